@@ -1,0 +1,3 @@
+// Package invariants turns on checks that are too slow for a release build.
+// Build or test with -tags invariants to get them.
+package invariants

@@ -1,0 +1,6 @@
+//go:build invariants
+
+package invariants
+
+// Enabled reports whether this build runs the slow checks.
+const Enabled = true
