@@ -1,0 +1,35 @@
+package memctx
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const hugePageBytes = 2 << 20
+
+// mapBlock maps size bytes, for the life of the process.
+func mapBlock(size int) ([]byte, error) {
+	slack := 0
+	if size >= hugePageBytes {
+		slack = hugePageBytes // room to align; never touched, so it costs no memory
+	}
+	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slack),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("mmap: %w", err)
+	}
+	if slack == 0 {
+		return unsafe.Slice((*byte)(start), size), nil
+	}
+	block := unsafe.Slice((*byte)(unsafe.Add(start, -uintptr(start)%hugePageBytes)), size)
+	adviseHugePages(block)
+	return block, nil
+}
+
+// releaseMemory drops a block's pages. Its addresses stay valid.
+func releaseMemory(block []byte) {
+	// This fails only on locked memory, which then merely stays resident.
+	_ = unix.Madvise(block, unix.MADV_DONTNEED)
+}

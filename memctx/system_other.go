@@ -1,0 +1,7 @@
+//go:build !linux
+
+package memctx
+
+func adviseHugePages([]byte) {}
+
+func systemMemory() int64 { return assumedSystemMemory }
