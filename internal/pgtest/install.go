@@ -1,0 +1,79 @@
+package pgtest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// DefaultMajor is the version that a server has unless Major says otherwise.
+const DefaultMajor = 18
+
+// startDir is taken before any test can change the working directory.
+var startDir, errStartDir = os.Getwd()
+
+var installed = struct {
+	sync.Mutex
+	paths map[string]string
+}{paths: map[string]string{}}
+
+// Program returns the path of one of a version's programs, such as "pg_controldata".
+func Program(t testing.TB, major int, name string) string {
+	t.Helper()
+	return filepath.Join(install(t, "install-postgres", strconv.Itoa(major)), name)
+}
+
+// LocalePath returns a folder for LOCPATH that has en_US.UTF-8, or "" if the host has that locale.
+func LocalePath(t testing.TB) string {
+	t.Helper()
+	return install(t, "install-locale")
+}
+
+// install runs one of the scripts, once for each process, and returns the path that it prints.
+func install(t testing.TB, script string, args ...string) string {
+	t.Helper()
+	installed.Lock()
+	defer installed.Unlock()
+	key := fmt.Sprint(script, args)
+	if path, ok := installed.paths[key]; ok {
+		return path
+	}
+	root, err := ModuleRoot()
+	must(t, err)
+	var messages bytes.Buffer
+	cmd := exec.Command(filepath.Join(root, "scripts", script), args...)
+	cmd.Stderr = &messages
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("scripts/%s: %v\n%s", script, err, &messages)
+	}
+	installed.paths[key] = strings.TrimSpace(string(out))
+	return installed.paths[key]
+}
+
+// ModuleRoot returns the top folder of the checkout that the test runs in.
+func ModuleRoot() (string, error) {
+	if errStartDir != nil {
+		return "", errStartDir
+	}
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "scripts", "install-postgres")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("pgtest works only inside a checkout, where scripts/install-postgres is")
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
