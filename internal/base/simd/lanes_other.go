@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package simd
+
+func mix(l *Lanes, rows []byte) { mixPortable(l, rows) }

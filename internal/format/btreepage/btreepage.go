@@ -1,0 +1,123 @@
+// Package btreepage decodes B-tree pages: the metapage, the links between
+// pages, pivot tuples and posting lists.
+package btreepage
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/indextuple"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/tid"
+)
+
+const (
+	// MetaBlock is where the metapage lies. As a link, it means that there is no page.
+	MetaBlock = 0
+	// HighKeyLine is the line of the upper bound, on every page but a level's rightmost.
+	HighKeyLine = 1
+
+	metaMagic   = 0x053162
+	specialSize = 16
+)
+
+// Bits of btpo_flags.
+const (
+	flagLeaf     = 0x01
+	flagDeleted  = 0x04
+	flagMeta     = 0x08
+	flagHalfDead = 0x10
+)
+
+// Bits of t_tid's offset, in a tuple whose method bit is set.
+const (
+	countMask = 0x0FFF
+	isPosting = 0x2000
+)
+
+// Root returns the block at which searches start, or MetaBlock if the index is empty.
+func Root(meta *page.Page) (uint32, error) {
+	word := func(i int) uint32 { return binary.LittleEndian.Uint32(meta[page.HeaderSize+4*i:]) }
+	if word(0) != metaMagic || word(1) < 2 || word(1) > 4 {
+		return 0, sqlstate.Corrupt("the page is not a B-tree metapage")
+	}
+	return word(2), nil
+}
+
+// Node is a page of the tree.
+type Node struct {
+	Page        *page.Page
+	Left, Right uint32
+	// Level is 0 for a leaf.
+	Level uint32
+	// Gone is set for a deleted or half-dead page, of which only the links hold.
+	Gone bool
+	// First and Last are the lines of the data tuples; Last is First-1 if there are none.
+	First, Last int
+}
+
+// Decode reads a page's header and links.
+func Decode(p *page.Page) (Node, error) {
+	special := p.Special()
+	if len(special) != specialSize {
+		return Node{}, sqlstate.Corrupt("the page is not a B-tree page")
+	}
+	flags := binary.LittleEndian.Uint16(special[12:])
+	n := Node{
+		Page:  p,
+		Left:  binary.LittleEndian.Uint32(special),
+		Right: binary.LittleEndian.Uint32(special[4:]),
+		Level: binary.LittleEndian.Uint32(special[8:]),
+		Gone:  flags&(flagDeleted|flagHalfDead) != 0,
+		First: 1,
+	}
+	if n.Gone {
+		return n, nil
+	}
+	if n.Right != MetaBlock {
+		n.First = HighKeyLine + 1
+	}
+	n.Last = p.Lines()
+	isLeaf := flags&flagLeaf != 0
+	if flags&flagMeta != 0 || isLeaf != (n.Level == 0) || n.Last < n.First-1 || !isLeaf && n.Last < n.First {
+		return Node{}, sqlstate.Corrupt("the B-tree page's flags, level and contents disagree")
+	}
+	return n, nil
+}
+
+// KeyCount returns how many of the index's key columns a tuple has. A pivot may
+// lack the last ones, which then stand for minus infinity.
+func KeyCount(t indextuple.Tuple, keyColumns int) int {
+	if offset := t.TID().Offset(); t.HasMethodBit() && offset&isPosting == 0 {
+		return min(int(offset&countMask), keyColumns)
+	}
+	return keyColumns
+}
+
+// Child returns the page that a tuple of an inner page leads to.
+func Child(t indextuple.Tuple) uint32 { return t.TID().Block() }
+
+// AppendTIDs appends, in order, the heap TIDs of lines first to last of a leaf.
+func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {
+	p := n.Page
+	for line := first; line <= last; line++ {
+		t := indextuple.Tuple(p.Item(p.Line(line), indextuple.HeaderSize))
+		if t == nil {
+			return nil, sqlstate.Corrupt("line pointer %d points outside the page", line)
+		}
+		header := t.TID()
+		if !t.HasMethodBit() {
+			dst = append(dst, header)
+			continue
+		}
+		start := int(header.Block())
+		end := start + int(header.Offset()&countMask)*page.TIDSize
+		if header.Offset()&isPosting == 0 || start < indextuple.HeaderSize || end > len(t) {
+			return nil, sqlstate.Corrupt("the posting list at line %d is invalid", line)
+		}
+		for list := t[start:end]; len(list) >= page.TIDSize; list = list[page.TIDSize:] {
+			dst = append(dst, page.LoadTID(list))
+		}
+	}
+	return dst, nil
+}

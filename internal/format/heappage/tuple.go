@@ -1,0 +1,100 @@
+// Package heappage decodes heap tuples' headers, and the visibility map.
+package heappage
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/tid"
+)
+
+const (
+	// MinTupleSize is the size of an aligned header.
+	MinTupleSize = 24
+	// MaxLines is the most line pointers that a heap page can have.
+	MaxLines = 291
+
+	bitmapOffset = 23
+)
+
+// Infomask is a tuple's t_infomask.
+type Infomask uint16
+
+// The bits are named as in htup_details.h.
+const (
+	HasNull       Infomask = 0x0001
+	XmaxKeyShare  Infomask = 0x0010
+	XmaxExclusive Infomask = 0x0040
+	XmaxLockOnly  Infomask = 0x0080
+	XminCommitted Infomask = 0x0100
+	XminInvalid   Infomask = 0x0200
+	XminFrozen             = XminCommitted | XminInvalid
+	XmaxCommitted Infomask = 0x0400
+	XmaxInvalid   Infomask = 0x0800
+	XmaxIsMulti   Infomask = 0x1000
+	Moved         Infomask = 0xC000
+)
+
+// LockedOnly reports whether xmax only locked the tuple. An exclusive lock on
+// its own is how servers before 9.3 said so.
+func (m Infomask) LockedOnly() bool {
+	return m&XmaxLockOnly != 0 || m&(XmaxIsMulti|XmaxKeyShare|XmaxExclusive) == XmaxExclusive
+}
+
+// Bits of t_infomask2.
+const (
+	attributeCountMask = 0x07FF
+	hotUpdated         = 0x4000
+	heapOnly           = 0x8000
+)
+
+// Tuple is a whole heap tuple, of at least MinTupleSize bytes.
+type Tuple []byte
+
+// Xmin returns the inserting transaction, which a frozen tuple still carries.
+func (t Tuple) Xmin() uint32 { return binary.LittleEndian.Uint32(t) }
+
+// Xmax returns the deleting or locking transaction, or a multixact.
+func (t Tuple) Xmax() uint32 { return binary.LittleEndian.Uint32(t[4:]) }
+
+// Command returns the field that the cmin and cmax columns both show.
+func (t Tuple) Command() uint32 { return binary.LittleEndian.Uint32(t[8:]) }
+
+// Next returns t_ctid: the newer version, if the tuple was updated.
+func (t Tuple) Next() tid.TID { return page.LoadTID(t[12:]) }
+
+func (t Tuple) infomask2() uint16 { return binary.LittleEndian.Uint16(t[18:]) }
+
+// Infomask returns the flags and hints.
+func (t Tuple) Infomask() Infomask { return Infomask(binary.LittleEndian.Uint16(t[20:])) }
+
+// Attributes returns the number of columns that the table had when the tuple was written.
+func (t Tuple) Attributes() int { return int(t.infomask2() & attributeCountMask) }
+
+// IsHeapOnly reports whether no index entry points at this tuple.
+func (t Tuple) IsHeapOnly() bool { return t.infomask2()&heapOnly != 0 }
+
+// IsHotUpdated reports whether Next may lead to a heap-only version on the same page.
+func (t Tuple) IsHotUpdated() bool {
+	mask := t.Infomask()
+	return t.infomask2()&hotUpdated != 0 && mask&XmaxInvalid == 0 && mask&XminFrozen != XminInvalid
+}
+
+// DataOffset returns where the values start. It is not checked against the tuple's length.
+func (t Tuple) DataOffset() int { return int(t[22]) }
+
+// Split returns the null bitmap, which is nil if no value is NULL, and the
+// values. It returns false if the header does not fit the tuple.
+func (t Tuple) Split() (bitmap, data []byte, ok bool) {
+	start, bitmapEnd := t.DataOffset(), bitmapOffset
+	if t.Infomask()&HasNull != 0 {
+		bitmapEnd += (t.Attributes() + 7) / 8
+	}
+	if start < bitmapEnd || start > len(t) || start%8 != 0 {
+		return nil, nil, false
+	}
+	if bitmapEnd > bitmapOffset {
+		bitmap = t[bitmapOffset:bitmapEnd]
+	}
+	return bitmap, t[start:], true
+}

@@ -1,0 +1,20 @@
+package heappage
+
+import "github.com/pgsift/pgsift/internal/format/page"
+
+// BlocksPerMapPage is the number of heap blocks that one page of the visibility map covers.
+const BlocksPerMapPage = (page.Size - page.HeaderSize) * 4
+
+// LastMarked returns the last block, counted from the map page's first, that
+// has one of its two bits set, or -1.
+func LastMarked(mapPage *page.Page) int {
+	bits := mapPage[page.HeaderSize:]
+	for i := len(bits) - 1; i >= 0; i-- {
+		for pair := 3; bits[i] != 0; pair-- {
+			if bits[i]>>(2*pair) != 0 {
+				return 4*i + pair
+			}
+		}
+	}
+	return -1
+}

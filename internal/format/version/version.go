@@ -1,0 +1,54 @@
+// Package version is the one home of what differs between PostgreSQL's major
+// versions. Other packages ask a Release for a fact, and never compare numbers.
+package version
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// Release holds the facts of one major version.
+type Release struct {
+	Major int
+	// Catalog is the catalog version, which identifies the release: pg_control's
+	// own version number is shared by several.
+	Catalog uint32
+	// ControlCRCOffset is where pg_control's checksum lies.
+	ControlCRCOffset int
+	// RelationMapSlots is the capacity of a pg_filenode.map.
+	RelationMapSlots int
+
+	// The catalogs that must be read before pg_attribute can describe the rest.
+	Class, Attribute, Database []Column
+}
+
+var supported = []*Release{{
+	Major:            18,
+	Catalog:          202506291,
+	ControlCRCOffset: 292,
+	RelationMapSlots: 64,
+	Class:            class18,
+	Attribute:        attribute18,
+	Database:         database18,
+}}
+
+// ByMajor returns the release that the contents of a PG_VERSION file name.
+func ByMajor(major string) (*Release, error) {
+	names := make([]string, len(supported))
+	for i, release := range supported {
+		names[i] = strconv.Itoa(release.Major)
+		if names[i] == major {
+			return release, nil
+		}
+	}
+	return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported,
+		"unsupported PostgreSQL version %.20q: this pgsift reads version %s", major, strings.Join(names, ", ")).
+		WithHint("Start that version's server on a copy of the directory, or run pg_upgrade on a copy.")
+}
+
+// TablespaceFolder is the folder that this release keeps inside a tablespace.
+func (r *Release) TablespaceFolder() string {
+	return "PG_" + strconv.Itoa(r.Major) + "_" + strconv.FormatUint(uint64(r.Catalog), 10)
+}

@@ -1,0 +1,176 @@
+package datadir
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// controlSize covers all of pg_control that a server writes.
+const controlSize = 512
+
+// directory implements source.Files. It opens and maps files for reading only.
+type directory struct {
+	root        string
+	tablespaces map[string]*tablespace
+	warn        func(*sqlstate.Error)
+
+	control       *os.File
+	controlAtOpen []byte
+
+	mu       sync.Mutex
+	mappings []mapping
+}
+
+type mapping struct {
+	name  string
+	bytes []byte
+}
+
+// split returns the tablespace link that a name lies behind, if any, with the link's name and the rest.
+func (d *directory) split(name string) (t *tablespace, link, rest string) {
+	if inside, found := strings.CutPrefix(name, tablespaceFolder+"/"); found {
+		link, rest, _ = strings.Cut(inside, "/")
+	}
+	return d.tablespaces[link], link, rest
+}
+
+func (d *directory) Path(name string) string {
+	if t, _, rest := d.split(name); t != nil {
+		return filepath.Join(t.location, rest)
+	}
+	return filepath.Join(d.root, name)
+}
+
+// access applies read to a name's path, once its tablespace has passed its check.
+func access[T []byte | []os.DirEntry | int64](d *directory, name string, read func(path string) (T, error)) (result T, err error) {
+	if t, link, _ := d.split(name); t != nil {
+		if err := t.check(link, d.warn); err != nil {
+			return result, err
+		}
+	}
+	if result, err = read(d.Path(name)); err != nil {
+		return result, source.FileError(d.Path(name), err)
+	}
+	return result, nil
+}
+
+func (d *directory) ReadFile(name string) ([]byte, error) { return access(d, name, os.ReadFile) }
+
+func (d *directory) ReadDir(name string) ([]string, error) {
+	entries, err := access(d, name, os.ReadDir)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+func (d *directory) Size(name string) (int64, error) { return access(d, name, fileSize) }
+
+func fileSize(path string) (int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return 0, errors.New("it is not a regular file")
+	}
+	return info.Size(), nil
+}
+
+func (d *directory) Map(name string) ([]byte, error) {
+	mapped, err := access(d, name, mapFile)
+	if len(mapped) > 0 {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.mappings = append(d.mappings, mapping{name, mapped})
+	}
+	return mapped, err
+}
+
+func mapFile(path string) (mapped []byte, err error) {
+	size, err := fileSize(path)
+	if size == 0 {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+}
+
+func addressOf(b []byte) uintptr { return reflect.ValueOf(b).Pointer() }
+
+func (d *directory) MappedAt(address uintptr) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, m := range d.mappings {
+		if address-addressOf(m.bytes) < uintptr(len(m.bytes)) {
+			return m.name
+		}
+	}
+	return ""
+}
+
+func (*directory) ReadAhead(mapped []byte) {
+	// Advice that fails, as it does off the boundary of a 64 kB kernel page, costs only time.
+	_ = unix.Madvise(mapped, unix.MADV_WILLNEED)
+}
+
+func (*directory) DiskWaits() int64 {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It cannot fail with these arguments.
+	return usage.Majflt
+}
+
+// watchControl remembers pg_control, which a server rewrites before it changes anything else.
+func (d *directory) watchControl() (err error) {
+	if d.control, err = os.Open(d.Path(control.Path)); err != nil {
+		return source.FileError(d.Path(control.Path), err)
+	}
+	if d.controlAtOpen, err = d.readControl(); err != nil {
+		return errors.Join(err, d.control.Close())
+	}
+	return nil
+}
+
+func (d *directory) readControl() ([]byte, error) {
+	contents := make([]byte, controlSize)
+	if _, err := d.control.ReadAt(contents, 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, source.FileError(d.control.Name(), err)
+	}
+	return contents, nil
+}
+
+func (d *directory) CheckUnchanged() error {
+	now, err := d.readControl()
+	if err != nil || bytes.Equal(now, d.controlAtOpen) {
+		return err
+	}
+	return sqlstate.Errorf(sqlstate.ObjectInUse, "pg_control in %q has changed: a server has been running on this directory", d.root).
+		WithDetail("Any rows that this statement has printed may be wrong.").
+		WithHint(snapshotHint)
+}
+
+func (d *directory) Close() error {
+	err := d.control.Close()
+	for _, m := range d.mappings {
+		err = errors.Join(err, unix.Munmap(m.bytes))
+	}
+	d.mappings = nil
+	return err
+}

@@ -1,0 +1,49 @@
+package source
+
+import (
+	"strconv"
+
+	"github.com/pgsift/pgsift/internal/format/version"
+)
+
+// The tablespaces that every cluster has.
+const (
+	DefaultTablespace = 1663
+	GlobalTablespace  = 1664
+)
+
+// Fork is one of a relation's sets of files, by its suffix.
+type Fork string
+
+// The forks that pgsift reads.
+const (
+	MainFork       Fork = ""
+	VisibilityFork Fork = "_vm"
+)
+
+// Locator identifies a fork's files.
+type Locator struct {
+	Tablespace, Database, File uint32
+	Fork                       Fork
+}
+
+func decimal(n uint32) string { return strconv.FormatUint(uint64(n), 10) }
+
+// Folder returns the folder of the locator's database in its tablespace.
+func (l Locator) Folder(release *version.Release) string {
+	switch l.Tablespace {
+	case GlobalTablespace:
+		return "global"
+	case DefaultTablespace:
+		return "base/" + decimal(l.Database)
+	}
+	return "pg_tblspc/" + decimal(l.Tablespace) + "/" + release.TablespaceFolder() + "/" + decimal(l.Database)
+}
+
+func (l Locator) segmentName(release *version.Release, segment int) string {
+	name := l.Folder(release) + "/" + decimal(l.File) + string(l.Fork)
+	if segment > 0 {
+		name += "." + strconv.Itoa(segment)
+	}
+	return name
+}

@@ -1,0 +1,47 @@
+package source
+
+import (
+	"io/fs"
+	"path"
+)
+
+// memory is a tree of files that needs no disk.
+type memory struct {
+	label string
+	files map[string][]byte
+}
+
+// InMemory returns the given contents, by name, as Files. Messages show them under label.
+func InMemory(label string, files map[string][]byte) Files { return &memory{label, files} }
+
+func (m *memory) Path(name string) string { return path.Join(m.label, name) }
+
+func (m *memory) ReadDir(name string) ([]string, error) {
+	var entries []string
+	for file := range m.files {
+		if path.Dir(file) == name {
+			entries = append(entries, path.Base(file))
+		}
+	}
+	return entries, nil
+}
+
+func (m *memory) ReadFile(name string) ([]byte, error) {
+	data, found := m.files[name]
+	if !found {
+		return nil, FileError(m.Path(name), fs.ErrNotExist)
+	}
+	return data, nil
+}
+
+func (m *memory) Size(name string) (int64, error) {
+	data, err := m.ReadFile(name)
+	return int64(len(data)), err
+}
+
+func (m *memory) Map(name string) ([]byte, error) { return m.ReadFile(name) }
+func (*memory) MappedAt(uintptr) string           { return "" }
+func (*memory) ReadAhead([]byte)                  {}
+func (*memory) DiskWaits() int64                  { return 0 }
+func (*memory) CheckUnchanged() error             { return nil }
+func (*memory) Close() error                      { return nil }

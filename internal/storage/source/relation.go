@@ -1,0 +1,79 @@
+package source
+
+import (
+	"sync/atomic"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+)
+
+// Relation is the pages of one fork. It is safe for many goroutines, and is a
+// struct rather than an interface so that scans can inline its methods.
+type Relation struct {
+	files     Files
+	names     []string
+	segments  [][]byte
+	blocks    uint32
+	checksums bool
+	// verified has a bit for each page that has passed its checks, which it takes only once.
+	verified []atomic.Uint32
+}
+
+// Blocks returns the number of pages.
+func (r *Relation) Blocks() uint32 { return r.blocks }
+
+// Unverified returns the bytes of a block below Blocks without touching them.
+// It is for prefetching: use Page to read.
+func (r *Relation) Unverified(block uint32) []byte {
+	start := int(block%page.SegmentBlocks) * page.Size
+	return r.segments[block/page.SegmentBlocks][start : start+page.Size]
+}
+
+// WasRead reports whether Page has already returned a block below Blocks.
+func (r *Relation) WasRead(block uint32) bool {
+	return r.verified[block/32].Load()>>(block%32)&1 != 0
+}
+
+// Page returns a page whose header and checksum are good. It lives until the Source is closed.
+func (r *Relation) Page(block uint32) (*page.Page, error) {
+	if block >= r.blocks {
+		return nil, r.CutShort(block)
+	}
+	p := (*page.Page)(r.Unverified(block))
+	if !r.WasRead(block) {
+		if err := p.Verify(block, r.checksums); err != nil {
+			return nil, r.Damage(block, err)
+		}
+		r.verified[block/32].Or(1 << (block % 32))
+	}
+	return p, nil
+}
+
+// CutShort returns the error for a block that should exist, but lies past the end.
+func (r *Relation) CutShort(block uint32) error {
+	return sqlstate.Corrupt("file %q is missing or cut short: the relation has %d blocks, but block %d is referred to",
+		r.files.Path(r.names[len(r.names)-1]), r.blocks, block).WithHint(RestoreHint)
+}
+
+// Damage says in which file and block a decoder found damage. Other errors, and
+// those that already have a place and a next step, pass through.
+func (r *Relation) Damage(block uint32, err error) error {
+	if cause := sqlstate.From(err); cause.Code != sqlstate.DataCorrupted || cause.Hint != "" {
+		return err
+	}
+	name := r.names[min(int(block/page.SegmentBlocks), len(r.names)-1)]
+	return sqlstate.Corrupt("damage in block %d of file %q: %v", block, r.files.Path(name), err).WithHint(RestoreHint)
+}
+
+// DiskWaits returns a count that rises when pages had to come from the disk.
+func (r *Relation) DiskWaits() int64 { return r.files.DiskWaits() }
+
+// ReadAhead starts to bring in from the disk the blocks from first up to end, which is at most Blocks.
+func (r *Relation) ReadAhead(first, end uint32) {
+	for first < end {
+		start := first % page.SegmentBlocks
+		count := min(end-first, page.SegmentBlocks-start)
+		r.files.ReadAhead(r.segments[first/page.SegmentBlocks][int(start)*page.Size:][:int(count)*page.Size])
+		first += count
+	}
+}
