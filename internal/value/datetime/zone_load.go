@@ -1,0 +1,174 @@
+package datetime
+
+import (
+	"math"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // For hosts that have no zoneinfo.
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+const (
+	zoneinfoDir       = "/usr/share/zoneinfo"
+	maxZoneNameLength = 100
+	maxOffsetHours    = 7*24 - 1
+	// maxLabelLength is the most that PostgreSQL prints of a zone's label.
+	maxLabelLength = 10
+)
+
+// ianaZones holds each zone that has been read, by its name in lower case.
+var ianaZones sync.Map
+
+// LookupZone resolves the zone of AT TIME ZONE: an abbreviation, an IANA name or a POSIX description.
+func (s *Style) LookupZone(text string) (*Zone, error) {
+	if zone := s.abbreviatedZone(text); zone != nil {
+		return zone, nil
+	}
+	if zone := namedZone(text); zone != nil {
+		return zone, nil
+	}
+	return nil, unknownZone(text)
+}
+
+func unknownZone(text string) error {
+	return sqlstate.Errorf(sqlstate.InvalidParameterValue, `time zone "%s" not recognized`, text)
+}
+
+func settingZone(text string) (*Zone, error) {
+	if hours, err := strconv.ParseFloat(text, 64); err == nil && onlyOf(text, "+-."+digits) {
+		if math.Abs(hours) >= maxOffsetHours+1 {
+			return nil, invalidSetting("TimeZone", text).WithDetail("UTC timezone offset is out of range.")
+		}
+		east := int64(hours * 3600)
+		label, west := string(appendOffset(nil, east)), "-"
+		if east < 0 {
+			west = "+"
+		}
+		if east == 0 {
+			label, west = "+00", "-"
+		}
+		return fixedZone("<"+label+">"+west+label[1:], label, east), nil
+	}
+	// PostgreSQL takes odd seconds in 2000 as a sign of leap seconds, and rejects the zone.
+	if zone := namedZone(text); zone != nil && zone.offsetAt(0)%60 == 0 {
+		return zone, nil
+	}
+	return nil, invalidSetting("TimeZone", text)
+}
+
+// namedZone returns nil if the text is neither an IANA name nor a POSIX description.
+func namedZone(text string) *Zone {
+	lower := lowerASCII(text)
+	switch {
+	case text == "" || len(text) > maxZoneNameLength:
+		return nil
+	case lower == "utc":
+		return utc
+	case lower == "gmt":
+		return fixedZone("GMT", "GMT", 0)
+	case lower == "etc/utc":
+		return fixedZone("Etc/UTC", "UTC", 0)
+	}
+	if cached, ok := ianaZones.Load(lower); ok {
+		zone, _ := cached.(*Zone)
+		return zone
+	}
+	if zone := readIANAZone(text); zone != nil {
+		ianaZones.Store(lower, zone)
+		return zone
+	}
+	return posixZone(upperASCII(text))
+}
+
+func ruledZone(name string, rules *time.Location, perpetual bool) *Zone {
+	zone := &Zone{name: name, rules: rules, perpetual: perpetual}
+	zone.history = sync.OnceValue(zone.listPeriods)
+	return zone
+}
+
+func readIANAZone(text string) *Zone {
+	// The first two mean this host's zone, not the server's. The last counts leap seconds.
+	lower := lowerASCII(text)
+	if lower == "local" || lower == "localtime" || strings.HasPrefix(lower, "right/") ||
+		!onlyOf(lower, letters+digits+"/_+-") || path.Clean(text) != text {
+		return nil
+	}
+	for _, name := range []string{hostSpelling(text), text, capitalized(lower), upperASCII(text)} {
+		if rules, err := time.LoadLocation(name); err == nil && name != "" {
+			return ruledZone(name, rules, false)
+		}
+	}
+	return nil
+}
+
+// hostSpelling returns a name in the letter case of the host's file, or "".
+func hostSpelling(text string) string {
+	var name string
+	for part := range strings.SplitSeq(text, "/") {
+		entries, _ := os.ReadDir(path.Join(zoneinfoDir, name))
+		i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), part) })
+		if i < 0 {
+			return ""
+		}
+		name = path.Join(name, entries[i].Name())
+	}
+	return name
+}
+
+// capitalized guesses a name's letter case, since the embedded zones cannot be listed.
+func capitalized(lower string) string {
+	name := []byte(lower)
+	for i, c := range name {
+		if isLetter(c) && (i == 0 || !isLetter(lower[i-1])) {
+			name[i] -= 'a' - 'A'
+		}
+	}
+	return string(name)
+}
+
+var posixSyntax = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		standard = `([A-Z]*|<[A-Z0-9:+-]*>)([+-]?)(\d{1,3})(?::([0-5]?\d)(?::([0-5]?\d))?)?`
+		change   = `,M(?:[2-9]|1[01])\.[1-5]\.[0-6](?:/1?\d(?::[0-5]\d)?)?`
+		summer   = `([A-Z]{3,10}(?:` + change + change + `)?)?`
+	)
+	return regexp.MustCompile(`^` + standard + summer + `$`)
+})
+
+// posixZone reads descriptions such as UTC+3 and CET-1CEST,M3.5.0,M10.5.0/3, whose offsets count west.
+func posixZone(text string) *Zone {
+	match := posixSyntax().FindStringSubmatch(text)
+	if match == nil {
+		return nil
+	}
+	label, hours := strings.Trim(match[1], "<>"), wholeNumber(match[3])
+	if hours > maxOffsetHours {
+		return nil
+	}
+	if match[6] == "" {
+		east := hours*3600 + wholeNumber(match[4])*60 + wholeNumber(match[5])
+		if match[2] != "-" {
+			east = -east
+		}
+		return fixedZone(text, label, east)
+	}
+	// A zone file with no changes and one unnamed period leaves all to its closing rule.
+	header := "TZif2" + strings.Repeat("\x00", 31) + "\x00\x00\x00\x01\x00\x00\x00\x01" + strings.Repeat("\x00", 7)
+	rules, err := time.LoadLocationFromTZData(text, []byte(header+header+"\n"+text+"\n"))
+	if err != nil || len(label) < 3 || hours > 15 {
+		return nil
+	}
+	zone := ruledZone(text, rules, true)
+	// Package time ignores a rule that it cannot read.
+	if applied, _ := zone.lookup(0); applied == "" {
+		return nil
+	}
+	return zone
+}
