@@ -1,0 +1,104 @@
+package tidbitmap
+
+// The directory is a radix tree from run numbers to runs. It is only as tall as
+// the highest number needs, and a run hangs from the first slot that no other
+// run shares, so a far-flung run does not pay for a chain of nodes.
+//
+// A slot holds 0, a node's ref, or a run's ref plus runTag.
+const (
+	nodeShift = 5
+	nodeSlots = 1 << nodeShift
+	runTag    = 1
+)
+
+func (b *Bitmap) runAt(slot uint32) *run { return (*run)(b.words(slot-runTag, runWords)) }
+
+// findRun returns nil if there is no such run.
+func (b *Bitmap) findRun(runNumber uint32) *run {
+	slot := b.root
+	for shift := b.rootShift; slot&runTag == 0; shift -= nodeShift {
+		if slot == 0 {
+			return nil
+		}
+		slot = *b.word(slot + runNumber>>(shift&31)%nodeSlots)
+	}
+	if r := b.runAt(slot); r[number] == runNumber {
+		return r
+	}
+	return nil
+}
+
+// ensureRun returns a run, adding an empty one if need be.
+func (b *Bitmap) ensureRun(runNumber uint32) (*run, error) {
+	for ; runNumber>>b.rootShift >= nodeSlots; b.rootShift += nodeShift {
+		if b.root != 0 && b.root&runTag == 0 {
+			if err := b.pushDown(&b.root, 0); err != nil {
+				return nil, err
+			}
+		}
+	}
+	slot := &b.root
+	for shift := b.rootShift; *slot != 0; shift -= nodeShift {
+		if *slot&runTag != 0 {
+			r := b.runAt(*slot)
+			if r[number] == runNumber {
+				return r, nil
+			}
+			if err := b.pushDown(slot, r[number]>>shift%nodeSlots); err != nil {
+				return nil, err
+			}
+		}
+		slot = b.word(*slot + runNumber>>shift%nodeSlots)
+	}
+	at, err := b.alloc(runWords)
+	if err != nil {
+		return nil, err
+	}
+	*slot = at + runTag
+	r := b.runAt(*slot)
+	*r = run{number: runNumber}
+	return r, nil
+}
+
+// pushDown puts a new node in a slot, and the slot's old content at an index of the node.
+func (b *Bitmap) pushDown(slot *uint32, index uint32) error {
+	node, err := b.allocZeroed(nodeSlots)
+	if err != nil {
+		return err
+	}
+	*b.word(node + index), *slot = *slot, node
+	return nil
+}
+
+// seekRun returns the first run whose number is at least from, or nil.
+func (b *Bitmap) seekRun(from uint32) *run {
+	if b.root == 0 || from>>b.rootShift >= nodeSlots {
+		return nil
+	}
+	return b.seekBelow(b.root, b.rootShift, from)
+}
+
+func (b *Bitmap) seekBelow(slot, shift, from uint32) *run {
+	if slot&runTag != 0 {
+		if r := b.runAt(slot); r[number] >= from {
+			return r
+		}
+		return nil
+	}
+	for _, child := range b.words(slot, nodeSlots)[from>>shift%nodeSlots:] {
+		if child != 0 {
+			if r := b.seekBelow(child, shift-nodeShift, from); r != nil {
+				return r
+			}
+		}
+		from = 0 // all that lies under the later slots qualifies
+	}
+	return nil
+}
+
+// runs yields every run in order.
+func (b *Bitmap) runs(yield func(*run) bool) {
+	for r := b.seekRun(0); r != nil && yield(r); {
+		r = b.seekRun(r[number] + 1)
+	}
+}

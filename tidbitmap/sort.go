@@ -1,0 +1,99 @@
+package tidbitmap
+
+import "encoding/binary"
+
+// shortList is the longest list for which one pass by page beats two passes.
+// It must fit in a byte.
+const shortList = 96
+
+// sortDistinct sorts a list, moves its distinct entries to the front and returns their number.
+func sortDistinct(entries []entry) int {
+	switch {
+	case strictlyAscending(entries):
+		return len(entries)
+	case len(entries) <= shortList:
+		sortShort(entries)
+	default:
+		sortLong(entries)
+	}
+	kept, previous := 0, entry(0) // no entry is 0, since offsets start at 1
+	for _, e := range entries {
+		entries[kept] = e
+		if e != previous {
+			kept++
+		}
+		previous = e
+	}
+	return kept
+}
+
+func strictlyAscending(entries []entry) bool {
+	var previous entry
+	for _, e := range entries {
+		if e <= previous {
+			return false
+		}
+		previous = e
+	}
+	return true
+}
+
+// sortShort sorts by page with a counting sort. Few pages have two entries, so
+// an insertion sort has little left to do.
+func sortShort(entries []entry) {
+	var starts [runPages]uint8
+	for _, e := range entries {
+		starts[pageOf(e)]++
+	}
+	// Multiplying by ones gives the running totals of eight counts at once.
+	const ones = 0x0101010101010101
+	var before uint64
+	for i := 0; i < runPages; i += 8 {
+		totals := binary.LittleEndian.Uint64(starts[i:]) * ones
+		binary.LittleEndian.PutUint64(starts[i:], totals<<8+before*ones)
+		before += totals >> 56
+	}
+	var byPage [shortList]entry
+	for _, e := range entries {
+		byPage[starts[pageOf(e)]] = e
+		starts[pageOf(e)]++
+	}
+	for i, e := range byPage[:len(entries)] {
+		for ; i > 0 && entries[i-1] > e; i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
+	}
+}
+
+// sortLong is a radix sort, by offset and then by page.
+func sortLong(entries []entry) {
+	const offsetBuckets = 512 // a power of two spares the bounds checks
+	var offsetStarts [offsetBuckets]uint16
+	var pageStarts [runPages]uint16
+	for _, e := range entries {
+		offsetStarts[e%offsetBuckets]++
+		pageStarts[pageOf(e)]++
+	}
+	countsToStarts(offsetStarts[:MaxOffset+1])
+	countsToStarts(pageStarts[:])
+	var byOffset [maxListEntries]entry
+	for _, e := range entries {
+		at := offsetStarts[e%offsetBuckets]
+		offsetStarts[e%offsetBuckets] = at + 1
+		byOffset[at%maxListEntries] = e
+	}
+	for _, e := range byOffset[:len(entries)] {
+		at := pageStarts[pageOf(e)]
+		pageStarts[pageOf(e)] = at + 1
+		entries[at] = e
+	}
+}
+
+func countsToStarts(counts []uint16) {
+	var total uint16
+	for i, n := range counts {
+		counts[i] = total
+		total += n
+	}
+}
