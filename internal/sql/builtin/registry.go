@@ -1,0 +1,48 @@
+package builtin
+
+import (
+	"maps"
+	"slices"
+	"sync"
+)
+
+// registry maps signatures to their implementations. It does not change once built.
+type registry struct {
+	functions  map[string]Function
+	aggregates map[string]Aggregate
+}
+
+// expectedFunctions sizes the map, so that building it does not rehash.
+const expectedFunctions = 1024
+
+var builtins = sync.OnceValue(func() *registry {
+	r := &registry{
+		functions:  make(map[string]Function, expectedFunctions),
+		aggregates: make(map[string]Aggregate),
+	}
+	return r
+})
+
+func (r *registry) add(signature string, f Function) { r.functions[signature] = f }
+
+func (r *registry) addAggregate(signature string, a Aggregate) { r.aggregates[signature] = a }
+
+// LookupFunction returns the implementation of a function's signature.
+func LookupFunction(signature string) (Function, bool) {
+	f, ok := builtins().functions[signature]
+	return f, ok
+}
+
+// LookupAggregate returns the implementation of an aggregate's signature.
+func LookupAggregate(signature string) (Aggregate, bool) {
+	a, ok := builtins().aggregates[signature]
+	return a, ok
+}
+
+// Signatures returns the signatures of all functions and aggregates, sorted.
+func Signatures() []string {
+	r := builtins()
+	all := slices.AppendSeq(slices.Collect(maps.Keys(r.functions)), maps.Keys(r.aggregates))
+	slices.Sort(all)
+	return all
+}
