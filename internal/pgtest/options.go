@@ -18,8 +18,8 @@ func newSetup(options []Option) setup {
 		settings: []string{
 			"autovacuum=off", "fsync=off", "max_prepared_transactions=16",
 			"shared_buffers=32MB", "dynamic_shared_memory_type=mmap", "jit=off",
-			// The default keeps 80 of the small WAL segments, which every copy would pay for.
-			"min_wal_size=2MB", "max_wal_size=1GB", "wal_recycle=off", "wal_init_zero=off",
+			// Recycled WAL segments would stay in pg_wal, and every copy would pay for them.
+			"max_wal_size=1GB", "wal_recycle=off", "wal_init_zero=off",
 		},
 	}
 	for _, option := range options {

@@ -1,0 +1,69 @@
+package bench
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest"
+)
+
+const (
+	program = "../bin/pgsift"
+	workMem = "1GB"
+	// mallocTuning stops PostgreSQL from returning its memory to the kernel after each query.
+	mallocTuning = "GLIBC_TUNABLES=glibc.malloc.top_pad=67108864:" +
+		"glibc.malloc.trim_threshold=1073741824:glibc.malloc.mmap_threshold=33554432"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// dataDir returns the workload's stopped cluster, which it builds if there is none.
+func dataDir(b *testing.B) string {
+	dir := filepath.Clean(cmp.Or(os.Getenv("PGSIFT_BENCH_DATA"), "../.cache/bench"))
+	if _, err := os.Stat(filepath.Join(dir, "PG_VERSION")); err == nil {
+		return dir
+	}
+	setup, err := os.ReadFile("setup.sql")
+	must(b, err)
+	server := pgtest.Start(b, pgtest.InitDB("--wal-segsize=16"), pgtest.Config("maintenance_work_mem=1GB"))
+	server.Script(b, "postgres", string(setup))
+
+	must(b, os.MkdirAll(filepath.Dir(dir), 0o755))
+	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial")
+	must(b, err)
+	must(b, os.CopyFS(partial, os.DirFS(server.Stop(b))))
+	_ = os.Remove(dir) // Rename refuses even an empty folder, and reports any other.
+	must(b, os.Rename(partial, dir))
+	return dir
+}
+
+// startPeer starts PostgreSQL at its best on a copy, with every table and index in its buffers.
+func startPeer(b *testing.B, dir string) *pgtest.Server {
+	server := pgtest.StartCopy(b, dir, pgtest.Env(mallocTuning),
+		pgtest.Config("shared_buffers=4GB", "work_mem="+workMem, "jit=off", "dynamic_shared_memory_type=posix"))
+	server.Script(b, "postgres", `
+		CREATE EXTENSION IF NOT EXISTS pg_prewarm;
+		SELECT sum(pg_prewarm(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i');`)
+	// Otherwise the kernel would write the copy out during the rounds.
+	must(b, exec.Command("sync").Run())
+	return server
+}
+
+func pgsift(dir string, args ...string) *exec.Cmd {
+	return exec.Command(program, append([]string{"query", "-D", dir, "-d", "postgres"}, args...)...)
+}
+
+// psql prints plain values as --format copy does.
+func psql(b *testing.B, server *pgtest.Server, args ...string) *exec.Cmd {
+	return server.Command(b, "psql", append([]string{
+		"--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--field-separator=\t", `--pset=null=\N`, "--set=ON_ERROR_STOP=1",
+	}, args...)...)
+}

@@ -1,0 +1,77 @@
+package bench
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+// rounds is odd, so that the median is a measurement.
+const rounds = 5
+
+// workloads gives each script's number of queries in a file.
+var workloads = []struct {
+	name    string
+	queries int
+}{
+	{"btree", 300}, {"gin", 30}, {"gin-array", 30}, {"bitmap-and", 300},
+	{"range-clustered", 10}, {"range-scattered", 10}, {"seq-scan", 4},
+	{"sort-2", 4}, {"sort-32", 4}, {"skip-scan", 300}, {"partitions", 1000},
+}
+
+// BenchmarkWorkloads times a file of queries through each program, from process
+// start to exit. The programs take turns, and every run's output must be the same.
+func BenchmarkWorkloads(b *testing.B) {
+	dir := dataDir(b)
+	peer := startPeer(b, dir)
+	for _, w := range workloads {
+		b.Run(w.name, func(b *testing.B) {
+			file := filepath.Join(b.TempDir(), "queries.sql")
+			must(b, os.WriteFile(file, []byte(expand(b, w.name, w.queries)), 0o600))
+			ours := func() *exec.Cmd { return pgsift(dir, "--format=copy", "-c", "SET work_mem='"+workMem+"'", "-f", file) }
+			serial := func() *exec.Cmd { return psql(b, peer, "-c", "SET max_parallel_workers_per_gather=0", "-f", file) }
+			parallel := func() *exec.Cmd { return psql(b, peer, "-f", file) }
+
+			ms := medians(b, serial, parallel, ours)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(w.queries), "queries")
+			b.ReportMetric(ms[0], "pg-serial-ms")
+			b.ReportMetric(ms[1], "pg-parallel-ms")
+			b.ReportMetric(ms[2], "pgsift-ms")
+			b.ReportMetric(min(ms[0], ms[1])/ms[2], "x-faster")
+		})
+	}
+}
+
+// medians returns each command's median milliseconds, after a round that warms the caches.
+func medians(b *testing.B, commands ...func() *exec.Cmd) []float64 {
+	var want []byte
+	times := make([][]float64, len(commands))
+	for round := range 1 + rounds {
+		for i, command := range commands {
+			var out, messages bytes.Buffer
+			cmd := command()
+			cmd.Stdout, cmd.Stderr = &out, &messages
+			start := time.Now()
+			if err := cmd.Run(); err != nil {
+				b.Fatalf("%s: %v\n%s", cmd, err, &messages)
+			}
+			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+			if round == 0 && i == 0 {
+				want = out.Bytes()
+			}
+			if out.Len() == 0 || !bytes.Equal(out.Bytes(), want) {
+				b.Fatalf("%s printed\n%.500s\nand the first command\n%.500s", cmd, &out, want)
+			}
+		}
+	}
+	var result []float64
+	for _, ms := range times {
+		result = append(result, slices.Sorted(slices.Values(ms[1:]))[rounds/2])
+	}
+	return result
+}
