@@ -14,10 +14,10 @@ type ref = uint32
 const (
 	wordBytes = 4
 
-	segmentShift      = 16
-	maxSegmentWords   = 1 << segmentShift
-	firstSegmentWords = 1 << 10
-	maxSegments       = 1 << (32 - segmentShift)
+	segmentShift    = 16
+	maxSegmentWords = 1 << segmentShift
+	minSegmentWords = 1 << 10
+	maxSegments     = 1 << (32 - segmentShift)
 
 	// A chunk's size is a power of two from minChunkWords up, or maxChunkWords.
 	minChunkWords = 4
@@ -28,16 +28,19 @@ const (
 // arena allocates chunks of words from segments that never move.
 type arena struct {
 	mem      *memctx.Context
+	budget   int64
 	segments [][]uint32
-	// opened counts the segments used since the last reset.
-	opened int
+	// opened counts the segments used since the last reset, and footprint their words.
+	opened    int
+	footprint int64
 	// Chunks are cut from the room words that start at next.
 	next ref
 	room uint32
 	// freed heads a list for each class, linked through the chunks' first words.
 	freed [chunkClasses]ref
-	// live counts the words in chunks that are not freed.
-	live int64
+	// live counts the words in chunks that are not freed, and freedLately those
+	// freed since the last coalescing.
+	live, freedLately int64
 }
 
 // chunkWords returns the size of the smallest chunk that holds n words, or 0 for none.
@@ -90,6 +93,7 @@ func (a *arena) allocZeroed(size uint32) (ref, error) {
 func (a *arena) free(at ref, size uint32) {
 	if size != 0 {
 		a.live -= int64(size)
+		a.freedLately += int64(size)
 		a.pushFreed(at, size)
 	}
 }
@@ -99,43 +103,64 @@ func (a *arena) pushFreed(at ref, size uint32) {
 	*a.word(at), a.freed[class] = a.freed[class], at
 }
 
-// refill finds new room: a larger freed chunk if there is one, or else the next segment.
-func (a *arena) refill(size uint32) error {
-	for a.room > 0 {
-		piece := uint32(1) << (bits.Len32(a.room) - 1)
-		a.pushFreed(a.next, piece)
-		a.next += piece
-		a.room -= piece
+// recycle puts a stretch of any length on the free lists.
+func (a *arena) recycle(at ref, size uint32) {
+	for size > 0 {
+		piece := uint32(maxChunkWords)
+		if size < piece {
+			piece = 1 << (bits.Len32(size) - 1)
+		}
+		a.pushFreed(at, piece)
+		at += piece
+		size -= piece
 	}
-	for class := classOf(size) + 1; class < chunkClasses; class++ {
-		if at := a.freed[class]; at != 0 {
-			a.freed[class] = *a.word(at)
-			a.next, a.room = at, classWords(class)
+}
+
+// refill finds new room: a freed chunk if one is large enough, or else the next segment.
+func (a *arena) refill(size uint32) error {
+	a.recycle(a.next, a.room)
+	a.room = 0
+	if a.reopenFreed(size) {
+		return nil
+	}
+	// Coalescing waits until memory matters, and until enough was freed to pay for it.
+	if a.footprint*wordBytes >= a.budget && a.freedLately >= a.footprint/8 {
+		if a.coalesce(); a.reopenFreed(size) {
 			return nil
 		}
 	}
 	if a.opened == len(a.segments) {
-		if err := a.addSegment(); err != nil {
+		if err := a.addSegment(size); err != nil {
 			return err
 		}
 	}
 	a.next, a.room = ref(a.opened)<<segmentShift, uint32(len(a.segments[a.opened]))
 	a.opened++
+	a.footprint += int64(a.room)
 	if a.next == 0 {
 		a.next, a.room = minChunkWords, a.room-minChunkWords
 	}
 	return nil
 }
 
-func (a *arena) addSegment() error {
-	size := firstSegmentWords
-	switch n := len(a.segments); {
-	case n == maxSegments:
-		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "TID bitmap is too large")
-	case n > 0:
-		size = min(2*len(a.segments[n-1]), maxSegmentWords)
+func (a *arena) reopenFreed(size uint32) bool {
+	for class := classOf(size); class < chunkClasses; class++ {
+		if at := a.freed[class]; at != 0 {
+			a.freed[class] = *a.word(at)
+			a.next, a.room = at, classWords(class)
+			return true
+		}
 	}
-	segment, err := memctx.Make[uint32](a.mem, size)
+	return false
+}
+
+// addSegment grows the arena by about a quarter, and by enough for a chunk of the given size.
+func (a *arena) addSegment(size uint32) error {
+	if len(a.segments) == maxSegments {
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "TID bitmap is too large")
+	}
+	wanted := max(minSegmentWords, size, uint32(min(a.footprint/4, maxSegmentWords)))
+	segment, err := memctx.Make[uint32](a.mem, 1<<bits.Len32(wanted-1))
 	if err != nil {
 		return err
 	}
@@ -145,6 +170,6 @@ func (a *arena) addSegment() error {
 
 // reset frees every chunk and keeps the segments.
 func (a *arena) reset() {
-	a.opened, a.room, a.live = 0, 0, 0
+	a.opened, a.footprint, a.room, a.live, a.freedLately = 0, 0, 0, 0, 0
 	a.freed = [chunkClasses]ref{}
 }

@@ -146,17 +146,9 @@ func BenchmarkTIDBench(b *testing.B) {
 		b.Run(strconv.Itoa(tids), func(b *testing.B) {
 			mem, d := newContext(b), new(drain)
 			state, seen := uint64(1), 0
-			next := func() uint32 {
-				state = state*6364136223846793005 + 1442695040888963407
-				return uint32(state >> 33)
-			}
 			for b.Loop() {
 				bitmap := tidbitmap.New(mem, 64<<20)
-				for range tids {
-					if err := bitmap.Add(tid.New(next()%tableBlocks, uint16(1+next()%rowsPerPage)), false); err != nil {
-						b.Fatal(err)
-					}
-				}
+				state = addGenerated(b, bitmap, tids, state)
 				seen += d.countTIDs(bitmap)
 				mem.Reset()
 			}
@@ -164,4 +156,18 @@ func BenchmarkTIDBench(b *testing.B) {
 			b.ReportMetric(float64(seen/b.N), "TIDs")
 		})
 	}
+}
+
+// addGenerated returns the generator's next state.
+func addGenerated(b *testing.B, bitmap *tidbitmap.Bitmap, tids int, state uint64) uint64 {
+	const multiplier, increment = 6364136223846793005, 1442695040888963407
+	for range tids {
+		state = state*multiplier + increment
+		block := uint32(state>>33) % tableBlocks
+		state = state*multiplier + increment
+		if err := bitmap.Add(tid.New(block, uint16(1+uint32(state>>33)%rowsPerPage)), false); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return state
 }

@@ -21,9 +21,11 @@ type Bitmap struct {
 	arena
 	// root is the directory's top slot. If it is a node, rootShift selects the bits that index it.
 	root, rootShift uint32
-	populated       bool
+	// shortcuts is nil, or has in each slot the run that Add last met there.
+	shortcuts *[shortcutSlots]uint32
+	populated bool
 	// ceiling is the size at which pages next turn lossy: the budget, unless that cannot be met.
-	budget, ceiling int64
+	ceiling int64
 }
 
 // New returns an empty bitmap that takes its memory from mem, and is valid
@@ -34,13 +36,14 @@ type Bitmap struct {
 // too small for that is exceeded. A budget above 4 GB counts as 4 GB.
 func New(mem *memctx.Context, budget int64) *Bitmap {
 	budget = min(max(budget, 0), maxBudget)
-	return &Bitmap{arena: arena{mem: mem}, budget: budget, ceiling: budget}
+	return &Bitmap{arena: arena{mem: mem, budget: budget}, ceiling: budget}
 }
 
 // Reset empties the bitmap in constant time, and keeps its memory for the next use.
 func (b *Bitmap) Reset() {
 	b.reset()
-	b.root, b.rootShift, b.populated, b.ceiling = 0, 0, false, b.budget
+	b.root, b.rootShift, b.shortcuts = 0, 0, nil
+	b.populated, b.ceiling = false, b.budget
 }
 
 // IsEmpty reports whether the bitmap has no page.
@@ -54,15 +57,26 @@ func (b *Bitmap) Bytes() int64 { return b.live * wordBytes }
 // Add adds a TID, whose offset must be from 1 to MaxOffset. If recheck is set,
 // its page is marked for recheck. Adding a TID twice is harmless.
 func (b *Bitmap) Add(t tid.TID, recheck bool) error {
+	if b.shortcuts != nil && validOffset(t) && !recheck {
+		r := b.runAt(b.shortcuts[runNumberOf(t)%shortcutSlots])
+		if n := r[length]; r[number] == runNumberOf(t) && n < r[capacity] {
+			r[length] = n + 1
+			*b.word(r[data] + n) = entryOf(t)
+			return nil
+		}
+	}
+	return b.addSlow(t, recheck)
+}
+
+func (b *Bitmap) addSlow(t tid.TID, recheck bool) error {
 	if !validOffset(t) {
 		return offsetError(t)
 	}
-	if r := b.findRun(runNumberOf(t)); r != nil && r[length] < r[capacity] && !recheck {
-		*b.word(r[data] + r[length]) = entryOf(t)
-		r[length]++
-		return nil
+	r, err := b.ensureShortcut(runNumberOf(t))
+	if err != nil {
+		return err
 	}
-	return b.addToRun(runNumberOf(t), []entry{entryOf(t)}, recheck)
+	return b.addToRun(r, []entry{entryOf(t)}, recheck)
 }
 
 // AddBatch adds TIDs as Add does. They may come in any order; it is fastest
@@ -70,16 +84,23 @@ func (b *Bitmap) Add(t tid.TID, recheck bool) error {
 func (b *Bitmap) AddBatch(tids []tid.TID, recheck bool) error {
 	var buffer [256]entry
 	for len(tids) > 0 {
-		n := 1
-		var err error
+		// A TID whose neighbour is in another run is not worth the buffer.
 		if len(tids) == 1 || (tids[0]^tids[1])>>entryBits != 0 {
-			err = b.Add(tids[0], recheck)
-		} else if n = leadingEntries(buffer[:], tids); n == 0 {
-			err = offsetError(tids[0])
-		} else {
-			err = b.addToRun(runNumberOf(tids[0]), buffer[:n], recheck)
+			if err := b.Add(tids[0], recheck); err != nil {
+				return err
+			}
+			tids = tids[1:]
+			continue
 		}
+		n := leadingEntries(buffer[:], tids)
+		if n == 0 {
+			return offsetError(tids[0])
+		}
+		r, err := b.ensureRun(runNumberOf(tids[0]))
 		if err != nil {
+			return err
+		}
+		if err := b.addToRun(r, buffer[:n], recheck); err != nil {
 			return err
 		}
 		tids = tids[n:]
@@ -102,11 +123,7 @@ func leadingEntries(dst []entry, tids []tid.TID) int {
 }
 
 // addToRun may overwrite entries.
-func (b *Bitmap) addToRun(runNumber uint32, entries []entry, recheck bool) error {
-	r, err := b.ensureRun(runNumber)
-	if err != nil {
-		return err
-	}
+func (b *Bitmap) addToRun(r *run, entries []entry, recheck bool) error {
 	if r[lossy] != 0 {
 		if entries = b.pageSet(r[lossy]).dropEntries(entries); len(entries) == 0 {
 			return nil

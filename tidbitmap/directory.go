@@ -9,6 +9,10 @@ const (
 	nodeShift = 5
 	nodeSlots = 1 << nodeShift
 	runTag    = 1
+
+	// TIDs that come in no order would each pay for a descent. A direct-mapped
+	// cache of this many slots spares it, once the bitmap is twice that size.
+	shortcutSlots = 1024
 )
 
 func (b *Bitmap) runAt(slot uint32) *run { return (*run)(b.words(slot-runTag, runWords)) }
@@ -30,10 +34,46 @@ func (b *Bitmap) findRun(runNumber uint32) *run {
 
 // ensureRun returns a run, adding an empty one if need be.
 func (b *Bitmap) ensureRun(runNumber uint32) (*run, error) {
+	slot, err := b.ensureSlot(runNumber)
+	if err != nil {
+		return nil, err
+	}
+	return b.runAt(slot), nil
+}
+
+// ensureShortcut is ensureRun by way of the shortcuts, which it keeps up to date.
+func (b *Bitmap) ensureShortcut(runNumber uint32) (*run, error) {
+	if b.shortcuts != nil {
+		if r := b.runAt(b.shortcuts[runNumber%shortcutSlots]); r[number] == runNumber {
+			return r, nil
+		}
+	}
+	slot, err := b.ensureSlot(runNumber)
+	if err != nil {
+		return nil, err
+	}
+	if b.shortcuts != nil {
+		b.shortcuts[runNumber%shortcutSlots] = slot
+	} else if b.live > 2*shortcutSlots {
+		at, err := b.alloc(shortcutSlots)
+		if err != nil {
+			return nil, err
+		}
+		// Every shortcut leads to some run, so that Add need not test for none.
+		b.shortcuts = (*[shortcutSlots]uint32)(b.words(at, shortcutSlots))
+		for i := range b.shortcuts {
+			b.shortcuts[i] = slot
+		}
+	}
+	return b.runAt(slot), nil
+}
+
+// ensureSlot is ensureRun, but returns what the run's slot holds.
+func (b *Bitmap) ensureSlot(runNumber uint32) (uint32, error) {
 	for ; runNumber>>b.rootShift >= nodeSlots; b.rootShift += nodeShift {
 		if b.root != 0 && b.root&runTag == 0 {
 			if err := b.pushDown(&b.root, 0); err != nil {
-				return nil, err
+				return 0, err
 			}
 		}
 	}
@@ -42,22 +82,21 @@ func (b *Bitmap) ensureRun(runNumber uint32) (*run, error) {
 		if *slot&runTag != 0 {
 			r := b.runAt(*slot)
 			if r[number] == runNumber {
-				return r, nil
+				return *slot, nil
 			}
 			if err := b.pushDown(slot, r[number]>>shift%nodeSlots); err != nil {
-				return nil, err
+				return 0, err
 			}
 		}
 		slot = b.word(*slot + runNumber>>shift%nodeSlots)
 	}
 	at, err := b.alloc(runWords)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	*slot = at + runTag
-	r := b.runAt(*slot)
-	*r = run{number: runNumber}
-	return r, nil
+	*b.runAt(*slot) = run{number: runNumber}
+	return *slot, nil
 }
 
 // pushDown puts a new node in a slot, and the slot's old content at an index of the node.

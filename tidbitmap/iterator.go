@@ -147,15 +147,21 @@ func (out *output) fitting(entries []entry, end uint32) int {
 // entries, because a branch on where pages end could not be predicted.
 func writeEntries(pages []Page, offsets []uint16, firstBlock uint32, entries []entry) int {
 	offsets = offsets[:len(entries)]
-	last, previous, count := -1, uint32(runPages), uint32(0)
+	// Clearing the flags all at once is cheaper than two more stores for each entry.
+	clear(pages[:min(len(pages), len(entries))])
+	last, previous, count := -1, ^firstBlock, uint16(0)
 	for i, e := range entries {
-		page := e >> 16
-		same := ((page ^ previous) - 1) >> 31
-		last += int(same ^ 1)
-		count = count&-same + 1
-		pages[last] = Page{Block: firstBlock + page, Count: uint16(count)}
 		offsets[i] = uint16(e)
-		previous = page
+		block := firstBlock + e>>16
+		if block != previous {
+			count = 0
+		}
+		if block != previous {
+			last++
+		}
+		count++
+		page := &pages[last]
+		page.Block, page.Count, previous = block, count, block
 	}
 	return last + 1
 }

@@ -30,6 +30,7 @@ func (b *Bitmap) shrink() error {
 	for b.Bytes() > target {
 		// savings has the bytes to be had at each worth.
 		var savings [32]int64
+		proposed := false
 		for r := range b.runs {
 			if err := b.compact(r); err != nil {
 				return err
@@ -37,13 +38,13 @@ func (b *Bitmap) shrink() error {
 			best, saved := b.bestSacrifice(r)
 			r[proposal] = best.pack()
 			savings[best.worth] += int64(saved)
+			proposed = proposed || saved > 0
 		}
-		before := b.Bytes()
+		if !proposed {
+			break
+		}
 		if err := b.takeProposals(&savings, target); err != nil {
 			return err
-		}
-		if b.Bytes() >= before {
-			break
 		}
 	}
 	b.ceiling = max(b.budget, b.Bytes()+b.Bytes()/3)
@@ -52,7 +53,7 @@ func (b *Bitmap) shrink() error {
 
 // compact frees what a run can spare without losing anything.
 func (b *Bitmap) compact(r *run) error {
-	if r[data] == 0 {
+	if r[data] == 0 || r[capacity] == minChunkWords && r[lossy] == 0 {
 		return nil
 	}
 	b.tidy(r)

@@ -8,6 +8,8 @@ const (
 
 	// maxListEntries is where a list becomes a grid, whatever its offsets.
 	maxListEntries = 1024
+	// Short lists grow faster than by doubling: moving them costs more than their slack.
+	quadrupleUpTo = 16
 )
 
 // A run describes 256 consecutive blocks. It is an array, indexed by the
@@ -80,11 +82,15 @@ func (b *Bitmap) addEntries(r *run, entries []entry) error {
 // makeRoom replaces a list that cannot take more entries with a longer one, or with a grid.
 func (b *Bitmap) makeRoom(r *run, more []entry) error {
 	total := r[length] + uint32(len(more))
-	if total > runPages {
+	// The new entries alone often show that the grid would be the larger.
+	if total > runPages && needsGrid(total, widthOfEntries(more)) {
 		rowWords := max(widthOfEntries(b.list(r)), widthOfEntries(more))
 		if needsGrid(total, rowWords) {
 			return b.widen(r, rowWords)
 		}
+	}
+	if r[capacity] <= quadrupleUpTo {
+		total = max(total, 4*r[capacity])
 	}
 	return b.moveList(r, chunkWords(total))
 }

@@ -1,6 +1,9 @@
 package tidbitmap
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // shortList is the longest list for which one pass by page beats two passes.
 // It must fit in a byte.
@@ -12,10 +15,9 @@ func sortDistinct(entries []entry) int {
 	case strictlyAscending(entries):
 		return len(entries)
 	case len(entries) <= shortList:
-		sortShort(entries)
-	default:
-		sortLong(entries)
+		return sortShort(entries)
 	}
+	sortLong(entries)
 	kept, previous := 0, entry(0) // no entry is 0, since offsets start at 1
 	for _, e := range entries {
 		entries[kept] = e
@@ -38,9 +40,9 @@ func strictlyAscending(entries []entry) bool {
 	return true
 }
 
-// sortShort sorts by page with a counting sort. Few pages have two entries, so
-// an insertion sort has little left to do.
-func sortShort(entries []entry) {
+// sortShort is sortDistinct by a counting sort on the page. Few pages have two
+// entries, so an insertion sort has little left to do.
+func sortShort(entries []entry) int {
 	var starts [runPages]uint8
 	for _, e := range entries {
 		starts[pageOf(e)]++
@@ -53,17 +55,35 @@ func sortShort(entries []entry) {
 		binary.LittleEndian.PutUint64(starts[i:], totals<<8+before*ones)
 		before += totals >> 56
 	}
-	var byPage [shortList]entry
+	var byPage [math.MaxUint8 + 1]entry
 	for _, e := range entries {
-		byPage[starts[pageOf(e)]] = e
-		starts[pageOf(e)]++
+		at := starts[pageOf(e)]
+		starts[pageOf(e)] = at + 1
+		byPage[at] = e
 	}
-	for i, e := range byPage[:len(entries)] {
-		for ; i > 0 && entries[i-1] > e; i-- {
-			entries[i] = entries[i-1]
+	return insertDistinct(entries, byPage[:len(entries)])
+}
+
+// insertDistinct fills dst with the distinct entries of src, in order, and returns their number.
+func insertDistinct(dst, src []entry) int {
+	n, highest := 0, entry(0)
+	for _, e := range src {
+		if e > highest {
+			dst[n], highest = e, e
+			n++
+			continue
 		}
-		entries[i] = e
+		at := n
+		for at > 0 && dst[at-1] > e {
+			at--
+		}
+		if at == 0 || dst[at-1] != e {
+			for n++; at < n; at++ {
+				dst[at], e = e, dst[at]
+			}
+		}
 	}
+	return n
 }
 
 // sortLong is a radix sort, by offset and then by page.
