@@ -20,6 +20,25 @@ var builtins = sync.OnceValue(func() *registry {
 		functions:  make(map[string]Function, expectedFunctions),
 		aggregates: make(map[string]Aggregate),
 	}
+	r.addDatetime()
+	r.addComparisons()
+	r.addIntegers()
+	r.addFloats()
+	r.addNumerics()
+	r.addNumberCasts()
+	r.addTextCasts()
+	r.addTextFunctions()
+	r.addTextSearches()
+	r.addConcatenation()
+	r.addEncodings()
+	r.addLike()
+	r.addRegexps()
+	r.addCounts()
+	r.addExactStatistics()
+	r.addFloatStatistics()
+	r.addWordFolds()
+	r.addExtremes()
+	r.addStringAggregates()
 	return r
 })
 

@@ -1,0 +1,144 @@
+package builtin
+
+import (
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// addExtremes adds min and max for the types that are not ordered by their word.
+func (r *registry) addExtremes() {
+	for _, extreme := range [...]struct {
+		name   string
+		better Outcomes
+	}{{"min", Less}, {"max", Greater}} {
+		// Of equal values, such as 1.0 and 1.00, PostgreSQL keeps the last; of bpchars, the first.
+		orLater := extreme.better | Equal
+		r.addAggregate(extreme.name+"(float4)", floatExtreme(orLater))
+		r.addAggregate(extreme.name+"(float8)", floatExtreme(orLater))
+		for _, args := range [...]string{"(numeric)", "(interval)", "(anyarray)"} {
+			r.addAggregate(extreme.name+args, bytesExtreme(orLater))
+		}
+		for _, args := range [...]string{"(text)", "(bytea)", "(bpchar)"} {
+			r.addAggregate(extreme.name+args, bytesExtreme(extreme.better))
+		}
+	}
+}
+
+// equalMeansIdentical reports whether equal values of a type always print alike.
+func equalMeansIdentical(t *types.Type) bool {
+	if t.Kind == types.Array {
+		return equalMeansIdentical(t.Element)
+	}
+	return t.Kind.OrderedByWord() || t.Kind == types.Text || t.Kind == types.Name || t.Kind == types.Bytea || t.Kind == types.UUID
+}
+
+type floatExtremeAccumulator struct {
+	wordResults
+	orderedInput
+	// replaces holds the outcomes for which a new value takes the kept one's place.
+	replaces Outcomes
+}
+
+func floatExtreme(replaces Outcomes) Aggregate {
+	return Aggregate{
+		Prepare: func(_ *Site, mem *memctx.Context) (Accumulator, error) {
+			return &floatExtremeAccumulator{wordResults: wordResults{groupState: groupState{mem: mem}}, replaces: replaces}, nil
+		},
+		Mergeable: neverMergeable,
+	}
+}
+
+func (a *floatExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
+	words := args[0].Words
+	for _, row := range a.notNull(args[0], rows) {
+		group := groupOf(groups, row)
+		if !a.seen[group] || a.replaces.word(orderFloats(words[row], a.words[group])) != 0 {
+			a.words[group], a.seen[group] = words[row], true
+		}
+	}
+	return nil
+}
+
+// bytesResults holds a string in mem for each group. It is nil until the group has had a value.
+type bytesResults struct {
+	groupState
+	values [][]byte
+}
+
+func (a *bytesResults) Grow(n int) error {
+	a.values = append(a.values, make([][]byte, max(n-len(a.values), 0))...)
+	return nil
+}
+
+// write replaces a group's string from an offset on.
+func (a *bytesResults) write(group int32, offset int, data []byte) error {
+	end := offset + len(data)
+	// At least one byte is asked for, so that an empty string is not nil.
+	value, err := memctx.Extend(a.mem, a.values[group], max(end, 1))
+	if err != nil {
+		return err
+	}
+	copy(value[offset:], data)
+	a.values[group] = value[:end]
+	return nil
+}
+
+func (a *bytesResults) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
+	for i, value := range a.values[first : first+n] {
+		if value == nil {
+			out.SetNull(uint16(i))
+		} else if out.Bytes[i], err = mem.Clone(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type bytesExtremeAccumulator struct {
+	bytesResults
+	compare  types.Comparer
+	replaces Outcomes
+}
+
+func bytesExtreme(replaces Outcomes) Aggregate {
+	return Aggregate{
+		Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
+			compare, err := site.Result.Comparer(site.Collation)
+			if err != nil {
+				return nil, err
+			}
+			return &bytesExtremeAccumulator{bytesResults{groupState: groupState{mem: mem}}, compare, replaces}, nil
+		},
+		Mergeable: func(site *Site) bool { return equalMeansIdentical(site.Result) },
+	}
+}
+
+func (a *bytesExtremeAccumulator) take(group int32, value []byte) error {
+	kept := a.values[group]
+	if kept != nil && !a.replaces.include(a.compare(types.Datum{Bytes: value}, types.Datum{Bytes: kept})) {
+		return nil
+	}
+	return a.write(group, 0, value)
+}
+
+func (a *bytesExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
+	for _, row := range a.notNull(args[0], rows) {
+		if err := a.take(groupOf(groups, row), args[0].Bytes[row]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *bytesExtremeAccumulator) Merge(other Accumulator, first int, groups []int32) error {
+	for i, value := range other.(*bytesExtremeAccumulator).values[first : first+len(groups)] {
+		if value == nil {
+			continue
+		}
+		if err := a.take(groups[i], value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package builtin
+
+import (
+	"unicode/utf8"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/collation"
+)
+
+// charset says what a character is: a UTF-8 sequence, or one byte as in bytea and
+// SQL_ASCII. Its methods go by lead bytes alone, so damaged text cannot derail them.
+type charset struct{ singleByte bool }
+
+var octets = charset{singleByte: true}
+
+// maxValueSize is the most bytes that PostgreSQL lets a string have.
+const maxValueSize = 1<<30 - 1 - 4
+
+var errValueTooLarge = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "requested length too large")
+
+// sameBytes returns its argument.
+var sameBytes = total1(func(value []byte) []byte { return value })
+
+func charsetOf(site *Site) charset { return charset{singleByte: site.Style.SingleByte} }
+
+// withCharset chooses a function by the database's encoding.
+func withCharset(choose func(charset) Function) Function {
+	return withSite(func(site *Site) (Function, error) { return choose(charsetOf(site)), nil })
+}
+
+// withSearch is withCharset for functions that look for one string in another by its bytes.
+func withSearch(choose func(charset) Function) Function {
+	return withSite(func(site *Site) (Function, error) { return choose(charsetOf(site)), checkSearchable(site) })
+}
+
+func siteCollation(site *Site) (*collation.Collation, error) {
+	if site.Collation == nil {
+		return nil, sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").
+			WithHint("Use the COLLATE clause to set the collation explicitly.")
+	}
+	return site.Collation, nil
+}
+
+func checkSearchable(site *Site) error {
+	c, err := siteCollation(site)
+	if err == nil && !c.Deterministic() {
+		return sqlstate.Unsupported(`searching text under nondeterministic collation "%s"`, c.Name()).
+			WithHint(`Add COLLATE "C" to compare bytes.`)
+	}
+	return err
+}
+
+// unpadded returns a char(n) without its trailing spaces.
+func unpadded(text []byte) []byte {
+	end := len(text)
+	for end > 0 && text[end-1] == ' ' {
+		end--
+	}
+	return text[:end]
+}
+
+func (cs charset) length(text []byte) int64 {
+	n := int64(len(text))
+	if !cs.singleByte {
+		for _, b := range text {
+			n -= boolWord(!utf8.RuneStart(b))
+		}
+	}
+	return n
+}
+
+// next returns the end of the character that starts at an offset within text.
+func (cs charset) next(text []byte, offset int) int {
+	for offset++; !cs.singleByte && offset < len(text) && !utf8.RuneStart(text[offset]); {
+		offset++
+	}
+	return offset
+}
+
+// previous returns the start of the character that ends at an offset above 0.
+func (cs charset) previous(text []byte, offset int) int {
+	for offset--; !cs.singleByte && offset > 0 && !utf8.RuneStart(text[offset]); {
+		offset--
+	}
+	return offset
+}
+
+// split cuts text after n characters, or at the nearer end.
+func (cs charset) split(text []byte, n int64) (head, tail []byte) {
+	offset := int(min(max(n, 0), int64(len(text))))
+	if !cs.singleByte && offset < len(text) {
+		for offset = 0; n > 0 && offset < len(text); n-- {
+			offset = cs.next(text, offset)
+		}
+	}
+	return text[:offset], text[offset:]
+}

@@ -1,0 +1,165 @@
+package builtin
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// comparisonNames holds the six operators as function names spell them.
+var comparisonNames = [...]struct {
+	name     string
+	outcomes Outcomes
+}{
+	{"eq", Equal}, {"ne", Less | Greater},
+	{"lt", Less}, {"le", Less | Equal},
+	{"gt", Greater}, {"ge", Greater | Equal},
+}
+
+// addSixComparisons adds prefix+"eq"+suffix and its five siblings.
+func (r *registry) addSixComparisons(prefix, suffix string, implement func(Outcomes) Function) {
+	for _, op := range comparisonNames {
+		r.add(prefix+op.name+suffix, implement(op.outcomes))
+	}
+}
+
+func (r *registry) addComparisons() {
+	for _, pair := range integerPairs {
+		r.addSixComparisons(pair.prefix, pair.args, wordComparison)
+	}
+	for _, pair := range floatPairs {
+		r.addSixComparisons(pair.prefix, pair.args, floatComparison)
+	}
+	r.addSixComparisons("bool", "(bool,bool)", wordComparison)
+	r.addSixComparisons("char", "(char,char)", wordComparison)
+	r.addSixComparisons("oid", "(oid,oid)", wordComparison)
+	r.addSixComparisons("tid", "(tid,tid)", wordComparison)
+	r.addSixComparisons("enum_", "(anyenum,anyenum)", wordComparison)
+
+	r.add("cideq(cid,cid)", wordComparison(Equal))
+	r.add("xideq(xid,xid)", wordComparison(Equal))
+	r.add("xidneq(xid,xid)", wordComparison(Less|Greater))
+	r.add("xideqint4(xid,int4)", total2(func(a, b int64) bool { return uint32(a) == uint32(b) }))
+	r.add("xidneqint4(xid,int4)", total2(func(a, b int64) bool { return uint32(a) != uint32(b) }))
+
+	text := kindComparison(types.Text)
+	r.addSixComparisons("name", "(name,name)", text)
+	r.addSixComparisons("name", "text(name,text)", text)
+	r.addSixComparisons("text", "name(text,name)", text)
+	r.addSixComparisons("bpchar", "(bpchar,bpchar)", kindComparison(types.Bpchar))
+	r.addSixComparisons("bytea", "(bytea,bytea)", kindComparison(types.Bytea))
+	r.addSixComparisons("uuid_", "(uuid,uuid)", kindComparison(types.UUID))
+	r.addSixComparisons("numeric_", "(numeric,numeric)", kindComparison(types.Numeric))
+	r.addSixComparisons("jsonb_", "(jsonb,jsonb)", kindComparison(types.JSONB))
+	r.addSixComparisons("array_", "(anyarray,anyarray)", argumentComparison)
+	r.addSixComparisons("oidvector", "(oidvector,oidvector)", argumentComparison)
+
+	for _, op := range comparisonNames {
+		if op.outcomes.isEquality() {
+			r.add("text"+op.name+"(text,text)", text(op.outcomes))
+			continue
+		}
+		r.add("text_"+op.name+"(text,text)", text(op.outcomes))
+		r.add("text_pattern_"+op.name+"(text,text)", total2(func(a, b []byte) bool {
+			return op.outcomes.include(bytes.Compare(a, b))
+		}))
+		r.add("bpchar_pattern_"+op.name+"(bpchar,bpchar)", total2(func(a, b []byte) bool {
+			return op.outcomes.include(bytes.Compare(unpadded(a), unpadded(b)))
+		}))
+	}
+}
+
+func (o Outcomes) isEquality() bool { return o == Equal || o == Less|Greater }
+
+// include reports whether o has the outcome that a comparison function returned.
+func (o Outcomes) include(order int) bool { return o.word(order < 0, order > 0) != 0 }
+
+// word picks one of o's bits without a branch, which would be unpredictable.
+func (o Outcomes) word(less, greater bool) int64 {
+	return int64(o) >> uint8((1+boolWord(greater)-boolWord(less))&3) & 1
+}
+
+// wordComparison compares two words as signed integers.
+func wordComparison(outcomes Outcomes) Function {
+	f := fromKernel(func(c *Call) error {
+		a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words
+		for _, row := range c.Rows {
+			out[row] = outcomes.word(a[row] < b[row], a[row] > b[row])
+		}
+		return nil
+	})
+	f.WordComparison = outcomes
+	return f
+}
+
+// orderFloats puts NaN after every other value, and level with itself.
+func orderFloats(a, b int64) (less, greater bool) {
+	x, y := wordFloat(a), wordFloat(b)
+	if math.IsNaN(x) || math.IsNaN(y) {
+		return !math.IsNaN(x), !math.IsNaN(y)
+	}
+	return x < y, x > y
+}
+
+func floatComparison(outcomes Outcomes) Function {
+	return fromKernel(func(c *Call) error {
+		a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words
+		for _, row := range c.Rows {
+			out[row] = outcomes.word(orderFloats(a[row], b[row]))
+		}
+		return nil
+	})
+}
+
+// kindComparison goes by the declared kind: an argument may be of another type with the same bytes.
+func kindComparison(kind types.Kind) func(Outcomes) Function {
+	t := &types.Type{Kind: kind}
+	return func(outcomes Outcomes) Function {
+		return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(t, site, outcomes) }}
+	}
+}
+
+func argumentComparison(outcomes Outcomes) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(site.Args[0], site, outcomes) }}
+}
+
+func bytesComparison(t *types.Type, site *Site, outcomes Outcomes) (Kernel, error) {
+	if outcomes.isEquality() && t.Kind != types.Numeric {
+		return bytesEquality(t, site, outcomes == Equal)
+	}
+	compare, err := t.Comparer(site.Collation)
+	if err != nil {
+		return nil, err
+	}
+	return func(c *Call) error {
+		a, b, out := c.Args[0].Bytes, c.Args[1].Bytes, c.Out.Words
+		for _, row := range c.Rows {
+			order := compare(types.Datum{Bytes: a[row]}, types.Datum{Bytes: b[row]})
+			out[row] = outcomes.word(order < 0, order > 0)
+		}
+		return nil
+	}, nil
+}
+
+// bytesEquality never asks for the collation's order, which this host may lack.
+func bytesEquality(t *types.Type, site *Site, want bool) (Kernel, error) {
+	appendKey, err := t.Keyer(site.Collation)
+	if err != nil {
+		return nil, err
+	}
+	if t.Kind == types.Text || t.Kind == types.Bytea || t.Kind == types.UUID {
+		return func(c *Call) error {
+			a, b, out := c.Args[0].Bytes, c.Args[1].Bytes, c.Out.Words
+			for _, row := range c.Rows {
+				out[row] = boolWord(bytes.Equal(a[row], b[row]) == want)
+			}
+			return nil
+		}, nil
+	}
+	var left, right []byte
+	return total2(func(a, b []byte) bool {
+		left, right = appendKey(left[:0], types.Datum{Bytes: a}), appendKey(right[:0], types.Datum{Bytes: b})
+		return bytes.Equal(left, right) == want
+	}).Prepare(site)
+}

@@ -1,0 +1,90 @@
+package builtin
+
+import (
+	"strconv"
+
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (r *registry) addConcatenation() {
+	join := build2(func(dst, a, b []byte) ([]byte, error) {
+		if len(a)+len(b) > maxValueSize {
+			return nil, errValueTooLarge
+		}
+		return append(append(dst, a...), b...), nil
+	})
+	r.add("textcat(text,text)", join)
+	r.add("byteacat(bytea,bytea)", join)
+	r.add("textanycat(text,anynonarray)", concatenation(textCastPrinter, false))
+	r.add("anytextcat(anynonarray,text)", concatenation(textCastPrinter, false))
+	r.add("concat(any)", concatenation((*types.Type).Printer, false))
+	r.add("concat_ws(text,any)", concatenation((*types.Type).Printer, true))
+}
+
+// textCastPrinter prints what a cast to text gives, which for two types is not their output.
+func textCastPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
+	switch t.Kind {
+	case types.Bool:
+		return func(dst []byte, d types.Datum) ([]byte, error) { return strconv.AppendBool(dst, d.Word != 0), nil }, nil
+	case types.Bpchar:
+		return func(dst []byte, d types.Datum) ([]byte, error) { return append(dst, unpadded(d.Bytes)...), nil }, nil
+	default:
+		return t.Printer(style)
+	}
+}
+
+// concatenator joins the text of the arguments that are not NULL.
+type concatenator struct {
+	printers []types.Printer
+	// separated is set if the first argument goes between the others.
+	separated bool
+	result    builder
+}
+
+func concatenation(printerOf func(*types.Type, *types.Style) (types.Printer, error), separated bool) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) {
+		k := &concatenator{separated: separated}
+		for _, t := range site.Args {
+			printer, err := printerOf(t, site.Style)
+			if err != nil {
+				return nil, err
+			}
+			k.printers = append(k.printers, printer)
+		}
+		return k.run, nil
+	}}
+}
+
+func (k *concatenator) run(c *Call) error {
+	for _, row := range c.Rows {
+		built, err := k.appendRow(k.result.empty(), c, row)
+		if err := k.result.keep(c, row, built, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *concatenator) appendRow(dst []byte, c *Call, row uint16) (_ []byte, err error) {
+	var first int
+	var separator, pending []byte
+	if k.separated {
+		if c.Args[0].IsNull(row) {
+			return nil, errNull
+		}
+		first, separator = 1, c.Args[0].Bytes[row]
+	}
+	for i := first; i < len(c.Args); i++ {
+		if c.Args[i].IsNull(row) {
+			continue
+		}
+		if dst, err = k.printers[i](append(dst, pending...), c.Args[i].Datum(row)); err != nil {
+			return nil, err
+		}
+		if len(dst) > maxValueSize {
+			return nil, errValueTooLarge
+		}
+		pending = separator
+	}
+	return dst, nil
+}

@@ -1,0 +1,124 @@
+package builtin
+
+import (
+	"bytes"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/collation"
+)
+
+// patternSubjects are the types that patterns are matched against. A bpchar keeps its padding.
+var patternSubjects = [...]string{"text", "bpchar", "name"}
+
+func (r *registry) addLike() {
+	for _, subject := range patternSubjects {
+		args := "(" + subject + ",text)"
+		r.add(subject+"like"+args, patternMatch(likeCompiler, true))
+		r.add(subject+"nlike"+args, patternMatch(likeCompiler, false))
+		r.add(subject+"iclike"+args, patternMatch(ilikeCompiler, true))
+		r.add(subject+"icnlike"+args, patternMatch(ilikeCompiler, false))
+	}
+	byteaCompiler := func(*Site) (patternCompiler, error) { return octets.compileLike, nil }
+	r.add("bytealike(bytea,bytea)", patternMatch(byteaCompiler, true))
+	r.add("byteanlike(bytea,bytea)", patternMatch(byteaCompiler, false))
+	r.add("like_escape(text,text)", withCharset(func(cs charset) Function { return build2(cs.appendBackslashed) }))
+	r.add("like_escape(bytea,bytea)", build2(octets.appendBackslashed))
+}
+
+type (
+	textMatcher     func(text []byte) (bool, error)
+	patternCompiler func(pattern []byte) (textMatcher, error)
+)
+
+// patternMatch compiles a pattern only when it differs from the row before's.
+func patternMatch(compilerFor func(*Site) (patternCompiler, error), want bool) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) {
+		compile, err := compilerFor(site)
+		if err != nil {
+			return nil, err
+		}
+		var compiled []byte
+		var match textMatcher
+		return func(c *Call) (err error) {
+			texts, patterns, out := c.Args[0].Bytes, c.Args[1].Bytes, c.Out.Words
+			for _, row := range c.Rows {
+				if match == nil || !bytes.Equal(patterns[row], compiled) {
+					if match, err = compile(patterns[row]); err != nil {
+						return err
+					}
+					compiled = append(compiled[:0], patterns[row]...)
+				}
+				matched, err := match(texts[row])
+				if err != nil {
+					return err
+				}
+				out[row] = boolWord(matched == want)
+			}
+			return nil
+		}, nil
+	}}
+}
+
+func likeCompiler(site *Site) (patternCompiler, error) {
+	return charsetOf(site).compileLike, checkSearchable(site)
+}
+
+func ilikeCompiler(site *Site) (patternCompiler, error) {
+	return func(pattern []byte) (textMatcher, error) {
+		return charsetOf(site).compileILike(pattern, site.Collation)
+	}, checkSearchable(site)
+}
+
+// compileLike gives the commonest shapes, 'x%', '%x' and '%x%', a single library call.
+func (cs charset) compileLike(pattern []byte) (textMatcher, error) {
+	p := newLikePattern(pattern, cs)
+	literal := bytes.Trim(pattern, "%")
+	if len(literal) == len(pattern) || bytes.ContainsAny(literal, `%_\`) {
+		return p.match, nil
+	}
+	literal = bytes.Clone(literal)
+	switch {
+	case pattern[0] != '%':
+		return func(text []byte) (bool, error) { return bytes.HasPrefix(text, literal), nil }, nil
+	case pattern[len(pattern)-1] != '%':
+		return func(text []byte) (bool, error) { return bytes.HasSuffix(text, literal), nil }, nil
+	}
+	return func(text []byte) (bool, error) { return bytes.Contains(text, literal), nil }, nil
+}
+
+func (cs charset) compileILike(pattern []byte, c *collation.Collation) (textMatcher, error) {
+	lowered, err := c.AppendLower(nil, pattern)
+	if err != nil {
+		return nil, err
+	}
+	match, err := cs.compileLike(lowered)
+	return func(text []byte) (_ bool, err error) {
+		if lowered, err = c.AppendLower(lowered[:0], text); err != nil {
+			return false, err
+		}
+		return match(lowered)
+	}, err
+}
+
+// appendBackslashed rewrites a pattern so that its escape character is the backslash.
+func (cs charset) appendBackslashed(dst, pattern, escape []byte) ([]byte, error) {
+	if cs.length(escape) > 1 {
+		return nil, sqlstate.Errorf(sqlstate.InvalidEscapeSequence, "invalid escape string").
+			WithHint("Escape string must be empty or one character.")
+	}
+	for escaped := false; len(pattern) > 0; {
+		var char []byte
+		char, pattern = cs.split(pattern, 1)
+		switch {
+		case escaped:
+			dst, escaped = append(dst, char...), false
+		case bytes.Equal(char, escape):
+			dst, escaped = append(dst, '\\'), true
+		case char[0] == '\\':
+			dst = append(dst, `\\`...)
+		default:
+			dst = append(dst, char...)
+		}
+	}
+	return dst, nil
+}

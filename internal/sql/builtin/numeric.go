@@ -1,0 +1,76 @@
+package builtin
+
+import "github.com/pgsift/pgsift/internal/value/numeric"
+
+func (r *registry) addNumerics() {
+	r.add("numeric_add(numeric,numeric)", numericOperator(numeric.Number.Add))
+	r.add("numeric_sub(numeric,numeric)", numericOperator(numeric.Number.Sub))
+	r.add("numeric_mul(numeric,numeric)", numericOperator(numeric.Number.Mul))
+	r.add("numeric_div(numeric,numeric)", partialNumericOperator(numeric.Number.Div))
+	r.add("numeric_mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
+	r.add("mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
+	r.add("div(numeric,numeric)", partialNumericOperator(numeric.Number.Quo))
+	for _, name := range [...]string{"numeric_power", "pow", "power"} {
+		r.add(name+"(numeric,numeric)", partialNumericOperator(numeric.Number.Pow))
+	}
+
+	r.add("numeric_uplus(numeric)", sameBytes)
+	r.add("numeric_uminus(numeric)", numericFunction(numeric.Number.Neg))
+	r.add("numeric_abs(numeric)", numericFunction(numeric.Number.Abs))
+	r.add("abs(numeric)", numericFunction(numeric.Number.Abs))
+	r.add("ceil(numeric)", numericFunction(numeric.Number.Ceil))
+	r.add("ceiling(numeric)", numericFunction(numeric.Number.Ceil))
+	r.add("floor(numeric)", numericFunction(numeric.Number.Floor))
+	r.add("trim_scale(numeric)", numericFunction(numeric.Number.TrimScale))
+	r.add("round(numeric)", numericFunction(func(n numeric.Number) numeric.Number { return n.Round(0) }))
+	r.add("trunc(numeric)", numericFunction(func(n numeric.Number) numeric.Number { return n.Trunc(0) }))
+	r.add("round(numeric,int4)", numericRescale(numeric.Number.Round))
+	r.add("trunc(numeric,int4)", numericRescale(numeric.Number.Trunc))
+	r.add("sign(numeric)", numericFunction(func(n numeric.Number) numeric.Number {
+		if n.IsNaN() {
+			return n
+		}
+		return numeric.Int(int64(n.Sign()))
+	}))
+	r.add("scale(numeric)", fn1(func(stored []byte) (int64, error) {
+		if n := numeric.Load(stored); n.IsFinite() {
+			return int64(n.Scale()), nil
+		}
+		return 0, errNull
+	}))
+	r.add("sqrt(numeric)", build1(func(dst, stored []byte) ([]byte, error) {
+		root, err := numeric.Load(stored).Sqrt()
+		return appendNumber(dst, root, err)
+	}))
+}
+
+// appendNumber stores the result of a computation that may have failed.
+func appendNumber(dst []byte, n numeric.Number, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return n.AppendStored(dst)
+}
+
+func numericFunction(f func(numeric.Number) numeric.Number) Function {
+	return build1(func(dst, a []byte) ([]byte, error) { return f(numeric.Load(a)).AppendStored(dst) })
+}
+
+func numericRescale(f func(numeric.Number, int) numeric.Number) Function {
+	return build2(func(dst, a []byte, scale int64) ([]byte, error) {
+		return f(numeric.Load(a), int(scale)).AppendStored(dst)
+	})
+}
+
+func numericOperator(f func(a, b numeric.Number) numeric.Number) Function {
+	return build2(func(dst, a, b []byte) ([]byte, error) {
+		return f(numeric.Load(a), numeric.Load(b)).AppendStored(dst)
+	})
+}
+
+func partialNumericOperator(f func(a, b numeric.Number) (numeric.Number, error)) Function {
+	return build2(func(dst, a, b []byte) ([]byte, error) {
+		n, err := f(numeric.Load(a), numeric.Load(b))
+		return appendNumber(dst, n, err)
+	})
+}
