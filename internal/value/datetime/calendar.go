@@ -22,6 +22,8 @@ const (
 	daysPerMonth = 30
 	// daysPerCycle is 400 years, after which the calendar and the weekdays repeat.
 	daysPerCycle = 146097
+	// zoneSlack is the most days by which a zone's offset can move a date.
+	zoneSlack = 7
 
 	unixEpochDate = -10957
 	// firstDate is Julian day 0, 4714-11-24 BC. The ends are exclusive.
@@ -145,8 +147,7 @@ func split(v int64) (date, clock int64) { return floorDiv(v, day), floorMod(v, d
 // midnight returns the start of a date. It may lie a little outside the range
 // of timestamps, because a time or a zone's offset can still bring it inside.
 func midnight(date int64) (int64, error) {
-	const slack = 7
-	if date < firstDate-slack || date > endTimestampDate+slack {
+	if date < firstDate-zoneSlack || date > endTimestampDate+zoneSlack {
 		return 0, errTimestampRange
 	}
 	return date * day, nil

@@ -7,9 +7,6 @@ var errDateForTimestamp = overflow("date out of range for timestamp")
 // DateToTimestamp returns a date's midnight. Infinities stay infinite, here and in the other conversions.
 func DateToTimestamp(date int64) (int64, error) { return utc.DateToTimestampTZ(date) }
 
-// TimestampToDate returns the day that a timestamp is in.
-func TimestampToDate(v int64) int64 { return utc.DateOf(v) }
-
 // DateToTimestampTZ returns the instant at which a date begins in the zone.
 func (z *Zone) DateToTimestampTZ(date int64) (int64, error) {
 	switch {

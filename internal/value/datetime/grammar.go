@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -40,7 +41,7 @@ func readDatetime(text string, s *Style) (written, error) {
 		return written{}, err
 	}
 	if !r.hasClock {
-		marked := input.skip("t") || input.skip("at")
+		marked := len(input) > 1 && (input.skip("t") || input.skip("at"))
 		if kind := input.peek().kind; marked || kind == clockToken || kind == numberToken || kind == joinedToken {
 			if err := r.readClock(input.next()); err != nil {
 				return written{}, err
@@ -64,7 +65,7 @@ func readTime(text string, s *Style) (written, error) {
 	} else {
 		input.skip("t")
 	}
-	if first := input.peek(); first.kind == wordToken || first.kind == joinedToken {
+	if first := input.peek(); first.kind == wordToken || first.kind == joinedToken && run(first.text, digits) != 6 {
 		return written{}, r.unexpected(first)
 	}
 	if err := r.readClock(input.next()); err != nil {
@@ -87,8 +88,8 @@ func (r *reader) unexpected(t token) error {
 
 func (r *reader) readDate(input tokens) (tokens, error) {
 	first := input.peek()
-	if shift, ok := map[string]int64{"yesterday": -1, "today": 0, "tomorrow": 1}[first.text]; ok {
-		r.date, r.hasDate = r.style.today()+shift, true
+	if i := slices.Index([]string{"yesterday", "today", "tomorrow"}, first.text); i >= 0 {
+		r.date, r.hasDate = r.style.Today()+int64(i)-1, true
 		return input[1:], r.notShadowed(first.text)
 	}
 	n := len(first.text)
@@ -277,6 +278,10 @@ func (r *reader) readZone(t token) (*Zone, error) {
 	if t.kind == nameToken {
 		if zone := namedZone(t.text); zone != nil {
 			return zone, nil
+		}
+		// PostgreSQL reads almost any name that has a number in it as a POSIX zone.
+		if strings.ContainsAny(t.text, digits) {
+			return nil, errSpelling
 		}
 		return nil, unknownZone(t.text)
 	}

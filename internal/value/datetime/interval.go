@@ -51,7 +51,8 @@ func (v Interval) infinity() int64 {
 	return 0
 }
 
-func infiniteInterval(sign int64) Interval {
+// InfiniteInterval returns the infinity with the given sign.
+func InfiniteInterval(sign int64) Interval {
 	if sign < 0 {
 		return shortestInterval
 	}

@@ -116,6 +116,9 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 		}
 		t := term{text: strings.TrimLeft(quantity.text, "+-"), negative: allNegative || quantity.text[0] == '-'}
 		if input.peek().kind == wordToken {
+			if strings.ContainsAny(t.text, ":-") {
+				return nil, errSpelling
+			}
 			if t.unit = unitNamed(input.next().text); t.unit == 0 || t.unit == unitQuarter || t.unit > unitMillennium {
 				return nil, errSyntax
 			}
@@ -197,7 +200,7 @@ func (s *intervalSum) addNumber(t term) error {
 
 func (s *intervalSum) addYearMonth(t term) error {
 	years, months, _ := strings.Cut(t.text, "-")
-	if t.unit != 0 || !isNumber(years) || !isNumber(months) {
+	if !isNumber(years) || !isNumber(months) {
 		return errSpelling
 	}
 	s.require(wholeNumber(months) < 12)
@@ -214,7 +217,7 @@ func (s *intervalSum) addClock(t term, minutesFirst bool) error {
 		return err
 	}
 	// PostgreSQL drops a fraction of a day that follows a clock.
-	if t.unit != 0 || s.micros != 0 {
+	if s.micros != 0 {
 		return errSpelling
 	}
 	hours := s.scale(c.hours, hour)

@@ -10,7 +10,7 @@ func ParseDate(text string, _ int32, s *Style) (int64, error) {
 	case "epoch":
 		return unixEpochDate, nil
 	case "now":
-		return s.today(), nil
+		return s.Today(), nil
 	}
 	w, err := readDatetime(text, s)
 	if err == nil && (w.date < firstDate || w.date >= endDate) {
@@ -98,5 +98,3 @@ func specialWord(text string) string {
 	}
 	return lowerASCII(text)
 }
-
-func (s *Style) today() int64 { return floorDiv(s.Zone().local(s.Now), day) }

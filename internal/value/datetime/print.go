@@ -9,7 +9,7 @@ import (
 
 // AppendDate appends a date's text.
 func AppendDate(dst []byte, v int64, s *Style) ([]byte, error) {
-	if v < firstDate || v >= endDate {
+	if v < firstDate-zoneSlack || v >= endDate {
 		if FiniteDate(v) {
 			return dst, sqlstate.Corrupt("date value %d is out of range", v)
 		}

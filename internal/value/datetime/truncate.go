@@ -15,8 +15,7 @@ func TimestampTruncator(name string, zone *Zone) (func(int64) (int64, error), er
 	if unit == 0 || unit > unitMillennium {
 		return nil, badUnit(unit, name, typeName)
 	}
-	// Here an abbreviation whose meaning has changed stands for its whole zone.
-	zone = zone.pin("")
+	zone = zone.Whole()
 	return func(v int64) (int64, error) {
 		if !FiniteTimestamp(v) {
 			return v, nil
@@ -49,16 +48,16 @@ func truncateDate(date int64, unit timeUnit) int64 {
 }
 
 // IntervalTruncator returns date_trunc for a unit.
-func IntervalTruncator(name string) (func(Interval) (Interval, error), error) {
+func IntervalTruncator(name string) (func(Interval) Interval, error) {
 	unit := unitNamed(lowerASCII(name))
 	if unit == 0 || unit > unitMillennium || unit == unitWeek {
 		return nil, badUnit(unit, name, intervalName)
 	}
-	return func(v Interval) (Interval, error) {
+	return func(v Interval) Interval {
 		if !v.Finite() {
-			return v, nil
+			return v
 		}
-		return v.truncate(unit), nil
+		return v.truncate(unit)
 	}, nil
 }
 

@@ -162,3 +162,12 @@ func (z *Zone) pin(label string) *Zone {
 	pinned.pinned = label
 	return &pinned
 }
+
+// Whole returns the zone that an abbreviation with a changing meaning, such as
+// MSK, belongs to. Calendar arithmetic uses that, and not the abbreviation.
+func (z *Zone) Whole() *Zone {
+	if z.pinned == "" {
+		return z
+	}
+	return z.pin("")
+}
