@@ -1,0 +1,26 @@
+// Package batch holds rows as typed column vectors, with a list of the
+// positions that are still selected. It is what operators pass to each other.
+package batch
+
+// Capacity is the most rows that a batch holds.
+const Capacity = 1024
+
+// Rows lists positions in a batch's vectors, in ascending order.
+type Rows []uint16
+
+var everyRow = func() (rows [Capacity]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()
+
+// First returns the positions 0 to n-1. The result is shared: do not write to it.
+func First(n int) Rows { return everyRow[:n:n] }
+
+// Batch is a set of rows. Values outside Rows are undefined. A batch, and all
+// the bytes that it points to, live until its producer is asked for the next one.
+type Batch struct {
+	Columns []*Vector
+	Rows    Rows
+}

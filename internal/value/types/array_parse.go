@@ -1,0 +1,197 @@
+package types
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// unknownLength marks a dimension whose first sub-array has not ended yet.
+const unknownLength = -1
+
+type arrayParser struct {
+	elementType *Type
+	typmod      int32
+	style       *Style
+	text, rest  string
+
+	dims []Dimension
+	// rankKnown is set once bounds or an element have fixed the number of dimensions.
+	rankKnown bool
+	elements  []Element
+}
+
+func (t *Type) parseArray(text string, typmod int32, s *Style) ([]byte, error) {
+	p := arrayParser{elementType: t.Element, typmod: typmod, style: s, text: text, rest: text}
+	for p.take("[") {
+		if err := p.bounds(); err != nil {
+			return nil, err
+		}
+	}
+	if p.rankKnown && !p.take("=") {
+		return nil, p.malformed(`Missing "=" after array dimensions.`)
+	}
+	if !p.take("{") {
+		return nil, p.malformed(`Array value must start with "{" or dimension information.`)
+	}
+	if err := p.level(0); err != nil {
+		return nil, err
+	}
+	if !isBlank(p.rest) {
+		return nil, p.malformed("Junk after closing right brace.")
+	}
+	return t.AppendArray(nil, p.dims, p.elements)
+}
+
+func (p *arrayParser) malformed(detail string) error {
+	return sqlstate.Errorf(sqlstate.InvalidTextRepresentation, `malformed array literal: "%s"`, p.text).WithDetail("%s", detail)
+}
+
+func (p *arrayParser) unexpected() error {
+	if p.rest == "" {
+		return p.malformed("Unexpected end of input.")
+	}
+	return p.malformed(`Unexpected "` + string([]rune(p.rest)[0]) + `" character.`)
+}
+
+func (p *arrayParser) uneven() error {
+	return p.malformed("Sub-arrays must match each other and any specified dimensions.")
+}
+
+// take skips white space, and then the token if it is there.
+func (p *arrayParser) take(token string) (found bool) {
+	p.rest, found = strings.CutPrefix(strings.TrimLeft(p.rest, spaces), token)
+	return found
+}
+
+// bounds reads the rest of [upper] or [lower:upper], which hold no white space.
+func (p *arrayParser) bounds() error {
+	if len(p.dims) == MaxDimensions {
+		return errTooManyDimensions
+	}
+	lower := int64(1)
+	upper, err := p.bound()
+	if rest, ok := strings.CutPrefix(p.rest, ":"); ok && err == nil {
+		p.rest, lower = rest, upper
+		upper, err = p.bound()
+	}
+	rest, closed := strings.CutPrefix(p.rest, "]")
+	switch {
+	case err != nil:
+		return err
+	case !closed:
+		return p.malformed(`Missing "]" after array dimensions.`)
+	case upper < lower:
+		return sqlstate.Errorf(sqlstate.ArraySubscriptError, "upper bound cannot be less than lower bound")
+	case upper == math.MaxInt32:
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "array upper bound is too large: %d", upper)
+	case upper-lower >= math.MaxInt32:
+		return errArrayTooLong
+	}
+	p.rest, p.rankKnown = rest, true
+	p.dims = append(p.dims, Dimension{Length: int32(upper - lower + 1), Lower: int32(lower)})
+	return nil
+}
+
+func (p *arrayParser) bound() (int64, error) {
+	n := scanCInteger(p.rest, false)
+	if !n.found || isSpace(p.rest[0]) {
+		return 0, p.malformed("Missing array bound.")
+	}
+	bound, err := strconv.ParseInt(p.rest[:len(p.rest)-len(n.rest)], 10, 32)
+	if err != nil {
+		return 0, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "array bound is out of integer range")
+	}
+	p.rest = n.rest
+	return bound, nil
+}
+
+// level reads the rest of a list in braces, which spans the given dimension.
+func (p *arrayParser) level(dimension int) error {
+	if dimension == MaxDimensions {
+		return errTooManyDimensions
+	}
+	if dimension == len(p.dims) {
+		if p.rankKnown {
+			return p.uneven()
+		}
+		p.dims = append(p.dims, Dimension{Length: unknownLength, Lower: 1})
+	}
+	length := int32(0)
+	for ; !p.take("}"); length++ {
+		var err error
+		switch {
+		case length > 0 && !p.take(","):
+			err = p.unexpected()
+		case p.take("{"):
+			err = p.level(dimension + 1)
+		default:
+			err = p.element(dimension)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if known := p.dims[dimension].Length; known != unknownLength && known != length {
+		return p.uneven()
+	}
+	p.dims[dimension].Length = length
+	return nil
+}
+
+func (p *arrayParser) element(dimension int) error {
+	read := p.unquoted
+	if p.take(`"`) {
+		read = p.quoted
+	}
+	text, null, err := read()
+	if err != nil {
+		return err
+	}
+	element := Element{Null: null}
+	if !null {
+		if element.Datum, err = p.elementType.Parse(string(text), p.typmod, p.style); err != nil {
+			return err
+		}
+	}
+	if dimension != len(p.dims)-1 {
+		return p.uneven()
+	}
+	p.rankKnown, p.elements = true, append(p.elements, element)
+	return nil
+}
+
+// until reads up to a byte of stops that no backslash precedes. It also returns
+// the length of the text up to its last escaped byte.
+func (p *arrayParser) until(stops string) (text []byte, escaped int) {
+	for p.rest != "" && strings.IndexByte(stops, p.rest[0]) < 0 {
+		if p.rest[0] == '\\' && len(p.rest) > 1 {
+			p.rest, escaped = p.rest[1:], len(text)+1
+		}
+		text, p.rest = append(text, p.rest[0]), p.rest[1:]
+	}
+	return text, escaped
+}
+
+func (p *arrayParser) quoted() (text []byte, null bool, err error) {
+	text, _ = p.until(`"`)
+	closed := p.take(`"`)
+	p.rest = strings.TrimLeft(p.rest, spaces)
+	if !closed || strings.IndexAny(p.rest, ",{}") != 0 {
+		return nil, false, p.unexpected()
+	}
+	return text, false, nil
+}
+
+func (p *arrayParser) unquoted() (text []byte, null bool, err error) {
+	text, escaped := p.until(`,{}"`)
+	if len(text) == 0 || strings.IndexAny(p.rest, ",}") != 0 {
+		return nil, false, p.unexpected()
+	}
+	for len(text) > escaped && isSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text, escaped == 0 && isNullWord(text), nil
+}

@@ -1,0 +1,131 @@
+package types
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+type arrayPrinter struct {
+	arrayType    *Type
+	printElement Printer
+	reader       ArrayReader
+	// unquoted holds an element's text while it is copied back in quotes.
+	unquoted []byte
+}
+
+func (t *Type) arrayPrinter(s *Style) (Printer, error) {
+	printElement, err := t.Element.Printer(s)
+	if err != nil {
+		return nil, err
+	}
+	p := &arrayPrinter{arrayType: t, printElement: printElement}
+	if t.isVector() {
+		return p.printVector, nil
+	}
+	return p.printArray, nil
+}
+
+func (p *arrayPrinter) printVector(dst []byte, d Datum) ([]byte, error) {
+	r := &p.reader
+	err := r.Open(p.arrayType, d.Bytes)
+	if err == nil && (r.rank != 1 || r.present != nil) {
+		err = sqlstate.Errorf(sqlstate.DatatypeMismatch, "array is not a valid %s", p.arrayType.Base().Name)
+	}
+	for first := true; err == nil && r.Next(); first = false {
+		if !first {
+			dst = append(dst, ' ')
+		}
+		dst, err = p.printElement(dst, r.Element.Datum)
+	}
+	if err != nil {
+		return dst, err
+	}
+	return dst, r.err
+}
+
+func (p *arrayPrinter) printArray(dst []byte, d Datum) ([]byte, error) {
+	if err := p.reader.Open(p.arrayType, d.Bytes); err != nil {
+		return dst, err
+	}
+	if p.reader.count == 0 {
+		return append(dst, '{', '}'), nil
+	}
+	dims := p.reader.Dimensions()
+	if slices.ContainsFunc(dims, func(d Dimension) bool { return d.Lower != 1 }) {
+		dst = append(AppendBounds(dst, dims), '=')
+	}
+	return p.appendLevel(dst, dims)
+}
+
+// AppendBounds appends dimensions in the form [1:2][0:5].
+func AppendBounds(dst []byte, dims []Dimension) []byte {
+	for _, d := range dims {
+		dst = strconv.AppendInt(append(dst, '['), int64(d.Lower), 10)
+		dst = strconv.AppendInt(append(dst, ':'), d.Upper(), 10)
+		dst = append(dst, ']')
+	}
+	return dst
+}
+
+func (p *arrayPrinter) appendLevel(dst []byte, dims []Dimension) ([]byte, error) {
+	separator := byte('{')
+	for range dims[0].Length {
+		dst, separator = append(dst, separator), ','
+		var err error
+		if len(dims) > 1 {
+			dst, err = p.appendLevel(dst, dims[1:])
+		} else {
+			dst, err = p.appendElement(dst)
+		}
+		if err != nil {
+			return dst, err
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func (p *arrayPrinter) appendElement(dst []byte) ([]byte, error) {
+	if !p.reader.Next() {
+		return dst, p.reader.err
+	}
+	if p.reader.Element.Null {
+		return append(dst, nullWord...), nil
+	}
+	start := len(dst)
+	dst, err := p.printElement(dst, p.reader.Element.Datum)
+	if err != nil || !needsQuotes(dst[start:]) {
+		return dst, err
+	}
+	p.unquoted = append(p.unquoted[:0], dst[start:]...)
+	dst = append(dst[:start], '"')
+	for _, c := range p.unquoted {
+		if c == '"' || c == '\\' {
+			dst = append(dst, '\\')
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, '"'), nil
+}
+
+const nullWord = "NULL"
+
+var arraySyntax = [256]bool{
+	'"': true, '\\': true, '{': true, '}': true, ',': true,
+	' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true,
+}
+
+func isNullWord(text []byte) bool {
+	return len(text) == len(nullWord) && bytes.EqualFold(text, []byte(nullWord))
+}
+
+func needsQuotes(text []byte) bool {
+	for _, c := range text {
+		if arraySyntax[c] {
+			return true
+		}
+	}
+	return len(text) == 0 || isNullWord(text)
+}

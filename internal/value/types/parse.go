@@ -1,0 +1,164 @@
+package types
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/jsonb"
+	"github.com/pgsift/pgsift/internal/value/numeric"
+)
+
+// Parse reads a value as the type's input function does. For a domain it applies
+// the base type's modifier, but knows nothing of the domain's constraints.
+func (t *Type) Parse(text string, typmod int32, s *Style) (Datum, error) {
+	if t.Underlying != nil {
+		return t.Underlying.Parse(text, t.UnderlyingModifier, s)
+	}
+	switch t.Kind {
+	case Bool:
+		return t.parseBool(text)
+	case Int2, Int4, Int8:
+		return wordDatum(t.parseInteger(text))
+	case ObjectID, XID:
+		return wordDatum(t.parseUnsigned(text))
+	case RegName:
+		return wordDatum(t.parseRegName(text, s.Names))
+	case TID:
+		return t.parseTID(text)
+	case Char:
+		return parseChar(text), nil
+	case Float4, Float8:
+		return t.parseFloat(text)
+	case Date:
+		return wordDatum(datetime.ParseDate(text, typmod, &s.Datetime))
+	case Time:
+		return wordDatum(datetime.ParseTime(text, typmod, &s.Datetime))
+	case Timestamp:
+		return wordDatum(datetime.ParseTimestamp(text, typmod, &s.Datetime))
+	case TimestampTZ:
+		return wordDatum(datetime.ParseTimestampTZ(text, typmod, &s.Datetime))
+	case Interval:
+		interval, err := datetime.ParseInterval(text, typmod, &s.Datetime)
+		return bytesDatum(interval.AppendStored(nil), err)
+	case Enum:
+		return t.parseEnum(text)
+	case Unknown, Text, Bpchar:
+		return t.parseCharacters(text, typmod, s.SingleByte)
+	case Name:
+		return parseName(text, s.SingleByte), nil
+	case Bytea:
+		return bytesDatum(parseBytea(text))
+	case UUID:
+		return t.parseUUID(text)
+	case Numeric:
+		return bytesDatum(numeric.Parse(text, typmod))
+	case JSON:
+		json := []byte(text)
+		return bytesDatum(json, jsonb.CheckText(json))
+	case JSONB:
+		root, err := jsonb.Parse([]byte(text), s.SingleByte)
+		if err != nil {
+			return Datum{}, err
+		}
+		return bytesDatum(root.AppendStored(nil))
+	case Array:
+		if t.isVector() {
+			return bytesDatum(t.parseVector(text))
+		}
+		return bytesDatum(t.parseArray(text, typmod, s))
+	default:
+		return Datum{}, t.unsupported()
+	}
+}
+
+func wordDatum(word int64, err error) (Datum, error) { return Datum{Word: word}, err }
+
+func bytesDatum(b []byte, err error) (Datum, error) { return Datum{Bytes: b}, err }
+
+func (t *Type) invalidInput(text string) error {
+	return sqlstate.Errorf(sqlstate.InvalidTextRepresentation, `invalid input syntax for type %s: "%s"`, t.SQLName(NoModifier), text)
+}
+
+// spaces are the bytes that input functions skip.
+const spaces = " \t\n\v\f\r"
+
+func isSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// digitValue returns the value of a hexadecimal digit, or a number that is too large for any base.
+func digitValue(c byte) uint64 {
+	switch lower := c | 0x20; {
+	case isDigit(c):
+		return uint64(c - '0')
+	case 'a' <= lower && lower <= 'f':
+		return uint64(lower-'a') + 10
+	}
+	return 16
+}
+
+// cutWord removes a prefix, given in lower-case ASCII, whatever its case in text.
+func cutWord(text, word string) (rest string, found bool) {
+	// Equal lengths in bytes keep out the other letters that Unicode folds to ASCII.
+	if len(text) >= len(word) && strings.EqualFold(text[:len(word)], word) {
+		return text[len(word):], true
+	}
+	return text, false
+}
+
+// cutSign removes leading white space and a sign.
+func cutSign(text string) (rest string, negative bool) {
+	rest = strings.TrimLeft(text, spaces)
+	if rest, negative = strings.CutPrefix(rest, "-"); !negative {
+		rest = strings.TrimPrefix(rest, "+")
+	}
+	return rest, negative
+}
+
+func isBlank(text string) bool { return strings.TrimLeft(text, spaces) == "" }
+
+func (t *Type) parseBool(text string) (Datum, error) {
+	given := strings.Trim(text, spaces)
+	// Any prefix of a word will do, if it is not also a prefix of its opposite.
+	if given != "" && given != "o" && given != "O" {
+		for i, word := range [...]string{"false", "true", "no", "yes", "off", "on", "0", "1"} {
+			if len(given) <= len(word) && strings.EqualFold(given, word[:len(given)]) {
+				return BoolDatum(i%2 == 1), nil
+			}
+		}
+	}
+	return Datum{}, t.invalidInput(text)
+}
+
+// parseCharacters applies a declared length: only spaces may be cut off, and char(n) is padded.
+func (t *Type) parseCharacters(text string, typmod int32, singleByte bool) (Datum, error) {
+	if t.OID == NodeTreeOID {
+		return Datum{}, sqlstate.Errorf(sqlstate.FeatureNotSupported, "cannot accept a value of type pg_node_tree")
+	}
+	if typmod < lengthBias || t.OID != VarcharOID && t.Kind != Bpchar {
+		return Datum{Bytes: []byte(text)}, nil
+	}
+	length := len(text)
+	if !singleByte {
+		length = utf8.RuneCountInString(text)
+	}
+	switch excess := length - int(typmod-lengthBias); {
+	case excess > len(text)-len(strings.TrimRight(text, " ")):
+		return Datum{}, sqlstate.Errorf(sqlstate.StringDataRightTruncation, "value too long for type %s", t.SQLName(typmod))
+	case excess > 0:
+		text = text[:len(text)-excess]
+	case t.Kind == Bpchar:
+		text += strings.Repeat(" ", -excess)
+	}
+	return Datum{Bytes: []byte(text)}, nil
+}
+
+func parseName(text string, singleByte bool) Datum {
+	end := min(len(text), nameSize-1)
+	for !singleByte && 0 < end && end < len(text) && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return Datum{Bytes: []byte(text[:end])}
+}

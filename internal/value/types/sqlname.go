@@ -1,0 +1,148 @@
+package types
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/numeric"
+)
+
+const (
+	// lengthBias is added to the declared length in the typmod of char(n) and varchar(n).
+	lengthBias        = 4
+	maxDeclaredLength = 10 << 20
+	maxTimePrecision  = 6
+)
+
+// Modifier returns the typmod for the arguments of a type name, such as the 8 and 2 of numeric(8,2).
+func (t *Type) Modifier(args []int32) (int32, error) {
+	switch {
+	case len(args) == 0:
+		return NoModifier, nil
+	case t.isPlainArray():
+		return t.Element.Modifier(args)
+	case t.Kind == Unsupported:
+		return 0, t.unsupported()
+	}
+	switch t.OID {
+	case NumericOID:
+		return numeric.Modifier(args)
+	case IntervalOID:
+		return datetime.IntervalModifier(args)
+	case BpcharOID:
+		return lengthModifier("char", args)
+	case VarcharOID:
+		return lengthModifier("varchar", args)
+	case TimeOID, TimestampOID, TimestampTZOID:
+		if len(args) > 1 {
+			return 0, errModifierCount
+		}
+		if args[0] < 0 {
+			return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "%s(%d) precision must not be negative", strings.ToUpper(t.Name), args[0])
+		}
+		return min(args[0], maxTimePrecision), nil
+	}
+	return 0, sqlstate.Errorf(sqlstate.SyntaxError, `type modifier is not allowed for type "%s"`, t.Name)
+}
+
+var errModifierCount = sqlstate.Errorf(sqlstate.InvalidParameterValue, "invalid type modifier")
+
+func lengthModifier(name string, args []int32) (int32, error) {
+	switch {
+	case len(args) > 1:
+		return 0, errModifierCount
+	case args[0] < 1:
+		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "length for type %s must be at least 1", name)
+	case args[0] > maxDeclaredLength:
+		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "length for type %s cannot exceed %d", name, maxDeclaredLength)
+	}
+	return args[0] + lengthBias, nil
+}
+
+// isPlainArray reports whether t is an array type that is spelled with brackets.
+func (t *Type) isPlainArray() bool {
+	return t.Element != nil && t.Underlying == nil && t.Length == VarlenaLength && !t.isVector()
+}
+
+var standardNames = map[OID]string{
+	BoolOID: "boolean", Int2OID: "smallint", Int4OID: "integer", Int8OID: "bigint",
+	Float4OID: "real", Float8OID: "double precision", NumericOID: "numeric", IntervalOID: "interval",
+	VarcharOID: "character varying", VarbitOID: "bit varying", JSONOID: "json",
+}
+
+// SQLName returns the type's name as format_type prints it for a type on the search path.
+func (t *Type) SQLName(typmod int32) string {
+	if t.isPlainArray() {
+		return t.Element.SQLName(typmod) + "[]"
+	}
+	modifier := t.modifierText(typmod)
+	switch {
+	case t.OID == TimeOID:
+		return "time" + modifier + " without time zone"
+	case t.OID == TimeTZOID:
+		return "time" + modifier + " with time zone"
+	case t.OID == TimestampOID:
+		return "timestamp" + modifier + " without time zone"
+	case t.OID == TimestampTZOID:
+		return "timestamp" + modifier + " with time zone"
+	// Without a length, these two spellings would mean a length of 1.
+	case t.OID == BpcharOID && typmod >= 0:
+		return "character" + modifier
+	case t.OID == BitOID && typmod >= 0:
+		return "bit" + modifier
+	}
+	if name, ok := standardNames[t.OID]; ok {
+		return name + modifier
+	}
+	return QuoteIdentifier(t.Name) + modifier
+}
+
+func (t *Type) modifierText(typmod int32) string {
+	switch {
+	case typmod < 0:
+		return ""
+	case t.OID == NumericOID:
+		return numeric.ModifierText(typmod)
+	case t.OID == IntervalOID:
+		return datetime.IntervalModifierText(typmod)
+	case t.OID == BpcharOID || t.OID == VarcharOID:
+		if typmod <= lengthBias {
+			return ""
+		}
+		typmod -= lengthBias
+	}
+	return "(" + strconv.Itoa(int(typmod)) + ")"
+}
+
+func (t *Type) unsupported() error {
+	return sqlstate.Unsupported("type %s", t.SQLName(NoModifier))
+}
+
+// QuoteIdentifier returns name as quote_ident does: in double quotes, unless it reads back the same without them.
+func QuoteIdentifier(name string) string {
+	plain := name != "" && !isDigit(name[0]) && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+	if _, keyword := slices.BinarySearch(keywords, name); plain && !keyword {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// keywords lists, in order, the keywords that cannot be used as every kind of name.
+var keywords = strings.Fields(`
+	all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both case
+	cast char character check coalesce collate collation column concurrently constraint create cross
+	current_catalog current_date current_role current_schema current_time current_timestamp current_user dec
+	decimal default deferrable desc distinct do else end except exists extract false fetch float for foreign
+	freeze from full grant greatest group grouping having ilike in initially inner inout int integer intersect
+	interval into is isnull join json json_array json_arrayagg json_exists json_object json_objectagg json_query
+	json_scalar json_serialize json_table json_value lateral leading least left like limit localtime
+	localtimestamp merge_action national natural nchar none normalize not notnull null nullif numeric offset on
+	only or order out outer overlaps overlay placing position precision primary real references returning right
+	row select session_user setof similar smallint some substring symmetric system_user table tablesample then
+	time timestamp to trailing treat trim true union unique user using values varchar variadic verbose when where
+	window with xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot
+	xmlserialize xmltable
+`)

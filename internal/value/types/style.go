@@ -1,0 +1,23 @@
+package types
+
+import "github.com/pgsift/pgsift/internal/value/datetime"
+
+// Style holds the settings that change how values are printed and parsed.
+// It does not change while a statement runs.
+type Style struct {
+	Datetime         datetime.Style
+	ExtraFloatDigits int
+	// ByteaEscape is set when bytea_output is "escape".
+	ByteaEscape bool
+	// SingleByte is set in a SQL_ASCII database, where a character is a byte. Otherwise text is UTF-8.
+	SingleByte bool
+	Names      ObjectNames
+}
+
+// ObjectNames translates the values of the RegName types, such as regclass.
+type ObjectNames interface {
+	// NameOf returns the text of an object's OID, as the given type prints it.
+	NameOf(regType, object OID) (string, error)
+	// Resolve returns the OID of the object that a name, not a number, refers to.
+	Resolve(regType OID, name string) (OID, error)
+}

@@ -1,0 +1,100 @@
+// Package types describes PostgreSQL's data types and their values: how they
+// are stored, printed, parsed, ordered and tested for equality.
+//
+// A Type is immutable, and shared by every connection to its database.
+package types
+
+// OID identifies a catalog object.
+type OID uint32
+
+// Kind is the representation that a type's values have. Types of one Kind
+// differ only in name: text and varchar, or a domain and its base.
+type Kind uint8
+
+// Kinds up to Enum live in Datum.Word, and the later ones in Datum.Bytes.
+const (
+	// Unsupported is any type that pgsift cannot read, and every pseudo-type.
+	Unsupported Kind = iota
+
+	Bool        // 0 or 1
+	Int2        // sign-extended
+	Int4        // sign-extended
+	Int8        // as it is
+	ObjectID    // oid, zero-extended
+	RegName     // regclass and its kin: an OID that prints through Style.Names
+	XID         // xid and cid, zero-extended
+	TID         // a tid.TID
+	Char        // "char", zero-extended
+	Float4      // the bits of the float64 that it widens to
+	Float8      // its bits
+	Date        // days from 2000-01-01, sign-extended
+	Time        // microseconds from midnight
+	Timestamp   // microseconds from 2000-01-01
+	TimestampTZ // microseconds from 2000-01-01 UTC
+	Enum        // the label's position in Type.Labels, so that words sort as labels do
+
+	Unknown  // a string literal that has no type yet
+	Text     // text and varchar
+	Bpchar   // char(n), with its padding
+	Name     // without its padding
+	Bytea    // as it is
+	UUID     // the 16 stored bytes
+	Interval // the 16 stored bytes
+	Numeric  // the stored form, after the varlena header
+	JSON     // its text
+	JSONB    // the stored form, after the varlena header
+	Array    // the stored form, after the varlena header
+)
+
+// InWord reports whether values live in Datum.Word rather than Datum.Bytes.
+func (k Kind) InWord() bool { return k <= Enum }
+
+// IsFloat reports whether the word holds a float64's bits.
+func (k Kind) IsFloat() bool { return k == Float4 || k == Float8 }
+
+// Lengths of the types that have no fixed one.
+const (
+	VarlenaLength = -1
+	CStringLength = -2
+)
+
+// NoModifier is the typmod of a type that was declared without one.
+const NoModifier int32 = -1
+
+// Type is a row of pg_type, with its references resolved.
+type Type struct {
+	OID OID
+	// Name is pg_type.typname, such as "int4" or "_text".
+	Name string
+	// Kind is the base type's for a domain, and Unsupported for an array of an unsupported type.
+	Kind Kind
+	// Length is the stored size in bytes, VarlenaLength or CStringLength.
+	Length int
+	// Align is the stored alignment in bytes: 1, 2, 4 or 8.
+	Align int
+
+	// Category and Preferred steer the choice among overloads.
+	Category  byte
+	Preferred bool
+	Pseudo    bool
+	// Collation is the type's own collation, or 0 if it is not collatable.
+	Collation OID
+	// ArrayOID is the type of arrays of this type, or 0.
+	ArrayOID OID
+
+	// Element is set for an array, and for a domain over one.
+	Element *Type
+	// Labels is set for an enum, and for a domain over one. It is in sort order.
+	Labels *Labels
+	// Underlying is set for a domain: the type beneath all its layers, with its modifier.
+	Underlying         *Type
+	UnderlyingModifier int32
+}
+
+// Base returns the type beneath a domain, or t itself.
+func (t *Type) Base() *Type {
+	if t.Underlying != nil {
+		return t.Underlying
+	}
+	return t
+}
