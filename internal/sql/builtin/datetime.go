@@ -12,6 +12,7 @@ func (r *registry) addDatetime() {
 	r.addDatetimeArithmetic()
 	r.addIntervalArithmetic()
 	r.addDatetimeFields()
+	r.addOverlaps()
 	r.addDatetimeConstructors()
 	r.addAggregate("sum(interval)", intervalAggregate(false))
 	r.addAggregate("avg(interval)", intervalAggregate(true))
@@ -20,6 +21,11 @@ func (r *registry) addDatetime() {
 // withDatetimeStyle chooses a function once the session's settings are known.
 func withDatetimeStyle(choose func(*datetime.Style) Function) Function {
 	return withSite(func(site *Site) (Function, error) { return choose(&site.Style.Datetime), nil })
+}
+
+// perKernel makes a function anew for each kernel, so that it may keep state.
+func perKernel(create func() Function) Function {
+	return withSite(func(*Site) (Function, error) { return create(), nil })
 }
 
 // inSessionZone chooses a function once the session's zone is known.

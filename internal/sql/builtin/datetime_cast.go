@@ -57,7 +57,7 @@ func (r *registry) addAtTimeZone(from string, convert func(*datetime.Zone, int64
 	r.add("timezone(text,"+from+")", withDatetimeStyle(func(s *datetime.Style) Function {
 		return through(compiledOnce(s.LookupZone))
 	}))
-	r.add("timezone(interval,"+from+")", withDatetimeStyle(func(*datetime.Style) Function {
+	r.add("timezone(interval,"+from+")", perKernel(func() Function {
 		return through(compiledOnce(func(stored string) (*datetime.Zone, error) { return datetime.LoadInterval([]byte(stored)).Zone() }))
 	}))
 }

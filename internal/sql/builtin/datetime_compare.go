@@ -7,25 +7,10 @@ import (
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
 
-var datetimeOperators = [...]struct {
-	name     string
-	outcomes Outcomes
-}{{"eq", Equal}, {"ne", Less | Greater}, {"lt", Less}, {"le", Less | Equal}, {"gt", Greater}, {"ge", Greater | Equal}}
-
 func (r *registry) addDatetimeComparisons() {
 	for _, name := range []string{"date", "time", "timestamp", "timestamptz"} {
 		args := "(" + name + "," + name + ")"
-		for _, op := range datetimeOperators {
-			f := fromKernel(func(c *Call) error {
-				a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words
-				for _, row := range c.Rows {
-					out[row] = int64(op.outcomes >> (cmp.Compare(a[row], b[row]) + 1) & 1)
-				}
-				return nil
-			})
-			f.WordComparison = op.outcomes
-			r.add(name+"_"+op.name+args, f)
-		}
+		r.addSixComparisons(name+"_", args, wordComparison)
 		r.add(name+"_cmp"+args, total2(func(a, b int64) int64 { return int64(cmp.Compare(a, b)) }))
 	}
 	addDatetimeOrder(r, "interval_", "(interval,interval)", func(*datetime.Zone) func(a, b []byte) int {
@@ -61,10 +46,10 @@ func (r *registry) addWideningOrder(narrow, wide string, widen func(*datetime.Zo
 
 // addDatetimeOrder adds the six operators and cmp, from an order that gives -1, 0 or 1.
 func addDatetimeOrder[T scalar](r *registry, prefix, suffix string, order func(*datetime.Zone) func(a, b T) int) {
-	for _, op := range datetimeOperators {
+	for _, op := range comparisonNames {
 		r.add(prefix+op.name+suffix, inSessionZone(func(zone *datetime.Zone) Function {
 			compare := order(zone)
-			return total2(func(a, b T) bool { return op.outcomes>>(compare(a, b)+1)&1 != 0 })
+			return total2(func(a, b T) bool { return op.outcomes.include(compare(a, b)) })
 		}))
 	}
 	r.add(prefix+"cmp"+suffix, inSessionZone(func(zone *datetime.Zone) Function {

@@ -8,17 +8,18 @@ func (r *registry) addDatetimeFields() {
 	r.addTimestampFields("timestamp", func(*datetime.Style) *datetime.Zone { return nil })
 	r.addTimestampFields("timestamptz", (*datetime.Style).Zone)
 
-	r.add("extract(text,date)", withDatetimeStyle(func(*datetime.Style) Function { return exactField(datetime.DateExtractor, sameWord) }))
-	r.add("extract(text,time)", withDatetimeStyle(func(*datetime.Style) Function { return exactField(datetime.TimeExtractor, sameWord) }))
-	r.add("date_part(text,time)", withDatetimeStyle(func(*datetime.Style) Function { return floatField(datetime.TimeExtractor, sameWord) }))
-	r.add("date_part(text,date)", withDatetimeStyle(func(*datetime.Style) Function {
+	r.add("extract(text,date)", perKernel(func() Function { return exactField(datetime.DateExtractor, sameWord) }))
+	r.add("extract(text,time)", perKernel(func() Function { return exactField(datetime.TimeExtractor, sameWord) }))
+	r.add("date_part(text,time)", perKernel(func() Function { return floatField(datetime.TimeExtractor, sameWord) }))
+	r.add("date_part(text,date)", perKernel(func() Function {
 		return floatField(timestampExtractor(nil), datetime.DateToTimestamp)
 	}))
 	load := func(v []byte) (datetime.Interval, error) { return datetime.LoadInterval(v), nil }
-	r.add("extract(text,interval)", withDatetimeStyle(func(*datetime.Style) Function { return exactField(datetime.IntervalExtractor, load) }))
-	r.add("date_part(text,interval)", withDatetimeStyle(func(*datetime.Style) Function { return floatField(datetime.IntervalExtractor, load) }))
+	r.add("extract(text,interval)", perKernel(func() Function { return exactField(datetime.IntervalExtractor, load) }))
+	r.add("date_part(text,interval)", perKernel(func() Function { return floatField(datetime.IntervalExtractor, load) }))
 
-	r.add("date_trunc(text,interval)", withDatetimeStyle(truncatedInterval))
+	r.add("to_char(interval,text)", perKernel(formattedInterval))
+	r.add("date_trunc(text,interval)", perKernel(truncatedInterval))
 	r.add("date_trunc(text,timestamptz,text)", withDatetimeStyle(truncatedInNamedZone))
 }
 
@@ -106,7 +107,7 @@ func truncatedInNamedZone(s *datetime.Style) Function {
 	})
 }
 
-func truncatedInterval(*datetime.Style) Function {
+func truncatedInterval() Function {
 	lookup := compiledOnce(datetime.IntervalTruncator)
 	return build2(func(dst, unit, v []byte) ([]byte, error) {
 		truncate, err := lookup(unit)
@@ -128,5 +129,20 @@ func formattedTimestamp(zone *datetime.Zone) Function {
 			return nil, err
 		}
 		return template.Append(dst, v, zone), nil
+	})
+}
+
+func formattedInterval() Function {
+	lookup := compiledOnce(datetime.CompileTemplate)
+	return build2(func(dst, stored, format []byte) ([]byte, error) {
+		v := datetime.LoadInterval(stored)
+		if len(format) == 0 || !v.Finite() {
+			return nil, errNull
+		}
+		template, err := lookup(format)
+		if err != nil {
+			return nil, err
+		}
+		return template.AppendInterval(dst, v)
 	})
 }

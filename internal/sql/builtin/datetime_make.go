@@ -14,7 +14,7 @@ func (r *registry) addDatetimeConstructors() {
 	r.add("timestamp(date,time)", fn2(datetime.Combine))
 	r.add("timestamptz(date,time)", inSessionZone(func(zone *datetime.Zone) Function { return fn2(combinedIn(zone)) }))
 
-	r.add("to_date(text,text)", withDatetimeStyle(func(*datetime.Style) Function {
+	r.add("to_date(text,text)", perKernel(func() Function {
 		return scannedByFormat(func(date, _ int64) (int64, error) { return date, nil })
 	}))
 	r.add("to_timestamp(text,text)", inSessionZone(func(zone *datetime.Zone) Function { return scannedByFormat(combinedIn(zone)) }))

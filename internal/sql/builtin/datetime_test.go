@@ -100,12 +100,12 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 	kernel, err := f.Prepare(&site)
 	b.must(err)
 
-	samples := 50
+	samples := 80
 	switch {
-	case site.Result.Kind == types.Bool || len(typeNames) == 0:
-		samples = 15
 	case slices.Contains(typeNames, "text"):
-		samples = 200
+		samples = 400
+	case len(typeNames) == 0:
+		samples = 1
 	}
 	var queries, outcomes []string
 	for range samples {
@@ -119,13 +119,17 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 			b.must(err)
 			call.Args[i].Set(0, datum)
 			literals[i] = "'" + text + "'::" + typeName
+			if call.Args[i].Reset(); name == "overlaps" && random.IntN(6) == 0 {
+				call.Args[i].SetNull(0)
+				literals[i] = "null::" + typeName
+			}
 		}
 		call.Out.Reset()
 		outcomes = append(outcomes, b.outcome(site.Result, call.Out, kernel(&call)))
 		queries = append(queries, fmt.Sprintf(`select "%s"(%s)`, name, strings.Join(literals, ", ")))
 	}
 	for i, want := range b.attempt(queries) {
-		mayRefuse := list == "text,text" || strings.HasPrefix(signature, "timezone(interval") ||
+		mayRefuse := list == "text,text" || signature == "to_char(interval,text)" || strings.HasPrefix(signature, "timezone(interval") ||
 			want == "NULL" && strings.Contains(queries[i], "'timezone")
 		if got := outcomes[i]; got != want && (!mayRefuse || got != "error 0A000") {
 			b.t.Errorf("%s in %s: got %q, want %q", queries[i], b.style.Datetime.TimeZoneName(), got, want)

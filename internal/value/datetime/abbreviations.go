@@ -8,7 +8,7 @@ var fixedAbbreviations = [...]struct {
 	minutesEast int64
 	labels      string
 }{
-	{-600, " HST TAHT "},
+	{-600, " HST TAHT "}, //nolint:misspell // Tahiti.
 	{-570, " MART "},
 	{-540, " AKST GAMT "},
 	{-480, " AKDT PST "},
@@ -104,7 +104,7 @@ func (s *Style) abbreviatedZone(text string) *Zone {
 	}
 	for _, entry := range &changingAbbreviations {
 		if strings.Contains(entry.labels, padded) {
-			if zone := namedZone(entry.zone); zone != nil {
+			if zone := s.namedZone(entry.zone); zone != nil {
 				return zone.pin(label)
 			}
 		}

@@ -62,8 +62,8 @@ func readTime(text string, s *Style) (written, error) {
 		if err := r.readJoinedDate(input.next().text); err != nil {
 			return written{}, err
 		}
-	} else {
-		input.skip("t")
+	} else if input.skip("t") && input.peek().kind == joinedToken {
+		return written{}, errSpelling
 	}
 	if first := input.peek(); first.kind == wordToken || first.kind == joinedToken && run(first.text, digits) != 6 {
 		return written{}, r.unexpected(first)
@@ -276,7 +276,7 @@ func (r *reader) readZone(t token) (*Zone, error) {
 		return parseOffset(t.text)
 	}
 	if t.kind == nameToken {
-		if zone := namedZone(t.text); zone != nil {
+		if zone := r.style.namedZone(t.text); zone != nil {
 			return zone, nil
 		}
 		// PostgreSQL reads almost any name that has a number in it as a POSIX zone.

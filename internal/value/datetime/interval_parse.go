@@ -115,6 +115,10 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 			return nil, errSyntax
 		}
 		t := term{text: strings.TrimLeft(quantity.text, "+-"), negative: allNegative || quantity.text[0] == '-'}
+		// The most negative number needs its own sign.
+		if t.negative && quantity.kind != signedToken && wholeNumber(t.text[:run(t.text, digits)]) == math.MaxInt64 {
+			return nil, errSpelling
+		}
 		if input.peek().kind == wordToken {
 			if strings.ContainsAny(t.text, ":-") {
 				return nil, errSpelling

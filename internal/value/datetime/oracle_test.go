@@ -25,6 +25,7 @@ func newOracle(t *testing.T, server *pgtest.Server) *oracle {
 			return result;
 		exception when others then return 'error ' || sqlstate;
 		end $$`)
+	o.style.Zoneinfo = ServerZoneinfo(pgtest.Program(t, pgtest.DefaultMajor, "postgres"))
 	o.column(t, "begin")
 	o.style.Now = wholeNumber(o.column(t, "select (extract(epoch from now() - '2000-01-01 00:00+00') * 1e6)::int8")[0])
 	return o

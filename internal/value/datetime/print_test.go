@@ -9,10 +9,9 @@ import (
 	"time"
 )
 
-// These zones' histories are the same in every recent build of tzdata.
 var testZones = []string{
 	"UTC", "america/new_york", "Europe/London", "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Apia",
-	"America/Sao_Paulo", "Europe/Moscow", "UTC+3", "-3.5", "<+03>-03", "CET-1CEST,M3.5.0,M10.5.0/3",
+	"America/Sao_Paulo", "Europe/Amsterdam", "UTC+3", "-3.5", "<+03>-03", "CET-1CEST,M3.5.0,M10.5.0/3",
 }
 
 func testSettings(t *testing.T, o *oracle) {
@@ -161,6 +160,16 @@ func TestPrintingDoesNotAllocate(t *testing.T) {
 		_, _ = AppendInterval(dst, Interval{now, 1, 14}, s)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestHostZonesAreTheFallback(t *testing.T) {
+	s := Style{Zoneinfo: t.TempDir()}
+	if err := s.SetTimeZone("america/NEW_york"); err != nil {
+		t.Fatal(err)
+	}
+	if got := outcome(AppendTimestampTZ(nil, 0, &s)); got != "1999-12-31 19:00:00-05" || s.TimeZoneName() != "America/New_York" {
+		t.Errorf("got %s in %s", got, s.TimeZoneName())
 	}
 }
 

@@ -54,6 +54,9 @@ var (
 type Style struct {
 	// Now is the statement's start, in microseconds from 2000-01-01 UTC.
 	Now int64
+	// Zoneinfo is a folder of zone files to prefer to the host's, or "". Builds of
+	// tzdata differ, so it should be the server's. Set it before the time zone.
+	Zoneinfo string
 
 	zone      *Zone
 	dates     dateFormat
@@ -71,7 +74,7 @@ func (s *Style) Zone() *Zone {
 
 // SetTimeZone takes an IANA name, a number of hours east, or a POSIX description.
 func (s *Style) SetTimeZone(text string) error {
-	zone, err := settingZone(text)
+	zone, err := s.settingZone(text)
 	if err == nil {
 		s.zone = zone
 	}

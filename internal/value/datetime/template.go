@@ -1,10 +1,9 @@
 package datetime
 
 import (
+	"math"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
@@ -20,115 +19,6 @@ type step struct {
 	// trimmed is the prefix FM, and ordinal the suffix "TH" or "th".
 	trimmed bool
 	ordinal string
-}
-
-// reading is a value as the zone's clocks show it.
-type reading struct {
-	civil
-	date, clock, offset int64
-	label               string
-}
-
-// pattern has number, which is padded with zeros, or word, which is padded with spaces.
-// With neither it is refused.
-type pattern struct {
-	width  int
-	number func(reading) int64
-	word   func(r reading, trimmed bool) string
-	// fraction is set for the digits after the point, whose zeros FM keeps.
-	fraction bool
-}
-
-const longestPattern = len("Y,YYY")
-
-var patterns = sync.OnceValue(func() map[string]*pattern {
-	table := make(map[string]*pattern)
-	add := func(p pattern, names ...string) {
-		for _, name := range names {
-			table[name], table[lowerASCII(name)] = &p, &p
-		}
-	}
-	addNumericPatterns(add)
-	add(pattern{}, "Y,YYY", "RM", "FX")
-	add(pattern{word: func(r reading, _ bool) string { return string(signOf(r.offset)) + pairText(r.offset/3600) }}, "TZH")
-	add(pattern{word: func(r reading, _ bool) string { return pairText(r.offset % 3600 / 60) }}, "TZM")
-	add(pattern{word: reading.offsetText}, "OF")
-
-	addWord := func(width int, word func(reading) string, names ...string) {
-		for _, name := range names {
-			table[name] = &pattern{width: width, word: func(r reading, _ bool) string { return inCaseOf(name, word(r)) }}
-		}
-	}
-	month := func(r reading) string { return time.Month(r.month).String() }
-	dayName := func(r reading) string { return time.Weekday(weekday(r.date)).String() }
-	addWord(9, month, "MONTH", "Month", "month")
-	addWord(0, func(r reading) string { return month(r)[:3] }, "MON", "Mon", "mon")
-	addWord(9, dayName, "DAY", "Day", "day")
-	addWord(0, func(r reading) string { return dayName(r)[:3] }, "DY", "Dy", "dy")
-	addWord(0, func(r reading) string { return [...]string{"AM", "PM"}[r.clock/(day/2)] }, "AM", "PM", "am", "pm")
-	addWord(0, func(r reading) string { return [...]string{"A.M.", "P.M."}[r.clock/(day/2)] }, "A.M.", "P.M.", "a.m.", "p.m.")
-	addWord(0, func(r reading) string { return [...]string{"BC", "AD"}[max(0, min(r.year, 1))] }, "AD", "BC", "ad", "bc")
-	addWord(0, func(r reading) string { return [...]string{"B.C.", "A.D."}[max(0, min(r.year, 1))] }, "A.D.", "B.C.", "a.d.", "b.c.")
-	addWord(0, func(r reading) string { return r.label }, "TZ", "tz")
-	return table
-})
-
-func addNumericPatterns(add func(pattern, ...string)) {
-	number := func(width int, f func(reading) int64, names ...string) {
-		add(pattern{width: width, number: f}, names...)
-	}
-	ofDate := func(unit timeUnit) func(reading) int64 {
-		field := calendarField(unit)
-		return func(r reading) int64 { return field(r.date) }
-	}
-	for i, modulus := range []int64{10, 100, 1000, 1 << 62} {
-		number(i+1, func(r reading) int64 { return eraYear(r.year) % modulus }, "YYYY"[:i+1])
-		number(i+1, func(r reading) int64 { year, _ := isoWeek(r.date); return eraYear(year) % modulus }, "IYYY"[:i+1])
-	}
-	number(2, ofDate(unitCentury), "CC")
-	number(1, ofDate(unitQuarter), "Q")
-	number(2, func(r reading) int64 { return r.month }, "MM")
-	number(2, func(r reading) int64 { return (dayOfYear(r.date) + 6) / 7 }, "WW")
-	number(2, ofDate(unitWeek), "IW")
-	number(1, func(r reading) int64 { return (r.day + 6) / 7 }, "W")
-	number(3, ofDate(unitDayOfYear), "DDD")
-	number(3, func(r reading) int64 { _, week := isoWeek(r.date); return week*7 - 6 + r.date - mondayOf(r.date) }, "IDDD")
-	number(2, func(r reading) int64 { return r.day }, "DD")
-	number(1, func(r reading) int64 { return weekday(r.date) + 1 }, "D")
-	number(1, ofDate(unitISOWeekday), "ID")
-	number(1, ofDate(unitJulian), "J")
-	number(2, func(r reading) int64 { return r.clock / hour }, "HH24")
-	number(2, func(r reading) int64 { return (r.clock/hour+11)%12 + 1 }, "HH", "HH12")
-	number(2, func(r reading) int64 { return r.clock / minute % 60 }, "MI")
-	number(2, func(r reading) int64 { return r.clock / second % 60 }, "SS")
-	number(1, func(r reading) int64 { return r.clock / second }, "SSSS", "SSSSS")
-	for i, names := range [][]string{{"FF1"}, {"FF2"}, {"FF3", "MS"}, {"FF4"}, {"FF5"}, {"FF6", "US"}} {
-		divisor := [...]int64{1e5, 1e4, 1e3, 100, 10, 1}[i]
-		add(pattern{width: i + 1, fraction: true, number: func(r reading) int64 { return r.clock % second / divisor }}, names...)
-	}
-}
-
-func inCaseOf(name, word string) string {
-	switch {
-	case isLetter(name[0]):
-		return lowerASCII(word)
-	case isLetter(name[1]):
-		return word
-	}
-	return upperASCII(word)
-}
-
-func pairText(v int64) string { return string(appendPair(nil, magnitude(v))) }
-
-func (r reading) offsetText(trimmed bool) string {
-	hours := pairText(r.offset / 3600)
-	if trimmed {
-		hours = strings.TrimPrefix(hours, "0")
-	}
-	if r.offset%3600 != 0 {
-		hours += ":" + pairText(r.offset%3600/60)
-	}
-	return string(signOf(r.offset)) + hours
 }
 
 // CompileTemplate reads a to_char format, or refuses one of its patterns by name.
@@ -209,6 +99,25 @@ func (t Template) Append(dst []byte, v int64, zone *Zone) []byte {
 	}
 	r.date, r.clock = split(v + r.offset*second)
 	r.civil = civilOf(r.date)
+	return t.appendReading(dst, r)
+}
+
+// AppendInterval prints a finite interval.
+func (t Template) AppendInterval(dst []byte, v Interval) ([]byte, error) {
+	if v.Months < 0 || v.Days < 0 || v.Micros < 0 || v.Micros/hour > math.MaxInt32 {
+		return dst, sqlstate.Unsupported("to_char of an interval with a negative or huge part")
+	}
+	for _, s := range t.steps {
+		switch s.name {
+		case "", "MM", "DD", "HH24", "HH12", "HH", "MI", "SS", "MS", "US":
+		default:
+			return dst, sqlstate.Unsupported(`the format pattern "%s" for an interval`, s.name)
+		}
+	}
+	return t.appendReading(dst, reading{civil: civil{month: int64(v.Months % 12), day: int64(v.Days)}, clock: v.Micros}), nil
+}
+
+func (t Template) appendReading(dst []byte, r reading) []byte {
 	for _, s := range t.steps {
 		switch {
 		case s.pattern == nil:

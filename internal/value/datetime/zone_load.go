@@ -2,36 +2,28 @@ package datetime
 
 import (
 	"math"
-	"os"
-	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // For hosts that have no zoneinfo.
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
 const (
-	zoneinfoDir       = "/usr/share/zoneinfo"
 	maxZoneNameLength = 100
 	maxOffsetHours    = 7*24 - 1
 	// maxLabelLength is the most that PostgreSQL prints of a zone's label.
 	maxLabelLength = 10
 )
 
-// ianaZones holds each zone that has been read, by its name in lower case.
-var ianaZones sync.Map
-
 // LookupZone resolves the zone of AT TIME ZONE: an abbreviation, an IANA name or a POSIX description.
 func (s *Style) LookupZone(text string) (*Zone, error) {
 	if zone := s.abbreviatedZone(text); zone != nil {
 		return zone, nil
 	}
-	if zone := namedZone(text); zone != nil {
+	if zone := s.namedZone(text); zone != nil {
 		return zone, nil
 	}
 	return nil, unknownZone(text)
@@ -41,7 +33,7 @@ func unknownZone(text string) error {
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, `time zone "%s" not recognized`, text)
 }
 
-func settingZone(text string) (*Zone, error) {
+func (s *Style) settingZone(text string) (*Zone, error) {
 	if hours, err := strconv.ParseFloat(text, 64); err == nil && onlyOf(text, "+-."+digits) {
 		if math.Abs(hours) >= maxOffsetHours+1 {
 			return nil, invalidSetting("TimeZone", text).WithDetail("UTC timezone offset is out of range.")
@@ -57,14 +49,14 @@ func settingZone(text string) (*Zone, error) {
 		return fixedZone("<"+label+">"+west+label[1:], label, east), nil
 	}
 	// PostgreSQL takes odd seconds in 2000 as a sign of leap seconds, and rejects the zone.
-	if zone := namedZone(text); zone != nil && zone.offsetAt(0)%60 == 0 {
+	if zone := s.namedZone(text); zone != nil && zone.offsetAt(0)%60 == 0 {
 		return zone, nil
 	}
 	return nil, invalidSetting("TimeZone", text)
 }
 
 // namedZone returns nil if the text is neither an IANA name nor a POSIX description.
-func namedZone(text string) *Zone {
+func (s *Style) namedZone(text string) *Zone {
 	lower := lowerASCII(text)
 	switch {
 	case text == "" || len(text) > maxZoneNameLength:
@@ -76,12 +68,7 @@ func namedZone(text string) *Zone {
 	case lower == "etc/utc":
 		return fixedZone("Etc/UTC", "UTC", 0)
 	}
-	if cached, ok := ianaZones.Load(lower); ok {
-		zone, _ := cached.(*Zone)
-		return zone
-	}
-	if zone := readIANAZone(text); zone != nil {
-		ianaZones.Store(lower, zone)
+	if zone := ianaZone(s.Zoneinfo, text); zone != nil {
 		return zone
 	}
 	return posixZone(upperASCII(text))
@@ -91,46 +78,6 @@ func ruledZone(name string, rules *time.Location, perpetual bool) *Zone {
 	zone := &Zone{name: name, rules: rules, perpetual: perpetual}
 	zone.history = sync.OnceValue(zone.listPeriods)
 	return zone
-}
-
-func readIANAZone(text string) *Zone {
-	// The first two mean this host's zone, not the server's. The last counts leap seconds.
-	lower := lowerASCII(text)
-	if lower == "local" || lower == "localtime" || strings.HasPrefix(lower, "right/") ||
-		!onlyOf(lower, letters+digits+"/_+-") || path.Clean(text) != text {
-		return nil
-	}
-	for _, name := range []string{hostSpelling(text), text, capitalized(lower), upperASCII(text)} {
-		if rules, err := time.LoadLocation(name); err == nil && name != "" {
-			return ruledZone(name, rules, false)
-		}
-	}
-	return nil
-}
-
-// hostSpelling returns a name in the letter case of the host's file, or "".
-func hostSpelling(text string) string {
-	var name string
-	for part := range strings.SplitSeq(text, "/") {
-		entries, _ := os.ReadDir(path.Join(zoneinfoDir, name))
-		i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), part) })
-		if i < 0 {
-			return ""
-		}
-		name = path.Join(name, entries[i].Name())
-	}
-	return name
-}
-
-// capitalized guesses a name's letter case, since the embedded zones cannot be listed.
-func capitalized(lower string) string {
-	name := []byte(lower)
-	for i, c := range name {
-		if isLetter(c) && (i == 0 || !isLetter(lower[i-1])) {
-			name[i] -= 'a' - 'A'
-		}
-	}
-	return string(name)
 }
 
 var posixSyntax = sync.OnceValue(func() *regexp.Regexp {
