@@ -39,8 +39,8 @@ func AlignmentOf(letter byte) int {
 // Aligned returns the first offset from the given one at which a value can start.
 func (l Layout) Aligned(offset int) int { return (offset + l.Align - 1) &^ (l.Align - 1) }
 
-// Span locates the value that follows offset in data, whose own start is
-// 8-aligned in its tuple. If the value does not fit, end exceeds len(data).
+// Span locates the value that follows offset in data, which is a whole tuple.
+// If the value does not fit, end exceeds len(data).
 func (l Layout) Span(data []byte, offset int) (start, end int) {
 	if l.Length > 0 {
 		start = l.Aligned(offset)

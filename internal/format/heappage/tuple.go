@@ -14,6 +14,9 @@ const (
 	// MaxLines is the most line pointers that a heap page can have.
 	MaxLines = 291
 
+	// InfomaskOffset is where the first field that every reader needs lies.
+	InfomaskOffset = 18
+
 	bitmapOffset = 23
 )
 
@@ -63,7 +66,7 @@ func (t Tuple) Command() uint32 { return binary.LittleEndian.Uint32(t[8:]) }
 // Next returns t_ctid: the newer version, if the tuple was updated.
 func (t Tuple) Next() tid.TID { return page.LoadTID(t[12:]) }
 
-func (t Tuple) infomask2() uint16 { return binary.LittleEndian.Uint16(t[18:]) }
+func (t Tuple) infomask2() uint16 { return binary.LittleEndian.Uint16(t[InfomaskOffset:]) }
 
 // Infomask returns the flags and hints.
 func (t Tuple) Infomask() Infomask { return Infomask(binary.LittleEndian.Uint16(t[20:])) }
@@ -83,18 +86,26 @@ func (t Tuple) IsHotUpdated() bool {
 // DataOffset returns where the values start. It is not checked against the tuple's length.
 func (t Tuple) DataOffset() int { return int(t[22]) }
 
-// Split returns the null bitmap, which is nil if no value is NULL, and the
-// values. It returns false if the header does not fit the tuple.
-func (t Tuple) Split() (bitmap, data []byte, ok bool) {
-	start, bitmapEnd := t.DataOffset(), bitmapOffset
+// NullBitmap returns the null bitmap, which is nil if no value is NULL. It
+// returns false if the header does not fit the tuple.
+func (t Tuple) NullBitmap() (bitmap []byte, ok bool) {
+	start, end := t.DataOffset(), bitmapOffset
 	if t.Infomask()&HasNull != 0 {
-		bitmapEnd += (t.Attributes() + 7) / 8
+		end += (t.Attributes() + 7) / 8
 	}
-	if start < bitmapEnd || start > len(t) || start%8 != 0 {
-		return nil, nil, false
+	if start < end || start > len(t) || start%8 != 0 {
+		return nil, false
 	}
-	if bitmapEnd > bitmapOffset {
-		bitmap = t[bitmapOffset:bitmapEnd]
+	if end == bitmapOffset {
+		return nil, true
 	}
-	return bitmap, t[start:], true
+	return t[bitmapOffset:end], true
+}
+
+// IsPlainThrough reports whether the tuple has the column at the given index,
+// has no NULLs, and so has its values from MinTupleSize on.
+func (t Tuple) IsPlainThrough(index int) bool {
+	// One load covers t_infomask2 (from bit 16), t_infomask (32) and t_hoff (48).
+	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
+	return fields&(uint64(HasNull)<<32|0xFF<<48) == MinTupleSize<<48 && int(fields>>16&attributeCountMask) > index
 }

@@ -1,0 +1,46 @@
+// Package btree searches PostgreSQL's B-tree indexes. One algorithm serves
+// points, ranges, lists and skip scans, in both directions: look at the next
+// entry, then either take the whole run of entries that match as it does, or
+// jump to the first place where one could.
+package btree
+
+import (
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Index describes a B-tree. It is immutable, and shared by all its scans.
+type Index struct {
+	Pages *source.Relation
+	// Columns has the key columns, without the INCLUDE ones.
+	Columns []Column
+	// Ordered is the count of leading columns whose order Compare reproduces.
+	// Conditions on later columns are tested on each entry, and never steer a search.
+	Ordered int
+}
+
+// Column describes a key column.
+type Column struct {
+	attr.Layout
+	Type *types.Type
+	// Compare is a total order whose equality is the index's. It is nil for a
+	// column that cannot be searched at all.
+	Compare                types.Comparer
+	Descending, NullsFirst bool
+}
+
+// Work counts what a Scan has done.
+type Work struct {
+	// Searches is the count of descents from the root.
+	Searches int64
+	Pages    int64
+}
+
+// load decodes a key. A name is stored in an index as a C string, without its padding.
+func (c *Column) load(stored []byte) (types.Datum, error) {
+	if c.Length == attr.CString {
+		return types.Datum{Bytes: stored}, nil
+	}
+	return c.Type.Load(stored)
+}

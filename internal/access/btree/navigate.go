@@ -1,0 +1,178 @@
+package btree
+
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/btreepage"
+	"github.com/pgsift/pgsift/internal/format/indextuple"
+)
+
+var errOutOfOrder = sqlstate.Corrupt("the index's entries are out of order")
+
+// visit makes a block the current page. A sound tree is never walked for long
+// without progress, so the count of visits exposes links that form a loop.
+func (s *Scan) visit(block uint32) error {
+	const visitsPerBlock = 64
+	s.work.Pages++
+	s.visits++
+	if block == btreepage.MetaBlock || s.visits > visitsPerBlock*int64(s.index.Pages.Blocks()) {
+		return sqlstate.Corrupt("the index's links are invalid, or form a loop")
+	}
+	p, err := s.index.Pages.Page(block)
+	if err != nil {
+		return err
+	}
+	s.block = block
+	s.node, err = btreepage.Decode(p)
+	return err
+}
+
+// readMark decodes the next column of a key.
+func (a *axis) readMark(values *indextuple.Values, m *mark) error {
+	stored, err := values.Next(a.Layout)
+	if err != nil || stored == nil {
+		m.rank = a.null
+		return err
+	}
+	m.rank = isValue
+	if a.Compare == nil {
+		return nil
+	}
+	m.value, err = a.load(stored)
+	return err
+}
+
+// isLeftOfGoal reports whether a line of the current page lies left of the goal
+// in the index. A failure is kept in s.err, so that searches need no error paths.
+func (s *Scan) isLeftOfGoal(line int) bool {
+	t, err := indextuple.At(s.node.Page, line)
+	if err != nil {
+		s.err = err
+		return false
+	}
+	values, present := t.Values(), btreepage.KeyCount(t, len(s.index.Columns))
+	var m mark
+	for i := range s.goal.marks {
+		if i == present {
+			return true // A truncated column is minus infinity.
+		}
+		if err := s.axes[i].readMark(&values, &m); err != nil {
+			s.err = err
+			return false
+		}
+		if order := s.axes[i].compare(&m, &s.goal.marks[i]); order != 0 {
+			return (order < 0) != s.backward
+		}
+	}
+	return s.goal.after != s.backward
+}
+
+// firstRightOfGoal returns the first line in [low, end) that is not left of the goal, or end.
+func (s *Scan) firstRightOfGoal(low, end int) int {
+	for low < end {
+		if middle := (low + end) / 2; s.isLeftOfGoal(middle) {
+			low = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	return low
+}
+
+// firstAtGoal returns the first line after the current one, in scan order, that
+// has reached the goal, or the line just off the page. It gallops, so that a
+// near goal costs what a step does.
+func (s *Scan) firstAtGoal() int {
+	if s.backward {
+		end := s.line
+		for stride := 1; end-stride >= s.node.First; stride *= 4 {
+			if s.isLeftOfGoal(end - stride) {
+				return s.firstRightOfGoal(end-stride+1, end) - 1
+			}
+			end -= stride
+		}
+		return s.firstRightOfGoal(s.node.First, end) - 1
+	}
+	low := s.line + 1
+	if s.line == s.node.First && s.isLeftOfGoal(s.node.Last) {
+		return s.node.Last + 1 // The middle of a long run.
+	}
+	for stride := 1; low+stride-1 <= s.node.Last; stride *= 4 {
+		if !s.isLeftOfGoal(low + stride - 1) {
+			return s.firstRightOfGoal(low, low+stride-1)
+		}
+		low += stride
+	}
+	return s.firstRightOfGoal(low, s.node.Last+1)
+}
+
+// goalIsRightOfPage reports whether the goal lies beyond the current page's upper bound.
+func (s *Scan) goalIsRightOfPage() bool {
+	return s.node.Right != btreepage.MetaBlock && (s.node.Gone || s.isLeftOfGoal(btreepage.HighKeyLine))
+}
+
+// descend moves from the root to the goal. At each level it follows right links
+// too, since a split that a crash interrupted has no entry in its parent.
+func (s *Scan) descend() error {
+	s.work.Searches++
+	if err := s.visit(s.root); err != nil {
+		return err
+	}
+	for {
+		level, next := s.node.Level, s.node.Right
+		switch {
+		case s.goalIsRightOfPage():
+		case s.node.Gone:
+			return sqlstate.Corrupt("the last page of a level is deleted")
+		case level == 0:
+			if s.line = s.firstRightOfGoal(s.node.First, s.node.Last+1); s.backward {
+				s.line--
+			}
+			return s.err
+		default:
+			// An inner page's first key is minus infinity, and is not stored.
+			pivot, err := indextuple.At(s.node.Page, s.firstRightOfGoal(s.node.First+1, s.node.Last+1)-1)
+			if err != nil {
+				return err
+			}
+			level, next = level-1, btreepage.Child(pivot)
+		}
+		if s.err != nil {
+			return s.err
+		}
+		if err := s.visitLevel(next, level); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Scan) visitLevel(block, level uint32) error {
+	err := s.visit(block)
+	if err == nil && !s.node.Gone && s.node.Level != level {
+		return sqlstate.Corrupt("a link to level %d leads to a page of level %d", level, s.node.Level)
+	}
+	return err
+}
+
+// stepToSibling moves to the start of the next leaf in scan order, or ends the scan.
+func (s *Scan) stepToSibling() error {
+	from, next := s.block, s.node.Right
+	if s.backward {
+		next = s.node.Left
+	}
+	if next == btreepage.MetaBlock {
+		s.done = true
+		return nil
+	}
+	if err := s.visitLevel(next, 0); err != nil {
+		return err
+	}
+	back := s.node.Left
+	if s.line = s.node.First; s.backward {
+		s.line, back = s.node.Last, s.node.Right
+	}
+	// A split updates both links in one WAL record, so in a whole image they agree.
+	if back != from {
+		return sqlstate.Corrupt("the page does not link back to its sibling, block %d", from)
+	}
+	return nil
+}

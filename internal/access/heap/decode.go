@@ -1,0 +1,266 @@
+package heap
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// detoastBudget bounds a batch's detoasted bytes, give or take one row.
+const detoastBudget = 2 << 20
+
+// Target is a column to decode, by its number, and the vector that takes it.
+type Target struct {
+	Column int
+	Vector *batch.Vector
+}
+
+// Decoder decodes some of a table's columns. It belongs to one goroutine.
+type Decoder struct {
+	table  *Table
+	system []Target
+	// stored is in column order.
+	stored []field
+	// direct is set if, in a tuple with no NULLs, every stored column is a word at a fixed offset.
+	direct bool
+	// skip is the count of leading columns that are not wanted and, with no NULLs, take skipBytes.
+	skip, skipBytes int
+
+	irregular batch.Rows
+	detoasted int
+}
+
+// field is a stored column to decode.
+type field struct {
+	index  int
+	column *Column
+	vector *batch.Vector
+	// word is how to load the value if it is an integer's bits and no more.
+	word wordShape
+	// end is where the value ends in a tuple with no NULLs, if the Decoder is direct.
+	end int
+}
+
+// wordShape turns the eight bytes that end where a value ends into its word.
+// A header precedes every value, so those bytes always lie within the tuple.
+type wordShape struct {
+	shift uint8
+	// mask is 0 if the value is not a plain word.
+	mask int64
+}
+
+func (s wordShape) load(tuple []byte, end int) int64 {
+	return int64(binary.LittleEndian.Uint64(tuple[end-8:end])) >> (s.shift & 63) & s.mask
+}
+
+func shapeOf(c *Column) wordShape {
+	if c.Length != c.Type.Length {
+		return wordShape{}
+	}
+	shift := uint8(64 - 8*c.Length)
+	switch c.Type.Kind {
+	case types.Int2, types.Int4, types.Int8, types.Float8, types.Date, types.Timestamp, types.TimestampTZ:
+		return wordShape{shift, -1}
+	case types.ObjectID, types.RegName, types.XID, types.Char:
+		return wordShape{shift, 1<<(8*c.Length) - 1}
+	default:
+		return wordShape{}
+	}
+}
+
+// Use points the Decoder at some distinct columns of a table, reusing its memory.
+func (d *Decoder) Use(table *Table, targets []Target) {
+	d.table, d.system, d.stored = table, d.system[:0], d.stored[:0]
+	for _, t := range targets {
+		if t.Column < 0 {
+			d.system = append(d.system, t)
+			continue
+		}
+		column := &table.Columns[t.Column-1]
+		d.stored = append(d.stored, field{index: t.Column - 1, column: column, vector: t.Vector, word: shapeOf(column)})
+	}
+	slices.SortFunc(d.stored, func(a, b field) int { return a.index - b.index })
+
+	d.skip, d.skipBytes = 0, 0
+	next, offset := 0, 0
+	for i := 0; next < len(d.stored) && table.Columns[i].Length > 0; i++ {
+		offset = table.Columns[i].Aligned(offset) + table.Columns[i].Length
+		if f := &d.stored[next]; f.index == i {
+			if f.word.mask == 0 {
+				break
+			}
+			f.end = heappage.MinTupleSize + offset
+			next++
+		} else if next == 0 {
+			d.skip, d.skipBytes = i+1, offset
+		}
+	}
+	d.direct = next == len(d.stored)
+}
+
+// Decode fills the targets for the first of rows, and returns how many that is:
+// at least one, and all unless detoasted values grow large. Those live in mem.
+func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (int, error) {
+	for _, t := range d.system {
+		d.decodeSystem(t, tuples, rows)
+	}
+	for i := range d.stored {
+		d.stored[i].vector.Reset()
+	}
+	walked := rows
+	if d.direct {
+		walked = d.decodeDirect(tuples, rows)
+	}
+	d.detoasted = 0
+	for i, row := range walked {
+		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
+			at := tuples.TIDs[row]
+			return 0, d.table.Pages.Damage(at.Block(), AtLine(int(at.Offset()), err))
+		}
+		if d.detoasted > detoastBudget {
+			return i + 1, nil
+		}
+	}
+	return len(rows), nil
+}
+
+// decodeDirect loads fixed-offset words a column at a time. It returns the rows
+// that it could not serve: those with NULLs, or older than a wanted column.
+func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
+	if len(d.stored) == 0 {
+		return nil
+	}
+	last := &d.stored[len(d.stored)-1]
+	irregular := d.irregular[:0]
+	words, shape, end, index := (*[batch.Capacity]int64)(last.vector.Words), last.word, last.end, last.index
+	for _, row := range rows {
+		t := tuples.Tuples[row%batch.Capacity]
+		if len(t) >= end && t.IsPlainThrough(index) {
+			words[row%batch.Capacity] = shape.load(t, end)
+		} else {
+			irregular = append(irregular, row)
+		}
+	}
+	// Irregular rows get wrong values here, which the walk then replaces.
+	for _, f := range d.stored[:len(d.stored)-1] {
+		words := (*[batch.Capacity]int64)(f.vector.Words)
+		for _, row := range rows {
+			if t := tuples.Tuples[row%batch.Capacity]; len(t) >= f.end {
+				words[row%batch.Capacity] = f.word.load(t, f.end)
+			}
+		}
+	}
+	d.irregular = irregular
+	return irregular
+}
+
+var (
+	errBadHeader = sqlstate.Corrupt("its header is invalid")
+	errOverrun   = sqlstate.Corrupt("a value runs past its end")
+)
+
+// walk decodes one tuple by stepping over its values in turn.
+func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error {
+	bitmap, ok := t.NullBitmap()
+	if !ok {
+		return errBadHeader
+	}
+	columns, count, index, offset := d.table.Columns, t.Attributes(), 0, t.DataOffset()
+	if bitmap == nil {
+		index, offset = d.skip, offset+d.skipBytes
+	}
+	for i := range d.stored {
+		f := &d.stored[i]
+		if f.index >= count {
+			f.setMissing(row)
+			continue
+		}
+		start := -1
+		for ; index <= f.index; index++ {
+			if bitmap != nil && !attr.Present(bitmap, index) {
+				start = -1
+			} else if start, offset = columns[index].Span(t, offset); offset > len(t) {
+				return errOverrun
+			}
+		}
+		switch {
+		case start < 0:
+			f.vector.SetNull(row)
+		case f.word.mask != 0:
+			f.vector.Words[row] = f.word.load(t, offset)
+		default:
+			if err := d.load(f, t[start:offset], row, mem); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *field) setMissing(row uint16) {
+	if f.column.Missing == nil {
+		f.vector.SetNull(row)
+	} else {
+		f.vector.Set(row, *f.column.Missing)
+	}
+}
+
+func (d *Decoder) load(f *field, stored []byte, row uint16, mem *memctx.Context) (err error) {
+	if f.column.Length == attr.Varlena {
+		form, body := attr.Open(stored)
+		if stored = body; form != attr.Plain {
+			if stored, err = Detoast(form, body, d.table.Toast, mem); err != nil {
+				return err
+			}
+			d.detoasted += len(stored)
+		}
+	}
+	value, err := f.column.Type.Load(stored)
+	f.vector.Set(row, value)
+	return err
+}
+
+// Detoast returns the value of an opened varlena. It lives in mem, or in the page.
+func Detoast(form attr.Form, body []byte, toast Toast, mem *memctx.Context) ([]byte, error) {
+	if form == attr.External {
+		pointer, err := attr.DecodePointer(body)
+		if err != nil {
+			return nil, err
+		}
+		if toast == nil {
+			return nil, sqlstate.Corrupt("it has a TOAST pointer, but there is no TOAST table")
+		}
+		if body, err = toast.Fetch(pointer, mem); err != nil || !pointer.Compressed {
+			return body, err
+		}
+	}
+	if form == attr.Plain {
+		return body, nil
+	}
+	return attr.Decompress(body, mem.Alloc)
+}
+
+func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
+	target.Vector.Reset()
+	words := target.Vector.Words
+	for _, row := range rows {
+		switch t := tuples.Tuples[row]; target.Column {
+		case CtidColumn:
+			words[row] = int64(tuples.TIDs[row])
+		case XminColumn:
+			words[row] = int64(t.Xmin())
+		case XmaxColumn:
+			words[row] = int64(t.Xmax())
+		case CminColumn, CmaxColumn:
+			words[row] = int64(t.Command())
+		case TableOIDColumn:
+			words[row] = int64(d.table.OID)
+		}
+	}
+}

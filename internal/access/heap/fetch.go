@@ -1,0 +1,152 @@
+package heap
+
+import (
+	"github.com/pgsift/pgsift/internal/access/xact"
+	"github.com/pgsift/pgsift/internal/base/simd"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// denseOffsets is the count of wanted tuples from which a page is prefetched whole.
+const denseOffsets = 32
+
+// Prefetch starts to load what Fetch will read of some pages. The rows are
+// scattered, so each costs cache and TLB misses: asking for all the line
+// pointers, and then for all the tuples, lets those misses overlap.
+func (r *Reader) Prefetch(pages []tidbitmap.Page, offsets []uint16) {
+	rest := offsets
+	for i, wanted := range pages {
+		if wanted.Block >= r.pages.Blocks() {
+			pages = pages[:i] // Fetch reports it.
+			break
+		}
+		raw := r.pages.Unverified(wanted.Block)
+		r.prefetcher.Add(&raw[0])
+		if wanted.Count < denseOffsets {
+			for _, n := range rest[:wanted.Count] {
+				r.prefetcher.Add(&raw[page.LineOffset(int(n))])
+			}
+		}
+		rest = rest[wanted.Count:]
+	}
+	r.prefetcher.Flush()
+	for _, wanted := range pages {
+		if wanted.Count < denseOffsets {
+			p := (*page.Page)(r.pages.Unverified(wanted.Block))
+			for _, n := range offsets[:wanted.Count] {
+				// The page may not be verified yet, but a wrong address costs only a useless prefetch.
+				start := p.Line(int(n)).Offset()
+				r.prefetcher.Add(&p[(start+heappage.InfomaskOffset)%page.Size])
+				r.prefetcher.Add(&p[(start+simd.CacheLine-1)%page.Size])
+			}
+		}
+		offsets = offsets[wanted.Count:]
+	}
+	r.prefetcher.Flush()
+}
+
+// Fetch adds the live tuples that some pages of a bitmap lead to, in heap
+// order, for as long as they fit. It returns the pages and offsets that are left.
+func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([]tidbitmap.Page, []uint16, error) {
+	for ; len(pages) > 0; pages = pages[1:] {
+		wanted := pages[0]
+		if out.Count+int(wanted.Count) > batch.Capacity || wanted.Lossy && !out.HasRoomForPage() {
+			break
+		}
+		if len(pages) > 1 && (pages[1].Lossy || pages[1].Count >= denseOffsets) && pages[1].Block < r.pages.Blocks() {
+			simd.PrefetchRange(r.pages.Unverified(pages[1].Block))
+		}
+		var err error
+		if wanted.Lossy {
+			err = r.readPage(out, wanted.Block)
+		} else {
+			err = r.FetchRoots(out, wanted.Block, offsets[:wanted.Count])
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		offsets = offsets[wanted.Count:]
+	}
+	return pages, offsets, nil
+}
+
+// FetchRoots adds the live versions of the rows that an index names at some
+// ascending offsets of a block. There must be room for one tuple each.
+func (r *Reader) FetchRoots(out *Tuples, block uint32, roots []uint16) error {
+	p, err := r.pages.Page(block)
+	if err != nil {
+		return err
+	}
+	lines, first, moved := p.Lines(), out.Count, false
+	for _, root := range roots {
+		n := int(root)
+		if line := p.Line(n); n <= lines && line.State() == page.Normal {
+			tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
+			if tuple != nil && r.judge.SurelyLive(tuple) && !tuple.IsHeapOnly() {
+				out.add(tuple, block, n)
+				continue
+			}
+		}
+		tuple, at, err := r.followChain(p, block, n)
+		if err != nil {
+			return r.pages.Damage(block, AtLine(n, err))
+		}
+		if tuple != nil {
+			out.add(tuple, block, at)
+			moved = moved || at != n
+		}
+	}
+	if moved {
+		out.sortFrom(first)
+	}
+	return nil
+}
+
+// sortFrom restores TID order among one page's tuples, so that every plan
+// delivers rows, and adds floats, in the same order.
+func (t *Tuples) sortFrom(first int) {
+	for i := first + 1; i < t.Count; i++ {
+		for k := i; k > first && t.TIDs[k] < t.TIDs[k-1]; k-- {
+			t.TIDs[k], t.TIDs[k-1] = t.TIDs[k-1], t.TIDs[k]
+			t.Tuples[k], t.Tuples[k-1] = t.Tuples[k-1], t.Tuples[k]
+		}
+	}
+}
+
+// followChain returns the live member of the HOT chain that starts at line n, or nil.
+func (r *Reader) followChain(p *page.Page, block uint32, n int) (heappage.Tuple, int, error) {
+	exists := func(n int) bool { return n >= 1 && n <= p.Lines() }
+	atRoot := true
+	if exists(n) && p.Line(n).State() == page.Redirect {
+		n, atRoot = p.Line(n).Offset(), false
+	}
+	var previousUpdater uint32
+	for range heappage.MaxLines + 1 {
+		if !exists(n) || p.Line(n).State() != page.Normal {
+			return nil, 0, nil
+		}
+		tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
+		if tuple == nil {
+			return nil, 0, r.badLine(block, n)
+		}
+		// Either mismatch means that the line has been reused by another row.
+		if atRoot && tuple.IsHeapOnly() || previousUpdater != 0 && tuple.Xmin() != previousUpdater {
+			return nil, 0, nil
+		}
+		fate, err := r.judge.Fate(tuple)
+		if err != nil || fate == xact.Live {
+			return tuple, n, err
+		}
+		if !tuple.IsHotUpdated() {
+			return nil, 0, nil
+		}
+		if previousUpdater, err = r.judge.Updater(tuple); err != nil {
+			return nil, 0, err
+		}
+		n, atRoot = int(tuple.Next().Offset()), false
+	}
+	return nil, 0, sqlstate.Corrupt("its HOT chain is a loop")
+}

@@ -1,0 +1,105 @@
+// Package heap reads tables: it finds the live tuples of pages, in sequence or
+// by TID, and decodes their columns into vectors.
+package heap
+
+import (
+	"github.com/pgsift/pgsift/internal/access/xact"
+	"github.com/pgsift/pgsift/internal/base/simd"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/tid"
+)
+
+// Tuples is a batch of live tuples of one relation, still in their pages.
+type Tuples struct {
+	Count  int
+	Tuples [batch.Capacity]heappage.Tuple
+	TIDs   [batch.Capacity]tid.TID
+}
+
+// HasRoomForPage reports whether the fullest possible page would still fit.
+func (t *Tuples) HasRoomForPage() bool { return t.Count+heappage.MaxLines <= batch.Capacity }
+
+func (t *Tuples) add(tuple heappage.Tuple, block uint32, line int) {
+	t.Tuples[t.Count], t.TIDs[t.Count] = tuple, tid.New(block, uint16(line))
+	t.Count++
+}
+
+// Reader finds live tuples. It belongs to one goroutine, and can move from one relation to another.
+type Reader struct {
+	pages      *source.Relation
+	judge      xact.Judge
+	prefetcher simd.Prefetcher
+}
+
+// NewReader returns a Reader that has no relation yet.
+func NewReader(log *xact.Log) *Reader { return &Reader{judge: log.NewJudge()} }
+
+// Use points the Reader at a relation.
+func (r *Reader) Use(pages *source.Relation) { r.pages = pages }
+
+// ReadBlocks adds the live tuples of the blocks from first up to end, for as
+// long as they are sure to fit. It returns the first block that it did not read.
+func (r *Reader) ReadBlocks(out *Tuples, first, end uint32) (uint32, error) {
+	for ; first < end && out.HasRoomForPage(); first++ {
+		if first+1 < end {
+			simd.PrefetchRange(r.pages.Unverified(first + 1))
+		}
+		if err := r.readPage(out, first); err != nil {
+			return first, err
+		}
+	}
+	return first, nil
+}
+
+var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
+
+// readPage judges each tuple by itself. Following HOT chains here would find rows twice.
+func (r *Reader) readPage(out *Tuples, block uint32) error {
+	p, err := r.pages.Page(block)
+	if err != nil {
+		return err
+	}
+	lines, allVisible := p.Lines(), p.AllVisible()
+	if lines > heappage.MaxLines {
+		return r.pages.Damage(block, errNotHeapPage)
+	}
+	count := out.Count
+	for n := 1; n <= lines; n++ {
+		line := p.Line(n)
+		if line.State() != page.Normal {
+			continue
+		}
+		tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
+		if tuple == nil {
+			return r.badLine(block, n)
+		}
+		if !allVisible && !r.judge.SurelyLive(tuple) {
+			if fate, err := r.judge.Fate(tuple); err != nil {
+				return r.pages.Damage(block, AtLine(n, err))
+			} else if fate != xact.Live {
+				continue
+			}
+		}
+		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, tid.New(block, uint16(n))
+		count++
+	}
+	out.Count = count
+	return nil
+}
+
+func (r *Reader) badLine(block uint32, n int) error {
+	return r.pages.Damage(block, sqlstate.Corrupt("line pointer %d points outside the page", n))
+}
+
+// AtLine says in which tuple of a page damage was found. Other errors, and
+// those that already name their place, pass through.
+func AtLine(n int, err error) error {
+	if cause := sqlstate.From(err); cause.Code != sqlstate.DataCorrupted || cause.Hint != "" {
+		return err
+	}
+	return sqlstate.Corrupt("tuple %d: %v", n, err)
+}

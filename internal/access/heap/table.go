@@ -1,0 +1,61 @@
+package heap
+
+import (
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Table describes a heap. It is immutable, and shared by all its scans.
+type Table struct {
+	OID   types.OID
+	Pages *source.Relation
+	// Columns has every column by its number less one, dropped ones included.
+	Columns []Column
+	// Toast is nil if the table has no TOAST table.
+	Toast Toast
+}
+
+// Column describes how a column is stored.
+type Column struct {
+	attr.Layout
+	// Type is nil for a dropped column.
+	Type *types.Type
+	// Missing is the value in tuples that are older than the column, or nil for NULL.
+	Missing *types.Datum
+}
+
+// Toast reads the values that a table keeps out of line.
+type Toast interface {
+	// Fetch returns a value's joined chunks, which live in mem.
+	Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error)
+}
+
+// The numbers of the system columns.
+const (
+	CtidColumn     = -1
+	XminColumn     = -2
+	CminColumn     = -3
+	XmaxColumn     = -4
+	CmaxColumn     = -5
+	TableOIDColumn = -6
+)
+
+// CheckLength looks for proof that a heap has lost whole pages from its end,
+// which its size alone cannot show. Truncation clears the visibility map first,
+// so a bit for a block past the end is such proof.
+func CheckLength(pages, visibilityMap *source.Relation) error {
+	for mapBlock := pages.Blocks() / heappage.BlocksPerMapPage; mapBlock < visibilityMap.Blocks(); mapBlock++ {
+		p, err := visibilityMap.Page(mapBlock)
+		if err != nil {
+			continue // The map is only a hint, and an unreadable page counts as clear.
+		}
+		last := heappage.LastMarked(p)
+		if block := mapBlock*heappage.BlocksPerMapPage + uint32(last); last >= 0 && block >= pages.Blocks() {
+			return pages.CutShort(block)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+// Package xact decides what became of each tuple. It is the only place that
+// interprets hint bits, the commit log and multixacts.
+package xact
+
+import (
+	"encoding/binary"
+	"strconv"
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// firstNormalXID follows the invalid xid and the two that are always committed.
+const firstNormalXID = 3
+
+// precedes compares two normal xids, or two multixacts, which wrap around.
+func precedes(a, b uint32) bool { return int32(a-b) < 0 }
+
+// Log is a cluster's record of its transactions. It is safe for many goroutines.
+type Log struct {
+	src source.Source
+	// horizon is the oldest transaction that may still commit: a prepared one, or the next.
+	horizon uint32
+
+	mu       sync.Mutex
+	segments map[slru.Segment][]byte
+}
+
+// OpenLog returns the transaction log of a cluster.
+func OpenLog(src source.Source) (*Log, error) {
+	l := &Log{src: src, horizon: src.Control().NextXID, segments: map[slru.Segment][]byte{}}
+	prepared, err := src.ReadDir("pg_twophase")
+	if err != nil && !source.IsMissing(err) {
+		return nil, err
+	}
+	for _, name := range prepared {
+		if xid, err := strconv.ParseUint(name, 16, 64); err == nil && precedes(uint32(xid), l.horizon) {
+			l.horizon = uint32(xid)
+		}
+	}
+	return l, nil
+}
+
+func (l *Log) segment(s slru.Segment) ([]byte, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if data, found := l.segments[s]; found {
+		return data, nil
+	}
+	data, err := l.src.Map(s.Path())
+	if err == nil {
+		l.segments[s] = data
+	}
+	return data, err
+}
+
+// Judge reads a Log for one goroutine, keeping the files that it used last at hand.
+type Judge struct {
+	log     *Log
+	nextXID uint32
+
+	commits, offsets, members openSegment
+}
+
+type openSegment struct {
+	segment slru.Segment
+	data    []byte
+}
+
+// NewJudge returns a Judge for one goroutine.
+func (l *Log) NewJudge() Judge { return Judge{log: l, nextXID: l.src.Control().NextXID} }
+
+// read returns size bytes from a place. A missing or short file is an error,
+// since guessing would show rolled-back rows or hide committed ones.
+func (j *Judge) read(open *openSegment, at slru.Place, size int) ([]byte, error) {
+	if open.segment != at.Segment {
+		data, err := j.log.segment(at.Segment)
+		if err != nil {
+			return nil, err
+		}
+		*open = openSegment{at.Segment, data}
+	}
+	if at.Offset+size > len(open.data) {
+		return nil, source.InFile(j.log.src, at.Segment.Path(), sqlstate.Corrupt("it is cut short: byte %d is needed", at.Offset))
+	}
+	return open.data[at.Offset:][:size], nil
+}
+
+func (j *Judge) checkAssigned(xid uint32) error {
+	if xid < firstNormalXID || precedes(xid, j.nextXID) {
+		return nil
+	}
+	return sqlstate.Corrupt("transaction %d is not older than the cluster's next one, %d, so the page and pg_control are from different moments", xid, j.nextXID)
+}
+
+func (j *Judge) status(xid uint32) (slru.Status, error) {
+	switch {
+	case xid == 0:
+		return slru.Aborted, nil
+	case xid < firstNormalXID:
+		return slru.Committed, nil
+	}
+	if err := j.checkAssigned(xid); err != nil {
+		return 0, err
+	}
+	stored, err := j.read(&j.commits, slru.StatusPlace(xid), 1)
+	if err != nil {
+		return 0, err
+	}
+	return slru.StatusIn(stored[0], xid), nil
+}
+
+func (j *Judge) readWord(open *openSegment, at slru.Place) (uint32, error) {
+	stored, err := j.read(open, at, 4)
+	if err != nil {
+		return 0, err
+	}
+	return binary.LittleEndian.Uint32(stored), nil
+}

@@ -1,0 +1,81 @@
+// Package builtin implements PostgreSQL's own functions and aggregates over
+// batches. Operators and casts are functions too: the binder finds their
+// pg_proc row in the cluster, and looks its signature up here.
+//
+// A signature is the function's name and its declared argument types, as
+// pg_proc and pg_type spell them: "int4pl(int4,int4)", "array_length(anyarray,int4)".
+package builtin
+
+import (
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Site describes one place in a statement where a function is called.
+type Site struct {
+	// Args and Result are actual types, never polymorphic ones.
+	Args   []*types.Type
+	Result *types.Type
+	// Collation is nil if no argument is collatable.
+	Collation *collation.Collation
+	Style     *types.Style
+}
+
+// Call is one application of a function to a batch.
+type Call struct {
+	Args []*batch.Vector
+	// Rows are the rows to compute. For a strict function they have no NULL argument.
+	Rows batch.Rows
+	// Out takes the results at the same positions. None of Rows is NULL in it yet.
+	Out *batch.Vector
+	// Mem holds the bytes of results until the next batch. Results may also
+	// point into arguments.
+	Mem *memctx.Context
+}
+
+// Kernel computes a function. It belongs to one goroutine, so it may keep scratch state.
+type Kernel func(*Call) error
+
+// Outcomes is a set of the three results of comparing two values.
+type Outcomes uint8
+
+// The results of a comparison. Less|Equal is <=, and Less|Greater is <>.
+const (
+	Less Outcomes = 1 << iota
+	Equal
+	Greater
+)
+
+// Function is the implementation of one signature.
+type Function struct {
+	// Prepare returns a new kernel, or says why this site cannot be served.
+	Prepare func(*Site) (Kernel, error)
+	// WordComparison is set if the function does no more than compare its two
+	// arguments' words as signed integers, and is true for these outcomes.
+	WordComparison Outcomes
+}
+
+// Aggregate is the implementation of one aggregate's signature.
+type Aggregate struct {
+	// Prepare returns an accumulator with no groups, whose state lives in mem.
+	Prepare func(site *Site, mem *memctx.Context) (Accumulator, error)
+	// Mergeable reports whether the result's text is the same however the input
+	// is divided and ordered. Float sums are not, nor is min of 1.0 and 1.00.
+	Mergeable func(*Site) bool
+}
+
+// Accumulator holds an aggregate's running state for groups numbered from 0.
+type Accumulator interface {
+	// Grow makes sure that there are n groups, in amortised constant time for each.
+	Grow(n int) error
+	// Add takes in rows, in order; row r belongs to groups[r], or to group 0 if
+	// groups is nil. Arguments may be NULL. It keeps no pointer into args.
+	Add(args []*batch.Vector, rows batch.Rows, groups []int32) error
+	// Merge adds group first+i of other, which came from the same site, to groups[i].
+	Merge(other Accumulator, first int, groups []int32) error
+	// Results stores the values of n groups, from first on, in rows 0 to n-1 of
+	// out, which has been Reset. Bytes that it makes live in mem.
+	Results(first, n int, out *batch.Vector, mem *memctx.Context) error
+}
