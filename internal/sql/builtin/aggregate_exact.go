@@ -112,8 +112,12 @@ func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 	rows = a.notNull(v, rows)
 	a.count(rows, groups)
 	switch {
-	case a.input == types.Numeric || a.statistic.spread:
-		a.addNumbers(v, rows, groups)
+	case a.statistic.spread:
+		a.addWithSquares(v, rows, groups)
+	case a.input == types.Numeric:
+		for _, row := range rows {
+			a.sums.add(groupOf(groups, row), numeric.Load(v.Bytes[row]))
+		}
 	case groups != nil:
 		for _, row := range rows {
 			if !a.sums.addCoefficient(groups[row], v.Words[row]) {
@@ -140,7 +144,7 @@ func sumHalves(words []int64, rows batch.Rows) (low, high int64) {
 	return wrapped - high<<32, high
 }
 
-func (a *exactAccumulator) addNumbers(v *batch.Vector, rows batch.Rows, groups []int32) {
+func (a *exactAccumulator) addWithSquares(v *batch.Vector, rows batch.Rows, groups []int32) {
 	for _, row := range rows {
 		var n numeric.Number
 		if a.input == types.Numeric {
@@ -150,9 +154,7 @@ func (a *exactAccumulator) addNumbers(v *batch.Vector, rows batch.Rows, groups [
 		}
 		group := groupOf(groups, row)
 		a.sums.add(group, n)
-		if a.statistic.spread {
-			a.squares.add(group, n.MulExact(n))
-		}
+		a.squares.add(group, n.MulExact(n))
 	}
 }
 

@@ -58,6 +58,18 @@ func (a *floatAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 
 func addFloatSums[F floatWidth](a *floatAccumulator, words []int64, rows batch.Rows, groups []int32) error {
 	counts, sums := a.counts, a.sums
+	if groups == nil && counts[0] > 0 {
+		sum := F(sums[0])
+		for _, row := range rows {
+			sum += F(wordFloat(words[row]))
+		}
+		// A finite sum has never overflowed. Any other is done again, with the checks.
+		if total := float64(sum); !infinite(total) && !math.IsNaN(total) {
+			sums[0] = total
+			counts[0] += int64(len(rows))
+			return nil
+		}
+	}
 	for _, row := range rows {
 		group, x := groupOf(groups, row), wordFloat(words[row])
 		sum := float64(F(sums[group]) + F(x))

@@ -32,6 +32,12 @@ func (r *registry) addFloats() {
 		r.add(name+"abs"+one, total1(math.Abs))
 		r.add("abs"+one, total1(math.Abs))
 	}
+	r.add("pi()", fromKernel(func(c *Call) error {
+		for _, row := range c.Rows {
+			c.Out.Words[row] = floatWord(math.Pi)
+		}
+		return nil
+	}))
 	r.add("round(float8)", total1(math.RoundToEven))
 	r.add("trunc(float8)", total1(math.Trunc))
 	r.add("ceil(float8)", total1(math.Ceil))

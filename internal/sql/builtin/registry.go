@@ -15,7 +15,9 @@ type registry struct {
 // expectedFunctions sizes the map, so that building it does not rehash.
 const expectedFunctions = 1024
 
-var builtins = sync.OnceValue(func() *registry {
+var builtins = sync.OnceValue(newRegistry)
+
+func newRegistry() *registry {
 	r := &registry{
 		functions:  make(map[string]Function, expectedFunctions),
 		aggregates: make(map[string]Aggregate),
@@ -39,8 +41,10 @@ var builtins = sync.OnceValue(func() *registry {
 	r.addWordFolds()
 	r.addExtremes()
 	r.addStringAggregates()
+	r.addArrays()
+	r.addJSON()
 	return r
-})
+}
 
 func (r *registry) add(signature string, f Function) { r.functions[signature] = f }
 

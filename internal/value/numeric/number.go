@@ -51,26 +51,21 @@ func fromBig(coefficient *big.Int, scale int) Number {
 
 // Load returns the value of a stored form that has passed Check.
 func Load(stored []byte) Number {
-	var v view
-	v.decode(stored)
-	if v.count() == 0 {
-		return Number{class: v.class, scale: int32(v.scale)}
+	// A short header and up to four digits, which is nearly every value, need no big.Int.
+	const maxSmallBytes = 2 + 2*4
+	if len(stored) < 2 || len(stored) > maxSmallBytes || binary.LittleEndian.Uint16(stored)&formMask != formShort {
+		return loadLarge(stored)
 	}
-	// The digits, read as one integer, are the coefficient but for this power of ten.
-	shift := (v.weight+1-v.count())*baseDigits + v.scale
-	const maxSmallCount = 4
-	if v.count() > maxSmallCount {
-		return v.loadLarge(shift)
-	}
+	header := binary.LittleEndian.Uint16(stored)
 	var whole int64
-	for rest := v.digits; len(rest) >= 2; rest = rest[2:] {
-		whole = whole*base + int64(binary.LittleEndian.Uint16(rest))
+	for i := 2; i+1 < len(stored); i += 2 {
+		whole = whole*base + (int64(stored[i]) | int64(stored[i+1])<<8)
 	}
-	if v.negative {
+	if header&shortNegative != 0 {
 		whole = -whole
 	}
 	// Division by a constant is a multiplication.
-	switch shift {
+	switch shift := coefficientShift(shortWeight(header), len(stored)/2-1, shortScale(header)); shift {
 	case 0:
 	case -1:
 		whole /= 10
@@ -81,13 +76,21 @@ func Load(stored []byte) Number {
 	default:
 		var ok bool
 		if whole, ok = shiftSmall(whole, shift); !ok {
-			return v.loadLarge(shift)
+			return loadLarge(stored)
 		}
 	}
-	return Decimal(whole, int32(v.scale))
+	return Decimal(whole, int32(shortScale(header)))
 }
 
-func (v *view) loadLarge(shift int) Number {
+// coefficientShift is the power of ten that turns the digits, read as one integer, into the coefficient.
+func coefficientShift(weight, count, scale int) int { return (weight+1-count)*baseDigits + scale }
+
+func loadLarge(stored []byte) Number {
+	var v view
+	v.decode(stored)
+	if v.count() == 0 {
+		return Number{class: v.class, scale: int32(v.scale)}
+	}
 	whole, chunk, chunkBase := new(big.Int), new(big.Int), big.NewInt(base*base*base*base)
 	// Chunks of four digits are aligned to the end, so the first may start early.
 	for i := -(-v.count() & 3); i < v.count(); i += 4 {
@@ -97,7 +100,7 @@ func (v *view) loadLarge(shift int) Number {
 		}
 		whole.Add(whole.Mul(whole, chunkBase), chunk.SetInt64(next))
 	}
-	if shift >= 0 {
+	if shift := coefficientShift(v.weight, v.count(), v.scale); shift >= 0 {
 		whole.Mul(whole, bigPowerOfTen(shift))
 	} else {
 		whole.Quo(whole, bigPowerOfTen(-shift))

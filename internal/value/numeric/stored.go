@@ -62,6 +62,10 @@ type view struct {
 	negative bool
 }
 
+func shortWeight(header uint16) int { return int(int8(header<<1) >> 1) }
+
+func shortScale(header uint16) int { return int(header >> shortScaleShift & shortMaxScale) }
+
 // decode reads a header. Bytes that fail Check read as some value, without a panic.
 func (v *view) decode(stored []byte) {
 	if len(stored) < 2 {
@@ -71,8 +75,8 @@ func (v *view) decode(stored []byte) {
 	switch {
 	case header&formMask == formShort:
 		v.digits = stored[2:]
-		v.weight = int(int8(header<<1) >> 1)
-		v.scale = int(header >> shortScaleShift & shortMaxScale)
+		v.weight = shortWeight(header)
+		v.scale = shortScale(header)
 		v.negative = header&shortNegative != 0
 	case header == headerInfinity:
 		v.class = infinity
@@ -206,9 +210,11 @@ func (n Number) padding() int { return int(-n.scale & (baseDigits - 1)) }
 
 func (n Number) appendSmall(dst []byte) []byte {
 	var buffer [6]uint16
+	// Padding only the lowest digit cannot overflow. What it pushes out carries into the next.
 	rest, filler := magnitude(n.small), uint64(powersOfTen[n.padding()])
-	digits := append(buffer[:0], uint16(rest%(base/filler)*filler))
-	for rest /= base / filler; rest != 0; rest /= base {
+	lowest := rest % base * filler
+	digits := append(buffer[:0], uint16(lowest%base))
+	for rest = rest/base*filler + lowest/base; rest != 0; rest /= base {
 		digits = append(digits, uint16(rest%base))
 	}
 	return n.appendDigits(dst, digits)
