@@ -71,7 +71,7 @@ func TestRandomArguments(t *testing.T) {
 						rows[i] = append(rows[i], new(sample(random)))
 					}
 				}
-				o.checkRows(o.calls(o.procs[signature])[0], f, rows, oracleRefusals.MatchString(signature))
+				o.checkFunction(o.calls(o.procs[signature])[0], f, rows, oracleRefusals.MatchString(signature))
 				o.mem.Reset()
 			}
 		}

@@ -55,7 +55,7 @@ func (o *oracle) checkAll(database string) {
 			switch {
 			case database != "c" && call.site.Collation != o.collation && call.site.Result.Collation == 0:
 			case isFunction:
-				o.checkFunction(call, f, mayRefuse)
+				o.checkFunction(call, f, o.combinations(call), mayRefuse)
 			default:
 				o.checkAggregate(call, aggregate)
 			}
@@ -100,12 +100,8 @@ func (o *oracle) combinations(call oracleCall) [][]*string {
 	return rows
 }
 
-func (o *oracle) checkFunction(call oracleCall, f Function, mayRefuse bool) {
-	o.checkRows(call, f, o.combinations(call), mayRefuse)
-}
-
-// checkRows computes each row alone, and then as one batch those that succeeded.
-func (o *oracle) checkRows(call oracleCall, f Function, rows [][]*string, mayRefuse bool) {
+// checkFunction computes each row alone, and then as one batch those that succeeded.
+func (o *oracle) checkFunction(call oracleCall, f Function, rows [][]*string, mayRefuse bool) {
 	wanted := o.outcomes(call.site.Result, call.sql(func(i int) string { return "r.a" + strconv.Itoa(i) }), "select * from "+oracleTable(rows))
 	kernel, err := f.Prepare(call.site)
 	if err != nil {
