@@ -165,6 +165,9 @@ func (c oracleCall) sql(argument func(position int) string) string {
 	for i, t := range c.site.Args {
 		args[i] = fmt.Sprintf("%s::%q", argument(i), t.Name)
 	}
+	if last := len(c.args) - 1; c.variadic && c.args[last] != "any" {
+		args[last] = "variadic " + args[last]
+	}
 	if c.aggregate && len(args) == 0 {
 		args = []string{"*"}
 	}
