@@ -165,10 +165,14 @@ func (s *scanner) number() ([]byte, error) {
 		s.takeByte("+-")
 		valid = s.digits()
 	}
-	if !valid {
+	if !valid || s.at < len(s.text) && isWordByte(s.text[s.at]) {
 		return nil, s.expected("JSON value")
 	}
 	return s.text[start:s.at], nil
+}
+
+func isWordByte(c byte) bool {
+	return c-'0' <= 9 || (c|0x20)-'a' < 26 || c == '_' || c >= utf8.RuneSelf
 }
 
 func (s *scanner) digits() bool {

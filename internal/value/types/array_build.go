@@ -134,7 +134,8 @@ func (t *Type) AppendSlice(dst, array []byte, lower, upper []int64) ([]byte, err
 func (t *Type) AppendStacked(dst []byte, arrays []Element) ([]byte, error) {
 	dims := append(make([]Dimension, 0, MaxDimensions+1), Dimension{Length: int32(len(arrays)), Lower: 1})
 	elements := make([]Element, 0, smallArray)
-	for i, array := range arrays {
+	anyEmpty := false
+	for _, array := range arrays {
 		var inner []Dimension
 		if !array.Null {
 			var err error
@@ -142,11 +143,19 @@ func (t *Type) AppendStacked(dst []byte, arrays []Element) ([]byte, error) {
 				return dst, err
 			}
 		}
-		if i == 0 {
-			dims = append(dims, inner...)
-		} else if !slices.Equal(inner, dims[1:]) {
+		switch {
+		case len(inner) == 0:
+			anyEmpty = true
+		case len(dims) == 1:
+			if dims = append(dims, inner...); len(dims) > MaxDimensions {
+				return dst, errTooManyDimensions
+			}
+		case !slices.Equal(inner, dims[1:]):
 			return dst, errUnevenArrays
 		}
+	}
+	if anyEmpty && len(dims) > 1 {
+		return dst, errUnevenArrays
 	}
 	return t.AppendArray(dst, dims, elements)
 }

@@ -39,6 +39,9 @@ func (format *floatFormat) printer(extraDigits int) Printer {
 			return append(dst, "-Infinity"...), nil
 		case extraDigits <= 0:
 			return strconv.AppendFloat(dst, f, 'g', max(1, format.digits+extraDigits), format.bits), nil
+		case size == 0x1p-12 && format.bits == 32:
+			// Two shortest forms are equally near, and only here does Go not choose the even one.
+			return strconv.AppendFloat(dst, f, 'g', 8, format.bits), nil
 		case size == 0 || format.plainFrom <= size && size < format.plainBelow:
 			return strconv.AppendFloat(dst, f, 'f', -1, format.bits), nil
 		}

@@ -1,0 +1,82 @@
+package builtin
+
+import "github.com/pgsift/pgsift/internal/value/jsonb"
+
+// pathFollower appends what a document has at the end of a path, or returns errNull.
+type pathFollower func(dst, document []byte, path []jsonb.Step) ([]byte, error)
+
+func (r *registry) addJSONPaths() {
+	for _, suffix := range [...]string{"", "_text"} {
+		asText := suffix != ""
+		r.addPathOperators("json", suffix, func(site *Site) pathFollower { return jsonFollower(site, asText) })
+		r.addPathOperators("jsonb", suffix, func(*Site) pathFollower { return jsonbFollower(asText) })
+	}
+}
+
+// addPathOperators adds -> and #>, or with a suffix ->> and #>>.
+func (r *registry) addPathOperators(typeName, suffix string, newFollower func(*Site) pathFollower) {
+	r.add(typeName+"_object_field"+suffix+"("+typeName+",text)", withSite(func(site *Site) (Function, error) {
+		follow, path := newFollower(site), make([]jsonb.Step, 1)
+		return build2(func(dst, document, key []byte) ([]byte, error) {
+			path[0] = jsonb.KeyStep(key)
+			return follow(dst, document, path)
+		}), nil
+	}))
+	r.add(typeName+"_array_element"+suffix+"("+typeName+",int4)", withSite(func(site *Site) (Function, error) {
+		follow, path := newFollower(site), make([]jsonb.Step, 1)
+		return build2(func(dst, document []byte, index int64) ([]byte, error) {
+			path[0] = jsonb.IndexStep(int32(index))
+			return follow(dst, document, path)
+		}), nil
+	}))
+	r.add(typeName+"_extract_path"+suffix+"("+typeName+",_text)", withSite(func(site *Site) (Function, error) {
+		follow, steps := newFollower(site), arrayArgument{arrayType: site.Args[1]}
+		var path []jsonb.Step
+		return build2(func(dst, document, array []byte) ([]byte, error) {
+			if err := steps.load(array); err != nil {
+				return dst, err
+			}
+			path = path[:0]
+			for _, step := range steps.elements {
+				if step.Null {
+					return dst, errNull
+				}
+				path = append(path, jsonb.PathStep(step.Bytes))
+			}
+			return follow(dst, document, path)
+		}), nil
+	}))
+}
+
+func jsonFollower(site *Site, asText bool) pathFollower {
+	reader := jsonb.TextReader{SingleByte: site.Style.SingleByte}
+	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
+		found, err := reader.Follow(document, path)
+		switch {
+		case err != nil:
+			return dst, err
+		case found == nil, asText && jsonb.TextKind(found) == jsonb.Null:
+			return dst, errNull
+		case asText && jsonb.TextKind(found) == jsonb.String:
+			found, err = reader.Unquote(found)
+		}
+		return append(dst, found...), err
+	}
+}
+
+func jsonbFollower(asText bool) pathFollower {
+	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
+		value, found, err := jsonb.Follow(document, path)
+		switch {
+		case err != nil:
+			return dst, err
+		case !found, asText && value.Kind() == jsonb.Null:
+			return dst, errNull
+		case !asText:
+			return jsonb.NodeOf(value).AppendStored(dst)
+		case value.Kind() == jsonb.String:
+			return append(dst, value.Bytes()...), nil
+		}
+		return value.AppendText(dst)
+	}
+}
