@@ -43,13 +43,13 @@ type arrayAccumulator struct {
 func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
 	v := args[0]
 	for _, row := range rows {
-		switch entry := a.buffer[:0]; {
+		switch {
 		case v.IsNull(row):
-			a.buffer = append(entry, 0)
+			a.buffer = append(a.buffer[:0], 0)
 		case a.site.Args[0].Kind.InWord():
-			a.buffer = binary.AppendVarint(append(entry, 1), v.Words[row])
+			a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), v.Words[row])
 		default:
-			a.buffer = append(binary.AppendVarint(append(entry, 1), int64(len(v.Bytes[row]))), v.Bytes[row]...)
+			a.buffer = append(binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row]))), v.Bytes[row]...)
 		}
 		group := groupOf(groups, row)
 		if len(a.values[group])+len(a.buffer) > maxValueSize {

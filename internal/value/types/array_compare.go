@@ -64,7 +64,7 @@ func (t *Type) arrayKeyer(c *collation.Collation) (Keyer, error) {
 	return func(dst []byte, d Datum) []byte {
 		var r ArrayReader
 		err := r.Open(t, d.Bytes)
-		key := append(dst, byte(r.rank))
+		key := binary.AppendUvarint(dst, uint64(r.rank))
 		for _, dim := range r.Dimensions() {
 			key = le.AppendUint32(le.AppendUint32(key, uint32(dim.Length)), uint32(dim.Lower))
 		}
