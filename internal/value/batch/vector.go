@@ -18,16 +18,21 @@ type Vector struct {
 
 // NewVector returns a vector that lives as long as mem's allocations do.
 func NewVector(mem *memctx.Context, kind types.Kind) (*Vector, error) {
-	nulls, err := memctx.Make[bool](mem, Capacity)
+	return NewShortVector(mem, kind, Capacity)
+}
+
+// NewShortVector is NewVector for batches that use only their first few positions.
+func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, error) {
+	nulls, err := memctx.Make[bool](mem, rows)
 	if err != nil {
 		return nil, err
 	}
 	v := &Vector{nulls: nulls}
 	if kind.InWord() {
-		v.Words, err = memctx.Make[int64](mem, Capacity)
+		v.Words, err = memctx.Make[int64](mem, rows)
 	} else {
 		// Slice headers may point into the Go heap, which pool memory must not.
-		v.Bytes = make([][]byte, Capacity)
+		v.Bytes = make([][]byte, rows)
 	}
 	return v, err
 }
