@@ -1,0 +1,107 @@
+// Package catalog reads a cluster's schema from its own catalogs, and makes the
+// descriptors that the access methods are handed.
+//
+// Everything loads on first use and never changes, so all connections share it.
+// Catalogs are read by scanning their heaps, so that a damaged catalog index
+// costs nothing. Every method may touch mapped pages: call under source.Guard.
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/access/xact"
+	"github.com/pgsift/pgsift/internal/base/spelling"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/relmap"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// firstUserOID is the first OID that initdb does not use.
+const firstUserOID = 16384
+
+// Cluster is the catalogs that all databases share.
+type Cluster struct {
+	Source source.Source
+	Log    *xact.Log
+
+	pool        *memctx.Pool
+	sharedFiles map[uint32]uint32
+	databases   []*Database
+}
+
+// Open reads a cluster's list of databases. The pool lends memory for detoasting.
+func Open(src source.Source, pool *memctx.Pool) (*Cluster, error) {
+	log, err := xact.OpenLog(src)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Source: src, Log: log, pool: pool}
+	global := source.Locator{Tablespace: source.GlobalTablespace}
+	if c.sharedFiles, err = c.readRelationMap(global); err != nil {
+		return nil, err
+	}
+	global.File = c.sharedFiles[pgDatabase]
+	table, err := c.openCatalog(global, src.Control().Release.Database)
+	if err != nil {
+		return nil, err
+	}
+	err = table.scan(func(r *row) error {
+		c.databases = append(c.databases, newDatabase(c, r))
+		return nil
+	})
+	if err == nil && len(c.databases) == 0 {
+		err = table.pages.Damage(0, sqlstate.Corrupt("pg_database lists no database"))
+	}
+	slices.SortFunc(c.databases, func(a, b *Database) int { return cmp.Compare(a.Name, b.Name) })
+	return c, err
+}
+
+func (c *Cluster) readRelationMap(at source.Locator) (map[uint32]uint32, error) {
+	release := c.Source.Control().Release
+	name := at.Folder(release) + "/" + relmap.FileName
+	data, err := c.Source.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	files, err := relmap.Decode(data, release)
+	return files, source.InFile(c.Source, name, err)
+}
+
+// Databases returns every database, by name.
+func (c *Cluster) Databases() []*Database { return c.databases }
+
+// Database returns the named database. For "" it returns the only user database
+// if there is just one, else postgres.
+func (c *Cluster) Database(name string) (*Database, error) {
+	var names, userMade []string
+	for _, d := range c.databases {
+		if !d.IsTemplate && !d.halfDropped {
+			names = append(names, d.Name)
+			if d.Name != "postgres" {
+				userMade = append(userMade, d.Name)
+			}
+		}
+	}
+	if name == "" {
+		if name = "postgres"; len(userMade) == 1 {
+			name = userMade[0]
+		}
+	}
+	for _, d := range c.databases {
+		if d.Name == name {
+			return d, d.checkReadable()
+		}
+	}
+	unknown := sqlstate.Errorf(sqlstate.InvalidCatalogName, "database %q does not exist", name)
+	if near := spelling.Nearest(name, slices.Values(names)); near != "" {
+		return nil, unknown.WithHint("Did you mean %q?", near)
+	}
+	return nil, unknown.WithHint("Choose one with -d: %s.", strings.Join(names, ", "))
+}
+
+// IsBuiltin reports whether initdb made an object.
+func IsBuiltin(oid types.OID) bool { return oid < firstUserOID }

@@ -1,0 +1,200 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// The index access methods that pgsift reads.
+const (
+	BTreeMethod types.OID = 403
+	GINMethod   types.OID = 2742
+	BRINMethod  types.OID = 3580
+)
+
+// Index is a row of pg_index, with its relation.
+type Index struct {
+	*Relation
+	Method          types.OID
+	Unique, Primary bool
+	Valid, Partial  bool
+	// Keys has the key columns, without the INCLUDE ones.
+	Keys []IndexKey
+
+	// tooNew is set if an open prepared transaction may predate HOT chains that the index does not cover.
+	tooNew bool
+	btree  lazy[*btree.Index]
+}
+
+// IndexKey is one key column of an index.
+type IndexKey struct {
+	// Column is the table's column number, or 0 for an expression.
+	Column                 int
+	Class                  *OperatorClass
+	Collation              *collation.Collation
+	Descending, NullsFirst bool
+}
+
+// OperatorClass is a row of pg_opclass.
+type OperatorClass struct {
+	OID, Family types.OID
+	Name        string
+	// Input is the type that the class indexes, which may be polymorphic.
+	Input *types.Type
+}
+
+// Indexes returns the relation's indexes, usable or not, by name.
+func (r *Relation) Indexes() ([]*Index, error) {
+	return r.indexes.get(func() (indexes []*Index, err error) {
+		if !r.mayHaveIndexes {
+			return nil, nil
+		}
+		err = r.db.eachWith(pgIndex, "indrelid", r.OID, func(row *row) error {
+			index, err := r.decodeIndex(row)
+			indexes = append(indexes, index)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		slices.SortFunc(indexes, func(a, b *Index) int { return cmp.Compare(a.Name, b.Name) })
+		return indexes, nil
+	})
+}
+
+func (r *Relation) decodeIndex(row *row) (*Index, error) {
+	d := r.db
+	relation, err := d.existingRelation(row.oid("indexrelid"))
+	if err != nil {
+		return nil, err
+	}
+	judge := d.cluster.Log.NewJudge()
+	index := &Index{
+		Relation: relation,
+		Method:   relation.method,
+		Unique:   row.Bool("indisunique"),
+		Primary:  row.Bool("indisprimary"),
+		Valid:    row.Bool("indisvalid") && row.Bool("indislive"),
+		Partial:  !row.IsNull("indpred"),
+		tooNew:   row.Bool("indcheckxmin") && !judge.BeforeHorizon(row.Xmin()),
+	}
+	const descending, nullsFirst = 1, 2
+	columns, options := row.Vector("indkey", 2), row.Vector("indoption", 2)
+	classes, collations := row.Vector("indclass", 4), row.Vector("indcollation", 4)
+	count := row.Int2("indnkeyatts")
+	if count < 1 || count > min(len(columns), len(options), len(classes), len(collations), relation.attributeCount) ||
+		int(slices.Max(columns)) > r.attributeCount {
+		return nil, sqlstate.Corrupt("index %q is described wrongly", relation.Name)
+	}
+	for i := range count {
+		key := IndexKey{Column: int(columns[i]), Descending: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0}
+		if key.Class, err = d.operatorClass(types.OID(classes[i])); err != nil {
+			return nil, err
+		}
+		if key.Collation, err = d.Collation(types.OID(collations[i])); err != nil {
+			return nil, err
+		}
+		index.Keys = append(index.Keys, key)
+	}
+	return index, nil
+}
+
+func (d *Database) operatorClass(oid types.OID) (*OperatorClass, error) {
+	return lookup(d, pgOpclass, oid, func(r *row) (*OperatorClass, error) {
+		input, err := d.Type(r.oid("opcintype"))
+		return &OperatorClass{OID: oid, Family: r.oid("opcfamily"), Name: r.Name("opcname"), Input: input}, err
+	})
+}
+
+// MethodName returns the name of the index's access method.
+func (i *Index) MethodName() (string, error) {
+	return lookup(i.db, pgAm, i.Method, func(r *row) (string, error) { return r.Name("amname"), nil })
+}
+
+// Obstacle says why no query can use the index, or returns "".
+func (i *Index) Obstacle() string {
+	switch {
+	case !i.Valid:
+		return "it is invalid"
+	case i.tooNew:
+		return "a prepared transaction is older than it"
+	case i.Method != BTreeMethod && i.Method != GINMethod && i.Method != BRINMethod:
+		name, _ := i.MethodName()
+		return "its access method " + name + " is not supported"
+	case i.Partial:
+		return "it is partial"
+	case !slices.ContainsFunc(i.Keys, func(k IndexKey) bool { return k.Column != 0 }):
+		return "it is on an expression"
+	}
+	return ""
+}
+
+func (i *Index) pages() (*source.Relation, error) {
+	at, err := i.locator()
+	if err != nil {
+		return nil, err
+	}
+	pages, err := i.db.cluster.Source.Relation(at)
+	return pages, i.named(err)
+}
+
+// Order returns the collation that the key's values are sorted by, or nil if they have none.
+func (k *IndexKey) Order() *collation.Collation {
+	if strings.HasSuffix(k.Class.Name, "_pattern_ops") {
+		return collation.C
+	}
+	return k.Collation
+}
+
+// valueType returns the type as which the key's class sees a stored column.
+func (k *IndexKey) valueType(stored *Column) *types.Type {
+	if k.Class.Input.Pseudo && stored.Type != nil {
+		return stored.Type
+	}
+	return k.Class.Input
+}
+
+// BTree returns the descriptor of a B-tree.
+func (i *Index) BTree() (*btree.Index, error) {
+	return i.btree.get(func() (*btree.Index, error) {
+		stored, err := i.Columns()
+		if err != nil {
+			return nil, err
+		}
+		tree := &btree.Index{}
+		for n, key := range i.Keys {
+			column := btree.Column{Layout: stored[n].Layout, Type: key.valueType(stored[n]), Descending: key.Descending, NullsFirst: key.NullsFirst}
+			var ordered bool
+			if column.Compare, ordered = key.comparer(column.Type); ordered && tree.Ordered == n {
+				tree.Ordered++
+			}
+			tree.Columns = append(tree.Columns, column)
+		}
+		tree.Pages, err = i.pages()
+		return tree, err
+	})
+}
+
+// comparer returns the order of a built-in class. If this host cannot reproduce
+// it, but equal values have equal bytes, it returns the order of those instead.
+func (k *IndexKey) comparer(t *types.Type) (compare types.Comparer, isIndexOrder bool) {
+	// The order of jsonb depends on a collation that the index does not record.
+	if !IsBuiltin(k.Class.OID) || t.Kind == types.JSONB || t.Element != nil && t.Element.Kind == types.JSONB {
+		return nil, false
+	}
+	if compare, err := t.Comparer(k.Order()); err == nil {
+		return compare, true
+	}
+	if k.Collation == nil || !k.Collation.Deterministic() {
+		return nil, false
+	}
+	compare, _ = t.Comparer(collation.C) // It is nil if the type has no order at all.
+	return compare, false
+}

@@ -1,0 +1,211 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/spelling"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// RelationKind is pg_class.relkind.
+type RelationKind byte
+
+// The kinds of relation.
+const (
+	OrdinaryTable    RelationKind = 'r'
+	PartitionedTable RelationKind = 'p'
+	MaterializedView RelationKind = 'm'
+	Sequence         RelationKind = 'S'
+	ToastTable       RelationKind = 't'
+	View             RelationKind = 'v'
+	ForeignTable     RelationKind = 'f'
+	OrdinaryIndex    RelationKind = 'i'
+	PartitionedIndex RelationKind = 'I'
+	CompositeType    RelationKind = 'c'
+)
+
+// String returns the kind as psql names it.
+func (k RelationKind) String() string {
+	return cmp.Or(map[RelationKind]string{
+		OrdinaryTable: "table", PartitionedTable: "partitioned table", MaterializedView: "materialized view",
+		Sequence: "sequence", ToastTable: "TOAST table", View: "view", ForeignTable: "foreign table",
+		OrdinaryIndex: "index", PartitionedIndex: "partitioned index", CompositeType: "composite type",
+	}[k], "relation")
+}
+
+// Relation is a row of pg_class.
+type Relation struct {
+	OID       types.OID
+	Name      string
+	SchemaOID types.OID
+	Kind      RelationKind
+	// EstimatedPages and EstimatedRows are as of the last VACUUM or ANALYZE. Rows is negative if there was none.
+	EstimatedPages uint32
+	EstimatedRows  float64
+	IsPartition    bool
+	IsTemporary    bool
+
+	db               *Database
+	entry            entry
+	file, tablespace uint32
+	method, toastOID types.OID
+	attributeCount   int
+	shared           bool
+	populated        bool
+	mayHaveChildren  bool
+	mayHaveIndexes   bool
+
+	columns    lazy[[]*Column]
+	heap       lazy[*heap.Table]
+	indexes    lazy[[]*Index]
+	family     lazy[[]*Relation]
+	statistics memo[int, *Statistics]
+}
+
+type relationSet struct {
+	byOID  map[types.OID]*Relation
+	byName map[string][]*Relation
+}
+
+func (d *Database) relationSet() (*relationSet, error) {
+	return d.relations.get(func() (*relationSet, error) {
+		table, err := d.catalog(pgClass)
+		if err != nil {
+			return nil, err
+		}
+		set := &relationSet{map[types.OID]*Relation{}, map[string][]*Relation{}}
+		return set, table.scan(func(r *row) error {
+			relation := newRelation(d, r)
+			set.byOID[relation.OID] = relation
+			set.byName[relation.Name] = append(set.byName[relation.Name], relation)
+			return nil
+		})
+	})
+}
+
+func newRelation(d *Database, r *row) *Relation {
+	return &Relation{
+		OID:             r.oid("oid"),
+		Name:            r.Name("relname"),
+		SchemaOID:       r.oid("relnamespace"),
+		Kind:            RelationKind(r.Char("relkind")),
+		EstimatedPages:  r.Uint32("relpages"),
+		EstimatedRows:   r.Float4("reltuples"),
+		IsPartition:     r.Bool("relispartition"),
+		IsTemporary:     r.Char("relpersistence") == 't',
+		db:              d,
+		entry:           r.entry,
+		file:            r.Uint32("relfilenode"),
+		tablespace:      r.Uint32("reltablespace"),
+		method:          r.oid("relam"),
+		toastOID:        r.oid("reltoastrelid"),
+		attributeCount:  r.Int2("relnatts"),
+		shared:          r.Bool("relisshared"),
+		populated:       r.Bool("relispopulated"),
+		mayHaveChildren: r.Bool("relhassubclass"),
+		mayHaveIndexes:  r.Bool("relhasindex"),
+	}
+}
+
+// Relation returns the relation with an OID, or nil.
+func (d *Database) Relation(oid types.OID) (*Relation, error) {
+	set, err := d.relationSet()
+	if err != nil {
+		return nil, err
+	}
+	return set.byOID[oid], nil
+}
+
+func (d *Database) existingRelation(oid types.OID) (*Relation, error) {
+	r, err := d.Relation(oid)
+	if err == nil && r == nil {
+		err = d.lacks(pgClass, oid)
+	}
+	return r, err
+}
+
+// Schema returns the name of the relation's schema.
+func (r *Relation) Schema() string {
+	name, _ := r.db.SchemaName(r.SchemaOID) // No relation is handed out before the schemas have loaded.
+	return name
+}
+
+// QualifiedName returns the relation's name as it can be typed in SQL under any search path.
+func (r *Relation) QualifiedName() string {
+	return types.QuoteIdentifier(r.Schema()) + "." + types.QuoteIdentifier(r.Name)
+}
+
+// UserRelations returns the tables, views and sequences outside the system's schemas, by schema and name.
+func (d *Database) UserRelations() ([]*Relation, error) {
+	if err := d.checkReadable(); err != nil {
+		return nil, err
+	}
+	if _, err := d.schemaSet(); err != nil {
+		return nil, err
+	}
+	set, err := d.relationSet()
+	if err != nil {
+		return nil, err
+	}
+	var listed []*Relation
+	for _, r := range set.byOID {
+		if !IsBuiltin(r.OID) && !r.IsTemporary && r.isListed() {
+			listed = append(listed, r)
+		}
+	}
+	slices.SortFunc(listed, func(a, b *Relation) int {
+		return cmp.Or(cmp.Compare(a.Schema(), b.Schema()), cmp.Compare(a.Name, b.Name))
+	})
+	return listed, nil
+}
+
+func (r *Relation) isListed() bool { return strings.ContainsRune("rpmSvf", rune(r.Kind)) }
+
+// VisibleRelation returns the relation of a name in the first of schemas that has one, or nil.
+func (d *Database) VisibleRelation(schemas Path, name string) (*Relation, error) {
+	set, err := d.relationSet()
+	if err != nil {
+		return nil, err
+	}
+	var best *Relation
+	bestRank := len(schemas)
+	for _, r := range set.byName[name] {
+		if rank := schemas.Rank(r.SchemaOID); rank < bestRank {
+			best, bestRank = r, rank
+		}
+	}
+	return best, nil
+}
+
+// FindRelation returns the relation that a name means, or an error that suggests one. The schema may be "".
+func (d *Database) FindRelation(schema, name string, path Path) (*Relation, error) {
+	schemas, err := d.Within(schema, path)
+	if err == nil {
+		if r, err := d.VisibleRelation(schemas, name); r != nil || err != nil {
+			return r, err
+		}
+	} else if !sqlstate.Is(err, sqlstate.InvalidSchemaName) {
+		return nil, err
+	}
+	set, err := d.relationSet()
+	if err != nil {
+		return nil, err
+	}
+	candidates := map[string]*Relation{}
+	for _, r := range set.byOID {
+		system := IsBuiltin(r.OID) && !strings.HasPrefix(name, "pg")
+		if other := candidates[r.Name]; r.isListed() && !system && (other == nil || r.OID < other.OID) {
+			candidates[r.Name] = r
+		}
+	}
+	unknown := sqlstate.Errorf(sqlstate.UndefinedTable, "relation %q does not exist", strings.TrimPrefix(schema+"."+name, "."))
+	if near := candidates[spelling.Nearest(name, maps.Keys(candidates))]; near != nil {
+		return nil, unknown.WithHint("Did you mean %s?", near.QualifiedName())
+	}
+	return nil, unknown.WithHint("This is database %q. \"pgsift ls\" lists the tables of every database.", d.Name)
+}

@@ -1,0 +1,205 @@
+package catalog
+
+import (
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/nodetree"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Function is a row of pg_proc.
+type Function struct {
+	OID    types.OID
+	Name   string
+	Schema types.OID
+	Args   []*types.Type
+	Result *types.Type
+	// Variadic is the type of each argument that the last of Args collects, or nil.
+	Variadic *types.Type
+	// ArgNames is empty unless every argument is an input with a name.
+	ArgNames []string
+	// Defaults has the expressions that stand in for the last arguments.
+	Defaults []nodetree.Node
+	// Signature is the key of the function's implementation, such as "int4pl(int4,int4)".
+	Signature string
+
+	IsAggregate, IsWindow bool
+	Strict, ReturnsSet    bool
+	// Immutable is set if the result depends on no setting.
+	Immutable bool
+}
+
+// Function returns a function that other catalogs refer to.
+func (d *Database) Function(oid types.OID) (*Function, error) {
+	return d.functions.get(oid, func() (*Function, error) { return lookup(d, pgProc, oid, d.decodeFunction) })
+}
+
+// FunctionName returns the name and schema of a function, or "" if there is none with that OID.
+func (d *Database) FunctionName(oid types.OID) (name string, schema types.OID, err error) {
+	err = d.eachWith(pgProc, "oid", oid, func(r *row) error {
+		name, schema = r.Name("proname"), r.oid("pronamespace")
+		return nil
+	})
+	return name, schema, err
+}
+
+// FunctionsNamed returns the functions of a name, in every schema.
+func (d *Database) FunctionsNamed(name string) ([]*Function, error) {
+	return d.overloads.get(name, func() (overloads []*Function, err error) {
+		err = d.eachNamed(pgProc, "proname", name, func(r *row) error {
+			f, err := d.functions.get(r.oid("oid"), func() (*Function, error) { return d.decodeFunction(r) })
+			overloads = append(overloads, f)
+			return err
+		})
+		return overloads, err
+	})
+}
+
+func (d *Database) optionalType(oid types.OID) (*types.Type, error) {
+	if oid == 0 {
+		return nil, nil
+	}
+	return d.Type(oid)
+}
+
+func (d *Database) decodeFunction(r *row) (f *Function, err error) {
+	f = &Function{
+		OID:         r.oid("oid"),
+		Name:        r.Name("proname"),
+		Schema:      r.oid("pronamespace"),
+		IsAggregate: r.Char("prokind") == 'a',
+		IsWindow:    r.Char("prokind") == 'w',
+		Strict:      r.Bool("proisstrict"),
+		ReturnsSet:  r.Bool("proretset"),
+		Immutable:   r.Char("provolatile") == 'i',
+	}
+	var names []string
+	for _, oid := range r.Vector("proargtypes", 4) {
+		t, err := d.Type(types.OID(oid))
+		if err != nil {
+			return nil, err
+		}
+		f.Args, names = append(f.Args, t), append(names, t.Name)
+	}
+	f.Signature = f.Name + "(" + strings.Join(names, ",") + ")"
+	if f.Result, err = d.Type(r.oid("prorettype")); err != nil {
+		return nil, err
+	}
+	if f.Variadic, err = d.optionalType(r.oid("provariadic")); err != nil {
+		return nil, err
+	}
+	if f.ArgNames, err = d.textArray(r, "proargnames"); len(f.ArgNames) != len(f.Args) {
+		f.ArgNames = nil
+	}
+	if err != nil || r.IsNull("proargdefaults") {
+		return f, err
+	}
+	defaults, err := r.tree("proargdefaults")
+	f.Defaults = defaults.Items
+	return f, err
+}
+
+func (r *row) tree(column string) (nodetree.Node, error) {
+	text, err := r.detoasted(column)
+	if err != nil {
+		return nodetree.Node{}, err
+	}
+	return nodetree.Parse(string(text))
+}
+
+// elements decodes an array column, which may be NULL.
+func (d *Database) elements(r *row, column string, element types.OID) ([]types.Element, error) {
+	array, err := r.detoasted(column)
+	if err != nil || array == nil {
+		return nil, err
+	}
+	t, err := d.Type(element)
+	if err != nil {
+		return nil, err
+	}
+	return elementsOf(t, array)
+}
+
+func (d *Database) textArray(r *row, column string) (texts []string, err error) {
+	elements, err := d.elements(r, column, types.TextOID)
+	for _, e := range elements {
+		texts = append(texts, string(e.Bytes))
+	}
+	return texts, err
+}
+
+// Operator is a row of pg_operator.
+type Operator struct {
+	OID    types.OID
+	Name   string
+	Schema types.OID
+	// Args has one type for a prefix operator, and two for an infix one.
+	Args     []*types.Type
+	Function types.OID
+	// Commutator is the operator that gives the same result with its arguments swapped, or 0.
+	Commutator types.OID
+}
+
+// OperatorsNamed returns the operators of a name, in every schema.
+func (d *Database) OperatorsNamed(name string) ([]*Operator, error) {
+	return d.operators.get(name, func() (operators []*Operator, err error) {
+		err = d.eachNamed(pgOperator, "oprname", name, func(r *row) error {
+			o := &Operator{OID: r.oid("oid"), Name: name, Schema: r.oid("oprnamespace"), Function: r.oid("oprcode"), Commutator: r.oid("oprcom")}
+			for _, column := range []string{"oprleft", "oprright"} {
+				t, err := d.optionalType(r.oid(column))
+				if err != nil {
+					return err
+				}
+				if t != nil {
+					o.Args = append(o.Args, t)
+				}
+			}
+			// A shell, made by naming a commutator that was never defined, has no function.
+			if o.Function != 0 {
+				operators = append(operators, o)
+			}
+			return nil
+		})
+		return operators, err
+	})
+}
+
+// Cast is a row of pg_cast.
+type Cast struct {
+	// Function is 0 unless Method is 'f'.
+	Function types.OID
+	// Context is 'i' for implicit, 'a' for assignment or 'e' for explicit.
+	Context byte
+	// Method is 'f' for a function, 'b' for the same bytes or 'i' for through text.
+	Method byte
+}
+
+// CastsFrom returns the casts from a type, by their targets.
+func (d *Database) CastsFrom(from types.OID) (map[types.OID]Cast, error) {
+	return d.casts.get(from, func() (map[types.OID]Cast, error) {
+		casts := map[types.OID]Cast{}
+		return casts, d.eachWith(pgCast, "castsource", from, func(r *row) error {
+			casts[r.oid("casttarget")] = Cast{r.oid("castfunc"), r.Char("castcontext"), r.Char("castmethod")}
+			return nil
+		})
+	})
+}
+
+// Strategy is an operator's place in an operator family.
+type Strategy struct {
+	Method, Family types.OID
+	Number         int
+}
+
+// Strategies returns the families in which an operator can be searched for.
+func (d *Database) Strategies(operator types.OID) ([]Strategy, error) {
+	return d.strategies.get(operator, func() (all []Strategy, err error) {
+		err = d.eachWith(pgAmop, "amopopr", operator, func(r *row) error {
+			if r.Char("amoppurpose") == 's' {
+				all = append(all, Strategy{r.oid("amopmethod"), r.oid("amopfamily"), r.Int2("amopstrategy")})
+			}
+			return nil
+		})
+		return all, err
+	})
+}

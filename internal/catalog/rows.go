@@ -1,0 +1,245 @@
+package catalog
+
+import (
+	"bytes"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/format/catalogrow"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+	"github.com/pgsift/pgsift/tid"
+)
+
+// The catalogs' OIDs, which are the same in every release.
+const (
+	pgType             = 1247
+	pgAttribute        = 1249
+	pgProc             = 1255
+	pgClass            = 1259
+	pgAuthID           = 1260
+	pgDatabase         = 1262
+	pgAm               = 2601
+	pgAmop             = 2602
+	pgCast             = 2605
+	pgConstraint       = 2606
+	pgIndex            = 2610
+	pgInherits         = 2611
+	pgNamespace        = 2615
+	pgOpclass          = 2616
+	pgOperator         = 2617
+	pgStatistic        = 2619
+	pgDBRoleSetting    = 2964
+	pgPartitionedTable = 3350
+	pgCollation        = 3456
+	pgEnum             = 3501
+)
+
+// catalogTable is a catalog's pages and columns.
+type catalogTable struct {
+	cluster *Cluster
+	pages   *source.Relation
+	layout  *catalogrow.Layout
+	toast   heap.Toast
+}
+
+func (c *Cluster) openCatalog(at source.Locator, columns []version.Column) (*catalogTable, error) {
+	pages, err := c.openHeap(at)
+	return &catalogTable{cluster: c, pages: pages, layout: catalogrow.NewLayout(columns)}, err
+}
+
+// openHeap returns the pages of a table, unless it has visibly lost some.
+func (c *Cluster) openHeap(at source.Locator) (*source.Relation, error) {
+	pages, err := c.Source.Relation(at)
+	if err != nil {
+		return nil, err
+	}
+	at.Fork = source.VisibilityFork
+	// A table needs no visibility map, so one that cannot be read proves nothing.
+	if visibility, err := c.Source.Relation(at); err == nil {
+		return pages, heap.CheckLength(pages, visibility)
+	}
+	return pages, nil
+}
+
+// entry is a live tuple of a catalog, not yet decoded.
+type entry struct {
+	tuple heappage.Tuple
+	at    tid.TID
+}
+
+// row is an entry while it is being decoded.
+type row struct {
+	catalogrow.Row
+	entry
+	table *catalogTable
+}
+
+func (r *row) oid(name string) types.OID { return types.OID(r.Uint32(name)) }
+
+func (r *row) text(name string) string { return string(r.Inline(name)) }
+
+// detoasted returns a copy of a value that may be out of line, or nil for NULL.
+func (r *row) detoasted(name string) ([]byte, error) {
+	form, body := r.Varlena(name)
+	if form == attr.Plain {
+		return bytes.Clone(body), nil
+	}
+	mem := r.table.cluster.pool.NewContext("catalog", memctx.Bump)
+	defer mem.Delete()
+	value, err := heap.Detoast(form, body, r.table.toast, mem)
+	return bytes.Clone(value), err
+}
+
+// visit decodes an entry, and says where it is if it turns out damaged.
+func (r *row) visit(e entry, visit func(*row) error) error {
+	r.entry = e
+	r.Open(r.table.layout, e.tuple)
+	err := visit(r)
+	if r.Err() != nil {
+		err = r.Err()
+	}
+	if err != nil {
+		return r.table.pages.Damage(e.at.Block(), heap.AtLine(int(e.at.Offset()), err))
+	}
+	return nil
+}
+
+// scan visits every live row. A row is valid only during its visit.
+func (t *catalogTable) scan(visit func(*row) error) error {
+	reader, tuples, r := heap.NewReader(t.cluster.Log), new(heap.Tuples), &row{table: t}
+	reader.Use(t.pages)
+	for block, end := uint32(0), t.pages.Blocks(); block < end; {
+		var err error
+		tuples.Count = 0
+		if block, err = reader.ReadBlocks(tuples, block, end); err != nil {
+			return err
+		}
+		for i, tuple := range tuples.Tuples[:tuples.Count] {
+			if err := r.visit(entry{tuple, tuples.TIDs[i]}, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// grouped is a catalog's rows by one column, made in one scan.
+type grouped[K comparable] struct {
+	table   *catalogTable
+	entries map[K][]entry
+}
+
+// grouping names a catalog and one of its columns.
+type grouping struct {
+	catalog types.OID
+	column  string
+}
+
+func group[K comparable](d *Database, by grouping, key func(*row, string) K) (*grouped[K], error) {
+	table, err := d.catalog(by.catalog)
+	if err != nil {
+		return nil, err
+	}
+	g := &grouped[K]{table, map[K][]entry{}}
+	return g, table.scan(func(r *row) error {
+		k := key(r, by.column)
+		g.entries[k] = append(g.entries[k], r.entry)
+		return nil
+	})
+}
+
+func (g *grouped[K]) each(key K, visit func(*row) error) error {
+	r := &row{table: g.table}
+	for _, e := range g.entries[key] {
+		if err := r.visit(e, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachWith visits the rows of a catalog that have an OID in a column.
+func (d *Database) eachWith(catalog types.OID, column string, key types.OID, visit func(*row) error) error {
+	by := grouping{catalog, column}
+	g, err := d.byOID.get(by, func() (*grouped[types.OID], error) { return group(d, by, (*row).oid) })
+	if err != nil {
+		return err
+	}
+	return g.each(key, visit)
+}
+
+// eachNamed visits the rows of a catalog that have a name in a column.
+func (d *Database) eachNamed(catalog types.OID, column, name string, visit func(*row) error) error {
+	by := grouping{catalog, column}
+	g, err := d.byName.get(by, func() (*grouped[string], error) { return group(d, by, (*row).Name) })
+	if err != nil {
+		return err
+	}
+	return g.each(name, visit)
+}
+
+// lookup decodes the row that other catalogs refer to by an OID, and so must exist.
+func lookup[V any](d *Database, catalog, oid types.OID, decode func(*row) (V, error)) (value V, err error) {
+	found := false
+	err = d.eachWith(catalog, "oid", oid, func(r *row) (err error) {
+		found = true
+		value, err = decode(r)
+		return err
+	})
+	if err == nil && !found {
+		err = d.lacks(catalog, oid)
+	}
+	return value, err
+}
+
+// lacks returns the error for a catalog that has no row for an object that exists.
+func (d *Database) lacks(catalog, object types.OID) error {
+	name := "pg_class"
+	if relations, err := d.relationSet(); err == nil && relations.byOID[catalog] != nil {
+		name = relations.byOID[catalog].Name
+	}
+	return sqlstate.Corrupt("the catalog %s of database %q is damaged: it has no valid entry for OID %d", name, d.Name, object).
+		WithHint(source.RestoreHint)
+}
+
+// catalog opens a catalog. pg_class and pg_attribute describe all the others.
+func (d *Database) catalog(oid types.OID) (*catalogTable, error) {
+	return d.catalogs.get(oid, func() (*catalogTable, error) {
+		release := d.cluster.Source.Control().Release
+		if known := map[types.OID][]version.Column{pgClass: release.Class, pgAttribute: release.Attribute}[oid]; known != nil {
+			at, err := (&Relation{OID: oid, db: d}).locator()
+			if err != nil {
+				return nil, err
+			}
+			return d.cluster.openCatalog(at, known)
+		}
+		relation, err := d.existingRelation(oid)
+		if err != nil {
+			return nil, err
+		}
+		return relation.openAsCatalog()
+	})
+}
+
+func (r *Relation) openAsCatalog() (*catalogTable, error) {
+	attributes, err := r.attributes()
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]version.Column, len(attributes))
+	for i, a := range attributes {
+		columns[i] = version.Column{Name: a.Name, Layout: a.Layout}
+	}
+	at, err := r.locator()
+	if err != nil {
+		return nil, err
+	}
+	table, err := r.db.cluster.openCatalog(at, columns)
+	table.toast = r.lazyToast()
+	return table, err
+}

@@ -1,0 +1,94 @@
+package catalog
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/conffile"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// maxConfigFiles stops files that include each other.
+const maxConfigFiles = 1000
+
+// Settings returns the settings that a connection to the database starts with,
+// later ones overriding earlier: those of the configuration files inside the
+// data directory, then those of ALTER ROLE ALL and ALTER DATABASE.
+func (d *Database) Settings() ([]conffile.Setting, error) {
+	reader := configReader{src: d.cluster.Source}
+	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf"} {
+		if err := reader.read(name); err != nil {
+			return nil, err
+		}
+	}
+	settings := reader.settings
+	for _, database := range []types.OID{0, d.OID} {
+		err := d.eachWith(pgDBRoleSetting, "setdatabase", database, func(r *row) error {
+			if r.oid("setrole") != 0 {
+				return nil
+			}
+			assignments, err := d.textArray(r, "setconfig")
+			for _, assignment := range assignments {
+				name, value, _ := strings.Cut(assignment, "=")
+				settings = append(settings, conffile.Setting{Name: strings.ToLower(name), Value: value})
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return settings, nil
+}
+
+type configReader struct {
+	src      source.Source
+	files    int
+	settings []conffile.Setting
+}
+
+// read adds a file's settings. A missing file has none: Debian keeps them outside the data directory.
+func (c *configReader) read(name string) error {
+	if c.files++; c.files > maxConfigFiles {
+		return nil
+	}
+	text, err := c.src.ReadFile(name)
+	if err != nil && !source.IsMissing(err) {
+		return err
+	}
+	for _, setting := range conffile.Parse(string(text)) {
+		if !strings.HasPrefix(setting.Name, "include") {
+			c.settings = append(c.settings, setting)
+			continue
+		}
+		target := path.Join(path.Dir(name), setting.Value)
+		if path.IsAbs(setting.Value) || !filepath.IsLocal(target) {
+			continue
+		}
+		if err := c.include(target, setting.Name == "include_dir"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *configReader) include(target string, isFolder bool) error {
+	if !isFolder {
+		return c.read(target)
+	}
+	names, err := c.src.ReadDir(target)
+	if err != nil && !source.IsMissing(err) {
+		return err
+	}
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if strings.HasSuffix(name, ".conf") && !strings.HasPrefix(name, ".") {
+			if err := c.read(path.Join(target, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

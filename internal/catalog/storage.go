@@ -1,0 +1,167 @@
+package catalog
+
+import (
+	"cmp"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/access/toast"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+const heapMethod = 2
+
+// locator returns where the relation's files are. A file number of 0 means that a relation map has it.
+func (r *Relation) locator() (source.Locator, error) {
+	d := r.db
+	at := source.Locator{Tablespace: cmp.Or(r.tablespace, d.tablespace), Database: uint32(d.OID), File: r.file}
+	files := d.cluster.sharedFiles
+	if r.shared {
+		at.Tablespace, at.Database = source.GlobalTablespace, 0
+	} else if at.File == 0 {
+		var err error
+		files, err = d.files.get(func() (map[uint32]uint32, error) {
+			return d.cluster.readRelationMap(source.Locator{Tablespace: d.tablespace, Database: uint32(d.OID)})
+		})
+		if err != nil {
+			return at, err
+		}
+	}
+	if at.File = cmp.Or(at.File, files[uint32(r.OID)]); at.File == 0 {
+		return at, d.lacks(pgClass, r.OID)
+	}
+	return at, nil
+}
+
+// HasStorage reports whether the relation has files that pgsift may read.
+func (r *Relation) HasStorage() bool {
+	switch r.Kind {
+	case OrdinaryTable, MaterializedView, Sequence, ToastTable, OrdinaryIndex:
+		return !r.IsTemporary
+	default:
+		return false
+	}
+}
+
+// Size returns the bytes in the relation's main fork, without its TOAST table or indexes.
+func (r *Relation) Size() (int64, error) {
+	if !r.HasStorage() {
+		return 0, nil
+	}
+	at, err := r.locator()
+	if err != nil {
+		return 0, err
+	}
+	return r.db.cluster.Source.RelationSize(at)
+}
+
+// Toast returns the relation's TOAST table, or nil.
+func (r *Relation) Toast() (*Relation, error) {
+	if r.toastOID == 0 {
+		return nil, nil
+	}
+	return r.db.existingRelation(r.toastOID)
+}
+
+// CheckScannable says why a relation cannot be read in FROM, if it cannot.
+func (r *Relation) CheckScannable() error {
+	switch {
+	case r.Kind == View:
+		return sqlstate.Unsupported("reading the view %q", r.Name).WithHint("Query the tables that it is made from.")
+	case r.Kind == ForeignTable:
+		return sqlstate.Unsupported("reading the foreign table %q", r.Name).WithHint("Its rows are not in this cluster.")
+	case r.IsTemporary:
+		return sqlstate.Unsupported("reading the temporary table %q", r.Name)
+	case r.Kind == PartitionedTable:
+		return nil
+	case !r.HasStorage() || r.Kind == OrdinaryIndex:
+		return sqlstate.Errorf(sqlstate.WrongObjectType, "cannot open relation %q", r.Name).WithDetail("Its kind is %s.", r.Kind)
+	case r.method != heapMethod && r.Kind != Sequence:
+		return sqlstate.Unsupported("the table access method of %q", r.Name)
+	case !r.populated:
+		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "materialized view %q has not been populated", r.Name).
+			WithHint("Query the tables that it is made from.")
+	}
+	return nil
+}
+
+// Heap returns the descriptor of a relation that has rows of its own.
+func (r *Relation) Heap() (*heap.Table, error) {
+	return r.heap.get(func() (*heap.Table, error) {
+		if err := r.CheckScannable(); err != nil {
+			return nil, err
+		}
+		columns, err := r.Columns()
+		if err != nil {
+			return nil, err
+		}
+		table := &heap.Table{OID: r.OID, Toast: r.lazyToast()}
+		for _, c := range columns {
+			missing, err := c.missingValue()
+			if err != nil {
+				return nil, r.db.lacks(pgAttribute, r.OID)
+			}
+			table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Type: c.Type, Missing: missing})
+		}
+		at, err := r.locator()
+		if err != nil {
+			return nil, err
+		}
+		table.Pages, err = r.db.cluster.openHeap(at)
+		return table, r.named(err)
+	})
+}
+
+// named adds the relation's name to an error about its files.
+func (r *Relation) named(err error) error {
+	if err == nil || sqlstate.From(err).Detail != "" {
+		return err
+	}
+	return sqlstate.From(err).WithDetail("It belongs to %s %s.", r.Kind, r.QualifiedName())
+}
+
+// lazyToast opens a TOAST table on first use, so that its loss costs only the values in it.
+type lazyToast struct {
+	owner *Relation
+	table lazy[*toast.Table]
+}
+
+func (r *Relation) lazyToast() heap.Toast {
+	if r.toastOID == 0 {
+		return nil
+	}
+	return &lazyToast{owner: r}
+}
+
+func (t *lazyToast) Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error) {
+	table, err := t.table.get(t.open)
+	if err != nil {
+		return nil, err
+	}
+	return table.Fetch(value, mem)
+}
+
+func (t *lazyToast) open() (*toast.Table, error) {
+	relation, err := t.owner.Toast()
+	if err != nil {
+		return nil, err
+	}
+	chunks, err := relation.Heap()
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := relation.Indexes()
+	if err != nil {
+		return nil, err
+	}
+	// An interrupted REINDEX CONCURRENTLY leaves an invalid twin.
+	for _, index := range indexes {
+		if index.Valid && index.Method == BTreeMethod {
+			tree, err := index.BTree()
+			return &toast.Table{OID: relation.OID, Pages: chunks.Pages, Index: tree}, err
+		}
+	}
+	return nil, relation.db.lacks(pgIndex, relation.OID)
+}

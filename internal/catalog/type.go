@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// maxTypeDepth bounds domains over arrays over domains, which damage could make endless.
+const maxTypeDepth = 100
+
+// Type returns a type that other catalogs refer to.
+func (d *Database) Type(oid types.OID) (*types.Type, error) { return d.typeAtDepth(oid, 0) }
+
+func (d *Database) typeAtDepth(oid types.OID, depth int) (*types.Type, error) {
+	if depth > maxTypeDepth {
+		return nil, d.lacks(pgType, oid)
+	}
+	return d.types.get(oid, func() (*types.Type, error) {
+		return lookup(d, pgType, oid, func(r *row) (*types.Type, error) { return d.decodeType(r, depth) })
+	})
+}
+
+func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
+	t := &types.Type{
+		OID:       r.oid("oid"),
+		Name:      r.Name("typname"),
+		Length:    r.Int2("typlen"),
+		Align:     max(attr.AlignmentOf(r.Char("typalign")), 1),
+		Category:  r.Char("typcategory"),
+		Preferred: r.Bool("typispreferred"),
+		Pseudo:    r.Char("typtype") == 'p',
+		Collation: r.oid("typcollation"),
+		ArrayOID:  r.oid("typarray"),
+	}
+	var err error
+	switch element := r.oid("typelem"); {
+	case r.Char("typtype") == 'd':
+		base, err := d.typeAtDepth(r.oid("typbasetype"), depth+1)
+		if err != nil {
+			return nil, err
+		}
+		t.Kind, t.Element, t.Labels, t.Underlying = base.Kind, base.Element, base.Labels, base.Base()
+		if t.UnderlyingModifier = r.Int4("typtypmod"); base.Underlying != nil {
+			t.UnderlyingModifier = base.UnderlyingModifier
+		}
+	case r.Char("typtype") == 'e':
+		t.Kind = types.Enum
+		t.Labels, err = d.labels(t.OID)
+	case element != 0 && t.Length == types.VarlenaLength:
+		if t.Element, err = d.typeAtDepth(element, depth+1); err == nil && t.Element.Kind != types.Unsupported {
+			t.Kind = types.Array
+		}
+	default:
+		t.Kind = types.BuiltinKind(t.OID)
+	}
+	return t, err
+}
+
+func (d *Database) labels(enum types.OID) (*types.Labels, error) {
+	var labels []types.Label
+	order := map[types.OID]float64{}
+	err := d.eachWith(pgEnum, "enumtypid", enum, func(r *row) error {
+		labels = append(labels, types.Label{OID: r.oid("oid"), Text: r.Name("enumlabel")})
+		order[r.oid("oid")] = r.Float4("enumsortorder")
+		return nil
+	})
+	slices.SortFunc(labels, func(a, b types.Label) int { return cmp.Compare(order[a.OID], order[b.OID]) })
+	return types.NewLabels(labels), err
+}
+
+// TypeNamed returns the type of a name in the first of schemas that has one, or nil.
+func (d *Database) TypeNamed(schemas Path, name string) (*types.Type, error) {
+	best, bestRank := types.OID(0), len(schemas)
+	err := d.eachNamed(pgType, "typname", name, func(r *row) error {
+		if rank := schemas.Rank(r.oid("typnamespace")); rank < bestRank {
+			best, bestRank = r.oid("oid"), rank
+		}
+		return nil
+	})
+	if err != nil || best == 0 {
+		return nil, err
+	}
+	return d.Type(best)
+}
+
+// TypeSchema returns the OID of a type's schema, or 0 if there is no such type.
+func (d *Database) TypeSchema(oid types.OID) (schema types.OID, err error) {
+	err = d.eachWith(pgType, "oid", oid, func(r *row) error {
+		schema = r.oid("typnamespace")
+		return nil
+	})
+	return schema, err
+}
+
+// HasConstraints reports whether a domain, or one beneath it, limits its values.
+func (d *Database) HasConstraints(domain *types.Type) (bool, error) {
+	limited := false
+	for oid := domain.OID; oid != domain.Base().OID && !limited; {
+		err := d.eachWith(pgConstraint, "contypid", oid, func(*row) error {
+			limited = true
+			return nil
+		})
+		if err != nil {
+			return false, err
+		}
+		oid, err = lookup(d, pgType, oid, func(r *row) (types.OID, error) {
+			limited = limited || r.Bool("typnotnull")
+			return r.oid("typbasetype"), nil
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	return limited, nil
+}

@@ -1,0 +1,173 @@
+// Package catalogrow reads the columns of a catalog's tuples by name.
+package catalogrow
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/version"
+)
+
+// Layout is a catalog's columns.
+type Layout struct {
+	columns []version.Column
+	indexes map[string]int
+}
+
+// NewLayout indexes a catalog's columns, which are in order.
+func NewLayout(columns []version.Column) *Layout {
+	l := &Layout{columns: columns, indexes: make(map[string]int, len(columns))}
+	for i, c := range columns {
+		l.indexes[c.Name] = i
+	}
+	return l
+}
+
+// Row is one tuple. It keeps its first error, and gives zero values from then on.
+type Row struct {
+	layout *Layout
+	tuple  heappage.Tuple
+	bitmap []byte
+	// values has the columns stepped over so far, with nil for NULL; the next follows offset.
+	values [][]byte
+	offset int
+	err    error
+}
+
+// Open points the Row at a tuple, reusing its memory.
+func (r *Row) Open(layout *Layout, tuple heappage.Tuple) {
+	bitmap, ok := tuple.NullBitmap()
+	*r = Row{layout: layout, tuple: tuple, bitmap: bitmap, values: r.values[:0], offset: tuple.DataOffset()}
+	if !ok {
+		r.err = sqlstate.Corrupt("its header is invalid")
+	}
+}
+
+// Err returns the first failure since Open.
+func (r *Row) Err() error { return r.err }
+
+// Xmin returns the transaction that wrote the row, or 0 if the row is frozen.
+func (r *Row) Xmin() uint32 {
+	if r.tuple.Infomask()&heappage.XminFrozen == heappage.XminFrozen {
+		return 0
+	}
+	return r.tuple.Xmin()
+}
+
+func (r *Row) fail(name, problem string) {
+	if r.err == nil {
+		r.err = sqlstate.Corrupt("catalog column %s %s", name, problem)
+	}
+}
+
+// stored returns a column's bytes, or nil for NULL, and its declared length.
+func (r *Row) stored(name string) ([]byte, int) {
+	index, found := r.layout.indexes[name]
+	if !found {
+		r.fail(name, "does not exist")
+	}
+	for i := len(r.values); i <= index && r.err == nil; i++ {
+		if i >= r.tuple.Attributes() || r.bitmap != nil && !attr.Present(r.bitmap, i) {
+			r.values = append(r.values, nil)
+			continue
+		}
+		start, end := r.layout.columns[i].Span(r.tuple, r.offset)
+		if end > len(r.tuple) {
+			r.fail(name, "runs past the end of its tuple")
+			break
+		}
+		r.values, r.offset = append(r.values, r.tuple[start:end]), end
+	}
+	if r.err != nil {
+		return nil, 0
+	}
+	return r.values[index], r.layout.columns[index].Length
+}
+
+var zeros [64]byte
+
+func (r *Row) fixed(name string, size int) []byte {
+	value, _ := r.stored(name)
+	if len(value) != size {
+		r.fail(name, "is NULL, or of the wrong size")
+		return zeros[:size]
+	}
+	return value
+}
+
+// IsNull reports whether a column is NULL.
+func (r *Row) IsNull(name string) bool {
+	value, _ := r.stored(name)
+	return value == nil
+}
+
+// Char returns a "char" column.
+func (r *Row) Char(name string) byte { return r.fixed(name, 1)[0] }
+
+// Bool returns a bool column.
+func (r *Row) Bool(name string) bool { return r.Char(name) != 0 }
+
+// Int2 returns an int2 column.
+func (r *Row) Int2(name string) int { return int(int16(binary.LittleEndian.Uint16(r.fixed(name, 2)))) }
+
+// Uint32 returns an oid, regproc or xid column.
+func (r *Row) Uint32(name string) uint32 { return binary.LittleEndian.Uint32(r.fixed(name, 4)) }
+
+// Int4 returns an int4 column.
+func (r *Row) Int4(name string) int32 { return int32(r.Uint32(name)) }
+
+// Float4 returns a float4 column.
+func (r *Row) Float4(name string) float64 { return float64(math.Float32frombits(r.Uint32(name))) }
+
+// Name returns a name column.
+func (r *Row) Name(name string) string {
+	text, _, _ := bytes.Cut(r.fixed(name, len(zeros)), zeros[:1])
+	return string(text)
+}
+
+// Varlena returns a variable-length column, opened. Its body is nil for NULL.
+func (r *Row) Varlena(name string) (attr.Form, []byte) {
+	value, length := r.stored(name)
+	if value != nil && length != attr.Varlena {
+		r.fail(name, "is not of variable length")
+	}
+	if value == nil || r.err != nil {
+		return attr.Plain, nil
+	}
+	return attr.Open(value)
+}
+
+// Inline returns the value of a variable-length column that is never out of line, or nil for NULL.
+func (r *Row) Inline(name string) []byte {
+	form, body := r.Varlena(name)
+	switch form {
+	case attr.Compressed:
+		body, r.err = attr.DecompressOnHeap(body)
+	case attr.External:
+		r.fail(name, "is out of line")
+		return nil
+	default:
+	}
+	return body
+}
+
+// Vector returns an int2vector (size 2) or oidvector (size 4) column.
+func (r *Row) Vector(name string, size int) []uint32 {
+	const headerSize = 20 // dimensions, data offset, element type, length and lower bound
+	body := r.Inline(name)
+	if len(body) < headerSize || len(body) != headerSize+size*int(binary.LittleEndian.Uint32(body[12:])) {
+		r.fail(name, "is not a vector")
+		return nil
+	}
+	var values []uint32
+	for body = body[headerSize:]; len(body) > 0; body = body[size:] {
+		var word [4]byte
+		copy(word[:size], body)
+		values = append(values, binary.LittleEndian.Uint32(word[:]))
+	}
+	return values
+}
