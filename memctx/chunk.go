@@ -53,6 +53,13 @@ func (c *Context) allocSlow(n int) (chunk []byte, err error) {
 		chunk, err = c.cut(roundUp(n, alignment))
 	case c.kind == General && n <= maxGeneralChunk:
 		chunk, err = c.allocClass(classOfChunk(n))
+	case c.kind == Generation && n <= maxBumpChunk:
+		chunk, err = c.cutCounted(roundUp(n, alignment))
+	case c.kind == Slab:
+		if size := c.countedBlocks().fixChunkBytes(n); size != n {
+			return nil, fmt.Errorf("request of size %d in memory context %q, a slab of size %d", n, c.name, size)
+		}
+		chunk, err = c.allocSlab(n)
 	default:
 		chunk, err = c.allocLarge(n)
 	}
@@ -107,14 +114,18 @@ func (c *Context) allocLarge(n int) ([]byte, error) {
 
 func (c *Context) findLarge(chunk []byte) (int, bool) {
 	return slices.BinarySearchFunc(c.large, chunk, func(a, b []byte) int {
-		return cmp.Compare(uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0])))
+		return cmp.Compare(addressOf(a), addressOf(b))
 	})
 }
+
+func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(&b[0])) }
 
 // free takes a chunk at the length with which it was allocated.
 func (c *Context) free(chunk []byte) {
 	switch {
 	case c.kind == Bump || c.deleted || len(chunk) == 0:
+	case c.kind != General && len(chunk) <= maxBumpChunk:
+		c.freeCounted(chunk)
 	case len(chunk) > maxGeneralChunk:
 		if at, ok := c.findLarge(chunk); ok {
 			c.giveBlock(c.large[at])

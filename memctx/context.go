@@ -1,9 +1,6 @@
 package memctx
 
-import (
-	"sync"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // Kind selects how a context treats freed chunks.
 type Kind uint8
@@ -13,7 +10,21 @@ const (
 	Bump Kind = iota
 	// General rounds chunks up to a power of two and reuses the freed ones.
 	General
+	// Generation packs chunks tightly, and gives a block back once all its chunks
+	// are freed. It suits chunks that die in roughly the order of their birth.
+	Generation
+	// Slab holds chunks of one size, which its first allocation after a reset
+	// fixes. It reuses freed chunks, and gives back the blocks that empty.
+	Slab
 )
+
+// String returns the kind's name in lower case.
+func (k Kind) String() string {
+	if names := [...]string{"bump", "general", "generation", "slab"}; int(k) < len(names) {
+		return names[k]
+	}
+	return "unknown"
+}
 
 // Context owns chunks of memory with a common lifetime. It belongs to one
 // goroutine at a time, except that any goroutine may create children, delete
@@ -32,45 +43,63 @@ type Context struct {
 	// freeChunks has a stack for each chunk class. They lie outside the chunks
 	// so that a write through a stale slice cannot derail the allocator.
 	freeChunks *[chunkClasses][]*byte
+	// counted replaces current and filled in a Generation or Slab context.
+	counted *countedBlocks
+
+	callbacks []func()
 
 	name        string
 	pool        *Pool
 	parent      *Context
 	bytes, peak atomic.Int64
 
-	// childrenMu guards changes to firstChild, and the children's sibling links.
-	childrenMu   sync.Mutex
-	firstChild   atomic.Pointer[Context]
+	children     siblings
 	older, newer *Context
 }
 
 // NewContext returns the root of a new tree. The name appears in errors.
 // Its memory returns to the pool only when it is deleted.
 func (p *Pool) NewContext(name string, kind Kind) *Context {
-	return &Context{name: name, kind: kind, pool: p}
+	root := &Context{name: name, kind: kind, pool: p}
+	p.roots.link(root)
+	return root
 }
 
 // NewChild returns a context that lives until it is deleted or c is reset or
 // deleted. It takes no block until its first allocation.
 func (c *Context) NewChild(name string, kind Kind) *Context {
-	child := &Context{name: name, kind: kind, pool: c.pool, parent: c}
-	c.childrenMu.Lock()
-	defer c.childrenMu.Unlock()
-	if c.deleted {
-		child.deleted = true
-		return child
-	}
-	if child.older = c.firstChild.Swap(child); child.older != nil {
-		child.older.newer = child
+	child := &Context{name: name, kind: kind, pool: c.pool, parent: c, deleted: c.deleted}
+	if !c.deleted {
+		c.children.link(child)
 	}
 	return child
 }
 
-// Reset frees every chunk and deletes every child. It keeps the newest block,
-// so a context that is filled and reset in a loop soon stops visiting the pool.
+// OnReset has the next Reset or Delete of c call release, once: after the
+// children are deleted and while c's own chunks are still valid. The latest
+// registered runs first. On a deleted context it runs at once.
+func (c *Context) OnReset(release func()) {
+	if c.deleted {
+		release()
+		return
+	}
+	c.callbacks = append(c.callbacks, release)
+}
+
+// Reset frees every chunk and deletes every child. A Bump or General context
+// keeps its newest block, so filling and resetting in a loop soon stops visiting the pool.
 func (c *Context) Reset() {
-	for child := c.firstChild.Load(); child != nil; child = c.firstChild.Load() {
+	for child := c.children.newest.Load(); child != nil; child = c.children.newest.Load() {
 		child.Delete()
+	}
+	for len(c.callbacks) > 0 {
+		last := len(c.callbacks) - 1
+		release := c.callbacks[last]
+		c.callbacks[last], c.callbacks = nil, c.callbacks[:last]
+		release()
+	}
+	if c.counted != nil {
+		c.resetCounted()
 	}
 	if len(c.filled)+len(c.large) > 0 {
 		c.filled = c.giveBlocks(c.filled)
@@ -91,28 +120,18 @@ func (c *Context) Delete() {
 	if c.deleted {
 		return
 	}
-	c.Reset()
+	if c.Reset(); c.deleted {
+		return // by one of its own callbacks
+	}
 	if c.current != nil {
 		c.giveBlock(c.current)
 	}
 	c.current, c.freeChunks, c.deleted = nil, nil, true
 	if c.parent != nil {
-		c.parent.unlink(c)
-	}
-}
-
-func (c *Context) unlink(child *Context) {
-	c.childrenMu.Lock()
-	defer c.childrenMu.Unlock()
-	if child.older != nil {
-		child.older.newer = child.newer
-	}
-	if child.newer != nil {
-		child.newer.older = child.older
+		c.parent.children.unlink(c)
 	} else {
-		c.firstChild.Store(child.older)
+		c.pool.roots.unlink(c)
 	}
-	child.older, child.newer = nil, nil
 }
 
 // Bytes returns the size of the blocks that c and its descendants hold.

@@ -80,7 +80,7 @@ func TestChunksNeverOverlapAcrossGoroutines(t *testing.T) {
 	var workers sync.WaitGroup
 	for seed := range uint64(8) {
 		workers.Go(func() {
-			for _, kind := range []Kind{Bump, General} {
+			for _, kind := range []Kind{Bump, General, Generation} {
 				child := root.NewChild("worker", kind)
 				if err := churn(child, seed); err != nil {
 					t.Errorf("seed %d, kind %d: %v", seed, kind, err)
@@ -134,7 +134,7 @@ func TestDeletedContextsRefuseToAllocate(t *testing.T) {
 }
 
 func TestAbsurdSizesAreErrors(t *testing.T) {
-	for _, kind := range []Kind{Bump, General} {
+	for _, kind := range []Kind{Bump, General, Generation, Slab} {
 		c := newRoot(t, kind)
 		mustAlloc(t, c, 1)
 		for _, n := range []int{-1, math.MinInt, maxBlockBytes + 1, 1 << 61, 1<<61 + 1, math.MaxInt} {
@@ -149,7 +149,7 @@ func TestAbsurdSizesAreErrors(t *testing.T) {
 }
 
 func TestExtendKeepsOldElementsAndZeroesNewOnes(t *testing.T) {
-	for _, kind := range []Kind{Bump, General} {
+	for _, kind := range []Kind{Bump, General, Generation} {
 		c, random := newRoot(t, kind), rand.New(rand.NewPCG(1, 0))
 		var got, want []int32
 		for range 500 {
@@ -205,14 +205,16 @@ func TestBatchLoopSettlesInOneBlock(t *testing.T) {
 }
 
 func TestOnlyTheInvariantsBuildPoisons(t *testing.T) {
-	c := newRoot(t, General)
-	for _, n := range []int{100, 1 << 20} {
-		for _, release := range []func([]byte){func(b []byte) { Free(c, b) }, func([]byte) { c.Reset() }} {
-			chunk := mustAlloc(t, c, n)
-			fresh := modelChunk{chunk, freshPattern}.intact()
-			release(chunk)
-			if freed := (modelChunk{chunk, freedPattern}).intact(); fresh != invariants.Enabled || freed != invariants.Enabled {
-				t.Errorf("size %d: poisoned when fresh: %t; when freed: %t", n, fresh, freed)
+	for _, kind := range []Kind{General, Generation, Slab} {
+		c := newRoot(t, kind)
+		for _, n := range []int{100, 1 << 20} {
+			for _, release := range []func([]byte){func(b []byte) { Free(c, b) }, func([]byte) { c.Reset() }} {
+				chunk := mustAlloc(t, c, n)
+				fresh := modelChunk{chunk, freshPattern}.intact()
+				release(chunk)
+				if freed := (modelChunk{chunk, freedPattern}).intact(); fresh != invariants.Enabled || freed != invariants.Enabled {
+					t.Errorf("%v, size %d: poisoned when fresh: %t; when freed: %t", kind, n, fresh, freed)
+				}
 			}
 		}
 	}

@@ -15,7 +15,7 @@ const (
 // normally has one.
 type Pool struct {
 	limit, retain atomic.Int64
-	idleTimeout   time.Duration
+	idleTimeout   atomic.Int64 // a time.Duration
 
 	used, retained        atomic.Int64
 	hits, misses, trimmed atomic.Int64
@@ -25,7 +25,10 @@ type Pool struct {
 
 	created time.Time
 
+	timer      *time.Timer
 	timerArmed atomic.Bool
+
+	roots siblings
 }
 
 // Option is a setting for NewPool.
@@ -37,16 +40,18 @@ func WithLimit(bytes int64) Option { return Option{func(p *Pool) { p.SetLimit(by
 // WithRetain starts a pool as SetRetain would leave it.
 func WithRetain(bytes int64) Option { return Option{func(p *Pool) { p.SetRetain(bytes) }} }
 
-// WithIdleTimeout sets how long a freed block may lie unused before its memory
-// goes back to the kernel. The default is 5 seconds.
+// WithIdleTimeout starts a pool as SetIdleTimeout would leave it.
 func WithIdleTimeout(timeout time.Duration) Option {
-	return Option{func(p *Pool) { p.idleTimeout = timeout }}
+	return Option{func(p *Pool) { p.SetIdleTimeout(timeout) }}
 }
 
 // NewPool returns an empty pool. It needs no closing: once its contexts are
 // deleted and the idle timeout has passed, it holds only address space.
 func NewPool(options ...Option) *Pool {
-	p := &Pool{created: time.Now(), idleTimeout: defaultIdleTimeout}
+	p := &Pool{created: time.Now()}
+	p.timer = time.AfterFunc(time.Hour, p.sweep)
+	p.timer.Stop()
+	p.idleTimeout.Store(int64(defaultIdleTimeout))
 	p.limit.Store(defaultLimit())
 	p.retain.Store(defaultRetainPerCore * int64(runtime.GOMAXPROCS(0)))
 	for _, option := range options {
@@ -68,6 +73,15 @@ func (p *Pool) SetLimit(bytes int64) {
 func (p *Pool) SetRetain(bytes int64) {
 	p.retain.Store(max(bytes, 0))
 	p.trimExcess()
+}
+
+// SetIdleTimeout sets how long a freed block may lie unused before its memory
+// goes back to the kernel, also for blocks already freed. The default is 5 seconds.
+func (p *Pool) SetIdleTimeout(timeout time.Duration) {
+	timeout = max(timeout, 0)
+	if previous := p.idleTimeout.Swap(int64(timeout)); int64(timeout) < previous && p.timerArmed.Load() {
+		p.timer.Reset(0)
+	}
 }
 
 // Stats is a snapshot of a pool's counters.
@@ -152,5 +166,5 @@ func (p *Pool) give(block []byte) {
 	p.retained.Add(size)
 	p.classes[index].pushWarm(block, time.Since(p.created))
 	p.trimExcess()
-	p.armTimer(p.idleTimeout)
+	p.armTimer(time.Duration(p.idleTimeout.Load()))
 }

@@ -47,7 +47,7 @@ func Extend[T Plain](c *Context, s []T, n int) ([]T, error) {
 	return s[:n], nil
 }
 
-// Free lets a General context reuse a chunk; a Bump context ignores it. s must
+// Free gives a chunk back to its context; a Bump context ignores it. s must
 // be nil, or a live slice from c with its original start and capacity.
 func Free[T Plain](c *Context, s []T) {
 	c.free(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*sizeOf[T]()))

@@ -47,13 +47,14 @@ func (p *Pool) discard(block []byte) {
 // armTimer schedules a sweep unless one is due. A pool that keeps nothing has no timer.
 func (p *Pool) armTimer(delay time.Duration) {
 	if !p.timerArmed.Load() && p.timerArmed.CompareAndSwap(false, true) {
-		time.AfterFunc(delay, p.sweep)
+		p.timer.Reset(delay)
 	}
 }
 
 // sweep discards the blocks that have outstayed the idle timeout.
 func (p *Pool) sweep() {
-	freedBy := time.Since(p.created) - p.idleTimeout
+	timeout := time.Duration(p.idleTimeout.Load())
+	freedBy := time.Since(p.created) - timeout
 	for i := range p.classes {
 		for more := true; more; {
 			more = p.trimOne(&p.classes[i], freedBy)
@@ -62,6 +63,6 @@ func (p *Pool) sweep() {
 	// Disarming before looking means that no block freed meanwhile is missed.
 	p.timerArmed.Store(false)
 	if class, freed := p.oldestClass(); class != nil {
-		p.armTimer(max(freed-freedBy, p.idleTimeout/sweepsPerTimeout))
+		p.armTimer(max(freed-freedBy, timeout/sweepsPerTimeout))
 	}
 }
