@@ -48,6 +48,7 @@ const (
 	IndeterminateDatatype           Code = "42P18"
 	CollationMismatch               Code = "42P21"
 	IndeterminateCollation          Code = "42P22"
+	DiskFull                        Code = "53100"
 	OutOfMemory                     Code = "53200"
 	ProgramLimitExceeded            Code = "54000"
 	StatementTooComplex             Code = "54001"
