@@ -1,0 +1,40 @@
+// Package hashany computes the hash that PostgreSQL calls hash_any, whose
+// results some indexes store. It is a variant of Bob Jenkins's lookup3.
+package hashany
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	seed      = 0x9E3779B9 + 3923095
+	blockSize = 12
+)
+
+var (
+	mixRotations    = [...]int{4, 6, 8, 16, 19, 4}
+	finishRotations = [...]int{14, 11, 25, 16, 4, 14, 24}
+)
+
+// Sum returns the hash of data, as a little-endian server computes it.
+func Sum(data []byte) uint32 {
+	le := binary.LittleEndian
+	start := seed + uint32(len(data))
+	a, b, c := start, start, start
+	for ; len(data) >= blockSize; data = data[blockSize:] {
+		a, b, c = a+le.Uint32(data), b+le.Uint32(data[4:]), c+le.Uint32(data[8:])
+		// Each round changes one word, then the words swap roles.
+		for _, rotation := range mixRotations {
+			a, b, c = b, c+b, (a-c)^bits.RotateLeft32(c, rotation)
+		}
+	}
+	var tail [blockSize]byte
+	copy(tail[:], data)
+	// Unlike lookup3, the tail leaves the last word's low byte alone.
+	a, b, c = a+le.Uint32(tail[:]), b+le.Uint32(tail[4:]), c+le.Uint32(tail[8:])<<8
+	for _, rotation := range finishRotations {
+		a, b, c = b, (c^b)-bits.RotateLeft32(b, rotation), a
+	}
+	return b
+}
