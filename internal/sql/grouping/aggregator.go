@@ -1,0 +1,83 @@
+package grouping
+
+import (
+	"context"
+
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// aggregator computes one aggregate for one set of groups.
+type aggregator struct {
+	*Aggregate
+	accumulator builtin.Accumulator
+	// held is set if the rows must be made distinct or sorted before the accumulator sees them.
+	held *heldRows
+
+	args     []*batch.Vector
+	filtered batch.Rows
+}
+
+// init puts the state of the groups in state, and everything else in mem.
+func (a *aggregator) init(t *Table, aggregate *Aggregate, mem, state *memctx.Context) (err error) {
+	a.Aggregate, a.args = aggregate, make([]*batch.Vector, len(aggregate.Args))
+	if a.accumulator, err = a.Implementation.Prepare(a.Site, state); err != nil {
+		return err
+	}
+	if a.Distinct || a.sorted() {
+		a.held = new(heldRows)
+		return a.held.init(t, aggregate, mem)
+	}
+	return nil
+}
+
+// sorted reports whether the input has an order that can show in the result.
+func (a *Aggregate) sorted() bool {
+	return (a.Distinct || len(a.Order) > 0) && !a.Implementation.Mergeable(a.Site)
+}
+
+// add takes in rows. Row r belongs to groups[r], or to group 0 if groups is nil.
+func (a *aggregator) add(ctx context.Context, columns []*batch.Vector, rows batch.Rows, groups []int32) error {
+	if a.Filter >= 0 {
+		rows = a.filter(columns[a.Filter], rows)
+	}
+	switch {
+	case len(rows) == 0:
+		return nil
+	case a.held != nil:
+		return a.held.add(ctx, columns, rows, groups)
+	}
+	for i, column := range a.Args {
+		a.args[i] = columns[column]
+	}
+	return a.accumulator.Add(a.args, rows, groups)
+}
+
+func (a *aggregator) filter(condition *batch.Vector, rows batch.Rows) batch.Rows {
+	if len(a.filtered) < len(rows) {
+		a.filtered = make(batch.Rows, min(2*len(rows), batch.Capacity))
+	}
+	kept, n := a.filtered, 0
+	for _, row := range rows {
+		kept[n] = row
+		n += int(condition.Words[row] & 1)
+	}
+	return condition.NotNull(kept[:n], kept)
+}
+
+// merge takes over other's input. Its group g is groups[g] here.
+func (a *aggregator) merge(ctx context.Context, other *aggregator, groups []int32) error {
+	if a.held != nil {
+		return a.held.merge(ctx, other.held, groups)
+	}
+	for first := 0; first < len(groups); first += batch.Capacity {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := a.accumulator.Merge(other.accumulator, first, groups[first:min(first+batch.Capacity, len(groups))]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package grouping computes aggregates, GROUP BY and DISTINCT by hashing.
+//
+// Each participant fills a private set of groups, and the sets are merged as
+// their participants finish. A set that reaches WorkMem takes no new groups: it
+// goes on with those it has, and writes the other rows to partitions on disk,
+// which are grouped in the same way later. So with one participant, each group
+// sees its rows in input order, and the output's order is the same in every run.
+package grouping
+
+import (
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Config describes a grouping. Its output is the keys, then one column for each aggregate.
+type Config struct {
+	// Columns are the input's. The first len(Keys) are the keys.
+	Columns []*types.Type
+	// Keys has nil for a key that is not collatable. With no keys there is exactly one group.
+	Keys       []*collation.Collation
+	Aggregates []Aggregate
+	// WorkMem is for each participant, and again for each DISTINCT or ordered aggregate.
+	WorkMem int64
+	Temp    *spill.Folder
+}
+
+// Aggregate is one call of an aggregate function.
+type Aggregate struct {
+	Implementation builtin.Aggregate
+	Site           *builtin.Site
+	// Args are input columns.
+	Args []int
+	// Filter is a bool input column, or -1.
+	Filter int
+	// Distinct also orders the input: by Order, then by the other arguments under Site.Collation.
+	Distinct bool
+	// Order is over input columns.
+	Order []tuplesort.Key
+}
+
+// Parallel reports whether the result's text is the same however the input is
+// divided. If it is not, a Table must have one participant.
+func (c Config) Parallel() bool {
+	for _, t := range c.Columns[:len(c.Keys)] {
+		if !printsAlike(t) {
+			return false
+		}
+	}
+	for _, a := range c.Aggregates {
+		if !a.parallel(c.Columns) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a Aggregate) parallel(columns []*types.Type) bool {
+	mergeable := a.Implementation.Mergeable(a.Site)
+	// A count cannot show which of two equal values was kept.
+	if !a.Distinct || mergeable && a.Site.Result.Kind == types.Int8 {
+		return mergeable
+	}
+	// Distinct values are sorted if their order shows, so only the choice among equal ones matters.
+	for _, column := range a.Args {
+		if !printsAlike(columns[column]) {
+			return false
+		}
+	}
+	return true
+}
+
+// printsAlike reports whether equal values of a type always have the same text.
+func printsAlike(t *types.Type) bool {
+	if t.Kind == types.Array {
+		t = t.Element
+	}
+	return isOwnKey(t.Kind)
+}
+
+// isOwnKey reports whether values are equal exactly when their words or bytes are.
+func isOwnKey(kind types.Kind) bool {
+	switch kind {
+	case types.XID, types.Unknown, types.Text, types.Name, types.Bytea, types.UUID:
+		return true
+	default:
+		return kind.OrderedByWord()
+	}
+}

@@ -1,0 +1,61 @@
+package grouping
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+)
+
+// seed keys the hash functions. Without it, nobody can choose values that collide.
+type seed struct{ start, secret uint64 }
+
+// Odd constants with about half their bits set.
+const (
+	firstMultiplier  = 0x9E3779B97F4A7C15
+	secondMultiplier = 0xD6E8FEB86659FD93
+)
+
+func randomSeed() seed { return seed{rand.Uint64(), rand.Uint64()} }
+
+// fixedSeed returns the nth of a series of unrelated seeds that is the same in every run.
+func fixedSeed(n int) seed {
+	source := rand.NewPCG(firstMultiplier, uint64(n))
+	return seed{source.Uint64(), source.Uint64()}
+}
+
+// fold multiplies, and mixes the product's halves.
+func fold(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
+
+// word takes two rounds, since after one, consecutive integers still land in runs.
+func (s seed) word(w int64) uint64 {
+	return fold(fold(uint64(w)^s.start, firstMultiplier)^s.secret, secondMultiplier)
+}
+
+func (s seed) words(words []int64) uint64 {
+	h := s.start
+	for _, w := range words {
+		h = fold(uint64(w)^h, firstMultiplier) + s.secret
+	}
+	return fold(h, secondMultiplier)
+}
+
+func (s seed) bytes(b []byte) uint64 {
+	le := binary.LittleEndian
+	h := s.start + uint64(len(b))*firstMultiplier
+	for ; len(b) > 16; b = b[16:] {
+		h = fold(le.Uint64(b)^s.secret, le.Uint64(b[8:])^h)
+	}
+	var head, tail uint64
+	switch n := len(b); {
+	case n >= 8:
+		head, tail = le.Uint64(b), le.Uint64(b[n-8:])
+	case n >= 4:
+		head, tail = uint64(le.Uint32(b)), uint64(le.Uint32(b[n-4:]))
+	case n > 0:
+		head = uint64(b[0]) | uint64(b[n/2])<<8 | uint64(b[n-1])<<16
+	}
+	return fold(fold(head^s.secret, tail^h), secondMultiplier)
+}

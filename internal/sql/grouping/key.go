@@ -1,0 +1,59 @@
+package grouping
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// keyStore holds each group's keys, in a form that suits their types.
+type keyStore interface {
+	// reserve makes room for this many groups.
+	reserve(groups int) error
+	// load readies the keys of the first n rows, at least one, for hash and probe.
+	load(columns []*batch.Vector, rows batch.Rows) (n int)
+	hash(rows batch.Rows, s seed, hashes *rowHashes)
+	// probe sets x.groups for rows, adding groups up to x.limit, and appends the
+	// other rows to missing, which may be rows' own memory.
+	probe(x *index, rows, missing batch.Rows) (batch.Rows, error)
+	// read stores the keys of n groups in vectors that have been Reset. Bytes point into the store.
+	read(first, n int, out []*batch.Vector)
+}
+
+// keyColumn is a key's equality.
+type keyColumn struct {
+	kind types.Kind
+	// keyer is nil if the value is its own key.
+	keyer types.Keyer
+}
+
+func (c *Config) keyColumns() ([]keyColumn, error) {
+	columns := make([]keyColumn, len(c.Keys))
+	for i, t := range c.Columns[:len(c.Keys)] {
+		keyer, err := t.Keyer(c.Keys[i])
+		if err != nil {
+			return nil, err
+		}
+		if columns[i].kind = t.Kind; !isOwnKey(t.Kind) {
+			columns[i].keyer = keyer
+		}
+	}
+	return columns, nil
+}
+
+// newKeyStore returns the fastest store for the columns. What grows lives in mem, and the rest in scratch.
+func newKeyStore(mem, scratch *memctx.Context, columns []keyColumn) (keyStore, error) {
+	encoded := slices.ContainsFunc(columns, func(c keyColumn) bool { return c.keyer != nil || !c.kind.InWord() })
+	switch {
+	case encoded || len(columns) > maxTupleKeys:
+		bounds, err := memctx.Make[int](scratch, 2*batch.Capacity)
+		return &encodedKeys{mem: mem, columns: columns, bounds: bounds}, err
+	case len(columns) == 1:
+		return &wordKeys{mem: mem, nullGroup: noGroup}, nil
+	}
+	width := len(columns) + 1
+	loaded, err := memctx.Make[int64](scratch, width*batch.Capacity)
+	return &tupleKeys{mem: mem, width: width, loaded: loaded}, err
+}
