@@ -69,7 +69,10 @@ func NewCodec(columns []*types.Type) *Codec {
 // Field returns the reader of a column.
 func (c *Codec) Field(column int) Field { return c.fields[column] }
 
-// Size returns the length of the row with which b starts.
+// HeadBytes returns the length of the part that every row has.
+func (c *Codec) HeadBytes() int { return c.valuesAt }
+
+// Size returns the length of the row with which b starts. It reads only the head.
 func (c *Codec) Size(b []byte) int {
 	if len(c.varying) == 0 {
 		return c.valuesAt

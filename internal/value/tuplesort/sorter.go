@@ -1,0 +1,127 @@
+// Package tuplesort orders rows for ORDER BY, in parallel and in bounded memory.
+//
+// Each participant encodes its rows once, and then moves only 16-byte entries:
+// a row's address and a prefix of its first key that orders as an integer.
+// Entries are radix sorted. Those that tie get the next part of the key as their
+// prefix and are sorted again, until only a type's own comparison can tell them apart.
+// Past WorkMem a participant writes sorted runs to disk. Next merges them all.
+//
+// Rows that tie on every key come in order of participant, and then of arrival.
+package tuplesort
+
+import (
+	"context"
+	"math"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// minWorkMem is PostgreSQL's lowest work_mem.
+const minWorkMem = 64 << 10
+
+// Key is one item of an ORDER BY.
+type Key struct {
+	Column                 int
+	Descending, NullsFirst bool
+	// Collation is as types.Type.Comparer needs it.
+	Collation *collation.Collation
+}
+
+// Config describes a sort. It must have at least one key.
+type Config struct {
+	Columns []*types.Type
+	Keys    []Key
+	// Offset rows are skipped, and then Limit rows are given, or all if it is negative.
+	Offset, Limit int64
+	// WorkMem is the bytes that each participant may fill before it spills.
+	WorkMem int64
+	Temp    *spill.Folder
+}
+
+// Stats is what EXPLAIN ANALYZE shows.
+type Stats struct {
+	// Method is "radix sort", "top-N" or "external merge".
+	Method string
+	// MemoryBytes is the peak over all participants, and DiskBytes is all that they wrote.
+	MemoryBytes, DiskBytes int64
+}
+
+// Sorter takes all its input through Add and Seal, and then gives it in order through Next.
+type Sorter struct {
+	mem          *memctx.Context
+	order        *order
+	participants []*participant
+	output
+}
+
+// New returns a Sorter whose memory is in a child of mem. It fails if a key has no order.
+func New(mem *memctx.Context, config Config, participants int) (*Sorter, error) {
+	order, err := newOrder(config.Columns, config.Keys)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sorter{mem: mem.NewChild("sort", memctx.General), order: order}
+	s.skip, s.wanted = config.Offset, math.MaxInt64
+	if config.Limit >= 0 {
+		s.wanted = config.Limit
+	}
+	bound := int64(0)
+	if s.wanted > 0 {
+		bound = s.skip + min(s.wanted, math.MaxInt64-s.skip)
+	}
+	for range participants {
+		s.participants = append(s.participants, newParticipant(s.mem, order, bound, max(config.WorkMem, minWorkMem), config.Temp))
+	}
+	for _, t := range config.Columns {
+		v, err := batch.NewVector(s.mem, t.Kind)
+		if err != nil {
+			s.Close()
+			return nil, err
+		}
+		s.columns = append(s.columns, v)
+	}
+	return s, nil
+}
+
+// Add copies the rows of b. Participants may call it at once, each with its own number.
+func (s *Sorter) Add(ctx context.Context, participant int, b *batch.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.participants[participant].add(ctx, b)
+}
+
+// Seal ends a participant's input and sorts it, on the caller's goroutine.
+func (s *Sorter) Seal(ctx context.Context, participant int) error {
+	return s.participants[participant].seal(ctx)
+}
+
+// Stats must not be called during an Add or a Seal. It stays valid after Close.
+func (s *Sorter) Stats() Stats {
+	stats := Stats{Method: "radix sort", MemoryBytes: s.mem.PeakBytes()}
+	for _, p := range s.participants {
+		if p.pruned {
+			stats.Method = "top-N"
+		}
+		for _, file := range p.files {
+			stats.DiskBytes += file.Size()
+		}
+	}
+	if stats.DiskBytes > 0 {
+		stats.Method = "external merge"
+	}
+	return stats
+}
+
+// Close frees the files and the memory, that of Columns too. It is safe after any error.
+func (s *Sorter) Close() {
+	for _, p := range s.participants {
+		closeFiles(p.files)
+	}
+	s.mem.Delete()
+	s.wanted = 0
+}

@@ -1,0 +1,194 @@
+package tuplesort
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/pgsift/pgsift/memctx"
+)
+
+const (
+	// pollRows entries are handled between looks at whether the query was cancelled.
+	pollRows = 4096
+	// maxCompared rows are quicker to compare than to give new prefixes.
+	maxCompared = 3
+	// maxStringRounds bounds the recursion into strings that keep on tying.
+	maxStringRounds = 32
+)
+
+// sorting is the state of one sort of entries in memory.
+type sorting struct {
+	*order
+	// scratch is as long as all the entries. No step keeps anything in it across another.
+	scratch []entry
+	counts  []uint32
+
+	ctx      context.Context
+	unpolled int
+	// Once err is set every step returns early, and leaves the entries useless.
+	err error
+}
+
+// sort orders entries stably. Its working memory comes from mem, a General context.
+func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) (err error) {
+	s := sorting{order: o, ctx: ctx}
+	if s.scratch, err = makeEntries(mem, len(entries)); err != nil {
+		return err
+	}
+	defer freeEntries(mem, s.scratch)
+	if s.counts, err = memctx.Make[uint32](mem, radixCounts(len(entries))); err != nil {
+		return err
+	}
+	defer memctx.Free(mem, s.counts)
+	s.byPrefix(entries, position{keys: o.keys})
+	return s.err
+}
+
+// position is how far into the keys some rows are known to be equal.
+type position struct {
+	// keys starts with the one that the prefixes come from.
+	keys []sortKey
+	// skipped bytes of that key come before the prefixes, after so many rounds.
+	skipped, rounds int
+}
+
+func (s *sorting) interrupted(work int) bool {
+	if s.unpolled += work; s.unpolled >= pollRows {
+		s.unpolled, s.err = 0, s.ctx.Err()
+	}
+	return s.err != nil
+}
+
+// byPrefix sorts entries whose prefixes are those at a position.
+func (s *sorting) byPrefix(entries []entry, at position) {
+	s.radix(entries, s.scratch[:len(entries)], true, s.counts)
+	for s.err == nil {
+		start, end := firstTie(entries)
+		if start == end {
+			return
+		}
+		s.breakTie(entries[start:end], at)
+		entries = entries[end:]
+	}
+}
+
+// firstTie finds the first stretch of entries that share a prefix.
+func firstTie(entries []entry) (start, end int) {
+	for end = 1; end < len(entries); end++ {
+		if prefix := entries[end].prefix; prefix == entries[end-1].prefix {
+			for start = end - 1; end < len(entries) && entries[end].prefix == prefix; {
+				end++
+			}
+			return start, end
+		}
+	}
+	return 0, 0
+}
+
+// breakTie sorts entries that share a prefix, and leaves them that prefix.
+func (s *sorting) breakTie(entries []entry, at position) {
+	key, prefix, values := &at.keys[0], entries[0].prefix, entries
+	if prefix == key.nullPrefix {
+		var nulls []entry
+		nulls, values = s.separateNulls(entries, key)
+		s.byKeys(nulls, at.keys[1:])
+	}
+	switch {
+	case key.exact(prefix):
+		s.byKeys(values, at.keys[1:])
+	case key.scheme.bytewise() && len(values) > maxCompared && at.rounds < maxStringRounds:
+		s.byLaterBytes(values, at)
+	default:
+		s.byComparison(values, at.keys)
+	}
+	for i := range entries {
+		entries[i].prefix = prefix
+	}
+}
+
+// separateNulls moves the NULLs to their end of entries.
+func (s *sorting) separateNulls(entries []entry, key *sortKey) (nulls, values []entry) {
+	nullsFirst := key.nullPrefix == 0
+	early, late := entries[:0], s.scratch[:0]
+	for _, e := range entries {
+		if key.field.IsNull(s.row(e.row)) == nullsFirst {
+			early = append(early, e)
+		} else {
+			late = append(late, e)
+		}
+	}
+	copy(entries[len(early):], late)
+	if late = entries[len(early):]; nullsFirst {
+		return early, late
+	}
+	return late, early
+}
+
+// byKeys sorts entries that are equal on all earlier keys.
+func (s *sorting) byKeys(entries []entry, keys []sortKey) {
+	switch {
+	case len(keys) == 0 || s.interrupted(len(entries)):
+	case len(entries) <= maxCompared:
+		s.byComparison(entries, keys)
+	default:
+		for i, e := range entries {
+			entries[i].prefix = keys[0].prefixOf(s.row(e.row))
+		}
+		s.byPrefix(entries, position{keys: keys})
+	}
+}
+
+// byLaterBytes sorts strings that go on past their prefix. It steps over all that they share at once.
+func (s *sorting) byLaterBytes(entries []entry, at position) {
+	if s.interrupted(len(entries)) {
+		return
+	}
+	key, skipped := &at.keys[0], at.skipped+prefixBytes
+	rest := func(e entry) []byte { return key.scheme.significant(key.field.Bytes(s.row(e.row)))[skipped:] }
+	shared := rest(entries[0])
+	for i := 1; i < len(entries) && len(shared) > 0; i++ {
+		shared = sharedStart(shared, rest(entries[i]))
+	}
+	skipped += len(shared)
+	for i, e := range entries {
+		entries[i].prefix = bytesPrefix(rest(e)) ^ key.flip
+	}
+	s.byPrefix(entries, position{at.keys, skipped, at.rounds + 1})
+}
+
+func sharedStart(a, b []byte) []byte {
+	if bytes.HasPrefix(b, a) {
+		return a
+	}
+	n := 0
+	for n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
+}
+
+// byComparison is a merge sort, which calls a costly comparison the fewest times.
+func (s *sorting) byComparison(entries []entry, keys []sortKey) {
+	if len(entries) < 2 || s.err != nil {
+		return
+	}
+	left, right := entries[:len(entries)/2], entries[len(entries)/2:]
+	s.byComparison(left, keys)
+	s.byComparison(right, keys)
+	if s.interrupted(1) || s.compareRows(keys, left[len(left)-1].row, right[0].row) <= 0 {
+		return
+	}
+	if len(entries) == 2 {
+		entries[0], entries[1] = entries[1], entries[0]
+		return
+	}
+	left = append(s.scratch[:0], left...)
+	for ; len(left) > 0 && len(right) > 0 && !s.interrupted(1); entries = entries[1:] {
+		if s.compareRows(keys, left[0].row, right[0].row) <= 0 {
+			entries[0], left = left[0], left[1:]
+		} else {
+			entries[0], right = right[0], right[1:]
+		}
+	}
+	copy(entries, left)
+}
