@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	style        = new(types.Style)
+	style        = &types.Style{ExtraFloatDigits: 1}
 	boolType     = &types.Type{OID: types.BoolOID, Name: "bool", Kind: types.Bool, Length: 1, Align: 1}
 	int8Type     = &types.Type{OID: types.Int8OID, Name: "int8", Kind: types.Int8, Length: 8, Align: 8}
 	float8Type   = &types.Type{Name: "float8", Kind: types.Float8, Length: 8, Align: 8}

@@ -45,7 +45,8 @@ type heldRows struct {
 	sources []int
 	// args are positions in a held row.
 	args []int
-	// Rows pass through distinct and then sorter. One of them may be nil.
+	// Rows pass through distinct, which keeps the first of equal ones, and then
+	// sorter, which leaves ties in order. One of them may be nil.
 	distinct *Table
 	sorter   *tuplesort.Sorter
 

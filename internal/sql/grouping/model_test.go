@@ -202,6 +202,17 @@ func compareWithModel(t *testing.T, random *rand.Rand, keys []*types.Type, group
 	}
 }
 
+func TestTablesLargerThanTheCache(t *testing.T) {
+	for _, keys := range [][]*types.Type{{int8Type}, {int8Type, int8Type}, {textType}} {
+		config := Config{Columns: keys, Keys: make([]*collation.Collation, len(keys)), WorkMem: largeWorkMem}
+		config.Aggregates = []Aggregate{call(t, "count()", int8Type, keys)}
+		rows := randomRows(t, rand.New(rand.NewPCG(1, 1)), 2*cachedSlots, keys, []int{cachedSlots, 2})
+		got, _, err := run(t.Context(), t, memctx.NewPool(), config, 2, rows, 1)
+		check(t, err)
+		requireLines(t, got, modelLines(t, config, rows))
+	}
+}
+
 func TestManyWordKeys(t *testing.T) {
 	for _, n := range []int{maxTupleKeys, maxTupleKeys + 1} {
 		config := Config{Columns: slices.Repeat([]*types.Type{int8Type}, n), Keys: make([]*collation.Collation, n), WorkMem: largeWorkMem}
