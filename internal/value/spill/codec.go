@@ -110,12 +110,7 @@ func (c *Codec) Decode(columns []*batch.Vector, rows [][]byte) {
 	}
 	for first := 0; first < len(rows); first += tileRows {
 		tile := rows[first:min(first+tileRows, len(rows))]
-		for _, column := range c.words {
-			field, words := c.fields[column], columns[column].Words[first:][:len(tile)]
-			for i, row := range tile {
-				words[i] = field.Word(row)
-			}
-		}
+		c.decodeWords(columns, first, tile)
 		for _, column := range c.varying {
 			field, values := c.fields[column], columns[column].Bytes[first:][:len(tile)]
 			for i, row := range tile {
@@ -125,6 +120,36 @@ func (c *Codec) Decode(columns []*batch.Vector, rows [][]byte) {
 		for i, row := range tile {
 			c.decodeNulls(columns, uint16(first+i), row)
 		}
+	}
+}
+
+func (c *Codec) decodeWords(columns []*batch.Vector, first int, rows [][]byte) {
+	words, at := c.words, 0
+	into := func(i int) []int64 { return columns[words[i]].Words[first:] }
+	for ; len(words) >= 4; words, at = words[4:], at+4*wordBytes {
+		decodeFour(rows, at, into(0), into(1), into(2), into(3))
+	}
+	for i := range words {
+		decodeOne(rows, at+i*wordBytes, into(i))
+	}
+}
+
+func decodeFour(rows [][]byte, at int, a, b, c, d []int64) {
+	a, b, c, d = a[:len(rows)], b[:len(rows)], c[:len(rows)], d[:len(rows)]
+	for i, row := range rows {
+		fields := (*[4 * wordBytes]byte)(row[at : at+4*wordBytes])
+		a[i] = int64(binary.LittleEndian.Uint64(fields[:]))
+		b[i] = int64(binary.LittleEndian.Uint64(fields[wordBytes:]))
+		c[i] = int64(binary.LittleEndian.Uint64(fields[2*wordBytes:]))
+		d[i] = int64(binary.LittleEndian.Uint64(fields[3*wordBytes:]))
+	}
+}
+
+//go:noinline
+func decodeOne(rows [][]byte, at int, words []int64) {
+	words = words[:len(rows)]
+	for i, row := range rows {
+		words[i] = int64(binary.LittleEndian.Uint64(row[at : at+wordBytes]))
 	}
 }
 

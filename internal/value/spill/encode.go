@@ -3,6 +3,7 @@ package spill
 import (
 	"encoding/binary"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
@@ -55,7 +56,7 @@ func (c *Codec) Encode(dst []byte, bounds []int, columns []*batch.Vector, rows b
 		for i := range tile {
 			starts[i] = bounds[first+i] - bounds[0]
 		}
-		c.encodeWords(dst, starts[:len(tile)], columns, tile)
+		c.encodeWords(dst, dst[bounds[first+len(tile)]-bounds[0]:], starts[:len(tile)], columns, tile)
 		c.encodeNulls(dst, starts[:len(tile)], columns, tile)
 		if len(c.varying) > 0 {
 			for i, row := range tile {
@@ -65,12 +66,41 @@ func (c *Codec) Encode(dst []byte, bounds []int, columns []*batch.Vector, rows b
 	}
 }
 
-func (c *Codec) encodeWords(dst []byte, starts []int, columns []*batch.Vector, rows batch.Rows) {
-	for n, column := range c.words {
-		words, fields := columns[column].Words, dst[n*wordBytes:]
-		for i, row := range rows {
-			binary.LittleEndian.PutUint64(fields[starts[i]:], uint64(words[row]))
+// encodeWords also starts to load ahead, where the next tile will go: a little with
+// each group of columns, so that the wait for memory overlaps the work.
+func (c *Codec) encodeWords(dst, ahead []byte, starts []int, columns []*batch.Vector, rows batch.Rows) {
+	words := c.words
+	for ; len(words) >= 4; words, dst = words[4:], dst[4*wordBytes:] {
+		if n := min(len(ahead), tileRows*4*wordBytes); n > 0 {
+			simd.PrefetchRange(ahead[:n])
+			ahead = ahead[n:]
 		}
+		encodeFour(dst, starts, rows, columns[words[0]].Words, columns[words[1]].Words, columns[words[2]].Words, columns[words[3]].Words)
+	}
+	for n, column := range words {
+		encodeOne(dst[n*wordBytes:], starts, rows, columns[column].Words)
+	}
+}
+
+// encodeFour pays for a row's position and bounds checks once for four words.
+func encodeFour(dst []byte, starts []int, rows batch.Rows, a, b, c, d []int64) {
+	starts, b, c, d = starts[:len(rows)], b[:len(a)], c[:len(a)], d[:len(a)]
+	for i, row := range rows {
+		start := starts[i]
+		w, x, y, z := a[row], b[row], c[row], d[row]
+		fields := (*[4 * wordBytes]byte)(dst[start : start+4*wordBytes : start+4*wordBytes])
+		binary.LittleEndian.PutUint64(fields[:], uint64(w))
+		binary.LittleEndian.PutUint64(fields[wordBytes:], uint64(x))
+		binary.LittleEndian.PutUint64(fields[2*wordBytes:], uint64(y))
+		binary.LittleEndian.PutUint64(fields[3*wordBytes:], uint64(z))
+	}
+}
+
+func encodeOne(dst []byte, starts []int, rows batch.Rows, words []int64) {
+	starts = starts[:len(rows)]
+	for i, row := range rows {
+		end := starts[i] + wordBytes
+		binary.LittleEndian.PutUint64(dst[starts[i]:end:end], uint64(words[row]))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxChunkBytes of rows are stored at a time, so that a batch of wide rows cannot overrun WorkMem.
-	maxChunkBytes = 32 << 10
+	maxChunkBytes = 128 << 10
 	// rowOverhead is a row's entry, and its place in the sort's scratch space.
 	rowOverhead = 2 * entryBytes
 	// maxEntries keeps the radix sort's counters within 32 bits.
@@ -69,8 +69,9 @@ func (p *participant) add(ctx context.Context, b *batch.Batch) (err error) {
 		}
 	}
 	bounds, err := p.codec.Layout(p.bounds, b.Columns, rows)
+	chunkBytes := int(min(p.workMem/8, maxChunkBytes))
 	for err == nil && len(rows) > 0 {
-		n := max(sort.SearchInts(bounds, bounds[0]+maxChunkBytes+1)-1, 1)
+		n := max(sort.SearchInts(bounds, bounds[0]+chunkBytes+1)-1, 1)
 		if err = p.store(b.Columns, rows[:n], prefixes, bounds); err == nil && (p.full() || p.pruneDue()) {
 			err = p.makeRoom(ctx)
 		}
