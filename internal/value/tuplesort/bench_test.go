@@ -154,6 +154,9 @@ func BenchmarkKeys(b *testing.B) {
 		}},
 		{"text", types.Text, text("%x", 1<<62)},
 		{"text-shared-start", types.Text, text("https://example.com/a/long/way/down/%d", 1e9)},
+		{"jsonb-duplicates", types.JSONB, func(r *rand.Rand, _ int) types.Datum {
+			return must((&types.Type{Kind: types.JSONB}).Parse(fmt.Sprint(r.IntN(100)), types.NoModifier, &types.Style{}))
+		}},
 		{"text-duplicates", types.Text, text("%d is one of a few categories", 100)},
 	} {
 		b.Run(c.name, func(b *testing.B) { newWorkload(b, c.kind, 2, c.key).run(b, 1<<30) })

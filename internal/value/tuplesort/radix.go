@@ -6,20 +6,20 @@ const (
 	// maxInsertion entries are too few for a radix pass to pay.
 	maxInsertion = 31
 	// A pass over entries that fit the cache uses more buckets than entries, so
-	// that it is nearly always the last. A larger pass keeps its write targets few.
-	maxCachedBits   = 13
-	maxUncachedBits = 9
-	minDigitBits    = 6
+	// that it is nearly always the last. A larger pass writes to no more places
+	// than the processor's prefetcher can follow. No pass takes fewer bits than that.
+	maxCachedBits = 13
+	uncachedBits  = 6
 )
 
 // radixCounts returns how many counters a sort of n entries can need at once.
-func radixCounts(n int) int { return (64/minDigitBits + 1) << min(bits.Len(uint(n)), maxCachedBits) }
+func radixCounts(n int) int { return (64/uncachedBits + 1) << min(bits.Len(uint(n)), maxCachedBits) }
 
 func digitBits(n int) int {
 	if width := bits.Len(uint(n)); width <= maxCachedBits {
 		return width
 	}
-	return min(max(bits.Len(uint(n>>10)), minDigitBits), maxUncachedBits)
+	return uncachedBits
 }
 
 // radix sorts from by prefix, stably, most significant digit first. The result is

@@ -127,7 +127,7 @@ func (s *sorting) separateNulls(entries []entry, key *sortKey) (nulls, values []
 // byKeys sorts entries that are equal on all earlier keys.
 func (s *sorting) byKeys(entries []entry, keys []sortKey) {
 	switch {
-	case len(keys) == 0 || s.interrupted(len(entries)):
+	case len(keys) == 0 || len(entries) < 2 || s.interrupted(len(entries)):
 	case len(entries) <= maxCompared:
 		s.byComparison(entries, keys)
 	default:
@@ -165,30 +165,4 @@ func sharedStart(a, b []byte) []byte {
 		n++
 	}
 	return a[:n]
-}
-
-// byComparison is a merge sort, which calls a costly comparison the fewest times.
-func (s *sorting) byComparison(entries []entry, keys []sortKey) {
-	if len(entries) < 2 || s.err != nil {
-		return
-	}
-	left, right := entries[:len(entries)/2], entries[len(entries)/2:]
-	s.byComparison(left, keys)
-	s.byComparison(right, keys)
-	if s.interrupted(1) || s.compareRows(keys, left[len(left)-1].row, right[0].row) <= 0 {
-		return
-	}
-	if len(entries) == 2 {
-		entries[0], entries[1] = entries[1], entries[0]
-		return
-	}
-	left = append(s.scratch[:0], left...)
-	for ; len(left) > 0 && len(right) > 0 && !s.interrupted(1); entries = entries[1:] {
-		if s.compareRows(keys, left[0].row, right[0].row) <= 0 {
-			entries[0], left = left[0], left[1:]
-		} else {
-			entries[0], right = right[0], right[1:]
-		}
-	}
-	copy(entries, left)
 }
