@@ -1,14 +1,17 @@
 package gin
 
 import (
+	"iter"
+
 	"github.com/pgsift/pgsift/internal/format/ginpage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 )
 
 const (
 	sampledStretches = 8
-	// sampledTrees is how many posting trees are measured for each leaf.
-	sampledTrees = 3
+	// sampledChildren is how many children stand for a page's others. Below a
+	// sample only one does, which keeps the work linear in a tree's depth.
+	sampledChildren = 3
 	// maxDepth exceeds that of any tree, since an inner page has several children.
 	maxDepth = 40
 )
@@ -16,34 +19,42 @@ const (
 // tally is a rough count of entries and of their TIDs.
 type tally struct{ entries, tids float64 }
 
-func (t *tally) add(other tally, times float64) {
-	t.entries += other.entries * times
-	t.tids += other.tids * times
+func (t *tally) add(other tally, weight float64) {
+	t.entries += other.entries * weight
+	t.tids += other.tids * weight
+}
+
+// sample yields up to limit evenly spread numbers below count, each with how many it stands for.
+func sample(count, limit int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		size := min(count, limit)
+		for i := range size {
+			if !yield((2*i+1)*count/(2*size), float64(count)/float64(size)) {
+				return
+			}
+		}
+	}
 }
 
 // Estimate returns about how many TIDs a probe will yield, from a few pages. It
 // does not count the pending list's.
 func (ix *Index) Estimate(probe *Probe) (tids float64, err error) {
-	var sum tally
-	count := len(probe.stretches)
-	samples := min(count, sampledStretches)
-	for i := range samples {
-		wanted := &probe.stretches[i*count/samples]
+	for i, weight := range sample(len(probe.stretches), sampledStretches) {
+		wanted := &probe.stretches[i]
 		found, err := probe.estimate(ginpage.RootBlock, &wanted.from, &wanted.to, 0)
 		if err != nil {
 			return 0, err
 		}
 		if probe.filter != nil && wanted.from.category == ginpage.Value {
-			found.tids *= min(1, float64(len(probe.filter.Ranges))/max(found.entries, 1))
+			weight *= min(1, float64(len(probe.filter.Ranges))/max(found.entries, 1))
 		}
-		sum.add(found, float64(count)/float64(samples))
+		tids += found.tids * weight
 	}
-	return sum.tids, nil
+	return tids, nil
 }
 
 // estimate tallies the entries beneath a page that lie between two places, each
-// of which may be nil for no bound. It follows the bounds down, and lets one
-// child stand for all those between.
+// of which may be nil for no bound.
 func (p *Probe) estimate(block uint32, from, to *place, depth int) (sum tally, err error) {
 	if depth > maxDepth {
 		return sum, p.index.damage(block, errLoop)
@@ -59,39 +70,49 @@ func (p *Probe) estimate(block uint32, from, to *place, depth int) (sum tally, e
 	if to != nil && err == nil {
 		end, err = p.firstAfter(&n, first, to)
 	}
-	if err != nil {
-		return sum, p.index.damage(block, err)
-	}
-	if n.Leaf {
+	switch {
+	case err != nil:
+	case n.Leaf:
 		sum, err = p.index.tallyLeaf(&n, first, end)
-		return sum, p.index.damage(block, err)
-	}
-	addChild := func(line int, from, to *place, times int) {
-		if err != nil || times <= 0 {
-			return
+	default:
+		for _, b := range branches(min(first, n.Page.Lines()), min(end, n.Page.Lines()), from, to) {
+			t, err := indextuple.At(n.Page, b.line)
+			if err != nil {
+				return sum, p.index.damage(block, err)
+			}
+			child, err := p.estimate(ginpage.Child(t), b.from, b.to, depth+1)
+			if err != nil {
+				return sum, err
+			}
+			sum.add(child, b.weight)
 		}
-		var t indextuple.Tuple
-		var child tally
-		if t, err = indextuple.At(n.Page, line); err == nil {
-			child, err = p.estimate(ginpage.Child(t), from, to, depth+1)
-			sum.add(child, float64(times))
-		}
 	}
-	first, last := min(first, n.Page.Lines()), min(end, n.Page.Lines())
+	return sum, p.index.damage(block, err)
+}
+
+// branch is a child to tally, which stands for weight of its kind.
+type branch struct {
+	line     int
+	from, to *place
+	weight   float64
+}
+
+// branches picks among the children first to last: those that hold the bounds, and a sample of the rest.
+func branches(first, last int, from, to *place) (picked []branch) {
 	if first == last {
-		addChild(first, from, to, 1)
-		return sum, p.index.damage(block, err)
+		return []branch{{first, from, to, 1}}
 	}
+	limit := 1
 	if from != nil {
-		addChild(first, from, nil, 1)
-		first++
+		picked, first, limit = append(picked, branch{first, from, nil, 1}), first+1, sampledChildren
 	}
 	if to != nil {
-		addChild(last, nil, to, 1)
-		last--
+		picked, last, limit = append(picked, branch{last, nil, to, 1}), last-1, sampledChildren
 	}
-	addChild((first+last)/2, nil, nil, last-first+1)
-	return sum, p.index.damage(block, err)
+	for i, weight := range sample(last-first+1, limit) {
+		picked = append(picked, branch{line: first + i, weight: weight})
+	}
+	return picked
 }
 
 func (ix *Index) tallyLeaf(n *ginpage.Node, first, end int) (tally, error) {
@@ -108,35 +129,35 @@ func (ix *Index) tallyLeaf(n *ginpage.Node, first, end int) (tally, error) {
 			sum.tids += float64(ginpage.ListLength(t))
 		}
 	}
-	samples := min(len(roots), sampledTrees)
-	for i := range samples {
-		size, err := ix.estimateTree(roots[(2*i+1)*len(roots)/(2*samples)])
+	for i, weight := range sample(len(roots), sampledChildren) {
+		tids, err := ix.estimateTree(roots[i], sampledChildren, 0)
 		if err != nil {
 			return sum, err
 		}
-		sum.tids += size * float64(len(roots)) / float64(samples)
+		sum.tids += tids * weight
 	}
 	return sum, nil
 }
 
-// estimateTree multiplies the fan-outs on one path down a posting tree.
-func (ix *Index) estimateTree(block uint32) (float64, error) {
-	leaves := 1.0
-	for range maxDepth {
-		n, err := ix.node(block, ginpage.PostingTree)
-		switch {
-		case err != nil:
-			return 0, err
-		case n.Deleted:
-			block = n.Right
-		case n.Leaf:
-			tids, err := n.EstimateTIDs()
-			return leaves * tids, ix.damage(block, err)
-		default:
-			// The last child is half full on average, and is never the one sampled.
-			leaves *= max(float64(n.Children())-0.5, 1)
-			block = n.ChildAt((n.Children() - 1) / 2)
-		}
+// estimateTree counts the TIDs beneath a posting tree's page, from a sample of so many children.
+func (ix *Index) estimateTree(block uint32, children, depth int) (sum float64, err error) {
+	if depth > maxDepth {
+		return 0, ix.damage(block, errLoop)
 	}
-	return 0, ix.damage(block, errLoop)
+	n, err := ix.node(block, ginpage.PostingTree)
+	if err != nil || n.Deleted {
+		return 0, err
+	}
+	if n.Leaf {
+		sum, err = n.EstimateTIDs()
+		return sum, ix.damage(block, err)
+	}
+	for i, weight := range sample(n.Children(), children) {
+		tids, err := ix.estimateTree(n.ChildAt(i), 1, depth+1)
+		if err != nil {
+			return 0, err
+		}
+		sum += tids * weight
+	}
+	return sum, nil
 }

@@ -57,6 +57,10 @@ func appendSegment(dst []tid.TID, segment []byte) ([]tid.TID, error) {
 	packed := uint64(first.Block())<<offsetBits | uint64(first.Offset())
 	var spare window
 	for len(deltas) > 0 {
+		// This always leaves some bytes, so the check below covers its TIDs too.
+		count, size, last := decodeQuads(dst[len(dst):cap(dst)], deltas, packed)
+		dst, deltas, packed = dst[:len(dst)+count], deltas[size:], last
+
 		// Bytes past the segment's end may be loaded, but are masked off.
 		w := &spare
 		if cap(deltas) >= len(spare) {
@@ -81,32 +85,44 @@ func appendSegment(dst []tid.TID, segment []byte) ([]tid.TID, error) {
 // Knowing them all beforehand frees decode from branching on each length, and
 // from waiting for one varint to learn where the next starts.
 func (w *window) ends(size int) uint64 {
-	const highBits, gather = 0x8080808080808080, 0x0002040810204081
-	size = min(size, windowSize)
-	var ends uint64
-	for i := 0; i < size; i += 8 {
-		ends |= (^binary.LittleEndian.Uint64(w[i&(windowSize-1):]) & highBits) * gather >> 56 << (i & (windowSize - 1))
-	}
-	return ends & (1<<size - 1)
+	continued := w.highBits(0) | w.highBits(8) | w.highBits(16) | w.highBits(24) |
+		w.highBits(32) | w.highBits(40) | w.highBits(48) | w.highBits(56)
+	return ^continued & (1<<min(size, windowSize) - 1)
 }
+
+// highBits returns the top bits of the eight bytes from start, each at its byte's position.
+func (w *window) highBits(start uint) uint64 {
+	const tops, gather = 0x8080808080808080, 0x0002040810204081
+	return binary.LittleEndian.Uint64(w[start:]) & tops * gather >> 56 << start
+}
+
+// shortDeltaSize is the longest varint that decode handles inline. It spans 1024 heap pages.
+const shortDeltaSize = 3
+
+// payloadMasks has the bits that count in a short varint, by its size less one.
+var payloadMasks = [shortDeltaSize]uint32{0x7F, 0x7F7F, 0x7F7F7F}
 
 // decode writes a TID for each of ends, and returns the last, packed. If a
 // varint is too long, it returns a number that is too big for a packed TID.
 func (w *window) decode(out *[windowSize]tid.TID, ends, packed uint64) uint64 {
 	_, _ = w[0], out[0]
-	for start, n := 0, 0; ends != 0; n++ {
-		word := binary.LittleEndian.Uint64(w[start&(windowSize-1):])
-		stops := ^word & 0x8080808080808080
-		word &= stops ^ (stops - 1)
-		packed += word&0x7F | word>>1&(0x7F<<7) | word>>2&(0x7F<<14)
-		if word >>= 24; word != 0 {
-			if word>>(8*(maxDeltaSize-3)) != 0 {
-				return 1 << packedBits
+	masks := payloadMasks
+	for start, n := uint(0), 0; ends != 0; n++ {
+		end := uint(bits.TrailingZeros64(ends))
+		switch last := end - start; {
+		case last < shortDeltaSize:
+			// The subtractions close the gaps that the continuation bits leave.
+			spread := binary.LittleEndian.Uint32(w[start%windowSize:]) & masks[last]
+			packed += uint64(spread - spread>>8<<7 - spread>>16<<14)
+		case last < maxDeltaSize:
+			for i := range last + 1 {
+				packed += uint64(w[(start+i)%windowSize]&0x7F) << (7 * i % 64)
 			}
-			packed += (word&0x7F | word>>1&(0x7F<<7) | word>>2&(0x7F<<14) | word>>3&(0x7F<<21)) << 21
+		default:
+			return 1 << packedBits
 		}
-		out[n&(windowSize-1)] = tid.TID(packed>>offsetBits<<16 | packed&offsetMask)
-		start, ends = bits.TrailingZeros64(ends)+1, ends&(ends-1)
+		out[n&(windowSize-1)] = tid.TID(packed + packed>>offsetBits*(1<<16-1<<offsetBits))
+		start, ends = end+1, ends&(ends-1)
 	}
 	return packed
 }
