@@ -14,7 +14,7 @@ const (
 	Live Fate = iota
 	// Dead was rolled back, or deleted before any transaction that is still open began.
 	Dead
-	// RecentlyDead was deleted, but after a prepared transaction began.
+	// RecentlyDead was deleted, but not before the horizon.
 	RecentlyDead
 	// InDoubt has an inserter with no outcome, which may be a prepared transaction.
 	InDoubt
@@ -35,7 +35,7 @@ func (j *Judge) Fate(t heappage.Tuple) (Fate, error) {
 	switch {
 	case err != nil:
 		return Dead, err
-	case inserter == slru.InProgress && !j.BeforeHorizon(t.Xmin()):
+	case inserter == slru.InProgress && j.mayCommit(t.Xmin()):
 		return InDoubt, nil
 	case inserter != slru.Committed:
 		return Dead, nil
@@ -91,7 +91,7 @@ func (j *Judge) Updater(t heappage.Tuple) (uint32, error) {
 
 // BeforeHorizon reports whether a transaction is older than every one that may still commit.
 func (j *Judge) BeforeHorizon(xid uint32) bool {
-	return xid < firstNormalXID || precedes(xid, j.log.horizon)
+	return xid < firstNormalXID || precedes(xid, j.horizon)
 }
 
 // ChunkVisible reports whether a TOAST chunk counts. Its owner has already

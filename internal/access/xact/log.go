@@ -60,6 +60,9 @@ func (l *Log) segment(s slru.Segment) ([]byte, error) {
 type Judge struct {
 	log     *Log
 	nextXID uint32
+	horizon uint32
+	// open has every transaction that may still commit. It is nil if they are not known.
+	open map[uint32]bool
 
 	commits, offsets, members openSegment
 }
@@ -70,7 +73,9 @@ type openSegment struct {
 }
 
 // NewJudge returns a Judge for one goroutine.
-func (l *Log) NewJudge() Judge { return Judge{log: l, nextXID: l.src.Control().NextXID} }
+func (l *Log) NewJudge() Judge {
+	return Judge{log: l, nextXID: l.src.Control().NextXID, horizon: l.horizon}
+}
 
 // read returns size bytes from a place. A missing or short file is an error,
 // since guessing would show rolled-back rows or hide committed ones.

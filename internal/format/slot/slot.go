@@ -1,0 +1,61 @@
+// Package slot decodes the state file of a replication slot.
+package slot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+const (
+	// Folder has a folder for each slot.
+	Folder = "pg_replslot"
+	// FileName is the state file's name in a slot's folder.
+	FileName = "state"
+)
+
+const (
+	magic         = 0x1051CA1
+	formatVersion = 5
+
+	checksumAt    = 4
+	versionAt     = 8
+	lengthAt      = 12
+	nameAt        = 16
+	databaseAt    = 80
+	persistencyAt = 84
+	xminAt        = 88
+	catalogXminAt = 92
+	invalidatedAt = 104
+	minBytes      = 108
+)
+
+// State is what a slot asks VACUUM to keep.
+type State struct {
+	Name string
+	// Xmin holds back every table, and CatalogXmin the catalogs. Either may be 0.
+	Xmin, CatalogXmin uint32
+	// Holds is false for a slot that is invalidated, or that a server drops as it starts.
+	Holds bool
+}
+
+// Decode checks and decodes a state file.
+func Decode(data []byte) (State, error) {
+	word := func(offset int) uint32 { return binary.LittleEndian.Uint32(data[offset:]) }
+	if len(data) < minBytes || word(0) != magic || int64(word(lengthAt)) != int64(len(data)-nameAt) ||
+		word(checksumAt) != crc32.Checksum(data[versionAt:], crc32.MakeTable(crc32.Castagnoli)) {
+		return State{}, sqlstate.Corrupt("the replication slot's checksum or header is wrong")
+	}
+	if word(versionAt) != formatVersion {
+		return State{}, sqlstate.Unsupported("version %d of a replication slot's file", word(versionAt))
+	}
+	name, _, _ := bytes.Cut(data[nameAt:databaseAt], []byte{0})
+	return State{
+		Name:        string(name),
+		Xmin:        word(xminAt),
+		CatalogXmin: word(catalogXminAt),
+		Holds:       word(persistencyAt) == 0 && word(invalidatedAt) == 0,
+	}, nil
+}

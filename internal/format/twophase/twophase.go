@@ -1,0 +1,92 @@
+// Package twophase decodes the state file of a prepared transaction.
+package twophase
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// Folder has a file for each prepared transaction, named by its xid in hexadecimal.
+const Folder = "pg_twophase"
+
+const (
+	magic = 0x57F94534
+
+	lengthAt          = 4
+	xidAt             = 8
+	databaseAt        = 12
+	subtransactionsAt = 28
+	nameLengthAt      = 54
+	headerBytes       = 72
+	checksumBytes     = 4
+
+	recordHeaderBytes = 8
+	endRecord         = 0
+	lockRecord        = 1
+	lockTagBytes      = 16
+	relationLock      = 0
+)
+
+// skippedLists has the size of an element of each list that follows the
+// subtransactions: files and statistics to drop at commit and at abort, and cache
+// invalidations. Their counts follow that of the subtransactions.
+var skippedLists = [...]int64{12, 12, 16, 16, 16}
+
+// Transaction is a prepared transaction.
+type Transaction struct {
+	XID, Database uint32
+	// Name is the identifier that PREPARE TRANSACTION was given.
+	Name string
+	// Subtransactions has those that were not rolled back.
+	Subtransactions []uint32
+	// Locked has the OIDs of the relations on which it holds a lock of any mode.
+	Locked []uint32
+}
+
+// cursor reads parts that are each padded to 8 bytes.
+type cursor struct {
+	rest    []byte
+	overran bool
+}
+
+func (c *cursor) take(n int64) []byte {
+	padded := (n + 7) &^ 7
+	if c.overran = c.overran || padded > int64(len(c.rest)); c.overran {
+		return nil
+	}
+	part := c.rest[:n]
+	c.rest = c.rest[padded:]
+	return part
+}
+
+func word(data []byte, offset int) uint32 { return binary.LittleEndian.Uint32(data[offset:]) }
+
+// Decode checks and decodes a state file.
+func Decode(data []byte) (Transaction, error) {
+	end := len(data) - checksumBytes
+	if end < headerBytes || word(data, 0) != magic || int64(word(data, lengthAt)) != int64(len(data)) ||
+		word(data, end) != crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)) {
+		return Transaction{}, sqlstate.Corrupt("the prepared transaction's checksum or header is wrong")
+	}
+	c := cursor{rest: data[headerBytes:end]}
+	name, _, _ := bytes.Cut(c.take(int64(binary.LittleEndian.Uint16(data[nameLengthAt:]))), []byte{0})
+	t := Transaction{XID: word(data, xidAt), Database: word(data, databaseAt), Name: string(name)}
+	for list := c.take(4 * int64(word(data, subtransactionsAt))); len(list) > 0; list = list[4:] {
+		t.Subtransactions = append(t.Subtransactions, word(list, 0))
+	}
+	for i, size := range skippedLists {
+		c.take(size * int64(word(data, subtransactionsAt+4*(i+1))))
+	}
+	for header := c.take(recordHeaderBytes); header != nil; header = c.take(recordHeaderBytes) {
+		switch owner, body := header[4], c.take(int64(word(header, 0))); {
+		case owner == endRecord:
+			return t, nil
+		case owner == lockRecord && len(body) >= lockTagBytes && body[14] == relationLock:
+			t.Locked = append(t.Locked, word(body, 4))
+		}
+	}
+	return Transaction{}, sqlstate.Corrupt("the prepared transaction's records run past its end")
+}
