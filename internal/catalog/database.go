@@ -42,7 +42,6 @@ type Database struct {
 	overloads  memo[string, []*Function]
 	operators  memo[string, []*Operator]
 	casts      memo[types.OID, map[types.OID]Cast]
-	strategies memo[types.OID, []Strategy]
 }
 
 func newDatabase(c *Cluster, r *row) *Database {

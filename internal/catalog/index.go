@@ -25,6 +25,8 @@ type Index struct {
 	Method          types.OID
 	Unique, Primary bool
 	Valid, Partial  bool
+	// Immediate is clear for a unique index whose checks can be deferred.
+	Immediate bool
 	// Keys has the key columns, without the INCLUDE ones.
 	Keys []IndexKey
 
@@ -77,13 +79,14 @@ func (r *Relation) decodeIndex(row *row) (*Index, error) {
 	}
 	judge := d.cluster.Log.NewJudge()
 	index := &Index{
-		Relation: relation,
-		Method:   relation.method,
-		Unique:   row.Bool("indisunique"),
-		Primary:  row.Bool("indisprimary"),
-		Valid:    row.Bool("indisvalid") && row.Bool("indislive"),
-		Partial:  !row.IsNull("indpred"),
-		tooNew:   row.Bool("indcheckxmin") && !judge.BeforeHorizon(row.Xmin()),
+		Relation:  relation,
+		Method:    relation.method,
+		Unique:    row.Bool("indisunique"),
+		Primary:   row.Bool("indisprimary"),
+		Valid:     row.Bool("indisvalid") && row.Bool("indislive"),
+		Partial:   !row.IsNull("indpred"),
+		Immediate: row.Bool("indimmediate"),
+		tooNew:    row.Bool("indcheckxmin") && !judge.BeforeHorizon(row.Xmin()),
 	}
 	const descending, nullsFirst = 1, 2
 	columns, options := row.Vector("indkey", 2), row.Vector("indoption", 2)

@@ -136,15 +136,13 @@ type Operator struct {
 	// Args has one type for a prefix operator, and two for an infix one.
 	Args     []*types.Type
 	Function types.OID
-	// Commutator is the operator that gives the same result with its arguments swapped, or 0.
-	Commutator types.OID
 }
 
 // OperatorsNamed returns the operators of a name, in every schema.
 func (d *Database) OperatorsNamed(name string) ([]*Operator, error) {
 	return d.operators.get(name, func() (operators []*Operator, err error) {
 		err = d.eachNamed(pgOperator, "oprname", name, func(r *row) error {
-			o := &Operator{OID: r.oid("oid"), Name: name, Schema: r.oid("oprnamespace"), Function: r.oid("oprcode"), Commutator: r.oid("oprcom")}
+			o := &Operator{OID: r.oid("oid"), Name: name, Schema: r.oid("oprnamespace"), Function: r.oid("oprcode")}
 			for _, column := range []string{"oprleft", "oprright"} {
 				t, err := d.optionalType(r.oid(column))
 				if err != nil {
@@ -182,24 +180,5 @@ func (d *Database) CastsFrom(from types.OID) (map[types.OID]Cast, error) {
 			casts[r.oid("casttarget")] = Cast{r.oid("castfunc"), r.Char("castcontext"), r.Char("castmethod")}
 			return nil
 		})
-	})
-}
-
-// Strategy is an operator's place in an operator family.
-type Strategy struct {
-	Method, Family types.OID
-	Number         int
-}
-
-// Strategies returns the families in which an operator can be searched for.
-func (d *Database) Strategies(operator types.OID) ([]Strategy, error) {
-	return d.strategies.get(operator, func() (all []Strategy, err error) {
-		err = d.eachWith(pgAmop, "amopopr", operator, func(r *row) error {
-			if r.Char("amoppurpose") == 's' {
-				all = append(all, Strategy{r.oid("amopmethod"), r.oid("amopfamily"), r.Int2("amopstrategy")})
-			}
-			return nil
-		})
-		return all, err
 	})
 }

@@ -24,7 +24,6 @@ const (
 	pgAuthID           = 1260
 	pgDatabase         = 1262
 	pgAm               = 2601
-	pgAmop             = 2602
 	pgCast             = 2605
 	pgConstraint       = 2606
 	pgIndex            = 2610
@@ -111,7 +110,8 @@ func (r *row) visit(e entry, visit func(*row) error) error {
 
 // scan visits every live row. A row is valid only during its visit.
 func (t *catalogTable) scan(visit func(*row) error) error {
-	reader, tuples, r := heap.NewReader(t.cluster.Log), new(heap.Tuples), &row{table: t}
+	reader, tuples, r := new(heap.Reader), new(heap.Tuples), &row{table: t}
+	reader.Open(t.cluster.Log)
 	reader.Use(t.pages)
 	for block, end := uint32(0), t.pages.Blocks(); block < end; {
 		var err error

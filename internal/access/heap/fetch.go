@@ -33,6 +33,7 @@ func (r *Reader) Prefetch(pages []tidbitmap.Page, offsets []uint16) {
 		rest = rest[wanted.Count:]
 	}
 	r.prefetcher.Flush()
+	r.approachPages(pages)
 	for _, wanted := range pages {
 		if wanted.Count < denseOffsets {
 			p := (*page.Page)(r.pages.Unverified(wanted.Block))

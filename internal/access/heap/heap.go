@@ -33,13 +33,17 @@ type Reader struct {
 	pages      *source.Relation
 	judge      xact.Judge
 	prefetcher simd.Prefetcher
+	// cold is set once a page of the relation had to come from the disk.
+	cold bool
+	// segment is the one that was last approached.
+	segment uint32
 }
 
-// NewReader returns a Reader that has no relation yet.
-func NewReader(log *xact.Log) *Reader { return &Reader{judge: log.NewJudge()} }
+// Open readies the Reader for a cluster.
+func (r *Reader) Open(log *xact.Log) { r.judge = log.NewJudge() }
 
 // Use points the Reader at a relation.
-func (r *Reader) Use(pages *source.Relation) { r.pages = pages }
+func (r *Reader) Use(pages *source.Relation) { r.pages, r.cold, r.segment = pages, false, 0 }
 
 // ReadBlocks adds the live tuples of the blocks from first up to end, for as
 // long as they are sure to fit. It returns the first block that it did not read.

@@ -28,6 +28,7 @@ const (
 	InvalidTextRepresentation       Code = "22P02"
 	UntranslatableCharacter         Code = "22P05"
 	ReadOnlySQLTransaction          Code = "25006"
+	InFailedSQLTransaction          Code = "25P02"
 	InvalidCatalogName              Code = "3D000"
 	InvalidSchemaName               Code = "3F000"
 	InsufficientPrivilege           Code = "42501"

@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -113,7 +113,7 @@ func mapFile(path string) (mapped []byte, err error) {
 	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
 }
 
-func addressOf(b []byte) uintptr { return reflect.ValueOf(b).Pointer() }
+func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
 
 func (d *directory) MappedAt(address uintptr) string {
 	d.mu.Lock()
@@ -129,6 +129,17 @@ func (d *directory) MappedAt(address uintptr) string {
 func (*directory) ReadAhead(mapped []byte) {
 	// Advice that fails, as it does off the boundary of a 64 kB kernel page, costs only time.
 	_ = unix.Madvise(mapped, unix.MADV_WILLNEED)
+}
+
+// Release maps the file again over itself, which other readers do not notice.
+// MADV_DONTNEED would empty the page tables, but most kernels would keep them.
+func (d *directory) Release(name string, mapped []byte) {
+	// If the file cannot be opened again, the old mapping simply stays.
+	if file, err := os.Open(d.Path(name)); err == nil {
+		at := unsafe.Pointer(unsafe.SliceData(mapped))
+		_, _ = unix.MmapPtr(int(file.Fd()), 0, at, uintptr(len(mapped)), unix.PROT_READ, unix.MAP_SHARED|unix.MAP_FIXED)
+		_ = file.Close()
+	}
 }
 
 func (*directory) DiskWaits() int64 {

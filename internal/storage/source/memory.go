@@ -42,6 +42,7 @@ func (m *memory) Size(name string) (int64, error) {
 func (m *memory) Map(name string) ([]byte, error) { return m.ReadFile(name) }
 func (*memory) MappedAt(uintptr) string           { return "" }
 func (*memory) ReadAhead([]byte)                  {}
+func (*memory) Release(string, []byte)            {}
 func (*memory) DiskWaits() int64                  { return 0 }
 func (*memory) CheckUnchanged() error             { return nil }
 func (*memory) Close() error                      { return nil }

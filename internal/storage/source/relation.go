@@ -77,3 +77,15 @@ func (r *Relation) ReadAhead(first, end uint32) {
 		first += count
 	}
 }
+
+// releaseFrom is the size, in segments, from which a relation's page tables are
+// worth giving up: they take 2 MB for each segment that has been read.
+const releaseFrom = 16
+
+// Release says that a scan has passed a segment. In a very large relation, its
+// page tables are then freed. Its pages stay valid, and cached.
+func (r *Relation) Release(segment uint32) {
+	if len(r.segments) >= releaseFrom {
+		r.files.Release(r.names[segment], r.segments[segment])
+	}
+}

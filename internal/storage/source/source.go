@@ -39,6 +39,8 @@ type Files interface {
 	MappedAt(address uintptr) string
 	// ReadAhead starts to bring part of a mapped file in from the disk.
 	ReadAhead(mapped []byte)
+	// Release frees the page tables of what Map returned for a name, which stays valid.
+	Release(name string, mapped []byte)
 	// DiskWaits returns a count that rises when mapped bytes had to come from the disk.
 	DiskWaits() int64
 	// CheckUnchanged fails if a server has used the files since they were opened.

@@ -72,14 +72,27 @@ func (v *Vector) Set(row uint16, d types.Datum) {
 	}
 }
 
+// Element returns the value of a row, which may be NULL.
+func (v *Vector) Element(row uint16) types.Element {
+	if v.IsNull(row) {
+		return types.Element{Null: true}
+	}
+	return types.Element{Datum: v.Datum(row)}
+}
+
+// Store is Set for a value that may be NULL.
+func (v *Vector) Store(row uint16, value types.Element) {
+	if value.Null {
+		v.SetNull(row)
+	} else {
+		v.Set(row, value.Datum)
+	}
+}
+
 // CopyRows takes the given rows from another vector of the same Kind, without copying their bytes.
 func (v *Vector) CopyRows(from *Vector, rows Rows) {
 	for _, row := range rows {
-		if from.IsNull(row) {
-			v.SetNull(row)
-		} else {
-			v.Set(row, from.Datum(row))
-		}
+		v.Store(row, from.Element(row))
 	}
 }
 

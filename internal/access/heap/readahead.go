@@ -1,0 +1,50 @@
+package heap
+
+import (
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// Approach says that the blocks from first up to end will be read next. If the
+// cache is cold, they are all asked for at once rather than a fault at a time.
+func (r *Reader) Approach(first, end uint32) {
+	if r.arriveAt(first, end-1) {
+		r.pages.ReadAhead(first, end)
+	}
+}
+
+// approachPages is Approach for some pages of a bitmap.
+func (r *Reader) approachPages(pages []tidbitmap.Page) {
+	if len(pages) == 0 || !r.arriveAt(pages[0].Block, pages[len(pages)-1].Block) {
+		return
+	}
+	// Reading a small gap too is cheaper than a second request.
+	const maxGap = 4
+	first := pages[0].Block
+	for i, p := range pages {
+		if i+1 == len(pages) {
+			r.pages.ReadAhead(first, p.Block+1)
+		} else if next := pages[i+1].Block; next-p.Block > maxGap {
+			r.pages.ReadAhead(first, p.Block+1)
+			first = next
+		}
+	}
+}
+
+// arriveAt releases the segment that the scan has left behind, and reports
+// whether the blocks from first to last are likely to be on the disk only.
+func (r *Reader) arriveAt(first, last uint32) bool {
+	if segment := first / page.SegmentBlocks; segment != r.segment {
+		r.pages.Release(r.segment)
+		r.segment = segment
+	}
+	if first == last || r.pages.WasRead(last) {
+		return false
+	}
+	if !r.cold {
+		waits := r.pages.DiskWaits()
+		_, _ = r.pages.Page(last) // Damage is reported when the scan gets there.
+		r.cold = r.pages.DiskWaits() > waits
+	}
+	return r.cold
+}

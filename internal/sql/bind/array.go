@@ -1,0 +1,124 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// pack makes an array of values that already have the element type.
+func (b *binder) pack(element *types.Type, values []*expr.Expr) (*expr.Expr, error) {
+	t, err := b.arrayOf(element)
+	if err != nil {
+		return nil, err
+	}
+	return b.node(expr.Array, t, values...)
+}
+
+func isPlainArray(t *types.Type) bool { return t.Element != nil && t.ArrayOID == 0 }
+
+// array binds ARRAY[...]. The wanted type, from a cast around it, may be nil.
+func (b *binder) array(n *pg.A_ArrayExpr, wanted *types.Type, modifier int32) (*expr.Expr, error) {
+	items := make([]*expr.Expr, len(n.GetElements()))
+	for i, node := range n.GetElements() {
+		var err error
+		if inner := node.GetAArrayExpr(); inner != nil {
+			items[i], err = b.array(inner, wanted, modifier)
+		} else {
+			items[i], err = b.expr(node)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	stacked := slices.ContainsFunc(items, func(e *expr.Expr) bool { return isPlainArray(e.Type) })
+	var err error
+	switch {
+	case wanted != nil && stacked:
+		items, err = b.coerceAll(items, wanted, modifier, explicitly)
+	case wanted != nil:
+		if items, err = b.coerceAll(items, wanted.Element, modifier, explicitly); err != nil {
+			return nil, err
+		}
+		return b.node(expr.Array, wanted, items...)
+	case len(items) == 0:
+		err = sqlstate.Errorf(sqlstate.IndeterminateDatatype, "cannot determine type of empty array").
+			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].")
+	default:
+		items, err = b.unify("ARRAY", items)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case stacked:
+		return b.node(expr.Stack, items[0].Type, items...)
+	}
+	return b.pack(items[0].Type, items)
+}
+
+func (b *binder) subscripts(n *pg.A_Indirection) (*expr.Expr, error) {
+	container, err := b.expr(n.GetArg())
+	if err != nil {
+		return nil, err
+	}
+	sliced := false
+	for _, step := range n.GetIndirection() {
+		if step.GetAIndices() == nil {
+			return nil, sqlstate.Unsupported("selecting a field of a value")
+		}
+		sliced = sliced || step.GetAIndices().GetIsSlice()
+	}
+	const maxDimensions = 6
+	switch t := container.Type; {
+	case t.Kind == types.JSONB || t.Kind == types.Name:
+		return nil, sqlstate.Unsupported("subscripting type %s", typeName(t)).WithHint("For jsonb, use the -> operator.")
+	case t.Element == nil:
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", typeName(t))
+	case len(n.GetIndirection()) > maxDimensions:
+		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", maxDimensions)
+	}
+	args := []*expr.Expr{container}
+	for _, step := range n.GetIndirection() {
+		indices := step.GetAIndices()
+		upper, err := b.index(indices.GetUidx(), expr.NoUpperBound)
+		if err != nil {
+			return nil, err
+		}
+		if sliced {
+			// Beside a slice, a plain subscript n means 1:n.
+			omitted := int64(1)
+			if indices.GetIsSlice() {
+				omitted = expr.NoLowerBound
+			}
+			lower, err := b.index(indices.GetLidx(), omitted)
+			if err != nil {
+				return nil, err
+			}
+			args = append(args, lower)
+		}
+		args = append(args, upper)
+	}
+	if !sliced {
+		return b.node(expr.Subscript, container.Type.Element, args...)
+	}
+	t, err := b.arrayOf(container.Type.Element)
+	if err != nil {
+		return nil, err
+	}
+	return b.node(expr.Slice, t, args...)
+}
+
+func (b *binder) index(node *pg.Node, omitted int64) (*expr.Expr, error) {
+	if node == nil {
+		return wordConstant(b.int4Type, omitted), nil
+	}
+	e, err := b.expr(node)
+	if err != nil {
+		return nil, err
+	}
+	return b.require("an array subscript", e, b.int4Type)
+}

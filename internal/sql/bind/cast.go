@@ -1,0 +1,93 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// namedType returns the type and modifier that a type name means.
+func (b *binder) namedType(n *pg.TypeName) (*types.Type, int32, error) {
+	parts := words(n.GetNames())
+	path, name, err := b.qualified(parts)
+	if err != nil {
+		return nil, 0, err
+	}
+	t, err := b.DB.TypeNamed(path, name)
+	if err == nil && t == nil {
+		err = sqlstate.Errorf(sqlstate.UndefinedObject, "type %q does not exist", strings.Join(parts, "."))
+	}
+	if err == nil && len(n.GetArrayBounds()) > 0 && (t.Element == nil || t.ArrayOID != 0) {
+		t, err = b.arrayOf(t)
+	}
+	if err != nil || len(n.GetTypmods()) == 0 {
+		return t, types.NoModifier, err
+	}
+	if err := checkSupported(t); err != nil {
+		return nil, 0, err
+	}
+	var numbers []int32
+	for _, node := range n.GetTypmods() {
+		literal := node.GetAConst()
+		number := int64(literal.GetIval().GetIval())
+		if literal.GetIval() == nil {
+			if number, err = strconv.ParseInt(literal.GetSval().GetSval(), 10, 32); err != nil {
+				return nil, 0, sqlstate.Errorf(sqlstate.SyntaxError, "type modifiers must be simple integer constants")
+			}
+		}
+		numbers = append(numbers, int32(number))
+	}
+	modifier, err := t.Modifier(numbers)
+	return t, modifier, err
+}
+
+func (b *binder) cast(n *pg.TypeCast) (*expr.Expr, error) {
+	t, modifier, err := b.namedType(n.GetTypeName())
+	if err != nil {
+		return nil, at(positionOf(n.GetTypeName().GetLocation()), err)
+	}
+	var e *expr.Expr
+	// The cast tells ARRAY[...] its type, which its elements then need not agree on.
+	if elements := n.GetArg().GetAArrayExpr(); elements != nil && t.Element != nil {
+		e, err = b.array(elements, t.Base(), modifier)
+	} else {
+		e, err = b.expr(n.GetArg())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.coerce(e, t, modifier, explicitly)
+}
+
+func (b *binder) collate(n *pg.CollateClause) (*expr.Expr, error) {
+	arg, err := b.expr(n.GetArg())
+	if err != nil {
+		return nil, err
+	}
+	if arg.Type.Collation == 0 && arg.Type != b.unknownType {
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "collations are not supported by type %s", typeName(arg.Type))
+	}
+	path, name, err := b.qualified(words(n.GetCollname()))
+	if err != nil {
+		return nil, err
+	}
+	c, err := b.DB.CollationNamed(path, name)
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
+		return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "collation %q for encoding %q does not exist", name, b.DB.Encoding()).
+			WithHint("Names are case-sensitive inside double quotes, as in COLLATE \"C\".")
+	}
+	e := expr.New(expr.Relabel, arg.Type, arg)
+	if arg.Op == expr.Const {
+		e = arg.AsConst(arg.Value)
+	}
+	e.Modifier, e.Collation, e.Strength = arg.Modifier, c, expr.Explicit
+	return e, nil
+}

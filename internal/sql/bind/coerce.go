@@ -1,0 +1,292 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// insistence is how much a place in a statement asks of a conversion.
+type insistence uint8
+
+const (
+	implicitly insistence = iota
+	onAssignment
+	explicitly
+)
+
+// route is how one type converts to another.
+type route uint8
+
+const (
+	noRoute route = iota
+	sameBits
+	byFunction
+	throughText
+	byElement
+)
+
+// stringCategory is the one type category that resolution treats specially.
+const stringCategory = 'S'
+
+// findRoute returns how a value converts, and the function if there is one.
+func (b *binder) findRoute(from, to *types.Type, how insistence) (route, types.OID, error) {
+	if from, to = from.Base(), to.Base(); from == to {
+		return sameBits, 0, nil
+	}
+	casts, err := b.DB.CastsFrom(from.OID)
+	if err != nil {
+		return noRoute, 0, err
+	}
+	if cast, declared := casts[to.OID]; declared {
+		switch {
+		case cast.Context == 'e' && how < explicitly, cast.Context == 'a' && how < onAssignment:
+			return noRoute, 0, nil
+		case cast.Method == 'b':
+			return sameBits, 0, nil
+		case cast.Method == 'i':
+			return throughText, 0, nil
+		}
+		return byFunction, cast.Function, nil
+	}
+	if from.Element != nil && to.Element != nil && to.OID != types.OidVectorOID && to.OID != types.Int2VectorOID {
+		if inner, _, err := b.findRoute(from.Element, to.Element, how); err != nil || inner != noRoute {
+			return byElement, 0, err
+		}
+	}
+	if how >= onAssignment && to.Category == stringCategory || how == explicitly && from.Category == stringCategory {
+		return throughText, 0, nil
+	}
+	return noRoute, 0, nil
+}
+
+func (b *binder) canCoerce(from, to *types.Type, how insistence) (bool, error) {
+	if from == b.unknownType {
+		return true, nil
+	}
+	found, _, err := b.findRoute(from, to, how)
+	return found != noRoute, err
+}
+
+// coerce converts e to a type, and applies a modifier unless that is types.NoModifier.
+func (b *binder) coerce(e *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	converted, err := b.convert(e, to, modifier, how)
+	return converted, at(e.Position, err)
+}
+
+func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	if e.Type == to && (modifier < 0 || modifier == e.Modifier) {
+		return e, nil
+	}
+	if err := b.checkTarget(e, to); err != nil {
+		return nil, err
+	}
+	if to.Underlying != nil {
+		modifier = to.UnderlyingModifier
+	}
+	e, err := b.convertBase(e, to.Base(), modifier, how)
+	if err == nil && modifier >= 0 && modifier != e.Modifier {
+		e, err = b.applyModifier(e, modifier, how)
+	}
+	if err != nil || to.Underlying == nil {
+		return e, err
+	}
+	if e, err = b.node(expr.Relabel, to, e); err == nil && e.Strength != expr.Explicit && to.Collation != 0 && to.Collation != catalog.DefaultCollation {
+		e.Strength = expr.Implicit
+		e.Collation, err = b.DB.Collation(to.Collation)
+	}
+	return e, err
+}
+
+// checkTarget refuses what would need a domain's constraints to be checked.
+func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
+	if err := checkSupported(to); err != nil {
+		return err
+	}
+	for t := to; t != nil && e.Type != to; t = t.Element {
+		if limited, err := b.DB.HasConstraints(t); err != nil {
+			return err
+		} else if limited {
+			return sqlstate.Unsupported("converting to the domain %s, which has constraints,", typeName(t)).
+				WithHint("Cast to %s instead.", typeName(t.Base()))
+		}
+	}
+	return nil
+}
+
+func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	if e.Type == to {
+		return e, nil
+	}
+	if e.Type == b.unknownType {
+		return b.typeLiteral(e, to, modifier)
+	}
+	found, function, err := b.findRoute(e.Type, to, how)
+	if err != nil {
+		return nil, err
+	}
+	switch found {
+	case sameBits:
+		if e.Type.Kind != to.Kind && (e.Type.Kind.InWord() != to.Kind.InWord() || !catalog.IsBuiltin(e.Type.Base().OID) || !catalog.IsBuiltin(to.OID)) {
+			return nil, sqlstate.Unsupported("the user-defined cast from %s to %s", typeName(e.Type), typeName(to))
+		}
+		return b.node(expr.Relabel, to, e)
+	case byFunction:
+		return b.castWith(function, e, to, modifier, how)
+	case throughText:
+		return b.node(expr.ViaText, to, e)
+	case byElement:
+		return b.mapArray(e, to, modifier, how)
+	default:
+		return nil, sqlstate.Errorf(sqlstate.CannotCoerce, "cannot cast type %s to %s", typeName(e.Type), typeName(to))
+	}
+}
+
+// typeLiteral gives a quoted literal or a NULL its type.
+func (b *binder) typeLiteral(literal *expr.Expr, to *types.Type, modifier int32) (*expr.Expr, error) {
+	// Only an interval's modifier changes how its text reads. Others apply afterwards, as casts.
+	if to.Kind != types.Interval {
+		modifier = types.NoModifier
+	}
+	value := literal.Value
+	if !value.Null {
+		var err error
+		if value.Datum, err = to.Parse(string(value.Bytes), modifier, b.Style); err != nil {
+			return nil, err
+		}
+	}
+	e, err := b.constant(to, value)
+	if err != nil {
+		return nil, err
+	}
+	if e.Modifier, e.Position = modifier, literal.Position; literal.Strength == expr.Explicit && to.Collation != 0 {
+		e.Collation, e.Strength = literal.Collation, expr.Explicit
+	}
+	return e, nil
+}
+
+// castWith calls a cast's function, which may also take the modifier and whether the cast is explicit.
+func (b *binder) castWith(oid types.OID, e *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	function, err := b.DB.Function(oid)
+	if err != nil {
+		return nil, err
+	}
+	args := []*expr.Expr{e, wordConstant(b.int4Type, int64(modifier)), wordConstant(b.boolType, types.BoolDatum(how == explicitly).Word)}
+	args = slices.Clip(args[:min(len(function.Args), len(args))])
+	cast, err := b.call(expr.Function, function, "", to, args)
+	if err == nil && len(args) > 1 {
+		cast.Modifier = modifier
+	}
+	return cast, err
+}
+
+func (b *binder) applyModifier(e *expr.Expr, modifier int32, how insistence) (*expr.Expr, error) {
+	if e.Type.Element != nil {
+		return b.mapArray(e, e.Type, modifier, how)
+	}
+	casts, err := b.DB.CastsFrom(e.Type.OID)
+	if cast, declared := casts[e.Type.OID]; declared {
+		return b.castWith(cast.Function, e, e.Type, modifier, how)
+	}
+	return e, err
+}
+
+func (b *binder) mapArray(array *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	element, err := b.node(expr.Column, array.Type.Element)
+	if err != nil {
+		return nil, err
+	}
+	mapped, err := b.node(expr.MapArray, to, array)
+	if err != nil {
+		return nil, err
+	}
+	mapped.Modifier = modifier
+	mapped.Each, err = b.convert(element, to.Element, modifier, how)
+	return mapped, err
+}
+
+// commonType returns the type that CASE, ARRAY and the like give to some types,
+// or the two that cannot be matched.
+func (b *binder) commonType(list []*types.Type) (chosen, mismatch *types.Type, err error) {
+	if list[0] != b.unknownType && !slices.ContainsFunc(list, func(t *types.Type) bool { return t != list[0] }) {
+		return list[0], nil, nil
+	}
+	for _, t := range list {
+		switch t = t.Base(); {
+		case t == b.unknownType || t == chosen:
+		case chosen == nil:
+			chosen = t
+		case t.Category != chosen.Category:
+			return chosen, t, nil
+		case !chosen.Preferred:
+			widens, err := b.canCoerce(chosen, t, implicitly)
+			if err != nil {
+				return nil, nil, err
+			}
+			narrows, err := b.canCoerce(t, chosen, implicitly)
+			if err != nil {
+				return nil, nil, err
+			}
+			if widens && !narrows {
+				chosen = t
+			}
+		}
+	}
+	if chosen == nil {
+		chosen = b.textType
+	}
+	return chosen, nil, nil
+}
+
+// commonTypeIfAny is commonType, but nil unless every one converts to it implicitly.
+func (b *binder) commonTypeIfAny(list []*types.Type) (*types.Type, error) {
+	chosen, mismatch, err := b.commonType(list)
+	if err != nil || mismatch != nil {
+		return nil, err
+	}
+	for _, t := range list {
+		if converts, err := b.canCoerce(t, chosen, implicitly); !converts {
+			return nil, err
+		}
+	}
+	return chosen, nil
+}
+
+// unify converts the branches of a construct to their common type.
+func (b *binder) unify(construct string, list []*expr.Expr) ([]*expr.Expr, error) {
+	chosen, mismatch, err := b.commonType(expr.Types(list))
+	if err != nil {
+		return nil, err
+	}
+	if mismatch != nil {
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, typeName(chosen), typeName(mismatch))
+	}
+	return b.coerceAll(list, chosen, types.NoModifier, implicitly)
+}
+
+func (b *binder) coerceAll(list []*expr.Expr, to *types.Type, modifier int32, how insistence) ([]*expr.Expr, error) {
+	return expr.Map(list, func(e *expr.Expr) (*expr.Expr, error) { return b.coerce(e, to, modifier, how) })
+}
+
+// require converts the argument of a construct to the one type that it takes.
+func (b *binder) require(construct string, e *expr.Expr, t *types.Type) (*expr.Expr, error) {
+	converts, err := b.canCoerce(e.Type, t, onAssignment)
+	if err == nil && !converts {
+		err = sqlstate.Errorf(sqlstate.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, typeName(t), typeName(e.Type))
+	}
+	if err != nil {
+		return nil, at(e.Position, err)
+	}
+	return b.coerce(e, t, types.NoModifier, onAssignment)
+}
+
+// settle makes text of a literal that nothing has given a type.
+func (b *binder) settle(e *expr.Expr) (*expr.Expr, error) {
+	if e.Type != b.unknownType {
+		return e, nil
+	}
+	return b.coerce(e, b.textType, types.NoModifier, implicitly)
+}

@@ -1,0 +1,261 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (b *binder) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
+	all := make([]*expr.Expr, len(nodes))
+	for i, node := range nodes {
+		var err error
+		if all[i], err = b.expr(node); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (b *binder) expr(node *pg.Node) (*expr.Expr, error) {
+	e, location, err := b.dispatch(node)
+	if err == nil && e.Size > MaxSize {
+		err = sqlstate.Errorf(sqlstate.StatementTooComplex, "the expression has more than %d terms", MaxSize).WithHint("Simplify it.")
+	}
+	if err != nil {
+		return nil, at(positionOf(location), err)
+	}
+	if e.Position == 0 {
+		e.Position = positionOf(location)
+	}
+	return e, nil
+}
+
+// located is a syntax node that knows where it was written.
+type located interface{ GetLocation() int32 }
+
+func with[N located](n N, bind func(N) (*expr.Expr, error)) (*expr.Expr, int32, error) {
+	e, err := bind(n)
+	return e, n.GetLocation(), err
+}
+
+func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_AConst:
+		return with(n.AConst, b.literal)
+	case *pg.Node_ColumnRef:
+		return with(n.ColumnRef, b.columnRef)
+	case *pg.Node_AExpr:
+		return with(n.AExpr, b.operatorExpr)
+	case *pg.Node_FuncCall:
+		return with(n.FuncCall, b.functionCall)
+	case *pg.Node_TypeCast:
+		return with(n.TypeCast, b.cast)
+	case *pg.Node_CollateClause:
+		return with(n.CollateClause, b.collate)
+	case *pg.Node_BoolExpr:
+		return with(n.BoolExpr, b.logic)
+	case *pg.Node_NullTest:
+		return with(n.NullTest, b.nullTest)
+	case *pg.Node_BooleanTest:
+		return with(n.BooleanTest, b.truthTest)
+	case *pg.Node_CaseExpr:
+		return with(n.CaseExpr, b.caseExpr)
+	case *pg.Node_CoalesceExpr:
+		return with(n.CoalesceExpr, b.coalesce)
+	case *pg.Node_MinMaxExpr:
+		return with(n.MinMaxExpr, b.extreme)
+	case *pg.Node_SqlvalueFunction:
+		return with(n.SqlvalueFunction, b.keywordValue)
+	case *pg.Node_AArrayExpr:
+		e, err := b.array(n.AArrayExpr, nil, types.NoModifier)
+		return e, n.AArrayExpr.GetLocation(), err
+	case *pg.Node_AIndirection:
+		e, err := b.subscripts(n.AIndirection)
+		return e, -1, err
+	case *pg.Node_ParamRef:
+		return nil, n.ParamRef.GetLocation(), sqlstate.Errorf(sqlstate.UndefinedParameter, "there is no parameter $%d", n.ParamRef.GetNumber())
+	case *pg.Node_SubLink:
+		return nil, n.SubLink.GetLocation(), sqlstate.Unsupported("a subquery")
+	case *pg.Node_RowExpr:
+		return nil, n.RowExpr.GetLocation(), sqlstate.Unsupported("a row constructor")
+	}
+	return nil, -1, sqlstate.Unsupported("the construct %s", NodeName(node))
+}
+
+// NodeName returns the grammar's name for a kind of node, in capitals: "GROUPING SET".
+func NodeName(node *pg.Node) string {
+	message := node.ProtoReflect()
+	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
+	if field == nil {
+		return "NOTHING"
+	}
+	name := strings.TrimSuffix(strings.TrimSuffix(string(field.Name()), "_stmt"), "_expr")
+	return strings.ToUpper(strings.ReplaceAll(name, "_", " "))
+}
+
+func (b *binder) literal(n *pg.A_Const) (*expr.Expr, error) {
+	switch value := n.GetVal().(type) {
+	case *pg.A_Const_Ival:
+		return wordConstant(b.int4Type, int64(value.Ival.GetIval())), nil
+	case *pg.A_Const_Boolval:
+		return wordConstant(b.boolType, types.BoolDatum(value.Boolval.GetBoolval()).Word), nil
+	case *pg.A_Const_Fval:
+		return b.number(value.Fval.GetFval())
+	case *pg.A_Const_Bsval:
+		return nil, sqlstate.Unsupported("a bit string")
+	}
+	return b.constant(b.unknownType, types.Element{Datum: types.Datum{Bytes: []byte(n.GetSval().GetSval())}, Null: n.GetIsnull()})
+}
+
+// number gives a numeric literal the narrowest of int4, int8 and numeric.
+func (b *binder) number(text string) (*expr.Expr, error) {
+	for _, t := range []*types.Type{b.int4Type, b.int8Type} {
+		if value, err := t.Parse(text, types.NoModifier, b.Style); err == nil {
+			return wordConstant(t, value.Word), nil
+		}
+	}
+	t, err := b.DB.Type(types.NumericOID)
+	if err != nil {
+		return nil, err
+	}
+	value, err := t.Parse(text, types.NoModifier, b.Style)
+	if err != nil {
+		return nil, err
+	}
+	return b.constant(t, types.Element{Datum: value})
+}
+
+func (b *binder) requireAll(construct string, nodes ...*pg.Node) ([]*expr.Expr, error) {
+	args, err := b.exprs(nodes)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Map(args, func(e *expr.Expr) (*expr.Expr, error) { return b.require(construct, e, b.boolType) })
+}
+
+func (b *binder) logic(n *pg.BoolExpr) (*expr.Expr, error) {
+	op, construct := expr.Not, "NOT"
+	switch n.GetBoolop() {
+	case pg.BoolExprType_AND_EXPR:
+		op, construct = expr.And, "AND"
+	case pg.BoolExprType_OR_EXPR:
+		op, construct = expr.Or, "OR"
+	default:
+	}
+	args, err := b.requireAll(construct, n.GetArgs()...)
+	if err != nil {
+		return nil, err
+	}
+	return b.condition(op, args...), nil
+}
+
+func (b *binder) nullTest(n *pg.NullTest) (*expr.Expr, error) {
+	arg, err := b.expr(n.GetArg())
+	if err != nil {
+		return nil, err
+	}
+	if n.GetNulltesttype() == pg.NullTestType_IS_NULL {
+		return b.condition(expr.IsNull, arg), nil
+	}
+	return b.condition(expr.IsNotNull, arg), nil
+}
+
+func (b *binder) truthTest(n *pg.BooleanTest) (*expr.Expr, error) {
+	construct := strings.ReplaceAll(n.GetBooltesttype().String(), "_", " ")
+	args, err := b.requireAll(construct, n.GetArg())
+	if err != nil {
+		return nil, err
+	}
+	test := args[0]
+	if strings.HasSuffix(construct, "FALSE") {
+		test = b.condition(expr.Not, test)
+	}
+	if strings.HasSuffix(construct, "UNKNOWN") {
+		test = b.condition(expr.IsNull, test)
+	} else {
+		test = b.condition(expr.Coalesce, test, wordConstant(b.boolType, 0))
+	}
+	if strings.Contains(construct, "NOT") {
+		test = b.condition(expr.Not, test)
+	}
+	return test, nil
+}
+
+func (b *binder) caseExpr(n *pg.CaseExpr) (*expr.Expr, error) {
+	var subject *expr.Expr
+	var err error
+	if n.GetArg() != nil {
+		if subject, err = b.expr(n.GetArg()); err == nil {
+			subject, err = b.settle(subject)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	// ELSE comes first among the results, because it weighs most in choosing their type.
+	resultNodes := []*pg.Node{n.GetDefresult()}
+	if n.GetDefresult() == nil {
+		resultNodes[0] = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: -1}}}
+	}
+	var args []*expr.Expr
+	for _, when := range n.GetArgs() {
+		test, err := b.expr(when.GetCaseWhen().GetExpr())
+		if err == nil && subject != nil {
+			test, err = b.operator(equals, subject, test)
+		}
+		if err == nil {
+			test, err = b.require("CASE/WHEN", test, b.boolType)
+		}
+		if err != nil {
+			return nil, err
+		}
+		args, resultNodes = append(args, test, nil), append(resultNodes, when.GetCaseWhen().GetResult())
+	}
+	results, err := b.unified("CASE", resultNodes)
+	if err != nil {
+		return nil, err
+	}
+	for i, result := range results[1:] {
+		args[2*i+1] = result
+	}
+	return b.node(expr.Case, results[0].Type, append(args, results[0])...)
+}
+
+func (b *binder) unified(construct string, nodes []*pg.Node) ([]*expr.Expr, error) {
+	args, err := b.exprs(nodes)
+	if err != nil {
+		return nil, err
+	}
+	return b.unify(construct, args)
+}
+
+func (b *binder) coalesce(n *pg.CoalesceExpr) (*expr.Expr, error) {
+	args, err := b.unified("COALESCE", n.GetArgs())
+	if err != nil {
+		return nil, err
+	}
+	return b.node(expr.Coalesce, args[0].Type, args...)
+}
+
+func (b *binder) extreme(n *pg.MinMaxExpr) (*expr.Expr, error) {
+	op, construct := expr.Least, "LEAST"
+	if n.GetOp() == pg.MinMaxOp_IS_GREATEST {
+		op, construct = expr.Greatest, "GREATEST"
+	}
+	args, err := b.unified(construct, n.GetArgs())
+	if err != nil {
+		return nil, err
+	}
+	e, err := b.node(op, args[0].Type, args...)
+	if err != nil {
+		return nil, err
+	}
+	e.Call = &expr.Call{}
+	e.Call.Collation, err = b.inputCollation(args...)
+	return e, err
+}

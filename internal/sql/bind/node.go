@@ -1,0 +1,83 @@
+package bind
+
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// node makes an expression, with the collation that its arguments or its type give it.
+func (b *binder) node(op expr.Op, t *types.Type, args ...*expr.Expr) (*expr.Expr, error) {
+	if err := checkSupported(t); err != nil {
+		return nil, err
+	}
+	e := expr.New(op, t, args...)
+	if len(args) > 0 {
+		e.Position = args[0].Position
+	}
+	c, strength, err := b.mergeCollations(args)
+	if err != nil || t.Collation == 0 {
+		return e, err
+	}
+	if strength == expr.NotCollatable {
+		strength = expr.Implicit
+		c, err = b.DB.Collation(t.Collation)
+	}
+	e.Collation, e.Strength = c, strength
+	return e, err
+}
+
+func (b *binder) constant(t *types.Type, value types.Element) (*expr.Expr, error) {
+	e, err := b.node(expr.Const, t)
+	if err == nil {
+		e.Value = value
+	}
+	return e, err
+}
+
+// wordConstant makes a constant of a type that has no collation.
+func wordConstant(t *types.Type, word int64) *expr.Expr {
+	e := expr.New(expr.Const, t)
+	e.Value.Word = word
+	return e
+}
+
+// condition makes a boolean node that compares nothing itself.
+func (b *binder) condition(op expr.Op, args ...*expr.Expr) *expr.Expr {
+	if len(args) == 1 && (op == expr.And || op == expr.Or) {
+		return args[0]
+	}
+	return expr.New(op, b.boolType, args...)
+}
+
+// mergeCollations returns the collation that some expressions have together. A
+// COLLATE clause beats a column's, which beats the database's.
+func (b *binder) mergeCollations(args []*expr.Expr) (c *collation.Collation, strength expr.Strength, err error) {
+	for _, arg := range args {
+		switch {
+		case arg.Strength > strength:
+			c, strength = arg.Collation, arg.Strength
+		case arg.Strength < strength || arg.Collation == c:
+		case strength == expr.Explicit:
+			return nil, 0, at(arg.Position, sqlstate.Errorf(sqlstate.CollationMismatch,
+				"collation mismatch between explicit collations %q and %q", c.Name(), arg.Collation.Name()))
+		case c == b.defaultCollation:
+			c = arg.Collation
+		case arg.Collation != b.defaultCollation:
+			c, strength = nil, expr.Conflicting
+		}
+	}
+	return c, strength, nil
+}
+
+// inputCollation returns the collation under which a function works, or nil if
+// its arguments conflict. With no text among them it is the database's, which
+// orders the strings inside jsonb.
+func (b *binder) inputCollation(args ...*expr.Expr) (*collation.Collation, error) {
+	c, strength, err := b.mergeCollations(args)
+	if strength == expr.NotCollatable {
+		c = b.defaultCollation
+	}
+	return c, err
+}

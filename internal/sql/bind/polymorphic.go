@@ -1,0 +1,118 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// isGeneric reports whether a declared type is "any", or polymorphic.
+func isGeneric(t *types.Type) bool { return t.Pseudo && strings.HasPrefix(t.Name, "any") }
+
+func isCompatibleFamily(t *types.Type) bool { return strings.HasPrefix(t.Name, "anycompatible") }
+
+func standsForArray(t *types.Type) bool {
+	return t.Name == "anyarray" || t.Name == "anycompatiblearray"
+}
+
+// deduction is what a call's arguments make of the two polymorphic families.
+// Each is nil if the arguments do not say.
+type deduction struct {
+	element, array *types.Type
+	compatible     *types.Type
+}
+
+// deduce reports whether arguments fit the polymorphic types that are declared for them.
+func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, err error) {
+	var compatibles []*types.Type
+	for i, generic := range declared {
+		if !isGeneric(generic) || generic.Name == "any" {
+			continue
+		}
+		element := given[i]
+		switch {
+		case element == b.unknownType:
+		case strings.HasSuffix(generic.Name, "range"):
+			return d, false, nil // No value that pgsift has is a range.
+		case standsForArray(generic):
+			if element = element.Element; element == nil {
+				return d, false, nil
+			}
+			if !isCompatibleFamily(generic) {
+				d.array = given[i].Base()
+			}
+		}
+		switch {
+		case isCompatibleFamily(generic):
+			compatibles = append(compatibles, element)
+		case element == b.unknownType:
+		case d.element != nil && d.element != element:
+			return d, false, nil
+		default:
+			d.element = element
+		}
+	}
+	if compatibles != nil {
+		if d.compatible, err = b.commonTypeIfAny(compatibles); d.compatible == nil {
+			return d, false, err
+		}
+	}
+	return d, d.meetsLimits(declared), nil
+}
+
+func (d *deduction) meetsLimits(declared []*types.Type) bool {
+	for _, generic := range declared {
+		switch {
+		case !isGeneric(generic):
+		case generic.Name == "anyenum" && (d.element == nil || d.element.Kind != types.Enum || d.element.Underlying != nil),
+			generic.Name == "anynonarray" && d.element != nil && d.element.Element != nil,
+			generic.Name == "anycompatiblenonarray" && d.compatible.Element != nil:
+			return false
+		}
+	}
+	return true
+}
+
+// actual returns the type that a declared one stands for in a call.
+func (b *binder) actual(d deduction, declared *types.Type) (*types.Type, error) {
+	if !isGeneric(declared) {
+		return declared, nil
+	}
+	element := d.element
+	if isCompatibleFamily(declared) {
+		element = d.compatible
+	}
+	switch {
+	case element == nil || strings.HasSuffix(declared.Name, "range"):
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
+	case !standsForArray(declared):
+		return element, nil
+	case d.array != nil && !isCompatibleFamily(declared):
+		return d.array, nil
+	}
+	return b.arrayOf(element)
+}
+
+// instantiate converts a chosen overload's arguments, and returns its actual result type.
+func (b *binder) instantiate(declared []*types.Type, result *types.Type, args []*expr.Expr) ([]*expr.Expr, *types.Type, error) {
+	d, _, err := b.deduce(declared, expr.Types(args))
+	if err != nil {
+		return nil, nil, err
+	}
+	converted := make([]*expr.Expr, len(args))
+	for i, arg := range args {
+		var t *types.Type
+		if declared[i].Pseudo && declared[i].Name == "any" {
+			converted[i], err = b.settle(arg)
+		} else if t, err = b.actual(d, declared[i]); err == nil {
+			converted[i], err = b.coerce(arg, t, types.NoModifier, implicitly)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	result, err = b.actual(d, result)
+	return converted, result, err
+}

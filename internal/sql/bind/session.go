@@ -1,0 +1,72 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (b *binder) builtinConstant(oid types.OID, value types.Datum) (*expr.Expr, error) {
+	t, err := b.DB.Type(oid)
+	if err != nil {
+		return nil, err
+	}
+	return b.constant(t, types.Element{Datum: value})
+}
+
+// knownAtOnce returns the value of a function that reports on the statement or
+// the connection, or nil for any other.
+func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr, error) {
+	if !catalog.IsBuiltin(f.OID) {
+		return nil, nil
+	}
+	switch f.Signature {
+	case "current_database()":
+		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
+	case "pg_typeof(any)":
+		return b.builtinConstant(types.RegTypeOID, types.Datum{Word: int64(args[0].Type.OID)})
+	}
+	return nil, nil
+}
+
+// keywordValue binds CURRENT_DATE and its kin.
+func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
+	clock := &b.Style.Datetime
+	round := func(oid types.OID, micros int64) (*expr.Expr, error) {
+		return b.builtinConstant(oid, types.Datum{Word: datetime.Round(micros, n.GetTypmod())})
+	}
+	switch name := keywordName(n); name {
+	case "current_date":
+		return b.builtinConstant(types.DateOID, types.Datum{Word: clock.Today()})
+	case "current_timestamp":
+		return round(types.TimestampTZOID, clock.Now)
+	case "localtime":
+		return round(types.TimeOID, clock.Zone().TimeOf(clock.Now))
+	case "localtimestamp":
+		local, err := clock.Zone().ToTimestamp(clock.Now)
+		if err != nil {
+			return nil, err
+		}
+		return round(types.TimestampOID, local)
+	case "current_catalog":
+		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
+	case "current_user", "current_role", "session_user", "user":
+		user, err := b.DB.Superuser()
+		if err != nil {
+			return nil, err
+		}
+		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(user)})
+	default:
+		return nil, sqlstate.Unsupported("%s", strings.ToUpper(name))
+	}
+}
+
+func keywordName(n *pg.SQLValueFunction) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(n.GetOp().String(), "SVFOP_"), "_N"))
+}

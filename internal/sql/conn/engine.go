@@ -1,0 +1,98 @@
+// Package conn is the engine's front door: it holds a connection's settings,
+// and takes each statement from text to batches.
+package conn
+
+import (
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+const (
+	defaultIdleTimeout = 5 * time.Second
+	// retainByWorkMem is the pool_retain that follows work_mem.
+	retainByWorkMem = -1
+)
+
+// Engine is an open cluster, with the memory and cores that its connections share.
+type Engine struct {
+	cluster *catalog.Cluster
+	pool    *memctx.Pool
+	cores   exec.Cores
+	temp    *spill.Folder
+	// zoneinfo is the folder of the server's own time zone files, if this host has it.
+	zoneinfo     string
+	defaultLimit int64
+
+	mu          sync.Mutex
+	workMem     map[*Conn]int64
+	retain      int64
+	idleTimeout time.Duration
+}
+
+// NewEngine opens a cluster's catalogs. The Engine owns src if it succeeds.
+func NewEngine(src source.Source) (*Engine, error) {
+	e := &Engine{
+		pool:        memctx.NewPool(memctx.WithIdleTimeout(defaultIdleTimeout)),
+		temp:        spill.NewFolder(""),
+		workMem:     map[*Conn]int64{},
+		retain:      retainByWorkMem,
+		idleTimeout: defaultIdleTimeout,
+	}
+	e.defaultLimit = e.pool.Stats().Limit()
+	// The file is the server's command line. It is only a lead, so it may well be missing.
+	if commandLine, err := src.ReadFile("postmaster.opts"); err == nil {
+		executable, _, _ := strings.Cut(strings.TrimSpace(string(commandLine)), ` "`)
+		e.zoneinfo = datetime.ServerZoneinfo(executable)
+	}
+	err := source.Guard(src, func() (err error) {
+		e.cluster, err = catalog.Open(src, e.pool)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// SpillTo sets where sorts and aggregates put their temporary files. Call it before Connect.
+func (e *Engine) SpillTo(folder *spill.Folder) { e.temp = folder }
+
+// Cluster returns the cluster's catalogs. Use them under source.Guard.
+func (e *Engine) Cluster() *catalog.Cluster { return e.cluster }
+
+// Pool returns the memory that all queries share.
+func (e *Engine) Pool() *memctx.Pool { return e.pool }
+
+// Close releases the source and the pool's memory. No statement may be running.
+func (e *Engine) Close() error {
+	e.pool.SetRetain(0)
+	return e.cluster.Source.Close()
+}
+
+// configure makes a change to what the pool's retention depends on, and applies it.
+func (e *Engine) configure(change func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change()
+	e.pool.SetRetain(e.retention())
+}
+
+// retention returns how much freed memory the pool keeps. The caller holds mu.
+func (e *Engine) retention() int64 {
+	bytes := e.retain
+	if bytes == retainByWorkMem {
+		for _, workMem := range e.workMem {
+			bytes = max(bytes, workMem*int64(runtime.GOMAXPROCS(0)))
+		}
+	}
+	return min(max(bytes, 0), e.pool.Stats().Limit())
+}

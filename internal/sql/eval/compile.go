@@ -1,0 +1,246 @@
+// Package eval compiles expressions into programs over batches. A program is
+// tied to the vectors that it reads and writes, and so to one goroutine.
+//
+// AND, OR, CASE and COALESCE narrow the rows as they go, so an operand is never
+// computed, and never fails, for a row that does not need it.
+package eval
+
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// maxFilledConstants is how many constants get a vector of their own. Later ones
+// are written again for each batch, so that memory follows depth, not size.
+const maxFilledConstants = 64
+
+// Program computes an expression.
+type Program struct {
+	// Out holds the results of the last Run.
+	Out *batch.Vector
+	// run is nil if Out needs no work.
+	run func(batch.Rows) error
+	// temporary is set if Out is free for reuse once its reader has run.
+	temporary bool
+}
+
+// Run computes the given rows.
+func (p *Program) Run(rows batch.Rows) error {
+	if p.run == nil {
+		return nil
+	}
+	return p.run(rows)
+}
+
+// Compiler makes programs that read one set of vectors, and run one at a time.
+type Compiler struct {
+	inputs []*batch.Vector
+	style  *types.Style
+	// mem holds the vectors, and scratch the bytes of results.
+	mem, scratch *memctx.Context
+	capacity     int
+
+	freeWords, freeBytes []*batch.Vector
+	filledConstants      int
+}
+
+// NewCompiler returns a Compiler whose programs live as long as mem's allocations do.
+func NewCompiler(mem *memctx.Context, inputs []*batch.Vector, style *types.Style) *Compiler {
+	return &Compiler{inputs: inputs, style: style, mem: mem, scratch: mem.NewChild("expression results", memctx.Bump), capacity: batch.Capacity}
+}
+
+// NextBatch frees the bytes of all earlier results.
+func (c *Compiler) NextBatch() { c.scratch.Reset() }
+
+// Compile returns a program whose Out no other program writes to.
+func (c *Compiler) Compile(e *expr.Expr) (Program, error) {
+	if e.Op == expr.Column {
+		return Program{Out: c.inputs[e.Slot]}, nil
+	}
+	out, err := batch.NewShortVector(c.mem, e.Type.Kind, c.capacity)
+	if err != nil {
+		return Program{}, err
+	}
+	if e.Op == expr.Const {
+		fill(out, e.Value, batch.First(c.capacity))
+		return Program{Out: out}, nil
+	}
+	run, err := c.compileInto(out, e)
+	return Program{Out: out, run: run}, err
+}
+
+// Constant computes an expression that reads no column. The result's bytes live in mem.
+func Constant(e *expr.Expr, mem *memctx.Context, style *types.Style) (types.Element, error) {
+	c := &Compiler{style: style, mem: mem, scratch: mem, capacity: 1}
+	p, err := c.Compile(e)
+	if err == nil {
+		err = p.Run(batch.First(1))
+	}
+	if err != nil {
+		return types.Element{}, err
+	}
+	return p.Out.Element(0), nil
+}
+
+func fill(v *batch.Vector, value types.Element, rows batch.Rows) {
+	v.Reset()
+	for _, row := range rows {
+		v.Store(row, value)
+	}
+}
+
+func (c *Compiler) freeList(inWord bool) *[]*batch.Vector {
+	if inWord {
+		return &c.freeWords
+	}
+	return &c.freeBytes
+}
+
+// operand compiles a part of an expression. Programs run in the order in which
+// they were compiled, so a vector can serve again once its reader is compiled.
+func (c *Compiler) operand(e *expr.Expr) (p Program, err error) {
+	if e.Op == expr.Const {
+		c.filledConstants++
+	}
+	if e.Op == expr.Column || e.Op == expr.Const && c.filledConstants <= maxFilledConstants {
+		return c.Compile(e)
+	}
+	if free := c.freeList(e.Type.Kind.InWord()); len(*free) > 0 {
+		p.Out, *free = (*free)[len(*free)-1], (*free)[:len(*free)-1]
+	} else if p.Out, err = batch.NewShortVector(c.mem, e.Type.Kind, c.capacity); err != nil {
+		return p, err
+	}
+	p.temporary = true
+	p.run, err = c.compileInto(p.Out, e)
+	return p, err
+}
+
+func (c *Compiler) release(p Program) {
+	if p.temporary {
+		free := c.freeList(p.Out.Words != nil)
+		*free = append(*free, p.Out)
+	}
+}
+
+// inTurn compiles operands that are each read before the next one runs.
+func (c *Compiler) inTurn(list []*expr.Expr) ([]Program, error) {
+	programs := make([]Program, len(list))
+	for i, e := range list {
+		var err error
+		if programs[i], err = c.operand(e); err != nil {
+			return nil, err
+		}
+		c.release(programs[i])
+	}
+	return programs, nil
+}
+
+// runner is the work of one node.
+type runner = func(batch.Rows) error
+
+func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) {
+	switch e.Op {
+	case expr.Const:
+		return func(rows batch.Rows) error {
+			fill(out, e.Value, rows)
+			return nil
+		}, nil
+	case expr.And, expr.Or, expr.Case, expr.Coalesce, expr.Greatest, expr.Least:
+		return c.branching(out, e)
+	default:
+		return c.applying(out, e)
+	}
+}
+
+// applying compiles a node that computes all of its operands, and then a kernel.
+func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
+	operands := make([]Program, len(e.Args))
+	call := &builtin.Call{Args: make([]*batch.Vector, len(e.Args)), Out: out, Mem: c.scratch}
+	for i, arg := range e.Args {
+		var err error
+		if operands[i], err = c.operand(arg); err != nil {
+			return nil, err
+		}
+		call.Args[i] = operands[i].Out
+	}
+	kernel, strict, err := c.kernel(e)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range operands {
+		c.release(p)
+	}
+	var present batch.Rows
+	return func(rows batch.Rows) error {
+		for i := range operands {
+			if err := operands[i].Run(rows); err != nil {
+				return err
+			}
+		}
+		out.Reset()
+		if call.Rows = rows; strict {
+			dropNulls(call, &present)
+		}
+		if len(call.Rows) == 0 {
+			return nil
+		}
+		return kernel(call)
+	}, nil
+}
+
+// dropNulls gives NULL for the rows that have a NULL argument, and takes them out of the call.
+func dropNulls(call *builtin.Call, buffer *batch.Rows) {
+	for _, arg := range call.Args {
+		if !arg.HasNulls() {
+			continue
+		}
+		kept := (*buffer)[:0]
+		for _, row := range call.Rows {
+			if arg.IsNull(row) {
+				call.Out.SetNull(row)
+			} else {
+				kept = append(kept, row)
+			}
+		}
+		call.Rows, *buffer = kept, kept
+	}
+}
+
+// kernel returns a node's kernel, and whether a NULL argument makes its result NULL.
+func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err error) {
+	switch strict = true; e.Op {
+	case expr.Function:
+		kernel, err = c.prepare(e.Call, expr.Types(e.Args), e.Type)
+		strict = e.Call.Function.Strict
+	case expr.Not:
+		kernel = not
+	case expr.IsNull, expr.IsNotNull:
+		kernel, strict = nullTest(e.Op == expr.IsNull), false
+	case expr.Any, expr.All:
+		kernel, err = c.quantified(e)
+		strict = false
+	case expr.Array, expr.Stack:
+		kernel, strict = construct(e), false
+	case expr.Subscript:
+		kernel = subscript(e.Args[0].Type)
+	case expr.Slice:
+		kernel = slice(e.Args[0].Type)
+	case expr.MapArray:
+		kernel, err = c.mapArray(e)
+	case expr.Relabel:
+		kernel = relabel(e.Args[0].Type.Kind, e.Type.Kind)
+	case expr.ViaText:
+		kernel, err = c.viaText(e.Args[0].Type, e.Type)
+	default:
+		err = sqlstate.Errorf(sqlstate.InternalError, "operation %d cannot be computed here", e.Op)
+	}
+	return kernel, strict, err
+}
+
+func (c *Compiler) prepare(call *expr.Call, args []*types.Type, result *types.Type) (builtin.Kernel, error) {
+	return call.Implementation.Prepare(&builtin.Site{Args: args, Result: result, Collation: call.Collation, Style: c.style})
+}

@@ -1,0 +1,139 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// quantifier computes ANY, which one true comparison decides, or ALL, which one false one does.
+type quantifier struct {
+	decisive int64
+	array    *types.Type
+	dims     []types.Dimension
+	elements []types.Element
+}
+
+func (q *quantifier) unpack(array []byte) (err error) {
+	q.dims, q.elements, err = q.array.Unpack(array, q.dims[:0], q.elements[:0])
+	return err
+}
+
+func (q *quantifier) result(out *batch.Vector, row uint16, decided, sawNull bool) {
+	switch {
+	case decided:
+		out.Words[row] = q.decisive
+	case sawNull:
+		out.SetNull(row)
+	default:
+		out.Words[row] = q.decisive ^ 1
+	}
+}
+
+func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
+	value, array := e.Args[0], e.Args[1]
+	q, listTest := &quantifier{array: array.Type}, builtin.Less|builtin.Greater
+	if e.Op == expr.Any {
+		q.decisive, listTest = 1, builtin.Equal
+	}
+	if array.IsConst() && e.Call.Outcomes() == listTest &&
+		(e.Call.Implementation.WordComparison != 0 || value.Type.Kind == array.Type.Element.Kind) {
+		if err := q.unpack(array.Value.Bytes); err != nil {
+			return nil, err
+		}
+		if len(q.elements) > 0 {
+			return q.membership(value.Type, e.Call)
+		}
+	}
+	compare, err := c.prepare(e.Call, []*types.Type{value.Type, array.Type.Element}, e.Type)
+	if err != nil {
+		return nil, err
+	}
+	var vectors [3]*batch.Vector
+	for i, t := range []*types.Type{value.Type, array.Type.Element, e.Type} {
+		if vectors[i], err = batch.NewShortVector(c.mem, t.Kind, c.capacity); err != nil {
+			return nil, err
+		}
+	}
+	return q.elementwise(compare, &builtin.Call{Args: vectors[:2], Out: vectors[2], Mem: c.scratch}, c.capacity), nil
+}
+
+// membership serves IN and NOT IN over a constant list, by looking each value up.
+func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel, error) {
+	count := len(q.elements)
+	q.elements = slices.DeleteFunc(q.elements, func(e types.Element) bool { return e.Null })
+	listHasNull := len(q.elements) < count
+	var contains func(types.Datum) bool
+	if call.Implementation.WordComparison != 0 {
+		words := make([]int64, len(q.elements))
+		for i, e := range q.elements {
+			words[i] = e.Word
+		}
+		slices.Sort(words)
+		contains = func(d types.Datum) bool {
+			_, found := slices.BinarySearch(words, d.Word)
+			return found
+		}
+	} else {
+		keyOf, err := t.Keyer(call.Collation)
+		if err != nil {
+			return nil, err
+		}
+		keys := make(map[string]bool, len(q.elements))
+		for _, e := range q.elements {
+			keys[string(keyOf(nil, e.Datum))] = true
+		}
+		var key []byte
+		contains = func(d types.Datum) bool {
+			key = keyOf(key[:0], d)
+			return keys[string(key)]
+		}
+	}
+	return func(call *builtin.Call) error {
+		for _, row := range call.Rows {
+			null := call.Args[0].IsNull(row)
+			q.result(call.Out, row, !null && contains(call.Args[0].Datum(row)), null || listHasNull)
+		}
+		return nil
+	}, nil
+}
+
+// elementwise compares each row's value with its array's elements, as a batch of their own.
+func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, capacity int) builtin.Kernel {
+	var present batch.Rows
+	return func(call *builtin.Call) error {
+		for _, row := range call.Rows {
+			if call.Args[1].IsNull(row) {
+				call.Out.SetNull(row)
+				continue
+			}
+			if err := q.unpack(call.Args[1].Bytes[row]); err != nil {
+				return err
+			}
+			decided, sawNull := false, false
+			for part := range slices.Chunk(q.elements, capacity) {
+				all := batch.First(len(part))
+				fill(pairs.Args[0], call.Args[0].Element(row), all)
+				pairs.Args[1].Reset()
+				for i, element := range part {
+					pairs.Args[1].Store(uint16(i), element)
+				}
+				pairs.Rows = all
+				pairs.Out.Reset()
+				dropNulls(pairs, &present)
+				if err := compare(pairs); err != nil {
+					return err
+				}
+				sawNull = sawNull || pairs.Out.HasNulls()
+				if decided = slices.ContainsFunc(all, func(i uint16) bool { return !pairs.Out.IsNull(i) && pairs.Out.Words[i] == q.decisive }); decided {
+					break
+				}
+			}
+			q.result(call.Out, row, decided, sawNull)
+		}
+		return nil
+	}
+}

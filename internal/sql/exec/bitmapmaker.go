@@ -1,0 +1,205 @@
+package exec
+
+import (
+	"cmp"
+
+	"github.com/pgsift/pgsift/internal/access/brin"
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/memctx"
+	"github.com/pgsift/pgsift/tid"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// bitmapMaker makes one participant's bitmap for each relation, reusing the last one's memory.
+//
+// In a shared relation, each participant first reads its share of every index
+// into private bitmaps. After a barrier it takes its own partition of the
+// table's blocks from all of those, and from there on needs nobody else: AND,
+// OR and the heap scan all stay within the partition.
+type bitmapMaker struct {
+	scan *scan
+	mem  *memctx.Context
+	// all has every bitmap made so far, and free those that are not in use.
+	all, free []*tidbitmap.Bitmap
+
+	// shared is the relation whose private bitmaps others may still be reading, or nil.
+	shared *sharedLeaf
+	// taken counts the searches whose partition has been taken.
+	taken int
+}
+
+func (m *bitmapMaker) get() *tidbitmap.Bitmap {
+	if len(m.free) == 0 {
+		m.all = append(m.all, tidbitmap.New(m.mem, m.scan.cursor.WorkMem))
+		return m.all[len(m.all)-1]
+	}
+	b := m.free[len(m.free)-1]
+	m.free = m.free[:len(m.free)-1]
+	b.Reset()
+	return b
+}
+
+func (m *bitmapMaker) put(b *tidbitmap.Bitmap) { m.free = append(m.free, b) }
+
+// make returns a bitmap that lives until the next call.
+func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bitmap, error) {
+	ctx := m.scan.cursor.ctx
+	if m.shared != nil {
+		if err := m.shared.taken.wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	m.free, m.shared, m.taken = append(m.free[:0], m.all...), shared, 0
+	if shared != nil {
+		if err := m.searchShares(root); err != nil {
+			return nil, err
+		}
+		shared.built.arrive()
+		if err := shared.built.wait(ctx); err != nil {
+			return nil, err
+		}
+		defer shared.taken.arrive()
+	}
+	result := m.get()
+	return result, m.add(result, root)
+}
+
+// searchShares fills a private bitmap for each search, in the order in which add will ask for them.
+func (m *bitmapMaker) searchShares(node *plan.Bitmap) error {
+	if len(node.Children) == 0 {
+		who, private := m.scan.who, m.get()
+		m.shared.private[who.number] = append(m.shared.private[who.number], private)
+		return m.search(private, node, keyset.Share{Part: who.number, Parts: who.team.size})
+	}
+	for _, child := range node.Children {
+		if err := m.searchShares(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add unites a node's TIDs with those of a bitmap.
+func (m *bitmapMaker) add(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
+	if len(node.Children) == 0 {
+		return m.addSearch(into, node)
+	}
+	if node.Index == nil && node.Step != node.Children[0].Step {
+		defer m.scan.countersOf(node.Step).addTimeSince(m.scan.cursor.Profile.clock())
+	}
+	if node.All {
+		return m.addIntersection(into, node.Children)
+	}
+	for _, child := range node.Children {
+		if err := m.add(into, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *bitmapMaker) addIntersection(into *tidbitmap.Bitmap, parts []*plan.Bitmap) error {
+	result, other := into, m.get()
+	defer m.put(other)
+	if !into.IsEmpty() {
+		result = m.get()
+		defer m.put(result)
+	}
+	if err := m.add(result, parts[0]); err != nil {
+		return err
+	}
+	for _, part := range parts[1:] {
+		// Searches that were shared are numbered, so none of those may be skipped.
+		if result.IsEmpty() && m.shared == nil {
+			return nil
+		}
+		other.Reset()
+		if err := m.add(other, part); err != nil {
+			return err
+		}
+		if err := result.Intersect(other); err != nil {
+			return err
+		}
+	}
+	if result == into {
+		return nil
+	}
+	return into.Union(result)
+}
+
+func (m *bitmapMaker) addSearch(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
+	if m.shared == nil {
+		return m.search(into, node, keyset.Share{})
+	}
+	who := m.scan.who
+	for _, private := range m.shared.private {
+		if err := into.UnionPartition(private[m.taken], who.number, who.team.size); err != nil {
+			return err
+		}
+	}
+	m.taken++
+	return nil
+}
+
+// search adds what a share of one index has for a node.
+func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share keyset.Share) (err error) {
+	s := m.scan
+	counters := s.countersOf(node.Step)
+	defer counters.addTimeSince(s.cursor.Profile.clock())
+	var work btree.Work
+	switch {
+	case node.BTree != nil:
+		if err = s.btree.Start(node.BTree, btree.Search{Keys: node.Keys, Share: share}); err == nil {
+			err = m.drain(into, &s.btree, counters)
+		}
+		work = s.btree.Work()
+	case node.GIN != nil:
+		if err = s.gin.Start(node.GIN, node.Probe, share); err == nil {
+			err = m.drain(into, &s.gin, counters)
+		}
+		work = btree.Work(s.gin.Work())
+	case node.BRIN != nil:
+		work.Searches, err = 1, m.searchRanges(into, node, share)
+	}
+	// Every participant walks the same path, so one count stands for all.
+	if share.Part == 0 {
+		counters.Searches += work.Searches
+		counters.IndexPages += work.Pages
+	}
+	return plan.WithoutIndexHint(err)
+}
+
+// tidScan is an index scan that has been started.
+type tidScan interface {
+	Done() bool
+	Next() ([]tid.TID, error)
+}
+
+func (m *bitmapMaker) drain(into *tidbitmap.Bitmap, scan tidScan, counters *Counters) error {
+	for !scan.Done() {
+		tids, err := scan.Next()
+		if err == nil {
+			err = into.AddBatch(tids, false)
+		}
+		if err = cmp.Or(err, m.scan.cursor.ctx.Err()); err != nil {
+			return err
+		}
+		counters.Rows += int64(len(tids))
+	}
+	return nil
+}
+
+func (m *bitmapMaker) searchRanges(into *tidbitmap.Bitmap, node *plan.Bitmap, share keyset.Share) error {
+	var scan brin.Scan
+	err := scan.Start(node.BRIN, node.Keys, m.scan.leaf.Table.Pages.Blocks(), share)
+	for err == nil && !scan.Done() {
+		var block, end uint32
+		for block, end, err = scan.Next(); block < end && err == nil; block++ {
+			err = into.AddPage(block)
+		}
+		err = cmp.Or(err, m.scan.cursor.ctx.Err())
+	}
+	return err
+}

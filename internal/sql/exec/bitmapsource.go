@@ -1,0 +1,55 @@
+package exec
+
+import (
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// pagesPerRefill is how many scattered pages are prefetched together: enough to
+// keep memory busy, and few enough that they are still in the TLB when read.
+const pagesPerRefill = 128
+
+// bitmapSource fetches the rows that a bitmap leads to, in heap order.
+type bitmapSource struct {
+	scan     *scan
+	iterator tidbitmap.Iterator
+	// pages and offsets are what is left of the last refill.
+	pages   []tidbitmap.Page
+	offsets []uint16
+	recheck bool
+}
+
+func (s *scan) newBitmapSource(shared *sharedLeaf) (*bitmapSource, error) {
+	bitmap, err := s.bitmaps.make(s.leaf.Bitmap, shared)
+	if err != nil {
+		return nil, err
+	}
+	s.counters.MemoryBytes = s.bitmaps.mem.PeakBytes()
+	return &bitmapSource{scan: s, iterator: bitmap.Iterate()}, nil
+}
+
+func (b *bitmapSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
+	if len(b.pages) == 0 && !b.refill() {
+		return false, false, nil
+	}
+	b.pages, b.offsets, err = b.scan.reader.Fetch(out, b.pages, b.offsets)
+	return b.recheck, true, err
+}
+
+func (b *bitmapSource) refill() bool {
+	s := b.scan
+	b.pages, b.offsets = s.pages[:b.iterator.Next(s.pages[:], s.offsets[:])], s.offsets[:]
+	b.recheck = false
+	lossy := 0
+	for _, page := range b.pages {
+		if page.Recheck {
+			if b.recheck = true; page.Lossy {
+				lossy++
+			}
+		}
+	}
+	s.counters.LossyPages += int64(lossy)
+	s.counters.ExactPages += int64(len(b.pages) - lossy)
+	s.reader.Prefetch(b.pages, b.offsets)
+	return len(b.pages) > 0
+}

@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"sync"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
+)
+
+// Counters is the work that one participant did in one step.
+type Counters struct {
+	Rows int64
+	// Time includes the steps beneath.
+	Time time.Duration
+	// Filtered and Rechecked count the rows that a condition, or an index's recheck, removed.
+	Filtered, Rechecked    int64
+	ExactPages, LossyPages int64
+	Searches, IndexPages   int64
+	MemoryBytes, DiskBytes int64
+
+	Launched int
+	Batches  int
+	Method   string
+}
+
+// Profile holds the counters of a run, for EXPLAIN ANALYZE. Read it after the cursor is closed.
+type Profile struct {
+	mu    sync.Mutex
+	steps map[*plan.Step][]*Counters
+}
+
+// Of returns a step's counters by participant, with nil for one that took no part.
+func (p *Profile) Of(step *plan.Step) []*Counters { return p.steps[step] }
+
+func (p *Profile) counters(step *plan.Step, participant int) *Counters {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.steps == nil {
+		p.steps = map[*plan.Step][]*Counters{}
+	}
+	all := p.steps[step]
+	all = append(all, make([]*Counters, max(participant+1-len(all), 0))...)
+	if all[participant] == nil {
+		all[participant] = &Counters{}
+	}
+	p.steps[step] = all
+	return all[participant]
+}
+
+// countersOr returns a step's counters, or spare if nothing is being counted.
+func (p *Profile) countersOr(spare *Counters, step *plan.Step, participant int) *Counters {
+	if p == nil {
+		return spare
+	}
+	return p.counters(step, participant)
+}
+
+// clock returns the time, or the zero time if nothing is being counted.
+func (p *Profile) clock() (now time.Time) {
+	if p != nil {
+		now = time.Now()
+	}
+	return now
+}
+
+// addTimeSince adds the time since a reading of the clock.
+func (c *Counters) addTimeSince(start time.Time) {
+	if !start.IsZero() {
+		c.Time += time.Since(start)
+	}
+}
+
+// counted is an operator whose rows and time are counted.
+type counted struct {
+	operator
+	counters *Counters
+}
+
+func (c *counted) next() (batch.Rows, error) {
+	defer c.counters.addTimeSince(time.Now())
+	rows, err := c.operator.next()
+	c.counters.Rows += int64(len(rows))
+	return rows, err
+}

@@ -1,0 +1,269 @@
+package exec
+
+import (
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/gin"
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/sql/eval"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/memctx"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// place orders the rows of a scan: by relation, then by TID.
+type place uint64
+
+const tidBits = 48
+
+func (p place) leaf() int { return int(p >> tidBits) }
+
+// tupleSource finds the live tuples of one relation.
+type tupleSource interface {
+	// fill adds some to an empty batch. It reports whether they must be tested
+	// against the conditions that an index proves, and whether more may follow.
+	fill(out *heap.Tuples) (recheck, more bool, err error)
+}
+
+// workspace is a scan's fixed-size state. It holds Go pointers, so it cannot
+// live in the pool, and is handed from one query to the next instead.
+type workspace struct {
+	tuples heap.Tuples
+	reader heap.Reader
+	btree  btree.Scan
+	gin    gin.Scan
+
+	pages   [pagesPerRefill]tidbitmap.Page
+	offsets [batch.Capacity]uint16
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// stage is one condition, or the scan's output, with the columns that it is the
+// first to need. A column is thus decoded and detoasted only for the rows that
+// passed the conditions before it.
+type stage struct {
+	slots []int
+	// test is nil in the last stage.
+	test    eval.Filter
+	decoder heap.Decoder
+	mem     *memctx.Context
+	// pending has the rows that have reached the stage, but not yet been through it.
+	pending batch.Rows
+}
+
+// scan reads its plan's relations one after another, with the same vectors,
+// programs and bitmaps, so that a partition costs little to set up.
+type scan struct {
+	output
+	*workspace
+	cursor   *Cursor
+	node     *plan.Scan
+	who      participant
+	compiler *eval.Compiler
+	stages   []stage
+	bitmaps  bitmapMaker
+
+	// The state of the current relation. source is nil between relations.
+	index    int
+	leaf     *plan.Leaf
+	source   tupleSource
+	counters *Counters
+	given    int64
+	more     bool
+	recheck  bool
+	aimed    bool
+	// depth is the last stage that may have pending rows.
+	depth int
+	// floor is at most the place of any row still to come.
+	floor place
+
+	uncounted Counters
+	targets   []heap.Target
+	decoded   []bool
+}
+
+func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
+	mem := c.Mem.NewChild("scan", memctx.Bump)
+	vectors, err := newVectors(mem, columnTypes(n.From.Columns))
+	if err != nil {
+		return nil, err
+	}
+	s := &scan{output: vectors, cursor: c, node: n, who: who, decoded: make([]bool, len(vectors))}
+	s.workspace, _ = workspaces.Get().(*workspace)
+	s.reader.Open(c.Cluster.Log)
+	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
+	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}
+	s.compiler, s.stages = eval.NewCompiler(mem, vectors, c.Style), make([]stage, len(n.Conditions)+1)
+	for i := range s.stages {
+		st := &s.stages[i]
+		if st.mem, st.slots = mem.NewChild("detoasted values", memctx.Bump), n.Wanted; i < len(n.Conditions) {
+			st.slots = expr.Slots(n.Conditions[i])
+			if st.test, err = s.compiler.CompileFilter(n.Conditions[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if who.team != nil {
+		who.team.scans = append(who.team.scans, s)
+	}
+	return s, nil
+}
+
+func (s *scan) placeOf(row uint16) place { return place(s.index)<<tidBits | place(s.tuples.TIDs[row]) }
+
+func (s *scan) next() (batch.Rows, error) {
+	if err := s.cursor.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.index == len(s.node.Leaves) {
+		return nil, nil
+	}
+	start := s.cursor.Profile.clock()
+	if s.source == nil {
+		if mine, err := s.open(); err != nil || !mine {
+			return s.leave(), err
+		}
+	}
+	defer s.counters.addTimeSince(start)
+	for filled := false; ; filled = true {
+		if rows, err := s.runStages(); err != nil || len(rows) > 0 {
+			return s.withinLimit(rows), err
+		}
+		switch {
+		case !s.more:
+			return s.leave(), nil
+		case filled:
+			return noRows, nil
+		}
+		if err := s.fill(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// open starts on the next relation, unless another participant has taken it.
+func (s *scan) open() (mine bool, err error) {
+	s.leaf = s.node.Leaves[s.index]
+	var shared *sharedLeaf
+	if team := s.who.team; team != nil && team.size > 1 {
+		if shared = &team.leaves[s.index]; !s.leaf.Shared {
+			if shared.claimed.Swap(true) {
+				return false, nil
+			}
+			shared = nil
+		}
+	}
+	s.counters = s.countersOf(&s.leaf.Step)
+	s.more, s.aimed, s.given = true, false, 0
+	s.reader.Use(s.leaf.Table.Pages)
+	switch {
+	case s.leaf.Bitmap != nil:
+		s.source, err = s.newBitmapSource(shared)
+	case s.leaf.Ordered != nil:
+		s.source, err = s.newOrderedSource()
+	default:
+		s.source = s.newBlockSource(shared)
+	}
+	return true, err
+}
+
+func (s *scan) countersOf(step *plan.Step) *Counters {
+	return s.cursor.Profile.countersOr(&s.uncounted, step, s.who.number)
+}
+
+// leave moves on from a relation. The empty batch that it returns tells a Gather so.
+func (s *scan) leave() batch.Rows {
+	s.index++
+	s.source, s.floor = nil, place(s.index)<<tidBits
+	return noRows
+}
+
+func (s *scan) fill() (err error) {
+	s.tuples.Count = 0
+	if s.recheck, s.more, err = s.source.fill(&s.tuples); err != nil || s.tuples.Count == 0 {
+		return err
+	}
+	if !s.aimed {
+		s.aimDecoders()
+	}
+	s.depth, s.stages[0].pending, s.floor = 0, batch.First(s.tuples.Count), s.placeOf(0)
+	return nil
+}
+
+func (s *scan) isProven(stage int) bool { return stage < len(s.leaf.Proven) && s.leaf.Proven[stage] }
+
+func (s *scan) aimDecoders() {
+	s.aimed = true
+	clear(s.decoded)
+	for i := range s.stages {
+		s.targets = s.targets[:0]
+		for _, slot := range s.stages[i].slots {
+			if !s.decoded[slot] {
+				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot]})
+				// A proven condition is usually skipped, so later stages cannot count on it.
+				s.decoded[slot] = !s.isProven(i)
+			}
+		}
+		s.stages[i].decoder.Use(s.leaf.Table, s.targets)
+	}
+}
+
+// runStages moves pending rows on until some come out of the last stage, or none is left.
+func (s *scan) runStages() (batch.Rows, error) {
+	for {
+		st := &s.stages[s.depth]
+		if len(st.pending) == 0 {
+			if s.depth == 0 {
+				return nil, nil
+			}
+			s.depth--
+			continue
+		}
+		rows := st.pending
+		if st.pending = nil; s.recheck || !s.isProven(s.depth) {
+			var err error
+			if rows, err = s.runStage(st, rows); err != nil || st.test == nil {
+				return rows, err
+			}
+		}
+		s.depth++
+		s.stages[s.depth].pending = rows
+	}
+}
+
+func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
+	// One batch can be slow, if its values are huge.
+	if err := s.cursor.ctx.Err(); err != nil {
+		return nil, err
+	}
+	st.mem.Reset()
+	n, err := st.decoder.Decode(&s.tuples, rows[:min(len(rows), s.cursor.BatchRows)], st.mem)
+	if rows, st.pending = rows[:n], rows[n:]; err != nil || st.test == nil {
+		return rows, err
+	}
+	s.compiler.NextBatch()
+	rows, err = st.test(rows)
+	if s.isProven(s.depth) {
+		s.counters.Rechecked += int64(n - len(rows))
+	} else {
+		s.counters.Filtered += int64(n - len(rows))
+	}
+	return rows, err
+}
+
+// withinLimit ends an ordered relation once it has given enough rows.
+func (s *scan) withinLimit(rows batch.Rows) batch.Rows {
+	if ordered := s.leaf.Ordered; ordered != nil && ordered.Limit != plan.NoLimit && s.given+int64(len(rows)) >= ordered.Limit {
+		rows, s.more = rows[:ordered.Limit-s.given], false
+		for i := range s.stages {
+			s.stages[i].pending = nil
+		}
+	}
+	s.given += int64(len(rows))
+	s.counters.Rows += int64(len(rows))
+	return rows
+}

@@ -1,0 +1,122 @@
+package exec
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/tidbitmap"
+)
+
+// Cores shares the machine among concurrent queries. Its zero value is ready.
+type Cores struct {
+	// busy counts running queries and their workers.
+	busy atomic.Int64
+}
+
+// take reserves up to wanted workers. A query that has the machine to itself
+// gets all that it asks for, even beyond the number of cores.
+func (c *Cores) take(wanted int) int {
+	limit := int64(max(runtime.GOMAXPROCS(0), wanted+1))
+	for {
+		busy := c.busy.Load()
+		if granted := max(min(int64(wanted), limit-busy), 0); c.busy.CompareAndSwap(busy, busy+granted) {
+			return int(granted)
+		}
+	}
+}
+
+// team is the participants of a parallel scan.
+type team struct {
+	size   int
+	leaves []sharedLeaf
+	scans  []*scan
+}
+
+// participant says whose copy of an operator is being built. Its team is nil in a serial plan.
+type participant struct {
+	team   *team
+	number int
+}
+
+// sharedLeaf is what the participants have in common about one relation.
+type sharedLeaf struct {
+	// claimed is set by whoever takes a relation that is read by one participant alone.
+	claimed atomic.Bool
+	// nextRun hands out the runs of a sequential scan.
+	nextRun atomic.Uint32
+
+	// private has each participant's bitmaps. They are complete once all have
+	// passed built, and may be reused once all have passed taken.
+	private      [][]*tidbitmap.Bitmap
+	built, taken *barrier
+}
+
+// barrier opens when a number of participants have arrived.
+type barrier struct {
+	missing atomic.Int32
+	open    chan struct{}
+}
+
+func newBarrier(participants int) *barrier {
+	b := &barrier{open: make(chan struct{})}
+	b.missing.Store(int32(participants))
+	return b
+}
+
+func (b *barrier) arrive() {
+	if b.missing.Add(-1) == 0 {
+		close(b.open)
+	}
+}
+
+func (b *barrier) wait(ctx context.Context) error {
+	select {
+	case <-b.open:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func newTeam(size int, node plan.Node) *team {
+	if projection, ok := node.(*plan.Project); ok {
+		node = projection.Input
+	}
+	t := &team{size: size}
+	if scan, ok := node.(*plan.Scan); ok {
+		t.leaves = make([]sharedLeaf, len(scan.Leaves))
+		for i, leaf := range scan.Leaves {
+			if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
+				shared.private, shared.built, shared.taken = make([][]*tidbitmap.Bitmap, size), newBarrier(size), newBarrier(size)
+			}
+		}
+	}
+	return t
+}
+
+// assemble builds a Gather's input once for each participant that it can have.
+func (c *Cursor) assemble(n *plan.Gather) (*team, []operator, error) {
+	workers := c.Cores.take(n.Participants - 1)
+	c.cleanups = append(c.cleanups, func() { c.Cores.busy.Add(int64(-workers)) })
+	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
+	t, inputs := newTeam(workers+1, n.Input), make([]operator, workers+1)
+	for i := range inputs {
+		var err error
+		if inputs[i], err = c.build(n.Input, participant{t, i}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return t, inputs, nil
+}
+
+// launch runs work on a goroutine of its own. A failure stops the whole query.
+func (c *Cursor) launch(work func() error) {
+	c.workers.Go(func() {
+		if err := source.Guard(c.Cluster.Source, work); err != nil {
+			c.cancel(err)
+		}
+	})
+}

@@ -1,0 +1,217 @@
+// Package explain describes a plan, and what running it took, with PostgreSQL's node names.
+package explain
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Options are those of the EXPLAIN statement.
+type Options struct {
+	Verbose, Costs, Timing, Summary, JSON bool
+}
+
+// Report is what there is to explain.
+type Report struct {
+	Plan  plan.Node
+	Style *types.Style
+	// Profile is nil unless the plan was run.
+	Profile             *exec.Profile
+	Planning, Execution time.Duration
+	PeakBytes           int64
+}
+
+// Lines returns the rows of EXPLAIN's result.
+func (r *Report) Lines(options Options) []string {
+	d := &describer{r, options}
+	root := d.node(r.Plan, false)
+	var summary []property
+	if options.Summary {
+		summary = append(summary, milliseconds("Planning Time", r.Planning))
+		if r.Profile != nil {
+			summary = append(summary, milliseconds("Execution Time", r.Execution), kilobytes("Peak Memory", r.PeakBytes))
+		}
+	}
+	if options.JSON {
+		return []string{d.json(root, summary)}
+	}
+	return d.text(root, summary)
+}
+
+// item is one node of the description.
+type item struct {
+	// kind is the node's type, and title its whole name in text.
+	kind, title string
+	// identity has what the title says, for JSON.
+	identity []property
+	step     *plan.Step
+	details  []property
+	// work returns what a participant, or all together, did. It may be nil.
+	work     func(*exec.Counters) []property
+	children []*item
+}
+
+// property is a fact about a node. It has a list, a number or a text.
+type property struct {
+	name string
+	list []string
+	// text is a number's digits, if isNumber is set, and unit what follows them in text.
+	text, unit string
+	isNumber   bool
+}
+
+func number(name string, n int64) property {
+	return property{name: name, text: strconv.FormatInt(n, 10), isNumber: true}
+}
+
+func decimal(name string, f float64, digits int) property {
+	return property{name: name, text: strconv.FormatFloat(f, 'f', digits, 64), isNumber: true}
+}
+
+func kilobytes(name string, bytes int64) property {
+	p := number(name, (bytes+1023)/1024)
+	p.unit = "kB"
+	return p
+}
+
+func milliseconds(name string, d time.Duration) property {
+	p := decimal(name, d.Seconds()*1000, 3)
+	p.unit = " ms"
+	return p
+}
+
+type describer struct {
+	*Report
+	Options
+}
+
+func (d *describer) formatAll(list []*expr.Expr) []string {
+	texts := make([]string, len(list))
+	for i, e := range list {
+		texts[i] = e.Format(d.Style)
+	}
+	return texts
+}
+
+func (d *describer) addConditions(it *item, name string, conditions []*expr.Expr) {
+	text := strings.Join(d.formatAll(conditions), " AND ")
+	if len(conditions) > 1 {
+		text = "(" + text + ")"
+	}
+	if text != "" {
+		it.details = append(it.details, property{name: name, text: text})
+	}
+}
+
+func newItem(kind string, node plan.Node, children ...*item) *item {
+	return &item{kind: kind, title: kind, step: node.Estimate(), children: children}
+}
+
+// node describes a plan node. Filters and projections show as details of the node beneath.
+func (d *describer) node(node plan.Node, parallel bool) *item {
+	switch n := node.(type) {
+	case *plan.Project:
+		it := d.node(n.Input, parallel)
+		if d.Verbose && len(n.Exprs) > 0 {
+			it.details = append([]property{{name: "Output", list: d.formatAll(n.Exprs)}}, it.details...)
+		}
+		return it
+	case *plan.Filter:
+		it := d.node(n.Input, parallel)
+		d.addConditions(it, "Filter", n.Conditions)
+		return it
+	case *plan.Limit:
+		return newItem("Limit", n, d.node(n.Input, parallel))
+	case *plan.Gather:
+		it := newItem("Gather", n, d.node(n.Input, true))
+		it.details = []property{number("Workers Planned", int64(n.Participants-1))}
+		if _, total, _ := d.participants(&n.Step); total != nil {
+			it.details = append(it.details, number("Workers Launched", int64(total.Launched)))
+		}
+		return it
+	case *plan.Aggregate:
+		return d.aggregate(n)
+	case *plan.Sort:
+		return d.sort(n)
+	case *plan.Scan:
+		return d.scan(n, parallel)
+	case *plan.Values:
+		if function := n.From.Function; function != nil {
+			it := newItem("Function Scan", n)
+			it.title, it.identity = it.title+" on "+function.Name, []property{{name: "Function Name", text: function.Name}}
+			return it
+		}
+	}
+	return newItem("Result", node)
+}
+
+func (d *describer) aggregate(n *plan.Aggregate) *item {
+	it := newItem("Aggregate", n, d.node(n.Input, false))
+	it.identity = []property{{name: "Strategy", text: "Plain"}}
+	if len(n.Keys) > 0 {
+		it.title, it.identity[0].text = "HashAggregate", "Hashed"
+		it.details = []property{{name: "Group Key", list: d.formatAll(n.Keys)}}
+		it.work = func(c *exec.Counters) []property {
+			return []property{number("HashAgg Batches", int64(c.Batches)), kilobytes("Peak Memory Usage", c.MemoryBytes), kilobytes("Disk Usage", c.DiskBytes)}
+		}
+	}
+	return it
+}
+
+func (d *describer) sort(n *plan.Sort) *item {
+	it := newItem("Sort", n, d.node(n.Input, false))
+	keys := property{name: "Sort Key"}
+	for _, key := range n.Keys {
+		keys.list = append(keys.list, key.Format(d.Style))
+	}
+	it.details = []property{keys}
+	it.work = func(c *exec.Counters) []property {
+		space := property{name: "Sort Space Type", text: "Memory"}
+		if c.DiskBytes > 0 {
+			space.text = "Disk"
+		}
+		return []property{{name: "Sort Method", text: c.Method}, kilobytes("Sort Space Used", cmp.Or(c.DiskBytes, c.MemoryBytes)), space}
+	}
+	if n.Config.Offset > 0 || n.Config.Limit != plan.NoLimit {
+		return newItem("Limit", n, it)
+	}
+	return it
+}
+
+// participants returns a step's counters by participant, and their total, which
+// is nil if the step never ran. The total's time is the longest.
+func (d *describer) participants(step *plan.Step) (each []*exec.Counters, total *exec.Counters, loops int) {
+	if d.Profile == nil {
+		return nil, nil, 0
+	}
+	each = d.Profile.Of(step)
+	for _, c := range each {
+		if c == nil {
+			continue
+		}
+		if loops++; total == nil {
+			total = new(*c)
+			continue
+		}
+		total.Time = max(total.Time, c.Time)
+		total.Rows += c.Rows
+		total.Filtered += c.Filtered
+		total.Rechecked += c.Rechecked
+		total.ExactPages += c.ExactPages
+		total.LossyPages += c.LossyPages
+		total.Searches += c.Searches
+		total.IndexPages += c.IndexPages
+		total.MemoryBytes += c.MemoryBytes
+	}
+	if len(each) < 2 {
+		each = nil
+	}
+	return each, total, loops
+}

@@ -1,0 +1,65 @@
+// Package parse turns SQL text into syntax trees, with PostgreSQL's own grammar.
+package parse
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"github.com/pganalyze/pg_query_go/v6/parser"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// MaxLength is the longest text, in bytes, that Parse takes.
+const MaxLength = 16 << 20
+
+// Parse returns the statements of a text. Their locations are byte offsets in it.
+func Parse(sql string) ([]*pg.Node, error) {
+	switch {
+	case len(sql) > MaxLength:
+		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the statement is longer than %d MB", MaxLength>>20).
+			WithHint("Split it into several.")
+	case !utf8.ValidString(sql) || strings.ContainsRune(sql, 0):
+		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement is not UTF-8 text, or has a zero byte").
+			WithHint("Save it as UTF-8.")
+	}
+	// A level takes at least a byte, so short texts need no look at their tokens.
+	if len(sql) > MaxDepth {
+		scanned, err := pg.Scan(sql)
+		if err != nil {
+			return nil, syntaxError(sql, err)
+		}
+		if depthBound(scanned.GetTokens()) > MaxDepth {
+			return nil, errTooDeep
+		}
+	}
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		return nil, syntaxError(sql, err)
+	}
+	statements := make([]*pg.Node, len(tree.GetStmts()))
+	for i, raw := range tree.GetStmts() {
+		statements[i] = raw.GetStmt()
+	}
+	return statements, nil
+}
+
+func syntaxError(sql string, err error) error {
+	failure, fromGrammar := errors.AsType[*parser.Error](err)
+	if !fromGrammar {
+		// The tree was made, but could not be passed on to Go.
+		if strings.Contains(err.Error(), "recursion") {
+			return errTooDeep
+		}
+		return sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement cannot be read: %v", err)
+	}
+	result := sqlstate.Errorf(sqlstate.SyntaxError, "%s", failure.Message)
+	// The grammar counts characters, and the position is in bytes.
+	if failure.Cursorpos > 0 {
+		characters := []rune(sql)
+		result.Position = len(string(characters[:min(failure.Cursorpos-1, len(characters))])) + 1
+	}
+	return result
+}

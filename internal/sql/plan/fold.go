@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/eval"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func isConstant(e *expr.Expr) bool { return e.Op == expr.Const }
+
+func isNullConstant(e *expr.Expr) bool { return e.Op == expr.Const && e.Value.Null }
+
+func boolConstant(like *expr.Expr, word int64) *expr.Expr {
+	return like.AsConst(types.Element{Datum: types.Datum{Word: word}})
+}
+
+// fold computes the parts of an expression that read no column. As in
+// PostgreSQL, an error there fails the query even if no row would reach it,
+// unless constants alone rule its branch out.
+func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
+	if e == nil || e.Op == expr.Const || e.Op == expr.Column {
+		return e, nil
+	}
+	switch e.Op {
+	case expr.And:
+		return p.foldLogic(e, 0)
+	case expr.Or:
+		return p.foldLogic(e, 1)
+	case expr.Case:
+		return p.foldCase(e)
+	case expr.Coalesce:
+		return p.foldCoalesce(e)
+	default:
+	}
+	args, err := expr.Map(e.Args, p.fold)
+	if err != nil {
+		return nil, err
+	}
+	e = e.WithArgs(args)
+	switch {
+	case e.Op == expr.Function && e.Call.Function.Strict && slices.ContainsFunc(args, isNullConstant):
+		return e.AsConst(types.Element{Null: true}), nil
+	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return !isConstant(arg) }):
+		return e, nil
+	case e.Op == expr.Array:
+		return p.foldArray(e)
+	}
+	value, err := eval.Constant(e, p.Mem, p.Style)
+	if err == nil {
+		return e.AsConst(value), nil
+	}
+	// What depends on a setting is computed only for the rows that reach it.
+	if e.Op == expr.ViaText || e.Op == expr.Function && !e.Call.Function.Immutable {
+		return e, nil
+	}
+	return nil, err
+}
+
+// foldArray spares a long IN list a vector for each item.
+func (p *planner) foldArray(e *expr.Expr) (*expr.Expr, error) {
+	elements := make([]types.Element, len(e.Args))
+	for i, arg := range e.Args {
+		elements[i] = arg.Value
+	}
+	array, err := eval.Pack(nil, e.Type, elements)
+	return e.AsConst(types.Element{Datum: types.Datum{Bytes: array}}), err
+}
+
+func (p *planner) foldLogic(e *expr.Expr, decisive int64) (*expr.Expr, error) {
+	var kept []*expr.Expr
+	for _, arg := range e.Args {
+		switch arg, err := p.fold(arg); {
+		case err != nil:
+			return nil, err
+		case arg.IsConst() && arg.Value.Word == decisive:
+			return arg, nil
+		case arg.Op == e.Op:
+			kept = append(kept, arg.Args...)
+		case !arg.IsConst():
+			kept = append(kept, arg)
+		}
+	}
+	switch {
+	case len(kept) == 0:
+		return boolConstant(e, decisive^1), nil
+	case len(kept) == 1 || !slices.ContainsFunc(kept, func(arg *expr.Expr) bool { return !isConstant(arg) }):
+		return kept[0], nil
+	}
+	return e.WithArgs(kept), nil
+}
+
+func (p *planner) foldCase(e *expr.Expr) (*expr.Expr, error) {
+	var kept []*expr.Expr
+	otherwise := e.Args[len(e.Args)-1]
+	for arm := range slices.Chunk(e.Args[:len(e.Args)-1], 2) {
+		test, err := p.fold(arm[0])
+		if err != nil {
+			return nil, err
+		}
+		if test.IsConst() && test.Value.Word == 1 {
+			otherwise = arm[1]
+			break
+		}
+		if !isConstant(test) {
+			result, err := p.fold(arm[1])
+			if err != nil {
+				return nil, err
+			}
+			kept = append(kept, test, result)
+		}
+	}
+	otherwise, err := p.fold(otherwise)
+	if err != nil {
+		return nil, err
+	}
+	return choiceOf(e, append(kept, otherwise)), nil
+}
+
+func (p *planner) foldCoalesce(e *expr.Expr) (*expr.Expr, error) {
+	var kept []*expr.Expr
+	for i, arg := range e.Args {
+		arg, err := p.fold(arg)
+		if err != nil {
+			return nil, err
+		}
+		if !isNullConstant(arg) || i == len(e.Args)-1 {
+			kept = append(kept, arg)
+		}
+		if arg.IsConst() {
+			break
+		}
+	}
+	return choiceOf(e, kept), nil
+}
+
+// choiceOf returns a CASE or COALESCE with what is left of its operands. It keeps e's collation.
+func choiceOf(e *expr.Expr, args []*expr.Expr) *expr.Expr {
+	if len(args) == 1 && isConstant(args[0]) {
+		return e.AsConst(args[0].Value)
+	}
+	return e.WithArgs(args)
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"github.com/pgsift/pgsift/internal/access/gin"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// ginPaths returns a path for each condition that the index serves. They are
+// combined like the paths of different indexes.
+func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths []*path, err error) {
+	inverted, err := index.GIN()
+	if err != nil {
+		return nil, err
+	}
+	add := func(query gin.Query, used, proven []int) error {
+		step := &Step{}
+		bitmap, share, err := t.ginBitmap(inverted, query, step)
+		if err == nil {
+			bitmap.Index, bitmap.Conditions, step.Rows = index, pick(conditions, used), share*t.rows
+			paths = append(paths, &path{bitmap, share, t.pageShare(share, 0), used, proven})
+		}
+		return err
+	}
+	for column := range index.Keys {
+		slot := t.slotOfColumn(index.Keys[column].Column)
+		if compare := inverted.Comparer(column); compare != nil || inverted.Columns[column].Class == gin.UnknownClass {
+			key := t.indexKey(index, column, inverted.Columns[column].Type, compare)
+			if key == nil {
+				continue
+			}
+			if m := t.match(conditions, key); len(m.used) > 0 {
+				if query, served := inverted.ForKeys(column, m.keys); served {
+					err = add(query, m.used, m.proven)
+				}
+			}
+		} else if slot >= 0 {
+			for i := 0; i < len(conditions) && err == nil; i++ {
+				if query, exact, served := t.ginQuery(inverted, index, column, conditions[i]); served && exact {
+					err = add(query, []int{i}, []int{i})
+				} else if served {
+					err = add(query, []int{i}, nil)
+				}
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// mirrored has the GIN operators that keep their meaning with the column on the right.
+var mirrored = map[string]string{"@>": "<@", "<@": "@>", "&&": "&&", "=": "="}
+
+func (t *table) ginQuery(inverted *gin.Index, index *catalog.Index, column int, e *expr.Expr) (query gin.Query, exact, served bool) {
+	if e.Op != expr.Function || len(e.Args) != 2 {
+		return query, false, false
+	}
+	slot := t.slotOfColumn(index.Keys[column].Column)
+	key := &searchKey{slot: slot, typ: t.columns[slot].Type, order: index.Keys[column].Collation}
+	operator, subject, value := e.Call.Operator, e.Args[0], e.Args[1]
+	if subject.IsConst() {
+		operator, subject, value = mirrored[operator], value, subject
+	}
+	// As in PostgreSQL, the index must have the collation that the operator works under.
+	if operator == "" || !key.isColumn(subject) || !value.IsConst() || key.order != nil && key.order != e.Call.Collation {
+		return query, false, false
+	}
+	return inverted.ForOperator(column, operator, value.Value.Datum)
+}
+
+// ginBitmap turns a query's tree into bitmaps. It adds their cost to step, and returns the share of the rows found.
+func (t *table) ginBitmap(inverted *gin.Index, query gin.Query, step *Step) (*Bitmap, float64, error) {
+	b := &Bitmap{Step: step, All: query.All}
+	if query.Probe != nil {
+		tids, err := inverted.Estimate(query.Probe)
+		b.GIN, b.Probe = inverted, query.Probe
+		step.Cost += descentCost + tids*tidCost
+		return b, min(tids/t.rows, 1), err
+	}
+	// The keys of one value tend to occur together, so an AND is taken to be as wide as its narrowest part.
+	share := 0.0
+	for i, part := range query.Children {
+		child, partShare, err := t.ginBitmap(inverted, part, step)
+		if err != nil {
+			return nil, 0, err
+		}
+		if b.Children = append(b.Children, child); query.All && i > 0 {
+			share = min(share, partShare)
+		} else {
+			share = min(share+partShare, 1)
+		}
+	}
+	return b, share, nil
+}

@@ -1,0 +1,150 @@
+// Package plan decides how to run a bound query: which indexes to use, in which
+// order to test conditions, and on how many cores. A plan is immutable.
+//
+// Costs are microseconds of one core in this engine, not PostgreSQL's units.
+package plan
+
+import (
+	"github.com/pgsift/pgsift/internal/access/brin"
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/gin"
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/value/tuplesort"
+)
+
+// Step is one line of EXPLAIN: its estimates, and the key under which its work is counted.
+type Step struct {
+	Rows float64
+	// Cost includes the steps beneath.
+	Cost float64
+}
+
+// Estimate returns the step itself, for the nodes that embed it.
+func (s *Step) Estimate() *Step { return s }
+
+// Node is an operator of a plan.
+type Node interface{ Estimate() *Step }
+
+// Values gives the rows of a table function or, if that is nil, one row with no columns.
+type Values struct {
+	Step
+	From *bind.From
+}
+
+// Scan reads the live rows of some relations that pass all Conditions. Its columns are From's slots.
+type Scan struct {
+	Step
+	From       *bind.From
+	Conditions []*expr.Expr
+	// Wanted has the slots that later steps read.
+	Wanted []int
+	Leaves []*Leaf
+}
+
+// Leaf is the scan of one relation: by Bitmap if that is set, else by Ordered, else by Blocks.
+type Leaf struct {
+	Step
+	Relation *catalog.Relation
+	Table    *heap.Table
+	// Columns has the relation's own column number for each slot.
+	Columns []int
+
+	Bitmap  *Bitmap
+	Ordered *OrderedScan
+	Blocks  []BlockRange
+	// ByTID is set if conditions on ctid narrowed Blocks.
+	ByTID bool
+	// Proven is nil, or marks the conditions that hold for all that an index yields, unless it asks for a recheck.
+	Proven []bool
+	// Shared is set if a Gather's participants read the relation together, rather than one of them alone.
+	Shared bool
+	// PassedOver says of each index that cannot be used why not.
+	PassedOver []string
+}
+
+// BlockRange is the blocks from First up to End.
+type BlockRange struct{ First, End uint32 }
+
+// OrderedScan reads rows in the order of a B-tree.
+type OrderedScan struct {
+	Index      *catalog.Index
+	Tree       *btree.Index
+	Search     btree.Search
+	Conditions []*expr.Expr
+	// Limit is how many passing rows are enough, or NoLimit.
+	Limit int64
+}
+
+// Bitmap makes a set of TIDs: from one index if it has no Children, else as their AND or OR.
+type Bitmap struct {
+	// Step is shared by all the probes of one GIN search.
+	*Step
+	All      bool
+	Children []*Bitmap
+
+	// Index and Conditions are set on the top node of each index's search.
+	Index      *catalog.Index
+	Conditions []*expr.Expr
+
+	// At most one of the three indexes is set. With none and no Children, the set is empty.
+	BTree *btree.Index
+	BRIN  *brin.Index
+	Keys  []keyset.Set
+	GIN   *gin.Index
+	Probe *gin.Probe
+}
+
+// Filter keeps the rows that pass its conditions.
+type Filter struct {
+	Step
+	Input      Node
+	Conditions []*expr.Expr
+}
+
+// Project computes a column for each expression.
+type Project struct {
+	Step
+	Input Node
+	Exprs []*expr.Expr
+}
+
+// Gather runs a Scan, or a Project of one, on several participants. If InOrder
+// is set it gives their rows in heap order; otherwise each participant feeds
+// the Aggregate or Sort above directly.
+type Gather struct {
+	Step
+	Input        Node
+	Participants int
+	InOrder      bool
+}
+
+// Aggregate groups its input, whose first columns are Keys.
+type Aggregate struct {
+	Step
+	Input  Node
+	Keys   []*expr.Expr
+	Config grouping.Config
+}
+
+// Sort orders its input, and applies the query's OFFSET and LIMIT.
+type Sort struct {
+	Step
+	Input  Node
+	Keys   []expr.SortKey
+	Config tuplesort.Config
+}
+
+// NoLimit is a count of rows that stands for all of them.
+const NoLimit = -1
+
+// Limit skips Offset rows, and then gives Count.
+type Limit struct {
+	Step
+	Input         Node
+	Offset, Count int64
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/grouping"
+)
+
+// wantedOrder says that only the first rows in some order matter.
+type wantedOrder struct {
+	keys  []expr.SortKey
+	limit int64
+	// skipNulls is set if rows with a NULL first key do not count, wherever they would sort.
+	skipNulls bool
+}
+
+// wantedOrder returns the query's ORDER BY, if an index could give it.
+func (p *planner) wantedOrder(targets []*expr.Expr) []wantedOrder {
+	if len(p.query.OrderBy) == 0 || p.query.Distinct {
+		return nil
+	}
+	return []wantedOrder{{keys: p.sortKeys(targets), limit: p.enough()}}
+}
+
+// extremes returns an order for each aggregate, if all are min or max of a
+// column. The first row of each order is then all that they need to see.
+func (p *planner) extremes(calls []grouping.Aggregate) (orders []wantedOrder) {
+	if len(p.query.GroupBy) > 0 {
+		return nil
+	}
+	for i, result := range p.query.Aggregates {
+		a := result.Aggregate
+		name := a.Function.Name
+		// Among equals that print differently, such as 1.0 and 1.00, the choice depends on seeing all.
+		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil || !a.Implementation.Mergeable(calls[i].Site) {
+			return nil
+		}
+		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: name == "max"}}, 1, true})
+	}
+	return orders
+}
+
+// orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.
+func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
+	toBeat := leaf.Cost + leaf.Rows*sortRowCost
+	if !t.EnableSort {
+		toBeat += disabledCost
+	}
+	if len(orders) == 0 && leaf.Cost >= disabledCost && len(conditions) > 0 {
+		orders = []wantedOrder{{limit: NoLimit}} // Any order will do, as the only method that is left on.
+	}
+	if !t.EnableIndexScan || len(orders) == 0 {
+		return []*Leaf{leaf}, nil
+	}
+	var leaves []*Leaf
+	for _, order := range orders {
+		var best *Leaf
+		for _, index := range t.indexes {
+			candidate, err := t.orderedScan(index, conditions, order, leaf.Rows)
+			if err != nil {
+				return nil, WithoutIndexHint(err)
+			}
+			if candidate != nil && (best == nil || candidate.Cost < best.Cost) {
+				best = candidate
+			}
+		}
+		if best == nil || best.Cost >= toBeat {
+			return []*Leaf{leaf}, nil
+		}
+		leaves, toBeat = append(leaves, best), toBeat-best.Cost
+	}
+	return leaves, nil
+}
+
+// orderedScan returns the scan of an index that gives an order, or nil. passing is how many rows pass the conditions.
+func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order wantedOrder, passing float64) (*Leaf, error) {
+	isFirstKey := func(k catalog.IndexKey) bool {
+		slot := t.slotOfColumn(k.Column)
+		return slot >= 0 && (len(order.keys) == 0 || slot == slotOf(order.keys[0].Expr))
+	}
+	if index.Method != catalog.BTreeMethod || !slices.ContainsFunc(index.Keys, isFirstKey) {
+		return nil, nil
+	}
+	s, err := t.searchBTree(index, conditions)
+	if err != nil {
+		return nil, err
+	}
+	backward, gives := s.direction(order)
+	if !gives || len(order.keys)+len(s.used) == 0 {
+		return nil, nil
+	}
+	found, cost := t.estimateBTree(index, s)
+	cost += found * t.rows * orderedRowCost
+	if limit := float64(order.limit); order.limit != NoLimit && limit < passing {
+		cost, passing = descentCost+cost*limit/passing, limit
+	}
+	leaf := t.newLeaf(passing, cost, true)
+	leaf.Proven = marks(s.proven, len(conditions))
+	leaf.Ordered = &OrderedScan{index, s.tree, btree.Search{Keys: s.wanted, Backward: backward}, pick(conditions, s.used), order.limit}
+	return leaf, nil
+}
+
+// direction reports whether the search can give an order, and which way it must
+// then go. Key columns that are pinned to one value may stand anywhere between.
+func (s *btreeSearch) direction(order wantedOrder) (backward, gives bool) {
+	next := 0
+	for i, wanted := range order.keys {
+		for next < s.tree.Ordered && s.isPinned(next) && !s.keys[next].isColumn(wanted.Expr) {
+			next++
+		}
+		if next == s.tree.Ordered {
+			return false, false
+		}
+		key, column := s.keys[next], &s.tree.Columns[next]
+		if key == nil || !key.isColumn(wanted.Expr) || !key.sortsAs(wanted.Expr.Collation) {
+			return false, false
+		}
+		if i == 0 {
+			backward = column.Descending != wanted.Descending
+		}
+		if order.skipNulls {
+			s.wanted[next] = keyset.Intersect(s.wanted[next], keyset.NotNull(), key.compare)
+		}
+		nullsAgree := !s.wanted[next].Null || (column.NullsFirst != wanted.NullsFirst) == backward
+		if !nullsAgree || (column.Descending != wanted.Descending) != backward {
+			return false, false
+		}
+		next++
+	}
+	return backward, true
+}

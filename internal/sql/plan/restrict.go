@@ -1,0 +1,230 @@
+package plan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// searchKey is a column as some index, or its statistics, order it.
+type searchKey struct {
+	slot    int
+	typ     *types.Type
+	compare types.Comparer
+	// order is nil if the type has no collation.
+	order *collation.Collation
+}
+
+// sortsAs reports whether the key's order is known to be the one that a collation gives.
+func (k *searchKey) sortsAs(c *collation.Collation) bool {
+	if k.order == nil {
+		return true
+	}
+	_, err := k.order.Order()
+	return err == nil && c != nil && (c == k.order || c.Bytewise() && k.order.Bytewise())
+}
+
+// equatesAs reports whether the key's equality is the one that a collation gives.
+func (k *searchKey) equatesAs(c *collation.Collation) bool {
+	return k.order == nil || c != nil && c.Deterministic() && k.order.Deterministic()
+}
+
+// isColumn reports whether e is the key's column, with values of the key's kind.
+func (k *searchKey) isColumn(e *expr.Expr) bool {
+	return e.Type.Kind == k.typ.Kind && slotOf(e) == k.slot
+}
+
+// slotOf returns the column that e is, under whichever label, or -1.
+func slotOf(e *expr.Expr) int {
+	for e.Op == expr.Relabel && (e.Type.Kind == e.Args[0].Type.Kind || !e.Type.Kind.InWord()) {
+		e = e.Args[0]
+	}
+	if e.Op != expr.Column {
+		return -1
+	}
+	return e.Slot
+}
+
+// restriction is what a condition says of one column: a row passes only if its
+// value is in keys and, if exact, whenever it is.
+type restriction struct {
+	keys         keyset.Set
+	found, exact bool
+}
+
+type restrictionKey struct {
+	condition *expr.Expr
+	slot      int
+	typ       *types.Type
+	order     *collation.Collation
+}
+
+// restrict is restrictionOf, remembered so that a thousand partitions share the work.
+func (p *planner) restrict(condition *expr.Expr, key *searchKey) restriction {
+	id := restrictionKey{condition, key.slot, key.typ, key.order}
+	r, known := p.restrictions[id]
+	if !known {
+		r = p.restrictionOf(condition, key)
+		p.restrictions[id] = r
+	}
+	return r
+}
+
+func exactly(keys keyset.Set) restriction { return restriction{keys, true, true} }
+
+func (p *planner) restrictionOf(e *expr.Expr, key *searchKey) restriction {
+	switch {
+	case key.isColumn(e):
+		return exactly(keyset.Point(types.BoolDatum(true)))
+	case e.Op == expr.Not && key.isColumn(e.Args[0]):
+		return exactly(keyset.Point(types.BoolDatum(false)))
+	case e.Op == expr.IsNull && slotOf(e.Args[0]) == key.slot:
+		return exactly(keyset.Set{Null: true})
+	case e.Op == expr.IsNotNull && slotOf(e.Args[0]) == key.slot:
+		return exactly(keyset.NotNull())
+	case e.Op == expr.And:
+		all := exactly(keyset.All())
+		all.found = false
+		for _, arg := range e.Args {
+			r := p.restrictionOf(arg, key)
+			if all.exact = all.exact && r.exact; r.found {
+				all.keys, all.found = keyset.Intersect(all.keys, r.keys, key.compare), true
+			}
+		}
+		return all
+	case e.Op == expr.Or:
+		return either(len(e.Args), key, func(i int) restriction { return p.restrictionOf(e.Args[i], key) })
+	case e.Op == expr.Any && key.isColumn(e.Args[0]) && e.Args[1].IsConst():
+		return p.anyOf(e, key)
+	case e.Op != expr.Function || len(e.Args) != 2:
+	case key.isColumn(e.Args[0]) && e.Args[1].IsConst():
+		return p.compared(key, e.Call, e.Call.Outcomes(), e.Args[1].Type, e.Args[1].Value.Datum)
+	case key.isColumn(e.Args[1]) && e.Args[0].IsConst() && e.Call.Outcomes() != 0:
+		return p.compared(key, e.Call, expr.Mirror(e.Call.Outcomes()), e.Args[0].Type, e.Args[0].Value.Datum)
+	}
+	return restriction{}
+}
+
+// either unites n restrictions, all of which must be found.
+func either(n int, key *searchKey, arm func(int) restriction) restriction {
+	sets, exact := make([]keyset.Set, n), true
+	for i := range sets {
+		r := arm(i)
+		if !r.found {
+			return restriction{}
+		}
+		sets[i], exact = r.keys, exact && r.exact
+	}
+	return restriction{keyset.Union(sets, key.compare), true, exact}
+}
+
+func (p *planner) anyOf(e *expr.Expr, key *searchKey) restriction {
+	array := e.Args[1]
+	_, elements, err := array.Type.Unpack(array.Value.Bytes, nil, nil)
+	if err != nil {
+		return restriction{}
+	}
+	elements = slices.DeleteFunc(elements, func(element types.Element) bool { return element.Null })
+	return either(len(elements), key, func(i int) restriction {
+		return p.compared(key, e.Call, e.Call.Outcomes(), array.Type.Element, elements[i].Datum)
+	})
+}
+
+// compared returns the restriction of "column operator value".
+func (p *planner) compared(key *searchKey, call *expr.Call, outcomes builtin.Outcomes, t *types.Type, value types.Datum) restriction {
+	if call.Operator == "~~" {
+		return likePrefix(key, call, value.Bytes)
+	}
+	under := call.Collation
+	if strings.HasPrefix(call.Operator, "~") {
+		under = collation.C // The pattern_ops operators compare bytes.
+	}
+	low, high, exact, placed := p.bracket(key.typ.Kind, t.Kind, value)
+	if !placed || outcomes == 0 || !key.equatesAs(under) || outcomes != builtin.Equal && !key.sortsAs(under) {
+		return restriction{}
+	}
+	// A value that the key's type cannot hold exactly lies between low and high.
+	from, upTo := keyset.Edge{Side: keyset.Below, Value: low}, keyset.Edge{Side: keyset.Above, Value: high}
+	if exact && outcomes&builtin.Equal == 0 {
+		from.Side, upTo.Side = keyset.Above, keyset.Below
+	}
+	keys := keyset.Set{Ranges: []keyset.Range{{Low: from, High: upTo}}}
+	switch outcomes &^ builtin.Equal {
+	case builtin.Less:
+		keys = keyset.UpTo(upTo)
+	case builtin.Greater:
+		keys = keyset.From(from)
+	case builtin.Less | builtin.Greater:
+		keys = keyset.Union([]keyset.Set{keyset.UpTo(upTo), keyset.From(from)}, key.compare)
+	}
+	return restriction{keys, true, exact}
+}
+
+// likePrefix bounds a LIKE by the text before its first wildcard.
+func likePrefix(key *searchKey, call *expr.Call, pattern []byte) restriction {
+	end := bytes.IndexAny(pattern, `%_\`)
+	switch {
+	case key.typ.Kind != types.Text || !key.equatesAs(call.Collation):
+		return restriction{}
+	case end < 0:
+		return exactly(keyset.Point(types.Datum{Bytes: pattern}))
+	case end == 0 || pattern[end-1] == 0xFF || !key.sortsAs(collation.C):
+		return restriction{}
+	}
+	beyond := bytes.Clone(pattern[:end])
+	beyond[end-1]++
+	low, high := keyset.Edge{Side: keyset.Below, Value: types.Datum{Bytes: pattern[:end]}}, keyset.Edge{Side: keyset.Below, Value: types.Datum{Bytes: beyond}}
+	return restriction{keys: keyset.Set{Ranges: []keyset.Range{{Low: low, High: high}}}, found: true}
+}
+
+// family groups the kinds whose values compare without conversion.
+func family(k types.Kind) types.Kind {
+	switch k {
+	case types.Int2, types.Int4:
+		return types.Int8
+	case types.Float4:
+		return types.Float8
+	case types.Name:
+		return types.Text
+	default:
+		return k
+	}
+}
+
+// bracket places a value among those of a key's kind. It is never narrowed to
+// that kind, which would move the boundary.
+func (p *planner) bracket(key, kind types.Kind, value types.Datum) (low, high types.Datum, exact, placed bool) {
+	if family(key) == family(kind) {
+		return value, value, true, true
+	}
+	const day = 86_400_000_000
+	zone := p.Style.Datetime.Zone()
+	word, slack := value.Word, int64(0)
+	var err error
+	switch {
+	case key == types.Timestamp && kind == types.Date:
+		word, err = datetime.DateToTimestamp(word)
+	case key == types.TimestampTZ && kind == types.Date:
+		word, err = zone.DateToTimestampTZ(word)
+	case key == types.TimestampTZ && kind == types.Timestamp:
+		word, err = zone.ToTimestampTZ(word)
+	case key != types.Date && key != types.Timestamp || !datetime.FiniteTimestamp(word):
+		return low, high, false, false
+	default:
+		// Local times are out of order around a change of the clocks, by a day at most.
+		if slack = 2 * day; kind == types.TimestampTZ {
+			word, err = zone.ToTimestamp(word)
+		}
+		if key == types.Date {
+			word, slack = word/day, slack/day+1
+		}
+	}
+	return types.Datum{Word: word - slack}, types.Datum{Word: word + slack}, slack == 0, err == nil
+}

@@ -1,0 +1,243 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/tid"
+)
+
+// table is one relation while its scan is planned.
+type table struct {
+	*planner
+	relation *catalog.Relation
+	heap     *heap.Table
+	// columns has the relation's own column for each slot.
+	columns     []*catalog.Column
+	pages, rows float64
+	indexes     []*catalog.Index
+	passedOver  []string
+}
+
+func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, error) {
+	s := &Scan{From: &p.query.From, Conditions: conditions, Wanted: wanted}
+	if slices.ContainsFunc(conditions, isConstant) {
+		return s, nil // True ones were dropped, so no row can pass.
+	}
+	for _, relation := range p.query.From.Members {
+		t, err := p.openTable(relation, len(conditions)+len(orders) > 0)
+		if err != nil {
+			return nil, err
+		}
+		leaves, err := t.cheapest(conditions, orders)
+		if err != nil {
+			return nil, err
+		}
+		for _, leaf := range leaves {
+			s.Rows, s.Cost, s.Leaves = s.Rows+leaf.Rows, s.Cost+leaf.Cost, append(s.Leaves, leaf)
+		}
+	}
+	return s, nil
+}
+
+func (p *planner) openTable(relation *catalog.Relation, withIndexes bool) (t *table, err error) {
+	t = &table{planner: p, relation: relation}
+	if t.heap, err = relation.Heap(); err != nil {
+		return nil, err
+	}
+	// A child's columns have the parent's names, but numbers of their own.
+	for _, wanted := range p.query.From.Columns {
+		own, err := relation.Column(wanted.Name)
+		if err != nil {
+			return nil, err
+		}
+		if own == nil || own.Type != wanted.Type || own.Virtual {
+			return nil, sqlstate.Unsupported("column %q of %q, which differs from its parent's,", wanted.Name, relation.Name)
+		}
+		t.columns = append(t.columns, own)
+	}
+	blocks := t.heap.Pages.Blocks()
+	t.pages = max(float64(blocks), 1)
+	if t.rows = t.pages * defaultRowsPerPage; relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
+		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
+	}
+	if blocks < relation.EstimatedPages {
+		p.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
+			relation.QualifiedName(), blocks, relation.EstimatedPages).WithHint("Compare the size of its files with the original's."))
+	}
+	if !withIndexes || !p.EnableBitmapScan && !p.EnableIndexScan {
+		return t, nil
+	}
+	indexes, err := relation.Indexes()
+	for _, index := range indexes {
+		if obstacle := index.Obstacle(); obstacle != "" {
+			t.passOver(index, obstacle)
+		} else {
+			t.indexes = append(t.indexes, index)
+		}
+	}
+	return t, err
+}
+
+func (t *table) passOver(index *catalog.Index, reason string) {
+	if note := index.Name + " (" + reason + ")"; !slices.Contains(t.passedOver, note) {
+		t.passedOver = append(t.passedOver, note)
+	}
+}
+
+// slotOfColumn returns the slot of a column number, or -1 if the query does not use it.
+func (t *table) slotOfColumn(number int) int {
+	return slices.IndexFunc(t.columns, func(c *catalog.Column) bool { return c.Number == number })
+}
+
+func (t *table) distribution(slot int) distribution {
+	return distribution{t.relation.Statistics(t.columns[slot]), t.rows}
+}
+
+// ownKey returns a column under its own order, as its statistics have it, or nil if it has none.
+func (t *table) ownKey(column *expr.Expr) *searchKey {
+	key := &searchKey{slot: column.Slot, typ: column.Type, order: column.Collation}
+	var err error
+	if key.compare, err = key.typ.Comparer(key.order); err != nil && key.order != nil {
+		key.compare, err = key.typ.Comparer(collation.C) // It still serves for equality.
+	}
+	if err != nil {
+		return nil
+	}
+	return key
+}
+
+// match is what some conditions say of one key.
+type match struct {
+	keys keyset.Set
+	// used has the positions of the conditions that narrow keys, and proven of those that add nothing to it.
+	used, proven []int
+}
+
+func (t *table) match(conditions []*expr.Expr, key *searchKey) match {
+	m := match{keys: keyset.All()}
+	for i, condition := range conditions {
+		if r := t.restrict(condition, key); r.found {
+			if m.used = append(m.used, i); len(m.used) == 1 {
+				m.keys = r.keys
+			} else {
+				m.keys = keyset.Intersect(m.keys, r.keys, key.compare)
+			}
+			if r.exact {
+				m.proven = append(m.proven, i)
+			}
+		}
+	}
+	return m
+}
+
+// survey returns the share of the rows that pass some conditions, and the values of ctid that they leave.
+func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set) {
+	share, tids = 1, keyset.All()
+	counted, seen := make([]bool, len(conditions)), make([]bool, len(t.columns))
+	for _, condition := range conditions {
+		condition.Walk(func(e *expr.Expr) {
+			if e.Op != expr.Column || seen[e.Slot] {
+				return
+			}
+			seen[e.Slot] = true
+			key := t.ownKey(e)
+			if key == nil {
+				return
+			}
+			m := t.match(conditions, key)
+			for _, i := range m.used {
+				counted[i] = true
+			}
+			if t.columns[e.Slot].Number == heap.CtidColumn {
+				tids = m.keys
+			} else if len(m.used) > 0 {
+				share *= t.distribution(e.Slot).share(m.keys, key)
+			}
+		})
+	}
+	for _, isCounted := range counted {
+		if !isCounted {
+			share *= defaultSelectivity
+		}
+	}
+	return share, tids
+}
+
+func (t *table) newLeaf(rows, cost float64, enabled bool) *Leaf {
+	leaf := &Leaf{Step: Step{rows, cost}, Relation: t.relation, Table: t.heap, Columns: make([]int, len(t.columns))}
+	for slot, c := range t.columns {
+		leaf.Columns[slot] = c.Number
+	}
+	if !enabled {
+		leaf.Cost += disabledCost
+	}
+	return leaf
+}
+
+func marks(positions []int, n int) []bool {
+	marked := make([]bool, n)
+	for _, i := range positions {
+		marked[i] = true
+	}
+	return marked
+}
+
+// cheapest returns the best way to read the table: one leaf, or one for each wanted order.
+func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
+	share, tids := t.survey(conditions)
+	best := t.blockScan(conditions, share, tids)
+	if t.EnableBitmapScan {
+		path, err := t.bestPath(conditions)
+		if err != nil {
+			return nil, err
+		}
+		if path != nil && t.totalCost(path) < best.Cost {
+			best = t.newLeaf(min(share, path.rowShare)*t.rows, t.totalCost(path), true)
+			best.Bitmap, best.Proven = path.bitmap, marks(path.proven, len(conditions))
+		}
+	}
+	leaves, err := t.orderedInstead(best, conditions, orders)
+	for _, leaf := range leaves {
+		leaf.PassedOver = t.passedOver
+		leaf.Cost = math.Mod(leaf.Cost, disabledCost)
+	}
+	return leaves, err
+}
+
+// blockScan reads the blocks that hold some TIDs, which are usually all.
+func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Set) *Leaf {
+	blocks := t.heap.Pages.Blocks()
+	byTID := t.EnableTIDScan && !tids.IsAll()
+	if !byTID {
+		tids = keyset.All()
+	}
+	var ranges []BlockRange
+	var count uint32
+	for _, r := range tids.Ranges {
+		next := BlockRange{0, blocks}
+		if r.Low.IsFinite() {
+			next.First = tid.TID(r.Low.Value.Word).Block()
+		}
+		if last := tid.TID(r.High.Value.Word).Block(); r.High.IsFinite() && last < blocks {
+			next.End = last + 1
+		}
+		if len(ranges) > 0 {
+			next.First = max(next.First, ranges[len(ranges)-1].End)
+		}
+		if next.First < next.End {
+			ranges, count = append(ranges, next), count+next.End-next.First
+		}
+	}
+	rows := t.rows * float64(count) / t.pages
+	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+callCost*float64(min(len(conditions), 1)))
+	leaf := t.newLeaf(rows*share, cost, byTID || t.EnableSeqScan)
+	leaf.Blocks, leaf.ByTID = ranges, byTID
+	return leaf
+}
