@@ -1,7 +1,9 @@
 package tidstore
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -72,18 +74,42 @@ func (l leaf) appendList(dst []tid.TID, key uint64) []tid.TID {
 }
 
 func (l leaf) appendGrid(dst []tid.TID, key uint64) []tid.TID {
+	rowBytes, rows, start := int(l[widthAt])+1, l[headerBytes:len(l)-padding], len(dst)
+	// Deleting a range of a table leaves the same row in every block.
+	if l.present() == math.MaxUint64 && bytes.Equal(rows[rowBytes:], rows[:len(rows)-rowBytes]) {
+		dst = l.appendRows(dst, key, 1<<4-1)
+		step := len(dst) - start
+		dst, _ = extend(dst, (groupBlocks/4-1)*step)
+		repeat(dst[start+step:], dst[start:], 4<<blockShift)
+		return dst
+	}
+	return l.appendRows(dst, key, l.present())
+}
+
+// appendRows decodes a grid's first rows, which are those of the given blocks.
+func (l leaf) appendRows(dst []tid.TID, key, blocks uint64) []tid.TID {
 	rowBytes, at := int(l[widthAt])+1, headerBytes
-	for left := l.present(); left != 0; left &= left - 1 {
-		first := firstTID(key, left)
+	for ; blocks != 0; blocks &= blocks - 1 {
+		first := firstTID(key, blocks)
 		for rest := rowBytes; rest > 0; rest, first = rest-8, first+64 {
 			size := min(rest, 8)
-			word := binary.LittleEndian.Uint64(l[at:]) & (^uint64(0) >> ((64 - 8*size) & 63))
+			word := binary.LittleEndian.Uint64(l[at:]) & (math.MaxUint64 >> ((64 - 8*size) & 63))
 			dst = slices.Grow(dst, 64)
 			dst = dst[:len(dst)+spread((*[64]tid.TID)(dst[len(dst):len(dst)+64]), first, word)]
 			at += size
 		}
 	}
 	return dst
+}
+
+// repeat sets dst to src plus a step, in fours. src may run on into dst.
+func repeat(dst, src []tid.TID, step tid.TID) {
+	for ; len(dst) > 4 && len(src) > 4; dst, src = dst[4:], src[4:] {
+		dst[0], dst[1], dst[2], dst[3] = src[0]+step, src[1]+step, src[2]+step, src[3]+step
+	}
+	for i := range dst {
+		dst[i] = src[i] + step
+	}
 }
 
 // spread writes a TID for each bit of a word, and returns their count. It works

@@ -1,10 +1,6 @@
 package tidstore
 
-import (
-	"math/bits"
-
-	"github.com/pgsift/pgsift/tid"
-)
+import "github.com/pgsift/pgsift/tid"
 
 // An embedded group is a word of three entries, each a block and an offset. With
 // fewer TIDs the last is repeated, so that a probe needs no count.
@@ -16,13 +12,17 @@ const (
 
 // embed encodes a group of 1 to maxEmbedded TIDs.
 func (g *group) embed() (word uint64) {
-	r, left := 0, g.present
-	for i := range maxEmbedded {
-		at := min(i, len(g.offsets)-1)
-		if at == int(g.bounds[r+1]) {
-			r, left = r+1, left&(left-1)
+	var buffer [maxEmbedded]uint16
+	var entry uint64
+	shift := 0
+	for left := g.present; left != 0; left &= left - 1 {
+		for _, offset := range g.appendRow(buffer[:0], firstOf(left)) {
+			entry = uint64(firstOf(left))<<offsetBits | uint64(offset)
+			word, shift = word|entry<<shift, shift+entryBits
 		}
-		word |= (uint64(bits.TrailingZeros64(left))<<offsetBits | uint64(g.offsets[at])) << (i * entryBits)
+	}
+	for ; shift < maxEmbedded*entryBits; shift += entryBits {
+		word |= entry << shift
 	}
 	return word
 }

@@ -47,6 +47,7 @@ func (m model) check(t *testing.T, store *Store) {
 		}
 	}
 	slices.Sort(want)
+	want = slices.Compact(want)
 	for batch := range store.Batches() {
 		if len(batch) == 0 || len(got) > 0 && got[len(got)-1].Block() == batch[0].Block() {
 			t.Fatal("a batch is empty, or splits a block")
@@ -76,8 +77,7 @@ func randomOffsets(random *rand.Rand, count, highest int) (offsets []uint16) {
 	for range count {
 		offsets = append(offsets, uint16(random.IntN(highest+1)))
 	}
-	slices.Sort(offsets)
-	return slices.Compact(offsets)
+	return offsets
 }
 
 func TestEveryShapeOfGroup(t *testing.T) {
@@ -94,6 +94,33 @@ func TestEveryShapeOfGroup(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestGroupsOfEqualRows(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	b, m := NewBuilder(newContext(t)), model{}
+	for key := range uint32(100) {
+		row := randomOffsets(random, 1+random.IntN(20), 1<<random.IntN(9))
+		for block := key * groupBlocks; block < (key+1)*groupBlocks; block++ {
+			if m[block] = row; random.IntN(2*groupBlocks) == 0 {
+				m[block] = row[1:]
+			}
+			must(t, b.Set(block, m[block]))
+		}
+	}
+	m.check(t, finish(t, b))
+}
+
+func TestALargeStore(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	b, m := NewBuilder(newContext(t)), model{}
+	for block := range uint32(25_000) {
+		m[block] = randomOffsets(random, random.IntN(4), 107)
+		must(t, b.Set(block, m[block]))
+	}
+	_, err := b.family.store.mem.Alloc(cachedBytes) // Takes the path that prefetches.
+	must(t, err)
+	m.check(t, finish(t, b))
 }
 
 func TestAFullGroupAtTheLastBlock(t *testing.T) {
@@ -159,17 +186,19 @@ func TestBadOffsetsAreRefusedAndChangeNothing(t *testing.T) {
 	must(t, b.Set(7, m[7]))
 	for length := 1; length < 14; length++ {
 		for at := range length {
-			for _, wrong := range []uint16{0, uint16(10 * at), MaxOffset + 1, 0x8000, 0x8000 + 500, math.MaxUint16} {
+			for _, wrong := range []uint16{MaxOffset + 1, math.MaxUint16} {
 				var offsets []uint16
 				for i := range length {
-					offsets = append(offsets, uint16(10*(i+1)))
+					offsets = append(offsets, uint16(7*i))
 				}
-				if offsets[at] = wrong; (at > 0 || wrong > MaxOffset) && b.Set(7, offsets) == nil {
+				if offsets[at] = wrong; b.Set(7, offsets) == nil || b.Set(8, offsets) == nil {
 					t.Fatalf("%v was accepted", offsets)
 				}
 			}
 		}
 	}
+	m[8] = []uint16{3, 400}
+	must(t, b.Set(8, m[8]))
 	m.check(t, finish(t, b))
 	if b.Set(8, m[7]) == nil || b.Fork().Set(8, m[7]) == nil {
 		t.Error("a finished builder took a block")

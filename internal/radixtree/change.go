@@ -25,14 +25,16 @@ func (t *Tree) insert(n node, shift uint, key uint64, value Value) (node, error)
 		*slot = child
 		return n, nil
 	}
-	roomy, err := t.withRoom(n)
+	roomy, err := t.withRoom(n, shift == 0 && t.followsFullNode(key))
 	if err != nil {
 		if shift > 0 {
 			t.remove(node(child), shift-digitBits, key)
 		}
 		return n, err
 	}
-	roomy.add(digit, child)
+	if roomy.add(digit, child); shift == 0 && roomy.kind() == direct256 {
+		t.finger, t.fingerDigits = roomy, key>>digitBits
+	}
 	return roomy, nil
 }
 
@@ -59,8 +61,16 @@ func (t *Tree) remove(n node, shift uint, key uint64) node {
 	return n
 }
 
-func (t *Tree) withRoom(n node) (node, error) {
+// followsFullNode reports whether a key goes on from a dense ascending run. Its
+// node may as well start at full size: at worst, every second one is wasted.
+func (t *Tree) followsFullNode(key uint64) bool {
+	return t.isAtFinger(key-1) && int(*t.finger.count()) == capacity[direct256]
+}
+
+func (t *Tree) withRoom(n node, willFill bool) (node, error) {
 	switch {
+	case n == 0 && willFill:
+		return t.newNode(direct256)
 	case n == 0:
 		return t.newNode(sorted4)
 	case int(*n.count()) == capacity[n.kind()]:
@@ -90,4 +100,9 @@ func (t *Tree) newNode(k kind) (node, error) {
 	return node(addressOf(chunk) | uint64(k)), nil
 }
 
-func (t *Tree) freeNode(n node) { memctx.Free(t.slabs[n.kind()], n.chunk()) }
+func (t *Tree) freeNode(n node) {
+	if n == t.finger {
+		t.finger = 0
+	}
+	memctx.Free(t.slabs[n.kind()], n.chunk())
+}

@@ -46,7 +46,9 @@ func (n node) slots() []uint64 {
 }
 
 // directSlot is find for a direct256, small enough to inline.
-func (n node) directSlot(digit uint8) *uint64 { return &(*[256]uint64)(n.at(countBytes))[digit] }
+func (n node) directSlot(digit uint8) *uint64 {
+	return (*uint64)(unsafe.Add(nil, uint64(n)-uint64(direct256)+countBytes+8*uint64(digit)))
+}
 
 // find returns a digit's slot, or nil if it has none. A direct256's may hold 0.
 func (n node) find(digit uint8) *uint64 {

@@ -22,9 +22,15 @@ type Tree struct {
 	root node
 	// shift is the position in a key of the root's digit.
 	shift uint
+	// twigs is set by Flatten.
+	twigs []node
+	// finger is 0, or the direct256 at the lowest level that was last added to.
+	// Ascending keys go straight to it. fingerDigits are its keys' common digits.
+	finger       node
+	fingerDigits uint64
 
 	slabs             [kinds]*memctx.Context
-	written, replaced *memctx.Context
+	written, reusable *memctx.Context
 }
 
 // New returns an empty tree in children of mem. Once mem is reset or deleted,
@@ -32,63 +38,34 @@ type Tree struct {
 func New(mem *memctx.Context) *Tree {
 	t := &Tree{
 		written:  mem.NewChild("radix tree values", memctx.Bump),
-		replaced: mem.NewChild("radix tree replaced values", memctx.General),
+		reusable: mem.NewChild("radix tree reusable", memctx.General),
 	}
 	for k := range kinds {
 		t.slabs[k] = mem.NewChild([kinds]string{"radix node 4", "radix node 16", "radix node 48", "radix node 256"}[k], memctx.Slab)
 	}
 	// Nodes hold addresses, so following a stale one could fault.
-	mem.OnReset(func() { t.root, t.shift = 0, 0 })
+	mem.OnReset(func() { t.root, t.shift, t.twigs, t.finger = 0, 0, nil, 0 })
 	return t
 }
 
 // Get returns a key's value, or 0.
 func (t *Tree) Get(key uint64) Value {
-	if key>>t.shift>>digitBits != 0 {
+	if t.isAtFinger(key) {
+		return Value(*t.finger.directSlot(uint8(key)))
+	}
+	slot, shift := uint64(t.root), int(t.shift)
+	if twig := key >> digitBits; twig < uint64(len(t.twigs)) {
+		slot, shift = uint64(t.twigs[twig]), 0
+	} else if twig>>t.shift != 0 {
 		return 0
 	}
-	slot := uint64(t.root)
-	for shift := int(t.shift); shift >= 0 && slot != 0; shift -= digitBits {
+	for ; shift >= 0 && slot != 0; shift -= digitBits {
 		slot = node(slot).child(uint8(key >> (shift & 63)))
 	}
 	return Value(slot)
 }
 
-// GetEach sets values[i] to Get(keys[i]). It takes all the keys down one level
-// at a time, so that their cache misses overlap.
-func (t *Tree) GetEach(keys []uint64, values []Value) {
-	values = values[:len(keys)]
-	root, shift := t.root, t.shift&63
-	if root == 0 {
-		clear(values)
-		return
-	}
-	// Most batches are longer than a small root, so spreading it out costs less than searching it.
-	var spread [256]uint64
-	top := &spread
-	if root.kind() == direct256 {
-		top = (*[256]uint64)(root.slots())
-	} else {
-		for digit, child, cursor := root.next(0); child != 0; digit, child, cursor = root.next(cursor) {
-			spread[digit] = child
-		}
-	}
-	for i, key := range keys {
-		if values[i] = 0; key>>shift < 256 {
-			values[i] = Value(top[key>>shift])
-		}
-	}
-	for shift > 0 {
-		shift -= digitBits
-		for i, key := range keys {
-			if n, digit := node(values[i]), uint8(key>>(shift&63)); n.kind() == direct256 {
-				values[i] = Value(*n.directSlot(digit))
-			} else if n != 0 {
-				values[i] = Value(n.child(digit))
-			}
-		}
-	}
-}
+func (t *Tree) isAtFinger(key uint64) bool { return key>>digitBits == t.fingerDigits && t.finger != 0 }
 
 // All yields the keys in order, with their values. The tree must not be changed meanwhile.
 func (t *Tree) All() iter.Seq2[uint64, Value] {
@@ -128,7 +105,7 @@ func (t *Tree) SetBytes(key uint64, data []byte) error {
 	}
 	old, mem, flags := t.Get(key), t.written, uint64(0)
 	if old != 0 {
-		mem, flags = t.replaced, reusableFlag
+		mem, flags = t.reusable, reusableFlag
 	}
 	chunk, err := mem.Clone(data)
 	if err != nil {
@@ -138,6 +115,12 @@ func (t *Tree) SetBytes(key uint64, data []byte) error {
 }
 
 func (t *Tree) set(key uint64, old, value Value) error {
+	t.dropTwigs()
+	if old == 0 && t.isAtFinger(key) {
+		*t.finger.directSlot(uint8(key)) = uint64(value)
+		*t.finger.count()++
+		return nil
+	}
 	err := t.raiseFor(key)
 	if err == nil {
 		t.root, err = t.insert(t.root, t.shift, key, value)
@@ -153,6 +136,7 @@ func (t *Tree) set(key uint64, old, value Value) error {
 // Delete removes a key, if it is there.
 func (t *Tree) Delete(key uint64) {
 	if old := t.Get(key); old != 0 {
+		t.dropTwigs()
 		t.root = t.remove(t.root, t.shift, key)
 		t.freeValue(old)
 		t.lower()
@@ -161,7 +145,7 @@ func (t *Tree) Delete(key uint64) {
 
 func (t *Tree) freeValue(v Value) {
 	if v&(embeddedFlag|reusableFlag) == reusableFlag {
-		memctx.Free(t.replaced, v.Bytes())
+		memctx.Free(t.reusable, v.Bytes())
 	}
 }
 

@@ -68,12 +68,17 @@ func (m *modelled) check() {
 		m.Fatalf("walked %d keys, want %d", len(walked), len(keys))
 	}
 	probes = append(probes, 0, math.MaxUint64)
-	values := make([]Value, len(probes))
-	m.tree.GetEach(probes, values)
-	for i, key := range probes {
-		if want, present := m.model[key]; values[i] != m.tree.Get(key) || present != (values[i] != 0) || present && !want.is(values[i]) {
-			m.Fatalf("key %#x gives %#x in a batch and %#x alone", key, values[i], m.tree.Get(key))
+	for range 2 {
+		for _, key := range probes {
+			value := m.tree.Get(key)
+			if want, present := m.model[key]; present != (value != 0) || present && !want.is(value) {
+				m.Fatalf("key %#x gives %#x", key, value)
+			}
+			if quick, ok := m.tree.Peek(key); ok && quick != value {
+				m.Fatalf("key %#x gives %#x at a peek, and %#x in full", key, quick, value)
+			}
 		}
+		m.tree.Flatten()
 	}
 	if len(keys) > 0 && int(m.tree.shift) != (bits.Len64(keys[len(keys)-1]|1)-1)/8*8 {
 		m.Fatalf("the root's digit is at bit %d, for keys up to %#x", m.tree.shift, keys[len(keys)-1])
@@ -107,6 +112,21 @@ func TestAgainstAMap(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAscendingRunsWithGaps(t *testing.T) {
+	m := newModelled(t)
+	for key := range uint64(5000) {
+		if key%1000 < 770 && m.set(key) != nil {
+			t.Fatal("a key was refused")
+		}
+		if key%1024 == 512 {
+			m.tree.Delete(key)
+			delete(m.model, key)
+			m.check()
+		}
+	}
+	m.check()
 }
 
 func TestReplacingValuesDoesNotLeak(t *testing.T) {

@@ -29,7 +29,9 @@ func (v Value) IsWord() bool { return v&embeddedFlag != 0 }
 func (v Value) Word() uint64 { return uint64(v >> 1) }
 
 // Bytes returns what SetBytes stored, without touching it. v must not be a word.
-func (v Value) Bytes() []byte { return unsafe.Slice((*byte)(pointerIn(uint64(v))), v>>addressBits) }
+func (v Value) Bytes() []byte {
+	return (*[MaxBytes]byte)(pointerIn(uint64(v)))[: v>>addressBits : v>>addressBits]
+}
 
 // pointerIn returns the address in a slot. It is one in a pool's memory, which
 // never moves, is never unmapped, and is nothing to the garbage collector.

@@ -1,0 +1,101 @@
+package tidstore
+
+import (
+	"runtime"
+
+	"github.com/pgsift/pgsift/internal/radixtree"
+	"github.com/pgsift/pgsift/tid"
+)
+
+const (
+	// probeBatch is enough probes to hide the wait for memory, and few enough to stay in the cache.
+	probeBatch = 128
+	// A store up to cachedBytes stays near the processor, and prefetching it only costs.
+	cachedBytes = 3 << 20
+)
+
+// Contains reports whether t is in the store. ContainsEach is faster for many.
+func (s *Store) Contains(t tid.TID) bool { return holds(s.tree.Get(uint64(t>>keyShift)), t) }
+
+func holds(value radixtree.Value, t tid.TID) bool {
+	if value.IsWord() {
+		return embeddedContains(value.Word(), t)
+	}
+	return value != 0 && leaf(value.Bytes()).contains(t)
+}
+
+// ContainsEach sets found[i] to Contains(tids[i]), and returns how many are in
+// the store. found must be at least as long as tids, which may be in any order.
+func (s *Store) ContainsEach(tids []tid.TID, found []bool) (count int) {
+	var buffer [probeBatch]radixtree.Value
+	isLarge := s.Bytes() > cachedBytes
+	for first := 0; first < len(tids); first += probeBatch {
+		batch := tids[first:min(first+probeBatch, len(tids))]
+		values, answers := buffer[:len(batch)], found[first:first+len(batch)]
+		// Each step is a short loop over the batch, so that its cache misses overlap.
+		if lookUp(s.tree, batch, values); isLarge {
+			runtime.KeepAlive(prefetch(batch, values))
+		}
+		for done := 0; done < len(batch); done++ {
+			quick, hits := probeQuickly(batch[done:], values[done:], answers[done:])
+			if done, count = done+quick, count+hits; done < len(batch) {
+				if answers[done] = holds(values[done], batch[done]); answers[done] {
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+func lookUp(tree *radixtree.Tree, tids []tid.TID, values []radixtree.Value) {
+	values = values[:len(tids)]
+	for i, t := range tids {
+		var ok bool
+		if values[i], ok = tree.Peek(uint64(t >> keyShift)); !ok {
+			values[i] = tree.Get(uint64(t >> keyShift))
+		}
+	}
+}
+
+// prefetch loads each leaf's header, and the place where the block's row would be
+// if the rows were evenly spread. Nothing waits for these loads but their sum.
+func prefetch(tids []tid.TID, values []radixtree.Value) (sum byte) {
+	tids = tids[:len(values)]
+	for i, value := range values {
+		if value != 0 && !value.IsWord() {
+			l := value.Bytes()
+			sum += l[0] + l[headerBytes+uint(len(l)-headerBytes)*uint(tids[i].Block()%groupBlocks)/groupBlocks]
+		}
+	}
+	return sum
+}
+
+// probeQuickly is holds for as many TIDs as need no search. It calls nothing, and
+// takes no branch that depends on the answers.
+func probeQuickly(tids []tid.TID, values []radixtree.Value, found []bool) (done, hits int) {
+	values, found = values[:len(tids)], found[:len(tids)]
+	for i, t := range tids {
+		var bit uint
+		if value := values[i]; value.IsWord() {
+			if embeddedContains(value.Word(), t) {
+				bit = 1
+			}
+		} else if value != 0 {
+			l := leaf(value.Bytes())
+			_ = l[widthAt]
+			row, present := l.rank(t)
+			if format := l[formatAt]; format == grid {
+				bit = l.gridBit(row, present, uint(t.Offset()))
+			} else if format == singles {
+				bit = l.singleBit(row, present, uint(t.Offset()))
+			} else if end, length := l.listRow(row & present); format == list && length <= 8 {
+				bit = l.tailBit(end, length, uint(t.Offset())) & present
+			} else {
+				return i, hits
+			}
+		}
+		found[i], hits = bit != 0, hits+int(bit)
+	}
+	return len(tids), hits
+}
