@@ -1,15 +1,16 @@
 package tidstore
 
 import (
-	"runtime"
-
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/radixtree"
 	"github.com/pgsift/pgsift/tid"
 )
 
 const (
 	// probeBatch is enough probes to hide the wait for memory, and few enough to stay in the cache.
-	probeBatch = 128
+	probeBatch = 256
+	// stride is about as many prefetches as a processor can have in flight.
+	stride = 32
 	// A store up to cachedBytes stays near the processor, and prefetching it only costs.
 	cachedBytes = 3 << 20
 )
@@ -28,20 +29,35 @@ func holds(value radixtree.Value, t tid.TID) bool {
 // the store. found must be at least as long as tids, which may be in any order.
 func (s *Store) ContainsEach(tids []tid.TID, found []bool) (count int) {
 	var buffer [probeBatch]radixtree.Value
+	var prefetcher simd.Prefetcher
 	isLarge := s.Bytes() > cachedBytes
 	for first := 0; first < len(tids); first += probeBatch {
 		batch := tids[first:min(first+probeBatch, len(tids))]
 		values, answers := buffer[:len(batch)], found[first:first+len(batch)]
-		// Each step is a short loop over the batch, so that its cache misses overlap.
-		if lookUp(s.tree, batch, values); isLarge {
-			runtime.KeepAlive(prefetch(batch, values))
+		// Looking up is a short loop of its own, so that its cache misses overlap.
+		if lookUp(s.tree, batch, values); !isLarge {
+			count += probe(batch, values, answers)
+			continue
 		}
-		for done := 0; done < len(batch); done++ {
-			quick, hits := probeQuickly(batch[done:], values[done:], answers[done:])
-			if done, count = done+quick, count+hits; done < len(batch) {
-				if answers[done] = holds(values[done], batch[done]); answers[done] {
-					count++
-				}
+		// The leaves of one stride arrive while those of the one before are probed.
+		for at := -stride; at < len(batch); at += stride {
+			if next := at + stride; next < len(batch) {
+				prefetch(&prefetcher, batch[next:min(next+stride, len(batch))], values[next:])
+			}
+			if at >= 0 {
+				count += probe(batch[at:min(at+stride, len(batch))], values[at:], answers[at:])
+			}
+		}
+	}
+	return count
+}
+
+func probe(tids []tid.TID, values []radixtree.Value, found []bool) (count int) {
+	for done := 0; done < len(tids); done++ {
+		quick, hits := probeQuickly(tids[done:], values[done:], found[done:])
+		if done, count = done+quick, count+hits; done < len(tids) {
+			if found[done] = holds(values[done], tids[done]); found[done] {
+				count++
 			}
 		}
 	}
@@ -58,17 +74,17 @@ func lookUp(tree *radixtree.Tree, tids []tid.TID, values []radixtree.Value) {
 	}
 }
 
-// prefetch loads each leaf's header, and the place where the block's row would be
-// if the rows were evenly spread. Nothing waits for these loads but their sum.
-func prefetch(tids []tid.TID, values []radixtree.Value) (sum byte) {
-	tids = tids[:len(values)]
-	for i, value := range values {
+// prefetch asks for each leaf's header, and for the place where the block's row
+// would be if the rows were evenly spread.
+func prefetch(prefetcher *simd.Prefetcher, tids []tid.TID, values []radixtree.Value) {
+	for i, value := range values[:len(tids)] {
 		if value != 0 && !value.IsWord() {
 			l := value.Bytes()
-			sum += l[0] + l[headerBytes+uint(len(l)-headerBytes)*uint(tids[i].Block()%groupBlocks)/groupBlocks]
+			prefetcher.Add(&l[0])
+			prefetcher.Add(&l[headerBytes+uint(len(l)-headerBytes)*uint(tids[i].Block()%groupBlocks)/groupBlocks])
 		}
 	}
-	return sum
+	prefetcher.Flush()
 }
 
 // probeQuickly is holds for as many TIDs as need no search. It calls nothing, and
