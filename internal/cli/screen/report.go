@@ -19,13 +19,8 @@ const (
 func Report(severity string, e *sqlstate.Error, sql string) string {
 	var report strings.Builder
 	field := func(label, text string) {
-		if text == "" {
-			return
-		}
-		report.WriteString(label + ":  ")
-		for line := range strings.SplitSeq(clipEnd(text, maxFieldBytes), "\n") {
-			shown, _ := Line(line)
-			report.WriteString(shown + "\n")
+		if text != "" {
+			report.WriteString(label + ":  " + Text(clipEnd(text, maxFieldBytes)) + "\n")
 		}
 	}
 	field(severity, string(e.Code)+": "+e.Message)

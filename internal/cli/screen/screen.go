@@ -2,6 +2,7 @@
 package screen
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -54,6 +55,15 @@ func appendHex(dst []byte, b byte) []byte {
 func Line(text string) (shown string, width int) {
 	escaped, width := AppendLine(nil, []byte(text))
 	return string(escaped), width
+}
+
+// Text escapes each line of text, and drops blank space at its end.
+func Text(text string) string {
+	lines := strings.Split(strings.TrimRight(text, " \n"), "\n")
+	for i, line := range lines {
+		lines[i], _ = Line(line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // AppendRepeat appends n copies of c, or nothing if n is negative.

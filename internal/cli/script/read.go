@@ -71,7 +71,7 @@ func (s *Splitter) checkLine(line string, wantUTF8 bool) error {
 		return sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the script has a NUL byte, so it is in UTF-16 or is not text").
 			WithHint("Save it as UTF-8.")
 	case wantUTF8 && !utf8.ValidString(line):
-		return sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "this line of the script is not valid UTF-8").
+		return sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the SQL is not valid UTF-8").
 			WithHint("Save it as UTF-8, or convert it, as with: iconv -f WINDOWS-1252 -t UTF-8")
 	case s.statement.Len()+len(line) > maxBytes:
 		return errTooLong

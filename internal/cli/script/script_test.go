@@ -46,7 +46,7 @@ var cases = map[string][]string{
 	`\c 'it''s; one' two`:            {`1:\c ["it's; one" "two"]`},
 	"\xFF\xFEa\x00":                  {"1:error the script is in UTF-16, not UTF-8"},
 	"a\x00;\x00":                     {"1:error the script has a NUL byte, so it is in UTF-16 or is not text"},
-	"a;\nb '\xE9';":                  {"1:a;", "2:error this line of the script is not valid UTF-8"},
+	"a;\nb '\xE9';":                  {"1:a;", "2:error the SQL is not valid UTF-8"},
 }
 
 func TestSplit(t *testing.T) {

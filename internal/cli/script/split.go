@@ -15,6 +15,11 @@ type Item struct {
 	Line int
 }
 
+// LineAt returns the line of the script that holds a 1-based byte position in SQL, or Line for position 0.
+func (i Item) LineAt(position int) int {
+	return i.Line + strings.Count(i.SQL[:min(max(position-1, 0), len(i.SQL))], "\n")
+}
+
 // Splitter is given lines and returns the items that each completes. Its zero value is ready.
 type Splitter struct {
 	line      int

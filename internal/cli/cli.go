@@ -1,0 +1,85 @@
+// Package cli is the pgsift command line: flags and printing only. Results go
+// to standard output, and warnings and errors to standard error.
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"runtime/pprof"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/cli/screen"
+)
+
+// Exit statuses.
+const (
+	statusDone  = 0
+	statusError = 1
+	statusUsage = 2
+)
+
+// errReported ends a command whose errors have been shown already.
+var errReported = errors.New("reported")
+
+// Main runs a command line and returns its exit status.
+func Main(args []string) int {
+	if profile, err := os.Create(os.Getenv("PGSIFT_CPU_PROFILE")); err == nil && pprof.StartCPUProfile(profile) == nil {
+		defer pprof.StopCPUProfile()
+	}
+	root := newRootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return statusDone
+	case errors.Is(err, errReported):
+		return statusError
+	}
+	fmt.Fprintf(os.Stderr, "pgsift: %s\nTry \"%s --help\".\n", screen.Text(err.Error()), cmd.CommandPath())
+	return statusUsage
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use: "pgsift",
+		Long: `pgsift answers SQL from a PostgreSQL data directory, with no restore and no server.
+It never writes to the directory.
+
+Exit status: 0 done, 1 error, 2 wrong usage.`,
+		Example: `  pgsift query --demo -c "SELECT * FROM orders WHERE customer_id = 42"
+  pgsift ls -D /backups/pgdata`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.Flags().BoolP("version", "V", false, "print the version")
+	root.AddCommand(newQueryCommand(), newLsCommand(), newVacuumCommand())
+	return root
+}
+
+func version() string {
+	var stamped string
+	if build, ok := debug.ReadBuildInfo(); ok {
+		stamped = build.Main.Version
+	}
+	return cmp.Or(stamped, "(devel)")
+}
+
+// reported shows the error of a command that was used correctly. Main takes any other for wrong usage.
+func reported(err error) error {
+	if err == nil || errors.Is(err, errReported) {
+		return err
+	}
+	fmt.Fprint(os.Stderr, screen.Report("ERROR", sqlstate.From(err), ""))
+	return errReported
+}
+
+func warn(warning *sqlstate.Error) {
+	fmt.Fprint(os.Stderr, screen.Report("WARNING", warning, ""))
+}

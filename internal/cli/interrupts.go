@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync/atomic"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// interrupts turns Ctrl-C into the cancellation of the running statement, so
+// that output ends on a whole row. One handler serves every statement: adding
+// and removing a handler would cost more than a small query does.
+type interrupts struct {
+	cancel atomic.Pointer[context.CancelFunc]
+	// atPrompt keeps the process alive when there is nothing left to cancel.
+	atPrompt atomic.Bool
+}
+
+func catchInterrupts() *interrupts {
+	i := &interrupts{}
+	if signal.Ignored(os.Interrupt) {
+		return i // A shell asks this of its background jobs.
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt)
+	go func() {
+		for range signals {
+			if cancel := i.cancel.Swap(nil); cancel != nil {
+				(*cancel)()
+			} else if !i.atPrompt.Load() {
+				os.Exit(statusError)
+			}
+		}
+	}()
+	return i
+}
+
+// cancelling runs work with a context that Ctrl-C cancels.
+func (i *interrupts) cancelling(work func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	i.cancel.Store(&cancel)
+	err := work(ctx)
+	if interrupted := i.cancel.Swap(nil) == nil; interrupted && err == nil {
+		// The work ended before it noticed, but the script must still stop.
+		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling statement due to user request")
+	}
+	return err
+}

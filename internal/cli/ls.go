@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+)
+
+type lsFlags struct {
+	clusterFlags
+	json bool
+}
+
+func newLsCommand() *cobra.Command {
+	var f lsFlags
+	cmd := &cobra.Command{
+		Use:   "ls {-D DIR | --demo} [-d DB] [--json]",
+		Short: "List a data directory's databases, tables and indexes",
+		Long: `List a data directory's databases, tables and indexes.
+
+A table's size includes its TOAST table but not its indexes. Its rows are as
+estimated by the last VACUUM or ANALYZE. If a part cannot be read, the rest is
+still listed, and the exit status is 1.`,
+		Example: `  pgsift ls --demo
+  pgsift ls -D /backups/pgdata -d shop --json`,
+		Args: noArguments("give the data directory with -D, and a database with -d"),
+		RunE: func(*cobra.Command, []string) error { return f.withEngine(f.run) },
+
+		DisableFlagsInUseLine: true,
+	}
+	f.addTo(cmd, "list only the database `DB` (default: all but the templates)")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON document")
+	return cmd
+}
+
+func (f *lsFlags) run(engine *conn.Engine) error {
+	cluster := engine.Cluster()
+	databases := slices.DeleteFunc(slices.Clone(cluster.Databases()), func(d *catalog.Database) bool { return d.IsTemplate })
+	if f.database != "" {
+		chosen, err := cluster.Database(f.database)
+		if err != nil {
+			return err
+		}
+		databases = []*catalog.Database{chosen}
+	}
+
+	control := cluster.Source.Control()
+	report := clusterReport{Version: control.Release.Major, State: control.State.String(), Checksums: control.Checksums, Databases: []databaseReport{}}
+	v := inventory{cluster: cluster}
+	for _, d := range databases {
+		report.Databases = append(report.Databases, v.database(d, everyRelation))
+	}
+	if err := cluster.Source.CheckUnchanged(); err != nil {
+		return err
+	}
+	if f.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return cmp.Or(output.WriteError(encoder.Encode(report)), v.err)
+	}
+	return cmp.Or(report.print(output.New(output.Table, os.Stdout, warn)), v.err)
+}
+
+func (r clusterReport) print(out *output.Writer) error {
+	if err := out.Say(fmt.Sprintf("PostgreSQL %d, %s, checksums %s", r.Version, r.State, onOff(r.Checksums)), ""); err != nil {
+		return err
+	}
+	for _, d := range r.Databases {
+		title := fmt.Sprintf("Database %s (%s, collation %s)", d.Name, d.Encoding, d.Collation)
+		var err error
+		switch {
+		case d.Error != "":
+			err = out.Say(title+" is unreadable.", "")
+		case len(d.Tables) == 0:
+			err = out.Say(title+" has no tables.", "")
+		default:
+			err = cmp.Or(out.Say(title), listTables(out, d.Tables, true))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

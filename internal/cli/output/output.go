@@ -1,0 +1,138 @@
+// Package output prints results in the command line's formats. Each streams in
+// bounded memory and writes only whole rows, even when a statement fails.
+package output
+
+import (
+	"io"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Format is a value of --format.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"
+	JSONL Format = "jsonl"
+	Copy  Format = "copy"
+)
+
+// Formats lists every format, the default first.
+var Formats = []Format{Table, CSV, JSONL, Copy}
+
+// flushBytes is the size of a pipe's buffer.
+const flushBytes = 64 << 10
+
+// Writer is a conn.Sink that prints one result after another.
+type Writer struct {
+	// Expanded makes the Table format print each value on a line of its own.
+	Expanded bool
+
+	format Format
+	out    buffer
+	warn   func(*sqlstate.Error)
+	// result is nil between results.
+	result result
+}
+
+// result prints the rows of one statement.
+type result interface {
+	add(*batch.Batch) error
+	finish() error
+}
+
+// New returns a Writer that prints results to out and hands warnings to warn.
+func New(format Format, out io.Writer, warn func(*sqlstate.Error)) *Writer {
+	return &Writer{format: format, out: buffer{to: out}, warn: warn}
+}
+
+// Begin starts a result that has rows.
+func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
+	switch w.format {
+	case Table:
+		w.result, err = newTable(&w.out, columns, style, w.Expanded)
+	case CSV:
+		w.result, err = newCSV(&w.out, columns, style)
+	case JSONL:
+		w.result, err = newJSONL(&w.out, columns, style, w.warn)
+	case Copy:
+		w.result, err = newCopy(&w.out, columns, style)
+	}
+	return err
+}
+
+// Rows prints a batch. It keeps none of the batch's bytes.
+func (w *Writer) Rows(rows *batch.Batch) error { return w.result.add(rows) }
+
+// End completes a statement's output and writes it.
+func (w *Writer) End(tag string) error {
+	if w.result == nil {
+		return w.Say(tag)
+	}
+	err := w.result.finish()
+	w.result = nil
+	if err != nil {
+		return err
+	}
+	return w.out.flush()
+}
+
+// Abandon writes the whole rows that a failed statement left, and readies w for the next one.
+func (w *Writer) Abandon() error {
+	w.result = nil
+	return w.out.flush()
+}
+
+// Warn passes a warning on.
+func (w *Writer) Warn(warning *sqlstate.Error) { w.warn(warning) }
+
+// Say writes lines for people to read. Only the Table format has such lines.
+func (w *Writer) Say(lines ...string) error {
+	if w.format != Table {
+		return nil
+	}
+	for _, line := range lines {
+		escaped, _ := screen.AppendLine(w.out.pending, []byte(line))
+		w.out.pending = append(escaped, '\n')
+	}
+	return w.out.flush()
+}
+
+// buffer holds whole rows. A row is built beyond the end of pending and joins it
+// in commit, so that an error, or a fault on a mapped file, leaves no part of it.
+type buffer struct {
+	to      io.Writer
+	pending []byte
+}
+
+func (b *buffer) commit(extended []byte) error {
+	b.pending = extended
+	if len(extended) < flushBytes {
+		return nil
+	}
+	return b.flush()
+}
+
+func (b *buffer) flush() error {
+	if len(b.pending) == 0 {
+		return nil
+	}
+	_, err := b.to.Write(b.pending)
+	b.pending = b.pending[:0]
+	return WriteError(err)
+}
+
+// WriteError turns a failure to write output into the error to show. It passes nil through.
+func WriteError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return sqlstate.Errorf(sqlstate.IOError, "could not write the output: %v", err).
+		WithHint("The output is incomplete. Check where it goes, and that there is room.")
+}
