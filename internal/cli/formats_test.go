@@ -65,7 +65,7 @@ func TestFormatsMatchPostgreSQL(t *testing.T) {
 				got := run(t, "query", "-D", dir, "--format", "jsonl", "-c", setting, "-c", sql)
 				list := strings.ReplaceAll(strings.TrimSuffix(got.stdout, "\n"), "\n", ",")
 				result, err := pg.Query(fmt.Sprintf(
-					"%s; SELECT coalesce(jsonb_agg(to_jsonb(q)), '[]') = $got$[%s]$got$, jsonb_agg(q) FROM (%s) q", setting, list, sql))
+					"RESET ALL; %s; SELECT coalesce(jsonb_agg(to_jsonb(q)), '[]') = $got$[%s]$got$, jsonb_agg(q) FROM (%s) q", setting, list, sql))
 				if err != nil || *result.Rows[0][0] != "t" || got.status != statusDone {
 					t.Errorf("%s; %s: %v: got %+v", setting, sql, err, got)
 				}

@@ -59,9 +59,15 @@ func run(t testing.TB, args ...string) outcome {
 // wantOutput checks for a run that printed exactly this, and no message.
 func (o outcome) wantOutput(t testing.TB, want string) {
 	t.Helper()
-	if o != (outcome{stdout: want}) {
-		t.Errorf("status %d, messages %q, output:\n%.3000s\nwant:\n%.3000s", o.status, o.stderr, o.stdout, want)
+	if o == (outcome{stdout: want}) {
+		return
 	}
+	same := 0
+	for same < min(len(o.stdout), len(want)) && o.stdout[same] == want[same] {
+		same++
+	}
+	from := strings.LastIndexByte(want[:same], '\n') + 1
+	t.Errorf("status %d, messages %q, output from byte %d:\n%.300s\nwant:\n%.300s", o.status, o.stderr, from, o.stdout[from:], want[from:])
 }
 
 // wantError checks for status 1 and exactly one error, which has all the given parts.

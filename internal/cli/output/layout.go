@@ -71,15 +71,26 @@ func (t *table) printAligned(firstCell int) error {
 	return nil
 }
 
+// measureRecord returns the expanded layout's widths, which leave room for the last held record's number.
+func (t *table) measureRecord() (record widths) {
+	for _, column := range t.columns {
+		record = widths{max(record.nameWidth, column.nameWidth), max(record.valueWidth, column.valueWidth)}
+	}
+	label := appendRecordLabel(nil, int64(t.heldRows))
+	record.valueWidth = max(record.valueWidth, len(label)-record.nameWidth-len(" | "))
+	return record
+}
+
+func appendRecordLabel(dst []byte, number int64) []byte {
+	return append(strconv.AppendInt(append(dst, "-[ RECORD "...), number, 10), " ]"...)
+}
+
 // printRecord prints the held row that starts at the given cell, in the expanded layout.
 func (t *table) printRecord(firstCell int) error {
 	if len(t.columns) == 0 {
 		return nil
 	}
-	var nameWidth, valueWidth int
-	for _, column := range t.columns {
-		nameWidth, valueWidth = max(nameWidth, column.nameWidth), max(valueWidth, column.valueWidth)
-	}
+	nameWidth, valueWidth := t.record.nameWidth, t.record.valueWidth
 	t.out.pending = appendRecordRule(t.out.pending, t.printedRows, nameWidth, valueWidth)
 	for i := range t.columns {
 		for n, more := 0, true; more; n++ {
@@ -104,7 +115,7 @@ func (t *table) printRecord(firstCell int) error {
 // appendRecordRule draws a rule whose start, and perhaps its crossing, is covered by the record's number.
 func appendRecordRule(dst []byte, number int64, nameWidth, valueWidth int) []byte {
 	start := len(dst)
-	dst = append(strconv.AppendInt(append(dst, "-[ RECORD "...), number, 10), " ]"...)
+	dst = appendRecordLabel(dst, number)
 	labelEnd := len(dst)
 	dst = appendDashes(dst, start+nameWidth+len(" | ")+valueWidth-labelEnd)
 	if crossing := start + nameWidth + 1; crossing >= labelEnd {

@@ -22,6 +22,7 @@ type table struct {
 	expanded bool
 	columns  []tableColumn
 	names    cells
+	record   widths
 
 	held     cells
 	heldRows int
@@ -32,12 +33,14 @@ type table struct {
 }
 
 type tableColumn struct {
-	print                 types.Printer
-	alignRight            bool
-	nameWidth, valueWidth int
+	print      types.Printer
+	alignRight bool
+	widths
 }
 
-func (c *tableColumn) width() int { return max(c.nameWidth, c.valueWidth) }
+type widths struct{ nameWidth, valueWidth int }
+
+func (w widths) width() int { return max(w.nameWidth, w.valueWidth) }
 
 func newTable(out *buffer, columns []conn.Column, style *types.Style, expanded bool) (*table, error) {
 	t := &table{out: out, expanded: expanded}
@@ -50,7 +53,7 @@ func newTable(out *buffer, columns []conn.Column, style *types.Style, expanded b
 		t.columns = append(t.columns, tableColumn{
 			print:      printer,
 			alignRight: isNumber(kind) || kind == types.ObjectID || kind == types.XID,
-			nameWidth:  t.names.add([]byte(column.Name)),
+			widths:     widths{nameWidth: t.names.add([]byte(column.Name))},
 		})
 	}
 	return t, nil
@@ -81,7 +84,11 @@ func (t *table) add(rows *batch.Batch) (err error) {
 }
 
 func (t *table) printHeld() error {
-	if !t.measured && !t.expanded {
+	switch {
+	case t.measured:
+	case t.expanded:
+		t.record = t.measureRecord()
+	default:
 		t.out.pending = t.appendHeader(t.out.pending)
 	}
 	t.measured = true
