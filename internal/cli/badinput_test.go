@@ -23,6 +23,7 @@ func TestBadSQL(t *testing.T) {
 		{"shop", "SELECT 'é', 1 1", []string{"42601", "LINE 1: SELECT 'é', 1 1\n                      ^\n"}},
 		{"shop", "SELECT " + strings.Repeat("(", 30000) + "1" + strings.Repeat(")", 30000), []string{"54001", hint}},
 		{"shop", "SELECT 1" + strings.Repeat("+1", 60000), []string{"54001", hint}},
+		{"shop", "SELECT\u00a01", []string{"42601", hint, "no-break space"}},
 		{"shop", "SELECT '\xE9'", []string{"22021"}},
 		{"shop", `SELECT E'\x1b[2J'::int`, []string{"22P02", `"\x1B[2J"`}},
 		{"shop", `\copy orders to x`, []string{`\copy`, hint, `\?`}},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -23,6 +24,12 @@ type session struct {
 	interrupts *interrupts
 	timing     bool
 }
+
+const (
+	syntaxOrNameClass = "42"
+	// lookalikes pass for spaces and quotes on a screen, but are letters to PostgreSQL.
+	lookalikes = "\u00a0\u202f‘’“”"
+)
 
 // errQuit is how \q ends the input that it is in.
 var errQuit = errors.New("quit")
@@ -75,6 +82,9 @@ func (s *session) report(name string, item script.Item, err error) {
 		return
 	}
 	e, severity := sqlstate.From(errors.Join(err, s.out.Abandon())), "ERROR"
+	if strings.HasPrefix(string(e.Code), syntaxOrNameClass) && e.Hint == "" && strings.ContainsAny(item.SQL, lookalikes) {
+		e = e.WithHint("The statement has a no-break space or a curly quote, as pasted text often does. SQL needs plain ones.")
+	}
 	if name != "" {
 		severity = fmt.Sprintf("%s:%d: ERROR", screen.Text(name), item.LineAt(e.Position))
 	}

@@ -98,8 +98,8 @@ func (w *Writer) Say(lines ...string) error {
 		return nil
 	}
 	for _, line := range lines {
-		escaped, _ := screen.AppendLine(w.out.pending, []byte(line))
-		w.out.pending = append(escaped, '\n')
+		w.out.pending, _ = screen.AppendLine(w.out.pending, []byte(line))
+		w.out.pending = append(w.out.pending, '\n')
 	}
 	return w.out.flush()
 }
