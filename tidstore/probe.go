@@ -12,7 +12,7 @@ const (
 	// stride is about as many prefetches as a processor can have in flight.
 	stride = 32
 	// A store up to cachedBytes stays near the processor, and prefetching it only costs.
-	cachedBytes = 3 << 20
+	cachedBytes = 6 << 20
 )
 
 // Contains reports whether t is in the store. ContainsEach is faster for many.
@@ -77,6 +77,9 @@ func lookUp(tree *radixtree.Tree, tids []tid.TID, values []radixtree.Value) {
 // prefetch asks for each leaf's header, and for the place where the block's row
 // would be if the rows were evenly spread.
 func prefetch(prefetcher *simd.Prefetcher, tids []tid.TID, values []radixtree.Value) {
+	if values[0] == values[len(tids)-1] && values[0] != 0 {
+		return // The TIDs are all but surely in one leaf.
+	}
 	for i, value := range values[:len(tids)] {
 		if value != 0 && !value.IsWord() {
 			l := value.Bytes()

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/vacuum"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/surface.txt")
@@ -33,6 +34,7 @@ func TestPublicSurface(t *testing.T) {
 		names = append(names, "backslash "+b.name)
 	}
 	names = append(names, jsonFields("ls --json ", reflect.TypeFor[clusterReport]())...)
+	names = append(names, jsonFields("vacuum --json ", reflect.TypeFor[vacuum.Report]())...)
 	for _, name := range publicPackages {
 		names = append(names, exportedNames(t, name)...)
 	}
@@ -79,7 +81,7 @@ func jsonFields(path string, t reflect.Type) (names []string) {
 	case reflect.Struct:
 		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			names = append(names, jsonFields(path+"."+name, field.Type)...)
+			names = append(names, jsonFields(strings.TrimSuffix(path+"."+name, "."), field.Type)...)
 		}
 		return names
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/sql/conn"
@@ -75,8 +76,9 @@ func (f *vacuumFlags) setOldestXmin(text string) error {
 }
 
 func (f *vacuumFlags) setWorkMem(text string) error {
-	digits := strings.TrimRight(text, "kMGTB ")
-	unit := map[string]int64{"B": 1, "": 1 << 10, "kB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "TB": 1 << 40}[strings.TrimSpace(text[len(digits):])]
+	text = strings.ToUpper(text)
+	digits := strings.TrimRight(text, "KMGTB ")
+	unit := map[string]int64{"B": 1, "": 1 << 10, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "TB": 1 << 40}[strings.TrimSpace(text[len(digits):])]
 	count, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil || unit == 0 || count < 0 || count > maxMaintenanceMem/unit || count*unit < minMaintenanceMem {
 		return errors.New("give a size from 64kB to 2TB, such as 256MB")
@@ -97,7 +99,7 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
 	if err != nil {
 		return err
 	}
-	mem := memctx.NewPool().NewContext("vacuum", memctx.Bump)
+	mem := engine.Pool().NewContext("vacuum", memctx.Bump)
 	defer mem.Delete()
 	var report *vacuum.Report
 	f.options.Progress = new(vacuum.Progress)
@@ -106,7 +108,12 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
 		report, err = vacuum.Run(ctx, mem, c.Database(), f.options)
 		return err
 	})
-	if stop(); err != nil {
+	switch stop(); {
+	case errors.Is(err, context.Canceled):
+		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling the report due to user request")
+	case errors.Is(err, memctx.ErrLimit):
+		return sqlstate.From(err).WithHint("Lower --maintenance-work-mem.")
+	case err != nil:
 		return err
 	}
 	return f.print(report)

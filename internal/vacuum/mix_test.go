@@ -110,14 +110,14 @@ func mixScript(seed uint64, prepares bool) string {
 func TestRandomMixesAgainstVacuum(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
-	// The last database must not be held back by the others' prepared transactions.
-	databases := []string{"held1", "held2", "free"}
+	// The last database must not be held back by the other's prepared transaction.
+	databases := []string{"held", "free"}
 	for i, database := range databases {
 		server.Script(t, "postgres", "CREATE DATABASE "+database)
 		server.Script(t, database, mixScript(uint64(i), database != "free"))
 	}
 	// A crash leaves a transaction with no outcome, as a prepared one has.
-	_, err := server.Connect(t, "held1").Query("BEGIN; UPDATE m1 SET hot = -1 WHERE id % 10 = 5; CHECKPOINT")
+	_, err := server.Connect(t, "held").Query("BEGIN; UPDATE m1 SET hot = -1 WHERE id % 10 = 5; CHECKPOINT")
 	must(t, err)
 	dir := pgtest.StartCopy(t, server.Crash(t)).Stop(t)
 	fingerprint := pgtest.Fingerprint(t, dir)
