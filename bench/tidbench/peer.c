@@ -1,9 +1,12 @@
 /*
- * Times PostgreSQL 18's TIDBitmap inside a backend. BenchmarkTIDBench in
- * package tidbitmap does the same work on the same TIDs.
+ * Times PostgreSQL 18's TIDBitmap and TidStore inside a backend. BenchmarkTIDBench
+ * in package tidbitmap, and the program in stores, do the same work on the same TIDs.
  */
 #include "postgres.h"
 
+#include <time.h>
+
+#include "access/tidstore.h"
 #include "fmgr.h"
 #include "nodes/tidbitmap.h"
 #include "portability/instr_time.h"
@@ -68,4 +71,76 @@ time_bitmap(PG_FUNCTION_ARGS)
 	INSTR_TIME_SUBTRACT(elapsed, start);
 	PG_RETURN_TEXT_P(cstring_to_text(psprintf("%.0f " UINT64_FORMAT,
 											  INSTR_TIME_GET_DOUBLE(elapsed) * 1e9 / rounds, seen / rounds)));
+}
+
+static double
+cpu_nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+/*
+ * time_store(blocks, per_block, probes) returns "BYTES LOAD ITERATE PROBE TIDS HITS",
+ * with times in nanoseconds. Each block has offsets 2, 4, 6... or, if per_block
+ * is negative, each of its rows with a chance of -per_block in a thousand.
+ */
+PG_FUNCTION_INFO_V1(time_store);
+Datum
+time_store(PG_FUNCTION_ARGS)
+{
+	int			blocks = PG_GETARG_INT32(0);
+	int			per_block = PG_GETARG_INT32(1);
+	int			probes = PG_GETARG_INT32(2);
+	uint8	   *counts = palloc0(blocks);
+	OffsetNumber *offsets = palloc(sizeof(OffsetNumber) * (per_block > 0 ? per_block : (Size) blocks * ROWS_PER_PAGE));
+	OffsetNumber found[MaxOffsetNumber];
+	TidStore   *store = TidStoreCreateLocal((size_t) 1 << 30, true);
+	TidStoreIter *iterator;
+	TidStoreIterResult *page;
+	uint64		state = 2, filled = 0, seen = 0, hits = 0;
+	double		start, loaded, iterated, probed;
+	size_t		bytes;
+
+	for (int i = 0; i < per_block; i++)
+		offsets[i] = 2 * (i + 1);
+	for (int block = 0; per_block < 0 && block < blocks; block++)
+		for (int row = 1; row <= ROWS_PER_PAGE; row++)
+			if (next_random(&state) % 1000 < -per_block)
+			{
+				offsets[filled++] = row;
+				counts[block]++;
+			}
+
+	start = cpu_nanoseconds();
+	for (int block = 0; block < blocks; block++)
+		if (per_block > 0)
+			TidStoreSetBlockOffsets(store, block, offsets, per_block);
+		else if (counts[block] > 0)
+		{
+			TidStoreSetBlockOffsets(store, block, offsets, counts[block]);
+			offsets += counts[block];
+		}
+	loaded = cpu_nanoseconds();
+	iterator = TidStoreBeginIterate(store);
+	while ((page = TidStoreIterateNext(iterator)) != NULL)
+		seen += TidStoreGetBlockOffsets(page, found, MaxOffsetNumber);
+	TidStoreEndIterate(iterator);
+	iterated = cpu_nanoseconds();
+	state = 1;
+	for (int i = 0; i < probes; i++)
+	{
+		uint32		random = next_random(&state);
+		ItemPointerData tid;
+
+		ItemPointerSet(&tid, (random >> 6) % blocks, 1 + (random & 63));
+		hits += TidStoreIsMember(store, &tid);
+	}
+	probed = cpu_nanoseconds();
+	bytes = TidStoreMemoryUsage(store);
+	TidStoreDestroy(store);
+	PG_RETURN_TEXT_P(cstring_to_text(psprintf("%zu %.0f %.0f %.0f " UINT64_FORMAT " " UINT64_FORMAT,
+											  bytes, loaded - start, iterated - loaded, probed - iterated, seen, hits)));
 }
