@@ -32,8 +32,10 @@ type Scan struct {
 	line        int
 	key         []mark
 	goal        goal
-	done        bool
-	err         error
+	// jumps counts those made on the current leaf.
+	jumps int
+	done  bool
+	err   error
 
 	tids   []tid.TID
 	visits int64
@@ -94,7 +96,7 @@ func (s *Scan) Work() Work { return s.work }
 
 // Next returns the matches of one more leaf, which may be none. They live until the next call.
 func (s *Scan) Next() ([]tid.TID, error) {
-	s.tids = s.tids[:0]
+	s.tids, s.jumps = s.tids[:0], 0
 	if !s.done && !s.onPage() {
 		if err := s.stepToSibling(); err != nil {
 			return nil, s.located(err)
@@ -173,11 +175,12 @@ func (s *Scan) leavePrefix(n int) error {
 	return nil
 }
 
-// jump moves to the goal. It descends again only for a goal that is not on this
-// leaf or at the start of the next, so with little to skip it reads leaves in turn.
+// jump moves to the goal. After several jumps within one leaf there is little
+// to skip, so it reads the next leaf rather than descend again.
 func (s *Scan) jump() error {
+	const crowded = 4
 	s.line = s.firstAtGoal()
-	if s.onPage() || !s.backward && !s.goalIsRightOfPage() {
+	if s.jumps++; s.onPage() || s.jumps >= crowded || !s.backward && !s.goalIsRightOfPage() {
 		return nil
 	}
 	from := s.block
