@@ -71,6 +71,7 @@ func (s *session) connect(argument string) error {
 		return err
 	}
 	s.conn.Close()
+	s.conn.Close()
 	s.conn = c
 	return s.out.Say(fmt.Sprintf(`You are now connected to database "%s".`, name))
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/peterh/liner"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/control"
 )
 
 // maxSavedEntryBytes is the longest line that the editor can read back.
@@ -47,21 +45,6 @@ func historyPath() string {
 		return path
 	}
 	return ""
-}
-
-// isInCluster reports whether a path, which need not exist, lies in any data directory or tablespace.
-func isInCluster(path string) bool {
-	for path, _ = filepath.Abs(path); path != filepath.Dir(path); path = filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
-		for _, pattern := range []string{control.Path, "PG_[0-9]*_[0-9]*"} {
-			if found, _ := fs.Glob(os.DirFS(path), pattern); len(found) > 0 {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // addLine gathers a statement's lines into one entry. An entry has no line

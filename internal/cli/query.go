@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const stdinPath = "-"
@@ -26,8 +27,9 @@ type input struct {
 
 type queryFlags struct {
 	clusterFlags
-	inputs []input
-	format output.Format
+	inputs  []input
+	format  output.Format
+	tempDir string
 }
 
 func newQueryCommand() *cobra.Command {
@@ -58,6 +60,7 @@ Formats:
 	cmd.Flags().FuncP("command", "c", "run `SQL` or a backslash command (repeatable)", f.addInput(false))
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
 	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl or copy", f.setFormat)
+	cmd.Flags().StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows work_mem into `DIR` (default: $TMPDIR, else /tmp)")
 	return cmd
 }
 
@@ -85,6 +88,15 @@ func (f *queryFlags) setFormat(name string) error {
 }
 
 func (f *queryFlags) run(engine *conn.Engine) error {
+	if f.tempDir != "" {
+		if err := checkTempDir(f.tempDir); err != nil {
+			return err
+		}
+	}
+	// The default folder is checked only if a query needs it.
+	temp := spill.NewFolder(f.tempDir)
+	temp.Veto = checkTempDir
+	engine.SpillTo(temp)
 	s, err := newSession(engine, f.database, output.New(f.format, os.Stdout, warn))
 	if err != nil {
 		return err

@@ -18,7 +18,11 @@ import (
 )
 
 // Folder is where temporary files go. It is safe for concurrent use.
-type Folder struct{ path string }
+type Folder struct {
+	path string
+	// Veto, if set, is asked before each file is created, and may forbid the place.
+	Veto func(path string) error
+}
 
 // NewFolder touches nothing until a file is needed. An empty path means the
 // system's temporary folder.
@@ -50,11 +54,24 @@ func (f *File) Close() {
 	}
 }
 
+func (f *Folder) create() (*os.File, error) {
+	if f.Veto != nil {
+		if err := f.Veto(f.path); err != nil {
+			return nil, err
+		}
+	}
+	handle, err := createNameless(f.path)
+	if err != nil {
+		return nil, f.failure("create", err)
+	}
+	return handle, nil
+}
+
 // append writes b at the end of the file, and returns where that was.
 func (f *File) append(b []byte) (int64, error) {
-	f.opening.Do(func() { f.handle, f.openErr = createNameless(f.folder.path) })
+	f.opening.Do(func() { f.handle, f.openErr = f.folder.create() })
 	if f.openErr != nil {
-		return 0, f.folder.failure("create", f.openErr)
+		return 0, f.openErr
 	}
 	offset := f.size.Add(int64(len(b))) - int64(len(b))
 	return offset, f.writeAt(b, offset)
