@@ -50,7 +50,7 @@ func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wan
 	if !t.EnableSort {
 		toBeat += disabledCost
 	}
-	if len(orders) == 0 && leaf.Cost >= disabledCost && len(conditions) > 0 {
+	if len(orders) == 0 && leaf.Cost >= disabledCost && !t.needsHeapOrder {
 		orders = []wantedOrder{{limit: NoLimit}} // Any order will do, as the only method that is left on.
 	}
 	if !t.EnableIndexScan || len(orders) == 0 {

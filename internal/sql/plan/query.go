@@ -41,7 +41,9 @@ type planner struct {
 	Env
 	query         *bind.Select
 	offset, limit int64
-	restrictions  map[restrictionKey]restriction
+	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
+	needsHeapOrder bool
+	restrictions   map[restrictionKey]restriction
 }
 
 // Query plans a query. The plan's first columns are the query's result columns.
@@ -237,6 +239,7 @@ func (p *planner) grouped() (Node, error) {
 		if a.Filter != nil {
 			call.Filter = input(a.Filter)
 		}
+		p.needsHeapOrder = p.needsHeapOrder || !a.Implementation.Mergeable(call.Site)
 		config.Aggregates = append(config.Aggregates, call)
 	}
 	if err != nil {
