@@ -69,7 +69,10 @@ func medians(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 			}
 		}
 	}
-	var result []float64
+	return mediansAfterWarmUp(times)
+}
+
+func mediansAfterWarmUp(times [][]float64) (result []float64) {
 	for _, ms := range times {
 		result = append(result, slices.Sorted(slices.Values(ms[1:]))[rounds/2])
 	}
