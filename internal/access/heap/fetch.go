@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/tid"
 	"github.com/pgsift/pgsift/tidbitmap"
 )
 
@@ -57,14 +58,15 @@ func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([
 		if out.Count+int(wanted.Count) > batch.Capacity || wanted.Lossy && !out.HasRoomForPage() {
 			break
 		}
+		var next lookahead
 		if len(pages) > 1 && (pages[1].Lossy || pages[1].Count >= denseOffsets) && pages[1].Block < r.pages.Blocks() {
-			simd.PrefetchRange(r.pages.Unverified(pages[1].Block))
+			next = r.pages.Unverified(pages[1].Block)
 		}
 		var err error
 		if wanted.Lossy {
-			err = r.readPage(out, wanted.Block)
+			err = r.readPage(out, wanted.Block, next)
 		} else {
-			err = r.FetchRoots(out, wanted.Block, offsets[:wanted.Count])
+			err = r.fetchRoots(out, wanted.Block, offsets[:wanted.Count], next)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -74,36 +76,56 @@ func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([
 	return pages, offsets, nil
 }
 
-// FetchRoots adds the live versions of the rows that an index names at some
-// ascending offsets of a block. There must be room for one tuple each.
-func (r *Reader) FetchRoots(out *Tuples, block uint32, roots []uint16) error {
+// FetchRow adds the live version, if there is one, of the row that an index names. There must be room for it.
+func (r *Reader) FetchRow(out *Tuples, root tid.TID) error {
+	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()}, nil)
+}
+
+// fetchRoots is FetchRow for some ascending offsets of one block.
+func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
 	p, err := r.pages.Page(block)
 	if err != nil {
 		return err
 	}
-	lines, first, moved := p.Lines(), out.Count, false
-	for _, root := range roots {
-		n := int(root)
-		if line := p.Line(n); n <= lines && line.State() == page.Normal {
-			tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
-			if tuple != nil && r.judge.SurelyLive(tuple) && !tuple.IsHeapOnly() {
-				out.add(tuple, block, n)
-				continue
+	first, moved := out.Count, false
+	for len(roots) > 0 {
+		next = next.advance(len(roots))
+		stride := roots[:min(len(roots), tuplesPerStride)]
+		roots = roots[len(stride):]
+		for stride = r.takeEvidentRoots(out, p, block, stride); len(stride) > 0; stride = r.takeEvidentRoots(out, p, block, stride[1:]) {
+			root := int(stride[0])
+			tuple, n, err := r.followChain(p, block, root)
+			if err != nil {
+				return r.pages.Damage(block, AtLine(root, err))
 			}
-		}
-		tuple, at, err := r.followChain(p, block, n)
-		if err != nil {
-			return r.pages.Damage(block, AtLine(n, err))
-		}
-		if tuple != nil {
-			out.add(tuple, block, at)
-			moved = moved || at != n
+			if tuple != nil {
+				out.add(tuple, block, n)
+				moved = moved || n != root
+			}
 		}
 	}
 	if moved {
 		out.sortFrom(first)
 	}
 	return nil
+}
+
+// takeEvidentRoots is takeEvident for the roots of HOT chains. It returns those that are left.
+func (r *Reader) takeEvidentRoots(out *Tuples, p *page.Page, block uint32, roots []uint16) []uint16 {
+	count, lines, allVisible, first := uint(out.Count), uint(p.Lines()), p.AllVisible(), tid.New(block, 0)
+	for ; len(roots) > 0; roots = roots[1:] {
+		line := p.Line(int(roots[0]))
+		tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
+		// No index entry leads to a heap-only tuple on a page that VACUUM has finished with.
+		if uint(roots[0])-1 >= lines || line.State() != page.Normal || len(tuple) < heappage.MinTupleSize ||
+			!allVisible && (!r.judge.SurelyLive(tuple) || tuple.IsHeapOnly()) {
+			break
+		}
+		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, first+tid.TID(roots[0])
+		count++
+	}
+	out.Count = int(count)
+	return roots
 }
 
 // sortFrom restores TID order among one page's tuples, so that every plan

@@ -49,50 +49,86 @@ func (r *Reader) Use(pages *source.Relation) { r.pages, r.cold, r.segment = page
 // long as they are sure to fit. It returns the first block that it did not read.
 func (r *Reader) ReadBlocks(out *Tuples, first, end uint32) (uint32, error) {
 	for ; first < end && out.HasRoomForPage(); first++ {
+		var next lookahead
 		if first+1 < end {
-			simd.PrefetchRange(r.pages.Unverified(first + 1))
+			next = r.pages.Unverified(first + 1)
 		}
-		if err := r.readPage(out, first); err != nil {
+		if err := r.readPage(out, first, next); err != nil {
 			return first, err
 		}
 	}
 	return first, nil
 }
 
+// lookahead is what is still to be prefetched of the next page. Asking for it
+// all at once would stall until most had arrived, so it goes in slices, with a
+// stride of this page's tuples between them.
+type lookahead []byte
+
+const tuplesPerStride = 16
+
+// advance prefetches the slice that is due when so many tuples are left.
+func (l lookahead) advance(tuplesLeft int) lookahead {
+	if len(l) == 0 {
+		return nil
+	}
+	size := len(l)
+	if tuplesLeft > tuplesPerStride {
+		size = size * tuplesPerStride / tuplesLeft &^ (simd.CacheLine - 1)
+	}
+	simd.PrefetchRange(l[:size])
+	return l[size:]
+}
+
 var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
 
 // readPage judges each tuple by itself. Following HOT chains here would find rows twice.
-func (r *Reader) readPage(out *Tuples, block uint32) error {
+func (r *Reader) readPage(out *Tuples, block uint32, next lookahead) error {
 	p, err := r.pages.Page(block)
 	if err != nil {
 		return err
 	}
-	lines, allVisible := p.Lines(), p.AllVisible()
+	lines := p.Lines()
 	if lines > heappage.MaxLines {
 		return r.pages.Damage(block, errNotHeapPage)
 	}
-	count := out.Count
-	for n := 1; n <= lines; n++ {
+	for first := 1; first <= lines; first += tuplesPerStride {
+		next = next.advance(lines - first + 1)
+		last := min(first+tuplesPerStride-1, lines)
+		for n := r.takeEvident(out, p, block, first, last); n <= last; n = r.takeEvident(out, p, block, n+1, last) {
+			tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
+			if tuple == nil {
+				return r.badLine(block, n)
+			}
+			if fate, err := r.judge.Fate(tuple); err != nil {
+				return r.pages.Damage(block, AtLine(n, err))
+			} else if fate == xact.Live {
+				out.add(tuple, block, n)
+			}
+		}
+	}
+	return nil
+}
+
+// takeEvident adds the tuples of some lines for as long as each is evidently
+// live, and returns the line at which it stopped. It calls nothing, so that its
+// loop stays in registers.
+func (r *Reader) takeEvident(out *Tuples, p *page.Page, block uint32, n, last int) int {
+	count, allVisible, first := uint(out.Count), p.AllVisible(), tid.New(block, 0)
+	for ; n <= last; n++ {
 		line := p.Line(n)
 		if line.State() != page.Normal {
 			continue
 		}
 		tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
-		if tuple == nil {
-			return r.badLine(block, n)
+		if len(tuple) < heappage.MinTupleSize || !allVisible && !r.judge.SurelyLive(tuple) {
+			break
 		}
-		if !allVisible && !r.judge.SurelyLive(tuple) {
-			if fate, err := r.judge.Fate(tuple); err != nil {
-				return r.pages.Damage(block, AtLine(n, err))
-			} else if fate != xact.Live {
-				continue
-			}
-		}
-		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, tid.New(block, uint16(n))
+		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, first+tid.TID(n)
 		count++
 	}
-	out.Count = count
-	return nil
+	out.Count = int(count)
+	return n
 }
 
 func (r *Reader) badLine(block uint32, n int) error {

@@ -9,7 +9,7 @@ TEXT ·prefetch(SB), NOSPLIT, $0-24
 
 next:
 	MOVQ       (SI), AX
-	PREFETCHT1 (AX)
+	PREFETCHT0 (AX)
 	ADDQ       $8, SI
 	DECQ       CX
 	JNZ        next
@@ -23,7 +23,7 @@ TEXT ·prefetchRange(SB), NOSPLIT, $0-24
 	MOVQ b_len+8(FP), CX
 
 next:
-	PREFETCHT1 (SI)
+	PREFETCHT0 (SI)
 	ADDQ       $64, SI
 	SUBQ       $64, CX
 	JG         next

@@ -8,7 +8,7 @@ TEXT ·prefetch(SB), NOSPLIT, $0-24
 
 next:
 	MOVD.P 8(R0), R2
-	PRFM   (R2), PLDL2KEEP
+	PRFM   (R2), PLDL1KEEP
 	SUB    $1, R1
 	CBNZ   R1, next
 
@@ -21,7 +21,7 @@ TEXT ·prefetchRange(SB), NOSPLIT, $0-24
 	MOVD b_len+8(FP), R1
 
 next:
-	PRFM (R0), PLDL2KEEP
+	PRFM (R0), PLDL1KEEP
 	ADD  $64, R0
 	SUBS $64, R1
 	BGT  next

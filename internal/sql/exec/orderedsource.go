@@ -35,7 +35,7 @@ func (o *orderedSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 	}
 	count := min(len(o.pending), o.stride)
 	for _, root := range o.pending[:count] {
-		if err := s.reader.FetchRoots(out, root.Block(), []uint16{root.Offset()}); err != nil {
+		if err := s.reader.FetchRow(out, root); err != nil {
 			return false, false, err
 		}
 	}
