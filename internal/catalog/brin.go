@@ -8,7 +8,9 @@ import (
 )
 
 // BRIN returns the descriptor of a BRIN index.
-func (i *Index) BRIN() (*brin.Index, error) {
+func (i *Index) BRIN() (*brin.Index, error) { return i.brin.get(i.openBRIN) }
+
+func (i *Index) openBRIN() (*brin.Index, error) {
 	stored, err := i.Columns()
 	if err != nil {
 		return nil, err

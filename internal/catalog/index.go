@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/access/brin"
 	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -32,7 +34,10 @@ type Index struct {
 
 	// tooNew is set if an open prepared transaction may predate HOT chains that the index does not cover.
 	tooNew bool
-	btree  lazy[*btree.Index]
+
+	btree lazy[*btree.Index]
+	gin   lazy[*gin.Index]
+	brin  lazy[*brin.Index]
 }
 
 // IndexKey is one key column of an index.
@@ -139,14 +144,7 @@ func (i *Index) Obstacle() string {
 	return ""
 }
 
-func (i *Index) pages() (*source.Relation, error) {
-	at, err := i.locator()
-	if err != nil {
-		return nil, err
-	}
-	pages, err := i.db.cluster.Source.Relation(at)
-	return pages, i.named(err)
-}
+func (i *Index) pages() (*source.Relation, error) { return i.open() }
 
 // Order returns the collation that the key's values are sorted by, or nil if they have none.
 func (k *IndexKey) Order() *collation.Collation {

@@ -16,6 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Cluster is a stopped cluster that both sides have open.
@@ -54,6 +55,12 @@ func OpenEngine(t testing.TB, dir string) *conn.Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return EngineOn(t, src)
+}
+
+// EngineOn is OpenEngine for any source.
+func EngineOn(t testing.TB, src source.Source) *conn.Engine {
+	t.Helper()
 	engine, err := conn.NewEngine(src)
 	if err != nil {
 		t.Fatal(err)

@@ -86,7 +86,7 @@ func (m *bitmapMaker) add(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
 	if len(node.Children) == 0 {
 		return m.addSearch(into, node)
 	}
-	if node.Index == nil && node.Step != node.Children[0].Step {
+	if node.Index == nil {
 		defer m.scan.countersOf(node.Step).addTimeSince(m.scan.cursor.Profile.clock())
 	}
 	if node.All {
@@ -168,7 +168,7 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 		counters.Searches += work.Searches
 		counters.IndexPages += work.Pages
 	}
-	return plan.WithoutIndexHint(err)
+	return plan.InIndex(node.Index, err)
 }
 
 // tidScan is an index scan that has been started.

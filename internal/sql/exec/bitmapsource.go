@@ -25,7 +25,8 @@ func (s *scan) newBitmapSource(shared *sharedLeaf) (*bitmapSource, error) {
 		return nil, err
 	}
 	s.counters.MemoryBytes = s.bitmaps.mem.PeakBytes()
-	return &bitmapSource{scan: s, iterator: bitmap.Iterate()}, nil
+	s.fromBitmap = bitmapSource{scan: s, iterator: bitmap.Iterate()}
+	return &s.fromBitmap, nil
 }
 
 func (b *bitmapSource) fill(out *heap.Tuples) (recheck, more bool, err error) {

@@ -26,6 +26,8 @@ func TestChurnedTables(t *testing.T) {
 		{"WorkersLaunched", testWorkersLaunched},
 		{"FailuresLeakNothing", testFailuresLeakNothing},
 		{"ConcurrentQueries", testConcurrentQueries},
+		{"ReadAhead", testReadAhead},
+		{"MappingsAreReleased", testMappingsAreReleased},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, cluster) })
 	}

@@ -21,14 +21,14 @@ func (s *scan) newOrderedSource() (*orderedSource, error) {
 	if ordered.Limit != plan.NoLimit {
 		o.stride = int(min(max(ordered.Limit, 1), batch.Capacity))
 	}
-	return o, plan.WithoutIndexHint(s.btree.Start(ordered.Tree, ordered.Search))
+	return o, plan.InIndex(ordered.Index, s.btree.Start(ordered.Tree, ordered.Search))
 }
 
 func (o *orderedSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 	s := o.scan
 	if len(o.pending) == 0 {
 		if o.pending, err = s.btree.Next(); err != nil {
-			return false, false, plan.WithoutIndexHint(err)
+			return false, false, plan.InIndex(s.leaf.Ordered.Index, err)
 		}
 		work := s.btree.Work()
 		s.counters.Searches, s.counters.IndexPages = work.Searches, work.Pages

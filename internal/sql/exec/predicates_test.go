@@ -56,7 +56,9 @@ func (p predicates) leaf() string {
 	case 5:
 		return p.compare("g", p.integer(51))
 	case 6:
-		return p.compare("r", func() string { return p.one("'NaN'::real", "0::real", "0.1::float8", "0.1::real", "2.5::float8", "7.3::real") })
+		return p.compare("r", func() string {
+			return p.one("'NaN'::real", "0::real", "0.1::float8", "0.1::real", "2.5::float8", "7.3::real")
+		})
 	case 7:
 		return p.compare("n", func() string { return fmt.Sprintf("%d.%d00", p.IntN(50), p.IntN(10)) })
 	case 8:

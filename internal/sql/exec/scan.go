@@ -66,6 +66,8 @@ type scan struct {
 	compiler *eval.Compiler
 	stages   []stage
 	bitmaps  bitmapMaker
+	// fromBitmap is kept here to spare each partition an allocation.
+	fromBitmap bitmapSource
 
 	// The state of the current relation. source is nil between relations.
 	index    int

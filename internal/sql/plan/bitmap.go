@@ -22,8 +22,8 @@ func (t *table) totalCost(p *path) float64 {
 	return p.bitmap.Cost + p.pageShare*t.pages*scatteredPageCost + p.rowShare*t.rows*fetchedRowCost
 }
 
-// WithoutIndexHint adds the way around a damaged index to its error.
-func WithoutIndexHint(err error) error {
+// InIndex adds a damaged index's name, and the way around it, to its error.
+func InIndex(index *catalog.Index, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -31,7 +31,8 @@ func WithoutIndexHint(err error) error {
 	if cause.Code != sqlstate.DataCorrupted && cause.Code != sqlstate.UndefinedFile {
 		return err
 	}
-	return cause.WithHint("To do without the index: SET enable_bitmapscan = off; SET enable_indexscan = off.")
+	return cause.WithDetail("It belongs to index %s.", index.QualifiedName()).
+		WithHint("To do without the index: SET enable_bitmapscan = off; SET enable_indexscan = off.")
 }
 
 // bestPath returns the cheapest bitmap for the AND of some conditions, or nil if no index helps.
@@ -40,7 +41,7 @@ func (t *table) bestPath(conditions []*expr.Expr) (*path, error) {
 	for _, index := range t.indexes {
 		found, err := t.indexPaths(index, conditions)
 		if err != nil {
-			return nil, WithoutIndexHint(err)
+			return nil, InIndex(index, err)
 		}
 		paths = append(paths, found...)
 	}
@@ -73,8 +74,7 @@ func (t *table) bestPath(conditions []*expr.Expr) (*path, error) {
 
 func (t *table) indexPaths(index *catalog.Index, conditions []*expr.Expr) ([]*path, error) {
 	// An index that the conditions do not mention is not even opened.
-	mentioned := expr.Slots(conditions...)
-	if !slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return slices.Contains(mentioned, t.slotOfColumn(k.Column)) }) {
+	if !slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return slices.Contains(t.mentioned, t.slotOfColumn(k.Column)) }) {
 		return nil, nil
 	}
 	switch index.Method {
@@ -130,8 +130,10 @@ func (t *table) orPath(condition *expr.Expr, position int) (*path, error) {
 
 func pick(conditions []*expr.Expr, positions []int) []*expr.Expr {
 	var picked []*expr.Expr
-	for _, i := range slices.Compact(slices.Sorted(slices.Values(positions))) {
-		picked = append(picked, conditions[i])
+	for i, isPicked := range marks(positions, len(conditions)) {
+		if isPicked {
+			picked = append(picked, conditions[i])
+		}
 	}
 	return picked
 }

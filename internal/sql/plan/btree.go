@@ -41,12 +41,12 @@ type btreeSearch struct {
 	used, proven []int
 }
 
-func (t *table) searchBTree(index *catalog.Index, conditions []*expr.Expr) (*btreeSearch, error) {
+func (t *table) searchBTree(index *catalog.Index, conditions []*expr.Expr) (s btreeSearch, err error) {
 	tree, err := index.BTree()
 	if err != nil {
-		return nil, err
+		return s, err
 	}
-	s := &btreeSearch{tree: tree}
+	s.tree = tree
 	for i, column := range tree.Columns {
 		key, m := t.indexKey(index, i, column.Type, column.Compare), match{keys: keyset.All()}
 		if key != nil {
@@ -123,7 +123,7 @@ func (t *table) btreePaths(index *catalog.Index, conditions []*expr.Expr) ([]*pa
 	if err != nil || len(s.used) == 0 {
 		return nil, err
 	}
-	found, cost := t.estimateBTree(index, s)
+	found, cost := t.estimateBTree(index, &s)
 	correlation := 0.0
 	if !s.wanted[0].IsAll() {
 		correlation = t.distribution(s.keys[0].slot).correlation()

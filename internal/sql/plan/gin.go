@@ -15,9 +15,9 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 	}
 	add := func(query gin.Query, used, proven []int) error {
 		step := &Step{}
-		bitmap, share, err := t.ginBitmap(inverted, query, step)
+		bitmap, share, err := t.ginBitmap(index, inverted, query, step)
 		if err == nil {
-			bitmap.Index, bitmap.Conditions, step.Rows = index, pick(conditions, used), share*t.rows
+			bitmap.Conditions, step.Rows = pick(conditions, used), share*t.rows
 			paths = append(paths, &path{bitmap, share, t.pageShare(share, 0), used, proven})
 		}
 		return err
@@ -71,8 +71,8 @@ func (t *table) ginQuery(inverted *gin.Index, index *catalog.Index, column int, 
 }
 
 // ginBitmap turns a query's tree into bitmaps. It adds their cost to step, and returns the share of the rows found.
-func (t *table) ginBitmap(inverted *gin.Index, query gin.Query, step *Step) (*Bitmap, float64, error) {
-	b := &Bitmap{Step: step, All: query.All}
+func (t *table) ginBitmap(index *catalog.Index, inverted *gin.Index, query gin.Query, step *Step) (*Bitmap, float64, error) {
+	b := &Bitmap{Step: step, All: query.All, Index: index}
 	if query.Probe != nil {
 		tids, err := inverted.Estimate(query.Probe)
 		b.GIN, b.Probe = inverted, query.Probe
@@ -82,7 +82,7 @@ func (t *table) ginBitmap(inverted *gin.Index, query gin.Query, step *Step) (*Bi
 	// The keys of one value tend to occur together, so an AND is taken to be as wide as its narrowest part.
 	share := 0.0
 	for i, part := range query.Children {
-		child, partShare, err := t.ginBitmap(inverted, part, step)
+		child, partShare, err := t.ginBitmap(index, inverted, part, step)
 		if err != nil {
 			return nil, 0, err
 		}

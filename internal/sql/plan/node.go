@@ -87,7 +87,7 @@ type Bitmap struct {
 	All      bool
 	Children []*Bitmap
 
-	// Index and Conditions are set on the top node of each index's search.
+	// Index is set on every node of one index's search, and Conditions on the top one.
 	Index      *catalog.Index
 	Conditions []*expr.Expr
 

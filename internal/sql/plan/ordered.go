@@ -62,7 +62,7 @@ func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wan
 		for _, index := range t.indexes {
 			candidate, err := t.orderedScan(index, conditions, order, leaf.Rows)
 			if err != nil {
-				return nil, WithoutIndexHint(err)
+				return nil, InIndex(index, err)
 			}
 			if candidate != nil && (best == nil || candidate.Cost < best.Cost) {
 				best = candidate
@@ -93,7 +93,7 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 	if !gives || len(order.keys)+len(s.used) == 0 {
 		return nil, nil
 	}
-	found, cost := t.estimateBTree(index, s)
+	found, cost := t.estimateBTree(index, &s)
 	cost += found * t.rows * orderedRowCost
 	if limit := float64(order.limit); order.limit != NoLimit && limit < passing {
 		cost, passing = descentCost+cost*limit/passing, limit

@@ -13,9 +13,12 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
-// table is one relation while its scan is planned.
+// table is the relation whose scan is being planned. One serves all partitions in turn.
 type table struct {
 	*planner
+	// mentioned has the slots that the conditions read.
+	mentioned []int
+
 	relation *catalog.Relation
 	heap     *heap.Table
 	// columns has the relation's own column for each slot.
@@ -30,9 +33,10 @@ func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrd
 	if slices.ContainsFunc(conditions, isConstant) {
 		return s, nil // True ones were dropped, so no row can pass.
 	}
+	t := &table{planner: p, mentioned: expr.Slots(conditions...)}
+	s.Leaves = make([]*Leaf, 0, len(p.query.From.Members))
 	for _, relation := range p.query.From.Members {
-		t, err := p.openTable(relation, len(conditions)+len(orders) > 0)
-		if err != nil {
+		if err := t.open(relation, len(conditions)+len(orders) > 0); err != nil {
 			return nil, err
 		}
 		leaves, err := t.cheapest(conditions, orders)
@@ -46,19 +50,19 @@ func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrd
 	return s, nil
 }
 
-func (p *planner) openTable(relation *catalog.Relation, withIndexes bool) (t *table, err error) {
-	t = &table{planner: p, relation: relation}
+func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
+	t.relation, t.columns, t.indexes, t.passedOver = relation, t.columns[:0], t.indexes[:0], nil
 	if t.heap, err = relation.Heap(); err != nil {
-		return nil, err
+		return err
 	}
 	// A child's columns have the parent's names, but numbers of their own.
-	for _, wanted := range p.query.From.Columns {
+	for _, wanted := range t.query.From.Columns {
 		own, err := relation.Column(wanted.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if own == nil || own.Type != wanted.Type || own.Virtual {
-			return nil, sqlstate.Unsupported("column %q of %q, which differs from its parent's,", wanted.Name, relation.Name)
+			return sqlstate.Unsupported("column %q of %q, which differs from its parent's,", wanted.Name, relation.Name)
 		}
 		t.columns = append(t.columns, own)
 	}
@@ -68,11 +72,11 @@ func (p *planner) openTable(relation *catalog.Relation, withIndexes bool) (t *ta
 		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
 	}
 	if blocks < relation.EstimatedPages {
-		p.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
+		t.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
 			relation.QualifiedName(), blocks, relation.EstimatedPages).WithHint("Compare the size of its files with the original's."))
 	}
-	if !withIndexes || !p.EnableBitmapScan && !p.EnableIndexScan {
-		return t, nil
+	if !withIndexes || !t.EnableBitmapScan && !t.EnableIndexScan {
+		return nil
 	}
 	indexes, err := relation.Indexes()
 	for _, index := range indexes {
@@ -82,7 +86,7 @@ func (p *planner) openTable(relation *catalog.Relation, withIndexes bool) (t *ta
 			t.indexes = append(t.indexes, index)
 		}
 	}
-	return t, err
+	return err
 }
 
 func (t *table) passOver(index *catalog.Index, reason string) {
@@ -199,8 +203,11 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 			return nil, err
 		}
 		if path != nil && t.totalCost(path) < best.Cost {
-			best = t.newLeaf(min(share, path.rowShare)*t.rows, t.totalCost(path), true)
-			best.Bitmap, best.Proven = path.bitmap, marks(path.proven, len(conditions))
+			*best = Leaf{
+				Step:     Step{min(share, path.rowShare) * t.rows, t.totalCost(path)},
+				Relation: t.relation, Table: t.heap, Columns: best.Columns,
+				Bitmap: path.bitmap, Proven: marks(path.proven, len(conditions)),
+			}
 		}
 	}
 	leaves, err := t.orderedInstead(best, conditions, orders)
