@@ -20,6 +20,7 @@ type client struct {
 }
 
 func newClient(b *testing.B, engine *conn.Engine, settings string) client {
+	conn.TuneCollector()
 	c, err := engine.Connect("postgres")
 	must(b, err)
 	b.Cleanup(c.Close)

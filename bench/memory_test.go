@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,24 +38,58 @@ func BenchmarkStream(b *testing.B) {
 	}
 }
 
+// BenchmarkExternalSort sorts 2.5 GB of rows with little memory.
+func BenchmarkExternalSort(b *testing.B) {
+	const sort = "SELECT *, repeat('x', 110) FROM t ORDER BY v, id"
+	start := time.Now()
+	peak := peakAnonymousMB(b, pgsift(dataDir(b), "--format=copy", "-c", "SET work_mem = '4MB'", "-c", sort), 5*time.Millisecond)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(time.Since(start).Seconds(), "s")
+	b.ReportMetric(peak, "anon-MB")
+}
+
+// BenchmarkIdleMemory gives what the process holds just after some large queries, and ten seconds later.
+func BenchmarkIdleMemory(b *testing.B) {
+	cmd := pgsift(dataDir(b), "--format=copy")
+	input, err := cmd.StdinPipe()
+	must(b, err)
+	output, err := cmd.StdoutPipe()
+	must(b, err)
+	must(b, cmd.Start())
+	_, err = fmt.Fprintf(input, "SET work_mem = '%s'; SELECT id FROM t GROUP BY id HAVING count(*) > 1; %s", workMem, expand(b, "sort-32", 1))
+	must(b, err)
+	_, err = bufio.NewReader(output).ReadString('\n')
+	must(b, err)
+	busy, _ := anonymousMB(b, cmd)
+	time.Sleep(10 * time.Second)
+	idle, _ := anonymousMB(b, cmd)
+	must(b, errors.Join(input.Close(), cmd.Wait()))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(busy, "after-MB")
+	b.ReportMetric(idle, "idle-MB")
+}
+
 // peakAnonymousMB runs a command and samples its memory. The peak that Linux
 // keeps itself is no use: it counts the pages of mapped files.
 func peakAnonymousMB(b *testing.B, cmd *exec.Cmd, interval time.Duration) float64 {
 	cmd.Stderr = os.Stderr
 	must(b, cmd.Start())
-	var peakKB int
-	for ; ; time.Sleep(interval) {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-		must(b, err)
-		_, field, alive := bytes.Cut(status, []byte("RssAnon:"))
-		if !alive {
-			break
-		}
-		var kB int
-		_, err = fmt.Sscan(string(field), &kB)
-		must(b, err)
-		peakKB = max(peakKB, kB)
+	var peak float64
+	for now, alive := 0.0, true; alive; now, alive = anonymousMB(b, cmd) {
+		peak = max(peak, now)
+		time.Sleep(interval)
 	}
 	must(b, cmd.Wait())
-	return float64(peakKB) / 1024
+	return peak
+}
+
+func anonymousMB(b *testing.B, cmd *exec.Cmd) (mb float64, alive bool) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	must(b, err)
+	_, field, alive := bytes.Cut(status, []byte("RssAnon:"))
+	if alive {
+		_, err = fmt.Sscan(string(field), &mb)
+		must(b, err)
+	}
+	return mb / 1024, alive
 }

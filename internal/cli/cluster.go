@@ -76,6 +76,7 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(err)
 	}
+	conn.TuneCollector()
 	engine, err := conn.NewEngine(src)
 	if err != nil {
 		return reported(errors.Join(err, src.Close()))

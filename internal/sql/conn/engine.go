@@ -4,6 +4,7 @@ package conn
 
 import (
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +22,16 @@ const (
 	// retainByWorkMem is the pool_retain that follows work_mem.
 	retainByWorkMem = -1
 )
+
+// TuneCollector sets Go's collector for a process that runs an Engine, unless
+// GOGC does. The Go heap holds little but plans, and at the default target the
+// runtime keeps giving a few megabytes back and faulting them in again.
+func TuneCollector() {
+	const defaultPercent, percent = 100, 200
+	if chosen := debug.SetGCPercent(percent); chosen != defaultPercent {
+		debug.SetGCPercent(chosen)
+	}
+}
 
 // Engine is an open cluster, with the memory and cores that its connections share.
 type Engine struct {
