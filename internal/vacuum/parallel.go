@@ -68,6 +68,9 @@ func (s *sweep) visitChunk(ctx context.Context, visit func(block uint32, p *page
 	if first%readAheadBlocks == 0 && blocks > chunkBlocks && s.pages.DiskWaits() != s.diskWaits {
 		s.pages.ReadAhead(uint32(first), uint32(min(first+2*readAheadBlocks, blocks)))
 	}
+	if first > 0 && first < blocks && first%page.SegmentBlocks == 0 {
+		s.pages.Release(uint32(first/page.SegmentBlocks) - 1)
+	}
 	end := uint32(min(first+chunkBlocks, blocks))
 	for block := uint32(first); block < end; block++ {
 		if block+1 < end {
