@@ -3,7 +3,8 @@
 //
 // Everything loads on first use and never changes, so all connections share it.
 // Catalogs are read by scanning their heaps, so that a damaged catalog index
-// costs nothing. Every method may touch mapped pages: call under source.Guard.
+// costs nothing: an index only serves as proof that a heap has lost pages.
+// Every method may touch mapped pages: call under source.Guard.
 package catalog
 
 import (
@@ -40,12 +41,10 @@ func Open(src source.Source, pool *memctx.Pool) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Source: src, Log: log, pool: pool}
-	global := source.Locator{Tablespace: source.GlobalTablespace}
-	if c.sharedFiles, err = c.readRelationMap(global); err != nil {
+	if c.sharedFiles, err = c.readRelationMap(source.Locator{Tablespace: source.GlobalTablespace}); err != nil {
 		return nil, err
 	}
-	global.File = c.sharedFiles[pgDatabase]
-	table, err := c.openCatalog(global, src.Control().Release.Database)
+	table, err := (&Database{cluster: c}).openMapped(pgDatabase, "pg_database", src.Control().Release.Database)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,9 @@ const (
 	utf8     = 6
 )
 
+// bootstrapSuperuser is the OID of the role that made the cluster.
+const bootstrapSuperuser = 10
+
 // DefaultCollation is the OID that stands for a database's own collation.
 const DefaultCollation types.OID = 100
 
@@ -162,6 +165,5 @@ func (d *Database) Roles() (map[types.OID]string, error) {
 
 // Superuser returns the name of the role that made the cluster, as which pgsift acts.
 func (d *Database) Superuser() (string, error) {
-	const bootstrapSuperuser = 10
 	return lookup(d, pgAuthID, bootstrapSuperuser, func(r *row) (string, error) { return r.Name("rolname"), nil })
 }

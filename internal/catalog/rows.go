@@ -46,23 +46,21 @@ type catalogTable struct {
 	toast   heap.Toast
 }
 
-func (c *Cluster) openCatalog(at source.Locator, columns []version.Column) (*catalogTable, error) {
-	pages, err := c.openHeap(at)
-	return &catalogTable{cluster: c, pages: pages, layout: catalogrow.NewLayout(columns)}, err
-}
-
-// openHeap returns the pages of a table, unless it has visibly lost some.
-func (c *Cluster) openHeap(at source.Locator) (*source.Relation, error) {
-	pages, err := c.Source.Relation(at)
+// openCatalog opens a catalog with the given columns. Its primary key may be nil.
+func (r *Relation) openCatalog(columns []version.Column, primaryKey *Relation) (*catalogTable, error) {
+	pages, err := r.openWithinMap()
 	if err != nil {
 		return nil, err
 	}
-	at.Fork = source.VisibilityFork
-	// A table needs no visibility map, so one that cannot be read proves nothing.
-	if visibility, err := c.Source.Relation(at); err == nil {
-		return pages, heap.CheckLength(pages, visibility)
-	}
-	return pages, nil
+	table := &catalogTable{cluster: r.db.cluster, pages: pages, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}
+	return table, checkCatalog(pages, primaryKey)
+}
+
+// openMapped opens a catalog that must be read before pg_class can describe it.
+func (d *Database) openMapped(oid types.OID, name string, columns []version.Column) (*catalogTable, error) {
+	shared := oid == pgDatabase
+	table := &Relation{OID: oid, Name: name, SchemaOID: SystemSchema, Kind: OrdinaryTable, db: d, shared: shared}
+	return table.openCatalog(columns, &Relation{OID: primaryKeys[oid], Kind: OrdinaryIndex, db: d, shared: shared})
 }
 
 // entry is a live tuple of a catalog, not yet decoded.
@@ -211,12 +209,11 @@ func (d *Database) lacks(catalog, object types.OID) error {
 func (d *Database) catalog(oid types.OID) (*catalogTable, error) {
 	return d.catalogs.get(oid, func() (*catalogTable, error) {
 		release := d.cluster.Source.Control().Release
-		if known := map[types.OID][]version.Column{pgClass: release.Class, pgAttribute: release.Attribute}[oid]; known != nil {
-			at, err := (&Relation{OID: oid, db: d}).locator()
-			if err != nil {
-				return nil, err
-			}
-			return d.cluster.openCatalog(at, known)
+		switch oid {
+		case pgClass:
+			return d.openMapped(oid, "pg_class", release.Class)
+		case pgAttribute:
+			return d.openMapped(oid, "pg_attribute", release.Attribute)
 		}
 		relation, err := d.existingRelation(oid)
 		if err != nil {
@@ -235,11 +232,9 @@ func (r *Relation) openAsCatalog() (*catalogTable, error) {
 	for i, a := range attributes {
 		columns[i] = version.Column{Name: a.Name, Layout: a.Layout}
 	}
-	at, err := r.locator()
+	primaryKey, err := r.db.Relation(primaryKeys[r.OID])
 	if err != nil {
 		return nil, err
 	}
-	table, err := r.db.cluster.openCatalog(at, columns)
-	table.toast = r.lazyToast()
-	return table, err
+	return r.openCatalog(columns, primaryKey)
 }

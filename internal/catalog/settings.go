@@ -15,8 +15,8 @@ import (
 const maxConfigFiles = 1000
 
 // Settings returns the settings that a connection to the database starts with,
-// later ones overriding earlier: those of the configuration files inside the
-// data directory, then those of ALTER ROLE ALL and ALTER DATABASE.
+// in the order in which they apply: those of the configuration files inside the
+// data directory, then those that ALTER DATABASE and ALTER ROLE give the superuser.
 func (d *Database) Settings() ([]conffile.Setting, error) {
 	reader := configReader{src: d.cluster.Source}
 	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf"} {
@@ -24,16 +24,16 @@ func (d *Database) Settings() ([]conffile.Setting, error) {
 			return nil, err
 		}
 	}
-	settings := reader.settings
-	for _, database := range []types.OID{0, d.OID} {
-		err := d.eachWith(pgDBRoleSetting, "setdatabase", database, func(r *row) error {
-			if r.oid("setrole") != 0 {
+	var altered []conffile.Setting
+	for _, scope := range []struct{ database, role types.OID }{{0, 0}, {d.OID, 0}, {0, bootstrapSuperuser}, {d.OID, bootstrapSuperuser}} {
+		err := d.eachWith(pgDBRoleSetting, "setdatabase", scope.database, func(r *row) error {
+			if r.oid("setrole") != scope.role {
 				return nil
 			}
 			assignments, err := d.textArray(r, "setconfig")
 			for _, assignment := range assignments {
 				name, value, _ := strings.Cut(assignment, "=")
-				settings = append(settings, conffile.Setting{Name: strings.ToLower(name), Value: value})
+				altered = append(altered, conffile.Setting{Name: strings.ToLower(name), Value: value, Spelling: name})
 			}
 			return err
 		})
@@ -41,7 +41,24 @@ func (d *Database) Settings() ([]conffile.Setting, error) {
 			return nil, err
 		}
 	}
-	return settings, nil
+	return append(lastOfEach(reader.settings), lastOfEach(altered)...), nil
+}
+
+// lastOfEach drops overridden settings. Applying one would show, since a value
+// of DateStyle may set only half of it. A server does apply those that are
+// spelled in another letter case.
+func lastOfEach(settings []conffile.Setting) []conffile.Setting {
+	last := map[string]int{}
+	for i, setting := range settings {
+		last[setting.Spelling] = i
+	}
+	var kept []conffile.Setting
+	for i, setting := range settings {
+		if last[setting.Spelling] == i {
+			kept = append(kept, setting)
+		}
+	}
+	return kept
 }
 
 type configReader struct {
@@ -60,7 +77,7 @@ func (c *configReader) read(name string) error {
 		return err
 	}
 	for _, setting := range conffile.Parse(string(text)) {
-		if !strings.HasPrefix(setting.Name, "include") {
+		if setting.Name != "include" && setting.Name != "include_if_exists" && setting.Name != "include_dir" {
 			c.settings = append(c.settings, setting)
 			continue
 		}

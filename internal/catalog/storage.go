@@ -30,9 +30,37 @@ func (r *Relation) locator() (source.Locator, error) {
 		}
 	}
 	if at.File = cmp.Or(at.File, files[uint32(r.OID)]); at.File == 0 {
-		return at, d.lacks(pgClass, r.OID)
+		return at, sqlstate.Corrupt("neither pg_class nor a relation map gives the file of relation %d", r.OID).WithHint(source.RestoreHint)
 	}
 	return at, nil
+}
+
+func (r *Relation) fork(fork source.Fork) (*source.Relation, error) {
+	at, err := r.locator()
+	if err != nil {
+		return nil, err
+	}
+	at.Fork = fork
+	return r.db.cluster.Source.Relation(at)
+}
+
+// open returns the pages of the main fork, whose errors name the relation.
+func (r *Relation) open() (*source.Relation, error) {
+	pages, err := r.fork(source.MainFork)
+	if err != nil {
+		return nil, r.named(err)
+	}
+	pages.SetOwner(r.describe)
+	return pages, nil
+}
+
+// describe names the relation in a message. It reads no catalog for one of the
+// system's own, since that may be the very catalog that is being read.
+func (r *Relation) describe() string {
+	if IsBuiltin(r.OID) {
+		return "the system catalog " + r.Name
+	}
+	return r.Kind.String() + " " + r.QualifiedName()
 }
 
 // HasStorage reports whether the relation has files that pgsift may read.
@@ -54,7 +82,8 @@ func (r *Relation) Size() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return r.db.cluster.Source.RelationSize(at)
+	size, err := r.db.cluster.Source.RelationSize(at)
+	return size, r.named(err)
 }
 
 // Toast returns the relation's TOAST table, or nil.
@@ -105,21 +134,17 @@ func (r *Relation) Heap() (*heap.Table, error) {
 			}
 			table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Type: c.Type, Missing: missing})
 		}
-		at, err := r.locator()
-		if err != nil {
-			return nil, err
-		}
-		table.Pages, err = r.db.cluster.openHeap(at)
-		return table, r.named(err)
+		table.Pages, err = r.openHeap()
+		return table, err
 	})
 }
 
 // named adds the relation's name to an error about its files.
 func (r *Relation) named(err error) error {
-	if err == nil || sqlstate.From(err).Detail != "" {
-		return err
+	if err == nil {
+		return nil
 	}
-	return sqlstate.From(err).WithDetail("It belongs to %s %s.", r.Kind, r.QualifiedName())
+	return source.Owned(err, r.describe())
 }
 
 // lazyToast opens a TOAST table on first use, so that its loss costs only the values in it.

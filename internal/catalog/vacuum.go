@@ -44,11 +44,8 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 	if facts.Indexes, err = r.readyIndexes(); err != nil {
 		return facts, err
 	}
-	at, err := r.locator()
-	if err == nil {
-		facts.Pages, err = r.db.cluster.openHeap(at)
-	}
-	return facts, r.named(err)
+	facts.Pages, err = r.openHeap()
+	return facts, err
 }
 
 func (r *Relation) applyOptions(facts *VacuumFacts) error {

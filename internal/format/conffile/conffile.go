@@ -11,6 +11,8 @@ import (
 type Setting struct {
 	// Name is in lower case.
 	Name, Value string
+	// Spelling is the name as it was written.
+	Spelling string
 }
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
@@ -28,7 +30,7 @@ func Parse(text string) []Setting {
 			continue
 		}
 		if parts := assignment().FindStringSubmatch(line); parts != nil {
-			settings = append(settings, Setting{strings.ToLower(parts[1]), unescape.Replace(parts[2]) + parts[3]})
+			settings = append(settings, Setting{strings.ToLower(parts[1]), unescape.Replace(parts[2]) + parts[3], parts[1]})
 		}
 	}
 	return settings

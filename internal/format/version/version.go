@@ -36,6 +36,9 @@ var supported = []*Release{{
 
 // ByMajor returns the release that the contents of a PG_VERSION file name.
 func ByMajor(major string) (*Release, error) {
+	if major == "" || strings.Trim(major, "0123456789.") != "" {
+		return nil, sqlstate.Corrupt("it holds no version number")
+	}
 	names := make([]string, len(supported))
 	for i, release := range supported {
 		names[i] = strconv.Itoa(release.Major)

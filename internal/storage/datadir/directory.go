@@ -66,7 +66,15 @@ func access[T []byte | []os.DirEntry | int64](d *directory, name string, read fu
 	return result, nil
 }
 
-func (d *directory) ReadFile(name string) ([]byte, error) { return access(d, name, os.ReadFile) }
+func (d *directory) ReadFile(name string) ([]byte, error) { return access(d, name, readFile) }
+
+// readFile reads only regular files: a pipe or a device might never end.
+func readFile(path string) ([]byte, error) {
+	if _, err := fileSize(path); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
 
 func (d *directory) ReadDir(name string) ([]string, error) {
 	entries, err := access(d, name, os.ReadDir)

@@ -17,6 +17,18 @@ type Relation struct {
 	checksums bool
 	// verified has a bit for each page that has passed its checks, which it takes only once.
 	verified []atomic.Uint32
+	owner    atomic.Pointer[func() string]
+}
+
+// SetOwner gives the function that names, in errors, what the pages belong to.
+func (r *Relation) SetOwner(describe func() string) { r.owner.Store(&describe) }
+
+func (r *Relation) corrupt(format string, args ...any) error {
+	err := sqlstate.Corrupt(format, args...).WithHint(RestoreHint)
+	if describe := r.owner.Load(); describe != nil {
+		return Owned(err, (*describe)())
+	}
+	return err
 }
 
 // Blocks returns the number of pages.
@@ -51,8 +63,8 @@ func (r *Relation) Page(block uint32) (*page.Page, error) {
 
 // CutShort returns the error for a block that should exist, but lies past the end.
 func (r *Relation) CutShort(block uint32) error {
-	return sqlstate.Corrupt("file %q is missing or cut short: the relation has %d blocks, but block %d is referred to",
-		r.files.Path(r.names[len(r.names)-1]), r.blocks, block).WithHint(RestoreHint)
+	return r.corrupt("file %q is missing or cut short: the relation has %d blocks, but block %d is referred to",
+		r.files.Path(r.names[len(r.names)-1]), r.blocks, block)
 }
 
 // Damage says in which file and block a decoder found damage. Other errors, and
@@ -62,7 +74,7 @@ func (r *Relation) Damage(block uint32, err error) error {
 		return err
 	}
 	name := r.names[min(int(block/page.SegmentBlocks), len(r.names)-1)]
-	return sqlstate.Corrupt("damage in block %d of file %q: %v", block, r.files.Path(name), err).WithHint(RestoreHint)
+	return r.corrupt("damage in block %d of file %q: %v", block, r.files.Path(name), err)
 }
 
 // DiskWaits returns a count that rises when pages had to come from the disk.

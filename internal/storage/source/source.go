@@ -78,6 +78,14 @@ func InFile(files Files, name string, err error) error {
 	return sqlstate.Corrupt("damaged file %q: %v", files.Path(name), err).WithHint(RestoreHint)
 }
 
+// Owned adds to an error about a file what that belongs to, unless the error has a detail already.
+func Owned(err error, owner string) error {
+	if cause := sqlstate.From(err); cause.Detail == "" {
+		return cause.WithDetail("It belongs to %s.", owner)
+	}
+	return err
+}
+
 // stopped is a cleanly stopped cluster, whose files are whole as they are.
 type stopped struct {
 	Files
@@ -96,7 +104,7 @@ func New(files Files) (Source, error) {
 	}
 	release, err := version.ByMajor(strings.TrimSpace(string(major)))
 	if err != nil {
-		return nil, err
+		return nil, InFile(files, "PG_VERSION", err)
 	}
 	data, err := files.ReadFile(control.Path)
 	if err != nil {

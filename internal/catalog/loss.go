@@ -1,0 +1,100 @@
+package catalog
+
+import (
+	"github.com/pgsift/pgsift/internal/access/btree"
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// A heap that lost whole pages looks like a smaller one. Only other files can
+// prove the loss, and one of those that cannot be read proves nothing.
+
+// openHeap returns the pages of a table, unless it has provably lost some.
+func (r *Relation) openHeap() (*source.Relation, error) {
+	pages, err := r.openWithinMap()
+	if err != nil {
+		return nil, err
+	}
+	return pages, r.checkTableEnd(pages)
+}
+
+// openWithinMap returns the pages of a heap, unless its visibility map marks a block past their end.
+func (r *Relation) openWithinMap() (*source.Relation, error) {
+	pages, err := r.open()
+	if err != nil {
+		return nil, err
+	}
+	if visibility, err := r.fork(source.VisibilityFork); err == nil {
+		return pages, heap.CheckLength(pages, visibility)
+	}
+	return pages, nil
+}
+
+// checkReferences applies check to the heap block of each entry that can be read of a B-tree.
+func checkReferences(index *source.Relation, check func(block uint32) error) error {
+	var scan btree.Scan
+	for err := scan.Start(&btree.Index{Pages: index}, btree.Search{}); err == nil && !scan.Done(); {
+		tids, _ := scan.Next() // A failure ends the scan.
+		for _, at := range tids {
+			if err := check(at.Block()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkTableEnd fails if a table's first B-tree has an entry past the table's
+// end. That reads the whole index, so it is done only for a table that has
+// shrunk, is empty, or ends just where a lost segment would have started.
+func (r *Relation) checkTableEnd(pages *source.Relation) error {
+	end := pages.Blocks()
+	if end >= r.EstimatedPages && end%page.SegmentBlocks != 0 {
+		return nil
+	}
+	indexes, _ := r.Indexes() // Without them there is no proof.
+	for _, index := range indexes {
+		if !index.Valid || index.Method != BTreeMethod || index.Partial {
+			continue
+		}
+		if tree, err := index.open(); err == nil {
+			return checkReferences(tree, func(block uint32) error {
+				if block >= end {
+					return pages.CutShort(block)
+				}
+				return nil
+			})
+		}
+	}
+	return nil
+}
+
+// checkCatalog fails if a catalog's index leads to a page that is absent or
+// wiped. Lost rows would otherwise read as objects that were never made, such
+// as the partitions of a table. The index may be nil.
+func checkCatalog(pages *source.Relation, index *Relation) error {
+	if index == nil {
+		return nil
+	}
+	tree, err := index.open()
+	if err != nil {
+		return nil
+	}
+	return checkReferences(tree, func(block uint32) error {
+		p, err := pages.Page(block)
+		if err == nil && p.IsNew() {
+			return pages.Damage(block, sqlstate.Corrupt("the page is all zeros, but an index has rows in it"))
+		}
+		return err
+	})
+}
+
+// primaryKeys has the index that checkCatalog goes by, for each catalog whose rows decide answers.
+var primaryKeys = map[types.OID]types.OID{
+	pgType: 2703, pgAttribute: 2659, pgProc: 2690, pgClass: 2662, pgAuthID: 2677, pgDatabase: 2672, pgCast: 2660,
+	pgConstraint: 2667, pgIndex: 2679, pgInherits: 2680, pgNamespace: 2685, pgOperator: 2688, pgDBRoleSetting: 2965,
+	pgPartitionedTable: 3351, pgCollation: 3085, pgEnum: 3502,
+}
