@@ -182,10 +182,13 @@ func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error 
 			continue
 		}
 		start := -1
-		for ; index <= f.index; index++ {
-			if bitmap != nil && !attr.Present(bitmap, index) {
-				start = -1
-			} else if start, offset = columns[index].Span(t, offset); offset > len(t) {
+		for index <= f.index {
+			// The rare forms of value take the long way, one at a time.
+			if index, start, offset = stepOver(t, bitmap, columns[:f.index+1], index, offset); index <= f.index {
+				start, offset = columns[index].Span(t, offset)
+				index++
+			}
+			if offset > len(t) {
 				return errOverrun
 			}
 		}
@@ -201,6 +204,27 @@ func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error 
 		}
 	}
 	return nil
+}
+
+// stepOver passes the columns from index on, for as long as their values are
+// NULL, of fixed length or have a one-byte header. It returns the next column, and
+// the span of the last value, whose start is -1 for NULL. It calls nothing, so
+// that its loop stays in registers.
+func stepOver(t, bitmap []byte, columns []Column, index, offset int) (next, start, end int) {
+	for ; uint(index) < uint(len(columns)); index++ {
+		switch layout := columns[index].Layout; {
+		case bitmap != nil && !attr.Present(bitmap, index):
+			start = -1
+		case layout.Length > 0:
+			start = layout.Aligned(offset)
+			offset = start + layout.Length
+		case layout.Length == attr.Varlena && uint(offset) < uint(len(t)) && attr.ShortSize(t[offset]) > 0:
+			start, offset = offset, offset+attr.ShortSize(t[offset])
+		default:
+			return index, start, offset
+		}
+	}
+	return index, start, offset
 }
 
 func (f *field) setMissing(row uint16) {

@@ -64,8 +64,8 @@ func (l Layout) variableSpan(data []byte, start int) (int, int) {
 	switch first := data[start]; {
 	case first == externalHeader:
 		return start, start + externalSize
-	case first&1 == 1:
-		return start, start + int(first>>1)
+	case ShortSize(first) > 0:
+		return start, start + ShortSize(first)
 	case first == 0:
 		start = l.Aligned(start)
 	}
@@ -78,6 +78,9 @@ func (l Layout) variableSpan(data []byte, start int) (int, int) {
 	}
 	return start, start + size
 }
+
+// ShortSize returns the whole size of a varlena that has this one-byte header, or 0 for any other form.
+func ShortSize(first byte) int { return int(first>>1) * int(first&1) }
 
 // Present reports whether a null bitmap marks attribute i, counted from 0, as having a value.
 func Present(bitmap []byte, i int) bool { return bitmap[i>>3]>>(i&7)&1 != 0 }

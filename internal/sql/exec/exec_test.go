@@ -141,8 +141,8 @@ func (c *canceller) Rows(*batch.Batch) error {
 func testFailuresLeakNothing(t *testing.T, cluster *differential.Cluster) {
 	pair := cluster.Connect(t, "postgres")
 	var arms []string
-	for i := range 16 {
-		arms = append(arms, fmt.Sprintf("(a = %d AND g > %d)", i+1, i))
+	for i := range 32 {
+		arms = append(arms, fmt.Sprintf("(a = %d AND g > %d)", 1+i%19, i))
 	}
 	many := "SELECT id FROM churned WHERE " + strings.Join(arms, " OR ")
 	requireFailure := func(err error, code sqlstate.Code) {
@@ -174,7 +174,7 @@ func testFailuresLeakNothing(t *testing.T, cluster *differential.Cluster) {
 	_, err := differential.Query(t.Context(), pair.Ours, strings.Replace(many, "id", "count(*)", 1))
 	requireFailure(err, sqlstate.OutOfMemory)
 	pair.Run(t, "RESET pgsift.memory_limit")
-	if plan := strings.Join(pair.Run(t, "EXPLAIN "+many), "\n"); strings.Count(plan, "Bitmap Index Scan") < 16 {
+	if plan := strings.Join(pair.Run(t, "EXPLAIN "+many), "\n"); strings.Count(plan, "Bitmap Index Scan") < 32 {
 		t.Errorf("the query does not use many bitmaps:\n%s", plan)
 	}
 }

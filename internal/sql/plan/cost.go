@@ -16,7 +16,9 @@ const (
 	sequentialPageCost = 0.4
 	scatteredPageCost  = 0.45
 	scannedRowCost     = 0.006
-	fetchedRowCost     = 0.012
+	// steppedColumnCost is for each column up to one that has no fixed offset.
+	steppedColumnCost = 0.004
+	fetchedRowCost    = 0.012
 	// orderedRowCost is for a row that is fetched alone, with nothing prefetched.
 	orderedRowCost = 0.6
 
@@ -29,7 +31,7 @@ const (
 	callCost      = 0.003
 	hashKeyCost   = 0.01
 	sortRowCost   = 0.04
-	gatherRowCost = 0.05
+	gatherRowCost = 0.02
 
 	// disabledCost makes a method that a setting turns off the last resort.
 	disabledCost = 1e10

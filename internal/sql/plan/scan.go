@@ -218,6 +218,18 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 	return leaves, err
 }
 
+// decodeCost returns what it costs to find the query's columns in one tuple.
+func (t *table) decodeCost() float64 {
+	last := 0
+	for _, c := range t.columns {
+		last = max(last, c.Number)
+	}
+	if slices.ContainsFunc(t.heap.Columns[:last], func(c heap.Column) bool { return c.Length < 0 }) {
+		return float64(last) * steppedColumnCost
+	}
+	return 0
+}
+
 // blockScan reads the blocks that hold some TIDs, which are usually all.
 func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Set) *Leaf {
 	blocks := t.heap.Pages.Blocks()
@@ -243,7 +255,7 @@ func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Se
 		}
 	}
 	rows := t.rows * float64(count) / t.pages
-	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+callCost*float64(min(len(conditions), 1)))
+	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+t.decodeCost()+callCost*float64(min(len(conditions), 1)))
 	leaf := t.newLeaf(rows*share, cost, byTID || t.EnableSeqScan)
 	leaf.Blocks, leaf.ByTID = ranges, byTID
 	return leaf
