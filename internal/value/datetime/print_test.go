@@ -10,7 +10,7 @@ import (
 )
 
 var testZones = []string{
-	"UTC", "america/new_york", "Europe/London", "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Apia",
+	"UTC", "america/new_york", "Europe/London", "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Apia", "Pacific/Norfolk",
 	"America/Sao_Paulo", "Europe/Amsterdam", "UTC+3", "-3.5", "<+03>-03", "CET-1CEST,M3.5.0,M10.5.0/3",
 }
 

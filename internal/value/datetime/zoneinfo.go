@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,8 +87,37 @@ func readZoneFile(dir, text string) *time.Location {
 	if err != nil {
 		return nil
 	}
+	mergeIdleTransitions(data)
 	rules, _ := time.LoadLocationFromTZData(name, data)
 	return rules
+}
+
+// mergeIdleTransitions moves the transitions that end a TZif file (RFC 8536) and change
+// nothing back to the last that does. PostgreSQL applies the file's yearly rule from that one on.
+func mergeIdleTransitions(data []byte) {
+	const countsAt, transitionsAt, headerSize, timeSize = 20, 32, 44, 8
+	if len(data) < headerSize || data[4] < '2' {
+		return
+	}
+	// The first block, with 32-bit times, is only skipped. These are the sizes of what its header counts.
+	start := int64(headerSize)
+	for i, size := range [...]int64{1, 1, 8, 5, 6, 1} {
+		start += size * int64(binary.BigEndian.Uint32(data[countsAt+4*i:]))
+	}
+	if start+headerSize > int64(len(data)) {
+		return
+	}
+	count, times := int64(binary.BigEndian.Uint32(data[start+transitionsAt:])), data[start+headerSize:]
+	if count*(timeSize+1) > int64(len(times)) {
+		return
+	}
+	kinds, last := times[count*timeSize:], count-1
+	for last > 0 && kinds[last] == kinds[last-1] {
+		last--
+	}
+	for i := last + 1; i < count; i++ {
+		copy(times[i*timeSize:], times[last*timeSize:][:timeSize])
+	}
 }
 
 func capitalized(lower string) string {
