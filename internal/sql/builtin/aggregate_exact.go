@@ -37,7 +37,8 @@ func (r *registry) addExactStatistics() {
 	for _, s := range statistics {
 		aggregate := Aggregate{
 			Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
-				return &exactAccumulator{counter: newCounter(mem), statistic: s, input: site.Args[0].Kind}, nil
+				empty := exactSums{mem: mem}
+				return &exactAccumulator{counter: newCounter(mem), statistic: s, input: site.Args[0].Kind, sums: empty, squares: empty}, nil
 			},
 			Mergeable: alwaysMergeable,
 		}
@@ -48,15 +49,20 @@ func (r *registry) addExactStatistics() {
 }
 
 // exactSums holds a sum for each group: a 64-bit coefficient with a scale, and
-// for the few that outgrow it or are not finite, a Number on the Go heap as well.
+// for the few that outgrow it or are not finite, a packed Number as well.
 type exactSums struct {
 	coefficients []int64
 	scales       []int32
-	spilled      map[int32]numeric.Number
+	spilled      groupStrings
+
+	mem    *memctx.Context
+	buffer []byte
+	// err is the first failure to spill. It is kept so that the loops that add need no check.
+	err error
 }
 
-func (s *exactSums) grow(mem *memctx.Context, n int) error {
-	return cmp.Or(growTo(mem, &s.coefficients, n), growTo(mem, &s.scales, n))
+func (s *exactSums) grow(n int) error {
+	return cmp.Or(growTo(s.mem, &s.coefficients, n), growTo(s.mem, &s.scales, n))
 }
 
 // addCoefficient adds at the group's own scale, unless that overflows.
@@ -77,17 +83,15 @@ func (s *exactSums) add(group int32, n numeric.Number) {
 	sum := numeric.Decimal(s.coefficients[group], s.scales[group]).Add(n)
 	v, scale, ok := sum.Parts()
 	if !ok {
-		if s.spilled == nil {
-			s.spilled = make(map[int32]numeric.Number)
-		}
-		s.spilled[group] = s.spilled[group].Add(sum)
+		s.buffer = numeric.Unpack(s.spilled.get(group)).Add(sum).AppendPacked(s.buffer[:0])
+		s.err = cmp.Or(s.err, s.spilled.write(s.mem, group, 0, s.buffer))
 		v, scale = 0, 0
 	}
 	s.coefficients[group], s.scales[group] = v, scale
 }
 
 func (s *exactSums) total(group int) numeric.Number {
-	return numeric.Decimal(s.coefficients[group], s.scales[group]).Add(s.spilled[int32(group)])
+	return numeric.Decimal(s.coefficients[group], s.scales[group]).Add(numeric.Unpack(s.spilled.get(int32(group))))
 }
 
 // exactAccumulator computes the statistics of integers and numerics.
@@ -100,11 +104,11 @@ type exactAccumulator struct {
 
 func (a *exactAccumulator) Grow(n int) error {
 	if a.statistic.spread {
-		if err := a.squares.grow(a.mem, n); err != nil {
+		if err := a.squares.grow(n); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(a.counter.Grow(n), a.sums.grow(a.mem, n))
+	return cmp.Or(a.counter.Grow(n), a.sums.grow(n))
 }
 
 func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
@@ -128,7 +132,7 @@ func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 		low, high := sumHalves(v.Words, rows)
 		a.sums.add(0, numeric.Int(high).Mul(numeric.Int(1<<32)).Add(numeric.Int(low)))
 	}
-	return nil
+	return cmp.Or(a.sums.err, a.squares.err)
 }
 
 // sumHalves returns a batch's sum as low + high<<32. Neither part can overflow.
@@ -166,7 +170,7 @@ func (a *exactAccumulator) Merge(other Accumulator, first int, groups []int32) e
 			a.squares.add(group, from.squares.total(first+i))
 		}
 	}
-	return a.counter.Merge(&from.counter, first, groups)
+	return cmp.Or(a.sums.err, a.squares.err, a.counter.Merge(&from.counter, first, groups))
 }
 
 func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {

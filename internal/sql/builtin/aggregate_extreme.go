@@ -63,30 +63,19 @@ func (a *floatExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, gro
 // bytesResults holds a string in mem for each group. It is nil until the group has had a value.
 type bytesResults struct {
 	groupState
-	values [][]byte
+	values groupStrings
 }
 
-func (a *bytesResults) Grow(n int) error {
-	a.values = append(a.values, make([][]byte, max(n-len(a.values), 0))...)
-	return nil
-}
+// Grow takes the memory at once, so that it counts towards work_mem before any group has a value.
+func (a *bytesResults) Grow(n int) error { return growTo(a.mem, &a.values.places, n*placeSize) }
 
-// write replaces a group's string from an offset on.
 func (a *bytesResults) write(group int32, offset int, data []byte) error {
-	end := offset + len(data)
-	// At least one byte is asked for, so that an empty string is not nil.
-	value, err := memctx.Extend(a.mem, a.values[group], max(end, 1))
-	if err != nil {
-		return err
-	}
-	copy(value[offset:], data)
-	a.values[group] = value[:end]
-	return nil
+	return a.values.write(a.mem, group, offset, data)
 }
 
 func (a *bytesResults) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
-	for i, value := range a.values[first : first+n] {
-		if value == nil {
+	for i := range n {
+		if value := a.values.get(int32(first + i)); value == nil {
 			out.SetNull(uint16(i))
 		} else if out.Bytes[i], err = mem.Clone(value); err != nil {
 			return err
@@ -115,7 +104,7 @@ func bytesExtreme(replaces Outcomes) Aggregate {
 }
 
 func (a *bytesExtremeAccumulator) take(group int32, value []byte) error {
-	kept := a.values[group]
+	kept := a.values.get(group)
 	if kept != nil && !a.replaces.include(a.compare(types.Datum{Bytes: value}, types.Datum{Bytes: kept})) {
 		return nil
 	}
@@ -132,7 +121,9 @@ func (a *bytesExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, gro
 }
 
 func (a *bytesExtremeAccumulator) Merge(other Accumulator, first int, groups []int32) error {
-	for i, value := range other.(*bytesExtremeAccumulator).values[first : first+len(groups)] {
+	from := other.(*bytesExtremeAccumulator)
+	for i := range groups {
+		value := from.values.get(int32(first + i))
 		if value == nil {
 			continue
 		}

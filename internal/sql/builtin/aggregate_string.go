@@ -26,7 +26,7 @@ func (a *stringAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []
 	values, delimiters := args[0], args[1]
 	for _, row := range a.notNull(values, rows) {
 		group := groupOf(groups, row)
-		if a.values[group] != nil && !delimiters.IsNull(row) {
+		if a.values.get(group) != nil && !delimiters.IsNull(row) {
 			if err := a.extend(group, delimiters.Bytes[row]); err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func (a *stringAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []
 }
 
 func (a *stringAccumulator) extend(group int32, data []byte) error {
-	length := len(a.values[group])
+	length := len(a.values.get(group))
 	if length+len(data) > maxValueSize {
 		return errValueTooLarge
 	}

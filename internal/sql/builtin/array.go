@@ -37,6 +37,8 @@ func (r *registry) addArrays() {
 	r.add("array_prepend(anycompatible,anycompatiblearray)", arrayExtension(1, 0))
 	r.add("array_cat(anycompatiblearray,anycompatiblearray)", Function{Prepare: prepareArrayCat})
 
+	r.add("array_remove(anycompatiblearray,anycompatible)", Function{Prepare: prepareArrayRemove})
+
 	r.addArraySearches()
 	r.addArrayText()
 	r.addArrayAggregates()

@@ -52,10 +52,11 @@ func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 			a.buffer = append(binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row]))), v.Bytes[row]...)
 		}
 		group := groupOf(groups, row)
-		if len(a.values[group])+len(a.buffer) > maxValueSize {
+		length := len(a.values.get(group))
+		if length+len(a.buffer) > maxValueSize {
 			return errValueTooLarge
 		}
-		if err := a.write(group, len(a.values[group]), a.buffer); err != nil {
+		if err := a.write(group, length, a.buffer); err != nil {
 			return err
 		}
 	}
@@ -63,7 +64,8 @@ func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 }
 
 func (a *arrayAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
-	for i, log := range a.values[first : first+n] {
+	for i := range n {
+		log := a.values.get(int32(first + i))
 		if log == nil {
 			out.SetNull(uint16(i))
 			continue

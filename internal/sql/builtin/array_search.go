@@ -140,6 +140,32 @@ func (find elementFinder) position(array *arrayArgument, args []*batch.Vector, r
 	return lower + skipped + int64(found), nil
 }
 
+func prepareArrayRemove(site *Site) (Kernel, error) {
+	find, err := newElementFinder(site)
+	array := arrayArgument{arrayType: site.Args[0]}
+	var kept []types.Element
+	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		switch err := array.loadRow(args[0], row); {
+		case err != nil:
+			return nil, err
+		case args[0].IsNull(row):
+			return nil, errNull
+		case len(array.dims) == 0:
+			return append(dst, array.source...), nil
+		case len(array.dims) > 1:
+			return nil, sqlstate.Unsupported("removing elements from multidimensional arrays")
+		}
+		unwanted := elementAt(args[1], row)
+		kept = kept[:0]
+		for i, e := range array.elements {
+			if e.Null != unwanted.Null || !e.Null && find(array.elements[i:i+1], unwanted.Datum) < 0 {
+				kept = append(kept, e)
+			}
+		}
+		return site.Result.AppendArray(dst, []types.Dimension{{Length: int32(len(kept)), Lower: array.dims[0].Lower}}, kept)
+	}), err
+}
+
 func firstNull(elements []types.Element) int {
 	return slices.IndexFunc(elements, func(e types.Element) bool { return e.Null })
 }

@@ -3,6 +3,7 @@ package builtin
 import (
 	"bytes"
 	"crypto/md5"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"math"
@@ -21,6 +22,11 @@ func (r *registry) addEncodings() {
 	})
 	r.add("md5(text)", digest)
 	r.add("md5(bytea)", digest)
+	r.add("sha256(bytea)", build1(func(dst, data []byte) ([]byte, error) {
+		sum := sha256.Sum256(data)
+		return append(dst, sum[:]...), nil
+	}))
+	r.add("decode(text,text)", build2(appendDecoded))
 	r.add("encode(bytea,text)", build2(appendEncoded))
 	r.add("to_hex(int4)", build1(func(dst []byte, v int64) ([]byte, error) { return strconv.AppendUint(dst, uint64(uint32(v)), 16), nil }))
 	r.add("to_hex(int8)", build1(func(dst []byte, v int64) ([]byte, error) { return strconv.AppendUint(dst, uint64(v), 16), nil }))
@@ -42,6 +48,22 @@ func appendEncoded(dst, data, format []byte) ([]byte, error) {
 		return appendEscaped(dst, data), nil
 	}
 	return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, `unrecognized encoding: "%s"`, format)
+}
+
+// appendDecoded reads regular text only: decoders differ in which faults they overlook.
+func appendDecoded(dst, text, format []byte) (_ []byte, err error) {
+	switch string(bytes.ToLower(format)) {
+	case "hex":
+		dst, err = hex.AppendDecode(dst, text)
+	case "base64":
+		dst, err = base64.StdEncoding.AppendDecode(dst, text)
+	default:
+		return nil, sqlstate.Unsupported(`decoding the format "%s"`, format).WithHint("Use hex or base64.")
+	}
+	if err != nil {
+		return nil, sqlstate.Unsupported("decoding irregular %s text", format)
+	}
+	return dst, nil
 }
 
 // appendBase64 ends every full line, even the last.

@@ -100,11 +100,18 @@ func (cs charset) compileILike(pattern []byte, c *collation.Collation) (textMatc
 	}, err
 }
 
+func (cs charset) checkEscape(escape []byte) error {
+	if cs.length(escape) > 1 {
+		return sqlstate.Errorf(sqlstate.InvalidEscapeSequence, "invalid escape string").
+			WithHint("Escape string must be empty or one character.")
+	}
+	return nil
+}
+
 // appendBackslashed rewrites a pattern so that its escape character is the backslash.
 func (cs charset) appendBackslashed(dst, pattern, escape []byte) ([]byte, error) {
-	if cs.length(escape) > 1 {
-		return nil, sqlstate.Errorf(sqlstate.InvalidEscapeSequence, "invalid escape string").
-			WithHint("Escape string must be empty or one character.")
+	if err := cs.checkEscape(escape); err != nil {
+		return nil, err
 	}
 	for escaped := false; len(pattern) > 0; {
 		var char []byte

@@ -58,6 +58,10 @@ func TestRandomArguments(t *testing.T) {
 		{"power (float8,float8)", []sampler{short, integersWithin(12)}},
 		{"textlike texticlike (text,text)", []sampler{text, spelled(6, "%", "%", "_", "_", "a", "b", "é", `\`)}},
 		{"textregexeq texticregexeq (text,text)", []sampler{text, regexps}},
+		{"substring (text,text)", []sampler{text, regexps}},
+		{"regexp_replace (text,text,text,text)", []sampler{text, regexps, spelled(3, "x", `\`, "&"), spelled(2, "g", "i")}},
+		{"similar_to_escape (text,text)", []sampler{spelled(7, strings.Split(`a é % _ . ^ $ ( ) [ ] [ab] [:digit:] \ # "`, " ")...), spelled(1, "#", `\`, "é", "%", "[")}},
+		{"overlay (text,text,int4,int4)", []sampler{text, text, integersWithin(7), integersWithin(7)}},
 		{"split_part (text,text,int4)", []sampler{spelled(9, "a", "a", "é"), spelled(2, "a", "é"), integersWithin(4)}},
 	} {
 		words := strings.Fields(c.signatures)

@@ -82,12 +82,18 @@ var oracleArguments = []struct {
 	// numeric(1,0), (4,2), (3,5), (2,-3), (20,0) and (40,20).
 	{regexp.MustCompile(`^numeric\(numeric,`), 1, strings.Fields("-1 65540 262150 196617 133121 1310724 2621464")},
 	{regexp.MustCompile(`^chr\(`), 0, strings.Fields("-1 0 65 127 233 256 8364 55296 128512 1114111 1114112")},
-	{regexp.MustCompile(`^encode\(`), 1, strings.Fields("hex HEX base64 escape rot13")},
+	{regexp.MustCompile(`^decode\(`), 0, []string{"", "6", "6aFF", "6 1", "YQ==", "YR==", "YQ", "YWJj\nYQ==", "YQ==YQ==", "Y\nQ=\n=", "===="}},
+	{regexp.MustCompile(`^substring\(text,text\)`), 1, regexpSamples},
+	{regexp.MustCompile(`^regexp_replace`), 2, []string{"", `<\&>`}},
+	{regexp.MustCompile(`^regexp_replace`), 3, []string{"g", "i", "n"}},
+	{regexp.MustCompile(`^overlay`), 3, strings.Fields("-2147483648 -1 2 2147483647")},
+	{regexp.MustCompile(`^overlay`), 1, []string{"", "é"}},
+	{regexp.MustCompile(`^(en|de)code\(`), 1, strings.Fields("hex HEX base64 escape rot13")},
 	{regexp.MustCompile(`^(numeric_power|pow|power)\(numeric`), 1, strings.Fields("0 1 2 2.00 3 7 -1 -2 -3 0.5 NaN")},
 }
 
 // oracleRefusals matches the signatures that may answer 0A000, for some arguments, where the server does not.
-var oracleRefusals = regexp.MustCompile(`regex|^(dpow|pow|power|numeric_power)\(|^bpchar\(char\)`)
+var oracleRefusals = regexp.MustCompile(`regex|^similar_to_escape\(|^substring\(text,text\)|^(decode|initcap)\(|^(dpow|pow|power|numeric_power)\(|^bpchar\(char\)`)
 
 // oracleCaseMappings matches those that may also refuse where the locale's tables are out of reach.
 var oracleCaseMappings = regexp.MustCompile(`^(lower|upper)\(|icn?like\(`)

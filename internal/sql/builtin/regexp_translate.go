@@ -27,7 +27,8 @@ type regexpTranslator struct {
 
 	out strings.Builder
 	// usesClasses is set if the translation holds only for ASCII text, or in the C locale.
-	usesClasses bool
+	usesClasses    bool
+	captures, lazy bool
 }
 
 func (t *regexpTranslator) take(prefix string) (found bool) {
@@ -49,7 +50,7 @@ func (t *regexpTranslator) translate() bool {
 			}
 			repeatable = false
 		case "(":
-			_ = t.take("(?:") || t.take("(")
+			t.captures = !t.take("(?:") && t.take("(") || t.captures
 			t.out.WriteString("(?:")
 			repeatable = false
 		case ")", ".", "|", "^", "$":
@@ -79,7 +80,7 @@ func (t *regexpTranslator) quantifier() bool {
 		t.out.WriteString(t.rest[:1])
 		t.rest = t.rest[1:]
 	}
-	t.take("?")
+	t.lazy = t.take("?") || t.lazy
 	return true
 }
 

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
 )
 
@@ -16,6 +17,7 @@ func (r *registry) addTextFunctions() {
 	r.addTextSlices()
 	r.add("lower(text)", caseFunction((*collation.Collation).AppendLower))
 	r.add("upper(text)", caseFunction((*collation.Collation).AppendUpper))
+	r.add("initcap(text)", caseFunction((*collation.Collation).AppendCapitalized))
 	r.add("repeat(text,int4)", build2(appendRepeated))
 	r.addForTextAndBytea("reverse", "", func(cs charset) Function { return build1(cs.appendReversed) })
 	r.add("translate(text,text,text)", withCharset(func(cs charset) Function { return build3(cs.appendTranslated) }))
@@ -52,6 +54,11 @@ func (r *registry) addTextSlices() {
 		r.addForTextAndBytea(name, ",int4,int4", func(cs charset) Function { return fn3(cs.substring) })
 		r.addForTextAndBytea(name, ",int4", func(cs charset) Function { return total2(cs.suffixFrom) })
 	}
+	for typeName, choose := range map[string]func(*Site) charset{"text": charsetOf, "bytea": func(*Site) charset { return octets }} {
+		overlay := Function{Prepare: func(site *Site) (Kernel, error) { return buildRows(choose(site).appendOverlaid), nil }}
+		r.add("overlay("+typeName+","+typeName+",int4)", overlay)
+		r.add("overlay("+typeName+","+typeName+",int4,int4)", overlay)
+	}
 	r.add("left(text,int4)", withCharset(func(cs charset) Function { return total2(cs.left) }))
 	r.add("right(text,int4)", withCharset(func(cs charset) Function { return total2(cs.right) }))
 }
@@ -75,6 +82,20 @@ func (cs charset) substring(text []byte, start, count int64) ([]byte, error) {
 	// Positions before the first character use up the count too.
 	head, _ := cs.split(cs.suffixFrom(text, start), count+min(start-1, 0))
 	return head, nil
+}
+
+func (cs charset) appendOverlaid(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	text, inserted, start := args[0].Bytes[row], args[1].Bytes[row], args[2].Words[row]
+	count := cs.length(inserted)
+	if len(args) > 3 {
+		count = args[3].Words[row]
+	}
+	head, err := cs.substring(text, 1, start-1)
+	if err != nil {
+		return nil, err
+	}
+	end, err := int4Width.narrow(start + count)
+	return append(append(append(dst, head...), inserted...), cs.suffixFrom(text, end)...), err
 }
 
 func (cs charset) left(text []byte, n int64) []byte {

@@ -78,6 +78,30 @@ func (c *Collation) AppendUpper(dst, text []byte) ([]byte, error) {
 	return c.appendCase(dst, text, unicode.UpperCase)
 }
 
+// AppendCapitalized appends text with each run of letters and digits begun in
+// upper case and continued in lower, or refuses if the result is not certain.
+func (c *Collation) AppendCapitalized(dst, text []byte) (_ []byte, err error) {
+	if c.spec.Provider != providerLibc && c.spec.Provider != providerBuiltin {
+		return nil, c.refuse("capitalizing words", "ICU has its own idea of a word")
+	}
+	for to := unicode.UpperCase; len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		inWord := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if r >= utf8.RuneSelf && c.cases != asciiCase {
+			if inWord = (r <= 'ſ' || unicode.Is(settled, r)) && unicode.In(r, unicode.Lu, unicode.Ll); !inWord {
+				return nil, c.refuse(`capitalizing words beside "`+string(r)+`"`, "locales differ on whether it is a letter")
+			}
+		}
+		if dst, err = c.appendCase(dst, text[:size], to); err != nil {
+			return nil, err
+		}
+		if text, to = text[size:], unicode.UpperCase; inWord {
+			to = unicode.LowerCase
+		}
+	}
+	return dst, nil
+}
+
 func (c *Collation) appendCase(dst, text []byte, to int) ([]byte, error) {
 	const caseBit = 'a' - 'A'
 	first := byte('A')
