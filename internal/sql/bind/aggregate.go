@@ -20,7 +20,7 @@ func aggregateNotAllowed(clause string) error {
 func (b *binder) withoutAggregates(clause string, node *pg.Node) (*expr.Expr, error) {
 	defer func(outer string) { b.noAggregates = outer }(b.noAggregates)
 	b.noAggregates = clause
-	return b.expr(node)
+	return b.whole(node)
 }
 
 // filter binds WHERE or FILTER, which may be absent.
@@ -37,11 +37,12 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupAggregate(f.Signature)
+	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) })
 	switch {
 	case b.noAggregates != "":
 		return nil, aggregateNotAllowed(b.noAggregates)
-	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) }):
-		return nil, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot be nested")
+	case nested >= 0:
+		return nil, at(args[nested].Position, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot be nested"))
 	case len(args) == 0 && !n.GetAggStar():
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
 	case !built || !catalog.IsBuiltin(f.OID):
@@ -58,13 +59,22 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	if a.Order, err = b.aggregateOrder(a, n.GetAggOrder()); err != nil {
 		return nil, err
 	}
+	for i := 0; a.Distinct && i < len(args); i++ {
+		if err := checkKey(args[i], true); err != nil {
+			return nil, err
+		}
+	}
 	if i := slices.IndexFunc(b.aggregates, func(other *expr.Expr) bool { return sameAggregate(a, other.Aggregate) }); i >= 0 {
 		return b.aggregates[i], nil
+	}
+	if len(b.aggregates) == maxAggregates {
+		return nil, sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement has more than %d different aggregates", maxAggregates).WithHint("Split it into several.")
 	}
 	e, err := b.node(expr.Result, result, args...)
 	if err != nil {
 		return nil, err
 	}
+	b.size.finished += e.Size
 	e = e.WithArgs(nil)
 	e.Aggregate = a
 	b.aggregates = append(b.aggregates, e)
@@ -100,6 +110,15 @@ func sameAggregate(a, b *expr.Aggregate) bool {
 		slices.EqualFunc(a.Order, b.Order, func(x, y expr.SortKey) bool {
 			return x.Descending == y.Descending && x.NullsFirst == y.NullsFirst && expr.Equal(x.Expr, y.Expr)
 		})
+}
+
+// filterEarly adds to WHERE those conditions of HAVING that need no aggregate. PostgreSQL
+// does too, which shows when they tell equal keys apart, or shield an aggregate from a bad row.
+func (b *binder) filterEarly(s *Select) {
+	early := slices.DeleteFunc(s.Having.Conjuncts(), func(e *expr.Expr) bool { return e.Has(expr.Result) })
+	if len(early) > 0 && len(s.GroupBy) > 0 {
+		s.Where = b.condition(expr.And, append(s.Where.Conjuncts(), early...)...)
+	}
 }
 
 // regroup rewrites the expressions that are computed after grouping, to read its output.

@@ -74,8 +74,12 @@ func (b *binder) subscripts(n *pg.A_Indirection) (*expr.Expr, error) {
 	}
 	const maxDimensions = 6
 	switch t := container.Type; {
-	case t.Kind == types.JSONB || t.Kind == types.Name:
-		return nil, sqlstate.Unsupported("subscripting type %s", typeName(t)).WithHint("For jsonb, use the -> operator.")
+	case t.Kind == types.JSONB && sliced:
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "jsonb subscript does not support slices")
+	case t.Kind == types.JSONB:
+		return b.jsonbSubscripts(container, n.GetIndirection())
+	case t.Kind == types.Name:
+		return nil, sqlstate.Unsupported("subscripting type name").WithHint("Use substr.")
 	case t.Element == nil:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", typeName(t))
 	case len(n.GetIndirection()) > maxDimensions:
@@ -121,4 +125,31 @@ func (b *binder) index(node *pg.Node, omitted int64) (*expr.Expr, error) {
 		return nil, err
 	}
 	return b.require("an array subscript", e, b.int4Type)
+}
+
+// jsonbSubscripts binds document[a][b], which is document #> ARRAY[a, b].
+func (b *binder) jsonbSubscripts(document *expr.Expr, steps []*pg.Node) (*expr.Expr, error) {
+	path := make([]*expr.Expr, len(steps))
+	for i, step := range steps {
+		e, err := b.expr(step.GetAIndices().GetUidx())
+		if err != nil {
+			return nil, err
+		}
+		if e.Type.Kind != types.Int2 && e.Type.Kind != types.Int4 {
+			if isText, err := b.canCoerce(e.Type, b.textType, implicitly); err != nil {
+				return nil, err
+			} else if !isText {
+				return nil, at(e.Position, sqlstate.Errorf(sqlstate.DatatypeMismatch, "subscript type %s is not supported", typeName(e.Type)).
+					WithHint("A jsonb subscript must be an integer or text."))
+			}
+		}
+		if path[i], err = b.coerce(e, b.textType, types.NoModifier, explicitly); err != nil {
+			return nil, err
+		}
+	}
+	array, err := b.pack(b.textType, path)
+	if err != nil {
+		return nil, err
+	}
+	return b.operator([]string{"pg_catalog", "#>"}, document, array)
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// MaxSize bounds the nodes of one expression. BETWEEN, CASE and NULLIF repeat an
-// operand, so nesting them could otherwise multiply a short text's work without end.
-const MaxSize = 1 << 20
-
 // Env is what names in a statement refer to.
 type Env struct {
 	DB    *catalog.Database
@@ -36,6 +32,7 @@ type binder struct {
 	defaultCollation                                    *collation.Collation
 
 	from *scope
+	size sizeBudget
 	// aggregates has a Result for each distinct aggregate call so far.
 	aggregates []*expr.Expr
 	// noAggregates names the clause being bound, if aggregates are not allowed in it.
@@ -103,7 +100,7 @@ func (b *binder) qualified(parts []string) (catalog.Path, string, error) {
 	return path, padded[2], err
 }
 
-func typeName(t *types.Type) string { return t.SQLName(types.NoModifier) }
+func typeName(t *types.Type) string { return t.String() }
 
 func typeNames(list []*types.Type) string {
 	names := make([]string, len(list))

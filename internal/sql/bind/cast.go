@@ -61,7 +61,11 @@ func (b *binder) cast(n *pg.TypeCast) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.coerce(e, t, modifier, explicitly)
+	// A literal that cannot be read is itself at fault. Otherwise the cast is.
+	if e.Type == b.unknownType {
+		return b.coerce(e, t, modifier, explicitly)
+	}
+	return b.convert(e, t, modifier, explicitly)
 }
 
 func (b *binder) collate(n *pg.CollateClause) (*expr.Expr, error) {

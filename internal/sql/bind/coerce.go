@@ -106,6 +106,12 @@ func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
 	if err := checkSupported(to); err != nil {
 		return err
 	}
+	if to == b.unknownType {
+		return sqlstate.Unsupported("a cast to type unknown")
+	}
+	if isPlainArray(to) && e.Op == expr.Const && e.Value.Null {
+		return nil
+	}
 	for t := to; t != nil && e.Type != to; t = t.Element {
 		if limited, err := b.DB.HasConstraints(t); err != nil {
 			return err
@@ -176,6 +182,13 @@ func (b *binder) castWith(oid types.OID, e *expr.Expr, to *types.Type, modifier 
 	}
 	args := []*expr.Expr{e, wordConstant(b.int4Type, int64(modifier)), wordConstant(b.boolType, types.BoolDatum(how == explicitly).Word)}
 	args = slices.Clip(args[:min(len(function.Args), len(args))])
+	// A function may return another type with the same stored bits: int2 becomes oid by way of int4.
+	if function.Result.Kind != to.Kind {
+		if e, err = b.call(expr.Function, function, "", function.Result, args); err != nil {
+			return nil, err
+		}
+		return b.node(expr.Relabel, to, e)
+	}
 	cast, err := b.call(expr.Function, function, "", to, args)
 	if err == nil && len(args) > 1 {
 		cast.Modifier = modifier
@@ -262,7 +275,9 @@ func (b *binder) unify(construct string, list []*expr.Expr) ([]*expr.Expr, error
 		return nil, err
 	}
 	if mismatch != nil {
-		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, typeName(chosen), typeName(mismatch))
+		culprit := list[slices.IndexFunc(list, func(e *expr.Expr) bool { return e.Type.Base() == mismatch })]
+		return nil, at(culprit.Position, sqlstate.Errorf(sqlstate.DatatypeMismatch,
+			"%s types %s and %s cannot be matched", construct, typeName(chosen), typeName(mismatch)))
 	}
 	return b.coerceAll(list, chosen, types.NoModifier, implicitly)
 }

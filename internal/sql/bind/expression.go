@@ -23,14 +23,15 @@ func (b *binder) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
 
 func (b *binder) expr(node *pg.Node) (*expr.Expr, error) {
 	e, location, err := b.dispatch(node)
-	if err == nil && e.Size > MaxSize {
-		err = sqlstate.Errorf(sqlstate.StatementTooComplex, "the expression has more than %d terms", MaxSize).WithHint("Simplify it.")
+	if err == nil {
+		err = b.size.check(e)
 	}
 	if err != nil {
 		return nil, at(positionOf(location), err)
 	}
-	if e.Position == 0 {
-		e.Position = positionOf(location)
+	// An expression's position is that of its leftmost part.
+	if position := positionOf(location); e.Position == 0 || position > 0 && position < e.Position {
+		e.Position = position
 	}
 	return e, nil
 }
@@ -82,7 +83,7 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 	case *pg.Node_SubLink:
 		return nil, n.SubLink.GetLocation(), sqlstate.Unsupported("a subquery")
 	case *pg.Node_RowExpr:
-		return nil, n.RowExpr.GetLocation(), sqlstate.Unsupported("a row constructor")
+		return nil, n.RowExpr.GetLocation(), sqlstate.Unsupported("a row as a value")
 	}
 	return nil, -1, sqlstate.Unsupported("the construct %s", NodeName(node))
 }
@@ -155,14 +156,23 @@ func (b *binder) logic(n *pg.BoolExpr) (*expr.Expr, error) {
 }
 
 func (b *binder) nullTest(n *pg.NullTest) (*expr.Expr, error) {
-	arg, err := b.expr(n.GetArg())
+	// A row passes if all of its fields do.
+	nodes := n.GetArg().GetRowExpr().GetArgs()
+	if len(nodes) == 0 {
+		nodes = []*pg.Node{n.GetArg()}
+	}
+	tests, err := b.exprs(nodes)
 	if err != nil {
 		return nil, err
 	}
+	op := expr.IsNotNull
 	if n.GetNulltesttype() == pg.NullTestType_IS_NULL {
-		return b.condition(expr.IsNull, arg), nil
+		op = expr.IsNull
 	}
-	return b.condition(expr.IsNotNull, arg), nil
+	for i, field := range tests {
+		tests[i] = b.condition(op, field)
+	}
+	return b.condition(expr.And, tests...), nil
 }
 
 func (b *binder) truthTest(n *pg.BooleanTest) (*expr.Expr, error) {

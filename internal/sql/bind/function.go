@@ -36,6 +36,10 @@ func (b *binder) call(op expr.Op, function *catalog.Function, operator string, r
 	}
 	e.Call = &expr.Call{Function: function, Implementation: implementation, Operator: operator}
 	e.Call.Collation, err = b.inputCollation(args...)
+	// One of the conflicting collations might call different bytes equal.
+	if err == nil && e.Call.Collation == nil && (operator == "=" || operator == "<>") {
+		err = sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").WithHint(collateHint)
+	}
 	return e, err
 }
 
@@ -174,6 +178,9 @@ func (b *binder) callAsCast(path catalog.Path, name string, w *written) (*expr.E
 func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*types.Type, w *written) (*expr.Expr, error) {
 	if !f.IsAggregate && (n.GetAggStar() || n.GetAggDistinct() || n.GetAggFilter() != nil || n.GetAggOrder() != nil) {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER", f.Name)
+	}
+	if f.IsWindow {
+		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "window function %s requires an OVER clause", f.Name)
 	}
 	if known, err := b.knownAtOnce(f, w.args); known != nil || err != nil {
 		return known, err

@@ -81,3 +81,19 @@ func (b *binder) inputCollation(args ...*expr.Expr) (*collation.Collation, error
 	}
 	return c, err
 }
+
+const collateHint = "Use the COLLATE clause to set the collation explicitly."
+
+// checkKey makes sure that e's values can be grouped, or if ordered is set, sorted.
+// Whether this host has its collation is learned only if the plan needs that.
+func checkKey(e *expr.Expr, ordered bool) (err error) {
+	switch {
+	case e.Strength == expr.Conflicting:
+		err = sqlstate.Errorf(sqlstate.CollationMismatch, "collation mismatch between implicit collations").WithHint(collateHint)
+	case ordered:
+		_, err = e.Type.Comparer(collation.C)
+	default:
+		_, err = e.Type.Keyer(collation.C)
+	}
+	return at(e.Position, err)
+}

@@ -97,6 +97,9 @@ func (b *binder) operatorExpr(n *pg.A_Expr) (*expr.Expr, error) {
 	} else if list := n.GetRexpr().GetList(); list != nil {
 		operands = append(operands[:1], list.GetItems()...)
 	}
+	if comparesRows(n, operands) {
+		return b.rowsExpr(n, operands)
+	}
 	args, err := b.exprs(operands)
 	if err != nil {
 		return nil, err

@@ -51,13 +51,17 @@ func (b *binder) choose(candidates []candidate, given []*types.Type) ([]candidat
 		return left, nil
 	}
 	// As a last resort, literals are taken to be of the other arguments' one type.
-	known := slices.Compact(slices.DeleteFunc(slices.Clone(bases), func(t *types.Type) bool { return t == b.unknownType }))
+	known := slices.Compact(b.withoutUnknown(bases))
 	if len(known) == 1 && slices.Contains(bases, b.unknownType) {
 		if assumed, err := b.accepting(left, slices.Repeat(known, len(bases))); err != nil || len(assumed) == 1 {
 			return assumed, err
 		}
 	}
 	return left, nil
+}
+
+func (b *binder) withoutUnknown(list []*types.Type) []*types.Type {
+	return slices.DeleteFunc(slices.Clone(list), func(t *types.Type) bool { return t == b.unknownType })
 }
 
 // accepting returns the candidates to which every argument converts implicitly.

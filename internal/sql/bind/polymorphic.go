@@ -55,6 +55,10 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 		}
 	}
 	if compatibles != nil {
+		// Unlike in CASE, a literal has no say, so a domain stays itself beside one.
+		if typed := b.withoutUnknown(compatibles); len(typed) > 0 {
+			compatibles = typed
+		}
 		if d.compatible, err = b.commonTypeIfAny(compatibles); d.compatible == nil {
 			return d, false, err
 		}

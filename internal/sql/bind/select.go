@@ -56,13 +56,14 @@ func Bind(env Env, n *pg.SelectStmt) (*Select, error) {
 		return nil, err
 	}
 	s := &Select{Distinct: len(n.GetDistinctClause()) > 0, DefaultCollation: b.defaultCollation}
-	for _, clause := range []func(*Select, *pg.SelectStmt) error{b.targets, b.conditions, b.orderBy, b.groupBy, b.limits} {
+	for _, clause := range []func(*Select, *pg.SelectStmt) error{b.targets, b.conditions, b.orderBy, b.groupBy, checkDistinct, b.limits} {
 		if err := clause(s, n); err != nil {
 			return nil, err
 		}
 	}
 	s.From, s.Aggregates = b.from.From, b.aggregates
 	if s.Grouped = len(n.GetGroupClause())+len(s.Aggregates) > 0 || s.Having != nil; s.Grouped {
+		b.filterEarly(s)
 		err = b.regroup(s)
 	}
 	return s, err
@@ -139,7 +140,7 @@ func (b *binder) star(s *Select, qualifier []string) error {
 }
 
 func (b *binder) target(s *Select, target *pg.ResTarget) error {
-	e, err := b.expr(target.GetVal())
+	e, err := b.whole(target.GetVal())
 	if err == nil {
 		e, err = b.settle(e)
 	}
@@ -200,7 +201,10 @@ func (b *binder) sortKey(term *pg.SortBy, bind func(*pg.Node) (*expr.Expr, error
 	if key.Expr, err = bind(term.GetNode()); err == nil {
 		key.Expr, err = b.settle(key.Expr)
 	}
-	return key, err
+	if err != nil {
+		return key, err
+	}
+	return key, checkKey(key.Expr, true)
 }
 
 func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
@@ -209,7 +213,7 @@ func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
 			if e, err := s.outputColumn("ORDER BY", node); e != nil || err != nil {
 				return e, err
 			}
-			return b.expr(node)
+			return b.whole(node)
 		})
 		if err != nil {
 			return err
@@ -274,7 +278,19 @@ func (b *binder) groupKey(s *Select, term *pg.Node) (key *expr.Expr, err error) 
 	if key.Has(expr.Result) {
 		return nil, at(key.Position, aggregateNotAllowed("GROUP BY"))
 	}
-	return b.settle(key)
+	if key, err = b.settle(key); err != nil {
+		return nil, err
+	}
+	return key, checkKey(key, false)
+}
+
+func checkDistinct(s *Select, _ *pg.SelectStmt) error {
+	for i := 0; s.Distinct && i < len(s.Targets); i++ {
+		if err := checkKey(s.Targets[i], false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *binder) limits(s *Select, n *pg.SelectStmt) (err error) {

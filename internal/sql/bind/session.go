@@ -30,7 +30,12 @@ func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr
 	case "current_database()":
 		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
 	case "pg_typeof(any)":
-		return b.builtinConstant(types.RegTypeOID, types.Datum{Word: int64(args[0].Type.OID)})
+		t, err := b.builtinConstant(types.RegTypeOID, types.Datum{Word: int64(args[0].Type.OID)})
+		if err != nil {
+			return nil, err
+		}
+		// The argument is still computed, and may fail.
+		return b.node(expr.Case, t.Type, b.condition(expr.IsNull, args[0]), t, t)
 	}
 	return nil, nil
 }

@@ -23,6 +23,8 @@ type bracket struct {
 	// spine counts joins and set operations, which nest across separators.
 	spine     int
 	inBetween bool
+	// isCase is set if END closes it.
+	isCase bool
 }
 
 func (b *bracket) endItem() {
@@ -58,8 +60,16 @@ func depthBound(tokens []*pg.ScanToken) int {
 			continue
 		case pg.Token_IDENT, pg.Token_ICONST, pg.Token_FCONST, pg.Token_SCONST, pg.Token_ASCII_46:
 		case pg.Token_ASCII_40, pg.Token_ASCII_91, pg.Token_CASE:
-			open = append(open, bracket{})
-		case pg.Token_ASCII_41, pg.Token_ASCII_93, pg.Token_END_P:
+			open = append(open, bracket{isCase: kind == pg.Token_CASE})
+		// END and CASE may also be a result column's name, and then pair with nothing.
+		case pg.Token_END_P:
+			if current.isCase {
+				closeBracket()
+			}
+		case pg.Token_ASCII_41, pg.Token_ASCII_93:
+			for open[len(open)-1].isCase {
+				closeBracket()
+			}
 			if len(open) > 1 {
 				closeBracket()
 			}

@@ -56,6 +56,10 @@ func syntaxError(sql string, err error) error {
 		return sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement cannot be read: %v", err)
 	}
 	result := sqlstate.Errorf(sqlstate.SyntaxError, "%s", failure.Message)
+	// The grammar's errors come without their codes.
+	if strings.HasPrefix(failure.Message, "invalid byte sequence") {
+		result.Code = sqlstate.CharacterNotInRepertoire
+	}
 	// The grammar counts characters, and the position is in bytes.
 	if failure.Cursorpos > 0 {
 		characters := []rune(sql)

@@ -100,6 +100,19 @@ func (t *Type) SQLName(typmod int32) string {
 	return QuoteIdentifier(t.Name) + modifier
 }
 
+// String returns the name by which messages and regtype know the type, whatever its modifier.
+func (t *Type) String() string {
+	switch {
+	case t.isPlainArray():
+		return t.Element.String() + "[]"
+	case t.OID == BpcharOID:
+		return "character"
+	case t.OID == BitOID:
+		return "bit"
+	}
+	return t.SQLName(NoModifier)
+}
+
 func (t *Type) modifierText(typmod int32) string {
 	switch {
 	case typmod < 0:
