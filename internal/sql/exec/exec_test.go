@@ -142,7 +142,7 @@ func testFailuresLeakNothing(t *testing.T, cluster *differential.Cluster) {
 	pair := cluster.Connect(t, "postgres")
 	var arms []string
 	for i := range 32 {
-		arms = append(arms, fmt.Sprintf("(a = %d AND g > %d)", 1+i%19, i))
+		arms = append(arms, fmt.Sprintf("(%s = %d AND hot < %d)", []string{"a", "g"}[i%2], 1+i%19, 1+i))
 	}
 	many := "SELECT id FROM churned WHERE " + strings.Join(arms, " OR ")
 	requireFailure := func(err error, code sqlstate.Code) {

@@ -19,7 +19,7 @@ type path struct {
 }
 
 func (t *table) totalCost(p *path) float64 {
-	return p.bitmap.Cost + p.pageShare*t.pages*scatteredPageCost + p.rowShare*t.rows*(fetchedRowCost+t.decodeCost())
+	return p.bitmap.Cost + p.pageShare*t.pages*scatteredPageCost + p.rowShare*t.rows*fetchedRowCost
 }
 
 // InIndex adds a damaged index's name, and the way around it, to its error.

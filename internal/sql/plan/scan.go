@@ -44,6 +44,7 @@ func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrd
 			return nil, err
 		}
 		for _, leaf := range leaves {
+			leaf.Cost += leaf.Rows * t.decodeCost(wanted)
 			s.Rows, s.Cost, s.Leaves = s.Rows+leaf.Rows, s.Cost+leaf.Cost, append(s.Leaves, leaf)
 		}
 	}
@@ -218,11 +219,11 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 	return leaves, err
 }
 
-// decodeCost returns what it costs to find the query's columns in one tuple.
-func (t *table) decodeCost() float64 {
+// decodeCost returns what it costs to find the columns of some slots in one tuple.
+func (t *table) decodeCost(slots []int) float64 {
 	last := 0
-	for _, c := range t.columns {
-		last = max(last, c.Number)
+	for _, slot := range slots {
+		last = max(last, t.columns[slot].Number)
 	}
 	if slices.ContainsFunc(t.heap.Columns[:last], func(c heap.Column) bool { return c.Length < 0 }) {
 		return float64(last) * steppedColumnCost
@@ -255,7 +256,7 @@ func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Se
 		}
 	}
 	rows := t.rows * float64(count) / t.pages
-	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+t.decodeCost()+callCost*float64(min(len(conditions), 1)))
+	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+t.decodeCost(t.mentioned)+callCost*float64(min(len(conditions), 1)))
 	leaf := t.newLeaf(rows*share, cost, byTID || t.EnableSeqScan)
 	leaf.Blocks, leaf.ByTID = ranges, byTID
 	return leaf
