@@ -60,6 +60,13 @@ func (r *Relation) describe() string {
 	if IsBuiltin(r.OID) {
 		return "the system catalog " + r.Name
 	}
+	if set, err := r.db.relationSet(); err == nil && r.Kind == ToastTable {
+		for _, owner := range set.byOID {
+			if owner.toastOID == r.OID {
+				return "the TOAST table of " + owner.QualifiedName()
+			}
+		}
+	}
 	return r.Kind.String() + " " + r.QualifiedName()
 }
 

@@ -6,6 +6,7 @@ type Code string
 // The codes are named as in PostgreSQL's errcodes.txt.
 const (
 	Warning                         Code = "01000"
+	ConnectionFailure               Code = "08006"
 	FeatureNotSupported             Code = "0A000"
 	DataException                   Code = "22000"
 	StringDataRightTruncation       Code = "22001"

@@ -31,6 +31,8 @@ CREATE TABLE listed_detached PARTITION OF listed FOR VALUES IN ('d');
 CREATE INDEX ON listed (id);
 INSERT INTO listed SELECT g, nullif(chr(97 + g % 26), 'a'), (enum_range(NULL::size))[g % 7], date '1999-09-01' + g FROM generate_series(1, 400) g;
 ALTER TABLE listed DETACH PARTITION listed_detached;
+-- As an interrupted DETACH CONCURRENTLY leaves it.
+UPDATE pg_inherits SET inhdetachpending = true WHERE inhrelid = 'listed_c_small'::regclass;
 BEGIN; ALTER TABLE listed DETACH PARTITION listed_z; ROLLBACK;
 
 CREATE TABLE hashed (id int PRIMARY KEY, f float8) PARTITION BY HASH (id);

@@ -1,0 +1,239 @@
+package catalog_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/differential"
+	"github.com/pgsift/pgsift/internal/storage/datadir"
+)
+
+var mutations = flag.Int("mutations", 12, "how many times each file is damaged")
+
+const victims = `
+CREATE TYPE mood AS ENUM ('sad', 'glad');
+CREATE TABLE t (id int PRIMARY KEY, k text, n numeric, j jsonb, a int[], m mood, big text, l text COMPRESSION lz4);
+CREATE INDEX t_k ON t (k DESC, n);
+INSERT INTO t SELECT g, repeat('k', 200) || g % 70, g / 7.0, jsonb_build_object('g', g), ARRAY[g, NULL], 'glad', s, s FROM generate_series(1, 900) g,
+  LATERAL (SELECT string_agg(repeat(md5(i::text), 3), '') FROM generate_series(1, CASE WHEN g % 200 < 2 THEN g / 2 ELSE 0 END) i) v (s);
+ALTER TABLE t ADD late text DEFAULT 'late';
+ANALYZE t;
+UPDATE t SET m = 'sad' WHERE id % 50 = 0;
+CREATE TABLE parts (id int) PARTITION BY LIST (id);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES IN (1, 2); CREATE TABLE part2 PARTITION OF parts DEFAULT;
+INSERT INTO parts VALUES (1), (3);
+CREATE TABLE vacuumed AS SELECT generate_series(1, 1000) id; VACUUM vacuumed;
+CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh SELECT generate_series(1, 1000);
+CREATE TABLE bare AS SELECT generate_series(1, 1000) id; ANALYZE bare;
+`
+
+var readings = []string{
+	"SELECT * FROM t",
+	"SET enable_seqscan = off; SELECT id, m, late FROM t WHERE id > 10 AND k >= 'k' AND n < 100",
+	"SET enable_seqscan = off; SELECT id FROM t WHERE n IN (1, 20, 77) OR id IN (5, 500)",
+	"SET enable_seqscan = off; SET enable_sort = off; SELECT id, a FROM t ORDER BY k, n DESC LIMIT 800",
+	"SELECT id::text, count(*) FROM parts WHERE id + 1 > 0 GROUP BY 1 ORDER BY 1",
+}
+
+// victim is a stopped cluster whose files a test may damage.
+type victim struct {
+	dir string
+	// files has the path of each relation, with "toast" and "toast_index" for those of t.
+	files map[string]string
+}
+
+func newVictim(t *testing.T, options ...pgtest.Option) *victim {
+	t.Helper()
+	server := pgtest.Start(t, options...)
+	server.Script(t, "postgres", victims)
+	paths, err := server.Connect(t, "postgres").Query(`SELECT replace(relname, 'pg_toast_' || 't'::regclass::oid, 'toast'), pg_relation_filepath(oid)
+		FROM pg_class WHERE pg_relation_filepath(oid) IS NOT NULL`)
+	must(t, err)
+	v := &victim{server.Stop(t), map[string]string{}}
+	for _, row := range paths.Rows {
+		v.files[*row[0]] = filepath.Join(v.dir, *row[1])
+	}
+	return v
+}
+
+func (v *victim) ask(sql string) ([]string, error) {
+	return ask(v.dir, datadir.Options{}, "postgres", sql)
+}
+
+// change replaces a file's contents, and returns the function that restores them.
+func change(t *testing.T, path string, edit func([]byte) []byte) (restore func()) {
+	t.Helper()
+	original, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, edit(bytes.Clone(original)), 0o600))
+	return func() { must(t, os.WriteFile(path, original, 0o600)) }
+}
+
+func keepPages(n int) func([]byte) []byte { return func(b []byte) []byte { return b[:n*page.Size] } }
+
+func TestLostAndDamagedFiles(t *testing.T) {
+	v := newVictim(t)
+	for _, c := range []struct {
+		relation, sql string
+		edit          func([]byte) []byte
+		words         []string
+	}{
+		{"vacuumed", "SELECT count(*) FROM vacuumed", keepPages(2), []string{"cut short", "table public.vacuumed"}},
+		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
+		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
+		{"fresh", "SELECT * FROM fresh WHERE id = 999", keepPages(4), []string{"cut short"}},
+		{"fresh", "SELECT * FROM fresh", func(b []byte) []byte { return b[:9000] }, []string{"whole number of pages", "public.fresh"}},
+		{"fresh", "SELECT * FROM fresh", func(b []byte) []byte { b[16000]++; return b }, []string{"checksum", "block 1", "public.fresh"}},
+		{"fresh_pkey", "SELECT * FROM fresh WHERE id = 999", keepPages(2), []string{"cut short", "index public.fresh_pkey"}},
+		{"toast", "SELECT big FROM t", keepPages(1), []string{"public.t"}},
+		{"pg_inherits", "SELECT * FROM parts", keepPages(0), []string{"cut short", "pg_inherits"}},
+		{"pg_inherits", "SELECT * FROM parts", func(b []byte) []byte { clear(b); return b }, []string{"zeros", "pg_inherits"}},
+		{"pg_class", "SELECT * FROM fresh", func(b []byte) []byte { return b[:len(b)-page.Size] }, []string{"cut short", "pg_class"}},
+		{"pg_database", "SELECT 1", keepPages(0), []string{"cut short", "pg_database"}},
+	} {
+		restore := change(t, v.files[c.relation], c.edit)
+		_, err := v.ask("SET enable_seqscan = off; " + c.sql)
+		wantError(t, err, sqlstate.DataCorrupted, append(c.words, v.files[c.relation])...)
+		restore()
+	}
+
+	t.Run("a loss that nothing proves is a warning", func(t *testing.T) {
+		defer change(t, v.files["bare"], keepPages(2))()
+		c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
+		must(t, err)
+		var sink differential.Recorder
+		if must(t, c.Exec(context.Background(), "SELECT count(*) FROM bare", &sink)); len(sink.Warnings) != 1 {
+			t.Errorf("warnings: %v", sink.Warnings)
+		}
+	})
+	t.Run("a damaged catalog index costs nothing", func(t *testing.T) {
+		defer change(t, v.files["pg_class_oid_index"], keepPages(2))()
+		defer change(t, v.files["pg_type_oid_index"], func(b []byte) []byte { return b[1:] })()
+		_, err := v.ask(readings[0])
+		must(t, err)
+	})
+	t.Run("missing", func(t *testing.T) {
+		for _, path := range []string{v.files["fresh"], filepath.Dir(v.files["t"]), v.dir + "/pg_xact", v.dir + "/PG_VERSION", v.dir + "/global/pg_control"} {
+			must(t, os.Rename(path, path+"~"))
+			_, err := v.ask("SELECT * FROM fresh")
+			wantError(t, err, sqlstate.UndefinedFile, path, "is missing")
+			must(t, os.Rename(path+"~", path))
+		}
+	})
+	t.Run("versions", func(t *testing.T) {
+		for text, code := range map[string]sqlstate.Code{
+			"": sqlstate.DataCorrupted, "\x00\x00\x00": sqlstate.DataCorrupted,
+			"9.6\n": sqlstate.FeatureNotSupported, "15\n": sqlstate.FeatureNotSupported, "19\n": sqlstate.FeatureNotSupported,
+		} {
+			restore := change(t, v.dir+"/PG_VERSION", func([]byte) []byte { return []byte(text) })
+			_, err := v.ask("SELECT 1")
+			wantError(t, err, code, "version", strings.Trim(text, "\n\x00"))
+			restore()
+		}
+	})
+	t.Run("a file that shrinks while it is mapped", func(t *testing.T) {
+		c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
+		must(t, err)
+		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
+		must(t, err)
+		defer change(t, v.files["fresh"], keepPages(1))()
+		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
+		wantError(t, err, sqlstate.IOError, "shrank", v.files["fresh"])
+	})
+	t.Run("mutations", func(t *testing.T) { v.mutate(t, true) })
+}
+
+func TestMutationsWithoutChecksums(t *testing.T) {
+	newVictim(t, pgtest.InitDB("--no-data-checksums")).mutate(t, false)
+}
+
+// damage changes a file in one of the ways that disks and copies do. It says
+// how, and whether a checksum would notice.
+func damage(random *rand.Rand, file []byte) (damaged []byte, how string, summed bool) {
+	blocks := len(file) / page.Size
+	// The newest rows of a catalog are the ones that the readings use.
+	block := min(random.IntN(blocks+blocks/2), blocks-1)
+	p := file[block*page.Size:][:page.Size]
+	switch kind := random.IntN(10); kind {
+	case 0:
+		clear(p)
+		return file, fmt.Sprintf("block %d zeroed", block), false
+	case 1:
+		return file[:block*page.Size+random.IntN(2)*512], fmt.Sprintf("cut in block %d", block), false
+	case 2:
+		// In a B-tree, these are the links to the siblings.
+		binary.LittleEndian.PutUint32(p[page.Size-16+4*random.IntN(2):], uint32(random.IntN(blocks+1)))
+		return file, fmt.Sprintf("a link of block %d", block), true
+	case 3:
+		copy(p, file[random.IntN(blocks)*page.Size:])
+		return file, fmt.Sprintf("block %d replaced", block), true
+	default:
+		lower, upper := int(binary.LittleEndian.Uint16(p[12:])), int(binary.LittleEndian.Uint16(p[14:]))
+		for range 1 << random.IntN(7) {
+			at := min(upper+random.IntN(page.Size-upper+1), page.Size-1)
+			if kind == 4 {
+				at = random.IntN(lower + 1)
+			}
+			p[at] ^= 1 << random.IntN(8)
+		}
+		return file, fmt.Sprintf("bits of block %d flipped", block), true
+	}
+}
+
+func allocatedBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// mutate damages files at random. Any outcome will do but a hang, a bug's error,
+// a huge allocation, or wrong rows from damage that a checksum covers.
+func (v *victim) mutate(t *testing.T, checksums bool) {
+	want := make([][]string, len(readings))
+	for i, sql := range readings {
+		var err error
+		want[i], err = v.ask(sql)
+		must(t, err)
+	}
+	for seed, name := range strings.Fields(`t t_pkey t_k toast toast_index pg_class pg_attribute pg_type pg_index pg_enum
+		pg_inherits pg_partitioned_table pg_statistic pg_namespace pg_database pg_operator pg_cast pg_opclass pg_class_oid_index`) {
+		random := rand.New(rand.NewPCG(uint64(seed), 1))
+		for round := range *mutations {
+			var how string
+			var summed bool
+			restore := change(t, v.files[name], func(file []byte) []byte {
+				file, how, summed = damage(random, file)
+				return file
+			})
+			for i, sql := range readings {
+				if !strings.HasPrefix(name, "t") && i != round%len(readings) {
+					continue
+				}
+				before := allocatedBytes()
+				rows, err := v.ask(sql)
+				switch allocated := allocatedBytes() - before; {
+				case sqlstate.Is(err, sqlstate.InternalError), sqlstate.Is(err, sqlstate.OutOfMemory):
+					t.Errorf("%s, %s: %s\n%v\n%s", name, how, sql, err, sqlstate.From(err).Detail)
+				case allocated > 128<<20:
+					t.Errorf("%s, %s: %s allocated %d bytes", name, how, sql, allocated)
+				case err == nil && checksums && summed && !slices.Equal(rows, want[i]):
+					t.Errorf("%s, %s: %s gave wrong rows", name, how, sql)
+				}
+			}
+			restore()
+		}
+	}
+}
