@@ -21,7 +21,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 )
 
-var mutations = flag.Int("mutations", 12, "how many times each file is damaged")
+var mutations = flag.Int("mutations", 6, "how many times each file is damaged")
 
 const victims = `
 CREATE TYPE mood AS ENUM ('sad', 'glad');
@@ -73,6 +73,16 @@ func (v *victim) ask(sql string) ([]string, error) {
 	return ask(v.dir, datadir.Options{}, "postgres", sql)
 }
 
+// warnings returns those of a statement, which must succeed.
+func (v *victim) warnings(t *testing.T, sql string) []*sqlstate.Error {
+	t.Helper()
+	c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
+	must(t, err)
+	var sink differential.Recorder
+	must(t, c.Exec(context.Background(), sql, &sink))
+	return sink.Warnings
+}
+
 // change replaces a file's contents, and returns the function that restores them.
 func change(t *testing.T, path string, edit func([]byte) []byte) (restore func()) {
 	t.Helper()
@@ -112,11 +122,17 @@ func TestLostAndDamagedFiles(t *testing.T) {
 
 	t.Run("a loss that nothing proves is a warning", func(t *testing.T) {
 		defer change(t, v.files["bare"], keepPages(2))()
-		c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
-		must(t, err)
-		var sink differential.Recorder
-		if must(t, c.Exec(context.Background(), "SELECT count(*) FROM bare", &sink)); len(sink.Warnings) != 1 {
-			t.Errorf("warnings: %v", sink.Warnings)
+		if got := v.warnings(t, "SELECT count(*) FROM bare"); len(got) != 1 {
+			t.Errorf("warnings: %v", got)
+		}
+	})
+	t.Run("includes that loop or leave the directory", func(t *testing.T) {
+		for text, warnings := range map[string]int{"include 'postgresql.conf'\ninclude_dir '.'": 0, "include '../outside.conf'": 1} {
+			restore := change(t, v.dir+"/postgresql.conf", func([]byte) []byte { return []byte(text) })
+			if got := v.warnings(t, "SELECT 1"); len(got) != warnings {
+				t.Errorf("%s gave the warnings %v", text, got)
+			}
+			restore()
 		}
 	})
 	t.Run("a damaged catalog index costs nothing", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -17,11 +18,12 @@ const maxConfigFiles = 1000
 // Settings returns the settings that a connection to the database starts with,
 // in the order in which they apply: those of the configuration files inside the
 // data directory, then those that ALTER DATABASE and ALTER ROLE give the superuser.
-func (d *Database) Settings() ([]conffile.Setting, error) {
+// There is a warning for each included file that lies outside, and so is not read.
+func (d *Database) Settings() (settings []conffile.Setting, warnings []*sqlstate.Error, err error) {
 	reader := configReader{src: d.cluster.Source}
 	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf"} {
 		if err := reader.read(name); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	var altered []conffile.Setting
@@ -38,10 +40,10 @@ func (d *Database) Settings() ([]conffile.Setting, error) {
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return append(lastOfEach(reader.settings), lastOfEach(altered)...), nil
+	return append(lastOfEach(reader.settings), lastOfEach(altered)...), reader.warnings, nil
 }
 
 // lastOfEach drops overridden settings. Applying one would show, since a value
@@ -65,6 +67,7 @@ type configReader struct {
 	src      source.Source
 	files    int
 	settings []conffile.Setting
+	warnings []*sqlstate.Error
 }
 
 // read adds a file's settings. A missing file has none: Debian keeps them outside the data directory.
@@ -83,6 +86,9 @@ func (c *configReader) read(name string) error {
 		}
 		target := path.Join(path.Dir(name), setting.Value)
 		if path.IsAbs(setting.Value) || !filepath.IsLocal(target) {
+			c.warnings = append(c.warnings,
+				sqlstate.Errorf(sqlstate.Warning, "%s includes %q, which is not read: it is outside the data directory", name, setting.Value).
+					WithHint("If it sets TimeZone, DateStyle or search_path, SET those yourself."))
 			continue
 		}
 		if err := c.include(target, setting.Name == "include_dir"); err != nil {

@@ -16,11 +16,11 @@ import (
 
 // startSettings finds the settings that the connection starts with, and that RESET restores.
 func (c *Conn) startSettings() error {
-	own, err := c.db.Settings()
+	own, warnings, err := c.db.Settings()
 	if err != nil {
 		return err
 	}
-	c.initial = c.builtinSettings()
+	c.initial, c.startWarnings = c.builtinSettings(), warnings
 	// GMT is PostgreSQL's zone where nothing names one.
 	for _, setting := range slices.Insert(own, 0, conffile.Setting{Name: "timezone", Value: "GMT"}) {
 		if p := parameters()[setting.Name]; p.fromCluster {
