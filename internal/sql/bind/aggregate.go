@@ -35,7 +35,8 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 	return b.require(clause, e, b.boolType)
 }
 
-func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
+// aggregate binds a call whose arguments have been converted to the types that f takes.
+func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupAggregate(f.Signature)
 	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) })
 	switch {
@@ -56,7 +57,7 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	if a.Filter, err = b.filter("FILTER", n.GetAggFilter()); err != nil {
 		return nil, err
 	}
-	if a.Order, err = b.aggregateOrder(a, n.GetAggOrder()); err != nil {
+	if a.Order, err = b.aggregateOrder(a, unconverted, n.GetAggOrder()); err != nil {
 		return nil, err
 	}
 	for i := 0; a.Distinct && i < len(args); i++ {
@@ -81,7 +82,7 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	return e, nil
 }
 
-func (b *binder) aggregateOrder(a *expr.Aggregate, terms []*pg.Node) (keys []expr.SortKey, err error) {
+func (b *binder) aggregateOrder(a *expr.Aggregate, unconverted []*expr.Expr, terms []*pg.Node) (keys []expr.SortKey, err error) {
 	for _, term := range terms {
 		key, err := b.sortKey(term.GetSortBy(), func(node *pg.Node) (*expr.Expr, error) {
 			return b.withoutAggregates("an aggregate's ORDER BY", node)
@@ -90,10 +91,7 @@ func (b *binder) aggregateOrder(a *expr.Aggregate, terms []*pg.Node) (keys []exp
 			return nil, err
 		}
 		if a.Distinct {
-			// The argument may have been converted to the type that the aggregate takes.
-			i := slices.IndexFunc(a.Args, func(arg *expr.Expr) bool {
-				return expr.Equal(arg, key.Expr) || arg.Op == expr.Relabel && arg.Type.Kind == key.Expr.Type.Kind && expr.Equal(arg.Args[0], key.Expr)
-			})
+			i := expr.Index(unconverted, key.Expr)
 			if i < 0 {
 				return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 			}

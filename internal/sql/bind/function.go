@@ -193,7 +193,7 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 		return nil, err
 	}
 	if f.IsAggregate {
-		return b.aggregate(n, f, result, args)
+		return b.aggregate(n, f, result, args, w.args)
 	}
 	if strings.HasPrefix(f.Name, "to_json") {
 		if err := b.checkNoJSONCast(args[0].Type); err != nil {
