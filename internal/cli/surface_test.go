@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pgsift/pgsift/internal/churn"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/vacuum"
 )
@@ -35,6 +36,8 @@ func TestPublicSurface(t *testing.T) {
 	}
 	names = append(names, jsonFields("ls --json ", reflect.TypeFor[clusterReport]())...)
 	names = append(names, jsonFields("vacuum --json ", reflect.TypeFor[vacuum.Report]())...)
+	names = append(names, jsonFields("churn --json ", reflect.TypeFor[churn.Report]())...)
+	names = append(names, jsonFields("churn --sweep --json ", reflect.TypeFor[churn.SweepReport]())...)
 	for _, name := range publicPackages {
 		names = append(names, exportedNames(t, name)...)
 	}

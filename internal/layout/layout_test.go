@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/access"},
 	{"internal/catalog"},
 	{"internal/sql"},
-	{"internal/vacuum", "internal/demo"},
+	{"internal/vacuum", "internal/churn", "internal/demo"},
 	{"internal/cli", "cmd"},
 	{"internal/pgtest", "bench"},
 }
