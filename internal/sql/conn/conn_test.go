@@ -49,6 +49,11 @@ func TestConnections(t *testing.T) {
 		requireCode(t, cluster.Connect(t, "postgres"),
 			"SET statement_timeout = '5ms'; SELECT max(md5(repeat(word, 200))) FROM t", sqlstate.QueryCanceled)
 	})
+	t.Run("FailurePastLimit", func(t *testing.T) {
+		pair := cluster.Connect(t, "postgres")
+		pair.Check(t, "SELECT i, 1 / (i - 4) FROM t WHERE 1 / (i - 5) < 1 LIMIT 3")
+		pair.CheckFails(t, "SELECT i FROM t WHERE 1 / (i - 5) < 1 LIMIT 5")
+	})
 	t.Run("Retention", func(t *testing.T) {
 		pair := cluster.Connect(t, "postgres")
 		figure := func(name string) int {

@@ -82,7 +82,7 @@ func (c *Compiler) mapArray(e *expr.Expr) (builtin.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner := &Compiler{inputs: []*batch.Vector{in}, style: c.style, mem: c.mem, scratch: c.scratch, capacity: c.capacity}
+	inner := &Compiler{ctx: c.ctx, inputs: []*batch.Vector{in}, style: c.style, mem: c.mem, scratch: c.scratch, capacity: c.capacity}
 	convert, err := inner.Compile(e.Each)
 	var dims []types.Dimension
 	var elements []types.Element

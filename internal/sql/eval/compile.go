@@ -6,6 +6,10 @@
 package eval
 
 import (
+	"cmp"
+	"context"
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -38,6 +42,7 @@ func (p *Program) Run(rows batch.Rows) error {
 
 // Compiler makes programs that read one set of vectors, and run one at a time.
 type Compiler struct {
+	ctx    context.Context
 	inputs []*batch.Vector
 	style  *types.Style
 	// mem holds the vectors, and scratch the bytes of results.
@@ -49,8 +54,8 @@ type Compiler struct {
 }
 
 // NewCompiler returns a Compiler whose programs live as long as mem's allocations do.
-func NewCompiler(mem *memctx.Context, inputs []*batch.Vector, style *types.Style) *Compiler {
-	return &Compiler{inputs: inputs, style: style, mem: mem, scratch: mem.NewChild("expression results", memctx.Bump), capacity: batch.Capacity}
+func NewCompiler(ctx context.Context, mem *memctx.Context, inputs []*batch.Vector, style *types.Style) *Compiler {
+	return &Compiler{ctx: ctx, inputs: inputs, style: style, mem: mem, scratch: mem.NewChild("expression results", memctx.Bump), capacity: batch.Capacity}
 }
 
 // NextBatch frees the bytes of all earlier results.
@@ -75,7 +80,7 @@ func (c *Compiler) Compile(e *expr.Expr) (Program, error) {
 
 // Constant computes an expression that reads no column. The result's bytes live in mem.
 func Constant(e *expr.Expr, mem *memctx.Context, style *types.Style) (types.Element, error) {
-	c := &Compiler{style: style, mem: mem, scratch: mem, capacity: 1}
+	c := &Compiler{ctx: context.Background(), style: style, mem: mem, scratch: mem, capacity: 1}
 	p, err := c.Compile(e)
 	if err == nil {
 		err = p.Run(batch.First(1))
@@ -174,6 +179,9 @@ func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
 	for _, p := range operands {
 		c.release(p)
 	}
+	if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !arg.Type.Kind.InWord() }) {
+		kernel = c.interruptible(kernel)
+	}
 	var present batch.Rows
 	return func(rows batch.Rows) error {
 		for i := range operands {
@@ -190,6 +198,20 @@ func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
 		}
 		return kernel(call)
 	}, nil
+}
+
+// interruptible looks for a cancel every few rows, since work on text can take any time.
+func (c *Compiler) interruptible(kernel builtin.Kernel) builtin.Kernel {
+	const stride = 32
+	return func(call *builtin.Call) error {
+		for rows := call.Rows; len(rows) > 0; rows = rows[len(call.Rows):] {
+			call.Rows = rows[:min(len(rows), stride)]
+			if err := cmp.Or(kernel(call), c.ctx.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // dropNulls gives NULL for the rows that have a NULL argument, and takes them out of the call.

@@ -60,12 +60,13 @@ type stage struct {
 type scan struct {
 	output
 	*workspace
-	cursor   *Cursor
-	node     *plan.Scan
-	who      participant
-	compiler *eval.Compiler
-	stages   []stage
-	bitmaps  bitmapMaker
+	cursor    *Cursor
+	node      *plan.Scan
+	who       participant
+	compiler  *eval.Compiler
+	batchRows int
+	stages    []stage
+	bitmaps   bitmapMaker
 	// fromBitmap is kept here to spare each partition an allocation.
 	fromBitmap bitmapSource
 
@@ -94,12 +95,12 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{output: vectors, cursor: c, node: n, who: who, decoded: make([]bool, len(vectors))}
+	s := &scan{output: vectors, cursor: c, node: n, who: who, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reader.Open(c.Cluster.Log)
 	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
 	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}
-	s.compiler, s.stages = eval.NewCompiler(mem, vectors, c.Style), make([]stage, len(n.Conditions)+1)
+	s.compiler, s.stages = eval.NewCompiler(c.ctx, mem, vectors, c.Style), make([]stage, len(n.Conditions)+1)
 	for i := range s.stages {
 		st := &s.stages[i]
 		if st.mem, st.slots = mem.NewChild("detoasted values", memctx.Bump), n.Wanted; i < len(n.Conditions) {
@@ -243,18 +244,23 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 		return nil, err
 	}
 	st.mem.Reset()
-	n, err := st.decoder.Decode(&s.tuples, rows[:min(len(rows), s.cursor.BatchRows)], st.mem)
-	if rows, st.pending = rows[:n], rows[n:]; err != nil || st.test == nil {
-		return rows, err
+	n, err := st.decoder.Decode(&s.tuples, rows[:min(len(rows), s.batchRows)], st.mem)
+	if st.pending = rows[n:]; err != nil || st.test == nil {
+		return rows[:n], err
 	}
 	s.compiler.NextBatch()
-	rows, err = st.test(rows)
-	if s.isProven(s.depth) {
-		s.counters.Rechecked += int64(n - len(rows))
-	} else {
-		s.counters.Filtered += int64(n - len(rows))
+	passed, err := st.test(rows[:n])
+	switch {
+	case err != nil && n > 1 && s.node.MayStopEarly:
+		// The rows before the one that failed may be all that LIMIT wants.
+		st.pending, s.batchRows = rows, n/2
+		return noRows, nil
+	case s.isProven(s.depth):
+		s.counters.Rechecked += int64(n - len(passed))
+	default:
+		s.counters.Filtered += int64(n - len(passed))
 	}
-	return rows, err
+	return passed, err
 }
 
 // withinLimit ends an ordered relation once it has given enough rows.

@@ -55,7 +55,7 @@ func (c *Cursor) newFilter(n *plan.Filter, who participant) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &filter{input, eval.NewCompiler(c.Mem.NewChild("filter", memctx.Bump), input.columns(), c.Style), make([]eval.Filter, len(n.Conditions))}
+	f := &filter{input, eval.NewCompiler(c.ctx, c.Mem.NewChild("filter", memctx.Bump), input.columns(), c.Style), make([]eval.Filter, len(n.Conditions))}
 	for i, condition := range n.Conditions {
 		if f.tests[i], err = f.compiler.CompileFilter(condition); err != nil {
 			return nil, err
@@ -85,7 +85,7 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &project{input: input, compiler: eval.NewCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), c.Style)}
+	p := &project{input: input, compiler: eval.NewCompiler(c.ctx, c.Mem.NewChild("projection", memctx.Bump), input.columns(), c.Style)}
 	for _, e := range n.Exprs {
 		program, err := p.compiler.Compile(e)
 		if err != nil {

@@ -44,6 +44,8 @@ type Scan struct {
 	// Wanted has the slots that later steps read.
 	Wanted []int
 	Leaves []*Leaf
+	// MayStopEarly is set if LIMIT can be met before the last row is read.
+	MayStopEarly bool
 }
 
 // Leaf is the scan of one relation: by Bitmap if that is set, else by Ordered, else by Blocks.

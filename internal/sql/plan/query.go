@@ -68,6 +68,9 @@ func Query(env Env, query *bind.Select) (Node, error) {
 	}
 	mustSort := len(query.OrderBy) > 0 && !sorted
 	if !mustSort && !query.Distinct {
+		if scan, ok := node.(*Scan); ok {
+			scan.MayStopEarly = p.limit != NoLimit
+		}
 		// Limiting first keeps a row that is never shown from failing the query.
 		return project(p.limited(p.gathered(node, true)), targets), nil
 	}
