@@ -44,14 +44,12 @@ func thresholds(trim int64) string {
 
 func topPad(pad int64) string { return fmt.Sprint("glibc.malloc.top_pad=", pad) }
 
-func (r *Report) setting(trim int64) *Setting {
+func usualPad(trim int64) int64 { return max(trim/16, defaultTopPad) }
+
+func (r *Report) setting(trim, pad int64) *Setting {
 	s := &Setting{
-		TrimThreshold: trim, MmapThreshold: min(trim/2, maxMmapThreshold), TopPad: max(trim/16, defaultTopPad),
+		TrimThreshold: trim, MmapThreshold: min(trim/2, maxMmapThreshold), TopPad: pad,
 		WorstCase: trim * r.MaxConnections, Enough: trim/2 >= r.ChurnBytes,
-	}
-	if trim < r.ChurnBytes+s.TopPad {
-		// The heap will still be trimmed, and then only the pad stays.
-		s.TopPad = max(trim, defaultTopPad)
 	}
 	others := slices.DeleteFunc(strings.Split(r.CurrentEnv[tunablesVariable], ":"), ownTunable.MatchString)
 	s.Tunables = strings.Join(append(others, thresholds(trim), topPad(s.TopPad)), ":")
@@ -71,11 +69,17 @@ func (r *Report) current(tunable *regexp.Regexp, olderVariable string) int64 {
 func (r *Report) advise(maxRetain int64) {
 	// Any one block of the churn must stay below the mmap threshold, which is half of this. The rest is a margin.
 	wanted := max(int64(1)<<bits.Len64(uint64(r.ChurnBytes*5/2)), MinRetain)
-	best := r.setting(min(wanted, maxRetain))
+	trim, thrifty := min(wanted, maxRetain), min(max(r.WorkMem, MinRetain), maxRetain)
+	pad := usualPad(trim)
+	if trim < r.ChurnBytes+pad {
+		// The heap will still be trimmed, and then only the pad stays.
+		pad = trim
+	}
+	best := r.setting(trim, pad)
 	r.RecommendedEnv = map[string]string{}
 	switch {
 	case r.ChurnFaults < minChurnFaults && r.SharedFaults >= minChurnFaults:
-		r.Verdict = "Nothing to gain from malloc: the faults are first touches of shared memory, such as shared buffers. Long-lived connections and huge_pages make them rarer."
+		r.Verdict = "Nothing to gain from malloc: the faults are first touches of shared memory. Those on shared buffers fade as a connection ages, or with huge_pages. A parallel query maps new memory every time."
 	case r.ChurnFaults < minChurnFaults:
 		r.Verdict = "Nothing to gain: the allocator keeps the memory that this query uses."
 	case r.Allocator == jemalloc:
@@ -85,7 +89,7 @@ func (r *Report) advise(maxRetain int64) {
 	case r.current(trimTunable, "MALLOC_TRIM_THRESHOLD_") >= best.TrimThreshold && r.current(mmapTunable, "MALLOC_MMAP_THRESHOLD_") >= best.MmapThreshold:
 		r.Verdict = "The query churns memory, but the thresholds are already as high as --max-retain allows or glibc can use. Raise --max-retain, or lower work_mem."
 	default:
-		r.Recommended, r.FromWorkMem = best, r.setting(min(max(r.WorkMem, MinRetain), maxRetain))
+		r.Recommended, r.FromWorkMem = best, r.setting(thrifty, usualPad(thrifty))
 		r.RecommendedEnv[tunablesVariable] = best.Tunables
 		r.Verdict = "After each query malloc gives memory back to the kernel, and the next query faults it in again."
 		if !best.Enough {

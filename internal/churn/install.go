@@ -16,9 +16,8 @@ import (
 
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// findPostgres returns a server program of the cluster's major version. It does not
-// take the one that postmaster.opts names, since a backup must not choose what is run.
-func findPostgres(ctx context.Context, source, binDir string) (string, error) {
+// findPostgres returns a server program of the cluster's major version. Candidates run as the server's user, never as root.
+func findPostgres(ctx context.Context, source, binDir string, runAs *syscall.Credential) (string, error) {
 	version, err := os.ReadFile(filepath.Join(source, "PG_VERSION"))
 	if err != nil {
 		return "", copyError(err)
@@ -27,19 +26,48 @@ func findPostgres(ctx context.Context, source, binDir string) (string, error) {
 	folders := []string{binDir}
 	if binDir == "" {
 		folders = append(filepath.SplitList(os.Getenv("PATH")), "/usr/lib/postgresql/"+major+"/bin", "/usr/pgsql-"+major+"/bin", "/usr/local/pgsql/bin")
+		folders = append(folders, lastBinDir(source))
 	}
 	for _, folder := range folders {
 		program, err := filepath.Abs(filepath.Join(folder, "postgres"))
 		if err != nil || binDir == "" && !filepath.IsAbs(folder) {
 			continue
 		}
-		said, _ := exec.CommandContext(ctx, program, "--version").Output() // Most folders have none.
+		cmd := exec.CommandContext(ctx, program, "--version")
+		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: runAs}
+		said, _ := cmd.Output() // Most folders have none.
 		if found := majorVersion.FindSubmatch(said); found != nil && string(found[1]) == major {
 			return program, nil
 		}
 	}
 	return "", sqlstate.Errorf(sqlstate.UndefinedFile, "found no postgres program of version %.10s", major).
-		WithHint("Install that version, or give the folder that holds its postgres to --bin-dir.")
+		WithHint("Install that version, or give the folder that holds its postgres to --bin-dir. The cluster's owner must be able to run it.")
+}
+
+// lastBinDir is the folder of the program that last ran the cluster, or "". A backup
+// must not bring its own program, so only one that root installed elsewhere will do.
+func lastBinDir(source string) string {
+	commandLine, _ := os.ReadFile(filepath.Join(source, "postmaster.opts")) // A base backup has none.
+	program, _, _ := strings.Cut(strings.TrimSpace(string(commandLine)), ` "`)
+	if info, err := os.Stat(program); err != nil || filepath.Base(program) != "postgres" || owner(info).Uid != 0 {
+		return ""
+	}
+	cluster, err := os.Stat(source)
+	resolved, resolveErr := filepath.EvalSymlinks(program)
+	if err != nil || resolveErr != nil || !filepath.IsAbs(resolved) {
+		return ""
+	}
+	for folder := resolved; folder != "/"; folder = filepath.Dir(folder) {
+		if info, err := os.Stat(folder); err != nil || os.SameFile(info, cluster) {
+			return ""
+		}
+	}
+	return filepath.Dir(program)
+}
+
+func owner(info os.FileInfo) *syscall.Credential {
+	stat := info.Sys().(*syscall.Stat_t)
+	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
 }
 
 // findJemalloc is "" if it is not installed.
@@ -57,10 +85,8 @@ func serverUser(source string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
 	}
-	if info, err := os.Stat(source); err == nil {
-		if owner, ok := info.Sys().(*syscall.Stat_t); ok && owner.Uid != 0 {
-			return &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}, nil
-		}
+	if info, err := os.Stat(source); err == nil && owner(info).Uid != 0 {
+		return owner(info), nil
 	}
 	for _, name := range []string{"postgres", "nobody"} {
 		if account, err := user.Lookup(name); err == nil {

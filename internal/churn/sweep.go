@@ -57,10 +57,10 @@ func Sweep(ctx context.Context, options SweepOptions) (_ *SweepReport, err error
 		return nil, err
 	}
 	var s scratch
-	var programErr error
-	s.program, programErr = findPostgres(ctx, options.Source, options.BinDir)
-	s.user, err = serverUser(options.Source)
-	if err := errors.Join(cluster.Close(), programErr, err); err != nil {
+	if s.user, err = serverUser(options.Source); err == nil {
+		s.program, err = findPostgres(ctx, options.Source, options.BinDir, s.user)
+	}
+	if err := errors.Join(err, cluster.Close()); err != nil {
 		return nil, err
 	}
 	home, err := os.MkdirTemp(options.TempDir, "pgsift-churn")

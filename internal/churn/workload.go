@@ -93,6 +93,10 @@ func (w *Workload) AddSQL(sql string) error {
 		w.settings = append(w.settings, "SET "+set[1])
 		return nil
 	}
+	if tokens[0].Token == pg.Token_SET {
+		return sqlstate.Errorf(sqlstate.ReadOnlySQLTransaction, "cannot run this SET statement").
+			WithHint("Write it as SET name = value. The transaction's mode, the encoding and the reading of strings cannot be changed.")
+	}
 	if first := strings.ToUpper(text(tokens[0])); !slices.Contains([]string{"SELECT", "WITH", "VALUES", "TABLE", "("}, first) {
 		return sqlstate.Errorf(sqlstate.ReadOnlySQLTransaction, "cannot repeat this %.40s statement: only read-only queries are run", first).WithHint(readOnlyHint)
 	}

@@ -83,7 +83,7 @@ func sweepLines(r *churn.SweepReport) []string {
 			bar(t.Throughput, most.Throughput), t.Throughput, t.Throughput/r.Trials[0].Throughput,
 			bar(t.Faults, max(most.Faults, barWidth)), t.Faults, bar(float64(t.IdleBytes), float64(most.IdleBytes)), sizeText(t.IdleBytes)))
 	}
-	lines = append(lines, "", fmt.Sprintf("Noise: the two defaults differ by up to %.1f%% in a round. Smaller differences mean nothing.", 100*r.Noise))
+	lines = append(lines, "", fmt.Sprintf("Noise: the two defaults differ by up to %.1f%% in a round. Trust only differences well above that.", 100*r.Noise))
 	return append(lines, adviceLines(&r.Report)...)
 }
 
