@@ -104,7 +104,7 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		{"vacuumed", "SELECT count(*) FROM vacuumed", keepPages(2), []string{"cut short", "table public.vacuumed"}},
 		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
-		{"fresh", "SELECT * FROM fresh WHERE id = 999", keepPages(4), []string{"cut short"}},
+		{"fresh", "SELECT count(*) FROM fresh", keepPages(4), []string{"cut short"}},
 		{"fresh", "SELECT * FROM fresh", func(b []byte) []byte { return b[:9000] }, []string{"whole number of pages", "public.fresh"}},
 		{"fresh", "SELECT * FROM fresh", func(b []byte) []byte { b[16000]++; return b }, []string{"checksum", "block 1", "public.fresh"}},
 		{"fresh_pkey", "SELECT * FROM fresh WHERE id = 999", keepPages(2), []string{"cut short", "index public.fresh_pkey"}},
@@ -176,6 +176,9 @@ func TestMutationsWithoutChecksums(t *testing.T) {
 	newVictim(t, pgtest.InitDB("--no-data-checksums")).mutate(t, false)
 }
 
+// usedNames leads to catalog rows that the readings depend on.
+var usedNames = strings.Fields("t_k t_pkey part1 parts late big mood glad int4 _int4 text numeric jsonb int4_ops text_ops")
+
 // damage changes a file in one of the ways that disks and copies do. It says
 // how, and whether a checksum would notice.
 func damage(random *rand.Rand, file []byte) (damaged []byte, how string, summed bool) {
@@ -198,8 +201,13 @@ func damage(random *rand.Rand, file []byte) (damaged []byte, how string, summed 
 		return file, fmt.Sprintf("block %d replaced", block), true
 	default:
 		lower, upper := int(binary.LittleEndian.Uint16(p[12:])), int(binary.LittleEndian.Uint16(p[14:]))
-		for range 1 << random.IntN(7) {
-			at := min(upper+random.IntN(page.Size-upper+1), page.Size-1)
+		start := upper
+		if named := bytes.LastIndex(file, []byte(usedNames[random.IntN(len(usedNames))]+"\x00")); kind > 6 && named >= 0 {
+			block, start = named/page.Size, named%page.Size
+			p = file[block*page.Size:][:page.Size]
+		}
+		for range 1 << random.IntN(5) {
+			at := min(start+random.IntN(150<<random.IntN(4)), page.Size-1)
 			if kind == 4 {
 				at = random.IntN(lower + 1)
 			}

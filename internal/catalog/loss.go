@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"math"
+
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -33,10 +35,11 @@ func (r *Relation) openWithinMap() (*source.Relation, error) {
 	return pages, nil
 }
 
-// checkReferences applies check to the heap block of each entry that can be read of a B-tree.
-func checkReferences(index *source.Relation, check func(block uint32) error) error {
+// checkReferences applies check to the heap block of each entry that can be read
+// in the last leaves of a B-tree.
+func checkReferences(index *source.Relation, leaves int, check func(block uint32) error) error {
 	var scan btree.Scan
-	for err := scan.Start(&btree.Index{Pages: index}, btree.Search{}); err == nil && !scan.Done(); {
+	for err := scan.Start(&btree.Index{Pages: index}, btree.Search{Backward: true}); err == nil && !scan.Done() && leaves > 0; leaves-- {
 		tids, _ := scan.Next() // A failure ends the scan.
 		for _, at := range tids {
 			if err := check(at.Block()); err != nil {
@@ -47,12 +50,21 @@ func checkReferences(index *source.Relation, check func(block uint32) error) err
 	return nil
 }
 
+const (
+	everyLeaf = math.MaxInt
+	// sampledLeaves lead to a table's end if keys rise with time, and all over it if they are random.
+	sampledLeaves = 2
+)
+
 // checkTableEnd fails if a table's first B-tree has an entry past the table's
-// end. That reads the whole index, so it is done only for a table that has
-// shrunk, is empty, or ends just where a lost segment would have started.
+// end. The whole index is read for a table that has shrunk, is empty, or ends
+// just where a lost segment would have started. A sample serves for one that has
+// grown since it was last measured.
 func (r *Relation) checkTableEnd(pages *source.Relation) error {
-	end := pages.Blocks()
-	if end >= r.EstimatedPages && end%page.SegmentBlocks != 0 {
+	end, leaves := pages.Blocks(), sampledLeaves
+	if end < r.EstimatedPages || end%page.SegmentBlocks == 0 {
+		leaves = everyLeaf
+	} else if end == r.EstimatedPages {
 		return nil
 	}
 	indexes, _ := r.Indexes() // Without them there is no proof.
@@ -61,7 +73,7 @@ func (r *Relation) checkTableEnd(pages *source.Relation) error {
 			continue
 		}
 		if tree, err := index.open(); err == nil {
-			return checkReferences(tree, func(block uint32) error {
+			return checkReferences(tree, leaves, func(block uint32) error {
 				if block >= end {
 					return pages.CutShort(block)
 				}
@@ -83,7 +95,7 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 	if err != nil {
 		return nil
 	}
-	return checkReferences(tree, func(block uint32) error {
+	return checkReferences(tree, everyLeaf, func(block uint32) error {
 		p, err := pages.Page(block)
 		if err == nil && p.IsNew() {
 			return pages.Damage(block, sqlstate.Corrupt("the page is all zeros, but an index has rows in it"))
