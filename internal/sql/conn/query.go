@@ -41,7 +41,7 @@ func (s *statement) plan(n *pg.SelectStmt, mem *memctx.Context) (*planned, error
 	for i, name := range bound.Names {
 		p.columns = append(p.columns, Column{name, bound.Targets[i].Type})
 	}
-	p.root, err = plan.Query(plan.Env{Settings: s.settings.Settings, Style: env.Style, Temp: s.engine.temp, Mem: mem, Warn: s.sink.Warn}, bound)
+	p.root, err = plan.Query(s.ctx, plan.Env{Settings: s.settings.Settings, Style: env.Style, Temp: s.engine.temp, Mem: mem, Warn: s.sink.Warn}, bound)
 	return p, err
 }
 

@@ -26,7 +26,7 @@ type bitmapMaker struct {
 
 	// shared is the relation whose private bitmaps others may still be reading, or nil.
 	shared *sharedLeaf
-	// taken counts the searches whose partition has been taken.
+	// taken counts the private bitmaps whose partition has been taken.
 	taken int
 }
 
@@ -53,7 +53,7 @@ func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bi
 	}
 	m.free, m.shared, m.taken = append(m.free[:0], m.all...), shared, 0
 	if shared != nil {
-		if err := m.searchShares(root); err != nil {
+		if err := m.searchShares(root, nil); err != nil {
 			return nil, err
 		}
 		shared.built.arrive()
@@ -66,34 +66,53 @@ func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bi
 	return result, m.add(result, root)
 }
 
-// searchShares fills a private bitmap for each search, in the order in which add will ask for them.
-func (m *bitmapMaker) searchShares(node *plan.Bitmap) error {
+// searchShares fills private bitmaps in the order in which add will ask for them: one for each
+// operand of an AND, but one for all the searches of an OR, of which there can be thousands.
+// union is the private bitmap of the ORs around the node, or nil.
+func (m *bitmapMaker) searchShares(node *plan.Bitmap, union *tidbitmap.Bitmap) error {
+	who := m.scan.who
+	if isIntersection(node) {
+		union = nil
+	} else if union == nil {
+		union = m.get()
+		m.shared.private[who.number] = append(m.shared.private[who.number], union)
+	}
 	if len(node.Children) == 0 {
-		who, private := m.scan.who, m.get()
-		m.shared.private[who.number] = append(m.shared.private[who.number], private)
-		return m.search(private, node, keyset.Share{Part: who.number, Parts: who.team.size})
+		return m.search(union, node, keyset.Share{Part: who.number, Parts: who.team.size})
 	}
 	for _, child := range node.Children {
-		if err := m.searchShares(child); err != nil {
+		if err := m.searchShares(child, union); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func isIntersection(node *plan.Bitmap) bool { return node.All && len(node.Children) > 0 }
+
 // add unites a node's TIDs with those of a bitmap.
 func (m *bitmapMaker) add(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
-	if len(node.Children) == 0 {
-		return m.addSearch(into, node)
+	if m.shared != nil && !isIntersection(node) {
+		if err := m.takePartition(into); err != nil {
+			return err
+		}
+	}
+	return m.addRest(into, node)
+}
+
+// addRest is add for all that the node's private bitmaps, if it has any, do not hold.
+func (m *bitmapMaker) addRest(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
+	if len(node.Children) == 0 && m.shared == nil {
+		return m.search(into, node, keyset.Share{})
 	}
 	if node.Index == nil {
 		defer m.scan.countersOf(node.Step).addTimeSince(m.scan.cursor.Profile.clock())
 	}
-	if node.All {
+	if isIntersection(node) {
 		return m.addIntersection(into, node.Children)
 	}
 	for _, child := range node.Children {
-		if err := m.add(into, child); err != nil {
+		if err := m.addRest(into, child); err != nil {
 			return err
 		}
 	}
@@ -129,10 +148,8 @@ func (m *bitmapMaker) addIntersection(into *tidbitmap.Bitmap, parts []*plan.Bitm
 	return into.Union(result)
 }
 
-func (m *bitmapMaker) addSearch(into *tidbitmap.Bitmap, node *plan.Bitmap) error {
-	if m.shared == nil {
-		return m.search(into, node, keyset.Share{})
-	}
+// takePartition adds this participant's part of everyone's next private bitmap.
+func (m *bitmapMaker) takePartition(into *tidbitmap.Bitmap) error {
 	who := m.scan.who
 	for _, private := range m.shared.private {
 		if err := into.UnionPartition(private[m.taken], who.number, who.team.size); err != nil {

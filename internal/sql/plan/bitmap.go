@@ -111,7 +111,7 @@ func (t *table) andPath(a, b *path) *path {
 func (t *table) orPath(condition *expr.Expr, position int) (*path, error) {
 	either := &path{used: []int{position}, proven: []int{position}}
 	var arms []*path
-	for _, arm := range condition.Args {
+	for _, arm := range t.armsOf(condition) {
 		conditions := arm.Conjuncts()
 		p, err := t.bestPath(conditions)
 		if p == nil {
@@ -126,6 +126,37 @@ func (t *table) orPath(condition *expr.Expr, position int) (*path, error) {
 	}
 	either.bitmap = t.combined(false, either.rowShare, arms)
 	return either, nil
+}
+
+// armsOf returns the arms of an OR, with those that read only the same column
+// joined into one, since a single search can serve them all.
+func (t *table) armsOf(either *expr.Expr) []*expr.Expr {
+	if arms, known := t.arms[either]; known {
+		return arms
+	}
+	var groups [][]*expr.Expr
+	groupOfSlot := map[int]int{}
+	for _, arm := range either.Args {
+		if slots := expr.Slots(arm); len(slots) == 1 {
+			if i, found := groupOfSlot[slots[0]]; found {
+				groups[i] = append(groups[i], arm)
+				continue
+			}
+			groupOfSlot[slots[0]] = len(groups)
+		}
+		groups = append(groups, []*expr.Expr{arm})
+	}
+	arms := either.Args
+	if len(groups) > 1 {
+		arms = make([]*expr.Expr, len(groups))
+		for i, group := range groups {
+			if arms[i] = group[0]; len(group) > 1 {
+				arms[i] = either.WithArgs(group)
+			}
+		}
+	}
+	t.arms[either] = arms
+	return arms
 }
 
 func pick(conditions []*expr.Expr, positions []int) []*expr.Expr {

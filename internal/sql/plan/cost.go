@@ -34,7 +34,7 @@ const (
 	gatherRowCost = 0.02
 
 	// disabledCost makes a method that a setting turns off the last resort.
-	disabledCost = 1e10
+	disabledCost = 1e13
 )
 
 // What is assumed where ANALYZE has not said. An unknown range is taken to be

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // wantedOrder says that only the first rows in some order matter.
@@ -35,13 +36,21 @@ func (p *planner) extremes(calls []grouping.Aggregate) (orders []wantedOrder) {
 	for i, result := range p.query.Aggregates {
 		a := result.Aggregate
 		name := a.Function.Name
+		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil {
+			return nil
+		}
 		// Among equals that print differently, such as 1.0 and 1.00, the choice depends on seeing all.
-		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil || !a.Implementation.Mergeable(calls[i].Site) {
+		if !a.Implementation.Mergeable(calls[i].Site) && !hasFixedForm(a.Args[0]) {
 			return nil
 		}
 		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: name == "max"}}, 1, true})
 	}
 	return orders
+}
+
+// hasFixedForm reports whether e is a column whose declared scale or width makes equal values print alike.
+func hasFixedForm(e *expr.Expr) bool {
+	return e.Op == expr.Column && e.Modifier > 0 && (e.Type.Kind == types.Numeric || e.Type.Kind == types.Bpchar)
 }
 
 // orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.

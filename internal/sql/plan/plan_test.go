@@ -29,6 +29,12 @@ ANALYZE t;
 CREATE TABLE unanalyzed AS SELECT i AS id, i % 1000 AS a FROM generate_series(1, 50000) i;
 CREATE INDEX unanalyzed_id ON unanalyzed (id);
 
+CREATE TABLE fixed AS SELECT i::char(6) AS code, i::name AS label, i::numeric(8, 2) AS price, round(i / 2, i % 2) AS free FROM generate_series(0, 9999) i;
+CREATE INDEX fixed_code ON fixed (code);
+CREATE INDEX fixed_label ON fixed (label);
+CREATE INDEX fixed_price ON fixed (price);
+CREATE INDEX ON fixed (free);
+
 -- The same number of rows under 10 and under 100 leading values.
 CREATE TABLE skip AS SELECT i % 10 AS ten, i % 100 AS hundred, i AS unique_first, i / 100 AS b FROM generate_series(1, 300000) i;
 CREATE INDEX ON skip (ten, b) WITH (deduplicate_items = off);
@@ -83,6 +89,18 @@ func TestPlans(t *testing.T) {
 			{"SET enable_bitmapscan = off; SET enable_indexscan = off", "* FROM t WHERE id = 5", "Seq Scan on t"},
 			{"SET enable_seqscan = off", "* FROM t WHERE half = 1", "Bitmap Index Scan on t_half"},
 			{"", "* FROM unanalyzed WHERE id > 49990", "Bitmap Index Scan on unanalyzed_id"},
+			{"", "* FROM t WHERE NOT (id > 5 OR id IS NULL)", "Bitmap Index Scan on t_id"},
+			{"", "* FROM t WHERE (id = 5) IS TRUE", "Bitmap Index Scan on t_id"},
+			{"", "* FROM t WHERE (id > 5) IS FALSE", "Bitmap Index Scan on t_id"},
+			{"", "* FROM t WHERE " + strings.Repeat("half = 1 OR a = 2 OR ", 20) + "false", "BitmapOr"},
+			{"", "* FROM fixed WHERE code LIKE '123 %'", "Bitmap Index Scan on fixed_code"},
+			{"", "* FROM fixed WHERE label LIKE '123%'", "Bitmap Index Scan on fixed_label"},
+			{"", "min(price), max(code) FROM fixed", "Index Scan using fixed_price"},
+			{"", "min(free) FROM fixed", "Seq Scan on fixed"},
+			{"", "* FROM t WHERE a < 3", "Bitmap Index Scan on t_ab"},
+			{"", "* FROM t WHERE a < 3 LIMIT 1", "Seq Scan on t"},
+			{"", "* FROM t WHERE id > 97000 LIMIT 1", "Bitmap Index Scan on t_id"},
+			{"", "* FROM t WHERE id = 1 OR g = 2 OR id = 3", "Index Cond: ((id = 1) OR (id = 3))"},
 			{"", "* FROM t WHERE 1 = 2", "One-Time Filter: false"},
 		} {
 			if plan := explain(t, test.settings, "COSTS off", "SELECT "+test.sql); !strings.Contains(plan, test.want) {

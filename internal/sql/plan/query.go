@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -39,6 +40,7 @@ type Env struct {
 
 type planner struct {
 	Env
+	ctx           context.Context
 	query         *bind.Select
 	offset, limit int64
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
@@ -47,8 +49,8 @@ type planner struct {
 }
 
 // Query plans a query. The plan's first columns are the query's result columns.
-func Query(env Env, query *bind.Select) (Node, error) {
-	p := &planner{Env: env, query: query, restrictions: map[restrictionKey]restriction{}}
+func Query(ctx context.Context, env Env, query *bind.Select) (Node, error) {
+	p := &planner{Env: env, ctx: ctx, query: query, restrictions: map[restrictionKey]restriction{}}
 	if err := p.foldLimits(); err != nil {
 		return nil, err
 	}

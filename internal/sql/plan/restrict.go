@@ -71,7 +71,7 @@ func (p *planner) restrict(condition *expr.Expr, key *searchKey) restriction {
 	id := restrictionKey{condition, key.slot, key.typ, key.order}
 	r, known := p.restrictions[id]
 	if !known {
-		r = p.restrictionOf(condition, key)
+		r = p.restrictionOf(condition, key, false)
 		p.restrictions[id] = r
 	}
 	return r
@@ -79,37 +79,70 @@ func (p *planner) restrict(condition *expr.Expr, key *searchKey) restriction {
 
 func exactly(keys keyset.Set) restriction { return restriction{keys, true, true} }
 
-func (p *planner) restrictionOf(e *expr.Expr, key *searchKey) restriction {
+// restrictionOf returns what e says of a key, or what NOT e says if negated is set.
+func (p *planner) restrictionOf(e *expr.Expr, key *searchKey, negated bool) restriction {
+	arm := func(i int) restriction { return p.restrictionOf(e.Args[i], key, negated) }
 	switch {
 	case key.isColumn(e):
-		return exactly(keyset.Point(types.BoolDatum(true)))
-	case e.Op == expr.Not && key.isColumn(e.Args[0]):
-		return exactly(keyset.Point(types.BoolDatum(false)))
-	case e.Op == expr.IsNull && slotOf(e.Args[0]) == key.slot:
-		return exactly(keyset.Set{Null: true})
-	case e.Op == expr.IsNotNull && slotOf(e.Args[0]) == key.slot:
-		return exactly(keyset.NotNull())
-	case e.Op == expr.And:
-		all := exactly(keyset.All())
-		all.found = false
-		for _, arg := range e.Args {
-			r := p.restrictionOf(arg, key)
-			if all.exact = all.exact && r.exact; r.found {
-				all.keys, all.found = keyset.Intersect(all.keys, r.keys, key.compare), true
-			}
+		return exactly(keyset.Point(types.BoolDatum(!negated)))
+	case e.Op == expr.Not:
+		return p.restrictionOf(e.Args[0], key, !negated)
+	case (e.Op == expr.IsNull || e.Op == expr.IsNotNull) && slotOf(e.Args[0]) == key.slot:
+		if (e.Op == expr.IsNull) == negated {
+			return exactly(keyset.NotNull())
 		}
-		return all
-	case e.Op == expr.Or:
-		return either(len(e.Args), key, func(i int) restriction { return p.restrictionOf(e.Args[i], key) })
-	case e.Op == expr.Any && key.isColumn(e.Args[0]) && e.Args[1].IsConst():
+		return exactly(keyset.Set{Null: true})
+	case e.Op == expr.And && !negated, e.Op == expr.Or && negated:
+		return every(len(e.Args), key, arm)
+	case e.Op == expr.And, e.Op == expr.Or:
+		return either(len(e.Args), key, arm)
+	case e.Op == expr.Coalesce && !negated && len(e.Args) == 2 && e.Args[1].IsConst() && e.Args[1].Value.Word == 0:
+		return arm(0) // IS TRUE
+	case e.Op == expr.Any && !negated && key.isColumn(e.Args[0]) && e.Args[1].IsConst():
 		return p.anyOf(e, key)
-	case e.Op != expr.Function || len(e.Args) != 2:
-	case key.isColumn(e.Args[0]) && e.Args[1].IsConst():
-		return p.compared(key, e.Call, e.Call.Outcomes(), e.Args[1].Type, e.Args[1].Value.Datum)
-	case key.isColumn(e.Args[1]) && e.Args[0].IsConst() && e.Call.Outcomes() != 0:
-		return p.compared(key, e.Call, expr.Mirror(e.Call.Outcomes()), e.Args[0].Type, e.Args[0].Value.Datum)
+	case e.Op == expr.Function && len(e.Args) == 2:
+		return p.comparison(e, key, negated)
 	}
 	return restriction{}
+}
+
+func (p *planner) comparison(e *expr.Expr, key *searchKey, negated bool) restriction {
+	column, value, outcomes := e.Args[0], e.Args[1], e.Call.Outcomes()
+	if outcomes != 0 && column.IsConst() {
+		column, value, outcomes = value, column, expr.Mirror(outcomes)
+	}
+	if !key.isColumn(column) || !value.IsConst() || negated && outcomes == 0 {
+		return restriction{}
+	}
+	if negated {
+		outcomes ^= builtin.Less | builtin.Equal | builtin.Greater
+	}
+	return p.compared(key, e.Call, outcomes, value.Type, value.Value.Datum)
+}
+
+// every intersects those of n restrictions that are found.
+func every(n int, key *searchKey, arm func(int) restriction) restriction {
+	var sets []keyset.Set
+	exact := true
+	for i := range n {
+		r := arm(i)
+		if exact = exact && r.exact; r.found {
+			sets = append(sets, r.keys)
+		}
+	}
+	return restriction{intersection(sets, key.compare), len(sets) > 0, exact}
+}
+
+// intersection works by halves, since one set after another is quadratic when each adds a range.
+func intersection(sets []keyset.Set, compare types.Comparer) keyset.Set {
+	switch len(sets) {
+	case 0:
+		return keyset.All()
+	case 1:
+		return sets[0]
+	}
+	half := len(sets) / 2
+	return keyset.Intersect(intersection(sets[:half], compare), intersection(sets[half:], compare), compare)
 }
 
 // either unites n restrictions, all of which must be found.
@@ -170,8 +203,18 @@ func (p *planner) compared(key *searchKey, call *expr.Call, outcomes builtin.Out
 // likePrefix bounds a LIKE by the text before its first wildcard.
 func likePrefix(key *searchKey, call *expr.Call, pattern []byte) restriction {
 	end := bytes.IndexAny(pattern, `%_\`)
+	padded := key.typ.Kind == types.Bpchar
+	if padded {
+		// LIKE sees the padding and the order does not, so the prefix must not end in or near a space.
+		if end < 0 {
+			end = len(pattern)
+		}
+		for end > 0 && pattern[end-1] <= ' ' {
+			end--
+		}
+	}
 	switch {
-	case key.typ.Kind != types.Text || !key.equatesAs(call.Collation):
+	case !padded && family(key.typ.Kind) != types.Text || !key.equatesAs(call.Collation):
 		return restriction{}
 	case end < 0:
 		return exactly(keyset.Point(types.Datum{Bytes: pattern}))

@@ -16,8 +16,13 @@ import (
 // table is the relation whose scan is being planned. One serves all partitions in turn.
 type table struct {
 	*planner
-	// mentioned has the slots that the conditions read.
-	mentioned []int
+	// conditions is the scan's own list, calls the weight of each, and mentioned the slots that they read.
+	conditions []*expr.Expr
+	calls      []float64
+	mentioned  []int
+	// matches remembers what that list says of each key, and arms how its ORs divide, for the next partition.
+	matches map[restrictionKey]match
+	arms    map[*expr.Expr][]*expr.Expr
 
 	relation *catalog.Relation
 	heap     *heap.Table
@@ -33,9 +38,16 @@ func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrd
 	if slices.ContainsFunc(conditions, isConstant) {
 		return s, nil // True ones were dropped, so no row can pass.
 	}
-	t := &table{planner: p, mentioned: expr.Slots(conditions...)}
+	t := &table{planner: p, conditions: conditions, mentioned: expr.Slots(conditions...)}
+	t.matches, t.arms = map[restrictionKey]match{}, map[*expr.Expr][]*expr.Expr{}
+	for _, condition := range conditions {
+		t.calls = append(t.calls, float64(max(countCalls(condition), 1)))
+	}
 	s.Leaves = make([]*Leaf, 0, len(p.query.From.Members))
 	for _, relation := range p.query.From.Members {
+		if err := p.ctx.Err(); err != nil {
+			return nil, err
+		}
 		if err := t.open(relation, len(conditions)+len(orders) > 0); err != nil {
 			return nil, err
 		}
@@ -126,19 +138,29 @@ type match struct {
 }
 
 func (t *table) match(conditions []*expr.Expr, key *searchKey) match {
-	m := match{keys: keyset.All()}
+	if len(conditions) == 0 || &conditions[0] != &t.conditions[0] {
+		return t.matchOf(conditions, key)
+	}
+	id := restrictionKey{nil, key.slot, key.typ, key.order}
+	m, known := t.matches[id]
+	if !known {
+		m = t.matchOf(conditions, key)
+		t.matches[id] = m
+	}
+	return m
+}
+
+func (t *table) matchOf(conditions []*expr.Expr, key *searchKey) match {
+	var m match
+	sets := make([]keyset.Set, 0, 4)
 	for i, condition := range conditions {
 		if r := t.restrict(condition, key); r.found {
-			if m.used = append(m.used, i); len(m.used) == 1 {
-				m.keys = r.keys
-			} else {
-				m.keys = keyset.Intersect(m.keys, r.keys, key.compare)
-			}
-			if r.exact {
+			if m.used, sets = append(m.used, i), append(sets, r.keys); r.exact {
 				m.proven = append(m.proven, i)
 			}
 		}
 	}
+	m.keys = intersection(sets, key.compare)
 	return m
 }
 
@@ -197,17 +219,17 @@ func marks(positions []int, n int) []bool {
 // cheapest returns the best way to read the table: one leaf, or one for each wanted order.
 func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
 	share, tids := t.survey(conditions)
-	best := t.blockScan(conditions, share, tids)
+	best := t.blockScan(share, tids)
 	if t.EnableBitmapScan {
 		path, err := t.bestPath(conditions)
 		if err != nil {
 			return nil, err
 		}
-		if path != nil && t.totalCost(path) < best.Cost {
-			*best = Leaf{
-				Step:     Step{min(share, path.rowShare) * t.rows, t.totalCost(path)},
-				Relation: t.relation, Table: t.heap, Columns: best.Columns,
-				Bitmap: path.bitmap, Proven: marks(path.proven, len(conditions)),
+		if path != nil {
+			proven, passing := marks(path.proven, len(conditions)), min(share, path.rowShare)*t.rows
+			cost := t.totalCost(path) + t.testCost(proven, path.rowShare*t.rows, passing)
+			if cost < best.Cost && !t.meetsLimitSooner(best, path) {
+				*best = Leaf{Step: Step{passing, cost}, Relation: t.relation, Table: t.heap, Columns: best.Columns, Bitmap: path.bitmap, Proven: proven}
 			}
 		}
 	}
@@ -217,6 +239,32 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 		leaf.Cost = math.Mod(leaf.Cost, disabledCost)
 	}
 	return leaves, err
+}
+
+// meetsLimitSooner reports whether a sequential scan would meet a plain LIMIT before
+// a bitmap was even built. A wrong guess costs a full scan, so it takes the
+// statistics of a single column to say so, and clustered rows may all lie at the end.
+func (t *table) meetsLimitSooner(sequential *Leaf, p *path) bool {
+	q := t.query
+	if t.limit == NoLimit || q.Grouped || q.Distinct || len(q.OrderBy) > 0 || !t.EnableSeqScan ||
+		p.bitmap.BTree == nil || len(t.mentioned) != 1 || len(p.proven) != len(t.conditions) {
+		return false
+	}
+	const margin = 10
+	d := t.distribution(t.mentioned[0])
+	read := margin*float64(t.enough())/max(sequential.Rows, 1) + d.correlation()*d.correlation()
+	return d.stats != nil && read*sequential.Cost < p.bitmap.Cost
+}
+
+// testCost returns what it costs to test the conditions that are not proven. The
+// first sees every row that is read, and the others at least those that pass.
+func (t *table) testCost(proven []bool, read, passing float64) (cost float64) {
+	for i, calls := range t.calls {
+		if proven == nil || !proven[i] {
+			cost, read = cost+read*calls*callCost, passing
+		}
+	}
+	return cost
 }
 
 // decodeCost returns what it costs to find the columns of some slots in one tuple.
@@ -232,7 +280,7 @@ func (t *table) decodeCost(slots []int) float64 {
 }
 
 // blockScan reads the blocks that hold some TIDs, which are usually all.
-func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Set) *Leaf {
+func (t *table) blockScan(share float64, tids keyset.Set) *Leaf {
 	blocks := t.heap.Pages.Blocks()
 	byTID := t.EnableTIDScan && !tids.IsAll()
 	if !byTID {
@@ -256,7 +304,7 @@ func (t *table) blockScan(conditions []*expr.Expr, share float64, tids keyset.Se
 		}
 	}
 	rows := t.rows * float64(count) / t.pages
-	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+t.decodeCost(t.mentioned)+callCost*float64(min(len(conditions), 1)))
+	cost := float64(count)*sequentialPageCost + rows*(scannedRowCost+t.decodeCost(t.mentioned)) + t.testCost(nil, rows, rows*share)
 	leaf := t.newLeaf(rows*share, cost, byTID || t.EnableSeqScan)
 	leaf.Blocks, leaf.ByTID = ranges, byTID
 	return leaf
