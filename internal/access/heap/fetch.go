@@ -81,6 +81,21 @@ func (r *Reader) FetchRow(out *Tuples, root tid.TID) error {
 	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()}, nil)
 }
 
+// FetchAgain adds the very tuple that a scan has already found live. There must be room for it.
+func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
+	p, err := r.pages.Page(at.Block())
+	if err != nil {
+		return err
+	}
+	n := int(at.Offset())
+	tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
+	if tuple == nil {
+		return r.badLine(at.Block(), n)
+	}
+	out.add(tuple, at.Block(), n)
+	return nil
+}
+
 // fetchRoots is FetchRow for some ascending offsets of one block.
 func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
 	p, err := r.pages.Page(block)

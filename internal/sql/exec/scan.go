@@ -67,6 +67,8 @@ type scan struct {
 	batchRows int
 	stages    []stage
 	bitmaps   bitmapMaker
+	// chosen runs the only leaf's Chosen, if it has one.
+	chosen operator
 	// fromBitmap is kept here to spare each partition an allocation.
 	fromBitmap bitmapSource
 
@@ -113,7 +115,10 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	if who.team != nil {
 		who.team.scans = append(who.team.scans, s)
 	}
-	return s, nil
+	if len(n.Leaves) == 1 && n.Leaves[0].Chosen != nil {
+		s.chosen, err = c.build(n.Leaves[0].Chosen, who)
+	}
+	return s, err
 }
 
 func (s *scan) placeOf(row uint16) place { return place(s.index)<<tidBits | place(s.tuples.TIDs[row]) }
@@ -166,6 +171,8 @@ func (s *scan) open() (mine bool, err error) {
 	switch {
 	case s.leaf.Bitmap != nil:
 		s.source, err = s.newBitmapSource(shared)
+	case s.leaf.Chosen != nil:
+		s.source = &chosenSource{&s.reader, s.chosen}
 	case s.leaf.Ordered != nil:
 		s.source, err = s.newOrderedSource()
 	default:

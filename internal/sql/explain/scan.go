@@ -43,6 +43,8 @@ func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 		d.addConditions(it, "Recheck Cond", proven)
 	case leaf.Ordered != nil:
 		it = d.orderedScan(leaf)
+	case leaf.Chosen != nil:
+		it = newItem("Tid Scan", leaf, d.node(leaf.Chosen, false))
 	case leaf.ByTID:
 		it = newItem("Tid Range Scan", leaf)
 	}

@@ -28,10 +28,12 @@ const (
 	tidCost        = 0.008
 	rangeCost      = 0.1 // a BRIN summary
 
-	callCost      = 0.003
-	hashKeyCost   = 0.01
-	sortRowCost   = 0.04
-	gatherRowCost = 0.02
+	callCost    = 0.003
+	hashKeyCost = 0.01
+	// sortColumnCost is for each column that a sort carries besides its keys.
+	sortColumnCost = 0.004
+	sortRowCost    = 0.04
+	gatherRowCost  = 0.02
 
 	// disabledCost makes a method that a setting turns off the last resort.
 	disabledCost = 1e13

@@ -48,7 +48,7 @@ type Scan struct {
 	MayStopEarly bool
 }
 
-// Leaf is the scan of one relation: by Bitmap if that is set, else by Ordered, else by Blocks.
+// Leaf is the scan of one relation: by Bitmap, Ordered or Chosen if one is set, else by Blocks.
 type Leaf struct {
 	Step
 	Relation *catalog.Relation
@@ -58,7 +58,9 @@ type Leaf struct {
 
 	Bitmap  *Bitmap
 	Ordered *OrderedScan
-	Blocks  []BlockRange
+	// Chosen gives, in its last column, the TIDs of rows that a scan beneath it found.
+	Chosen Node
+	Blocks []BlockRange
 	// ByTID is set if conditions on ctid narrowed Blocks.
 	ByTID bool
 	// Proven is nil, or marks the conditions that hold for all that an index yields, unless it asks for a recheck.

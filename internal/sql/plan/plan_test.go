@@ -80,6 +80,7 @@ func TestPlans(t *testing.T) {
 			{"", "* FROM t ORDER BY id LIMIT 3", "Index Scan using t_id"},
 			{"", "b FROM t WHERE a = 4 ORDER BY b DESC LIMIT 3", "Index Scan Backward using t_ab"},
 			{"", "max(id) FROM t", "Index Scan Backward using t_id"},
+			{"", "* FROM t ORDER BY word || 'x' LIMIT 3", "Tid Scan on t"},
 			{"", "id FROM t ORDER BY id", "Sort Key: id"},
 			{"SET enable_sort = off", "id FROM t ORDER BY id", "Index Scan using t_id"},
 			{"SET enable_indexscan = off", "* FROM t ORDER BY id LIMIT 3", "Sort Key: id"},

@@ -76,12 +76,15 @@ func Query(ctx context.Context, env Env, query *bind.Select) (Node, error) {
 		// Limiting first keeps a row that is never shown from failing the query.
 		return project(p.limited(p.gathered(node, true)), targets), nil
 	}
+	if deferred, err := p.sortThenFetch(node, targets); deferred != nil || err != nil {
+		return deferred, err
+	}
 	node = project(node, targets)
 	if query.Distinct {
 		node = p.aggregate(node, targets, grouping.Config{Columns: expr.Types(targets)})
 	}
 	if mustSort {
-		return p.sort(node, targets), nil
+		return p.sort(node, targets, p.sortKeys(targets)), nil
 	}
 	return p.limited(node), nil
 }
@@ -206,11 +209,12 @@ func (p *planner) sortKeys(targets []*expr.Expr) (keys []expr.SortKey) {
 	return keys
 }
 
-func (p *planner) sort(input Node, targets []*expr.Expr) Node {
-	s := &Sort{Keys: p.sortKeys(targets)}
-	s.Config = tuplesort.Config{Columns: expr.Types(targets), Offset: p.offset, Limit: p.limit, WorkMem: p.WorkMem, Temp: p.Temp}
-	for i, key := range s.Keys {
-		s.Config.Keys = append(s.Config.Keys, p.sortKey(p.query.OrderBy[i].Target, key))
+// sort orders the columns of its input by keys, which are among them.
+func (p *planner) sort(input Node, columns []*expr.Expr, keys []expr.SortKey) *Sort {
+	s := &Sort{Keys: keys}
+	s.Config = tuplesort.Config{Columns: expr.Types(columns), Offset: p.offset, Limit: p.limit, WorkMem: p.WorkMem, Temp: p.Temp}
+	for _, key := range keys {
+		s.Config.Keys = append(s.Config.Keys, p.sortKey(slices.Index(columns, key.Expr), key))
 	}
 	below := input.Estimate()
 	s.Step = Step{p.rowsAfterLimit(input), below.Cost + below.Rows*sortRowCost}

@@ -36,6 +36,11 @@ SELECT count(*) FROM churned WHERE ctid < '(5,1)' OR ctid > '(9000,1)'
 SELECT count(*) FROM churned WHERE ctid <= '(4294967295,65535)'
 
 -- Sorts and groups.
+SELECT * FROM churned ORDER BY f DESC NULLS LAST, id LIMIT 1500
+SELECT ctid, xmin, note || word, tags, doc FROM churned WHERE hot = 2 AND a > 3 ORDER BY lower(note), id OFFSET 7 LIMIT 30
+SELECT * FROM churned ORDER BY ctid DESC LIMIT 3
+SELECT * FROM churned ORDER BY note, id OFFSET 49000
+SELECT * FROM churned ORDER BY note LIMIT 0
 SELECT id, word, f FROM churned ORDER BY f DESC, word, id
 SELECT id FROM churned ORDER BY n, id DESC OFFSET 40000 LIMIT 10
 SELECT b, count(*), sum(id), avg(n), count(DISTINCT a) FROM churned GROUP BY b
