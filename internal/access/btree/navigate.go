@@ -1,10 +1,14 @@
 package btree
 
 import (
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 )
+
+// linePointerBytes covers the header and line pointers of a leaf full of the smallest keys.
+const linePointerBytes = 1664
 
 var errOutOfOrder = sqlstate.Corrupt("the index's entries are out of order")
 
@@ -134,7 +138,10 @@ func (s *Scan) descend() error {
 			if err != nil {
 				return err
 			}
-			level, next = level-1, btreepage.Child(pivot)
+			if level, next = level-1, btreepage.Child(pivot); level == 0 && next < s.index.Pages.Blocks() {
+				// Otherwise each step of the binary search would miss the cache twice.
+				simd.PrefetchRange(s.index.Pages.Unverified(next)[:linePointerBytes])
+			}
 		}
 		if s.err != nil {
 			return s.err

@@ -179,9 +179,12 @@ func (s *Scan) leavePrefix(n int) error {
 // to skip, so it reads the next leaf rather than descend again.
 func (s *Scan) jump() error {
 	const crowded = 4
-	s.line = s.firstAtGoal()
-	if s.jumps++; s.onPage() || s.jumps >= crowded || !s.backward && !s.goalIsRightOfPage() {
-		return nil
+	s.jumps++
+	// The high key tells in one comparison that a search of this leaf would be in vain.
+	if s.backward || s.jumps >= crowded || !s.goalIsRightOfPage() {
+		if s.line = s.firstAtGoal(); s.onPage() || !s.backward || s.jumps >= crowded {
+			return nil
+		}
 	}
 	from := s.block
 	err := s.descend()
