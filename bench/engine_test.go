@@ -81,7 +81,7 @@ func BenchmarkWarm(b *testing.B) {
 	}
 	for _, w := range workloads {
 		b.Run(w.name, func(b *testing.B) {
-			ms := interleave(b, queriesOf(b, w.name, max(w.queries/10, 1)+1),
+			ms := interleave(b, queriesOf(b, w.name, w.queries/10+3),
 				postgres(b, participants(1)), postgres(b, "RESET ALL"),
 				newClient(b, engine, participants(1)).run, newClient(b, engine, participants(2)).run)
 			best := min(ms[0], ms[1])
