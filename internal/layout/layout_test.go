@@ -1,4 +1,3 @@
-// Package layout tests the shape of the whole module: its layers, and who may use unsafe and cgo.
 package layout
 
 import (
@@ -30,7 +29,7 @@ var layers = [][]string{
 	{"internal/sql"},
 	{"internal/vacuum", "internal/churn", "internal/demo"},
 	{"internal/cli", "cmd"},
-	{"internal/pgtest", "bench"},
+	{"internal/pgtest", "internal/layout", "bench"},
 }
 
 // restricted gives, for each import that needs care, the only packages that may have it.
