@@ -94,6 +94,24 @@ func BenchmarkWarm(b *testing.B) {
 	}
 }
 
+// BenchmarkScaling gives the median gain of two participants over one. Each query
+// runs on both sides in turn, so that a machine whose speed drifts affects them alike.
+func BenchmarkScaling(b *testing.B) {
+	engine := differential.OpenEngine(b, dataDir(b))
+	for workload, runs := range map[string]int{"range-clustered": 21, "range-scattered": 21, "seq-scan": 3} {
+		b.Run(workload, func(b *testing.B) {
+			one, two := newClient(b, engine, participants(1)), newClient(b, engine, participants(2))
+			var gains []float64
+			for _, sql := range queriesOf(b, workload, runs) {
+				ms := interleave(b, []string{sql}, one.run, two.run)
+				gains = append(gains, ms[0]/ms[1])
+			}
+			slices.Sort(gains)
+			b.ReportMetric(gains[len(gains)/2], "x-scaling")
+		})
+	}
+}
+
 func minorFaults(b *testing.B) float64 {
 	var usage syscall.Rusage
 	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))

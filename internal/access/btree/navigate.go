@@ -5,6 +5,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
+	"github.com/pgsift/pgsift/internal/format/page"
 )
 
 // linePointerBytes covers the header and line pointers of a leaf full of the smallest keys.
@@ -160,6 +161,19 @@ func (s *Scan) visitLevel(block, level uint32) error {
 	return err
 }
 
+// prefetchSibling asks for the next leaf's ends, which are all that a scan
+// needs of a leaf in another share: its header, its links and its outer keys.
+func (s *Scan) prefetchSibling() {
+	const edgeBytes = 2 * simd.CacheLine
+	if next := s.node.Right; !s.backward && next < s.index.Pages.Blocks() && !s.share.Owns(next) {
+		leaf, last := s.index.Pages.Unverified(next), s.node.Page.Line(s.node.Last).Offset()%(page.Size-edgeBytes)
+		// Full leaves are laid out alike, so this one shows where the last key lies.
+		for _, at := range [...]int{0, page.LineOffset(s.node.Last) % (page.Size - edgeBytes), last, page.Size - edgeBytes} {
+			simd.PrefetchRange(leaf[at:][:edgeBytes])
+		}
+	}
+}
+
 // stepToSibling moves to the start of the next leaf in scan order, or ends the scan.
 func (s *Scan) stepToSibling() error {
 	from, next := s.block, s.node.Right
@@ -173,6 +187,7 @@ func (s *Scan) stepToSibling() error {
 	if err := s.visitLevel(next, 0); err != nil {
 		return err
 	}
+	s.prefetchSibling()
 	back := s.node.Left
 	if s.line = s.node.First; s.backward {
 		s.line, back = s.node.Last, s.node.Right
