@@ -34,10 +34,10 @@ func (r *rangeScan) check(err error) {
 	}
 }
 
-func (r *rangeScan) build(mem *memctx.Context, share keyset.Share) *tidbitmap.Bitmap {
+func (r *rangeScan) build(mem *memctx.Context, claims *atomic.Int64) *tidbitmap.Bitmap {
 	var scan btree.Scan
 	bitmap := tidbitmap.New(mem.NewChild("bitmap", memctx.Bump), 1<<30)
-	for r.check(scan.Start(r.index, btree.Search{Keys: r.keys, Share: share})); !scan.Done(); {
+	for r.check(scan.Start(r.index, btree.Search{Keys: r.keys, Claims: claims})); !scan.Done(); {
 		tids, err := scan.Next()
 		r.check(err)
 		r.check(bitmap.AddBatch(tids, false))
@@ -86,7 +86,7 @@ func together(work func(share keyset.Share) int64) int64 {
 // sharedIterator is PostgreSQL's scheme: one builds the bitmap, and all take turns at its iterator.
 func (r *rangeScan) sharedIterator(mem *memctx.Context) int64 {
 	var mu sync.Mutex
-	iterator := r.build(mem, keyset.Share{}).Iterate()
+	iterator := r.build(mem, nil).Iterate()
 	return together(func(keyset.Share) int64 {
 		return r.sum(mem, func(pages []tidbitmap.Page, offsets []uint16) int {
 			mu.Lock()
@@ -96,11 +96,12 @@ func (r *rangeScan) sharedIterator(mem *memctx.Context) int64 {
 	})
 }
 
-// partitioned is the engine's scheme.
+// partitioned is the engine's scheme, with one partition for each core.
 func (r *rangeScan) partitioned(mem *memctx.Context) int64 {
+	var claims atomic.Int64
 	private := make([]*tidbitmap.Bitmap, runtime.GOMAXPROCS(0))
 	together(func(share keyset.Share) int64 {
-		private[share.Part] = r.build(mem, share)
+		private[share.Part] = r.build(mem, &claims)
 		return 0
 	})
 	return together(func(share keyset.Share) int64 {

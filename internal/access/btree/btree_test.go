@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -168,11 +169,18 @@ func checkSearches(t *testing.T, whole *btree.Index, model []entry) {
 			t.Fatalf("round %d: %d TIDs, want %d in the server's order: %v", round, len(got), len(want), err)
 		}
 		var shared []tid.TID
-		for part := range 3 {
-			search.Share = keyset.Share{Part: part, Parts: 3}
-			got, err := collect(scan, &index, search)
-			must(t, err)
-			shared = append(shared, got...)
+		var workers [3]btree.Scan
+		search.Claims = new(atomic.Int64)
+		for i := range workers {
+			must(t, workers[i].Start(&index, search))
+		}
+		// They take turns at different speeds, so that each overtakes and lags.
+		for turn := 0; !workers[0].Done() || !workers[1].Done() || !workers[2].Done(); turn++ {
+			for range 1 + turn%5 {
+				got, err := workers[turn%3].Next()
+				must(t, err)
+				shared = append(shared, got...)
+			}
 		}
 		slices.Sort(shared)
 		if slices.Sort(want); !slices.Equal(shared, want) {

@@ -162,10 +162,10 @@ func (s *Scan) visitLevel(block, level uint32) error {
 }
 
 // prefetchSibling asks for the next leaf's ends, which are all that a scan
-// needs of a leaf in another share: its header, its links and its outer keys.
+// needs of a leaf that another worker takes: its header, its links and its outer keys.
 func (s *Scan) prefetchSibling() {
 	const edgeBytes = 2 * simd.CacheLine
-	if next := s.node.Right; !s.backward && next < s.index.Pages.Blocks() && !s.share.Owns(next) {
+	if next := s.node.Right; !s.backward && next < s.index.Pages.Blocks() && s.claims != nil {
 		leaf, last := s.index.Pages.Unverified(next), s.node.Page.Line(s.node.Last).Offset()%(page.Size-edgeBytes)
 		// Full leaves are laid out alike, so this one shows where the last key lies.
 		for _, at := range [...]int{0, page.LineOffset(s.node.Last) % (page.Size - edgeBytes), last, page.Size - edgeBytes} {

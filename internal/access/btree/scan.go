@@ -2,6 +2,7 @@ package btree
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
@@ -14,7 +15,9 @@ type Search struct {
 	// Keys has what is wanted of each leading column. Later columns may be anything.
 	Keys     []keyset.Set
 	Backward bool
-	Share    keyset.Share
+	// Claims, if set, is shared by workers that run the same search. All walk the same
+	// leaves, and the first to reach one takes its TIDs, so a slow worker takes fewer.
+	Claims *atomic.Int64
 }
 
 // Scan yields the heap TIDs of the entries that match a Search, in index order.
@@ -22,7 +25,10 @@ type Search struct {
 type Scan struct {
 	index    *Index
 	backward bool
-	share    keyset.Share
+	claims   *atomic.Int64
+	// leaves counts the calls of Next, and mine is set if this one won its claim.
+	leaves int64
+	mine   bool
 	// axes has the columns up to the last with a condition. The first steering of them are ordered.
 	axes     []axis
 	steering int
@@ -44,7 +50,7 @@ type Scan struct {
 
 // Start begins a search.
 func (s *Scan) Start(index *Index, search Search) error {
-	s.index, s.backward, s.share = index, search.Backward, search.Share
+	s.index, s.backward, s.claims, s.leaves = index, search.Backward, search.Claims, 0
 	s.done, s.err, s.visits, s.work, s.block = true, nil, 0, Work{}, btreepage.MetaBlock
 	keys := search.Keys
 	for len(keys) > 0 && keys[len(keys)-1].IsAll() {
@@ -97,6 +103,8 @@ func (s *Scan) Work() Work { return s.work }
 // Next returns the matches of one more leaf, which may be none. They live until the next call.
 func (s *Scan) Next() ([]tid.TID, error) {
 	s.tids, s.jumps = s.tids[:0], 0
+	s.mine = s.claims == nil || s.claims.CompareAndSwap(s.leaves, s.leaves+1)
+	s.leaves++
 	if !s.done && !s.onPage() {
 		if err := s.stepToSibling(); err != nil {
 			return nil, s.located(err)
@@ -147,7 +155,7 @@ func (s *Scan) advance() error {
 	}
 	first := s.line
 	s.line = s.firstAtGoal()
-	if !s.share.Owns(s.block) {
+	if !s.mine {
 		return nil
 	}
 	if !s.backward {

@@ -15,9 +15,9 @@ import (
 // bitmapMaker makes one participant's bitmap for each relation, reusing the last one's memory.
 //
 // In a shared relation, each participant first reads its share of every index
-// into private bitmaps. After a barrier it takes its own partition of the
-// table's blocks from all of those, and from there on needs nobody else: AND,
-// OR and the heap scan all stay within the partition.
+// into private bitmaps. After a barrier it takes partitions of the table's
+// blocks from all of those, and from there on needs nobody else: AND, OR and
+// the heap scan all stay within a partition.
 type bitmapMaker struct {
 	scan *scan
 	mem  *memctx.Context
@@ -28,6 +28,9 @@ type bitmapMaker struct {
 	shared *sharedLeaf
 	// taken counts the private bitmaps whose partition has been taken.
 	taken int
+	// partition is the one that result holds, or -1 once there are no more.
+	partition int
+	result    *tidbitmap.Bitmap
 }
 
 func (m *bitmapMaker) get() *tidbitmap.Bitmap {
@@ -43,7 +46,7 @@ func (m *bitmapMaker) get() *tidbitmap.Bitmap {
 
 func (m *bitmapMaker) put(b *tidbitmap.Bitmap) { m.free = append(m.free, b) }
 
-// make returns a bitmap that lives until the next call.
+// make returns a relation's bitmap, or its first partition. It lives until the next call of make or more.
 func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bitmap, error) {
 	ctx := m.scan.cursor.ctx
 	if m.shared != nil {
@@ -51,7 +54,7 @@ func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bi
 			return nil, err
 		}
 	}
-	m.free, m.shared, m.taken = append(m.free[:0], m.all...), shared, 0
+	m.free, m.shared, m.partition = append(m.free[:0], m.all...), shared, m.scan.who.number
 	if shared != nil {
 		if err := m.searchShares(root, nil); err != nil {
 			return nil, err
@@ -60,10 +63,37 @@ func (m *bitmapMaker) make(root *plan.Bitmap, shared *sharedLeaf) (*tidbitmap.Bi
 		if err := shared.built.wait(ctx); err != nil {
 			return nil, err
 		}
-		defer shared.taken.arrive()
 	}
-	result := m.get()
-	return result, m.add(result, root)
+	m.result = m.get()
+	return m.result, m.fillResult(root)
+}
+
+// more returns another partition of a shared relation's bitmap, or nil.
+func (m *bitmapMaker) more(root *plan.Bitmap) (*tidbitmap.Bitmap, error) {
+	if m.shared == nil || m.partition < 0 {
+		return nil, nil
+	}
+	if m.partition = int(m.shared.nextPartition.Add(1)) - 1; m.partition >= m.scan.who.team.partitions {
+		m.finishTaking()
+		return nil, nil
+	}
+	m.result.Reset()
+	return m.result, m.fillResult(root)
+}
+
+func (m *bitmapMaker) fillResult(root *plan.Bitmap) error {
+	m.taken = 0
+	err := m.add(m.result, root)
+	// Saying so at once keeps the others from waiting on a reader that is busy with their rows.
+	if team := m.scan.who.team; m.shared != nil && team.partitions == team.size {
+		m.finishTaking()
+	}
+	return err
+}
+
+func (m *bitmapMaker) finishTaking() {
+	m.partition = -1
+	m.shared.taken.arrive()
 }
 
 // searchShares fills private bitmaps in the order in which add will ask for them: one for each
@@ -152,7 +182,7 @@ func (m *bitmapMaker) addIntersection(into *tidbitmap.Bitmap, parts []*plan.Bitm
 func (m *bitmapMaker) takePartition(into *tidbitmap.Bitmap) error {
 	who := m.scan.who
 	for _, private := range m.shared.private {
-		if err := into.UnionPartition(private[m.taken], who.number, who.team.size); err != nil {
+		if err := into.UnionPartition(private[m.taken], m.partition, who.team.partitions); err != nil {
 			return err
 		}
 	}
@@ -168,7 +198,7 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	var work btree.Work
 	switch {
 	case node.BTree != nil:
-		if err = s.btree.Start(node.BTree, btree.Search{Keys: node.Keys, Share: share}); err == nil {
+		if err = s.btree.Start(node.BTree, m.btreeSearch(node)); err == nil {
 			err = m.drain(into, &s.btree, counters)
 		}
 		work = s.btree.Work()
@@ -186,6 +216,14 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 		counters.IndexPages += work.Pages
 	}
 	return plan.InIndex(node.Index, err)
+}
+
+func (m *bitmapMaker) btreeSearch(node *plan.Bitmap) btree.Search {
+	search := btree.Search{Keys: node.Keys}
+	if m.shared != nil {
+		search.Claims = m.shared.claims[node]
+	}
+	return search
 }
 
 // tidScan is an index scan that has been started.

@@ -31,7 +31,11 @@ func (s *scan) newBitmapSource(shared *sharedLeaf) (*bitmapSource, error) {
 
 func (b *bitmapSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 	if len(b.pages) == 0 && !b.refill() {
-		return false, false, nil
+		bitmap, err := b.scan.bitmaps.more(b.scan.leaf.Bitmap)
+		if bitmap != nil && err == nil {
+			b.iterator = bitmap.Iterate()
+		}
+		return false, bitmap != nil, err
 	}
 	b.pages, b.offsets, err = b.scan.reader.Fetch(out, b.pages, b.offsets)
 	return b.recheck, true, err

@@ -30,9 +30,11 @@ func (c *Cores) take(wanted int) int {
 
 // team is the participants of a parallel scan.
 type team struct {
-	size   int
-	leaves []sharedLeaf
-	scans  []*scan
+	size int
+	// partitions is how many parts a bitmap's blocks are divided into.
+	partitions int
+	leaves     []sharedLeaf
+	scans      []*scan
 }
 
 // participant says whose copy of an operator is being built. Its team is nil in a serial plan.
@@ -47,6 +49,11 @@ type sharedLeaf struct {
 	claimed atomic.Bool
 	// nextRun hands out the runs of a sequential scan.
 	nextRun atomic.Uint32
+
+	// claims hands out the leaves of each B-tree search.
+	claims map[*plan.Bitmap]*atomic.Int64
+	// nextPartition hands out the partitions that are left once each participant has had its first.
+	nextPartition atomic.Int32
 
 	// private has each participant's bitmaps. They are complete once all have
 	// passed built, and may be reused once all have passed taken.
@@ -81,16 +88,36 @@ func (b *barrier) wait(ctx context.Context) error {
 	}
 }
 
-func newTeam(size int, node plan.Node) *team {
+// partitionsEach lets a participant on a faster core take more of a bitmap. Each
+// partition spans the whole table, so rows that must stay in order allow only one.
+const partitionsEach = 6
+
+func (l *sharedLeaf) addClaims(node *plan.Bitmap) {
+	if node.BTree != nil {
+		l.claims[node] = new(atomic.Int64)
+	}
+	for _, child := range node.Children {
+		l.addClaims(child)
+	}
+}
+
+func newTeam(size int, gather *plan.Gather) *team {
+	node := gather.Input
 	if projection, ok := node.(*plan.Project); ok {
 		node = projection.Input
 	}
-	t := &team{size: size}
+	t := &team{size: size, partitions: size}
+	if !gather.InOrder {
+		t.partitions *= partitionsEach
+	}
 	if scan, ok := node.(*plan.Scan); ok {
 		t.leaves = make([]sharedLeaf, len(scan.Leaves))
 		for i, leaf := range scan.Leaves {
 			if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
 				shared.private, shared.built, shared.taken = make([][]*tidbitmap.Bitmap, size), newBarrier(size), newBarrier(size)
+				shared.claims = map[*plan.Bitmap]*atomic.Int64{}
+				shared.addClaims(leaf.Bitmap)
+				shared.nextPartition.Store(int32(size))
 			}
 		}
 	}
@@ -102,7 +129,7 @@ func (c *Cursor) assemble(n *plan.Gather) (*team, []operator, error) {
 	workers := c.Cores.take(n.Participants - 1)
 	c.cleanups = append(c.cleanups, func() { c.Cores.busy.Add(int64(-workers)) })
 	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
-	t, inputs := newTeam(workers+1, n.Input), make([]operator, workers+1)
+	t, inputs := newTeam(workers+1, n), make([]operator, workers+1)
 	for i := range inputs {
 		var err error
 		if inputs[i], err = c.build(n.Input, participant{t, i}); err != nil {
