@@ -102,23 +102,16 @@ func (l *sharedLeaf) addClaims(node *plan.Bitmap) {
 }
 
 func newTeam(size int, gather *plan.Gather) *team {
-	node := gather.Input
-	if projection, ok := node.(*plan.Project); ok {
-		node = projection.Input
-	}
-	t := &team{size: size, partitions: size}
+	t := &team{size: size, partitions: size, leaves: make([]sharedLeaf, len(gather.Scan.Leaves))}
 	if !gather.InOrder {
 		t.partitions *= partitionsEach
 	}
-	if scan, ok := node.(*plan.Scan); ok {
-		t.leaves = make([]sharedLeaf, len(scan.Leaves))
-		for i, leaf := range scan.Leaves {
-			if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
-				shared.private, shared.built, shared.taken = make([][]*tidbitmap.Bitmap, size), newBarrier(size), newBarrier(size)
-				shared.claims = map[*plan.Bitmap]*atomic.Int64{}
-				shared.addClaims(leaf.Bitmap)
-				shared.nextPartition.Store(int32(size))
-			}
+	for i, leaf := range gather.Scan.Leaves {
+		if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
+			shared.private, shared.built, shared.taken = make([][]*tidbitmap.Bitmap, size), newBarrier(size), newBarrier(size)
+			shared.claims = map[*plan.Bitmap]*atomic.Int64{}
+			shared.addClaims(leaf.Bitmap)
+			shared.nextPartition.Store(int32(size))
 		}
 	}
 	return t

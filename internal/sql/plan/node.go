@@ -122,7 +122,9 @@ type Project struct {
 // the Aggregate or Sort above directly.
 type Gather struct {
 	Step
-	Input        Node
+	Input Node
+	// Scan is Input, or what Input projects.
+	Scan         *Scan
 	Participants int
 	InOrder      bool
 }

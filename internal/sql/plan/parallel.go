@@ -27,7 +27,7 @@ func (p *planner) spread(input Node, cost float64, inOrder bool) Node {
 		worthSharing := len(scan.Leaves) < participants || leaf.Cost >= p.ParallelSetupCost
 		leaf.Shared = worthSharing && len(leaf.Blocks) <= 1
 	}
-	return &Gather{*input.Estimate(), input, participants, inOrder}
+	return &Gather{*input.Estimate(), input, scan, participants, inOrder}
 }
 
 // gathered is spread for a reader that needs rows in heap order. Those are
