@@ -16,9 +16,10 @@ test-tools:
 test: test-tools
 	go test $(PACKAGES)
 
+# The linter's cache names files by absolute path, so checkouts cannot share one.
 lint:
 	go vet $(PACKAGES)
-	"$$(scripts/install-lint)" run $(PACKAGES)
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
 
 demo:
 	scripts/make-demo
