@@ -27,6 +27,19 @@ type Function struct {
 	Strict, ReturnsSet    bool
 	// Immutable is set if the result depends on no setting.
 	Immutable bool
+	// Volatile is set if two calls with the same arguments may differ.
+	Volatile bool
+	// Own is set if the code is PostgreSQL's or an extension's, never a user's.
+	// An extension's Signature starts with its library, as in "citext:citext_eq(citext,citext)".
+	Own bool
+	// Outputs has the OUT parameters, if there are any.
+	Outputs []Output
+}
+
+// Output is an OUT parameter of a function.
+type Output struct {
+	Name string
+	Type *types.Type
 }
 
 // Function returns a function that other catalogs refer to.
@@ -72,6 +85,8 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 		Strict:      r.Bool("proisstrict"),
 		ReturnsSet:  r.Bool("proretset"),
 		Immutable:   r.Char("provolatile") == 'i',
+		Volatile:    r.Char("provolatile") == 'v',
+		Own:         IsBuiltin(r.oid("oid")),
 	}
 	var names []string
 	for _, oid := range r.Vector("proargtypes", 4) {
@@ -82,21 +97,57 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 		f.Args, names = append(f.Args, t), append(names, t.Name)
 	}
 	f.Signature = f.Name + "(" + strings.Join(names, ",") + ")"
+	if library, isC := strings.CutPrefix(r.text("probin"), "$libdir/"); isC && !f.Own && r.text("prosrc") != "" {
+		f.Signature, f.Own = library+":"+f.Signature, true
+	}
 	if f.Result, err = d.Type(r.oid("prorettype")); err != nil {
 		return nil, err
 	}
 	if f.Variadic, err = d.optionalType(r.oid("provariadic")); err != nil {
 		return nil, err
 	}
-	if f.ArgNames, err = d.textArray(r, "proargnames"); len(f.ArgNames) != len(f.Args) {
-		f.ArgNames = nil
-	}
-	if err != nil || r.IsNull("proargdefaults") {
+	if err = d.decodeParameters(r, f); err != nil || r.IsNull("proargdefaults") {
 		return f, err
 	}
 	defaults, err := r.tree("proargdefaults")
 	f.Defaults = defaults.Items
 	return f, err
+}
+
+// decodeParameters sorts the named parameters into inputs and outputs.
+func (d *Database) decodeParameters(r *row, f *Function) error {
+	names, err := d.textArray(r, "proargnames")
+	if err != nil {
+		return err
+	}
+	modes, err := d.elements(r, "proargmodes", types.CharOID)
+	if err != nil {
+		return err
+	}
+	all, err := d.elements(r, "proallargtypes", types.OidOID)
+	if err != nil {
+		return err
+	}
+	if len(modes) == 0 {
+		f.ArgNames = names
+	}
+	for i := range min(len(modes), len(all), len(names)) {
+		mode := rune(modes[i].Word)
+		if strings.ContainsRune("ibv", mode) {
+			f.ArgNames = append(f.ArgNames, names[i])
+		}
+		if strings.ContainsRune("obt", mode) {
+			t, err := d.Type(types.OID(all[i].Word))
+			if err != nil {
+				return err
+			}
+			f.Outputs = append(f.Outputs, Output{names[i], t})
+		}
+	}
+	if len(f.ArgNames) != len(f.Args) {
+		f.ArgNames = nil
+	}
+	return nil
 }
 
 func (r *row) tree(column string) (nodetree.Node, error) {

@@ -59,7 +59,7 @@ Exit status: 0 done, 1 error, 2 wrong usage.`,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
-	root.AddCommand(newQueryCommand(), newLsCommand(), newVacuumCommand(), newChurnCommand())
+	root.AddCommand(newQueryCommand(), newLsCommand(), newServeCommand(), newHistoryCommand(), newVacuumCommand(), newChurnCommand())
 	return root
 }
 

@@ -27,14 +27,15 @@ var layers = [][]string{
 	{"internal/access"},
 	{"internal/catalog"},
 	{"internal/sql"},
-	{"internal/vacuum", "internal/churn", "internal/demo"},
+	{"internal/vacuum", "internal/churn", "internal/demo", "internal/export", "internal/history", "internal/pgwire"},
+	{"."},
 	{"internal/cli", "cmd"},
 	{"internal/pgtest", "internal/layout", "bench"},
 }
 
 // restricted gives, for each import that needs care, the only packages that may have it.
 var restricted = map[string][]string{
-	"unsafe": {"internal/base/simd", "internal/storage/datadir", "internal/value/collation", "internal/value/tuplesort", "internal/radixtree", "memctx"},
+	"unsafe": {"internal/base/simd", "internal/storage/datadir", "internal/storage/mapped", "internal/sql/hashjoin", "internal/value/collation", "internal/value/tuplesort", "internal/radixtree", "memctx"},
 	"C":      {"internal/value/collation"},
 }
 

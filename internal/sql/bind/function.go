@@ -27,7 +27,7 @@ func notBuilt(function *catalog.Function, operator string) error {
 // call makes the node that applies a function to arguments of the right types.
 func (b *binder) call(op expr.Op, function *catalog.Function, operator string, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupFunction(function.Signature)
-	if !built || !catalog.IsBuiltin(function.OID) || function.ReturnsSet {
+	if !built || !function.Own || function.ReturnsSet {
 		return nil, notBuilt(function, operator)
 	}
 	e, err := b.node(op, result, args...)

@@ -21,6 +21,8 @@ type Site struct {
 	// Collation is nil if no argument is collatable.
 	Collation *collation.Collation
 	Style     *types.Style
+	// Outputs has the types of a set-returning function's columns.
+	Outputs []*types.Type
 }
 
 // Call is one application of a function to a batch.
@@ -55,6 +57,22 @@ type Function struct {
 	// WordComparison is set if the function does no more than compare its two
 	// arguments' words as signed integers, and is true for these outcomes.
 	WordComparison Outcomes
+}
+
+// SetFunction is the implementation of a function that returns rows.
+type SetFunction struct {
+	// Prepare returns a new generator, or says why this site cannot be served.
+	Prepare func(*Site) (Generator, error)
+}
+
+// Generator gives the rows of one call after another. It belongs to one goroutine.
+type Generator interface {
+	// Start begins a call. The arguments live until the next Start, and a strict function gets no NULL.
+	Start(args []types.Element) error
+	// Next stores up to limit more rows at positions first and up of out, which has a vector for each of
+	// Site.Outputs, and in which those rows are not NULL yet. It returns how many: 0 at the end.
+	// Bytes that it makes live in mem.
+	Next(out []*batch.Vector, first, limit int, mem *memctx.Context) (int, error)
 }
 
 // Aggregate is the implementation of one aggregate's signature.

@@ -10,6 +10,7 @@ import (
 type registry struct {
 	functions  map[string]Function
 	aggregates map[string]Aggregate
+	sets       map[string]SetFunction
 }
 
 // expectedFunctions sizes the map, so that building it does not rehash.
@@ -21,6 +22,7 @@ func newRegistry() *registry {
 	r := &registry{
 		functions:  make(map[string]Function, expectedFunctions),
 		aggregates: make(map[string]Aggregate),
+		sets:       make(map[string]SetFunction),
 	}
 	r.addDatetime()
 	r.addComparisons()
@@ -49,6 +51,14 @@ func newRegistry() *registry {
 func (r *registry) add(signature string, f Function) { r.functions[signature] = f }
 
 func (r *registry) addAggregate(signature string, a Aggregate) { r.aggregates[signature] = a }
+
+func (r *registry) addSet(signature string, f SetFunction) { r.sets[signature] = f }
+
+// LookupSet returns the implementation of a set-returning function's signature.
+func LookupSet(signature string) (SetFunction, bool) {
+	f, ok := builtins().sets[signature]
+	return f, ok
+}
 
 // LookupFunction returns the implementation of a function's signature.
 func LookupFunction(signature string) (Function, bool) {

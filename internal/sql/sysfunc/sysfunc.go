@@ -1,0 +1,43 @@
+// Package sysfunc implements the functions that report on the catalogs or on the
+// connection, such as format_type and current_setting.
+package sysfunc
+
+import (
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+)
+
+// Setting is a row of pg_settings.
+type Setting struct {
+	// Value and Initial are in Unit, and Shown is what SHOW prints.
+	Name, Value, Initial, Unit, Shown, Description string
+	// Type is bool, integer, real, string or enum.
+	Type     string
+	ReadOnly bool
+}
+
+// Session is the connection that a statement runs on. Workers may call it at the same time.
+type Session interface {
+	User() string
+	ProcessID() int32
+	// Setting returns what SHOW prints.
+	Setting(name string) (string, error)
+	Settings() []Setting
+	// SetSetting acts as SET does once the statement has ended, and returns what SHOW will print.
+	SetSetting(name, value string, local bool) (string, error)
+}
+
+// Env is what the functions report on.
+type Env struct {
+	DB      *catalog.Database
+	Path    catalog.Path
+	Session Session
+}
+
+// Function returns the implementation of a function's signature.
+func (e Env) Function(signature string) (builtin.Function, bool) {
+	return builtin.LookupFunction(signature)
+}
+
+// Set returns the implementation of a set-returning function's signature.
+func (e Env) Set(signature string) (builtin.SetFunction, bool) { return builtin.LookupSet(signature) }
