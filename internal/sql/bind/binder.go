@@ -11,15 +11,17 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // Env is what names in a statement refer to.
 type Env struct {
-	DB    *catalog.Database
-	Path  catalog.Path
-	Style *types.Style
+	DB      *catalog.Database
+	Path    catalog.Path
+	Style   *types.Style
+	Session sysfunc.Session
 	// Tables has the table functions of pgsift's own, by name.
 	Tables map[string]*TableFunction
 }
@@ -31,8 +33,12 @@ type binder struct {
 	boolType, int4Type, int8Type, textType, unknownType *types.Type
 	defaultCollation                                    *collation.Collation
 
-	from *scope
-	size sizeBudget
+	// params has nil for a parameter whose type is not known yet.
+	params []*types.Type
+	// moment is the time that the statement has taken in, or 0.
+	moment int64
+	from   *scope
+	size   sizeBudget
 	// aggregates has a Result for each distinct aggregate call so far.
 	aggregates []*expr.Expr
 	// noAggregates names the clause being bound, if aggregates are not allowed in it.

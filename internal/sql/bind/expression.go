@@ -79,7 +79,7 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 		e, err := b.subscripts(n.AIndirection)
 		return e, -1, err
 	case *pg.Node_ParamRef:
-		return nil, n.ParamRef.GetLocation(), sqlstate.Errorf(sqlstate.UndefinedParameter, "there is no parameter $%d", n.ParamRef.GetNumber())
+		return with(n.ParamRef, b.parameter)
 	case *pg.Node_SubLink:
 		return nil, n.SubLink.GetLocation(), sqlstate.Unsupported("a subquery")
 	case *pg.Node_RowExpr:

@@ -9,8 +9,8 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
-	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -24,9 +24,13 @@ func notBuilt(function *catalog.Function, operator string) error {
 	return sqlstate.Unsupported("the function %s(%s)", function.Name, typeNames(function.Args))
 }
 
+func (b *binder) implementations() sysfunc.Env {
+	return sysfunc.Env{DB: b.DB, Path: b.Path, Session: b.Session}
+}
+
 // call makes the node that applies a function to arguments of the right types.
 func (b *binder) call(op expr.Op, function *catalog.Function, operator string, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
-	implementation, built := builtin.LookupFunction(function.Signature)
+	implementation, built := b.implementations().Function(function.Signature)
 	if !built || !function.Own || function.ReturnsSet {
 		return nil, notBuilt(function, operator)
 	}

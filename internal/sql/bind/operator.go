@@ -44,10 +44,11 @@ func (b *binder) resolveOperator(name []string, given []*types.Type) (*catalog.O
 		return nil, nil, sqlstate.Errorf(sqlstate.AmbiguousFunction, "operator is not unique: %s", written).WithHint(castHint)
 	}
 	operator := operators[chosen[0].source]
-	if !catalog.IsBuiltin(operator.OID) {
-		return nil, nil, sqlstate.Unsupported("the user-defined operator %s", written)
-	}
 	function, err := b.DB.Function(operator.Function)
+	// An operator's name is taken to say what it does, which a user's need not.
+	if err == nil && !catalog.IsBuiltin(operator.OID) && (catalog.IsBuiltin(function.OID) || !function.Own || function.Schema != operator.Schema) {
+		err = sqlstate.Unsupported("the user-defined operator %s", written)
+	}
 	return operator, function, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // maxTargets is PostgreSQL's limit on a select list.
@@ -43,13 +44,38 @@ type Ordering struct {
 	Descending, NullsFirst bool
 }
 
-// Bind binds a SELECT.
-func Bind(env Env, n *pg.SelectStmt) (*Select, error) {
-	if err := checkBuilt(n); err != nil {
-		return nil, err
+// Statement is a bound statement.
+type Statement struct {
+	Query  *Select
+	Params []*types.Type
+	// Moment is the value of now() that the statement holds, or 0 if it holds none.
+	Moment int64
+}
+
+// Origin returns which column of a table a result column is, or zeros.
+func (s *Statement) Origin(target int) (types.OID, int) {
+	if e := s.Query.Targets[target]; e.Op == expr.Column && !s.Query.Grouped && s.Query.From.Relation != nil {
+		return s.Query.From.Relation.OID, s.Query.From.Columns[e.Slot].Number
 	}
+	return 0, 0
+}
+
+// Query binds a SELECT. See query.Prepare for params.
+func Query(env Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) {
 	b, err := newBinder(env)
 	if err != nil {
+		return nil, err
+	}
+	b.params = slices.Clone(params)
+	s, err := b.query(n)
+	if err != nil {
+		return nil, err
+	}
+	return &Statement{s, b.params, b.moment}, b.checkParameters()
+}
+
+func (b *binder) query(n *pg.SelectStmt) (_ *Select, err error) {
+	if err := checkBuilt(n); err != nil {
 		return nil, err
 	}
 	if b.from, err = b.bindFrom(n.GetFromClause()); err != nil {
@@ -312,4 +338,13 @@ func (b *binder) rowCount(clause string, node *pg.Node) (*expr.Expr, error) {
 		return nil, at(e.Position, sqlstate.Errorf(sqlstate.InvalidColumnReference, "argument of %s must not contain variables", clause))
 	}
 	return b.require(clause, e, b.int8Type)
+}
+
+// Bind binds a SELECT that has no parameters.
+func Bind(env Env, n *pg.SelectStmt) (*Select, error) {
+	s, err := Query(env, n, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.Query, nil
 }

@@ -43,6 +43,7 @@ func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr
 // keywordValue binds CURRENT_DATE and its kin.
 func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 	clock := &b.Style.Datetime
+	b.moment = clock.Now
 	round := func(oid types.OID, micros int64) (*expr.Expr, error) {
 		return b.builtinConstant(oid, types.Datum{Word: datetime.Round(micros, n.GetTypmod())})
 	}
@@ -63,6 +64,9 @@ func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
 	case "current_user", "current_role", "session_user", "user":
 		user, err := b.DB.Superuser()
+		if b.Session != nil {
+			user, err = b.Session.User(), nil
+		}
 		if err != nil {
 			return nil, err
 		}

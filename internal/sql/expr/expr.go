@@ -20,6 +20,7 @@ type Op uint8
 const (
 	Const     Op = iota // none: it is Value
 	Column              // none: it is column Slot of the input
+	Argument            // none: it is the statement's parameter number Slot, from 0
 	Result              // none: it is the result of Aggregate
 	Function            // the arguments of Call
 	And                 // two or more conditions

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/eval"
@@ -24,6 +25,8 @@ func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
 		return e, nil
 	}
 	switch e.Op {
+	case expr.Argument:
+		return e.AsConst(p.Args[e.Slot]), nil
 	case expr.And:
 		return p.foldLogic(e, 0)
 	case expr.Or:
@@ -47,8 +50,13 @@ func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
 	case e.Op == expr.Array:
 		return p.foldArray(e)
 	}
+	if e.Op == expr.Function && e.Call.Function.Volatile {
+		return e, nil
+	}
 	value, err := eval.Constant(e, p.Mem, p.Style)
 	if err == nil {
+		value.Bytes = bytes.Clone(value.Bytes)
+		p.momentary = p.momentary || e.Op == expr.ViaText || e.Op == expr.MapArray || e.Call != nil && e.Call.Function != nil && !e.Call.Function.Immutable
 		return e.AsConst(value), nil
 	}
 	// What depends on a setting is computed only for the rows that reach it.

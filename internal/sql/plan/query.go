@@ -21,6 +21,7 @@ import (
 
 // Settings are the ones that steer planning, under PostgreSQL's names.
 type Settings struct {
+	EnableHashJoin, EnableNestLoop                                              bool
 	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableTIDScan, EnableSort bool
 
 	WorkMem           int64
@@ -33,8 +34,10 @@ type Env struct {
 	Settings
 	Style *types.Style
 	Temp  *spill.Folder
-	// Mem holds the constants that planning computes, so it must outlive the plan.
-	Mem  *memctx.Context
+	// Mem is for scratch. The plan keeps nothing in it.
+	Mem *memctx.Context
+	// Args has the values of the statement's parameters. The plan keeps their bytes.
+	Args []types.Element
 	Warn func(*sqlstate.Error)
 }
 
@@ -45,12 +48,30 @@ type planner struct {
 	offset, limit int64
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
 	needsHeapOrder bool
+	momentary      bool
 	restrictions   map[restrictionKey]restriction
 }
 
-// Query plans a query. The plan's first columns are the query's result columns.
-func Query(ctx context.Context, env Env, query *bind.Select) (Node, error) {
-	p := &planner{Env: env, ctx: ctx, query: query, restrictions: map[restrictionKey]restriction{}}
+// Plan is a planned statement.
+type Plan struct {
+	// Root's first columns are the result columns.
+	Root Node
+	// Lasting is set unless the plan holds a value that may differ the next time, such as now().
+	Lasting bool
+}
+
+// New plans a statement.
+func New(ctx context.Context, env Env, statement *bind.Statement) (*Plan, error) {
+	p := &planner{Env: env, ctx: ctx, query: statement.Query, restrictions: map[restrictionKey]restriction{}}
+	root, err := p.root()
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{root, !p.momentary}, nil
+}
+
+func (p *planner) root() (Node, error) {
+	query := p.query
 	if err := p.foldLimits(); err != nil {
 		return nil, err
 	}
@@ -104,6 +125,10 @@ func (p *planner) foldLimits() (err error) {
 func (p *planner) rowCount(clause string, e *expr.Expr, ifNegative sqlstate.Code) (int64, error) {
 	if e == nil {
 		return NoLimit, nil
+	}
+	e, err := p.fold(e)
+	if err != nil {
+		return 0, err
 	}
 	switch count, err := eval.Constant(e, p.Mem, p.Style); {
 	case err != nil || count.Null:
@@ -287,4 +312,13 @@ func (p *planner) aggregate(input Node, keys []*expr.Expr, config grouping.Confi
 		a.Input = p.gathered(input, false)
 	}
 	return a
+}
+
+// Query plans a query that has no parameters.
+func Query(ctx context.Context, env Env, query *bind.Select) (Node, error) {
+	p, err := New(ctx, env, &bind.Statement{Query: query})
+	if err != nil {
+		return nil, err
+	}
+	return p.Root, nil
 }

@@ -1,0 +1,90 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/explain"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Run is one execution of a Statement. Use it under source.Guard, from one goroutine at a time.
+type Run struct {
+	mem     *memctx.Context
+	cursor  *exec.Cursor
+	columns []*batch.Vector
+}
+
+// Start readies an execution, which lasts until ctx ends. The Run must be closed.
+func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (*Run, error) {
+	r, started := &Run{mem: env.Pool.NewContext("query", memctx.Bump)}, false
+	// A fault in a mapped page unwinds through here too.
+	defer func() {
+		if !started {
+			r.Close()
+		}
+	}()
+	planned, err := s.planFor(ctx, env, args, r.mem)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.open(ctx, env, planned, nil); err != nil {
+		return nil, err
+	}
+	r.columns, started = r.columns[:len(s.Columns)], true
+	return r, nil
+}
+
+func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, profile *exec.Profile) (err error) {
+	r.cursor = exec.NewCursor(ctx, exec.Env{
+		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
+		WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, Profile: profile,
+	})
+	r.columns, err = r.cursor.Open(planned.Root)
+	return err
+}
+
+// Columns returns the vectors that Next fills.
+func (r *Run) Columns() []*batch.Vector { return r.columns }
+
+// Next returns the rows of the next batch, which live until the call after. It returns nil at the end.
+func (r *Run) Next() (batch.Rows, error) { return r.cursor.Next() }
+
+// Close stops the workers and returns the memory. It may be called again.
+func (r *Run) Close() {
+	if r.cursor != nil {
+		r.cursor.Close()
+	}
+	if r.mem != nil {
+		r.mem.Delete()
+	}
+	*r = Run{}
+}
+
+// Explain returns the lines of EXPLAIN. If analyze is set it runs the query too.
+func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element, options explain.Options, analyze bool) ([]string, error) {
+	started, r := time.Now(), &Run{mem: env.Pool.NewContext("query", memctx.Bump)}
+	defer r.Close()
+	planned, err := s.planFor(ctx, env, args, r.mem)
+	if err != nil {
+		return nil, err
+	}
+	report := explain.Report{Plan: planned.Root, Style: env.Bind.Style, Planning: time.Since(started)}
+	if analyze {
+		report.Profile = &exec.Profile{}
+		err = r.open(ctx, env, planned, report.Profile)
+		for rows := batch.First(1); err == nil && rows != nil; {
+			rows, err = r.Next()
+		}
+		if err != nil {
+			return nil, err
+		}
+		report.Execution, report.PeakBytes = time.Since(started)-report.Planning, r.mem.PeakBytes()
+		r.Close() // Counters are whole only now.
+	}
+	return report.Lines(options), nil
+}

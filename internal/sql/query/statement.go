@@ -1,0 +1,124 @@
+// Package query takes a SELECT from its syntax tree to its rows. A Statement keeps
+// its binding and its plan for as long as they hold.
+package query
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Env is a connection's state at one moment. Nothing keeps the pointer, but a
+// Run keeps Bind.Style, which must not change while it lasts.
+type Env struct {
+	Bind     bind.Env
+	Settings plan.Settings
+	// Generation changes whenever a setting does.
+	Generation uint64
+
+	Cluster   *catalog.Cluster
+	Cores     *exec.Cores
+	Pool      *memctx.Pool
+	Temp      *spill.Folder
+	BatchRows int
+	// Warn may be called by several workers at once.
+	Warn func(*sqlstate.Error)
+}
+
+// Column is a column of a result.
+type Column struct {
+	Name     string
+	Type     *types.Type
+	Modifier int32
+	// Table and Number say which column of a table it is, or are 0.
+	Table  types.OID
+	Number int
+}
+
+// Statement is a prepared query. It holds no pool memory. Use it under source.Guard, from one goroutine.
+type Statement struct {
+	Params  []*types.Type
+	Columns []Column
+
+	syntax     *pg.SelectStmt
+	generation uint64
+	bound      *bind.Statement
+	// plan is nil, or holds for the values in args.
+	plan *plan.Plan
+	args []types.Element
+}
+
+// Prepare binds a query. The types of parameters that are nil in params, or lie
+// beyond it, are inferred. If params itself is nil, the query may have none.
+func Prepare(env *Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) {
+	bound, err := bind.Query(env.Bind, n, params)
+	if err != nil {
+		return nil, err
+	}
+	return &Statement{Params: bound.Params, Columns: columnsOf(bound), syntax: n, generation: env.Generation, bound: bound}, nil
+}
+
+func columnsOf(bound *bind.Statement) []Column {
+	columns := make([]Column, len(bound.Query.Names))
+	for i, name := range bound.Query.Names {
+		target := bound.Query.Targets[i]
+		columns[i] = Column{Name: name, Type: target.Type.Base(), Modifier: target.Modifier}
+		if target.Type.Underlying != nil {
+			columns[i].Modifier = target.Type.UnderlyingModifier
+		}
+		columns[i].Table, columns[i].Number = bound.Origin(i)
+	}
+	return columns
+}
+
+// refresh binds the statement again if the settings, or a time that it holds, have changed.
+func (s *Statement) refresh(env *Env) error {
+	if s.generation == env.Generation && (s.bound.Moment == 0 || s.bound.Moment == env.Bind.Style.Datetime.Now) {
+		return nil
+	}
+	bound, err := bind.Query(env.Bind, s.syntax, s.Params)
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(columnsOf(bound), s.Columns, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
+		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type").WithHint("Prepare the statement again.")
+	}
+	s.bound, s.generation, s.plan = bound, env.Generation, nil
+	return nil
+}
+
+// planFor returns the plan for some values of the parameters. Which index serves
+// best depends on them, so new values get a plan of their own.
+func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context) (*plan.Plan, error) {
+	if len(args) != len(s.Params) {
+		return nil, sqlstate.Errorf(sqlstate.UndefinedParameter, "the statement has %d parameters, but %d were given", len(s.Params), len(args))
+	}
+	if err := s.refresh(env); err != nil {
+		return nil, err
+	}
+	if s.plan != nil && s.plan.Lasting && slices.EqualFunc(args, s.args, identical) {
+		return s.plan, nil
+	}
+	s.plan, s.args = nil, slices.Clone(args)
+	for i := range s.args {
+		s.args[i].Bytes = bytes.Clone(s.args[i].Bytes)
+	}
+	var err error
+	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args}, s.bound)
+	return s.plan, err
+}
+
+func identical(a, b types.Element) bool {
+	return a.Null == b.Null && a.Word == b.Word && bytes.Equal(a.Bytes, b.Bytes)
+}
