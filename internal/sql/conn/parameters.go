@@ -36,6 +36,7 @@ func (c *Conn) builtinSettings() settings {
 	return settings{
 		Settings: plan.Settings{
 			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableTIDScan: true, EnableSort: true,
+			EnableHashJoin: true, EnableNestLoop: true,
 			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
 		},
 		style:      types.Style{ExtraFloatDigits: 1, SingleByte: c.db.Locale.SingleByte, Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo}},
@@ -147,7 +148,7 @@ var inert = map[string]string{
 	"max_parallel_workers": "8", "parallel_leader_participation": "on", "debug_parallel_query": "off",
 	"enable_indexonlyscan": "on", "enable_hashagg": "on", "enable_incremental_sort": "on", "enable_gathermerge": "on",
 	"enable_parallel_append": "on", "enable_partition_pruning": "on", "enable_material": "on", "enable_memoize": "on",
-	"enable_hashjoin": "on", "enable_mergejoin": "on", "enable_nestloop": "on",
+	"enable_mergejoin": "on",
 }
 
 func inertParameter(name string) parameter {
@@ -233,6 +234,8 @@ func plannerParameters() []parameter {
 		switchParameter("enable_bitmapscan", "Allows bitmap scans.", func(s *settings) *bool { return &s.EnableBitmapScan }),
 		switchParameter("enable_indexscan", "Allows ordered index scans.", func(s *settings) *bool { return &s.EnableIndexScan }),
 		switchParameter("enable_tidscan", "Allows scans of a range of ctid.", func(s *settings) *bool { return &s.EnableTIDScan }),
+		switchParameter("enable_hashjoin", "Allows hash joins.", func(s *settings) *bool { return &s.EnableHashJoin }),
+		switchParameter("enable_nestloop", "Allows nested loops.", func(s *settings) *bool { return &s.EnableNestLoop }),
 		switchParameter("enable_sort", "Allows a sort where an index has the order.", func(s *settings) *bool { return &s.EnableSort }),
 		bounded{"work_mem", "The memory of each bitmap, sort and hash table, for each participant.", memoryAmount, 64 << 10, math.MaxInt32 << 10}.
 			in(func(s *settings) *int64 { return &s.WorkMem }),

@@ -5,82 +5,55 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/bind"
-	"github.com/pgsift/pgsift/internal/sql/exec"
 	"github.com/pgsift/pgsift/internal/sql/explain"
-	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
-	"github.com/pgsift/pgsift/memctx"
 )
 
-// planned is a query that is ready to run.
-type planned struct {
-	root    plan.Node
-	columns []Column
-	style   *types.Style
-	// mem holds all of the query's memory, the plan's constants included.
-	mem *memctx.Context
-}
-
-func (s *statement) plan(n *pg.SelectStmt, mem *memctx.Context) (*planned, error) {
-	env, err := s.bindEnv()
+func (s *statement) prepare(n *pg.SelectStmt) (*query.Env, *query.Statement, error) {
+	bindEnv, err := s.bindEnv()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	bound, err := bind.Bind(env, n)
-	if err != nil {
-		return nil, err
+	env := &query.Env{
+		Bind: bindEnv, Settings: s.settings.Settings, Cluster: s.engine.cluster, Cores: &s.engine.cores,
+		Pool: s.engine.pool, Temp: s.engine.temp, BatchRows: int(s.settings.batchRows), Warn: s.sink.Warn,
 	}
-	p := &planned{style: env.Style, mem: mem}
-	for i, name := range bound.Names {
-		p.columns = append(p.columns, Column{name, bound.Targets[i].Type})
-	}
-	p.root, err = plan.Query(s.ctx, plan.Env{Settings: s.settings.Settings, Style: env.Style, Temp: s.engine.temp, Mem: mem, Warn: s.sink.Warn}, bound)
-	return p, err
-}
-
-// execute runs a plan, and returns its count of rows. If sink is nil they go nowhere.
-func (s *statement) execute(p *planned, sink Sink, profile *exec.Profile) (count int64, err error) {
-	cursor := exec.NewCursor(s.ctx, exec.Env{
-		Cluster: s.engine.cluster, Cores: &s.engine.cores, Mem: p.mem, Style: p.style,
-		WorkMem: s.settings.WorkMem, BatchRows: int(s.settings.batchRows), Profile: profile,
-	})
-	defer cursor.Close()
-	vectors, err := cursor.Open(p.root)
-	if err != nil {
-		return 0, err
-	}
-	out := batch.Batch{Columns: vectors[:len(p.columns)]}
-	// The heading waits for the first batch, so that most failures print nothing.
-	if out.Rows, err = cursor.Next(); err == nil && sink != nil {
-		err = sink.Begin(p.columns, p.style)
-	}
-	for err == nil && out.Rows != nil {
-		if count += int64(len(out.Rows)); sink != nil {
-			if err := sink.Rows(&out); err != nil {
-				return 0, err
-			}
-		}
-		out.Rows, err = cursor.Next()
-	}
-	return count, err
+	prepared, err := query.Prepare(env, n, nil)
+	return env, prepared, err
 }
 
 func (s *statement) query(n *pg.SelectStmt) (tag string, err error) {
-	mem := s.engine.pool.NewContext("query", memctx.Bump)
-	defer mem.Delete()
-	p, err := s.plan(n, mem)
+	env, prepared, err := s.prepare(n)
 	if err != nil {
 		return "", err
 	}
-	count, err := s.execute(p, s.sink, nil)
-	return "SELECT " + strconv.FormatInt(count, 10), err
+	run, err := prepared.Start(s.ctx, env, nil)
+	if err != nil {
+		return "", err
+	}
+	defer run.Close()
+	var columns []Column
+	for _, column := range prepared.Columns {
+		columns = append(columns, Column{column.Name, column.Type})
+	}
+	out, count := batch.Batch{Columns: run.Columns()}, 0
+	// The heading waits for the first batch, so that most failures print nothing.
+	if out.Rows, err = run.Next(); err == nil {
+		err = s.sink.Begin(columns, env.Bind.Style)
+	}
+	for err == nil && out.Rows != nil {
+		count += len(out.Rows)
+		if err = s.sink.Rows(&out); err == nil {
+			out.Rows, err = run.Next()
+		}
+	}
+	return "SELECT " + strconv.Itoa(count), err
 }
 
 func (s *statement) explain(n *pg.ExplainStmt) error {
@@ -88,29 +61,22 @@ func (s *statement) explain(n *pg.ExplainStmt) error {
 	if err != nil {
 		return err
 	}
-	query := n.GetQuery().GetSelectStmt()
-	if query == nil {
+	if n.GetQuery().GetSelectStmt() == nil {
 		return refuse(n.GetQuery())
 	}
-	mem := s.engine.pool.NewContext("query", memctx.Bump)
-	defer mem.Delete()
-	p, err := s.plan(query, mem)
+	env, prepared, err := s.prepare(n.GetQuery().GetSelectStmt())
 	if err != nil {
 		return err
 	}
-	report := explain.Report{Plan: p.root, Style: p.style, Planning: time.Since(s.started)}
-	if analyze {
-		report.Profile = &exec.Profile{}
-		if _, err := s.execute(p, nil, report.Profile); err != nil {
-			return err
-		}
-		report.Execution, report.PeakBytes = time.Since(s.started)-report.Planning, mem.PeakBytes()
+	lines, err := prepared.Explain(s.ctx, env, nil, options, analyze)
+	if err != nil {
+		return err
 	}
 	columnType := types.TextOID
 	if options.JSON {
 		columnType = types.JSONOID
 	}
-	return s.sendTexts([]string{"QUERY PLAN"}, columnType, slices.Collect(slices.Chunk(report.Lines(options), 1)))
+	return s.sendTexts([]string{"QUERY PLAN"}, columnType, slices.Collect(slices.Chunk(lines, 1)))
 }
 
 func explainOptions(list []*pg.Node) (options explain.Options, analyze bool, err error) {
