@@ -79,7 +79,7 @@ func (c *Cluster) Database(name string) (*Database, error) {
 	var names, userMade []string
 	for _, d := range c.databases {
 		if !d.IsTemplate && !d.halfDropped {
-			names = append(names, d.Name)
+			names = append(names, d.DisplayName())
 			if d.Name != "postgres" {
 				userMade = append(userMade, d.Name)
 			}
@@ -91,7 +91,7 @@ func (c *Cluster) Database(name string) (*Database, error) {
 		}
 	}
 	for _, d := range c.databases {
-		if d.Name == name {
+		if d.Name == name || d.DisplayName() == name {
 			return d, d.checkReadable()
 		}
 	}

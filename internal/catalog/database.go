@@ -1,17 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
-)
-
-// The server encodings that pgsift reads, by PostgreSQL's numbers.
-const (
-	sqlASCII = 0
-	utf8     = 6
 )
 
 // bootstrapSuperuser is the OID of the role that made the cluster.
@@ -61,33 +58,43 @@ func newDatabase(c *Cluster, r *row) *Database {
 	d.Locale = collation.Spec{
 		OID:           uint32(DefaultCollation),
 		Name:          "default",
-		Provider:      r.Char("datlocprovider"),
-		Collate:       r.text("datcollate"),
-		Ctype:         r.text("datctype"),
-		Locale:        r.text("datlocale"),
-		Version:       r.text("datcollversion"),
+		Provider:      collation.Libc,
+		Collate:       r.FirstText("datcollate"),
+		Ctype:         r.FirstText("datctype"),
+		Locale:        r.FirstText("datlocale", "daticulocale"),
+		Rules:         r.FirstText("daticurules"),
+		Version:       r.FirstText("datcollversion"),
 		Deterministic: true,
-		SingleByte:    d.encoding == sqlASCII,
 	}
+	if r.HasColumn("datlocprovider") {
+		d.Locale.Provider = r.Char("datlocprovider")
+	}
+	codec, _ := encoding.ByNumber(int(d.encoding))
+	if !collation.IsCLocale(d.Locale.Ctype) {
+		codec = codec.WithFoldedLetters()
+	}
+	d.Locale.Encoding, d.Locale.SingleByte = codec, !codec.IsUTF8()
 	return d
 }
 
 // Cluster returns the cluster that the database is in.
 func (d *Database) Cluster() *Cluster { return d.cluster }
 
-var encodingNames = [...]string{
-	"SQL_ASCII", "EUC_JP", "EUC_CN", "EUC_KR", "EUC_TW", "EUC_JIS_2004", "UTF8", "MULE_INTERNAL",
-	"LATIN1", "LATIN2", "LATIN3", "LATIN4", "LATIN5", "LATIN6", "LATIN7", "LATIN8", "LATIN9", "LATIN10",
-	"WIN1256", "WIN1258", "WIN866", "WIN874", "KOI8R", "WIN1251", "WIN1252",
-	"ISO_8859_5", "ISO_8859_6", "ISO_8859_7", "ISO_8859_8", "WIN1250", "WIN1253", "WIN1254", "WIN1255", "WIN1257", "KOI8U",
-}
-
 // Encoding returns the name of the server encoding.
 func (d *Database) Encoding() string {
-	if uint(d.encoding) < uint(len(encodingNames)) {
-		return encodingNames[d.encoding]
+	return cmp.Or(encoding.NameOf(int(d.encoding)), strconv.Itoa(int(d.encoding)))
+}
+
+// Codec returns the encoding that the database's values and names are in.
+func (d *Database) Codec() *encoding.Encoding { return d.Locale.Encoding }
+
+// DisplayName returns the database's name in UTF-8. No catalog says which encoding
+// the name is in: unless it is UTF-8, the database's own is the likeliest.
+func (d *Database) DisplayName() string {
+	if utf8.ValidString(d.Name) {
+		return d.Name
 	}
-	return strconv.Itoa(int(d.encoding))
+	return d.Codec().Display(d.Name)
 }
 
 func (d *Database) checkReadable() error {
@@ -95,9 +102,9 @@ func (d *Database) checkReadable() error {
 	case d.halfDropped:
 		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "database %q is invalid: a DROP DATABASE of it was interrupted", d.Name).
 			WithHint("Its files may be incomplete. Read it from an earlier backup.")
-	case d.encoding != utf8 && d.encoding != sqlASCII:
+	case d.Codec() == nil:
 		return sqlstate.Unsupported("the encoding %s of database %q", d.Encoding(), d.Name).
-			WithHint("pgsift reads UTF8 and SQL_ASCII databases. Start a server on a copy to read this one.")
+			WithHint("It has no conversion to UTF-8. Start a server on a copy to read this one.")
 	}
 	return nil
 }
@@ -114,20 +121,28 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 		case types.OID(collation.C.OID()):
 			return collation.C, nil
 		}
-		return lookup(d, pgCollation, oid, func(r *row) (*collation.Collation, error) {
-			return collation.New(collation.Spec{
-				OID:           uint32(oid),
-				Name:          r.Name("collname"),
-				Provider:      r.Char("collprovider"),
-				Collate:       r.text("collcollate"),
-				Ctype:         r.text("collctype"),
-				Locale:        r.text("colllocale"),
-				Version:       r.text("collversion"),
-				Deterministic: r.Bool("collisdeterministic"),
-				SingleByte:    d.Locale.SingleByte,
-			}), nil
-		})
+		return lookup(d, pgCollation, oid, d.readCollation)
 	})
+}
+
+func (d *Database) readCollation(r *row) (_ *collation.Collation, err error) {
+	var rules []byte
+	if r.HasColumn("collicurules") {
+		rules, err = r.detoasted("collicurules")
+	}
+	return collation.New(collation.Spec{
+		OID:      r.Uint32("oid"),
+		Name:     r.Name("collname"),
+		Provider: r.Char("collprovider"),
+		Collate:  r.FirstText("collcollate"),
+		Ctype:    r.FirstText("collctype"),
+		// Before it had a column of its own, ICU's locale was kept as libc's is.
+		Locale:        r.FirstText("colllocale", "colliculocale", "collcollate"),
+		Rules:         string(rules),
+		Version:       r.FirstText("collversion"),
+		Deterministic: r.Bool("collisdeterministic"),
+		Encoding:      d.Codec(),
+	}), err
 }
 
 // CollationNamed returns the collation of a name in the first of schemas that has one, or nil.
@@ -135,11 +150,11 @@ func (d *Database) CollationNamed(schemas Path, name string) (*collation.Collati
 	const anyEncoding = -1
 	best, bestRank := types.OID(0), 2*len(schemas)
 	err := d.eachNamed(pgCollation, "collname", name, func(r *row) error {
-		rank, encoding := 2*schemas.Rank(r.oid("collnamespace")), r.Int4("collencoding")
-		if encoding == anyEncoding {
+		rank, meantFor := 2*schemas.Rank(r.oid("collnamespace")), r.Int4("collencoding")
+		if meantFor == anyEncoding {
 			rank++
 		}
-		if rank < bestRank && (encoding == anyEncoding || encoding == d.encoding) {
+		if rank < bestRank && (meantFor == anyEncoding || meantFor == d.encoding) {
 			best, bestRank = r.oid("oid"), rank
 		}
 		return nil

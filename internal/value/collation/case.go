@@ -23,10 +23,10 @@ const (
 
 func caseRulesOf(spec Spec) caseRules {
 	name := spec.Locale
-	if spec.Provider == providerLibc {
+	if spec.Provider == Libc {
 		name = spec.Ctype
 	}
-	if isCLocale(name) && (spec.Provider == providerLibc || spec.Provider == providerBuiltin) {
+	if IsCLocale(name) && (spec.Provider == Libc || spec.Provider == providerBuiltin) {
 		return asciiCase
 	}
 	language := strings.ToLower(name)
@@ -81,7 +81,7 @@ func (c *Collation) AppendUpper(dst, text []byte) ([]byte, error) {
 // AppendCapitalized appends text with each run of letters and digits begun in
 // upper case and continued in lower, or refuses if the result is not certain.
 func (c *Collation) AppendCapitalized(dst, text []byte) (_ []byte, err error) {
-	if c.spec.Provider != providerLibc && c.spec.Provider != providerBuiltin {
+	if c.spec.Provider != Libc && c.spec.Provider != providerBuiltin {
 		return nil, c.refuse("capitalizing words", "ICU has its own idea of a word")
 	}
 	for to := unicode.UpperCase; len(text) > 0; {
@@ -120,7 +120,7 @@ func (c *Collation) appendCase(dst, text []byte, to int) ([]byte, error) {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if c.spec.SingleByte || r == utf8.RuneError && size == 1 {
+		if !c.spec.Encoding.IsUTF8() || r == utf8.RuneError && size == 1 {
 			return nil, c.refuse("changing the case of text", "the text is not UTF-8")
 		}
 		r, err := c.mapRune(r, to)
@@ -138,7 +138,7 @@ func (c *Collation) mapRune(r rune, to int) (rune, error) {
 		return unicode.To(to, r), nil
 	}
 	reason := "its provider's Unicode tables are not available"
-	if c.spec.Provider == providerLibc {
+	if c.spec.Provider == Libc {
 		locale, err := c.ctype()
 		if err == nil {
 			return locale.changeCase(r, to == unicode.UpperCase), nil

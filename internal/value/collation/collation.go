@@ -9,11 +9,12 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
 // The values of pg_collation.collprovider.
 const (
-	providerLibc    = 'c'
+	Libc            = 'c'
 	providerBuiltin = 'b'
 )
 
@@ -28,7 +29,11 @@ type Spec struct {
 	// Version is that of the library which the cluster ran with.
 	Version       string
 	Deterministic bool
-	// SingleByte is set in a SQL_ASCII database.
+	// Rules are ICU's tailoring rules.
+	Rules string
+	// Encoding is the database's.
+	Encoding *encoding.Encoding
+	// SingleByte is set unless the encoding is UTF-8.
 	SingleByte bool
 }
 
@@ -41,7 +46,7 @@ type Collation struct {
 }
 
 // C is the collation "C".
-var C = New(Spec{OID: 950, Name: "C", Provider: providerLibc, Collate: "C", Ctype: "C", Deterministic: true})
+var C = New(Spec{OID: 950, Name: "C", Provider: Libc, Collate: "C", Ctype: "C", Deterministic: true})
 
 // New returns a collation. It loads no locale until one is needed.
 func New(spec Spec) *Collation {
@@ -61,7 +66,7 @@ func (c *Collation) Name() string { return c.spec.Name }
 
 // Bytewise reports whether text sorts as its bytes do.
 func (c *Collation) Bytewise() bool {
-	return c.spec.Provider == providerBuiltin || c.spec.Provider == providerLibc && isCLocale(c.spec.Collate)
+	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
 }
 
 // Deterministic reports whether only identical bytes are equal.
@@ -75,7 +80,7 @@ func (c *Collation) Order() (func(a, b []byte) int, error) {
 		return bytes.Compare, nil
 	case !c.spec.Deterministic:
 		return nil, c.refuse("ordering text", "it is nondeterministic")
-	case c.spec.Provider != providerLibc:
+	case c.spec.Provider != Libc:
 		return nil, c.refuse("ordering text", "it comes from ICU")
 	}
 	locale, err := c.collate()
@@ -93,12 +98,22 @@ func (c *Collation) Order() (func(a, b []byte) int, error) {
 	}, nil
 }
 
+// Descendable reports whether an index that the cluster ordered by the collation may be searched.
+func (c *Collation) Descendable() bool {
+	_, err := c.Order()
+	return err == nil && c.Mismatch() == nil
+}
+
+// Mismatch returns nil, or the warning that ordering under the collation deserves.
+func (c *Collation) Mismatch() *sqlstate.Error { return nil }
+
 func (c *Collation) refuse(action, reason string) error {
 	return sqlstate.Errorf(sqlstate.FeatureNotSupported, "%s by collation %q is not supported: %s", action, c.spec.Name, reason).
 		WithHint(`Add COLLATE "C" to the expression, which orders by bytes and changes the case of ASCII letters only.`)
 }
 
-func isCLocale(name string) bool { return name == "C" || name == "POSIX" }
+// IsCLocale reports whether a libc locale is the one that knows only ASCII.
+func IsCLocale(name string) bool { return name == "C" || name == "POSIX" }
 
 // openMatching opens a locale if the host's glibc is the one that the cluster ran with.
 func openMatching(name, version string) (*hostLocale, error) {
