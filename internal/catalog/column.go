@@ -85,6 +85,8 @@ var systemColumns = map[string]Column{
 	"xmax":     {Number: heap.XmaxColumn, typeOID: types.XidOID},
 	"cmax":     {Number: heap.CmaxColumn, typeOID: types.CidOID},
 	"tableoid": {Number: heap.TableOIDColumn, typeOID: types.OidOID},
+
+	"pgsift_state": {Number: heap.StateColumn, typeOID: types.TextOID, Collation: DefaultCollation},
 }
 
 // Column returns the user or system column of a name, or nil.

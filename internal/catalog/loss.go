@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -98,7 +97,7 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 	return checkReferences(tree, everyLeaf, func(block uint32) error {
 		p, err := pages.Page(block)
 		if err == nil && p.IsNew() {
-			return pages.Damage(block, sqlstate.Corrupt("the page is all zeros, but an index has rows in it"))
+			return pages.Damage(block, heap.ErrWiped)
 		}
 		return err
 	})

@@ -4,11 +4,8 @@ import (
 	"cmp"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
-	"github.com/pgsift/pgsift/internal/access/toast"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/memctx"
 )
 
 const heapMethod = 2
@@ -125,25 +122,40 @@ func (r *Relation) CheckScannable() error {
 
 // Heap returns the descriptor of a relation that has rows of its own.
 func (r *Relation) Heap() (*heap.Table, error) {
-	return r.heap.get(func() (*heap.Table, error) {
-		if err := r.CheckScannable(); err != nil {
-			return nil, err
-		}
-		columns, err := r.Columns()
-		if err != nil {
-			return nil, err
-		}
-		table := &heap.Table{OID: r.OID, Toast: r.lazyToast()}
-		for _, c := range columns {
-			missing, err := c.missingValue()
-			if err != nil {
-				return nil, r.db.lacks(pgAttribute, r.OID)
-			}
-			table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Type: c.Type, Missing: missing})
-		}
-		table.Pages, err = r.openHeap()
+	return r.heap.get(func() (*heap.Table, error) { return r.heapOn(r.openHeap) })
+}
+
+// SalvagedHeap is Heap for a scan that skips damage. If files are missing or
+// cut short, it tells losses so and returns what is left of them.
+func (r *Relation) SalvagedHeap(losses *heap.Losses) (*heap.Table, error) {
+	table, err := r.Heap()
+	if !heap.IsDamage(err) {
 		return table, err
+	}
+	return r.heapOn(func() (*source.Relation, error) {
+		losses.Skip("the lost part of "+r.describe(), err)
+		return r.open()
 	})
+}
+
+func (r *Relation) heapOn(open func() (*source.Relation, error)) (*heap.Table, error) {
+	if err := r.CheckScannable(); err != nil {
+		return nil, err
+	}
+	columns, err := r.Columns()
+	if err != nil {
+		return nil, err
+	}
+	table := &heap.Table{OID: r.OID, Toast: r.lazyToast()}
+	for _, c := range columns {
+		missing, err := c.missingValue()
+		if err != nil {
+			return nil, r.db.lacks(pgAttribute, r.OID)
+		}
+		table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Name: c.Name, Type: c.Type, Missing: missing})
+	}
+	table.Pages, err = open()
+	return table, err
 }
 
 // named adds the relation's name to an error about its files.
@@ -152,48 +164,4 @@ func (r *Relation) named(err error) error {
 		return nil
 	}
 	return source.Owned(err, r.describe())
-}
-
-// lazyToast opens a TOAST table on first use, so that its loss costs only the values in it.
-type lazyToast struct {
-	owner *Relation
-	table lazy[*toast.Table]
-}
-
-func (r *Relation) lazyToast() heap.Toast {
-	if r.toastOID == 0 {
-		return nil
-	}
-	return &lazyToast{owner: r}
-}
-
-func (t *lazyToast) Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error) {
-	table, err := t.table.get(t.open)
-	if err != nil {
-		return nil, err
-	}
-	return table.Fetch(value, mem)
-}
-
-func (t *lazyToast) open() (*toast.Table, error) {
-	relation, err := t.owner.Toast()
-	if err != nil {
-		return nil, err
-	}
-	chunks, err := relation.Heap()
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := relation.Indexes()
-	if err != nil {
-		return nil, err
-	}
-	// An interrupted REINDEX CONCURRENTLY leaves an invalid twin.
-	for _, index := range indexes {
-		if index.Valid && index.Method == BTreeMethod {
-			tree, err := index.BTree()
-			return &toast.Table{OID: relation.OID, Pages: chunks.Pages, Index: tree}, err
-		}
-	}
-	return nil, relation.db.lacks(pgIndex, relation.OID)
 }

@@ -1,10 +1,10 @@
 package pgtest
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -65,7 +65,7 @@ func copyFile(from, to string) error {
 // everything under dir, following links such as those to tablespaces.
 func Fingerprint(t testing.TB, dir string) string {
 	t.Helper()
-	digest := sha256.New()
+	digest := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	must(t, digestPath(digest, dir, "."))
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }

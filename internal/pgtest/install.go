@@ -16,6 +16,18 @@ import (
 // DefaultMajor is the version that a server has unless Major says otherwise.
 const DefaultMajor = 18
 
+// EachMajor runs a test on every version that pgsift reads, side by side.
+func EachMajor(t *testing.T, test func(t *testing.T, major int)) {
+	t.Helper()
+	const oldest = 14
+	for major := oldest; major <= DefaultMajor; major++ {
+		t.Run(strconv.Itoa(major), func(t *testing.T) {
+			t.Parallel()
+			test(t, major)
+		})
+	}
+}
+
 // startDir is taken before any test can change the working directory.
 var startDir, errStartDir = os.Getwd()
 

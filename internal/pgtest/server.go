@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,21 +39,22 @@ type Server struct {
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
 	s := &Server{setup: newSetup(options), home: TempDir(t)}
-	args := append([]string{
-		"--pgdata", s.Dir(), "--username", superuser, "--auth=trust", "--no-sync", "--wal-segsize=1",
+	s.initialize(t, append([]string{
+		"--username", superuser, "--auth=trust", "--no-sync", "--wal-segsize=1",
 		"--encoding=UTF8", "--locale", s.locale, "--lc-messages=C", "--data-checksums",
-	}, s.initArgs...)
-	if out, err := s.serverCommand(t, "initdb", args...).CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, out)
-	}
+	}, s.initArgs...))
 	s.start(t)
 	return s
 }
 
-// StartCopy starts a server on a copy of a data directory and of its tablespaces.
+// StartCopy starts a server, of the data directory's own version, on a copy of it and of its tablespaces.
 func StartCopy(t testing.TB, dataDir string, options ...Option) *Server {
 	t.Helper()
 	s := &Server{setup: newSetup(options), home: TempDir(t)}
+	if major, err := os.ReadFile(filepath.Join(dataDir, "PG_VERSION")); err == nil {
+		s.major, err = strconv.Atoi(strings.TrimSpace(string(major)))
+		must(t, err)
+	}
 	must(t, copyCluster(dataDir, s.Dir(), s.home))
 	s.start(t)
 	return s

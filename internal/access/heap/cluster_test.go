@@ -42,6 +42,31 @@ func checkTables(t *testing.T, pair *differential.Pair) {
 	}
 }
 
+// checkIndexKinds searches each index of testdata/indexes.sql.
+func checkIndexKinds(t *testing.T, pair *differential.Pair) {
+	t.Helper()
+	pair.Run(t, "SET enable_seqscan = off")
+	for _, c := range []struct{ index, condition string }{
+		{"by_pair", "a = 3 AND b BETWEEN 100 AND 900"},
+		{"by_pair", "b IN (17, 1234)"},
+		{"by_name", "name >= 'n77' AND name < 'n78'"},
+		{"by_name", "name IS NULL"},
+		{"by_tags", "tags @> '{3,12}'"},
+		{"by_doc", `doc @> '{"k": 5}'`},
+		{"by_path", `path @> '{"p": {"q": 7}}'`},
+		{"by_trigram", "body LIKE '%abc%'"},
+		{"by_trigram", "body ILIKE '%CAFÉ 12%'"},
+		{"by_scalar", "n BETWEEN 10 AND 12"},
+		{"by_range", "at < '2020-01-03'"},
+	} {
+		sql := "SELECT ctid, * FROM indexed.rows WHERE " + c.condition
+		if plan := strings.Join(pair.Run(t, "EXPLAIN "+sql), "\n"); !strings.Contains(plan, c.index) {
+			t.Errorf("%s does not use %s:\n%s", sql, c.index, plan)
+		}
+		pair.Check(t, sql+" ORDER BY ctid")
+	}
+}
+
 func run(t *testing.T, c *pgtest.Conn, sql string) {
 	t.Helper()
 	if _, err := c.Query(sql); err != nil {
@@ -77,14 +102,30 @@ func shareRows(t *testing.T, server *pgtest.Server, table string, rows int) {
 
 func TestTablesEqualPostgreSQLs(t *testing.T) {
 	t.Parallel()
-	server := pgtest.Start(t)
-	for _, script := range []string{"shapes", "layouts", "visibility"} {
-		server.Script(t, "postgres", differential.ReadFile(t, "testdata/"+script+".sql"))
+	pgtest.EachMajor(t, testTablesEqual)
+}
+
+// runScript runs a file of testdata, with pglz for lz4 on a server that was built without it.
+func runScript(t *testing.T, server *pgtest.Server, name string) {
+	t.Helper()
+	script := differential.ReadFile(t, "testdata/"+name+".sql")
+	if _, err := server.Connect(t, "postgres").Query("SET default_toast_compression = lz4"); err != nil {
+		script = strings.ReplaceAll(script, "COMPRESSION lz4", "COMPRESSION pglz")
+	}
+	server.Script(t, "postgres", script)
+}
+
+func testTablesEqual(t *testing.T, major int) {
+	server := pgtest.Start(t, pgtest.Major(major))
+	for _, script := range []string{"shapes", "layouts", "indexes", "visibility"} {
+		runScript(t, server, script)
 	}
 	shareRows(t, server, "shared", 60)
 	run(t, server.Connect(t, "postgres"), "BEGIN; DELETE FROM shared WHERE id < 9; INSERT INTO shared VALUES (-1)")
 	pair := differential.Open(t, server.Stop(t)).Connect(t, "postgres")
 	checkTables(t, pair)
+	checkIndexKinds(t, pair)
+	pair.CheckFile(t, "testdata/kinds.queries")
 	pair.CheckFails(t, "SELECT * FROM in_doubt")
 	pair.CheckFails(t, "SELECT * FROM never")
 

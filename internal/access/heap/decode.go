@@ -34,6 +34,7 @@ type Decoder struct {
 
 	irregular batch.Rows
 	detoasted int
+	rowToast  rowToast
 }
 
 // field is a stored column to decode.
@@ -113,11 +114,14 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 	for i := range d.stored {
 		d.stored[i].vector.Reset()
 	}
+	d.detoasted = 0
+	if tuples.from != nil && tuples.from.careful() {
+		return d.decodeCarefully(tuples, rows, mem)
+	}
 	walked := rows
 	if d.direct {
 		walked = d.decodeDirect(tuples, rows)
 	}
-	d.detoasted = 0
 	for i, row := range walked {
 		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
 			at := tuples.TIDs[row]
@@ -198,7 +202,7 @@ func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error 
 		case f.word.mask != 0:
 			f.vector.Words[row] = f.word.load(t, offset)
 		default:
-			if err := d.load(f, t[start:offset], row, mem); err != nil {
+			if err := d.load(f, t[start:offset], row, d.table.Toast, mem); err != nil {
 				return err
 			}
 		}
@@ -235,11 +239,11 @@ func (f *field) setMissing(row uint16) {
 	}
 }
 
-func (d *Decoder) load(f *field, stored []byte, row uint16, mem *memctx.Context) (err error) {
+func (d *Decoder) load(f *field, stored []byte, row uint16, toast Toast, mem *memctx.Context) (err error) {
 	if f.column.Length == attr.Varlena {
 		form, body := attr.Open(stored)
 		if stored = body; form != attr.Plain {
-			if stored, err = Detoast(form, body, d.table.Toast, mem); err != nil {
+			if stored, err = Detoast(form, body, toast, mem); err != nil {
 				return err
 			}
 			d.detoasted += len(stored)
@@ -285,6 +289,8 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 			words[row] = int64(t.Command())
 		case TableOIDColumn:
 			words[row] = int64(d.table.OID)
+		case StateColumn:
+			target.Vector.Bytes[row] = stateNames[tuples.from.stateOf(tuples, row)]
 		}
 	}
 }

@@ -53,7 +53,7 @@ func (r *Reader) Prefetch(pages []tidbitmap.Page, offsets []uint16) {
 // Fetch adds the live tuples that some pages of a bitmap lead to, in heap
 // order, for as long as they fit. It returns the pages and offsets that are left.
 func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([]tidbitmap.Page, []uint16, error) {
-	for ; len(pages) > 0; pages = pages[1:] {
+	for out.from = r; len(pages) > 0; pages = pages[1:] {
 		wanted := pages[0]
 		if out.Count+int(wanted.Count) > batch.Capacity || wanted.Lossy && !out.HasRoomForPage() {
 			break
@@ -78,11 +78,13 @@ func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([
 
 // FetchRow adds the live version, if there is one, of the row that an index names. There must be room for it.
 func (r *Reader) FetchRow(out *Tuples, root tid.TID) error {
+	out.from = r
 	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()}, nil)
 }
 
-// FetchAgain adds the very tuple that a scan has already found live. There must be room for it.
+// FetchAgain adds the very tuple that a scan has already returned. There must be room for it.
 func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
+	out.from = r
 	p, err := r.pages.Page(at.Block())
 	if err != nil {
 		return err
@@ -96,11 +98,17 @@ func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
 	return nil
 }
 
+// ErrWiped is the damage of a page that was never written, by its looks, yet that an index leads to.
+var ErrWiped = sqlstate.Corrupt("the page is all zeros, but an index has rows in it")
+
 // fetchRoots is FetchRow for some ascending offsets of one block.
 func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
 	p, err := r.pages.Page(block)
+	if err == nil && p.IsNew() {
+		err = r.pages.Damage(block, ErrWiped)
+	}
 	if err != nil {
-		return err
+		return r.skip("a page", err)
 	}
 	first, moved := out.Count, false
 	for len(roots) > 0 {
@@ -111,9 +119,10 @@ func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next look
 			root := int(stride[0])
 			tuple, n, err := r.followChain(p, block, root)
 			if err != nil {
-				return r.pages.Damage(block, AtLine(root, err))
-			}
-			if tuple != nil {
+				if err := r.skipRow(block, root, r.pages.Damage(block, AtLine(root, err))); err != nil {
+					return err
+				}
+			} else if tuple != nil {
 				out.add(tuple, block, n)
 				moved = moved || n != root
 			}

@@ -18,6 +18,9 @@ type Tuples struct {
 	Count  int
 	Tuples [batch.Capacity]heappage.Tuple
 	TIDs   [batch.Capacity]tid.TID
+
+	// from is the Reader that found them, which must still be on their relation while they are decoded.
+	from *Reader
 }
 
 // HasRoomForPage reports whether the fullest possible page would still fit.
@@ -32,6 +35,7 @@ func (t *Tuples) add(tuple heappage.Tuple, block uint32, line int) {
 type Reader struct {
 	pages      *source.Relation
 	judge      xact.Judge
+	options    Options
 	prefetcher simd.Prefetcher
 	// cold is set once a page of the relation had to come from the disk.
 	cold bool
@@ -40,7 +44,7 @@ type Reader struct {
 }
 
 // Open readies the Reader for a cluster.
-func (r *Reader) Open(log *xact.Log) { r.judge = log.NewJudge() }
+func (r *Reader) Open(log *xact.Log) { r.judge, r.options = log.NewJudge(), Options{} }
 
 // Use points the Reader at a relation.
 func (r *Reader) Use(pages *source.Relation) { r.pages, r.cold, r.segment = pages, false, 0 }
@@ -48,7 +52,7 @@ func (r *Reader) Use(pages *source.Relation) { r.pages, r.cold, r.segment = page
 // ReadBlocks adds the live tuples of the blocks from first up to end, for as
 // long as they are sure to fit. It returns the first block that it did not read.
 func (r *Reader) ReadBlocks(out *Tuples, first, end uint32) (uint32, error) {
-	for ; first < end && out.HasRoomForPage(); first++ {
+	for out.from = r; first < end && out.HasRoomForPage(); first++ {
 		var next lookahead
 		if first+1 < end {
 			next = r.pages.Unverified(first + 1)
@@ -82,16 +86,24 @@ func (l lookahead) advance(tuplesLeft int) lookahead {
 
 var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
 
+func (r *Reader) heapPage(block uint32) (*page.Page, error) {
+	p, err := r.pages.Page(block)
+	if err == nil && (p.Lines() > heappage.MaxLines || !p.IsNew() && len(p.Special()) > heappage.MaxSpecialSize) {
+		return nil, r.pages.Damage(block, errNotHeapPage)
+	}
+	return p, err
+}
+
 // readPage judges each tuple by itself. Following HOT chains here would find rows twice.
 func (r *Reader) readPage(out *Tuples, block uint32, next lookahead) error {
-	p, err := r.pages.Page(block)
+	if r.careful() {
+		return r.readCarefully(out, block)
+	}
+	p, err := r.heapPage(block)
 	if err != nil {
 		return err
 	}
 	lines := p.Lines()
-	if lines > heappage.MaxLines {
-		return r.pages.Damage(block, errNotHeapPage)
-	}
 	for first := 1; first <= lines; first += tuplesPerStride {
 		next = next.advance(lines - first + 1)
 		last := min(first+tuplesPerStride-1, lines)

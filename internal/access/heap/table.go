@@ -21,6 +21,7 @@ type Table struct {
 // Column describes how a column is stored.
 type Column struct {
 	attr.Layout
+	Name string
 	// Type is nil for a dropped column.
 	Type *types.Type
 	// Missing is the value in tuples that are older than the column, or nil for NULL.
@@ -31,6 +32,9 @@ type Column struct {
 type Toast interface {
 	// Fetch returns a value's joined chunks, which live in mem.
 	Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error)
+	// Recover is Fetch from those chunks that owned accepts, whether or not the
+	// index leads to them. It returns nil if some are gone and nothing is damaged.
+	Recover(value attr.Pointer, owned func(chunk heappage.Tuple) bool, mem *memctx.Context) ([]byte, error)
 }
 
 // The numbers of the system columns.
@@ -41,6 +45,8 @@ const (
 	XmaxColumn     = -4
 	CmaxColumn     = -5
 	TableOIDColumn = -6
+	// StateColumn is pgsift's own: the text "live", "deleted" or "updated".
+	StateColumn = -7
 )
 
 // CheckLength looks for proof that a heap has lost whole pages from its end,

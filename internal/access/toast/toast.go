@@ -1,4 +1,4 @@
-// Package toast reads the values that tables keep out of line, through the TOAST table's index.
+// Package toast reads the values that tables keep out of line.
 package toast
 
 import (
@@ -15,22 +15,22 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
-	"github.com/pgsift/pgsift/tid"
 )
 
 // Table is a TOAST table. It is safe for many goroutines.
 type Table struct {
 	OID   types.OID
 	Pages *source.Relation
-	// Index is on the value's id and the chunk's number.
-	Index *btree.Index
+	// Index opens the index on the value's id and the chunk's number. It is called for each value.
+	Index func() (*btree.Index, error)
 
-	scans sync.Pool
+	scans     sync.Pool
+	directory directory
 }
 
 // Fetch returns a value's joined chunks, which live in mem.
 func (t *Table) Fetch(pointer attr.Pointer, mem *memctx.Context) ([]byte, error) {
-	if pointer.Table != uint32(t.OID) || int64(pointer.StoredSize) > int64(t.Pages.Blocks())*page.Size {
+	if pointer.Table != uint32(t.OID) || !t.couldHold(pointer) {
 		return nil, sqlstate.Corrupt("TOAST value %d, of %d bytes in table %d, cannot be in this table's TOAST table",
 			pointer.Value, pointer.StoredSize, pointer.Table)
 	}
@@ -38,60 +38,91 @@ func (t *Table) Fetch(pointer attr.Pointer, mem *memctx.Context) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
+	filled := 0
+	err = t.eachIndexed(pointer.Value, func(p *page.Page, n int) error {
+		c, err := chunkAt(p, n)
+		if err != nil || c.tuple == nil {
+			return err
+		}
+		if number := filled / attr.ChunkSize; c.value != pointer.Value || c.number != number || !c.fits(value) || filled == len(value) {
+			return sqlstate.Corrupt("tuple %d is not chunk %d of TOAST value %d, which has %d bytes", n, number, pointer.Value, len(value))
+		}
+		filled += copy(value[filled:], c.data)
+		return nil
+	})
+	if err == nil && filled < len(value) {
+		err = sqlstate.Corrupt("chunk %d of TOAST value %d is missing", filled/attr.ChunkSize, pointer.Value)
+	}
+	return value, err
+}
+
+func (t *Table) couldHold(pointer attr.Pointer) bool {
+	return int64(pointer.StoredSize) <= int64(t.Pages.Blocks())*page.Size
+}
+
+// eachIndexed visits the lines that the index has for a value, in the order of its chunks.
+func (t *Table) eachIndexed(value uint32, visit func(p *page.Page, line int) error) error {
+	index, err := t.Index()
+	if err != nil {
+		return err
+	}
 	scan, reused := t.scans.Get().(*btree.Scan)
 	if !reused {
 		scan = new(btree.Scan)
 	}
 	defer t.scans.Put(scan)
-	id := keyset.Point(types.Datum{Word: int64(pointer.Value)})
-	if err := scan.Start(t.Index, btree.Search{Keys: []keyset.Set{id}}); err != nil {
-		return nil, err
+	id := keyset.Point(types.Datum{Word: int64(value)})
+	if err := scan.Start(index, btree.Search{Keys: []keyset.Set{id}}); err != nil {
+		return err
 	}
-	filled := 0
 	for !scan.Done() {
 		places, err := scan.Next()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, place := range places {
-			chunk, err := t.chunkAt(place, pointer.Value, filled/attr.ChunkSize, min(len(value)-filled, attr.ChunkSize))
+			p, err := t.Pages.Page(place.Block())
 			if err != nil {
-				return nil, t.Pages.Damage(place.Block(), err)
+				return err
 			}
-			filled += copy(value[filled:], chunk)
+			if err := visit(p, int(place.Offset())); err != nil {
+				return t.Pages.Damage(place.Block(), err)
+			}
 		}
 	}
-	if filled < len(value) {
-		return nil, sqlstate.Corrupt("chunk %d of TOAST value %d is missing", filled/attr.ChunkSize, pointer.Value)
-	}
-	return value, nil
+	return nil
 }
 
-// chunkAt returns the data of a chunk, which must have the given number and
-// size, or nil if the index entry leads to nothing that counts.
-func (t *Table) chunkAt(place tid.TID, value uint32, number, size int) ([]byte, error) {
-	p, err := t.Pages.Page(place.Block())
-	if err != nil {
-		return nil, err
-	}
-	n := int(place.Offset())
+// chunk is a row of a TOAST table.
+type chunk struct {
+	// tuple is nil if there is no chunk that counts.
+	tuple  heappage.Tuple
+	value  uint32
+	number int
+	data   []byte
+}
+
+// fits reports whether the chunk has the size that its number calls for in a whole value.
+func (c *chunk) fits(whole []byte) bool {
+	return len(c.data) > 0 && len(c.data) == min(len(whole)-c.number*attr.ChunkSize, attr.ChunkSize)
+}
+
+// chunkAt decodes line n of a page, which need not exist.
+func chunkAt(p *page.Page, n int) (chunk, error) {
 	if n < 1 || n > p.Lines() || p.Line(n).State() != page.Normal {
-		return nil, nil
+		return chunk{}, nil
 	}
 	// A chunk has no NULLs: the value's id, the chunk's number, then the data.
 	const idOffset, numberOffset, dataOffset = heappage.MinTupleSize, heappage.MinTupleSize + 4, heappage.MinTupleSize + 8
 	tuple := heappage.Tuple(p.Item(p.Line(n), dataOffset))
 	if tuple != nil && !xact.ChunkVisible(tuple) {
-		return nil, nil
+		return chunk{}, nil
 	}
 	start, end := attr.Layout{Length: attr.Varlena, Align: 4}.Span(tuple, dataOffset)
-	if end > len(tuple) || !tuple.IsPlainThrough(2) {
-		return nil, sqlstate.Corrupt("tuple %d is not a TOAST chunk", n)
+	if end <= len(tuple) && tuple.IsPlainThrough(2) {
+		if form, data := attr.Open(tuple[start:end]); form == attr.Plain {
+			return chunk{tuple, binary.LittleEndian.Uint32(tuple[idOffset:]), int(binary.LittleEndian.Uint32(tuple[numberOffset:])), data}, nil
+		}
 	}
-	form, data := attr.Open(tuple[start:end])
-	if form != attr.Plain || len(data) != size || binary.LittleEndian.Uint32(tuple[idOffset:]) != value ||
-		binary.LittleEndian.Uint32(tuple[numberOffset:]) != uint32(number) {
-		return nil, sqlstate.Corrupt("tuple %d is not chunk %d, of %d bytes, of TOAST value %d", n, number, size, value)
-	}
-	return data, nil
+	return chunk{}, sqlstate.Corrupt("tuple %d is not a TOAST chunk", n)
 }

@@ -40,23 +40,31 @@ func (j *Judge) Fate(t heappage.Tuple) (Fate, error) {
 	case inserter != slru.Committed:
 		return Dead, nil
 	}
-	deleter, err := j.Updater(t)
-	if err != nil || deleter == 0 {
+	switch remover, err := j.remover(t); {
+	case remover == 0:
 		return Live, err
-	}
-	status := slru.Committed
-	if t.Infomask()&(heappage.XmaxCommitted|heappage.XmaxIsMulti) == heappage.XmaxCommitted {
-		err = j.checkAssigned(deleter)
-	} else {
-		status, err = j.status(deleter)
-	}
-	switch {
-	case err != nil || status != slru.Committed:
-		return Live, err
-	case j.BeforeHorizon(deleter):
+	case j.BeforeHorizon(remover):
 		return Dead, nil
 	}
 	return RecentlyDead, nil
+}
+
+// remover returns the committed transaction that updated or deleted a tuple, or 0.
+func (j *Judge) remover(t heappage.Tuple) (uint32, error) {
+	xid, err := j.Updater(t)
+	if err != nil || xid == 0 {
+		return 0, err
+	}
+	status := slru.Committed
+	if t.Infomask()&(heappage.XmaxCommitted|heappage.XmaxIsMulti) == heappage.XmaxCommitted {
+		err = j.checkAssigned(xid)
+	} else {
+		status, err = j.status(xid)
+	}
+	if err != nil || status != slru.Committed {
+		return 0, err
+	}
+	return xid, nil
 }
 
 func (j *Judge) inserterStatus(t heappage.Tuple) (slru.Status, error) {

@@ -77,6 +77,9 @@ func (l *Log) NewJudge() Judge {
 	return Judge{log: l, nextXID: l.src.Control().NextXID, horizon: l.horizon}
 }
 
+// Files returns those of the cluster.
+func (j *Judge) Files() source.Files { return j.log.src }
+
 // read returns size bytes from a place. A missing or short file is an error,
 // since guessing would show rolled-back rows or hide committed ones.
 func (j *Judge) read(open *openSegment, at slru.Place, size int) ([]byte, error) {

@@ -25,7 +25,8 @@ type Holds struct {
 func (l *Log) Holds(withSlots bool) (*Holds, error) {
 	h := &Holds{log: l, open: map[uint32]bool{}}
 	var err error
-	h.prepared, err = decodeEach(l.src, twophase.Folder, "", twophase.Decode, func(name string) bool {
+	decode := func(data []byte) (twophase.Transaction, error) { return twophase.Decode(data, l.src.Control().Release) }
+	h.prepared, err = decodeEach(l.src, twophase.Folder, "", decode, func(name string) bool {
 		_, err := strconv.ParseUint(name, 16, 64)
 		return err == nil
 	})

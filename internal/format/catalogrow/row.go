@@ -1,8 +1,10 @@
-// Package catalogrow reads the columns of a catalog's tuples by name.
+// Package catalogrow reads the columns of a catalog's tuples by name. The names are
+// those of the newest release, whichever release wrote the catalog.
 package catalogrow
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -22,7 +24,7 @@ type Layout struct {
 func NewLayout(columns []version.Column) *Layout {
 	l := &Layout{columns: columns, indexes: make(map[string]int, len(columns))}
 	for i, c := range columns {
-		l.indexes[c.Name] = i
+		l.indexes[cmp.Or(version.RenamedColumns[c.Name], c.Name)] = i
 	}
 	return l
 }
@@ -68,6 +70,9 @@ func (r *Row) fail(name, problem string) {
 func (r *Row) stored(name string) ([]byte, int) {
 	index, found := r.layout.indexes[name]
 	if !found {
+		if value, added := version.AddedColumns[name]; added {
+			return value, len(value)
+		}
 		r.fail(name, "does not exist")
 	}
 	for i := len(r.values); i <= index && r.err == nil; i++ {
@@ -130,8 +135,13 @@ func (r *Row) Name(name string) string {
 }
 
 // Varlena returns a variable-length column, opened. Its body is nil for NULL.
+// A name reads as text, which some later became.
 func (r *Row) Varlena(name string) (attr.Form, []byte) {
 	value, length := r.stored(name)
+	if value != nil && length == len(zeros) {
+		text, _, _ := bytes.Cut(value, zeros[:1])
+		return attr.Plain, text
+	}
 	if value != nil && length != attr.Varlena {
 		r.fail(name, "is not of variable length")
 	}

@@ -13,6 +13,8 @@ const (
 	MinTupleSize = 24
 	// MaxLines is the most line pointers that a heap page can have.
 	MaxLines = 291
+	// MaxSpecialSize is the special space of a sequence's page. A table's page has none.
+	MaxSpecialSize = 8
 
 	// InfomaskOffset is where the first field that every reader needs lies.
 	InfomaskOffset = 18
@@ -63,7 +65,8 @@ func (t Tuple) Xmax() uint32 { return binary.LittleEndian.Uint32(t[4:]) }
 // Command returns the field that the cmin and cmax columns both show.
 func (t Tuple) Command() uint32 { return binary.LittleEndian.Uint32(t[8:]) }
 
-// Next returns t_ctid: the newer version, if the tuple was updated.
+// Next returns t_ctid: the newer version if the tuple was updated, a mark that is no
+// tuple's place if it moved to another partition, and else the tuple's own place.
 func (t Tuple) Next() tid.TID { return page.LoadTID(t[12:]) }
 
 func (t Tuple) infomask2() uint16 { return binary.LittleEndian.Uint16(t[InfomaskOffset:]) }

@@ -17,8 +17,9 @@ const (
 )
 
 const (
-	magic         = 0x1051CA1
-	formatVersion = 5
+	magic = 0x1051CA1
+	// The oldest format says where a slot was invalidated, and the later ones say why.
+	oldestFormat, newestFormat = 2, 5
 
 	checksumAt    = 4
 	versionAt     = 8
@@ -28,8 +29,9 @@ const (
 	persistencyAt = 84
 	xminAt        = 88
 	catalogXminAt = 92
+	restartAt     = 96
 	invalidatedAt = 104
-	minBytes      = 108
+	minBytes      = 112
 )
 
 // State is what a slot asks VACUUM to keep.
@@ -48,14 +50,18 @@ func Decode(data []byte) (State, error) {
 		word(checksumAt) != crc32.Checksum(data[versionAt:], crc32.MakeTable(crc32.Castagnoli)) {
 		return State{}, sqlstate.Corrupt("the replication slot's checksum or header is wrong")
 	}
-	if word(versionAt) != formatVersion {
+	if word(versionAt) < oldestFormat || word(versionAt) > newestFormat {
 		return State{}, sqlstate.Unsupported("version %d of a replication slot's file", word(versionAt))
+	}
+	invalidated := word(invalidatedAt) != 0
+	if word(versionAt) == oldestFormat {
+		invalidated = binary.LittleEndian.Uint64(data[invalidatedAt:]) != 0 && binary.LittleEndian.Uint64(data[restartAt:]) == 0
 	}
 	name, _, _ := bytes.Cut(data[nameAt:databaseAt], []byte{0})
 	return State{
 		Name:        string(name),
 		Xmin:        word(xminAt),
 		CatalogXmin: word(catalogXminAt),
-		Holds:       word(persistencyAt) == 0 && word(invalidatedAt) == 0,
+		Holds:       word(persistencyAt) == 0 && !invalidated,
 	}, nil
 }

@@ -11,7 +11,7 @@ import (
 func seal(contents []byte) []byte {
 	data := append(make([]byte, nameAt), contents...)
 	binary.LittleEndian.PutUint32(data, magic)
-	binary.LittleEndian.PutUint32(data[versionAt:], formatVersion)
+	binary.LittleEndian.PutUint32(data[versionAt:], newestFormat)
 	binary.LittleEndian.PutUint32(data[lengthAt:], uint32(len(contents)))
 	binary.LittleEndian.PutUint32(data[checksumAt:], crc32.Checksum(data[versionAt:], crc32.MakeTable(crc32.Castagnoli)))
 	return data

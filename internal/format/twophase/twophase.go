@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // Folder has a file for each prepared transaction, named by its xid in hexadecimal.
@@ -19,8 +20,6 @@ const (
 	xidAt             = 8
 	databaseAt        = 12
 	subtransactionsAt = 28
-	nameLengthAt      = 54
-	headerBytes       = 72
 	checksumBytes     = 4
 
 	recordHeaderBytes = 8
@@ -30,10 +29,16 @@ const (
 	relationLock      = 0
 )
 
-// skippedLists has the size of an element of each list that follows the
+// skippedLists returns the size of an element of each list that follows the
 // subtransactions: files and statistics to drop at commit and at abort, and cache
 // invalidations. Their counts follow that of the subtransactions.
-var skippedLists = [...]int64{12, 12, 16, 16, 16}
+func skippedLists(release *version.Release) []int64 {
+	const file, invalidation = 12, 16
+	if statistic := int64(release.DroppedStatisticBytes()); statistic > 0 {
+		return []int64{file, file, statistic, statistic, invalidation}
+	}
+	return []int64{file, file, invalidation}
+}
 
 // Transaction is a prepared transaction.
 type Transaction struct {
@@ -65,7 +70,11 @@ func (c *cursor) take(n int64) []byte {
 func word(data []byte, offset int) uint32 { return binary.LittleEndian.Uint32(data[offset:]) }
 
 // Decode checks and decodes a state file.
-func Decode(data []byte) (Transaction, error) {
+func Decode(data []byte, release *version.Release) (Transaction, error) {
+	// After the counts come a flag, the name's length, and the origin's position and time.
+	lists := skippedLists(release)
+	nameLengthAt := subtransactionsAt + 4*(len(lists)+1) + 2
+	headerBytes := nameLengthAt + 2 + 16
 	end := len(data) - checksumBytes
 	if end < headerBytes || word(data, 0) != magic || int64(word(data, lengthAt)) != int64(len(data)) ||
 		word(data, end) != crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)) {
@@ -77,7 +86,7 @@ func Decode(data []byte) (Transaction, error) {
 	for list := c.take(4 * int64(word(data, subtransactionsAt))); len(list) > 0; list = list[4:] {
 		t.Subtransactions = append(t.Subtransactions, word(list, 0))
 	}
-	for i, size := range skippedLists {
+	for i, size := range lists {
 		c.take(size * int64(word(data, subtransactionsAt+4*(i+1))))
 	}
 	for header := c.take(recordHeaderBytes); header != nil; header = c.take(recordHeaderBytes) {

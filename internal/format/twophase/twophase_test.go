@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
+	"strconv"
 	"testing"
+
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // seal gives any contents a good length and checksum. Real files are decoded in the tests of package vacuum.
@@ -15,10 +18,21 @@ func seal(contents []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
 }
 
+func release(t testing.TB, major string) *version.Release {
+	t.Helper()
+	r, err := version.ByMajor(major)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
 func TestRecordsMustEnd(t *testing.T) {
-	for size := range headerBytes + recordHeaderBytes + 1 - xidAt {
-		if _, err := Decode(seal(make([]byte, size))); (err == nil) != (xidAt+size == headerBytes+recordHeaderBytes) {
-			t.Errorf("%d bytes: %v", size, err)
+	for major, headerBytes := range map[string]int{"14": 64, "15": 72, "18": 72} {
+		for size := range headerBytes + recordHeaderBytes + 1 - xidAt {
+			if _, err := Decode(seal(make([]byte, size)), release(t, major)); (err == nil) != (xidAt+size == headerBytes+recordHeaderBytes) {
+				t.Errorf("version %s, %d bytes: %v", major, size, err)
+			}
 		}
 	}
 }
@@ -29,12 +43,12 @@ func FuzzDecode(f *testing.F) {
 	f.Add(slices.Repeat([]byte{0xFF}, 200), uint(5))
 	f.Add(slices.Repeat([]byte{1, 0, 0, 0}, 80), uint(30))
 	f.Fuzz(func(t *testing.T, contents []byte, at uint) {
-		data := seal(contents)
-		if got, _ := Decode(data); len(got.Name)+4*len(got.Subtransactions)+lockTagBytes*len(got.Locked) > len(data) {
+		data, r := seal(contents), release(t, strconv.Itoa(14+int(at%5)))
+		if got, _ := Decode(data, r); len(got.Name)+4*len(got.Subtransactions)+lockTagBytes*len(got.Locked) > len(data) {
 			t.Errorf("%+v is more than the file holds", got)
 		}
 		data[at%uint(len(data))]++
-		if _, err := Decode(data); err == nil {
+		if _, err := Decode(data, r); err == nil {
 			t.Error("a changed byte went unnoticed")
 		}
 	})

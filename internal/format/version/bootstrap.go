@@ -1,6 +1,7 @@
 package version
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/format/attr"
@@ -18,7 +19,7 @@ var (
 	fourBytes = attr.Layout{Length: 4, Align: 4}
 	name      = attr.Layout{Length: 64, Align: 1}
 	varlena   = attr.Layout{Length: attr.Varlena, Align: 4}
-	// Arrays of aclitem and anyarray are aligned as doubles.
+	// anyarray is aligned as a double, and from 16 on so is an array of aclitem.
 	wideVarlena = attr.Layout{Length: attr.Varlena, Align: 8}
 )
 
@@ -38,42 +39,82 @@ func columns(runs ...run) []Column {
 	return all
 }
 
-var class18 = columns(
-	run{fourBytes, "oid"},
-	run{name, "relname"},
-	run{fourBytes, "relnamespace reltype reloftype relowner relam relfilenode reltablespace"},
-	run{fourBytes, "relpages reltuples relallvisible relallfrozen reltoastrelid"},
-	run{oneByte, "relhasindex relisshared relpersistence relkind"},
-	run{twoBytes, "relnatts relchecks"},
-	run{oneByte, "relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity"},
-	run{oneByte, "relispopulated relreplident relispartition"},
-	run{fourBytes, "relrewrite relfrozenxid relminmxid"},
-	run{wideVarlena, "relacl"},
-	run{varlena, "reloptions relpartbound"},
+// classColumns returns pg_class, given the columns that count its pages and the layout of an array of aclitem.
+func classColumns(counts string, acl attr.Layout) []Column {
+	return columns(
+		run{fourBytes, "oid"},
+		run{name, "relname"},
+		run{fourBytes, "relnamespace reltype reloftype relowner relam relfilenode reltablespace"},
+		run{fourBytes, "relpages reltuples " + counts + " reltoastrelid"},
+		run{oneByte, "relhasindex relisshared relpersistence relkind"},
+		run{twoBytes, "relnatts relchecks"},
+		run{oneByte, "relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity"},
+		run{oneByte, "relispopulated relreplident relispartition"},
+		run{fourBytes, "relrewrite relfrozenxid relminmxid"},
+		run{acl, "relacl"},
+		run{varlena, "reloptions relpartbound"},
+	)
+}
+
+var (
+	class14 = classColumns("relallvisible", varlena)
+	class16 = classColumns("relallvisible", wideVarlena)
+	class18 = classColumns("relallvisible relallfrozen", wideVarlena)
 )
 
-var attribute18 = columns(
-	run{fourBytes, "attrelid"},
-	run{name, "attname"},
-	run{fourBytes, "atttypid"},
-	run{twoBytes, "attlen attnum"},
-	run{fourBytes, "atttypmod"},
-	run{twoBytes, "attndims"},
-	run{oneByte, "attbyval attalign attstorage attcompression attnotnull atthasdef atthasmissing"},
-	run{oneByte, "attidentity attgenerated attisdropped attislocal"},
-	run{twoBytes, "attinhcount"},
-	run{fourBytes, "attcollation"},
-	run{twoBytes, "attstattarget"},
-	run{wideVarlena, "attacl"},
-	run{varlena, "attoptions attfdwoptions"},
-	run{wideVarlena, "attmissingval"},
+// attributeColumns returns pg_attribute, given what comes before and after its flags.
+func attributeColumns(before, after []run) []Column {
+	return slices.Concat(
+		columns(run{fourBytes, "attrelid"}, run{name, "attname"}, run{fourBytes, "atttypid"}),
+		columns(before...),
+		columns(
+			run{oneByte, "attbyval attalign attstorage attcompression attnotnull atthasdef atthasmissing"},
+			run{oneByte, "attidentity attgenerated attisdropped attislocal"},
+		),
+		columns(after...),
+		columns(run{varlena, "attoptions attfdwoptions"}, run{wideVarlena, "attmissingval"}),
+	)
+}
+
+var (
+	shape16 = []run{{twoBytes, "attlen attnum"}, {fourBytes, "attcacheoff atttypmod"}, {twoBytes, "attndims"}}
+	tail17  = []run{{twoBytes, "attinhcount"}, {fourBytes, "attcollation"}, {twoBytes, "attstattarget"}, {wideVarlena, "attacl"}}
+
+	attribute14 = attributeColumns(
+		[]run{{fourBytes, "attstattarget"}, {twoBytes, "attlen attnum"}, {fourBytes, "attndims attcacheoff atttypmod"}},
+		[]run{{fourBytes, "attinhcount attcollation"}, {varlena, "attacl"}},
+	)
+	attribute16 = attributeColumns(shape16, []run{{twoBytes, "attinhcount attstattarget"}, {fourBytes, "attcollation"}, {wideVarlena, "attacl"}})
+	attribute17 = attributeColumns(shape16, tail17)
+	attribute18 = attributeColumns([]run{{twoBytes, "attlen attnum"}, {fourBytes, "atttypmod"}, {twoBytes, "attndims"}}, tail17)
 )
 
-var database18 = columns(
-	run{fourBytes, "oid"},
-	run{name, "datname"},
-	run{fourBytes, "datdba encoding"},
-	run{oneByte, "datlocprovider datistemplate datallowconn dathasloginevt"},
-	run{fourBytes, "datconnlimit datfrozenxid datminmxid dattablespace"},
-	run{varlena, "datcollate datctype datlocale daticurules datcollversion"},
+// databaseColumns returns pg_database, given what follows its encoding, without the privileges at its end.
+func databaseColumns(rest ...run) []Column {
+	return slices.Concat(columns(run{fourBytes, "oid"}, run{name, "datname"}, run{fourBytes, "datdba encoding"}), columns(rest...))
+}
+
+var (
+	databaseFlags  = run{oneByte, "datlocprovider datistemplate datallowconn"}
+	databaseLimits = run{fourBytes, "datconnlimit datfrozenxid datminmxid dattablespace"}
+
+	database14 = databaseColumns(run{name, "datcollate datctype"}, run{oneByte, "datistemplate datallowconn"},
+		run{fourBytes, "datconnlimit datlastsysoid datfrozenxid datminmxid dattablespace"})
+	database15 = databaseColumns(databaseFlags, databaseLimits, run{varlena, "datcollate datctype daticulocale datcollversion"})
+	database16 = databaseColumns(databaseFlags, databaseLimits, run{varlena, "datcollate datctype daticulocale daticurules datcollversion"})
+	database17 = databaseColumns(databaseFlags, run{oneByte, "dathasloginevt"}, databaseLimits,
+		run{varlena, "datcollate datctype datlocale daticurules datcollversion"})
 )
+
+// RenamedColumns has the newest name of each catalog column that an older release calls otherwise.
+var RenamedColumns = map[string]string{"daticulocale": "datlocale", "colliculocale": "colllocale"}
+
+// AddedColumns has the catalog columns that an older release lacks, each with
+// the stored value that describes how that release behaves, or nil for NULL.
+var AddedColumns = map[string][]byte{
+	"datlocprovider": {'c'}, "datlocale": nil, "daticurules": nil, "datcollversion": nil, "dathasloginevt": {0},
+	"colllocale": nil, "collicurules": nil,
+	"indnullsnotdistinct": {0},
+	"conenforced":         {1}, "conperiod": {0}, "confdelsetcols": nil,
+	"relallfrozen": {0, 0, 0, 0},
+}

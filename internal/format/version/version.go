@@ -24,15 +24,13 @@ type Release struct {
 	Class, Attribute, Database []Column
 }
 
-var supported = []*Release{{
-	Major:            18,
-	Catalog:          202506291,
-	ControlCRCOffset: 292,
-	RelationMapSlots: 64,
-	Class:            class18,
-	Attribute:        attribute18,
-	Database:         database18,
-}}
+var supported = []*Release{
+	{Major: 14, Catalog: 202107181, ControlCRCOffset: 288, RelationMapSlots: 62, Class: class14, Attribute: attribute14, Database: database14},
+	{Major: 15, Catalog: 202209061, ControlCRCOffset: 288, RelationMapSlots: 62, Class: class14, Attribute: attribute14, Database: database15},
+	{Major: 16, Catalog: 202307071, ControlCRCOffset: 288, RelationMapSlots: 64, Class: class16, Attribute: attribute16, Database: database16},
+	{Major: 17, Catalog: 202406281, ControlCRCOffset: 288, RelationMapSlots: 64, Class: class16, Attribute: attribute17, Database: database17},
+	{Major: 18, Catalog: 202506291, ControlCRCOffset: 292, RelationMapSlots: 64, Class: class18, Attribute: attribute18, Database: database17},
+}
 
 // ByMajor returns the release that the contents of a PG_VERSION file name.
 func ByMajor(major string) (*Release, error) {
@@ -47,11 +45,23 @@ func ByMajor(major string) (*Release, error) {
 		}
 	}
 	return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported,
-		"unsupported PostgreSQL version %.20q: this pgsift reads version %s", major, strings.Join(names, ", ")).
+		"unsupported PostgreSQL version %.20q: this pgsift reads versions %s", major, strings.Join(names, ", ")).
 		WithHint("Start that version's server on a copy of the directory, or run pg_upgrade on a copy.")
 }
 
 // TablespaceFolder is the folder that this release keeps inside a tablespace.
 func (r *Release) TablespaceFolder() string {
 	return "PG_" + strconv.Itoa(r.Major) + "_" + strconv.FormatUint(uint64(r.Catalog), 10)
+}
+
+// DroppedStatisticBytes is the size of an entry in a prepared transaction's lists
+// of statistics to drop, or 0 if the release has no such lists.
+func (r *Release) DroppedStatisticBytes() int {
+	switch {
+	case r.Major >= 18:
+		return 16
+	case r.Major >= 15:
+		return 12
+	}
+	return 0
 }

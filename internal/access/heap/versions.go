@@ -1,0 +1,67 @@
+package heap
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/access/xact"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// Versions says which versions of rows a scan returns. A rolled-back one is in none of them.
+type Versions uint8
+
+const (
+	// Live is what PostgreSQL shows.
+	Live Versions = iota
+	// Deleted is the rows that a committed DELETE removed, without the old versions of updated rows.
+	Deleted
+	// All is every committed version.
+	All
+)
+
+var versionNames = []string{"live", "deleted", "all"}
+
+// String returns the word that ParseVersions reads.
+func (v Versions) String() string { return versionNames[v] }
+
+// ParseVersions reads "live", "deleted" or "all", in any case.
+func ParseVersions(text string) (Versions, error) {
+	i := slices.Index(versionNames, strings.ToLower(strings.TrimSpace(text)))
+	if i < 0 {
+		return Live, sqlstate.Errorf(sqlstate.InvalidParameterValue, "invalid choice of rows: %q", text).
+			WithHint("Available values: %s.", strings.Join(versionNames, ", "))
+	}
+	return Versions(i), nil
+}
+
+func (v Versions) include(state xact.State) bool {
+	switch v {
+	case Live:
+		return state == xact.Current
+	case Deleted:
+		return state == xact.Deleted
+	default:
+		return state != xact.Uncommitted
+	}
+}
+
+// stateNames are the values of the state column.
+var stateNames = [...][]byte{xact.Current: []byte("live"), xact.Deleted: []byte("deleted"), xact.Updated: []byte("updated")}
+
+// Options say what a Reader returns. The zero value reads live rows and stops at damage.
+type Options struct {
+	// Versions other than Live need a scan of blocks: a row outlasts its index entries.
+	Versions Versions
+	// Salvage skips a page or a tuple that cannot be read, and reads such a value as NULL.
+	Salvage bool
+	// Losses is told of all that is skipped, and of each value of a dead row that is gone.
+	// It may be nil only while the other fields are zero.
+	Losses *Losses
+}
+
+// Configure sets the options, until the next Open. They also govern the decoding of the Reader's tuples.
+func (r *Reader) Configure(options Options) { r.options = options }
+
+// careful reports whether each tuple must be looked at by itself, without the scans' shortcuts.
+func (r *Reader) careful() bool { return r.options.Salvage || r.options.Versions != Live }
