@@ -1,0 +1,120 @@
+package walrecord
+
+import "time"
+
+// Checkpoint is the state of the cluster's counters at a checkpoint.
+type Checkpoint struct {
+	// Redo is where replay from this checkpoint starts.
+	Redo                       LSN
+	Timeline, PreviousTimeline uint32
+	FullPageWrites             bool
+	// NextXID has the epoch in its upper half.
+	NextXID                             uint64
+	NextOID, NextMulti, NextMultiOffset uint32
+	OldestXID, OldestMulti              uint32
+	// Time is in whole seconds.
+	Time time.Time
+	// OldestActiveXID is 0 in a shutdown checkpoint, and under wal_level=minimal.
+	OldestActiveXID uint32
+}
+
+// Checkpoint decodes a ShutdownCheckpoint or an OnlineCheckpoint record.
+func (r *Record) Checkpoint() (Checkpoint, error) {
+	c := Read(r.Main)
+	p := Checkpoint{Redo: LSN(c.uint64()), Timeline: c.Uint32(), PreviousTimeline: c.Uint32(), FullPageWrites: c.Byte() != 0}
+	c.Skip(7)
+	p.NextXID, p.NextOID, p.NextMulti, p.NextMultiOffset = c.uint64(), c.Uint32(), c.Uint32(), c.Uint32()
+	p.OldestXID = c.Uint32()
+	c.Skip(4)
+	p.OldestMulti = c.Uint32()
+	c.Skip(8)
+	p.Time = time.Unix(int64(c.uint64()), 0).UTC()
+	c.Skip(8)
+	p.OldestActiveXID = c.Uint32()
+	return p, c.Err()
+}
+
+// Position decodes a BackupEnd record, which gives where that backup started, or an
+// OverwriteContinuation record, which gives the start of the record that was cut short.
+func (r *Record) Position() (LSN, error) {
+	c := Read(r.Main)
+	return LSN(c.uint64()), c.Err()
+}
+
+// MinimalLevel decodes a ParameterChange record: whether wal_level is now minimal.
+func (r *Record) MinimalLevel() (bool, error) {
+	c := Read(r.Main)
+	c.Skip(20)
+	return c.Uint32() == 0, c.Err()
+}
+
+// Promotion is a standby's change to a new timeline.
+type Promotion struct {
+	Time                       time.Time
+	Timeline, PreviousTimeline uint32
+}
+
+// Promotion decodes an EndOfRecovery record.
+func (r *Record) Promotion() (Promotion, error) {
+	c := Read(r.Main)
+	return Promotion{Time: c.timestamp(), Timeline: c.Uint32(), PreviousTimeline: c.Uint32()}, c.Err()
+}
+
+// FileCreation decodes a FileCreate record.
+func (r *Record) FileCreation() (File, Fork, error) {
+	c := Read(r.Main)
+	return c.file(), Fork(c.Uint32()), c.Err()
+}
+
+// FileTruncation shortens some of a relation's forks, to suit a main fork of Blocks pages.
+type FileTruncation struct {
+	File                        File
+	Blocks                      uint32
+	Main, Visibility, FreeSpace bool
+}
+
+// FileTruncation decodes a FileTruncate record.
+func (r *Record) FileTruncation() (FileTruncation, error) {
+	c := Read(r.Main)
+	t := FileTruncation{Blocks: c.Uint32(), File: c.file()}
+	forks := c.Uint32()
+	t.Main, t.Visibility, t.FreeSpace = forks&1 != 0, forks&2 != 0, forks&4 != 0
+	return t, c.Err()
+}
+
+// Folder is a database's folder in a tablespace.
+type Folder struct{ Database, Tablespace uint32 }
+
+func (c *Cursor) folder() Folder { return Folder{c.Uint32(), c.Uint32()} }
+
+// DatabaseCreation decodes a DatabaseCreate record, which makes an empty folder,
+// or a DatabaseCopy record, which replaces it with a copy of the template.
+func (r *Record) DatabaseCreation() (created, template Folder, err error) {
+	c := Read(r.Main)
+	if created = c.folder(); r.Kind == DatabaseCopy {
+		template = c.folder()
+	}
+	return created, template, c.Err()
+}
+
+// DatabaseRemoval decodes a DatabaseDrop record: the database's folders in those
+// tablespaces go. Moving a database to another tablespace writes one too.
+func (r *Record) DatabaseRemoval() (database uint32, tablespaces []uint32, err error) {
+	c := Read(r.Main)
+	return c.Uint32(), counted(&c, 4, (*Cursor).Uint32), c.Err()
+}
+
+// Tablespace decodes a TablespaceCreate record, or a TablespaceDrop record, which has no path.
+func (r *Record) Tablespace() (oid uint32, path string, err error) {
+	c := Read(r.Main)
+	if oid = c.Uint32(); r.Kind == TablespaceCreate {
+		path = c.text()
+	}
+	return oid, path, c.Err()
+}
+
+// RelationMap decodes a RelationMapUpdate record: the whole of a folder's new pg_filenode.map.
+func (r *Record) RelationMap() (Folder, []byte, error) {
+	c := Read(r.Main)
+	return c.folder(), c.Bytes(int(c.Uint32())), c.Err()
+}

@@ -1,0 +1,80 @@
+// Package walrecord decodes the records of the write-ahead log: their headers,
+// the pages that they name, the images of those pages, and their bodies. Finding
+// a record's bytes among pages and segments is the caller's job.
+package walrecord
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// LSN is a position in the write-ahead log.
+type LSN uint64
+
+// String spells the position as PostgreSQL does.
+func (l LSN) String() string { return fmt.Sprintf("%X/%X", uint32(l>>32), uint32(l)) }
+
+// MarshalText spells the position as String does.
+func (l LSN) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// ParseLSN reads a position such as 0/3000A28.
+func ParseLSN(text string) (LSN, error) {
+	first, second, _ := strings.Cut(strings.TrimSpace(text), "/")
+	high, highErr := strconv.ParseUint(first, 16, 32)
+	low, lowErr := strconv.ParseUint(second, 16, 32)
+	if highErr != nil || lowErr != nil {
+		return 0, sqlstate.Errorf(sqlstate.InvalidTextRepresentation, "%.40q is not a WAL position", text).
+			WithHint("Give two hexadecimal numbers, such as 0/3000A28.")
+	}
+	return LSN(high<<32 | low), nil
+}
+
+const (
+	// HeaderSize is the size of the header that starts each record.
+	HeaderSize = 24
+	// MaxLength is the size of the longest record that PostgreSQL can read back.
+	MaxLength = 1 << 30
+
+	crcOffset = 20
+)
+
+// Header starts each record.
+type Header struct {
+	// Length counts the whole record, with this header.
+	Length uint32
+	// XID is the transaction or subtransaction that wrote the record, or 0.
+	XID      uint32
+	Previous LSN
+	Info     byte
+	Manager  Manager
+	CRC      uint32
+}
+
+// DecodeHeader decodes the first HeaderSize bytes of data, which must have as many.
+func DecodeHeader(data []byte) Header {
+	_ = data[HeaderSize-1]
+	return Header{
+		Length:   binary.LittleEndian.Uint32(data),
+		XID:      binary.LittleEndian.Uint32(data[4:]),
+		Previous: LSN(binary.LittleEndian.Uint64(data[8:])),
+		Info:     data[16],
+		Manager:  Manager(data[17]),
+		CRC:      binary.LittleEndian.Uint32(data[crcOffset:]),
+	}
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// CheckCRC reports whether a whole record matches the checksum in its header.
+func CheckCRC(record []byte) bool {
+	if len(record) < HeaderSize {
+		return false
+	}
+	body := crc32.Checksum(record[HeaderSize:], castagnoli)
+	return crc32.Update(body, castagnoli, record[:crcOffset]) == binary.LittleEndian.Uint32(record[crcOffset:])
+}

@@ -1,0 +1,158 @@
+package walrecord
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
+)
+
+// File names the storage of a relation. Database is 0 for a shared catalog.
+type File struct{ Tablespace, Database, Number uint32 }
+
+// String spells the file as pg_waldump does.
+func (f File) String() string { return fmt.Sprintf("%d/%d/%d", f.Tablespace, f.Database, f.Number) }
+
+// Fork is one of a relation's files.
+type Fork uint8
+
+// The forks, in the order of their stored values.
+const (
+	MainFork Fork = iota
+	FreeSpaceFork
+	VisibilityFork
+	InitFork
+)
+
+// Block is a record's reference to a page.
+type Block struct {
+	// ID says what part the page has in the record's change.
+	ID     uint8
+	File   File
+	Fork   Fork
+	Number uint32
+	// WillInit says that the record builds the page from nothing.
+	WillInit bool
+	// HasImage says that the record holds the page as it was after the change.
+	// Without ApplyImage that is only there to check replay against.
+	HasImage, ApplyImage bool
+	// Data describes the change. It is usually left out if the image applies.
+	Data []byte
+
+	image      image
+	dataLength uint16
+}
+
+// Replaces reports whether the page's earlier contents have no bearing on what
+// the record makes of it.
+func (b *Block) Replaces() bool { return b.WillInit || b.ApplyImage }
+
+// Record is a decoded record. Its slices point into the bytes given to Decode.
+type Record struct {
+	Header
+	// Start and End are the caller's to set. End is what a changed page is stamped
+	// with: the position after the record's last byte, rounded up to 8.
+	Start, End LSN
+	Kind       Kind
+	Blocks     []Block
+	// Main is the data that belongs to no page.
+	Main []byte
+
+	facts *version.WAL
+}
+
+const (
+	maxBlockID    = 32
+	idTopLevelXID = 252
+	idOrigin      = 253
+	idLongMain    = 254
+	idShortMain   = 255
+
+	forkMask      = 0x0F
+	blockHasImage = 0x10
+	blockHasData  = 0x20
+	blockWillInit = 0x40
+	blockSameFile = 0x80
+)
+
+// Decode decodes a whole record, without checking its CRC. It reuses r.Blocks,
+// and leaves Start and End alone.
+func (r *Record) Decode(whole []byte, release *version.Release) error {
+	if len(whole) < HeaderSize || int64(binary.LittleEndian.Uint32(whole)) != int64(len(whole)) {
+		return sqlstate.Corrupt("a WAL record's length is wrong")
+	}
+	r.Header, r.facts, r.Blocks = DecodeHeader(whole), release.WAL(), r.Blocks[:0]
+	r.Kind = kindOf(r.Manager, r.Info, r.facts)
+
+	// Short headers come first, and go on until what they announce fills the rest.
+	c := Read(whole[HeaderSize:])
+	announced, mainLength := 0, 0
+headers:
+	for c.Len() > announced {
+		switch id := c.Byte(); id {
+		case idShortMain:
+			mainLength = int(c.Byte())
+			break headers
+		case idLongMain:
+			mainLength = int(c.Uint32())
+			break headers
+		case idOrigin:
+			c.Skip(2)
+		case idTopLevelXID:
+			c.Skip(4)
+		default:
+			b, err := r.addBlock(id, &c)
+			if err != nil {
+				return err
+			}
+			announced += int(b.image.length) + int(b.dataLength)
+		}
+	}
+	if c.overran || c.Len() != announced+mainLength {
+		return sqlstate.Corrupt("a WAL record's parts do not add up to its length")
+	}
+	for i := range r.Blocks {
+		b := &r.Blocks[i]
+		b.image.stored, b.Data = c.Bytes(int(b.image.length)), c.Bytes(int(b.dataLength))
+	}
+	r.Main = c.Rest()
+	return nil
+}
+
+func (r *Record) addBlock(id uint8, c *Cursor) (*Block, error) {
+	n := len(r.Blocks)
+	if id > maxBlockID || n > 0 && id <= r.Blocks[n-1].ID {
+		return nil, sqlstate.Corrupt("a WAL record has the invalid block ID %d", id)
+	}
+	r.Blocks = append(r.Blocks, Block{})
+	b, flags := &r.Blocks[n], c.Byte()
+	b.ID, b.Fork, b.dataLength = id, Fork(flags&forkMask), c.Uint16()
+	b.WillInit, b.HasImage = flags&blockWillInit != 0, flags&blockHasImage != 0
+	sameFile := flags&blockSameFile != 0
+	if b.Fork > InitFork || (flags&blockHasData != 0) != (b.dataLength > 0) || sameFile && n == 0 {
+		return nil, sqlstate.Corrupt("a WAL record's block %d has invalid flags", id)
+	}
+	if b.HasImage {
+		if err := b.decodeImageHeader(c, r.facts); err != nil {
+			return nil, err
+		}
+	}
+	if sameFile {
+		b.File = r.Blocks[n-1].File
+	} else {
+		b.File = c.file()
+	}
+	b.Number = c.Uint32()
+	return b, nil
+}
+
+// Block returns the reference with an ID, or nil.
+func (r *Record) Block(id uint8) *Block {
+	for i := range r.Blocks {
+		if r.Blocks[i].ID == id {
+			return &r.Blocks[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package walrecord
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"time"
+)
+
+// The optional parts of a commit or an abort, in the order that they are stored.
+const (
+	hasDatabase        = 1 << 0
+	hasSubtransactions = 1 << 1
+	hasFiles           = 1 << 2
+	hasStatistics      = 1 << 8
+	hasInvalidations   = 1 << 3
+	hasPreparedXID     = 1 << 4
+
+	fileBytes         = 12
+	invalidationBytes = 16
+
+	// epochSeconds is the Unix time of 2000-01-01, from which timestamps count.
+	epochSeconds = 946684800
+)
+
+func (c *Cursor) timestamp() time.Time {
+	micros := int64(c.uint64())
+	return time.Unix(epochSeconds+micros/1e6, micros%1e6*1e3).UTC()
+}
+
+// TransactionEnd is a commit or an abort. A savepoint that is rolled back has
+// an abort of its own.
+type TransactionEnd struct {
+	// XID is the transaction that ends, which for a prepared one is not the record's.
+	XID       uint32
+	Committed bool
+	Time      time.Time
+	// Subtransactions share its fate.
+	Subtransactions []uint32
+	// Dropped has the files that are removed, with all their forks.
+	Dropped []File
+}
+
+// EndsTransaction reports whether records of the kind are a TransactionEnd.
+func (k Kind) EndsTransaction() bool {
+	return k == Commit || k == Abort || k == CommitPrepared || k == AbortPrepared
+}
+
+// TransactionEnd decodes a record whose kind EndsTransaction.
+func (r *Record) TransactionEnd() (TransactionEnd, error) {
+	c := Read(r.Main)
+	end := TransactionEnd{XID: r.XID, Committed: r.Kind == Commit || r.Kind == CommitPrepared, Time: c.timestamp()}
+	var parts uint32
+	if r.Info&infoFlag != 0 {
+		parts = c.Uint32()
+	}
+	if parts&hasDatabase != 0 {
+		c.Skip(8)
+	}
+	if parts&hasSubtransactions != 0 {
+		end.Subtransactions = counted(&c, 4, (*Cursor).Uint32)
+	}
+	if parts&hasFiles != 0 {
+		end.Dropped = counted(&c, fileBytes, (*Cursor).file)
+	}
+	if parts&hasStatistics != 0 {
+		c.Skip(int(c.Uint32()) * r.facts.DroppedStatisticsBytes)
+	}
+	if parts&hasInvalidations != 0 {
+		c.Skip(int(c.Uint32()) * invalidationBytes)
+	}
+	if parts&hasPreparedXID != 0 {
+		end.XID = c.Uint32()
+	}
+	return end, c.Err()
+}
+
+// Prepared is a transaction that PREPARE TRANSACTION has set aside.
+type Prepared struct {
+	XID uint32
+	// StateFile is a copy of what its file in pg_twophase would hold.
+	StateFile []byte
+}
+
+// Prepared decodes a Prepare record.
+func (r *Record) Prepared() (Prepared, error) {
+	c := Read(r.Main)
+	c.Skip(8)
+	file := binary.LittleEndian.AppendUint32(slices.Clip(r.Main), crc32.Checksum(r.Main, castagnoli))
+	return Prepared{XID: c.Uint32(), StateFile: file}, c.Err()
+}
+
+// StatusPage decodes a CLogZero, MultiXactZeroOffsets or MultiXactZeroMembers
+// record: the number of the page that is cleared.
+func (r *Record) StatusPage() (uint32, error) {
+	c := Read(r.Main)
+	return c.Uint32(), c.Err()
+}
+
+// CLogTruncation removes the segments of pg_xact that lie wholly before a page.
+type CLogTruncation struct{ Page, OldestXID uint32 }
+
+// CLogTruncation decodes a CLogTruncate record.
+func (r *Record) CLogTruncation() (CLogTruncation, error) {
+	c := Read(r.Main)
+	number := Read(c.Bytes(r.facts.StatusPageBytes))
+	return CLogTruncation{Page: number.Uint32(), OldestXID: c.Uint32()}, c.Err()
+}
+
+// Member is a transaction's part in a multixact. Status is its lock mode as stored.
+type Member struct{ XID, Status uint32 }
+
+// MultiXact is a new multixact, whose members start at Offset.
+type MultiXact struct {
+	ID, Offset uint32
+	Members    []Member
+}
+
+// MultiXact decodes a MultiXactCreate record.
+func (r *Record) MultiXact() (MultiXact, error) {
+	c := Read(r.Main)
+	m := MultiXact{ID: c.Uint32(), Offset: c.Uint32()}
+	m.Members = counted(&c, 8, func(c *Cursor) Member { return Member{c.Uint32(), c.Uint32()} })
+	return m, c.Err()
+}
+
+// OldestMultiXact decodes a MultiXactTruncate record: the first multixact that is kept.
+func (r *Record) OldestMultiXact() (uint32, error) {
+	c := Read(r.Main)
+	c.Skip(8)
+	return c.Uint32(), c.Err()
+}
