@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -21,7 +22,7 @@ func benchmark(b *testing.B, config Config, batches int, counts ...int) {
 	config.Temp = spill.NewFolder(b.TempDir())
 	random, input := rand.New(rand.NewPCG(1, 1)), make([]batch.Batch, batches)
 	for i := range input {
-		vectors, err := newVectors(mem, config.Columns)
+		vectors, err := rowstore.NewVectors(mem, config.Columns)
 		check(b, err)
 		input[i] = batch.Batch{Columns: vectors, Rows: batch.First(batch.Capacity)}
 		for c, v := range vectors {

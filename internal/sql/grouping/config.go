@@ -10,6 +10,7 @@ package grouping
 import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -77,15 +78,5 @@ func printsAlike(t *types.Type) bool {
 	if t.Kind == types.Array {
 		t = t.Element
 	}
-	return isOwnKey(t.Kind)
-}
-
-// isOwnKey reports whether values are equal exactly when their words or bytes are.
-func isOwnKey(kind types.Kind) bool {
-	switch kind {
-	case types.XID, types.Unknown, types.Text, types.Name, types.Bytea, types.UUID:
-		return true
-	default:
-		return kind.OrderedByWord()
-	}
+	return keyhash.IsOwnKey(t.Kind)
 }

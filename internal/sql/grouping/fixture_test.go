@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -148,7 +149,7 @@ func load(ctx context.Context, table *Table, rows []row, seed uint64) error {
 		rows = rows[n:]
 		running.Go(func() {
 			random := rand.New(rand.NewPCG(seed, uint64(participant)))
-			vectors, err := newVectors(mem.NewChild("vectors", memctx.Bump), table.config.Columns)
+			vectors, err := rowstore.NewVectors(mem.NewChild("vectors", memctx.Bump), table.config.Columns)
 			for b := (&batch.Batch{Columns: vectors}); err == nil && len(share) > 0; {
 				share = fill(random, b, share)
 				err = table.Add(ctx, participant, b)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -33,7 +34,7 @@ func (s slot) group() int { return int(uint32(s)) - 1 }
 type index struct {
 	mem   *memctx.Context
 	keys  keyStore
-	seed  seed
+	seed  keyhash.Seed
 	slots []slot
 	// shift turns a hash into its first slot. Using the top bits lets the table grow without the keys.
 	shift uint
@@ -52,7 +53,7 @@ func newIndex(mem, scratch *memctx.Context, keys keyStore) (*index, error) {
 	if err := cmp.Or(hashesErr, groupsErr); err != nil {
 		return nil, err
 	}
-	return &index{mem: mem, keys: keys, seed: randomSeed(), hashes: (*rowHashes)(hashes), groups: (*[batch.Capacity]int32)(groups)}, nil
+	return &index{mem: mem, keys: keys, seed: keyhash.RandomSeed(), hashes: (*rowHashes)(hashes), groups: (*[batch.Capacity]int32)(groups)}, nil
 }
 
 func (x *index) capacity() int { return len(x.slots) / 2 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -14,7 +15,7 @@ type keyStore interface {
 	reserve(groups int) error
 	// load readies the keys of the first n rows, at least one, for hash and probe.
 	load(columns []*batch.Vector, rows batch.Rows) (n int)
-	hash(rows batch.Rows, s seed, hashes *rowHashes)
+	hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes)
 	// probe sets x.groups for rows, adding groups up to x.limit, and appends the
 	// other rows to missing, which may be rows' own memory.
 	probe(x *index, rows, missing batch.Rows) (batch.Rows, error)
@@ -36,7 +37,7 @@ func (c *Config) keyColumns() ([]keyColumn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if columns[i].kind = t.Kind; !isOwnKey(t.Kind) {
+		if columns[i].kind = t.Kind; !keyhash.IsOwnKey(t.Kind) {
 			columns[i].keyer = keyer
 		}
 	}

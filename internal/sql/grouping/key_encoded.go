@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -91,9 +92,9 @@ func (k *encodedKeys) load(columns []*batch.Vector, rows batch.Rows) (n int) {
 	return n
 }
 
-func (k *encodedKeys) hash(rows batch.Rows, s seed, hashes *rowHashes) {
+func (k *encodedKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
 	for _, row := range rows {
-		hashes[row] = s.bytes(k.key(row))
+		hashes[row] = s.Bytes(k.key(row))
 	}
 }
 

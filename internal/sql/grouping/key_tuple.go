@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -49,9 +50,9 @@ func (k *tupleKeys) load(columns []*batch.Vector, rows batch.Rows) int {
 	return len(rows)
 }
 
-func (k *tupleKeys) hash(rows batch.Rows, s seed, hashes *rowHashes) {
+func (k *tupleKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
 	for _, row := range rows {
-		hashes[row] = s.words(k.tuple(k.loaded, int(row)))
+		hashes[row] = s.Words(k.tuple(k.loaded, int(row)))
 	}
 }
 

@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -26,10 +27,10 @@ func (k *wordKeys) load(columns []*batch.Vector, rows batch.Rows) int {
 	return len(rows)
 }
 
-func (k *wordKeys) hash(rows batch.Rows, s seed, hashes *rowHashes) {
+func (k *wordKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
 	words := k.input.Words
 	for _, row := range rows {
-		hashes[row%batch.Capacity] = s.word(words[row])
+		hashes[row%batch.Capacity] = s.Word(words[row])
 	}
 	if k.input.HasNulls() {
 		for _, row := range rows {

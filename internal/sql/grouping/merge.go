@@ -3,6 +3,7 @@ package grouping
 import (
 	"context"
 
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -60,7 +61,7 @@ func (s *groupSet) mergeKeys(ctx context.Context, other *groupSet) ([]int32, err
 	if err != nil {
 		return nil, err
 	}
-	keys, err := newVectors(other.mem, s.table.config.Columns[:len(s.table.keys)])
+	keys, err := rowstore.NewVectors(other.mem, s.table.config.Columns[:len(s.table.keys)])
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
@@ -37,7 +38,7 @@ func modelLines(t *testing.T, config Config, rows []row) (lines []string) {
 		columns = append(columns, a.Site.Result)
 	}
 	var err error
-	m.vectors, err = newVectors(mem, columns)
+	m.vectors, err = rowstore.NewVectors(mem, columns)
 	check(t, err)
 
 	keys := make([]tuplesort.Key, len(config.Keys))

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
@@ -25,7 +26,7 @@ func (c *Config) partitions() int {
 type overflow struct {
 	depth int
 	// The rest is set by the first write.
-	seed    seed
+	seed    keyhash.Seed
 	file    *spill.File
 	writers []*spill.Writer
 	rows    []batch.Rows
@@ -33,8 +34,8 @@ type overflow struct {
 
 func (o *overflow) open(s *groupSet) {
 	config := &s.table.config
-	if o.seed = fixedSeed(o.depth); o.depth >= repeatableDepth {
-		o.seed = randomSeed()
+	if o.seed = keyhash.FixedSeed(o.depth); o.depth >= repeatableDepth {
+		o.seed = keyhash.RandomSeed()
 	}
 	o.file = config.Temp.NewFile()
 	o.writers, o.rows = make([]*spill.Writer, config.partitions()), make([]batch.Rows, config.partitions())

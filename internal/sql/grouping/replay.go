@@ -3,6 +3,7 @@ package grouping
 import (
 	"context"
 
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
@@ -62,7 +63,7 @@ func (t *Table) nextPartition() []spill.Run {
 func (t *Table) replay(ctx context.Context, runs []spill.Run) (err error) {
 	t.batches++
 	if t.replayed == nil {
-		if t.replayed, err = newVectors(t.mem, t.config.Columns); err != nil {
+		if t.replayed, err = rowstore.NewVectors(t.mem, t.config.Columns); err != nil {
 			return err
 		}
 	}

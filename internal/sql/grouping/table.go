@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -68,21 +69,11 @@ func (t *Table) init() (err error) {
 	for _, a := range t.config.Aggregates {
 		output = append(output, a.Site.Result)
 	}
-	if t.columns, err = newVectors(t.mem, output); err != nil {
+	if t.columns, err = rowstore.NewVectors(t.mem, output); err != nil {
 		return err
 	}
 	t.sets[0], err = t.newSet(0)
 	return err
-}
-
-func newVectors(mem *memctx.Context, columns []*types.Type) (vectors []*batch.Vector, err error) {
-	vectors = make([]*batch.Vector, len(columns))
-	for i, t := range columns {
-		if vectors[i], err = batch.NewVector(mem, t.Kind); err != nil {
-			return nil, err
-		}
-	}
-	return vectors, nil
 }
 
 // Add takes in a batch, and copies what it keeps. Participants may call it

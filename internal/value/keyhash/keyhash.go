@@ -1,13 +1,16 @@
-package grouping
+// Package keyhash hashes the keys of groups and joins.
+package keyhash
 
 import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// seed keys the hash functions. Without it, nobody can choose values that collide.
-type seed struct{ start, secret uint64 }
+// Seed keys the hash functions. Without it, nobody can choose values that collide.
+type Seed struct{ start, secret uint64 }
 
 // Odd constants with about half their bits set.
 const (
@@ -15,12 +18,13 @@ const (
 	secondMultiplier = 0xD6E8FEB86659FD93
 )
 
-func randomSeed() seed { return seed{rand.Uint64(), rand.Uint64()} }
+// RandomSeed returns a seed that cannot be foreseen.
+func RandomSeed() Seed { return Seed{rand.Uint64(), rand.Uint64()} }
 
-// fixedSeed returns the nth of a series of unrelated seeds that is the same in every run.
-func fixedSeed(n int) seed {
+// FixedSeed returns the nth of a series of unrelated seeds that is the same in every run.
+func FixedSeed(n int) Seed {
 	source := rand.NewPCG(firstMultiplier, uint64(n))
-	return seed{source.Uint64(), source.Uint64()}
+	return Seed{source.Uint64(), source.Uint64()}
 }
 
 // fold multiplies, and mixes the product's halves.
@@ -29,12 +33,13 @@ func fold(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// word takes two rounds, since after one, consecutive integers still land in runs.
-func (s seed) word(w int64) uint64 {
+// Word hashes one word. It takes two rounds, since after one, consecutive integers still land in runs.
+func (s Seed) Word(w int64) uint64 {
 	return fold(fold(uint64(w)^s.start, firstMultiplier)^s.secret, secondMultiplier)
 }
 
-func (s seed) words(words []int64) uint64 {
+// Words hashes a tuple of words.
+func (s Seed) Words(words []int64) uint64 {
 	h := s.start
 	for _, w := range words {
 		h = fold(uint64(w)^h, firstMultiplier) + s.secret
@@ -42,7 +47,8 @@ func (s seed) words(words []int64) uint64 {
 	return fold(h, secondMultiplier)
 }
 
-func (s seed) bytes(b []byte) uint64 {
+// Bytes hashes a string.
+func (s Seed) Bytes(b []byte) uint64 {
 	le := binary.LittleEndian
 	h := s.start + uint64(len(b))*firstMultiplier
 	for ; len(b) > 16; b = b[16:] {
@@ -58,4 +64,14 @@ func (s seed) bytes(b []byte) uint64 {
 		head = uint64(b[0]) | uint64(b[n/2])<<8 | uint64(b[n-1])<<16
 	}
 	return fold(fold(head^s.secret, tail^h), secondMultiplier)
+}
+
+// IsOwnKey reports whether values are equal exactly when their words or bytes are.
+func IsOwnKey(kind types.Kind) bool {
+	switch kind {
+	case types.XID, types.Unknown, types.Text, types.Name, types.Bytea, types.UUID:
+		return true
+	default:
+		return kind.OrderedByWord()
+	}
 }

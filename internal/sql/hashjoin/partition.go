@@ -1,0 +1,103 @@
+package hashjoin
+
+import (
+	"context"
+	"math/bits"
+
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+const (
+	minPartitions = 8
+	maxPartitions = 64
+	// bufferShare is the part of WorkMem, one in so many, that the partitions' buffers take.
+	bufferShare = 2
+)
+
+func (c *Config) partitions() int {
+	if len(c.Keys) == 0 {
+		return 1
+	}
+	return int(min(max(c.WorkMem/bufferShare/spill.BlockBytes, minPartitions), maxPartitions))
+}
+
+// divider writes reduced rows to partitions on disk. Dividers of one depth agree on a key's partition.
+type divider struct {
+	seed    keyhash.Seed
+	writers []*spill.Writer
+	rows    []batch.Rows
+	hashes  []uint64
+}
+
+// newDivider borrows hashes during each write.
+func (c *Config) newDivider(mem *memctx.Context, file *spill.File, s *side, depth int, hashes []uint64) *divider {
+	d := &divider{seed: keyhash.FixedSeed(depth), rows: make([]batch.Rows, c.partitions()), hashes: hashes}
+	for range d.rows {
+		d.writers = append(d.writers, file.NewWriter(mem, s.codec))
+	}
+	return d
+}
+
+func (d *divider) write(reduced []*batch.Vector, rows batch.Rows) error {
+	hashKeys(d.seed, reduced[keyColumn], rows, d.hashes)
+	for _, row := range rows {
+		partition, _ := bits.Mul64(d.hashes[row], uint64(len(d.rows)))
+		d.rows[partition] = append(d.rows[partition], row)
+	}
+	for i, rows := range d.rows {
+		if err := d.writers[i].Write(reduced, rows); err != nil {
+			return err
+		}
+		d.rows[i] = rows[:0]
+	}
+	return nil
+}
+
+// finish returns a run for each partition.
+func (d *divider) finish() (runs []spill.Run, err error) {
+	runs = make([]spill.Run, len(d.writers))
+	for i, w := range d.writers {
+		if runs[i], err = w.Finish(); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}
+
+// drain writes all the rows that next puts in reduced.
+func (d *divider) drain(ctx context.Context, reduced []*batch.Vector, next func() (batch.Rows, error)) error {
+	for {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows, err := next()
+		if rows == nil || err != nil {
+			return err
+		}
+		if err := d.write(reduced, rows); err != nil {
+			return err
+		}
+	}
+}
+
+// takeBlock writes the rows of a block, by way of the vectors in reduced, and empties it.
+func (d *divider) takeBlock(ctx context.Context, b *block, reduced []*batch.Vector) error {
+	defer b.rows.Reset()
+	numbers, done := make([]uint32, batch.Capacity), 0
+	return d.drain(ctx, reduced, func() (batch.Rows, error) {
+		n := min(b.rows.Len()-done, batch.Capacity)
+		if n == 0 {
+			return nil, nil
+		}
+		rows := rowstore.Sequence(numbers, done+1, n)
+		for column, v := range reduced {
+			b.rows.Gather(column, rows, v)
+		}
+		done += n
+		return batch.First(n), nil
+	})
+}

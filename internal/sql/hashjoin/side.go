@@ -1,0 +1,150 @@
+package hashjoin
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/keyhash"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// keyColumn is the place of the key in a reduced row.
+const keyColumn = 0
+
+var (
+	wordKey  = &types.Type{Kind: types.Int8}
+	bytesKey = &types.Type{Kind: types.Bytea}
+)
+
+// side describes an input's reduced rows: one key, which is NULL if the row can
+// match nothing, and then the used columns. It is immutable.
+type side struct {
+	keys []Key
+	// keyers is nil if there is no key, or if the only one serves as it is.
+	keyers []types.Keyer
+	// sources has the input column for each reduced column after the key.
+	sources []int
+	// places has the reduced column for each input column, or unused.
+	places  []int
+	columns []*types.Type
+	codec   *spill.Codec
+	// keepsUnmatched is set if a row with a NULL key shows in the output.
+	keepsUnmatched bool
+}
+
+const unused = -1
+
+// hasPlainKey reports whether the only key's words or bytes can be compared as they are.
+func (c *Config) hasPlainKey() bool {
+	return len(c.Keys) == 1 && !c.Keys[0].NullsMatch && keyhash.IsOwnKey(c.Probe[0].Kind) && keyhash.IsOwnKey(c.Build[0].Kind)
+}
+
+func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) (*side, error) {
+	s := &side{keys: c.Keys, places: make([]int, len(input)), columns: []*types.Type{wordKey}, keepsUnmatched: keepsUnmatched}
+	for i, key := range c.Keys {
+		keyer, err := input[i].Keyer(key.Collation)
+		if err != nil {
+			return nil, err
+		}
+		s.keyers, s.columns[keyColumn] = append(s.keyers, keyer), bytesKey
+	}
+	plain := c.hasPlainKey()
+	if plain {
+		s.keyers, s.columns[keyColumn] = nil, input[0]
+	}
+	for i, t := range input {
+		switch {
+		case !used[i]:
+			s.places[i] = unused
+		case i == 0 && plain:
+			s.places[i] = keyColumn
+		default:
+			s.places[i] = len(s.columns)
+			s.sources, s.columns = append(s.sources, i), append(s.columns, t)
+		}
+	}
+	s.codec = spill.NewCodec(s.columns)
+	return s, nil
+}
+
+// reducer makes reduced rows. It belongs to one goroutine.
+type reducer struct {
+	*side
+	reduced []*batch.Vector
+	encoded []byte
+	kept    batch.Rows
+}
+
+func (s *side) newReducer(mem *memctx.Context) (*reducer, error) {
+	r := &reducer{side: s, reduced: make([]*batch.Vector, len(s.columns))}
+	if len(s.keys) == 0 || s.keyers != nil {
+		key, err := batch.NewVector(mem, s.columns[keyColumn].Kind)
+		if err != nil {
+			return nil, err
+		}
+		// With no keys, every row has the key 0.
+		clear(key.Words)
+		r.reduced[keyColumn] = key
+	}
+	return r, nil
+}
+
+// reduce sets r.reduced, and returns those of rows that can show in the output.
+func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) batch.Rows {
+	for i, source := range r.sources {
+		r.reduced[i+1] = input[source]
+	}
+	if r.keyers != nil {
+		r.encode(input, rows)
+	} else if len(r.keys) > 0 {
+		r.reduced[keyColumn] = input[0]
+	}
+	key := r.reduced[keyColumn]
+	if r.keepsUnmatched || !key.HasNulls() {
+		return rows
+	}
+	if r.kept == nil {
+		r.kept = make(batch.Rows, batch.Capacity)
+	}
+	return key.NotNull(rows, r.kept)
+}
+
+// encode gives each key a field that ends with its size, which counts those 4
+// bytes and is 0 for NULL. So the fields can be told apart, from the last one back.
+func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) {
+	const sizeBytes = 4
+	key, encoded := r.reduced[keyColumn], r.encoded[:0]
+	key.Reset()
+	for _, row := range rows {
+		start := len(encoded)
+		for i, keyer := range r.keyers {
+			size := 0
+			if v, before := input[i], len(encoded); !v.IsNull(row) {
+				encoded = keyer(encoded, v.Datum(row))
+				size = len(encoded) - before + sizeBytes
+			} else if !r.keys[i].NullsMatch {
+				key.SetNull(row)
+			}
+			encoded = binary.LittleEndian.AppendUint32(encoded, uint32(size))
+		}
+		// If the buffer moves later, this keeps the old one.
+		key.Bytes[row] = encoded[start:]
+	}
+	r.encoded = encoded
+}
+
+// hashKeys sets hashes by row. That of a NULL is 0.
+func hashKeys(seed keyhash.Seed, key *batch.Vector, rows batch.Rows, hashes []uint64) {
+	for _, row := range rows {
+		switch {
+		case key.IsNull(row):
+			hashes[row] = 0
+		case key.Words != nil:
+			hashes[row] = seed.Word(key.Words[row])
+		default:
+			hashes[row] = seed.Bytes(key.Bytes[row])
+		}
+	}
+}

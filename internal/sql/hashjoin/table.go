@@ -1,0 +1,151 @@
+package hashjoin
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Table is a join's build side. One goroutine fills and seals it. For Inner,
+// Left, Semi and Anti, any number of Probers may then share it; for the other
+// kinds there is one. After an error, only Stats, Reset and Close may be called.
+type Table struct {
+	config       Config
+	probe, build *side
+	mem          *memctx.Context
+	reducer      *reducer
+	scratch      lookup
+	added        int64
+
+	// block has the rows, until they spill. From then on it is nil, and file is not.
+	block *block
+	file  *spill.File
+	// divider writes to file until Seal, with buffers in spilling, and leaves runs.
+	divider  *divider
+	spilling *memctx.Context
+	runs     []spill.Run
+
+	// Probers add to these.
+	blocks, diskBytes, proberBytes atomic.Int64
+}
+
+// Stats describes a join's work, for EXPLAIN ANALYZE.
+type Stats struct {
+	// Batches is 1, or how many blocks of the build side were read back from disk.
+	Batches                int
+	MemoryBytes, DiskBytes int64
+}
+
+// NewTable returns an empty table whose memory is in children of mem. It fails if a key has no equality.
+func NewTable(mem *memctx.Context, config Config) (*Table, error) {
+	t := &Table{config: config, mem: mem.NewChild("hash join", memctx.Bump)}
+	if err := t.init(); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Table) init() (err error) {
+	c := &t.config
+	if t.probe, err = c.newSide(c.Probe, c.ProbeUsed, c.Kind.keepsUnmatchedProbe()); err != nil {
+		return err
+	}
+	if t.build, err = c.newSide(c.Build, c.BuildUsed, c.Kind.keepsUnmatchedBuild()); err != nil {
+		return err
+	}
+	if t.reducer, err = t.build.newReducer(t.mem); err != nil {
+		return err
+	}
+	t.scratch.hashes, err = memctx.Make[uint64](t.mem, batch.Capacity)
+	return err
+}
+
+func (t *Table) ensureBlock() (err error) {
+	if t.block == nil {
+		t.block, err = newBlock(t.mem, t.build)
+	}
+	return err
+}
+
+// Add takes in a batch, and copies what it keeps. It reads only the keys and the used columns.
+func (t *Table) Add(ctx context.Context, b *batch.Batch) error {
+	if len(b.Rows) == 0 {
+		return nil
+	}
+	t.added += int64(len(b.Rows))
+	rows := t.reducer.reduce(b.Columns, b.Rows)
+	if t.Spilled() {
+		return t.divider.write(t.reducer.reduced, rows)
+	}
+	if err := t.ensureBlock(); err != nil {
+		return err
+	}
+	if err := t.block.rows.Append(t.reducer.reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
+		return err
+	}
+	return t.spill(ctx)
+}
+
+func (t *Table) spill(ctx context.Context) error {
+	t.file, t.spilling = t.config.Temp.NewFile(), t.mem.NewChild("join partitions", memctx.Bump)
+	t.divider = t.config.newDivider(t.spilling, t.file, t.build, 0, t.scratch.hashes)
+	reduced, err := rowstore.NewVectors(t.spilling, t.build.columns)
+	if err == nil {
+		err = t.divider.takeBlock(ctx, t.block, reduced)
+	}
+	t.block.mem.Delete()
+	t.block = nil
+	return err
+}
+
+// Seal ends the input.
+func (t *Table) Seal(ctx context.Context) (err error) {
+	if t.Spilled() {
+		t.runs, err = t.divider.finish()
+		return err
+	}
+	if err := t.ensureBlock(); err != nil {
+		return err
+	}
+	return t.block.seal(ctx, &t.scratch)
+}
+
+// Rows returns how many rows were added since the last Reset, even those that can match nothing.
+func (t *Table) Rows() int64 { return t.added }
+
+// Spilled reports whether the rows are on disk. If they are not, output follows the order of the probe side.
+func (t *Table) Spilled() bool { return t.file != nil }
+
+// Reset empties the table, and keeps its memory. Its Probers must Rewind before they go on.
+func (t *Table) Reset() {
+	if t.block != nil {
+		t.block.rows.Reset()
+	}
+	if t.Spilled() {
+		t.diskBytes.Add(t.file.Size())
+		t.file.Close()
+		t.spilling.Delete()
+	}
+	t.added, t.file, t.divider, t.runs = 0, nil, nil, nil
+}
+
+// Stats returns the figures so far. It may be called after Close.
+func (t *Table) Stats() Stats {
+	stats := Stats{Batches: int(max(t.blocks.Load(), 1)), MemoryBytes: max(t.mem.PeakBytes(), t.proberBytes.Load()), DiskBytes: t.diskBytes.Load()}
+	if t.Spilled() {
+		stats.DiskBytes += t.file.Size()
+	}
+	return stats
+}
+
+// Close frees the table's file and memory. No Prober may be running.
+func (t *Table) Close() {
+	t.Reset()
+	t.block = nil
+	t.mem.Delete()
+}

@@ -1,0 +1,218 @@
+package rowstore
+
+import (
+	"math"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// maxArrayRows keeps row numbers, and sums of two of them, within 32 bits.
+const maxArrayRows = math.MaxInt32
+
+// Array holds rows in memory, by column, and finds them by number. Numbers start
+// at 1; row 0 may be read, and has undefined values. Bytes that it returns live
+// until it next changes. Any number of goroutines may read it while none changes it.
+type Array struct {
+	mem     *memctx.Context
+	columns []arrayColumn
+	rows    int
+}
+
+type arrayColumn struct {
+	// words has the values, or if data is not nil, the offset at which each ends.
+	words []int64
+	data  []byte
+	// nulls is empty until there is a NULL.
+	nulls  []bool
+	widest int
+}
+
+// NewArray returns an empty array, which grows in mem. That should be a General context.
+func NewArray(mem *memctx.Context, columns []*types.Type) (a *Array, err error) {
+	a = &Array{mem: mem, columns: make([]arrayColumn, len(columns))}
+	for i, t := range columns {
+		c := &a.columns[i]
+		if c.words, err = memctx.Extend(mem, c.words, 1); err == nil && !t.Kind.InWord() {
+			c.data, err = mem.Alloc(1)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	a.Reset()
+	return a, nil
+}
+
+// Len returns the number of the last row.
+func (a *Array) Len() int { return a.rows }
+
+// Bytes returns the size of the rows, without the room to grow.
+func (a *Array) Bytes() (size int64) {
+	for i := range a.columns {
+		c := &a.columns[i]
+		size += int64(8*len(c.words) + len(c.data) + len(c.nulls))
+	}
+	return size
+}
+
+// Widest returns a bound on the variable-length bytes of one row.
+func (a *Array) Widest() (size int) {
+	for i := range a.columns {
+		size += a.columns[i].widest
+	}
+	return size
+}
+
+// Reset empties the array, and keeps its memory.
+func (a *Array) Reset() {
+	a.rows = 0
+	for i := range a.columns {
+		c := &a.columns[i]
+		*c = arrayColumn{words: c.words[:1], data: c.data[:0], nulls: c.nulls[:0]}
+	}
+}
+
+// DropFirst removes n rows, and numbers the rest from 1.
+func (a *Array) DropFirst(n int) {
+	a.rows -= n
+	for i := range a.columns {
+		c := &a.columns[i]
+		dropped := c.words[n]
+		c.words = append(c.words[:1], c.words[n+1:]...)
+		if len(c.nulls) > 0 {
+			c.nulls = append(c.nulls[:1], c.nulls[n+1:]...)
+		}
+		if c.data != nil {
+			c.data = append(c.data[:0], c.data[dropped:]...)
+			for row := 1; row < len(c.words); row++ {
+				c.words[row] -= dropped
+			}
+		}
+	}
+}
+
+// Append copies rows to the end.
+func (a *Array) Append(columns []*batch.Vector, rows batch.Rows) error {
+	if a.rows+len(rows) > maxArrayRows {
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "cannot hold more than %d rows in memory", maxArrayRows)
+	}
+	for i := range a.columns {
+		if err := a.columns[i].append(a.mem, columns[i], rows); err != nil {
+			return err
+		}
+	}
+	a.rows += len(rows)
+	return nil
+}
+
+func (c *arrayColumn) append(mem *memctx.Context, v *batch.Vector, rows batch.Rows) (err error) {
+	first := len(c.words)
+	if c.words, err = memctx.Extend(mem, c.words, first+len(rows)); err != nil {
+		return err
+	}
+	if v.HasNulls() || len(c.nulls) > 0 {
+		if c.nulls, err = memctx.Extend(mem, c.nulls, len(c.words)); err != nil {
+			return err
+		}
+		for i, row := range rows {
+			c.nulls[first+i] = v.IsNull(row)
+		}
+	}
+	words := c.words[first:]
+	if c.data == nil {
+		for i, row := range rows {
+			words[i] = v.Words[row]
+		}
+		return nil
+	}
+	end := len(c.data)
+	for i, row := range rows {
+		if !v.IsNull(row) {
+			end += len(v.Bytes[row])
+			c.widest = max(c.widest, len(v.Bytes[row]))
+		}
+		words[i] = int64(end)
+	}
+	if c.data, err = memctx.Extend(mem, c.data, end); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		copy(c.data[c.words[first+i-1]:words[i]], v.Bytes[row])
+	}
+	return nil
+}
+
+func (c *arrayColumn) bytes(row uint32) []byte {
+	end := c.words[row]
+	return c.data[c.words[max(row, 1)-1]:end:end]
+}
+
+// Words returns, by row number, the values of a column whose Kind lives in a word.
+func (a *Array) Words(column int) []int64 { return a.columns[column].words }
+
+// Value returns the bytes of a column whose Kind does not live in a word.
+func (a *Array) Value(column int, row uint32) []byte { return a.columns[column].bytes(row) }
+
+// IsNull reports whether a value is NULL.
+func (a *Array) IsNull(column int, row uint32) bool {
+	nulls := a.columns[column].nulls
+	return len(nulls) > 0 && nulls[row]
+}
+
+// Element returns one value.
+func (a *Array) Element(column int, row uint32) (value types.Element) {
+	if c := &a.columns[column]; c.data == nil {
+		value.Word = c.words[row]
+	} else {
+		value.Bytes = c.bytes(row)
+	}
+	value.Null = a.IsNull(column, row)
+	return value
+}
+
+// Gather puts a column's values at the given rows in the first positions of out.
+func (a *Array) Gather(column int, rows []uint32, out *batch.Vector) {
+	c := &a.columns[column]
+	out.Reset()
+	if c.data == nil {
+		from, to := c.words, out.Words[:len(rows)]
+		for i, row := range rows {
+			to[i] = from[row]
+		}
+	} else {
+		to := out.Bytes[:len(rows)]
+		for i, row := range rows {
+			to[i] = c.bytes(row)
+		}
+	}
+	if len(c.nulls) > 0 {
+		for i, row := range rows {
+			if c.nulls[row] {
+				out.SetNull(uint16(i))
+			}
+		}
+	}
+}
+
+// Sequence returns n row numbers from first on, in the memory of rows.
+func Sequence(rows []uint32, first, n int) []uint32 {
+	rows = rows[:n]
+	for i := range rows {
+		rows[i] = uint32(first + i)
+	}
+	return rows
+}
+
+// NewVectors returns a vector for each of columns.
+func NewVectors(mem *memctx.Context, columns []*types.Type) (vectors []*batch.Vector, err error) {
+	vectors = make([]*batch.Vector, len(columns))
+	for i, t := range columns {
+		if vectors[i], err = batch.NewVector(mem, t.Kind); err != nil {
+			return nil, err
+		}
+	}
+	return vectors, nil
+}
