@@ -34,6 +34,7 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 		Pseudo:    r.Char("typtype") == 'p',
 		Collation: r.oid("typcollation"),
 		ArrayOID:  r.oid("typarray"),
+		Delimiter: r.Char("typdelim"),
 	}
 	var err error
 	switch element := r.oid("typelem"); {
@@ -43,12 +44,16 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 			return nil, err
 		}
 		t.Kind, t.Element, t.Labels, t.Underlying = base.Kind, base.Element, base.Labels, base.Base()
+		t.Fields, t.Bounds, t.Folding = base.Fields, base.Bounds, base.Folding
 		if t.UnderlyingModifier = r.Int4("typtypmod"); base.Underlying != nil {
 			t.UnderlyingModifier = base.UnderlyingModifier
 		}
 	case r.Char("typtype") == 'e':
 		t.Kind = types.Enum
 		t.Labels, err = d.labels(t.OID)
+	case r.Char("typtype") == 'c':
+		t.Kind = types.Composite
+		t.Fields, err = d.fields(r.oid("typrelid"), depth)
 	case element != 0 && t.Length == types.VarlenaLength:
 		if t.Element, err = d.typeAtDepth(element, depth+1); err == nil && t.Element.Kind != types.Unsupported {
 			t.Kind = types.Array
@@ -57,6 +62,37 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 		t.Kind = types.BuiltinKind(t.OID)
 	}
 	return t, err
+}
+
+// fields returns the fields of a composite type, which are the columns of a relation.
+func (d *Database) fields(relation types.OID, depth int) ([]types.Field, error) {
+	r, err := d.existingRelation(relation)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := r.attributes()
+	if err != nil {
+		return nil, err
+	}
+	fields := make([]types.Field, len(columns))
+	for i, c := range columns {
+		f := &fields[i]
+		*f = types.Field{Name: c.Name, Modifier: c.Modifier, Collation: c.Collation, Dropped: c.typeOID == 0, Layout: c.Layout}
+		if f.Dropped {
+			continue
+		}
+		if c.Type, err = d.typeAtDepth(c.typeOID, depth+1); err != nil {
+			return nil, err
+		}
+		if f.Order, err = d.Collation(cmp.Or(c.Collation, DefaultCollation)); err != nil {
+			return nil, err
+		}
+		if f.Missing, err = c.missingValue(); err != nil {
+			return nil, err
+		}
+		f.Type = c.Type
+	}
+	return fields, nil
 }
 
 func (d *Database) labels(enum types.OID) (*types.Labels, error) {

@@ -153,6 +153,9 @@ func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how i
 
 // typeLiteral gives a quoted literal or a NULL its type.
 func (b *binder) typeLiteral(literal *expr.Expr, to *types.Type, modifier int32) (*expr.Expr, error) {
+	if literal.Op != expr.Const {
+		return b.typeParameter(literal, to)
+	}
 	// Only an interval's modifier changes how its text reads. Others apply afterwards, as casts.
 	if to.Kind != types.Interval {
 		modifier = types.NoModifier

@@ -24,16 +24,8 @@ func (t *Type) arrayComparer(c *collation.Collation) (Comparer, error) {
 			return cmp.Compare(left.count, right.count)
 		}
 		for left.Next() && right.Next() {
-			switch x, y := &left.Element, &right.Element; {
-			case x.Null && y.Null:
-			case x.Null:
-				return 1
-			case y.Null:
-				return -1
-			default:
-				if order := compare(x.Datum, y.Datum); order != 0 {
-					return order
-				}
+			if order := compareNested(compare, &left.Element, &right.Element); order != 0 {
+				return order
 			}
 		}
 		if left.err != nil || right.err != nil {
@@ -52,8 +44,8 @@ func compareShapes(a, b *ArrayReader) int {
 	)
 }
 
-// damagedArrayKey starts the key of an array that cannot be read. Other keys start with the number of dimensions.
-const damagedArrayKey = 0xFF
+// damagedKey starts the key of an array or a record that cannot be read, and no other of theirs.
+const damagedKey = 0xFF
 
 func (t *Type) arrayKeyer(c *collation.Collation) (Keyer, error) {
 	appendKey, err := t.Element.Keyer(c)
@@ -69,16 +61,10 @@ func (t *Type) arrayKeyer(c *collation.Collation) (Keyer, error) {
 			key = le.AppendUint32(le.AppendUint32(key, uint32(dim.Length)), uint32(dim.Lower))
 		}
 		for r.Next() {
-			// Each element has a size that counts itself, which leaves 0 for NULL.
-			start := len(key)
-			key = le.AppendUint32(key, 0)
-			if !r.Element.Null {
-				key = appendKey(key, r.Element.Datum)
-				le.PutUint32(key[start:], uint32(len(key)-start))
-			}
+			key = appendNestedKey(key, appendKey, r.Element)
 		}
 		if err != nil || r.err != nil {
-			return append(append(dst, damagedArrayKey), d.Bytes...)
+			return append(append(dst, damagedKey), d.Bytes...)
 		}
 		return key
 	}, nil

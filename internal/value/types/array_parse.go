@@ -16,6 +16,7 @@ type arrayParser struct {
 	typmod      int32
 	style       *Style
 	text, rest  string
+	delimiter   string
 
 	dims []Dimension
 	// rankKnown is set once bounds or an element have fixed the number of dimensions.
@@ -23,8 +24,15 @@ type arrayParser struct {
 	elements  []Element
 }
 
-func (t *Type) parseArray(text string, typmod int32, s *Style) ([]byte, error) {
-	p := arrayParser{elementType: t.Element, typmod: typmod, style: s, text: text, rest: text}
+func (t *Type) parseArray(text string, typmod int32, s *Style) (Datum, error) {
+	if t.isVector() {
+		return bytesDatum(t.parseVector(text))
+	}
+	return bytesDatum(t.parseBraces(text, typmod, s))
+}
+
+func (t *Type) parseBraces(text string, typmod int32, s *Style) ([]byte, error) {
+	p := arrayParser{elementType: t.Element, typmod: typmod, style: s, text: text, rest: text, delimiter: string(t.Element.delimiter())}
 	for p.take("[") {
 		if err := p.bounds(); err != nil {
 			return nil, err
@@ -123,7 +131,7 @@ func (p *arrayParser) level(dimension int) error {
 	for ; !p.take("}"); length++ {
 		var err error
 		switch {
-		case length > 0 && !p.take(","):
+		case length > 0 && !p.take(p.delimiter):
 			err = p.unexpected()
 		case p.take("{"):
 			err = p.level(dimension + 1)
@@ -179,15 +187,15 @@ func (p *arrayParser) quoted() (text []byte, null bool, err error) {
 	text, _ = p.until(`"`)
 	closed := p.take(`"`)
 	p.rest = strings.TrimLeft(p.rest, spaces)
-	if !closed || strings.IndexAny(p.rest, ",{}") != 0 {
+	if !closed || strings.IndexAny(p.rest, p.delimiter+"{}") != 0 {
 		return nil, false, p.unexpected()
 	}
 	return text, false, nil
 }
 
 func (p *arrayParser) unquoted() (text []byte, null bool, err error) {
-	text, escaped := p.until(`,{}"`)
-	if len(text) == 0 || strings.IndexAny(p.rest, ",}") != 0 {
+	text, escaped := p.until(p.delimiter + `{}"`)
+	if len(text) == 0 || strings.IndexAny(p.rest, p.delimiter+"}") != 0 {
 		return nil, false, p.unexpected()
 	}
 	for len(text) > escaped && isSpace(text[len(text)-1]) {

@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -12,8 +13,8 @@ type arrayPrinter struct {
 	arrayType    *Type
 	printElement Printer
 	reader       ArrayReader
-	// unquoted holds an element's text while it is copied back in quotes.
-	unquoted []byte
+	delimiter    byte
+	quoter
 }
 
 func (t *Type) arrayPrinter(s *Style) (Printer, error) {
@@ -21,7 +22,7 @@ func (t *Type) arrayPrinter(s *Style) (Printer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &arrayPrinter{arrayType: t, printElement: printElement}
+	p := &arrayPrinter{arrayType: t, printElement: printElement, delimiter: t.Element.delimiter()}
 	if t.isVector() {
 		return p.printVector, nil
 	}
@@ -73,7 +74,7 @@ func AppendBounds(dst []byte, dims []Dimension) []byte {
 func (p *arrayPrinter) appendLevel(dst []byte, dims []Dimension) ([]byte, error) {
 	separator := byte('{')
 	for range dims[0].Length {
-		dst, separator = append(dst, separator), ','
+		dst, separator = append(dst, separator), p.delimiter
 		var err error
 		if len(dims) > 1 {
 			dst, err = p.appendLevel(dst, dims[1:])
@@ -96,24 +97,38 @@ func (p *arrayPrinter) appendElement(dst []byte) ([]byte, error) {
 	}
 	start := len(dst)
 	dst, err := p.printElement(dst, p.reader.Element.Datum)
-	if err != nil || !needsQuotes(dst[start:]) {
+	if err != nil || !needsQuotes(dst[start:], p.delimiter) {
 		return dst, err
 	}
-	p.unquoted = append(p.unquoted[:0], dst[start:]...)
+	return p.quote(dst, start, '\\'), nil
+}
+
+// quoter holds a nested value's text while it is copied back in quotes.
+type quoter struct{ unquoted []byte }
+
+// quote puts dst[start:] in double quotes. A backslash inside is doubled, and a quote follows escape.
+func (q *quoter) quote(dst []byte, start int, escape byte) []byte {
+	q.unquoted = append(q.unquoted[:0], dst[start:]...)
 	dst = append(dst[:start], '"')
-	for _, c := range p.unquoted {
-		if c == '"' || c == '\\' {
-			dst = append(dst, '\\')
+	for _, c := range q.unquoted {
+		switch c {
+		case '"':
+			dst = append(dst, escape)
+		case '\\':
+			dst = append(dst, c)
 		}
 		dst = append(dst, c)
 	}
-	return append(dst, '"'), nil
+	return append(dst, '"')
 }
+
+// delimiter returns what separates values of t in an array.
+func (t *Type) delimiter() byte { return cmp.Or(t.Delimiter, ',') }
 
 const nullWord = "NULL"
 
 var arraySyntax = [256]bool{
-	'"': true, '\\': true, '{': true, '}': true, ',': true,
+	'"': true, '\\': true, '{': true, '}': true,
 	' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true,
 }
 
@@ -121,9 +136,9 @@ func isNullWord(text []byte) bool {
 	return len(text) == len(nullWord) && bytes.EqualFold(text, []byte(nullWord))
 }
 
-func needsQuotes(text []byte) bool {
+func needsQuotes(text []byte, delimiter byte) bool {
 	for _, c := range text {
-		if arraySyntax[c] {
+		if arraySyntax[c] || c == delimiter {
 			return true
 		}
 	}

@@ -116,7 +116,7 @@ func (r *ArrayReader) Next() bool {
 		return true
 	}
 	t, rest := r.elementType, r.data[min(r.at, len(r.data)):]
-	header, size := 0, storedSizes[t.Kind]
+	header, size := 0, t.storedSize()
 	if size == 0 {
 		header, size = inlineVarlena(rest)
 	}

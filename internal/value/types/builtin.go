@@ -35,6 +35,8 @@ const (
 	NumericOID      OID = 1700
 	RegClassOID     OID = 2205
 	RegTypeOID      OID = 2206
+	RecordOID       OID = 2249
+	RecordArrayOID  OID = 2287
 	UUIDOID         OID = 2950
 	JSONBOID        OID = 3802
 	RegNamespaceOID OID = 4089

@@ -9,7 +9,6 @@ import (
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
-	"github.com/pgsift/pgsift/internal/value/numeric"
 )
 
 // Comparer gives the order of a type's default B-tree operator class. It is safe
@@ -22,7 +21,7 @@ type Keyer func(dst []byte, d Datum) []byte
 
 // OrderedByWord reports whether order and equality are those of the word as a signed integer.
 func (k Kind) OrderedByWord() bool {
-	return k.InWord() && k != Unsupported && k != XID && !k.IsFloat()
+	return k.InWord() && k != Unsupported && k != XID && k != Void && !k.IsFloat()
 }
 
 // Comparer returns the type's order under a collation, which may be nil for a type
@@ -31,26 +30,14 @@ func (t *Type) Comparer(c *collation.Collation) (Comparer, error) {
 	if t.Kind.OrderedByWord() {
 		return func(a, b Datum) int { return cmp.Compare(a.Word, b.Word) }, nil
 	}
-	switch t.Kind {
-	case Float4, Float8:
-		return compareFloats, nil
-	case Bytea, UUID:
-		return compareBytes, nil
-	case Numeric:
-		return func(a, b Datum) int { return numeric.Compare(a.Bytes, b.Bytes) }, nil
-	case Interval:
-		return func(a, b Datum) int {
-			return datetime.CompareIntervals(datetime.LoadInterval(a.Bytes), datetime.LoadInterval(b.Bytes))
-		}, nil
-	case Unknown, Text, Name, Bpchar, JSONB:
-		return t.collatedComparer(c)
-	case Array:
-		return t.arrayComparer(c)
-	case XID, JSON:
-		return nil, t.noOperator("ordering")
-	default:
-		return nil, t.unsupported()
+	if comparer := forms[t.Kind].comparer; comparer != nil {
+		return comparer(t.Base(), c)
 	}
+	return nil, t.noOperator("ordering")
+}
+
+func compareIntervals(a, b []byte) int {
+	return datetime.CompareIntervals(datetime.LoadInterval(a), datetime.LoadInterval(b))
 }
 
 func compareBytes(a, b Datum) int { return bytes.Compare(a.Bytes, b.Bytes) }
@@ -81,37 +68,55 @@ func (t *Type) Keyer(c *collation.Collation) (Keyer, error) {
 	if t.Kind.OrderedByWord() || t.Kind == XID {
 		return func(dst []byte, d Datum) []byte { return binary.LittleEndian.AppendUint64(dst, uint64(d.Word)) }, nil
 	}
-	switch t.Kind {
-	case Float4, Float8:
-		return func(dst []byte, d Datum) []byte { return binary.LittleEndian.AppendUint64(dst, uint64(floatKey(d))) }, nil
-	case Bytea, UUID:
-		return appendBytes, nil
-	case Numeric:
-		return func(dst []byte, d Datum) []byte { return numeric.AppendKey(dst, d.Bytes) }, nil
-	case Interval:
-		return func(dst []byte, d Datum) []byte { return datetime.LoadInterval(d.Bytes).AppendKey(dst) }, nil
-	case JSONB:
-		return func(dst []byte, d Datum) []byte { return jsonb.AppendKey(dst, d.Bytes) }, nil
-	case Unknown, Text, Name, Bpchar:
-		if c != nil && !c.Deterministic() {
-			return nil, sqlstate.Unsupported(`equality under nondeterministic collation "%s"`, c.Name()).
-				WithHint(`Add COLLATE "C" to compare bytes.`)
-		}
-		if t.Kind == Bpchar {
-			return func(dst []byte, d Datum) []byte { return append(dst, trimPadding(d.Bytes)...) }, nil
-		}
-		return appendBytes, nil
-	case Array:
-		return t.arrayKeyer(c)
-	case JSON:
-		return nil, t.noOperator("equality")
-	default:
-		return nil, t.unsupported()
+	if keyer := forms[t.Kind].keyer; keyer != nil {
+		return keyer(t.Base(), c)
 	}
+	return nil, t.noOperator("equality")
+}
+
+func appendFloatKey(dst []byte, d Datum) []byte {
+	return binary.LittleEndian.AppendUint64(dst, uint64(floatKey(d)))
+}
+
+func appendIntervalKey(dst, stored []byte) []byte {
+	return datetime.LoadInterval(stored).AppendKey(dst)
+}
+
+func (t *Type) textKeyer(c *collation.Collation) (Keyer, error) {
+	if c != nil && !c.Deterministic() {
+		return nil, sqlstate.Unsupported(`equality under nondeterministic collation "%s"`, c.Name()).
+			WithHint(`Add COLLATE "C" to compare bytes.`)
+	}
+	if t.Kind == Bpchar {
+		return func(dst []byte, d Datum) []byte { return append(dst, trimPadding(d.Bytes)...) }, nil
+	}
+	return appendBytes, nil
+}
+
+// appendNestedKey appends the key of a value inside another. It has a size that counts itself, which leaves 0 for NULL.
+func appendNestedKey(dst []byte, appendKey Keyer, e Element) []byte {
+	start := len(dst)
+	dst = binary.LittleEndian.AppendUint32(dst, 0)
+	if !e.Null {
+		dst = appendKey(dst, e.Datum)
+		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start))
+	}
+	return dst
+}
+
+// compareNested orders values inside others, where NULL equals itself and comes last.
+func compareNested(compare Comparer, a, b *Element) int {
+	if a.Null || b.Null {
+		return int(BoolDatum(a.Null).Word - BoolDatum(b.Null).Word)
+	}
+	return compare(a.Datum, b.Datum)
 }
 
 func appendBytes(dst []byte, d Datum) []byte { return append(dst, d.Bytes...) }
 
 func (t *Type) noOperator(purpose string) error {
+	if t.Kind == Unsupported || t.Kind == Opaque || t.Kind == Spatial || t.Kind == AnyArray {
+		return sqlstate.Unsupported("%s of type %s", purpose, t.SQLName(NoModifier))
+	}
 	return sqlstate.Errorf(sqlstate.UndefinedFunction, "could not identify an %s operator for type %s", purpose, t.SQLName(NoModifier))
 }

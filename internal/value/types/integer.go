@@ -97,18 +97,19 @@ func (t *Type) parseUnsigned(text string) (int64, error) {
 	return int64(uint32(n.value)), nil
 }
 
-func (t *Type) parseRegName(text string, names ObjectNames) (int64, error) {
+func (t *Type) parseRegName(text string, _ int32, s *Style) (Datum, error) {
+	names := s.Names
 	switch {
 	case text == "-":
-		return 0, nil
+		return Datum{}, nil
 	case text != "" && strings.Trim(text, "0123456789") == "":
 		oidType := Type{OID: OidOID, Name: "oid"}
-		return oidType.parseUnsigned(text)
+		return wordDatum(oidType.parseUnsigned(text))
 	case names == nil:
-		return 0, t.unsupported()
+		return Datum{}, t.unsupported()
 	}
 	object, err := names.Resolve(t.OID, text)
-	return int64(object), err
+	return wordDatum(int64(object), err)
 }
 
 // parseTID is as lax as PostgreSQL: it ignores text around the parentheses, and takes a missing number for 0.

@@ -16,61 +16,42 @@ func (t *Type) Parse(text string, typmod int32, s *Style) (Datum, error) {
 	if t.Underlying != nil {
 		return t.Underlying.Parse(text, t.UnderlyingModifier, s)
 	}
-	switch t.Kind {
-	case Bool:
-		return t.parseBool(text)
-	case Int2, Int4, Int8:
-		return wordDatum(t.parseInteger(text))
-	case ObjectID, XID:
-		return wordDatum(t.parseUnsigned(text))
-	case RegName:
-		return wordDatum(t.parseRegName(text, s.Names))
-	case TID:
-		return t.parseTID(text)
-	case Char:
-		return parseChar(text), nil
-	case Float4, Float8:
-		return t.parseFloat(text)
-	case Date:
-		return wordDatum(datetime.ParseDate(text, typmod, &s.Datetime))
-	case Time:
-		return wordDatum(datetime.ParseTime(text, typmod, &s.Datetime))
-	case Timestamp:
-		return wordDatum(datetime.ParseTimestamp(text, typmod, &s.Datetime))
-	case TimestampTZ:
-		return wordDatum(datetime.ParseTimestampTZ(text, typmod, &s.Datetime))
-	case Interval:
-		interval, err := datetime.ParseInterval(text, typmod, &s.Datetime)
-		return bytesDatum(interval.AppendStored(nil), err)
-	case Enum:
-		return t.parseEnum(text)
-	case Unknown, Text, Bpchar:
-		return t.parseCharacters(text, typmod, s.SingleByte)
-	case Name:
-		return parseName(text, s.SingleByte), nil
-	case Bytea:
-		return bytesDatum(parseBytea(text))
-	case UUID:
-		return t.parseUUID(text)
-	case Numeric:
-		return bytesDatum(numeric.Parse(text, typmod))
-	case JSON:
-		json := []byte(text)
-		return bytesDatum(json, jsonb.CheckText(json))
-	case JSONB:
-		root, err := jsonb.Parse([]byte(text), s.SingleByte)
-		if err != nil {
-			return Datum{}, err
-		}
-		return bytesDatum(root.AppendStored(nil))
-	case Array:
-		if t.isVector() {
-			return bytesDatum(t.parseVector(text))
-		}
-		return bytesDatum(t.parseArray(text, typmod, s))
-	default:
-		return Datum{}, t.unsupported()
+	if parse := forms[t.Kind].parse; parse != nil {
+		return parse(t, text, typmod, s)
 	}
+	return Datum{}, t.noInput()
+}
+
+func (t *Type) noInput() error {
+	return sqlstate.Unsupported("input of type %s", t.SQLName(NoModifier)).WithHint("Cast the column to text, and compare that.")
+}
+
+func timeParser(parse func(string, int32, *datetime.Style) (int64, error)) parser {
+	return func(_ *Type, text string, typmod int32, s *Style) (Datum, error) {
+		return wordDatum(parse(text, typmod, &s.Datetime))
+	}
+}
+
+func parseInterval(_ *Type, text string, typmod int32, s *Style) (Datum, error) {
+	interval, err := datetime.ParseInterval(text, typmod, &s.Datetime)
+	return bytesDatum(interval.AppendStored(nil), err)
+}
+
+func parseNumeric(_ *Type, text string, typmod int32, _ *Style) (Datum, error) {
+	return bytesDatum(numeric.Parse(text, typmod))
+}
+
+func parseJSON(text string) ([]byte, error) {
+	json := []byte(text)
+	return json, jsonb.CheckText(json)
+}
+
+func parseJSONB(_ *Type, text string, _ int32, s *Style) (Datum, error) {
+	root, err := jsonb.Parse([]byte(text), s.SingleByte)
+	if err != nil {
+		return Datum{}, err
+	}
+	return bytesDatum(root.AppendStored(nil))
 }
 
 func wordDatum(word int64, err error) (Datum, error) { return Datum{Word: word}, err }
@@ -133,7 +114,7 @@ func (t *Type) parseBool(text string) (Datum, error) {
 }
 
 // parseCharacters applies a declared length: only spaces may be cut off, and char(n) is padded.
-func (t *Type) parseCharacters(text string, typmod int32, singleByte bool) (Datum, error) {
+func (t *Type) parseCharacters(text string, typmod int32, s *Style) (Datum, error) {
 	if t.OID == NodeTreeOID {
 		return Datum{}, sqlstate.Errorf(sqlstate.FeatureNotSupported, "cannot accept a value of type pg_node_tree")
 	}
@@ -141,7 +122,7 @@ func (t *Type) parseCharacters(text string, typmod int32, singleByte bool) (Datu
 		return Datum{Bytes: []byte(text)}, nil
 	}
 	length := len(text)
-	if !singleByte {
+	if !s.SingleByte {
 		length = utf8.RuneCountInString(text)
 	}
 	switch excess := length - int(typmod-lengthBias); {
@@ -155,10 +136,10 @@ func (t *Type) parseCharacters(text string, typmod int32, singleByte bool) (Datu
 	return Datum{Bytes: []byte(text)}, nil
 }
 
-func parseName(text string, singleByte bool) Datum {
+func parseName(_ *Type, text string, _ int32, s *Style) (Datum, error) {
 	end := min(len(text), nameSize-1)
-	for !singleByte && 0 < end && end < len(text) && !utf8.RuneStart(text[end]) {
+	for !s.SingleByte && 0 < end && end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return Datum{Bytes: []byte(text[:end])}
+	return Datum{Bytes: []byte(text[:end])}, nil
 }

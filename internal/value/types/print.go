@@ -3,6 +3,7 @@ package types
 import (
 	"strconv"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -14,60 +15,58 @@ type Printer func(dst []byte, d Datum) ([]byte, error)
 
 // Printer returns the type's printer.
 func (t *Type) Printer(s *Style) (Printer, error) {
-	switch t.Kind {
-	case Bool:
-		return func(dst []byte, d Datum) ([]byte, error) { return append(dst, "ft"[d.Word&1]), nil }, nil
-	case Int2, Int4, Int8, ObjectID, XID:
-		return func(dst []byte, d Datum) ([]byte, error) { return strconv.AppendInt(dst, d.Word, 10), nil }, nil
-	case RegName:
-		return t.Base().regNamePrinter(s.Names)
-	case TID:
-		return printTID, nil
-	case Char:
-		return printChar, nil
-	case Float4:
-		return float4Format.printer(s.ExtraFloatDigits), nil
-	case Float8:
-		return float8Format.printer(s.ExtraFloatDigits), nil
-	case Date:
-		return timePrinter(datetime.AppendDate, s), nil
-	case Time:
-		return timePrinter(datetime.AppendTime, s), nil
-	case Timestamp:
-		return timePrinter(datetime.AppendTimestamp, s), nil
-	case TimestampTZ:
-		return timePrinter(datetime.AppendTimestampTZ, s), nil
-	case Interval:
-		return func(dst []byte, d Datum) ([]byte, error) {
-			return datetime.AppendInterval(dst, datetime.LoadInterval(d.Bytes), &s.Datetime)
-		}, nil
-	case Enum:
-		return func(dst []byte, d Datum) ([]byte, error) { return append(dst, t.Labels.sorted[d.Word].Text...), nil }, nil
-	case Unknown, Text, Bpchar, Name, JSON:
-		return func(dst []byte, d Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }, nil
-	case Bytea:
-		if s.ByteaEscape {
-			return printByteaEscaped, nil
-		}
-		return printByteaHex, nil
-	case UUID:
-		return printUUID, nil
-	case Numeric:
-		return func(dst []byte, d Datum) ([]byte, error) { return numeric.AppendText(dst, d.Bytes), nil }, nil
-	case JSONB:
-		return printJSONB, nil
-	case Array:
-		return t.arrayPrinter(s)
-	default:
-		return nil, t.unsupported()
+	if printer := forms[t.Kind].printer; printer != nil {
+		return printer(t.Base(), s)
+	}
+	return nil, t.unsupported()
+}
+
+func printBool(dst []byte, d Datum) ([]byte, error) { return append(dst, "ft"[d.Word&1]), nil }
+
+func printWord(dst []byte, d Datum) ([]byte, error) { return strconv.AppendInt(dst, d.Word, 10), nil }
+
+func printVerbatim(dst []byte, d Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }
+
+func printNumeric(dst []byte, d Datum) ([]byte, error) { return numeric.AppendText(dst, d.Bytes), nil }
+
+func timePrinter(appendText func([]byte, int64, *datetime.Style) ([]byte, error)) printerOf {
+	return func(_ *Type, s *Style) (Printer, error) {
+		return func(dst []byte, d Datum) ([]byte, error) { return appendText(dst, d.Word, &s.Datetime) }, nil
 	}
 }
 
-func timePrinter(appendText func([]byte, int64, *datetime.Style) ([]byte, error), s *Style) Printer {
-	return func(dst []byte, d Datum) ([]byte, error) { return appendText(dst, d.Word, &s.Datetime) }
+func intervalPrinter(_ *Type, s *Style) (Printer, error) {
+	return func(dst []byte, d Datum) ([]byte, error) {
+		return datetime.AppendInterval(dst, datetime.LoadInterval(d.Bytes), &s.Datetime)
+	}, nil
 }
 
-func (t *Type) regNamePrinter(names ObjectNames) (Printer, error) {
+func (t *Type) enumPrinter(*Style) (Printer, error) {
+	return func(dst []byte, d Datum) ([]byte, error) { return append(dst, t.Labels.sorted[d.Word].Text...), nil }, nil
+}
+
+func (t *Type) floatPrinter(s *Style) (Printer, error) {
+	if t.Kind == Float4 {
+		return float4Format.printer(s.ExtraFloatDigits), nil
+	}
+	return float8Format.printer(s.ExtraFloatDigits), nil
+}
+
+func (t *Type) byteaPrinter(s *Style) (Printer, error) {
+	switch {
+	case t.Kind == Opaque && !s.OpaqueAsBytes:
+		return nil, sqlstate.Unsupported("type %s", t.SQLName(NoModifier)).WithHint(OpaqueHint)
+	case s.ByteaEscape:
+		return printByteaEscaped, nil
+	}
+	return printByteaHex, nil
+}
+
+// OpaqueHint says how to get the values of an Opaque type.
+const OpaqueHint = "Leave such columns out, or SET pgsift.unknown_types = bytes to get their stored bytes."
+
+func (t *Type) regNamePrinter(s *Style) (Printer, error) {
+	names := s.Names
 	if names == nil {
 		return nil, t.unsupported()
 	}

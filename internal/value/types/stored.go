@@ -15,19 +15,29 @@ import (
 const nameSize = 64
 
 // storedSizes is 0 for the kinds that have no fixed size.
-var storedSizes = [Array + 1]int{
+var storedSizes = [kindCount]int{
 	Bool: 1, Char: 1, Int2: 2, TID: 6,
 	Int4: 4, ObjectID: 4, RegName: 4, XID: 4, Float4: 4, Date: 4, Enum: 4,
 	Int8: 8, Float8: 8, Time: 8, Timestamp: 8, TimestampTZ: 8,
 	UUID: 16, Interval: 16, Name: nameSize,
+	Money: 8, LSN: 8, FullXID: 8, Void: 4, TimeTZ: 12, MAC: 6, MAC8: 8,
+	Point: 16, Line: 24, Circle: 24, Segment: 32, Box: 32,
+}
+
+// storedSize is 0 for a varlena.
+func (t *Type) storedSize() int {
+	if t.Kind == ACLItem || t.Kind == Opaque {
+		return max(t.Length, 0)
+	}
+	return storedSizes[t.Kind]
 }
 
 // Load returns the value held in a fixed-length type's bytes, or in a varlena's
-// detoasted payload. The result points into stored. Of an array or a jsonb it
-// checks only the header: the rest is checked by whatever reads it.
+// detoasted payload. The result points into stored. Of a value that nests others,
+// such as an array, it may check only the header: the rest is checked by whatever reads it.
 func (t *Type) Load(stored []byte) (Datum, error) {
 	// B-tree indexes store a name without its padding.
-	if size := storedSizes[t.Kind]; size != 0 && len(stored) != size && t.Kind != Name {
+	if size := t.storedSize(); size != 0 && len(stored) != size && t.Kind != Name {
 		return Datum{}, sqlstate.Corrupt("value of type %s has %d bytes instead of %d", t.SQLName(NoModifier), len(stored), size)
 	}
 	le := binary.LittleEndian
@@ -43,8 +53,12 @@ func (t *Type) Load(stored []byte) (Datum, error) {
 		return Datum{Word: int64(int32(le.Uint32(stored)))}, nil
 	case ObjectID, RegName, XID:
 		return Datum{Word: int64(le.Uint32(stored))}, nil
-	case Int8, Float8, Time, Timestamp, TimestampTZ:
+	case Int8, Float8, Time, Timestamp, TimestampTZ, Money:
 		return Datum{Word: int64(le.Uint64(stored))}, nil
+	case LSN, FullXID:
+		return UnsignedDatum(le.Uint64(stored)), nil
+	case Void:
+		return Datum{}, nil
 	case Float4:
 		return FloatDatum(float64(math.Float32frombits(le.Uint32(stored)))), nil
 	case TID:
@@ -66,15 +80,22 @@ func (t *Type) Load(stored []byte) (Datum, error) {
 		err = reader.Open(t, stored)
 	case Unsupported:
 		err = t.unsupported()
-	case Unknown, Text, Bpchar, Bytea, UUID, Interval, JSON:
+	default:
+		if sound := forms[t.Kind].sound; sound != nil && !sound(t, stored) {
+			err = t.damaged()
+		}
 	}
 	return Datum{Bytes: stored}, err
+}
+
+func (t *Type) damaged() error {
+	return sqlstate.Corrupt("value of type %s is damaged", t.SQLName(NoModifier))
 }
 
 // appendStored is the inverse of Load, except that it writes a varlena's header too.
 func (t *Type) appendStored(dst []byte, d Datum) []byte {
 	le := binary.LittleEndian
-	size, word := storedSizes[t.Kind], uint64(d.Word)
+	size, word := t.storedSize(), uint64(d.Word)
 	switch {
 	case size == 0:
 		return append(le.AppendUint32(dst, uint32(varlenaHeader+len(d.Bytes))<<2), d.Bytes...)
@@ -82,6 +103,8 @@ func (t *Type) appendStored(dst []byte, d Datum) []byte {
 		return append(append(dst, d.Bytes...), make([]byte, max(0, size-len(d.Bytes)))...)
 	case t.Kind == Float4:
 		word = uint64(math.Float32bits(float32(d.Float())))
+	case t.Kind == LSN, t.Kind == FullXID:
+		word = d.Unsigned()
 	case t.Kind == Enum:
 		word = uint64(t.Labels.sorted[d.Word].OID)
 	case t.Kind == TID:

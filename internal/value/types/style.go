@@ -11,7 +11,11 @@ type Style struct {
 	ByteaEscape bool
 	// SingleByte is set in a SQL_ASCII database, where a character is a byte. Otherwise text is UTF-8.
 	SingleByte bool
-	Names      ObjectNames
+	// Monetary is lc_monetary. Empty means C.
+	Monetary string
+	// OpaqueAsBytes prints the stored bytes of an unknown type as a bytea, where it would be refused.
+	OpaqueAsBytes bool
+	Names         ObjectNames
 }
 
 // ObjectNames translates the values of the RegName types, such as regclass.

@@ -4,6 +4,8 @@
 // A Type is immutable, and shared by every connection to its database.
 package types
 
+import "github.com/pgsift/pgsift/internal/value/collation"
+
 // OID identifies a catalog object.
 type OID uint32
 
@@ -13,7 +15,7 @@ type Kind uint8
 
 // Kinds up to Enum live in Datum.Word, and the later ones in Datum.Bytes.
 const (
-	// Unsupported is any type that pgsift cannot read, and every pseudo-type.
+	// Unsupported is a type that has no values here, as most pseudo-types are.
 	Unsupported Kind = iota
 
 	Bool        // 0 or 1
@@ -31,6 +33,10 @@ const (
 	Time        // microseconds from midnight
 	Timestamp   // microseconds from 2000-01-01
 	TimestampTZ // microseconds from 2000-01-01 UTC
+	Money       // the smallest units of the currency
+	LSN         // pg_lsn: see UnsignedDatum
+	FullXID     // xid8: see UnsignedDatum
+	Void        // 0
 	Enum        // the label's position in Type.Labels, so that words sort as labels do
 
 	Unknown  // a string literal that has no type yet
@@ -44,6 +50,43 @@ const (
 	JSON     // its text
 	JSONB    // the stored form, after the varlena header
 	Array    // the stored form, after the varlena header
+
+	// The rest are their stored bytes, without a varlena header.
+
+	Composite
+	Range
+	Multirange
+	AnyArray // a catalog's column of arrays, each of which names its element type
+	Verbatim // refcursor and cstring: text that has no operators
+	TimeTZ
+	Bits // bit and varbit
+	Inet // inet and cidr
+	MAC
+	MAC8
+	Point
+	Segment
+	Line
+	Box
+	Path
+	Polygon
+	Circle
+	XML
+	TSVector
+	TSQuery
+	JSONPath
+	Snapshot // pg_snapshot and txid_snapshot
+	ACLItem
+	CIText
+	HStore
+	LTree
+	LQuery
+	Vector
+	HalfVector
+	SparseVector
+	Spatial // PostGIS's geometry and geography
+	Opaque  // a base type that pgsift does not know: see Style.OpaqueAsBytes
+
+	kindCount
 )
 
 // InWord reports whether values live in Datum.Word rather than Datum.Bytes.
@@ -81,14 +124,27 @@ type Type struct {
 	Collation OID
 	// ArrayOID is the type of arrays of this type, or 0.
 	ArrayOID OID
+	// Delimiter separates values of this type in an array's text. Zero means a comma.
+	Delimiter byte
 
 	// Element is set for an array, and for a domain over one.
 	Element *Type
 	// Labels is set for an enum, and for a domain over one. It is in sort order.
 	Labels *Labels
+	// Fields is set for a composite, and for a domain over one. It includes the dropped ones.
+	Fields []Field
+	// Bounds is set for a range or a multirange, and for a domain over one.
+	Bounds *Bounds
+	// Folding is set for citext: the database's collation, by which it ignores case.
+	Folding *collation.Collation
+	// Lookup is set for anyarray, and finds the types of its elements.
+	Lookup func(OID) (*Type, error)
 	// Underlying is set for a domain: the type beneath all its layers, with its modifier.
 	Underlying         *Type
 	UnderlyingModifier int32
+
+	// recordArray is set for an anonymous record: the type of arrays of it.
+	recordArray *Type
 }
 
 // Base returns the type beneath a domain, or t itself.

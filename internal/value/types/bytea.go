@@ -48,14 +48,14 @@ func printChar(dst []byte, d Datum) ([]byte, error) {
 	return dst, nil
 }
 
-func parseChar(text string) Datum {
+func (*Type) parseChar(text string) (Datum, error) {
 	if value, ok := octalEscape(text); ok && len(text) == octalEscapeSize {
-		return Datum{Word: int64(byte(value))}
+		return Datum{Word: int64(byte(value))}, nil
 	}
 	if text == "" {
-		return Datum{}
+		return Datum{}, nil
 	}
-	return Datum{Word: int64(text[0])}
+	return Datum{Word: int64(text[0])}, nil
 }
 
 func printByteaHex(dst []byte, d Datum) ([]byte, error) {
