@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -60,33 +61,48 @@ func (b *binder) array(n *pg.A_ArrayExpr, wanted *types.Type, modifier int32) (*
 	return b.pack(items[0].Type, items)
 }
 
+// subscripts binds a value and the subscripts and field names that follow it.
 func (b *binder) subscripts(n *pg.A_Indirection) (*expr.Expr, error) {
-	container, err := b.expr(n.GetArg())
-	if err != nil {
-		return nil, err
-	}
-	sliced := false
-	for _, step := range n.GetIndirection() {
-		if step.GetAIndices() == nil {
-			return nil, sqlstate.Unsupported("selecting a field of a value")
+	e, err := b.expr(n.GetArg())
+	for steps := n.GetIndirection(); err == nil && len(steps) > 0; {
+		end := slices.IndexFunc(steps, func(step *pg.Node) bool { return step.GetAIndices() == nil })
+		switch {
+		case end < 0:
+			return b.subscripted(e, steps)
+		case end > 0:
+			e, err = b.subscripted(e, steps[:end])
+		case steps[0].GetAStar() != nil:
+			err = sqlstate.Errorf(sqlstate.FeatureNotSupported, `row expansion via "*" is not supported here`)
+		default:
+			e, err = b.field(e, steps[0].GetString_().GetSval())
 		}
-		sliced = sliced || step.GetAIndices().GetIsSlice()
+		steps = steps[max(end, 1):]
 	}
-	const maxDimensions = 6
+	return e, err
+}
+
+func (b *binder) subscripted(container *expr.Expr, steps []*pg.Node) (*expr.Expr, error) {
+	sliced := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().GetIsSlice() })
 	switch t := container.Type; {
 	case t.Kind == types.JSONB && sliced:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "jsonb subscript does not support slices")
 	case t.Kind == types.JSONB:
-		return b.jsonbSubscripts(container, n.GetIndirection())
+		return b.jsonbSubscripts(container, steps)
 	case t.Kind == types.Name:
 		return nil, sqlstate.Unsupported("subscripting type name").WithHint("Use substr.")
+	case t.Kind == types.HStore && !sliced && len(steps) == 1:
+		return b.hstoreSubscript(container, steps[0])
+	case t.Kind == types.Point && !sliced && len(steps) == 1:
+		return b.coordinate(container, steps[0])
+	case t.Kind == types.Point, t.Kind == types.Box, t.Kind == types.Segment, t.Kind == types.Line, t.Kind == types.AnyArray:
+		return nil, sqlstate.Unsupported("subscripting type %s in this way", typeName(t))
 	case t.Element == nil:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", typeName(t))
-	case len(n.GetIndirection()) > maxDimensions:
-		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", maxDimensions)
+	case len(steps) > types.MaxDimensions:
+		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", types.MaxDimensions)
 	}
 	args := []*expr.Expr{container}
-	for _, step := range n.GetIndirection() {
+	for _, step := range steps {
 		indices := step.GetAIndices()
 		upper, err := b.index(indices.GetUidx(), expr.NoUpperBound)
 		if err != nil {
@@ -125,6 +141,34 @@ func (b *binder) index(node *pg.Node, omitted int64) (*expr.Expr, error) {
 		return nil, err
 	}
 	return b.require("an array subscript", e, b.int4Type)
+}
+
+var (
+	hstoreValue     = syntaxCall("fetchval", true, builtin.HStoreValue)
+	pointCoordinate = syntaxCall("coordinate", true, builtin.PointCoordinate)
+)
+
+func (b *binder) hstoreSubscript(store *expr.Expr, step *pg.Node) (*expr.Expr, error) {
+	key, err := b.expr(step.GetAIndices().GetUidx())
+	if err != nil {
+		return nil, err
+	}
+	if key, err = b.require("an hstore subscript", key, b.textType); err != nil {
+		return nil, err
+	}
+	return b.applySyntax(hstoreValue, b.textType, store, key)
+}
+
+func (b *binder) coordinate(point *expr.Expr, step *pg.Node) (*expr.Expr, error) {
+	axis, err := b.index(step.GetAIndices().GetUidx(), 0)
+	if err != nil {
+		return nil, err
+	}
+	float, err := b.DB.Type(types.Float8OID)
+	if err != nil {
+		return nil, err
+	}
+	return b.applySyntax(pointCoordinate, float, point, axis)
 }
 
 // jsonbSubscripts binds document[a][b], which is document #> ARRAY[a, b].

@@ -27,6 +27,7 @@ const (
 	byFunction
 	throughText
 	byElement
+	byFields
 )
 
 // stringCategory is the one type category that resolution treats specially.
@@ -36,6 +37,12 @@ const stringCategory = 'S'
 func (b *binder) findRoute(from, to *types.Type, how insistence) (route, types.OID, error) {
 	if from, to = from.Base(), to.Base(); from == to {
 		return sameBits, 0, nil
+	}
+	if takesRecords(to, from) {
+		return sameBits, 0, nil
+	}
+	if from.Kind == types.Composite && to.Kind == types.Composite && (from.OID == types.RecordOID || to.OID == types.RecordOID) {
+		return byFields, 0, nil
 	}
 	casts, err := b.DB.CastsFrom(from.OID)
 	if err != nil {
@@ -81,6 +88,9 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insis
 	if e.Type == to && (modifier < 0 || modifier == e.Modifier) {
 		return e, nil
 	}
+	if takesRecords(to, e.Type) {
+		return e, nil
+	}
 	if err := b.checkTarget(e, to); err != nil {
 		return nil, err
 	}
@@ -103,6 +113,10 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insis
 
 // checkTarget refuses what would need a domain's constraints to be checked.
 func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
+	if to.OID == types.RecordOID && to.Kind == types.Unsupported && e.Type == b.unknownType {
+		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "input of anonymous composite types is not implemented").
+			WithHint("Cast the literal to a composite type.")
+	}
 	if err := checkSupported(to); err != nil {
 		return err
 	}
@@ -112,12 +126,20 @@ func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
 	if isPlainArray(to) && e.Op == expr.Const && e.Value.Null {
 		return nil
 	}
-	for t := to; t != nil && e.Type != to; t = t.Element {
+	if e.Type == to {
+		return nil
+	}
+	// Only text is checked field by field. A row's fields are converted each on its own.
+	fromText := e.Type.Kind != to.Kind && (e.Op != expr.Const || !e.Value.Null)
+	for t := range to.Parts() {
 		if limited, err := b.DB.HasConstraints(t); err != nil {
 			return err
 		} else if limited {
 			return sqlstate.Unsupported("converting to the domain %s, which has constraints,", typeName(t)).
 				WithHint("Cast to %s instead.", typeName(t.Base()))
+		}
+		if t.Element == nil && !fromText {
+			break
 		}
 	}
 	return nil
@@ -136,7 +158,7 @@ func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how i
 	}
 	switch found {
 	case sameBits:
-		if e.Type.Kind != to.Kind && (e.Type.Kind.InWord() != to.Kind.InWord() || !catalog.IsBuiltin(e.Type.Base().OID) || !catalog.IsBuiltin(to.OID)) {
+		if !sharesBits(e.Type.Base(), to) {
 			return nil, sqlstate.Unsupported("the user-defined cast from %s to %s", typeName(e.Type), typeName(to))
 		}
 		return b.node(expr.Relabel, to, e)
@@ -144,11 +166,27 @@ func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how i
 		return b.castWith(function, e, to, modifier, how)
 	case throughText:
 		return b.node(expr.ViaText, to, e)
+	case byFields:
+		return b.convertRecord(e, to, how)
 	case byElement:
 		return b.mapArray(e, to, modifier, how)
 	default:
 		return nil, sqlstate.Errorf(sqlstate.CannotCoerce, "cannot cast type %s to %s", typeName(e.Type), typeName(to))
 	}
+}
+
+// sharesBits reports whether a cast that keeps the stored bits is known to give valid values.
+func sharesBits(from, to *types.Type) bool {
+	isText := func(t *types.Type) bool {
+		return t.Kind == types.Text || t.Kind == types.Bpchar || t.Kind == types.CIText
+	}
+	switch {
+	case from == to, isText(from) && isText(to):
+		return true
+	case from.Kind != to.Kind:
+		return from.Kind.InWord() == to.Kind.InWord() && catalog.IsBuiltin(from.OID) && catalog.IsBuiltin(to.OID)
+	}
+	return from.Element == nil && from.Bounds == nil && from.Labels == nil
 }
 
 // typeLiteral gives a quoted literal or a NULL its type.
@@ -186,7 +224,7 @@ func (b *binder) castWith(oid types.OID, e *expr.Expr, to *types.Type, modifier 
 	args := []*expr.Expr{e, wordConstant(b.int4Type, int64(modifier)), wordConstant(b.boolType, types.BoolDatum(how == explicitly).Word)}
 	args = slices.Clip(args[:min(len(function.Args), len(args))])
 	// A function may return another type with the same stored bits: int2 becomes oid by way of int4.
-	if function.Result.Kind != to.Kind {
+	if !function.Result.Pseudo && function.Result.Kind != to.Kind {
 		if e, err = b.call(expr.Function, function, "", function.Result, args); err != nil {
 			return nil, err
 		}

@@ -17,11 +17,20 @@ func standsForArray(t *types.Type) bool {
 	return t.Name == "anyarray" || t.Name == "anycompatiblearray"
 }
 
+func rangeKindOf(generic *types.Type) types.Kind {
+	if strings.HasSuffix(generic.Name, "multirange") {
+		return types.Multirange
+	}
+	return types.Range
+}
+
 // deduction is what a call's arguments make of the two polymorphic families.
 // Each is nil if the arguments do not say.
 type deduction struct {
 	element, array *types.Type
 	compatible     *types.Type
+	// bounds names the range and multirange types.
+	bounds *types.Bounds
 }
 
 // deduce reports whether arguments fit the polymorphic types that are declared for them.
@@ -35,7 +44,10 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 		switch {
 		case element == b.unknownType:
 		case strings.HasSuffix(generic.Name, "range"):
-			return d, false, nil // No value that pgsift has is a range.
+			if element.Kind != rangeKindOf(generic) || d.bounds != nil && d.bounds.RangeOID != element.Bounds.RangeOID {
+				return d, false, nil
+			}
+			d.bounds, element = element.Bounds, element.Bounds.Subtype
 		case standsForArray(generic):
 			if element = element.Element; element == nil {
 				return d, false, nil
@@ -84,13 +96,17 @@ func (b *binder) actual(d deduction, declared *types.Type) (*types.Type, error) 
 	if !isGeneric(declared) {
 		return declared, nil
 	}
-	element := d.element
+	element, isRange := d.element, strings.HasSuffix(declared.Name, "range")
 	if isCompatibleFamily(declared) {
 		element = d.compatible
 	}
 	switch {
-	case element == nil || strings.HasSuffix(declared.Name, "range"):
+	case element == nil || isRange && d.bounds == nil:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
+	case isRange && rangeKindOf(declared) == types.Range:
+		return b.DB.Type(d.bounds.RangeOID)
+	case isRange:
+		return b.DB.Type(d.bounds.MultirangeOID)
 	case !standsForArray(declared):
 		return element, nil
 	case d.array != nil && !isCompatibleFamily(declared):
@@ -116,6 +132,14 @@ func (b *binder) instantiate(declared []*types.Type, result *types.Type, args []
 		if err != nil {
 			return nil, nil, err
 		}
+	}
+	if len(args) == 2 && takesRecords(declared[0], converted[0].Type) && declared[0] == declared[1] {
+		if err = b.matchRecords(converted); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(args) == 1 && takesRecords(result, converted[0].Type) {
+		return converted, converted[0].Type, nil
 	}
 	result, err = b.actual(d, result)
 	return converted, result, err

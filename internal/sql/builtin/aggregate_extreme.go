@@ -16,7 +16,7 @@ func (r *registry) addExtremes() {
 		orLater := extreme.better | Equal
 		r.addAggregate(extreme.name+"(float4)", floatExtreme(orLater))
 		r.addAggregate(extreme.name+"(float8)", floatExtreme(orLater))
-		for _, args := range [...]string{"(numeric)", "(interval)", "(anyarray)"} {
+		for _, args := range [...]string{"(numeric)", "(interval)", "(anyarray)", "(record)"} {
 			r.addAggregate(extreme.name+args, bytesExtreme(orLater))
 		}
 		for _, args := range [...]string{"(text)", "(bytea)", "(bpchar)"} {

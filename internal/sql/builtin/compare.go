@@ -53,6 +53,7 @@ func (r *registry) addComparisons() {
 	r.addSixComparisons("numeric_", "(numeric,numeric)", kindComparison(types.Numeric))
 	r.addSixComparisons("jsonb_", "(jsonb,jsonb)", kindComparison(types.JSONB))
 	r.addSixComparisons("array_", "(anyarray,anyarray)", argumentComparison)
+	r.addSixComparisons("record_", "(record,record)", argumentComparison)
 	r.addSixComparisons("oidvector", "(oidvector,oidvector)", argumentComparison)
 
 	for _, op := range comparisonNames {

@@ -61,7 +61,7 @@ func (p *arrayParser) unexpected() error {
 	if p.rest == "" {
 		return p.malformed("Unexpected end of input.")
 	}
-	return p.malformed(`Unexpected "` + string([]rune(p.rest)[0]) + `" character.`)
+	return p.malformed(`Unexpected "` + string(p.style.Encoding.Prefix([]byte(p.rest), 1)) + `" character.`)
 }
 
 func (p *arrayParser) uneven() error {

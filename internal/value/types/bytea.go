@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // octalEscapeSize is the length of an escape such as \377.
@@ -38,18 +39,21 @@ func hexByte(text string) (value byte, found bool) {
 	return byte(high<<4 | low), high < 16 && low < 16
 }
 
-func printChar(dst []byte, d Datum) ([]byte, error) {
-	switch c := byte(d.Word); {
-	case c >= utf8.RuneSelf:
-		return appendOctalEscape(dst, c), nil
-	case c != 0:
-		return append(dst, c), nil
-	}
-	return dst, nil
+func (*Type) charPrinter(s *Style) (Printer, error) {
+	octal := s.Release.Has(version.OctalChar)
+	return func(dst []byte, d Datum) ([]byte, error) {
+		switch c := byte(d.Word); {
+		case c >= utf8.RuneSelf && octal:
+			return appendOctalEscape(dst, c), nil
+		case c != 0:
+			return append(dst, c), nil
+		}
+		return dst, nil
+	}, nil
 }
 
-func (*Type) parseChar(text string) (Datum, error) {
-	if value, ok := octalEscape(text); ok && len(text) == octalEscapeSize {
+func (*Type) parseChar(text string, _ int32, s *Style) (Datum, error) {
+	if value, ok := octalEscape(text); ok && len(text) == octalEscapeSize && s.Release.Has(version.OctalChar) {
 		return Datum{Word: int64(byte(value))}, nil
 	}
 	if text == "" {

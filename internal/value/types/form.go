@@ -30,8 +30,8 @@ var forms [kindCount]form
 
 // The table cannot be a variable's initializer, since nested types' entries lead back to it.
 func init() {
-	integer := form{printer: printsBy(printWord), parse: parsesWord((*Type).parseInteger), wire: bigEndian}
-	unsigned := form{printer: printsBy(printWord), parse: parsesWord((*Type).parseUnsigned), wire: bigEndian}
+	integer := form{printer: printsBy(printWord), parse: (*Type).parseInteger, wire: bigEndian}
+	unsigned := form{printer: printsBy(printWord), parse: parsesBy((*Type).parseUnsigned), wire: bigEndian}
 	float := form{
 		printer: (*Type).floatPrinter, parse: parsesBy((*Type).parseFloat), wire: bigEndian,
 		comparer: ordersBy(compareFloats), keyer: keysBy(appendFloatKey),
@@ -48,7 +48,7 @@ func init() {
 		Unknown: text, Text: text, Bpchar: text, Name: name,
 
 		Bool:    {printer: printsBy(printBool), parse: parsesBy((*Type).parseBool), wire: bigEndian},
-		Char:    {printer: printsBy(printChar), parse: parsesBy((*Type).parseChar), wire: bigEndian},
+		Char:    {printer: (*Type).charPrinter, parse: (*Type).parseChar, wire: bigEndian},
 		TID:     {printer: printsBy(printTID), parse: parsesBy((*Type).parseTID), wire: fieldsOf(2, 2, 2)},
 		RegName: {printer: (*Type).regNamePrinter, parse: (*Type).parseRegName, wire: bigEndian},
 		Enum:    {printer: (*Type).enumPrinter, parse: parsesBy((*Type).parseEnum), wire: asText},
@@ -95,10 +95,6 @@ func printsBy(p Printer) printerOf { return func(*Type, *Style) (Printer, error)
 
 func parsesBy(parse func(*Type, string) (Datum, error)) parser {
 	return func(t *Type, text string, _ int32, _ *Style) (Datum, error) { return parse(t, text) }
-}
-
-func parsesWord(parse func(*Type, string) (int64, error)) parser {
-	return func(t *Type, text string, _ int32, _ *Style) (Datum, error) { return wordDatum(parse(t, text)) }
 }
 
 func parsesBytes(parse func(string) ([]byte, error)) parser {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/tid"
 )
 
@@ -14,7 +15,14 @@ func (t *Type) outOfRange(text string) error {
 }
 
 // parseInteger reads a smallint, integer or bigint.
-func (t *Type) parseInteger(text string) (int64, error) {
+func (t *Type) parseInteger(text string, _ int32, s *Style) (Datum, error) {
+	if !s.Release.Has(version.NonDecimalInput) && strings.ContainsAny(text, "_xXoObB") {
+		return Datum{}, t.invalidInput(text)
+	}
+	return wordDatum(t.readInteger(text))
+}
+
+func (t *Type) readInteger(text string) (int64, error) {
 	rest, negative := cutSign(text)
 	base := uint64(10)
 	if len(rest) >= 2 && rest[0] == '0' {
@@ -86,15 +94,15 @@ func (n cInteger) fits32() bool {
 }
 
 // parseUnsigned reads an oid, xid or cid.
-func (t *Type) parseUnsigned(text string) (int64, error) {
+func (t *Type) parseUnsigned(text string) (Datum, error) {
 	n := scanCInteger(text, true)
 	switch {
 	case !n.overflow && (!n.found || !isBlank(n.rest)):
-		return 0, t.invalidInput(text)
+		return Datum{}, t.invalidInput(text)
 	case !n.fits32():
-		return 0, t.outOfRange(text)
+		return Datum{}, t.outOfRange(text)
 	}
-	return int64(uint32(n.value)), nil
+	return Datum{Word: int64(uint32(n.value))}, nil
 }
 
 func (t *Type) parseRegName(text string, _ int32, s *Style) (Datum, error) {
@@ -104,7 +112,7 @@ func (t *Type) parseRegName(text string, _ int32, s *Style) (Datum, error) {
 		return Datum{}, nil
 	case text != "" && strings.Trim(text, "0123456789") == "":
 		oidType := Type{OID: OidOID, Name: "oid"}
-		return wordDatum(oidType.parseUnsigned(text))
+		return oidType.parseUnsigned(text)
 	case names == nil:
 		return Datum{}, t.unsupported()
 	}

@@ -2,7 +2,6 @@ package types
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -47,7 +46,7 @@ func parseJSON(text string) ([]byte, error) {
 }
 
 func parseJSONB(_ *Type, text string, _ int32, s *Style) (Datum, error) {
-	root, err := jsonb.Parse([]byte(text), s.SingleByte)
+	root, err := jsonb.Parse([]byte(text), !s.Encoding.IsUTF8())
 	if err != nil {
 		return Datum{}, err
 	}
@@ -121,10 +120,7 @@ func (t *Type) parseCharacters(text string, typmod int32, s *Style) (Datum, erro
 	if typmod < lengthBias || t.OID != VarcharOID && t.Kind != Bpchar {
 		return Datum{Bytes: []byte(text)}, nil
 	}
-	length := len(text)
-	if !s.SingleByte {
-		length = utf8.RuneCountInString(text)
-	}
+	length := s.Encoding.Length([]byte(text))
 	switch excess := length - int(typmod-lengthBias); {
 	case excess > len(text)-len(strings.TrimRight(text, " ")):
 		return Datum{}, sqlstate.Errorf(sqlstate.StringDataRightTruncation, "value too long for type %s", t.SQLName(typmod))
@@ -137,9 +133,5 @@ func (t *Type) parseCharacters(text string, typmod int32, s *Style) (Datum, erro
 }
 
 func parseName(_ *Type, text string, _ int32, s *Style) (Datum, error) {
-	end := min(len(text), nameSize-1)
-	for !s.SingleByte && 0 < end && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return Datum{Bytes: []byte(text[:end])}, nil
+	return Datum{Bytes: s.Encoding.Clip([]byte(text), nameSize-1)}, nil
 }

@@ -33,7 +33,7 @@ func NewRecord(fields []Field) *Type {
 		Category: 'P', Pseudo: true, ArrayOID: RecordArrayOID, Fields: slices.Clone(fields),
 	}
 	for i := range t.Fields {
-		t.Fields[i].Layout = t.Fields[i].Type.layout()
+		t.Fields[i].Layout, t.Fields[i].Missing = t.Fields[i].Type.layout(), nil
 	}
 	t.recordArray = &Type{OID: RecordArrayOID, Name: "_record", Kind: Array, Length: VarlenaLength, Align: maxAlign, Category: 'P', Pseudo: true, Element: t}
 	anonymous.types[key] = weak.Make(t)

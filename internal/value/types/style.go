@@ -1,6 +1,10 @@
 package types
 
-import "github.com/pgsift/pgsift/internal/value/datetime"
+import (
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/encoding"
+)
 
 // Style holds the settings that change how values are printed and parsed.
 // It does not change while a statement runs.
@@ -9,6 +13,10 @@ type Style struct {
 	ExtraFloatDigits int
 	// ByteaEscape is set when bytea_output is "escape".
 	ByteaEscape bool
+	// Encoding is the database's, in which all text is. It is nil for UTF-8.
+	Encoding *encoding.Encoding
+	// Release is the cluster's, or nil for the newest.
+	Release *version.Release
 	// SingleByte is set in a SQL_ASCII database, where a character is a byte. Otherwise text is UTF-8.
 	SingleByte bool
 	// Monetary is lc_monetary. Empty means C.

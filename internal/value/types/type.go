@@ -4,7 +4,12 @@
 // A Type is immutable, and shared by every connection to its database.
 package types
 
-import "github.com/pgsift/pgsift/internal/value/collation"
+import (
+	"iter"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/value/collation"
+)
 
 // OID identifies a catalog object.
 type OID uint32
@@ -153,4 +158,24 @@ func (t *Type) Base() *Type {
 		return t.Underlying
 	}
 	return t
+}
+
+// Parts yields t, and then the types of the values inside its own, at every depth.
+func (t *Type) Parts() iter.Seq[*Type] {
+	return func(yield func(*Type) bool) {
+		for parts, i := []*Type{t}, 0; i < len(parts) && yield(parts[i]); i++ {
+			inner := []*Type{parts[i].Element}
+			for _, f := range parts[i].Fields {
+				inner = append(inner, f.Type)
+			}
+			if bounds := parts[i].Bounds; bounds != nil {
+				inner = append(inner, bounds.Subtype)
+			}
+			for _, part := range inner {
+				if part != nil && !slices.Contains(parts, part) {
+					parts = append(parts, part)
+				}
+			}
+		}
+	}
 }

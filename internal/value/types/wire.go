@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -137,7 +136,7 @@ func textAfter(prefix string) wireForm {
 				if text, err = printer(text[:0], d); err != nil {
 					return dst, err
 				}
-				return s.toClient(append(dst, prefix...), text)
+				return s.Encoding.ToUTF8(append(dst, prefix...), text)
 			}, err
 		},
 		func(t *Type, binary []byte, typmod int32, s *Style) (Datum, error) {
@@ -157,13 +156,16 @@ func textAfter(prefix string) wireForm {
 	}
 }
 
-func (s *Style) toClient(dst, text []byte) ([]byte, error) { return append(dst, text...), nil }
-
+// fromClient returns the text in a binary value, in the database's encoding.
 func (s *Style) fromClient(text []byte) ([]byte, error) {
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x00`)
 	}
-	return text, nil
+	converted, err := s.Encoding.FromUTF8(nil, text)
+	if err != nil {
+		return nil, err
+	}
+	return converted, s.Encoding.Check(converted)
 }
 
 // nullSize is the size that stands for NULL before a nested value.
