@@ -56,8 +56,10 @@ func heapLines(indent string, h *vacuum.Heap, horizonGiven bool) (lines []string
 	} else {
 		add("VACUUM", "frees %s and truncates %s", sizeText(h.FreedBytes), counted(h.TruncatedPages, "page", "pages"))
 	}
-	if h.DeadItems > 0 {
-		add("", "clears %s in %s", counted(h.DeadItems, "dead item id", "dead item ids"), counted(int64(h.IndexPasses), "index pass", "index passes"))
+	if items := counted(h.DeadItems, "dead item id", "dead item ids"); h.IndexPasses > 0 {
+		add("", "clears %s in %s", items, counted(int64(h.IndexPasses), "index pass", "index passes"))
+	} else if h.DeadItems > 0 {
+		add("", "clears %s", items)
 	}
 	if h.FullBytes > 0 {
 		add("VACUUM FULL", "gives back about %s", sizeText(h.FullBytes))

@@ -51,7 +51,11 @@ BEGIN; SELECT FROM locked_tail LIMIT 0; CREATE TABLE unborn (); PREPARE TRANSACT
 
 func TestKindsOfTable(t *testing.T) {
 	t.Parallel()
-	server := pgtest.Start(t)
+	pgtest.EachMajor(t, testKindsOfTable)
+}
+
+func testKindsOfTable(t *testing.T, major int) {
+	server := pgtest.Start(t, pgtest.Major(major))
 	server.Script(t, "postgres", inspection+kindsOfTable)
 	dir := server.Stop(t)
 	report := mustRun(t, dir, "postgres", ample)
@@ -107,8 +111,12 @@ func patchSlot(t *testing.T, dir, name string, offset int, value uint32) {
 
 func TestSlotsAndAGivenHorizon(t *testing.T) {
 	t.Parallel()
-	const xminAt, invalidatedAt, walRemoved = 88, 104, 1
-	server := pgtest.Start(t, pgtest.Config("wal_level=logical", "max_wal_senders=2"))
+	pgtest.EachMajor(t, testSlotsAndAGivenHorizon)
+}
+
+func testSlotsAndAGivenHorizon(t *testing.T, major int) {
+	const xminAt, restartAt, invalidatedAt, walRemoved = 88, 96, 104, 1
+	server := pgtest.Start(t, pgtest.Major(major), pgtest.Config("wal_level=logical", "max_wal_senders=2"))
 	server.Script(t, "postgres", inspection+`
 		CREATE TABLE plain AS SELECT i, 0 AS hot FROM generate_series(1, 100) i; CREATE INDEX ON plain (i);
 		CREATE TABLE decoded WITH (user_catalog_table) AS TABLE plain;
@@ -125,6 +133,7 @@ func TestSlotsAndAGivenHorizon(t *testing.T) {
 	patchSlot(t, dir, "standby", xminAt, newer)
 	patchSlot(t, dir, "lost", xminAt, older)
 	patchSlot(t, dir, "lost", invalidatedAt, walRemoved)
+	patchSlot(t, dir, "lost", restartAt, 0)
 
 	report := mustRun(t, dir, "postgres", ample, "plain", "decoded", "pg_namespace", "pg_authid")
 	newOracle(t, pgtest.StartCopy(t, dir), "postgres").checkReport(report)

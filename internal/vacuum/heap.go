@@ -23,7 +23,7 @@ const (
 // findings is what the first phase learns of some of a heap's pages.
 type findings struct {
 	tally
-	deadItems int64
+	deadItems, deadItemPages int64
 	// usedBlocks ends at the last block that keeps a tuple.
 	usedBlocks uint32
 	deadBytes  [maxParts]int64
@@ -32,6 +32,7 @@ type findings struct {
 func (f *findings) add(other *findings) {
 	f.tally.add(&other.tally)
 	f.deadItems += other.deadItems
+	f.deadItemPages += other.deadItemPages
 	f.usedBlocks = max(f.usedBlocks, other.usedBlocks)
 	for part, bytes := range other.deadBytes {
 		f.deadBytes[part] += bytes
@@ -122,7 +123,10 @@ func (v *heapVacuum) prunePages(ctx context.Context, pruner *pruner, builder *ti
 		found.deadItems += items
 		found.deadBytes[v.partOf(block)] += pruner.byFate[xact.Dead].bytes + pruner.byFate[xact.RecentlyDead].bytes +
 			lineBytes*(items+pruner.freedLines+pruner.byFate[xact.RecentlyDead].tuples)
-		if items == 0 || len(v.indexes) == 0 {
+		if items == 0 {
+			return nil
+		}
+		if found.deadItemPages++; len(v.indexes) == 0 {
 			return nil
 		}
 		return builder.Set(block, pruner.deadItems)
@@ -141,13 +145,7 @@ func (v *heapVacuum) prunePages(ctx context.Context, pruner *pruner, builder *ti
 // release is the third phase: with their index entries gone, the dead items are free.
 func (v *heapVacuum) release(dead *tidstore.Store) {
 	for batch := range dead.Batches() {
-		v.report.DeadItems += int64(len(batch))
 		v.report.FreedBytes += lineBytes * int64(len(batch))
-		for i, item := range batch {
-			if i == 0 || item.Block() != batch[i-1].Block() {
-				v.report.DeadItemPages++
-			}
-		}
 	}
 }
 
@@ -165,8 +163,11 @@ func (v *heapVacuum) summarise() {
 	h.Live, h.Removable, h.NotRemovable, h.InDoubt = f.byFate[xact.Live].tuples, removed.tuples, waiting.tuples, f.byFate[xact.InDoubt].tuples
 	h.NotRemovableBytes = waiting.bytes + lineBytes*waiting.tuples
 	if h.FreedBytes += removed.bytes + lineBytes*f.freedLines; len(v.indexes) == 0 {
-		// With no index to wait for, pruning frees the items, and VACUUM reports none.
+		// With no index to wait for, the items are freed at once.
 		h.FreedBytes += lineBytes * f.deadItems
+	}
+	if len(v.indexes) > 0 || !v.src.Control().Release.PruningFreesItems() {
+		h.DeadItems, h.DeadItemPages = f.deadItems, f.deadItemPages
 	}
 	// Truncation needs an exclusive lock, which VACUUM gives up waiting for.
 	if empty := h.Pages - int64(f.usedBlocks); empty >= min(truncateMinimum, h.Pages/truncateFraction) &&

@@ -86,7 +86,8 @@ func mixScript(seed uint64, prepares bool) string {
 	for i := range mixTables {
 		table := fmt.Sprint("m", i)
 		tables = append(tables, table)
-		m.say("CREATE TABLE %s (id int, hot int, cold int, tags int[], body text STORAGE EXTERNAL) WITH (fillfactor = %d)", table, 100-15*i)
+		m.say("CREATE TABLE %s (id int, hot int, cold int, tags int[], body text) WITH (fillfactor = %d)", table, 100-15*i)
+		m.say("ALTER TABLE %s ALTER body SET STORAGE EXTERNAL", table)
 		if i > 0 {
 			m.say("ALTER TABLE %[1]s ADD PRIMARY KEY (id); CREATE INDEX ON %[1]s (cold); CREATE INDEX ON %[1]s ((-cold)) WHERE id %% 2 = 0", table)
 			m.say("CREATE INDEX ON %s USING gin (tags) WITH (fastupdate = %t)", table, i%2 == 0)
@@ -109,7 +110,11 @@ func mixScript(seed uint64, prepares bool) string {
 
 func TestRandomMixesAgainstVacuum(t *testing.T) {
 	t.Parallel()
-	server := pgtest.Start(t)
+	pgtest.EachMajor(t, testRandomMixes)
+}
+
+func testRandomMixes(t *testing.T, major int) {
+	server := pgtest.Start(t, pgtest.Major(major))
 	// The last database must not be held back by the other's prepared transaction.
 	databases := []string{"held", "free"}
 	for i, database := range databases {

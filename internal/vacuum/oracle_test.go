@@ -108,6 +108,9 @@ func (o oracle) checkReport(report *Report) {
 	}
 }
 
+// orNone is a last pattern that stands for 0.
+const orNone = "^$#"
+
 // checkHeap runs a real VACUUM, and compares what it says and does.
 func (o oracle) checkHeap(schema string, h *Heap, nextXID uint32) {
 	o.Helper()
@@ -131,23 +134,36 @@ func (o oracle) checkHeap(schema string, h *Heap, nextXID uint32) {
 	output, err := o.server.Command(o, "psql", "-X", "-d", o.database, "-c", "SET client_min_messages = debug2",
 		"-c", "VACUUM (VERBOSE, INDEX_CLEANUP ON, DISABLE_PAGE_SKIPPING, PROCESS_TOAST OFF, PARALLEL 0) "+name).CombinedOutput()
 	must(o, err)
-	said := func(pattern string) int64 {
+	find := func(pattern string) (n int64, found bool) {
 		match := regexp.MustCompile(strings.Replace(pattern, "#", `(\d+)`, 1)).FindSubmatch(output)
-		if match == nil {
-			o.Fatalf("no %q in:\n%s", pattern, output)
+		if match != nil {
+			n, _ = strconv.ParseInt(string(match[1]), 10, 64)
 		}
-		n, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		return n
+		return n, match != nil
 	}
-	expect("removable", h.Removable, said("tuples: # removed"))
-	expect("not removable", h.NotRemovable, said(" # are dead but not yet removable"))
-	expect("remaining", h.Live+h.NotRemovable, said(`tuples: \d+ removed, # remain`))
-	expect("dead items", h.DeadItems, said("had # dead item identifiers"))
-	expect("pages with dead items", h.DeadItemPages, said("needed: # pages from table"))
-	expect("truncated pages", h.TruncatedPages, said("pages: # removed"))
-	expect("index passes", int64(h.IndexPasses), said("index scans: #"))
+	// said takes the words of each version in turn. The oldest leaves out lines whose counts are 0.
+	said := func(patterns ...string) int64 {
+		for _, pattern := range patterns {
+			if n, found := find(pattern); found || pattern == orNone {
+				return n
+			}
+		}
+		o.Fatalf("no %q in:\n%s", patterns, output)
+		return 0
+	}
+	expect("removable", h.Removable, said("tuples: # removed", "found # removable"))
+	expect("not removable", h.NotRemovable, said(" # are dead but not yet removable", " # dead row versions cannot be removed"))
+	expect("dead items", h.DeadItems, said("had # dead item identifiers", "removed # dead item identifiers", orNone))
+	expect("pages with dead items", h.DeadItemPages, said("needed: # pages from table", "dead item identifiers in # pages", orNone))
+	expect("truncated pages", h.TruncatedPages, h.Pages-o.number("pg_relation_size('%s') / 8192", name))
+	if stored, found := find(" # nonremovable"); found {
+		expect("what is not removed", h.Live+h.NotRemovable+h.InDoubt, stored)
+	} else {
+		expect("remaining", h.Live+h.NotRemovable, said(`tuples: \d+ removed, # remain`))
+		expect("index passes", int64(h.IndexPasses), said("index scans: #"))
+	}
 	if len(h.HeldBy) > 0 { // Otherwise it moves, since truncating takes a transaction.
-		expect("the horizon", int64(h.OldestXmin), said("removable cutoff: #"))
+		expect("the horizon", int64(h.OldestXmin), said("removable cutoff: #", "oldest xmin: #"))
 	}
 	expect("freed bytes", h.FreedBytes, before-o.number("used_bytes('%s')", name))
 	for _, index := range h.Indexes {

@@ -65,3 +65,7 @@ func (r *Release) DroppedStatisticBytes() int {
 	}
 	return 0
 }
+
+// PruningFreesItems reports whether VACUUM's pruning itself frees the dead item
+// ids of a table without indexes, so that it counts none.
+func (r *Release) PruningFreesItems() bool { return r.Major >= 17 }
