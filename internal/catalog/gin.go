@@ -60,7 +60,7 @@ func (d *Database) ginColumn(key *IndexKey, stored *Column) (gin.Column, error) 
 		return gin.Column{}, nil
 	}
 	column.Compare, err = column.Type.Comparer(order)
-	if column.Ordered = err == nil; !column.Ordered {
+	if column.Ordered = err == nil && (order == nil || order.Descendable()); !column.Ordered {
 		if column.Compare, _ = column.Type.Comparer(collation.C); column.Compare == nil {
 			return gin.Column{}, nil
 		}

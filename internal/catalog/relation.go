@@ -129,6 +129,9 @@ func (d *Database) existingRelation(oid types.OID) (*Relation, error) {
 	return r, err
 }
 
+// Database returns the database that the relation was found in.
+func (r *Relation) Database() *Database { return r.db }
+
 // Schema returns the name of the relation's schema.
 func (r *Relation) Schema() string {
 	name, _ := r.db.SchemaName(r.SchemaOID) // No relation is handed out before the schemas have loaded.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 	if !r.shared {
 		facts.Scope.Database = uint32(r.db.OID)
 	}
-	if err := r.applyOptions(&facts); err != nil {
+	if err := cmp.Or(r.db.applyVacuumSettings(&facts), r.applyOptions(&facts)); err != nil {
 		return facts, err
 	}
 	if facts.Indexes, err = r.readyIndexes(); err != nil {
@@ -46,6 +47,21 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 	}
 	facts.Pages, err = r.openHeap()
 	return facts, err
+}
+
+// applyVacuumSettings needs no version: a server does not start with a setting that it lacks.
+func (d *Database) applyVacuumSettings(facts *VacuumFacts) error {
+	settings, _, err := d.Settings()
+	for _, setting := range settings {
+		switch setting.Name {
+		case "vacuum_truncate":
+			facts.MayTruncate = isOn(setting.Value)
+		case "vacuum_defer_cleanup_age":
+			age, _ := strconv.ParseUint(strings.TrimSpace(setting.Value), 0, 31) // Nor with one that is wrong.
+			facts.Scope.Deferred = uint32(age)
+		}
+	}
+	return err
 }
 
 func (r *Relation) applyOptions(facts *VacuumFacts) error {

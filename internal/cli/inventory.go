@@ -65,7 +65,7 @@ func (v *inventory) try(problem *string, step func() error) {
 }
 
 func (v *inventory) database(d *catalog.Database, wanted func(*catalog.Relation) bool) databaseReport {
-	report := databaseReport{Name: d.Name, Encoding: d.Encoding(), Collation: collationName(d), Tables: []tableReport{}}
+	report := databaseReport{Name: d.DisplayName(), Encoding: d.Encoding(), Collation: collationName(d), Tables: []tableReport{}}
 	v.try(&report.Error, func() error {
 		relations, err := d.UserRelations()
 		for _, r := range relations {
@@ -78,12 +78,15 @@ func (v *inventory) database(d *catalog.Database, wanted func(*catalog.Relation)
 	return report
 }
 
+// display converts a name from the encoding of a relation's database.
+func display(r *catalog.Relation, name string) string { return r.Database().Codec().Display(name) }
+
 func everyRelation(*catalog.Relation) bool { return true }
 
 func collationName(d *catalog.Database) string { return cmp.Or(d.Locale.Locale, d.Locale.Collate) }
 
 func (v *inventory) table(r *catalog.Relation) tableReport {
-	report := tableReport{Schema: r.Schema(), Name: r.Name, Kind: r.Kind.String(), Indexes: []indexReport{}}
+	report := tableReport{Schema: display(r, r.Schema()), Name: display(r, r.Name), Kind: r.Kind.String(), Indexes: []indexReport{}}
 	if r.EstimatedRows >= 0 {
 		report.EstimatedRows = new(int64(math.Round(r.EstimatedRows)))
 	}
@@ -106,7 +109,7 @@ func (v *inventory) table(r *catalog.Relation) tableReport {
 }
 
 func (v *inventory) index(table *catalog.Relation, i *catalog.Index) indexReport {
-	report := indexReport{Name: i.Name, Columns: []string{}, Primary: i.Primary, Unique: i.Unique, Partial: i.Partial, Valid: i.Valid}
+	report := indexReport{Name: display(table, i.Name), Columns: []string{}, Primary: i.Primary, Unique: i.Unique, Partial: i.Partial, Valid: i.Valid}
 	report.Bytes = v.size(&report.Error, i.Relation)
 	v.try(&report.Error, func() error {
 		columns, err := table.Columns()
@@ -116,7 +119,7 @@ func (v *inventory) index(table *catalog.Relation, i *catalog.Index) indexReport
 		for _, key := range i.Keys {
 			var name string
 			if key.Column > 0 {
-				name = columns[key.Column-1].Name
+				name = display(table, columns[key.Column-1].Name)
 			}
 			report.Columns = append(report.Columns, name)
 		}

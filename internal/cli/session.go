@@ -45,7 +45,7 @@ func newSession(engine *conn.Engine, database string, out *output.Writer) (*sess
 // runScript stops at the first error. name is "" for the text of a -c.
 func (s *session) runScript(name string, text io.Reader) error {
 	// A SQL_ASCII database holds text in any encoding, and its scripts must match.
-	wantUTF8 := s.conn.Database().Encoding() == "UTF8"
+	wantUTF8 := s.conn.Database().Encoding() != "SQL_ASCII"
 	for item, err := range script.Read(text, wantUTF8) {
 		if err == nil {
 			err = s.run(item)

@@ -97,7 +97,7 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return c.Database().Codec().Error(err)
 	}
 	mem := engine.Pool().NewContext("vacuum", memctx.Bump)
 	defer mem.Delete()
@@ -114,7 +114,7 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
 	case errors.Is(err, memctx.ErrLimit):
 		return sqlstate.From(err).WithHint("Lower --maintenance-work-mem.")
 	case err != nil:
-		return err
+		return c.Database().Codec().Error(err)
 	}
 	return f.print(report)
 }
@@ -125,7 +125,11 @@ func findTables(c *conn.Conn, names []string) (tables []*catalog.Relation, err e
 		return nil, err
 	}
 	for _, argument := range names {
-		schema, name, err := splitName(argument)
+		stored, err := c.Database().Codec().FromUTF8(nil, []byte(argument))
+		if err != nil {
+			return nil, err
+		}
+		schema, name, err := splitName(string(stored))
 		if err != nil {
 			return nil, err
 		}

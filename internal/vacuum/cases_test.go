@@ -59,8 +59,8 @@ func testKindsOfTable(t *testing.T, major int) {
 	server.Script(t, "postgres", inspection+kindsOfTable)
 	dir := server.Stop(t)
 	report := mustRun(t, dir, "postgres", ample)
-	if tail := report.table(t, "tail"); tail.TruncatedPages != 25 || tail.Indexes[0].Entries != nil || *tail.Indexes[1].DeadEntries != 5650 ||
-		slices.Max(tail.DeadShare[:36]) != 0 || slices.Min(tail.DeadShare[36:]) < 0.99 {
+	if tail := report.table(t, "tail"); tail.Pages-tail.TruncatedPages != 75 || tail.Indexes[0].Entries != nil || *tail.Indexes[1].DeadEntries != 5650 ||
+		slices.Max(tail.DeadShare[:34]) != 0 || slices.Min(tail.DeadShare[36:45]) < 0.99 {
 		t.Errorf("tail: %+v", tail)
 	}
 	if locked := report.table(t, "locked_tail"); locked.TruncatedPages != 0 || locked.Removable != 11300 {

@@ -53,7 +53,7 @@ type heapVacuum struct {
 func (r *run) vacuumHeap(ctx context.Context, t *target) (Heap, error) {
 	horizon := r.horizon(t.Scope)
 	v := &heapVacuum{run: r, target: t, sweep: r.newSweep(t.Pages)}
-	v.report = Heap{Name: t.relation.Name, OldestXmin: horizon.XID, HeldBy: append([]string{}, horizon.HeldBy...), Indexes: []Index{}}
+	v.report = Heap{Name: r.codec.Display(t.relation.Name), OldestXmin: horizon.XID, HeldBy: append([]string{}, horizon.HeldBy...), Indexes: []Index{}}
 	for first := true; first || !v.sweep.done(); first = false {
 		if err := v.round(ctx, first); err != nil {
 			return Heap{}, err

@@ -52,7 +52,7 @@ func (r *run) plan(db *catalog.Database) (targets []*target, err error) {
 			targets = append(targets, t)
 		case !named && sqlstate.Is(err, sqlstate.WrongObjectType):
 		case !named && sqlstate.Is(err, sqlstate.FeatureNotSupported):
-			r.Warn(sqlstate.Errorf(sqlstate.Warning, "skipping %s: %v", relation.QualifiedName(), err))
+			r.Warn(sqlstate.From(r.codec.Error(sqlstate.Errorf(sqlstate.Warning, "skipping %s: %v", relation.QualifiedName(), err))))
 		default:
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (r *run) open(relation *catalog.Relation) (*target, error) {
 }
 
 func openIndex(index *catalog.Index) (t indexTarget, err error) {
-	t.report.Name = index.Name
+	t.report.Name = index.Database().Codec().Display(index.Name)
 	if t.report.Method, err = index.MethodName(); err != nil {
 		return t, err
 	}

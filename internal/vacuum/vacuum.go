@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -52,6 +53,7 @@ func (p *Progress) Pages() (done, total int64) { return p.done.Load(), p.total.L
 type run struct {
 	Options
 	src   source.Source
+	codec *encoding.Encoding
 	holds *xact.Holds
 	mem   *memctx.Context
 	// workers keep their buffers from one table to the next.
@@ -61,11 +63,11 @@ type run struct {
 // Run reports on a database. Its memory comes from children of mem.
 func Run(ctx context.Context, mem *memctx.Context, db *catalog.Database, options Options) (*Report, error) {
 	cluster := db.Cluster()
-	r := &run{Options: options, src: cluster.Source, mem: mem, workers: make([]worker, max(options.Workers, 1))}
+	r := &run{Options: options, src: cluster.Source, codec: db.Codec(), mem: mem, workers: make([]worker, max(options.Workers, 1))}
 	if r.Progress == nil {
 		r.Progress = new(Progress)
 	}
-	report := &Report{Database: db.Name, NextXID: r.src.Control().NextXID, Tables: []Table{}}
+	report := &Report{Database: db.DisplayName(), NextXID: r.src.Control().NextXID, Tables: []Table{}}
 	err := source.Guard(r.src, func() (err error) {
 		if r.holds, err = cluster.Log.Holds(options.OldestXmin == 0); err != nil {
 			return err
@@ -91,7 +93,7 @@ func Run(ctx context.Context, mem *memctx.Context, db *catalog.Database, options
 }
 
 func (r *run) vacuumTable(ctx context.Context, t *target) (table Table, err error) {
-	table.Schema = t.relation.Schema()
+	table.Schema = r.codec.Display(t.relation.Schema())
 	if table.Heap, err = r.vacuumHeap(ctx, t); err != nil || t.toast == nil {
 		return table, err
 	}

@@ -94,19 +94,21 @@ func (a *Alphabet) trigrams(pattern string, ignoreCase bool) []types.Datum {
 
 // classify returns a pattern's character as it is in a trigram, or separator, or uncertain.
 func (a *Alphabet) classify(r rune, ignoreCase bool) rune {
-	const libc = 'c'
-	isLibc, isASCII := a.Locale.Provider == libc, r < utf8.RuneSelf
-	foldsAlike := isLibc && a.Column == a.Default || a.Column.ASCIICtype() && a.Default.ASCIICtype()
+	isLibc, isASCII, codec := a.Locale.Provider == collation.Libc, r < utf8.RuneSelf, a.Locale.Encoding
+	foldsAlike := isLibc && (a.Column == a.Default || a.Column.ASCIICtype() && a.Default.ASCIICtype())
 	switch {
 	case isASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r):
 		return separator
 	case ignoreCase && !foldsAlike && (!isASCII || strings.ContainsRune("iIkK", r)):
 		// ILIKE may pair these with characters that pg_trgm does not, such as İ and the Kelvin sign.
 		return uncertain
+	case r == 'I' && !isLibc:
+		// Older releases lower by LC_CTYPE, which may be Turkish when the collation is not, or the reverse.
+		return uncertain
 	case isASCII:
-	case isLibc && a.Default.ASCIICtype():
+	case isLibc && a.Default.ASCIICtype() && (codec.IsUTF8() || codec.MaxLength() == 1):
 		return separator
-	case !isLibc || a.Locale.SingleByte:
+	case !isLibc || !codec.IsUTF8():
 		return uncertain
 	case unicode.Is(glibcLetters, r) && strings.HasPrefix(a.Locale.Version, "2."):
 	case !unicode.Is(commonLetters, r):

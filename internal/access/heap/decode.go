@@ -35,6 +35,7 @@ type Decoder struct {
 	irregular batch.Rows
 	detoasted int
 	rowToast  rowToast
+	printed   []byte
 }
 
 // field is a stored column to decode.
@@ -46,6 +47,8 @@ type field struct {
 	word wordShape
 	// end is where the value ends in a tuple with no NULLs, if the Decoder is direct.
 	end int
+	// printer is made when salvage first needs it.
+	printer types.Printer
 }
 
 // wordShape turns the eight bytes that end where a value ends into its word.

@@ -44,6 +44,9 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 			default:
 				err = d.load(f, t[start:end], row, d.toastOf(tuples, row), mem)
 			}
+			if options := &tuples.from.options; err == nil && start >= 0 && options.Salvage && options.Style != nil {
+				err = d.checkInside(f, row, options.Style)
+			}
 			if err := d.lose(f, tuples, row, err); err != nil {
 				return 0, err
 			}
@@ -53,6 +56,25 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 		}
 	}
 	return len(rows), nil
+}
+
+// checkInside fails for a value that is whole but makes no sense, which would otherwise stop the statement later.
+func (d *Decoder) checkInside(f *field, row uint16, style *types.Style) error {
+	if f.printer == nil {
+		printer, err := f.column.Type.Printer(style)
+		if err != nil {
+			return nil // The statement may not need to print it.
+		}
+		f.printer = printer
+	}
+	printed, err := f.printer(d.printed[:0], f.vector.Datum(row))
+	if cap(printed) <= detoastBudget {
+		d.printed = printed
+	}
+	if err == nil || sqlstate.Is(err, sqlstate.FeatureNotSupported) {
+		return nil
+	}
+	return sqlstate.Corrupt("%v", err)
 }
 
 // lose makes a value NULL, and records that, if err is one that the scan goes on from. Else it returns the error.

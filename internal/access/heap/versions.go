@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // Versions says which versions of rows a scan returns. A rolled-back one is in none of them.
@@ -56,8 +57,10 @@ type Options struct {
 	// Salvage skips a page or a tuple that cannot be read, and reads such a value as NULL.
 	Salvage bool
 	// Losses is told of all that is skipped, and of each value of a dead row that is gone.
-	// It may be nil only while the other fields are zero.
+	// It may be nil only for live rows without salvage.
 	Losses *Losses
+	// Style, if set, lets salvage try to print each value, which finds damage inside it.
+	Style *types.Style
 }
 
 // Configure sets the options, until the next Open. They also govern the decoding of the Reader's tuples.

@@ -77,6 +77,8 @@ type Scope struct {
 	Database uint32
 	// Catalog is set for a table that logical decoding may read.
 	Catalog bool
+	// Deferred is vacuum_defer_cleanup_age.
+	Deferred uint32
 }
 
 // Horizon is the oldest transaction whose deletions VACUUM must keep.
@@ -106,6 +108,11 @@ func (h *Holds) Horizon(scope Scope) Horizon {
 		if scope.Database == 0 || scope.Database == t.Database {
 			horizon.lowerTo(t.XID, "prepared transaction", t.Name)
 		}
+	}
+	if deferred := horizon.XID - scope.Deferred; scope.Deferred > 0 {
+		holders := horizon.HeldBy
+		horizon.lowerTo(max(deferred, firstNormalXID), "the setting", "vacuum_defer_cleanup_age")
+		horizon.HeldBy = append(holders, horizon.HeldBy...)
 	}
 	for _, s := range h.slots {
 		if s.Holds {
