@@ -67,7 +67,10 @@ func (r *Reader) stateOf(tuples *Tuples, row uint16) xact.State {
 	}
 	// It is judged as it was before, when that did not fail.
 	at := tuples.TIDs[row]
-	_, state, _ := r.examine((*page.Page)(r.pages.Unverified(at.Block())), at.Block(), int(at.Offset()))
+	if p, err := r.pages.Page(at.Block()); err != nil || p.AllVisible() {
+		return xact.Current
+	}
+	state, _ := r.judge.State(tuples.Tuples[row], at)
 	return state
 }
 

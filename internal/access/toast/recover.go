@@ -32,7 +32,10 @@ func (t *Table) Recover(pointer attr.Pointer, owned func(heappage.Tuple) bool, m
 	if a.missing > 0 {
 		for _, run := range t.directory.find(t, pointer.Value) {
 			for block := run.first; block <= run.last; block++ {
-				p := (*page.Page)(t.Pages.Unverified(block)) // The directory has only sound pages.
+				p, err := t.Pages.Page(block)
+				if err != nil {
+					return nil, err
+				}
 				for n := 1; n <= p.Lines(); n++ {
 					a.offer(p, n)
 				}
