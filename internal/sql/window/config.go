@@ -1,0 +1,82 @@
+// Package window computes window functions over rows that arrive sorted by their
+// partition and order keys.
+//
+// Rows wait in memory until all that their results depend on has arrived, and stay
+// until no later row needs them. Ranks, running aggregates and frames of a few rows
+// so need little memory; the other functions hold one partition, under the pool's cap.
+package window
+
+import (
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Config describes the calls that share one window.
+type Config struct {
+	// Columns are the input's, and keys and arguments are among them.
+	Columns          []*types.Type
+	Partition, Order []tuplesort.Key
+	Frame            Frame
+	Calls            []Call
+}
+
+// Call is one call of a window function, or of an aggregate as one.
+type Call struct {
+	Signature string
+	Site      *builtin.Site
+	Args      []int
+	// Filter is a bool column, or -1.
+	Filter int
+}
+
+// Mode is the unit in which a frame is measured.
+type Mode uint8
+
+// Range with an offset needs exactly one order key.
+const (
+	Rows Mode = iota
+	Range
+	Groups
+)
+
+// BoundKind says where one end of a frame is.
+type BoundKind uint8
+
+// Preceding and Following have an offset.
+const (
+	UnboundedPreceding BoundKind = iota
+	Preceding
+	CurrentRow
+	Following
+	UnboundedFollowing
+)
+
+// Bound is one end of a frame.
+type Bound struct {
+	Kind BoundKind
+	// Offset is a bigint, except in Range mode, where it has OffsetType.
+	Offset     types.Datum
+	OffsetType *types.Type
+}
+
+func (b Bound) hasOffset() bool { return b.Kind == Preceding || b.Kind == Following }
+
+// Exclusion says which rows are left out of a frame.
+type Exclusion uint8
+
+// ExcludeGroup leaves out the current row and its peers, and ExcludeTies only the peers.
+const (
+	ExcludeNone Exclusion = iota
+	ExcludeCurrentRow
+	ExcludeGroup
+	ExcludeTies
+)
+
+// Frame chooses the rows that an aggregate, first_value, last_value or nth_value
+// sees. SQL's default is Range from UnboundedPreceding to CurrentRow.
+type Frame struct {
+	Mode       Mode
+	Start, End Bound
+	Exclude    Exclusion
+}
