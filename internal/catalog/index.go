@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -24,6 +25,8 @@ const (
 // Index is a row of pg_index, with its relation.
 type Index struct {
 	*Relation
+	// Table is the relation that is indexed.
+	Table           *Relation
 	Method          types.OID
 	Unique, Primary bool
 	Valid, Partial  bool
@@ -35,6 +38,7 @@ type Index struct {
 	// tooNew is set if an open prepared transaction may predate HOT chains that the index does not cover.
 	tooNew bool
 
+	trees lazy[IndexTrees]
 	btree lazy[*btree.Index]
 	gin   lazy[*gin.Index]
 	brin  lazy[*brin.Index]
@@ -85,6 +89,7 @@ func (r *Relation) decodeIndex(row *row) (*Index, error) {
 	judge := d.cluster.Log.NewJudge()
 	index := &Index{
 		Relation:  relation,
+		Table:     r,
 		Method:    relation.method,
 		Unique:    row.Bool("indisunique"),
 		Primary:   row.Bool("indisprimary"),
@@ -112,6 +117,50 @@ func (r *Relation) decodeIndex(row *row) (*Index, error) {
 		index.Keys = append(index.Keys, key)
 	}
 	return index, nil
+}
+
+// IndexTrees holds an index's stored expressions, whose columns are its table's.
+type IndexTrees struct {
+	// Predicate is the zero Node unless the index is partial.
+	Predicate nodetree.Node
+	// Expressions has an entry for each key, which is the zero Node for a plain column.
+	Expressions []nodetree.Node
+}
+
+// Trees returns the index's predicate and expressions.
+func (i *Index) Trees() (IndexTrees, error) {
+	return i.trees.get(func() (trees IndexTrees, err error) {
+		matched := false
+		reader := Reader{DB: i.db}
+		if row := reader.Find("pg_index", "indexrelid", i.OID); row != nil {
+			trees.Predicate = row.Tree("indpred")
+			trees.Expressions, matched = keyExpressions(row.Vector("indkey", 2), row.Tree("indexprs"))
+		}
+		if !matched {
+			reader.Fail(sqlstate.Corrupt("the expressions of index %q are described wrongly", i.Name))
+			return trees, reader.Err()
+		}
+		trees.Expressions = trees.Expressions[:len(i.Keys)]
+		return trees, reader.Err()
+	})
+}
+
+// Index returns the index with an OID, or nil.
+func (d *Database) Index(oid types.OID) (*Index, error) {
+	reader := Reader{DB: d}
+	row := reader.Find("pg_index", "indexrelid", oid)
+	if row == nil {
+		return nil, reader.Err()
+	}
+	table, err := d.existingRelation(row.oid("indrelid"))
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := table.Indexes()
+	if at := slices.IndexFunc(indexes, func(i *Index) bool { return i.OID == oid }); at >= 0 {
+		return indexes[at], nil
+	}
+	return nil, cmp.Or(err, d.lacks(pgIndex, oid))
 }
 
 func (d *Database) operatorClass(oid types.OID) (*OperatorClass, error) {

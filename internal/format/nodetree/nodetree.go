@@ -1,8 +1,10 @@
 // Package nodetree parses pg_node_tree, the text in which catalogs keep
-// expressions and partition bounds.
+// expressions, queries and partition bounds. Tags and fields get the newest
+// release's names, whichever release wrote them.
 package nodetree
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,26 +12,43 @@ import (
 	"github.com/pgsift/pgsift/internal/format/attr"
 )
 
-// maxDepth is above what a server with its default stack can store.
-const maxDepth = 10000
-
-// Node is a structure, a list or a word.
+// Node is a structure, a list or a word. The zero Node stands for a null pointer or an empty list.
 type Node struct {
 	// Word is a structure's tag, or the word itself, with its escapes.
 	Word string
-	// Items has a list's members.
-	Items []Node
-	// fields has, for each field of a structure, all that follows its name.
-	fields map[string][]Node
+	// Items has a list's members, without the letter that starts a list of numbers.
+	Items  []Node
+	fields []field
 }
+
+type field struct {
+	name  string
+	value Node
+}
+
+// datumField names the bytes of a constant, which are kept as a word.
+const datumField = "["
 
 // Field returns the value of a structure's field, or the zero Node.
 func (n Node) Field(name string) Node {
-	if values := n.fields[name]; len(values) > 0 {
-		return values[0]
+	for i := range n.fields {
+		if n.fields[i].name == name {
+			return n.fields[i].value
+		}
 	}
 	return Node{}
 }
+
+// Item returns a list's member by its position from 0, or the zero Node.
+func (n Node) Item(i int) Node {
+	if i < 0 || i >= len(n.Items) {
+		return Node{}
+	}
+	return n.Items[i]
+}
+
+// IsNil reports whether n is a null pointer or an empty list.
+func (n Node) IsNil() bool { return n.Word == "" && len(n.Items) == 0 }
 
 // Int returns a word's number, or 0.
 func (n Node) Int() int64 {
@@ -40,10 +59,42 @@ func (n Node) Int() int64 {
 // IsTrue reports whether the word is "true".
 func (n Node) IsTrue() bool { return n.Word == "true" }
 
-var errMalformed = sqlstate.Corrupt("a stored expression is malformed")
+// Text returns the string that a word spells.
+func (n Node) Text() string {
+	word := n.Word
+	if len(word) >= 2 && word[0] == '"' {
+		word = word[1 : len(word)-1]
+	}
+	if !strings.Contains(word, `\`) {
+		return word
+	}
+	var text []byte
+	for i := 0; i < len(word); i++ {
+		if word[i] == '\\' && i+1 < len(word) {
+			i++
+		}
+		text = append(text, word[i])
+	}
+	return string(text)
+}
 
-// Constant returns the type of a CONST node, and its value as a tuple would
-// hold it but without a varlena's header. The value is nil for NULL.
+// Map returns a copy of n in which change has replaced each member of a list, or each field of a structure.
+func (n Node) Map(change func(field string, child Node) Node) Node {
+	n.Items, n.fields = slices.Clone(n.Items), slices.Clone(n.fields)
+	for i, item := range n.Items {
+		n.Items[i] = change("", item)
+	}
+	for i, f := range n.fields {
+		n.fields[i].value = change(f.name, f.value)
+	}
+	return n
+}
+
+// ErrMalformed says that a stored tree is damaged.
+var ErrMalformed = sqlstate.Corrupt("a stored expression is malformed")
+
+// Constant returns the type of a CONST node, and its value as a tuple would hold
+// it but without a varlena's header or a C string's end. The value is nil for NULL.
 func (n Node) Constant() (typeOID uint32, stored []byte, err error) {
 	if n.Word != "CONST" {
 		return 0, nil, sqlstate.Unsupported("a stored expression of kind %.40s", n.Word)
@@ -52,80 +103,23 @@ func (n Node) Constant() (typeOID uint32, stored []byte, err error) {
 	if n.Field("constisnull").IsTrue() {
 		return typeOID, nil, nil
 	}
-	// The words are a length, "[", each byte in decimal, and "]".
-	words := n.fields["constvalue"]
-	for i := 2; i < len(words)-1; i++ {
-		stored = append(stored, byte(words[i].Int()))
+	stored = []byte(n.Field(datumField).Word)
+	length := n.Field("constlen").Int()
+	if length == 0 || length < attr.CString || length > int64(len(stored)) || len(stored) == 0 {
+		return 0, nil, ErrMalformed
 	}
-	layout := attr.Layout{Length: int(n.Field("constlen").Int()), Align: 1}
-	_, end := layout.Span(stored, 0)
-	if end > len(stored) || layout.Length == 0 || layout.Length < attr.Varlena {
-		return 0, nil, errMalformed
-	}
-	if layout.Length != attr.Varlena {
+	_, end := attr.Layout{Length: int(length), Align: 1}.Span(stored, 0)
+	switch {
+	case end > len(stored):
+		return 0, nil, ErrMalformed
+	case length == attr.CString:
+		return typeOID, stored[:end-1], nil
+	case length != attr.Varlena:
 		return typeOID, stored[:end], nil
 	}
 	form, body := attr.Open(stored[:end])
 	if form != attr.Plain {
-		return 0, nil, errMalformed
+		return 0, nil, ErrMalformed
 	}
 	return typeOID, body, nil
-}
-
-// Parse parses a whole tree.
-func Parse(text string) (Node, error) {
-	p := parser{rest: text}
-	return p.node(p.token(), 0)
-}
-
-type parser struct{ rest string }
-
-// token returns the next bracket or word, or "" at the end.
-func (p *parser) token() string {
-	p.rest = strings.TrimLeft(p.rest, " \t\n")
-	end := 0
-	for end < len(p.rest) && !strings.ContainsRune(" \t\n(){}", rune(p.rest[end])) {
-		if p.rest[end] == '\\' {
-			end++
-		}
-		end++
-	}
-	end = min(max(end, 1), len(p.rest))
-	token := p.rest[:end]
-	p.rest = p.rest[end:]
-	return token
-}
-
-func (p *parser) node(token string, depth int) (Node, error) {
-	var n Node
-	switch {
-	case token == "" || token == ")" || token == "}" || depth > maxDepth:
-		return n, errMalformed
-	case token == "(":
-		for token = p.token(); token != ")"; token = p.token() {
-			item, err := p.node(token, depth+1)
-			if err != nil {
-				return n, err
-			}
-			n.Items = append(n.Items, item)
-		}
-	case token == "{":
-		n.Word, n.fields = p.token(), map[string][]Node{}
-		field := ""
-		for token = p.token(); token != "}"; token = p.token() {
-			// A field always has a value, which may itself start with a colon.
-			if strings.HasPrefix(token, ":") && (field == "" || len(n.fields[field]) > 0) {
-				field = token[1:]
-				continue
-			}
-			value, err := p.node(token, depth+1)
-			if err != nil {
-				return n, err
-			}
-			n.fields[field] = append(n.fields[field], value)
-		}
-	default:
-		n.Word = token
-	}
-	return n, nil
 }

@@ -1,0 +1,60 @@
+package version
+
+// shortNodeTags has the tags of stored trees that were lengthened after 14 or
+// 15. No release uses one of them for anything else.
+var shortNodeTags = map[string]string{
+	"ARRAY": "ARRAYEXPR", "CASE": "CASEEXPR", "WHEN": "CASEWHEN", "COALESCE": "COALESCEEXPR", "COLLATE": "COLLATEEXPR",
+	"MINMAX": "MINMAXEXPR", "ROW": "ROWEXPR", "ROWCOMPARE": "ROWCOMPAREEXPR", "RTE": "RANGETBLENTRY",
+}
+
+// NodeTag returns the newest release's spelling of a tag in a stored tree.
+func NodeTag(stored string) string {
+	if tag, renamed := shortNodeTags[stored]; renamed {
+		return tag
+	}
+	return stored
+}
+
+// NodeField returns the newest release's spelling of a field of a node with that release's tag.
+func NodeField(tag, stored string) string {
+	if tag == "COLLATEEXPR" && stored == "collation" {
+		return "collOid"
+	}
+	return stored
+}
+
+// keywordSince gives the release that made each of the newer keywords.
+var keywordSince = map[string]int{
+	"matched": 15, "merge": 15, "parameter": 15,
+	"absent": 16, "format": 16, "indent": 16, "json": 16, "json_array": 16, "json_arrayagg": 16, "json_object": 16,
+	"json_objectagg": 16, "keys": 16, "scalar": 16, "system_user": 16,
+	"conditional": 17, "empty": 17, "error": 17, "json_exists": 17, "json_query": 17, "json_scalar": 17,
+	"json_serialize": 17, "json_table": 17, "json_value": 17, "keep": 17, "merge_action": 17, "nested": 17, "omit": 17,
+	"path": 17, "plan": 17, "quotes": 17, "source": 17, "string": 17, "target": 17, "unconditional": 17,
+	"enforced": 18, "objects": 18, "period": 18, "virtual": 18,
+}
+
+// LacksKeyword reports whether a word that is a keyword in some release is none in this one.
+func (r *Release) LacksKeyword(word string) bool {
+	return r.Major < keywordSince[word] || word == "recheck" && r.Major >= 18
+}
+
+// LeavesUnreserved reports whether a word that the newest release quotes is a plain name in this one.
+func (r *Release) LeavesUnreserved(word string) bool {
+	return r.LacksKeyword(word) || word == "json" && r.Major < 17
+}
+
+// NewestKeywords are the keywords that pgsift's grammar is too old for. All are unreserved.
+var NewestKeywords = []string{"enforced", "objects", "period", "virtual"}
+
+// HasMaintainPrivilege reports whether tables have the privilege MAINTAIN.
+func (r *Release) HasMaintainPrivilege() bool { return r.Major >= 17 }
+
+// HasRulePrivilege reports whether has_table_privilege accepts RULE, which nobody holds.
+func (r *Release) HasRulePrivilege() bool { return r.Major < 18 }
+
+// HasSetRolePrivilege reports whether pg_has_role accepts SET.
+func (r *Release) HasSetRolePrivilege() bool { return r.Major >= 16 }
+
+// LookupsHideSyntaxErrors reports whether to_regclass and its kin give NULL for a malformed name, and take a number as an OID.
+func (r *Release) LookupsHideSyntaxErrors() bool { return r.Major >= 16 }
