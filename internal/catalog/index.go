@@ -239,7 +239,7 @@ func (k *IndexKey) comparer(t *types.Type) (compare types.Comparer, isIndexOrder
 	if !IsBuiltin(k.Class.OID) || t.Kind == types.JSONB || t.Element != nil && t.Element.Kind == types.JSONB {
 		return nil, false
 	}
-	if compare, err := t.Comparer(k.Order()); err == nil {
+	if compare, err := t.Comparer(k.Order()); err == nil && (k.Order() == nil || k.Order().Descendable()) {
 		return compare, true
 	}
 	if k.Collation == nil || !k.Collation.Deterministic() {

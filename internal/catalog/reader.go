@@ -148,6 +148,3 @@ func (r *Row) Texts(column string) []string {
 	r.reader.Fail(err)
 	return texts
 }
-
-// Database returns the database that the relation is in.
-func (r *Relation) Database() *Database { return r.db }
