@@ -3,7 +3,6 @@ package conn
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -12,51 +11,66 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/parse"
+	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/datetime"
-	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// Column is a column of a result.
-type Column struct {
-	Name string
-	Type *types.Type
-}
+// maxNamed is the most prepared statements, portals or savepoints that a connection may have of each.
+const maxNamed = 10_000
 
-// Sink receives the results of statements.
-type Sink interface {
-	// Begin starts the result of a statement that has rows. The style lives until End.
-	Begin(columns []Column, style *types.Style) error
-	// Rows takes a batch, which lives until it returns.
-	Rows(*batch.Batch) error
-	// End ends any statement that succeeded, with its command tag.
-	End(tag string) error
-	Warn(*sqlstate.Error)
+func tooMany(what, advice string) error {
+	return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a connection may have at most %d %s", maxNamed, what).WithHint("%s", advice)
 }
 
 // Conn is a connection to one database. It belongs to one goroutine at a time.
+// SQL comes in, and errors go out, as UTF-8.
 type Conn struct {
-	engine *Engine
-	db     *catalog.Database
+	engine    *Engine
+	db        *catalog.Database
+	processID int32
+	// choosesEncoding is set if the client may have another encoding than UTF-8.
+	choosesEncoding bool
 
-	settings, initial settings
-	// transaction is nil outside a transaction block.
-	transaction *transaction
-	// startWarnings are about the cluster's settings, and go to the first statement's Sink.
-	startWarnings []*sqlstate.Error
-	tables        map[string]*bind.TableFunction
+	// initial is what RESET restores, and reported what the client last heard of.
+	settings, initial, reported *settings
+	generations                 uint64
+	env                         query.Env
+	inbox                       inbox
+
+	transaction transaction
+	prepared    map[string]*Prepared
+	portals     map[string]*Portal
+	// portalsMade orders portals among savepoints.
+	portalsMade uint64
+	// reading is the portal whose rows are going to a Sink, or nil.
+	reading *Portal
 }
 
-// Connect returns a connection to a database. For "" that is the only user database, or else postgres.
-func (e *Engine) Connect(database string) (*Conn, error) {
-	c := &Conn{engine: e, tables: e.tableFunctions()}
+// Connect returns a connection to a database, whose client reads UTF-8. For ""
+// that is the only user database, or else postgres.
+func (e *Engine) Connect(database string) (*Conn, error) { return e.connect(database, false, nil) }
+
+// Assignment is a value for a parameter, as UTF-8.
+type Assignment struct{ Name, Value string }
+
+// Accept is Connect for a client of the wire protocol, which has settings of its
+// own from the start, and reads the server's encoding unless it chooses another.
+func (e *Engine) Accept(database string, options []Assignment) (*Conn, error) {
+	return e.connect(database, true, options)
+}
+
+func (e *Engine) connect(database string, choosesEncoding bool, options []Assignment) (*Conn, error) {
+	c := &Conn{
+		engine: e, processID: e.connections.Add(1), choosesEncoding: choosesEncoding,
+		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+	}
 	err := source.Guard(e.cluster.Source, func() (err error) {
 		if c.db, err = e.cluster.Database(database); err != nil {
 			return err
 		}
-		return c.startSettings()
+		return c.db.Codec().Error(c.startSettings(options))
 	})
 	if err != nil {
 		return nil, err
@@ -65,19 +79,20 @@ func (e *Engine) Connect(database string) (*Conn, error) {
 	return c, nil
 }
 
-// Close ends the connection's claim on the pool's retained memory.
+// Close ends the connection's cursors, and its claim on the pool's retained memory.
 func (c *Conn) Close() {
+	c.dropPortals(func(*Portal) bool { return true })
 	c.engine.configure(func() { delete(c.engine.workMem, c) })
-}
-
-// use replaces the connection's settings.
-func (c *Conn) use(s settings) {
-	c.settings = s
-	c.engine.configure(func() { c.engine.workMem[c] = s.WorkMem })
 }
 
 // Database returns the connection's database. Use it under source.Guard.
 func (c *Conn) Database() *catalog.Database { return c.db }
+
+// ProcessID returns the number that stands in for a server process's.
+func (c *Conn) ProcessID() int32 { return c.processID }
+
+// Link returns how text converts between the database and the client.
+func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.clientEncoding) }
 
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
 func (c *Conn) SearchPath() (catalog.Path, error) {
@@ -85,102 +100,121 @@ func (c *Conn) SearchPath() (catalog.Path, error) {
 	return c.db.SearchPath(names)
 }
 
-// Exec runs the statements of a text in turn, until one fails. An error's
-// position is a byte offset in that text.
+// Yield lets other queries have the running one's cores. A Sink calls it before it may block.
+func (c *Conn) Yield() {
+	if c.reading != nil && c.reading.rows != nil {
+		c.reading.rows.Suspend()
+	}
+}
+
+// Exec runs the statements of a text in turn, until one fails. Unless they say
+// otherwise they are one transaction. An error's position is a byte offset in that text.
 func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
-	for _, warning := range c.startWarnings {
-		sink.Warn(warning)
+	defer c.Sync()
+	delete(c.prepared, "")
+	c.ClosePortal("")
+	nodes, err := parse.ParseIn(sql, c.db.Codec())
+	if err != nil {
+		c.Fail()
+		return err
 	}
-	c.startWarnings = nil
-	statements, err := parse.Parse(sql)
-	for i := 0; i < len(statements) && err == nil; i++ {
-		err = c.execOne(ctx, statements[i], sink)
+	for _, node := range nodes {
+		c.begin()
+		c.transaction.several = c.transaction.several || len(nodes) > 1
+		if err := c.execOne(ctx, node, sink); err != nil {
+			return err
+		}
 	}
-	if err != nil && c.transaction != nil {
-		c.transaction.failed = true
-	}
-	return err
+	return nil
 }
 
 func (c *Conn) execOne(ctx context.Context, node *pg.Node, sink Sink) error {
+	var portal Portal
+	defer portal.release()
+	_, err := c.execute(ctx, sink, func(s statement) (_ string, err error) {
+		if portal.Statement, err = c.describe(node, nil); err != nil {
+			return "", err
+		}
+		portal.Columns = c.Columns(portal.Statement)
+		return s.run(&portal, 0)
+	})
+	return err
+}
+
+// statement is one statement while it runs.
+type statement struct {
+	*Conn
+	ctx  context.Context
+	sink Sink
+}
+
+// execute gives work its time limit, and ends its result with the tag that it returns, unless that is "".
+func (c *Conn) execute(ctx context.Context, sink Sink, work func(statement) (tag string, err error)) (ended bool, err error) {
 	if timeout := c.settings.statementTimeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(timeout)*time.Millisecond)
 		defer cancel()
 	}
-	src := c.engine.cluster.Source
-	s := &statement{Conn: c, ctx: ctx, sink: sink, started: time.Now()}
 	var tag string
-	err := source.Guard(src, func() (err error) {
-		tag, err = s.run(node)
-		return err
+	c.deliverWarnings(sink)
+	err = c.guard(func() (err error) {
+		if tag, err = work(statement{c, ctx, sink}); err != nil {
+			return err
+		}
+		if err := c.engine.cluster.Source.CheckUnchanged(); err != nil {
+			return err
+		}
+		return c.applyRequests()
 	})
-	// A server that has started explains any damage, and voids any answer.
-	if changed := src.CheckUnchanged(); changed != nil {
-		return changed
+	c.deliverWarnings(sink)
+	if err != nil || tag == "" {
+		return false, err
 	}
-	switch {
+	return true, c.guard(func() error { return sink.End(tag) })
+}
+
+// guard runs work, which may touch pages. An error fails the transaction, and is returned ready to show.
+func (c *Conn) guard(work func() error) error {
+	src := c.engine.cluster.Source
+	err := source.Guard(src, work)
+	if err == nil {
+		return nil
+	}
+	c.Fail()
+	// A server that has started explains any damage.
+	switch changed := src.CheckUnchanged(); {
+	case changed != nil:
+		return changed
 	case errors.Is(err, context.Canceled):
 		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling statement due to user request")
 	case errors.Is(err, context.DeadlineExceeded):
 		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling statement due to statement timeout")
 	case errors.Is(err, memctx.ErrLimit):
 		return sqlstate.From(err).WithHint("Lower work_mem, so that more spills to disk, or raise pgsift.memory_limit.")
-	case err != nil:
-		return err
 	}
-	return sink.End(tag)
+	return c.db.Codec().Error(err)
 }
 
-// statement is one statement while it runs.
-type statement struct {
-	*Conn
-	ctx     context.Context
-	sink    Sink
-	started time.Time
-}
-
-func (s *statement) run(node *pg.Node) (tag string, err error) {
-	if control := node.GetTransactionStmt(); control != nil {
-		return s.controlTransaction(control)
+// environment returns what a query needs of the connection, as it is now.
+func (c *Conn) environment() (*query.Env, error) {
+	current, e := c.settings, c.engine
+	if c.env.Generation != current.generation {
+		path, err := c.SearchPath()
+		if err != nil {
+			return nil, err
+		}
+		style := current.style
+		style.Names, style.Datetime.Now = bind.ObjectNames{DB: c.db, Path: path}, c.transaction.now
+		c.env = query.Env{
+			Bind:     bind.Env{DB: c.db, Path: path, Style: &style, Session: session{c, current}, Tables: e.tables},
+			Settings: current.Settings, Generation: current.generation, BatchRows: int(current.batchRows),
+			Cluster: e.cluster, Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
+		}
 	}
-	if s.transaction != nil && s.transaction.failed {
-		return "", errFailedTransaction
+	if c.env.Bind.Style.Datetime.Now != c.transaction.now {
+		// A cursor may still be using the old one.
+		style := *c.env.Bind.Style
+		style.Datetime.Now, c.env.Bind.Style = c.transaction.now, &style
 	}
-	switch n := node.GetNode().(type) {
-	case *pg.Node_SelectStmt:
-		return s.query(n.SelectStmt)
-	case *pg.Node_ExplainStmt:
-		return "EXPLAIN", s.explain(n.ExplainStmt)
-	case *pg.Node_VariableSetStmt:
-		return s.set(n.VariableSetStmt)
-	case *pg.Node_VariableShowStmt:
-		return "SHOW", s.show(n.VariableShowStmt.GetName())
-	}
-	return "", refuse(node)
-}
-
-// refuse tells a statement that would write from one that is not built.
-func refuse(node *pg.Node) error {
-	name := bind.NodeName(node)
-	switch verb, _, _ := strings.Cut(name, " "); verb {
-	case "INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "CREATE", "ALTER", "DROP", "GRANT", "REINDEX", "REFRESH", "RENAME", "COMMENT":
-		return bind.ReadOnly(name)
-	case "INDEX", "VIEW":
-		return bind.ReadOnly("CREATE " + name)
-	case "COPY":
-		return sqlstate.Unsupported("COPY").WithHint("SELECT the rows with --format copy or --format csv, which print what COPY TO does.")
-	}
-	return sqlstate.Unsupported("the statement %s", name)
-}
-
-// bindEnv returns what the statement's names refer to, and how its values print.
-func (s *statement) bindEnv() (bind.Env, error) {
-	path, err := s.SearchPath()
-	style := s.settings.style
-	style.Names = bind.ObjectNames{DB: s.db, Path: path}
-	if style.Datetime.Now = datetime.FromTime(s.started); s.transaction != nil {
-		style.Datetime.Now = datetime.FromTime(s.transaction.started)
-	}
-	return bind.Env{DB: s.db, Path: path, Style: &style, Tables: s.tables}, err
+	return &c.env, nil
 }

@@ -7,9 +7,13 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/conffile"
+	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/exec"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -42,8 +46,11 @@ type Engine struct {
 	// zoneinfo is the folder of the server's own time zone files, if this host has it.
 	zoneinfo     string
 	defaultLimit int64
+	tables       map[string]*bind.TableFunction
+	connections  atomic.Int32
 
 	mu          sync.Mutex
+	configured  map[*catalog.Database]configuration
 	workMem     map[*Conn]int64
 	retain      int64
 	idleTimeout time.Duration
@@ -55,10 +62,11 @@ func NewEngine(src source.Source) (*Engine, error) {
 		pool:        memctx.NewPool(memctx.WithIdleTimeout(defaultIdleTimeout)),
 		temp:        spill.NewFolder(""),
 		workMem:     map[*Conn]int64{},
+		configured:  map[*catalog.Database]configuration{},
 		retain:      retainByWorkMem,
 		idleTimeout: defaultIdleTimeout,
 	}
-	e.defaultLimit = e.pool.Stats().Limit()
+	e.defaultLimit, e.tables = e.pool.Stats().Limit(), e.tableFunctions()
 	// The file is the server's command line. It is only a lead, so it may well be missing.
 	if commandLine, err := src.ReadFile("postmaster.opts"); err == nil {
 		executable, _, _ := strings.Cut(strings.TrimSpace(string(commandLine)), ` "`)
@@ -87,6 +95,25 @@ func (e *Engine) Pool() *memctx.Pool { return e.pool }
 func (e *Engine) Close() error {
 	e.pool.SetRetain(0)
 	return e.cluster.Source.Close()
+}
+
+// configuration is the settings that a cluster gives the connections to a database.
+type configuration struct {
+	settings []conffile.Setting
+	warnings []*sqlstate.Error
+}
+
+// clusterSettings reads a database's configuration for its first connection, and keeps it for the rest.
+func (e *Engine) clusterSettings(db *catalog.Database) (found configuration, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	found, known := e.configured[db]
+	if !known {
+		if found.settings, found.warnings, err = db.Settings(); err == nil {
+			e.configured[db] = found
+		}
+	}
+	return found, err
 }
 
 // configure makes a change to what the pool's retention depends on, and applies it.

@@ -8,105 +8,57 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// startSettings finds the settings that the connection starts with, and that RESET restores.
-func (c *Conn) startSettings() error {
-	own, warnings, err := c.db.Settings()
-	if err != nil {
-		return err
-	}
-	c.initial, c.startWarnings = c.builtinSettings(), warnings
-	// GMT is PostgreSQL's zone where nothing names one.
-	for _, setting := range slices.Insert(own, 0, conffile.Setting{Name: "timezone", Value: "GMT"}) {
-		if p := parameters()[setting.Name]; p.fromCluster {
-			if err := c.initial.change(p, setting.Value); err != nil {
-				c.startWarnings = append(c.startWarnings,
-					sqlstate.Errorf(sqlstate.Warning, "the cluster's setting of %s is not applied: %v", p.name, err).
-						WithHint("Results follow %s = %s instead.", p.name, p.get(&c.initial)))
-			}
-		}
-	}
-	return nil
-}
-
-// change sets a parameter, or leaves everything as it was.
-func (s *settings) change(p parameter, text string) error {
-	changed := *s
-	err := p.set(&changed, text)
-	if err == nil {
-		*s = changed
-	}
-	return err
-}
-
-// findParameter returns a parameter. As in PostgreSQL, SET may invent one with a dot in its name.
-func (s *settings) findParameter(name string, invent bool) (parameter, error) {
-	name = strings.ToLower(name)
-	if p, found := parameters()[name]; found {
-		return p, nil
-	}
-	if _, invented := s.inert[name]; invented || invent && strings.Contains(name, ".") && !strings.HasPrefix(name, "pgsift.") {
-		return inertParameter(name), nil
-	}
-	unknown := sqlstate.Errorf(sqlstate.UndefinedObject, "unrecognized configuration parameter %q", name)
-	if near := spelling.Nearest(name, maps.Keys(parameters())); near != "" {
-		return parameter{}, unknown.WithHint("Did you mean %s?", near)
-	}
-	return parameter{}, unknown.WithHint("SHOW ALL lists those that pgsift has.")
-}
-
-func (s *statement) set(n *pg.VariableSetStmt) (tag string, err error) {
-	tag, change := "SET", func(target *settings) error { return s.assign(target, n) }
+func (s statement) set(n *pg.VariableSetStmt) (tag string, err error) {
 	switch n.GetKind() {
 	case pg.VariableSetKind_VAR_SET_MULTI:
-		return tag, nil // Every isolation level sees the same data.
-	case pg.VariableSetKind_VAR_RESET:
-		tag = "RESET"
+		return "SET", s.setTransaction(n)
 	case pg.VariableSetKind_VAR_RESET_ALL:
-		tag, change = "RESET", func(target *settings) error {
-			*target = s.initial
-			return nil
-		}
+		s.resetAll()
+		return "RESET", nil
 	default:
 	}
-	changed := s.settings
-	if err := change(&changed); err != nil {
+	p, err := s.settings.findWritable(n.GetName())
+	if err != nil {
 		return "", err
 	}
-	switch {
-	case n.GetIsLocal() && s.transaction == nil:
-		s.sink.Warn(sqlstate.Errorf(sqlstate.Warning, "SET LOCAL can only be used in transaction blocks"))
-		return tag, nil
-	case !n.GetIsLocal() && s.transaction != nil:
-		err = change(&s.transaction.onCommit)
+	if n.GetIsLocal() && !s.transaction.actsAsBlock() {
+		s.warn(s.sink, outsideBlock("SET LOCAL"))
 	}
-	s.use(changed)
-	return tag, err
+	switch n.GetKind() {
+	case pg.VariableSetKind_VAR_SET_VALUE:
+		return "SET", s.setFromLiterals(p, n.GetArgs(), n.GetIsLocal())
+	case pg.VariableSetKind_VAR_SET_CURRENT:
+		return "SET", s.setParameter(p, p.get(s.settings), n.GetIsLocal())
+	case pg.VariableSetKind_VAR_RESET:
+		return "RESET", s.setParameter(p, p.initial(s.Conn), false)
+	default:
+		return "SET", s.setParameter(p, p.initial(s.Conn), n.GetIsLocal())
+	}
 }
 
-func (s *statement) assign(target *settings, n *pg.VariableSetStmt) error {
-	p, err := target.findParameter(n.GetName(), true)
-	switch {
-	case err != nil:
-		return err
-	case p.set == nil:
-		return sqlstate.Errorf(sqlstate.CantChangeRuntimeParam, "parameter %q cannot be changed", p.name)
-	case n.GetKind() == pg.VariableSetKind_VAR_SET_CURRENT:
-		return nil
-	case n.GetKind() != pg.VariableSetKind_VAR_SET_VALUE && p.original != nil:
-		return target.change(p, p.original(s.engine))
-	case n.GetKind() != pg.VariableSetKind_VAR_SET_VALUE:
-		return target.change(p, p.get(&s.initial))
-	case len(n.GetArgs()) > 1 && p.name != "search_path" && p.name != "DateStyle":
+func (s statement) setTransaction(n *pg.VariableSetStmt) error {
+	switch n.GetName() {
+	case "SESSION CHARACTERISTICS":
+		return s.setModes("default_", n.GetArgs(), n.GetIsLocal())
+	case "TRANSACTION":
+		if !s.transaction.actsAsBlock() {
+			s.warn(s.sink, outsideBlock("SET TRANSACTION"))
+		}
+		return s.setModes("", n.GetArgs(), true)
+	}
+	return sqlstate.Unsupported("SET %s", n.GetName()).WithHint("Every connection sees the same data already.")
+}
+
+func (c *Conn) setFromLiterals(p *parameter, args []*pg.Node, local bool) error {
+	if len(args) > 1 && p.name != "search_path" && p.name != "DateStyle" {
 		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "SET %s takes only one argument", p.name)
 	}
 	var values []string
-	for _, arg := range n.GetArgs() {
+	for _, arg := range args {
 		switch literal := arg.GetAConst(); {
 		case literal == nil:
 			return sqlstate.Unsupported("this form of value for %s", p.name).WithHint("Give a quoted string or a number.")
@@ -118,21 +70,64 @@ func (s *statement) assign(target *settings, n *pg.VariableSetStmt) error {
 			values = append(values, literal.GetSval().GetSval()+literal.GetFval().GetFval())
 		}
 	}
-	return target.change(p, strings.Join(values, ", "))
+	return c.setParameter(p, strings.Join(values, ", "), local)
 }
 
-func (s *statement) show(name string) error {
-	if name != "all" {
-		p, err := s.settings.findParameter(name, false)
-		if err != nil {
+// setParameter changes a setting, until the transaction ends if local is set. An error changes nothing.
+func (c *Conn) setParameter(p *parameter, text string, local bool) error {
+	t, changed := &c.transaction, c.settings.copy()
+	if err := p.set(changed, text); err != nil {
+		return err
+	}
+	switch {
+	case local || p.perTransaction:
+		// Plans outlast a transaction only if its BEGIN changed nothing.
+		if p.get(changed) == p.get(c.settings) && p.perTransaction {
+			return nil
+		}
+	case t.onCommit == c.settings:
+		t.onCommit = changed
+	default:
+		lasting := t.onCommit.copy()
+		if err := p.set(lasting, p.get(changed)); err != nil {
 			return err
 		}
-		return s.sendTexts([]string{p.name}, types.TextOID, [][]string{{p.get(&s.settings)}})
+		t.onCommit = lasting
+	}
+	c.use(changed)
+	return nil
+}
+
+func (c *Conn) resetAll() {
+	reset := c.initial.copy()
+	reset.isolation = c.settings.isolationLevel()
+	c.transaction.onCommit = c.initial
+	c.use(reset)
+}
+
+func (c *Conn) showColumns(name string) ([]Column, error) {
+	if name == "all" {
+		return c.textColumns(types.TextOID, "name", "setting", "description")
+	}
+	p, err := c.settings.findParameter(name, false)
+	if err != nil {
+		return nil, err
+	}
+	return c.textColumns(types.TextOID, p.name)
+}
+
+func (c *Conn) show(name string) (producer, error) {
+	if name != "all" {
+		p, err := c.settings.findParameter(name, false)
+		if err != nil {
+			return nil, err
+		}
+		return newTextRows(1, [][]string{{p.get(c.settings)}}), nil
 	}
 	var rows [][]string
 	for _, key := range slices.Sorted(maps.Keys(parameters())) {
 		p := parameters()[key]
-		rows = append(rows, []string{p.name, p.get(&s.settings), p.description})
+		rows = append(rows, []string{p.name, p.get(c.settings), p.description})
 	}
-	return s.sendTexts([]string{"name", "setting", "description"}, types.TextOID, rows)
+	return newTextRows(3, rows), nil
 }

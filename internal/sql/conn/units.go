@@ -54,6 +54,24 @@ func (q quantity) format(value int64) string {
 	return strconv.FormatInt(value/q.base, 10)
 }
 
+// baseUnit returns the unit in which pg_settings counts, if there is one.
+func (q quantity) baseUnit() string {
+	if i := slices.IndexFunc(q.units, func(u unit) bool { return u.size == q.base }); i >= 0 {
+		return q.units[i].suffix
+	}
+	return ""
+}
+
+// inBase turns what format gives into a number of baseUnit. Any other text stays as it is.
+func (q quantity) inBase(text string) string {
+	if q.base != 0 {
+		if value, valid := q.parse(text); valid {
+			return strconv.FormatInt(value/q.base, 10)
+		}
+	}
+	return text
+}
+
 // parseBool takes any prefix of a word that tells it from the others.
 func parseBool(text string) (value, valid bool) {
 	text = strings.ToLower(strings.TrimSpace(text))

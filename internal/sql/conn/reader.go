@@ -1,0 +1,176 @@
+package conn
+
+import (
+	"context"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/query"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// producer is where a portal's rows come from: a query.Run, or textRows.
+type producer interface {
+	Columns() []*batch.Vector
+	Next() (batch.Rows, error)
+	Suspend()
+	Close()
+}
+
+// reader is a portal's place in its rows.
+type reader struct {
+	// rows is nil before the first row is asked for, and after the last.
+	rows producer
+	// cancel is set if the producer outlasts statements, and so has a context of its own.
+	cancel context.CancelCauseFunc
+	// pending is what is left of the producer's latest batch.
+	pending batch.Rows
+	out     batch.Batch
+	// position counts the rows given so far.
+	position int64
+	atEnd    bool
+}
+
+// release stops the producer and returns its memory.
+func (r *reader) release() {
+	if r.rows != nil {
+		r.rows.Close()
+	}
+	if r.cancel != nil {
+		r.cancel(nil)
+	}
+	*r = reader{position: r.position, atEnd: r.atEnd}
+}
+
+// read passes up to most of a portal's next rows to visit, and returns their count.
+func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (count int64, err error) {
+	if p.atEnd {
+		return 0, nil
+	}
+	sound := false
+	// A fault in a mapped page unwinds through here too.
+	defer func() {
+		if s.Yield(); !sound {
+			p.abandon()
+		}
+		s.reading = nil
+	}()
+	ctx := s.ctx
+	if p.rows == nil && most != allRows {
+		ctx, p.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	}
+	if cancel, outer := p.cancel, s.ctx; cancel != nil {
+		defer context.AfterFunc(outer, func() { cancel(outer.Err()) })()
+	}
+	if p.rows == nil {
+		if err := s.open(ctx, p); err != nil {
+			return 0, err
+		}
+	}
+	for s.reading = p; count < most; {
+		if len(p.pending) == 0 {
+			if p.pending, err = p.rows.Next(); err != nil {
+				return 0, err
+			}
+		}
+		if p.atEnd = p.pending == nil; p.atEnd {
+			p.release()
+			break
+		}
+		taken := min(most-count, int64(len(p.pending)))
+		p.out.Rows, p.pending = p.pending[:taken], p.pending[taken:]
+		count, p.position = count+taken, p.position+taken
+		if err := visit(&p.out); err != nil {
+			return 0, err
+		}
+	}
+	sound = true
+	return count, nil
+}
+
+// open starts a portal's producer, which lasts as long as ctx.
+func (s statement) open(ctx context.Context, p *Portal) (err error) {
+	env := p.env
+	if env == nil {
+		if env, err = s.environment(); err != nil {
+			return err
+		}
+	}
+	switch n := p.Statement.node.GetNode().(type) {
+	case *pg.Node_VariableShowStmt:
+		p.rows, err = s.show(n.VariableShowStmt.GetName())
+	case *pg.Node_ExplainStmt:
+		p.rows, err = s.explain(ctx, env, p, n.ExplainStmt)
+	case *pg.Node_ExecuteStmt:
+		p.rows, err = s.startPrepared(ctx, env, p, n.ExecuteStmt)
+	default:
+		p.rows, err = s.start(ctx, env, p.Statement.query, p.args)
+	}
+	if err == nil {
+		p.out.Columns = p.rows.Columns()
+	}
+	return err
+}
+
+func (c *Conn) start(ctx context.Context, env *query.Env, q *query.Statement, args []types.Element) (producer, error) {
+	c.transaction.queried = true
+	run, err := q.Start(ctx, env, args)
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// checkSameTypes guards a portal whose rows come from another object, which may have been replaced since Bind.
+func checkSameTypes(bound, actual []Column) error {
+	if !slices.EqualFunc(bound, actual, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
+		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type")
+	}
+	return nil
+}
+
+// textRows is a result whose values are all kept as text.
+type textRows struct {
+	left    [][]string
+	vectors []*batch.Vector
+}
+
+func newTextRows(width int, rows [][]string) *textRows {
+	t := &textRows{left: rows}
+	for range width {
+		t.vectors = append(t.vectors, &batch.Vector{Bytes: make([][]byte, min(len(rows), batch.Capacity))})
+	}
+	return t
+}
+
+func (t *textRows) Columns() []*batch.Vector { return t.vectors }
+
+func (t *textRows) Next() (batch.Rows, error) {
+	count := min(len(t.left), batch.Capacity)
+	if count == 0 {
+		return nil, nil
+	}
+	for i, row := range t.left[:count] {
+		for column, text := range row {
+			t.vectors[column].Bytes[i] = []byte(text)
+		}
+	}
+	t.left = t.left[count:]
+	return batch.First(count), nil
+}
+
+func (*textRows) Suspend() {}
+
+func (*textRows) Close() {}
+
+func (c *Conn) textColumns(oid types.OID, names ...string) ([]Column, error) {
+	t, err := c.db.Type(oid)
+	columns := make([]Column, len(names))
+	for i, name := range names {
+		columns[i] = Column{Name: name, Type: t, Modifier: types.NoModifier}
+	}
+	return columns, err
+}

@@ -1,0 +1,152 @@
+package conn
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/sysfunc"
+)
+
+// maxWarnings is the most different warnings that a connection's queries give.
+const maxWarnings = 1000
+
+// inbox holds what a query's workers leave for the connection's own goroutine.
+type inbox struct {
+	// These spare the usual statement the lock.
+	hasWarnings, hasRequests atomic.Bool
+
+	mu       sync.Mutex
+	warnings []*sqlstate.Error
+	warned   map[string]bool
+	requests []request
+}
+
+// request is a call of set_config.
+type request struct {
+	parameter *parameter
+	value     string
+	local     bool
+}
+
+// warnOnce queues a warning, unless the connection has had it already.
+func (c *Conn) warnOnce(warning *sqlstate.Error) {
+	in := &c.inbox
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.warned == nil {
+		in.warned = map[string]bool{}
+	}
+	if !in.warned[warning.Message] && len(in.warned) < maxWarnings {
+		in.warned[warning.Message], in.warnings = true, append(in.warnings, warning)
+		in.hasWarnings.Store(true)
+	}
+}
+
+func (c *Conn) deliverWarnings(sink Sink) {
+	in := &c.inbox
+	if !in.hasWarnings.Load() {
+		return
+	}
+	in.mu.Lock()
+	warnings := in.warnings
+	in.warnings = nil
+	in.hasWarnings.Store(false)
+	in.mu.Unlock()
+	for _, warning := range warnings {
+		c.warn(sink, warning)
+	}
+}
+
+func (c *Conn) warn(sink Sink, warning *sqlstate.Error) {
+	if c.settings.others["client_min_messages"] != "error" {
+		sink.Warn(sqlstate.From(c.db.Codec().Error(warning)))
+	}
+}
+
+func (in *inbox) takeRequests() (requests []request) {
+	if in.hasRequests.Load() {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		requests, in.requests = in.requests, nil
+		in.hasRequests.Store(false)
+	}
+	return requests
+}
+
+func (c *Conn) applyRequests() error {
+	for _, r := range c.inbox.takeRequests() {
+		if err := c.setParameter(r.parameter, r.value, r.local); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// session is a connection as the functions of one statement see it.
+type session struct {
+	conn     *Conn
+	settings *settings
+}
+
+// User returns the cluster's first superuser, as which every connection acts.
+func (s session) User() string {
+	name, _ := s.conn.db.Superuser() // A lost pg_authid must not stop queries.
+	return name
+}
+
+func (s session) ProcessID() int32 { return s.conn.processID }
+
+// current returns a copy of the settings with what the statement has asked for so far.
+func (s session) current() *settings {
+	in, copied := &s.conn.inbox, *s.settings
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, r := range in.requests {
+		_ = r.parameter.set(&copied, r.value) // SetSetting has checked it.
+	}
+	return &copied
+}
+
+func (s session) Setting(name string) (string, error) {
+	current := s.current()
+	p, err := current.findParameter(name, false)
+	if err != nil {
+		return "", err
+	}
+	return p.get(current), nil
+}
+
+func (s session) Settings() []sysfunc.Setting {
+	var all []sysfunc.Setting
+	current := s.current()
+	for _, key := range slices.Sorted(maps.Keys(parameters())) {
+		p := parameters()[key]
+		shown := p.get(current)
+		all = append(all, sysfunc.Setting{
+			Name: p.name, Shown: shown, Value: p.quantity.inBase(shown), Initial: p.quantity.inBase(p.initial(s.conn)),
+			Unit: p.quantity.baseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
+		})
+	}
+	return all
+}
+
+func (s session) SetSetting(name, value string, local bool) (string, error) {
+	current := s.current()
+	p, err := current.findWritable(name)
+	if err == nil {
+		err = p.set(current, value)
+	}
+	if err != nil {
+		return "", err
+	}
+	in, shown := &s.conn.inbox, p.get(current)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.requests = slices.DeleteFunc(in.requests, func(r request) bool { return r.parameter.name == p.name && (r.local || !local) })
+	in.requests = append(in.requests, request{p, shown, local})
+	in.hasRequests.Store(true)
+	return shown, nil
+}

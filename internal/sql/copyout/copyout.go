@@ -1,0 +1,153 @@
+// Package copyout writes rows in the three formats of COPY TO.
+package copyout
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/internal/value/transfer"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Format is a value of COPY's FORMAT option.
+type Format uint8
+
+// The formats.
+const (
+	Text Format = iota
+	CSV
+	Binary
+)
+
+// Options is COPY's options. Start from Defaults.
+type Options struct {
+	Format Format
+	// Header asks for a line of column names, in Text and CSV.
+	Header                   bool
+	Delimiter, Quote, Escape byte
+	// Null is in the output's encoding.
+	Null string
+	// ForceQuote is nil, or says for each column whether CSV always quotes it.
+	ForceQuote []bool
+	// Encoding is the output's.
+	Encoding *encoding.Encoding
+}
+
+// Defaults returns the options that a format has unless others are given, with UTF-8 output.
+func Defaults(format Format) Options {
+	if format == CSV {
+		return Options{Format: CSV, Delimiter: ',', Quote: '"', Escape: '"'}
+	}
+	return Options{Format: format, Delimiter: '\t', Null: `\N`}
+}
+
+// binaryHeader is the signature, no flags and no extension.
+const binaryHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+
+// Encoder writes the rows of one result. It belongs to one goroutine.
+type Encoder struct {
+	options Options
+	fields  []field
+	header  []byte
+	// special is the byte besides the delimiter and control characters that needs care.
+	special byte
+	scratch []byte
+}
+
+type field struct {
+	// print is nil if the stored bytes are what it would give.
+	print types.Printer
+	// safe is set if no value needs escapes or quotes.
+	safe, forceQuote bool
+}
+
+// New returns an Encoder for columns of the given names, in the server's encoding, and types.
+func New(options Options, names []string, columns []*types.Type, style *types.Style) (*Encoder, error) {
+	e := &Encoder{options: options, fields: make([]field, len(columns)), special: '\\'}
+	if options.Format == CSV {
+		e.special = options.Quote
+	}
+	link := transfer.NewLink(style.Encoding, options.Encoding)
+	for i, t := range columns {
+		f := &e.fields[i]
+		f.forceQuote = options.ForceQuote != nil && options.ForceQuote[i]
+		f.safe = isNumber(t.Kind) && !f.forceQuote && e.numbersAreSafe()
+		if !transfer.IsText(t) || link.Converts() {
+			var err error
+			if f.print, err = link.Printer(t, style, options.Format == Binary); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return e, e.makeHeader(names, link)
+}
+
+func (e *Encoder) makeHeader(names []string, link transfer.Link) error {
+	if e.options.Format == Binary {
+		e.header = []byte(binaryHeader)
+	} else if e.options.Header {
+		for i, name := range names {
+			text, err := link.AppendText(nil, []byte(name))
+			if err != nil {
+				return err
+			}
+			if i > 0 {
+				e.header = append(e.header, e.options.Delimiter)
+			}
+			e.header = e.appendEscaped(e.header, text, false)
+		}
+		e.header = append(e.header, '\n')
+	}
+	return nil
+}
+
+// AppendHeader appends what comes before the rows, which may be nothing.
+func (e *Encoder) AppendHeader(dst []byte) []byte { return append(dst, e.header...) }
+
+// AppendTrailer appends what comes after the rows, which may be nothing.
+func (e *Encoder) AppendTrailer(dst []byte) []byte {
+	if e.options.Format == Binary {
+		return append(dst, 0xff, 0xff)
+	}
+	return dst
+}
+
+// AppendRow appends one row of a batch.
+func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ []byte, err error) {
+	if e.options.Format == Binary {
+		return e.appendCounted(dst, columns, row)
+	}
+	for i := range e.fields {
+		f, column := &e.fields[i], columns[i]
+		if i > 0 {
+			dst = append(dst, e.options.Delimiter)
+		}
+		if column.IsNull(row) {
+			dst = append(dst, e.options.Null...)
+			continue
+		}
+		// Few values need care, so each is printed in place and then looked at.
+		start := len(dst)
+		if f.print == nil {
+			dst = append(dst, column.Bytes[row]...)
+		} else if dst, err = f.print(dst, column.Datum(row)); err != nil {
+			return nil, err
+		}
+		if !f.safe && (f.forceQuote || e.mayNeedCare(dst[start:])) {
+			e.scratch = append(e.scratch[:0], dst[start:]...)
+			dst = e.appendEscaped(dst[:start], e.scratch, f.forceQuote)
+		}
+	}
+	return append(dst, '\n'), nil
+}
+
+func (e *Encoder) appendCounted(dst []byte, columns []*batch.Vector, row uint16) (_ []byte, err error) {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.fields)))
+	for i := range e.fields {
+		if dst, err = transfer.AppendCounted(dst, e.fields[i].print, columns[i], row); err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}

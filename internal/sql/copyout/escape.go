@@ -1,0 +1,89 @@
+package copyout
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+const (
+	// numberBytes has every byte that a number's text may have.
+	numberBytes = "0123456789+-.eNaInfity"
+	// endOfData would end a COPY FROM if it stood alone on a line.
+	endOfData = `\.`
+	// pastControls is the least byte above every control character that has an escape.
+	pastControls = '\r' + 1
+)
+
+func isNumber(kind types.Kind) bool {
+	return kind == types.Int2 || kind == types.Int4 || kind == types.Int8 || kind == types.Numeric || kind.IsFloat()
+}
+
+func (e *Encoder) numbersAreSafe() bool {
+	return !strings.ContainsAny(numberBytes, string([]byte{e.options.Delimiter, e.special})) &&
+		(e.options.Format == Text || e.options.Null == "")
+}
+
+// mayNeedCare is false only for text that appendEscaped would leave as it is.
+func (e *Encoder) mayNeedCare(text []byte) bool {
+	if e.options.Format == CSV && (string(text) == e.options.Null || string(text) == endOfData) {
+		return true
+	}
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	delimiters, specials := ones*uint64(e.options.Delimiter), ones*uint64(e.special)
+	for ; len(text) >= 8; text = text[8:] {
+		// Subtracting n from each byte sets a clear high bit only if some byte is below n.
+		word := binary.LittleEndian.Uint64(text)
+		a, b := word^delimiters, word^specials
+		if ((word-ones*pastControls)&^word|(a-ones)&^a|(b-ones)&^b)&highs != 0 {
+			return true
+		}
+	}
+	for _, c := range text {
+		if c < pastControls || c == e.options.Delimiter || c == e.special {
+			return true
+		}
+	}
+	return false
+}
+
+// escapeLetters gives the letter that follows a backslash in place of a byte.
+var escapeLetters = [256]byte{'\b': 'b', '\t': 't', '\n': 'n', '\v': 'v', '\f': 'f', '\r': 'r', '\\': '\\'}
+
+func (e *Encoder) appendEscaped(dst, text []byte, forceQuote bool) []byte {
+	if e.options.Format == CSV {
+		return e.appendCSV(dst, text, forceQuote)
+	}
+	for _, c := range text {
+		switch letter := escapeLetters[c]; {
+		case letter != 0:
+			dst = append(dst, '\\', letter)
+		case c == e.options.Delimiter:
+			dst = append(dst, '\\', c)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
+
+func (e *Encoder) appendCSV(dst, text []byte, quote bool) []byte {
+	o := &e.options
+	quote = quote || string(text) == o.Null || len(e.fields) == 1 && string(text) == endOfData
+	for i := 0; i < len(text) && !quote; i++ {
+		c := text[i]
+		quote = c == o.Delimiter || c == o.Quote || c == '\n' || c == '\r'
+	}
+	if !quote {
+		return append(dst, text...)
+	}
+	dst = append(dst, o.Quote)
+	for _, c := range text {
+		if c == o.Quote || c == o.Escape {
+			dst = append(dst, o.Escape)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, o.Quote)
+}
