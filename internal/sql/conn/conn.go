@@ -102,8 +102,10 @@ func (c *Conn) SearchPath() (catalog.Path, error) {
 
 // Yield lets other queries have the running one's cores. A Sink calls it before it may block.
 func (c *Conn) Yield() {
-	if c.reading != nil && c.reading.rows != nil {
-		c.reading.rows.Suspend()
+	if c.reading != nil {
+		if run, isQuery := c.reading.rows.(interface{ Suspend() }); isQuery {
+			run.Suspend()
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/conffile"
@@ -47,6 +48,8 @@ type Engine struct {
 	zoneinfo     string
 	defaultLimit int64
 	tables       map[string]*bind.TableFunction
+	presets      []Assignment
+	losses       heap.Losses
 	connections  atomic.Int32
 
 	mu          sync.Mutex
@@ -84,6 +87,12 @@ func NewEngine(src source.Source) (*Engine, error) {
 
 // SpillTo sets where sorts and aggregates put their temporary files. Call it before Connect.
 func (e *Engine) SpillTo(folder *spill.Folder) { e.temp = folder }
+
+// Preset gives every connection a setting to start with. Call it before Connect, which checks it.
+func (e *Engine) Preset(name, value string) { e.presets = append(e.presets, Assignment{name, value}) }
+
+// Losses returns what all connections' queries have skipped as damaged.
+func (e *Engine) Losses() *heap.Losses { return &e.losses }
 
 // Cluster returns the cluster's catalogs. Use them under source.Guard.
 func (e *Engine) Cluster() *catalog.Cluster { return e.cluster }

@@ -1,6 +1,8 @@
 package conn
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -18,6 +20,10 @@ func selectOf(values []*pg.Node) *pg.SelectStmt {
 	return n
 }
 
+func castOf(value *pg.Node, to *pg.TypeName) *pg.Node {
+	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: value, TypeName: to, Location: -1}}}
+}
+
 // resolveTypes returns the types that PREPARE lists, by binding a cast to each. The result is not nil.
 func (c *Conn) resolveTypes(names []*pg.Node) ([]*types.Type, error) {
 	env, err := c.environment()
@@ -27,7 +33,7 @@ func (c *Conn) resolveTypes(names []*pg.Node) ([]*types.Type, error) {
 	casts := make([]*pg.Node, len(names))
 	for i, name := range names {
 		null := &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: -1}}}
-		casts[i] = &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: null, TypeName: name.GetTypeName(), Location: -1}}}
+		casts[i] = castOf(null, name.GetTypeName())
 	}
 	q, err := query.Prepare(env, selectOf(casts), nil)
 	if err != nil {
@@ -54,8 +60,67 @@ func (c *Conn) resolveExecute(ctx context.Context, env *query.Env, n *pg.Execute
 		return nil, nil, sqlstate.Errorf(sqlstate.SyntaxError, "wrong number of parameters for prepared statement %q", n.GetName()).
 			WithDetail("Expected %d parameters but got %d.", len(p.Params), len(n.GetParams()))
 	}
-	args, err := query.Arguments(ctx, env, n.GetParams(), p.Params)
+	args, err := c.evaluate(ctx, env, n.GetParams(), p.Params)
 	return p, args, err
+}
+
+// evaluate computes the arguments of an EXECUTE, as a query that casts each to its parameter's type.
+func (c *Conn) evaluate(ctx context.Context, env *query.Env, values []*pg.Node, params []*types.Type) ([]types.Element, error) {
+	given, err := query.Prepare(env, selectOf(values), nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(given.Columns) != len(params) {
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "an argument of EXECUTE cannot stand for several columns")
+	}
+	casts := make([]*pg.Node, len(values))
+	for i, value := range values {
+		if casts[i], err = c.assignment(value, given.Columns[i].Type, params[i]); err != nil {
+			return nil, err
+		}
+	}
+	q, err := query.Prepare(env, selectOf(casts), nil)
+	if err != nil {
+		return nil, err
+	}
+	run, err := q.Start(ctx, env, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	rows, err := run.Next()
+	if err != nil || len(rows) != 1 {
+		return nil, cmp.Or(err, error(sqlstate.Unsupported("a set-returning function as an argument of EXECUTE")))
+	}
+	args := make([]types.Element, len(params))
+	for i := range args {
+		args[i] = run.Columns()[i].Element(rows[0])
+		args[i].Bytes = bytes.Clone(args[i].Bytes)
+	}
+	return args, nil
+}
+
+// assignment returns the cast of a value to a parameter's type, unless that one must be asked for.
+func (c *Conn) assignment(value *pg.Node, from, to *types.Type) (*pg.Node, error) {
+	untyped := value.GetAConst().GetSval() != nil || value.GetAConst().GetIsnull()
+	source, target := from, to.Base()
+	if source.Element != nil && target.Element != nil {
+		source, target = source.Element.Base(), target.Element.Base()
+	}
+	casts, err := c.db.CastsFrom(source.OID)
+	if err != nil {
+		return nil, err
+	}
+	if cast, listed := casts[target.OID]; !untyped && source != target && (cast.Context == 'e' || !listed && target.Category != 'S') {
+		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "a parameter of type %s cannot be coerced to the expected type %s", from, to).
+			WithHint("You will need to rewrite or cast the expression.")
+	}
+	schemaOID, err := c.db.TypeSchema(to.OID)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := c.db.SchemaName(schemaOID)
+	return castOf(value, &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(schema), pg.MakeStrNode(to.Name)}, Typemod: -1, Location: -1}), err
 }
 
 func (c *Conn) startPrepared(ctx context.Context, env *query.Env, outer *Portal, n *pg.ExecuteStmt) (producer, error) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
@@ -31,6 +32,21 @@ func styleParameters() []parameter {
 				return err
 			},
 		}, {
+			name: "lc_monetary", description: "The locale in which money is printed and read.", fromCluster: true,
+			get: func(s *settings) string { return s.style.Monetary },
+			set: func(s *settings, text string) error {
+				s.style.Monetary = text
+				return nil
+			},
+		}, {
+			name: "pgsift.unknown_types", description: "What a value of a type that pgsift does not know gives: error or bytes.", kind: "enum",
+			get: func(s *settings) string { return map[bool]string{true: "bytes", false: "error"}[s.style.OpaqueAsBytes] },
+			set: func(s *settings, text string) error {
+				choice, err := parseChoice("pgsift.unknown_types", text, "error", "bytes")
+				s.style.OpaqueAsBytes = choice == "bytes"
+				return err
+			},
+		}, {
 			name: "search_path", description: "The schemas in which names are looked for.", fromCluster: true,
 			get: func(s *settings) string { return s.searchPath },
 			set: func(s *settings, text string) error {
@@ -54,6 +70,15 @@ func styleParameters() []parameter {
 
 func plannerParameters() []parameter {
 	return []parameter{
+		{
+			name: "pgsift.rows", description: "Which versions of users' rows are read: live, deleted or all.", kind: "enum",
+			get: func(s *settings) string { return s.rows.String() },
+			set: func(s *settings, text string) (err error) {
+				s.rows, err = heap.ParseVersions(text)
+				return err
+			},
+		},
+		switchParameter("pgsift.salvage", "Skips damaged data with a warning, where a query would fail.", func(s *settings) *bool { return &s.salvage }),
 		switchParameter("enable_seqscan", "Allows sequential scans.", func(s *settings) *bool { return &s.EnableSeqScan }),
 		switchParameter("enable_bitmapscan", "Allows bitmap scans.", func(s *settings) *bool { return &s.EnableBitmapScan }),
 		switchParameter("enable_indexscan", "Allows ordered index scans.", func(s *settings) *bool { return &s.EnableIndexScan }),

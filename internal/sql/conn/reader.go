@@ -16,7 +16,6 @@ import (
 type producer interface {
 	Columns() []*batch.Vector
 	Next() (batch.Rows, error)
-	Suspend()
 	Close()
 }
 
@@ -161,8 +160,6 @@ func (t *textRows) Next() (batch.Rows, error) {
 	t.left = t.left[count:]
 	return batch.First(count), nil
 }
-
-func (*textRows) Suspend() {}
 
 func (*textRows) Close() {}
 

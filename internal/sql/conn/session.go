@@ -10,7 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 )
 
-// maxWarnings is the most different warnings that a connection's queries give.
+// maxWarnings is the most warnings that a connection remembers, or holds for its client.
 const maxWarnings = 1000
 
 // inbox holds what a query's workers leave for the connection's own goroutine.
@@ -41,6 +41,17 @@ func (c *Conn) warnOnce(warning *sqlstate.Error) {
 	}
 	if !in.warned[warning.Message] && len(in.warned) < maxWarnings {
 		in.warned[warning.Message], in.warnings = true, append(in.warnings, warning)
+		in.hasWarnings.Store(true)
+	}
+}
+
+// warnOfLoss queues a warning that each statement gives anew.
+func (c *Conn) warnOfLoss(loss *sqlstate.Error) {
+	in := &c.inbox
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.warnings) < maxWarnings {
+		in.warnings = append(in.warnings, loss)
 		in.hasWarnings.Store(true)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -22,6 +23,8 @@ type settings struct {
 	clientEncoding *encoding.Encoding
 	searchPath     string
 	batchRows      int64
+	rows           heap.Versions
+	salvage        bool
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// isolation is "" in a transaction that has defaultIsolation.
@@ -61,6 +64,7 @@ func (c *Conn) builtinSettings() *settings {
 		},
 		style: types.Style{
 			ExtraFloatDigits: 1, SingleByte: c.db.Locale.SingleByte, Encoding: c.db.Codec(),
+			Monetary: "C", Release: c.engine.cluster.Source.Control().Release,
 			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo},
 		},
 		clientEncoding:   encoding.UTF8,
@@ -96,7 +100,7 @@ func (c *Conn) startSettings(options []Assignment) error {
 				WithHint("Results follow %s = %s instead.", p.name, p.get(c.initial)))
 		}
 	}
-	for _, option := range options {
+	for _, option := range slices.Concat(c.engine.presets, options) {
 		p, err := c.initial.findWritable(option.Name)
 		if err != nil {
 			return err

@@ -3,8 +3,6 @@
 package transfer
 
 import (
-	"bytes"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -80,7 +78,7 @@ func (l Link) Parse(t *types.Type, data []byte, style *types.Style, binary bool)
 		if err != nil {
 			return types.Datum{}, err
 		}
-		return t.Receive(bytes.Clone(data), types.NoModifier, style)
+		return t.Receive(data, types.NoModifier, style)
 	}
 	err := l.client.Check(data)
 	if err == nil && l.Converts() {
