@@ -1,0 +1,220 @@
+package walrecord
+
+import (
+	"iter"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// A heap page's bits in the visibility map.
+const (
+	allFrozen = 0x02
+	// MapBits has both of a heap page's bits in the visibility map.
+	MapBits = 0x03
+)
+
+// RowChange is what a heap record does to rows: it ends or locks an old one,
+// adds new ones, or, as an update, both.
+type RowChange struct {
+	// Old is the page of the row at OldLine, and New is the page of the added rows.
+	// Either may be nil, and they may be the same.
+	Old, New *Block
+	OldLine  int
+	// OldXmax and LockBits say who holds the old row, and how.
+	OldXmax  uint32
+	LockBits byte
+	Added    int
+	NewXmax  uint32
+	// OldMapBits and NewMapBits are those that the two pages lose in the visibility map.
+	OldMapBits, NewMapBits byte
+	// Frozen says that COPY FREEZE filled the new page.
+	Frozen bool
+	// Retracted says that the deleted row was an ON CONFLICT insertion that lost its race.
+	Retracted bool
+	// Moved says that the deleted row goes to another partition.
+	Moved bool
+
+	newLines                   Shorts
+	many, hasPrefix, hasSuffix bool
+}
+
+// ChangesRows reports whether records of the kind are a RowChange.
+func (k Kind) ChangesRows() bool {
+	switch k {
+	case HeapInsert, HeapMultiInsert, HeapDelete, HeapUpdate, HeapHotUpdate, HeapLock, HeapLockUpdated:
+		return true
+	}
+	return false
+}
+
+// RowChange decodes a record whose kind ChangesRows.
+func (r *Record) RowChange() (RowChange, error) {
+	first := r.Block(0)
+	if first == nil {
+		return RowChange{}, sqlstate.Corrupt("a WAL record changes rows but names no page")
+	}
+	var h RowChange
+	var flags byte
+	c := Read(r.Main)
+	bitsIf := func(flag, bits byte) byte { return min(flags&flag, 1) * bits }
+	switch r.Kind {
+	case HeapInsert:
+		h.New, h.Added, h.newLines, flags = first, 1, c.Shorts(1), c.Byte()
+		h.NewMapBits = bitsIf(0x01, MapBits)
+		return h, c.Err()
+	case HeapMultiInsert:
+		flags = byte(c.Uint16())
+		h.New, h.Added, h.many = first, c.Short(), true
+		if r.Info&infoFlag == 0 {
+			h.newLines = c.Shorts(h.Added)
+		}
+		h.NewMapBits, h.Frozen = bitsIf(0x01, MapBits), flags&0x20 != 0
+		return h, c.Err()
+	}
+	h.Old, h.OldXmax, h.OldLine, h.LockBits, flags = first, c.Uint32(), c.Short(), c.Byte(), c.Byte()
+	switch r.Kind {
+	case HeapDelete:
+		h.OldMapBits, h.Retracted, h.Moved = bitsIf(0x01, MapBits), flags&0x08 != 0, flags&0x10 != 0
+	case HeapUpdate, HeapHotUpdate:
+		if other := r.Block(1); other != nil {
+			h.Old = other
+		}
+		h.New, h.Added, h.NewXmax, h.newLines = first, 1, c.Uint32(), c.Shorts(1)
+		h.OldMapBits, h.NewMapBits = bitsIf(0x01, MapBits), bitsIf(0x02, MapBits)
+		h.hasPrefix, h.hasSuffix = flags&0x20 != 0, flags&0x40 != 0
+	default:
+		h.OldMapBits = bitsIf(0x01, allFrozen)
+	}
+	return h, c.Err()
+}
+
+// NewLine returns the line of added row i, counting from 0.
+func (h *RowChange) NewLine(i int) int {
+	if len(h.newLines) == 0 {
+		return i + 1
+	}
+	return h.newLines.At(i)
+}
+
+// NewRow is an added row, as it is logged.
+type NewRow struct {
+	// Tail is the tuple from t_infomask2 on.
+	Tail []byte
+	// Prefix and Suffix count the bytes that are left out at the two ends of the
+	// row's values, being those of the old row, which is then on the same page.
+	Prefix, Suffix int
+}
+
+// TailHeaderSize is the size of the fields that start a NewRow's Tail.
+const TailHeaderSize = 5
+
+// NextRow reads the next added row from a cursor over New's Data.
+func (h *RowChange) NextRow(data *Cursor) NewRow {
+	var row NewRow
+	if h.many {
+		// Each row starts at an even offset.
+		data.Skip((len(h.New.Data) - data.Len()) & 1)
+		row.Tail = data.Bytes(TailHeaderSize + data.Short())
+		return row
+	}
+	if h.hasPrefix {
+		row.Prefix = data.Short()
+	}
+	if h.hasSuffix {
+		row.Suffix = data.Short()
+	}
+	row.Tail = data.Bytes(max(data.Len(), TailHeaderSize))
+	return row
+}
+
+// Cleanup is what pruning, vacuuming and freezing do to a heap page.
+type Cleanup struct {
+	// Redirected has pairs of lines: each first one now leads to the second.
+	Redirected, Dead, Unused Shorts
+	// Compacts says that the tuples which remain are moved together. Without it,
+	// the lines that become unused had no tuples.
+	Compacts bool
+
+	// plans describes the freezing. If it is shared, each plan has a count of frozen.
+	plans  []byte
+	shared bool
+	frozen Shorts
+}
+
+// Freeze is a frozen tuple's new header.
+type Freeze struct {
+	Xmax                uint32
+	Infomask2, Infomask uint16
+	// Flags say what becomes of the field that the VACUUM FULL of before 9.0 used.
+	Flags byte
+}
+
+const freezePlanBytes = 12
+
+// Cleanup decodes a HeapPrune, HeapVacuum or HeapFreeze record, given its block's Data.
+func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
+	main, data := Read(r.Main), Read(blockData)
+	u := Cleanup{shared: r.facts.FreezePlans}
+	switch {
+	case r.facts.CombinedPrune:
+		u.decodeCombined(byte(main.Uint16()>>8), &data)
+	case r.Kind == HeapPrune:
+		main.Skip(4)
+		u.Redirected, u.Dead, u.Unused, u.Compacts = data.Shorts(2*main.Short()), data.Shorts(main.Short()), data.Rest(), true
+	case r.Kind == HeapVacuum:
+		u.Unused = data.Shorts(main.Short())
+	default:
+		main.Skip(4)
+		u.plans, u.frozen = data.Bytes(freezePlanBytes*main.Short()), data.Rest()
+	}
+	// Taking as many lines as the plans count shows whether they are all there.
+	lines := Read(u.frozen)
+	for plans := Shorts(u.plans); u.shared && len(plans) > 0; plans = plans[freezePlanBytes:] {
+		lines.Shorts(plans.At(freezePlanBytes/2 - 1))
+	}
+	main.overran = main.overran || data.overran || lines.overran
+	return u, main.Err()
+}
+
+func (u *Cleanup) decodeCombined(flags byte, data *Cursor) {
+	const cleanupLock, hasPlans, hasRedirected, hasDead, hasUnused = 1 << 2, 1 << 4, 1 << 5, 1 << 6, 1 << 7
+	if flags&hasPlans != 0 {
+		count := data.Short()
+		data.Skip(2)
+		u.plans = data.Bytes(freezePlanBytes * count)
+	}
+	if flags&hasRedirected != 0 {
+		u.Redirected = data.Shorts(2 * data.Short())
+	}
+	if flags&hasDead != 0 {
+		u.Dead = data.Shorts(data.Short())
+	}
+	if flags&hasUnused != 0 {
+		u.Unused = data.Shorts(data.Short())
+	}
+	u.frozen = data.Rest()
+	u.Compacts = flags&cleanupLock != 0 && flags&(hasRedirected|hasDead|hasUnused) != 0
+}
+
+// Freezes yields each frozen tuple's line and new header.
+func (u *Cleanup) Freezes() iter.Seq2[int, Freeze] {
+	return func(yield func(int, Freeze) bool) {
+		plans, frozen := Read(u.plans), Read(u.frozen)
+		for plans.Len() > 0 {
+			f := Freeze{Xmax: plans.Uint32()}
+			var lines Shorts
+			if !u.shared {
+				lines = plans.Shorts(1)
+			}
+			f.Infomask2, f.Infomask, f.Flags = plans.Uint16(), plans.Uint16(), byte(plans.Uint16())
+			if u.shared {
+				lines = frozen.Shorts(plans.Short())
+			}
+			for i := range lines.Len() {
+				if !yield(lines.At(i), f) {
+					return
+				}
+			}
+		}
+	}
+}

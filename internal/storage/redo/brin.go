@@ -1,0 +1,86 @@
+package redo
+
+import (
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/tid"
+)
+
+const (
+	brinSpecialSize = 8
+	brinTypeAt      = 6
+
+	brinMetaPage    = 0xF091
+	brinMapPage     = 0xF092
+	brinSummaryPage = 0xF093
+
+	brinMagic       = 0xA8109CFA
+	brinLastMapAt   = page.HeaderSize + 12
+	brinRangesInMap = (page.Size - page.HeaderSize - brinSpecialSize) / page.TIDSize
+)
+
+func (c *change) brin() {
+	pageType := c.p.Special()[brinTypeAt:]
+	switch c.part() {
+	case part{walrecord.BRINCreate, 0}:
+		put16(pageType, brinMetaPage)
+		pagesPerRange, version := c.main.Uint32(), c.main.Uint16()
+		put32(c.p[page.HeaderSize:], brinMagic)
+		put32(c.p[page.HeaderSize+4:], uint32(version))
+		put32(c.p[page.HeaderSize+8:], pagesPerRange)
+		c.setLastMapPage(0)
+	case part{walrecord.BRINExtendMap, 0}:
+		c.setLastMapPage(c.main.Uint32())
+	case part{walrecord.BRINExtendMap, 1}:
+		put16(pageType, brinMapPage)
+	case part{walrecord.BRINInsert, 0}, part{walrecord.BRINInsert, 1}:
+		c.addSummary()
+	case part{walrecord.BRINUpdate, 0}, part{walrecord.BRINUpdate, 1}:
+		c.main.Skip(4)
+		c.addSummary()
+	case part{walrecord.BRINUpdate, 2}:
+		c.removeSummary(c.main.Short())
+	case part{walrecord.BRINSamePageUpdate, 0}:
+		c.replace(c.main.Short(), c.data.Bytes(max(c.data.Len(), 1)))
+	case part{walrecord.BRINDesummarize, 0}:
+		pagesPerRange := c.main.Uint32()
+		c.mapRange(c.main.Uint32(), pagesPerRange, tid.New(noBlock, 0))
+	case part{walrecord.BRINDesummarize, 1}:
+		c.main.Skip(8)
+		c.removeSummary(c.main.Short())
+	default:
+		c.unexpected()
+	}
+}
+
+func (c *change) setLastMapPage(block uint32) {
+	var field [4]byte
+	put32(field[:], block)
+	c.setContents(brinLastMapAt, field[:])
+}
+
+// addSummary puts a summary on the record's first page, and its place in the map, which is the second.
+func (c *change) addSummary() {
+	heapBlock, pagesPerRange, line := c.main.Uint32(), c.main.Uint32(), c.main.Uint16()
+	if c.block.ID != 0 {
+		c.mapRange(heapBlock, pagesPerRange, tid.New(c.numberOf(0), line))
+		return
+	}
+	put16(c.p.Special()[brinTypeAt:], brinSummaryPage)
+	copy(c.allot(int(line), len(c.block.Data)), c.block.Data)
+}
+
+// removeSummary leaves the other summaries at their lines, since the map points at them.
+func (c *change) removeSummary(line int) {
+	if c.vacate(line); line == c.p.Lines() && c.err == nil {
+		c.setLines(line - 1)
+	}
+}
+
+func (c *change) mapRange(heapBlock, pagesPerRange uint32, summary tid.TID) {
+	if pagesPerRange == 0 {
+		c.fail("its ranges have no pages")
+		return
+	}
+	page.StoreTID(c.p[page.HeaderSize+heapBlock/pagesPerRange%brinRangesInMap*page.TIDSize:], summary)
+}

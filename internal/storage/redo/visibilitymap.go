@@ -1,0 +1,72 @@
+package redo
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+)
+
+// mapPlace returns where a heap block's two bits lie in its page of the map.
+func mapPlace(heapBlock uint32) (offset, shift uint32) {
+	index := heapBlock % heappage.BlocksPerMapPage
+	return page.HeaderSize + index/4, index % 4 * 2
+}
+
+func covers(mapBlock, heapBlock *walrecord.Block) bool {
+	return mapBlock.Fork == walrecord.VisibilityFork && mapBlock.Number == heapBlock.Number/heappage.BlocksPerMapPage
+}
+
+// eachLoss visits the heap pages that lose bits in the map.
+func eachLoss(rows *walrecord.RowChange, visit func(heapBlock *walrecord.Block, bits byte)) {
+	if rows.OldMapBits != 0 {
+		visit(rows.Old, rows.OldMapBits)
+	}
+	if rows.NewMapBits != 0 {
+		visit(rows.New, rows.NewMapBits)
+	}
+}
+
+// visibilityMap changes a page of the map that the record names.
+func (c *change) visibilityMap() {
+	switch {
+	case c.record.Kind == walrecord.HeapVisible:
+		c.main.Skip(4)
+		offset, shift := mapPlace(c.numberOf(1))
+		c.p[offset] |= c.main.Byte() & walrecord.MapBits << shift
+	case c.record.Kind.ChangesRows():
+		if rows, err := c.record.RowChange(); c.check(err) {
+			eachLoss(&rows, func(heapBlock *walrecord.Block, bits byte) {
+				if covers(c.block, heapBlock) {
+					ClearMapBits(c.p, heapBlock.Number, bits)
+				}
+			})
+		}
+	default:
+		c.unexpected()
+	}
+}
+
+// ClearedMapBits visits the visibility-map bits that a record clears without
+// naming their page, as most minor releases do. They go whatever the positions of
+// the map's page and the heap's. A record that is corrupt is left to Apply to report.
+func ClearedMapBits(r *walrecord.Record, _ *version.Release, visit func(file walrecord.File, heapBlock uint32, bits byte)) {
+	if !r.Kind.ChangesRows() {
+		return
+	}
+	if rows, err := r.RowChange(); err == nil {
+		eachLoss(&rows, func(heapBlock *walrecord.Block, bits byte) {
+			if !slices.ContainsFunc(r.Blocks, func(b walrecord.Block) bool { return covers(&b, heapBlock) }) {
+				visit(heapBlock.File, heapBlock.Number, bits)
+			}
+		})
+	}
+}
+
+// ClearMapBits clears what ClearedMapBits reported, in the map page that covers heapBlock.
+func ClearMapBits(p *page.Page, heapBlock uint32, bits byte) {
+	offset, shift := mapPlace(heapBlock)
+	p[offset] &^= bits << shift
+}
