@@ -20,8 +20,8 @@ type Column struct {
 	Modifier  int32
 	Collation types.OID
 	NotNull   bool
-	// Virtual is set for a generated column that is not stored.
-	Virtual bool
+	// Generated is set for any generated column, and Virtual for one that is not stored.
+	Generated, Virtual bool
 
 	typeOID types.OID
 	// missing is a one-element array with the value in tuples older than the column, or nil.
@@ -39,6 +39,7 @@ func (r *Relation) attributes() ([]*Column, error) {
 			Modifier:  a.Int4("atttypmod"),
 			Collation: a.oid("attcollation"),
 			NotNull:   a.Bool("attnotnull"),
+			Generated: a.Char("attgenerated") != 0,
 			Virtual:   a.Char("attgenerated") == 'v',
 			typeOID:   a.oid("atttypid"),
 		}

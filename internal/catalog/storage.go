@@ -154,6 +154,7 @@ func (r *Relation) heapOn(open func() (*source.Relation, error)) (*heap.Table, e
 		}
 		table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Name: c.Name, Type: c.Type, Missing: missing})
 	}
+	table.VisibilityMap, _ = r.fork(source.VisibilityFork) // Most small tables have none.
 	table.Pages, err = open()
 	return table, err
 }

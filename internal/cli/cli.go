@@ -18,9 +18,10 @@ import (
 
 // Exit statuses.
 const (
-	statusDone  = 0
-	statusError = 1
-	statusUsage = 2
+	statusDone   = 0
+	statusError  = 1
+	statusUsage  = 2
+	statusLosses = 3
 )
 
 // errReported ends a command whose errors have been shown already.
@@ -37,6 +38,8 @@ func Main(args []string) int {
 	switch {
 	case err == nil:
 		return statusDone
+	case errors.Is(err, errLosses):
+		return statusLosses
 	case errors.Is(err, errReported):
 		return statusError
 	}
@@ -50,7 +53,7 @@ func newRootCommand() *cobra.Command {
 		Long: `pgsift answers SQL from a PostgreSQL data directory, with no restore and no server.
 It never writes to the directory.
 
-Exit status: 0 done, 1 error, 2 wrong usage.`,
+Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be read.`,
 		Example: `  pgsift query --demo -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift ls -D /backups/pgdata`,
 		Version:           version(),

@@ -34,6 +34,7 @@ type queryFlags struct {
 
 func newQueryCommand() *cobra.Command {
 	f := queryFlags{format: output.Table}
+	var reading readingFlags
 	cmd := &cobra.Command{
 		Use:   "query {-D DIR | --demo} [-d DB] [-c SQL]... [-f FILE]... [--format FORMAT]",
 		Short: "Run SQL on a data directory",
@@ -50,15 +51,17 @@ Formats:
   copy   what COPY prints, ready for COPY FROM`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
+  pgsift query --demo --rows deleted -c "TABLE orders"
   pgsift query --demo -c "SET TimeZone = 'Asia/Tokyo'" -c "TABLE orders" --format csv > orders.csv`,
 		Args: noArguments("give SQL with -c, a file with -f, and the data directory with -D"),
-		RunE: func(*cobra.Command, []string) error { return f.withEngine(f.run) },
+		RunE: func(*cobra.Command, []string) error { return f.withEngine(reading.around(f.run)) },
 
 		DisableFlagsInUseLine: true,
 	}
 	f.addTo(cmd, "the database `DB` (default: the only user database, else postgres)")
 	cmd.Flags().FuncP("command", "c", "run `SQL` or a backslash command (repeatable)", f.addInput(false))
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
+	reading.addTo(cmd)
 	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl or copy", f.setFormat)
 	cmd.Flags().StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows work_mem into `DIR` (default: $TMPDIR, else /tmp)")
 	return cmd

@@ -33,10 +33,10 @@ func (t *Tuples) add(tuple heappage.Tuple, block uint32, line int) {
 
 // Reader finds live tuples. It belongs to one goroutine, and can move from one relation to another.
 type Reader struct {
-	pages      *source.Relation
-	judge      xact.Judge
-	options    Options
-	prefetcher simd.Prefetcher
+	pages, visibilityMap *source.Relation
+	judge                xact.Judge
+	options              Options
+	prefetcher           simd.Prefetcher
 	// cold is set once a page of the relation had to come from the disk.
 	cold bool
 	// segment is the one that was last approached.
@@ -47,7 +47,12 @@ type Reader struct {
 func (r *Reader) Open(log *xact.Log) { r.judge, r.options = log.NewJudge(), Options{} }
 
 // Use points the Reader at a relation.
-func (r *Reader) Use(pages *source.Relation) { r.pages, r.cold, r.segment = pages, false, 0 }
+func (r *Reader) Use(pages *source.Relation) { r.UseTable(&Table{Pages: pages}) }
+
+// UseTable is Use for a table, whose visibility map can show that a page was wiped.
+func (r *Reader) UseTable(table *Table) {
+	r.pages, r.visibilityMap, r.cold, r.segment = table.Pages, table.VisibilityMap, false, 0
+}
 
 // ReadBlocks adds the live tuples of the blocks from first up to end, for as
 // long as they are sure to fit. It returns the first block that it did not read.
@@ -88,10 +93,26 @@ var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
 
 func (r *Reader) heapPage(block uint32) (*page.Page, error) {
 	p, err := r.pages.Page(block)
-	if err == nil && (p.Lines() > heappage.MaxLines || !p.IsNew() && len(p.Special()) > heappage.MaxSpecialSize) {
+	switch {
+	case err != nil:
+		return nil, err
+	case p.IsNew():
+		if r.isMarked(block) {
+			return nil, r.pages.Damage(block, sqlstate.Corrupt("the page is all zeros, but the visibility map says that it was in use"))
+		}
+	case p.Lines() > heappage.MaxLines || len(p.Special()) > heappage.MaxSpecialSize:
 		return nil, r.pages.Damage(block, errNotHeapPage)
 	}
-	return p, err
+	return p, nil
+}
+
+// isMarked reports whether the visibility map has a bit for a block. VACUUM sets none for a page that was never written.
+func (r *Reader) isMarked(block uint32) bool {
+	if r.visibilityMap == nil {
+		return false
+	}
+	p, err := r.visibilityMap.Page(block / heappage.BlocksPerMapPage)
+	return err == nil && heappage.IsMarked(p, int(block%heappage.BlocksPerMapPage))
 }
 
 // readPage judges each tuple by itself. Following HOT chains here would find rows twice.

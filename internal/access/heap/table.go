@@ -12,6 +12,8 @@ import (
 type Table struct {
 	OID   types.OID
 	Pages *source.Relation
+	// VisibilityMap is nil if there is none that can be opened.
+	VisibilityMap *source.Relation
 	// Columns has every column by its number less one, dropped ones included.
 	Columns []Column
 	// Toast is nil if the table has no TOAST table.

@@ -18,3 +18,6 @@ func LastMarked(mapPage *page.Page) int {
 	}
 	return -1
 }
+
+// IsMarked reports whether a page of the map has either bit set for the nth of its blocks.
+func IsMarked(p *page.Page, n int) bool { return p[page.HeaderSize+n/4]>>(n%4*2)&3 != 0 }

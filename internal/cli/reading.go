@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// errLosses ends a command that finished, but has warned of data that it could not read.
+var errLosses = fmt.Errorf("losses were %w", errReported)
+
+// readingFlags say which rows a command reads, and what it does at damage.
+type readingFlags struct {
+	rows    heap.Versions
+	salvage bool
+}
+
+func (f *readingFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Func("rows", "read these `ROWS` of each table: live (default), deleted or all", func(text string) (err error) {
+		if f.rows, err = heap.ParseVersions(text); err != nil {
+			return errors.New("choose live, deleted or all")
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&f.salvage, "salvage", false, "skip damaged data, list each loss, and exit with status 3")
+}
+
+// around returns work on an engine whose connections start as the flags say, and whose losses decide the exit status.
+func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) error {
+	return func(engine *conn.Engine) error {
+		engine.Preset("pgsift.rows", f.rows.String())
+		if f.salvage {
+			engine.Preset("pgsift.salvage", "on")
+		}
+		err := work(engine)
+		losses := int64(engine.Losses().Count())
+		if losses == 0 {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "pgsift: %s, listed above. Results may lack rows or values.\n", counted(losses, "loss", "losses"))
+		if err == nil {
+			err = errLosses
+		}
+		return err
+	}
+}
+
+// suggestSalvage adds the flag to the next step of a statement that stopped at damage.
+func suggestSalvage(e *sqlstate.Error) *sqlstate.Error {
+	if e.Hint != source.RestoreHint {
+		return e
+	}
+	return e.WithHint("%s --salvage skips what is unreadable.", e.Hint)
+}
