@@ -1,0 +1,283 @@
+// Package textsearch implements PostgreSQL's tsvector and tsquery: their text,
+// order and matching. It has no dictionaries, so it cannot make them from prose.
+package textsearch
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/encoding"
+)
+
+// A stored vector is the number of lexemes, a word for each, and then their data.
+// The word has a bit that says whether there are positions, 11 bits of length and
+// 20 of offset. The data is the text and then, at an even offset, the number of
+// positions and each of them: two bits of weight over 14 of place.
+const (
+	wordSize     = 4
+	lengthBits   = 11
+	maxLexeme    = 1<<lengthBits - 1
+	maxOffset    = 1<<20 - 1
+	placeBits    = 14
+	maxPlace     = 1<<placeBits - 1
+	maxPositions = 256
+	// weightLetters is indexed by weight.
+	weightLetters = "DCBA"
+)
+
+// Len returns the number of a vector's lexemes, or of a query's items.
+func Len(stored []byte) int { return int(binary.LittleEndian.Uint32(stored)) }
+
+// lexeme points into a stored vector.
+type lexeme struct {
+	text, positions []byte
+}
+
+func (l lexeme) count() int { return len(l.positions) / 2 }
+
+func (l lexeme) position(i int) (place, weight int) {
+	word := int(binary.LittleEndian.Uint16(l.positions[2*i:]))
+	return word & maxPlace, word >> placeBits
+}
+
+// lexemeAt gives a nil text if the lexeme does not fit.
+func lexemeAt(stored []byte, i int) lexeme {
+	data, word := stored[wordSize*(1+Len(stored)):], int(binary.LittleEndian.Uint32(stored[wordSize*(1+i):]))
+	start := word >> (1 + lengthBits)
+	end := start + word>>1&maxLexeme
+	if end > len(data) {
+		return lexeme{}
+	}
+	l := lexeme{text: data[start:end]}
+	if word&1 == 0 {
+		return l
+	}
+	if start = end + end%2 + 2; start > len(data) {
+		return lexeme{}
+	}
+	if end = start + 2*int(binary.LittleEndian.Uint16(data[start-2:])); end > len(data) {
+		return lexeme{}
+	}
+	l.positions = data[start:end]
+	return l
+}
+
+// SoundVector reports whether stored is a tsvector. The other functions on vectors assume that.
+func SoundVector(stored []byte) bool {
+	if len(stored) < wordSize || wordSize*(1+Len(stored)) > len(stored) {
+		return false
+	}
+	// Lexemes that overlapped could print as far more than they hold.
+	room := len(stored)
+	for i := range Len(stored) {
+		l := lexemeAt(stored, i)
+		if room -= len(l.text) + len(l.positions); l.text == nil || room < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Lexeme returns the text of a vector's lexeme i.
+func Lexeme(stored []byte, i int) []byte { return lexemeAt(stored, i).text }
+
+func appendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '\'')
+	for _, c := range text {
+		if c == '\'' || c == '\\' {
+			dst = append(dst, c)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, '\'')
+}
+
+// AppendVectorText appends a vector's text.
+func AppendVectorText(dst, stored []byte) []byte {
+	for i := range Len(stored) {
+		if i > 0 {
+			dst = append(dst, ' ')
+		}
+		l, separator := lexemeAt(stored, i), byte(':')
+		dst = appendQuoted(dst, l.text)
+		for j := range l.count() {
+			place, weight := l.position(j)
+			if dst, separator = strconv.AppendInt(append(dst, separator), int64(place), 10), ','; weight > 0 {
+				dst = append(dst, weightLetters[weight])
+			}
+		}
+	}
+	return dst
+}
+
+// AppendVectorBinary appends a vector in the protocol's form, with its text in UTF-8.
+func AppendVectorBinary(dst, stored []byte, from *encoding.Encoding) (_ []byte, err error) {
+	be := binary.BigEndian
+	dst = be.AppendUint32(dst, uint32(Len(stored)))
+	for i := range Len(stored) {
+		l := lexemeAt(stored, i)
+		if dst, err = from.ToUTF8(dst, l.text); err != nil {
+			return dst, err
+		}
+		dst = be.AppendUint16(append(dst, 0), uint16(l.count()))
+		for j := range l.count() {
+			dst = append(dst, l.positions[2*j+1], l.positions[2*j])
+		}
+	}
+	return dst, nil
+}
+
+// CompareVectors gives PostgreSQL's order, which starts with the stored size and means little.
+func CompareVectors(a, b []byte) int {
+	order := cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(Len(a), Len(b)))
+	for i := 0; order == 0 && i < Len(a); i++ {
+		x, y := lexemeAt(a, i), lexemeAt(b, i)
+		order = cmp.Or(cmp.Compare(min(y.count(), 1), min(x.count(), 1)), bytes.Compare(x.text, y.text), cmp.Compare(y.count(), x.count()))
+		for j := 0; order == 0 && j < x.count(); j++ {
+			xPlace, xWeight := x.position(j)
+			yPlace, yWeight := y.position(j)
+			order = cmp.Or(cmp.Compare(yPlace, xPlace), cmp.Compare(yWeight, xWeight))
+		}
+	}
+	return order
+}
+
+// AppendVectorKey appends bytes that are equal exactly when the vectors are.
+func AppendVectorKey(dst, stored []byte) []byte {
+	return AppendVectorText(binary.LittleEndian.AppendUint32(dst, uint32(len(stored))), stored)
+}
+
+// hasLexeme reports whether a vector has what an operand of a query asks for.
+func hasLexeme(stored []byte, wanted item) bool {
+	i := sort.Search(Len(stored), func(i int) bool { return bytes.Compare(Lexeme(stored, i), wanted.text) >= 0 })
+	for ; i < Len(stored); i++ {
+		l := lexemeAt(stored, i)
+		if !bytes.HasPrefix(l.text, wanted.text) || !wanted.prefix && len(l.text) > len(wanted.text) {
+			break
+		}
+		// A lexeme without positions has every weight.
+		if wanted.weights == 0 || l.count() == 0 {
+			return true
+		}
+		for j := range l.count() {
+			if _, weight := l.position(j); wanted.weights>>weight&1 != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const spaces = " \t\n\v\f\r"
+
+// cutLexeme splits off a quoted lexeme, or a bare one that ends at a space or at one of stops. It is empty if there is none.
+func cutLexeme(text, stops string) (word []byte, rest string) {
+	rest, quoted := strings.CutPrefix(text, "'")
+	for ; rest != ""; rest = rest[1:] {
+		switch c := rest[0]; {
+		case c == '\\', quoted && strings.HasPrefix(rest, "''"):
+			if rest = rest[1:]; rest == "" {
+				return nil, ""
+			}
+		case quoted && c == '\'':
+			return word, rest[1:]
+		case !quoted && (strings.IndexByte(spaces+stops, c) >= 0 || c == ':' && word != nil):
+			return word, rest
+		}
+		word = append(word, rest[0])
+	}
+	if quoted {
+		return nil, ""
+	}
+	return word, ""
+}
+
+// wideSpaces are those beyond ASCII, which end a bare lexeme under some locales and releases only.
+const wideSpaces = "\u0085\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u2028\u2029\u205f\u3000"
+
+func checkSpaces(text, typeName string) error {
+	if strings.ContainsAny(text, wideSpaces) {
+		return sqlstate.Unsupported("a space beyond ASCII in a %s", typeName)
+	}
+	return nil
+}
+
+func syntaxError(typeName, text string) error {
+	return sqlstate.Errorf(sqlstate.SyntaxError, `syntax error in %s: "%s"`, typeName, text)
+}
+
+var errTooLong = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a word or the whole string is too long for text search")
+
+// ParseVector returns the stored form of a text such as 'a':1A,2 b.
+func ParseVector(text string) ([]byte, error) {
+	if err := checkSpaces(text, "tsvector"); err != nil {
+		return nil, err
+	}
+	positions := map[string][]uint16{}
+	var words []string
+	for rest := strings.TrimLeft(text, spaces); rest != ""; rest = strings.TrimLeft(rest, spaces) {
+		var word []byte
+		if word, rest = cutLexeme(rest, ""); len(word) == 0 {
+			return nil, syntaxError("tsvector", text)
+		}
+		words = append(words, string(word))
+		if !strings.HasPrefix(rest, ":") {
+			continue
+		}
+		list := rest[1:]
+		if end := strings.IndexAny(list, spaces); end >= 0 {
+			list = list[:end]
+		}
+		rest = rest[1+len(list):]
+		for written := range strings.SplitSeq(list, ",") {
+			position := parsePosition(written)
+			if position == 0 {
+				return nil, syntaxError("tsvector", text)
+			}
+			positions[string(word)] = append(positions[string(word)], position)
+		}
+	}
+	slices.Sort(words)
+	return buildVector(slices.Compact(words), positions)
+}
+
+// parsePosition returns 0 for what is no position.
+func parsePosition(written string) uint16 {
+	letter := strings.TrimLeft(written, "0123456789")
+	place, err := strconv.ParseUint(written[:len(written)-len(letter)], 10, 31)
+	weight := strings.Index(weightLetters, strings.ReplaceAll(strings.ToUpper(letter), "*", "A"))
+	if err != nil || place == 0 || weight < 0 || len(letter) > 1 {
+		return 0
+	}
+	return uint16(weight<<placeBits) | uint16(min(place, maxPlace))
+}
+
+func buildVector(words []string, positions map[string][]uint16) ([]byte, error) {
+	le := binary.LittleEndian
+	stored := le.AppendUint32(nil, uint32(len(words)))
+	var data []byte
+	for _, word := range words {
+		list := positions[word]
+		stored = le.AppendUint32(stored, uint32(len(data)<<(1+lengthBits)|len(word)<<1|min(len(list), 1)))
+		if data = append(data, word...); len(list) > 0 {
+			// Of one place, the greatest weight counts.
+			slices.SortFunc(list, func(a, b uint16) int { return cmp.Or(cmp.Compare(a&maxPlace, b&maxPlace), cmp.Compare(b, a)) })
+			list = slices.CompactFunc(list, func(a, b uint16) bool { return a&maxPlace == b&maxPlace })
+			list = list[:min(len(list), maxPositions)]
+			data = le.AppendUint16(append(data, make([]byte, len(data)%2)...), uint16(len(list)))
+			for _, position := range list {
+				data = le.AppendUint16(data, position)
+			}
+		}
+		if len(word) >= maxLexeme || len(data) > maxOffset {
+			return nil, errTooLong
+		}
+	}
+	return append(stored, data...), nil
+}
