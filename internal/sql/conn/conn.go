@@ -88,6 +88,16 @@ func (c *Conn) Close() {
 // Database returns the connection's database. Use it under source.Guard.
 func (c *Conn) Database() *catalog.Database { return c.db }
 
+// User returns the cluster's first superuser, as which every connection acts.
+func (c *Conn) User() (name string) {
+	// A lost pg_authid must not stop queries.
+	_ = source.Guard(c.engine.cluster.Source, func() (err error) {
+		name, err = c.db.Superuser()
+		return err
+	})
+	return name
+}
+
 // ProcessID returns the number that stands in for a server process's.
 func (c *Conn) ProcessID() int32 { return c.processID }
 
@@ -137,7 +147,7 @@ func (c *Conn) execOne(ctx context.Context, node *pg.Node, sink Sink) error {
 		if portal.Statement, err = c.describe(node, nil); err != nil {
 			return "", err
 		}
-		portal.Columns = c.Columns(portal.Statement)
+		portal.Columns = c.resultOf(portal.Statement)
 		return s.run(&portal, 0)
 	})
 	return err

@@ -8,7 +8,7 @@ import (
 )
 
 func sessionParameters() []parameter {
-	user := func(s *settings) string { return session{s.conn, s}.User() }
+	user := func(s *settings) string { return s.conn.User() }
 	return []parameter{
 		{
 			name: "client_encoding", description: "The encoding of the client's text.",

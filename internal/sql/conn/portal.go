@@ -61,7 +61,7 @@ func (c *Conn) Bind(name string, statement *Prepared, args []Value, binary []boo
 		if p.args, err = c.parseArguments(statement, args); err != nil {
 			return err
 		}
-		if p.Columns, err = statement.inFormats(c.Columns(statement), binary); err != nil {
+		if p.Columns, err = statement.inFormats(c.resultOf(statement), binary); err != nil {
 			return err
 		}
 		return c.addPortal(p)

@@ -147,8 +147,16 @@ func (c *Conn) Statement(name string) (*Prepared, error) {
 	return nil, sqlstate.Errorf(sqlstate.InvalidSQLStatementName, "prepared statement %q does not exist", name)
 }
 
-// Columns returns the columns of a statement's result, or nil if it has no rows.
-func (c *Conn) Columns(p *Prepared) []Column {
+// Describe returns the columns of a statement's result, or nil if it has no rows.
+func (c *Conn) Describe(p *Prepared) ([]Column, error) {
+	columns := c.resultOf(p)
+	if columns != nil && c.transaction.failed {
+		return nil, errFailedTransaction
+	}
+	return p.inFormats(columns, nil)
+}
+
+func (c *Conn) resultOf(p *Prepared) []Column {
 	switch n := p.node.GetNode().(type) {
 	case *pg.Node_FetchStmt:
 		if from := c.portals[n.FetchStmt.GetPortalname()]; from != nil && !n.FetchStmt.GetIsmove() {

@@ -102,11 +102,7 @@ type session struct {
 	settings *settings
 }
 
-// User returns the cluster's first superuser, as which every connection acts.
-func (s session) User() string {
-	name, _ := s.conn.db.Superuser() // A lost pg_authid must not stop queries.
-	return name
-}
+func (s session) User() string { return s.conn.User() }
 
 func (s session) ProcessID() int32 { return s.conn.processID }
 
