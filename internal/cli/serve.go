@@ -27,6 +27,7 @@ const passwordVariable = "PGSIFT_PASSWORD"
 
 type serveFlags struct {
 	clusterFlags
+	reading          readingFlags
 	config           pgwire.Config
 	listen           string
 	noPassword       bool
@@ -55,6 +56,7 @@ Whoever logs in reads everything: roles and row security are not applied.`,
 		DisableFlagsInUseLine: true,
 	}
 	f.addTo(cmd, "the database `DB` of the connection string; clients may choose any (default: the only user database, else postgres)")
+	f.reading.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", pgwire.DefaultAddress, "listen on `HOST:PORT`; port 0 takes any that is free")
 	flags.BoolVar(&f.noPassword, "no-password", false, "let every local user in (only on loopback)")
@@ -93,7 +95,7 @@ func (f *serveFlags) run() error {
 	if err != nil {
 		return reported(err)
 	}
-	return f.withEngine(func(engine *conn.Engine) error { return f.serve(engine, listener) })
+	return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.serve(engine, listener) }))
 }
 
 func (f *serveFlags) serve(engine *conn.Engine, listener *net.TCPListener) error {

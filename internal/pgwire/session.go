@@ -68,7 +68,7 @@ func (c *session) run() {
 		}
 		return c.converse()
 	})
-	// Neither the client's place nor its cursors' memory waits for the last write.
+	// The cursors' memory does not wait for the last write.
 	err = errors.Join(guard(func() error {
 		if c.conn != nil {
 			c.conn.Close()

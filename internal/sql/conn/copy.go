@@ -113,7 +113,7 @@ func copiedColumns(r *catalog.Relation, listed []*pg.Node) (names []string, err 
 		return nil, err
 	}
 	for _, column := range columns {
-		if len(listed) == 0 && column.Type != nil && !column.Virtual {
+		if len(listed) == 0 && column.Type != nil && !column.Generated {
 			names = append(names, column.Name)
 		}
 	}
@@ -122,7 +122,7 @@ func copiedColumns(r *catalog.Relation, listed []*pg.Node) (names []string, err 
 		switch i := slices.IndexFunc(columns, func(c *catalog.Column) bool { return c.Name == name && c.Type != nil }); {
 		case i < 0:
 			return nil, sqlstate.Errorf(sqlstate.UndefinedColumn, "column %q of relation %q does not exist", name, r.Name)
-		case columns[i].Virtual:
+		case columns[i].Generated:
 			return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference, "column %q is a generated column", name).
 				WithHint("Try the COPY (SELECT ...) TO variant.")
 		case slices.Contains(names, name):
