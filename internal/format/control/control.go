@@ -18,9 +18,24 @@ const Path = "global/pg_control"
 // State is what the server was doing when it last wrote the file.
 type State uint32
 
-// ShutDown is the only state in which the files are whole without their WAL.
-// A standby that is "shut down in recovery" may not have written its pages.
-const ShutDown State = 1
+const (
+	// ShutDown is the only state in which the files are whole without their WAL.
+	ShutDown State = 1
+	// A standby that is "shut down in recovery" may not have written its pages.
+	shutDownInRecovery State = 2
+	inArchiveRecovery  State = 5
+)
+
+// FollowsWAL reports whether the server was replaying another's WAL, as a standby does.
+func (s State) FollowsWAL() bool { return s == shutDownInRecovery || s == inArchiveRecovery }
+
+// WALPageSize is the size of a page of WAL in the standard build.
+const WALPageSize = 8192
+
+const (
+	minWALSegment = 1 << 20
+	maxWALSegment = 1 << 30
+)
 
 var stateNames = [...]string{
 	"starting up", "shut down", "shut down in recovery", "shutting down",
@@ -44,6 +59,20 @@ type File struct {
 	NextMulti       uint32
 	NextMultiOffset uint32
 	Checksums       bool
+
+	// SystemID tells this cluster's WAL from any other's.
+	SystemID       uint64
+	WALSegmentSize uint32
+	// MinimalWAL is set by wal_level=minimal, under which some changes are not logged.
+	MinimalWAL bool
+	// Checkpoint is the last checkpoint's record, and Redo is where its replay starts, on Timeline.
+	Checkpoint, Redo uint64
+	Timeline         uint32
+	// MinRecovery, unless 0, is how far a recovery had got in changing the files.
+	MinRecovery uint64
+	// BackupStart, unless 0, says that the recovery of a backup was interrupted.
+	// BackupEnd is set as well if that was taken from a standby.
+	BackupStart, BackupEnd uint64
 }
 
 // Decode checks and decodes the file of a cluster of the given release.
@@ -53,6 +82,7 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 		return nil, sqlstate.Corrupt("the file is too short: it has %d bytes", len(data))
 	}
 	word := func(offset int) uint32 { return binary.LittleEndian.Uint32(data[offset:]) }
+	long := func(offset int) uint64 { return binary.LittleEndian.Uint64(data[offset:]) }
 	if crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)) != word(end) {
 		return nil, sqlstate.Corrupt("its checksum is wrong, so it is damaged, or not from a 64-bit little-endian PostgreSQL %d", release.Major)
 	}
@@ -67,6 +97,7 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 		{"alignment", word(204), 8},
 		{"block size", word(216), page.Size},
 		{"segment size in blocks", word(220), page.SegmentBlocks},
+		{"WAL block size", word(224), WALPageSize},
 		{"name length", word(232), 64},
 		{"index key limit", word(236), 32},
 		{"TOAST chunk size", word(240), attr.ChunkSize},
@@ -76,8 +107,11 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 				WithHint("Start the specially built server that wrote this cluster on a copy.")
 		}
 	}
-	if math.Float64frombits(binary.LittleEndian.Uint64(data[208:])) != 1234567 {
+	if math.Float64frombits(long(208)) != 1234567 {
 		return nil, sqlstate.Unsupported("the floating-point format of this cluster")
+	}
+	if size := word(228); size < minWALSegment || size > maxWALSegment || size&(size-1) != 0 {
+		return nil, sqlstate.Corrupt("its WAL segment size, %d, is impossible", size)
 	}
 	return &File{
 		Release:         release,
@@ -86,5 +120,14 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 		NextMulti:       word(76),
 		NextMultiOffset: word(80),
 		Checksums:       word(252) != 0,
+		SystemID:        long(0),
+		WALSegmentSize:  word(228),
+		MinimalWAL:      word(172) == 0,
+		Checkpoint:      long(32),
+		Redo:            long(40),
+		Timeline:        word(48),
+		MinRecovery:     long(136),
+		BackupStart:     long(152),
+		BackupEnd:       long(160),
 	}, nil
 }

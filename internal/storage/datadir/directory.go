@@ -3,7 +3,6 @@ package datadir
 import (
 	"bytes"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,12 +25,15 @@ type directory struct {
 	tablespaces map[string]*tablespace
 	warn        func(*sqlstate.Error)
 
-	control       *os.File
-	controlAtOpen []byte
+	// control is pg_control, mapped. A server rewrites that before it changes anything else.
+	control, controlAtOpen []byte
 
 	mu       sync.Mutex
 	mappings []mapping
 }
+
+// Folder returns the files under any folder, with none of the checks that a data directory gets.
+func Folder(path string) source.Files { return &directory{root: filepath.Clean(path)} }
 
 type mapping struct {
 	name  string
@@ -135,8 +137,10 @@ func (d *directory) MappedAt(address uintptr) string {
 }
 
 func (*directory) ReadAhead(mapped []byte) {
-	// Advice that fails, as it does off the boundary of a 64 kB kernel page, costs only time.
-	_ = unix.Madvise(mapped, unix.MADV_WILLNEED)
+	// A member of a tar file does not start on a page's boundary, but its mapping does.
+	before := int(addressOf(mapped) % uintptr(os.Getpagesize()))
+	aligned := unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(mapped)), -before)), before+len(mapped))
+	_ = unix.Madvise(aligned, unix.MADV_WILLNEED) // Advice that fails costs only time.
 }
 
 // Release maps the file again over itself, which other readers do not notice.
@@ -156,40 +160,33 @@ func (*directory) DiskWaits() int64 {
 	return usage.Majflt
 }
 
-// watchControl remembers pg_control, which a server rewrites before it changes anything else.
-func (d *directory) watchControl() (err error) {
-	if d.control, err = os.Open(d.Path(control.Path)); err != nil {
-		return source.FileError(d.Path(control.Path), err)
-	}
-	if d.controlAtOpen, err = d.readControl(); err != nil {
-		return errors.Join(err, d.control.Close())
-	}
-	return nil
-}
-
-func (d *directory) readControl() ([]byte, error) {
-	contents := make([]byte, controlSize)
-	if _, err := d.control.ReadAt(contents, 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, source.FileError(d.control.Name(), err)
-	}
-	return contents, nil
-}
-
-func (d *directory) CheckUnchanged() error {
-	now, err := d.readControl()
-	if err != nil || bytes.Equal(now, d.controlAtOpen) {
+func (d *directory) watchControl() error {
+	mapped, err := d.Map(control.Path)
+	if err != nil {
 		return err
+	}
+	d.control = mapped[:min(len(mapped), controlSize)]
+	return source.Guard(d, func() error {
+		d.controlAtOpen = bytes.Clone(d.control)
+		return nil
+	})
+}
+
+func (d *directory) CheckUnchanged() error { return source.Guard(d, d.compareControl) }
+
+func (d *directory) compareControl() error {
+	if bytes.Equal(d.control, d.controlAtOpen) {
+		return nil
 	}
 	return sqlstate.Errorf(sqlstate.ObjectInUse, "pg_control in %q has changed: a server has been running on this directory", d.root).
 		WithDetail("Any rows that this statement has printed may be wrong.").
 		WithHint(snapshotHint)
 }
 
-func (d *directory) Close() error {
-	err := d.control.Close()
+func (d *directory) Close() (err error) {
 	for _, m := range d.mappings {
 		err = errors.Join(err, unix.Munmap(m.bytes))
 	}
-	d.mappings = nil
+	d.mappings, d.control, d.controlAtOpen = nil, nil, nil
 	return err
 }

@@ -24,6 +24,19 @@ type Options struct {
 
 // Open returns the cleanly stopped cluster in a directory.
 func Open(path string, options Options) (source.Source, error) {
+	files, err := OpenFiles(path, options)
+	if err != nil {
+		return nil, err
+	}
+	src, err := source.New(files)
+	if err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	return src, nil
+}
+
+// OpenFiles returns the files of a data directory, which may need recovery.
+func OpenFiles(path string, options Options) (source.Files, error) {
 	root := filepath.Clean(path)
 	if options.Warn == nil {
 		options.Warn = func(*sqlstate.Error) {}
@@ -40,16 +53,12 @@ func Open(path string, options Options) (source.Source, error) {
 		return nil, err
 	}
 	if err := d.watchControl(); err != nil {
-		return nil, err
-	}
-	src, err := source.New(d)
-	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	if doubt != nil {
 		options.Warn(doubt)
 	}
-	return src, nil
+	return d, nil
 }
 
 const lookForClusterHint = "Give the directory that holds PG_VERSION, base and global."
@@ -63,7 +72,7 @@ func checkIsCluster(root string) error {
 	case err != nil:
 		return source.FileError(root, err)
 	case !info.IsDir():
-		return notCluster.WithDetail("It is a file.").WithHint("If it is an archive, unpack it. %s", lookForClusterHint)
+		return notCluster.WithDetail("It is a file.").WithHint("If it is an archive other than tar, unpack it. %s", lookForClusterHint)
 	}
 	// Either name will do, so that a cluster that lost the other is told which file is missing.
 	for _, name := range []string{control.Path, "base"} {
@@ -75,9 +84,6 @@ func checkIsCluster(root string) error {
 	}
 	if likely := findClusterNear(root); likely != "" {
 		return notCluster.WithHint("There is one at %q: give that instead.", likely)
-	}
-	if archives, _ := fs.Glob(os.DirFS(root), "base.tar*"); len(archives) > 0 {
-		return notCluster.WithHint("It holds a backup in tar format: unpack %s into an empty directory.", archives[0])
 	}
 	return notCluster.WithHint(lookForClusterHint)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const snapshotHint = "Stop the server, or take a snapshot and read that: run \"pg_basebackup -D COPY\" " +
-	"(or take a file-system snapshot), start PostgreSQL on the copy, stop it with \"pg_ctl stop\", and give pgsift the copy."
+	"(or take a file-system snapshot), and give pgsift the copy."
 
 // server is a PostgreSQL process. Its working directory is its data directory.
 type server struct {

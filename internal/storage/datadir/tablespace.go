@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -39,6 +40,14 @@ func readTablespaces(root string, mapping map[string]string) (map[string]*tables
 			links[entry.Name()] = &tablespace{target: filepath.Clean(target), location: link, trusted: isInside(root, link)}
 		}
 	}
+	// A backup that was unpacked from tar files has no links until a server makes them from this list.
+	if list, err := readFile(filepath.Join(root, backup.TablespaceMap)); err == nil {
+		for name, target := range backup.Tablespaces(string(list)) {
+			if _, err := os.Lstat(filepath.Join(folder, name)); err != nil {
+				links[name] = &tablespace{target: filepath.Clean(target), location: target}
+			}
+		}
+	}
 	for old, location := range mapping {
 		found := false
 		for _, t := range links {
@@ -48,7 +57,7 @@ func readTablespaces(root string, mapping map[string]string) (map[string]*tables
 		}
 		if !found {
 			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "no tablespace of this cluster is at %q", old).
-				WithHint("In --tablespace-mapping OLD=NEW, OLD is the target of a link in %q.", folder)
+				WithHint("In --tablespace-mapping OLD=NEW, OLD is the target of a link in %q, or a path in %s.", folder, backup.TablespaceMap)
 		}
 	}
 	return links, nil

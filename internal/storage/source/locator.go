@@ -19,6 +19,9 @@ type Fork string
 const (
 	MainFork       Fork = ""
 	VisibilityFork Fork = "_vm"
+	FreeSpaceFork  Fork = "_fsm"
+	// InitFork is what an unlogged relation's main fork becomes in any recovery.
+	InitFork Fork = "_init"
 )
 
 // Locator identifies a fork's files.
@@ -40,7 +43,8 @@ func (l Locator) Folder(release *version.Release) string {
 	return "pg_tblspc/" + decimal(l.Tablespace) + "/" + release.TablespaceFolder() + "/" + decimal(l.Database)
 }
 
-func (l Locator) segmentName(release *version.Release, segment int) string {
+// SegmentName returns the name of one of the fork's files.
+func (l Locator) SegmentName(release *version.Release, segment int) string {
 	name := l.Folder(release) + "/" + decimal(l.File) + string(l.Fork)
 	if segment > 0 {
 		name += "." + strconv.Itoa(segment)

@@ -18,7 +18,23 @@ type Relation struct {
 	// verified has a bit for each page that has passed its checks, which it takes only once.
 	verified []atomic.Uint32
 	owner    atomic.Pointer[func() string]
+	// replay is nil if the files are whole as they are.
+	replay Replay
+	// readStored is the method stored, bound once so that a read allocates nothing.
+	readStored func(block uint32) (*page.Page, error)
 }
+
+// Replay is what the WAL does to the pages of one fork.
+type Replay interface {
+	// Rebuilt returns a page that the WAL changes, or nil for any other. It calls
+	// stored, which verifies, only if the WAL does not replace the whole page.
+	Rebuilt(block uint32, stored func(block uint32) (*page.Page, error)) (*page.Page, error)
+	// Check fails if a stored page is from a later moment than the replay reached.
+	Check(stored *page.Page) error
+}
+
+// blank stands in for the blocks that the WAL adds beyond the end of a file.
+var blank page.Page
 
 // SetOwner gives the function that names, in errors, what the pages belong to.
 func (r *Relation) SetOwner(describe func() string) { r.owner.Store(&describe) }
@@ -34,14 +50,17 @@ func (r *Relation) corrupt(format string, args ...any) error {
 // Blocks returns the number of pages.
 func (r *Relation) Blocks() uint32 { return r.blocks }
 
-// Unverified returns the bytes of a block below Blocks without touching them.
+// Unverified returns the stored bytes of a block below Blocks without touching them.
 // It is for prefetching: use Page to read.
 func (r *Relation) Unverified(block uint32) []byte {
 	start := int(block%page.SegmentBlocks) * page.Size
-	return r.segments[block/page.SegmentBlocks][start : start+page.Size]
+	if segment := r.segments[block/page.SegmentBlocks]; start+page.Size <= len(segment) {
+		return segment[start : start+page.Size]
+	}
+	return blank[:]
 }
 
-// WasRead reports whether Page has already returned a block below Blocks.
+// WasRead reports whether Page has already returned a block below Blocks, as it is stored.
 func (r *Relation) WasRead(block uint32) bool {
 	return r.verified[block/32].Load()>>(block%32)&1 != 0
 }
@@ -51,14 +70,35 @@ func (r *Relation) Page(block uint32) (*page.Page, error) {
 	if block >= r.blocks {
 		return nil, r.CutShort(block)
 	}
-	p := (*page.Page)(r.Unverified(block))
 	if !r.WasRead(block) {
-		if err := p.Verify(block, r.checksums); err != nil {
-			return nil, r.Damage(block, err)
-		}
-		r.verified[block/32].Or(1 << (block % 32))
+		return r.firstRead(block)
 	}
+	return (*page.Page)(r.Unverified(block)), nil
+}
+
+// firstRead also serves every read of a rebuilt page, which is never marked as verified.
+func (r *Relation) firstRead(block uint32) (p *page.Page, err error) {
+	if r.replay != nil {
+		if p, err = r.replay.Rebuilt(block, r.readStored); err != nil {
+			return nil, r.Damage(block, err)
+		} else if p != nil {
+			return p, nil
+		}
+	}
+	if p, err = r.stored(block); err != nil {
+		return nil, r.Damage(block, err)
+	}
+	r.verified[block/32].Or(1 << (block % 32))
 	return p, nil
+}
+
+func (r *Relation) stored(block uint32) (*page.Page, error) {
+	p := (*page.Page)(r.Unverified(block))
+	err := p.Verify(block, r.checksums)
+	if err == nil && r.replay != nil {
+		err = r.replay.Check(p)
+	}
+	return p, err
 }
 
 // CutShort returns the error for a block that should exist, but lies past the end.
@@ -85,7 +125,9 @@ func (r *Relation) ReadAhead(first, end uint32) {
 	for first < end {
 		start := first % page.SegmentBlocks
 		count := min(end-first, page.SegmentBlocks-start)
-		r.files.ReadAhead(r.segments[first/page.SegmentBlocks][int(start)*page.Size:][:int(count)*page.Size])
+		if segment, from := r.segments[first/page.SegmentBlocks], int(start)*page.Size; from < len(segment) {
+			r.files.ReadAhead(segment[from:min(from+int(count)*page.Size, len(segment))])
+		}
 		first += count
 	}
 }
@@ -97,7 +139,7 @@ const releaseFrom = 16
 // Release says that a scan has passed a segment. In a very large relation, its
 // page tables are then freed. Its pages stay valid, and cached.
 func (r *Relation) Release(segment uint32) {
-	if len(r.segments) >= releaseFrom {
+	if len(r.segments) >= releaseFrom && len(r.segments[segment]) > 0 {
 		r.files.Release(r.names[segment], r.segments[segment])
 	}
 }

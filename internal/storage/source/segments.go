@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 const (
@@ -15,72 +16,89 @@ const (
 	segmentsCheckedPastEnd = 2
 )
 
-// segments returns the files of a fork and their total size. The fork ends at
-// its first file that is not full; only empty leftovers may follow.
-func (s *stopped) segments(l Locator) (names []string, total int64, err error) {
+// Segment is one file of a fork.
+type Segment struct {
+	Name string
+	// Blocks counts its pages, of which the first Stored come from the file, and the rest from the WAL.
+	Blocks, Stored uint32
+}
+
+// Segments is a whole fork. It has at least one Segment, and all but the last are full.
+type Segments []Segment
+
+// ListSegments returns the files of a fork. The fork ends at its first file
+// that is not full; only empty leftovers may follow.
+func ListSegments(files Files, release *version.Release, l Locator) (segments Segments, err error) {
 	var last string
 	var lastErr error
-	for size := int64(segmentBytes); size == segmentBytes; total += size {
-		last = l.segmentName(s.control.Release, len(names))
-		size, lastErr = s.Size(last)
+	for size := int64(segmentBytes); size == segmentBytes; {
+		last = l.SegmentName(release, len(segments))
+		size, lastErr = files.Size(last)
 		switch {
-		case lastErr != nil && (len(names) == 0 || !IsMissing(lastErr)):
-			return nil, 0, lastErr
+		case lastErr != nil && (len(segments) == 0 || !IsMissing(lastErr)):
+			return nil, lastErr
 		case size%page.Size != 0:
-			return nil, 0, InFile(s, last, sqlstate.Corrupt("it is cut short: %d bytes is not a whole number of pages", size))
-		case size > segmentBytes || len(names) == maxSegments-1 && size == segmentBytes:
-			return nil, 0, InFile(s, last, sqlstate.Corrupt("it is longer than a segment can be"))
+			return nil, InFile(files, last, sqlstate.Corrupt("it is cut short: %d bytes is not a whole number of pages", size))
+		case size > segmentBytes || len(segments) == maxSegments-1 && size == segmentBytes:
+			return nil, InFile(files, last, sqlstate.Corrupt("it is longer than a segment can be"))
 		}
-		names = append(names, last)
+		segments = append(segments, Segment{Name: last, Blocks: uint32(size / page.Size), Stored: uint32(size / page.Size)})
 	}
+	return segments, CheckEnd(files, release, l, len(segments)-1, lastErr)
+}
+
+// CheckEnd fails if a file with data follows the one at which a fork seems to
+// end. If that one does not exist, missing is the error that says so.
+func CheckEnd(files Files, release *version.Release, l Locator, last int, missing error) error {
 	for i := range segmentsCheckedPastEnd {
-		later := l.segmentName(s.control.Release, len(names)+i)
-		switch size, err := s.Size(later); {
+		later := l.SegmentName(release, last+1+i)
+		switch size, err := files.Size(later); {
 		case err != nil && !IsMissing(err):
-			return nil, 0, err
-		case size > 0 && lastErr != nil:
-			return nil, 0, lastErr
+			return err
+		case size > 0 && missing != nil:
+			return missing
 		case size > 0:
-			return nil, 0, InFile(s, last, sqlstate.Corrupt("it is cut short: it has less than 1 GB, yet %q has data", s.Path(later)))
+			return InFile(files, l.SegmentName(release, last),
+				sqlstate.Corrupt("it is cut short: it has less than 1 GB, yet %q has data", files.Path(later)))
 		}
 	}
-	return names, total, nil
+	return nil
 }
 
-func (s *stopped) RelationSize(l Locator) (int64, error) {
-	_, total, err := s.segments(l)
-	return total, err
+// Size returns the bytes in the fork.
+func (s Segments) Size() (total int64) {
+	for _, segment := range s {
+		total += int64(segment.Blocks) * page.Size
+	}
+	return total
 }
 
-func (s *stopped) Relation(l Locator) (*Relation, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if r := s.relations[l]; r != nil {
-		return r, nil
-	}
-	names, total, err := s.segments(l)
-	if err != nil {
-		return nil, err
-	}
-	blocks := total / page.Size
+// Open maps the fork. replay is nil if the files are whole as they are.
+func (s Segments) Open(files Files, checksums bool, replay Replay) (*Relation, error) {
+	blocks := s.Size() / page.Size
 	r := &Relation{
-		files:     s.Files,
-		names:     names,
+		files:     files,
+		segments:  make([][]byte, len(s)),
 		blocks:    uint32(blocks),
-		checksums: s.control.Checksums,
+		checksums: checksums,
 		verified:  make([]atomic.Uint32, (blocks+31)/32),
+		replay:    replay,
 	}
-	for i := 0; total > 0; i++ {
-		mapped, err := s.Map(names[i])
+	r.readStored = r.stored
+	for i, segment := range s {
+		r.names = append(r.names, segment.Name)
+		if segment.Stored == 0 {
+			continue
+		}
+		mapped, err := files.Map(segment.Name)
 		if err != nil {
 			return nil, err
 		}
-		if int64(len(mapped)) != min(total, segmentBytes) {
-			return nil, InFile(s, names[i], sqlstate.Corrupt("its size changed while it was being opened"))
+		size := int(segment.Stored) * page.Size
+		if len(mapped) < size || len(mapped) > size && replay == nil {
+			return nil, InFile(files, segment.Name, sqlstate.Corrupt("its size changed while it was being opened"))
 		}
-		r.segments = append(r.segments, mapped)
-		total -= int64(len(mapped))
+		r.segments[i] = mapped[:size]
 	}
-	s.relations[l] = r
 	return r, nil
 }

@@ -5,13 +5,9 @@ package source
 import (
 	"errors"
 	"io/fs"
-	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
-	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // Source is an image of a cluster. It is safe for many goroutines. Names are
@@ -23,6 +19,8 @@ type Source interface {
 	Relation(Locator) (*Relation, error)
 	// RelationSize returns the bytes in one fork, without mapping it.
 	RelationSize(Locator) (int64, error)
+	// Replayed reports whether WAL was replayed. Unlogged relations then read as their init fork.
+	Replayed() bool
 }
 
 // Files is a tree of files that a Source is made from. Its errors are ready to
@@ -80,64 +78,26 @@ func InFile(files Files, name string, err error) error {
 
 // Owned adds to an error about a file what that belongs to, unless the error has a detail already.
 func Owned(err error, owner string) error {
-	if cause := sqlstate.From(err); cause.Detail == "" {
+	if cause := sqlstate.From(err); cause.Detail == "" && !IsStale(err) {
 		return cause.WithDetail("It belongs to %s.", owner)
 	}
 	return err
 }
 
-// stopped is a cleanly stopped cluster, whose files are whole as they are.
-type stopped struct {
-	Files
-	control *control.File
+// staleError is a report for the user that IsStale recognises.
+type staleError struct{ report *sqlstate.Error }
 
-	mu        sync.Mutex
-	relations map[Locator]*Relation
+func (e staleError) Error() string { return e.report.Message }
+func (e staleError) Unwrap() error { return e.report }
+
+// Stale returns the error for a file whose changes in the WAL cannot be replayed.
+func Stale(path string) error {
+	return staleError{sqlstate.Unsupported("replaying the WAL of the index in %q", path).
+		WithHint("Its table can still be read.")}
 }
 
-// New returns the Source of a cleanly stopped cluster, and refuses any other.
-// The Source owns files if New succeeds.
-func New(files Files) (Source, error) {
-	major, err := files.ReadFile("PG_VERSION")
-	if err != nil {
-		return nil, err
-	}
-	release, err := version.ByMajor(strings.TrimSpace(string(major)))
-	if err != nil {
-		return nil, InFile(files, "PG_VERSION", err)
-	}
-	data, err := files.ReadFile(control.Path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := control.Decode(data, release)
-	if err != nil {
-		return nil, InFile(files, control.Path, err)
-	}
-	if err := checkWhole(files, file); err != nil {
-		return nil, err
-	}
-	return &stopped{Files: files, control: file, relations: map[Locator]*Relation{}}, nil
+// IsStale reports whether err says that an index is unusable, because it is older than its table.
+func IsStale(err error) bool {
+	_, stale := errors.AsType[staleError](err)
+	return stale
 }
-
-func checkWhole(files Files, file *control.File) error {
-	var reason string
-	switch _, err := files.Size("backup_label"); {
-	case err == nil:
-		reason = "It has a backup_label, so it was copied from a running server."
-	case !IsMissing(err):
-		return err
-	case file.State != control.ShutDown:
-		reason = "Its state is " + strconv.Quote(file.State.String()) +
-			": it crashed, is a standby, was copied while running, or is running on another host or in a container."
-	default:
-		return nil
-	}
-	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState,
-		"the cluster in %q needs recovery: its files are not whole until its WAL is replayed", files.Path("")).
-		WithDetail("%s", reason).
-		WithHint("Copy the directory, start PostgreSQL %d on the copy (promote it if it is a standby), "+
-			"stop it with \"pg_ctl stop\", and run pgsift on the copy.", file.Release.Major)
-}
-
-func (s *stopped) Control() *control.File { return s.control }

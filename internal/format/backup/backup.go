@@ -1,0 +1,103 @@
+// Package backup decodes the text files that say where a backup's replay starts and which way it leads.
+package backup
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// The files' names within a data directory.
+const (
+	LabelFile     = "backup_label"
+	TablespaceMap = "tablespace_map"
+)
+
+// Label is a backup_label.
+type Label struct {
+	// Start is where replay starts, on Timeline, and Checkpoint is the record that names that place.
+	Start, Checkpoint uint64
+	Timeline          uint32
+	FromStandby       bool
+	// Incremental backups hold only the pages that changed since another.
+	Incremental bool
+}
+
+func parseLSN(text string) (uint64, bool) {
+	var high, low uint32
+	_, err := fmt.Sscanf(text, "%X/%X", &high, &low)
+	return uint64(high)<<32 | uint64(low), err == nil
+}
+
+// DecodeLabel decodes a backup_label.
+func DecodeLabel(text string) (Label, error) {
+	fields := map[string]string{}
+	for line := range strings.Lines(text) {
+		// The user's own name for the backup may have further lines, which come after those that matter.
+		if name, value, _ := strings.Cut(line, ":"); fields[name] == "" {
+			fields[name] = strings.TrimSpace(value)
+		}
+	}
+	label := Label{FromStandby: fields["BACKUP FROM"] == "standby", Incremental: fields["INCREMENTAL FROM LSN"] != ""}
+	var hasStart, hasCheckpoint bool
+	label.Start, hasStart = parseLSN(fields["START WAL LOCATION"])
+	label.Checkpoint, hasCheckpoint = parseLSN(fields["CHECKPOINT LOCATION"])
+	_, file, _ := strings.Cut(fields["START WAL LOCATION"], "(file ")
+	_, err := fmt.Sscanf(file, "%8X", &label.Timeline)
+	if !hasStart || !hasCheckpoint || err != nil || label.Timeline == 0 || label.Checkpoint < label.Start {
+		return Label{}, sqlstate.Corrupt("it does not say where the backup's WAL starts")
+	}
+	return label, nil
+}
+
+// Tablespaces decodes a tablespace_map into each tablespace's path, by its OID in decimal.
+func Tablespaces(text string) map[string]string {
+	paths := map[string]string{}
+	var line []byte
+	escaped := false
+	for _, c := range []byte(text + "\n") {
+		switch {
+		case escaped:
+			line, escaped = append(line, c), false
+		case c == '\\':
+			escaped = true
+		case c != '\n' && c != '\r':
+			line = append(line, c)
+		default:
+			oid, path, _ := strings.Cut(string(line), " ")
+			if _, err := strconv.ParseUint(oid, 10, 32); err == nil && path != "" {
+				paths[oid] = path
+			}
+			line = line[:0]
+		}
+	}
+	return paths
+}
+
+// Ancestor is a timeline that another descends from, up to the place where they part.
+type Ancestor struct {
+	Timeline uint32
+	End      uint64
+}
+
+// DecodeHistory decodes the history file of a timeline into its ancestors, oldest first.
+func DecodeHistory(text string, timeline uint32) ([]Ancestor, error) {
+	var ancestors []Ancestor
+	var previous Ancestor
+	for line := range strings.Lines(text) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
+			continue
+		}
+		number, err := strconv.ParseUint(fields[0], 10, 32)
+		end, valid := parseLSN(fields[min(1, len(fields)-1)])
+		if err != nil || !valid || uint32(number) <= previous.Timeline || uint32(number) >= timeline {
+			return nil, sqlstate.Corrupt("the line %.60q is not an earlier timeline and a WAL location", strings.TrimSpace(line))
+		}
+		previous = Ancestor{uint32(number), end}
+		ancestors = append(ancestors, previous)
+	}
+	return ancestors, nil
+}

@@ -1,0 +1,97 @@
+package source
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/backup"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/version"
+)
+
+// stopped is a cleanly stopped cluster, whose files are whole as they are.
+type stopped struct {
+	Files
+	control *control.File
+
+	mu        sync.Mutex
+	relations map[Locator]*Relation
+}
+
+// New returns the Source of a cleanly stopped cluster, and refuses any other.
+// The Source owns files if New succeeds.
+func New(files Files) (Source, error) {
+	file, err := ReadControl(files)
+	if err != nil {
+		return nil, err
+	}
+	switch reason, err := WhyNotWhole(files, file); {
+	case err != nil:
+		return nil, err
+	case reason != "":
+		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState,
+			"the cluster in %q needs recovery: its files are not whole until its WAL is replayed", files.Path("")).
+			WithDetail("%s", reason).
+			WithHint("Copy the directory, start PostgreSQL %d on the copy (promote it if it is a standby), "+
+				"stop it with \"pg_ctl stop\", and run pgsift on the copy.", file.Release.Major)
+	}
+	return &stopped{Files: files, control: file, relations: map[Locator]*Relation{}}, nil
+}
+
+// ReadControl returns a cluster's pg_control, as it is stored.
+func ReadControl(files Files) (*control.File, error) {
+	major, err := files.ReadFile("PG_VERSION")
+	if err != nil {
+		return nil, err
+	}
+	release, err := version.ByMajor(strings.TrimSpace(string(major)))
+	if err != nil {
+		return nil, InFile(files, "PG_VERSION", err)
+	}
+	data, err := files.ReadFile(control.Path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := control.Decode(data, release)
+	return file, InFile(files, control.Path, err)
+}
+
+// WhyNotWhole says why a cluster needs its WAL replayed, or returns "".
+func WhyNotWhole(files Files, file *control.File) (string, error) {
+	switch _, err := files.Size(backup.LabelFile); {
+	case err == nil:
+		return "It has a backup_label, so it was copied from a running server.", nil
+	case !IsMissing(err):
+		return "", err
+	case file.State != control.ShutDown:
+		return "Its state is " + strconv.Quote(file.State.String()) +
+			": it crashed, is a standby, was copied while running, or is running on another host or in a container.", nil
+	}
+	return "", nil
+}
+
+func (s *stopped) Control() *control.File { return s.control }
+
+func (*stopped) Replayed() bool { return false }
+
+func (s *stopped) RelationSize(l Locator) (int64, error) {
+	segments, err := ListSegments(s.Files, s.control.Release, l)
+	return segments.Size(), err
+}
+
+func (s *stopped) Relation(l Locator) (*Relation, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.relations[l]; r != nil {
+		return r, nil
+	}
+	segments, err := ListSegments(s.Files, s.control.Release, l)
+	if err != nil {
+		return nil, err
+	}
+	r, err := segments.Open(s.Files, s.control.Checksums, nil)
+	s.relations[l] = r
+	return r, err
+}
