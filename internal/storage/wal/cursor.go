@@ -1,0 +1,129 @@
+package wal
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+)
+
+// flaw is why no record could be read at some place.
+type flaw uint8
+
+const (
+	noFlaw flaw = iota
+	// absent is a page beyond the end of its file, or in no file.
+	absent
+	// unwritten is zeros, or what a recycled segment held before.
+	unwritten
+	malformed
+	badChecksum
+	unlinked
+)
+
+// cursor puts records together from pages. It belongs to one goroutine.
+type cursor struct {
+	log   *Log
+	magic uint16
+	// load returns the bytes of the segment that starts at a position, or nil.
+	load func(start walrecord.LSN) []byte
+
+	// segment and page are nil, or the bytes at segmentAt and pageAt. The page's header has been checked.
+	segment           []byte
+	page              walPage
+	segmentAt, pageAt walrecord.LSN
+	// joined holds a record that spans pages.
+	joined []byte
+	record walrecord.Record
+}
+
+// forget makes the next read load its segment again.
+func (c *cursor) forget() { c.segment, c.page = nil, nil }
+
+// turnTo makes the page that starts at a position the current one.
+func (c *cursor) turnTo(at walrecord.LSN) flaw {
+	c.page, c.pageAt = nil, at
+	if start := c.log.segmentOf(at); c.segment == nil || start != c.segmentAt {
+		c.segment, c.segmentAt = c.load(start), start
+	}
+	offset := int(at - c.segmentAt)
+	if offset+longHeaderSize > len(c.segment) {
+		return absent
+	}
+	p := walPage(c.segment[offset:min(offset+pageSize, len(c.segment))])
+	switch {
+	case p.address() != at:
+		return unwritten
+	case p.magic() != c.magic || p.flags()&^knownFlags != 0 || (p.flags()&flagLong != 0) != (offset == 0):
+		return malformed
+	}
+	c.page = p
+	return noFlaw
+}
+
+// read returns the record that starts at a position or, if that is a page's start,
+// after its header. It has passed its CRC, and c.record has its Start and End.
+func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
+	for {
+		offset := int(at % pageSize)
+		if start := at - walrecord.LSN(offset); c.page == nil || start != c.pageAt {
+			if problem := c.turnTo(start); problem != noFlaw {
+				return nil, problem
+			}
+		}
+		if offset == 0 {
+			if c.page.owed() > 0 {
+				return nil, unlinked
+			}
+			offset = c.page.headerSize()
+		}
+		if offset+4 > len(c.page) {
+			return nil, absent
+		}
+		length := int(binary.LittleEndian.Uint32(c.page[offset:]))
+		var whole []byte
+		c.record.Start = c.pageAt + walrecord.LSN(offset)
+		switch {
+		case length == 0:
+			return nil, unwritten
+		case length < walrecord.HeaderSize || length > walrecord.MaxLength:
+			return nil, malformed
+		case offset+length <= len(c.page):
+			whole, c.record.End = c.page[offset:offset+length], aligned(c.record.Start+walrecord.LSN(length))
+		default:
+			if problem := c.join(offset, length); problem != noFlaw {
+				return nil, problem
+			}
+			if whole = c.joined; len(whole) < length {
+				at = c.pageAt
+				continue
+			}
+		}
+		if !walrecord.CheckCRC(whole) {
+			return nil, badChecksum
+		}
+		return whole, noFlaw
+	}
+}
+
+// join gathers a record that goes on past the current page. It grows only with
+// the pages that prove to be there, and is left short if the record was abandoned.
+func (c *cursor) join(offset, length int) flaw {
+	c.joined = append(c.joined[:0], c.page[offset:]...)
+	for len(c.joined) < length {
+		if len(c.page) < pageSize {
+			return absent
+		}
+		if problem := c.turnTo(c.pageAt + pageSize); problem != noFlaw {
+			return problem
+		}
+		owed, from := length-len(c.joined), c.page.headerSize()
+		if c.page.flags()&flagAbandons != 0 {
+			return noFlaw
+		} else if c.page.owed() != owed {
+			return malformed
+		}
+		to := min(from+owed, len(c.page))
+		c.joined, c.record.End = append(c.joined, c.page[from:to]...), aligned(c.pageAt+walrecord.LSN(to))
+	}
+	return noFlaw
+}

@@ -1,0 +1,180 @@
+// Package wal reads a cluster's write-ahead log from its pg_wal and from archives.
+//
+// A segment may be there several times: finished in an archive, half written in
+// a backup, or as a recycled file that only has its name. No copy is trusted for
+// where it lies. Each record must prove itself by its pages' addresses, its link
+// to the record before, and its CRC, and where one copy fails the others are tried.
+package wal
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/backup"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// Log is the WAL that is at hand, along one line of timelines. It never changes.
+type Log struct {
+	*stock
+	// line is the timeline that is followed and its ancestors, oldest first.
+	line []backup.Ancestor
+	// ownOnly leaves out the archives.
+	ownOnly bool
+}
+
+// stock is all the files that were found.
+type stock struct {
+	files       *allFiles
+	control     *control.File
+	segmentSize walrecord.LSN
+	// segments has the copies of each segment, on any timeline, by where it starts.
+	segments  map[walrecord.LSN][]*file
+	histories map[uint32]*file
+}
+
+// Open lists the WAL in a cluster's pg_wal and in archives, which must have
+// absolute paths. It reads no record. The Log owns all those files if Open
+// succeeds, and has no timeline until one is chosen.
+func Open(base source.Files, cluster *control.File, archives []source.Files, warn func(*sqlstate.Error)) (*Log, error) {
+	s := &stock{
+		files:       &allFiles{base, archives},
+		control:     cluster,
+		segmentSize: walrecord.LSN(cluster.WALSegmentSize),
+		segments:    map[walrecord.LSN][]*file{},
+		histories:   map[uint32]*file{},
+	}
+	if _, err := s.list(base, ownFolder); err != nil && !source.IsMissing(err) {
+		return nil, err
+	}
+	for _, archive := range archives {
+		if err := s.addArchive(archive, warn); err != nil {
+			return nil, err
+		}
+	}
+	return &Log{stock: s}, nil
+}
+
+// Files returns the cluster's files. They also know the archives' mappings, for source.Guard.
+func (l *Log) Files() source.Files { return l.files }
+
+// Release returns the cluster's version.
+func (l *Log) Release() *version.Release { return l.control.Release }
+
+// Timeline returns the newest timeline that is followed.
+func (l *Log) Timeline() uint32 { return l.line[len(l.line)-1].Timeline }
+
+// TimelineAt returns the timeline that the byte before a position is on.
+func (l *Log) TimelineAt(end walrecord.LSN) uint32 {
+	return l.line[slices.IndexFunc(l.line, func(a backup.Ancestor) bool { return uint64(end) <= a.End })].Timeline
+}
+
+// HasArchives reports whether there is more than the cluster's own pg_wal.
+func (l *Log) HasArchives() bool { return len(l.files.archives) > 0 }
+
+// Close closes the cluster's files and the archives, for every Log that came from the same Open.
+func (l *Log) Close() error { return l.files.Close() }
+
+// Own returns the log as far as the cluster's own pg_wal has it, on one timeline.
+func (l *Log) Own(timeline uint32) (*Log, error) {
+	line, err := l.lineOf(timeline)
+	return &Log{stock: l.stock, line: line, ownOnly: true}, err
+}
+
+// Newest returns the log along the newest timeline that has all that the given
+// one has before a position. That may be the given one itself.
+func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
+	for _, newer := range slices.Backward(slices.Sorted(maps.Keys(l.histories))) {
+		if newer <= timeline {
+			break
+		}
+		line, err := l.lineOf(newer)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(line, func(a backup.Ancestor) bool { return a.Timeline == timeline && a.End >= uint64(position) }) {
+			return &Log{stock: l.stock, line: line}, nil
+		}
+	}
+	line, err := l.lineOf(timeline)
+	return &Log{stock: l.stock, line: line}, err
+}
+
+func (s *stock) lineOf(timeline uint32) (line []backup.Ancestor, err error) {
+	if history := s.histories[timeline]; history != nil {
+		var text []byte
+		if text, err = history.readHistory(); err != nil {
+			return nil, err
+		}
+		if line, err = backup.DecodeHistory(string(text), timeline); err != nil {
+			return nil, source.InFile(history.files, history.name, err)
+		}
+	}
+	// A recovery that stops before its parent's own fork makes that parent's part empty.
+	line = append(line, backup.Ancestor{Timeline: timeline, End: math.MaxUint64})
+	for i := len(line) - 2; i >= 0; i-- {
+		line[i].End = min(line[i].End, line[i+1].End)
+	}
+	return line, nil
+}
+
+// part is a copy of a segment, and how many of its bytes are on the line.
+type part struct {
+	*file
+	limit int
+}
+
+// copies returns the files that may hold a segment, in the order to try them.
+// A timeline's first segment repeats what its parent wrote there.
+func (l *Log) copies(start walrecord.LSN) (parts []part) {
+	for i, timeline := range slices.Backward(l.line) {
+		if timeline.End <= uint64(start) || i > 0 && l.line[i-1].End >= uint64(start+l.segmentSize) {
+			continue
+		}
+		for _, f := range l.segments[start] {
+			if f.timeline == timeline.Timeline && (f.own || !l.ownOnly) {
+				parts = append(parts, part{f, int(min(timeline.End-uint64(start), uint64(l.segmentSize)))})
+			}
+		}
+	}
+	return parts
+}
+
+func (s *stock) segmentOf(at walrecord.LSN) walrecord.LSN { return at &^ (s.segmentSize - 1) }
+
+// allFiles is a cluster's files, with the archives that live as long.
+type allFiles struct {
+	source.Files
+	archives []source.Files
+}
+
+func (a *allFiles) MappedAt(address uintptr) string {
+	for _, archive := range a.archives {
+		if name := archive.MappedAt(address); name != "" {
+			return archive.Path(name)
+		}
+	}
+	return a.Files.MappedAt(address)
+}
+
+func (a *allFiles) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return a.Files.Path(name)
+}
+
+func (a *allFiles) Close() error {
+	err := a.Files.Close()
+	for _, archive := range a.archives {
+		err = errors.Join(err, archive.Close())
+	}
+	return err
+}

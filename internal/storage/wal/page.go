@@ -1,0 +1,63 @@
+package wal
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+)
+
+const (
+	pageSize = control.WALPageSize
+	// A segment's first page has the long header, which names the cluster.
+	shortHeaderSize = 24
+	longHeaderSize  = 40
+
+	flagContinues = 0x1
+	flagLong      = 0x2
+	// flagAbandons marks the page on which a server, after a crash, wrote on without finishing a record.
+	flagAbandons = 0x8
+	knownFlags   = 0xF
+)
+
+// walPage is a page of WAL, or as much of it as a file has. It has at least its header.
+type walPage []byte
+
+func (p walPage) magic() uint16          { return binary.LittleEndian.Uint16(p) }
+func (p walPage) flags() uint16          { return binary.LittleEndian.Uint16(p[2:]) }
+func (p walPage) address() walrecord.LSN { return walrecord.LSN(binary.LittleEndian.Uint64(p[8:])) }
+
+// owed returns how much is still to come of a record that began on an earlier page.
+func (p walPage) owed() int {
+	if p.flags()&flagContinues == 0 {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint32(p[16:]))
+}
+
+func (p walPage) headerSize() int {
+	if p.flags()&flagLong != 0 {
+		return longHeaderSize
+	}
+	return shortHeaderSize
+}
+
+func aligned(at walrecord.LSN) walrecord.LSN { return (at + 7) &^ 7 }
+
+// isFirstPage reports whether data starts as a segment does in any release.
+func isFirstPage(data []byte) bool {
+	const magicFamily = 0xD0
+	return len(data) >= longHeaderSize && data[1]&0xF0 == magicFamily && walPage(data).flags()&flagLong != 0 &&
+		binary.LittleEndian.Uint32(data[36:]) == pageSize
+}
+
+// checkOwner fails if the first page of a segment names another cluster.
+func (s *stock) checkOwner(f *file, first []byte) error {
+	if id := binary.LittleEndian.Uint64(first[24:]); id != s.control.SystemID {
+		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL in %q is another cluster's", f.path()).
+			WithDetail("Its system identifier is %d, and that of %q is %d.", id, s.files.Path(""), s.control.SystemID).
+			WithHint("Give --wal-archive the WAL of the server that this backup was taken from. initdb and pg_upgrade each make a new cluster.")
+	}
+	return nil
+}
