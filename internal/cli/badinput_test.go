@@ -62,10 +62,6 @@ func TestBadDirectory(t *testing.T) {
 		query(filepath.Join(dir, "absent"), "SELECT 1").wantError(t, "does not exist", hint)
 	})
 
-	t.Run("needs recovery", func(t *testing.T) {
-		query(pgtest.StartCopy(t, dir).Crash(t), "SELECT 1").wantError(t, "needs recovery", hint)
-	})
-
 	t.Run("tablespace outside", func(t *testing.T) {
 		got := query(dir, "TABLE distant")
 		wantParts(t, got.stdout+got.stderr, "7\nWARNING:", tablespace, hint, "--tablespace-mapping")

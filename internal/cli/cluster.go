@@ -5,33 +5,90 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/demo"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/sql/conn"
-	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
-// clusterFlags say which cluster and database a command reads.
+// clusterFlags say which cluster and database a command reads, and at which moment.
 type clusterFlags struct {
-	directory   string
-	demo        bool
-	database    string
-	tablespaces map[string]string
+	directory         string
+	demo              bool
+	database          string
+	tablespaces       map[string]string
+	archives          []string
+	target            image.Target
+	cacheDir, tempDir string
 }
 
+// addTo adds all the flags.
 func (f *clusterFlags) addTo(cmd *cobra.Command, databaseHelp string) {
+	f.addSourceFlags(cmd, databaseHelp)
+	flags := cmd.Flags()
+	flags.Func("until", "read the cluster as it was at `TIME` (without a zone: in the cluster's TimeZone)", f.setTime)
+	flags.Func("until-lsn", "read the cluster as it was at the WAL position `LSN`", f.setLSN)
+	flags.Func("before-xid", "read the cluster as it was just before transaction `XID` ended", f.setXID)
+}
+
+// addSourceFlags adds all but those that choose a moment.
+func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	f.tablespaces = map[string]string{}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&f.directory, "pgdata", "D", "", "the data directory `DIR` (default: $PGDATA)")
+	flags.StringVarP(&f.directory, "pgdata", "D", "", "the data directory or base backup `DIR` (default: $PGDATA)")
 	flags.BoolVar(&f.demo, "demo", false, "read the small built-in cluster instead")
 	flags.StringVarP(&f.database, "dbname", "d", "", databaseHelp)
 	flags.Func("tablespace-mapping", "read the tablespace whose link says OLD from NEW (`OLD=NEW`; repeatable)", f.addMapping)
+	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows memory into `DIR` (default: $TMPDIR, else /tmp)")
+	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is unpacked from compressed backups in `DIR` (default: ~/.cache/pgsift)")
+	flags.Func("wal-archive", "also read the WAL in `DIR`: an archive, or a copy of pg_wal (repeatable)", f.addArchive)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.settle(flags.Changed("pgdata")) }
+}
+
+func (f *clusterFlags) addArchive(folder string) error {
+	if folder == "" {
+		return errors.New("the folder is empty")
+	}
+	f.archives = append(f.archives, folder)
+	return nil
+}
+
+// setTarget refuses a second target, and an empty one, as from an unset shell variable.
+func (f *clusterFlags) setTarget(target image.Target, expected string) error {
+	switch {
+	case f.target != image.Target{}:
+		return errors.New("give only one of --until, --until-lsn and --before-xid")
+	case target == image.Target{}:
+		return errors.New("give " + expected)
+	}
+	f.target = target
+	return nil
+}
+
+func (f *clusterFlags) setTime(text string) error {
+	return f.setTarget(image.Target{Time: strings.TrimSpace(text)}, `a date and time, such as "2026-03-02 14:05"`)
+}
+
+func (f *clusterFlags) setLSN(text string) error {
+	position, _ := walrecord.ParseLSN(text) // A failure gives 0, which is refused.
+	return f.setTarget(image.Target{LSN: position}, "a WAL position, such as 0/3000A28")
+}
+
+// setXID also takes an xid8, whose high half counts wraparounds.
+func (f *clusterFlags) setXID(text string) error {
+	var target image.Target
+	if xid, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64); err == nil {
+		target.BeforeXID = uint32(xid)
+	}
+	return f.setTarget(target, "a transaction's number, as pgsift history shows it")
 }
 
 func (f *clusterFlags) addMapping(mapping string) error {
@@ -52,6 +109,8 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	switch {
 	case f.demo && (directoryGiven || len(f.tablespaces) > 0):
 		return errors.New("--demo cannot be combined with -D or --tablespace-mapping")
+	case f.demo && (len(f.archives) > 0 || f.target != image.Target{}):
+		return errors.New("the demo cluster has no WAL: give a backup with -D")
 	case f.demo:
 		return nil
 	case directoryGiven && f.directory == "":
@@ -63,11 +122,32 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	return nil
 }
 
+func (f *clusterFlags) options() image.Options {
+	return image.Options{
+		TablespaceMapping: f.tablespaces,
+		Archives:          f.archives,
+		Target:            f.target,
+		CacheDir:          f.cacheDir,
+		TempDir:           f.tempDir,
+		Warn:              warn,
+		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", text) },
+		Progress:          new(openProgress).report,
+	}
+}
+
+func (f *clusterFlags) tempFolder() *spill.Folder { return image.TempFolder(f.directory, f.options()) }
+
 func (f *clusterFlags) openSource() (source.Source, error) {
+	// The default folder is checked only if something needs it.
+	if f.tempDir != "" {
+		if err := f.tempFolder().Veto(f.tempDir); err != nil {
+			return nil, err
+		}
+	}
 	if f.demo {
 		return demo.Open()
 	}
-	return datadir.Open(f.directory, datadir.Options{TablespaceMapping: f.tablespaces, Warn: warn})
+	return image.Open(f.directory, f.options())
 }
 
 // withEngine runs a command's work on the open cluster, and reports its error.
@@ -81,5 +161,6 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(errors.Join(err, src.Close()))
 	}
+	engine.SpillTo(f.tempFolder())
 	return reported(errors.Join(work(engine), engine.Close()))
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/peterh/liner"
 
+	"github.com/pgsift/pgsift/internal/storage/image"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -41,7 +43,7 @@ func historyPath() string {
 		state = filepath.Join(home, ".local", "state")
 	}
 	// The home of the user postgres is sometimes the data directory itself.
-	if path := filepath.Join(state, "pgsift", "history"); !isInCluster(path) {
+	if path := filepath.Join(state, "pgsift", "history"); !image.IsInCluster(path) {
 		return path
 	}
 	return ""

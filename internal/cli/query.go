@@ -14,7 +14,6 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/sql/conn"
-	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const stdinPath = "-"
@@ -27,9 +26,8 @@ type input struct {
 
 type queryFlags struct {
 	clusterFlags
-	inputs  []input
-	format  output.Format
-	tempDir string
+	inputs []input
+	format output.Format
 }
 
 func newQueryCommand() *cobra.Command {
@@ -63,7 +61,6 @@ Formats:
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
 	reading.addTo(cmd)
 	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl or copy", f.setFormat)
-	cmd.Flags().StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows work_mem into `DIR` (default: $TMPDIR, else /tmp)")
 	return cmd
 }
 
@@ -91,15 +88,6 @@ func (f *queryFlags) setFormat(name string) error {
 }
 
 func (f *queryFlags) run(engine *conn.Engine) error {
-	if f.tempDir != "" {
-		if err := checkTempDir(f.tempDir); err != nil {
-			return err
-		}
-	}
-	// The default folder is checked only if a query needs it.
-	temp := spill.NewFolder(f.tempDir)
-	temp.Veto = checkTempDir
-	engine.SpillTo(temp)
 	s, err := newSession(engine, f.database, output.New(f.format, os.Stdout, warn))
 	if err != nil {
 		return err

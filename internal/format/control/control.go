@@ -69,7 +69,8 @@ type File struct {
 	Checkpoint, Redo uint64
 	Timeline         uint32
 	// MinRecovery, unless 0, is how far a recovery had got in changing the files.
-	MinRecovery uint64
+	MinRecovery         uint64
+	MinRecoveryTimeline uint32
 	// BackupStart, unless 0, says that the recovery of a backup was interrupted.
 	// BackupEnd is set as well if that was taken from a standby.
 	BackupStart, BackupEnd uint64
@@ -114,20 +115,21 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 		return nil, sqlstate.Corrupt("its WAL segment size, %d, is impossible", size)
 	}
 	return &File{
-		Release:         release,
-		State:           State(word(16)),
-		NextXID:         word(64),
-		NextMulti:       word(76),
-		NextMultiOffset: word(80),
-		Checksums:       word(252) != 0,
-		SystemID:        long(0),
-		WALSegmentSize:  word(228),
-		MinimalWAL:      word(172) == 0,
-		Checkpoint:      long(32),
-		Redo:            long(40),
-		Timeline:        word(48),
-		MinRecovery:     long(136),
-		BackupStart:     long(152),
-		BackupEnd:       long(160),
+		Release:             release,
+		State:               State(word(16)),
+		NextXID:             word(64),
+		NextMulti:           word(76),
+		NextMultiOffset:     word(80),
+		Checksums:           word(252) != 0,
+		SystemID:            long(0),
+		WALSegmentSize:      word(228),
+		MinimalWAL:          word(172) == 0,
+		Checkpoint:          long(32),
+		Redo:                long(40),
+		Timeline:            word(48),
+		MinRecovery:         long(136),
+		MinRecoveryTimeline: word(144),
+		BackupStart:         long(152),
+		BackupEnd:           long(160),
 	}, nil
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -12,14 +13,16 @@ const (
 	segmentBytes = page.SegmentBlocks * page.Size
 	// maxSegments is what a 32-bit block number can address.
 	maxSegments = 1 << 32 / page.SegmentBlocks
-	// segmentsCheckedPastEnd is how far to look for data that shows a lost or short file.
-	segmentsCheckedPastEnd = 2
+	// SegmentsCheckedPastEnd is how far to look for data that shows a lost or short file.
+	SegmentsCheckedPastEnd = 2
+	// SegmentsSalvagedPastEnd is how many lost files in a row Remains looks past.
+	SegmentsSalvagedPastEnd = 1024
 )
 
 // Segment is one file of a fork.
 type Segment struct {
 	Name string
-	// Blocks counts its pages, of which the first Stored come from the file, and the rest from the WAL.
+	// Blocks counts its pages, of which the first Stored come from the file, and the rest are zeros but for what the WAL makes of them.
 	Blocks, Stored uint32
 }
 
@@ -44,25 +47,43 @@ func ListSegments(files Files, release *version.Release, l Locator) (segments Se
 		}
 		segments = append(segments, Segment{Name: last, Blocks: uint32(size / page.Size), Stored: uint32(size / page.Size)})
 	}
-	return segments, CheckEnd(files, release, l, len(segments)-1, lastErr)
-}
-
-// CheckEnd fails if a file with data follows the one at which a fork seems to
-// end. If that one does not exist, missing is the error that says so.
-func CheckEnd(files Files, release *version.Release, l Locator, last int, missing error) error {
-	for i := range segmentsCheckedPastEnd {
-		later := l.SegmentName(release, last+1+i)
+	for i := range SegmentsCheckedPastEnd {
+		later := l.SegmentName(release, len(segments)+i)
 		switch size, err := files.Size(later); {
 		case err != nil && !IsMissing(err):
-			return err
-		case size > 0 && missing != nil:
-			return missing
+			return nil, err
+		case size > 0 && lastErr != nil:
+			return nil, lastErr
 		case size > 0:
-			return InFile(files, l.SegmentName(release, last),
-				sqlstate.Corrupt("it is cut short: it has less than 1 GB, yet %q has data", files.Path(later)))
+			return nil, InFile(files, last, sqlstate.Corrupt("it is cut short: it has less than 1 GB, yet %q has data", files.Path(later)))
 		}
 	}
-	return nil
+	return segments, nil
+}
+
+// SurveySegments returns a fork up to its last whole page, whatever is missing
+// before that. It looks past at most reach missing files in a row, and fails if there is no file at all.
+func SurveySegments(files Files, release *version.Release, l Locator, reach int) (Segments, error) {
+	segments, last := Segments{}, -1
+	var missing error
+	for i, limit := 0, reach; i <= limit && i < maxSegments-1; i++ {
+		name := l.SegmentName(release, i)
+		size, err := files.Size(name)
+		switch {
+		case IsMissing(err):
+			missing = cmp.Or(missing, err)
+		case err != nil:
+			return nil, err
+		case size >= page.Size || i == 0:
+			last, limit = i, i+1+reach
+		}
+		segments = append(segments, Segment{Name: name, Blocks: page.SegmentBlocks, Stored: uint32(min(size, segmentBytes) / page.Size)})
+	}
+	if last < 0 {
+		return nil, missing
+	}
+	segments[last].Blocks = segments[last].Stored
+	return segments[:last+1], nil
 }
 
 // Size returns the bytes in the fork.
@@ -95,7 +116,7 @@ func (s Segments) Open(files Files, checksums bool, replay Replay) (*Relation, e
 			return nil, err
 		}
 		size := int(segment.Stored) * page.Size
-		if len(mapped) < size || len(mapped) > size && replay == nil {
+		if len(mapped) < size || len(mapped) >= size+page.Size && replay == nil {
 			return nil, InFile(files, segment.Name, sqlstate.Corrupt("its size changed while it was being opened"))
 		}
 		r.segments[i] = mapped[:size]

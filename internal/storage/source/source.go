@@ -19,6 +19,9 @@ type Source interface {
 	Relation(Locator) (*Relation, error)
 	// RelationSize returns the bytes in one fork, without mapping it.
 	RelationSize(Locator) (int64, error)
+	// Remains is Relation for a fork that may have lost files or their ends. What is
+	// lost before its last whole page reads as zeros. Each call makes a new Relation.
+	Remains(Locator) (*Relation, error)
 	// Replayed reports whether WAL was replayed. Unlogged relations then read as their init fork.
 	Replayed() bool
 }

@@ -95,3 +95,11 @@ func (s *stopped) Relation(l Locator) (*Relation, error) {
 	s.relations[l] = r
 	return r, err
 }
+
+func (s *stopped) Remains(l Locator) (*Relation, error) {
+	segments, err := SurveySegments(s.Files, s.control.Release, l, SegmentsSalvagedPastEnd)
+	if err != nil {
+		return nil, err
+	}
+	return segments.Open(s.Files, s.control.Checksums, nil)
+}

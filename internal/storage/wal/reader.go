@@ -231,17 +231,28 @@ func (l *Log) WalkFrom(at walrecord.LSN, visit func(*walrecord.Record) error, ga
 	r := l.NewReader(0)
 	defer r.Close()
 	return source.Guard(l.files, func() error {
-		resumed, err := r.seek(l.segmentOf(at), 0)
-		for resumed != 0 && err == nil {
-			var record *walrecord.Record
-			if record, err = r.Next(); record != nil {
-				err = visit(record)
-			} else if err == nil {
-				if resumed, err = r.Resume(); resumed != 0 {
-					gap(Gap{From: r.end.At, To: resumed, Reason: r.end.Reason})
-				}
-			}
+		if first, err := r.seek(l.segmentOf(at), 0); first == 0 {
+			return err
 		}
-		return err
+		return r.Walk(visit, gap)
 	})
+}
+
+// Walk visits the rest of the records, and the gaps between them.
+func (r *Reader) Walk(visit func(*walrecord.Record) error, gap func(Gap)) error {
+	for {
+		record, err := r.Next()
+		if record != nil {
+			err = visit(record)
+		} else if err == nil {
+			var resumed walrecord.LSN
+			if resumed, err = r.Resume(); resumed == 0 {
+				return err
+			}
+			gap(Gap{From: r.end.At, To: resumed, Reason: r.end.Reason})
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -22,10 +22,10 @@ const (
 type Arena struct {
 	file *File
 
-	mu     sync.Mutex
-	budget int64
-	blocks [][]byte
-	free   []byte
+	mu                 sync.Mutex
+	budget             int64
+	blocks             [][]byte
+	free, newestInFile []byte
 }
 
 // NewArena returns an Arena that takes at most budget bytes of plain memory.
@@ -72,6 +72,11 @@ func (a *Arena) newBlock(size int) ([]byte, error) {
 	if err != nil {
 		return nil, a.file.folder.failure("map", err)
 	}
+	if a.newestInFile != nil {
+		// Its bytes stay in the file, but stop counting as the process's memory until they are used again.
+		_ = unix.Madvise(a.newestInFile, unix.MADV_DONTNEED)
+	}
+	a.newestInFile = block
 	return block, nil
 }
 

@@ -1,0 +1,151 @@
+package archive
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/compressed"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// tarFile is one tar file, which is not read until something in it is asked for.
+type tarFile struct {
+	folder  source.Files
+	name    string
+	options Options
+
+	contents func() (*listing, error)
+	// Once contents has succeeded, a plain file has mapped, and a compressed one has the rest.
+	mapped []byte
+	file   *os.File
+	size   int64
+	decode func(io.Reader) (io.Reader, error)
+	cache  *cache
+
+	mu sync.Mutex
+	// stream is where the last unpacking left off, or nil. rewinds counts the times that one had to start again.
+	stream  *stream
+	rewinds int
+	// unpacked has the members that have been mapped from the cache, by their offsets.
+	unpacked map[int64][]byte
+}
+
+func newTarFile(folder source.Files, name string, options Options) *tarFile {
+	t := &tarFile{folder: folder, name: name, options: options, unpacked: map[int64][]byte{}}
+	t.contents = sync.OnceValues(func() (*listing, error) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		members, err := t.list()
+		return newListing(members), t.explain(err)
+	})
+	return t
+}
+
+func (t *tarFile) path() string { return t.folder.Path(t.name) }
+
+// explain takes any error that is not yet fit to show for one about the tar file.
+func (t *tarFile) explain(err error) error {
+	if _, explained := errors.AsType[*sqlstate.Error](err); explained || err == nil {
+		return err
+	} else if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+		return source.FileError(t.path(), err)
+	} else if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = errors.New("it is cut short")
+	}
+	return sqlstate.Corrupt("%q cannot be read as a tar file: %v", t.path(), err).
+		WithHint("Copy it again from the original. If that is whole, unpack it with tar, and give pgsift the folder.")
+}
+
+func (t *tarFile) list() (members []member, err error) {
+	// This also refuses a pipe, which opening would wait on.
+	if t.size, err = t.folder.Size(t.name); err != nil {
+		return nil, err
+	}
+	if t.file, err = os.Open(t.path()); err != nil {
+		return nil, err
+	}
+	start := make([]byte, tarBlock)
+	if _, err := t.file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if t.decode = compressed.Detect(start); t.decode != nil {
+		return t.listCompressed()
+	}
+	if t.mapped, err = t.folder.Map(t.name); err != nil {
+		return nil, err
+	}
+	whole := io.NewSectionReader(t.file, 0, int64(len(t.mapped)))
+	return scan(whole, func() int64 {
+		position, _ := whole.Seek(0, io.SeekCurrent) // It cannot fail with these arguments.
+		return position
+	}, func(m member, _ io.Reader) error {
+		if m.Size > whole.Size()-m.Offset {
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	})
+}
+
+func (t *tarFile) mapMember(m member) ([]byte, error) {
+	if t.cache == nil {
+		return t.mapped[m.Offset:][:m.Size:m.Size], nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if mapped := t.unpacked[m.Offset]; mapped != nil {
+		return mapped, nil
+	}
+	if !t.cache.has(m) {
+		if err := t.cache.locked(func() error { return t.unpack(m) }); err != nil {
+			t.stream = nil
+			return nil, t.explain(err)
+		}
+	}
+	mapped, err := t.cache.files.Map(m.cachedName())
+	t.unpacked[m.Offset] = mapped
+	return mapped, err
+}
+
+func (t *tarFile) isMappedAt(address uintptr) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.folder.MappedAt(address) == t.name || t.cache != nil && t.cache.files.MappedAt(address) != ""
+}
+
+func (t *tarFile) close() (err error) {
+	if t.file != nil {
+		err = t.file.Close()
+	}
+	if t.cache != nil {
+		err = errors.Join(err, t.cache.files.Close())
+	}
+	return err
+}
+
+// stream is a compressed file's contents from its start.
+type stream struct {
+	decoded  io.Reader
+	position int64
+	// report is told the position after each read.
+	report func(position int64)
+}
+
+func (s *stream) Read(into []byte) (int, error) {
+	n, err := s.decoded.Read(into)
+	s.position += int64(n)
+	s.report(s.position)
+	return n, err
+}
+
+const readBuffer = 1 << 20
+
+func (t *tarFile) newStream() (s *stream, stored io.Seeker, err error) {
+	whole := io.NewSectionReader(t.file, 0, t.size)
+	decoded, err := t.decode(bufio.NewReaderSize(whole, readBuffer))
+	return &stream{decoded: decoded}, whole, err
+}

@@ -1,0 +1,153 @@
+package archive
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	// firstUserFile is the lowest file number that initdb does not use.
+	firstUserFile = 16384
+	// maxSmallFile covers configuration files and the segments of pg_xact.
+	maxSmallFile = 1 << 20
+	// firstBystander is the size up to which a member is unpacked just for being passed, once the stream has had to start again.
+	firstBystander = 8 << 10
+	// freeRewinds is how often that may happen before any is, and bystanderGrowth the bits that the size then gains each time.
+	freeRewinds, bystanderGrowth = 2, 4
+)
+
+// relationName matches a relation's file: a session's prefix, the number, the fork and the segment.
+var relationName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|/)(?:global|[0-9]+)/(t[0-9]+_)?([0-9]+)(_vm|_init|_fsm)?(?:\.[0-9]+)?$`)
+})
+
+// relationOf returns the number of the relation that a member belongs to, if it is
+// a relation's, and whether pgsift ever reads such a file.
+func relationOf(m member) (number uint64, isRelation, readable bool) {
+	fields := relationName().FindStringSubmatch(m.Name)
+	if fields == nil || strings.Contains(m.Name, "pg_xact/") {
+		return 0, false, true
+	}
+	number, _ = strconv.ParseUint(fields[2], 10, 64) // One that is too large gives the largest.
+	return number, true, fields[1] == "" && fields[3] != "_fsm"
+}
+
+// isEssential reports whether nearly any command needs a member: the catalogs, the WAL and the small files.
+func (t *tarFile) isEssential(m member) bool {
+	if number, isRelation, readable := relationOf(m); isRelation {
+		return readable && number < firstUserFile
+	}
+	return m.Size <= maxSmallFile || strings.HasPrefix(t.name, walFolder) || path.Base(path.Dir(m.Name)) == walFolder
+}
+
+// listCompressed takes the listing from the cache, or else reads the whole file and unpacks the essential members on the way.
+func (t *tarFile) listCompressed() (members []member, err error) {
+	if t.cache, err = openCache(t.file, t.options); err != nil {
+		return nil, err
+	}
+	if members = t.cache.readListing(); members != nil {
+		return members, nil
+	}
+	err = t.cache.locked(func() error {
+		if members = t.cache.readListing(); members != nil {
+			return nil
+		}
+		s, stored, err := t.newStream()
+		if err != nil {
+			return err
+		}
+		task := "indexing " + t.name
+		defer t.options.Progress(task, t.size, t.size)
+		s.report = func(int64) {
+			done, _ := stored.Seek(0, io.SeekCurrent) // It cannot fail with these arguments.
+			t.options.Progress(task, min(done, t.size-1), t.size)
+		}
+		members, err = scan(s, func() int64 { return s.position }, func(m member, data io.Reader) error {
+			if m.Size == 0 || !t.isEssential(m) {
+				return nil
+			}
+			return t.cache.store(m, data)
+		})
+		if err != nil {
+			return err
+		}
+		// The stream's checksum comes last, and nothing is trusted until it has passed.
+		if _, err := io.Copy(io.Discard, s); err != nil {
+			return err
+		}
+		return t.cache.writeListing(members)
+	})
+	return members, err
+}
+
+// unpack puts a member into the cache, with the other files of its relation.
+func (t *tarFile) unpack(wanted member) error {
+	if t.cache.has(wanted) {
+		return nil
+	}
+	contents, err := t.contents()
+	if err != nil {
+		return err
+	}
+	if t.stream != nil && t.stream.position > wanted.Offset {
+		t.stream = nil
+		t.rewinds++
+	}
+	if t.stream == nil {
+		if t.stream, _, err = t.newStream(); err != nil {
+			return err
+		}
+	}
+	plan, total := t.plan(contents, wanted)
+	if err := t.cache.checkRoom(total); err != nil {
+		return err
+	}
+	last, from := plan[len(plan)-1], t.stream.position
+	task, length := "unpacking "+wanted.Name+" from "+t.name, last.Offset+last.Size-from
+	defer t.options.Progress(task, length, length)
+	t.stream.report = func(position int64) { t.options.Progress(task, min(position-from, length-1), length) }
+	for _, m := range plan {
+		if _, err := io.CopyN(io.Discard, t.stream, m.Offset-t.stream.position); err != nil {
+			return err
+		}
+		if err := t.cache.store(m, t.stream); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plan returns, in the stream's order, the members to unpack for one that lies ahead, and their size.
+// A query over many partitions would read the stream once for each. So the more
+// often it has started again, the larger the neighbours that are unpacked as well.
+func (t *tarFile) plan(contents *listing, wanted member) (plan []member, total int64) {
+	var bystander int64
+	if t.rewinds >= freeRewinds {
+		bystander = firstBystander << min((t.rewinds-freeRewinds+1)*bystanderGrowth, 32)
+	}
+	folder := path.Dir(wanted.Name)
+	relation, hasRelation, _ := relationOf(wanted)
+	plan = []member{wanted}
+	for _, name := range contents.folders[folder] {
+		m := contents.members[path.Join(folder, name)]
+		if m.Size == 0 || m.Offset < t.stream.position {
+			continue
+		}
+		number, isRelation, readable := relationOf(m)
+		if readable && (hasRelation && isRelation && number == relation || m.Size <= bystander) && !t.cache.has(m) {
+			plan = append(plan, m)
+		}
+	}
+	slices.SortFunc(plan, func(a, b member) int { return cmp.Compare(a.Offset, b.Offset) })
+	plan = slices.CompactFunc(plan, func(a, b member) bool { return a.Offset == b.Offset })
+	for _, m := range plan {
+		total += m.Size
+	}
+	return plan, total
+}

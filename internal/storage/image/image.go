@@ -1,0 +1,173 @@
+// Package image opens whatever holds a cluster: a data directory that was stopped,
+// crashed or copied, or a base backup in either format, at any moment that its WAL reaches.
+package image
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/archive"
+	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/overlay"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// maxReplayMemory is the most that a replay keeps outside its temporary file.
+const maxReplayMemory = 256 << 20
+
+// Target is the moment to show. At most one field may be set; with none, it is the end of the WAL.
+type Target struct {
+	// Time is read by ParseTime. Transactions that ended up to then count.
+	Time string
+	// LSN includes the first record that starts at or after it, as recovery_target_lsn does.
+	LSN walrecord.LSN
+	// BeforeXID stops just before that transaction ends.
+	BeforeXID uint32
+}
+
+// Options adjusts Open. Any field may be left out.
+type Options struct {
+	// TablespaceMapping gives, for a path that a link in pg_tblspc names, where its files are now.
+	TablespaceMapping map[string]string
+	// Archives are folders of WAL segments.
+	Archives []string
+	Target   Target
+	// CacheDir keeps what is unpacked from compressed backups. TempDir takes what outgrows ReplayMemory.
+	CacheDir, TempDir string
+	ReplayMemory      int64
+
+	// Warn receives doubts that do not stop the work, and Notice the moment that a replay reached.
+	Warn   func(*sqlstate.Error)
+	Notice func(string)
+	// Progress follows slow work, in bytes. total is 0 if it is not known, and the last
+	// call for a task has done equal to total. Like Warn, it may be called after Open returns.
+	Progress func(task string, done, total int64)
+}
+
+func (o Options) withDefaults() Options {
+	if o.Warn == nil {
+		o.Warn = func(*sqlstate.Error) {}
+	}
+	if o.Notice == nil {
+		o.Notice = func(string) {}
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, int64, int64) {}
+	}
+	return o
+}
+
+// Open returns the cluster in a folder or a tar file, with its WAL replayed if that is needed or asked for.
+func Open(path string, options Options) (source.Source, error) {
+	options = options.withDefaults()
+	files, cluster, err := openFiles(path, options)
+	if err != nil {
+		return nil, err
+	}
+	reason, err := source.WhyNotWhole(files, cluster)
+	if err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	if reason != "" || len(options.Archives) > 0 || options.Target != (Target{}) {
+		return replay(path, files, cluster, options)
+	}
+	src, err := source.New(files)
+	if err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	return src, nil
+}
+
+// OpenLog returns the WAL that Open would replay from, and all that is at hand before it.
+func OpenLog(path string, options Options) (*wal.Log, error) {
+	options = options.withDefaults()
+	files, cluster, err := openFiles(path, options)
+	if err != nil {
+		return nil, err
+	}
+	_, log, err := openLog(files, cluster, options)
+	return log, err
+}
+
+func openFiles(path string, options Options) (files source.Files, cluster *control.File, err error) {
+	if archive.Holds(path) {
+		files, err = archive.Open(path, archive.Options{
+			CacheDir: options.CacheDir,
+			Veto:     func(dir string) error { return checkOutside(dir, "cache", "--cache-dir", path, options.Archives) },
+			Progress: options.Progress,
+		})
+	} else {
+		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, Warn: options.Warn})
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if cluster, err = source.ReadControl(files); err != nil {
+		return nil, nil, errors.Join(err, files.Close())
+	}
+	return files, cluster, nil
+}
+
+// openLog hands files over to the log or, if it fails, closes them.
+func openLog(files source.Files, cluster *control.File, options Options) (start *overlay.Start, log *wal.Log, err error) {
+	var archives []source.Files
+	defer func() {
+		if err != nil {
+			for _, opened := range append(archives, files) {
+				err = errors.Join(err, opened.Close())
+			}
+		}
+	}()
+	if start, err = overlay.ReadStart(files, cluster); err != nil {
+		return nil, nil, err
+	}
+	for _, folder := range options.Archives {
+		absolute, err := filepath.Abs(folder)
+		if err != nil {
+			return nil, nil, source.FileError(folder, err)
+		}
+		archives = append(archives, datadir.Folder(absolute))
+	}
+	if log, err = wal.Open(files, cluster, archives, options.Warn); err != nil {
+		return nil, nil, err
+	}
+	log, err = start.Follow(log)
+	return start, log, err
+}
+
+// replay hands files over to the Source or, if it fails, closes them.
+func replay(path string, files source.Files, cluster *control.File, options Options) (source.Source, error) {
+	const task = "reading the WAL"
+	start, log, err := openLog(files, cluster, options)
+	if err != nil {
+		return nil, err
+	}
+	style := Style(files)
+	target := overlay.Target{LSN: options.Target.LSN, BeforeXID: options.Target.BeforeXID}
+	if options.Target.Time != "" {
+		if target.Time, err = ParseTime(options.Target.Time, &style); err != nil {
+			return nil, errors.Join(err, log.Close())
+		}
+	}
+	budget := cmp.Or(options.ReplayMemory, min(maxReplayMemory, memctx.NewPool().Stats().Limit()/4))
+	arena, showTime := TempFolder(path, options).NewArena(budget), timePrinter(style)
+	replayed, err := overlay.Open(start, log, overlay.Options{
+		Target:   target,
+		Arena:    arena,
+		ShowTime: showTime,
+		Warn:     options.Warn,
+		Progress: func(bytes int64) { options.Progress(task, bytes, 0) },
+	})
+	options.Progress(task, 0, 0)
+	if err != nil {
+		return nil, errors.Join(err, arena.Close(), log.Close())
+	}
+	options.Notice(replayed.Describe(showTime))
+	return replayed, nil
+}

@@ -1,0 +1,64 @@
+package image
+
+import (
+	"strings"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+)
+
+// noModifier asks a parser for all the digits that were typed.
+const noModifier = -1
+
+// Style returns the TimeZone and DateStyle of a cluster's configuration files, with
+// Now set. One that cannot be read or used is left at UTC or ISO; printed times show which zone that gave.
+func Style(files source.Files) datetime.Style {
+	style := datetime.Style{Now: datetime.FromTime(time.Now())}
+	settings, _, _ := source.Settings(files)
+	for _, setting := range settings {
+		switch setting.Name {
+		case "timezone":
+			_ = style.SetTimeZone(setting.Value)
+		case "datestyle":
+			_ = style.SetDateStyle(setting.Value)
+		}
+	}
+	return style
+}
+
+// ParseTime reads a moment in any way that PostgreSQL reads a timestamptz, or as
+// an interval followed by "ago". Without a zone it is in the style's.
+func ParseTime(text string, style *datetime.Style) (time.Time, error) {
+	typed := strings.TrimSpace(text)
+	if strings.HasSuffix(strings.ToLower(typed), " ago") {
+		typed = "now"
+	}
+	stamp, err := datetime.ParseTimestampTZ(typed, noModifier, style)
+	if err == nil && typed != strings.TrimSpace(text) {
+		var span datetime.Interval
+		if span, err = datetime.ParseInterval(text, noModifier, style); err == nil {
+			stamp, err = style.Zone().Add(stamp, span)
+		}
+	}
+	if err != nil || !datetime.FiniteTimestamp(stamp) {
+		return time.Time{}, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, "%.80q is not a date and time", text).
+			WithHint(`Write it as "2026-03-02 14:05", "2026-03-02T14:05:30Z", "yesterday 14:05 Europe/Paris" or "20 minutes ago".`)
+	}
+	const microseconds = int64(time.Second / time.Microsecond)
+	epoch := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return time.Unix(epoch.Unix()+stamp/microseconds, stamp%microseconds*int64(time.Microsecond)).UTC(), nil
+}
+
+// timePrinter spells moments so that ParseTime reads them back.
+func timePrinter(style datetime.Style) func(time.Time) string {
+	_ = style.SetDateStyle("ISO") // It is a valid one.
+	return func(moment time.Time) string {
+		text, err := datetime.AppendTimestampTZ(nil, datetime.FromTime(moment), &style)
+		if err != nil {
+			return moment.String()
+		}
+		return string(text)
+	}
+}

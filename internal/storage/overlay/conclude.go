@@ -1,0 +1,216 @@
+package overlay
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/wal"
+)
+
+const moreWALHint = "Give the folders that hold more of the WAL to --wal-archive: the server's archive, and a copy of its pg_wal."
+
+func refuse(format string, args ...any) *sqlstate.Error {
+	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, format, args...)
+}
+
+// concludeAtTarget decides whether the state at which the target stopped the replay may be shown.
+func (p *pass) concludeAtTarget() error {
+	if err := p.findOwnEnd(); err != nil {
+		return err
+	}
+	if p.consistent.at != 0 && !p.precedesStart() {
+		return p.checkCommitLog()
+	}
+	if err := p.readOn(); err != nil {
+		return err
+	}
+	if p.consistent.at == 0 {
+		return p.endsTooEarly()
+	}
+	return p.targetTooEarly()
+}
+
+// findOwnEnd takes back a crashed cluster's consistency, unless the replay has passed all of its own WAL.
+func (p *pass) findOwnEnd() error {
+	if !p.start.crashed {
+		return nil
+	}
+	own, err := p.log.Own(p.log.Timeline())
+	if err != nil {
+		return err
+	}
+	if p.ownEnd, err = endOf(own, p.reached); p.ownEnd > p.reached {
+		p.consistent = moment{}
+	} else if p.consistent.at != 0 && !p.log.HasArchives() {
+		p.consistent = p.read
+	}
+	return err
+}
+
+// concludeAtEnd decides whether the state at which the WAL ended or broke off may be shown.
+func (p *pass) concludeAtEnd() error {
+	target, end := p.options.Target, p.reader.End()
+	if p.consistent.at == 0 {
+		return p.endsTooEarly()
+	}
+	if p.start.crashed {
+		if err := p.narrowToOwnEnd(); err != nil {
+			return err
+		}
+	}
+	if p.precedesStart() || target.BeforeXID != 0 && p.status.hasEnded(target.BeforeXID, p.control.NextXID) {
+		return p.targetTooEarly()
+	}
+	reachedLSN := target.LSN != 0 && target.LSN <= p.reached
+	if reachedLSN && !p.start.crashed {
+		return p.checkCommitLog()
+	}
+	resumes, err := p.reader.Resume()
+	switch {
+	case err != nil:
+		return err
+	case resumes != 0 && !reachedLSN:
+		return p.breaksOff(end, resumes)
+	case target.isSet() && !reachedLSN:
+		return refuse("%s is past the end of the WAL", p.describeTarget()).
+			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
+			WithHint("%s Without a target, pgsift reads to the end.", moreWALHint)
+	case resumes != 0 && p.ownEnd > p.reached:
+		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files may hold changes from beyond %s, where their WAL breaks off", end.At).
+			WithDetail("Pages that show it give an error, but not every change shows."))
+	case end.Damaged && !p.start.crashed:
+		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
+			WithHint("That is usual in a copy of a segment that was being written. Otherwise, later changes are lost."))
+	}
+	return p.checkCommitLog()
+}
+
+// narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the end of its own WAL.
+func (p *pass) narrowToOwnEnd() error {
+	from := p.reached
+	if p.log.HasArchives() && p.options.Target.isSet() {
+		from = p.start.redo
+	}
+	own, err := p.log.Own(p.log.Timeline())
+	if err != nil {
+		return err
+	}
+	if p.ownEnd, err = endOf(own, from); p.ownEnd >= p.reached {
+		p.consistent = p.read
+	} else {
+		p.consistent = moment{at: p.ownEnd}
+	}
+	return err
+}
+
+// precedesStart reports whether a target time lies before the starting checkpoint,
+// although no transaction in the replayed WAL says so.
+func (p *pass) precedesStart() (precedes bool) {
+	target := p.options.Target.Time
+	if target.IsZero() || p.anyEnded || !target.Before(p.began.Add(time.Second)) {
+		return false
+	} else if target.Before(p.began) {
+		return true
+	}
+	// A checkpoint's time is in whole seconds, so ask the transactions just before it, if they are at hand.
+	from := p.start.redo - min(p.start.redo, walrecord.LSN(p.control.WALSegmentSize))
+	passed := refuse("the checkpoint has been passed")
+	_ = p.log.WalkFrom(from, func(r *walrecord.Record) error { // WAL that cannot be read proves nothing.
+		if r.Start >= p.start.redo {
+			return passed
+		} else if r.Kind.EndsTransaction() {
+			end, err := r.TransactionEnd()
+			precedes = precedes || err == nil && end.Time.After(target)
+		}
+		return nil
+	}, func(wal.Gap) {})
+	return precedes
+}
+
+// checkCommitLog fails if pg_xact has a commit that the WAL has not.
+func (p *pass) checkCommitLog() error {
+	first := slru.StatusPlace(p.control.NextXID).Segment
+	for xid := p.control.NextXID; slru.StatusPlace(xid).Segment == first; xid++ {
+		if status, known := p.status.of(xid); !known || xid-p.control.NextXID > commitsChecked {
+			break
+		} else if status == slru.Committed {
+			return refuse("the WAL ends too early, at %s: pg_xact says that the later transaction %d committed", p.reached, xid).
+				WithDetail("Some WAL is lost, or the files were copied from a running server without pg_basebackup.").WithHint(moreWALHint)
+		}
+	}
+	return nil
+}
+
+// commitsChecked is how many transactions past the last known one checkCommitLog looks at.
+const commitsChecked = 1024
+
+func (p *pass) endsTooEarly() error {
+	end := p.reader.End()
+	var needed string
+	switch {
+	case p.read.at == p.start.redo:
+		return refuse("the WAL that %q starts from, at %s, cannot be read: %s", p.Path(""), end.At, end.Reason).
+			WithDetail("The files are not consistent without it, so no moment is available.").WithHint(moreWALHint)
+	case p.start.backup != 0 && !p.backupEnded:
+		needed = "the record that marks the end of the backup"
+	default:
+		needed = max(p.start.checkpoint, p.start.minimum, p.ownEnd).String()
+	}
+	return refuse("the WAL ends too early, at %s: %s", end.At, end.Reason).
+		WithDetail("It can be read from %s to there, but the files are not consistent before %s. No moment is available.", p.start.redo, needed).
+		WithHint(moreWALHint)
+}
+
+func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
+	gap := refuse("the WAL has a gap from %s to %s: %s", end.At, resumes, end.Reason)
+	if p.ownEnd > p.reached {
+		return gap.WithDetail("The cluster crashed after that, so its files may hold changes from beyond the gap.").
+			WithHint("%s To take the gap for the end of the WAL, as PostgreSQL would, give --until-lsn %s.", moreWALHint, end.At)
+	}
+	return gap.WithDetail("%s", p.available()).WithHint("%s To stop at the gap, give --until-lsn %s.", moreWALHint, end.At)
+}
+
+func (p *pass) targetTooEarly() error {
+	early := refuse("%s is before the files in %q are consistent", p.describeTarget(), p.Path(""))
+	if p.start.crashed {
+		return early.WithDetail("A crashed cluster or a snapshot may hold any change in its own pg_wal. %s", p.available()).
+			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
+	}
+	return early.WithDetail("%s", p.available()).WithHint("Use an earlier backup, or a later target.")
+}
+
+func (p *pass) describeTarget() string {
+	switch target := p.options.Target; {
+	case target.LSN != 0:
+		return fmt.Sprintf("the target %s", target.LSN)
+	case target.BeforeXID != 0:
+		return fmt.Sprintf("the end of transaction %d", target.BeforeXID)
+	default:
+		return "the target " + p.options.ShowTime(target.Time)
+	}
+}
+
+func (p *pass) available() string {
+	show := func(m moment) string {
+		if m.time.IsZero() {
+			return m.at.String()
+		}
+		return fmt.Sprintf("%s (%s)", p.options.ShowTime(m.time), m.at)
+	}
+	if p.consistent.at == p.read.at {
+		return fmt.Sprintf("The only moment available is %s.", show(p.read))
+	}
+	return fmt.Sprintf("The range available is from %s to %s.", show(p.consistent), show(p.read))
+}
+
+// Describe says which moment the replay reached.
+func (o *Overlay) Describe(showTime func(time.Time) string) string {
+	text := fmt.Sprintf("replayed the WAL to %s on timeline %d", o.reached, o.log.TimelineAt(o.reached))
+	if o.lastCommit.XID == 0 {
+		return text + "; no transaction has committed since the checkpoint of " + showTime(o.began)
+	}
+	return fmt.Sprintf("%s; the last commit is transaction %d, at %s", text, o.lastCommit.XID, showTime(o.lastCommit.Time))
+}

@@ -1,0 +1,146 @@
+package overlay
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// maxUnwritten is the most pages in a row that may be neither stored nor in the WAL.
+// A server adds at most 512 empty ones at a time; many more mean that a file was lost.
+const maxUnwritten = 4096
+
+// forkSuffixes is in the order of the WAL's numbers for forks.
+var forkSuffixes = []source.Fork{source.MainFork, source.FreeSpaceFork, source.VisibilityFork, source.InitFork}
+
+// find returns what the WAL does to a fork, which may be nothing, and where its files are stored, if anywhere.
+func (o *Overlay) find(l source.Locator) (f *fork, origin source.Locator, stored bool) {
+	id := forkID{walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}, walrecord.Fork(slices.Index(forkSuffixes, l.Fork))}
+	if f = o.index.forks[id]; f == nil {
+		f = &fork{id: id, kept: math.MaxUint32}
+	}
+	home := o.index.folder(id.folder())
+	if !home.stored || f.dropped {
+		return f, l, false
+	}
+	l.Tablespace, l.Database = home.origin.Tablespace, home.origin.Database
+	return f, l, true
+}
+
+// resolve returns the fork that stands for one after recovery, which resets an unlogged relation.
+func (o *Overlay) resolve(l source.Locator) (source.Locator, error) {
+	initial := l
+	initial.Fork = source.InitFork
+	if f, origin, stored := o.find(initial); !f.created && f.blocks == 0 {
+		if !stored {
+			return l, nil
+		}
+		if _, err := o.Files.Size(origin.SegmentName(o.control.Release, 0)); source.IsMissing(err) {
+			return l, nil
+		} else if err != nil {
+			return l, err
+		}
+	}
+	if l.Fork != source.MainFork && l.Fork != source.InitFork {
+		return l, o.missing(l.SegmentName(o.control.Release, 0))
+	}
+	return initial, nil
+}
+
+// layOut returns the files of a fork as the replay leaves them. With salvage, it overlooks lost ones.
+func (o *Overlay) layOut(l source.Locator, salvage bool) (*fork, source.Segments, error) {
+	l, err := o.resolve(l)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, origin, stored := o.find(l)
+	var segments source.Segments
+	switch {
+	case !stored:
+		err = o.missing(l.SegmentName(o.control.Release, 0))
+	case salvage:
+		segments, err = source.SurveySegments(o.Files, o.control.Release, origin, source.SegmentsSalvagedPastEnd)
+	case f.blocks == 0 && f.kept == math.MaxUint32 && !f.created:
+		segments, err = source.ListSegments(o.Files, o.control.Release, origin)
+	default:
+		// A file that was copied while it grew may end anywhere.
+		segments, err = source.SurveySegments(o.Files, o.control.Release, origin, source.SegmentsCheckedPastEnd)
+	}
+	// Only the making of a main or an init fork has a record.
+	if err != nil && (!source.IsMissing(err) || !f.created && (f.blocks == 0 || l.Fork == source.MainFork && !salvage)) {
+		return nil, nil, err
+	}
+	segments = o.resize(segments, f, origin)
+	if salvage || f.stale || l.Fork != source.MainFork {
+		return f, segments, nil
+	}
+	return f, segments, o.checkCovered(segments, f)
+}
+
+// resize cuts stored files as the WAL does, and extends them as far as it writes.
+func (o *Overlay) resize(stored source.Segments, f *fork, origin source.Locator) (segments source.Segments) {
+	total := max(min(stored.Size()/page.Size, int64(f.kept)), int64(f.blocks))
+	for first := int64(0); first < total || first == 0; first += page.SegmentBlocks {
+		i := len(segments)
+		segment := source.Segment{Name: origin.SegmentName(o.control.Release, i), Blocks: uint32(min(total-first, page.SegmentBlocks))}
+		if i < len(stored) {
+			segment.Stored = uint32(min(int64(stored[i].Stored), max(int64(f.kept)-first, 0)))
+		}
+		segments = append(segments, segment)
+	}
+	return segments
+}
+
+// checkCovered fails if the WAL does not account for what the stored files lack.
+func (o *Overlay) checkCovered(segments source.Segments, f *fork) error {
+	for i, segment := range segments {
+		unwritten := 0
+		for n := segment.Stored; n < segment.Blocks; n++ {
+			if _, head := f.lastChange(uint32(i)*page.SegmentBlocks + n); head != 0 {
+				unwritten = 0
+			} else if unwritten++; unwritten > maxUnwritten {
+				return sqlstate.Corrupt("file %q is missing or cut short: it has %d blocks, and the WAL does not supply those that follow",
+					o.Path(segment.Name), segment.Stored).WithHint(source.RestoreHint)
+			}
+		}
+	}
+	return nil
+}
+
+// RelationSize returns the bytes in a fork after the replay.
+func (o *Overlay) RelationSize(l source.Locator) (int64, error) {
+	_, segments, err := o.layOut(l, false)
+	return segments.Size(), err
+}
+
+// Relation returns the pages of a fork after the replay. For an index that is
+// not replayed and has changed, source.IsStale recognises the error.
+func (o *Overlay) Relation(l source.Locator) (r *source.Relation, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if r = o.relations[l]; r == nil {
+		r, err = o.open(l, false)
+		o.relations[l] = r
+	}
+	return r, err
+}
+
+// Remains is Relation for a fork that may have lost files.
+func (o *Overlay) Remains(l source.Locator) (*source.Relation, error) { return o.open(l, true) }
+
+func (o *Overlay) open(l source.Locator, salvage bool) (*source.Relation, error) {
+	f, segments, err := o.layOut(l, salvage)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.stale:
+		return nil, source.Stale(o.Path(segments[0].Name))
+	case f.id.fork == walrecord.InitFork:
+		o.warnUnlogged()
+	}
+	return segments.Open(o.Files, o.control.Checksums, &rebuilder{o, f})
+}

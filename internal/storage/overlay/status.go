@@ -1,0 +1,143 @@
+package overlay
+
+import (
+	"encoding/binary"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/spill"
+)
+
+// status has a changed copy of each segment of pg_xact and pg_multixact that the WAL writes to.
+// Removals of old segments are not replayed, since nothing refers to what those held.
+type status struct {
+	files    source.Files
+	arena    *spill.Arena
+	segments map[slru.Segment]*statusSegment
+	last     *statusSegment
+}
+
+type statusSegment struct {
+	slru.Segment
+	// data has the pages that exist, and room for the rest.
+	data []byte
+	// lost is set if the WAL writes beyond pages that neither it nor the file has. Zeros in
+	// their place would hide committed rows. It is no error until the segment is read,
+	// because VACUUM may have removed the file while the backup ran.
+	lost error
+}
+
+func newStatus(files source.Files, arena *spill.Arena) status {
+	return status{files: files, arena: arena, segments: map[slru.Segment]*statusSegment{}}
+}
+
+func (s *status) segment(which slru.Segment) (*statusSegment, error) {
+	if s.last != nil && s.last.Segment == which {
+		return s.last, nil
+	}
+	if s.last = s.segments[which]; s.last != nil {
+		return s.last, nil
+	}
+	stored, err := s.files.ReadFile(which.Path())
+	if err != nil && !source.IsMissing(err) {
+		return nil, err
+	}
+	data, err := s.arena.Alloc(slru.SegmentSize)
+	if err != nil {
+		return nil, err
+	}
+	s.last = &statusSegment{Segment: which, data: data[:copy(data, stored)/page.Size*page.Size]}
+	s.segments[which] = s.last
+	return s.last, nil
+}
+
+func (s *status) lose(segment *statusSegment) {
+	segment.lost = sqlstate.Corrupt("file %q is missing or cut short: the WAL refers to pages beyond its %d",
+		s.files.Path(segment.Path()), len(segment.data)/page.Size).WithHint(source.RestoreHint)
+}
+
+// at returns the bytes from a place on, for writing.
+func (s *status) at(place slru.Place) ([]byte, error) {
+	segment, err := s.segment(place.Segment)
+	if err != nil {
+		return nil, err
+	}
+	if place.Offset >= len(segment.data) && segment.lost == nil {
+		s.lose(segment)
+	}
+	return segment.data[place.Offset:slru.SegmentSize], nil
+}
+
+func (s *status) clearPage(place slru.Place) error {
+	segment, err := s.segment(place.Segment)
+	if err != nil {
+		return err
+	}
+	if place.Offset > len(segment.data) && segment.lost == nil {
+		s.lose(segment)
+	}
+	segment.data = segment.data[:max(len(segment.data), place.Offset+page.Size)]
+	clear(segment.data[place.Offset:][:page.Size])
+	return nil
+}
+
+func (s *status) set(xid uint32, outcome slru.Status) error {
+	stored, err := s.at(slru.StatusPlace(xid))
+	if err == nil {
+		stored[0] = slru.WithStatus(stored[0], xid, outcome)
+	}
+	return err
+}
+
+// of returns a transaction's status, if its page exists.
+func (s *status) of(xid uint32) (_ slru.Status, known bool) {
+	place := slru.StatusPlace(xid)
+	segment, err := s.segment(place.Segment)
+	if err != nil || place.Offset >= len(segment.data) {
+		return slru.InProgress, false
+	}
+	return slru.StatusIn(segment.data[place.Offset], xid), true
+}
+
+// hasEnded reports whether a transaction has an outcome, or is too old to have a status.
+func (s *status) hasEnded(xid, next uint32) bool {
+	outcome, known := s.of(xid)
+	return int32(xid-next) < 0 && (!known || outcome != slru.InProgress)
+}
+
+func (s *status) putWord(place slru.Place, word uint32) error {
+	stored, err := s.at(place)
+	if err == nil {
+		binary.LittleEndian.PutUint32(stored, word)
+	}
+	return err
+}
+
+func (s *status) addMultiXact(multi walrecord.MultiXact) error {
+	position := multi.Offset
+	for _, member := range multi.Members {
+		modeAt, xidAt := slru.MemberPlaces(position)
+		mode, err := s.at(modeAt)
+		if err != nil {
+			return err
+		}
+		mode[0] = byte(member.Status)
+		if err := s.putWord(xidAt, member.XID); err != nil {
+			return err
+		}
+		position++
+	}
+	if err := s.putWord(slru.FirstMemberPlace(multi.ID), multi.Offset); err != nil {
+		return err
+	}
+	// Its members end where the next one's start, and the record of that one may never come.
+	next := slru.FirstMemberPlace(max(multi.ID+1, 1))
+	segment, err := s.segment(next.Segment)
+	if err != nil || next.Offset >= len(segment.data) {
+		return err
+	}
+	return s.putWord(next, max(position, 1))
+}
