@@ -9,9 +9,8 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/pgsift/pgsift/internal/storage/image"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/image"
 )
 
 // maxSavedEntryBytes is the longest line that the editor can read back.
