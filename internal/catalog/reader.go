@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/catalogrow"
 	"github.com/pgsift/pgsift/internal/format/heappage"
@@ -103,14 +101,6 @@ func (r *Reader) Get(catalog string, oid types.OID) *Row {
 	blank.Open(catalogrow.NewLayout(nil), make(heappage.Tuple, headerSize))
 	return blank
 }
-
-// Has reports whether this release's catalog has a column.
-func (r *Row) Has(column string) bool {
-	return slices.ContainsFunc(r.table.columns, func(c version.Column) bool { return c.Name == column })
-}
-
-// Flag returns a bool column, or false in a release that lacks it.
-func (r *Row) Flag(column string) bool { return r.Has(column) && r.Bool(column) }
 
 // OID returns an oid or regproc column.
 func (r *Row) OID(column string) types.OID { return r.oid(column) }

@@ -42,7 +42,6 @@ const (
 type catalogTable struct {
 	cluster *Cluster
 	pages   *source.Relation
-	columns []version.Column
 	layout  *catalogrow.Layout
 	toast   heap.Toast
 }
@@ -53,7 +52,7 @@ func (r *Relation) openCatalog(columns []version.Column, primaryKey *Relation) (
 	if err != nil {
 		return nil, err
 	}
-	table := &catalogTable{cluster: r.db.cluster, pages: pages, columns: columns, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}
+	table := &catalogTable{cluster: r.db.cluster, pages: pages, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}
 	return table, checkCatalog(pages, primaryKey)
 }
 

@@ -65,7 +65,7 @@ func (d *Database) SearchPath(names []string) (Path, error) {
 			// Losing pg_authid must not lose the database: a schema named after a role is rare.
 			name, _ = d.Superuser()
 		}
-		if oid, found := set.oids[name]; found {
+		if oid, found := set.oids[name]; found && !slices.Contains(path, oid) {
 			path = append(path, oid)
 		}
 	}

@@ -47,14 +47,16 @@ func (r *Release) LeavesUnreserved(word string) bool {
 // NewestKeywords are the keywords that pgsift's grammar is too old for. All are unreserved.
 var NewestKeywords = []string{"enforced", "objects", "period", "virtual"}
 
-// HasMaintainPrivilege reports whether tables have the privilege MAINTAIN.
-func (r *Release) HasMaintainPrivilege() bool { return r.Major >= 17 }
-
-// HasRulePrivilege reports whether has_table_privilege accepts RULE, which nobody holds.
-func (r *Release) HasRulePrivilege() bool { return r.Major < 18 }
-
-// HasSetRolePrivilege reports whether pg_has_role accepts SET.
-func (r *Release) HasSetRolePrivilege() bool { return r.Major >= 16 }
-
-// LookupsHideSyntaxErrors reports whether to_regclass and its kin give NULL for a malformed name, and take a number as an OID.
-func (r *Release) LookupsHideSyntaxErrors() bool { return r.Major >= 16 }
+// The features that change what a catalog function answers.
+const (
+	// SetRolePrivilege is pg_has_role accepting SET.
+	SetRolePrivilege Feature = 16
+	// LenientLookups is to_regclass and its kin taking a number as an OID, and giving NULL for a malformed name.
+	LenientLookups Feature = 16
+	// MaintainPrivilege is the privilege MAINTAIN on tables.
+	MaintainPrivilege Feature = 17
+	// UncheckedPrivileges is a superuser having privileges on any OID, other than a relation's, whether or not it exists.
+	UncheckedPrivileges Feature = 17
+	// NoRulePrivilege is has_table_privilege no longer accepting RULE, which nobody held.
+	NoRulePrivilege Feature = 18
+)

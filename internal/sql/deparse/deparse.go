@@ -147,7 +147,7 @@ func (numbers) NameOf(_, object types.OID) (string, error) {
 }
 
 func binderPrinter(db *catalog.Database) Printer {
-	style := &types.Style{ExtraFloatDigits: 1, SingleByte: db.Locale.SingleByte, Encoding: db.Codec(), Names: numbers{}}
+	style := &types.Style{ExtraFloatDigits: 1, Encoding: db.Codec(), Release: db.Cluster().Source.Control().Release, Names: numbers{}}
 	return Printer{DB: db, Path: catalog.Path{catalog.SystemSchema}, Style: style, forBinder: true}
 }
 
