@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -32,6 +33,8 @@ type Cluster struct {
 	pool        *memctx.Pool
 	sharedFiles map[uint32]uint32
 	databases   []*Database
+	// reading is how catalogs are scanned.
+	reading heap.Options
 }
 
 // Open reads a cluster's list of databases. The pool lends memory for detoasting.

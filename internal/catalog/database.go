@@ -31,11 +31,10 @@ type Database struct {
 	halfDropped bool
 
 	files      lazy[map[uint32]uint32]
-	relations  lazy[*relationSet]
+	relations  memo[types.OID, *Relation]
 	schemas    lazy[*schemaSet]
 	catalogs   memo[types.OID, *catalogTable]
-	byOID      memo[grouping, *grouped[types.OID]]
-	byName     memo[grouping, *grouped[string]]
+	groups     memo[grouping, *grouped]
 	types      memo[types.OID, *types.Type]
 	collations memo[types.OID, *collation.Collation]
 	functions  memo[types.OID, *Function]

@@ -83,6 +83,36 @@ func (r *Relation) checkTableEnd(pages *source.Relation) error {
 	return nil
 }
 
+// Salvage makes the cluster skip what is unreadable in its databases' catalogs,
+// and tell losses. Call it before any database is used.
+func (c *Cluster) Salvage(losses *heap.Losses) {
+	c.reading = heap.Options{Salvage: true, Losses: losses}
+}
+
+// salvage records why a heap is not whole, and returns what is left of it.
+func (r *Relation) salvage(losses *heap.Losses, damage error) (*source.Relation, error) {
+	losses.Skip("what is lost of "+r.describe(), damage)
+	return r.remains()
+}
+
+// remains returns the pages that a heap's files still have, with empty ones for those between them.
+func (r *Relation) remains() (*source.Relation, error) {
+	return r.open()
+}
+
+// openCatalogPages is openHeap for a catalog. Its primary key may be nil.
+func (r *Relation) openCatalogPages(primaryKey *Relation) (*source.Relation, error) {
+	reading := r.db.cluster.reading
+	pages, err := r.openWithinMap()
+	if err == nil {
+		err = checkCatalog(pages, primaryKey)
+	}
+	if reading.Salvage && heap.IsDamage(err) {
+		return r.salvage(reading.Losses, err)
+	}
+	return pages, err
+}
+
 // checkCatalog fails if a catalog's index leads to a page that is absent or
 // wiped. Lost rows would otherwise read as objects that were never made, such
 // as the partitions of a table. The index may be nil.
@@ -96,6 +126,9 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 	}
 	return checkReferences(tree, everyLeaf, func(block uint32) error {
 		p, err := pages.Page(block)
+		if err != nil && block < pages.Blocks() {
+			return nil // The scan meets this damage.
+		}
 		if err == nil && p.IsNew() {
 			return pages.Damage(block, heap.ErrWiped)
 		}

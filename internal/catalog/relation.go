@@ -67,24 +67,26 @@ type Relation struct {
 	statistics memo[int, *Statistics]
 }
 
-type relationSet struct {
-	byOID  map[types.OID]*Relation
-	byName map[string][]*Relation
+// eachRelation visits every relation. A database may have very many, so queries look theirs up instead.
+func (d *Database) eachRelation(visit func(*Relation)) error {
+	table, err := d.catalog(pgClass)
+	if err != nil {
+		return err
+	}
+	return table.scan(func(r *row) error {
+		relation, err := d.relationIn(r)
+		if err == nil {
+			visit(relation)
+		}
+		return err
+	})
 }
 
-func (d *Database) relationSet() (*relationSet, error) {
-	return d.relations.get(func() (*relationSet, error) {
-		table, err := d.catalog(pgClass)
-		if err != nil {
-			return nil, err
-		}
-		set := &relationSet{map[types.OID]*Relation{}, map[string][]*Relation{}}
-		return set, table.scan(func(r *row) error {
-			relation := newRelation(d, r)
-			set.byOID[relation.OID] = relation
-			set.byName[relation.Name] = append(set.byName[relation.Name], relation)
-			return nil
-		})
+// relationIn returns the one Relation that stands for a row of pg_class.
+func (d *Database) relationIn(r *row) (*Relation, error) {
+	return d.relations.get(r.oid("oid"), func() (*Relation, error) {
+		relation := newRelation(d, r)
+		return relation, r.Err()
 	})
 }
 
@@ -114,11 +116,15 @@ func newRelation(d *Database, r *row) *Relation {
 
 // Relation returns the relation with an OID, or nil.
 func (d *Database) Relation(oid types.OID) (*Relation, error) {
-	set, err := d.relationSet()
+	var found *Relation
+	err := d.eachWith(pgClass, "oid", oid, func(r *row) (err error) {
+		found, err = d.relationIn(r)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return set.byOID[oid], nil
+	return found, nil
 }
 
 func (d *Database) existingRelation(oid types.OID) (*Relation, error) {
@@ -151,15 +157,14 @@ func (d *Database) UserRelations() ([]*Relation, error) {
 	if _, err := d.schemaSet(); err != nil {
 		return nil, err
 	}
-	set, err := d.relationSet()
-	if err != nil {
-		return nil, err
-	}
 	var listed []*Relation
-	for _, r := range set.byOID {
+	err := d.eachRelation(func(r *Relation) {
 		if !IsBuiltin(r.OID) && !r.IsTemporary && r.isListed() {
 			listed = append(listed, r)
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.SortFunc(listed, func(a, b *Relation) int {
 		return cmp.Or(cmp.Compare(a.Schema(), b.Schema()), cmp.Compare(a.Name, b.Name))
@@ -171,16 +176,17 @@ func (r *Relation) isListed() bool { return strings.ContainsRune("rpmSvf", rune(
 
 // VisibleRelation returns the relation of a name in the first of schemas that has one, or nil.
 func (d *Database) VisibleRelation(schemas Path, name string) (*Relation, error) {
-	set, err := d.relationSet()
-	if err != nil {
-		return nil, err
-	}
 	var best *Relation
 	bestRank := len(schemas)
-	for _, r := range set.byName[name] {
-		if rank := schemas.Rank(r.SchemaOID); rank < bestRank {
-			best, bestRank = r, rank
+	err := d.eachNamed(pgClass, "relname", name, func(r *row) (err error) {
+		if rank := schemas.Rank(r.oid("relnamespace")); rank < bestRank {
+			bestRank = rank
+			best, err = d.relationIn(r)
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return best, nil
 }
@@ -195,16 +201,15 @@ func (d *Database) FindRelation(schema, name string, path Path) (*Relation, erro
 	} else if !sqlstate.Is(err, sqlstate.InvalidSchemaName) {
 		return nil, err
 	}
-	set, err := d.relationSet()
-	if err != nil {
-		return nil, err
-	}
 	candidates := map[string]*Relation{}
-	for _, r := range set.byOID {
+	err = d.eachRelation(func(r *Relation) {
 		system := IsBuiltin(r.OID) && !strings.HasPrefix(name, "pg")
 		if other := candidates[r.Name]; r.isListed() && !system && (other == nil || r.OID < other.OID) {
 			candidates[r.Name] = r
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	unknown := sqlstate.Errorf(sqlstate.UndefinedTable, "relation %q does not exist", strings.TrimPrefix(schema+"."+name, "."))
 	if near := candidates[spelling.Nearest(name, maps.Keys(candidates))]; near != nil {

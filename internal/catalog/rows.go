@@ -48,12 +48,11 @@ type catalogTable struct {
 
 // openCatalog opens a catalog with the given columns. Its primary key may be nil.
 func (r *Relation) openCatalog(columns []version.Column, primaryKey *Relation) (*catalogTable, error) {
-	pages, err := r.openWithinMap()
+	pages, err := r.openCatalogPages(primaryKey)
 	if err != nil {
 		return nil, err
 	}
-	table := &catalogTable{cluster: r.db.cluster, pages: pages, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}
-	return table, checkCatalog(pages, primaryKey)
+	return &catalogTable{cluster: r.db.cluster, pages: pages, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}, nil
 }
 
 // openMapped opens a catalog that must be read before pg_class can describe it.
@@ -106,81 +105,6 @@ func (r *row) visit(e entry, visit func(*row) error) error {
 	return nil
 }
 
-// scan visits every live row. A row is valid only during its visit.
-func (t *catalogTable) scan(visit func(*row) error) error {
-	reader, tuples, r := new(heap.Reader), new(heap.Tuples), &row{table: t}
-	reader.Open(t.cluster.Log)
-	reader.Use(t.pages)
-	for block, end := uint32(0), t.pages.Blocks(); block < end; {
-		var err error
-		tuples.Count = 0
-		if block, err = reader.ReadBlocks(tuples, block, end); err != nil {
-			return err
-		}
-		for i, tuple := range tuples.Tuples[:tuples.Count] {
-			if err := r.visit(entry{tuple, tuples.TIDs[i]}, visit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// grouped is a catalog's rows by one column, made in one scan.
-type grouped[K comparable] struct {
-	table   *catalogTable
-	entries map[K][]entry
-}
-
-// grouping names a catalog and one of its columns.
-type grouping struct {
-	catalog types.OID
-	column  string
-}
-
-func group[K comparable](d *Database, by grouping, key func(*row, string) K) (*grouped[K], error) {
-	table, err := d.catalog(by.catalog)
-	if err != nil {
-		return nil, err
-	}
-	g := &grouped[K]{table, map[K][]entry{}}
-	return g, table.scan(func(r *row) error {
-		k := key(r, by.column)
-		g.entries[k] = append(g.entries[k], r.entry)
-		return nil
-	})
-}
-
-func (g *grouped[K]) each(key K, visit func(*row) error) error {
-	r := &row{table: g.table}
-	for _, e := range g.entries[key] {
-		if err := r.visit(e, visit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// eachWith visits the rows of a catalog that have an OID in a column.
-func (d *Database) eachWith(catalog types.OID, column string, key types.OID, visit func(*row) error) error {
-	by := grouping{catalog, column}
-	g, err := d.byOID.get(by, func() (*grouped[types.OID], error) { return group(d, by, (*row).oid) })
-	if err != nil {
-		return err
-	}
-	return g.each(key, visit)
-}
-
-// eachNamed visits the rows of a catalog that have a name in a column.
-func (d *Database) eachNamed(catalog types.OID, column, name string, visit func(*row) error) error {
-	by := grouping{catalog, column}
-	g, err := d.byName.get(by, func() (*grouped[string], error) { return group(d, by, (*row).Name) })
-	if err != nil {
-		return err
-	}
-	return g.each(name, visit)
-}
-
 // lookup decodes the row that other catalogs refer to by an OID, and so must exist.
 func lookup[V any](d *Database, catalog, oid types.OID, decode func(*row) (V, error)) (value V, err error) {
 	found := false
@@ -198,8 +122,8 @@ func lookup[V any](d *Database, catalog, oid types.OID, decode func(*row) (V, er
 // lacks returns the error for a catalog that has no row for an object that exists.
 func (d *Database) lacks(catalog, object types.OID) error {
 	name := "pg_class"
-	if relations, err := d.relationSet(); err == nil && relations.byOID[catalog] != nil {
-		name = relations.byOID[catalog].Name
+	if relation, _ := d.Relation(catalog); relation != nil {
+		name = relation.Name
 	}
 	return sqlstate.Corrupt("the catalog %s of database %q is damaged: it has no valid entry for OID %d", name, d.Name, object).
 		WithHint(source.RestoreHint)

@@ -57,12 +57,15 @@ func (r *Relation) describe() string {
 	if IsBuiltin(r.OID) {
 		return "the system catalog " + r.Name
 	}
-	if set, err := r.db.relationSet(); err == nil && r.Kind == ToastTable {
-		for _, owner := range set.byOID {
-			if owner.toastOID == r.OID {
-				return "the TOAST table of " + owner.QualifiedName()
-			}
-		}
+	var owner *Relation
+	if r.Kind == ToastTable {
+		_ = r.db.eachWith(pgClass, "reltoastrelid", r.OID, func(class *row) (err error) {
+			owner, err = r.db.relationIn(class)
+			return err
+		})
+	}
+	if owner != nil {
+		return "the TOAST table of " + owner.QualifiedName()
 	}
 	return r.Kind.String() + " " + r.QualifiedName()
 }
@@ -132,10 +135,7 @@ func (r *Relation) SalvagedHeap(losses *heap.Losses) (*heap.Table, error) {
 	if !heap.IsDamage(err) {
 		return table, err
 	}
-	return r.heapOn(func() (*source.Relation, error) {
-		losses.Skip("the lost part of "+r.describe(), err)
-		return r.open()
-	})
+	return r.heapOn(func() (*source.Relation, error) { return r.salvage(losses, err) })
 }
 
 func (r *Relation) heapOn(open func() (*source.Relation, error)) (*heap.Table, error) {

@@ -38,7 +38,7 @@ func (t *lazyToast) Recover(value attr.Pointer, owned func(heappage.Tuple) bool,
 	table, damage := t.open(&t.whole, (*Relation).openHeap)
 	if damage != nil {
 		var err error
-		if table, err = t.open(&t.remains, (*Relation).open); err != nil {
+		if table, err = t.open(&t.remains, (*Relation).remains); err != nil {
 			return nil, damage
 		}
 	}

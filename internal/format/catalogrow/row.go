@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
@@ -18,12 +19,19 @@ import (
 type Layout struct {
 	columns []version.Column
 	indexes map[string]int
+	// starts has the offset of each leading column of fixed length, if none before it is NULL.
+	starts []int
 }
 
 // NewLayout indexes a catalog's columns, which are in order.
 func NewLayout(columns []version.Column) *Layout {
 	l := &Layout{columns: columns, indexes: make(map[string]int, len(columns))}
+	offset := 0
 	for i, c := range columns {
+		if c.Length > 0 && len(l.starts) == i {
+			l.starts = append(l.starts, c.Aligned(offset))
+			offset = l.starts[i] + c.Length
+		}
 		l.indexes[cmp.Or(version.RenamedColumns[c.Name], c.Name)] = i
 	}
 	return l
@@ -34,6 +42,8 @@ type Row struct {
 	layout *Layout
 	tuple  heappage.Tuple
 	bitmap []byte
+	// direct counts the leading columns that lie at the layout's starts.
+	direct int
 	// values has the columns stepped over so far, with nil for NULL; the next follows offset.
 	values [][]byte
 	offset int
@@ -46,6 +56,14 @@ func (r *Row) Open(layout *Layout, tuple heappage.Tuple) {
 	*r = Row{layout: layout, tuple: tuple, bitmap: bitmap, values: r.values[:0], offset: tuple.DataOffset()}
 	if !ok {
 		r.err = sqlstate.Corrupt("its header is invalid")
+		return
+	}
+	r.direct = min(len(layout.starts), tuple.Attributes())
+	for i, present := range bitmap {
+		if present != 0xFF {
+			r.direct = min(r.direct, 8*i+bits.TrailingZeros8(^present))
+			break
+		}
 	}
 }
 
@@ -74,6 +92,12 @@ func (r *Row) stored(name string) ([]byte, int) {
 			return value, len(value)
 		}
 		r.fail(name, "does not exist")
+	}
+	if index < r.direct && r.err == nil {
+		start, length := r.tuple.DataOffset()+r.layout.starts[index], r.layout.columns[index].Length
+		if start+length <= len(r.tuple) {
+			return r.tuple[start : start+length], length
+		}
 	}
 	for i := len(r.values); i <= index && r.err == nil; i++ {
 		if i >= r.tuple.Attributes() || r.bitmap != nil && !attr.Present(r.bitmap, i) {
