@@ -68,7 +68,8 @@ func (d *Database) group(by grouping, key func(*row) uint32) (*grouped, error) {
 		if err != nil {
 			return nil, err
 		}
-		g := &grouped{table: table}
+		const rowsPerPage, maxReserved = 64, 1 << 20
+		g := &grouped{table: table, members: make([]member, 0, min(int(table.pages.Blocks())*rowsPerPage, maxReserved))}
 		err = table.scan(func(r *row) error {
 			if k := key(r); r.Err() == nil {
 				g.members = append(g.members, member{at: r.at, key: k})

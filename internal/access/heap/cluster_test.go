@@ -3,10 +3,8 @@ package heap_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
@@ -155,12 +153,8 @@ func TestCountersThatWrapAround(t *testing.T) {
 	server := pgtest.Start(t, pgtest.InitDB("--no-data-checksums"))
 	server.Script(t, "postgres", `CREATE TABLE ancient (id int PRIMARY KEY); INSERT INTO ancient SELECT generate_series(1, 100); VACUUM FREEZE`)
 	dir := server.Stop(t)
-	reset := exec.Command(pgtest.Program(t, pgtest.DefaultMajor, "pg_resetwal"), "--epoch=7", "--next-transaction-id=4294967200",
-		"--oldest-transaction-id=4294967000", "--multixact-ids=4294967280,4294967280", "--multixact-offset=4294967250", dir)
-	reset.SysProcAttr = &syscall.SysProcAttr{Credential: pgtest.Unprivileged(t)}
-	if out, err := reset.CombinedOutput(); err != nil {
-		t.Fatalf("pg_resetwal: %v\n%s", err, out)
-	}
+	resetWAL(t, dir, "--epoch=7", "--next-transaction-id=4294967200",
+		"--oldest-transaction-id=4294967000", "--multixact-ids=4294967280,4294967280", "--multixact-offset=4294967250")
 	for _, name := range []string{"pg_xact/0FFF", "pg_multixact/offsets/FFFF", "pg_multixact/members/14078"} {
 		zeroSegment(t, dir, name)
 	}
