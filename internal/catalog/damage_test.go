@@ -3,14 +3,8 @@ package catalog_test
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
-	"flag"
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime/metrics"
-	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 )
 
-var mutations = flag.Int("mutations", 6, "how many times each file is damaged")
+const everything = "SELECT * FROM t"
 
 const victims = `
 CREATE TYPE mood AS ENUM ('sad', 'glad');
@@ -29,9 +23,13 @@ CREATE TABLE t (id int PRIMARY KEY, k text, n numeric, j jsonb, a int[], m mood,
 CREATE INDEX t_k ON t (k DESC, n);
 INSERT INTO t SELECT g, repeat('k', 200) || g % 70, g / 7.0, jsonb_build_object('g', g), ARRAY[g, NULL], 'glad', s, s FROM generate_series(1, 900) g,
   LATERAL (SELECT string_agg(repeat(md5(i::text), 3), '') FROM generate_series(1, CASE WHEN g % 200 < 2 THEN g / 2 ELSE 0 END) i) v (s);
+CREATE INDEX t_j ON t USING gin (j); CREATE INDEX t_n ON t USING brin (n) WITH (pages_per_range = 1);
+CREATE TABLE tagged AS SELECT g AS id, ARRAY[1, g % 500] AS tags FROM generate_series(1, 9000) g;
+CREATE INDEX tagged_tags ON tagged USING gin (tags); INSERT INTO tagged VALUES (0, '{1}');
 ALTER TABLE t ADD late text DEFAULT 'late';
 ANALYZE t;
 UPDATE t SET m = 'sad' WHERE id % 50 = 0;
+DELETE FROM t WHERE id IN (401, 555);
 CREATE TABLE parts (id int) PARTITION BY LIST (id);
 CREATE TABLE part1 PARTITION OF parts FOR VALUES IN (1, 2); CREATE TABLE part2 PARTITION OF parts DEFAULT;
 INSERT INTO parts VALUES (1), (3);
@@ -39,14 +37,6 @@ CREATE TABLE vacuumed AS SELECT generate_series(1, 1000) id; VACUUM vacuumed;
 CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh SELECT generate_series(1, 1000);
 CREATE TABLE bare AS SELECT generate_series(1, 1000) id; ANALYZE bare;
 `
-
-var readings = []string{
-	"SELECT * FROM t",
-	"SET enable_seqscan = off; SELECT id, m, late FROM t WHERE id > 10 AND k >= 'k' AND n < 100",
-	"SET enable_seqscan = off; SELECT id FROM t WHERE n IN (1, 20, 77) OR id IN (5, 500)",
-	"SET enable_seqscan = off; SET enable_sort = off; SELECT id, a FROM t ORDER BY k, n DESC LIMIT 800",
-	"SELECT id::text, count(*) FROM parts WHERE id + 1 > 0 GROUP BY 1 ORDER BY 1",
-}
 
 // victim is a stopped cluster whose files a test may damage.
 type victim struct {
@@ -138,7 +128,7 @@ func TestLostAndDamagedFiles(t *testing.T) {
 	t.Run("a damaged catalog index costs nothing", func(t *testing.T) {
 		defer change(t, v.files["pg_class_oid_index"], keepPages(2))()
 		defer change(t, v.files["pg_type_oid_index"], func(b []byte) []byte { return b[1:] })()
-		_, err := v.ask(readings[0])
+		_, err := v.ask(everything)
 		must(t, err)
 	})
 	t.Run("missing", func(t *testing.T) {
@@ -152,7 +142,7 @@ func TestLostAndDamagedFiles(t *testing.T) {
 	t.Run("versions", func(t *testing.T) {
 		for text, code := range map[string]sqlstate.Code{
 			"": sqlstate.DataCorrupted, "\x00\x00\x00": sqlstate.DataCorrupted,
-			"9.6\n": sqlstate.FeatureNotSupported, "15\n": sqlstate.FeatureNotSupported, "19\n": sqlstate.FeatureNotSupported,
+			"9.6\n": sqlstate.FeatureNotSupported, "13\n": sqlstate.FeatureNotSupported, "19\n": sqlstate.FeatureNotSupported,
 		} {
 			restore := change(t, v.dir+"/PG_VERSION", func([]byte) []byte { return []byte(text) })
 			_, err := v.ask("SELECT 1")
@@ -169,95 +159,6 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
 		wantError(t, err, sqlstate.IOError, "shrank", v.files["fresh"])
 	})
+	t.Run("salvage", v.testSalvage)
 	t.Run("mutations", func(t *testing.T) { v.mutate(t, true) })
-}
-
-func TestMutationsWithoutChecksums(t *testing.T) {
-	newVictim(t, pgtest.InitDB("--no-data-checksums")).mutate(t, false)
-}
-
-// usedNames leads to catalog rows that the readings depend on.
-var usedNames = strings.Fields("t_k t_pkey part1 parts late big mood glad int4 _int4 text numeric jsonb int4_ops text_ops")
-
-// damage changes a file in one of the ways that disks and copies do. It says
-// how, and whether a checksum would notice.
-func damage(random *rand.Rand, file []byte) (damaged []byte, how string, summed bool) {
-	blocks := len(file) / page.Size
-	// The newest rows of a catalog are the ones that the readings use.
-	block := min(random.IntN(blocks+blocks/2), blocks-1)
-	p := file[block*page.Size:][:page.Size]
-	switch kind := random.IntN(10); kind {
-	case 0:
-		clear(p)
-		return file, fmt.Sprintf("block %d zeroed", block), false
-	case 1:
-		return file[:block*page.Size+random.IntN(2)*512], fmt.Sprintf("cut in block %d", block), false
-	case 2:
-		// In a B-tree, these are the links to the siblings.
-		binary.LittleEndian.PutUint32(p[page.Size-16+4*random.IntN(2):], uint32(random.IntN(blocks+1)))
-		return file, fmt.Sprintf("a link of block %d", block), true
-	case 3:
-		copy(p, file[random.IntN(blocks)*page.Size:])
-		return file, fmt.Sprintf("block %d replaced", block), true
-	default:
-		lower, upper := int(binary.LittleEndian.Uint16(p[12:])), int(binary.LittleEndian.Uint16(p[14:]))
-		start := upper
-		if named := bytes.LastIndex(file, []byte(usedNames[random.IntN(len(usedNames))]+"\x00")); kind > 6 && named >= 0 {
-			block, start = named/page.Size, named%page.Size
-			p = file[block*page.Size:][:page.Size]
-		}
-		for range 1 << random.IntN(5) {
-			at := min(start+random.IntN(150<<random.IntN(4)), page.Size-1)
-			if kind == 4 {
-				at = random.IntN(lower + 1)
-			}
-			p[at] ^= 1 << random.IntN(8)
-		}
-		return file, fmt.Sprintf("bits of block %d flipped", block), true
-	}
-}
-
-func allocatedBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
-}
-
-// mutate damages files at random. Any outcome will do but a hang, a bug's error,
-// a huge allocation, or wrong rows from damage that a checksum covers.
-func (v *victim) mutate(t *testing.T, checksums bool) {
-	want := make([][]string, len(readings))
-	for i, sql := range readings {
-		var err error
-		want[i], err = v.ask(sql)
-		must(t, err)
-	}
-	for seed, name := range strings.Fields(`t t_pkey t_k toast toast_index pg_class pg_attribute pg_type pg_index pg_enum
-		pg_inherits pg_partitioned_table pg_statistic pg_namespace pg_database pg_operator pg_cast pg_opclass pg_class_oid_index`) {
-		random := rand.New(rand.NewPCG(uint64(seed), 1))
-		for round := range *mutations {
-			var how string
-			var summed bool
-			restore := change(t, v.files[name], func(file []byte) []byte {
-				file, how, summed = damage(random, file)
-				return file
-			})
-			for i, sql := range readings {
-				if !strings.HasPrefix(name, "t") && i != round%len(readings) {
-					continue
-				}
-				before := allocatedBytes()
-				rows, err := v.ask(sql)
-				switch allocated := allocatedBytes() - before; {
-				case sqlstate.Is(err, sqlstate.InternalError), sqlstate.Is(err, sqlstate.OutOfMemory):
-					t.Errorf("%s, %s: %s\n%v\n%s", name, how, sql, err, sqlstate.From(err).Detail)
-				case allocated > 128<<20:
-					t.Errorf("%s, %s: %s allocated %d bytes", name, how, sql, allocated)
-				case err == nil && checksums && summed && !slices.Equal(rows, want[i]):
-					t.Errorf("%s, %s: %s gave wrong rows", name, how, sql)
-				}
-			}
-			restore()
-		}
-	}
 }
