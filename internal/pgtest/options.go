@@ -1,5 +1,10 @@
 package pgtest
 
+import (
+	"os"
+	"strconv"
+)
+
 // Option changes how a cluster is made or run.
 type Option func(*setup)
 
@@ -21,6 +26,10 @@ func newSetup(options []Option) setup {
 			// Recycled WAL segments would stay in pg_wal, and every copy would pay for them.
 			"max_wal_size=1GB", "wal_recycle=off", "wal_init_zero=off",
 		},
+	}
+	// This shows where an older server answers a test's queries otherwise.
+	if major, err := strconv.Atoi(os.Getenv("PGSIFT_TEST_MAJOR")); err == nil {
+		s.major = major
 	}
 	for _, option := range options {
 		option(&s)

@@ -156,6 +156,21 @@ func testSlotsAndAGivenHorizon(t *testing.T, major int) {
 	}
 }
 
+func TestSettingsThatChangeTheCounts(t *testing.T) {
+	t.Parallel()
+	for major, setting := range map[int]string{15: "vacuum_defer_cleanup_age=2", 18: "vacuum_truncate=off"} {
+		server := pgtest.Start(t, pgtest.Major(major), pgtest.Config(setting))
+		server.Script(t, "postgres", inspection+`CREATE TABLE t AS SELECT generate_series(1, 2000) i;
+			DELETE FROM t WHERE i > 1000; DELETE FROM t WHERE i > 900; DELETE FROM t WHERE i > 700;`)
+		dir := server.Stop(t)
+		report := mustRun(t, dir, "postgres", ample)
+		newOracle(t, pgtest.StartCopy(t, dir), "postgres").checkReport(report)
+		if table := report.table(t, "t"); table.NotRemovable == 0 && table.TruncatedPages > 0 {
+			t.Errorf("%s changed nothing: %+v", setting, table)
+		}
+	}
+}
+
 func TestDamageIsAnErrorAndNeverAPanic(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t, pgtest.InitDB("--no-data-checksums"))
