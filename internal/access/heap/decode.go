@@ -117,7 +117,6 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 	for i := range d.stored {
 		d.stored[i].vector.Reset()
 	}
-	d.detoasted = 0
 	if tuples.from != nil && tuples.from.careful() {
 		return d.decodeCarefully(tuples, rows, mem)
 	}
@@ -125,6 +124,7 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 	if d.direct {
 		walked = d.decodeDirect(tuples, rows)
 	}
+	d.detoasted = 0
 	for i, row := range walked {
 		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
 			at := tuples.TIDs[row]

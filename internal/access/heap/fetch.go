@@ -103,12 +103,14 @@ var ErrWiped = sqlstate.Corrupt("the page is all zeros, but an index has rows in
 
 // fetchRoots is FetchRow for some ascending offsets of one block.
 func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
-	p, err := r.pages.Page(block)
-	if err == nil && p.IsNew() {
-		err = r.pages.Damage(block, ErrWiped)
+	if r.options.Salvage {
+		return r.fetchCarefully(out, block, roots)
 	}
+	p, err := r.pages.Page(block)
 	if err != nil {
-		return r.skip("a page", err)
+		return err
+	} else if p.IsNew() {
+		return r.pages.Damage(block, ErrWiped)
 	}
 	first, moved := out.Count, false
 	for len(roots) > 0 {
@@ -119,10 +121,9 @@ func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next look
 			root := int(stride[0])
 			tuple, n, err := r.followChain(p, block, root)
 			if err != nil {
-				if err := r.skipRow(block, root, r.pages.Damage(block, AtLine(root, err))); err != nil {
-					return err
-				}
-			} else if tuple != nil {
+				return r.pages.Damage(block, AtLine(root, err))
+			}
+			if tuple != nil {
 				out.add(tuple, block, n)
 				moved = moved || n != root
 			}

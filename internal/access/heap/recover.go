@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -16,6 +17,8 @@ var errGone = sqlstate.Errorf(sqlstate.Warning, "it was stored out of line, and 
 
 // decodeCarefully is Decode for dead rows and for salvage. Each value succeeds or is lost by itself.
 func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (int, error) {
+	// A value that is lost may have taken memory too.
+	full := mem.Bytes() + detoastBudget
 	for i, row := range rows {
 		t := tuples.Tuples[row]
 		bitmap, ok := t.NullBitmap()
@@ -51,7 +54,7 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 				return 0, err
 			}
 		}
-		if d.detoasted > detoastBudget {
+		if mem.Bytes() > full {
 			return i + 1, nil
 		}
 	}
@@ -109,7 +112,16 @@ func (d *Decoder) toastOf(tuples *Tuples, row uint16) Toast {
 	return &d.rowToast
 }
 
-func (t *rowToast) Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error) {
+// Fetch has a guard of its own, so that a bad sector costs only the value.
+func (t *rowToast) Fetch(value attr.Pointer, mem *memctx.Context) (whole []byte, err error) {
+	err = source.Guard(t.tuples.from.judge.Files(), func() error {
+		whole, err = t.fetch(value, mem)
+		return err
+	})
+	return whole, err
+}
+
+func (t *rowToast) fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error) {
 	r := t.tuples.from
 	var damage error
 	if r.stateOf(t.tuples, t.row) == xact.Current {
