@@ -97,7 +97,20 @@ func (r *Relation) salvage(losses *heap.Losses, damage error) (*source.Relation,
 
 // remains returns the pages that a heap's files still have, with empty ones for those between them.
 func (r *Relation) remains() (*source.Relation, error) {
-	return r.open()
+	at, err := r.locator()
+	if err != nil {
+		return nil, err
+	}
+	src := r.db.cluster.Source
+	pages, err := src.Remains(at)
+	if source.IsMissing(err) {
+		pages, err = source.Segments{{Name: at.SegmentName(src.Control().Release, 0)}}.Open(src, false, nil)
+	}
+	if err != nil {
+		return nil, r.named(err)
+	}
+	pages.SetOwner(r.describe)
+	return pages, nil
 }
 
 // openCatalogPages is openHeap for a catalog. Its primary key may be nil.

@@ -48,4 +48,13 @@ func TestRelationOfTwoSegments(t *testing.T) {
 	must(t, os.Truncate(file, segmentBytes-page.Size))
 	_, err = ask(dir, datadir.Options{}, "", reading)
 	wantError(t, err, sqlstate.DataCorrupted, "less than 1 GB")
+
+	// The rows of the second segment keep their places, with the first gone.
+	must(t, os.Remove(file))
+	salvaging, err := differential.OpenEngine(t, dir).Connect("postgres")
+	must(t, err)
+	result, err = differential.Query(t.Context(), salvaging, "SET pgsift.salvage = on; "+reading)
+	if rows := differential.Lines(result); err != nil || len(rows) < 1000 || !slices.Equal(rows, want[len(want)-len(rows):]) {
+		t.Errorf("salvage gave %d rows: %v", len(rows), err)
+	}
 }

@@ -125,7 +125,13 @@ func (r *Relation) CheckScannable() error {
 
 // Heap returns the descriptor of a relation that has rows of its own.
 func (r *Relation) Heap() (*heap.Table, error) {
-	return r.heap.get(func() (*heap.Table, error) { return r.heapOn(r.openHeap) })
+	return r.heap.get(func() (*heap.Table, error) {
+		table, err := r.heapOn(r.openHeap)
+		if err == nil {
+			table.VisibilityMap, _ = r.fork(source.VisibilityFork) // Most small tables have none.
+		}
+		return table, err
+	})
 }
 
 // SalvagedHeap is Heap for a scan that skips damage. If files are missing or
@@ -154,7 +160,6 @@ func (r *Relation) heapOn(open func() (*source.Relation, error)) (*heap.Table, e
 		}
 		table.Columns = append(table.Columns, heap.Column{Layout: c.Layout, Name: c.Name, Type: c.Type, Missing: missing})
 	}
-	table.VisibilityMap, _ = r.fork(source.VisibilityFork) // Most small tables have none.
 	table.Pages, err = open()
 	return table, err
 }

@@ -38,6 +38,7 @@ func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) 
 		engine.Preset("pgsift.rows", f.rows.String())
 		if f.salvage {
 			engine.Preset("pgsift.salvage", "on")
+			engine.Cluster().Salvage(engine.Losses().ForStatement(warn))
 		}
 		err := work(engine)
 		losses := int64(engine.Losses().Count())
