@@ -2,6 +2,7 @@ package pgtest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,11 +17,14 @@ import (
 // DefaultMajor is the version that a server has unless Major says otherwise.
 const DefaultMajor = 18
 
+// onlyMajor, unless it is 0, replaces DefaultMajor and the versions of EachMajor.
+var onlyMajor, _ = strconv.Atoi(os.Getenv("PGSIFT_TEST_MAJOR"))
+
 // EachMajor runs a test on every version that pgsift reads, side by side.
 func EachMajor(t *testing.T, test func(t *testing.T, major int)) {
 	t.Helper()
 	const oldest = 14
-	for major := oldest; major <= DefaultMajor; major++ {
+	for major := cmp.Or(onlyMajor, oldest); major <= cmp.Or(onlyMajor, DefaultMajor); major++ {
 		t.Run(strconv.Itoa(major), func(t *testing.T) {
 			t.Parallel()
 			test(t, major)

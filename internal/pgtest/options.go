@@ -1,8 +1,7 @@
 package pgtest
 
 import (
-	"os"
-	"strconv"
+	"cmp"
 )
 
 // Option changes how a cluster is made or run.
@@ -18,7 +17,7 @@ type setup struct {
 
 func newSetup(options []Option) setup {
 	s := setup{
-		major:  DefaultMajor,
+		major:  cmp.Or(onlyMajor, DefaultMajor),
 		locale: "C",
 		settings: []string{
 			"autovacuum=off", "fsync=off", "max_prepared_transactions=16",
@@ -26,10 +25,6 @@ func newSetup(options []Option) setup {
 			// Recycled WAL segments would stay in pg_wal, and every copy would pay for them.
 			"max_wal_size=1GB", "wal_recycle=off", "wal_init_zero=off",
 		},
-	}
-	// This shows where an older server answers a test's queries otherwise.
-	if major, err := strconv.Atoi(os.Getenv("PGSIFT_TEST_MAJOR")); err == nil {
-		s.major = major
 	}
 	for _, option := range options {
 		option(&s)
