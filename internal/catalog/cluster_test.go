@@ -69,7 +69,7 @@ CREATE TABLE secured (id int); INSERT INTO secured VALUES (1); ALTER TABLE secur
 CREATE SCHEMA other; CREATE TABLE other.moved AS SELECT 'shadow' AS v;
 CREATE DATABASE afar TABLESPACE far;
 CREATE DATABASE ascii ENCODING 'SQL_ASCII' TEMPLATE template0;
-CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0;
+CREATE DATABASE mule ENCODING 'MULE_INTERNAL' TEMPLATE template0;
 ALTER SYSTEM SET IntervalStyle = 'iso_8601';
 ALTER ROLE ALL SET extra_float_digits = 0;
 ALTER ROLE ALL SET DateStyle = 'Postgres, YMD';
@@ -147,8 +147,8 @@ func TestCatalogsEqualPostgreSQLs(t *testing.T) {
 		ascii := cluster.Connect(t, "ascii")
 		ascii.Check(t, "SELECT id, length(t), length(c), octet_length(c) FROM bytes ORDER BY t")
 		ascii.Check(t, "SELECT t, c FROM bytes WHERE id > 1")
-		_, err := cluster.Engine.Connect("latin")
-		wantError(t, err, sqlstate.FeatureNotSupported, "LATIN1")
+		_, err := cluster.Engine.Connect("mule")
+		wantError(t, err, sqlstate.FeatureNotSupported, "MULE_INTERNAL")
 	})
 	t.Run("tablespaces", func(t *testing.T) {
 		afar := cluster.Connect(t, "afar")

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/format/nodetree"
-	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -56,113 +55,51 @@ func (r *Relation) children() (children []*Relation, err error) {
 	return children, err
 }
 
-// boundPart is one value of a partition bound.
-type boundPart struct {
-	// class is below 0 for MINVALUE, and above 0 for MAXVALUE, then NULL, then DEFAULT.
-	class int64
-	typ   *types.Type
-	value types.Datum
+// rank orders the bounds that are not values: MINVALUE, then any value, MAXVALUE and NULL.
+func (v BoundValue) rank() int {
+	if v.Null {
+		return 2
+	}
+	return v.Infinite
 }
 
-const (
-	nullBound    = 2
-	defaultBound = 3
-)
-
-// sortPartitions orders partitions by their lowest values. Where this host
-// cannot reproduce the order of those, any order gives the same set of rows.
+// sortPartitions orders partitions by their lowest values, with the default last. Where
+// this host cannot reproduce the order of those, any order gives the same set of rows.
 func (r *Relation) sortPartitions(partitions []*Relation) error {
-	var collations []*collation.Collation
-	err := r.db.eachWith(pgPartitionedTable, "partrelid", r.OID, func(key *row) error {
-		for _, oid := range key.Vector("partcollation", 4) {
-			c, err := r.db.Collation(types.OID(oid))
-			if err != nil {
-				return err
-			}
-			collations = append(collations, c)
-		}
-		return nil
-	})
+	scheme, err := r.Partitioning()
 	if err != nil {
 		return err
 	}
-	compare := func(a, b []boundPart) int {
-		for i := range min(len(a), len(b)) {
-			order := cmp.Compare(a[i].class, b[i].class)
-			if order == 0 && a[i].typ != nil && i < len(collations) {
-				if byValue, err := a[i].typ.Comparer(collations[i]); err == nil {
-					order = byValue(a[i].value, b[i].value)
-				}
-			}
-			if order != 0 {
-				return order
+	compareKey := func(key int, a, b BoundValue) int {
+		if a.rank() == 0 && b.rank() == 0 && a.Type == b.Type {
+			if byValue, err := a.Type.Comparer(scheme.Keys[key].Collation); err == nil {
+				return byValue(a.Datum, b.Datum)
 			}
 		}
-		return 0
+		return cmp.Compare(a.rank(), b.rank())
 	}
-	lowest := map[*Relation][]boundPart{}
+	bounds := map[*Relation]PartitionBound{}
 	for _, p := range partitions {
-		bounds, err := p.bounds()
-		if err != nil {
-			return err
+		bound, err := p.Bound()
+		if bound == nil || err != nil {
+			return cmp.Or(err, r.db.lacks(pgClass, p.OID))
 		}
-		lowest[p] = slices.MinFunc(bounds, compare)
+		lowest := *bound
+		if len(bound.Values) > 0 {
+			lowest.Lower = []BoundValue{slices.MinFunc(bound.Values, func(a, b BoundValue) int { return compareKey(0, a, b) })}
+		}
+		bounds[p] = lowest
 	}
-	slices.SortStableFunc(partitions, func(a, b *Relation) int { return compare(lowest[a], lowest[b]) })
-	return nil
-}
-
-// bounds returns at least one list of values: a range's lower bound, each of a
-// list's values, or a hash partition's modulus and remainder.
-func (r *Relation) bounds() ([][]boundPart, error) {
-	table, err := r.db.catalog(pgClass)
-	if err != nil {
-		return nil, err
-	}
-	var spec nodetree.Node
-	err = (&row{table: table}).visit(r.entry, func(class *row) (err error) {
-		spec, err = class.tree("relpartbound")
-		return err
+	slices.SortStableFunc(partitions, func(first, second *Relation) int {
+		a, b := bounds[first], bounds[second]
+		order := cmp.Or(cmp.Compare(types.BoolDatum(a.IsDefault).Word, types.BoolDatum(b.IsDefault).Word),
+			cmp.Compare(a.Modulus, b.Modulus), cmp.Compare(a.Remainder, b.Remainder))
+		for key := range min(len(a.Lower), len(b.Lower), len(scheme.Keys)) {
+			order = cmp.Or(order, compareKey(key, a.Lower[key], b.Lower[key]))
+		}
+		return order
 	})
-	if err != nil {
-		return nil, err
-	}
-	if spec.Field("is_default").IsTrue() {
-		return [][]boundPart{{{class: defaultBound}}}, nil
-	}
-	var lists [][]boundPart
-	for _, constant := range spec.Field("listdatums").Items {
-		part, err := r.db.boundValue(constant)
-		if err != nil {
-			return nil, err
-		}
-		lists = append(lists, []boundPart{part})
-	}
-	if lists != nil {
-		return lists, nil
-	}
-	var lower []boundPart
-	for _, datum := range spec.Field("lowerdatums").Items {
-		part := boundPart{class: datum.Field("kind").Int()}
-		if part.class == 0 {
-			if part, err = r.db.boundValue(datum.Field("value")); err != nil {
-				return nil, err
-			}
-		}
-		lower = append(lower, part)
-	}
-	if lower == nil {
-		lower = []boundPart{{class: spec.Field("modulus").Int()}, {class: spec.Field("remainder").Int()}}
-	}
-	return [][]boundPart{lower}, nil
-}
-
-func (d *Database) boundValue(constant nodetree.Node) (boundPart, error) {
-	t, value, err := d.Constant(constant)
-	if value.Null {
-		return boundPart{class: nullBound}, err
-	}
-	return boundPart{typ: t, value: value.Datum}, err
+	return nil
 }
 
 // Constant decodes a constant in a stored expression. The value of an unsupported type is left empty.
