@@ -15,7 +15,7 @@ import (
 func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	p, err := r.guardedPage(block)
 	if err != nil {
-		return r.skip("a page", err)
+		return r.skip("a page of "+r.pages.Owner(), err)
 	}
 	for n := 1; n <= p.Lines(); n++ {
 		if p.Line(n).State() != page.Normal {
@@ -38,7 +38,7 @@ func (r *Reader) fetchCarefully(out *Tuples, block uint32, roots []uint16) error
 		err = r.pages.Damage(block, ErrWiped)
 	}
 	if err != nil {
-		return r.skip("a page", err)
+		return r.skip("a page of "+r.pages.Owner(), err)
 	}
 	defer out.sortFrom(out.Count)
 	for _, root := range roots {

@@ -60,10 +60,9 @@ func (l *Losses) Add(loss error) {
 	}
 }
 
-// Skip records that something, such as "a page", was skipped because of damage.
+// Skip records that something, such as "a page of table t", was skipped because of damage.
 func (l *Losses) Skip(what string, damage error) {
-	cause := sqlstate.From(damage)
-	l.Add(&sqlstate.Error{Code: cause.Code, Message: "skipped " + what + ": " + cause.Message, Detail: cause.Detail})
+	l.Add(sqlstate.Errorf(sqlstate.From(damage).Code, "skipped %s: %v", what, damage))
 }
 
 // Count returns the number of losses.

@@ -27,7 +27,7 @@ DELETE FROM items WHERE id % 13 = 0;
 BEGIN; DELETE FROM items WHERE id > 200; ROLLBACK;
 BEGIN; INSERT INTO items VALUES (-1); DELETE FROM items WHERE id = -1; ROLLBACK;
 BEGIN;
-INSERT INTO items VALUES (-2, 'short-lived', noise(300, 2)), (-3, 'first');
+INSERT INTO items VALUES (-2, 'short-lived', noise(300, 2)), (-3, 'first', NULL);
 DELETE FROM items WHERE id = -2;
 UPDATE items SET v = 'second' WHERE id = -3;
 SAVEPOINT a; INSERT INTO items VALUES (-4); DELETE FROM items WHERE id IN (-4, 1, 5); ROLLBACK TO a;
