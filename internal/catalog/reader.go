@@ -80,6 +80,17 @@ func (r *Reader) Named(catalog, column, name string) []*Row {
 	return r.find(catalog, func(oid types.OID, visit func(*row) error) error { return r.DB.eachNamed(oid, column, name, visit) })
 }
 
+// All returns every row of a catalog, which it scans each time.
+func (r *Reader) All(catalog string) []*Row {
+	return r.find(catalog, func(oid types.OID, visit func(*row) error) error {
+		table, err := r.DB.catalog(oid)
+		if err != nil {
+			return err
+		}
+		return table.scan(visit)
+	})
+}
+
 // Find returns the first row that has an OID in a column, or nil.
 func (r *Reader) Find(catalog, column string, key types.OID) *Row {
 	if rows := r.With(catalog, column, key); len(rows) > 0 {

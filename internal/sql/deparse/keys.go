@@ -53,11 +53,8 @@ func (w *writer) sortKeys(keys, targets node, byPosition bool) string {
 			text = w.outputKey(target)
 		}
 		nullsFirst, operator := key.Field("nulls_first").IsTrue(), oidOf(key, "sortop")
-		switch w.Get("pg_operator", operator).Name("oprname") {
-		case "<":
-			return text + when(nullsFirst, " NULLS FIRST")
-		case ">":
-			return text + " DESC" + when(!nullsFirst, " NULLS LAST")
+		if name := w.Get("pg_operator", operator).Name("oprname"); name == "<" || name == ">" {
+			return text + direction(name == ">", nullsFirst)
 		}
 		t := w.typeOf(target.Field("expr"))
 		return text + " USING " + w.operatorName(operator, t, t) + when(nullsFirst, " NULLS FIRST") + when(!nullsFirst, " NULLS LAST")

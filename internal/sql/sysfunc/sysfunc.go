@@ -3,6 +3,10 @@
 package sysfunc
 
 import (
+	"maps"
+	"slices"
+	"sync"
+
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 )
@@ -34,10 +38,45 @@ type Env struct {
 	Session Session
 }
 
+// registry maps signatures to their implementations. It does not change once built.
+type registry struct {
+	scalars map[string]scalar
+	sets    map[string]set
+}
+
+var functions = sync.OnceValue(func() *registry {
+	r := &registry{map[string]scalar{}, map[string]set{}}
+	r.addSession()
+	r.addKeywords()
+	r.addDefinitions()
+	r.addObjects()
+	r.addPrivileges()
+	r.addStorage()
+	r.addPartitions()
+	r.addUpdatability()
+	r.addInformationSchema()
+	return r
+})
+
 // Function returns the implementation of a function's signature.
 func (e Env) Function(signature string) (builtin.Function, bool) {
+	if f, found := functions().scalars[signature]; found {
+		return e.adaptScalar(f), true
+	}
 	return builtin.LookupFunction(signature)
 }
 
 // Set returns the implementation of a set-returning function's signature.
-func (e Env) Set(signature string) (builtin.SetFunction, bool) { return builtin.LookupSet(signature) }
+func (e Env) Set(signature string) (builtin.SetFunction, bool) {
+	if f, found := functions().sets[signature]; found {
+		return e.adaptSet(f), true
+	}
+	return builtin.LookupSet(signature)
+}
+
+// Signatures returns the signatures of this package's own functions, sorted.
+func Signatures() []string {
+	all := slices.AppendSeq(slices.Collect(maps.Keys(functions().scalars)), maps.Keys(functions().sets))
+	slices.Sort(all)
+	return all
+}

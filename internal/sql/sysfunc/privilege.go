@@ -1,0 +1,158 @@
+package sysfunc
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Everyone acts as the superuser, who has every privilege on whatever exists.
+// So these functions check their arguments, and refuse to answer for an ordinary role.
+
+// regProcedureOID is the type that names a function with its arguments.
+const regProcedureOID types.OID = 2202
+
+// securable is a kind of object that privileges are granted on.
+type securable struct {
+	catalog, privileges string
+	// An object is named as regType reads it or, if that is 0, by what is in nameColumn.
+	regType    types.OID
+	nameColumn string
+	// noun and undefined describe an unknown name.
+	noun      string
+	undefined sqlstate.Code
+}
+
+const columnPrivileges = "SELECT,INSERT,UPDATE,REFERENCES"
+
+var (
+	roles = securable{"pg_authid", "MEMBER,USAGE", 0, "rolname", "role", sqlstate.UndefinedObject}
+
+	securables = map[string]securable{
+		"table":                {catalog: "pg_class", privileges: columnPrivileges + ",DELETE,TRUNCATE,TRIGGER", regType: types.RegClassOID},
+		"any_column":           {catalog: "pg_class", privileges: columnPrivileges, regType: types.RegClassOID},
+		"sequence":             {catalog: "pg_class", privileges: "USAGE,SELECT,UPDATE", regType: types.RegClassOID},
+		"type":                 {catalog: "pg_type", privileges: "USAGE", regType: types.RegTypeOID},
+		"function":             {catalog: "pg_proc", privileges: "EXECUTE", regType: regProcedureOID},
+		"schema":               {"pg_namespace", "CREATE,USAGE", 0, "nspname", "schema", sqlstate.InvalidSchemaName},
+		"database":             {"pg_database", "CREATE,TEMPORARY,TEMP,CONNECT", 0, "datname", "database", sqlstate.InvalidCatalogName},
+		"language":             {"pg_language", "USAGE", 0, "lanname", "language", sqlstate.UndefinedObject},
+		"tablespace":           {"pg_tablespace", "CREATE", 0, "spcname", "tablespace", sqlstate.UndefinedObject},
+		"server":               {"pg_foreign_server", "USAGE", 0, "srvname", "server", sqlstate.UndefinedObject},
+		"foreign_data_wrapper": {"pg_foreign_data_wrapper", "USAGE", 0, "fdwname", "foreign-data wrapper", sqlstate.UndefinedObject},
+	}
+)
+
+func (r *registry) addPrivileges() {
+	for _, role := range []string{"", "name,", "oid,"} {
+		// first is the argument that gives the object.
+		first := min(len(role), 1)
+		for _, object := range []string{"text,", "oid,"} {
+			for kind := range securables {
+				r.add(func(c *call) value { return c.hasPrivilege(kind, first) }, "has_"+kind+"_privilege("+role+object+"text)")
+			}
+			r.add(func(c *call) value { return c.hasColumnPrivilege(first) },
+				"has_column_privilege("+role+object+"text,text)", "has_column_privilege("+role+object+"int2,text)")
+		}
+		r.add(func(c *call) value { return c.hasRole(first) }, "pg_has_role("+role+"name,text)", "pg_has_role("+role+"oid,text)")
+	}
+	r.add(func(c *call) value {
+		c.relationArgument(0)
+		return boolean(false)
+	}, "row_security_active(oid)", "row_security_active(text)")
+}
+
+// object returns the row of the object that an argument gives. It is nil for an unknown OID, and an unknown name fails too.
+func (c *call) object(kind securable, arg int) *catalog.Row {
+	switch {
+	case !c.isName(arg):
+		return c.Find(kind.catalog, "oid", c.oid(arg))
+	case kind.regType != 0:
+		return c.Find(kind.catalog, "oid", c.resolve(kind.regType, c.text(arg)))
+	}
+	if found := c.Named(kind.catalog, kind.nameColumn, c.text(arg)); len(found) > 0 {
+		return found[0]
+	}
+	c.Fail(sqlstate.Errorf(kind.undefined, `%s "%s" does not exist`, kind.noun, c.text(arg)))
+	return nil
+}
+
+// requireSuperuser refuses a question about any other role, which is the first argument if the object is not.
+func (c *call) requireSuperuser(objectArg int) {
+	if objectArg == 0 {
+		return
+	}
+	if c.text(0) != "public" {
+		if role := c.object(roles, 0); role != nil && role.Bool("rolsuper") {
+			return
+		}
+	}
+	c.Fail(sqlstate.Unsupported("asking for the privileges of a role that is not a superuser").
+		WithHint("Read the catalogs' columns of privileges, such as pg_class.relacl."))
+}
+
+// askedPrivileges returns the privileges in the last argument, which must be among the known ones.
+func (c *call) askedPrivileges(known string, options ...string) (asked []string) {
+	for written := range strings.SplitSeq(c.text(len(c.args)-1), ",") {
+		written = strings.Trim(written, " \t\n\r\f\v")
+		privilege := strings.ToUpper(written)
+		for _, option := range options {
+			if bare, found := strings.CutSuffix(privilege, " WITH "+option+" OPTION"); found {
+				privilege = bare
+				break
+			}
+		}
+		if asked = append(asked, privilege); !slices.Contains(strings.Split(known, ","), privilege) {
+			c.Fail(sqlstate.Errorf(sqlstate.InvalidParameterValue, `unrecognized privilege type: "%s"`, written))
+		}
+	}
+	return asked
+}
+
+func (c *call) hasPrivilege(name string, objectArg int) value {
+	c.requireSuperuser(objectArg)
+	kind := securables[name]
+	if name == "table" && c.Release().Has(version.MaintainPrivilege) {
+		kind.privileges += ",MAINTAIN"
+	}
+	if name == "table" && !c.Release().Has(version.NoRulePrivilege) {
+		kind.privileges += ",RULE"
+	}
+	object := c.object(kind, objectArg)
+	asked := c.askedPrivileges(kind.privileges, "GRANT")
+	switch {
+	case object == nil && (kind.catalog == "pg_class" || !c.Release().Has(version.UncheckedPrivileges)):
+		return null
+	case name == "sequence" && catalog.RelationKind(object.Char("relkind")) != catalog.Sequence:
+		return c.fail(sqlstate.Errorf(sqlstate.WrongObjectType, `"%s" is not a sequence`, object.Name("relname")))
+	}
+	return boolean(slices.ContainsFunc(asked, func(privilege string) bool { return privilege != "RULE" }))
+}
+
+func (c *call) hasColumnPrivilege(tableArg int) value {
+	c.requireSuperuser(tableArg)
+	table, columnArg := c.relation(c.relationArgument(tableArg)), tableArg+1
+	var column *catalog.Row
+	if table != nil {
+		column = c.attribute(table, columnArg)
+	}
+	if c.askedPrivileges(columnPrivileges, "GRANT"); column == nil || column.Bool("attisdropped") {
+		return null
+	}
+	return boolean(true)
+}
+
+func (c *call) hasRole(roleArg int) value {
+	c.requireSuperuser(roleArg)
+	c.object(roles, roleArg)
+	known := roles.privileges
+	if c.Release().Has(version.SetRolePrivilege) {
+		known += ",SET"
+	}
+	c.askedPrivileges(known, "GRANT", "ADMIN")
+	return boolean(true)
+}

@@ -1,0 +1,86 @@
+package sysfunc
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+)
+
+func (r *registry) addSession() {
+	r.add(func(c *call) value {
+		return text(fmt.Sprintf("PostgreSQL %d.0 (pgsift) on %s-%s, %d-bit", c.Release().Major, runtime.GOARCH, runtime.GOOS, strconv.IntSize))
+	}, "version()")
+	r.add(func(c *call) value { return text(c.session.User()) }, "current_user()", "session_user()", "getpgusername()")
+	r.add(func(c *call) value { return number(c.session.ProcessID()) }, "pg_backend_pid()")
+	r.add(func(c *call) value { return append(c.schemas(false), null)[0] }, "current_schema()")
+	r.add(func(c *call) value { return c.array(c.schemas(c.flag(0))) }, "current_schemas(bool)")
+	r.add(currentSetting, "current_setting(text)", "current_setting(text,bool)")
+	r.add(setConfig, "set_config(text,text,bool)")
+	r.sets["pg_show_all_settings()"] = allSettings
+
+	// Any recovery ended before the first query, and a connection can make neither temporary tables nor changes.
+	r.add(constant(boolean(false)), "pg_is_in_recovery()")
+	r.add(constant(number(0)), "pg_my_temp_schema()", "pg_trigger_depth()")
+	// Extensions are available to an installation of the server, not to a cluster.
+	r.sets["pg_available_extensions()"] = func(*call) [][]value { return nil }
+}
+
+// schemas returns the names of the schemas on the search path, with pg_catalog if it is listed or implicit is set.
+func (c *call) schemas(implicit bool) (names []value) {
+	setting, err := c.session.Setting("search_path")
+	c.Fail(err)
+	listed := slices.ContainsFunc(strings.Split(setting, ","), func(name string) bool {
+		name = strings.TrimSpace(name)
+		return strings.EqualFold(name, "pg_catalog") || name == `"pg_catalog"`
+	})
+	for _, schema := range c.path {
+		if schema != catalog.SystemSchema || listed || implicit {
+			names = append(names, text(c.Get("pg_namespace", schema).Name("nspname")))
+		}
+	}
+	return names
+}
+
+func currentSetting(c *call) value {
+	shown, err := c.session.Setting(c.text(0))
+	if c.flag(1) && sqlstate.Is(err, sqlstate.UndefinedObject) {
+		return null
+	}
+	c.Fail(err)
+	return text(shown)
+}
+
+func setConfig(c *call) value {
+	switch {
+	case c.args[0].Null:
+		return c.fail(sqlstate.Errorf(sqlstate.NullValueNotAllowed, "SET requires parameter name"))
+	case c.args[1].Null:
+		return c.fail(sqlstate.Unsupported("set_config with a NULL value").WithHint("Use RESET."))
+	}
+	shown, err := c.session.SetSetting(c.text(0), c.text(1), c.flag(2))
+	c.Fail(err)
+	return text(shown)
+}
+
+// allSettings gives the columns of pg_settings. Those that describe a server's configuration files are NULL.
+func allSettings(c *call) (rows [][]value) {
+	for _, s := range c.session.Settings() {
+		context, source := "user", "default"
+		if s.ReadOnly {
+			context = "internal"
+		}
+		if s.Value != s.Initial {
+			source = "session"
+		}
+		rows = append(rows, []value{
+			text(s.Name), text(s.Value), optionalText(s.Unit), null, optionalText(s.Description), null, text(context), text(s.Type), text(source),
+			null, null, null, text(s.Initial), text(s.Initial), null, null, boolean(false),
+		})
+	}
+	return rows
+}

@@ -1,0 +1,136 @@
+package sysfunc
+
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+var forks = map[string]source.Fork{"main": source.MainFork, "fsm": "_fsm", "vm": source.VisibilityFork, "init": "_init"}
+
+// ofRelation adapts a function of a relation, which gives NULL if there is none.
+func ofRelation(f func(*call, *catalog.Relation) value) scalar {
+	return func(c *call) value {
+		r := c.relation(c.oid(0))
+		switch {
+		case r == nil:
+			return null
+		case r.IsTemporary:
+			return c.fail(sqlstate.Unsupported("reading the files of the temporary relation %q", r.Name))
+		}
+		return f(c, r)
+	}
+}
+
+func (r *registry) addStorage() {
+	r.add(ofRelation(relationSize), "pg_relation_size(regclass)", "pg_relation_size(regclass,text)")
+	r.add(ofRelation(func(c *call, r *catalog.Relation) value { return number(c.tableSize(r)) }), "pg_table_size(regclass)")
+	r.add(ofRelation(func(c *call, r *catalog.Relation) value { return number(c.indexesSize(r)) }), "pg_indexes_size(regclass)")
+	r.add(ofRelation(func(c *call, r *catalog.Relation) value {
+		return number(c.tableSize(r) + c.indexesSize(r))
+	}), "pg_total_relation_size(regclass)")
+	r.add(ofRelation(file), "pg_relation_filenode(regclass)", "pg_relation_filepath(regclass)")
+	r.add(databaseSize, "pg_database_size(oid)", "pg_database_size(name)")
+	r.add(tablespaceLocation, "pg_tablespace_location(oid)")
+	r.add(sequenceValue, "pg_sequence_last_value(regclass)")
+}
+
+func relationSize(c *call, r *catalog.Relation) value {
+	fork, known := source.MainFork, true
+	if len(c.args) > 1 {
+		fork, known = forks[c.text(1)]
+	}
+	if !known {
+		return c.fail(sqlstate.Errorf(sqlstate.InvalidParameterValue, "invalid fork name").WithHint(`Valid fork names are "main", "fsm", "vm", and "init".`))
+	}
+	size, err := r.ForkSize(fork)
+	c.Fail(err)
+	return number(size)
+}
+
+func (c *call) forksSize(r *catalog.Relation) (total int64) {
+	for _, fork := range forks {
+		size, err := r.ForkSize(fork)
+		c.Fail(err)
+		total += size
+	}
+	return total
+}
+
+func (c *call) indexesSize(r *catalog.Relation) (total int64) {
+	indexes, err := r.Indexes()
+	c.Fail(err)
+	for _, index := range indexes {
+		total += c.forksSize(index.Relation)
+	}
+	return total
+}
+
+func (c *call) tableSize(r *catalog.Relation) int64 {
+	toast, err := r.Toast()
+	if c.Fail(err); toast == nil {
+		return c.forksSize(r)
+	}
+	return c.forksSize(r) + c.forksSize(toast) + c.indexesSize(toast)
+}
+
+// file gives a relation's file as a number or as a path, whichever the function returns.
+func file(c *call, r *catalog.Relation) value {
+	if !r.HasStorage() {
+		return null
+	}
+	fileNumber, path, err := r.File()
+	if c.Fail(err); c.site.Result.Kind.InWord() {
+		return number(fileNumber)
+	}
+	return text(path)
+}
+
+// databaseSize adds up the files in a database's folder in each tablespace.
+func databaseSize(c *call) value {
+	database := c.object(securables["database"], 0)
+	if database == nil {
+		return c.fail(sqlstate.Errorf(sqlstate.UndefinedObject, "database with OID %d does not exist", c.oid(0)))
+	}
+	files, total := c.DB.Cluster().Source, int64(0)
+	for _, tablespace := range c.All("pg_tablespace") {
+		at := source.Locator{Tablespace: tablespace.Uint32("oid"), Database: database.Uint32("oid")}
+		if at.Tablespace == source.GlobalTablespace {
+			continue
+		}
+		folder := at.Folder(c.Release())
+		names, err := files.ReadDir(folder)
+		if !source.IsMissing(err) {
+			c.Fail(err)
+		}
+		for _, name := range names {
+			size, err := files.Size(folder + "/" + name)
+			c.Fail(err)
+			total += size
+		}
+	}
+	return number(total)
+}
+
+func tablespaceLocation(c *call) value {
+	if oid := c.oid(0); oid != 0 && oid != types.OID(source.DefaultTablespace) && oid != types.OID(source.GlobalTablespace) {
+		return c.fail(sqlstate.Unsupported("finding the location of a tablespace").WithHint("See the links in the cluster's pg_tblspc, or its tablespace_map."))
+	}
+	return text("")
+}
+
+func sequenceValue(c *call) value {
+	r := c.relation(c.oid(0))
+	switch {
+	case r == nil:
+		return c.fail(sqlstate.Errorf(sqlstate.InternalError, "could not open relation with OID %d", c.oid(0)))
+	case r.IsTemporary:
+		return null
+	}
+	last, called, err := r.SequenceValue()
+	if c.Fail(err); !called {
+		return null
+	}
+	return number(last)
+}
