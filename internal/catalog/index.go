@@ -185,12 +185,23 @@ func (i *Index) Obstacle() string {
 	case i.Method != BTreeMethod && i.Method != GINMethod && i.Method != BRINMethod:
 		name, _ := i.MethodName()
 		return "its access method " + name + " is not supported"
+	case i.isStale():
+		return "the WAL that was replayed changed it in a way that is not supported"
 	case i.Partial:
 		return "it is partial"
 	case !slices.ContainsFunc(i.Keys, func(k IndexKey) bool { return k.Column != 0 }):
 		return "it is on an expression"
 	}
 	return ""
+}
+
+// isStale reports whether replaying WAL left the index behind its table.
+func (i *Index) isStale() bool {
+	if !i.db.cluster.Source.Replayed() || !i.HasStorage() {
+		return false
+	}
+	_, err := i.fork(source.MainFork)
+	return source.IsStale(err)
 }
 
 func (i *Index) pages() (*source.Relation, error) { return i.open() }
