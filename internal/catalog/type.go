@@ -11,6 +11,9 @@ import (
 // maxTypeDepth bounds domains over arrays over domains, which damage could make endless.
 const maxTypeDepth = 100
 
+// rangeCatalog is pg_range.
+const rangeCatalog = 3541
+
 // Type returns a type that other catalogs refer to.
 func (d *Database) Type(oid types.OID) (*types.Type, error) { return d.typeAtDepth(oid, 0) }
 
@@ -44,7 +47,7 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 			return nil, err
 		}
 		t.Kind, t.Element, t.Labels, t.Underlying = base.Kind, base.Element, base.Labels, base.Base()
-		t.Fields, t.Bounds, t.Folding = base.Fields, base.Bounds, base.Folding
+		t.Fields, t.Bounds, t.Folding, t.Lookup = base.Fields, base.Bounds, base.Folding, base.Lookup
 		if t.UnderlyingModifier = r.Int4("typtypmod"); base.Underlying != nil {
 			t.UnderlyingModifier = base.UnderlyingModifier
 		}
@@ -54,14 +57,54 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 	case r.Char("typtype") == 'c':
 		t.Kind = types.Composite
 		t.Fields, err = d.fields(r.oid("typrelid"), depth)
+	case r.Char("typtype") == 'r', r.Char("typtype") == 'm':
+		err = d.decodeRange(t, r.Char("typtype") == 'm', depth)
 	case element != 0 && t.Length == types.VarlenaLength:
 		if t.Element, err = d.typeAtDepth(element, depth+1); err == nil && t.Element.Kind != types.Unsupported {
 			t.Kind = types.Array
 		}
 	default:
-		t.Kind = types.BuiltinKind(t.OID)
+		err = d.decodeBase(t, r)
 	}
 	return t, err
+}
+
+func (d *Database) decodeBase(t *types.Type, r *row) (err error) {
+	if t.Kind = types.BuiltinKind(t.OID); t.Kind == types.Unsupported && !t.Pseudo && t.Length != types.CStringLength {
+		t.Kind, err = d.extensionKind(t, r.oid("typinput"))
+	}
+	switch {
+	case err != nil:
+	case t.Kind == types.AnyArray:
+		t.Lookup = d.Type
+	case t.Kind == types.CIText:
+		t.Folding, err = d.Collation(DefaultCollation)
+	}
+	return err
+}
+
+func (d *Database) decodeRange(t *types.Type, isMultirange bool, depth int) error {
+	column := "rngtypid"
+	if t.Kind = types.Range; isMultirange {
+		t.Kind, column = types.Multirange, "rngmultitypid"
+	}
+	err := d.eachWith(rangeCatalog, column, t.OID, func(r *row) (err error) {
+		b := &types.Bounds{RangeOID: r.oid("rngtypid"), MultirangeOID: r.oid("rngmultitypid")}
+		t.Bounds, b.OwnCanonical = b, r.oid("rngcanonical") != 0 && !IsBuiltin(b.RangeOID)
+		if b.Subtype, err = d.typeAtDepth(r.oid("rngsubtype"), depth+1); err != nil {
+			return err
+		}
+		if b.Order, err = d.Collation(cmp.Or(r.oid("rngcollation"), DefaultCollation)); err != nil || IsBuiltin(b.RangeOID) {
+			return err
+		}
+		usual, err := d.hasUsualOrder(r.oid("rngsubopc"), b.Subtype)
+		b.OwnOrder = !usual
+		return err
+	})
+	if err == nil && t.Bounds == nil {
+		err = d.lacks(rangeCatalog, t.OID)
+	}
+	return err
 }
 
 // fields returns the fields of a composite type, which are the columns of a relation.

@@ -15,6 +15,8 @@ const (
 	BooleanLiterals Feature = 15
 	// Petabytes is the unit PB in pg_size_pretty.
 	Petabytes Feature = 15
+	// EnclosedPathNumbers is jsonpath writing (1).a for a number that a path continues.
+	EnclosedPathNumbers Feature = 15
 	// NonDecimalInput is 0x1F, 0o17, 0b11 and 1_000 as integers and numerics.
 	NonDecimalInput Feature = 16
 	// PreciseIntegerPowers is power(numeric, integer) choosing its scale from the size of its result.

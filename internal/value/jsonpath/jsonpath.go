@@ -55,7 +55,9 @@ func comparison(symbol string) itemType { return itemType{shape: infix, text: sy
 
 func method(name string) itemType { return itemType{shape: word, text: "." + name + "()"} }
 
-func methodOfOne(name string) itemType { return itemType{shape: enclosing, text: "." + name + "(", end: ")"} }
+func methodOfOne(name string) itemType {
+	return itemType{shape: enclosing, text: "." + name + "(", end: ")"}
+}
 
 // itemTypes is indexed by an item's first byte. Releases only ever append to it.
 var itemTypes = [...]itemType{

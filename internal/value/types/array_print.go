@@ -3,6 +3,7 @@ package types
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -27,6 +28,31 @@ func (t *Type) arrayPrinter(s *Style) (Printer, error) {
 		return p.printVector, nil
 	}
 	return p.printArray, nil
+}
+
+// anyArrayPrinter prints each value as an array of the type that its header names.
+func (t *Type) anyArrayPrinter(s *Style) (Printer, error) {
+	printers := map[OID]Printer{}
+	return func(dst []byte, d Datum) ([]byte, error) {
+		if len(d.Bytes) < arrayHeader {
+			return dst, errArrayHeader
+		}
+		oid := OID(binary.LittleEndian.Uint32(d.Bytes[arrayHeader-4:]))
+		if printers[oid] == nil {
+			element, err := t.Lookup(oid)
+			if err != nil {
+				return dst, err
+			}
+			if element.Kind == AnyArray {
+				return dst, errArrayHeader
+			}
+			actual := &Type{Name: t.Name, Kind: Array, Length: VarlenaLength, Element: element}
+			if printers[oid], err = actual.Printer(s); err != nil {
+				return dst, err
+			}
+		}
+		return printers[oid](dst, d)
+	}, nil
 }
 
 func (p *arrayPrinter) printVector(dst []byte, d Datum) ([]byte, error) {

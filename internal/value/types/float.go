@@ -120,7 +120,7 @@ func cutSpecialFloat(text string) (value float64, rest string, found bool) {
 	}
 	rest, found = cutWord(text, "nan")
 	if payload, ok := strings.CutPrefix(rest, "("); ok {
-		payload = strings.TrimLeft(payload, "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+		payload = strings.TrimLeft(payload, wordCharacters)
 		if after, closed := strings.CutPrefix(payload, ")"); closed {
 			rest = after
 		}

@@ -62,7 +62,7 @@ func init() {
 			comparer: ordersBytes(compareIntervals), keyer: keysBytes(appendIntervalKey),
 		},
 		Numeric: {
-			printer: printsBy(printNumeric), parse: parseNumeric, wire: numericWire,
+			printer: printsBytes(numeric.AppendText), parse: parseNumeric, wire: numericWire,
 			comparer: ordersBytes(numeric.Compare), keyer: keysBytes(numeric.AppendKey),
 		},
 		Bytea: bytewise(form{printer: (*Type).byteaPrinter, parse: parsesBytes(parseBytea), wire: asStored}),
@@ -81,7 +81,15 @@ func init() {
 			printer: (*Type).recordPrinter, parse: (*Type).parseRecord, wire: wireForm{(*Type).recordSender, (*Type).receiveRecord},
 			comparer: (*Type).recordComparer, keyer: (*Type).recordKeyer,
 		},
-		Opaque: {printer: (*Type).byteaPrinter},
+		Range:      rangeForm((*Type).rangePrinter, (*Type).parseRange, wireForm{(*Type).rangeSender, (*Type).receiveRange}),
+		Multirange: rangeForm((*Type).multirangePrinter, (*Type).parseMultirange, wireForm{(*Type).multirangeSender, (*Type).receiveMultirange}),
+		AnyArray:   {printer: (*Type).anyArrayPrinter},
+		Opaque:     {printer: (*Type).byteaPrinter},
+	}
+	for _, family := range []map[Kind]form{systemForms(), specialistForms(), shapeForms(), extensionForms()} {
+		for kind, f := range family {
+			forms[kind] = f
+		}
 	}
 }
 
@@ -92,6 +100,14 @@ func bytewise(f form) form {
 }
 
 func printsBy(p Printer) printerOf { return func(*Type, *Style) (Printer, error) { return p, nil } }
+
+func printsBytes(appendText func(dst, stored []byte) []byte) printerOf {
+	return printsBy(func(dst []byte, d Datum) ([]byte, error) { return appendText(dst, d.Bytes), nil })
+}
+
+func soundBy(sound func([]byte) bool) func(*Type, []byte) bool {
+	return func(_ *Type, stored []byte) bool { return sound(stored) }
+}
 
 func parsesBy(parse func(*Type, string) (Datum, error)) parser {
 	return func(t *Type, text string, _ int32, _ *Style) (Datum, error) { return parse(t, text) }

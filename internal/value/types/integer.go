@@ -108,7 +108,7 @@ func (t *Type) parseUnsigned(text string) (Datum, error) {
 func (t *Type) parseRegName(text string, _ int32, s *Style) (Datum, error) {
 	names := s.Names
 	switch {
-	case text == "-":
+	case text == t.noObject():
 		return Datum{}, nil
 	case text != "" && strings.Trim(text, "0123456789") == "":
 		oidType := Type{OID: OidOID, Name: "oid"}

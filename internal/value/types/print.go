@@ -6,7 +6,6 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
-	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/tid"
 )
 
@@ -26,8 +25,6 @@ func printBool(dst []byte, d Datum) ([]byte, error) { return append(dst, "ft"[d.
 func printWord(dst []byte, d Datum) ([]byte, error) { return strconv.AppendInt(dst, d.Word, 10), nil }
 
 func printVerbatim(dst []byte, d Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }
-
-func printNumeric(dst []byte, d Datum) ([]byte, error) { return numeric.AppendText(dst, d.Bytes), nil }
 
 func timePrinter(appendText func([]byte, int64, *datetime.Style) ([]byte, error)) printerOf {
 	return func(_ *Type, s *Style) (Printer, error) {
@@ -75,7 +72,7 @@ func (t *Type) regNamePrinter(s *Style) (Printer, error) {
 	return func(dst []byte, d Datum) ([]byte, error) {
 		object := OID(d.Word)
 		if object == 0 {
-			return append(dst, '-'), nil
+			return append(dst, t.noObject()...), nil
 		}
 		if object != last {
 			found, err := names.NameOf(t.OID, object)
@@ -86,6 +83,14 @@ func (t *Type) regNamePrinter(s *Style) (Printer, error) {
 		}
 		return append(dst, name...), nil
 	}, nil
+}
+
+// noObject returns how a RegName type writes the OID 0. A hyphen would be an operator's name.
+func (t *Type) noObject() string {
+	if t.OID == RegOperOID || t.OID == RegOperatorOID {
+		return "0"
+	}
+	return "-"
 }
 
 func printTID(dst []byte, d Datum) ([]byte, error) {

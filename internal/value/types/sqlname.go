@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/bitstring"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/internal/value/postgis"
 )
 
 const (
@@ -24,8 +26,15 @@ func (t *Type) Modifier(args []int32) (int32, error) {
 		return NoModifier, nil
 	case t.isPlainArray():
 		return t.Element.Modifier(args)
-	case t.Kind == Unsupported:
-		return 0, t.unsupported()
+	case t.Kind == Unsupported, t.Kind == Opaque, t.Kind == Spatial:
+		return 0, sqlstate.Unsupported("a modifier of type %s", t)
+	case t.Underlying != nil:
+	case t.Kind == Vector, t.Kind == HalfVector:
+		return lengthModifier(t.Name, args, maxVectorLength, 0)
+	case t.Kind == SparseVector:
+		return lengthModifier(t.Name, args, maxSparseLength, 0)
+	case t.Kind == Bits:
+		return lengthModifier(t.Name, args, bitstring.MaxDeclared, 0)
 	}
 	switch t.OID {
 	case NumericOID:
@@ -33,10 +42,10 @@ func (t *Type) Modifier(args []int32) (int32, error) {
 	case IntervalOID:
 		return datetime.IntervalModifier(args)
 	case BpcharOID:
-		return lengthModifier("char", args)
+		return lengthModifier("char", args, maxDeclaredLength, lengthBias)
 	case VarcharOID:
-		return lengthModifier("varchar", args)
-	case TimeOID, TimestampOID, TimestampTZOID:
+		return lengthModifier("varchar", args, maxDeclaredLength, lengthBias)
+	case TimeOID, TimeTZOID, TimestampOID, TimestampTZOID:
 		if len(args) > 1 {
 			return 0, errModifierCount
 		}
@@ -50,16 +59,16 @@ func (t *Type) Modifier(args []int32) (int32, error) {
 
 var errModifierCount = sqlstate.Errorf(sqlstate.InvalidParameterValue, "invalid type modifier")
 
-func lengthModifier(name string, args []int32) (int32, error) {
+func lengthModifier(name string, args []int32, most, bias int32) (int32, error) {
 	switch {
 	case len(args) > 1:
 		return 0, errModifierCount
 	case args[0] < 1:
 		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "length for type %s must be at least 1", name)
-	case args[0] > maxDeclaredLength:
-		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "length for type %s cannot exceed %d", name, maxDeclaredLength)
+	case args[0] > most:
+		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "length for type %s cannot exceed %d", name, most)
 	}
-	return args[0] + lengthBias, nil
+	return args[0] + bias, nil
 }
 
 // isPlainArray reports whether t is an array type that is spelled with brackets.
@@ -117,6 +126,8 @@ func (t *Type) modifierText(typmod int32) string {
 	switch {
 	case typmod < 0:
 		return ""
+	case t.Kind == Spatial:
+		return postgis.ModifierText(typmod)
 	case t.OID == NumericOID:
 		return numeric.ModifierText(typmod)
 	case t.OID == IntervalOID:

@@ -64,7 +64,7 @@ var (
 	asVersionedText = textAfter("\x01")
 
 	numericWire = wireForm{
-		printsBy(func(dst []byte, d Datum) ([]byte, error) { return numeric.AppendBinary(dst, d.Bytes), nil }),
+		printsBytes(numeric.AppendBinary),
 		func(_ *Type, binary []byte, typmod int32, _ *Style) (Datum, error) {
 			return bytesDatum(numeric.ParseBinary(binary, typmod))
 		},
@@ -81,19 +81,31 @@ func fieldsOf(sizes ...int) wireForm {
 	})
 }
 
-// reordered is a fixed-length value's stored bytes after swap, which is its own inverse.
+// listOf is a header of one number and then numbers of one size, each in reverse. The header may be empty.
+func listOf(header, size int) wireForm {
+	return reordered(func(value []byte) {
+		slices.Reverse(value[:min(header, len(value))])
+		reverseEach(value[min(header, len(value)):], size)
+	})
+}
+
+// reordered is a value's stored bytes after swap, which is its own inverse.
 func reordered(swap func([]byte)) wireForm {
 	return wireForm{
 		func(t *Type, _ *Style) (Printer, error) {
 			return func(dst []byte, d Datum) ([]byte, error) {
 				start := len(dst)
-				dst = t.appendStored(dst, d)
+				if t.Kind.InWord() {
+					dst = t.appendStored(dst, d)
+				} else {
+					dst = append(dst, d.Bytes...)
+				}
 				swap(dst[start:])
 				return dst, nil
 			}, nil
 		},
 		func(t *Type, binary []byte, _ int32, _ *Style) (Datum, error) {
-			if len(binary) != t.storedSize() {
+			if size := t.storedSize(); size != 0 && len(binary) != size {
 				return Datum{}, t.invalidBinary()
 			}
 			stored := bytes.Clone(binary)

@@ -1,0 +1,188 @@
+package types
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// systemForms has the types that describe PostgreSQL's own workings.
+func systemForms() map[Kind]form {
+	return map[Kind]form{
+		LSN:      {printer: printsBy(printLSN), parse: parsesBy((*Type).parseLSN), wire: bigEndian},
+		FullXID:  {printer: printsBy(printFullXID), parse: parsesBy((*Type).parseFullXID), wire: bigEndian},
+		Void:     {printer: printsBy(printVerbatim), parse: parsesBy(func(*Type, string) (Datum, error) { return Datum{}, nil }), wire: asText},
+		Verbatim: {printer: printsBy(printVerbatim), parse: (*Type).parseCharacters, wire: asText},
+		Snapshot: {
+			sound: soundBy(soundSnapshot), printer: printsBytes(appendSnapshot), parse: parsesBy((*Type).parseSnapshot),
+			wire: listOf(snapshotHeader, 8),
+		},
+		ACLItem: {
+			sound:   func(_ *Type, stored []byte) bool { return len(stored) == 12 || len(stored) == 16 },
+			printer: (*Type).aclPrinter, parse: (*Type).parseACL, keyer: keysBy(appendBytes),
+		},
+	}
+}
+
+func printLSN(dst []byte, d Datum) ([]byte, error) {
+	return fmt.Appendf(dst, "%X/%X", d.Unsigned()>>32, uint32(d.Unsigned())), nil
+}
+
+func (t *Type) parseLSN(text string) (Datum, error) {
+	var position uint64
+	high, low, _ := strings.Cut(text, "/")
+	for _, half := range []string{high, low} {
+		n, err := strconv.ParseUint(half, 16, 32)
+		if position = position<<32 | n; err != nil || len(half) > 8 {
+			return Datum{}, t.invalidInput(text)
+		}
+	}
+	return UnsignedDatum(position), nil
+}
+
+func printFullXID(dst []byte, d Datum) ([]byte, error) {
+	return strconv.AppendUint(dst, d.Unsigned(), 10), nil
+}
+
+func (t *Type) parseFullXID(text string) (Datum, error) {
+	switch n := scanCInteger(text, true); {
+	case n.overflow:
+		return Datum{}, t.outOfRange(text)
+	case n.found && isBlank(n.rest):
+		return UnsignedDatum(n.value), nil
+	}
+	return Datum{}, t.invalidInput(text)
+}
+
+// A stored snapshot is the number of running transactions, and then as xid8s its xmin, its xmax and each of those.
+const snapshotHeader = 4
+
+func soundSnapshot(stored []byte) bool {
+	return len(stored) >= snapshotHeader && len(stored) == snapshotHeader+8*(2+int(binary.LittleEndian.Uint32(stored)))
+}
+
+func appendSnapshot(dst, stored []byte) []byte {
+	for i, rest := 0, stored[snapshotHeader:]; len(rest) > 0; i, rest = i+1, rest[8:] {
+		if i > 2 {
+			dst = append(dst, ',')
+		}
+		if dst = strconv.AppendUint(dst, binary.LittleEndian.Uint64(rest), 10); i < 2 {
+			dst = append(dst, ':')
+		}
+	}
+	return dst
+}
+
+func (t *Type) parseSnapshot(text string) (Datum, error) {
+	parts := strings.Split(text, ":")
+	if len(parts) != 3 {
+		return Datum{}, t.invalidInput(text)
+	}
+	if running := strings.TrimSuffix(parts[2], ","); running == "" {
+		parts = parts[:2]
+	} else {
+		parts = append(parts[:2], strings.Split(running, ",")...)
+	}
+	ids := make([]uint64, len(parts))
+	for i, part := range parts {
+		var err error
+		if ids[i], err = strconv.ParseUint(part, 10, 64); err != nil || i < 2 && uint32(ids[i]) == 0 {
+			return Datum{}, t.invalidInput(text)
+		}
+	}
+	running := slices.Compact(ids[2:])
+	if !slices.IsSorted(slices.Concat(ids[:1], running, ids[1:2])) || slices.Contains(running, ids[1]) {
+		return Datum{}, t.invalidInput(text)
+	}
+	stored := binary.LittleEndian.AppendUint32(nil, uint32(len(running)))
+	for _, id := range ids[:2+len(running)] {
+		stored = binary.LittleEndian.AppendUint64(stored, id)
+	}
+	return Datum{Bytes: stored}, nil
+}
+
+// An aclitem is the grantee, the grantor, a bit for each privilege and then a bit for each grant option.
+// Each set of bits takes two bytes in old releases and four in new ones.
+const (
+	aclBits          = 8
+	privilegeLetters = "arwdDxtXUCTcsAm"
+)
+
+func (*Type) aclPrinter(s *Style) (Printer, error) {
+	appendRole := func(dst, stored []byte) ([]byte, error) {
+		name, err := s.Names.NameOf(RegRoleOID, OID(binary.LittleEndian.Uint32(stored)))
+		// Here a name needs its quotes only for characters other than these.
+		if bare := strings.TrimSuffix(strings.TrimPrefix(name, `"`), `"`); strings.Trim(bare, wordCharacters) == "" {
+			name = bare
+		}
+		return append(dst, name...), err
+	}
+	return func(dst []byte, d Datum) (_ []byte, err error) {
+		if binary.LittleEndian.Uint32(d.Bytes) != 0 {
+			if dst, err = appendRole(dst, d.Bytes); err != nil {
+				return dst, err
+			}
+		}
+		bits := d.Bytes[aclBits:]
+		granted, grantable := binary.LittleEndian.Uint16(bits), binary.LittleEndian.Uint16(bits[len(bits)/2:])
+		dst = append(dst, '=')
+		for i := range len(privilegeLetters) {
+			if granted>>i&1 != 0 {
+				dst = append(dst, privilegeLetters[i])
+			}
+			if grantable>>i&1 != 0 {
+				dst = append(dst, '*')
+			}
+		}
+		return appendRole(append(dst, '/'), d.Bytes[4:])
+	}, nil
+}
+
+const wordCharacters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+// parseACL reads the form that aclPrinter writes.
+func (t *Type) parseACL(text string, _ int32, s *Style) (Datum, error) {
+	grantee, rest := cutRole(text)
+	rest, assigned := strings.CutPrefix(rest, "=")
+	letters, rest, _ := strings.Cut(rest, "/")
+	grantor, rest := cutRole(rest)
+	if !assigned || grantor == "" || rest != "" || strings.Trim(letters, privilegeLetters+"*") != "" || s.Names == nil {
+		return Datum{}, t.noInput()
+	}
+	stored := make([]byte, t.Length)
+	for i, role := range []string{grantee, grantor} {
+		if role == "" {
+			continue
+		}
+		oid, err := s.Names.Resolve(RegRoleOID, role)
+		if err != nil {
+			return Datum{}, err
+		}
+		binary.LittleEndian.PutUint32(stored[4*i:], uint32(oid))
+	}
+	var granted, grantable, last uint16
+	for _, letter := range letters {
+		if letter == '*' {
+			grantable |= last
+		} else {
+			last = 1 << strings.IndexRune(privilegeLetters, letter)
+			granted |= last
+		}
+	}
+	binary.LittleEndian.PutUint16(stored[aclBits:], granted)
+	binary.LittleEndian.PutUint16(stored[(aclBits+len(stored))/2:], grantable)
+	return Datum{Bytes: stored}, nil
+}
+
+// cutRole splits off a role's name, which it returns in double quotes, unless it is empty.
+func cutRole(text string) (name, rest string) {
+	if rest = strings.TrimLeft(text, wordCharacters); len(rest) < len(text) {
+		return `"` + text[:len(text)-len(rest)] + `"`, rest
+	}
+	for closed := true; closed && strings.HasPrefix(rest, `"`); {
+		_, rest, closed = strings.Cut(rest[1:], `"`)
+	}
+	return text[:len(text)-len(rest)], rest
+}
