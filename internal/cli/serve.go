@@ -20,7 +20,6 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgwire"
 	"github.com/pgsift/pgsift/internal/sql/conn"
-	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const passwordVariable = "PGSIFT_PASSWORD"
@@ -32,7 +31,6 @@ type serveFlags struct {
 	listen           string
 	noPassword       bool
 	certificate, key string
-	tempDir          string
 	// generated is set if the password is one that must be shown.
 	generated bool
 }
@@ -64,7 +62,6 @@ Whoever logs in reads everything: roles and row security are not applied.`,
 	flags.StringVar(&f.key, "tls-key", "", "the certificate's PEM private key `FILE`")
 	flags.BoolVar(&f.config.Insecure, "insecure", false, "allow an address other than loopback without TLS")
 	flags.IntVar(&f.config.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "let at most `N` clients in at once")
-	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows work_mem into `DIR` (default: $TMPDIR, else /tmp)")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.MarkFlagsMutuallyExclusive("tls-cert", "insecure")
 	return cmd
@@ -99,14 +96,6 @@ func (f *serveFlags) run() error {
 }
 
 func (f *serveFlags) serve(engine *conn.Engine, listener *net.TCPListener) error {
-	if f.tempDir != "" {
-		if err := checkTempDir(f.tempDir); err != nil {
-			return err
-		}
-	}
-	temp := spill.NewFolder(f.tempDir)
-	temp.Veto = checkTempDir
-	engine.SpillTo(temp)
 	first, err := engine.Connect(f.database)
 	if err != nil {
 		return err

@@ -14,8 +14,13 @@ import (
 
 var copyFormats = map[string]copyout.Format{"text": copyout.Text, "csv": copyout.CSV, "binary": copyout.Binary}
 
-func invalidCopyOption(format string, args ...any) error {
+func invalidCopyOption(format string, args ...any) *sqlstate.Error {
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, format, args...)
+}
+
+func atOption(option *pg.DefElem, err *sqlstate.Error) error {
+	err.Position = int(option.GetLocation()) + 1
+	return err
 }
 
 // copyOptions reads the options of a COPY whose columns have the given names.
@@ -24,14 +29,14 @@ func (c *Conn) copyOptions(list []*pg.Node, names []string) (o copyout.Options, 
 	for _, node := range list {
 		option := node.GetDefElem()
 		if given[option.GetDefname()] != nil {
-			return o, sqlstate.Errorf(sqlstate.SyntaxError, "conflicting or redundant options")
+			return o, atOption(option, sqlstate.Errorf(sqlstate.SyntaxError, "conflicting or redundant options"))
 		}
 		given[option.GetDefname()] = option
 	}
 	formatName := cmp.Or(optionText(given["format"]), "text")
 	format, known := copyFormats[strings.ToLower(formatName)]
 	if !known {
-		return o, invalidCopyOption("COPY format %q not recognized", formatName)
+		return o, atOption(given["format"], invalidCopyOption("COPY format %q not recognized", formatName))
 	}
 	o = copyout.Defaults(format)
 	o.Encoding = c.settings.clientEncoding
@@ -78,7 +83,7 @@ func applyCopyOption(o *copyout.Options, option *pg.DefElem, names []string) (er
 	case "freeze", "default", "force_not_null", "force_null", "on_error", "reject_limit":
 		return invalidCopyOption("COPY %s cannot be used with COPY TO", upper)
 	default:
-		return sqlstate.Errorf(sqlstate.SyntaxError, "option %q not recognized", name)
+		return atOption(option, sqlstate.Errorf(sqlstate.SyntaxError, "option %q not recognized", name))
 	}
 	return err
 }

@@ -34,8 +34,8 @@ func (s statement) declare(outer *Portal, n *pg.DeclareCursorStmt) error {
 		Statement: &Prepared{node: n.GetQuery(), query: q}, Columns: columnsOf(q), name: n.GetPortalname(),
 		args: outer.args, env: new(*env), withHold: has(cursorWithHold), noScroll: has(cursorNoScroll),
 	}
-	for i := range p.Columns {
-		p.Columns[i].Binary = has(cursorBinary)
+	if p.inFetch, err = p.Statement.inFormats(p.Columns, []bool{has(cursorBinary)}); err != nil {
+		return err
 	}
 	if err := s.addPortal(p); err != nil {
 		return err

@@ -112,8 +112,12 @@ func (c *Conn) assignment(value *pg.Node, from, to *types.Type) (*pg.Node, error
 		return nil, err
 	}
 	if cast, listed := casts[target.OID]; !untyped && source != target && (cast.Context == 'e' || !listed && target.Category != 'S') {
-		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "a parameter of type %s cannot be coerced to the expected type %s", from, to).
+		mismatch := sqlstate.Errorf(sqlstate.DatatypeMismatch, "a parameter of type %s cannot be coerced to the expected type %s", from, to).
 			WithHint("You will need to rewrite or cast the expression.")
+		if literal := value.GetAConst(); literal != nil {
+			mismatch.Position = int(literal.GetLocation()) + 1
+		}
+		return nil, mismatch
 	}
 	schemaOID, err := c.db.TypeSchema(to.OID)
 	if err != nil {

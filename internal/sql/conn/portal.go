@@ -23,9 +23,11 @@ type Portal struct {
 	// Columns is nil if the statement has no rows.
 	Columns []Column
 
-	name   string
-	serial uint64
-	args   []types.Element
+	// inFetch is Columns as a FETCH without a Bind gives them: binary if DECLARE said so.
+	inFetch []Column
+	name    string
+	serial  uint64
+	args    []types.Element
 	// env is set for a cursor, which keeps the settings of its DECLARE.
 	env *query.Env
 	// A cursor WITH HOLD outlives its transaction once that has committed.
@@ -57,11 +59,11 @@ func (c *Conn) Bind(name string, statement *Prepared, args []Value, binary []boo
 		if err := c.checkNotFailed(statement.node); err != nil {
 			return err
 		}
-		p := &Portal{Statement: statement, name: name}
+		p := &Portal{Statement: statement, name: name, inFetch: c.resultOf(statement)}
 		if p.args, err = c.parseArguments(statement, args); err != nil {
 			return err
 		}
-		if p.Columns, err = statement.inFormats(c.resultOf(statement), binary); err != nil {
+		if p.Columns, err = statement.inFormats(p.inFetch, binary); err != nil {
 			return err
 		}
 		return c.addPortal(p)

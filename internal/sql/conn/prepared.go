@@ -160,7 +160,7 @@ func (c *Conn) resultOf(p *Prepared) []Column {
 	switch n := p.node.GetNode().(type) {
 	case *pg.Node_FetchStmt:
 		if from := c.portals[n.FetchStmt.GetPortalname()]; from != nil && !n.FetchStmt.GetIsmove() {
-			return from.Columns
+			return from.inFetch
 		}
 	case *pg.Node_ExecuteStmt:
 		if inner := c.prepared[n.ExecuteStmt.GetName()]; inner != nil {
