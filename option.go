@@ -1,0 +1,88 @@
+package pgsift
+
+import (
+	"time"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/image"
+)
+
+// Option changes what [Open] does. Its zero value changes nothing.
+type Option struct{ apply func(*image.Options) error }
+
+func option(apply func(*image.Options)) Option {
+	return Option{func(o *image.Options) error {
+		apply(o)
+		return nil
+	}}
+}
+
+func applyOptions(options []Option) (image.Options, error) {
+	chosen := image.Options{TablespaceMapping: map[string]string{}, Warn: func(*sqlstate.Error) {}}
+	for _, o := range options {
+		if o.apply != nil {
+			if err := o.apply(&chosen); err != nil {
+				return chosen, err
+			}
+		}
+	}
+	return chosen, nil
+}
+
+// WithWALArchive replays the WAL segments in a folder on top of the cluster, to their
+// end unless [AtTime], [AtLSN] or [BeforeXID] says otherwise. It may be given several times.
+func WithWALArchive(dir string) Option {
+	return option(func(o *image.Options) { o.Archives = append(o.Archives, dir) })
+}
+
+func target(at image.Target, err error) Option {
+	return Option{func(o *image.Options) error {
+		switch {
+		case err != nil || at == image.Target{}:
+			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "the moment to show is zero or not valid").
+				WithHint("Give a time, an LSN such as 0/16B3748, or a transaction's number.")
+		case o.Target != image.Target{}:
+			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "only one of AtTime, AtLSN and BeforeXID may be given")
+		}
+		o.Target = at
+		return nil
+	}}
+}
+
+// AtTime shows the data with the transactions that had ended by a time.
+func AtTime(t time.Time) Option {
+	if t.IsZero() {
+		return target(image.Target{}, nil)
+	}
+	return target(image.Target{Time: t.UTC().Format("2006-01-02 15:04:05.999999Z07")}, nil)
+}
+
+// AtLSN shows the data as of a position in the WAL, such as "0/16B3748", as recovery_target_lsn does.
+func AtLSN(lsn string) Option {
+	position, err := walrecord.ParseLSN(lsn)
+	return target(image.Target{LSN: position}, err)
+}
+
+// BeforeXID shows the data as it was just before a transaction ended.
+func BeforeXID(xid uint32) Option { return target(image.Target{BeforeXID: xid}, nil) }
+
+// WithTablespace reads the tablespace whose link names the path old from dir instead.
+func WithTablespace(old, dir string) Option {
+	return option(func(o *image.Options) { o.TablespaceMapping[old] = dir })
+}
+
+// WithTempDir sets the folder for what outgrows memory. The default is the system's.
+func WithTempDir(dir string) Option { return option(func(o *image.Options) { o.TempDir = dir }) }
+
+// WithCacheDir sets the folder that keeps what is unpacked from a compressed backup.
+func WithCacheDir(dir string) Option { return option(func(o *image.Options) { o.CacheDir = dir }) }
+
+// WithWarnings gives warn the doubts that stop neither Open nor a statement, which are otherwise
+// dropped. It may be called from several goroutines at once, and must not use the cluster.
+func WithWarnings(warn func(*Error)) Option {
+	if warn == nil {
+		return Option{}
+	}
+	return option(func(o *image.Options) { o.Warn = func(w *sqlstate.Error) { warn(&Error{report: w}) } })
+}

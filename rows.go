@@ -1,0 +1,149 @@
+package pgsift
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/transfer"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// rowsAtOnce bounds what a result holds on the Go heap.
+const rowsAtOnce = 256
+
+// rows is a driver.Rows, and the conn.Sink that fills it. Its values are copies, so they outlive the cluster.
+type rows struct {
+	connection *connection
+	ctx        context.Context
+	name       string
+	portal     *conn.Portal
+	discards   bool
+
+	converters []converter
+	// values has the rows that were last fetched, one after another. left are unread, from next on.
+	values     []driver.Value
+	next, left int
+	more       bool
+}
+
+func (r *rows) Columns() []string {
+	names := make([]string, len(r.portal.Columns))
+	for i, column := range r.portal.Columns {
+		names[i] = r.connection.conn.Database().Codec().Display(column.Name)
+	}
+	return names
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	return strings.ToUpper(r.connection.conn.Database().Codec().Display(r.portal.Columns[i].Type.Name))
+}
+
+func (r *rows) fill() error {
+	r.values, r.next = r.values[:0], 0
+	return r.connection.cluster.use(r.ctx, func() (err error) {
+		if r.more, err = r.connection.conn.Execute(r.ctx, r.portal, rowsAtOnce, r); err != nil {
+			r.left = 0
+		}
+		return err
+	})
+}
+
+func (r *rows) Next(row []driver.Value) error {
+	for r.left == 0 {
+		if !r.more {
+			return io.EOF
+		}
+		if err := r.fill(); err != nil {
+			return err
+		}
+	}
+	r.next += copy(row, r.values[r.next:])
+	r.left--
+	return nil
+}
+
+func (r *rows) Close() error {
+	c := r.connection
+	// Closing the cluster has closed its portals.
+	_ = c.cluster.use(r.ctx, func() error {
+		c.conn.ClosePortal(r.name)
+		c.open--
+		c.settle()
+		return nil
+	})
+	return nil
+}
+
+func (r *rows) Begin(columns []conn.Column, style *types.Style) error {
+	for i := len(r.converters); i < len(columns) && !r.discards; i++ {
+		convert, err := converterOf(columns[i].Type, style, r.connection.conn.Link())
+		if err != nil {
+			return err
+		}
+		r.converters = append(r.converters, convert)
+	}
+	return nil
+}
+
+func (r *rows) Rows(b *batch.Batch) (err error) {
+	if r.discards {
+		return nil
+	}
+	for _, row := range b.Rows {
+		for i, convert := range r.converters {
+			var value driver.Value
+			if !b.Columns[i].IsNull(row) {
+				if value, err = convert(b.Columns[i].Datum(row)); err != nil {
+					return err
+				}
+			}
+			r.values = append(r.values, value)
+		}
+	}
+	r.left += len(b.Rows)
+	return nil
+}
+
+func (*rows) End(string) error { return nil }
+
+func (r *rows) Warn(warning *sqlstate.Error) { r.connection.cluster.warn(warning) }
+
+type converter func(types.Datum) (driver.Value, error)
+
+// epoch is where PostgreSQL counts dates and times from, in Unix seconds.
+const epoch = 946_684_800
+
+// converterOf returns what gives a type's values as the Go type that can hold them, or else as text.
+func converterOf(t *types.Type, style *types.Style, link transfer.Link) (converter, error) {
+	printer, err := link.Printer(t, style, false)
+	var text []byte
+	return func(d types.Datum) (_ driver.Value, err error) {
+		switch kind := t.Kind; {
+		case kind == types.Bool:
+			return d.Word != 0, nil
+		case kind == types.Int2 || kind == types.Int4 || kind == types.Int8 || kind == types.ObjectID || kind == types.XID:
+			return d.Word, nil
+		case kind.IsFloat():
+			return d.Float(), nil
+		case kind == types.Bytea:
+			return append([]byte{}, d.Bytes...), nil
+		case kind == types.Date && datetime.FiniteDate(d.Word):
+			return time.Unix(epoch+d.Word*24*60*60, 0).UTC(), nil
+		case (kind == types.Timestamp || kind == types.TimestampTZ) && datetime.FiniteTimestamp(d.Word):
+			return time.Unix(epoch+d.Word/1e6, d.Word%1e6*1e3).UTC(), nil
+		}
+		text, err = printer(text[:0], d)
+		if t.Kind == types.JSON || t.Kind == types.JSONB {
+			return bytes.Clone(text), err // A json.RawMessage cannot be scanned from a string.
+		}
+		return string(text), err
+	}, err
+}
