@@ -1,0 +1,109 @@
+package pgwire
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/differential"
+)
+
+// psql returns all that psql prints, errors included.
+func psql(t *testing.T, major int, conninfo string, args ...string) string {
+	cmd := exec.Command(pgtest.Program(t, major, "psql"), append([]string{"--no-psqlrc", "--dbname", conninfo}, args...)...)
+	cmd.Env = []string{"LC_ALL=C", "PGCLIENTENCODING=UTF8"}
+	out, _ := cmd.CombinedOutput() // The output tells.
+	return string(out)
+}
+
+func (s *store) testPsql(t *testing.T) {
+	for _, major := range []int{15, 18} {
+		for command := range strings.Lines(differential.ReadFile(t, "testdata/psql.txt")) {
+			// psql 15 cannot list the databases of PostgreSQL 18, and its complaint must be the same too.
+			got, want := psql(t, major, s.ours.conninfo(""), "-c", strings.TrimSpace(command)), psql(t, major, s.theirs(t, ""), "-c", strings.TrimSpace(command))
+			if withoutHints(got) != withoutHints(want) || major == pgtest.DefaultMajor && strings.Contains(want, "ERROR") {
+				t.Errorf("psql %d: %sgot\n%.3000s\nwant\n%.3000s", major, command, got, want)
+			}
+		}
+	}
+}
+
+func withoutHints(output string) string {
+	before, _, _ := strings.Cut(output, "HINT:")
+	return before
+}
+
+func (s *store) testJDBC(t *testing.T) {
+	root, err := pgtest.ModuleRoot()
+	must(t, err)
+	install := exec.Command(filepath.Join(root, "scripts", "install-jdbc"))
+	install.Stderr = os.Stderr
+	paths, err := install.Output()
+	must(t, err)
+	java, jar, _ := strings.Cut(strings.TrimSpace(string(paths)), "\n")
+	cmd := exec.Command(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8", "-cp", jar,
+		"testdata/Client.java", password, s.ours.port, s.relayToOracle(t))
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	must(t, err)
+	got, want, _ := strings.Cut(string(out), "== port\n")
+	want = strings.TrimSuffix(want, "== port\n")
+	if !strings.Contains(want, "as they spell it") {
+		t.Fatalf("the test is wrong: PostgreSQL gives\n%s", want)
+	}
+	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
+	for i := range min(len(gotLines), len(wantLines)) {
+		if gotLines[i] != wantLines[i] {
+			t.Errorf("got  %.600s\nwant %.600s", gotLines[i], wantLines[i])
+		}
+	}
+}
+
+func (s *store) testForeignDataWrapper(t *testing.T) {
+	s.Oracle.Script(t, "postgres", fmt.Sprintf(`
+		CREATE DATABASE live TEMPLATE postgres;
+		\c live
+		CREATE EXTENSION postgres_fdw;
+		CREATE SERVER backup FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '%s', dbname 'postgres', sslmode 'disable');
+		CREATE USER MAPPING FOR postgres SERVER backup OPTIONS (user 'postgres', password '%s');
+		CREATE SCHEMA backup;
+		IMPORT FOREIGN SCHEMA public FROM SERVER backup INTO backup;
+		ANALYZE backup.customers, backup.orders, backup.events;
+		SET default_statistics_target = 1;
+		ANALYZE backup.orders;`, s.ours.port, password))
+	live := connect(t, s.theirs(t, "dbname=live"))
+	answer := func(schema, sql string) string {
+		return valueOf(t, live, "SET search_path = "+schema+", public; SELECT coalesce(string_agg(q::text, E'\\n' ORDER BY q::text), '') FROM ("+sql+") q")
+	}
+	const shapes = `SELECT table_name, column_name, udt_name, domain_name, is_nullable, collation_name, generation_expression
+		FROM information_schema.columns WHERE table_schema = current_schema AND table_name NOT LIKE 'events\_%'`
+	if got, want := answer("backup", shapes), answer("public", shapes); got != want {
+		t.Errorf("the imported columns are\n%s\nwant\n%s", got, want)
+	}
+	if rows := valueOf(t, live, "SELECT reltuples FROM pg_class WHERE oid = 'backup.orders'::regclass"); rows != "5000" {
+		t.Errorf("ANALYZE counted %s rows", rows)
+	}
+	for _, options := range []string{"fetch_size '70'", "use_remote_estimate 'true'"} {
+		valueOf(t, live, "ALTER SERVER backup OPTIONS (ADD "+options+"); SELECT 1")
+		for line := range strings.Lines(differential.ReadFile(t, "testdata/fdw.txt")) {
+			pushed, sql, _ := strings.Cut(strings.TrimSpace(line), " | ")
+			if got, want := answer("backup", sql), answer("public", sql); got != want || want == "" {
+				t.Errorf("%s with %s gives\n%.500s\nwant\n%.500s", sql, options, got, want)
+			}
+			plan := valueOf(t, live, "SET search_path = backup, public; EXPLAIN (VERBOSE, FORMAT yaml) "+sql)
+			if _, remote, _ := strings.Cut(plan, "Remote SQL"); !strings.Contains(remote, pushed) && strings.HasPrefix(options, "fetch_size") {
+				t.Errorf("%s does not push %s down:\n%s", sql, pushed, plan)
+			}
+		}
+	}
+	want := answer("public", "TABLE orders")
+	valueOf(t, live, `DELETE FROM orders WHERE total > 50; INSERT INTO orders (id, customer, placed, total, note, tags)
+		SELECT id, customer, placed, total, note, tags FROM backup.orders WHERE total > 50; SELECT 1`)
+	if answer("public", "TABLE orders") != want {
+		t.Error("the repair did not bring the rows back")
+	}
+}
