@@ -84,6 +84,11 @@ func change(t *testing.T, path string, edit func([]byte) []byte) (restore func()
 
 func keepPages(n int) func([]byte) []byte { return func(b []byte) []byte { return b[:n*page.Size] } }
 
+func wipeFirstPage(b []byte) []byte {
+	clear(b[:page.Size])
+	return b
+}
+
 func TestLostAndDamagedFiles(t *testing.T) {
 	v := newVictim(t)
 	for _, c := range []struct {
@@ -92,6 +97,8 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		words         []string
 	}{
 		{"vacuumed", "SELECT count(*) FROM vacuumed", keepPages(2), []string{"cut short", "table public.vacuumed"}},
+		{"vacuumed", "SELECT count(*) FROM vacuumed", wipeFirstPage, []string{"zeros", "block 0", "table public.vacuumed"}},
+		{"fresh", "SELECT * FROM fresh WHERE id = 1", wipeFirstPage, []string{"zeros", "block 0", "table public.fresh"}},
 		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(4), []string{"cut short"}},
@@ -158,6 +165,12 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		defer change(t, v.files["fresh"], keepPages(1))()
 		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
 		wantError(t, err, sqlstate.IOError, "shrank", v.files["fresh"])
+
+		// A bad sector faults in the same way.
+		result, err := differential.Query(context.Background(), c, "SET pgsift.salvage = on; SELECT max(id) FROM fresh")
+		if rows := differential.Lines(result); err != nil || rows[0] != "226" {
+			t.Errorf("salvage gave %v and %v", rows, err)
+		}
 	})
 	t.Run("salvage", v.testSalvage)
 	t.Run("mutations", func(t *testing.T) { v.mutate(t, true) })

@@ -89,6 +89,9 @@ func (c *Cluster) Salvage(losses *heap.Losses) {
 	c.reading = heap.Options{Salvage: true, Losses: losses}
 }
 
+// Salvages reports whether Salvage was called.
+func (c *Cluster) Salvages() bool { return c.reading.Salvage }
+
 // salvage records why a heap is not whole, and returns what is left of it.
 func (r *Relation) salvage(losses *heap.Losses, damage error) (*source.Relation, error) {
 	losses.Skip("what is lost of "+r.describe(), damage)

@@ -41,6 +41,9 @@ func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) 
 			engine.Cluster().Salvage(engine.Losses().ForStatement(warn))
 		}
 		err := work(engine)
+		if e, ok := errors.AsType[*sqlstate.Error](err); ok {
+			err = suggestSalvage(engine, e)
+		}
 		losses := int64(engine.Losses().Count())
 		if losses == 0 {
 			return err
@@ -53,9 +56,9 @@ func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) 
 	}
 }
 
-// suggestSalvage adds the flag to the next step of a statement that stopped at damage.
-func suggestSalvage(e *sqlstate.Error) *sqlstate.Error {
-	if e.Hint != source.RestoreHint {
+// suggestSalvage adds the flag to the next step after damage, unless it was given.
+func suggestSalvage(engine *conn.Engine, e *sqlstate.Error) *sqlstate.Error {
+	if e.Hint != source.RestoreHint || engine.Cluster().Salvages() {
 		return e
 	}
 	return e.WithHint("%s --salvage skips what is unreadable.", e.Hint)

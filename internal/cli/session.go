@@ -85,7 +85,7 @@ func (s *session) report(name string, item script.Item, err error) {
 	if strings.HasPrefix(string(e.Code), syntaxOrNameClass) && e.Hint == "" && strings.ContainsAny(item.SQL, lookalikes) {
 		e = e.WithHint("The statement has a no-break space or a curly quote, as pasted text often does. SQL needs plain ones.")
 	}
-	e = suggestSalvage(e)
+	e = suggestSalvage(s.engine, e)
 	if name != "" {
 		severity = fmt.Sprintf("%s:%d: ERROR", screen.Text(name), item.LineAt(e.Position))
 	}
