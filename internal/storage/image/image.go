@@ -156,7 +156,7 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 		}
 	}
 	budget := cmp.Or(options.ReplayMemory, min(maxReplayMemory, memctx.NewPool().Stats().Limit()/4))
-	arena, showTime := TempFolder(path, options).NewArena(budget), timePrinter(style)
+	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)
 	replayed, err := overlay.Open(start, log, overlay.Options{
 		Target:   target,
 		Arena:    arena,

@@ -51,8 +51,8 @@ func ParseTime(text string, style *datetime.Style) (time.Time, error) {
 	return time.Unix(epoch.Unix()+stamp/microseconds, stamp%microseconds*int64(time.Microsecond)).UTC(), nil
 }
 
-// timePrinter spells moments so that ParseTime reads them back.
-func timePrinter(style datetime.Style) func(time.Time) string {
+// TimePrinter spells moments so that ParseTime reads them back.
+func TimePrinter(style datetime.Style) func(time.Time) string {
 	_ = style.SetDateStyle("ISO") // It is a valid one.
 	return func(moment time.Time) string {
 		text, err := datetime.AppendTimestampTZ(nil, datetime.FromTime(moment), &style)

@@ -41,9 +41,9 @@ func TestRecordsEqualWaldump(t *testing.T) {
 	const long = "SELECT pg_logical_emit_message(true, 'long', repeat('x', 2500000));"
 	first := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
 	first.Script(t, "postgres", "CREATE TABLE t AS SELECT generate_series(1, 5000); SELECT pg_switch_wal();"+long+long)
-	segments, err := filepath.Glob(filepath.Join(first.Crash(t), ownFolder, "0*"))
+	last, err := first.Connect(t, "postgres").Query("SELECT pg_walfile_name(pg_current_wal_lsn())")
 	must(t, err)
-	must(t, os.Remove(segments[len(segments)-1]))
+	must(t, os.Remove(filepath.Join(first.Crash(t), ownFolder, *last.Rows[0][0])))
 	second := pgtest.StartCopy(t, first.Dir())
 	second.Script(t, "postgres", "DELETE FROM t")
 	dir := second.Stop(t)
@@ -69,7 +69,7 @@ func TestRecordsEqualWaldump(t *testing.T) {
 		}
 	}
 	if !slices.Equal(got, want) || !kinds[walrecord.Switch] || !kinds[walrecord.OverwriteContinuation] {
-		t.Errorf("%d records, want %d; the kinds are %v", len(got), len(want), kinds)
+		t.Errorf("%d records, want %d; overwritten: %t", len(got), len(want), kinds[walrecord.OverwriteContinuation])
 	}
 }
 
