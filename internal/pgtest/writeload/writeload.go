@@ -1,0 +1,92 @@
+// Package writeload is a seeded load for tests of WAL replay. A round of it writes
+// every kind of heap, B-tree, GIN, BRIN and sequence record.
+package writeload
+
+import (
+	_ "embed" // for the SQL
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest"
+)
+
+var (
+	//go:embed schema.sql
+	schema string
+	//go:embed round.sql
+	round string
+)
+
+// Tables are those that exist between any two steps. One more, fleeting, is unlogged.
+var Tables = []string{
+	"accounts", "tall", "repeats", "tagged", "crowd", "readings", "parts", "loaded", "rewritten", "journal", "hashed", "raced",
+}
+
+// Probes are queries that each index can answer, by the index's name.
+var Probes = map[string]string{
+	"accounts_pkey":  "SELECT id, balance FROM accounts WHERE id > 0 ORDER BY id",
+	"accounts_kind":  "SELECT kind FROM accounts WHERE kind >= 0 ORDER BY kind",
+	"tall_key":       "SELECT key FROM tall WHERE key > '0' ORDER BY key DESC",
+	"repeats_kind":   "SELECT id, kind FROM repeats WHERE kind >= 0 ORDER BY 1, 2",
+	"tagged_pending": "SELECT id FROM tagged WHERE pending && '{7, 100, 800}' ORDER BY 1",
+	"tagged_words":   "SELECT id FROM tagged WHERE words @> '{all}' ORDER BY 1",
+	"crowd_tags":     "SELECT count(*), sum(id) FROM crowd WHERE tags @> '{1}'",
+	"readings_label": "SELECT id, label FROM readings WHERE label > 'n' ORDER BY 1, 2",
+	"loaded_pkey":    "SELECT id FROM loaded WHERE id > 250 ORDER BY id",
+}
+
+// Step is what one session sends at once. It may leave a transaction open.
+type Step struct {
+	// Session is 0 or 1.
+	Session int
+	SQL     string
+	// Bulk says that it writes tens of thousands of records.
+	Bulk bool
+}
+
+// Load is the load on one database.
+type Load struct {
+	sessions [2]*pgtest.Conn
+	rounds   int
+}
+
+// Start makes the load's tables. The server must allow prepared transactions.
+func Start(t testing.TB, server *pgtest.Server, database string, seed int) *Load {
+	t.Helper()
+	l := &Load{sessions: [...]*pgtest.Conn{server.Connect(t, database), server.Connect(t, database)}}
+	l.Do(t, Step{SQL: fmt.Sprintf("SELECT setseed(sin(%d)); %s", seed, schema)})
+	return l
+}
+
+// Round returns the steps of the next round, which ends with a transaction prepared.
+func (l *Load) Round() []Step {
+	var steps []Step
+	if l.rounds++; l.rounds > 1 {
+		steps = append(steps, Step{SQL: "COMMIT PREPARED 'lasting'"})
+	}
+	text := strings.NewReplacer(":round", strconv.Itoa(l.rounds), "\n  ", " ").Replace(round)
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "--") {
+			continue
+		}
+		var step Step
+		line, step.Bulk = strings.CutPrefix(line, "bulk: ")
+		if step.SQL = strings.TrimPrefix(line, "other: "); step.SQL != line {
+			step.Session = 1
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// Do runs steps in order, and fails the test at the first error.
+func (l *Load) Do(t testing.TB, steps ...Step) {
+	t.Helper()
+	for _, step := range steps {
+		if _, err := l.sessions[step.Session].Query(step.SQL); err != nil {
+			t.Fatalf("%s: %v", step.SQL, err)
+		}
+	}
+}
