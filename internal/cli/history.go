@@ -1,5 +1,157 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"time"
 
-func newHistoryCommand() *cobra.Command { return &cobra.Command{Use: "history"} }
+	"github.com/spf13/cobra"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+)
+
+type historyFlags struct {
+	clusterFlags
+	json         bool
+	since, until string
+	filter       history.Filter
+}
+
+// historyPrinter writes a history as it is read.
+type historyPrinter interface {
+	begin(*history.Range) error
+	add(*history.Transaction) error
+	end() error
+}
+
+func newHistoryCommand() *cobra.Command {
+	var f historyFlags
+	cmd := &cobra.Command{
+		Use:   "history -D DIR [--wal-archive DIR]... [--table NAME]... [--since TIME] [--until TIME] [--min-rows N] [--json]",
+		Short: "List the transactions in the WAL, to find the moment to go back to",
+		Long: `List the transactions in the WAL, to find the moment to go back to.
+
+It shows each committed transaction's time and xid, the rows that it inserted,
+updated and deleted in each table, and the tables that it dropped or truncated.
+Give an xid to "pgsift query --before-xid" to read the data from just before it.`,
+		Example: `  pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
+  pgsift history -D /backups/sunday --wal-archive /backups/wal --since "2 hours ago" --json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("history takes no arguments: give the directory after -D, and a table after --table")
+			}
+			return nil
+		},
+		RunE: func(*cobra.Command, []string) error {
+			if f.demo {
+				return errors.New("the demo cluster has no WAL: give a backup with -D")
+			}
+			log, err := image.OpenLog(f.directory, f.options())
+			if err != nil {
+				return reported(err)
+			}
+			return reported(errors.Join(f.run(log), log.Close()))
+		},
+
+		DisableFlagsInUseLine: true,
+	}
+	f.addSourceFlags(cmd, "only the database `DB` (default: all)")
+	flags := cmd.Flags()
+	flags.Func("table", "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)", f.addTable)
+	flags.Func("since", "only commits from `TIME` on (without a zone: in the cluster's TimeZone)", setNotEmpty(&f.since))
+	flags.Func("until", "only commits up to `TIME`", setNotEmpty(&f.until))
+	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop or truncate", f.setMinRows)
+	flags.BoolVar(&f.json, "json", false, "print one JSON document")
+	flags.Lookup("demo").Hidden = true
+	return cmd
+}
+
+// setNotEmpty refuses an empty value, as from an unset shell variable.
+func setNotEmpty(value *string) func(string) error {
+	return func(text string) error {
+		if *value = strings.TrimSpace(text); *value == "" {
+			return errors.New("the value is empty")
+		}
+		return nil
+	}
+}
+
+func (f *historyFlags) addTable(text string) error {
+	schema, name, err := splitName(strings.TrimSpace(text))
+	if err != nil || name == "" {
+		return errors.New("give NAME or SCHEMA.NAME")
+	}
+	f.filter.Tables = append(f.filter.Tables, history.Name{Schema: schema, Table: name})
+	return nil
+}
+
+func (f *historyFlags) setMinRows(text string) (err error) {
+	digits := strings.NewReplacer(",", "", "_", "", " ", "").Replace(text)
+	if f.filter.MinRows, err = strconv.ParseInt(digits, 10, 64); err != nil || f.filter.MinRows < 0 {
+		return errors.New("give a number of rows, such as 1000")
+	}
+	return nil
+}
+
+// completeFilter reads the times, which needs the cluster's settings.
+func (f *historyFlags) completeFilter(style *datetime.Style) (err error) {
+	f.filter.Database = f.database
+	for moment, text := range map[*time.Time]string{&f.filter.Since: f.since, &f.filter.Until: f.until} {
+		if text == "" {
+			continue
+		}
+		if *moment, err = image.ParseTime(text, style); err != nil {
+			return err
+		}
+	}
+	if f.since != "" && f.until != "" && f.filter.Since.After(f.filter.Until) {
+		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "--since is later than --until").WithHint("Swap them.")
+	}
+	return nil
+}
+
+func (f *historyFlags) run(log *wal.Log) error {
+	style := image.Style(log.Files())
+	if err := f.completeFilter(&style); err != nil {
+		return err
+	}
+	h, err := history.Open(log)
+	if err != nil {
+		return err
+	}
+	if err := h.Check(f.filter); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	var printer historyPrinter = &historyText{out: out, showTime: image.TimePrinter(style), source: &f.clusterFlags}
+	if f.json {
+		printer = &historyJSON{out: out}
+	}
+	warnOfHoles(&h.Range)
+	if err := printer.begin(&h.Range); err != nil {
+		return output.WriteError(err)
+	}
+	if err := h.Each(f.filter, func(t *history.Transaction) error { return output.WriteError(printer.add(t)) }); err != nil {
+		return err
+	}
+	return output.WriteError(errors.Join(printer.end(), out.Flush()))
+}
+
+func warnOfHoles(covered *history.Range) {
+	for _, gap := range covered.Gaps {
+		warn(sqlstate.Errorf(sqlstate.Warning, "the WAL has a gap from %s to %s: %s", gap.From, gap.To, gap.Reason).
+			WithHint("What was done there is not listed. Give --wal-archive a folder that has it."))
+	}
+	if covered.Minimal {
+		warn(sqlstate.Errorf(sqlstate.Warning, "some of the WAL was written under wal_level=minimal").
+			WithDetail("That leaves out the rows that a transaction writes to a table which it created or truncated."))
+	}
+}

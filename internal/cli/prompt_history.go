@@ -16,16 +16,16 @@ import (
 // maxSavedEntryBytes is the longest line that the editor can read back.
 const maxSavedEntryBytes = 4000
 
-// history is what the arrow keys recall. Its file is private, since queries hold data.
-type history struct {
+// promptHistory is what the arrow keys recall. Its file is private, since queries hold data.
+type promptHistory struct {
 	editor *liner.State
 	// path is "" if nothing is saved.
 	path  string
 	entry string
 }
 
-func loadHistory(editor *liner.State) *history {
-	h := &history{editor: editor, path: historyPath()}
+func loadHistory(editor *liner.State) *promptHistory {
+	h := &promptHistory{editor: editor, path: historyPath()}
 	if saved, err := os.ReadFile(h.path); err == nil {
 		_, _ = editor.ReadHistory(bytes.NewReader(saved)) // What comes before a damaged line is still of use.
 	}
@@ -50,14 +50,14 @@ func historyPath() string {
 
 // addLine gathers a statement's lines into one entry. An entry has no line
 // breaks, so it also ends where a space would not mean the same.
-func (h *history) addLine(line string, pending byte) {
+func (h *promptHistory) addLine(line string, pending byte) {
 	h.entry += line + " "
 	if strings.IndexByte("-(*", pending) < 0 || strings.Contains(line, "--") || strings.Contains(line, `\`) {
 		h.endEntry()
 	}
 }
 
-func (h *history) endEntry() {
+func (h *promptHistory) endEntry() {
 	entry := strings.TrimSpace(h.entry)
 	if h.entry = ""; entry == "" {
 		return

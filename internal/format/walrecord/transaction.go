@@ -130,3 +130,10 @@ func (r *Record) OldestMultiXact() (uint32, error) {
 	c.Skip(8)
 	return c.Uint32(), c.Err()
 }
+
+// NextXID decodes a RunningTransactions record: the first xid that was not yet assigned.
+func (r *Record) NextXID() (uint32, error) {
+	c := Read(r.Main)
+	c.Skip(12)
+	return c.Uint32(), c.Err()
+}

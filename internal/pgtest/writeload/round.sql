@@ -57,8 +57,19 @@ INSERT INTO repeats SELECT n, random() * 6, repeat('x', 300 * (n % 2)) FROM gene
 DELETE FROM repeats WHERE random() < 0.2
 UPDATE repeats SET kind = kind + 1 WHERE random() < 0.2
 INSERT INTO repeats SELECT n, random() * 12, repeat('x', 300) FROM generate_series(1, 200) n
+UPDATE repeats SET id = id + 4 WHERE pad <> ''
+UPDATE repeats SET id = id + 4 WHERE pad <> ''
 DELETE FROM repeats WHERE id % 4 <> 0
 VACUUM repeats
+
+-- Full pages of posting lists, which must split to take a TID in the middle of one.
+TRUNCATE triples
+WITH keys AS (SELECT noise(700 + n % 2) FROM generate_series(1, 55) n)
+  INSERT INTO triples SELECT pass, noise FROM generate_series(1, 3) pass, keys ORDER BY pass
+DELETE FROM triples WHERE pass = 2
+VACUUM triples
+REINDEX INDEX triples_key
+INSERT INTO triples SELECT 4, key FROM triples WHERE pass = 1
 
 -- GIN: the pending list, the tree of keys, and a posting tree that loses a leaf.
 INSERT INTO tagged SELECT n, ARRAY(SELECT (random() * 300)::int + 0 * n FROM generate_series(1, 25)), ARRAY[noise(1200 + n), 'all']
@@ -68,11 +79,14 @@ DELETE FROM tagged WHERE random() < 0.5
 VACUUM tagged
 INSERT INTO tagged SELECT n, ARRAY[n, 7], ARRAY['all'] FROM generate_series(1, 5) n
 TRUNCATE crowd
-bulk: COPY crowd (id) FROM PROGRAM 'seq 13000'
-INSERT INTO crowd (id) SELECT generate_series(13001, 13020)
-bulk: DELETE FROM crowd WHERE id BETWEEN 4000 AND 11500 OR id % 100 = 0
+bulk: COPY crowd (id) FROM PROGRAM 'seq 3000'
+SELECT gin_clean_pending_list('crowd_tags')
+bulk: COPY crowd (id) FROM PROGRAM 'seq 3001 20000'
+SELECT gin_clean_pending_list('crowd_tags')
+bulk: DELETE FROM crowd WHERE id BETWEEN 5500 AND 15500 OR id % 100 = 0
 VACUUM crowd
 INSERT INTO crowd (id) SELECT generate_series(20001, 20060)
+SELECT gin_clean_pending_list('crowd_tags')
 
 -- BRIN: summaries that are made, grow in place, outgrow their page, and go.
 INSERT INTO readings SELECT n, 'm' || noise(250) FROM generate_series(1, 40) n

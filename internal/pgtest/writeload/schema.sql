@@ -12,13 +12,16 @@ CREATE INDEX tall_key ON tall (key);
 CREATE TABLE repeats (id int, kind int, pad text);
 CREATE INDEX repeats_kind ON repeats (kind, pad);
 
+CREATE TABLE triples (pass int, key text);
+CREATE INDEX triples_key ON triples (key) WITH (fillfactor = 100);
+
 CREATE TABLE tagged (id int, pending int[], words text[]);
 CREATE INDEX tagged_pending ON tagged USING gin (pending) WITH (gin_pending_list_limit = 64);
 CREATE INDEX tagged_words ON tagged USING gin (words) WITH (fastupdate = off);
 
 -- One key has a posting tree of several leaves.
 CREATE TABLE crowd (id int, tags int[] DEFAULT '{1}');
-CREATE INDEX crowd_tags ON crowd USING gin (tags) WITH (fastupdate = off);
+CREATE INDEX crowd_tags ON crowd USING gin (tags);
 
 CREATE TABLE readings (id int, label text) WITH (fillfactor = 10);
 CREATE INDEX readings_label ON readings USING brin (id, label) WITH (pages_per_range = 1);

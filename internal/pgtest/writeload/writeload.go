@@ -21,7 +21,7 @@ var (
 
 // Tables are those that exist between any two steps. One more, fleeting, is unlogged.
 var Tables = []string{
-	"accounts", "tall", "repeats", "tagged", "crowd", "readings", "parts", "loaded", "rewritten", "journal", "hashed", "raced",
+	"accounts", "tall", "repeats", "triples", "tagged", "crowd", "readings", "parts", "loaded", "rewritten", "journal", "hashed", "raced",
 }
 
 // Probes are queries that each index can answer, by the index's name.
@@ -30,6 +30,7 @@ var Probes = map[string]string{
 	"accounts_kind":  "SELECT kind FROM accounts WHERE kind >= 0 ORDER BY kind",
 	"tall_key":       "SELECT key FROM tall WHERE key > '0' ORDER BY key DESC",
 	"repeats_kind":   "SELECT id, kind FROM repeats WHERE kind >= 0 ORDER BY 1, 2",
+	"triples_key":    "SELECT pass, key FROM triples WHERE key > '0' ORDER BY 1, 2",
 	"tagged_pending": "SELECT id FROM tagged WHERE pending && '{7, 100, 800}' ORDER BY 1",
 	"tagged_words":   "SELECT id FROM tagged WHERE words @> '{all}' ORDER BY 1",
 	"crowd_tags":     "SELECT count(*), sum(id) FROM crowd WHERE tags @> '{1}'",
