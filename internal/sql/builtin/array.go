@@ -41,6 +41,7 @@ func (r *registry) addArrays() {
 
 	r.addArraySearches()
 	r.addArrayText()
+	r.addArrayEdits()
 	r.addArrayAggregates()
 }
 
@@ -104,13 +105,6 @@ func (a *arrayArgument) loadRow(v *batch.Vector, row uint16) error {
 	return a.load(v.Bytes[row])
 }
 
-func elementAt(v *batch.Vector, row uint16) types.Element {
-	if v.IsNull(row) {
-		return types.Element{Null: true}
-	}
-	return types.Element{Datum: v.Datum(row)}
-}
-
 // buildRows is like build1 for a function that is not strict: f looks at the arguments itself.
 func buildRows(f func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)) Kernel {
 	var result builder
@@ -147,7 +141,7 @@ func arrayExtension(arrayArg, elementArg int) Function {
 					return dst, sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range")
 				}
 			}
-			elements = slices.Insert(append(elements[:0], array.elements...), position, elementAt(args[elementArg], row))
+			elements = slices.Insert(append(elements[:0], array.elements...), position, args[elementArg].Element(row))
 			return site.Result.AppendArray(dst, []types.Dimension{dimension}, elements)
 		}), nil
 	}}

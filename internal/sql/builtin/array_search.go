@@ -116,7 +116,7 @@ func (find elementFinder) position(array *arrayArgument, args []*batch.Vector, r
 	if len(array.dims) > 1 {
 		return 0, sqlstate.Unsupported("searching for elements in multidimensional arrays")
 	}
-	wanted := elementAt(args[1], row)
+	wanted := args[1].Element(row)
 	if len(array.dims) == 0 || wanted.Null && firstNull(array.elements) < 0 {
 		return 0, errNull
 	}
@@ -142,23 +142,17 @@ func (find elementFinder) position(array *arrayArgument, args []*batch.Vector, r
 
 func prepareArrayRemove(site *Site) (Kernel, error) {
 	find, err := newElementFinder(site)
-	array := arrayArgument{arrayType: site.Args[0]}
 	var kept []types.Element
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		switch err := array.loadRow(args[0], row); {
-		case err != nil:
-			return nil, err
-		case args[0].IsNull(row):
-			return nil, errNull
+	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error) {
+		switch {
 		case len(array.dims) == 0:
 			return append(dst, array.source...), nil
 		case len(array.dims) > 1:
 			return nil, sqlstate.Unsupported("removing elements from multidimensional arrays")
 		}
-		unwanted := elementAt(args[1], row)
 		kept = kept[:0]
 		for i, e := range array.elements {
-			if e.Null != unwanted.Null || !e.Null && find(array.elements[i:i+1], unwanted.Datum) < 0 {
+			if !find.same(array.elements[i:i+1], args[1].Element(row)) {
 				kept = append(kept, e)
 			}
 		}

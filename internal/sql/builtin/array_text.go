@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"bytes"
-	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -66,10 +65,7 @@ func prepareStringToArray(site *Site) (Kernel, error) {
 			var field []byte
 			switch {
 			case args[1].IsNull(row):
-				size := 1
-				if !site.Style.SingleByte {
-					_, size = utf8.DecodeRune(rest)
-				}
+				size := site.Style.Encoding.Next(rest, 0)
 				field, rest, more = rest[:size], rest[size:], size < len(rest)
 			case len(args[1].Bytes[row]) == 0:
 				field, more = rest, false
@@ -78,6 +74,6 @@ func prepareStringToArray(site *Site) (Kernel, error) {
 			}
 			elements = append(elements, types.Element{Datum: types.Datum{Bytes: field}, Null: hasNull && bytes.Equal(field, null)})
 		}
-		return site.Result.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
+		return appendList(site.Result, dst, elements)
 	}), checkSearchable(site)
 }

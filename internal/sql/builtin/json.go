@@ -57,6 +57,8 @@ func (r *registry) addJSON() {
 
 	r.addJSONPaths()
 	r.addJSONCasts()
+	r.addJSONBuilders()
+	r.addJSONEdits()
 }
 
 func jsonbRoots(a, b []byte) (left, right jsonb.Value, err error) {

@@ -1,6 +1,10 @@
 package builtin
 
-import "github.com/pgsift/pgsift/internal/value/jsonb"
+import (
+	"cmp"
+
+	"github.com/pgsift/pgsift/internal/value/jsonb"
+)
 
 // pathFollower appends what a document has at the end of a path, or returns errNull.
 type pathFollower func(dst, document []byte, path []jsonb.Step) ([]byte, error)
@@ -49,34 +53,46 @@ func (r *registry) addPathOperators(typeName, suffix string, newFollower func(*S
 }
 
 func jsonFollower(site *Site, asText bool) pathFollower {
-	reader := jsonb.TextReader{SingleByte: site.Style.SingleByte}
+	reader := jsonb.TextReader{Encoding: site.Style.Encoding}
 	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
 		found, err := reader.Follow(document, path)
-		switch {
-		case err != nil:
-			return dst, err
-		case found == nil, asText && jsonb.TextKind(found) == jsonb.Null:
-			return dst, errNull
-		case asText && jsonb.TextKind(found) == jsonb.String:
-			found, err = reader.Unquote(found)
+		if err != nil || found == nil {
+			return dst, cmp.Or(err, errNull)
 		}
-		return append(dst, found...), err
+		return appendJSONPart(dst, &reader, found, asText)
 	}
+}
+
+// appendJSONPart appends part of a json document as json, or as the text that ->> gives.
+func appendJSONPart(dst []byte, reader *jsonb.TextReader, part []byte, asText bool) (_ []byte, err error) {
+	switch {
+	case asText && jsonb.TextKind(part) == jsonb.Null:
+		return dst, errNull
+	case asText && jsonb.TextKind(part) == jsonb.String:
+		part, err = reader.Unquote(part)
+	}
+	return append(dst, part...), err
 }
 
 func jsonbFollower(asText bool) pathFollower {
 	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
 		value, found, err := jsonb.Follow(document, path)
-		switch {
-		case err != nil:
-			return dst, err
-		case !found, asText && value.Kind() == jsonb.Null:
-			return dst, errNull
-		case !asText:
-			return jsonb.NodeOf(value).AppendStored(dst)
-		case value.Kind() == jsonb.String:
-			return append(dst, value.Bytes()...), nil
+		if err != nil || !found {
+			return dst, cmp.Or(err, errNull)
 		}
-		return value.AppendText(dst)
+		return appendJSONBPart(dst, value, asText)
 	}
+}
+
+// appendJSONBPart is appendJSONPart for jsonb.
+func appendJSONBPart(dst []byte, part jsonb.Value, asText bool) ([]byte, error) {
+	switch {
+	case !asText:
+		return jsonb.NodeOf(part).AppendStored(dst)
+	case part.Kind() == jsonb.Null:
+		return dst, errNull
+	case part.Kind() == jsonb.String:
+		return append(dst, part.Bytes()...), nil
+	}
+	return part.AppendText(dst)
 }

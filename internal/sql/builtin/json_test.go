@@ -51,14 +51,21 @@ func TestDocumentsAndArrays(t *testing.T) {
 		maps.Copy(oracleSamples, samples)
 		pattern := regexp.MustCompile(signatures)
 		for _, signature := range Signatures() {
-			if f, ok := LookupFunction(signature); ok && pattern.MatchString(signature) {
-				call := o.calls(o.procs[signature])[0]
-				o.checkFunction(call, f, o.combinations(call), false)
+			proc, exists := o.procs[signature]
+			if !exists || proc.aggregate || !pattern.MatchString(signature) {
+				continue
+			}
+			switch call := o.calls(proc)[0]; {
+			case !o.hasSamples(call):
+			case builtins().sets[signature].Prepare != nil:
+				o.checkSet(call, o.combinations(call), false)
+			default:
+				o.checkFunction(call, builtins().functions[signature], o.combinations(call), false)
 			}
 		}
 	}
-	check(`\(jsonb?[,)]`, documentArguments)
-	check(`^(array|cardinality)`, arrayArguments)
+	check(`\(jsonb?[,)]|^jsonb?_object\(`, documentArguments)
+	check(`^(array|cardinality|trim_array|unnest|generate_subscripts)`, arrayArguments)
 
 	oracleSamples = maps.Clone(general)
 	maps.Copy(oracleSamples, map[string][]string{
@@ -69,15 +76,25 @@ func TestDocumentsAndArrays(t *testing.T) {
 		"timestamp":   {"0044-03-15 01:02:03.5 BC", "2020-01-01", "-infinity"},
 		"timestamptz": {"0044-03-15 01:02+00 BC", "1900-01-01 00:00+00", "2020-07-01 00:00:00.12+00", "-infinity"},
 	})
-	toJSONB, _ := LookupFunction("to_jsonb(anyelement)")
+	o.query(`create type pair as ("a""b" int4, t timestamptz, list text[], doc json)`)
+	o.types["pair"] = &types.Type{Name: "pair", Kind: types.Composite, Fields: types.NewRecord([]types.Field{
+		{Name: `a"b`, Type: o.types["int4"]}, {Name: "t", Type: o.types["timestamptz"]}, {Name: "list", Type: o.types["_text"]}, {Name: "doc", Type: o.types["json"]},
+	}).Fields}
+	oracleSamples["pair"] = []string{`(,,,)`, `(1,2020-01-01 00:00+00,"{a,NULL}","[1,  2]")`}
+	pretty := oracleCall{o.procs["row_to_json(record,bool)"], &Site{Args: []*types.Type{o.types["pair"], o.types["bool"]}, Result: o.types["json"], Style: &o.style}}
+	o.checkFunction(pretty, builtins().functions[pretty.signature], o.combinations(pretty), false)
+	listed := oracleCall{o.procs["json_agg(anyelement)"], &Site{Args: pretty.site.Args[:1], Result: o.types["json"], Style: &o.style}}
+	o.checkAggregate(listed, builtins().aggregates[listed.signature])
 	for _, zone := range []string{"UTC", "Asia/Kolkata", "America/New_York"} {
 		o.query("set datestyle = 'SQL, DMY'; set timezone = '" + zone + "'")
 		o.must(o.style.Datetime.SetDateStyle("SQL, DMY"))
 		o.must(o.style.Datetime.SetTimeZone(zone))
 		for _, name := range slices.Sorted(maps.Keys(oracleSamples)) {
-			site := &Site{Args: []*types.Type{o.types[name]}, Result: o.types["jsonb"], Style: &o.style}
-			call := oracleCall{o.procs["to_jsonb(anyelement)"], site}
-			o.checkFunction(call, toJSONB, o.combinations(call), false)
+			for _, result := range []string{"json", "jsonb"} {
+				site := &Site{Args: []*types.Type{o.types[name]}, Result: o.types[result], Style: &o.style}
+				call := oracleCall{o.procs["to_"+result+"(anyelement)"], site}
+				o.checkFunction(call, builtins().functions[call.signature], o.combinations(call), false)
+			}
 		}
 	}
 }

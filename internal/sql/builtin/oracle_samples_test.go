@@ -81,6 +81,11 @@ var oracleArguments = []struct {
 	{regexp.MustCompile(`^(round|trunc)\(numeric,`), 1, strings.Fields("-2147483648 -71 -19 -4 -1 0 1 2 4 18 64 2147483647")},
 	// numeric(1,0), (4,2), (3,5), (2,-3), (20,0) and (40,20).
 	{regexp.MustCompile(`^numeric\(numeric,`), 1, strings.Fields("-1 65540 262150 196617 133121 1310724 2621464")},
+	{regexp.MustCompile(`^array_fill`), 1, strings.Fields("{} {0} {2} {2,1} {-1} {NULL} {{1}} {1,1,1,1,1,1,1} {100000,100000}")},
+	{regexp.MustCompile(`^jsonb_set_lax`), 4, strings.Fields("raise_exception use_json_null delete_key return_target other")},
+	{regexp.MustCompile(`^generate_series.*text`), 3, strings.Fields("America/New_York MSK nowhere")},
+	{regexp.MustCompile(`^generate_series\(num`), 1, strings.Fields("0 2.50 -3 1e70 NaN Infinity")},
+	{regexp.MustCompile(`^generate_series\(num`), 2, strings.Fields("0 1.0 -0.7 NaN")},
 	{regexp.MustCompile(`^chr\(`), 0, strings.Fields("-1 0 65 127 233 256 8364 55296 128512 1114111 1114112")},
 	{regexp.MustCompile(`^decode\(`), 0, []string{"", "6", "6aFF", "6 1", "YQ==", "YR==", "YQ", "YWJj\nYQ==", "YQ==YQ==", "Y\nQ=\n=", "===="}},
 	{regexp.MustCompile(`^substring\(text,text\)`), 1, regexpSamples},
@@ -97,6 +102,12 @@ var oracleRefusals = regexp.MustCompile(`regex|^similar_to_escape\(|^substring\(
 
 // oracleCaseMappings matches those that may also refuse where the locale's tables are out of reach.
 var oracleCaseMappings = regexp.MustCompile(`^(lower|upper)\(|icn?like\(`)
+
+// oracleRetired matches the signatures that only older servers have.
+var oracleRetired = regexp.MustCompile(`^jsonb?_strip_nulls\(jsonb?\)`)
+
+// oracleLocaleFree matches signatures that take text, and for which one database is enough.
+var oracleLocaleFree = regexp.MustCompile(`^jsonb?_(set|insert|build|object\(|.*agg)|^array_(fill|replace|reverse)|^generate_`)
 
 // oracleExemptions matches the signatures that need a catalog, and are only checked to exist.
 var oracleExemptions = regexp.MustCompile(`^regclass\(`)

@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -31,6 +32,8 @@ type oracleProc struct {
 	signature, name, result     string
 	args                        []string
 	strict, variadic, aggregate bool
+	// outputs has the types of the OUT parameters.
+	outputs []string
 }
 
 // oracleCall is a function at one choice of actual types.
@@ -54,16 +57,20 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 	o.loadTypes()
 	for _, row := range o.query(`select proname, proisstrict, provariadic <> 0, prokind = 'a',
 			array_to_string(array(select (select typname from pg_type where oid = t) from unnest(proargtypes) t), ','),
-			(select typname from pg_type where oid = prorettype) from pg_proc`) {
+			(select typname from pg_type where oid = prorettype),
+			array_to_string(array(select (select typname from pg_type where oid = t) from unnest(proallargtypes, proargmodes) a(t, m) where m = 'o'), ' ') from pg_proc`) {
 		signature := row[0] + "(" + row[4] + ")"
 		o.procs[signature] = oracleProc{
 			signature: signature, name: row[0], result: row[5], args: strings.Fields(strings.ReplaceAll(row[4], ",", " ")),
-			strict: row[1] == "t", variadic: row[2] == "t", aggregate: row[3] == "t",
+			strict: row[1] == "t", variadic: row[2] == "t", aggregate: row[3] == "t", outputs: strings.Fields(row[6]),
 		}
 	}
 	row := o.query(`select datlocprovider, datcollate, datctype, coalesce(datlocale, ''), coalesce(datcollversion, ''), encoding = 0
 		from pg_database where datname = current_database()`)[0]
 	o.style = types.Style{ExtraFloatDigits: 1, SingleByte: row[5] == "t"}
+	if o.style.SingleByte {
+		o.style.Encoding, _ = encoding.ByNumber(0)
+	}
 	o.collation = collation.New(collation.Spec{
 		Name: "default", Provider: row[0][0], Collate: row[1], Ctype: row[2], Locale: row[3], Version: row[4],
 		Deterministic: true, SingleByte: o.style.SingleByte,
@@ -145,13 +152,19 @@ func (o *oracle) calls(proc oracleProc) (calls []oracleCall) {
 		for _, arg := range proc.args {
 			site.Args = append(site.Args, actual(arg))
 		}
+		if site.Outputs = []*types.Type{site.Result}; len(proc.outputs) > 1 {
+			site.Outputs = nil
+			for _, name := range proc.outputs {
+				site.Outputs = append(site.Outputs, actual(name))
+			}
+		}
 		if proc.variadic && proc.args[len(proc.args)-1] == "any" {
 			site.Args = append(site.Args, o.types["text"])
 		}
 		switch {
 		case slices.Contains(site.Args, o.types["name"]):
 			site.Collation = collation.C
-		case slices.ContainsFunc(site.Args, func(t *types.Type) bool { return t.Collation != 0 || t.Kind == types.JSONB }):
+		case slices.ContainsFunc(site.Args, func(t *types.Type) bool { return t != nil && (t.Collation != 0 || t.Kind == types.JSONB) }):
 			site.Collation = o.collation
 		}
 		calls = append(calls, oracleCall{proc, site})

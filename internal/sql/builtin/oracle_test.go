@@ -6,10 +6,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // TestAgainstServer calls every signature on edge values, here and in PostgreSQL.
@@ -42,26 +44,37 @@ func (o *oracle) checkAll(database string) {
 	for _, signature := range Signatures() {
 		proc, exists := o.procs[signature]
 		f, isFunction := LookupFunction(signature)
-		aggregate, _ := LookupAggregate(signature)
-		if !exists || proc.aggregate == isFunction {
+		aggregate, isAggregate := LookupAggregate(signature)
+		if strings.Contains(signature, ":") || datetimes.functions[signature].Prepare != nil || !exists && oracleRetired.MatchString(signature) {
+			continue
+		}
+		if !exists || proc.aggregate != isAggregate {
 			o.t.Errorf("the server has no such function or aggregate: %s", signature)
 			continue
 		}
-		if datetimes.functions[signature].Prepare != nil || oracleExemptions.MatchString(signature) {
+		if oracleExemptions.MatchString(signature) {
 			continue
 		}
 		mayRefuse := oracleRefusals.MatchString(signature) || database == "builtin" && oracleCaseMappings.MatchString(signature)
 		for _, call := range o.calls(proc) {
 			switch {
-			case database != "c" && call.site.Collation != o.collation && call.site.Result.Collation == 0:
+			case !o.hasSamples(call):
+			case database != "c" && (call.site.Collation != o.collation && call.site.Result.Collation == 0 || oracleLocaleFree.MatchString(signature)):
 			case isFunction:
 				o.checkFunction(call, f, o.combinations(call), mayRefuse)
-			default:
+			case isAggregate:
 				o.checkAggregate(call, aggregate)
+			default:
+				o.checkSet(call, o.combinations(call), mayRefuse)
 			}
 			o.mem.Reset()
 		}
 	}
+}
+
+// hasSamples is false for the types that have tests of their own.
+func (o *oracle) hasSamples(call oracleCall) bool {
+	return call.site.Result != nil && !slices.ContainsFunc(call.site.Args, func(t *types.Type) bool { return t == nil || oracleSamples[t.Name] == nil })
 }
 
 func (o *oracle) samples(call oracleCall, position int) (values []*string) {

@@ -45,6 +45,7 @@ func newRegistry() *registry {
 	r.addStringAggregates()
 	r.addArrays()
 	r.addJSON()
+	r.addSets()
 	return r
 }
 
@@ -72,10 +73,11 @@ func LookupAggregate(signature string) (Aggregate, bool) {
 	return a, ok
 }
 
-// Signatures returns the signatures of all functions and aggregates, sorted.
+// Signatures returns the signatures of all functions, set-returning ones too, and aggregates, sorted.
 func Signatures() []string {
 	r := builtins()
 	all := slices.AppendSeq(slices.Collect(maps.Keys(r.functions)), maps.Keys(r.aggregates))
+	all = slices.AppendSeq(all, maps.Keys(r.sets))
 	slices.Sort(all)
 	return all
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 )
 
@@ -13,9 +14,18 @@ const maxTextDepth = 10_000
 
 var errTextTooDeep = sqlstate.Errorf(sqlstate.StatementTooComplex, "JSON text is nested more than %d levels deep", maxTextDepth)
 
-// Parse reads jsonb's input syntax. singleByte is set in a SQL_ASCII database.
+// Parse is ParseIn for UTF-8, or for SQL_ASCII if singleByte is set.
 func Parse(text []byte, singleByte bool) (Node, error) {
-	s := scanner{text: text, unescape: true, singleByte: singleByte}
+	var e *encoding.Encoding
+	if singleByte {
+		e, _ = encoding.ByNumber(0)
+	}
+	return ParseIn(text, e)
+}
+
+// ParseIn reads jsonb's input syntax, in the database's encoding.
+func ParseIn(text []byte, e *encoding.Encoding) (Node, error) {
+	s := scanner{text: text, unescape: true, encoding: e}
 	root, err := s.node()
 	if err != nil {
 		return Node{}, err

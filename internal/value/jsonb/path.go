@@ -25,13 +25,20 @@ func IndexStep(index int32) Step { return Step{index: int(index)} }
 // PathStep is one element of the path of #>: a key, and an index too if it is an integer. It keeps text.
 func PathStep(text []byte) Step {
 	step := KeyStep(text)
-	// Looking at the last byte first spares most keys the allocation of an error.
-	if number := bytes.TrimLeft(text, " \t\n\v\f\r"); len(number) > 0 && number[len(number)-1]-'0' <= 9 {
-		if index, err := strconv.ParseInt(string(number), 10, 32); err == nil {
-			step.index = int(index)
-		}
+	if index, isInteger := pathIndex(text); isInteger {
+		step.index = index
 	}
 	return step
+}
+
+func pathIndex(text []byte) (index int, isInteger bool) {
+	// Looking at the last byte first spares most keys the allocation of an error.
+	number := bytes.TrimLeft(text, " \t\n\v\f\r")
+	if len(number) == 0 || number[len(number)-1]-'0' > 9 {
+		return 0, false
+	}
+	parsed, err := strconv.ParseInt(string(number), 10, 32)
+	return int(parsed), err == nil
 }
 
 // Follow returns the value that a stored document has at the end of a path.

@@ -29,7 +29,7 @@ type layout struct {
 func (l layout) appendValue(dst []byte, v Value, depth int) ([]byte, error) {
 	switch v.kind {
 	case String:
-		return appendQuoted(dst, v.bytes), nil
+		return AppendQuoted(dst, v.bytes), nil
 	case Number:
 		return numeric.AppendText(dst, v.bytes), nil
 	case False:
@@ -64,7 +64,7 @@ func (l layout) appendContainer(dst []byte, v Value, brackets string, depth int)
 			dst = append(dst, ',', ' ')
 		}
 		if v.kind == Object {
-			dst = append(appendQuoted(dst, children.Key), ':', ' ')
+			dst = append(AppendQuoted(dst, children.Key), ':', ' ')
 		}
 		var err error
 		if dst, err = l.appendValue(dst, children.Value, depth+1); err != nil {
@@ -102,7 +102,8 @@ const (
 	escapeLetters = `"\bfnrt`
 )
 
-func appendQuoted(dst, text []byte) []byte {
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')
 	copied := 0

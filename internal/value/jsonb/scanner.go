@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
 // scanner reads JSON text. Its methods skip the white space before what they read.
@@ -17,8 +18,8 @@ type scanner struct {
 	depth int
 	// unescape is set when strings are decoded, and so must be valid as text:
 	// json accepts \u0000 and lone surrogates until something looks inside.
-	unescape   bool
-	singleByte bool
+	unescape bool
+	encoding *encoding.Encoding
 	// decoded holds the last string that had escapes.
 	decoded []byte
 }
@@ -208,7 +209,9 @@ func (s *scanner) quoted() ([]byte, error) {
 				return nil, err
 			}
 			if s.unescape {
-				s.decoded = utf8.AppendRune(append(s.decoded, plain...), r)
+				if s.decoded, err = s.appendEscaped(append(s.decoded, plain...), r); err != nil {
+					return nil, err
+				}
 			}
 		default:
 			return nil, s.expected("an escape for the control character")
@@ -239,11 +242,21 @@ func (s *scanner) escape() (rune, error) {
 			return 0, invalidJSON("Unicode low surrogate must follow a high surrogate.")
 		}
 	}
-	if r == 0 || s.singleByte && r >= utf8.RuneSelf {
-		return 0, sqlstate.Errorf(sqlstate.UntranslatableCharacter, "unsupported Unicode escape sequence").
-			WithDetail(`\u%04x cannot be converted to text.`, r)
-	}
 	return r, nil
+}
+
+// appendEscaped appends a character in the database's encoding.
+func (s *scanner) appendEscaped(dst []byte, r rune) ([]byte, error) {
+	if r != 0 && (r < utf8.RuneSelf || s.encoding.IsUTF8()) {
+		return utf8.AppendRune(dst, r), nil
+	}
+	if r != 0 && !s.encoding.IsIdentity() {
+		if converted, err := s.encoding.FromUTF8(dst, utf8.AppendRune(nil, r)); !sqlstate.Is(err, sqlstate.UntranslatableCharacter) {
+			return converted, err
+		}
+	}
+	return nil, sqlstate.Errorf(sqlstate.UntranslatableCharacter, "unsupported Unicode escape sequence").
+		WithDetail(`\u%04x cannot be converted to text.`, r)
 }
 
 func (s *scanner) codeUnit() (rune, error) {

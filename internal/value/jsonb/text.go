@@ -1,10 +1,12 @@
 package jsonb
 
+import "github.com/pgsift/pgsift/internal/value/encoding"
+
 // TextReader looks inside json values, which are stored as text. It keeps its
 // buffers between calls, and belongs to one goroutine.
 type TextReader struct {
-	// SingleByte is set in a SQL_ASCII database.
-	SingleByte bool
+	// Encoding is the database's.
+	Encoding *encoding.Encoding
 
 	scanner scanner
 	path    []Step
@@ -12,7 +14,7 @@ type TextReader struct {
 }
 
 func (r *TextReader) start(text []byte, unescape bool) *scanner {
-	r.scanner = scanner{text: text, unescape: unescape, singleByte: r.SingleByte, decoded: r.scanner.decoded}
+	r.scanner = scanner{text: text, unescape: unescape, encoding: r.Encoding, decoded: r.scanner.decoded}
 	return &r.scanner
 }
 

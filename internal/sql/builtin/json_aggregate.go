@@ -1,0 +1,97 @@
+package builtin
+
+import (
+	"cmp"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+func (r *registry) addJSONAggregates(typeName string) {
+	for _, suffix := range [...]string{"", "_strict"} {
+		aggregate := Aggregate{
+			Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
+				a := &jsonAccumulator{site: site, skipsNulls: suffix != ""}
+				a.mem = mem
+				return a, a.init()
+			},
+			Mergeable: neverMergeable,
+		}
+		r.addAggregate(typeName+"_agg"+suffix+"(anyelement)", aggregate)
+		r.addAggregate(typeName+"_object_agg"+suffix+"(any,any)", aggregate)
+	}
+}
+
+// jsonAccumulator keeps the text that goes between each group's brackets.
+type jsonAccumulator struct {
+	stringAccumulator
+	site             *Site
+	skipsNulls       bool
+	opening, closing string
+	item             rowText
+	// ownLine is set if each value that is not NULL, but for the first, starts a line.
+	ownLine      bool
+	text, stored []byte
+}
+
+func (a *jsonAccumulator) init() error {
+	input, style := a.site.Args, a.site.Style
+	if len(input) == 2 {
+		write, err := newMemberWriter(input[0], input[1], style, nullKeyError(a.site))
+		a.opening, a.closing = "{ ", " }"
+		a.item = func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+			return write(dst, args[0].Element(row), args[1].Element(row))
+		}
+		return err
+	}
+	write, err := newJSONWriter(input[0], style, compactSeparator)
+	a.opening, a.closing, a.ownLine = "[", "]", input[0].Kind == types.Array || input[0].Kind == types.Composite
+	a.item = func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		return write.element(dst, args[0].Element(row))
+	}
+	return err
+}
+
+func (a *jsonAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) (err error) {
+	for _, row := range rows {
+		group, null := groupOf(groups, row), args[len(args)-1].IsNull(row)
+		if a.text = a.text[:0]; len(a.values.get(group)) > 0 {
+			if a.text = append(a.text, ", "...); a.ownLine && !null {
+				a.text = append(a.text, "\n "...)
+			}
+		}
+		if null && a.skipsNulls {
+			if a.text = a.text[:0]; len(args) == 2 && args[0].IsNull(row) {
+				return nullKeyError(a.site)
+			}
+		} else if a.text, err = a.item(a.text, args, row); err != nil {
+			return err
+		}
+		if err := a.extend(group, a.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *jsonAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
+	for _, row := range batch.First(n) {
+		items := a.values.get(int32(first) + int32(row))
+		if items == nil {
+			out.SetNull(row)
+			continue
+		}
+		a.text = append(append(append(a.text[:0], a.opening...), items...), a.closing...)
+		result := a.text
+		if a.site.Result.Kind == types.JSONB {
+			a.stored, err = appendParsedJSONB(a.stored[:0], a.text, a.site.Style)
+			result = a.stored
+		}
+		var cloneErr error
+		if out.Bytes[row], cloneErr = mem.Clone(result); err != nil || cloneErr != nil {
+			return cmp.Or(err, cloneErr)
+		}
+	}
+	return nil
+}
