@@ -65,7 +65,10 @@ func TestDocumentsAndArrays(t *testing.T) {
 		}
 	}
 	check(`\(jsonb?[,)]|^jsonb?_object\(`, documentArguments)
-	check(`^(array|cardinality|trim_array|unnest|generate_subscripts)`, arrayArguments)
+	check(`^(array|cardinality|unnest)`, arrayArguments)
+	// The server's subscripts wrap around below the lowest bound.
+	unwrapped := slices.DeleteFunc(slices.Clone(arrayArguments["_int4"]), func(array string) bool { return strings.Contains(array, "-2147483648") })
+	check(`^(trim_array|generate_subscripts)`, map[string][]string{"_int4": unwrapped})
 
 	oracleSamples = maps.Clone(general)
 	maps.Copy(oracleSamples, map[string][]string{

@@ -13,14 +13,14 @@ import (
 const oracleSetRows = 7
 
 func (o *oracle) checkSet(call oracleCall, rows [][]*string, mayRefuse bool) {
-	columns := []string{"v"}
+	columns := []string{"e"}
 	if len(call.site.Outputs) > 1 {
-		columns = []string{"(v).key", "(v).value"}
+		columns = []string{"(e).key", "(e).value"}
 	}
 	for i, column := range columns {
 		columns[i] = fmt.Sprintf("case when %s is null then 'NULL' else concat('=', %[1]s) end", column)
 	}
-	wanted := o.outcomes(o.types["text"], fmt.Sprintf("array_to_string(array(select concat(%s) from (select %s v limit %d) s), '')",
+	wanted := o.outcomes(o.types["text"], fmt.Sprintf("array_to_string(array(select concat(%s) from (select %s e limit %d) s), '')",
 		strings.Join(columns, ", "), call.sql(func(i int) string { return "r.a" + strconv.Itoa(i) }), oracleSetRows), "select * from "+oracleTable(rows))
 	f, _ := LookupSet(call.signature)
 	generator, err := f.Prepare(call.site)

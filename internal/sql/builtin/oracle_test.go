@@ -145,7 +145,8 @@ func (o *oracle) checkFunction(call oracleCall, f Function, rows [][]*string, ma
 			agrees(row, "="+strconv.FormatBool(f.WordComparison.include(order))[:1])
 		}
 	}
-	if len(succeeded) == 0 {
+	// A document cannot be a key.
+	if len(succeeded) == 0 && (!strings.HasSuffix(call.name, "_build_object") || call.site.Args[0].Kind != types.JSONB) {
 		o.t.Errorf("%s has no result for any sample", call.signature)
 	}
 	c.Rows, c.Out = succeeded, o.vector(call.site.Result)
