@@ -1,10 +1,13 @@
 package collation
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
 // caseRules says how much of a collation's case mapping is known without its locale.
@@ -42,108 +45,152 @@ func caseRulesOf(spec Spec) caseRules {
 	return commonCase
 }
 
-// settled holds the characters beyond ASCII that every provider and Unicode
-// version maps alike, one to one and regardless of context. Most have no case.
-var settled = &unicode.RangeTable{
-	R16: []unicode.Range16{
-		{Lo: 0x0080, Hi: 0x00B4, Stride: 1}, // Latin-1, without µ and ß
-		{Lo: 0x00B6, Hi: 0x00DE, Stride: 1},
-		{Lo: 0x00E0, Hi: 0x012F, Stride: 1}, // Latin Extended-A, without İ, ı, ŉ and ſ
-		{Lo: 0x0132, Hi: 0x0148, Stride: 1},
-		{Lo: 0x014A, Hi: 0x017E, Stride: 1},
-		{Lo: 0x0391, Hi: 0x03A1, Stride: 1}, // Greek, without Σ, ΰ and ς
-		{Lo: 0x03A4, Hi: 0x03AF, Stride: 1},
-		{Lo: 0x03B1, Hi: 0x03C1, Stride: 1},
-		{Lo: 0x03C3, Hi: 0x03CE, Stride: 1},
-		{Lo: 0x0400, Hi: 0x045F, Stride: 1}, // Cyrillic
-		{Lo: 0x0590, Hi: 0x0FFF, Stride: 1}, // Hebrew to Tibetan
-		{Lo: 0x2000, Hi: 0x20CF, Stride: 1}, // punctuation and currencies
-		{Lo: 0x2500, Hi: 0x27BF, Stride: 1}, // symbols
-		{Lo: 0x3000, Hi: 0x9FFF, Stride: 1}, // kana and ideographs
-		{Lo: 0xAC00, Hi: 0xD7A3, Stride: 1}, // Hangul
-	},
-	R32: []unicode.Range32{{Lo: 0x1F300, Hi: 0x1FAFF, Stride: 1}}, // emoji
-}
+// letterCase is what text is changed to.
+type letterCase uint8
+
+const (
+	lowerCase letterCase = iota
+	upperCase
+	// titleCase begins each word in upper case, and continues it in lower.
+	titleCase
+)
 
 // ASCIICtype reports whether only ASCII characters are letters, digits or spaces.
 func (c *Collation) ASCIICtype() bool { return c.cases == asciiCase }
 
 // AppendLower appends text in lower case, or refuses if the result is not certain.
 func (c *Collation) AppendLower(dst, text []byte) ([]byte, error) {
-	return c.appendCase(dst, text, unicode.LowerCase)
+	return c.appendCase(dst, text, lowerCase)
 }
 
 // AppendUpper appends text in upper case, or refuses if the result is not certain.
 func (c *Collation) AppendUpper(dst, text []byte) ([]byte, error) {
-	return c.appendCase(dst, text, unicode.UpperCase)
+	return c.appendCase(dst, text, upperCase)
 }
 
-// AppendCapitalized appends text with each run of letters and digits begun in
-// upper case and continued in lower, or refuses if the result is not certain.
-func (c *Collation) AppendCapitalized(dst, text []byte) (_ []byte, err error) {
-	if c.spec.Provider != Libc && c.spec.Provider != providerBuiltin {
-		return nil, c.refuse("capitalizing words", "ICU has its own idea of a word")
+// AppendCapitalized appends text with each word begun in upper case and continued
+// in lower, or refuses if the result is not certain.
+func (c *Collation) AppendCapitalized(dst, text []byte) ([]byte, error) {
+	return c.appendCase(dst, text, titleCase)
+}
+
+func (c *Collation) appendCase(dst, text []byte, to letterCase) ([]byte, error) {
+	byASCII := c.cases == asciiCase ||
+		encoding.ASCIIPrefix(text) == len(text) && (c.cases != turkicCase || !bytes.ContainsAny(text, "iI"))
+	if byASCII && (to != titleCase || c.spec.Provider != providerICU) {
+		return appendASCIICase(dst, text, to), nil
 	}
-	for to := unicode.UpperCase; len(text) > 0; {
-		r, size := utf8.DecodeRune(text)
-		inWord := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
-		if r >= utf8.RuneSelf && c.cases != asciiCase {
-			if inWord = (r <= 'ſ' || unicode.Is(settled, r)) && unicode.In(r, unicode.Lu, unicode.Ll); !inWord {
-				return nil, c.refuse(`capitalizing words beside "`+string(r)+`"`, "locales differ on whether it is a letter")
-			}
-		}
-		if dst, err = c.appendCase(dst, text[:size], to); err != nil {
+	e := c.spec.Encoding
+	if e.IsUTF8() {
+		return c.appendUnicodeCase(dst, text, to)
+	}
+	unicodeText, err := e.ToUTF8(nil, text)
+	if err == nil && !e.IsIdentity() {
+		if unicodeText, err = c.appendUnicodeCase(nil, unicodeText, to); err != nil {
 			return nil, err
 		}
-		if text, to = text[size:], unicode.UpperCase; inWord {
-			to = unicode.LowerCase
+		if dst, err = e.FromUTF8(dst, unicodeText); err == nil {
+			return dst, nil
 		}
 	}
-	return dst, nil
+	return nil, c.refuse("changing the case of text", "the text or the result has no equivalent in Unicode and "+e.Name())
 }
 
-func (c *Collation) appendCase(dst, text []byte, to int) ([]byte, error) {
+func appendASCIICase(dst, text []byte, to letterCase) []byte {
 	const caseBit = 'a' - 'A'
-	first := byte('A')
-	if to == unicode.UpperCase {
-		first = 'a'
+	first := byte('a')
+	if to == lowerCase {
+		first = 'A'
 	}
 	dst = slices.Grow(dst, len(text))
-	for i := 0; i < len(text); {
-		b := text[i]
-		if c.cases == asciiCase || b < utf8.RuneSelf && (c.cases != turkicCase || b|caseBit != 'i') {
-			if b-first <= 'Z'-'A' {
-				b ^= caseBit
+	for _, b := range text {
+		if b-first <= 'Z'-'A' {
+			b ^= caseBit
+		}
+		if dst = append(dst, b); to == titleCase {
+			if first = 'a'; asciiHas(Alnum, rune(b)) {
+				first = 'A'
 			}
-			dst = append(dst, b)
-			i++
-			continue
 		}
-		r, size := utf8.DecodeRune(text[i:])
-		if !c.spec.Encoding.IsUTF8() || r == utf8.RuneError && size == 1 {
-			return nil, c.refuse("changing the case of text", "the text is not UTF-8")
+	}
+	return dst
+}
+
+// appendUnicodeCase takes and appends UTF-8.
+func (c *Collation) appendUnicodeCase(dst, text []byte, to letterCase) ([]byte, error) {
+	if !utf8.Valid(text) {
+		return nil, c.refuse("changing the case of text", "the text is not UTF-8")
+	}
+	unsettled := func(r rune) bool { return !c.isSettled(r) }
+	if c.spec.Provider == providerICU && (to == titleCase || bytes.ContainsFunc(text, unsettled)) {
+		return c.appendICUCase(dst, text, to)
+	}
+	inWord := false
+	for at, r := range string(text) {
+		wanted := to
+		if inWord {
+			wanted = lowerCase
 		}
-		r, err := c.mapRune(r, to)
+		changed, err := c.changeCase(r, wanted)
+		if err == nil && c.isFullUnicode() && unsettled(r) {
+			dst, err = c.appendFullCase(dst, text, at, wanted)
+		} else {
+			dst = utf8.AppendRune(dst, changed)
+		}
+		if err == nil && to == titleCase {
+			inWord, err = c.hasRune(Alnum, r)
+		}
 		if err != nil {
 			return nil, err
 		}
-		dst = utf8.AppendRune(dst, r)
-		i += size
 	}
 	return dst, nil
 }
 
-func (c *Collation) mapRune(r rune, to int) (rune, error) {
-	if c.cases == commonCase && unicode.Is(settled, r) {
-		return unicode.To(to, r), nil
-	}
-	reason := "its provider's Unicode tables are not available"
-	if c.spec.Provider == Libc {
-		locale, err := c.ctype()
+func (c *Collation) appendICUCase(dst, text []byte, to letterCase) ([]byte, error) {
+	locale, err := c.ctype()
+	for _, r := range string(text) {
 		if err == nil {
-			return locale.changeCase(r, to == unicode.UpperCase), nil
+			err = c.checkAge(locale, r)
 		}
-		reason = err.Error()
 	}
-	return 0, c.refuse(`changing the case of "`+string(r)+`"`, reason)
+	if caser, ok := locale.(textCaser); ok && err == nil {
+		dst, err = caser.appendCased(dst, text, to)
+	}
+	if err != nil {
+		return nil, c.refuse("changing the case of text", err.Error())
+	}
+	return dst, nil
+}
+
+// isSettled reports whether Go's tables give a character's case in this collation, whatever its context.
+func (c *Collation) isSettled(r rune) bool {
+	if r < utf8.RuneSelf {
+		return c.cases != turkicCase || r != 'i' && r != 'I'
+	}
+	return c.cases == commonCase && unicode.Is(settled, r)
+}
+
+// changeCase maps one Unicode character to another.
+func (c *Collation) changeCase(r rune, to letterCase) (rune, error) {
+	changed := unicode.ToUpper(r)
+	if to == lowerCase {
+		changed = unicode.ToLower(r)
+	}
+	if !c.isSettled(r) {
+		locale, err := c.localeFor(r)
+		if err != nil {
+			return 0, c.refuse(`changing the case of "`+string(r)+`"`, err.Error())
+		}
+		if locale != nil {
+			changed = locale.changeCase(r, to)
+		}
+	}
+	// A single-byte locale leaves a letter alone if the encoding lacks its other case.
+	if e := c.spec.Encoding; c.spec.Provider == Libc && e.MaxLength() == 1 && changed >= utf8.RuneSelf {
+		if _, err := e.FromUTF8(nil, utf8.AppendRune(nil, changed)); err != nil {
+			return r, nil
+		}
+	}
+	return changed, nil
 }

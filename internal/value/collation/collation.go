@@ -1,11 +1,13 @@
-// Package collation orders text and changes its case exactly as one of
-// PostgreSQL's collations does, or says why it cannot.
+// Package collation orders text, changes its case and classifies its characters
+// as one of PostgreSQL's collations does, or says why it cannot.
+//
+// C, POSIX and the builtin provider need nothing from the host. libc and ICU
+// collations use the host's libraries, which are loaded when first needed, and
+// whose version may not be the cluster's: see Mismatch and Descendable.
 package collation
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -15,6 +17,7 @@ import (
 // The values of pg_collation.collprovider.
 const (
 	Libc            = 'c'
+	providerICU     = 'i'
 	providerBuiltin = 'b'
 )
 
@@ -26,11 +29,11 @@ type Spec struct {
 	Provider byte
 	// Collate and Ctype name libc's locales, and Locale the other providers'.
 	Collate, Ctype, Locale string
-	// Version is that of the library which the cluster ran with.
-	Version       string
-	Deterministic bool
 	// Rules are ICU's tailoring rules.
 	Rules string
+	// Version is that of the library which the cluster ran with, or "" if it recorded none.
+	Version       string
+	Deterministic bool
 	// Encoding is the database's.
 	Encoding *encoding.Encoding
 	// SingleByte is set unless the encoding is UTF-8.
@@ -41,7 +44,7 @@ type Spec struct {
 type Collation struct {
 	spec Spec
 	// collate and ctype load the host's locales, which then last as long as the process.
-	collate, ctype func() (*hostLocale, error)
+	collate, ctype func() (hostLocale, error)
 	cases          caseRules
 }
 
@@ -50,12 +53,13 @@ var C = New(Spec{OID: 950, Name: "C", Provider: Libc, Collate: "C", Ctype: "C", 
 
 // New returns a collation. It loads no locale until one is needed.
 func New(spec Spec) *Collation {
-	return &Collation{
-		spec:    spec,
-		collate: sync.OnceValues(func() (*hostLocale, error) { return openMatching(spec.Collate, spec.Version) }),
-		ctype:   sync.OnceValues(func() (*hostLocale, error) { return openMatching(spec.Ctype, spec.Version) }),
-		cases:   caseRulesOf(spec),
+	c := &Collation{spec: spec, cases: caseRulesOf(spec)}
+	c.collate = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Collate) })
+	c.ctype = c.collate
+	if spec.Provider == Libc && spec.Ctype != spec.Collate {
+		c.ctype = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Ctype) })
 	}
+	return c
 }
 
 // OID returns the collation's OID.
@@ -64,7 +68,7 @@ func (c *Collation) OID() uint32 { return c.spec.OID }
 // Name returns the collation's name.
 func (c *Collation) Name() string { return c.spec.Name }
 
-// Bytewise reports whether text sorts as its bytes do.
+// Bytewise reports whether text sorts as its bytes do, on every system.
 func (c *Collation) Bytewise() bool {
 	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
 }
@@ -72,16 +76,10 @@ func (c *Collation) Bytewise() bool {
 // Deterministic reports whether only identical bytes are equal.
 func (c *Collation) Deterministic() bool { return c.spec.Deterministic }
 
-// Order returns the collation's comparison, in which only identical bytes tie.
-// It refuses if this host cannot reproduce the order.
+// Order returns the collation's comparison. It refuses if the host lacks the locale.
 func (c *Collation) Order() (func(a, b []byte) int, error) {
-	switch {
-	case c.Bytewise():
+	if c.Bytewise() {
 		return bytes.Compare, nil
-	case !c.spec.Deterministic:
-		return nil, c.refuse("ordering text", "it is nondeterministic")
-	case c.spec.Provider != Libc:
-		return nil, c.refuse("ordering text", "it comes from ICU")
 	}
 	locale, err := c.collate()
 	if err != nil {
@@ -91,50 +89,74 @@ func (c *Collation) Order() (func(a, b []byte) int, error) {
 		if bytes.Equal(a, b) {
 			return 0
 		}
-		if order := locale.compare(a, b); order != 0 {
+		if order := locale.compare(a, b); order != 0 || !c.spec.Deterministic {
 			return order
 		}
 		return bytes.Compare(a, b)
 	}, nil
 }
 
+// Keyer returns a function that appends bytes which are equal exactly when the
+// texts are. Only a nondeterministic collation needs its library for that.
+func (c *Collation) Keyer() (func(dst, text []byte) []byte, error) {
+	if c.spec.Deterministic {
+		return func(dst, text []byte) []byte { return append(dst, text...) }, nil
+	}
+	locale, err := c.collate()
+	if err != nil {
+		return nil, c.refuse("comparing text", err.Error())
+	}
+	return locale.appendKey, nil
+}
+
+// AppendRoughKey appends bytes that nearly always order as the first characters of text do,
+// but for accents and case. It is only a guess, to be checked with Order, which must have
+// succeeded: glibc's keys are known to contradict its comparisons. whole says that text had no more.
+func (c *Collation) AppendRoughKey(dst, text []byte, characters int) (_ []byte, whole bool) {
+	// Both libraries end the letters' own weights with this byte.
+	const levelEnd = 1
+	locale, _ := c.collate()
+	head := c.spec.Encoding.Prefix(text, characters)
+	key := locale.appendKey(dst, head)
+	if end := bytes.IndexByte(key[len(dst):], levelEnd); end >= 0 {
+		key = key[:len(dst)+end]
+	}
+	return key, len(head) == len(text)
+}
+
 // Descendable reports whether an index that the cluster ordered by the collation may be searched.
 func (c *Collation) Descendable() bool {
-	_, err := c.Order()
-	return err == nil && c.Mismatch() == nil
+	if c.Bytewise() {
+		return true
+	}
+	locale, err := c.collate()
+	return err == nil && locale.version() == c.spec.Version
 }
 
 // Mismatch returns nil, or the warning that ordering under the collation deserves.
-func (c *Collation) Mismatch() *sqlstate.Error { return nil }
+// A nondeterministic collation deserves it for equality too.
+func (c *Collation) Mismatch() *sqlstate.Error {
+	if c.Descendable() || c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
+		return nil
+	}
+	locale, err := c.collate()
+	if err != nil {
+		return nil // Ordering fails instead.
+	}
+	library, recorded := "glibc", "no version"
+	if c.spec.Version != "" {
+		recorded = "version " + c.spec.Version
+	}
+	if c.spec.Provider == providerICU {
+		library = "ICU"
+	}
+	return sqlstate.Errorf(sqlstate.Warning, `collation "%s" has version mismatch`, c.spec.Name).
+		WithDetail("The cluster recorded %s, and this host's %s provides version %s. Text may sort and compare differently here.",
+			recorded, library, locale.version()).
+		WithHint("For the server's own order, run pgsift on the cluster's own system or container image.")
+}
 
 func (c *Collation) refuse(action, reason string) error {
 	return sqlstate.Errorf(sqlstate.FeatureNotSupported, "%s by collation %q is not supported: %s", action, c.spec.Name, reason).
 		WithHint(`Add COLLATE "C" to the expression, which orders by bytes and changes the case of ASCII letters only.`)
-}
-
-// IsCLocale reports whether a libc locale is the one that knows only ASCII.
-func IsCLocale(name string) bool { return name == "C" || name == "POSIX" }
-
-// openMatching opens a locale if the host's glibc is the one that the cluster ran with.
-func openMatching(name, version string) (*hostLocale, error) {
-	host, err := hostVersion()
-	if err != nil {
-		return nil, err
-	}
-	// PostgreSQL records no version for C.UTF-8 and its kin.
-	unversioned := strings.HasPrefix(strings.ToUpper(name), "C.")
-	switch {
-	case unversioned || version == host:
-	case version == "":
-		return nil, fmt.Errorf("the cluster does not record which C library defined locale %q", name)
-	default:
-		return nil, fmt.Errorf("the cluster used locale %q of glibc %s, and this host has glibc %s", name, version, host)
-	}
-	// An empty name would select the environment's locale, and a slash a file.
-	if name != "" && !strings.ContainsAny(name, "/\x00") {
-		if locale := openLocale(name); locale != nil {
-			return locale, nil
-		}
-	}
-	return nil, fmt.Errorf("locale %q is not installed on this host", name)
 }

@@ -172,3 +172,15 @@ func (e *Encoding) Error(err error) error {
 	}
 	return &converted
 }
+
+// Rune returns the Unicode character that one character, in an encoding that needs converting, starts with.
+func (e *Encoding) Rune(char []byte) (r rune, defined bool) {
+	switch {
+	case char[0] < utf8.RuneSelf:
+		return rune(char[0]), true
+	case e.IsIdentity():
+		return 0, false
+	}
+	r, size := utf8.DecodeRuneInString(e.table().decode(char))
+	return r, size > 0
+}
