@@ -38,7 +38,9 @@ func (c *Collation) appendFullCase(dst, text []byte, at int, to letterCase) ([]b
 	return append(dst, "σ"...), nil
 }
 
-func isCased(r rune) bool { return unicode.IsTitle(r) || unicodeHas(Upper, r, false) || unicodeHas(Lower, r, false) }
+func isCased(r rune) bool {
+	return unicode.IsTitle(r) || unicodeHas(Upper, r, false) || unicodeHas(Lower, r, false)
+}
 
 func isCaseIgnorable(r rune) bool {
 	const withinWords = "'.:\u00B7\u0387\u055F\u05F4\u2018\u2019\u2024\u2027\uFE13\uFE52\uFE55\uFF07\uFF0E\uFF1A"

@@ -45,4 +45,6 @@ func openHost(spec Spec, libcName string) (hostLocale, error) {
 	return openLibc(libcName)
 }
 
-func notInstalled(name string) error { return fmt.Errorf("locale %q is not installed on this host", name) }
+func notInstalled(name string) error {
+	return fmt.Errorf("locale %q is not installed on this host", name)
+}

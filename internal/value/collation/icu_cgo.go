@@ -101,7 +101,9 @@ func openICU(spec Spec) (best hostLocale, err error) {
 }
 
 // loadLibrary returns nil if there is no such library. One that is loaded stays so.
-func loadLibrary(name string) unsafe.Pointer { return C.dlopen(terminated(name), C.RTLD_LAZY|C.RTLD_LOCAL) }
+func loadLibrary(name string) unsafe.Pointer {
+	return C.dlopen(terminated(name), C.RTLD_LAZY|C.RTLD_LOCAL)
+}
 
 // icuLibrary keeps its first error.
 type icuLibrary struct {
@@ -201,7 +203,9 @@ func (l *icuLocale) appendKey(dst, text []byte) []byte {
 	})
 }
 
-func (l *icuLocale) has(class Class, r rune) bool { return C.icu_test(l.classes[class], C.int32_t(r)) != 0 }
+func (l *icuLocale) has(class Class, r rune) bool {
+	return C.icu_test(l.classes[class], C.int32_t(r)) != 0
+}
 
 func (l *icuLocale) changeCase(r rune, to letterCase) rune {
 	if to == lowerCase {

@@ -100,11 +100,11 @@ func (e *Encoding) checkFirst(text []byte) (length int, valid bool) {
 	if length > len(text) {
 		return length, false
 	}
-	return length, e.isEUC(text[:length])
+	return length, e.inEUCRanges(text[:length])
 }
 
-// isEUC reports whether the bytes of one character are in the ranges that PostgreSQL asks for.
-func (e *Encoding) isEUC(char []byte) bool {
+// inEUCRanges reports whether the bytes of one character are in the ranges that PostgreSQL asks for.
+func (e *Encoding) inEUCRanges(char []byte) bool {
 	const lastPlane, lastKana = 0xA7, 0xDF
 	inRange := func(bytes []byte) bool {
 		return !slices.ContainsFunc(bytes, func(b byte) bool { return b < 0xA1 || b == 0xFF })

@@ -7,6 +7,7 @@
 package encoding
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -185,6 +186,46 @@ func (e *Encoding) Next(text []byte, offset int) int {
 	}
 	return min(offset+length, len(text))
 }
+
+// Previous returns the start of the character that ends at an offset above 0.
+func (e *Encoding) Previous(text []byte, offset int) int {
+	start := offset - 1
+	switch {
+	case text[start] < utf8.RuneSelf || e.MaxLength() == 1:
+	case e.IsUTF8():
+		for start > 0 && !utf8.RuneStart(text[start]) {
+			start--
+		}
+	default:
+		// EUC can only be read forwards, from a byte that is known to start a character.
+		for start > 0 && text[start-1] >= utf8.RuneSelf {
+			start--
+		}
+		for next := e.Next(text, start); next < offset; next = e.Next(text, start) {
+			start = next
+		}
+	}
+	return start
+}
+
+// Index returns the offset of the first occurrence of wanted that starts a character of text, or -1.
+func (e *Encoding) Index(text, wanted []byte) int {
+	found := bytes.Index(text, wanted)
+	if !e.IsEUC() {
+		return found
+	}
+	for start := 0; found > start; {
+		if start = e.Next(text, start); start > found {
+			if found = bytes.Index(text[start:], wanted); found >= 0 {
+				found += start
+			}
+		}
+	}
+	return found
+}
+
+// IsEUC reports whether one character's bytes may also be found astride two others.
+func (e *Encoding) IsEUC() bool { return e.orUTF8().shape >= pairShape }
 
 // Prefix returns the first n characters of text, or all of it.
 func (e *Encoding) Prefix(text []byte, n int) []byte {

@@ -127,12 +127,13 @@ func correctDecoding(t *testing.T, lines, continuing, code, got, want string) (_
 			t.Fatalf("%x: got %s, want %s", code, got, want)
 		}
 	}
-	following := []byte(code)
-	following[len(code)-1]++
+	following, last := []byte(code), len(code)-1
+	following[last]++
 	switch {
 	case utf8.RuneCount(text) > 1:
 		return lines + fmt.Sprintf("pair %x %q\n", code, text), ""
-	case code == continuing:
+	case len(code) == len(continuing) && code[:last] == continuing[:last] && (last > 0 || code == continuing):
+		text = append(bytes.Repeat([]byte("\uFFFD"), int(code[last]-continuing[last])), text...)
 		return strings.TrimSuffix(lines, "\"\n") + fmt.Sprintf("%q\n", text)[1:], string(following)
 	}
 	return lines + fmt.Sprintf("run %x %q\n", code, text), string(following)

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -15,7 +16,7 @@ import (
 //
 //	run     each rune of the text belongs to the next code; U+FFFD is no character
 //	pair    the code stands for the whole text, a letter and its accent
-//	encode  the text converts to this code, and not to the first that decodes to it; "-" is none
+//	encode  the text converts to this code, and not to the first of the shortest that decode to it; "-" is none
 //
 //go:embed tables
 var tableFiles embed.FS
@@ -37,7 +38,11 @@ func loadTable(name string, base *charmap.Charmap) *table {
 func newTable(base *charmap.Charmap, lines string) *table {
 	t := &table{fromCode: map[string]string{}, toCode: map[string]string{}}
 	for b := utf8.RuneSelf; base != nil && b < len(t.fromByte); b++ {
-		t.define([]byte{byte(b)}, string(base.DecodeByte(byte(b))))
+		r := base.DecodeByte(byte(b))
+		if unicode.IsControl(rune(b)) && strings.HasPrefix(base.String(), "ISO") {
+			r = rune(b) // charmap leaves out ISO 8859's second set of control characters.
+		}
+		t.define([]byte{byte(b)}, string(r))
 	}
 	for line := range strings.Lines(lines) {
 		// The tests compare every line with a server, so none is malformed.
@@ -64,7 +69,7 @@ func (t *table) define(code []byte, text string) {
 	delete(t.toCode, t.decode(code))
 	if text == string(utf8.RuneError) {
 		text = ""
-	} else if t.toCode[text] == "" {
+	} else if known := t.toCode[text]; known == "" || len(code) < len(known) {
 		t.toCode[text] = string(code)
 	}
 	if len(code) == 1 {

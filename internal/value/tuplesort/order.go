@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -13,6 +14,8 @@ import (
 type order struct {
 	codec *spill.Codec
 	keys  []sortKey
+	// usesLocale is set if any key has a locale.
+	usesLocale bool
 }
 
 // sortKey is a Key made ready for use. Its prefixes allow for the direction.
@@ -21,6 +24,9 @@ type sortKey struct {
 	field    spill.Field
 	comparer types.Comparer
 	scheme   scheme
+	// locale is set if the key is text that a library of the host orders.
+	locale *collation.Collation
+	padded bool
 	// flip has every bit set in a descending key.
 	flip uint64
 	// nullPrefix is the lowest or the highest prefix. A value may have it too.
@@ -39,6 +45,9 @@ func newOrder(columns []*types.Type, keys []Key) (*order, error) {
 			return nil, err
 		}
 		o.keys[i] = sortKey{column: key.Column, field: o.codec.Field(key.Column), comparer: comparer, scheme: schemeOf(t.Kind, key)}
+		if kind := t.Kind; o.keys[i].scheme == opaqueScheme && (kind == types.Text || kind == types.Name || kind == types.Bpchar) {
+			o.keys[i].locale, o.keys[i].padded, o.usesLocale = key.Collation, kind == types.Bpchar, true
+		}
 		if key.Descending {
 			o.keys[i].flip = math.MaxUint64
 		}

@@ -116,7 +116,11 @@ func (p *participant) newChunk(size int) ([]byte, error) {
 }
 
 func (p *participant) full() bool {
-	return p.rowBytes+int64(len(p.entries)*rowOverhead) > p.workMem || len(p.entries) > maxEntries
+	overhead := rowOverhead
+	if p.usesLocale {
+		overhead += guessOverhead
+	}
+	return p.rowBytes+int64(len(p.entries)*overhead) > p.workMem || len(p.entries) > maxEntries
 }
 
 // makeRoom drops the rows past the bound if that frees enough, and else writes a run.

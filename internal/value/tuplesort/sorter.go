@@ -4,6 +4,7 @@
 // a row's address and a prefix of its first key that orders as an integer.
 // Entries are radix sorted. Those that tie get the next part of the key as their
 // prefix and are sorted again, until only a type's own comparison can tell them apart.
+// Text under a locale is first put in order by the locale's sort keys, and then checked.
 // Past WorkMem a participant writes sorted runs to disk. Next merges them all.
 //
 // Rows that tie on every key come in order of participant, and then of arrival.

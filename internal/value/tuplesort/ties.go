@@ -22,6 +22,8 @@ type sorting struct {
 	// scratch is as long as all the entries. No step keeps anything in it across another.
 	scratch []entry
 	counts  []uint32
+	mem     *memctx.Context
+	guesser guesser
 
 	ctx      context.Context
 	unpolled int
@@ -31,7 +33,7 @@ type sorting struct {
 
 // sort orders entries stably. Its working memory comes from mem, a General context.
 func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) (err error) {
-	s := sorting{order: o, ctx: ctx}
+	s := sorting{order: o, ctx: ctx, mem: mem}
 	if s.scratch, err = makeEntries(mem, len(entries)); err != nil {
 		return err
 	}
@@ -40,6 +42,7 @@ func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) 
 		return err
 	}
 	defer memctx.Free(mem, s.counts)
+	defer s.guesser.close()
 	s.byPrefix(entries, position{keys: o.keys})
 	return s.err
 }
@@ -53,7 +56,7 @@ type position struct {
 }
 
 func (s *sorting) interrupted(work int) bool {
-	if s.unpolled += work; s.unpolled >= pollRows {
+	if s.unpolled += work; s.unpolled >= pollRows && s.err == nil {
 		s.unpolled, s.err = 0, s.ctx.Err()
 	}
 	return s.err != nil
@@ -98,6 +101,9 @@ func (s *sorting) breakTie(entries []entry, at position) {
 		s.byKeys(values, at.keys[1:])
 	case key.scheme.bytewise() && len(values) > maxCompared && at.rounds < maxStringRounds:
 		s.byLaterBytes(values, at)
+	case key.locale != nil && len(values) >= minGuessed:
+		s.guessOrder(values, at.keys[:1], firstWindow)
+		s.byComparison(values, at.keys)
 	default:
 		s.byComparison(values, at.keys)
 	}
