@@ -1,17 +1,22 @@
 package builtin
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
-// charset says what a character is: a UTF-8 sequence, or one byte as in bytea and
-// SQL_ASCII. Its methods go by lead bytes alone, so damaged text cannot derail them.
-type charset struct{ singleByte bool }
+// charset says what a character is. Its methods go by lead bytes alone, so damaged text cannot derail them.
+type charset struct {
+	encoding   *encoding.Encoding
+	singleByte bool
+}
 
-var octets = charset{singleByte: true}
+// octets is the charset of bytea.
+var octets = charset{encoding.SQLASCII, true}
 
 // maxValueSize is the most bytes that PostgreSQL lets a string have.
 const maxValueSize = 1<<30 - 1 - 4
@@ -21,7 +26,9 @@ var errValueTooLarge = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "requested
 // sameBytes returns its argument.
 var sameBytes = total1(func(value []byte) []byte { return value })
 
-func charsetOf(site *Site) charset { return charset{singleByte: site.Style.SingleByte} }
+func charsetOf(site *Site) charset {
+	return charset{site.Style.Encoding, site.Style.Encoding.MaxLength() == 1}
+}
 
 // withCharset chooses a function by the database's encoding.
 func withCharset(choose func(charset) Function) Function {
@@ -61,7 +68,10 @@ func unpadded(text []byte) []byte {
 
 func (cs charset) length(text []byte) int64 {
 	n := int64(len(text))
-	if !cs.singleByte {
+	switch {
+	case cs.encoding.IsEUC():
+		return int64(cs.encoding.Length(text))
+	case !cs.singleByte:
 		for _, b := range text {
 			n -= boolWord(!utf8.RuneStart(b))
 		}
@@ -71,18 +81,30 @@ func (cs charset) length(text []byte) int64 {
 
 // next returns the end of the character that starts at an offset within text.
 func (cs charset) next(text []byte, offset int) int {
-	for offset++; !cs.singleByte && offset < len(text) && !utf8.RuneStart(text[offset]); {
-		offset++
+	if text[offset] < utf8.RuneSelf {
+		return offset + 1
 	}
-	return offset
+	return cs.encoding.Next(text, offset)
 }
 
 // previous returns the start of the character that ends at an offset above 0.
-func (cs charset) previous(text []byte, offset int) int {
-	for offset--; !cs.singleByte && offset > 0 && !utf8.RuneStart(text[offset]); {
-		offset--
+func (cs charset) previous(text []byte, offset int) int { return cs.encoding.Previous(text, offset) }
+
+// cut is bytes.Cut for whole characters.
+func (cs charset) cut(text, separator []byte) (before, after []byte, found bool) {
+	if at := cs.encoding.Index(text, separator); at >= 0 {
+		return text[:at], text[at+len(separator):], true
 	}
-	return offset
+	return text, nil, false
+}
+
+// cutSuffix is bytes.CutSuffix for whole characters.
+func (cs charset) cutSuffix(text, suffix []byte) (before []byte, found bool) {
+	before, found = bytes.CutSuffix(text, suffix)
+	if found && len(suffix) > 0 && cs.encoding.IsEUC() && cs.previous(text, len(before)+1) != len(before) {
+		return text, false
+	}
+	return before, found
 }
 
 // split cuts text after n characters, or at the nearer end.

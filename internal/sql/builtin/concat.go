@@ -43,16 +43,21 @@ type concatenator struct {
 
 func concatenation(printerOf func(*types.Type, *types.Style) (types.Printer, error), separated bool) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		k := &concatenator{separated: separated}
-		for _, t := range site.Args {
-			printer, err := printerOf(t, site.Style)
-			if err != nil {
-				return nil, err
-			}
-			k.printers = append(k.printers, printer)
-		}
-		return k.run, nil
+		printers, err := printersOf(site, printerOf)
+		return (&concatenator{printers: printers, separated: separated}).run, err
 	}}
+}
+
+// printersOf returns a printer for each argument.
+func printersOf(site *Site, printerOf func(*types.Type, *types.Style) (types.Printer, error)) (printers []types.Printer, _ error) {
+	for _, t := range site.Args {
+		printer, err := printerOf(t, site.Style)
+		if err != nil {
+			return nil, err
+		}
+		printers = append(printers, printer)
+	}
+	return printers, nil
 }
 
 func (k *concatenator) run(c *Call) error {

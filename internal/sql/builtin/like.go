@@ -73,7 +73,7 @@ func ilikeCompiler(site *Site) (patternCompiler, error) {
 func (cs charset) compileLike(pattern []byte) (textMatcher, error) {
 	p := newLikePattern(pattern, cs)
 	literal := bytes.Trim(pattern, "%")
-	if len(literal) == len(pattern) || bytes.ContainsAny(literal, `%_\`) {
+	if len(literal) == len(pattern) || cs.encoding.IsEUC() || bytes.ContainsAny(literal, `%_\`) {
 		return p.match, nil
 	}
 	literal = bytes.Clone(literal)

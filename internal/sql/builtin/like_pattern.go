@@ -100,17 +100,17 @@ func (p *likePattern) cutPrefix(text []byte, s *likeSegment) (after []byte, ok b
 
 func (p *likePattern) cutSuffix(text []byte, s *likeSegment) (before []byte, ok bool) {
 	for i := len(s.rest) - 1; i >= 0; i-- {
-		if text, ok = bytes.CutSuffix(text, s.rest[i]); !ok || len(text) == 0 {
+		if text, ok = p.charset.cutSuffix(text, s.rest[i]); !ok || len(text) == 0 {
 			return nil, false
 		}
 		text = text[:p.charset.previous(text, len(text))]
 	}
-	return bytes.CutSuffix(text, s.first)
+	return p.charset.cutSuffix(text, s.first)
 }
 
 func (p *likePattern) cutLeftmost(text []byte, s *likeSegment) (after []byte, ok bool) {
 	for {
-		start := bytes.Index(text, s.first)
+		start := p.charset.encoding.Index(text, s.first)
 		if start < 0 {
 			return nil, false
 		}

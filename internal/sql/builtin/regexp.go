@@ -1,73 +1,142 @@
 package builtin
 
 import (
-	"regexp"
-	"slices"
-	"unicode/utf8"
+	"bytes"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/regex"
 )
+
+// maxCachedRegexps is how many patterns one site keeps compiled, for a pattern that comes from a column.
+const maxCachedRegexps = 8
 
 func (r *registry) addRegexps() {
 	for _, subject := range patternSubjects {
 		args := "(" + subject + ",text)"
-		r.add(subject+"regexeq"+args, patternMatch(regexpCompiler(false), true))
-		r.add(subject+"regexne"+args, patternMatch(regexpCompiler(false), false))
-		r.add(subject+"icregexeq"+args, patternMatch(regexpCompiler(true), true))
-		r.add(subject+"icregexne"+args, patternMatch(regexpCompiler(true), false))
+		r.add(subject+"regexeq"+args, regexpMatch("", true))
+		r.add(subject+"regexne"+args, regexpMatch("", false))
+		r.add(subject+"icregexeq"+args, regexpMatch("i", true))
+		r.add(subject+"icregexne"+args, regexpMatch("i", false))
 	}
+	r.add("substring(text,text)", withRegexp(func(s *regexpSite) Function { return fn2(s.substring) }))
 	r.addSimilar()
-	r.addRegexpExtraction()
-	r.add("regexp_like(text,text)", patternMatch(regexpCompiler(false), true))
+	r.addRegexpFunctions()
 }
 
-func regexpCompiler(ignoreCase bool) func(*Site) (patternCompiler, error) {
-	return func(site *Site) (patternCompiler, error) {
-		return func(pattern []byte) (textMatcher, error) {
-			re, err := compileRegexp(string(pattern), site, ignoreCase)
-			if err != nil {
-				return nil, err
+func regexpMatch(flags string, want bool) Function {
+	return withRegexp(func(s *regexpSite) Function {
+		flags := []byte(flags)
+		return fn2(func(text, pattern []byte) (bool, error) {
+			if err := s.load(text, pattern, flags); err != nil {
+				return false, err
 			}
-			return re.match, nil
-		}, checkSearchable(site)
+			matched, err := s.Matches()
+			return matched == want, err
+		})
+	})
+}
+
+// regexpSite has the pattern of the latest row, set to search that row's text.
+type regexpSite struct {
+	charset
+	*compiledRegexp
+	collation *collation.Collation
+	text      []byte
+	cache     []*compiledRegexp
+}
+
+type compiledRegexp struct {
+	*regex.Regexp
+	pattern, flags []byte
+	global         bool
+}
+
+func newRegexpSite(site *Site) (*regexpSite, error) {
+	return &regexpSite{charset: charsetOf(site), collation: site.Collation}, checkSearchable(site)
+}
+
+func withRegexp(choose func(*regexpSite) Function) Function {
+	return withSite(func(site *Site) (Function, error) {
+		s, err := newRegexpSite(site)
+		return choose(s), err
+	})
+}
+
+func (s *regexpSite) load(text, pattern, flags []byte) (err error) {
+	if s.compiledRegexp, err = s.compiled(pattern, flags); err == nil {
+		s.text = text
+		s.Use(text)
+	}
+	return err
+}
+
+func (s *regexpSite) compiled(pattern, flags []byte) (_ *compiledRegexp, err error) {
+	for _, c := range s.cache {
+		if bytes.Equal(c.pattern, pattern) && bytes.Equal(c.flags, flags) {
+			return c, nil
+		}
+	}
+	c := &compiledRegexp{pattern: bytes.Clone(pattern), flags: bytes.Clone(flags), global: bytes.ContainsRune(flags, 'g')}
+	var options regex.Options
+	for at, letter := range flags {
+		switch known, err := options.Set(rune(letter)); {
+		case err != nil:
+			return nil, err
+		case !known && letter != 'g':
+			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, `invalid regular expression option: "%s"`, s.left(flags[at:], 1))
+		}
+	}
+	if c.Regexp, err = regex.Compile(pattern, options, s.collation, s.encoding); err != nil {
+		return nil, err
+	}
+	s.cache = append([]*compiledRegexp{c}, s.cache[:min(len(s.cache), maxCachedRegexps-1)]...)
+	return c, nil
+}
+
+// find returns the first match at or after an offset, or nil, and the offset from which to seek the next.
+func (s *regexpSite) find(from int, groups bool) (spans []regex.Span, next int, err error) {
+	if from > len(s.text) {
+		return nil, from, nil
+	}
+	if spans, err = s.Find(from, groups); spans == nil || err != nil {
+		return nil, from, err
+	}
+	switch match := spans[0]; {
+	case match.Start < match.End:
+		return spans, match.End, nil
+	case match.End == len(s.text):
+		return spans, match.End + 1, nil
+	default:
+		return spans, s.next(s.text, match.End), nil
 	}
 }
 
-// translatedRegexp is a PostgreSQL regular expression, compiled for Go's engine.
-type translatedRegexp struct {
-	*regexp.Regexp
-	pattern string
-	// needsASCII is set if the translation holds only for ASCII text.
-	needsASCII bool
-	// captures and lazy are set if it has a capturing group, or a quantifier that prefers less.
-	captures, lazy bool
-}
-
-func compileRegexp(pattern string, site *Site, ignoreCase bool) (*translatedRegexp, error) {
-	t := regexpTranslator{rest: pattern, collation: site.Collation, ignoreCase: ignoreCase}
-	singleByte := site.Style.SingleByte
-	var compiled *regexp.Regexp
-	if t.translate() && (!singleByte || !slices.ContainsFunc([]byte(pattern), localeDependent)) {
-		compiled, _ = regexp.Compile(t.out.String()) // What Go rejects is refused like the rest.
+// part returns the text of a span, or errNull for a group that matched nothing.
+func (s *regexpSite) part(span regex.Span) ([]byte, error) {
+	if span.Start < 0 {
+		return nil, errNull
 	}
-	if compiled == nil {
-		return nil, sqlstate.Unsupported(`the regular expression "%s"`, pattern).
-			WithHint(`Supported are literals, ".", "^", "$", brackets, groups, "|", quantifiers, and the classes \d, \s and \w.`)
+	return s.text[span.Start:span.End], nil
+}
+
+// groupsOf returns a match's groups, or the whole of it if the pattern has none.
+func groupsOf(spans []regex.Span) []regex.Span { return spans[min(1, len(spans)-1):] }
+
+func (s *regexpSite) substring(text, pattern []byte) ([]byte, error) {
+	if err := s.load(text, pattern, nil); err != nil {
+		return nil, err
 	}
-	return &translatedRegexp{compiled, pattern, singleByte || t.usesClasses && !site.Collation.ASCIICtype(), t.captures, t.lazy}, nil
-}
-
-func (re *translatedRegexp) checkText(text []byte) error {
-	if re.needsASCII && slices.ContainsFunc(text, localeDependent) {
-		return sqlstate.Unsupported(`matching the regular expression "%s" against text that is not ASCII`, re.pattern).
-			WithHint(`In a UTF8 database, add COLLATE "C", under which only ASCII characters belong to classes.`)
+	spans, _, err := s.find(0, true)
+	if spans == nil {
+		return nil, orNull(err)
 	}
-	return nil
+	return s.part(groupsOf(spans)[0])
 }
 
-func (re *translatedRegexp) match(text []byte) (bool, error) {
-	return re.Match(text), re.checkText(text)
+func orNull(err error) error {
+	if err == nil {
+		return errNull
+	}
+	return err
 }
-
-// localeDependent reports whether locales disagree on a byte's classes. ICU counts four separators as spaces.
-func localeDependent(b byte) bool { return b >= utf8.RuneSelf || b >= 0x1C && b <= 0x1F }

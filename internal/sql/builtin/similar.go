@@ -14,7 +14,19 @@ func (r *registry) addSimilar() {
 	r.add("similar_to_escape(text)", withCharset(func(cs charset) Function {
 		return build1(func(dst, pattern []byte) ([]byte, error) { return cs.appendSimilar(dst, pattern, []byte(`\`)) })
 	}))
+	r.add("substring(text,text,text)", withRegexp(func(s *regexpSite) Function {
+		var translated []byte
+		return fn3(func(text, pattern, escape []byte) (_ []byte, err error) {
+			if translated, err = s.appendSimilar(translated[:0], pattern, escape); err != nil {
+				return nil, err
+			}
+			return s.substring(text, translated)
+		})
+	}))
 }
+
+// similarSeparators are what the two escaped quotes become. The part before them takes as little as it can.
+var similarSeparators = [...]string{"){1,1}?(", "){1,1}(?:"}
 
 // plainBracket matches the bracket expressions whose end every PostgreSQL release finds alike.
 var plainBracket = sync.OnceValue(func() *regexp.Regexp {
@@ -28,24 +40,26 @@ func (cs charset) appendSimilar(dst, pattern, escape []byte) ([]byte, error) {
 		return nil, err
 	}
 	dst = append(dst, "^(?:"...)
-	for rest := pattern; len(rest) > 0; {
+	for rest, separators := pattern, similarSeparators[:]; len(rest) > 0; {
 		char, after := cs.split(rest, 1)
-		supported := true
 		switch {
+		case bytes.Equal(char, escape) && bytes.HasPrefix(after, []byte(`"`)):
+			if len(separators) == 0 {
+				return nil, sqlstate.Errorf(sqlstate.InvalidUseOfEscapeCharacter,
+					"SQL regular expression may not contain more than two escape-double-quote separators")
+			}
+			dst, char, after, separators = append(dst, separators[0]...), nil, after[1:], separators[1:]
 		case bytes.Equal(char, escape):
 			if char, after = cs.split(after, 1); len(char) > 0 {
 				dst = append(dst, '\\')
 			}
-			// An escaped quote marks the part that SUBSTRING returns.
-			supported = string(char) != `"`
 		case char[0] == '[':
 			char = plainBracket().Find(rest)
-			after, supported = rest[len(char):], char != nil && (len(escape) == 0 || !bytes.Contains(char, escape))
+			if after = rest[len(char):]; char == nil || len(escape) > 0 && bytes.Contains(char, escape) {
+				return nil, sqlstate.Unsupported(`the SIMILAR TO pattern "%s"`, pattern).WithHint("Use a regular expression, with ~.")
+			}
 		case similarSpellings[char[0]] != "":
 			dst, char = append(dst, similarSpellings[char[0]]...), nil
-		}
-		if !supported {
-			return nil, sqlstate.Unsupported(`the SIMILAR TO pattern "%s"`, pattern).WithHint("Use a regular expression, with ~.")
 		}
 		dst, rest = append(dst, char...), after
 	}

@@ -1,9 +1,8 @@
 package builtin
 
 import (
-	"bytes"
 	"math"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -15,6 +14,9 @@ var oneSpace = []byte(" ")
 func (r *registry) addTextFunctions() {
 	r.addTextLengths()
 	r.addTextSlices()
+	r.addFormatting()
+	r.addNumberTemplates()
+	r.addSizes()
 	r.add("lower(text)", caseFunction((*collation.Collation).AppendLower))
 	r.add("upper(text)", caseFunction((*collation.Collation).AppendUpper))
 	r.add("initcap(text)", caseFunction((*collation.Collation).AppendCapitalized))
@@ -130,9 +132,12 @@ func appendRepeated(dst, text []byte, count int64) ([]byte, error) {
 }
 
 func (cs charset) appendReversed(dst, text []byte) ([]byte, error) {
-	for end := len(text); end > 0; {
-		start := cs.previous(text, end)
-		dst, end = append(dst, text[start:end]...), start
+	end := len(dst) + len(text)
+	dst = slices.Grow(dst, len(text))[:end]
+	for len(text) > 0 {
+		size := cs.next(text, 0)
+		end -= copy(dst[end-size:], text[:size])
+		text = text[size:]
 	}
 	return dst, nil
 }
@@ -176,7 +181,7 @@ func (cs charset) appendPadded(dst, text []byte, width int64, fill []byte, side 
 	if missing <= 0 || fillLength == 0 {
 		return append(dst, text...), nil
 	}
-	if width > maxValueSize || !cs.singleByte && width*utf8.UTFMax > maxValueSize {
+	if width*int64(cs.encoding.MaxLength()) > maxValueSize {
 		return nil, errValueTooLarge
 	}
 	if side == rightSide {
@@ -202,14 +207,14 @@ func (r *registry) addTrimming(name string, sides textSides) {
 func (cs charset) trim(text, set []byte, sides textSides) []byte {
 	for sides&leftSide != 0 && len(text) > 0 {
 		end := cs.next(text, 0)
-		if !bytes.Contains(set, text[:end]) {
+		if cs.encoding.Index(set, text[:end]) < 0 {
 			break
 		}
 		text = text[end:]
 	}
 	for sides&rightSide != 0 && len(text) > 0 {
 		start := cs.previous(text, len(text))
-		if !bytes.Contains(set, text[start:]) {
+		if cs.encoding.Index(set, text[start:]) < 0 {
 			break
 		}
 		text = text[:start]

@@ -12,21 +12,22 @@ func (r *registry) addTextSearches() {
 	r.add("strpos(text,text)", position)
 	r.add("position(bytea,bytea)", total2(octets.position))
 	r.add("starts_with(text,text)", withSearch(func(charset) Function { return total2(bytes.HasPrefix) }))
-	r.add("replace(text,text,text)", withSearch(func(charset) Function { return build3(appendReplaced) }))
-	r.add("split_part(text,text,int4)", withSearch(func(charset) Function { return fn3(splitPart) }))
+	r.add("replace(text,text,text)", withSearch(func(cs charset) Function { return build3(cs.appendReplaced) }))
+	r.add("split_part(text,text,int4)", withSearch(func(cs charset) Function { return fn3(cs.splitPart) }))
+	r.addSplitting()
 }
 
 func (cs charset) position(text, wanted []byte) int64 {
-	before, _, found := bytes.Cut(text, wanted)
+	before, _, found := cs.cut(text, wanted)
 	if !found {
 		return 0
 	}
 	return cs.length(before) + 1
 }
 
-func appendReplaced(dst, text, from, to []byte) ([]byte, error) {
+func (cs charset) appendReplaced(dst, text, from, to []byte) ([]byte, error) {
 	for len(from) > 0 {
-		before, after, found := bytes.Cut(text, from)
+		before, after, found := cs.cut(text, from)
 		if !found {
 			break
 		}
@@ -38,7 +39,7 @@ func appendReplaced(dst, text, from, to []byte) ([]byte, error) {
 	return append(dst, text...), nil
 }
 
-func splitPart(text, separator []byte, field int64) ([]byte, error) {
+func (cs charset) splitPart(text, separator []byte, field int64) ([]byte, error) {
 	switch {
 	case field == 0:
 		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "field position must not be zero")
@@ -48,9 +49,14 @@ func splitPart(text, separator []byte, field int64) ([]byte, error) {
 		return text[:0], nil
 	case field < 0:
 		// Separators may overlap, so even these fields are found from the left.
-		field += int64(bytes.Count(text, separator)) + 2
+		for rest, more := text, true; more; field++ {
+			_, rest, more = cs.cut(rest, separator)
+		}
+		field++
 	}
-	for part := range bytes.SplitSeq(text, separator) {
+	for rest, more := text, true; more; {
+		var part []byte
+		part, rest, more = cs.cut(rest, separator)
 		if field--; field == 0 {
 			return part, nil
 		}

@@ -86,7 +86,7 @@ func (c *Collation) hasRune(class Class, r rune) (bool, error) {
 		return unicodeHas(class, r, true), nil
 	}
 	locale, err := c.localeFor(r)
-	if err == nil && !isAssigned(r) && (locale == nil || !c.isClusters(locale)) {
+	if err == nil && !IsAssigned(r) && (locale == nil || !c.isClusters(locale)) {
 		err = errTooNew
 	}
 	switch {

@@ -48,7 +48,7 @@ func spans(bounds ...uint32) *unicode.RangeTable {
 	return table
 }
 
-// isAssigned reports whether Go's tables know a character.
-func isAssigned(r rune) bool {
+// IsAssigned reports whether Go's tables know a character.
+func IsAssigned(r rune) bool {
 	return unicode.IsGraphic(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z)
 }
