@@ -4,56 +4,70 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 const useCopyHint = "Use --format copy or csv, which print the bytes as they are."
 
-var errNotUTF8 = sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "text that is not valid UTF-8 cannot be printed as JSON").
-	WithHint(useCopyHint)
-
-// newJSONL prints an object for each row, with the values that to_jsonb gives.
-func newJSONL(out *buffer, columns []conn.Column, style *types.Style, warn func(*sqlstate.Error)) (*lines, error) {
-	iso := *style
-	if err := iso.Datetime.SetDateStyle("ISO"); err != nil {
-		return nil, err
-	}
-	l := &lines{out: out, null: "null", rowEnd: "{}\n"}
-	opening, uses := "{", map[string]int{}
-	for _, column := range columns {
-		printer, err := jsonPrinter(column.Type, &iso)
-		if err != nil {
-			return nil, err
-		}
-		if !utf8.ValidString(column.Name) {
-			return nil, errNotUTF8
-		}
-		if uses[column.Name]++; uses[column.Name] == 2 {
-			warn(sqlstate.Errorf(sqlstate.Warning, "several columns are named %q, and most JSON readers keep only the last", column.Name).
-				WithHint("Name them apart with AS."))
-		}
-		key := appendJSONString([]byte(opening), []byte(column.Name))
-		l.fields = append(l.fields, field{prefix: string(key) + ":", print: printValidUTF8(column.Type.Kind, printer)})
-		opening, l.rowEnd = ",", "}\n"
-	}
-	return l, nil
+// jsonObject prints a row, or a composite value.
+type jsonObject struct {
+	// keys and printers have an entry for each field. A dropped one has no printer.
+	keys     []string
+	printers []types.Printer
 }
 
-// printValidUTF8 catches the text of a SQL_ASCII database, which may be in any encoding.
-func printValidUTF8(kind types.Kind, printer types.Printer) types.Printer {
-	if isNumber(kind) {
-		return printer
-	}
-	return func(dst []byte, d types.Datum) ([]byte, error) {
-		extended, err := printer(dst, d)
-		if err == nil && !utf8.Valid(extended[len(dst):]) {
-			return nil, errNotUTF8
+func newJSONObject(fields []types.Field, style *types.Style) (_ *jsonObject, err error) {
+	o := &jsonObject{keys: make([]string, len(fields)), printers: make([]types.Printer, len(fields))}
+	separator := ""
+	for i, field := range fields {
+		if field.Dropped {
+			continue
 		}
-		return extended, err
+		if o.printers[i], err = jsonPrinter(field.Type, style); err != nil {
+			return nil, err
+		}
+		o.keys[i], separator = string(appendJSONString([]byte(separator), []byte(field.Name)))+":", ","
+	}
+	return o, nil
+}
+
+func (o *jsonObject) append(dst []byte, values []types.Element) (_ []byte, err error) {
+	dst = append(dst, '{')
+	for i, printer := range o.printers {
+		switch dst = append(dst, o.keys[i]...); {
+		case printer == nil:
+		case values[i].Null:
+			dst = append(dst, "null"...)
+		default:
+			if dst, err = printer(dst, values[i].Datum); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func jsonRecordPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
+	object, err := newJSONObject(t.Fields, style)
+	var values []types.Element
+	return func(dst []byte, d types.Datum) (_ []byte, err error) {
+		if values, err = t.UnpackRecord(d.Bytes, values[:0]); err != nil {
+			return nil, err
+		}
+		return object.append(dst, values)
+	}, err
+}
+
+// escaped prints a value's text in another notation.
+func escaped(printer types.Printer, escape func(dst, text []byte) []byte) types.Printer {
+	var text []byte
+	return func(dst []byte, d types.Datum) (_ []byte, err error) {
+		if text, err = printer(text[:0], d); err != nil {
+			return nil, err
+		}
+		return escape(dst, text), nil
 	}
 }
 
@@ -73,6 +87,8 @@ func jsonPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 		return escaped(text, appendJSONTimestamp), nil
 	case types.JSON:
 		return compactJSONPrinter(), nil
+	case types.Composite:
+		return jsonRecordPrinter(t, style)
 	case types.Array:
 		element, err := jsonPrinter(t.Element, style)
 		return (&jsonArray{arrayType: t, printElement: element}).print, err

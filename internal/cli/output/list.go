@@ -31,7 +31,7 @@ func (w *Writer) List(headings []Heading, rows [][]string) error {
 		columns, one.Columns = append(columns, conn.Column{Name: heading.Name, Type: t}), append(one.Columns, vector)
 	}
 
-	style := &types.Style{SingleByte: true}
+	style := &types.Style{}
 	if err := w.Begin(columns, style); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -29,7 +30,7 @@ var Formats = []Format{Table, CSV, JSONL, Copy}
 // flushBytes is the size of a pipe's buffer.
 const flushBytes = 64 << 10
 
-// Writer is a conn.Sink that prints one result after another.
+// Writer is a conn.CopySink that prints one result after another.
 type Writer struct {
 	// Expanded makes the Table format print each value on a line of its own.
 	Expanded bool
@@ -58,14 +59,23 @@ func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
 	case Table:
 		w.result, err = newTable(&w.out, columns, style, w.Expanded)
 	case CSV:
-		w.result, err = newCSV(&w.out, columns, style)
+		w.result, err = newDelimited(&w.out, copyout.CSV, columns, style)
 	case JSONL:
 		w.result, err = newJSONL(&w.out, columns, style, w.warn)
 	case Copy:
-		w.result, err = newCopy(&w.out, columns, style)
+		w.result, err = newDelimited(&w.out, copyout.Text, columns, style)
 	}
 	return err
 }
+
+// BeginCopy starts the output of COPY ... TO STDOUT, which has a format of its own.
+func (w *Writer) BeginCopy(bool, int) error {
+	w.result = delimited{out: &w.out}
+	return nil
+}
+
+// CopyData writes a row of that output.
+func (w *Writer) CopyData(data []byte) error { return w.out.commit(append(w.out.pending, data...)) }
 
 // Rows prints a batch. It keeps none of the batch's bytes.
 func (w *Writer) Rows(rows *batch.Batch) error { return w.result.add(rows) }

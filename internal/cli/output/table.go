@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -45,18 +46,22 @@ func (w widths) width() int { return max(w.nameWidth, w.valueWidth) }
 func newTable(out *buffer, columns []conn.Column, style *types.Style, expanded bool) (*table, error) {
 	t := &table{out: out, expanded: expanded}
 	for _, column := range columns {
-		printer, err := column.Type.Printer(style)
+		printer, err := transfer.NewLink(style.Encoding, nil).Printer(column.Type, style, false)
 		if err != nil {
 			return nil, err
 		}
 		kind := column.Type.Kind
 		t.columns = append(t.columns, tableColumn{
 			print:      printer,
-			alignRight: isNumber(kind) || kind == types.ObjectID || kind == types.XID,
-			widths:     widths{nameWidth: t.names.add([]byte(column.Name))},
+			alignRight: isNumber(kind) || kind == types.ObjectID || kind == types.XID || kind == types.FullXID || kind == types.Money,
+			widths:     widths{nameWidth: t.names.add([]byte(style.Encoding.Display(column.Name)))},
 		})
 	}
 	return t, nil
+}
+
+func isNumber(kind types.Kind) bool {
+	return kind == types.Int2 || kind == types.Int4 || kind == types.Int8 || kind == types.Numeric || kind.IsFloat()
 }
 
 func (t *table) add(rows *batch.Batch) (err error) {

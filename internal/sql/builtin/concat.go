@@ -3,6 +3,7 @@ package builtin
 import (
 	"strconv"
 
+	"github.com/pgsift/pgsift/internal/value/network"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -21,13 +22,17 @@ func (r *registry) addConcatenation() {
 	r.add("concat_ws(text,any)", concatenation((*types.Type).Printer, true))
 }
 
-// textCastPrinter prints what a cast to text gives, which for two types is not their output.
+// textCastPrinter prints what a cast to text gives, which for a few types is not their output.
 func textCastPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 	switch t.Kind {
 	case types.Bool:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return strconv.AppendBool(dst, d.Word != 0), nil }, nil
 	case types.Bpchar:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return append(dst, unpadded(d.Bytes)...), nil }, nil
+	case types.Inet:
+		return func(dst []byte, d types.Datum) ([]byte, error) { return network.AppendWithMask(dst, d.Bytes), nil }, nil
+	case types.XML:
+		return func(dst []byte, d types.Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }, nil
 	default:
 		return t.Printer(style)
 	}

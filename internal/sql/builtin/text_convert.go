@@ -30,6 +30,7 @@ func (r *registry) addConversions() {
 	r.add("pg_encoding_to_char(int4)", total1(func(number int64) []byte { return []byte(encoding.NameOf(int(number))) }))
 	r.add("pg_char_to_encoding(name)", total1(func(name []byte) int64 { return int64(encoding.NumberOf(string(name))) }))
 	r.add("getdatabaseencoding()", encodingName(func(site *Site) *encoding.Encoding { return site.Style.Encoding }))
+	r.add("pg_client_encoding()", encodingName(func(site *Site) *encoding.Encoding { return site.Style.Client }))
 	r.add("normalize(text,text)", withCharset(func(cs charset) Function { return build2(cs.appendNormalized) }))
 	r.add("is_normalized(text,text)", withCharset(func(cs charset) Function {
 		return fn2(func(text, form []byte) (bool, error) {

@@ -74,6 +74,24 @@ func (c *Collation) AppendCapitalized(dst, text []byte) ([]byte, error) {
 	return c.appendCase(dst, text, titleCase)
 }
 
+// Lowerer returns AppendLower for callers that cannot fail on one value. It refuses if the host lacks
+// the locale, takes the host's word on Unicode's newest letters, and lowers only the ASCII of damaged text.
+func (c *Collation) Lowerer() (func(dst, text []byte) []byte, error) {
+	if c.cases != asciiCase && c.spec.Provider != providerBuiltin {
+		if _, err := c.ctype(); err != nil {
+			return nil, c.refuse("changing the case of text", err.Error())
+		}
+	}
+	trusting := *c
+	trusting.trustsHost = true
+	return func(dst, text []byte) []byte {
+		if lowered, err := trusting.AppendLower(dst, text); err == nil {
+			return lowered
+		}
+		return appendASCIICase(dst, text, lowerCase)
+	}, nil
+}
+
 func (c *Collation) appendCase(dst, text []byte, to letterCase) ([]byte, error) {
 	byASCII := c.cases == asciiCase ||
 		encoding.ASCIIPrefix(text) == len(text) && (c.cases != turkicCase || !bytes.ContainsAny(text, "iI"))

@@ -115,7 +115,7 @@ func (c *Collation) isClusters(locale hostLocale) bool { return locale.version()
 // checkAge fails if a locale, or Go's tables for nil, may not give a character the case that the server did.
 func (c *Collation) checkAge(locale hostLocale, r rune) error {
 	isDisputed := unicode.Is(newest, r) || locale != nil && unicode.Is(recent, r)
-	if isDisputed && (locale == nil || !c.isClusters(locale)) {
+	if isDisputed && !c.trustsHost && (locale == nil || !c.isClusters(locale)) {
 		return errTooNew
 	}
 	return nil

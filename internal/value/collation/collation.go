@@ -46,6 +46,8 @@ type Collation struct {
 	// collate and ctype load the host's locales, which then last as long as the process.
 	collate, ctype func() (hostLocale, error)
 	cases          caseRules
+	// trustsHost is set in a copy that does not refuse the characters on which versions differ.
+	trustsHost bool
 }
 
 // C is the collation "C".

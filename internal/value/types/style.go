@@ -21,6 +21,10 @@ type Style struct {
 	SingleByte bool
 	// Monetary is lc_monetary. Empty means C.
 	Monetary string
+	// Numeric is lc_numeric. Empty means C.
+	Numeric string
+	// Client is client_encoding. It is nil for UTF-8.
+	Client *encoding.Encoding
 	// OpaqueAsBytes prints the stored bytes of an unknown type as a bytea, where it would be refused.
 	OpaqueAsBytes bool
 	Names         ObjectNames
