@@ -18,6 +18,8 @@ var (
 )
 
 func init() {
+	// These have no result at all outside UTF8. The command line's test of encodings has them.
+	oracleExemptions = regexp.MustCompile(oracleExemptions.String() + `|normalized?\(`)
 	add := func(signatures string, position int, samples []string) {
 		override := oracleArguments[0]
 		override.signatures, override.position, override.samples = regexp.MustCompile(signatures), position, samples
@@ -45,7 +47,5 @@ func init() {
 	add(`^convert\(`, 2, encodingSamples)
 	add(`^pg_char_to_encoding`, 0, append(strings.Fields("ISO-8859-15 koi8 Unicode win Shift_JIS"), encodingSamples...))
 	add(`^convert\(|^convert_from|^length\(bytea,`, 0, []string{"", "a", `\x00`, `\xe9`, `\xc3a9`, `\xa4a2`, `\x98`})
-	add(`normalize`, 0, []string{"", "a", "é", "e\u0301", "ﬁ²", "한"})
-	add(`normalize`, 1, strings.Fields("NFC nfd NFKC NFKD x"))
 	add(`^[gs]et_(bit|byte)\(bytea`, 1, strings.Fields("-1 0 1 7 15 16"))
 }

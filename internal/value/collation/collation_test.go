@@ -26,28 +26,26 @@ func TestBytewise(t *testing.T) {
 	}
 }
 
-func TestOrderRefuses(t *testing.T) {
-	for _, c := range []*Collation{
-		New(Spec{Provider: 'i', Locale: "en", Deterministic: true}),
-		// An ICU database has libc locales too, which do not decide its order.
-		New(Spec{Provider: 'i', Locale: "en", Collate: "C", Ctype: "C", Deterministic: true}),
-		New(Spec{Provider: 'i', Locale: "en"}),
-		libc("en_US.UTF-8", "1.0"),
-	} {
-		if _, err := c.Order(); !isRefusal(err) {
-			t.Errorf("%+v: got %v", c.spec, err)
+func TestWithoutTheLocale(t *testing.T) {
+	for _, name := range []string{"xx_XX.UTF-8", "../x", ""} {
+		c := libc(name, "2.36")
+		if _, err := c.Order(); !isRefusal(err) || c.Descendable() || c.Mismatch() != nil {
+			t.Errorf("%q: got %v", name, err)
+		}
+		if _, err := c.Keyer(); err != nil {
+			t.Errorf("equality under %q: %v", name, err)
 		}
 	}
 }
 
 func TestCaseWithoutTheLocale(t *testing.T) {
 	for _, c := range []struct{ locale, text, want string }{
-		{"de_DE.UTF-8", "ÄI", "äi"},
-		{"de_DE.UTF-8", "Σ", ""},
-		{"de_DE.UTF-8", "\xc3", ""},
-		{"tr_TR.UTF-8", "AB", "ab"},
-		{"tr_TR.UTF-8", "I", ""},
-		{"lt_LT.UTF-8", "Ì", ""},
+		{"de_XX.UTF-8", "ÄI", "äi"},
+		{"de_XX.UTF-8", "Σ", ""},
+		{"de_XX.UTF-8", "\xc3", ""},
+		{"tr_XX.UTF-8", "AB", "ab"},
+		{"tr_XX.UTF-8", "I", ""},
+		{"lt_XX.UTF-8", "Ì", ""},
 	} {
 		got, err := libc(c.locale, "1.0").AppendLower(nil, []byte(c.text))
 		if string(got) != c.want || isRefusal(err) != (c.want == "") {

@@ -105,11 +105,11 @@ func TestTopNStaysSmallWhenEveryRowWins(t *testing.T) {
 }
 
 func TestKeysWithoutAnOrder(t *testing.T) {
-	icu := collation.New(collation.Spec{Name: "unicode", Provider: 'i', Deterministic: true})
+	absent := collation.New(collation.Spec{Name: "absent", Provider: 'c', Collate: "xx_XX.UTF-8", Deterministic: true})
 	for code, config := range map[sqlstate.Code]Config{
 		sqlstate.UndefinedFunction:      {Columns: []*types.Type{{Kind: types.JSON}}, Keys: []Key{{}}},
 		sqlstate.IndeterminateCollation: {Columns: []*types.Type{textType}, Keys: []Key{{}}},
-		sqlstate.FeatureNotSupported:    {Columns: []*types.Type{textType}, Keys: []Key{{Collation: icu}}},
+		sqlstate.FeatureNotSupported:    {Columns: []*types.Type{textType}, Keys: []Key{{Collation: absent}}},
 		sqlstate.InternalError:          {Columns: []*types.Type{textType}},
 	} {
 		if _, err := checkSort(t.Context(), t, memctx.NewPool(), config, nil, []int{0, 0}); !sqlstate.Is(err, code) {
