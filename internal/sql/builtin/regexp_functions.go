@@ -189,7 +189,7 @@ func (c *regexpCall) match(dst []byte) (_ types.Datum, err error) {
 		part, err := c.part(span)
 		c.elements = append(c.elements, types.Element{Datum: types.Datum{Bytes: part}, Null: err != nil})
 	}
-	dst, err = appendList(dst, c.array, c.elements)
+	dst, err = appendList(c.array, dst, c.elements)
 	return types.Datum{Bytes: dst}, err
 }
 

@@ -68,10 +68,6 @@ func byElements(site *Site, f func(dst []byte, args []types.Element) (types.Datu
 	}
 }
 
-func appendList(dst []byte, array *types.Type, elements []types.Element) ([]byte, error) {
-	return array.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
-}
-
 // pieceArray gathers pieces that are parts of the first argument.
 func pieceArray(prepare func(*Site) (splitter, error)) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
@@ -86,7 +82,7 @@ func pieceArray(prepare func(*Site) (splitter, error)) Function {
 				var piece types.Element
 				var ok bool
 				if piece, ok, err = next(); !ok && err == nil {
-					array.Bytes, err = appendList(dst, site.Result, elements)
+					array.Bytes, err = appendList(site.Result, dst, elements)
 					break
 				}
 				if elements = append(elements, piece); len(elements) > maxPieces {
