@@ -16,7 +16,9 @@ func TestDeletedRowsAndSalvage(t *testing.T) {
 	path, err := server.Connect(t, "postgres").Query("SELECT pg_relation_filepath(oid) FROM pg_class WHERE relname LIKE 'caf_'")
 	must(t, err)
 	dir := server.Stop(t)
-	query := func(args ...string) outcome { return run(t, append([]string{"query", "-D", dir, "--format=copy"}, args...)...) }
+	query := func(args ...string) outcome {
+		return run(t, append([]string{"query", "-D", dir, "--format=copy"}, args...)...)
+	}
 
 	query("--rows", "Deleted", "-c", "RESET ALL", "-c", `SELECT id, pgsift_state FROM café`).wantOutput(t, "7\tdeleted\n")
 	query("--rows=all", "--salvage", "-c", `SELECT count(*) FROM café`).wantOutput(t, "500\n")
