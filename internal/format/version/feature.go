@@ -21,6 +21,8 @@ const (
 	NonDecimalInput Feature = 16
 	// PreciseIntegerPowers is power(numeric, integer) choosing its scale from the size of its result.
 	PreciseIntegerPowers Feature = 16
+	// BucketsByFraction is width_bucket of floats dividing before it multiplies by the count.
+	BucketsByFraction Feature = 16
 	// InfiniteIntervals is 'infinity' and '-infinity' as intervals.
 	InfiniteIntervals Feature = 17
 	// NullJSONCasts is a cast of jsonb's null to a scalar giving NULL rather than an error.

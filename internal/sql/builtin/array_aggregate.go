@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"encoding/binary"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -10,9 +8,7 @@ import (
 )
 
 func (r *registry) addArrayAggregates() {
-	r.addAggregate("array_agg(anynonarray)", arrayAggregate(func(t *types.Type, dst []byte, elements []types.Element) ([]byte, error) {
-		return t.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
-	}))
+	r.addAggregate("array_agg(anynonarray)", arrayAggregate(appendList))
 	r.addAggregate("array_agg(anyarray)", arrayAggregate(appendAccumulatedArrays))
 }
 
@@ -22,41 +18,21 @@ type arrayMaker func(t *types.Type, dst []byte, inputs []types.Element) ([]byte,
 func arrayAggregate(finish arrayMaker) Aggregate {
 	return Aggregate{
 		Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
-			return &arrayAccumulator{bytesResults: bytesResults{groupState: groupState{mem: mem}}, site: site, finish: finish}, nil
+			return &arrayAccumulator{logAccumulator: newLogAccumulator(site, mem), finish: finish}, nil
 		},
 		Mergeable: neverMergeable,
 	}
 }
 
-// arrayAccumulator keeps a log of each group's inputs. An entry is a byte that is
-// 0 for NULL, and otherwise is followed by a varint: the word, or the length of the bytes after it.
 type arrayAccumulator struct {
-	bytesResults
-	orderedInput
-	site   *Site
+	logAccumulator
 	finish arrayMaker
-
-	buffer []byte
 	inputs []types.Element
 }
 
 func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
-	v := args[0]
 	for _, row := range rows {
-		switch {
-		case v.IsNull(row):
-			a.buffer = append(a.buffer[:0], 0)
-		case a.site.Args[0].Kind.InWord():
-			a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), v.Words[row])
-		default:
-			a.buffer = append(binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row]))), v.Bytes[row]...)
-		}
-		group := groupOf(groups, row)
-		length := len(a.values.get(group))
-		if length+len(a.buffer) > maxValueSize {
-			return errValueTooLarge
-		}
-		if err := a.write(group, length, a.buffer); err != nil {
+		if err := a.log(groupOf(groups, row), args[0], row); err != nil {
 			return err
 		}
 	}
@@ -65,12 +41,14 @@ func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 
 func (a *arrayAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
 	for i := range n {
-		log := a.values.get(int32(first + i))
-		if log == nil {
+		log := a.logOf(first + i)
+		if log.entries == nil {
 			out.SetNull(uint16(i))
 			continue
 		}
-		a.readLog(log)
+		for a.inputs = a.inputs[:0]; len(log.entries) > 0; {
+			a.inputs = append(a.inputs, log.next())
+		}
 		if a.buffer, err = a.finish(a.site.Result, a.buffer[:0], a.inputs); err != nil {
 			return err
 		}
@@ -79,22 +57,6 @@ func (a *arrayAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 		}
 	}
 	return nil
-}
-
-func (a *arrayAccumulator) readLog(log []byte) {
-	a.inputs = a.inputs[:0]
-	for len(log) > 0 {
-		input := types.Element{Null: log[0] == 0}
-		if log = log[1:]; !input.Null {
-			number, size := binary.Varint(log)
-			if log = log[size:]; a.site.Args[0].Kind.InWord() {
-				input.Word = number
-			} else {
-				input.Bytes, log = log[:number], log[number:]
-			}
-		}
-		a.inputs = append(a.inputs, input)
-	}
 }
 
 // appendAccumulatedArrays stacks arrays, and reports the fault that comes first among them.

@@ -46,9 +46,7 @@ func (r *registry) addFloats() {
 	r.add("sign(float8)", total1(func(x float64) float64 { return float64(boolWord(x > 0) - boolWord(x < 0)) }))
 	r.add("sqrt(float8)", fn1(floatSqrt))
 	r.add("dsqrt(float8)", fn1(floatSqrt))
-	for _, name := range [...]string{"dpow", "pow", "power"} {
-		r.add(name+"(float8,float8)", fn2(floatPower))
-	}
+	r.addFloatMath()
 }
 
 func addFloatOperators[F floatWidth](r *registry, prefix, args string) {

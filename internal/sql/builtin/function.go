@@ -7,6 +7,8 @@
 package builtin
 
 import (
+	"context"
+
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -35,6 +37,8 @@ type Call struct {
 	// Mem holds the bytes of results until the next batch. Results may also
 	// point into arguments.
 	Mem *memctx.Context
+	// Context ends a function that waits. It is nil where nothing could.
+	Context context.Context
 }
 
 // Kernel computes a function. It belongs to one goroutine, so it may keep scratch state.

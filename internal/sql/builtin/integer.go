@@ -51,6 +51,10 @@ func (r *registry) addIntegers() {
 		r.add(w.name+"um"+one, fn1(w.negate))
 		r.add(w.name+"abs"+one, fn1(w.abs))
 		r.add("abs"+one, fn1(w.abs))
+		if w != &int2Width {
+			r.add("gcd"+two, fn2(w.gcd))
+			r.add("lcm"+two, fn2(w.lcm))
+		}
 
 		r.add(w.name+"and"+two, total2(func(a, b int64) int64 { return a & b }))
 		r.add(w.name+"or"+two, total2(func(a, b int64) int64 { return a | b }))
@@ -91,6 +95,23 @@ func (w *integerWidth) failIf(overflow bool) error {
 func (w *integerWidth) negate(v int64) (int64, error) { return -v, w.failIf(v == w.lowest()) }
 
 func (w *integerWidth) abs(v int64) (int64, error) { return max(v, -v), w.failIf(v == w.lowest()) }
+
+func (w *integerWidth) gcd(a, b int64) (int64, error) {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return w.abs(a)
+}
+
+func (w *integerWidth) lcm(a, b int64) (int64, error) {
+	if a == 0 || b == 0 {
+		return 0, nil
+	}
+	divisor, err := w.gcd(a, b)
+	a /= divisor
+	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
+	return int64(low), w.failIf(err != nil || high != 0 || low >= uint64(-w.lowest()))
+}
 
 func (w *integerWidth) add(c *Call) error {
 	a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words

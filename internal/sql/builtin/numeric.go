@@ -10,9 +10,15 @@ func (r *registry) addNumerics() {
 	r.add("numeric_mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
 	r.add("mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
 	r.add("div(numeric,numeric)", partialNumericOperator(numeric.Number.Quo))
+	power := withSite(func(site *Site) (Function, error) {
+		return partialNumericOperator(func(n, m numeric.Number) (numeric.Number, error) { return n.Pow(m, site.Style.Release) }), nil
+	})
 	for _, name := range [...]string{"numeric_power", "pow", "power"} {
-		r.add(name+"(numeric,numeric)", partialNumericOperator(numeric.Number.Pow))
+		r.add(name+"(numeric,numeric)", power)
 	}
+	r.add("log(numeric,numeric)", partialNumericOperator(numeric.Number.Log))
+	r.add("gcd(numeric,numeric)", numericOperator(numeric.Number.GCD))
+	r.add("lcm(numeric,numeric)", numericOperator(numeric.Number.LCM))
 
 	r.add("numeric_uplus(numeric)", sameBytes)
 	r.add("numeric_uminus(numeric)", numericFunction(numeric.Number.Neg))
@@ -32,16 +38,33 @@ func (r *registry) addNumerics() {
 		}
 		return numeric.Int(int64(n.Sign()))
 	}))
-	r.add("scale(numeric)", fn1(func(stored []byte) (int64, error) {
+	r.add("scale(numeric)", numericScale(numeric.Number.Scale))
+	r.add("min_scale(numeric)", numericScale(func(n numeric.Number) int { return n.TrimScale().Scale() }))
+	r.add("sqrt(numeric)", partialNumericFunction(numeric.Number.Sqrt))
+	r.add("exp(numeric)", partialNumericFunction(numeric.Number.Exp))
+	r.add("ln(numeric)", partialNumericFunction(numeric.Number.Ln))
+	r.add("log(numeric)", partialNumericFunction(numeric.Int(10).Log))
+	r.add("log10(numeric)", partialNumericFunction(numeric.Int(10).Log))
+	r.add("factorial(int8)", build1(func(dst []byte, n int64) ([]byte, error) {
+		product, err := numeric.Factorial(n)
+		return appendNumber(dst, product, err)
+	}))
+}
+
+func numericScale(of func(numeric.Number) int) Function {
+	return fn1(func(stored []byte) (int64, error) {
 		if n := numeric.Load(stored); n.IsFinite() {
-			return int64(n.Scale()), nil
+			return int64(of(n)), nil
 		}
 		return 0, errNull
-	}))
-	r.add("sqrt(numeric)", build1(func(dst, stored []byte) ([]byte, error) {
-		root, err := numeric.Load(stored).Sqrt()
-		return appendNumber(dst, root, err)
-	}))
+	})
+}
+
+func partialNumericFunction(f func(numeric.Number) (numeric.Number, error)) Function {
+	return build1(func(dst, stored []byte) ([]byte, error) {
+		n, err := f(numeric.Load(stored))
+		return appendNumber(dst, n, err)
+	})
 }
 
 // appendNumber stores the result of a computation that may have failed.

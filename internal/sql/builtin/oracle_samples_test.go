@@ -94,11 +94,16 @@ var oracleArguments = []struct {
 	{regexp.MustCompile(`^overlay`), 3, strings.Fields("-2147483648 -1 2 2147483647")},
 	{regexp.MustCompile(`^overlay`), 1, []string{"", "é"}},
 	{regexp.MustCompile(`^(en|de)code\(`), 1, strings.Fields("hex HEX base64 escape rot13")},
-	{regexp.MustCompile(`^(numeric_power|pow|power)\(numeric`), 1, strings.Fields("0 1 2 2.00 3 7 -1 -2 -3 0.5 NaN")},
+	{regexp.MustCompile(`^(numeric_power|pow|power)\(numeric`), 1, strings.Fields("0 1 2 2.00 3 7 -1 -2 -3 0.5 -2.5 1000 3000000001 NaN Infinity -Infinity")},
+	{regexp.MustCompile(`^factorial`), 0, strings.Fields("-1 0 1 20 21 300 32178")},
+	{regexp.MustCompile(`^percentile_.*\(float8`), 0, strings.Fields("0 0.1 0.5 0.5 0.75 1 1.5 NaN")},
+	{regexp.MustCompile(`^percentile_.*\(_float8`), 0, strings.Fields("{} {0.5} {1,NULL,0.3} {{0},{0.9}} {2}")},
+	{regexp.MustCompile(`^(corr|covar_|regr_)`), 0, strings.Fields("0 1 1 0.1 -7.3 123456.789 3 1e200 NaN Infinity")},
+	{regexp.MustCompile(`^(corr|covar_|regr_)`), 1, strings.Fields("0 1 1 0.7 -2.9 987654.321 5 -1e200 NaN -Infinity")},
 }
 
 // oracleRefusals matches the signatures that may answer 0A000, for some arguments, where the server does not.
-var oracleRefusals = regexp.MustCompile(`regex|^similar_to_escape\(|^substring\(text,text\)|^(decode|initcap)\(|^(dpow|pow|power|numeric_power)\(|^bpchar\(char\)|` +
+var oracleRefusals = regexp.MustCompile(`regex|^similar_to_escape\(|^substring\(text,text\)|^(decode|initcap)\(|^bpchar\(char\)|` +
 	`^(to_char|to_number|convert|convert_from|convert_to|length|substring|similar_escape|normalize|is_normalized)\(`)
 
 // oracleCaseMappings matches those that may also refuse where the locale's tables are out of reach.
@@ -110,5 +115,5 @@ var oracleRetired = regexp.MustCompile(`^jsonb?_strip_nulls\(jsonb?\)`)
 // oracleLocaleFree matches signatures that take text, and for which one database is enough.
 var oracleLocaleFree = regexp.MustCompile(`^jsonb?_(set|insert|build|object\(|.*agg)|^array_(fill|replace|reverse)|^generate_`)
 
-// oracleExemptions matches the signatures that need a catalog, and are only checked to exist.
-var oracleExemptions = regexp.MustCompile(`^regclass\(`)
+// oracleExemptions matches the signatures that need a catalog or are volatile, and are only checked to exist.
+var oracleExemptions = regexp.MustCompile(`^(regclass|random|random_normal|gen_random_uuid|uuidv4|clock_timestamp|pg_sleep)\(`)

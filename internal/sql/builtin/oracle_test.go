@@ -174,16 +174,26 @@ func (o *oracle) checkAggregate(call oracleCall, aggregate Aggregate) {
 	labelled := make([][]*string, rowCount)
 	for i := range rows {
 		groups[i] = random.Int32N(groupCount)
+		if earlier := members[groups[i]]; call.withinGroup() && len(earlier) > 0 && len(rows[i]) > 1 {
+			rows[i][0] = rows[earlier[0]][0]
+		}
 		members[groups[i]] = append(members[groups[i]], uint16(i))
 		labelled[i] = append(slices.Clip(rows[i]), new(strconv.Itoa(int(groups[i]))))
 	}
 	o.query("drop table if exists input; create temporary table input as select * from " + oracleTable(labelled))
+	expression, grouping := call.sql(func(i int) string { return "a" + strconv.Itoa(i) }), ""
+	if call.withinGroup() {
+		expression, grouping = call.orderedSetSQL()
+	}
 	wanted := o.outcomes(call.site.Result,
-		fmt.Sprintf("(select %s from input where a%d = r.g::text)", call.sql(func(i int) string { return "a" + strconv.Itoa(i) }), len(call.site.Args)),
+		fmt.Sprintf("(select %s from input where a%d = r.g::text %s)", expression, len(call.site.Args), grouping),
 		fmt.Sprintf("select generate_series(0, %d) g", groupCount-1))
 
 	args := o.vectors(call.site, rows)
 	accumulate := func(n int, rows batch.Rows, groups []int32) (Accumulator, error) {
+		if call.withinGroup() {
+			rows = o.sortedByLast(call.site, args, rows)
+		}
 		a, err := aggregate.Prepare(call.site, o.mem)
 		o.must(err)
 		o.must(a.Grow(1))

@@ -46,6 +46,11 @@ func newRegistry() *registry {
 	r.addArrays()
 	r.addJSON()
 	r.addSets()
+	r.addBuckets()
+	r.addVolatiles()
+	r.addPolymorphics()
+	r.addRegressions()
+	r.addOrderedSets()
 	return r
 }
 

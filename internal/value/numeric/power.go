@@ -1,65 +1,126 @@
 package numeric
 
 import (
+	"math"
 	"math/big"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
-// PostgreSQL raises to a power with rounded intermediates, and picks the scale from
-// a float's logarithm. Within these limits neither can change the result.
 const (
-	// maxPowerBaseDigits keeps the logarithm of a power well clear of the next integer.
-	maxPowerBaseDigits = 11
-	// maxRoundedPowerDigits is fewer than the intermediates keep.
-	maxRoundedPowerDigits = 20
-	maxIntegerPowerDigits = 1000
+	// maxExactPowerDigits is the longest power that is found as an exact product.
+	maxExactPowerDigits = 2 * maxIntegerDigits
+	// estimateScale is the precision of the logarithm from which PostgreSQL chooses a power's scale.
+	estimateScale = 8
 )
 
-// Pow returns n to the power m. It refuses unless m is an integer and the exact
-// result is short enough for PostgreSQL to find it too.
-func (n Number) Pow(m Number) (Number, error) {
-	exponent, scale, small := m.TrimScale().Parts()
+// Pow returns n to the power m.
+func (n Number) Pow(m Number, release *version.Release) (Number, error) {
+	whole := m.TrimScale()
 	switch {
+	case n.IsNaN() && m.Sign() == 0, m.IsNaN() && n.Sub(Int(1)).Sign() == 0:
+		return Int(1), nil
 	case n.IsNaN() || m.IsNaN():
+		return nan, nil
 	case n.Sign() == 0 && m.Sign() < 0:
 		return Number{}, sqlstate.Errorf(sqlstate.InvalidArgumentForPowerFunction, "zero raised to a negative power is undefined")
-	case n.Sign() < 0 && scale != 0:
+	case n.Sign() < 0 && whole.scale != 0:
 		return Number{}, sqlstate.Errorf(sqlstate.InvalidArgumentForPowerFunction, "a negative number raised to a non-integer power yields a complex result")
-	case n.IsFinite() && small && scale == 0 && magnitude(exponent) <= maxIntegerPowerDigits:
-		if power, ok := n.integerPower(int(exponent), max(n.Scale(), m.Scale())); ok {
-			return power, nil
-		}
 	}
-	return Number{}, sqlstate.Unsupported("a numeric power that is not a short exact product").
-		WithHint("Write it as a multiplication.")
+	var power Number
+	var err error
+	switch exponent, scale, small := whole.Parts(); {
+	case !n.IsFinite() || !m.IsFinite():
+		power = infinitePower(n.Abs(), m)
+	case small && scale == 0 && exponent == int64(int32(exponent)):
+		power, err = n.Abs().integerPower(int(exponent), m.Scale(), release)
+	case n.Sign() == 0:
+		power = Decimal(0, minSignificant)
+	default:
+		power, err = n.Abs().realPower(m)
+	}
+	if rest, _ := whole.Mod(Int(2)); n.Sign() < 0 && rest.IsFinite() && rest.Sign() != 0 {
+		power = power.Neg()
+	}
+	return power, err
 }
 
-func (n Number) integerPower(exponent, minScale int) (Number, bool) {
+// infinitePower takes an n that is not negative.
+func infinitePower(n, m Number) Number {
+	switch n.Sub(Int(1)).Sign() * m.Sign() {
+	case 0:
+		return Int(1)
+	case 1:
+		return Number{class: infinity}
+	}
+	return Number{}
+}
+
+// powerOrder estimates the logarithm of n^exponent. It is not certain if rounding decides its whole part.
+func (n Number) powerOrder(exponent int) (order float64, certain bool) {
+	if n.Sign() == 0 {
+		return 0, true
+	}
+	digits, shift := n.leadingDigits(4)
+	log := math.Log10(digits)
+	if whole := math.Round(log); digits == math.Pow10(int(whole)) {
+		return float64(exponent) * (whole + float64(shift)), true
+	}
+	order = float64(exponent) * (log + float64(shift))
+	return order, math.Round(order) == 0 || math.Abs(order-math.Round(order)) > 1e-14*math.Abs(float64(exponent))*(1+math.Abs(float64(shift))/16)
+}
+
+// integerPower takes an n that is not negative.
+func (n Number) integerPower(exponent, exponentScale int, release *version.Release) (Number, error) {
+	order, certain := n.powerOrder(exponent)
+	scale, zeroScale := inexactScale(int(order), max(n.Scale(), exponentScale)), maxInexactScale
+	if !release.Has(version.PreciseIntegerPowers) {
+		scale, certain = inexactScale(0, n.Scale()), true
+		zeroScale = scale
+	}
+	switch {
+	case order > maxIntegerDigits:
+		return n, errOverflow
+	case order+1 < -float64(zeroScale):
+		return Decimal(0, int32(zeroScale)), nil
+	case !certain && inexactScale(int(order)-1, max(n.Scale(), exponentScale)) != scale:
+		return n, errUncertain
+	}
 	trimmed, factors := n.TrimScale(), max(exponent, -exponent)
-	if trimmed.big != nil || magnitude(trimmed.small) >= uint64(powersOfTen[maxPowerBaseDigits]) || trimmed.scale > maxPowerBaseDigits {
-		return Number{}, false
+	if length := max(len(trimmed.magnitudeText(nil)), trimmed.Scale()); length*factors > maxExactPowerDigits {
+		return n.raise(Int(int64(exponent)), int(order), scale)
 	}
 	coefficient := trimmed.shifted(0)
 	product := fromBig(coefficient.Exp(coefficient, big.NewInt(int64(factors)), nil), trimmed.Scale()*factors)
-	digits := product.integerDigits() + product.Scale()
-	limit := maxRoundedPowerDigits
-	if exponent == 2 || exponent > 0 && n.scale == 0 {
-		limit = maxIntegerPowerDigits
-	}
-	if digits > limit || product.scale > maxRoundedPowerDigits+2 {
-		return Number{}, false
-	}
-	// order is the product's logarithm, truncated toward zero.
-	order := 0
-	if product.Sign() != 0 {
-		order = product.integerDigits() - 1
-		if order < 0 && magnitude(trimmed.small) != 1 {
-			order++
-		}
-	}
 	if exponent < 0 {
-		return divide(Int(1), product, min(max(minSignificant+order, minScale), maxInexactScale), halfAway), true
+		return divide(Int(1), product, scale, halfAway), nil
 	}
-	return product.Round(min(max(minSignificant-order, minScale), maxInexactScale)), true
+	return product.Round(scale), nil
+}
+
+// realPower takes a positive n.
+func (n Number) realPower(m Number) (Number, error) {
+	roughScale := max(estimateScale-n.lnOrder(), 0)
+	bits, err := realBits(roughScale + estimateScale)
+	if err != nil {
+		return n, err
+	}
+	x := nearReal(lnReal(n.real(bits)), roughScale).MulExact(m).Round(roughScale).float()
+	switch {
+	case x >= maxExpArgument:
+		return n, errOverflow
+	case x <= -maxExpArgument:
+		return Decimal(0, maxInexactScale), nil
+	}
+	return n.raise(m, expOrder(x), inexactScale(expOrder(x), max(n.Scale(), m.Scale())))
+}
+
+// raise finds a power of the given order through its logarithm.
+func (n Number) raise(m Number, order, scale int) (Number, error) {
+	bits, err := realBits(max(scale+order, 0) + max(m.integerDigits(), 0) + len("6000"))
+	if err != nil {
+		return n, err
+	}
+	return settle(expReal(newReal(bits).Mul(lnReal(n.real(bits)), m.real(bits))), scale)
 }
