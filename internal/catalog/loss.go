@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
@@ -67,6 +68,9 @@ func (r *Relation) checkTableEnd(pages *source.Relation) error {
 		return nil
 	}
 	indexes, _ := r.Indexes() // Without them there is no proof.
+	if end == 0 && slices.ContainsFunc(indexes, (*Index).wasEmptied) {
+		return pages.CutShort(0)
+	}
 	for _, index := range indexes {
 		if !index.Valid || index.Method != BTreeMethod || index.Partial {
 			continue
@@ -81,6 +85,13 @@ func (r *Relation) checkTableEnd(pages *source.Relation) error {
 		}
 	}
 	return nil
+}
+
+// wasEmptied reports whether an index's file has no page. Only DROP and TRUNCATE leave such a
+// file, so it is from a later moment than the catalogs are, and so is its table's.
+func (i *Index) wasEmptied() bool {
+	size, err := i.Size()
+	return i.Valid && i.HasStorage() && err == nil && size == 0
 }
 
 // Salvage makes the cluster skip what is unreadable in its databases' catalogs,
