@@ -58,7 +58,7 @@ func testStandby(t *testing.T, s *scene, backUp bool) {
 	info, err := os.Stat(s.backup)
 	must(t, err)
 	must(t, os.WriteFile(signal, nil, 0o600))
-	standby := pgtest.StartCopy(t, s.backup, pgtest.Config("archive_mode=off", restoreFrom(s.archives...)))
+	standby := pgtest.StartCopy(t, s.backup, pgtest.Config("archive_mode=off", "allow_in_place_tablespaces=on", restoreFrom(s.archives...)))
 	must(t, os.Remove(signal))
 	must(t, os.Chtimes(s.backup, info.ModTime(), info.ModTime()))
 	c := standby.Connect(t, "postgres")

@@ -180,7 +180,7 @@ func restoreFrom(archives ...string) string {
 // recoverCopy has PostgreSQL recover a copy. No connection is made, since one might prune pages.
 func recoverCopy(t *testing.T, dir string, settings ...string) *pgtest.Server {
 	t.Helper()
-	server := pgtest.StartCopy(t, dir, pgtest.Config("archive_mode=off", "hot_standby=off", "recovery_target_action=promote"), pgtest.Config(settings...))
+	server := pgtest.StartCopy(t, dir, pgtest.Config("archive_mode=off", "hot_standby=off", "allow_in_place_tablespaces=on", "recovery_target_action=promote"), pgtest.Config(settings...))
 	await(t, "PostgreSQL's recovery", func() bool {
 		status, err := os.ReadFile(filepath.Join(server.Dir(), "postmaster.pid"))
 		if err != nil {

@@ -69,6 +69,8 @@ type fork struct {
 	id forkID
 	// kept is how many blocks of the stored files still count, and blocks how far the WAL extends them.
 	kept, blocks uint32
+	// existed is how many blocks the stored files must have, for the WAL shows those to be older than it.
+	existed uint32
 	// dropped says that the stored files are gone, and created that the WAL made the fork since.
 	dropped, created bool
 	// stale says that it has changes which cannot be replayed.
@@ -121,10 +123,20 @@ func (x *index) add(r *walrecord.Record, release *version.Release) (err error) {
 			c.kind = replaces
 		}
 		f := x.fork(forkID{b.File, b.Fork})
+		if b.Number >= f.existed && b.Number < f.kept && !b.WillInit && marksNewPages(r) {
+			if _, last := f.lastChange(b.Number); last == 0 {
+				f.existed = b.Number + 1
+			}
+		}
 		f.extend(b.Number)
 		err = x.note(f, b.Number, c)
 	}
 	return err
+}
+
+// marksNewPages reports whether a record says so if it is the first to write a page.
+func marksNewPages(r *walrecord.Record) bool {
+	return r.Manager == walrecord.HeapManager || r.Manager == walrecord.Heap2Manager || r.Kind == walrecord.HintImage
 }
 
 // spoil notes a record whose changes cannot be replayed.

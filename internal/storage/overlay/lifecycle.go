@@ -27,7 +27,7 @@ func (id forkID) folder() walrecord.Folder {
 
 // cut hides the blocks from one on. The stored ones stay hidden even if the fork grows again.
 func (f *fork) cut(blocks uint32) {
-	f.kept, f.blocks = min(f.kept, blocks), min(f.blocks, blocks)
+	f.kept, f.blocks, f.existed = min(f.kept, blocks), min(f.blocks, blocks), min(f.existed, blocks)
 	for number, r := range f.runs {
 		if first := number * runBlocks; first >= blocks {
 			delete(f.runs, number)

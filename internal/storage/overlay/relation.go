@@ -100,9 +100,10 @@ func (o *Overlay) checkCovered(segments source.Segments, f *fork) error {
 	for i, segment := range segments {
 		unwritten := 0
 		for n := segment.Stored; n < segment.Blocks; n++ {
-			if _, head := f.lastChange(uint32(i)*page.SegmentBlocks + n); head != 0 {
+			block := uint32(i)*page.SegmentBlocks + n
+			if _, last := f.lastChange(block); last != 0 {
 				unwritten = 0
-			} else if unwritten++; unwritten > maxUnwritten {
+			} else if unwritten++; unwritten > maxUnwritten || block < f.existed {
 				return sqlstate.Corrupt("file %q is missing or cut short: it has %d blocks, and the WAL does not supply those that follow",
 					o.Path(segment.Name), segment.Stored).WithHint(source.RestoreHint)
 			}
