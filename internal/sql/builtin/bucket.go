@@ -53,7 +53,7 @@ func floatBucket(x, from, to float64, count int64, release *version.Release) (in
 	case !release.Has(version.BucketsByFraction):
 		scaled := float64(count) * (x - from)
 		if infinite(scaled) || infinite(to-from) {
-			return 0, errFloatOverflow
+			return 0, sqlstate.Unsupported("width_bucket with bounds so far apart")
 		}
 		return int4Width.narrow(int64(scaled/(to-from) + 1))
 	case infinite(to - from):

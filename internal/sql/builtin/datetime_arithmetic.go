@@ -1,6 +1,11 @@
 package builtin
 
-import "github.com/pgsift/pgsift/internal/value/datetime"
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+)
 
 // intervalShift moves a date, a time or a timestamp by an interval.
 type intervalShift func(int64, datetime.Interval) (int64, error)
@@ -78,7 +83,9 @@ func (r *registry) addZonedShift(operator, function string, move func(*datetime.
 }
 
 func intervalBetween(f func(a, b int64) (datetime.Interval, error)) Function {
-	return build2(func(dst []byte, a, b int64) ([]byte, error) { return intervalAfter(dst)(f(a, b)) })
+	return withDatetimeStyle(func(s *datetime.Style) Function {
+		return build2(func(dst []byte, a, b int64) ([]byte, error) { return intervalIn(s, dst)(f(a, b)) })
+	})
 }
 
 func ageToday(zone *datetime.Zone, s *datetime.Style) Function {
@@ -87,8 +94,18 @@ func ageToday(zone *datetime.Zone, s *datetime.Style) Function {
 		if err != nil {
 			return nil, err
 		}
-		return intervalAfter(dst)(zone.Age(midnight, v))
+		return intervalIn(s, dst)(zone.Age(midnight, v))
 	})
+}
+
+// intervalIn is intervalAfter for a result that may be infinite, as it cannot be in older releases.
+func intervalIn(s *datetime.Style, dst []byte) func(datetime.Interval, error) ([]byte, error) {
+	return func(v datetime.Interval, err error) ([]byte, error) {
+		if !v.Finite() && !s.Release.Has(version.InfiniteIntervals) {
+			err = sqlstate.Errorf(sqlstate.DatetimeFieldOverflow, "interval out of range")
+		}
+		return intervalAfter(dst)(v, err)
+	}
 }
 
 func (r *registry) addIntervalArithmetic() {
@@ -103,20 +120,21 @@ func (r *registry) addIntervalArithmetic() {
 			return intervalAfter(dst)(f(datetime.LoadInterval(a), datetime.LoadInterval(b)))
 		}))
 	}
-	scaled := func(name string, f func(interval, float64) (interval, error)) {
-		r.add(name+"(interval,float8)", build2(func(dst, v []byte, by float64) ([]byte, error) {
-			return intervalAfter(dst)(f(datetime.LoadInterval(v), by))
-		}))
-	}
 	unary("interval_um", interval.Negate)
 	unary("justify_hours", interval.JustifyHours)
 	unary("justify_days", interval.JustifyDays)
 	unary("justify_interval", interval.Justify)
 	binary("interval_pl", interval.Add)
 	binary("interval_mi", interval.Subtract)
-	scaled("interval_mul", interval.Multiply)
-	scaled("interval_div", interval.Divide)
-	r.add("mul_d_interval(float8,interval)", build2(func(dst []byte, by float64, v []byte) ([]byte, error) {
-		return intervalAfter(dst)(datetime.LoadInterval(v).Multiply(by))
-	}))
+	r.add("interval_mul(interval,float8)", scaledInterval(0, 1, interval.Multiply))
+	r.add("interval_div(interval,float8)", scaledInterval(0, 1, interval.Divide))
+	r.add("mul_d_interval(float8,interval)", scaledInterval(1, 0, interval.Multiply))
+}
+
+func scaledInterval(intervalArg, floatArg int, scale func(datetime.Interval, float64) (datetime.Interval, error)) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) {
+		return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+			return intervalIn(&site.Style.Datetime, dst)(scale(datetime.LoadInterval(args[intervalArg].Bytes[row]), wordFloat(args[floatArg].Words[row])))
+		}), nil
+	}}
 }

@@ -15,8 +15,8 @@ func (r *registry) addDatetimeFields() {
 		return floatField(timestampExtractor(nil), datetime.DateToTimestamp)
 	}))
 	load := func(v []byte) (datetime.Interval, error) { return datetime.LoadInterval(v), nil }
-	r.add("extract(text,interval)", perKernel(func() Function { return exactField(datetime.IntervalExtractor, load) }))
-	r.add("date_part(text,interval)", perKernel(func() Function { return floatField(datetime.IntervalExtractor, load) }))
+	r.add("extract(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return exactField(s.IntervalExtractor, load) }))
+	r.add("date_part(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return floatField(s.IntervalExtractor, load) }))
 
 	r.add("to_char(interval,text)", perKernel(formattedInterval))
 	r.add("date_trunc(text,interval)", perKernel(truncatedInterval))

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -24,9 +26,9 @@ type datetimeBench struct {
 	mem   *memctx.Context
 }
 
-func newDatetimeBench(t *testing.T) *datetimeBench {
+func newDatetimeBench(t *testing.T, server *pgtest.Server) *datetimeBench {
 	t.Helper()
-	b := &datetimeBench{t: t, conn: pgtest.Start(t).Connect(t, "postgres"), mem: memctx.NewPool().NewContext("test", memctx.General)}
+	b := &datetimeBench{t: t, conn: server.Connect(t, "postgres"), mem: memctx.NewPool().NewContext("test", memctx.General)}
 	t.Cleanup(b.mem.Delete)
 	b.query(`create function attempt(expression text) returns text language plpgsql as $$
 		declare result text;
@@ -38,6 +40,7 @@ func newDatetimeBench(t *testing.T) *datetimeBench {
 	now, err := strconv.ParseInt(b.query("select (extract(epoch from now() - '2000-01-01 00:00+00') * 1e6)::int8")[0], 10, 64)
 	b.must(err)
 	b.style.Datetime.Now, b.style.ExtraFloatDigits = now, 1
+	b.style.Datetime.Release = releaseOf(t, b.conn)
 	return b
 }
 
@@ -88,6 +91,9 @@ func (b *datetimeBench) outcome(of *types.Type, out *batch.Vector, err error) st
 	return string(text)
 }
 
+// extremeInterval matches the samples that older servers cannot read, or let overflow.
+var extremeInterval = regexp.MustCompile(`infinity|\d{6} |\d{10}`)
+
 func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Function) {
 	name, list, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 	typeNames := strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
@@ -115,6 +121,9 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 			if typeName == "timestamptz" && !strings.HasSuffix(text, "infinity") {
 				text += " +00"
 			}
+			if typeName == "interval" && !b.style.Datetime.Release.Has(version.InfiniteIntervals) && extremeInterval.MatchString(text) {
+				text = "1.99 years"
+			}
 			datum, err := site.Args[i].Parse(text, types.NoModifier, &b.style)
 			b.must(err)
 			call.Args[i].Set(0, datum)
@@ -139,7 +148,7 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 }
 
 func TestDatetimeFunctions(t *testing.T) {
-	b := newDatetimeBench(t)
+	b := newDatetimeBench(t, pgtest.Start(t))
 	r := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}}
 	r.addDatetime()
 	// The server's statements begin later than its transaction.

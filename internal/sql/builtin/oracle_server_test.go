@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -65,17 +66,31 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 			strict: row[1] == "t", variadic: row[2] == "t", aggregate: row[3] == "t", outputs: strings.Fields(row[6]),
 		}
 	}
-	row := o.query(`select datlocprovider, datcollate, datctype, coalesce(datlocale, ''), coalesce(datcollversion, ''), encoding = 0
-		from pg_database where datname = current_database()`)[0]
-	o.style = types.Style{ExtraFloatDigits: 1, SingleByte: row[5] == "t"}
-	if o.style.SingleByte {
-		o.style.Encoding, _ = encoding.ByNumber(0)
-	}
+	// Older servers lack some of these columns.
+	row := o.query(`select coalesce(d->>'datlocprovider', 'c'), d->>'datcollate', d->>'datctype', coalesce(d->>'datlocale', ''),
+		coalesce(d->>'datcollversion', ''), d->>'encoding' from pg_database p, to_json(p) d where datname = current_database()`)[0]
+	number, err := strconv.Atoi(row[5])
+	o.must(err)
+	codec, _ := encoding.ByNumber(number)
+	o.style = types.Style{ExtraFloatDigits: 1, Encoding: codec, Release: releaseOf(t, conn)}
+	o.style.Datetime.Release = o.style.Release
 	o.collation = collation.New(collation.Spec{
 		Name: "default", Provider: row[0][0], Collate: row[1], Ctype: row[2], Locale: row[3], Version: row[4],
-		Deterministic: true, SingleByte: o.style.SingleByte,
+		Deterministic: true, Encoding: codec,
 	})
 	return o
+}
+
+func releaseOf(t *testing.T, conn *pgtest.Conn) *version.Release {
+	result, err := conn.Query("select current_setting('server_version_num')::int / 10000")
+	if err != nil {
+		t.Fatal(err)
+	}
+	release, err := version.ByMajor(*result.Rows[0][0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return release
 }
 
 func (o *oracle) must(err error) {

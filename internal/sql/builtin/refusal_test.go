@@ -9,8 +9,8 @@ import (
 )
 
 func TestCollationsOutOfReach(t *testing.T) {
-	icu := collation.New(collation.Spec{Name: "icu", Provider: 'i', Locale: "en", Deterministic: true})
-	loose := collation.New(collation.Spec{Name: "loose", Provider: 'i', Locale: "en"})
+	absent := collation.New(collation.Spec{Name: "absent", Provider: 'c', Collate: "xx_XX.UTF-8", Deterministic: true})
+	loose := collation.New(collation.Spec{Name: "loose", Provider: 'c', Collate: "xx_XX.UTF-8"})
 	for _, c := range []struct {
 		signature                      string
 		needsOrder, needsDeterministic bool
@@ -27,7 +27,7 @@ func TestCollationsOutOfReach(t *testing.T) {
 	} {
 		f, _ := LookupFunction(c.signature)
 		text := &types.Type{Kind: types.Text}
-		for under, refused := range map[*collation.Collation]bool{icu: c.needsOrder, loose: c.needsDeterministic} {
+		for under, refused := range map[*collation.Collation]bool{absent: c.needsOrder, loose: c.needsDeterministic} {
 			_, err := f.Prepare(&Site{Args: []*types.Type{text, text}, Collation: under, Style: &types.Style{}})
 			if (err != nil) != refused || refused && !sqlstate.Is(err, sqlstate.FeatureNotSupported) {
 				t.Errorf("%s under %s: got %v, want a refusal: %v", c.signature, under.Name(), err, refused)

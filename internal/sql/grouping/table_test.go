@@ -122,12 +122,12 @@ func TestMissingTempFolder(t *testing.T) {
 }
 
 func TestOrderIsNeededOnlyWhereItShows(t *testing.T) {
-	icu := collation.New(collation.Spec{Name: "unicode", Provider: 'i', Locale: "und", Deterministic: true})
+	absent := collation.New(collation.Spec{Name: "absent", Provider: 'c', Collate: "xx_XX.UTF-8", Deterministic: true})
 	columns, rows := []*types.Type{textType}, []row{{{Datum: types.Datum{Bytes: []byte("a")}}}}
 	count := call(t, "count(any)", int8Type, columns, 0).distinct()
 	join := call(t, "string_agg(text,text)", textType, columns, 0, 0).distinct()
-	count.Site.Collation, join.Site.Collation = icu, icu
-	config := Config{Columns: columns, Keys: []*collation.Collation{icu}, Aggregates: []Aggregate{count}, WorkMem: largeWorkMem}
+	count.Site.Collation, join.Site.Collation = absent, absent
+	config := Config{Columns: columns, Keys: []*collation.Collation{absent}, Aggregates: []Aggregate{count}, WorkMem: largeWorkMem}
 	lines, _, err := run(t.Context(), t, memctx.NewPool(), config, 1, rows, 1)
 	check(t, err)
 	requireLines(t, lines, []string{"a|1|"})

@@ -1,6 +1,10 @@
 package datetime
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/version"
+)
 
 // The abbreviations are PostgreSQL's default set. Each has a space on both sides.
 
@@ -90,7 +94,7 @@ var changingAbbreviations = [...]struct{ zone, labels string }{
 // labels come first: CST is China's in Asia/Shanghai.
 func (s *Style) abbreviatedZone(text string) *Zone {
 	label := upperASCII(text)
-	if zone := s.Zone().labelled(label); zone != nil {
+	if zone := s.Zone().labelled(label); zone != nil && s.Release.Has(version.SessionZoneAbbreviations) {
 		return zone
 	}
 	if strings.Contains(label, " ") {

@@ -3,6 +3,7 @@ package datetime
 import (
 	"math"
 
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 )
 
@@ -188,14 +189,17 @@ func julianDay(zone *Zone) Extractor[int64] {
 }
 
 // IntervalExtractor returns the extractor of an interval's field.
-func IntervalExtractor(name string) (Extractor[Interval], error) {
+func (s *Style) IntervalExtractor(name string) (Extractor[Interval], error) {
 	unit := fieldNamed(lowerASCII(name))
+	signed := s.Release.Has(version.SignedIntervalQuarters)
 	var e Extractor[Interval]
 	switch {
 	case unit == unitEpoch:
 		e = Extractor[Interval]{Exact: Interval.exactSeconds, Float: Interval.floatSeconds}
-	case unit == 0 || unit > unitMillennium:
+	case unit == 0 || unit > unitMillennium || unit == unitWeek && !signed:
 		return e, badUnit(unit, name, intervalName)
+	case unit == unitQuarter && !signed:
+		e = scaledField(unit, func(v Interval) int64 { return int64(v.Months)%12/3 + 1 })
 	default:
 		e = scaledField(unit, func(v Interval) int64 { return v.field(unit) })
 	}

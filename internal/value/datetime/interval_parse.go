@@ -5,17 +5,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // ParseInterval reads an interval. The typmod's fields also say what a number with no unit means.
 func ParseInterval(text string, typmod int32, s *Style) (Interval, error) {
-	switch specialWord(text) {
-	case "infinity", "+infinity":
+	switch word := specialWord(text); {
+	case !s.Release.Has(version.InfiniteIntervals):
+	case word == "infinity" || word == "+infinity":
 		return longestInterval, nil
-	case "-infinity":
+	case word == "-infinity":
 		return shortestInterval, nil
 	}
-	var sum intervalSum
+	sum := intervalSum{roundMonths: math.RoundToEven}
+	if !s.Release.Has(version.RoundedIntervalMonths) {
+		sum.roundMonths = math.Trunc
+	}
 	var err error
 	if strings.HasPrefix(text, "P") {
 		err = sum.readISO(text[1:])
@@ -40,7 +46,8 @@ type intervalSum struct {
 	checked
 	years, months, days, micros int64
 	// seen has a bit for each unit that has been given, since none may repeat.
-	seen uint32
+	seen        uint32
+	roundMonths func(float64) float64
 }
 
 const (
@@ -66,7 +73,7 @@ func (s *intervalSum) addAmount(unit timeUnit, whole int64, fraction float64) {
 	case unit >= unitYear:
 		years := unitMonths[unit] / 12
 		s.addTo(&s.years, whole, years)
-		s.addTo(&s.months, int64(math.RoundToEven(fraction*float64(years)*12)), 1)
+		s.addTo(&s.months, int64(s.roundMonths(fraction*float64(years)*12)), 1)
 	case unit == unitMonth:
 		s.addTo(&s.months, whole, 1)
 		s.spillDays(fraction * daysPerMonth)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 type dateFormat uint8
@@ -57,6 +58,8 @@ type Style struct {
 	// Zoneinfo is a folder of zone files to prefer to the host's, or "". Builds of
 	// tzdata differ, so it should be the server's. Set it before the time zone.
 	Zoneinfo string
+	// Release is the cluster's, or nil for the newest.
+	Release *version.Release
 
 	zone      *Zone
 	dates     dateFormat

@@ -14,6 +14,7 @@ type Template struct{ steps []step }
 // step is a pattern with its name in upper case, or else a literal.
 type step struct {
 	literal string
+	quoted  bool
 	name    string
 	pattern *pattern
 	// trimmed is the prefix FM, and ordinal the suffix "TH" or "th".
@@ -33,8 +34,10 @@ func CompileTemplate(text string) (Template, error) {
 		}
 		name := patternAt(text)
 		if name == "" {
-			s.literal, text = cutLiteral(text)
-			t.steps = append(t.steps, s)
+			s.quoted = strings.HasPrefix(text, `"`)
+			if s.literal, text = cutLiteral(text); s.literal != "" {
+				t.steps = append(t.steps, s)
+			}
 			continue
 		}
 		s.name, s.pattern, text = upperASCII(name), patterns()[name], text[len(name):]

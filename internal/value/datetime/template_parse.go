@@ -1,81 +1,203 @@
 package datetime
 
 import (
+	"math"
 	"strings"
+	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
-// scannedFields are the patterns that to_date and to_timestamp take.
-type scannedFields struct {
-	year, month, day, hours, minutes, seconds, micros int64
+// The values that to_date and to_timestamp gather. One that is 0 counts as not given.
+const (
+	scannedYear = iota
+	scannedMonth
+	scannedDay
+	scannedWeekday
+	scannedHour
+	scannedAfternoon
+	scannedMinute
+	scannedSecond
+	scannedMillis
+	scannedMicros
+	scannedCount
+)
+
+// scannedNumbers gives the value that each numeric pattern reads.
+var scannedNumbers = map[string]int{
+	"YYYY": scannedYear, "YYY": scannedYear, "YY": scannedYear, "Y": scannedYear, "MM": scannedMonth, "DD": scannedDay,
+	"HH24": scannedHour, "HH12": scannedHour, "HH": scannedHour, "MI": scannedMinute, "SS": scannedSecond, "MS": scannedMillis, "US": scannedMicros,
 }
 
-// slot returns where a numeric pattern's value goes, or nil.
-func (f *scannedFields) slot(name string) *int64 {
-	switch name {
-	case "YYYY":
-		return &f.year
-	case "MM", "MON":
-		return &f.month
-	case "DD":
-		return &f.day
-	case "HH24":
-		return &f.hours
-	case "MI":
-		return &f.minutes
-	case "SS":
-		return &f.seconds
-	case "MS", "US":
-		return &f.micros
+// templateScanner reads text by a template, as forgivingly as PostgreSQL does.
+type templateScanner struct {
+	rest       string
+	values     [scannedCount]int64
+	twelveHour bool
+	// slack is how many characters were skipped that the template has not accounted for.
+	slack int
+}
+
+// Scan reads a date and a time for to_date and to_timestamp. What the text lacks at its end is taken from 0001-01-01 BC.
+func (t Template) Scan(text string) (date, clock int64, err error) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return 0, 0, sqlstate.Unsupported("reading a date with characters beyond ASCII")
+	}
+	s := templateScanner{rest: text}
+	for i := 0; i < len(t.steps) && s.rest != "" && err == nil; i++ {
+		if i == 0 || t.steps[i].pattern != nil {
+			s.skipSpaces()
+		}
+		if step := &t.steps[i]; step.pattern == nil {
+			s.skipLiteral(step)
+		} else {
+			err = s.readField(step, i+1 < len(t.steps) && t.steps[i+1].startsWithDigit())
+			s.slack = 0
+			s.skipSpaces()
+		}
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	return s.result(text)
+}
+
+func (s *step) startsWithDigit() bool {
+	if s.pattern == nil {
+		return isDigit(s.literal[0])
+	}
+	return s.pattern.number != nil || s.name == "TZM"
+}
+
+func (s *templateScanner) skip(n int) { s.rest = s.rest[min(n, len(s.rest)):] }
+
+func (s *templateScanner) skipSpaces() {
+	n := run(s.rest, spaces)
+	s.skip(n)
+	s.slack += n
+}
+
+func isSeparator(c byte) bool {
+	return strings.IndexByte(spaces, c) >= 0 || c > ' ' && c <= '~' && !isDigit(c) && !isLetter(c|0x20)
+}
+
+// skipLiteral lets a separator stand for any other, or for none, and any other character for any one.
+func (s *templateScanner) skipLiteral(literal *step) {
+	for _, c := range []byte(literal.literal) {
+		switch {
+		case c&0xC0 == 0x80:
+			// This continues a character that has been counted.
+		case literal.quoted || !isSeparator(c):
+			if s.slack > 0 {
+				s.slack--
+			} else {
+				s.skip(1)
+			}
+		case s.rest != "" && isSeparator(s.rest[0]):
+			s.skip(1)
+		default:
+			s.slack--
+		}
+	}
+}
+
+func (s *templateScanner) readField(field *step, beforeDigits bool) error {
+	month, weekday := func(n int) string { return time.Month(n).String() }, func(n int) string { return time.Weekday(n - 1).String() }
+	switch field.name {
+	case "MONTH", "MON":
+		return s.readName(field, scannedMonth, 1, 12, month)
+	case "DAY", "DY":
+		return s.readName(field, scannedWeekday, 1, 7, weekday)
+	case "AM", "PM", "A.M.", "P.M.":
+		s.twelveHour = true
+		return s.readName(field, scannedAfternoon, 0, 1, func(n int) string { return "AP"[n:n+1] + field.name[1:] })
+	}
+	slot, known := scannedNumbers[field.name]
+	if !known {
+		return sqlstate.Unsupported(`reading with the format pattern "%s"`, field.name)
+	}
+	s.twelveHour = s.twelveHour || field.name == "HH" || field.name == "HH12"
+	return s.readNumber(field, slot, beforeDigits && !field.trimmed && field.ordinal == "")
+}
+
+func (s *templateScanner) invalid(field *step) error {
+	return sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, `invalid value "%.*s" for "%s"`, max(field.pattern.width, len(field.name)), s.rest, field.name)
+}
+
+func (s *templateScanner) set(field *step, slot int, value int64) error {
+	if s.values[slot] != 0 && s.values[slot] != value {
+		return sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, `conflicting values for "%s" field in formatting string`, field.name)
+	}
+	s.values[slot] = value
+	return nil
+}
+
+func (s *templateScanner) readName(field *step, slot, first, last int, nameOf func(int) string) error {
+	for n := first; n <= last; n++ {
+		name := nameOf(n)
+		if field.name == "MON" || field.name == "DY" {
+			name = name[:3]
+		}
+		if strings.EqualFold(s.rest[:min(len(name), len(s.rest))], name) {
+			s.skip(len(name))
+			return s.set(field, slot, int64(n))
+		}
+	}
+	return s.invalid(field)
+}
+
+// readNumber takes all the digits that there are, or if fixed is set, exactly the pattern's width.
+func (s *templateScanner) readNumber(field *step, slot int, fixed bool) error {
+	if run(s.rest, "+-") > 0 {
+		return sqlstate.Unsupported(`reading a signed number for "%s"`, field.name)
+	}
+	n := run(s.rest, digits)
+	if n == 0 || fixed && n < field.pattern.width {
+		return s.invalid(field)
+	}
+	if fixed {
+		n = field.pattern.width
+	}
+	value := wholeNumber(s.rest[:n])
+	if value > math.MaxInt32 {
+		return overflow(`value for "` + field.name + `" in source string is out of range`)
+	}
+	if err := s.set(field, slot, value); err != nil {
+		return err
+	}
+	s.skip(n + len(field.ordinal))
+	for i := n; field.pattern.fraction && i < field.pattern.width; i++ {
+		s.values[slot] *= 10
+	}
+	if slot == scannedYear && field.name != "YYYY" && n < len("YYYY") {
+		s.values[slot] = yearNear2020(value)
 	}
 	return nil
 }
 
-// Scan reads a date and a time for to_date and to_timestamp. PostgreSQL forgives
-// much in the text; this takes only what follows the format to the letter.
-func (t Template) Scan(text string) (date, clock int64, err error) {
-	const unset = -1
-	f := scannedFields{unset, unset, unset, unset, unset, unset, unset}
-	rest, matches := text, true
-	for i := 0; i < len(t.steps) && matches; i++ {
-		s := t.steps[i]
-		if s.pattern == nil {
-			rest, matches = strings.CutPrefix(rest, s.literal)
-			matches = matches && i > 0 && t.steps[i-1].pattern != nil && len(s.literal) == 1 && onlyOf(s.literal, " -/.:,_T")
-			continue
-		}
-		slot := f.slot(s.name)
-		if slot == nil || *slot != unset || s.trimmed || s.ordinal != "" {
-			return 0, 0, sqlstate.Unsupported(`reading with the format pattern "%s"`, s.name).
-				WithHint("Use each of YYYY, MM or Mon, DD, HH24, MI, SS and MS or US at most once, with no modifiers.")
-		}
-		*slot, rest, matches = s.scan(rest, i+1 < len(t.steps) && t.steps[i+1].pattern != nil)
+func yearNear2020(partial int64) int64 {
+	if partial < 100 {
+		return 1970 + (partial+30)%100
 	}
-	if !matches || rest != "" || f.year <= 0 || f.month == 0 || f.day == 0 {
-		return 0, 0, sqlstate.Unsupported(`reading "%s", which does not follow its format exactly,`, text)
-	}
-	c := civil{f.year, max(f.month, 1), max(f.day, 1)}
-	if !c.valid() || f.hours > 23 || f.minutes > 59 || f.seconds > 59 {
-		return 0, 0, explain(errFieldRange, dateName, text)
-	}
-	return c.date(), clockFields{max(f.hours, 0), max(f.minutes, 0), max(f.seconds, 0), max(f.micros, 0)}.total(), nil
+	return 1520 + (partial+480)%1000
 }
 
-// scan reads one field. A number may lack leading zeros unless another field adjoins it.
-func (s step) scan(text string, adjoined bool) (value int64, rest string, ok bool) {
-	if s.name == "MON" {
-		n := min(len(text), 3)
-		value = monthNamed(lowerASCII(text[:n]))
-		return value, text[n:], value != 0
+func (s *templateScanner) result(text string) (date, clock int64, err error) {
+	const maxYear, maxMillis = 294_000, 1 << 20
+	v := &s.values
+	if s.twelveHour {
+		if v[scannedHour] < 1 || v[scannedHour] > 12 {
+			return 0, 0, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, v[scannedHour]).
+				WithHint("Use the 24-hour clock, or give an hour between 1 and 12.")
+		}
+		v[scannedHour] = v[scannedHour]%12 + 12*v[scannedAfternoon]
 	}
-	n, width := run(text, digits), s.pattern.width
-	if adjoined {
-		n = min(n, width)
+	c, micros := civil{v[scannedYear], max(v[scannedMonth], 1), max(v[scannedDay], 1)}, v[scannedMillis]*1000+v[scannedMicros]
+	switch {
+	case c.year > maxYear || v[scannedMillis] > maxMillis || c.year == 0 && c.month <= 12 && c.day <= 31 && !c.valid():
+		return 0, 0, sqlstate.Unsupported(`reading "%s", whose fields are far out of range,`, text)
+	case !c.valid() || v[scannedHour] > 23 || v[scannedMinute] > 59 || v[scannedSecond] > 59 || micros >= second:
+		return 0, 0, explain(errFieldRange, dateName, text)
 	}
-	value = wholeNumber(text[:n])
-	for i := n; s.pattern.fraction && i < maxPrecision; i++ {
-		value *= 10
-	}
-	return value, text[n:], n == width || n > 0 && n < width && !adjoined
+	return c.date(), clockFields{v[scannedHour], v[scannedMinute], v[scannedSecond], micros}.total(), nil
 }
