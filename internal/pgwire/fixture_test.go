@@ -34,7 +34,7 @@ type served struct {
 	stop func()
 }
 
-func serve(t *testing.T, engine *conn.Engine, config Config, adjust ...func(*Server)) *served {
+func serve(t testing.TB, engine *conn.Engine, config Config, adjust ...func(*Server)) *served {
 	t.Helper()
 	config.MaxConnections = cmp.Or(config.MaxConnections, DefaultMaxConnections)
 	if config.Warn == nil {

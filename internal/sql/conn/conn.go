@@ -20,6 +20,9 @@ import (
 // maxNamed is the most prepared statements, portals or savepoints that a connection may have of each.
 const maxNamed = 10_000
 
+// maxKeptText bounds what an idle connection keeps of its latest statement.
+const maxKeptText = 1 << 10
+
 func tooMany(what, advice string) error {
 	return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a connection may have at most %d %s", maxNamed, what).WithHint("%s", advice)
 }
@@ -41,7 +44,9 @@ type Conn struct {
 
 	transaction transaction
 	prepared    map[string]*Prepared
-	portals     map[string]*Portal
+	// latest is the statement that Exec last ran, which keeps its plan in case the same text comes again.
+	latest  *Prepared
+	portals map[string]*Portal
 	// portalsMade orders portals among savepoints.
 	portalsMade uint64
 	// reading is the portal whose rows are going to a Sink, or nil.
@@ -102,7 +107,7 @@ func (c *Conn) User() (name string) {
 func (c *Conn) ProcessID() int32 { return c.processID }
 
 // Link returns how text converts between the database and the client.
-func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.clientEncoding) }
+func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.style.Client) }
 
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
 func (c *Conn) SearchPath() (catalog.Path, error) {
@@ -125,6 +130,11 @@ func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
 	defer c.Sync()
 	delete(c.prepared, "")
 	c.ClosePortal("")
+	if c.stillMeans(c.latest, sql) {
+		_, err := c.execOne(ctx, c.latest, nil, sink)
+		return err
+	}
+	c.latest = nil
 	nodes, err := parse.ParseIn(sql, c.db.Codec())
 	if err != nil {
 		c.Fail()
@@ -133,24 +143,33 @@ func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
 	for _, node := range nodes {
 		c.begin()
 		c.transaction.several = c.transaction.several || len(nodes) > 1
-		if err := c.execOne(ctx, node, sink); err != nil {
+		generation := c.settings.generation
+		p, err := c.execOne(ctx, nil, node, sink)
+		if err != nil {
 			return err
+		}
+		if len(nodes) == 1 && len(sql) <= maxKeptText {
+			c.latest, p.SQL, p.generation = p, sql, generation
 		}
 	}
 	return nil
 }
 
-func (c *Conn) execOne(ctx context.Context, node *pg.Node, sink Sink) error {
-	var portal Portal
+// execOne runs a statement, which it first makes from node if p is nil, and returns it.
+func (c *Conn) execOne(ctx context.Context, p *Prepared, node *pg.Node, sink Sink) (*Prepared, error) {
+	portal := Portal{Statement: p}
 	defer portal.release()
+	c.begin()
 	_, err := c.execute(ctx, sink, func(s statement) (_ string, err error) {
-		if portal.Statement, err = c.describe(node, nil); err != nil {
-			return "", err
+		if p == nil {
+			if portal.Statement, err = c.describe(node, nil); err != nil {
+				return "", err
+			}
 		}
 		portal.Columns = c.resultOf(portal.Statement)
 		return s.run(&portal, 0)
 	})
-	return err
+	return portal.Statement, err
 }
 
 // statement is one statement while it runs.

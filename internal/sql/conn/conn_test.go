@@ -45,6 +45,18 @@ func TestConnections(t *testing.T) {
 		}
 		requireCode(t, pair, "LISTEN x", sqlstate.FeatureNotSupported)
 	})
+	t.Run("RepeatedText", func(t *testing.T) {
+		pair := cluster.Connect(t, "postgres")
+		for _, sql := range []string{
+			"SELECT now()", "SELECT 'now'::timestamptz", "SELECT '{now}'::timestamp[]", "SELECT 'now'::text::time", "SELECT current_timestamp", "SELECT localtime",
+			"SELECT clock_timestamp()", "SELECT statement_timestamp()", "SELECT random()", "SELECT (SELECT random())", "SELECT now() FROM t LIMIT 1",
+			"SELECT hits + misses FROM pgsift_memory_pool()", "SELECT set_config('my.n', concat(current_setting('my.n', true), 'x'), false)",
+		} {
+			if first := pair.Run(t, sql); slices.Equal(first, pair.Run(t, sql)) {
+				t.Errorf("%s gave %s twice", sql, first)
+			}
+		}
+	})
 	t.Run("Timeout", func(t *testing.T) {
 		requireCode(t, cluster.Connect(t, "postgres"),
 			"SET statement_timeout = '5ms'; SELECT max(md5(repeat(word, 200))) FROM t", sqlstate.QueryCanceled)

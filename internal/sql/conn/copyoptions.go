@@ -39,7 +39,7 @@ func (c *Conn) copyOptions(list []*pg.Node, names []string) (o copyout.Options, 
 		return o, atOption(given["format"], invalidCopyOption("COPY format %q not recognized", formatName))
 	}
 	o = copyout.Defaults(format)
-	o.Encoding = c.settings.clientEncoding
+	o.Encoding = c.settings.style.Client
 	for _, node := range list {
 		if err := applyCopyOption(&o, node.GetDefElem(), names); err != nil {
 			return o, err

@@ -32,13 +32,6 @@ func styleParameters() []parameter {
 				return err
 			},
 		}, {
-			name: "lc_monetary", description: "The locale in which money is printed and read.", fromCluster: true,
-			get: func(s *settings) string { return s.style.Monetary },
-			set: func(s *settings, text string) error {
-				s.style.Monetary = text
-				return nil
-			},
-		}, {
 			name: "pgsift.unknown_types", description: "What a value of a type that pgsift does not know gives: error or bytes.", kind: "enum",
 			get: func(s *settings) string { return map[bool]string{true: "bytes", false: "error"}[s.style.OpaqueAsBytes] },
 			set: func(s *settings, text string) error {
@@ -60,11 +53,25 @@ func styleParameters() []parameter {
 		fromCluster(bounded{"extra_float_digits", "Above 0, floats print exactly; otherwise with fewer digits.", plainCount, -15, 3}.with(
 			func(s *settings) int64 { return int64(s.style.ExtraFloatDigits) },
 			func(s *settings, digits int64) { s.style.ExtraFloatDigits = int(digits) })),
+		localeParameter("lc_monetary", "The locale in which money is printed and read.", func(s *settings) *string { return &s.style.Monetary }),
+		localeParameter("lc_numeric", "The locale in which to_char prints numbers.", func(s *settings) *string { return &s.style.Numeric }),
 		fromCluster(pinned("quote_all_identifiers", "off")),
 		fromCluster(pinned("standard_conforming_strings", "on")),
 		fromCluster(pinned("transform_null_equals", "off")),
 		fromCluster(pinned("array_nulls", "on")),
 		fromCluster(pinned("timezone_abbreviations", "Default")),
+	}
+}
+
+// localeParameter takes any name. What needs the locale refuses one that it does not know.
+func localeParameter(name, description string, field func(*settings) *string) parameter {
+	return parameter{
+		name: name, description: description, fromCluster: true,
+		get: func(s *settings) string { return *field(s) },
+		set: func(s *settings, text string) error {
+			*field(s) = text
+			return nil
+		},
 	}
 }
 

@@ -22,7 +22,7 @@ func inertParameters() []parameter {
 	} {
 		all = append(all, inertText(name, initial))
 	}
-	for name := range strings.FieldsSeq("lc_messages lc_numeric lc_time") {
+	for name := range strings.FieldsSeq("lc_messages lc_time") {
 		all = append(all, fromCluster(inertText(name, "C")))
 	}
 	for name := range strings.FieldsSeq(`check_function_bodies row_security synchronize_seqscans jit escape_string_warning

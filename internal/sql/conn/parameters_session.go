@@ -12,9 +12,9 @@ func sessionParameters() []parameter {
 	return []parameter{
 		{
 			name: "client_encoding", description: "The encoding of the client's text.",
-			get: func(s *settings) string { return s.clientEncoding.Name() },
+			get: func(s *settings) string { return s.style.Client.Name() },
 			set: func(s *settings, text string) (err error) {
-				if s.clientEncoding, err = encodingNamed(text); err == nil && !s.conn.choosesEncoding && !s.clientEncoding.IsUTF8() {
+				if s.style.Client, err = encodingNamed(text); err == nil && !s.conn.choosesEncoding && !s.style.Client.IsUTF8() {
 					return sqlstate.Unsupported("client_encoding = %q", text).WithHint("Only the clients of \"pgsift serve\" can leave UTF8.")
 				}
 				return err

@@ -2,6 +2,7 @@ package conn
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -14,7 +15,7 @@ import (
 
 // Prepared is a statement that has been parsed and checked, and can run many times.
 type Prepared struct {
-	// SQL is the text that errors' positions refer to, if Prepare made the statement.
+	// SQL is the text that errors' positions refer to, or "".
 	SQL    string
 	Params []*types.Type
 
@@ -29,8 +30,8 @@ type Prepared struct {
 
 	declared   []uint32
 	generation uint64
-	// readsClock is set if the text, read again, may mean something else.
-	readsClock bool
+	// timeless is set once the text is known to mean the same whenever it is read.
+	timeless bool
 }
 
 // IsEmpty reports whether the text had no statement.
@@ -42,9 +43,7 @@ func (c *Conn) Prepare(name, sql string, params []uint32) error {
 	c.begin()
 	if name == "" {
 		// Clients that keep no statements send one text again and again.
-		last := c.prepared[name]
-		if last != nil && last.SQL == sql && slices.Equal(last.declared, params) &&
-			last.generation == c.settings.generation && !last.readsClock && !c.transaction.failed {
+		if last := c.prepared[name]; c.stillMeans(last, sql) && slices.Equal(last.declared, params) {
 			return nil
 		}
 		delete(c.prepared, name)
@@ -57,6 +56,18 @@ func (c *Conn) Prepare(name, sql string, params []uint32) error {
 		p.SQL, p.declared, p.generation = sql, slices.Clone(params), c.settings.generation
 		return c.keep(name, p)
 	})
+}
+
+// mayNameAMoment finds the literals that get their value when a text is read, and the ways to disguise them.
+var mayNameAMoment = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday|\\|u&|'\s+['-]`)
+
+// stillMeans reports whether parsing and binding a text would only make p again.
+func (c *Conn) stillMeans(p *Prepared, sql string) bool {
+	if p == nil || p.SQL != sql || p.generation != c.settings.generation || c.transaction.failed {
+		return false
+	}
+	p.timeless = p.timeless || !mayNameAMoment.MatchString(sql)
+	return p.timeless
 }
 
 func (c *Conn) prepareText(sql string, oids []uint32) (*Prepared, error) {

@@ -19,12 +19,11 @@ import (
 // changes, so savepoints, cursors and workers may keep a pointer to it.
 type settings struct {
 	plan.Settings
-	style          types.Style
-	clientEncoding *encoding.Encoding
-	searchPath     string
-	batchRows      int64
-	rows           heap.Versions
-	salvage        bool
+	style      types.Style
+	searchPath string
+	batchRows  int64
+	rows       heap.Versions
+	salvage    bool
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// isolation is "" in a transaction that has defaultIsolation.
@@ -63,18 +62,17 @@ func (c *Conn) builtinSettings() *settings {
 			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
 		},
 		style: types.Style{
-			ExtraFloatDigits: 1, SingleByte: c.db.Locale.SingleByte, Encoding: c.db.Codec(),
-			Monetary: "C", Release: c.engine.cluster.Source.Control().Release,
+			ExtraFloatDigits: 1, Encoding: c.db.Codec(),
+			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: c.engine.cluster.Source.Control().Release,
 			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo},
 		},
-		clientEncoding:   encoding.UTF8,
 		searchPath:       `"$user", public`,
 		batchRows:        batch.Capacity,
 		defaultIsolation: "read committed",
 		conn:             c,
 	}
 	if c.choosesEncoding {
-		s.clientEncoding = c.db.Codec()
+		s.style.Client = c.db.Codec()
 	}
 	return s
 }
