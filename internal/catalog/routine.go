@@ -106,6 +106,9 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 	if f.Variadic, err = d.optionalType(r.oid("provariadic")); err != nil {
 		return nil, err
 	}
+	if err = d.adopt(r, f); err != nil {
+		return nil, err
+	}
 	if err = d.decodeParameters(r, f); err != nil || r.IsNull("proargdefaults") {
 		return f, err
 	}

@@ -18,9 +18,26 @@ func aggregateNotAllowed(clause string) error {
 
 // withoutAggregates binds a clause in which aggregates are not allowed.
 func (b *binder) withoutAggregates(clause string, node *pg.Node) (*expr.Expr, error) {
-	defer func(outer string) { b.noAggregates = outer }(b.noAggregates)
-	b.noAggregates = clause
-	return b.whole(node)
+	list, err := b.plainly(clause, func() ([]*expr.Expr, error) {
+		e, err := b.whole(node)
+		return []*expr.Expr{e}, err
+	})
+	return list[0], err
+}
+
+// plainList is withoutAggregates for a list, in which stars are expanded.
+func (b *binder) plainList(clause string, nodes []*pg.Node) ([]*expr.Expr, error) {
+	return b.plainly(clause, func() ([]*expr.Expr, error) { return b.expandAll(nodes) })
+}
+
+func (b *binder) plainly(clause string, bind func() ([]*expr.Expr, error)) ([]*expr.Expr, error) {
+	defer func(level *scope, outer string) { level.noAggregates = outer }(b.scope, b.scope.noAggregates)
+	b.scope.noAggregates = clause
+	list, err := bind()
+	for i := 0; err == nil && i < len(list); i++ {
+		err = checkPlain(list[i], clause)
+	}
+	return list, err
 }
 
 // filter binds WHERE or FILTER, which may be absent.
@@ -39,14 +56,21 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupAggregate(f.Signature)
 	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) })
+	slots := expr.Slots(args...)
 	switch {
-	case b.noAggregates != "":
-		return nil, aggregateNotAllowed(b.noAggregates)
+	case len(slots) > 0 && !slices.ContainsFunc(slots, b.scope.owns):
+		return nil, sqlstate.Unsupported("an aggregate of only an outer query's columns").WithHint("Compute it in that query.")
+	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Windowed) }):
+		return nil, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot contain window function calls")
+	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.SetCall) }):
+		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
+	case b.scope.noAggregates != "":
+		return nil, aggregateNotAllowed(b.scope.noAggregates)
 	case nested >= 0:
 		return nil, at(args[nested].Position, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot be nested"))
 	case len(args) == 0 && !n.GetAggStar():
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
-	case !built || !catalog.IsBuiltin(f.OID):
+	case !built || !f.Own:
 		return nil, notBuilt(f, "")
 	}
 	a := &expr.Aggregate{Function: f, Implementation: implementation, Args: args, Result: result, Distinct: n.GetAggDistinct()}
@@ -60,15 +84,21 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	if a.Order, err = b.aggregateOrder(a, unconverted, n.GetAggOrder()); err != nil {
 		return nil, err
 	}
+	if f.Name == "min" || f.Name == "max" {
+		b.noteOrder(a.Collation, args[0].Type)
+	}
+	if a.Filter != nil && len(slots) == 0 && a.Filter.Has(expr.Column) && !slices.ContainsFunc(expr.Slots(a.Filter), b.scope.owns) {
+		return nil, sqlstate.Unsupported("an aggregate of only an outer query's columns")
+	}
 	for i := 0; a.Distinct && i < len(args); i++ {
-		if err := checkKey(args[i], true); err != nil {
+		if err := b.checkKey(args[i], true); err != nil {
 			return nil, err
 		}
 	}
-	if i := slices.IndexFunc(b.aggregates, func(other *expr.Expr) bool { return sameAggregate(a, other.Aggregate) }); i >= 0 {
-		return b.aggregates[i], nil
+	if i := slices.IndexFunc(b.scope.aggregates, func(other *expr.Expr) bool { return sameAggregate(a, other.Aggregate) }); i >= 0 {
+		return b.scope.aggregates[i], nil
 	}
-	if len(b.aggregates) == maxAggregates {
+	if len(b.scope.aggregates) == maxAggregates {
 		return nil, sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement has more than %d different aggregates", maxAggregates).WithHint("Split it into several.")
 	}
 	e, err := b.node(expr.Result, result, args...)
@@ -78,7 +108,7 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	b.size.finished += e.Size
 	e = e.WithArgs(nil)
 	e.Aggregate = a
-	b.aggregates = append(b.aggregates, e)
+	b.scope.aggregates = append(b.scope.aggregates, e)
 	return e, nil
 }
 
@@ -108,75 +138,4 @@ func sameAggregate(a, b *expr.Aggregate) bool {
 		slices.EqualFunc(a.Order, b.Order, func(x, y expr.SortKey) bool {
 			return x.Descending == y.Descending && x.NullsFirst == y.NullsFirst && expr.Equal(x.Expr, y.Expr)
 		})
-}
-
-// filterEarly adds to WHERE those conditions of HAVING that need no aggregate. PostgreSQL
-// does too, which shows when they tell equal keys apart, or shield an aggregate from a bad row.
-func (b *binder) filterEarly(s *Select) {
-	early := slices.DeleteFunc(s.Having.Conjuncts(), func(e *expr.Expr) bool { return e.Has(expr.Result) })
-	if len(early) > 0 && len(s.GroupBy) > 0 {
-		s.Where = b.condition(expr.And, append(s.Where.Conjuncts(), early...)...)
-	}
-}
-
-// regroup rewrites the expressions that are computed after grouping, to read its output.
-func (b *binder) regroup(s *Select) error {
-	grouped := len(s.GroupBy)
-	var overKeys, overResults func(e *expr.Expr) (*expr.Expr, error)
-	overKeys = func(e *expr.Expr) (*expr.Expr, error) {
-		if i := expr.Index(s.GroupBy[:grouped], e); i >= 0 {
-			return e.AsColumn(i), nil
-		}
-		if e.Op == expr.Column {
-			return b.dependentColumn(s, grouped, e)
-		}
-		args, err := expr.Map(e.Args, overKeys)
-		if err != nil {
-			return nil, err
-		}
-		return e.WithArgs(args), nil
-	}
-	// Results follow the keys, whose number is known only after the first pass.
-	overResults = func(e *expr.Expr) (*expr.Expr, error) {
-		if e.Op == expr.Result {
-			return e.AsColumn(len(s.GroupBy) + expr.Index(s.Aggregates, e)), nil
-		}
-		args, err := expr.Map(e.Args, overResults)
-		return e.WithArgs(args), err
-	}
-	for _, pass := range []func(*expr.Expr) (*expr.Expr, error){overKeys, overResults} {
-		var err error
-		if s.Targets, err = expr.Map(s.Targets, pass); err != nil {
-			return err
-		}
-		if s.Having != nil {
-			if s.Having, err = pass(s.Having); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// dependentColumn lets a column be used ungrouped if the primary key is grouped.
-// It has one value in each group, so it becomes one more key.
-func (b *binder) dependentColumn(s *Select, grouped int, column *expr.Expr) (*expr.Expr, error) {
-	determined, err := b.from.isUniqueKey(s.GroupBy[:grouped])
-	if err != nil {
-		return nil, err
-	}
-	if !determined {
-		return nil, at(column.Position, sqlstate.Errorf(sqlstate.GroupingError,
-			"column %q must appear in the GROUP BY clause or be used in an aggregate function", b.from.name+"."+column.Name))
-	}
-	if column.Type.Kind.InWord() {
-		return column.AsColumn(expr.Intern(&s.GroupBy, column)), nil
-	}
-	// As plain bytes it needs no equality of its own, which json lacks.
-	bytea, err := b.DB.Type(types.ByteaOID)
-	if err != nil {
-		return nil, err
-	}
-	key := expr.New(expr.Relabel, bytea, column)
-	return column.AsColumn(expr.Intern(&s.GroupBy, key)), nil
 }

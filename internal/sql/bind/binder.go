@@ -36,13 +36,20 @@ type binder struct {
 	// params has nil for a parameter whose type is not known yet.
 	params []*types.Type
 	// moment is the time that the statement has taken in, or 0.
-	moment int64
-	from   *scope
-	size   sizeBudget
-	// aggregates has a Result for each distinct aggregate call so far.
-	aggregates []*expr.Expr
-	// noAggregates names the clause being bound, if aggregates are not allowed in it.
-	noAggregates string
+	moment  int64
+	ordered []*collation.Collation
+
+	scope *scope
+	size  sizeBudget
+	slots []*expr.Expr
+	items []*From
+	// read has the slots that the items being bound have read so far, the innermost one's last.
+	read []int
+	// volatiles counts the calls of volatile functions so far.
+	volatiles   int
+	storedDepth int
+	// subqueryNames has the name of each scalar subquery's column.
+	subqueryNames map[*pg.SubLink]string
 }
 
 func newBinder(env Env) (b *binder, err error) {
@@ -124,6 +131,9 @@ func checkSupported(t *types.Type) error {
 }
 
 func (b *binder) arrayOf(element *types.Type) (*types.Type, error) {
+	if array := element.RecordArray(); array != nil {
+		return array, nil
+	}
 	if element.ArrayOID == 0 {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "could not find array type for data type %s", typeName(element))
 	}

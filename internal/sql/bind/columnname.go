@@ -1,30 +1,50 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // columnName returns the heading of a result column that has no AS. A name is
 // firm if it comes from a column or function, and then shows through casts and CASE.
-func columnName(node *pg.Node) (name string, firm bool) {
+func (b *binder) columnName(node *pg.Node) (name string, firm bool) {
 	last := func(parts []*pg.Node) string { return parts[len(parts)-1].GetString_().GetSval() }
 	unless := func(inner *pg.Node, fallback string) (string, bool) {
-		if name, firm := columnName(inner); firm {
+		if name, firm := b.columnName(inner); firm {
 			return name, true
 		}
 		return fallback, false
 	}
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return last(n.ColumnRef.GetFields()), true
+		fields := n.ColumnRef.GetFields()
+		if len(fields) > 1 && last(fields) == "" {
+			fields = fields[:len(fields)-1]
+		}
+		return last(fields), true
+	case *pg.Node_RowExpr:
+		return "row", true
+	case *pg.Node_SubLink:
+		return b.subqueryName(n.SubLink)
+	case *pg.Node_AConst:
+		if n.AConst.GetBoolval() != nil && !b.Style.Release.Has(version.BooleanLiterals) {
+			return "bool", false
+		}
 	case *pg.Node_FuncCall:
 		return last(n.FuncCall.GetFuncname()), true
 	case *pg.Node_AIndirection:
-		return columnName(n.AIndirection.GetArg())
+		for _, step := range slices.Backward(n.AIndirection.GetIndirection()) {
+			if field := step.GetString_(); field != nil {
+				return field.GetSval(), true
+			}
+		}
+		return b.columnName(n.AIndirection.GetArg())
 	case *pg.Node_CollateClause:
-		return columnName(n.CollateClause.GetArg())
+		return b.columnName(n.CollateClause.GetArg())
 	case *pg.Node_TypeCast:
 		return unless(n.TypeCast.GetArg(), last(n.TypeCast.GetTypeName().GetNames()))
 	case *pg.Node_CaseExpr:
@@ -43,4 +63,17 @@ func columnName(node *pg.Node) (name string, firm bool) {
 		}
 	}
 	return "?column?", false
+}
+
+func (b *binder) subqueryName(n *pg.SubLink) (name string, firm bool) {
+	switch n.GetSubLinkType() {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return "exists", true
+	case pg.SubLinkType_ARRAY_SUBLINK:
+		return "array", true
+	case pg.SubLinkType_EXPR_SUBLINK:
+		return b.subqueryNames[n], true
+	default:
+		return "?column?", false
+	}
 }

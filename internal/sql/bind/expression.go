@@ -53,7 +53,7 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 	case *pg.Node_AExpr:
 		return with(n.AExpr, b.operatorExpr)
 	case *pg.Node_FuncCall:
-		return with(n.FuncCall, b.functionCall)
+		return with(n.FuncCall, b.functionValue)
 	case *pg.Node_TypeCast:
 		return with(n.TypeCast, b.cast)
 	case *pg.Node_CollateClause:
@@ -81,9 +81,9 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 	case *pg.Node_ParamRef:
 		return with(n.ParamRef, b.parameter)
 	case *pg.Node_SubLink:
-		return nil, n.SubLink.GetLocation(), sqlstate.Unsupported("a subquery")
+		return with(n.SubLink, b.subquery)
 	case *pg.Node_RowExpr:
-		return nil, n.RowExpr.GetLocation(), sqlstate.Unsupported("a row as a value")
+		return with(n.RowExpr, b.rowValue)
 	}
 	return nil, -1, sqlstate.Unsupported("the construct %s", NodeName(node))
 }
@@ -108,7 +108,7 @@ func (b *binder) literal(n *pg.A_Const) (*expr.Expr, error) {
 	case *pg.A_Const_Fval:
 		return b.number(value.Fval.GetFval())
 	case *pg.A_Const_Bsval:
-		return nil, sqlstate.Unsupported("a bit string")
+		return b.bitString(value.Bsval.GetBsval())
 	}
 	return b.constant(b.unknownType, types.Element{Datum: types.Datum{Bytes: []byte(n.GetSval().GetSval())}, Null: n.GetIsnull()})
 }
@@ -161,13 +161,20 @@ func (b *binder) nullTest(n *pg.NullTest) (*expr.Expr, error) {
 	if len(nodes) == 0 {
 		nodes = []*pg.Node{n.GetArg()}
 	}
-	tests, err := b.exprs(nodes)
+	bind := b.exprs
+	if n.GetArg().GetRowExpr() != nil {
+		bind = b.expandAll
+	}
+	tests, err := bind(nodes)
 	if err != nil {
 		return nil, err
 	}
 	op := expr.IsNotNull
 	if n.GetNulltesttype() == pg.NullTestType_IS_NULL {
 		op = expr.IsNull
+	}
+	if n.GetArg().GetRowExpr() == nil {
+		return b.valueTest(op, tests[0])
 	}
 	for i, field := range tests {
 		tests[i] = b.condition(op, field)
@@ -203,6 +210,9 @@ func (b *binder) caseExpr(n *pg.CaseExpr) (*expr.Expr, error) {
 		if subject, err = b.expr(n.GetArg()); err == nil {
 			subject, err = b.settle(subject)
 		}
+		if err == nil && len(n.GetArgs()) > 1 {
+			err = checkRepeatable("CASE", subject)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -233,7 +243,24 @@ func (b *binder) caseExpr(n *pg.CaseExpr) (*expr.Expr, error) {
 	for i, result := range results[1:] {
 		args[2*i+1] = result
 	}
-	return b.node(expr.Case, results[0].Type, append(args, results[0])...)
+	return b.choice(expr.Case, "CASE", results[0].Type, append(args, results[0]))
+}
+
+// choice makes a node that may leave some of its operands uncomputed.
+func (b *binder) choice(op expr.Op, construct string, t *types.Type, args []*expr.Expr) (*expr.Expr, error) {
+	e, err := b.node(op, t, args...)
+	if err != nil {
+		return nil, err
+	}
+	return e, setNotAllowed(e, construct)
+}
+
+// checkRepeatable refuses a volatile operand that PostgreSQL computes once, but whose rewriting here repeats it.
+func checkRepeatable(construct string, operand *expr.Expr) error {
+	if operand.IsVolatile() {
+		return sqlstate.Unsupported("a volatile function as the operand of %s", construct).WithHint("Compute it in a subquery.")
+	}
+	return nil
 }
 
 func (b *binder) unified(construct string, nodes []*pg.Node) ([]*expr.Expr, error) {
@@ -249,7 +276,7 @@ func (b *binder) coalesce(n *pg.CoalesceExpr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.node(expr.Coalesce, args[0].Type, args...)
+	return b.choice(expr.Coalesce, "COALESCE", args[0].Type, args)
 }
 
 func (b *binder) extreme(n *pg.MinMaxExpr) (*expr.Expr, error) {
@@ -267,5 +294,6 @@ func (b *binder) extreme(n *pg.MinMaxExpr) (*expr.Expr, error) {
 	}
 	e.Call = &expr.Call{}
 	e.Call.Collation, err = b.inputCollation(args...)
+	b.noteOrder(e.Call.Collation, e.Type)
 	return e, err
 }

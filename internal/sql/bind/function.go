@@ -40,6 +40,12 @@ func (b *binder) call(op expr.Op, function *catalog.Function, operator string, r
 	}
 	e.Call = &expr.Call{Function: function, Implementation: implementation, Operator: operator}
 	e.Call.Collation, err = b.inputCollation(args...)
+	if function.Volatile {
+		b.volatiles++
+	}
+	if operator == "<" || operator == "<=" || operator == ">" || operator == ">=" {
+		b.noteOrder(e.Call.Collation, args[0].Type)
+	}
 	// One of the conflicting collations might call different bytes equal.
 	if err == nil && e.Call.Collation == nil && (operator == "=" || operator == "<>") {
 		err = sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").WithHint(collateHint)
@@ -128,8 +134,6 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case n.GetOver() != nil:
-		return nil, sqlstate.Unsupported("the window function %s", name)
 	case n.GetAggWithinGroup():
 		return nil, sqlstate.Unsupported("the ordered-set aggregate %s", name)
 	}
@@ -183,8 +187,10 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 	if !f.IsAggregate && (n.GetAggStar() || n.GetAggDistinct() || n.GetAggFilter() != nil || n.GetAggOrder() != nil) {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER", f.Name)
 	}
-	if f.IsWindow {
+	if over := n.GetOver() != nil; f.IsWindow && !over {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "window function %s requires an OVER clause", f.Name)
+	} else if over && !f.IsWindow && !f.IsAggregate {
+		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", f.Name)
 	}
 	if known, err := b.knownAtOnce(f, w.args); known != nil || err != nil {
 		return known, err
@@ -196,8 +202,13 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 	if args, err = b.arrange(f, w, args); err != nil {
 		return nil, err
 	}
-	if f.IsAggregate {
+	switch {
+	case n.GetOver() != nil:
+		return b.windowed(n, f, result, args)
+	case f.IsAggregate:
 		return b.aggregate(n, f, result, args, w.args)
+	case f.ReturnsSet:
+		return b.setCall(f, takes, result, args, w.args)
 	}
 	if strings.HasPrefix(f.Name, "to_json") {
 		if err := b.checkNoJSONCast(args[0].Type); err != nil {

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -82,15 +85,23 @@ func (b *binder) inputCollation(args ...*expr.Expr) (*collation.Collation, error
 	return c, err
 }
 
+// noteOrder records that values of a type are ordered under a collation, if that has a say in it.
+func (b *binder) noteOrder(c *collation.Collation, t *types.Type) {
+	if c != nil && (t.Collation != 0 || t.Kind == types.JSONB) && !slices.Contains(b.ordered, c) {
+		b.ordered = append(b.ordered, c)
+	}
+}
+
 const collateHint = "Use the COLLATE clause to set the collation explicitly."
 
 // checkKey makes sure that e's values can be grouped, or if ordered is set, sorted.
 // Whether this host has its collation is learned only if the plan needs that.
-func checkKey(e *expr.Expr, ordered bool) (err error) {
+func (b *binder) checkKey(e *expr.Expr, ordered bool) (err error) {
 	switch {
 	case e.Strength == expr.Conflicting:
 		err = sqlstate.Errorf(sqlstate.CollationMismatch, "collation mismatch between implicit collations").WithHint(collateHint)
 	case ordered:
+		b.noteOrder(cmp.Or(e.Collation, b.defaultCollation), e.Type)
 		_, err = e.Type.Comparer(collation.C)
 	default:
 		_, err = e.Type.Keyer(collation.C)

@@ -101,6 +101,9 @@ func (b *binder) operatorExpr(n *pg.A_Expr) (*expr.Expr, error) {
 	if comparesRows(n, operands) {
 		return b.rowsExpr(n, operands)
 	}
+	if n.GetLexpr().GetRowExpr() != nil && n.GetRexpr().GetSubLink() != nil && n.GetKind() == pg.A_Expr_Kind_AEXPR_OP {
+		return nil, sqlstate.Unsupported("comparing a row with a subquery").WithHint("Use IN, or = ANY.")
+	}
 	args, err := b.exprs(operands)
 	if err != nil {
 		return nil, err
@@ -180,7 +183,7 @@ func (b *binder) in(name []string, value *expr.Expr, items []*expr.Expr) (*expr.
 	}
 	var fixed, varying, tests []*expr.Expr
 	for _, item := range items {
-		if readsColumns(item) {
+		if b.readsColumns(item) {
 			varying = append(varying, item)
 		} else {
 			fixed = append(fixed, item)
@@ -218,10 +221,10 @@ func (b *binder) inArray(value *expr.Expr, items []*expr.Expr) (*expr.Expr, erro
 	return b.pack(element, items)
 }
 
-// readsColumns reports whether e, or an aggregate in it, refers to a column.
-func readsColumns(e *expr.Expr) (reads bool) {
+// readsColumns reports whether e, or an aggregate in it, refers to a column of this query level.
+func (b *binder) readsColumns(e *expr.Expr) (reads bool) {
 	e.Walk(func(n *expr.Expr) {
-		reads = reads || n.Op == expr.Column ||
+		reads = reads || n.Op == expr.Column && b.scope.owns(n.Slot) ||
 			n.Op == expr.Result && slices.ContainsFunc(n.Aggregate.Args, func(arg *expr.Expr) bool { return arg.Has(expr.Column) })
 	})
 	return reads
@@ -249,6 +252,9 @@ func (b *binder) distinctFrom(left, right *expr.Expr) (*expr.Expr, error) {
 func (b *binder) nullIf(left, right *expr.Expr) (*expr.Expr, error) {
 	same, err := b.comparison("NULLIF", equals, left, right)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkRepeatable("NULLIF", left); err != nil {
 		return nil, err
 	}
 	// The result is the first operand as the operator took it.

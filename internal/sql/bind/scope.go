@@ -1,221 +1,241 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// TableFunction is a table that pgsift computes, such as pgsift_memory_contexts().
-type TableFunction struct {
-	Name    string
-	Columns []FunctionColumn
-	// Rows returns the contents at the time of the call.
-	Rows func() [][]types.Element
-}
-
-// FunctionColumn is a column of a TableFunction.
-type FunctionColumn struct {
-	Name string
-	Type types.OID
-}
-
-// From is what a statement reads: a relation or a table function.
-type From struct {
-	Relation *catalog.Relation
-	// Members has the relations that hold the rows: Relation itself, its heirs, or its partitions.
-	Members  []*catalog.Relation
-	Function *TableFunction
-	Alias    string
-	// Columns has the columns that the statement uses, by their slots.
-	Columns []*catalog.Column
-}
-
-// scope resolves names against a From.
+// scope is the state of binding one query level.
 type scope struct {
-	From
-	// name is what qualifies a column.
-	name string
-	// visible has the columns of *, and names what they are called here.
-	visible []*catalog.Column
-	names   []string
+	outer *scope
+	// first is the lowest slot that belongs to this level or one within it.
+	first int
+	// entries has the tables that names can refer to at this point.
+	entries []*entry
+	withs   []*namedQuery
+	windows []*pg.WindowDef
+	// aggregates has a Result for each distinct aggregate call so far.
+	aggregates []*expr.Expr
+	// noAggregates names the clause being bound, if aggregates are not allowed in it.
+	noAggregates string
 }
 
-func (b *binder) bindFrom(items []*pg.Node) (*scope, error) {
-	s := &scope{}
-	var alias *pg.Alias
-	var err error
-	switch {
-	case len(items) == 0:
-		return s, nil
-	case len(items) > 1 || items[0].GetJoinExpr() != nil:
-		return nil, sqlstate.Unsupported("a join")
-	case items[0].GetRangeSubselect() != nil:
-		return nil, sqlstate.Unsupported("a subquery in FROM")
-	case items[0].GetRangeTableSample() != nil:
-		return nil, sqlstate.Unsupported("TABLESAMPLE")
-	case items[0].GetRangeVar() != nil:
-		table := items[0].GetRangeVar()
-		alias, err = table.GetAlias(), at(positionOf(table.GetLocation()), b.openRelation(s, table))
-	case items[0].GetRangeFunction() != nil:
-		alias, err = items[0].GetRangeFunction().GetAlias(), b.openFunction(s, items[0].GetRangeFunction())
-	default:
-		return nil, sqlstate.Unsupported("%s in FROM", NodeName(items[0]))
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.Alias = alias.GetAliasname()
-	s.name, s.names = cmp.Or(s.Alias, s.name), words(alias.GetColnames())
-	if len(s.names) > len(s.visible) {
-		return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference,
-			"table %q has %d columns available but %d columns specified", s.name, len(s.visible), len(s.names))
-	}
-	for _, c := range s.visible[len(s.names):] {
-		s.names = append(s.names, c.Name)
-	}
-	return s, nil
-}
+// owns reports whether a slot belongs to this level, not to one around it.
+func (s *scope) owns(slot int) bool { return slot >= s.first }
 
-func (b *binder) openRelation(s *scope, table *pg.RangeVar) (err error) {
-	if err := b.checkDatabase(table.GetCatalogname()); err != nil {
-		return err
-	}
-	if s.Relation, err = b.DB.FindRelation(table.GetSchemaname(), table.GetRelname(), b.Path); err != nil {
-		return err
-	}
-	if err := s.Relation.CheckScannable(); err != nil {
-		return err
-	}
-	if table.GetInh() {
-		if s.Members, err = s.Relation.Family(); err != nil {
-			return err
-		}
-	} else if s.Relation.HasStorage() {
-		s.Members = []*catalog.Relation{s.Relation}
-	}
-	columns, err := s.Relation.Columns()
-	s.name = s.Relation.Name
-	s.visible = slices.DeleteFunc(slices.Clone(columns), func(c *catalog.Column) bool { return c.Type == nil })
-	return err
-}
-
-func (b *binder) openFunction(s *scope, n *pg.RangeFunction) error {
-	call := n.GetFunctions()[0].GetList().GetItems()[0].GetFuncCall()
-	s.name = strings.Join(words(call.GetFuncname()), ".")
-	if s.Function = b.Tables[s.name]; s.Function == nil || len(call.GetArgs()) > 0 || len(n.GetFunctions()) > 1 || n.GetOrdinality() {
-		return sqlstate.Unsupported("the function %s in FROM", s.name)
-	}
-	for i, c := range s.Function.Columns {
-		t, err := b.DB.Type(c.Type)
-		if err != nil {
-			return err
-		}
-		s.visible = append(s.visible, &catalog.Column{Name: c.Name, Number: i + 1, Type: t, Modifier: types.NoModifier, Collation: t.Collation})
-	}
-	return nil
-}
-
-// checkQualifier makes sure that the parts before a column's name mean this scope.
-func (b *binder) checkQualifier(parts []string) error {
-	if len(parts) == 0 {
-		return nil
-	}
-	s := b.from
-	path, name, err := b.qualified(parts)
-	if err != nil || name == s.name && (len(parts) == 1 || s.Alias == "" && s.Relation != nil && path[0] == s.Relation.SchemaOID) {
-		return err
-	}
-	missing := sqlstate.Errorf(sqlstate.UndefinedTable, "missing FROM-clause entry for table %q", name)
-	if s.name == "" {
-		return missing
-	}
-	return missing.WithHint("Did you mean %s?", types.QuoteIdentifier(s.name))
+// entry is a table, or anything else in FROM, as names see it.
+type entry struct {
+	// name qualifies its columns. A join need not have one.
+	name  string
+	from  *From
+	names []string
+	// column returns a new reference to one of the named columns.
+	column func(i int) (*expr.Expr, error)
+	// joined is set if a join around it shows its columns instead, unless they are qualified.
+	joined bool
 }
 
 // find returns the column of a name, or nil.
-func (s *scope) find(name string) (*catalog.Column, error) {
-	if i := slices.Index(s.names, name); i >= 0 {
-		if slices.Contains(s.names[i+1:], name) {
-			return nil, sqlstate.Errorf(sqlstate.AmbiguousColumn, "column reference %q is ambiguous", name)
+func (b *binder) find(in *entry, name string) (*expr.Expr, error) {
+	if i := slices.Index(in.names, name); i >= 0 {
+		if slices.Contains(in.names[i+1:], name) {
+			return nil, ambiguousColumn(name)
 		}
-		return s.visible[i], nil
+		return in.column(i)
 	}
-	if s.Relation == nil {
+	if in.from.Relation == nil {
 		return nil, nil
 	}
-	c, err := s.Relation.Column(name)
+	c, err := in.from.Relation.Column(name)
 	if c == nil || c.Number > 0 { // An alias hides a column's own name.
 		return nil, err
 	}
-	return c, err
+	return b.tableColumn(in, c)
+}
+
+func ambiguousColumn(name string) error {
+	return sqlstate.Errorf(sqlstate.AmbiguousColumn, "column reference %q is ambiguous", name)
+}
+
+// findAt returns the column of one level that an unqualified name means, or nil.
+func (b *binder) findAt(level *scope, name string) (found *expr.Expr, err error) {
+	for _, in := range level.entries {
+		if in.joined {
+			continue
+		}
+		switch e, err := b.find(in, name); {
+		case err != nil:
+			return nil, err
+		case e != nil && found != nil:
+			return nil, ambiguousColumn(name)
+		case e != nil:
+			found = e
+		}
+	}
+	return found, nil
+}
+
+// entryNamed returns the table that the parts before a column's name mean.
+func (b *binder) entryNamed(parts []string) (found *entry, err error) {
+	path, name, err := b.qualified(parts)
+	if err != nil {
+		return nil, err
+	}
+	var known []string
+	for level := b.scope; level != nil && found == nil; level = level.outer {
+		for _, in := range level.entries {
+			known = append(known, in.name)
+			if in.name != name || len(parts) > 1 && (in.from.Alias != "" || in.from.Relation == nil || path[0] != in.from.Relation.SchemaOID) {
+				continue
+			}
+			if found != nil {
+				return nil, sqlstate.Errorf(sqlstate.AmbiguousAlias, "table reference %q is ambiguous", name)
+			}
+			found = in
+		}
+	}
+	if found != nil {
+		return found, nil
+	}
+	missing := sqlstate.Errorf(sqlstate.UndefinedTable, "missing FROM-clause entry for table %q", name)
+	near := spelling.Nearest(name, slices.Values(known))
+	if len(known) == 1 {
+		near = known[0]
+	}
+	if near == "" {
+		return nil, missing
+	}
+	return nil, missing.WithHint("Did you mean %s?", types.QuoteIdentifier(near))
 }
 
 func (b *binder) columnRef(n *pg.ColumnRef) (*expr.Expr, error) {
-	parts := words(n.GetFields())
-	name := parts[len(parts)-1]
-	if err := b.checkQualifier(parts[:len(parts)-1]); err != nil {
+	e, err := b.resolve(words(n.GetFields()))
+	if err != nil {
 		return nil, err
 	}
-	c, err := b.from.find(name)
-	switch {
-	case err != nil:
+	b.refer(e)
+	return e, nil
+}
+
+// refer records a reference to a column. EXPLAIN names its table only where there is a choice.
+func (b *binder) refer(e *expr.Expr) {
+	if b.noteRead(e); len(b.scope.entries) == 1 && b.scope.outer == nil {
+		e.Table = ""
+	}
+}
+
+// resolve returns what a dotted name means. Its last part is "" for *.
+func (b *binder) resolve(parts []string) (*expr.Expr, error) {
+	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
+	if len(qualifier) > 0 {
+		in, err := b.entryNamed(qualifier)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" {
+			return b.wholeRow(in)
+		}
+		if e, err := b.find(in, name); e != nil || err != nil {
+			return e, err
+		}
+		return nil, unknownColumn(name, []*entry{in})
+	}
+	for level := b.scope; level != nil; level = level.outer {
+		if e, err := b.findAt(level, name); e != nil || err != nil {
+			return e, err
+		}
+	}
+	in, err := b.entryNamed(parts)
+	if name == "" || sqlstate.Is(err, sqlstate.UndefinedTable) {
+		return nil, unknownColumn(name, b.scope.entries)
+	} else if err != nil {
 		return nil, err
-	case c != nil:
-		return b.column(c)
-	case name == "" || len(parts) == 1 && name == b.from.name:
-		return nil, sqlstate.Unsupported("a whole row as a value").WithHint("Name its columns.")
+	}
+	return b.wholeRow(in)
+}
+
+func unknownColumn(name string, entries []*entry) error {
+	var known []string
+	for _, in := range entries {
+		known = append(known, in.names...)
 	}
 	unknown := sqlstate.Errorf(sqlstate.UndefinedColumn, "column %q does not exist", name)
-	if near := spelling.Nearest(name, slices.Values(b.from.names)); near != "" {
-		return nil, unknown.WithHint("Did you mean %s?", types.QuoteIdentifier(near))
+	if near := spelling.Nearest(name, slices.Values(known)); near != "" {
+		return unknown.WithHint("Did you mean %s?", types.QuoteIdentifier(near))
 	}
-	if b.from.Relation != nil {
-		return nil, unknown.WithHint("\\d %s lists the columns. Text goes in single quotes.", b.from.Relation.QualifiedName())
+	if len(entries) == 1 && entries[0].from.Relation != nil {
+		return unknown.WithHint("\\d %s lists the columns. Text goes in single quotes.", entries[0].from.Relation.QualifiedName())
 	}
-	return nil, unknown
+	return unknown
 }
 
-// column returns a reference to a column, giving it a slot on first use.
-func (b *binder) column(c *catalog.Column) (*expr.Expr, error) {
-	const leaveOut = "Name the other columns, and leave this one out."
-	if c.Type.Kind == types.Unsupported {
-		return nil, sqlstate.Unsupported("type %s, of column %q,", typeName(c.Type), c.Name).WithHint(leaveOut)
+func (in *entry) all() (columns []*expr.Expr, err error) {
+	columns = make([]*expr.Expr, len(in.names))
+	for i := range columns {
+		if columns[i], err = in.column(i); err != nil {
+			return nil, err
+		}
 	}
-	if c.Virtual {
-		return nil, sqlstate.Unsupported("the virtual generated column %q", c.Name).WithHint(leaveOut)
-	}
-	s := b.from
-	e := expr.New(expr.Column, c.Type)
-	e.Name, e.Modifier = c.Name, c.Modifier
-	if e.Slot = slices.IndexFunc(s.Columns, func(used *catalog.Column) bool { return used.Number == c.Number }); e.Slot < 0 {
-		e.Slot, s.Columns = len(s.Columns), append(s.Columns, c)
-	}
-	var err error
-	if e.Collation, err = b.DB.Collation(c.Collation); e.Collation != nil {
-		e.Strength = expr.Implicit
-	}
-	return e, err
+	return columns, nil
 }
 
-// isUniqueKey reports whether some expressions include the whole primary key.
-func (s *scope) isUniqueKey(list []*expr.Expr) (bool, error) {
-	// A primary key does not cover a table's heirs.
-	if s.Relation == nil || s.Relation.Kind != catalog.PartitionedTable && len(s.Members) > 1 {
-		return false, nil
+// star returns the columns that *, table.* or (value).* stands for, and their names. It reports false for any other node.
+func (b *binder) star(node *pg.Node) (columns []*expr.Expr, names []string, isStar bool, err error) {
+	if steps := node.GetAIndirection().GetIndirection(); len(steps) > 0 && steps[len(steps)-1].GetAStar() != nil {
+		inner := node.GetAIndirection().GetArg()
+		if len(steps) > 1 {
+			inner = &pg.Node{Node: &pg.Node_AIndirection{AIndirection: &pg.A_Indirection{Arg: inner, Indirection: steps[:len(steps)-1]}}}
+		}
+		value, err := b.whole(inner)
+		if err == nil {
+			columns, names, err = b.fieldsOf(value)
+		}
+		return columns, names, true, err
 	}
-	indexes, err := s.Relation.Indexes()
-	return slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
-		return index.Primary && index.Immediate && !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
-			return !slices.ContainsFunc(list, func(e *expr.Expr) bool { return e.Op == expr.Column && s.Columns[e.Slot].Number == key.Column })
-		})
-	}), err
+	fields := node.GetColumnRef().GetFields()
+	if len(fields) == 0 || fields[len(fields)-1].GetAStar() == nil {
+		return nil, nil, false, nil
+	}
+	entries := slices.DeleteFunc(slices.Clone(b.scope.entries), func(in *entry) bool { return in.joined })
+	if len(fields) > 1 {
+		in, err := b.entryNamed(words(fields[:len(fields)-1]))
+		if err != nil {
+			return nil, nil, true, err
+		}
+		entries = []*entry{in}
+	} else if len(entries) == 0 {
+		return nil, nil, true, sqlstate.Errorf(sqlstate.SyntaxError, "SELECT * with no tables specified is not valid")
+	}
+	for _, in := range entries {
+		more, err := in.all()
+		if err != nil {
+			return nil, nil, true, err
+		}
+		columns, names = append(columns, more...), append(names, in.names...)
+	}
+	for _, e := range columns {
+		b.refer(e)
+	}
+	return columns, names, true, nil
+}
+
+// expandAll binds a list in which a star stands for several values.
+func (b *binder) expandAll(nodes []*pg.Node) (all []*expr.Expr, err error) {
+	for _, node := range nodes {
+		columns, _, isStar, err := b.star(node)
+		if !isStar {
+			columns, err = b.exprs([]*pg.Node{node})
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, columns...)
+	}
+	return all, nil
 }

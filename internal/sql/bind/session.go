@@ -20,6 +20,11 @@ func (b *binder) builtinConstant(oid types.OID, value types.Datum) (*expr.Expr, 
 	return b.constant(t, types.Element{Datum: value})
 }
 
+// builtinCall binds a call of one of PostgreSQL's own functions.
+func (b *binder) builtinCall(name string, args ...*pg.Node) (*expr.Expr, error) {
+	return b.functionCall(&pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode("pg_catalog"), pg.MakeStrNode(name)}, Args: args})
+}
+
 // knownAtOnce returns the value of a function that reports on the statement or
 // the connection, or nil for any other.
 func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr, error) {
@@ -60,6 +65,8 @@ func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 			return nil, err
 		}
 		return round(types.TimestampOID, local)
+	case "current_schema":
+		return b.builtinCall(name)
 	case "current_catalog":
 		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
 	case "current_user", "current_role", "session_user", "user":

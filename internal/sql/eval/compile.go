@@ -40,6 +40,14 @@ func (p *Program) Run(rows batch.Rows) error {
 	return p.run(rows)
 }
 
+// Outside supplies what an expression takes from beyond its own row.
+type Outside interface {
+	// Param returns where a parameter's value is whenever a program runs.
+	Param(slot int) *types.Element
+	// Subquery returns the kernel of a Subquery node.
+	Subquery(e *expr.Expr) (builtin.Kernel, error)
+}
+
 // Compiler makes programs that read one set of vectors, and run one at a time.
 type Compiler struct {
 	ctx    context.Context
@@ -47,16 +55,21 @@ type Compiler struct {
 	style  *types.Style
 	// mem holds the vectors, and scratch the bytes of results.
 	mem, scratch *memctx.Context
-	capacity     int
+	// outside is nil where there can be no parameter or subquery.
+	outside  Outside
+	capacity int
 
 	freeWords, freeBytes []*batch.Vector
 	filledConstants      int
 }
 
 // NewCompiler returns a Compiler whose programs live as long as mem's allocations do.
-func NewCompiler(ctx context.Context, mem *memctx.Context, inputs []*batch.Vector, style *types.Style) *Compiler {
-	return &Compiler{ctx: ctx, inputs: inputs, style: style, mem: mem, scratch: mem.NewChild("expression results", memctx.Bump), capacity: batch.Capacity}
+func NewCompiler(ctx context.Context, mem *memctx.Context, inputs []*batch.Vector, style *types.Style, outside Outside) *Compiler {
+	return &Compiler{ctx: ctx, outside: outside, inputs: inputs, style: style, mem: mem, scratch: mem.NewChild("expression results", memctx.Bump), capacity: batch.Capacity}
 }
+
+// OneRow says that programs will compute the first row only, and so need no room for more.
+func (c *Compiler) OneRow() { c.capacity = 1 }
 
 // NextBatch frees the bytes of all earlier results.
 func (c *Compiler) NextBatch() { c.scratch.Reset() }
@@ -149,9 +162,13 @@ type runner = func(batch.Rows) error
 
 func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) {
 	switch e.Op {
-	case expr.Const:
+	case expr.Const, expr.Param:
+		value := &e.Value
+		if e.Op == expr.Param {
+			value = c.outside.Param(e.Slot)
+		}
 		return func(rows batch.Rows) error {
-			fill(out, e.Value, rows)
+			fill(out, *value, rows)
 			return nil
 		}, nil
 	case expr.And, expr.Or, expr.Case, expr.Coalesce, expr.Greatest, expr.Least:
@@ -238,6 +255,9 @@ func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err
 	case expr.Function:
 		kernel, err = c.prepare(e.Call, expr.Types(e.Args), e.Type)
 		strict = e.Call.Function.Strict
+	case expr.Subquery:
+		kernel, err = c.outside.Subquery(e)
+		strict = false
 	case expr.Not:
 		kernel = not
 	case expr.IsNull, expr.IsNotNull:

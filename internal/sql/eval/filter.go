@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -20,12 +21,13 @@ func (c *Compiler) CompileFilter(e *expr.Expr) (Filter, error) {
 		return nil, err
 	}
 	tested, accepted := e, wordRange{low: 1}
+	var outcomes builtin.Outcomes
+	var bound *types.Element
 	if e.Op == expr.Function && e.Call.Implementation.WordComparison != 0 {
-		switch outcomes := e.Call.Implementation.WordComparison; {
-		case e.Args[1].IsConst():
-			tested, accepted = e.Args[0], rangeOf(outcomes, e.Args[1].Value.Word)
-		case e.Args[0].IsConst():
-			tested, accepted = e.Args[1], rangeOf(expr.Mirror(outcomes), e.Args[0].Value.Word)
+		if bound = c.fixed(e.Args[1]); bound != nil {
+			tested, outcomes = e.Args[0], e.Call.Implementation.WordComparison
+		} else if bound = c.fixed(e.Args[0]); bound != nil {
+			tested, outcomes = e.Args[1], expr.Mirror(e.Call.Implementation.WordComparison)
 		}
 	}
 	p, err := c.operand(tested)
@@ -37,8 +39,24 @@ func (c *Compiler) CompileFilter(e *expr.Expr) (Filter, error) {
 		if err := p.Run(rows); err != nil {
 			return nil, err
 		}
+		if bound != nil {
+			accepted = rangeOf(outcomes, bound.Word)
+			accepted.empty = accepted.empty || bound.Null
+		}
 		return accepted.keep(p.Out, p.Out.NotNull(rows, buffer), buffer), nil
 	}, nil
+}
+
+// fixed returns where the value of a constant or parameter is, or nil for any other expression.
+func (c *Compiler) fixed(e *expr.Expr) *types.Element {
+	switch e.Op {
+	case expr.Const:
+		return &e.Value
+	case expr.Param:
+		return c.outside.Param(e.Slot)
+	default:
+		return nil
+	}
 }
 
 // wordRange is the words from low to low+span, which may wrap around. Every

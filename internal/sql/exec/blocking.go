@@ -5,120 +5,183 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/window"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/memctx"
 )
 
-// collector takes all of its input, from several participants at once, before it gives any output.
-type collector interface {
-	Add(ctx context.Context, participant int, b *batch.Batch) error
-	Seal(ctx context.Context, participant int) error
+// producer holds rows, and serves for one run only.
+type producer interface {
 	Columns() []*batch.Vector
 	Next(ctx context.Context) (batch.Rows, error)
+	Close()
 }
 
-// blocking is the operator around a collector.
-type blocking struct {
-	cursor    *Cursor
-	collector collector
-	// inputs has one for each participant, until they have been drained.
+// collector is a producer that takes all of its input, from several participants at once, before it gives any output.
+type collector interface {
+	producer
+	Add(ctx context.Context, participant int, b *batch.Batch) error
+	Seal(ctx context.Context, participant int) error
+}
+
+// renewed is the operator around a producer, of which it makes a new one for each run.
+type renewed[P producer] struct {
+	output
+	cursor *Cursor
+	mem    *memctx.Context
 	inputs []operator
+
+	make func(*memctx.Context) (P, error)
+	// fill is nil, or is called before the first row.
+	fill func(P) error
+	// report notes the work of one that has had its run.
+	report  func(P, *Counters)
+	counted *Counters
+
+	current     P
+	open, begun bool
+	spent       bool
+}
+
+func (r *renewed[P]) start(c *Cursor, step *plan.Step, who participant) (operator, error) {
+	r.cursor, r.mem, r.counted = c, c.Mem.NewChild("rows", memctx.Bump), c.Profile.countersOr(&Counters{}, step, who.number)
+	c.cleanups = append(c.cleanups, r.close)
+	if err := r.renew(); err != nil {
+		return nil, err
+	}
+	r.output = aliases(len(r.current.Columns()), r.current.Columns())
+	return r, nil
+}
+
+func (r *renewed[P]) close() {
+	if r.open {
+		r.report(r.current, r.counted)
+		r.current.Close()
+	}
+	r.open = false
+}
+
+func (r *renewed[P]) renew() (err error) {
+	r.close()
+	r.mem.Reset()
+	r.current, err = r.make(r.mem)
+	r.open, r.begun, r.spent = err == nil, false, false
+	return err
+}
+
+func (r *renewed[P]) rewind() {
+	r.spent = r.begun
+	for _, input := range r.inputs {
+		input.rewind()
+	}
+}
+
+func (r *renewed[P]) next() (rows batch.Rows, err error) {
+	if r.spent {
+		err = r.renew()
+	}
+	if err == nil && !r.begun && r.fill != nil {
+		err = r.fill(r.current)
+	}
+	if r.begun = true; err != nil {
+		return nil, err
+	}
+	rows, err = r.current.Next(r.cursor.ctx)
+	r.show(r.current.Columns())
+	return rows, err
 }
 
 // feeders builds the inputs of a collector.
-func (c *Cursor) feeders(input plan.Node) ([]operator, error) {
+func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
 	if gather, ok := input.(*plan.Gather); ok && !gather.InOrder {
-		_, inputs, err := c.assemble(gather)
+		_, inputs, err := c.assemble(gather, who)
 		for i := 0; i < len(inputs) && c.Profile != nil; i++ {
-			inputs[i] = &counted{inputs[i], c.Profile.counters(&gather.Step, i)}
+			inputs[i] = &counted{operator: inputs[i], counters: c.Profile.counters(&gather.Step, i)}
 		}
 		return inputs, err
 	}
-	only, err := c.build(input, participant{})
+	only, err := c.build(input, who)
 	return []operator{only}, err
 }
 
-func (c *Cursor) newAggregate(n *plan.Aggregate) (operator, error) {
-	inputs, err := c.feeders(n.Input)
+func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, error) {
+	inputs, err := c.feeders(n.Input, who)
 	if err != nil {
 		return nil, err
 	}
-	table, err := grouping.New(c.Mem, n.Config, len(inputs))
-	if err != nil {
-		return nil, err
-	}
-	c.cleanups = append(c.cleanups, func() {
-		stats, counters := table.Stats(), c.Profile.countersOr(&Counters{}, &n.Step, 0)
-		counters.Batches, counters.MemoryBytes, counters.DiskBytes = stats.Batches, stats.MemoryBytes, stats.DiskBytes
-		table.Close()
-	})
-	return &blocking{c, table, inputs}, nil
+	return (&renewed[*grouping.Table]{
+		inputs: inputs,
+		make:   func(mem *memctx.Context) (*grouping.Table, error) { return grouping.New(mem, n.Config, len(inputs)) },
+		fill:   func(table *grouping.Table) error { return c.collect(table, inputs) },
+		report: func(table *grouping.Table, counters *Counters) {
+			stats := table.Stats()
+			counters.Batches, counters.MemoryBytes, counters.DiskBytes = stats.Batches, stats.MemoryBytes, stats.DiskBytes
+		},
+	}).start(c, &n.Step, who)
 }
 
-func (c *Cursor) newSort(n *plan.Sort) (operator, error) {
-	inputs, err := c.feeders(n.Input)
+func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
+	inputs, err := c.feeders(n.Input, who)
 	if err != nil {
 		return nil, err
 	}
-	sorter, err := tuplesort.New(c.Mem, n.Config, len(inputs))
-	if err != nil {
-		return nil, err
-	}
-	c.cleanups = append(c.cleanups, func() {
-		stats, counters := sorter.Stats(), c.Profile.countersOr(&Counters{}, &n.Step, 0)
-		counters.Method, counters.MemoryBytes, counters.DiskBytes = stats.Method, stats.MemoryBytes, stats.DiskBytes
-		sorter.Close()
-	})
+	read := inputs
 	if n.Config.Limit == 0 {
-		return &limit{operator: &blocking{c, sorter, inputs}}, nil
+		read = nil
 	}
-	return &blocking{c, sorter, inputs}, nil
+	return (&renewed[*tuplesort.Sorter]{
+		inputs: inputs,
+		make: func(mem *memctx.Context) (*tuplesort.Sorter, error) {
+			return tuplesort.New(mem, n.Config, max(len(read), 1))
+		},
+		fill: func(sorter *tuplesort.Sorter) error { return c.collect(sorter, read) },
+		report: func(sorter *tuplesort.Sorter, counters *Counters) {
+			stats := sorter.Stats()
+			counters.Method, counters.MemoryBytes, counters.DiskBytes = stats.Method, stats.MemoryBytes, stats.DiskBytes
+		},
+	}).start(c, &n.Step, who)
 }
 
-func (b *blocking) columns() []*batch.Vector { return b.collector.Columns() }
+func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
+	input, err := c.build(n.Input, who)
+	if err != nil {
+		return nil, err
+	}
+	return (&renewed[*window.Window]{
+		inputs: []operator{input},
+		make: func(mem *memctx.Context) (*window.Window, error) {
+			return window.New(mem, n.Config, input.columns(), input.next)
+		},
+		report: func(w *window.Window, counters *Counters) { counters.MemoryBytes = w.PeakBytes() },
+	}).start(c, &n.Step, who)
+}
 
-func (b *blocking) next() (batch.Rows, error) {
-	if b.inputs != nil {
-		if err := b.collect(); err != nil {
-			return nil, err
+// collect feeds a collector from each input, all but the first on a worker.
+func (c *Cursor) collect(into collector, inputs []operator) error {
+	if len(inputs) == 0 {
+		return into.Seal(c.ctx, 0)
+	}
+	finished := newBarrier(len(inputs))
+	feed := func(participant int) error {
+		err := c.drain(inputs[participant], func(b *batch.Batch) error { return into.Add(c.ctx, participant, b) })
+		if err == nil {
+			err = into.Seal(c.ctx, participant)
 		}
-		b.inputs = nil
-	}
-	return b.collector.Next(b.cursor.ctx)
-}
-
-func (b *blocking) collect() error {
-	c, finished := b.cursor, newBarrier(len(b.inputs))
-	drain := func(participant int) error {
-		err := b.drain(participant)
 		if err == nil {
 			finished.arrive()
 		}
 		return err
 	}
-	for participant := 1; participant < len(b.inputs); participant++ {
-		c.launch(func() error { return drain(participant) })
+	for participant := 1; participant < len(inputs); participant++ {
+		c.launch(func() error { return feed(participant) })
 	}
-	if err := drain(0); err != nil {
+	if err := feed(0); err != nil {
+		// The workers must not go on, even if whoever asked for the rows can do without them.
+		if len(inputs) > 1 {
+			c.cancel(err)
+		}
 		return err
 	}
 	return finished.wait(c.ctx)
-}
-
-func (b *blocking) drain(participant int) error {
-	ctx, input := b.cursor.ctx, b.inputs[participant]
-	in := batch.Batch{Columns: input.columns()}
-	for {
-		var err error
-		switch in.Rows, err = input.next(); {
-		case err != nil:
-			return err
-		case in.Rows == nil:
-			return b.collector.Seal(ctx, participant)
-		case len(in.Rows) > 0:
-			if err := b.collector.Add(ctx, participant, &in); err != nil {
-				return err
-			}
-		}
-	}
 }

@@ -10,10 +10,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -30,6 +33,10 @@ type Env struct {
 	BatchRows int
 	// Profile, if set, counts each step's work.
 	Profile *Profile
+	Temp    *spill.Folder
+	// Losses counts what is skipped, because Salvage is set or a dead row's value is gone.
+	Salvage bool
+	Losses  *heap.Losses
 }
 
 // operator is a running plan node.
@@ -37,6 +44,8 @@ type operator interface {
 	columns() []*batch.Vector
 	// next refills the columns and returns their rows, which may be none. It returns nil at the end.
 	next() (batch.Rows, error)
+	// rewind makes it start again, with the values that its parameters then have.
+	rewind()
 }
 
 // noRows is a batch that is empty, but not the last.
@@ -51,6 +60,12 @@ type Cursor struct {
 
 	workers  sync.WaitGroup
 	cleanups []func()
+	// helpers is how many workers the query has claimed. All its Gathers share them.
+	helpers   int
+	suspended bool
+	// What is computed once for the whole query.
+	constants map[*expr.Nested]*constantSubquery
+	shared    map[*plan.Shared]*sharedRows
 }
 
 // NewCursor returns a cursor that has no plan yet. It must be closed.
@@ -71,6 +86,10 @@ func (c *Cursor) Open(root plan.Node) (columns []*batch.Vector, err error) {
 
 // Next returns the rows of the next batch, which live until the call after. It returns nil at the end.
 func (c *Cursor) Next() (batch.Rows, error) {
+	if c.suspended {
+		c.suspended = false
+		c.Cores.busy.Add(int64(1 + c.helpers))
+	}
 	for {
 		rows, err := c.root.next()
 		if c.ctx.Err() != nil {
@@ -83,6 +102,14 @@ func (c *Cursor) Next() (batch.Rows, error) {
 	}
 }
 
+// Suspend leaves the query's cores to others until the next call of Next.
+func (c *Cursor) Suspend() {
+	if !c.suspended {
+		c.suspended = true
+		c.Cores.busy.Add(int64(-1 - c.helpers))
+	}
+}
+
 // Close stops the workers, and waits until none touches the query's memory.
 func (c *Cursor) Close() {
 	c.cancel(nil)
@@ -90,13 +117,13 @@ func (c *Cursor) Close() {
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
-	c.Cores.busy.Add(-1)
+	c.Suspend()
 }
 
 func (c *Cursor) build(node plan.Node, who participant) (op operator, err error) {
 	switch n := node.(type) {
 	case *plan.Values:
-		op, err = c.newValues(n)
+		op, err = c.newValues(n, who)
 	case *plan.Scan:
 		op, err = c.newScan(n, who)
 	case *plan.Filter:
@@ -106,29 +133,44 @@ func (c *Cursor) build(node plan.Node, who participant) (op operator, err error)
 	case *plan.Limit:
 		op, err = c.newLimit(n, who)
 	case *plan.Gather:
-		op, err = c.newGather(n)
+		op, err = c.newGather(n, who)
 	case *plan.Aggregate:
-		op, err = c.newAggregate(n)
+		op, err = c.newAggregate(n, who)
 	case *plan.Sort:
-		op, err = c.newSort(n)
+		op, err = c.newSort(n, who)
 	default:
-		err = sqlstate.Errorf(sqlstate.InternalError, "a plan node of type %T cannot be run", node)
+		op, err = c.buildCompound(node, who)
 	}
 	if err != nil || c.Profile == nil {
 		return op, err
 	}
-	return &counted{op, c.Profile.counters(node.Estimate(), who.number)}, nil
+	return &counted{operator: op, counters: c.Profile.counters(node.Estimate(), who.number)}, nil
 }
 
-func newVectors(mem *memctx.Context, list []*types.Type) ([]*batch.Vector, error) {
-	vectors := make([]*batch.Vector, len(list))
-	for i, t := range list {
-		var err error
-		if vectors[i], err = batch.NewVector(mem, t.Kind); err != nil {
-			return nil, err
-		}
+func (c *Cursor) buildCompound(node plan.Node, who participant) (operator, error) {
+	switch n := node.(type) {
+	case *plan.HashJoin:
+		return c.newHashJoin(n, who)
+	case *plan.Loop:
+		return c.newLoop(n, who)
+	case *plan.Expand:
+		return c.newExpand(n, who)
+	case *plan.Append:
+		return c.newAppend(n, who)
+	case *plan.SetOp:
+		return c.newSetOp(n, who)
+	case *plan.Unique:
+		return c.newUnique(n, who)
+	case *plan.Window:
+		return c.newWindow(n, who)
+	case *plan.SharedScan:
+		return c.newSharedScan(n)
+	case *plan.Recursion:
+		return c.newRecursion(n, who)
+	case *plan.WorkScan:
+		return c.newWorkScan(n, who)
 	}
-	return vectors, nil
+	return nil, sqlstate.Errorf(sqlstate.InternalError, "a plan node of type %T cannot be run", node)
 }
 
 func columnTypes(columns []*catalog.Column) []*types.Type {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -58,8 +59,8 @@ type gather struct {
 	start   func()
 }
 
-func (c *Cursor) newGather(n *plan.Gather) (operator, error) {
-	team, inputs, err := c.assemble(n)
+func (c *Cursor) newGather(n *plan.Gather, who participant) (operator, error) {
+	team, inputs, err := c.assemble(n, who)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (c *Cursor) newGather(n *plan.Gather) (operator, error) {
 	g := &gather{cursor: c}
 	switch input := n.Input.(type) {
 	case *plan.Scan:
-		g.kinds, g.carried = columnTypes(input.From.Columns), input.Wanted
+		g.kinds, g.carried = columnTypes(input.Columns), input.Wanted
 	case *plan.Project:
 		g.kinds = expr.Types(input.Exprs)
 		for i := range g.kinds {
@@ -85,9 +86,12 @@ func (c *Cursor) newGather(n *plan.Gather) (operator, error) {
 			c.launch(p.run)
 		}
 	}
-	g.output, err = newVectors(c.Mem, g.kinds)
+	g.output, err = rowstore.NewVectors(c.Mem.NewChild("gather", memctx.Bump), g.kinds)
 	return g, err
 }
+
+// rewind has nothing to do: what runs more than once is never planned in parallel.
+func (g *gather) rewind() {}
 
 func (g *gather) next() (batch.Rows, error) {
 	if g.start != nil {
@@ -215,7 +219,7 @@ func (p *packer) ensureOpen() (err error) {
 		if p.open.places, err = memctx.Make[place](p.mem, batch.Capacity); err != nil {
 			return err
 		}
-		if p.open.columns, err = newVectors(p.mem, p.kinds); err != nil {
+		if p.open.columns, err = rowstore.NewVectors(p.mem, p.kinds); err != nil {
 			return err
 		}
 	} else {

@@ -19,6 +19,8 @@ type Counters struct {
 	Searches, IndexPages   int64
 	MemoryBytes, DiskBytes int64
 
+	// Runs counts how often the step started.
+	Runs     int64
 	Launched int
 	Batches  int
 	Method   string
@@ -28,10 +30,35 @@ type Counters struct {
 type Profile struct {
 	mu    sync.Mutex
 	steps map[*plan.Step][]*Counters
+	aimed map[*plan.Scan][]*plan.Leaf
 }
 
 // Of returns a step's counters by participant, with nil for one that took no part.
 func (p *Profile) Of(step *plan.Step) []*Counters { return p.steps[step] }
+
+// Leaves returns how a scan read its relations the first time that it ran, or else how it was planned to.
+func (p *Profile) Leaves(scan *plan.Scan) []*plan.Leaf {
+	if p != nil && p.aimed[scan] != nil {
+		return p.aimed[scan]
+	}
+	return scan.Leaves
+}
+
+// firstLeaves returns the leaves under which a scan's work is counted, given the ones that it has now.
+func (p *Profile) firstLeaves(scan *plan.Scan, leaves []*plan.Leaf) []*plan.Leaf {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.aimed == nil {
+		p.aimed = map[*plan.Scan][]*plan.Leaf{}
+	}
+	if p.aimed[scan] == nil {
+		p.aimed[scan] = leaves
+	}
+	return p.aimed[scan]
+}
 
 func (p *Profile) counters(step *plan.Step, participant int) *Counters {
 	p.mu.Lock()
@@ -75,10 +102,20 @@ func (c *Counters) addTimeSince(start time.Time) {
 type counted struct {
 	operator
 	counters *Counters
+	started  bool
+}
+
+func (c *counted) rewind() {
+	c.started = false
+	c.operator.rewind()
 }
 
 func (c *counted) next() (batch.Rows, error) {
 	defer c.counters.addTimeSince(time.Now())
+	if !c.started {
+		c.started = true
+		c.counters.Runs++
+	}
 	rows, err := c.operator.next()
 	c.counters.Rows += int64(len(rows))
 	return rows, err

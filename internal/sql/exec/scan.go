@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/memctx"
 	"github.com/pgsift/pgsift/tidbitmap"
@@ -72,6 +73,11 @@ type scan struct {
 	// fromBitmap is kept here to spare each partition an allocation.
 	fromBitmap bitmapSource
 
+	// leaves holds for this run, once started is set.
+	leaves, counted []*plan.Leaf
+	started         bool
+	aimer           *aimer
+
 	// The state of the current relation. source is nil between relations.
 	index    int
 	leaf     *plan.Leaf
@@ -93,16 +99,17 @@ type scan struct {
 
 func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	mem := c.Mem.NewChild("scan", memctx.Bump)
-	vectors, err := newVectors(mem, columnTypes(n.From.Columns))
+	vectors, err := rowstore.NewVectors(mem, columnTypes(n.Columns))
 	if err != nil {
 		return nil, err
 	}
 	s := &scan{output: vectors, cursor: c, node: n, who: who, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reader.Open(c.Cluster.Log)
+	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
 	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
 	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}
-	s.compiler, s.stages = eval.NewCompiler(c.ctx, mem, vectors, c.Style), make([]stage, len(n.Conditions)+1)
+	s.compiler, s.stages = c.newCompiler(mem, vectors, who), make([]stage, len(n.Conditions)+1)
 	for i := range s.stages {
 		st := &s.stages[i]
 		if st.mem, st.slots = mem.NewChild("detoasted values", memctx.Bump), n.Wanted; i < len(n.Conditions) {
@@ -115,7 +122,9 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	if who.team != nil {
 		who.team.scans = append(who.team.scans, s)
 	}
-	if len(n.Leaves) == 1 && n.Leaves[0].Chosen != nil {
+	if n.Late != nil {
+		s.aimer, err = c.newAimer(n, who)
+	} else if len(n.Leaves) == 1 && n.Leaves[0].Chosen != nil {
 		s.chosen, err = c.build(n.Leaves[0].Chosen, who)
 	}
 	return s, err
@@ -127,7 +136,12 @@ func (s *scan) next() (batch.Rows, error) {
 	if err := s.cursor.ctx.Err(); err != nil {
 		return nil, err
 	}
-	if s.index == len(s.node.Leaves) {
+	if !s.started {
+		if err := s.start(); err != nil {
+			return nil, err
+		}
+	}
+	if s.index == len(s.leaves) {
 		return nil, nil
 	}
 	start := s.cursor.Profile.clock()
@@ -153,9 +167,41 @@ func (s *scan) next() (batch.Rows, error) {
 	}
 }
 
+func (s *scan) rewind() {
+	s.started, s.index, s.source, s.floor, s.depth, s.batchRows = false, 0, nil, 0, 0, s.cursor.BatchRows
+	for i := range s.stages {
+		s.stages[i].pending = nil
+	}
+	if s.chosen != nil {
+		s.chosen.rewind()
+	}
+}
+
+// start settles how this run reads the relations.
+func (s *scan) start() (err error) {
+	choose := func(participants int) ([]*plan.Leaf, error) {
+		if s.aimer == nil {
+			return s.node.Leaves, nil
+		}
+		return s.aimer.aim(participants)
+	}
+	if team := s.who.team; team == nil {
+		s.leaves, err = choose(1)
+	} else {
+		err = team.aiming.do(s.cursor, func() error {
+			leaves, err := choose(team.size)
+			team.divide(leaves)
+			return err
+		})
+		s.leaves = team.chosen
+	}
+	s.started, s.counted = true, s.cursor.Profile.firstLeaves(s.node, s.leaves)
+	return err
+}
+
 // open starts on the next relation, unless another participant has taken it.
 func (s *scan) open() (mine bool, err error) {
-	s.leaf = s.node.Leaves[s.index]
+	s.leaf = s.leaves[s.index]
 	var shared *sharedLeaf
 	if team := s.who.team; team != nil && team.size > 1 {
 		if shared = &team.leaves[s.index]; !s.leaf.Shared {
@@ -165,9 +211,16 @@ func (s *scan) open() (mine bool, err error) {
 			shared = nil
 		}
 	}
-	s.counters = s.countersOf(&s.leaf.Step)
+	shown := s.leaf
+	if len(s.counted) == len(s.leaves) {
+		if shown = s.counted[s.index]; shown != s.leaf && shown.Bitmap != nil && s.leaf.Bitmap != nil {
+			s.leaf.Bitmap.Step = shown.Bitmap.Step
+		}
+	}
+	s.counters = s.countersOf(&shown.Step)
+	s.counters.Runs++
 	s.more, s.aimed, s.given = true, false, 0
-	s.reader.Use(s.leaf.Table.Pages)
+	s.reader.UseTable(s.leaf.Table)
 	switch {
 	case s.leaf.Bitmap != nil:
 		s.source, err = s.newBitmapSource(shared)

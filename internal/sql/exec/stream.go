@@ -2,7 +2,9 @@ package exec
 
 import (
 	"github.com/pgsift/pgsift/internal/sql/eval"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -13,41 +15,99 @@ type output []*batch.Vector
 
 func (o output) columns() []*batch.Vector { return o }
 
-// values gives rows that are already in memory.
-type values struct {
-	output
-	node *plan.Values
-	rows [][]types.Element
+func (o output) reset() {
+	for _, v := range o {
+		v.Reset()
+	}
 }
 
-func (c *Cursor) newValues(n *plan.Values) (operator, error) {
-	vectors, err := newVectors(c.Mem, columnTypes(n.From.Columns))
-	v := &values{vectors, n, make([][]types.Element, 1)}
-	if n.From.Function != nil {
-		v.rows = n.From.Function.Rows()
+// aliases returns vectors that have no memory of their own, and only ever show others.
+func aliases(n int, like []*batch.Vector) output {
+	o := make(output, n)
+	for i := range o {
+		o[i] = new(*like[i])
 	}
+	return o
+}
+
+// show makes the vectors give what some others hold now.
+func (o output) show(from []*batch.Vector) {
+	for i, v := range o {
+		*v = *from[i]
+	}
+}
+
+// values gives the rows of a list, or of a table function.
+type values struct {
+	output
+	node     *plan.Values
+	compiler *eval.Compiler
+	rows     []*row
+	// given counts the rows so far.
+	given int
+}
+
+func (c *Cursor) newValues(n *plan.Values, who participant) (_ operator, err error) {
+	mem := c.Mem.NewChild("values", memctx.Bump)
+	v := &values{node: n, compiler: c.newCompiler(mem, nil, who), rows: make([]*row, len(n.Rows))}
+	v.compiler.OneRow()
+	for i, exprs := range n.Rows {
+		if v.rows[i], err = newRow(v.compiler, exprs); err != nil {
+			return nil, err
+		}
+	}
+	if n.Function != nil {
+		for _, elements := range n.Function.Rows() {
+			v.rows = append(v.rows, &row{values: elements})
+		}
+	}
+	v.output, err = rowstore.NewVectors(mem, n.Types)
 	return v, err
 }
 
+func (v *values) rewind() { v.given = 0 }
+
 func (v *values) next() (batch.Rows, error) {
-	count := min(len(v.rows), batch.Capacity)
+	count := min(len(v.rows)-v.given, batch.Capacity)
 	if count == 0 {
 		return nil, nil
 	}
-	for slot, vector := range v.output {
-		vector.Reset()
-		for i, row := range v.rows[:count] {
-			vector.Store(uint16(i), row[v.node.From.Columns[slot].Number-1])
+	v.reset()
+	v.compiler.NextBatch()
+	for i, r := range v.rows[v.given:][:count] {
+		elements, err := r.compute()
+		if err != nil {
+			return nil, err
+		}
+		for column, value := range elements {
+			v.output[column].Store(uint16(i), value)
 		}
 	}
-	v.rows = v.rows[count:]
+	v.given += count
 	return batch.First(count), nil
+}
+
+// newTest compiles conditions into one test of a batch.
+func (c *Cursor) newTest(conditions []*expr.Expr, inputs []*batch.Vector, who participant) (eval.Filter, error) {
+	compiler, tests := c.newCompiler(c.Mem.NewChild("filter", memctx.Bump), inputs, who), make([]eval.Filter, len(conditions))
+	for i, condition := range conditions {
+		var err error
+		if tests[i], err = compiler.CompileFilter(condition); err != nil {
+			return nil, err
+		}
+	}
+	return func(rows batch.Rows) (_ batch.Rows, err error) {
+		compiler.NextBatch()
+		for i := 0; i < len(tests) && len(rows) > 0 && err == nil; i++ {
+			rows, err = tests[i](rows)
+		}
+		return rows, err
+	}, nil
 }
 
 type filter struct {
 	operator
-	compiler *eval.Compiler
-	tests    []eval.Filter
+	test eval.Filter
 }
 
 func (c *Cursor) newFilter(n *plan.Filter, who participant) (operator, error) {
@@ -55,22 +115,16 @@ func (c *Cursor) newFilter(n *plan.Filter, who participant) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &filter{input, eval.NewCompiler(c.ctx, c.Mem.NewChild("filter", memctx.Bump), input.columns(), c.Style), make([]eval.Filter, len(n.Conditions))}
-	for i, condition := range n.Conditions {
-		if f.tests[i], err = f.compiler.CompileFilter(condition); err != nil {
-			return nil, err
-		}
-	}
-	return f, nil
+	test, err := c.newTest(n.Conditions, input.columns(), who)
+	return &filter{input, test}, err
 }
 
 func (f *filter) next() (batch.Rows, error) {
 	rows, err := f.operator.next()
-	f.compiler.NextBatch()
-	for i := 0; i < len(f.tests) && len(rows) > 0 && err == nil; i++ {
-		rows, err = f.tests[i](rows)
+	if err != nil {
+		return nil, err
 	}
-	return rows, err
+	return f.test(rows)
 }
 
 type project struct {
@@ -85,7 +139,7 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &project{input: input, compiler: eval.NewCompiler(c.ctx, c.Mem.NewChild("projection", memctx.Bump), input.columns(), c.Style)}
+	p := &project{input: input, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
 	for _, e := range n.Exprs {
 		program, err := p.compiler.Compile(e)
 		if err != nil {
@@ -95,6 +149,8 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 	}
 	return p, nil
 }
+
+func (p *project) rewind() { p.input.rewind() }
 
 func (p *project) next() (batch.Rows, error) {
 	rows, err := p.input.next()
@@ -107,15 +163,38 @@ func (p *project) next() (batch.Rows, error) {
 
 type limit struct {
 	operator
+	// counts has OFFSET and LIMIT, which are read at the start of each run.
+	counts         *row
+	started        bool
 	toSkip, toGive int64
 }
 
-func (c *Cursor) newLimit(n *plan.Limit, who participant) (operator, error) {
-	input, err := c.build(n.Input, who)
-	return &limit{input, n.Offset, n.Count}, err
+func (c *Cursor) newLimit(n *plan.Limit, who participant) (_ operator, err error) {
+	l := &limit{counts: &row{values: []types.Element{{Datum: types.Datum{Word: n.Offset}}, {Datum: types.Datum{Word: n.Count}, Null: n.Count == plan.NoLimit}}}}
+	if n.Late != [2]*expr.Expr{} {
+		if l.counts, err = newRow(c.newCompiler(c.Mem.NewChild("limit", memctx.Bump), nil, who), n.Late[:]); err != nil {
+			return nil, err
+		}
+	}
+	l.operator, err = c.build(n.Input, who)
+	return l, err
+}
+
+func (l *limit) rewind() {
+	l.started = false
+	l.operator.rewind()
 }
 
 func (l *limit) next() (batch.Rows, error) {
+	if !l.started {
+		counts, err := l.counts.compute()
+		if err == nil {
+			l.toSkip, l.toGive, err = plan.RowCounts(counts[0], counts[1])
+		}
+		if l.started = true; err != nil {
+			return nil, err
+		}
+	}
 	if l.toGive == 0 {
 		return nil, nil
 	}
@@ -127,4 +206,29 @@ func (l *limit) next() (batch.Rows, error) {
 		l.toGive -= int64(len(rows))
 	}
 	return rows, err
+}
+
+// pull returns an operator's next batch that has rows, or nil at the end.
+func (c *Cursor) pull(input operator) (batch.Rows, error) {
+	for {
+		if err := c.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if rows, err := input.next(); err != nil || rows == nil || len(rows) > 0 {
+			return rows, err
+		}
+	}
+}
+
+// drain gives all of an operator's rows to take.
+func (c *Cursor) drain(input operator, take func(*batch.Batch) error) (err error) {
+	in := batch.Batch{Columns: input.columns()}
+	for {
+		if in.Rows, err = c.pull(input); err != nil || in.Rows == nil {
+			return err
+		}
+		if err := take(&in); err != nil {
+			return err
+		}
+	}
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -16,10 +17,10 @@ type Cores struct {
 	busy atomic.Int64
 }
 
-// take reserves up to wanted workers. A query that has the machine to itself
+// take reserves up to wanted more workers for a query that holds some. A query that has the machine to itself
 // gets all that it asks for, even beyond the number of cores.
-func (c *Cores) take(wanted int) int {
-	limit := int64(max(runtime.GOMAXPROCS(0), wanted+1))
+func (c *Cores) take(wanted, held int) int {
+	limit := int64(max(runtime.GOMAXPROCS(0), wanted+held+1))
 	for {
 		busy := c.busy.Load()
 		if granted := max(min(int64(wanted), limit-busy), 0); c.busy.CompareAndSwap(busy, busy+granted) {
@@ -33,15 +34,25 @@ type team struct {
 	size int
 	// partitions is how many parts a bitmap's blocks are divided into.
 	partitions int
-	leaves     []sharedLeaf
 	scans      []*scan
+	tables     map[*plan.HashJoin]*joinTable
+
+	// The first participant to start chooses the leaves for all.
+	aiming once
+	chosen []*plan.Leaf
+	leaves []sharedLeaf
 }
 
 // participant says whose copy of an operator is being built. Its team is nil in a serial plan.
 type participant struct {
 	team   *team
 	number int
+	// scope has what the plan takes from the steps around it.
+	scope *scope
 }
+
+// alone returns the participant for a part of the plan that no team divides.
+func (p participant) alone() participant { return participant{number: p.number, scope: p.scope} }
 
 // sharedLeaf is what the participants have in common about one relation.
 type sharedLeaf struct {
@@ -101,12 +112,11 @@ func (l *sharedLeaf) addClaims(node *plan.Bitmap) {
 	}
 }
 
-func newTeam(size int, gather *plan.Gather) *team {
-	t := &team{size: size, partitions: size, leaves: make([]sharedLeaf, len(gather.Scan.Leaves))}
-	if !gather.InOrder {
-		t.partitions *= partitionsEach
-	}
-	for i, leaf := range gather.Scan.Leaves {
+// divide readies the team to read some leaves.
+func (t *team) divide(leaves []*plan.Leaf) {
+	size := t.size
+	t.chosen, t.leaves = leaves, make([]sharedLeaf, len(leaves))
+	for i, leaf := range leaves {
 		if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
 			shared.private, shared.built, shared.taken = make([][]*tidbitmap.Bitmap, size), newBarrier(size), newBarrier(size)
 			shared.claims = map[*plan.Bitmap]*atomic.Int64{}
@@ -114,22 +124,41 @@ func newTeam(size int, gather *plan.Gather) *team {
 			shared.nextPartition.Store(int32(size))
 		}
 	}
-	return t
 }
 
 // assemble builds a Gather's input once for each participant that it can have.
-func (c *Cursor) assemble(n *plan.Gather) (*team, []operator, error) {
-	workers := c.Cores.take(n.Participants - 1)
-	c.cleanups = append(c.cleanups, func() { c.Cores.busy.Add(int64(-workers)) })
+func (c *Cursor) assemble(n *plan.Gather, who participant) (*team, []operator, error) {
+	c.helpers += c.Cores.take(max(n.Participants-1-c.helpers, 0), c.helpers)
+	workers := min(c.helpers, n.Participants-1)
 	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
-	t, inputs := newTeam(workers+1, n), make([]operator, workers+1)
+	t, inputs := &team{size: workers + 1, partitions: workers + 1}, make([]operator, workers+1)
+	if !n.InOrder {
+		t.partitions *= partitionsEach
+	}
 	for i := range inputs {
 		var err error
-		if inputs[i], err = c.build(n.Input, participant{t, i}); err != nil {
+		if inputs[i], err = c.build(n.Input, participant{t, i, who.scope}); err != nil {
 			return nil, nil, err
 		}
 	}
 	return t, inputs, nil
+}
+
+// once is work that the first of several goroutines does for all of them.
+type once struct {
+	mu   sync.Mutex
+	done bool
+	err  error
+}
+
+func (o *once) do(c *Cursor, work func() error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.done {
+		// A fault must reach the others as an error too.
+		o.err, o.done = source.Guard(c.Cluster.Source, work), true
+	}
+	return o.err
 }
 
 // launch runs work on a goroutine of its own. A failure stops the whole query.

@@ -67,7 +67,7 @@ func (d *describer) jsonItem(it *item) string {
 	}
 	all := append([]string{member("Node Type", quote(it.kind)), member("Parallel Aware", parallel)}, members(it.identity...)...)
 	if d.Costs {
-		all = append(all, members(decimal("Total Cost", it.step.Cost, 2), decimal("Plan Rows", math.Ceil(it.step.Rows), 0))...)
+		all = append(all, members(decimal("Total Cost", it.step.Cost, 2), decimal("Plan Rows", math.Ceil(it.step.Rows), 0), number("Plan Width", int64(it.width)))...)
 	}
 	each, total, loops := d.participants(it.step)
 	if d.Profile != nil {

@@ -9,16 +9,17 @@ import (
 )
 
 func (d *describer) scan(n *plan.Scan, parallel bool) *item {
-	if len(n.Leaves) == 0 {
+	leaves := d.Profile.Leaves(n)
+	if len(leaves) == 0 {
 		it := newItem("Result", n)
 		it.details = []property{{name: "One-Time Filter", text: "false"}}
 		return it
 	}
 	all := newItem("Append", n)
-	for _, leaf := range n.Leaves {
+	for _, leaf := range leaves {
 		all.children = append(all.children, d.leaf(n, leaf))
 	}
-	if len(n.Leaves) == 1 {
+	if len(leaves) == 1 {
 		return all.children[0]
 	}
 	if parallel {
@@ -30,7 +31,7 @@ func (d *describer) scan(n *plan.Scan, parallel bool) *item {
 func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 	var proven, filters []*expr.Expr
 	for i, condition := range n.Conditions {
-		if leaf.Proven != nil && leaf.Proven[i] {
+		if i < len(leaf.Proven) && leaf.Proven[i] {
 			proven = append(proven, condition)
 		} else {
 			filters = append(filters, condition)
@@ -48,7 +49,10 @@ func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 	case leaf.ByTID:
 		it = newItem("Tid Range Scan", leaf)
 	}
-	d.nameRelation(it, leaf.Relation, n.From.Alias)
+	for _, position := range n.Wanted {
+		it.width += width([]*types.Type{n.Columns[position].Type})
+	}
+	d.nameRelation(it, leaf.Relation, n.Alias)
 	if leaf.Shared {
 		it.title = "Parallel " + it.title
 	}

@@ -14,9 +14,12 @@ func (d *describer) text(root *item, summary []property) []string {
 
 func (d *describer) appendText(lines []string, it *item, indent, arrow string) []string {
 	each, total, loops := d.participants(it.step)
+	if it.label != "" {
+		lines, indent = append(lines, indent+it.label), indent+"  "
+	}
 	title := indent + arrow + it.title
 	if d.Costs {
-		title += fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f)", it.step.Cost, math.Ceil(it.step.Rows))
+		title += fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f width=%d)", it.step.Cost, math.Ceil(it.step.Rows), it.width)
 	}
 	if total != nil {
 		title += " (" + d.actual(total, loops) + ")"

@@ -30,7 +30,7 @@ type Report struct {
 
 // Lines returns the rows of EXPLAIN's result.
 func (r *Report) Lines(options Options) []string {
-	d := &describer{r, options}
+	d := &describer{Report: r, Options: options, shown: map[plan.Node]bool{}}
 	root := d.node(r.Plan, false)
 	var summary []property
 	if options.Summary {
@@ -52,7 +52,11 @@ type item struct {
 	// identity has what the title says, for JSON.
 	identity []property
 	step     *plan.Step
-	details  []property
+	// width is the estimated bytes in a row.
+	width int
+	// label names a subplan or a WITH query.
+	label   string
+	details []property
 	// work returns what a participant, or all together, did. It may be nil.
 	work     func(*exec.Counters) []property
 	children []*item
@@ -90,6 +94,8 @@ func milliseconds(name string, d time.Duration) property {
 type describer struct {
 	*Report
 	Options
+	// shown has the subplans and WITH queries that have been described.
+	shown map[plan.Node]bool
 }
 
 func (d *describer) formatAll(list []*expr.Expr) []string {
@@ -108,10 +114,15 @@ func (d *describer) addConditions(it *item, name string, conditions []*expr.Expr
 	if text != "" {
 		it.details = append(it.details, property{name: name, text: text})
 	}
+	d.addSubplans(it, conditions)
 }
 
 func newItem(kind string, node plan.Node, children ...*item) *item {
-	return &item{kind: kind, title: kind, step: node.Estimate(), children: children}
+	it := &item{kind: kind, title: kind, step: node.Estimate(), children: children}
+	for _, child := range children {
+		it.width = max(it.width, child.width)
+	}
+	return it
 }
 
 // node describes a plan node. Filters and projections show as details of the node beneath.
@@ -122,6 +133,8 @@ func (d *describer) node(node plan.Node, parallel bool) *item {
 		if d.Verbose && len(n.Exprs) > 0 {
 			it.details = append([]property{{name: "Output", list: d.formatAll(n.Exprs)}}, it.details...)
 		}
+		it.width = width(expr.Types(n.Exprs))
+		d.addSubplans(it, n.Exprs)
 		return it
 	case *plan.Filter:
 		it := d.node(n.Input, parallel)
@@ -142,14 +155,8 @@ func (d *describer) node(node plan.Node, parallel bool) *item {
 		return d.sort(n)
 	case *plan.Scan:
 		return d.scan(n, parallel)
-	case *plan.Values:
-		if function := n.From.Function; function != nil {
-			it := newItem("Function Scan", n)
-			it.title, it.identity = it.title+" on "+function.Name, []property{{name: "Function Name", text: function.Name}}
-			return it
-		}
 	}
-	return newItem("Result", node)
+	return d.compound(node, parallel)
 }
 
 func (d *describer) aggregate(n *plan.Aggregate) *item {
@@ -193,10 +200,10 @@ func (d *describer) participants(step *plan.Step) (each []*exec.Counters, total 
 	}
 	each = d.Profile.Of(step)
 	for _, c := range each {
-		if c == nil {
+		if c == nil || *c == (exec.Counters{}) {
 			continue
 		}
-		if loops++; total == nil {
+		if loops += int(max(c.Runs, 1)); total == nil {
 			total = new(*c)
 			continue
 		}

@@ -40,6 +40,11 @@ const (
 	Slice               // an array, and a lower and an upper bound for each dimension
 	Relabel             // a value, which keeps its bits under another type or collation
 	ViaText             // a value, which is printed and then parsed
+	Param               // none: it is the value that an outer query has put in Slot
+	Subquery            // what Nested takes from outside
+	Windowed            // see Window
+	SetCall             // the arguments of Call, which returns rows: it is their column Slot
+	Failure             // none: it cannot be computed, and Failure says why
 	MapArray            // an array, whose elements each become Each, in which they are column 0
 )
 
@@ -67,12 +72,16 @@ type Expr struct {
 
 	Value types.Element
 	Slot  int
-	// Name is a table column's name. A column that an earlier step computed has Origin instead.
-	Name      string
-	Origin    *Expr
-	Call      *Call
-	Aggregate *Aggregate
-	Each      *Expr
+	// Name is a table column's name, and Table what qualifies it. A column that an earlier step computed has Origin instead.
+	Name, Table string
+	Origin      *Expr
+	Call        *Call
+	Aggregate   *Aggregate
+	Each        *Expr
+	Nested      *Nested
+	Over        *Window
+	Set         *Set
+	Failure     error
 
 	// Size counts the nodes beneath, a shared one each time that it is reached.
 	Size int
@@ -151,7 +160,8 @@ func Equal(a, b *Expr) bool {
 		return a == b
 	}
 	return a.Op == b.Op && a.Size == b.Size && a.Type == b.Type && a.Modifier == b.Modifier && a.Collation == b.Collation &&
-		a.Slot == b.Slot && a.Aggregate == b.Aggregate &&
+		a.Slot == b.Slot && a.Aggregate == b.Aggregate && a.Nested == b.Nested && a.Op != Failure &&
+		(a.Over == b.Over || a.Over.Function == b.Over.Function && a.Over.Filtered == b.Over.Filtered && SameWindow(a, b)) &&
 		a.Value.Null == b.Value.Null && a.Value.Word == b.Value.Word && bytes.Equal(a.Value.Bytes, b.Value.Bytes) &&
 		(a.Call == nil || a.Call.Function == b.Call.Function && a.Call.Collation == b.Call.Collation) &&
 		Equal(a.Each, b.Each) && slices.EqualFunc(a.Args, b.Args, Equal)

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -53,18 +54,26 @@ var punctuation = map[Op][3]string{
 }
 
 func (f *formatter) expr(e *Expr) {
+	if e.Origin != nil {
+		f.expr(e.Origin)
+		return
+	}
 	switch e.Op {
 	case Const:
 		f.constant(e)
-	case Column:
-		if e.Origin != nil {
-			f.expr(e.Origin)
-		} else {
-			f.WriteString(types.QuoteIdentifier(e.Name))
-		}
+	case Column, Param:
+		f.column(e)
+	case Argument:
+		f.WriteString("$" + strconv.Itoa(e.Slot+1))
+	case Subquery:
+		f.subquery(e)
+	case Windowed:
+		f.list(e.Over.Function.Name+"(", e.Args[:e.Over.Arguments], ", ", ") OVER (...)")
+	case Failure:
+		f.WriteString("?")
 	case Result:
 		f.aggregate(e.Aggregate)
-	case Function:
+	case Function, SetCall:
 		f.call(e)
 	case Any:
 		f.list("(", e.Args, " "+e.Call.Operator+" ANY (", "))")
@@ -94,6 +103,21 @@ func (f *formatter) expr(e *Expr) {
 		p := punctuation[e.Op]
 		f.list(p[0], e.Args, p[1], p[2])
 	}
+}
+
+func (f *formatter) column(e *Expr) {
+	if e.Table != "" {
+		f.WriteString(types.QuoteIdentifier(e.Table) + ".")
+	}
+	f.WriteString(types.QuoteIdentifier(e.Name))
+}
+
+func (f *formatter) subquery(e *Expr) {
+	f.WriteString([]string{Scalar: "(", Exists: "EXISTS(", Some: "(ANY ", Collected: "ARRAY("}[e.Nested.Kind])
+	if e.Nested.Test != nil {
+		f.list("", []*Expr{e.Nested.Test}, "", " OF ")
+	}
+	f.WriteString(e.Nested.Query.Label() + ")")
 }
 
 func (f *formatter) call(e *Expr) {

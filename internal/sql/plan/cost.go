@@ -35,6 +35,12 @@ const (
 	sortRowCost    = 0.04
 	gatherRowCost  = 0.02
 
+	buildRowCost = 0.025
+	joinRowCost  = 0.02
+	// keySearchCost is for one key that a hash join passes to an index, and rescanCost for starting a scan again.
+	keySearchCost = 1.5
+	rescanCost    = 5
+
 	// disabledCost makes a method that a setting turns off the last resort.
 	disabledCost = 1e13
 )
@@ -47,6 +53,7 @@ const (
 	defaultRangeShare  = 0.05
 	defaultNullShare   = 0.005
 	defaultSelectivity = 0.3
+	defaultSetRows     = 20
 )
 
 // countCalls weighs an expression much as PostgreSQL does when it orders conditions.
@@ -57,9 +64,23 @@ func countCalls(e *expr.Expr) (calls int) {
 			calls++
 		case expr.ViaText, expr.MapArray:
 			calls += 2
+		case expr.Subquery:
+			if n.Nested.Correlated > 0 {
+				calls += subqueryCalls
+			}
 		default:
 		}
 	})
+	return calls
+}
+
+// subqueryCalls is the weight of a subquery that runs for each row.
+const subqueryCalls = 2000
+
+func countAllCalls(list []*expr.Expr) (calls int) {
+	for _, e := range list {
+		calls += countCalls(e)
+	}
 	return calls
 }
 

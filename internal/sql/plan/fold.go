@@ -11,6 +11,14 @@ import (
 
 func isConstant(e *expr.Expr) bool { return e.Op == expr.Const }
 
+// valueOf returns a constant's value, or NULL for nil.
+func valueOf(constant *expr.Expr) types.Element {
+	if constant == nil {
+		return types.Element{Null: true}
+	}
+	return constant.Value
+}
+
 func isNullConstant(e *expr.Expr) bool { return e.Op == expr.Const && e.Value.Null }
 
 func boolConstant(like *expr.Expr, word int64) *expr.Expr {
@@ -20,24 +28,30 @@ func boolConstant(like *expr.Expr, word int64) *expr.Expr {
 // fold computes the parts of an expression that read no column. As in
 // PostgreSQL, an error there fails the query even if no row would reach it,
 // unless constants alone rule its branch out.
-func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
+func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	if e == nil || e.Op == expr.Const || e.Op == expr.Column {
 		return e, nil
 	}
 	switch e.Op {
 	case expr.Argument:
-		return e.AsConst(p.Args[e.Slot]), nil
+		value := e.AsConst(s.Args[e.Slot])
+		if s.origins != nil {
+			value.Origin = s.origins[e.Slot]
+		}
+		return value, nil
+	case expr.Param, expr.Failure:
+		return e, nil
 	case expr.And:
-		return p.foldLogic(e, 0)
+		return s.foldLogic(e, 0)
 	case expr.Or:
-		return p.foldLogic(e, 1)
+		return s.foldLogic(e, 1)
 	case expr.Case:
-		return p.foldCase(e)
+		return s.foldCase(e)
 	case expr.Coalesce:
-		return p.foldCoalesce(e)
+		return s.foldCoalesce(e)
 	default:
 	}
-	args, err := expr.Map(e.Args, p.fold)
+	args, err := expr.Map(e.Args, s.fold)
 	if err != nil {
 		return nil, err
 	}
@@ -45,18 +59,18 @@ func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
 	switch {
 	case e.Op == expr.Function && e.Call.Function.Strict && slices.ContainsFunc(args, isNullConstant):
 		return e.AsConst(types.Element{Null: true}), nil
-	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return !isConstant(arg) }):
+	case e.Op == expr.Subquery || e.Op == expr.Windowed || e.Op == expr.SetCall || !all(args, isConstant):
 		return e, nil
 	case e.Op == expr.Array:
-		return p.foldArray(e)
+		return s.foldArray(e)
 	}
 	if e.Op == expr.Function && e.Call.Function.Volatile {
 		return e, nil
 	}
-	value, err := eval.Constant(e, p.Mem, p.Style)
+	value, err := eval.Constant(e, s.Mem, s.Style)
 	if err == nil {
 		value.Bytes = bytes.Clone(value.Bytes)
-		p.momentary = p.momentary || e.Op == expr.ViaText || e.Op == expr.MapArray || e.Call != nil && e.Call.Function != nil && !e.Call.Function.Immutable
+		s.momentary = s.momentary || e.Op == expr.ViaText || e.Op == expr.MapArray || e.Call != nil && e.Call.Function != nil && !e.Call.Function.Immutable
 		return e.AsConst(value), nil
 	}
 	// What depends on a setting is computed only for the rows that reach it.
@@ -67,7 +81,7 @@ func (p *planner) fold(e *expr.Expr) (*expr.Expr, error) {
 }
 
 // foldArray spares a long IN list a vector for each item.
-func (p *planner) foldArray(e *expr.Expr) (*expr.Expr, error) {
+func (s *statement) foldArray(e *expr.Expr) (*expr.Expr, error) {
 	elements := make([]types.Element, len(e.Args))
 	for i, arg := range e.Args {
 		elements[i] = arg.Value
@@ -76,10 +90,10 @@ func (p *planner) foldArray(e *expr.Expr) (*expr.Expr, error) {
 	return e.AsConst(types.Element{Datum: types.Datum{Bytes: array}}), err
 }
 
-func (p *planner) foldLogic(e *expr.Expr, decisive int64) (*expr.Expr, error) {
+func (s *statement) foldLogic(e *expr.Expr, decisive int64) (*expr.Expr, error) {
 	var kept []*expr.Expr
 	for _, arg := range e.Args {
-		switch arg, err := p.fold(arg); {
+		switch arg, err := s.fold(arg); {
 		case err != nil:
 			return nil, err
 		case arg.IsConst() && arg.Value.Word == decisive:
@@ -99,11 +113,11 @@ func (p *planner) foldLogic(e *expr.Expr, decisive int64) (*expr.Expr, error) {
 	return e.WithArgs(kept), nil
 }
 
-func (p *planner) foldCase(e *expr.Expr) (*expr.Expr, error) {
+func (s *statement) foldCase(e *expr.Expr) (*expr.Expr, error) {
 	var kept []*expr.Expr
 	otherwise := e.Args[len(e.Args)-1]
 	for arm := range slices.Chunk(e.Args[:len(e.Args)-1], 2) {
-		test, err := p.fold(arm[0])
+		test, err := s.fold(arm[0])
 		if err != nil {
 			return nil, err
 		}
@@ -112,24 +126,24 @@ func (p *planner) foldCase(e *expr.Expr) (*expr.Expr, error) {
 			break
 		}
 		if !isConstant(test) {
-			result, err := p.fold(arm[1])
+			result, err := s.fold(arm[1])
 			if err != nil {
 				return nil, err
 			}
 			kept = append(kept, test, result)
 		}
 	}
-	otherwise, err := p.fold(otherwise)
+	otherwise, err := s.fold(otherwise)
 	if err != nil {
 		return nil, err
 	}
 	return choiceOf(e, append(kept, otherwise)), nil
 }
 
-func (p *planner) foldCoalesce(e *expr.Expr) (*expr.Expr, error) {
+func (s *statement) foldCoalesce(e *expr.Expr) (*expr.Expr, error) {
 	var kept []*expr.Expr
 	for i, arg := range e.Args {
-		arg, err := p.fold(arg)
+		arg, err := s.fold(arg)
 		if err != nil {
 			return nil, err
 		}

@@ -10,11 +10,13 @@ import (
 	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // Step is one line of EXPLAIN: its estimates, and the key under which its work is counted.
@@ -30,20 +32,28 @@ func (s *Step) Estimate() *Step { return s }
 // Node is an operator of a plan.
 type Node interface{ Estimate() *Step }
 
-// Values gives the rows of a table function or, if that is nil, one row with no columns.
+// Values gives the rows of a table function or, if that is nil, some expressions' values.
 type Values struct {
 	Step
-	From *bind.From
+	Types    []*types.Type
+	Function *bind.TableFunction
+	Rows     [][]*expr.Expr
 }
 
-// Scan reads the live rows of some relations that pass all Conditions. Its columns are From's slots.
+// Scan reads the rows of some relations that pass all Conditions. It has a slot for each of Columns.
 type Scan struct {
 	Step
-	From       *bind.From
+	Relation   *catalog.Relation
+	Members    []*catalog.Relation
+	Alias      string
+	Columns    []*catalog.Column
+	Versions   heap.Versions
 	Conditions []*expr.Expr
 	// Wanted has the slots that later steps read.
 	Wanted []int
+	// Leaves is only an estimate if Late is set.
 	Leaves []*Leaf
+	Late   *Late
 	// MayStopEarly is set if LIMIT can be met before the last row is read.
 	MayStopEarly bool
 }
@@ -117,13 +127,13 @@ type Project struct {
 	Exprs []*expr.Expr
 }
 
-// Gather runs a Scan, or a Project of one, on several participants. If InOrder
-// is set it gives their rows in heap order; otherwise each participant feeds
+// Gather runs its input on several participants. If InOrder is set that is a Scan, or a
+// Project of one, and it gives their rows in heap order; otherwise each participant feeds
 // the Aggregate or Sort above directly.
 type Gather struct {
 	Step
 	Input Node
-	// Scan is Input, or what Input projects.
+	// Scan is the one that the participants divide.
 	Scan         *Scan
 	Participants int
 	InOrder      bool
@@ -153,4 +163,22 @@ type Limit struct {
 	Step
 	Input         Node
 	Offset, Count int64
+	// Late has the expressions of OFFSET and LIMIT instead, if one is not a constant. Either may be nil.
+	Late [2]*expr.Expr
+}
+
+// RowCounts returns the Offset and Count that the values of OFFSET and LIMIT mean.
+func RowCounts(offset, limit types.Element) (skipped, given int64, err error) {
+	switch {
+	case !offset.Null && offset.Word < 0:
+		return 0, 0, sqlstate.Errorf(sqlstate.InvalidRowCountInOffset, "OFFSET must not be negative")
+	case !limit.Null && limit.Word < 0:
+		return 0, 0, sqlstate.Errorf(sqlstate.InvalidRowCountInLimit, "LIMIT must not be negative")
+	case limit.Null:
+		limit.Word = NoLimit
+	}
+	if offset.Null {
+		offset.Word = 0
+	}
+	return offset.Word, limit.Word, nil
 }

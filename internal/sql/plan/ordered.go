@@ -20,23 +20,19 @@ type wantedOrder struct {
 }
 
 // wantedOrder returns the query's ORDER BY, if an index could give it.
-func (p *planner) wantedOrder(targets []*expr.Expr) []wantedOrder {
-	if len(p.query.OrderBy) == 0 || p.query.Distinct {
+func (p *planner) wantedOrder(keys []expr.SortKey) []wantedOrder {
+	if len(keys) == 0 {
 		return nil
 	}
-	return []wantedOrder{{keys: p.sortKeys(targets), limit: p.enough()}}
+	return []wantedOrder{{keys: keys, limit: p.enough()}}
 }
 
 // extremes returns an order for each aggregate, if all are min or max of a
 // column. The first row of each order is then all that they need to see.
-func (p *planner) extremes(calls []grouping.Aggregate) (orders []wantedOrder) {
-	if len(p.query.GroupBy) > 0 {
-		return nil
-	}
-	for i, result := range p.query.Aggregates {
-		a := result.Aggregate
+func extremes(aggregates []*expr.Aggregate, calls []grouping.Aggregate) (orders []wantedOrder) {
+	for i, a := range aggregates {
 		name := a.Function.Name
-		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil {
+		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil || slotOf(a.Args[0]) < 0 {
 			return nil
 		}
 		// Among equals that print differently, such as 1.0 and 1.00, the choice depends on seeing all.

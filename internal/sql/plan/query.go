@@ -1,143 +1,133 @@
 package plan
 
 import (
-	"cmp"
-	"context"
 	"math"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/bind"
-	"github.com/pgsift/pgsift/internal/sql/builtin"
-	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/value/collation"
-	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
-	"github.com/pgsift/pgsift/internal/value/types"
-	"github.com/pgsift/pgsift/memctx"
 )
 
-// Settings are the ones that steer planning, under PostgreSQL's names.
-type Settings struct {
-	EnableHashJoin, EnableNestLoop                                              bool
-	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableTIDScan, EnableSort bool
-
-	WorkMem           int64
-	MaxWorkers        int64
-	ParallelSetupCost float64
-}
-
-// Env is what planning needs besides the query.
-type Env struct {
-	Settings
-	Style *types.Style
-	Temp  *spill.Folder
-	// Mem is for scratch. The plan keeps nothing in it.
-	Mem *memctx.Context
-	// Args has the values of the statement's parameters. The plan keeps their bytes.
-	Args []types.Element
-	Warn func(*sqlstate.Error)
-}
-
+// planner plans one query level, or a part of one.
 type planner struct {
-	Env
-	ctx           context.Context
-	query         *bind.Select
+	*statement
+	// offset and limit apply to the rows being planned, perhaps after a sort.
 	offset, limit int64
+	// stopsEarly is set if the first rows to come meet the limit, with no sort or grouping between.
+	stopsEarly bool
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
 	needsHeapOrder bool
-	momentary      bool
 	restrictions   map[restrictionKey]restriction
+	// passed stands, in a condition, for any of passedKeys.
+	passed     *expr.Expr
+	passedKeys *Keys
 }
 
-// Plan is a planned statement.
-type Plan struct {
-	// Root's first columns are the result columns.
-	Root Node
-	// Lasting is set unless the plan holds a value that may differ the next time, such as now().
-	Lasting bool
+// unlimited returns a planner for rows that are all wanted.
+func (s *statement) unlimited() *planner { return &planner{statement: s, limit: NoLimit} }
+
+// query plans a query level. The node's first columns are its targets.
+func (s *statement) query(q *bind.Select) Node {
+	if s.queries++; s.queries > maxQueries {
+		s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement expands to more than %d subqueries", maxQueries).
+			WithHint("Mark WITH queries that are used often as MATERIALIZED."))
+	}
+	if s.fail(s.ctx.Err()); s.err != nil {
+		return oneRow()
+	}
+	p := s.unlimited()
+	offset, count := s.folded(q.Offset), s.folded(q.Limit)
+	if offset != nil && !isConstant(offset) || count != nil && !isConstant(count) {
+		node := p.level(q)
+		late := &Limit{Step: *node.Estimate(), Input: node, Count: NoLimit}
+		for i, e := range []*expr.Expr{offset, count} {
+			if e != nil {
+				late.Late[i] = s.local(e, nil)
+			}
+		}
+		return late
+	}
+	var err error
+	if p.offset, p.limit, err = RowCounts(valueOf(offset), valueOf(count)); err != nil {
+		s.fail(err)
+	}
+	if p.limit > math.MaxInt64-p.offset {
+		p.limit = NoLimit
+	}
+	return p.level(q)
 }
 
-// New plans a statement.
-func New(ctx context.Context, env Env, statement *bind.Statement) (*Plan, error) {
-	p := &planner{Env: env, ctx: ctx, query: statement.Query, restrictions: map[restrictionKey]restriction{}}
-	root, err := p.root()
-	if err != nil {
-		return nil, err
+func (p *planner) level(q *bind.Select) Node {
+	targets := each(q.Targets, p.folded)
+	has := func(op expr.Op) bool {
+		return slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(op) })
 	}
-	return &Plan{root, !p.momentary}, nil
-}
-
-func (p *planner) root() (Node, error) {
-	query := p.query
-	if err := p.foldLimits(); err != nil {
-		return nil, err
-	}
-	targets, err := expr.Map(query.Targets, p.fold)
-	if err != nil {
-		return nil, err
-	}
-	var node Node
+	windows, sets := has(expr.Windowed), has(expr.SetCall)
+	var input rows
 	var sorted bool
-	if query.Grouped {
-		node, err = p.grouped()
-	} else {
-		node, sorted, err = p.source(targets, p.wantedOrder(targets))
+	switch {
+	case q.Grouped:
+		input = p.unlimited().grouped(q, p.own(targets...))
+	case windows || sets || q.Distinct || q.DistinctOn > 0:
+		input, _ = p.unlimited().source(q, p.own(targets...), nil)
+	default:
+		p.stopsEarly = p.limit != NoLimit && len(q.OrderBy) == 0
+		input, sorted = p.source(q, p.own(targets...), p.wantedOrder(sortKeys(q, targets)))
 	}
-	if err != nil {
-		return nil, err
+	if windows {
+		input, targets = p.windows(input, targets)
 	}
-	mustSort := len(query.OrderBy) > 0 && !sorted
-	if !mustSort && !query.Distinct {
+	if sets {
+		// As in PostgreSQL, sets are expanded after the sort if it does not need them, and so keep their own order.
+		keys := sortKeys(q, targets)
+		if sorted = !q.Distinct && !slices.ContainsFunc(keys, func(k expr.SortKey) bool { return k.Expr.Has(expr.SetCall) }); sorted && len(keys) > 0 {
+			input = p.sortRows(input, p.own(targets...), keys, q.DistinctOn)
+		}
+		input, targets = p.sets(input, targets)
+	}
+	return p.finish(q, input.Node, p.localAll(targets, input.slots), sorted)
+}
+
+// finish plans DISTINCT, ORDER BY and LIMIT. The targets read the input by position.
+func (p *planner) finish(q *bind.Select, node Node, targets []*expr.Expr, sorted bool) Node {
+	keys := sortKeys(q, targets)
+	if (len(keys) == 0 || sorted) && !q.Distinct {
 		if scan, ok := node.(*Scan); ok {
 			scan.MayStopEarly = p.limit != NoLimit
 		}
 		// Limiting first keeps a row that is never shown from failing the query.
-		return project(p.limited(p.gathered(node, true)), targets), nil
+		return project(p.limited(p.gathered(node)), targets)
 	}
-	if deferred, err := p.sortThenFetch(node, targets); deferred != nil || err != nil {
-		return deferred, err
+	if q.DistinctOn > 0 {
+		return p.limited(unique(p.unlimited().sort(project(node, targets), targets, keys), q.DistinctOn))
 	}
-	node = project(node, targets)
-	if query.Distinct {
-		node = p.aggregate(node, targets, grouping.Config{Columns: expr.Types(targets)})
+	if !q.Distinct {
+		if deferred := p.sortThenFetch(node, targets, keys); deferred != nil {
+			return deferred
+		}
+		return p.sort(project(node, targets), targets, keys)
 	}
-	if mustSort {
-		return p.sort(node, targets, p.sortKeys(targets)), nil
+	node = p.aggregate(project(node, targets), targets, grouping.Config{Columns: expr.Types(targets)})
+	if len(keys) > 0 {
+		return p.sort(node, targets, keys)
 	}
-	return p.limited(node), nil
+	return p.limited(node)
 }
 
-func (p *planner) foldLimits() (err error) {
-	if p.offset, err = p.rowCount("OFFSET", p.query.Offset, sqlstate.InvalidRowCountInOffset); err != nil {
-		return err
+// source plans FROM and WHERE for the slots that are read of them. It reports
+// whether the rows come in the wanted order.
+func (p *planner) source(q *bind.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
+	conditions := p.conditions(q.Where)
+	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 || slices.ContainsFunc(conditions, p.becomesJoin) {
+		return p.from(q.From, conditions, wanted), false
 	}
-	p.offset = max(p.offset, 0)
-	p.limit, err = p.rowCount("LIMIT", p.query.Limit, sqlstate.InvalidRowCountInLimit)
-	if p.limit > math.MaxInt64-p.offset {
-		p.limit = NoLimit
-	}
-	return err
-}
-
-func (p *planner) rowCount(clause string, e *expr.Expr, ifNegative sqlstate.Code) (int64, error) {
-	if e == nil {
-		return NoLimit, nil
-	}
-	e, err := p.fold(e)
-	if err != nil {
-		return 0, err
-	}
-	switch count, err := eval.Constant(e, p.Mem, p.Style); {
-	case err != nil || count.Null:
-		return NoLimit, err
-	case count.Word < 0:
-		return 0, sqlstate.Errorf(ifNegative, "%s must not be negative", clause)
-	default:
-		return count.Word, nil
-	}
+	scan, slots := p.scan(q.From[0], conditions, wanted, orders)
+	// A scan that is aimed late may choose another way, so it is sorted all the same.
+	return rows{scan, slots}, len(orders) == 1 && len(scan.Leaves) == 1 && scan.Leaves[0].Ordered != nil && scan.Late == nil
 }
 
 // enough returns how many rows OFFSET and LIMIT take together, or NoLimit.
@@ -148,87 +138,35 @@ func (p *planner) enough() int64 {
 	return p.offset + p.limit
 }
 
-// conditions splits a clause at its ANDs. The cheapest come first, as in
-// PostgreSQL, where a cheap test often shields a cast from rows that would fail it.
-func (p *planner) conditions(clause *expr.Expr) ([]*expr.Expr, error) {
-	clause, err := p.fold(clause)
-	if err != nil {
-		return nil, err
-	}
-	all := slices.DeleteFunc(clause.Conjuncts(), func(e *expr.Expr) bool { return e.IsConst() && e.Value.Word == 1 })
-	calls := make(map[*expr.Expr]int, len(all))
-	for _, e := range all {
-		calls[e] = countCalls(e)
-	}
-	slices.SortStableFunc(all, func(a, b *expr.Expr) int { return calls[a] - calls[b] })
-	return all, nil
-}
-
-func (p *planner) filter(input Node, clause *expr.Expr) (Node, error) {
-	conditions, err := p.conditions(clause)
-	if err != nil || len(conditions) == 0 {
-		return input, err
-	}
-	below := input.Estimate()
-	return &Filter{Step{below.Rows * defaultSelectivity, below.Cost + below.Rows*callCost}, input, conditions}, nil
-}
-
-// source plans FROM and WHERE for the expressions that read them. It reports
-// whether the rows come in the wanted order.
-func (p *planner) source(readers []*expr.Expr, orders []wantedOrder) (node Node, sorted bool, err error) {
-	if p.query.From.Relation == nil {
-		node, err = p.filter(&Values{Step{Rows: 1}, &p.query.From}, p.query.Where)
-		return node, false, err
-	}
-	conditions, err := p.conditions(p.query.Where)
-	if err != nil {
-		return nil, false, err
-	}
-	scan, err := p.scan(conditions, expr.Slots(readers...), orders)
-	if err != nil {
-		return nil, false, err
-	}
-	return scan, len(orders) == 1 && len(scan.Leaves) == 1 && scan.Leaves[0].Ordered != nil, nil
-}
-
-func project(input Node, exprs []*expr.Expr) *Project {
-	calls := 0
-	for _, e := range exprs {
-		calls += countCalls(e)
-	}
-	below := input.Estimate()
-	return &Project{Step{below.Rows, below.Cost + below.Rows*float64(calls)*callCost}, input, exprs}
-}
-
 func (p *planner) limited(input Node) Node {
 	if p.offset == 0 && p.limit == NoLimit {
 		return input
 	}
-	return &Limit{Step{p.rowsAfterLimit(input), input.Estimate().Cost}, input, p.offset, p.limit}
+	return &Limit{Step: Step{p.rowsAfterLimit(input), input.Estimate().Cost}, Input: input, Offset: p.offset, Count: p.limit}
 }
 
 func (p *planner) rowsAfterLimit(input Node) float64 {
-	rows := max(input.Estimate().Rows-float64(p.offset), 1)
+	count := max(input.Estimate().Rows-float64(p.offset), 1)
 	if p.limit != NoLimit {
-		rows = min(rows, float64(p.limit))
+		count = min(count, float64(p.limit))
 	}
-	return rows
+	return count
 }
 
 // orderCollation returns the collation by which an expression's values are ordered, or nil if it is ambiguous.
-func (p *planner) orderCollation(e *expr.Expr) *collation.Collation {
+func (s *statement) orderCollation(e *expr.Expr) *collation.Collation {
 	if e.Strength == expr.NotCollatable {
-		return p.query.DefaultCollation
+		return s.bound.DefaultCollation
 	}
 	return e.Collation
 }
 
-func (p *planner) sortKey(column int, key expr.SortKey) tuplesort.Key {
-	return tuplesort.Key{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst, Collation: p.orderCollation(key.Expr)}
+func (s *statement) sortKey(column int, key expr.SortKey) tuplesort.Key {
+	return tuplesort.Key{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst, Collation: s.orderCollation(key.Expr)}
 }
 
-func (p *planner) sortKeys(targets []*expr.Expr) (keys []expr.SortKey) {
-	for _, o := range p.query.OrderBy {
+func sortKeys(q *bind.Select, targets []*expr.Expr) (keys []expr.SortKey) {
+	for _, o := range q.OrderBy {
 		keys = append(keys, expr.SortKey{Expr: targets[o.Target], Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
 	return keys
@@ -243,82 +181,28 @@ func (p *planner) sort(input Node, columns []*expr.Expr, keys []expr.SortKey) *S
 	}
 	below := input.Estimate()
 	s.Step = Step{p.rowsAfterLimit(input), below.Cost + below.Rows*sortRowCost}
-	s.Input = p.spread(input, s.Cost, false)
+	s.Input = p.spread(input, s.Cost)
 	return s
 }
 
-// grouped plans everything up to HAVING.
-func (p *planner) grouped() (Node, error) {
-	keys, err := expr.Map(p.query.GroupBy, p.fold)
-	if err != nil {
-		return nil, err
-	}
-	inputs := slices.Clone(keys)
-	input := func(e *expr.Expr) int {
-		folded, failure := p.fold(e)
-		err = cmp.Or(err, failure)
-		return expr.Intern(&inputs, cmp.Or(folded, e))
-	}
-	var config grouping.Config
-	for _, result := range p.query.Aggregates {
-		a := result.Aggregate
-		call := grouping.Aggregate{Implementation: a.Implementation, Filter: -1, Distinct: a.Distinct}
-		call.Site = &builtin.Site{Args: expr.Types(a.Args), Result: a.Result, Collation: a.Collation, Style: p.Style}
-		for _, arg := range a.Args {
-			call.Args = append(call.Args, input(guarded(arg, a.Filter)))
-		}
-		for _, key := range a.Order {
-			call.Order = append(call.Order, p.sortKey(input(guarded(key.Expr, a.Filter)), key))
-		}
-		if a.Filter != nil {
-			call.Filter = input(a.Filter)
-		}
-		p.needsHeapOrder = p.needsHeapOrder || !a.Implementation.Mergeable(call.Site)
-		config.Aggregates = append(config.Aggregates, call)
-	}
-	if err != nil {
-		return nil, err
-	}
-	config.Columns = expr.Types(inputs)
-	source, _, err := p.source(inputs, p.extremes(config.Aggregates))
-	if err != nil {
-		return nil, err
-	}
-	return p.filter(p.aggregate(project(source, inputs), keys, config), p.query.Having)
-}
-
-// guarded keeps an aggregate's argument from being computed, and failing, for a row that its FILTER rejects.
-func guarded(arg, filter *expr.Expr) *expr.Expr {
-	if filter == nil || len(arg.Args) == 0 {
-		return arg
-	}
-	null := arg.AsConst(types.Element{Null: true})
-	choice := null.WithArgs([]*expr.Expr{filter, arg, null})
-	choice.Op = expr.Case
-	return choice
-}
-
-func (p *planner) aggregate(input Node, keys []*expr.Expr, config grouping.Config) Node {
-	config.WorkMem, config.Temp = p.WorkMem, p.Temp
-	below := input.Estimate()
-	a := &Aggregate{Step: Step{1, below.Cost + below.Rows*callCost*float64(len(config.Aggregates))}, Keys: keys}
+// sortRows sorts all of an input, and keeps some of its slots. Rows that agree on the first distinct keys become one.
+func (s *statement) sortRows(input rows, carried []int, keys []expr.SortKey, distinct int) rows {
+	columns, slots := s.columns(carried), slices.Clone(carried)
 	for _, key := range keys {
-		config.Keys = append(config.Keys, p.orderCollation(key))
-		a.Rows, a.Cost = min(a.Rows*defaultDistinct, below.Rows), a.Cost+below.Rows*hashKeyCost
+		columns, slots = append(columns, key.Expr), append(slots, noSlot)
 	}
-	if a.Config = config; config.Parallel() {
-		a.Input = p.spread(input, a.Cost, false)
-	} else {
-		a.Input = p.gathered(input, false)
+	projection := s.compute(input, columns)
+	keys = slices.Clone(keys)
+	for i := range keys {
+		keys[i].Expr = projection.Exprs[len(carried)+i]
 	}
-	return a
+	return rows{unique(s.unlimited().sort(projection, projection.Exprs, keys), distinct), slots}
 }
 
-// Query plans a query that has no parameters.
-func Query(ctx context.Context, env Env, query *bind.Select) (Node, error) {
-	p, err := New(ctx, env, &bind.Statement{Query: query})
-	if err != nil {
-		return nil, err
+// unique keeps the first of the rows that agree on a sort's first keys, if that is any.
+func unique(sort *Sort, keys int) Node {
+	if keys == 0 {
+		return sort
 	}
-	return p.Root, nil
+	return &Unique{Step{min(sort.Rows, defaultDistinct), sort.Cost + sort.Rows*hashKeyCost}, sort, sort.Config.Columns, sort.Config.Keys[:keys]}
 }

@@ -27,8 +27,7 @@ func (k *searchKey) sortsAs(c *collation.Collation) bool {
 	if k.order == nil {
 		return true
 	}
-	_, err := k.order.Order()
-	return err == nil && c != nil && (c == k.order || c.Bytewise() && k.order.Bytewise())
+	return k.order.Descendable() && c != nil && (c == k.order || c.Bytewise() && k.order.Bytewise())
 }
 
 // equatesAs reports whether the key's equality is the one that a collation gives.
@@ -114,6 +113,9 @@ func (p *planner) comparison(e *expr.Expr, key *searchKey, negated bool) restric
 	if !key.isColumn(column) || !value.IsConst() || negated && outcomes == 0 {
 		return restriction{}
 	}
+	if value == p.passed {
+		return p.anyPassed(key, e.Call, value.Type)
+	}
 	if negated {
 		outcomes ^= builtin.Less | builtin.Equal | builtin.Greater
 	}
@@ -168,6 +170,22 @@ func (p *planner) anyOf(e *expr.Expr, key *searchKey) restriction {
 	return either(len(elements), key, func(i int) restriction {
 		return p.compared(key, e.Call, e.Call.Outcomes(), array.Type.Element, elements[i].Datum)
 	})
+}
+
+// anyPassed returns the restriction of a column to the keys that a join has passed. They may be many.
+func (p *planner) anyPassed(key *searchKey, call *expr.Call, t *types.Type) restriction {
+	if family(key.typ.Kind) != family(t.Kind) || !key.equatesAs(call.Collation) {
+		return restriction{}
+	}
+	values := p.passedKeys.Values
+	slices.SortFunc(values, key.compare)
+	ranges := make([]keyset.Range, 0, len(values))
+	for i, value := range values {
+		if i == 0 || key.compare(values[i-1], value) != 0 {
+			ranges = append(ranges, keyset.Range{Low: keyset.Edge{Side: keyset.Below, Value: value}, High: keyset.Edge{Side: keyset.Above, Value: value}})
+		}
+	}
+	return exactly(keyset.Set{Ranges: ranges})
 }
 
 // compared returns the restriction of "column operator value".

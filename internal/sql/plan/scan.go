@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/tid"
@@ -16,6 +17,7 @@ import (
 // table is the relation whose scan is being planned. One serves all partitions in turn.
 type table struct {
 	*planner
+	scan *Scan
 	// conditions is the scan's own list, calls the weight of each, and mentioned the slots that they read.
 	conditions []*expr.Expr
 	calls      []float64
@@ -33,22 +35,68 @@ type table struct {
 	passedOver  []string
 }
 
-func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, error) {
-	s := &Scan{From: &p.query.From, Conditions: conditions, Wanted: wanted}
-	if slices.ContainsFunc(conditions, isConstant) {
-		return s, nil // True ones were dropped, so no row can pass.
+// scan plans the reading of a relation. It also returns which slot each of the scan's columns holds.
+func (p *planner) scan(f *bind.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, []int) {
+	s := &Scan{Relation: f.Relation, Members: f.Members, Alias: f.Alias}
+	if !catalog.IsBuiltin(f.Relation.OID) && f.Relation.Kind != catalog.Sequence {
+		s.Versions = p.Rows
 	}
-	t := &table{planner: p, conditions: conditions, mentioned: expr.Slots(conditions...)}
-	t.matches, t.arms = map[restrictionKey]match{}, map[*expr.Expr][]*expr.Expr{}
+	slots := union(wanted, p.own(conditions...))
+	for position, slot := range slots {
+		if s.Columns = append(s.Columns, f.Columns[slot]); slices.Contains(wanted, slot) {
+			s.Wanted = append(s.Wanted, position)
+		}
+	}
+	s.Conditions = cheapestFirst(p.localAll(conditions, slots))
+	if f.Sample != nil {
+		s.Conditions = append([]*expr.Expr{f.Sample}, s.Conditions...)
+	}
+	for _, order := range orders {
+		for i, key := range order.keys {
+			order.keys[i].Expr = p.local(p.folded(key.Expr), slots)
+		}
+	}
+	estimated := s.Conditions
+	if template, values := lateParts(s.Conditions); len(values) > 0 && p.mayUseIndexes(s) {
+		p.lateScan(s, template, values, orders)
+		estimated = typical(s, template)
+	}
+	var err error
+	s.Leaves, err = p.leaves(s, estimated, orders)
+	p.fail(err)
+	for _, leaf := range s.Leaves {
+		s.Rows, s.Cost = s.Rows+leaf.Rows, s.Cost+leaf.Cost
+	}
+	for position, slot := range slots {
+		if !slices.Contains(wanted, slot) {
+			slots[position] = noSlot
+		}
+	}
+	return s, slots
+}
+
+// mayUseIndexes is false for dead rows, which can outlast their index entries, and for a salvage, which trusts none.
+func (s *statement) mayUseIndexes(scan *Scan) bool { return scan.Versions == heap.Live && !s.Salvage }
+
+// leaves chooses how to read each of a scan's relations.
+func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
+	if slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return isConstant(e) && (e.Value.Null || e.Value.Word == 0) }) {
+		return nil, nil
+	}
+	t := &table{planner: p, scan: s, conditions: conditions, mentioned: expr.Slots(conditions...)}
+	p.restrictions, t.matches, t.arms = map[restrictionKey]restriction{}, map[restrictionKey]match{}, map[*expr.Expr][]*expr.Expr{}
 	for _, condition := range conditions {
 		t.calls = append(t.calls, float64(max(countCalls(condition), 1)))
 	}
-	s.Leaves = make([]*Leaf, 0, len(p.query.From.Members))
-	for _, relation := range p.query.From.Members {
+	chosen := make([]*Leaf, 0, len(s.Members))
+	for _, relation := range s.Members {
 		if err := p.ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := t.open(relation, len(conditions)+len(orders) > 0); err != nil {
+		if err := t.open(relation, len(conditions)+len(orders) > 0 && p.mayUseIndexes(s)); p.Salvage && heap.IsDamage(err) {
+			p.Losses.Skip("the table "+relation.QualifiedName(), err)
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		leaves, err := t.cheapest(conditions, orders)
@@ -56,20 +104,25 @@ func (p *planner) scan(conditions []*expr.Expr, wanted []int, orders []wantedOrd
 			return nil, err
 		}
 		for _, leaf := range leaves {
-			leaf.Cost += leaf.Rows * t.decodeCost(wanted)
-			s.Rows, s.Cost, s.Leaves = s.Rows+leaf.Rows, s.Cost+leaf.Cost, append(s.Leaves, leaf)
+			leaf.Cost += leaf.Rows * t.decodeCost(s.Wanted)
 		}
+		chosen = append(chosen, leaves...)
 	}
-	return s, nil
+	return chosen, nil
 }
 
 func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	t.relation, t.columns, t.indexes, t.passedOver = relation, t.columns[:0], t.indexes[:0], nil
-	if t.heap, err = relation.Heap(); err != nil {
+	if t.Salvage {
+		t.heap, err = relation.SalvagedHeap(t.Losses)
+	} else {
+		t.heap, err = relation.Heap()
+	}
+	if err != nil {
 		return err
 	}
 	// A child's columns have the parent's names, but numbers of their own.
-	for _, wanted := range t.query.From.Columns {
+	for _, wanted := range t.scan.Columns {
 		own, err := relation.Column(wanted.Name)
 		if err != nil {
 			return err
@@ -84,7 +137,7 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	if t.rows = t.pages * defaultRowsPerPage; relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
 		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
 	}
-	if blocks < relation.EstimatedPages {
+	if blocks < relation.EstimatedPages && t.Warn != nil {
 		t.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
 			relation.QualifiedName(), blocks, relation.EstimatedPages).WithHint("Compare the size of its files with the original's."))
 	}
@@ -245,8 +298,7 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 // a bitmap was even built. A wrong guess costs a full scan, so it takes the
 // statistics of a single column to say so, and clustered rows may all lie at the end.
 func (t *table) meetsLimitSooner(sequential *Leaf, p *path) bool {
-	q := t.query
-	if t.limit == NoLimit || q.Grouped || q.Distinct || len(q.OrderBy) > 0 || !t.EnableSeqScan ||
+	if !t.stopsEarly || !t.EnableSeqScan ||
 		p.bitmap.BTree == nil || len(t.mentioned) != 1 || len(p.proven) != len(t.conditions) {
 		return false
 	}

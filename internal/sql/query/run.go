@@ -43,6 +43,7 @@ func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, profile *e
 	r.cursor = exec.NewCursor(ctx, exec.Env{
 		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
 		WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, Profile: profile,
+		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses,
 	})
 	r.columns, err = r.cursor.Open(planned.Root)
 	return err
@@ -53,6 +54,9 @@ func (r *Run) Columns() []*batch.Vector { return r.columns }
 
 // Next returns the rows of the next batch, which live until the call after. It returns nil at the end.
 func (r *Run) Next() (batch.Rows, error) { return r.cursor.Next() }
+
+// Suspend leaves the run's cores to other queries until the next call of Next.
+func (r *Run) Suspend() { r.cursor.Suspend() }
 
 // Close stops the workers and returns the memory. It may be called again.
 func (r *Run) Close() {

@@ -9,6 +9,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
@@ -32,6 +33,8 @@ type Env struct {
 	Pool      *memctx.Pool
 	Temp      *spill.Folder
 	BatchRows int
+	// Losses must be set if Settings ask for dead rows or a salvage.
+	Losses *heap.Losses
 	// Warn may be called by several workers at once.
 	Warn func(*sqlstate.Error)
 }
@@ -115,7 +118,7 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 		s.args[i].Bytes = bytes.Clone(s.args[i].Bytes)
 	}
 	var err error
-	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args}, s.bound)
+	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, s.bound)
 	return s.plan, err
 }
 

@@ -1,0 +1,195 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// fromClause binds the items of FROM, and puts their names in scope.
+func (b *binder) fromClause(nodes []*pg.Node) (items []*From, err error) {
+	for _, node := range nodes {
+		f, entries, err := b.fromItem(node)
+		if err == nil {
+			b.scope.entries, err = beside(b.scope.entries, entries)
+		}
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, f)
+	}
+	return items, nil
+}
+
+// beside joins two lists of tables, whose names must differ.
+func beside(left, right []*entry) ([]*entry, error) {
+	for _, r := range right {
+		if r.name != "" && slices.ContainsFunc(left, func(l *entry) bool {
+			// Two schemas may each have a table of one name.
+			differ := l.from.Alias+r.from.Alias == "" && l.from.Relation != nil && r.from.Relation != nil && l.from.Relation != r.from.Relation
+			return l.name == r.name && !differ
+		}) {
+			return nil, sqlstate.Errorf(sqlstate.DuplicateAlias, "table name %q specified more than once", r.name)
+		}
+	}
+	return slices.Concat(left, right), nil
+}
+
+// fromItem binds one item. What is in scope is what LATERAL may refer to.
+func (b *binder) fromItem(node *pg.Node) (f *From, entries []*entry, err error) {
+	var alias *pg.Alias
+	f, err = b.item(func(f *From) (err error) {
+		var in *entry
+		switch n := node.GetNode().(type) {
+		case *pg.Node_JoinExpr:
+			entries, err = b.join(f, n.JoinExpr)
+			alias = n.JoinExpr.GetAlias()
+			return err
+		case *pg.Node_RangeVar:
+			in, err = b.named(f, n.RangeVar)
+			alias = n.RangeVar.GetAlias()
+		case *pg.Node_RangeTableSample:
+			in, err = b.sampled(f, n.RangeTableSample)
+			alias = n.RangeTableSample.GetRelation().GetRangeVar().GetAlias()
+		case *pg.Node_RangeSubselect:
+			in, err = b.fromSubquery(f, n.RangeSubselect)
+			alias = n.RangeSubselect.GetAlias()
+		case *pg.Node_RangeFunction:
+			in, err = b.fromFunction(f, n.RangeFunction)
+			alias = n.RangeFunction.GetAlias()
+		default:
+			err = sqlstate.Unsupported("%s in FROM", NodeName(node))
+		}
+		entries = []*entry{in}
+		return err
+	})
+	if err != nil || alias == nil {
+		return f, entries, err
+	}
+	// A join's alias hides the tables in it.
+	in := entries[len(entries)-1]
+	f.Alias, in.name = alias.GetAliasname(), alias.GetAliasname()
+	return f, []*entry{in}, in.rename("table", words(alias.GetColnames()))
+}
+
+func (in *entry) rename(what string, names []string) error {
+	if len(names) > len(in.names) {
+		return sqlstate.Errorf(sqlstate.InvalidColumnReference,
+			"%s %q has %d columns available but %d columns specified", what, in.name, len(in.names), len(names))
+	}
+	in.names = append(names, in.names[len(names):]...)
+	return nil
+}
+
+// derived gives an item columns that hold the values of some expressions.
+func (b *binder) derived(f *From, name string, names []string, values []*expr.Expr) *entry {
+	b.giveOutputs(f, len(names))
+	in := &entry{name: name, from: f, names: names}
+	for i := range names {
+		b.define(f.Outputs+i, values[i])
+		// A COLLATE clause does not reach beyond its query.
+		column := b.slots[f.Outputs+i]
+		column.Origin, column.Name, column.Position = nil, names[i], 0
+		if column.Strength == expr.Explicit {
+			column.Strength = expr.Implicit
+		}
+	}
+	in.column = func(i int) (*expr.Expr, error) {
+		column := b.slots[f.Outputs+i]
+		column.Name, column.Table = in.names[i], in.name
+		return new(*column), nil
+	}
+	return in
+}
+
+// subqueryItem makes f the rows of a query.
+func (b *binder) subqueryItem(f *From, n *pg.SelectStmt, role queryRole) (_ *entry, err error) {
+	if f.Query, err = b.query(n, role); err != nil {
+		return nil, err
+	}
+	return b.derived(f, "", f.Query.Names, f.Query.Targets), nil
+}
+
+func (b *binder) fromSubquery(f *From, n *pg.RangeSubselect) (*entry, error) {
+	level := b.scope
+	defer func(entries []*entry) { level.entries = entries }(level.entries)
+	if !n.GetLateral() {
+		level.entries = nil
+	}
+	return b.subqueryItem(f, n.GetSubquery().GetSelectStmt(), queryRole{})
+}
+
+// named binds a name in FROM: that of a WITH query, or else of a relation.
+func (b *binder) named(f *From, n *pg.RangeVar) (in *entry, err error) {
+	if query := b.namedQuery(n); query != nil {
+		in, err = b.readNamed(f, query)
+	} else {
+		in, err = b.relation(f, n)
+	}
+	return in, at(positionOf(n.GetLocation()), err)
+}
+
+// values binds the rows of VALUES.
+func (b *binder) values(f *From, lists []*pg.Node) (*entry, error) {
+	var columns [][]*expr.Expr
+	for i, list := range lists {
+		row, err := b.plainList("VALUES", list.GetList().GetItems())
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			columns = make([][]*expr.Expr, len(row))
+		} else if len(row) != len(columns) {
+			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "VALUES lists must all be the same length")
+		}
+		for j, e := range row {
+			columns[j] = append(columns[j], e)
+		}
+		f.Rows = append(f.Rows, row)
+	}
+	models, names := make([]*expr.Expr, len(columns)), make([]string, len(columns))
+	for j, column := range columns {
+		column, model, err := b.commonColumn("VALUES", column)
+		if err != nil {
+			return nil, err
+		}
+		for i, e := range column {
+			f.Rows[i][j] = e
+		}
+		models[j], names[j] = model, numbered("column", j+1)
+	}
+	return b.derived(f, "*VALUES*", names, models), nil
+}
+
+// commonColumn converts the values that make up one column, and returns a model of its type, modifier and collation.
+func (b *binder) commonColumn(construct string, values []*expr.Expr) (converted []*expr.Expr, model *expr.Expr, err error) {
+	if converted, err = b.unify(construct, values); err != nil {
+		return nil, nil, err
+	}
+	if model, err = b.node(expr.Coalesce, converted[0].Type, converted...); err != nil {
+		return nil, nil, err
+	}
+	if !slices.ContainsFunc(converted, func(e *expr.Expr) bool { return e.Modifier != converted[0].Modifier }) {
+		model.Modifier = converted[0].Modifier
+	}
+	return converted, model, nil
+}
+
+// selectAll returns the query that gives an item's columns, and puts those in scope.
+func (b *binder) selectAll(bind func(*From) (*entry, error)) (*Select, error) {
+	var in *entry
+	f, err := b.item(func(f *From) (err error) {
+		in, err = bind(f)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.scope.entries = []*entry{in}
+	targets, err := in.all()
+	return &Select{From: []*From{f}, Targets: targets, Names: in.names}, cmp.Or(err, checkTargets(len(targets)))
+}

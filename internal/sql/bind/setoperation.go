@@ -1,0 +1,99 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// setOperation binds UNION, INTERSECT or EXCEPT. If it is the body of a WITH query, that is named.
+func (b *binder) setOperation(f *From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
+	construct := strings.TrimPrefix(n.GetOp().String(), "SETOP_")
+	set := &SetOperation{Kind: SetKind(n.GetOp() - pg.SetOperation_SETOP_UNION), All: n.GetAll()}
+	for side, syntax := range []*pg.SelectStmt{n.GetLarg(), n.GetRarg()} {
+		var err error
+		set.Arms[side], err = b.item(func(arm *From) error {
+			_, err := b.subqueryItem(arm, syntax, queryRole{arm: true})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if named != nil && set.Kind == Union {
+			named.seed = set.Arms[0].Query
+		}
+		if set.Kind == Except && (set.All || side == 1) || set.Kind == Intersect && set.All {
+			if err := b.checkNoRecursion(set.Arms[side], construct); err != nil {
+				return nil, err
+			}
+		}
+	}
+	names := set.Arms[0].Query.Names
+	if len(names) != len(set.Arms[1].Query.Names) {
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "each %s query must have the same number of columns", construct)
+	}
+	models := make([]*expr.Expr, len(names))
+	for i := range models {
+		var err error
+		if models[i], err = b.setColumn(construct, set, i); err != nil {
+			return nil, err
+		}
+	}
+	if named != nil && named.recursive {
+		set.Recursion = &named.With
+		if err := checkRecursion(named, n, set, models); err != nil {
+			return nil, err
+		}
+	}
+	f.Set = set
+	return b.derived(f, "", names, models), nil
+}
+
+// setColumn converts one column of both arms, and returns a model of the result.
+func (b *binder) setColumn(construct string, set *SetOperation, i int) (*expr.Expr, error) {
+	pair := make([]*expr.Expr, len(set.Arms))
+	for side, arm := range set.Arms {
+		if pair[side] = arm.Query.Targets[i]; pair[side].Type != b.unknownType {
+			pair[side] = b.define(arm.Outputs+i, pair[side])
+		}
+	}
+	converted, model, err := b.commonColumn(construct, pair)
+	if err != nil {
+		return nil, err
+	}
+	for side, arm := range set.Arms {
+		if pair[side].Type == b.unknownType {
+			arm.Query.Targets[i] = converted[side]
+			converted[side] = b.define(arm.Outputs+i, converted[side])
+		}
+		set.Columns[side] = append(set.Columns[side], converted[side])
+	}
+	if set.Kind == Union && set.All {
+		return model, nil
+	}
+	return model, b.checkKey(model, false)
+}
+
+func checkRecursion(q *namedQuery, n *pg.SelectStmt, set *SetOperation, models []*expr.Expr) error {
+	if n.GetSortClause() != nil || n.GetLimitCount() != nil || n.GetLimitOffset() != nil {
+		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
+	}
+	if len(set.Arms[1].Query.Aggregates) > 0 {
+		return sqlstate.Errorf(sqlstate.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+	}
+	for i, model := range models {
+		switch seed := q.seed.Targets[i]; {
+		case seed.Type != model.Type || seed.Modifier != model.Modifier:
+			return sqlstate.Errorf(sqlstate.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
+				q.Name, i+1, seed.Type.SQLName(seed.Modifier), model.Type.SQLName(model.Modifier)).
+				WithHint("Cast the output of the non-recursive term to the correct type.")
+		case seed.Collation != model.Collation:
+			return sqlstate.Errorf(sqlstate.CollationMismatch, "recursive query %q column %d has another collation in its non-recursive term than overall", q.Name, i+1).
+				WithHint(collateHint)
+		}
+	}
+	return nil
+}

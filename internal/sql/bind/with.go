@@ -1,0 +1,133 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// namedQuery is a query of WITH, while its level is being bound.
+type namedQuery struct {
+	With
+	syntax *pg.CommonTableExpr
+	level  *scope
+	// columns is set once the query is bound.
+	columns *entry
+	started bool
+	// seed is the first arm of a UNION whose second is being bound, and which may read itself.
+	seed      *Select
+	recursive bool
+	readers   int
+}
+
+func (b *binder) with(n *pg.WithClause) error {
+	var queries []*namedQuery
+	for _, node := range n.GetCtes() {
+		syntax := node.GetCommonTableExpr()
+		if slices.ContainsFunc(queries, func(q *namedQuery) bool { return q.Name == syntax.GetCtename() }) {
+			return at(positionOf(syntax.GetLocation()), sqlstate.Errorf(sqlstate.DuplicateAlias, "WITH query name %q specified more than once", syntax.GetCtename()))
+		}
+		queries = append(queries, &namedQuery{With: With{Name: syntax.GetCtename(), WorkSlot: -1}, syntax: syntax, level: b.scope})
+	}
+	// Under RECURSIVE each sees all, and otherwise only those before it.
+	if n.GetRecursive() {
+		b.scope.withs = queries
+	}
+	for i, q := range queries {
+		if err := b.bindNamed(q); err != nil {
+			return at(positionOf(q.syntax.GetLocation()), err)
+		}
+		if !n.GetRecursive() {
+			b.scope.withs = queries[:i+1]
+		}
+	}
+	return nil
+}
+
+func (b *binder) bindNamed(q *namedQuery) (err error) {
+	body := q.syntax.GetCtequery()
+	switch {
+	case q.started:
+		return nil
+	case body.GetSelectStmt() == nil:
+		return ReadOnly(NodeName(body))
+	case q.syntax.GetSearchClause() != nil || q.syntax.GetCycleClause() != nil:
+		return sqlstate.Unsupported("SEARCH or CYCLE in WITH")
+	}
+	defer func(level *scope) { b.scope = level }(b.scope)
+	q.started, b.scope = true, q.level
+	var columns *entry
+	q.Body, err = b.item(func(f *From) (err error) {
+		q.WorkSlot = b.reserve(1)
+		columns, err = b.subqueryItem(f, body.GetSelectStmt(), queryRole{named: q})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	q.columns, columns.name = columns, q.Name
+	return columns.rename("WITH query", words(q.syntax.GetAliascolnames()))
+}
+
+// namedQuery returns the query of WITH that a name in FROM means, or nil.
+func (b *binder) namedQuery(n *pg.RangeVar) *namedQuery {
+	for level := b.scope; level != nil && n.GetSchemaname() == ""; level = level.outer {
+		if i := slices.IndexFunc(level.withs, func(q *namedQuery) bool { return q.Name == n.GetRelname() }); i >= 0 {
+			return level.withs[i]
+		}
+	}
+	return nil
+}
+
+func (b *binder) readNamed(f *From, q *namedQuery) (*entry, error) {
+	if err := b.bindNamed(q); err != nil {
+		return nil, err
+	}
+	if q.columns == nil {
+		return b.readWork(f, q)
+	}
+	// One that reads outer columns is computed for each reader apart, which only a volatile one would show.
+	q.readers++
+	wanted := q.syntax.GetCtematerialized()
+	if len(q.Body.Free) == 0 {
+		q.Shared = q.Body.Volatile || wanted == pg.CTEMaterialize_CTEMaterializeAlways || q.readers > 1 && wanted != pg.CTEMaterialize_CTEMaterializeNever
+	} else if q.Body.Volatile && q.readers > 1 {
+		return nil, sqlstate.Unsupported("a volatile WITH query that reads outer columns and is used twice")
+	} else if q.Body.Volatile {
+		b.volatiles++
+	}
+	f.With, b.read = &q.With, append(b.read, q.Body.Free...)
+	columns, err := q.columns.all()
+	return b.derived(f, q.Name, q.columns.names, columns), err
+}
+
+// readWork binds a recursive query's reference to itself.
+func (b *binder) readWork(f *From, q *namedQuery) (_ *entry, err error) {
+	switch {
+	case q.seed == nil:
+		return nil, sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", q.Name)
+	case q.recursive:
+		return nil, sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive reference to query %q must not appear more than once", q.Name)
+	}
+	if q.seed.Targets, err = expr.Map(q.seed.Targets, b.settle); err != nil {
+		return nil, err
+	}
+	q.recursive, f.Work, b.read = true, &q.With, append(b.read, q.WorkSlot)
+	in := b.derived(f, q.Name, q.seed.Names, q.seed.Targets)
+	return in, in.rename("WITH query", words(q.syntax.GetAliascolnames()))
+}
+
+// checkNoRecursion fails if an item, which stands in the given place, reads a recursive query's last rows.
+func (b *binder) checkNoRecursion(f *From, place string) error {
+	for level := b.scope; level != nil; level = level.outer {
+		for _, q := range level.withs {
+			if slices.Contains(f.Free, q.WorkSlot) {
+				return sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive reference to query %q must not appear within %s", q.Name, place)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package exec
+
+import (
+	"github.com/pgsift/pgsift/internal/sql/eval"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// quantifier finds whether a test holds for any row of a subquery: true if it does, else NULL if it was ever NULL.
+type quantifier struct {
+	*subquery
+	// rows is the subquery itself if that is correlated, or else reads store, which it fills once.
+	rows     operator
+	store    *rowstore.Store
+	filled   bool
+	compiler *eval.Compiler
+	test     eval.Program
+
+	// If the test is an equality, present has the keys of the rows that have no NULL.
+	present          *keyTable
+	sought, offered  *keyProgram
+	hasRows, hasNull bool
+}
+
+// keyProgram computes one side of some equalities as a key.
+type keyProgram struct {
+	*rowKeyer
+	compiler *eval.Compiler
+	programs []eval.Program
+}
+
+func (k *keyProgram) run(rows batch.Rows) error {
+	k.compiler.NextBatch()
+	for i := range k.programs {
+		if err := k.programs[i].Run(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cursor) newQuantifier(s *subquery, inside participant) (q *quantifier, err error) {
+	q = &quantifier{subquery: s, rows: s.root}
+	if s.node.Nested.Correlated == 0 {
+		q.store = c.newStore(s.plan.Types)
+		reader, err := c.newReader(q.store)
+		if err != nil {
+			return nil, err
+		}
+		q.rows = storedRows{reader}
+	}
+	mem := c.Mem.NewChild("subquery test", memctx.Bump)
+	q.compiler = c.newCompiler(mem, q.rows.columns(), inside)
+	if q.test, err = q.compiler.Compile(s.node.Nested.Test); err != nil || s.plan.Keys == nil {
+		return q, err
+	}
+	q.present = newKeyTable(mem)
+	if q.sought, err = q.compileKey(0, c.newCompiler(mem, nil, inside)); err == nil {
+		q.offered, err = q.compileKey(1, c.newCompiler(mem, s.root.columns(), inside))
+	}
+	return q, err
+}
+
+func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgram, err error) {
+	k = &keyProgram{compiler: compiler}
+	var sides []*expr.Expr
+	var keys []tuplesort.Key
+	var vectors []*batch.Vector
+	for i, key := range q.plan.Keys {
+		program, err := compiler.Compile(key.Sides[side])
+		if err != nil {
+			return nil, err
+		}
+		k.programs, vectors = append(k.programs, program), append(vectors, program.Out)
+		sides, keys = append(sides, key.Sides[side]), append(keys, tuplesort.Key{Column: i, Collation: key.Test.Call.Collation})
+	}
+	k.rowKeyer, err = newRowKeyer(expr.Types(sides), keys, vectors)
+	return k, err
+}
+
+func (q *quantifier) fill() error {
+	if q.filled || q.store == nil {
+		return nil
+	}
+	err := q.cursor.drain(q.root, func(b *batch.Batch) error {
+		if q.hasRows = true; q.present != nil {
+			if err := q.index(b.Rows); err != nil || len(q.plan.Keys) == 1 {
+				return err
+			}
+		}
+		return q.store.Add(&batch.Batch{Columns: b.Columns[:len(q.plan.Types)], Rows: b.Rows})
+	})
+	q.filled = err == nil
+	return err
+}
+
+func (q *quantifier) index(rows batch.Rows) error {
+	if err := q.offered.run(rows); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if key, hasNull := q.offered.key(row); hasNull {
+			q.hasNull = true
+		} else if _, err := q.present.add(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookUp is search for an equality. Only a row of several values with a NULL on either side needs a look at all the rows.
+func (q *quantifier) lookUp() (result types.Element, err error) {
+	if err := q.fill(); err != nil || !q.hasRows {
+		return result, err
+	}
+	if err := q.sought.run(batch.First(1)); err != nil {
+		return result, err
+	}
+	switch key, hasNull := q.sought.key(0); {
+	case !hasNull && q.present.find(key) >= 0:
+		result.Word = 1
+	case !hasNull && !q.hasNull:
+	case len(q.plan.Keys) == 1:
+		result.Null = true
+	default:
+		return q.search()
+	}
+	return result, nil
+}
+
+func (q *quantifier) search() (result types.Element, err error) {
+	if err := q.fill(); err != nil {
+		return result, err
+	}
+	if q.store != nil {
+		q.rows.rewind()
+	}
+	for {
+		rows, err := q.cursor.pull(q.rows)
+		if rows == nil || err != nil {
+			return result, err
+		}
+		q.compiler.NextBatch()
+		if err := q.test.Run(rows); err != nil {
+			return result, err
+		}
+		for _, row := range rows {
+			if q.test.Out.IsNull(row) {
+				result.Null = true
+			} else if q.test.Out.Words[row] != 0 {
+				return types.Element{Datum: types.BoolDatum(true)}, nil
+			}
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package exec
+
+import (
+	"bytes"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
+)
+
+// chain gives the rows of one input after another's.
+type chain struct {
+	output
+	inputs  []operator
+	current int
+}
+
+func (c *Cursor) newAppend(n *plan.Append, who participant) (_ operator, err error) {
+	a := &chain{inputs: make([]operator, len(n.Inputs))}
+	for i, input := range n.Inputs {
+		if a.inputs[i], err = c.build(input, who); err != nil {
+			return nil, err
+		}
+	}
+	a.output = aliases(len(n.Types), a.inputs[0].columns())
+	return a, nil
+}
+
+func (a *chain) rewind() {
+	a.current = 0
+	for _, input := range a.inputs {
+		input.rewind()
+	}
+}
+
+func (a *chain) next() (batch.Rows, error) {
+	for ; a.current < len(a.inputs); a.current++ {
+		if rows, err := a.inputs[a.current].next(); rows != nil || err != nil {
+			a.show(a.inputs[a.current].columns())
+			return rows, err
+		}
+	}
+	return nil, nil
+}
+
+// setOp gives a batch again and again, each time with the rows that are owed one more copy.
+type setOp struct {
+	operator
+	node    *plan.SetOp
+	pending batch.Rows
+	given   int64
+}
+
+func (c *Cursor) newSetOp(n *plan.SetOp, who participant) (operator, error) {
+	input, err := c.build(n.Input, who)
+	return &setOp{operator: input, node: n, pending: make(batch.Rows, 0, batch.Capacity)}, err
+}
+
+func (s *setOp) rewind() {
+	s.pending = s.pending[:0]
+	s.operator.rewind()
+}
+
+func (s *setOp) next() (_ batch.Rows, err error) {
+	rows := s.pending
+	if s.given++; len(rows) == 0 {
+		if rows, err = s.operator.next(); rows == nil || err != nil {
+			return nil, err
+		}
+		s.given = 0
+	}
+	counts, kept := s.columns()[len(s.node.Types):], s.pending[:0]
+	for _, row := range rows {
+		first, second := counts[0].Words[row], counts[1].Words[row]
+		if !s.node.All {
+			first, second = min(first, 1), min(second, 1)
+		}
+		copies := first - second
+		if s.node.Kind == bind.Intersect {
+			copies = min(first, second)
+		}
+		if copies > s.given {
+			kept = append(kept, row)
+		}
+	}
+	s.pending = kept
+	return kept, nil
+}
+
+// unique keeps the first of each run of equal rows.
+type unique struct {
+	operator
+	keys *rowKeyer
+	// last is the key of the run, if there has been a row.
+	last []byte
+	any  bool
+	kept batch.Rows
+}
+
+func (c *Cursor) newUnique(n *plan.Unique, who participant) (operator, error) {
+	input, err := c.build(n.Input, who)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := newRowKeyer(n.Types, n.Keys, input.columns())
+	return &unique{operator: input, keys: keys, kept: make(batch.Rows, 0, batch.Capacity)}, err
+}
+
+func (u *unique) rewind() {
+	u.any = false
+	u.operator.rewind()
+}
+
+func (u *unique) next() (batch.Rows, error) {
+	rows, err := u.operator.next()
+	if rows == nil || err != nil {
+		return nil, err
+	}
+	u.kept = u.kept[:0]
+	for _, row := range rows {
+		if key, _ := u.keys.key(row); !u.any || !bytes.Equal(key, u.last) {
+			u.kept, u.last, u.any = append(u.kept, row), append(u.last[:0], key...), true
+		}
+	}
+	return u.kept, nil
+}

@@ -1,0 +1,209 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/eval"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+var (
+	errSeveralRows = sqlstate.Errorf(sqlstate.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+	errAbandoned   = sqlstate.Errorf(sqlstate.IOError, "a file could not be read while another worker computed a WITH query")
+)
+
+// maxRemembered is how many results of a correlated subquery are kept for rows that bring the same values again.
+const maxRemembered = 1 << 14
+
+// subquery computes a Subquery node for one row after another.
+type subquery struct {
+	cursor *Cursor
+	node   *expr.Expr
+	plan   *plan.Subplan
+	root   operator
+	cells  []*cell
+	// mem holds the last result.
+	mem *memctx.Context
+	// some is set if the result is whether a test holds for any row.
+	some *quantifier
+
+	// asked numbers the arguments that have been seen, and answers has their results, whose bytes are in kept.
+	asked   *keyTable
+	answers []types.Element
+	kept    *memctx.Context
+}
+
+// constantSubquery reads nothing from outside, and so runs at most once, for all participants.
+type constantSubquery struct {
+	*subquery
+	running once
+	value   types.Element
+}
+
+func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, error) {
+	if len(e.Args) > 0 || e.Nested.Kind == expr.Some {
+		s, err := c.buildSubquery(e, who.number)
+		if err != nil {
+			return nil, err
+		}
+		if s.some != nil && s.plan.Keys != nil {
+			return s.lookUp, nil
+		}
+		return s.eachRow, nil
+	}
+	if c.constants[e.Nested] == nil {
+		s, err := c.buildSubquery(e, 0)
+		if err != nil {
+			return nil, err
+		}
+		if c.constants == nil {
+			c.constants = map[*expr.Nested]*constantSubquery{}
+		}
+		c.constants[e.Nested] = &constantSubquery{subquery: s}
+	}
+	s := c.constants[e.Nested]
+	return func(call *builtin.Call) error {
+		err := s.running.do(c, func() (err error) {
+			s.value, err = s.run()
+			return err
+		})
+		repeat(call.Out, s.value, call.Rows)
+		return err
+	}, nil
+}
+
+func (c *Cursor) buildSubquery(e *expr.Expr, number int) (s *subquery, err error) {
+	s = &subquery{cursor: c, node: e, cells: make([]*cell, len(e.Args)), mem: c.Mem.NewChild("subquery", memctx.Bump)}
+	s.plan, _ = e.Nested.Query.(*plan.Subplan)
+	s.asked, s.kept = newKeyTable(c.Mem), c.Mem.NewChild("remembered results", memctx.Bump)
+	inside := participant{number: number}
+	for i, slot := range e.Nested.Params {
+		inside, s.cells[i] = inside.withCell(slot)
+	}
+	if s.root, err = c.build(s.plan.Root, inside); err == nil && e.Nested.Kind == expr.Some {
+		s.some, err = c.newQuantifier(s, inside)
+	}
+	return s, err
+}
+
+func (s *subquery) take(args []*batch.Vector, row uint16) {
+	for i, cell := range s.cells {
+		cell.set(args[i].Element(row))
+	}
+}
+
+func (s *subquery) eachRow(call *builtin.Call) error {
+	keys := rowKeyer{columns: call.Args, keyers: slices.Repeat([]types.Keyer{identityKey}, len(call.Args))}
+	for _, row := range call.Rows {
+		key, _ := keys.key(row)
+		if i := s.asked.find(key); i >= 0 {
+			call.Out.Store(row, s.answers[i])
+			continue
+		}
+		s.take(call.Args, row)
+		value, err := s.run()
+		if err != nil {
+			return err
+		}
+		home, remember := call.Mem, !s.node.Nested.Volatile && len(s.answers) < maxRemembered && s.kept.Bytes()+s.asked.mem.Bytes() < s.cursor.WorkMem
+		if remember {
+			home = s.kept
+		}
+		if value, err = cloned(value, home); err == nil && remember {
+			_, err = s.asked.add(key)
+			s.answers = append(s.answers, value)
+		}
+		if err != nil {
+			return err
+		}
+		call.Out.Store(row, value)
+	}
+	return nil
+}
+
+func (s *subquery) lookUp(call *builtin.Call) error {
+	for _, row := range call.Rows {
+		s.take(call.Args, row)
+		value, err := s.some.lookUp()
+		if err != nil {
+			return err
+		}
+		call.Out.Store(row, value)
+	}
+	return nil
+}
+
+func cloned(value types.Element, mem *memctx.Context) (_ types.Element, err error) {
+	if !value.Null && value.Bytes != nil {
+		value.Bytes, err = mem.Clone(value.Bytes)
+	}
+	return value, err
+}
+
+// run returns the result for the values in the cells. It lives until the next run.
+func (s *subquery) run() (types.Element, error) {
+	if s.mem.Reset(); s.node.Nested.Correlated > 0 {
+		s.root.rewind()
+	}
+	switch s.node.Nested.Kind {
+	case expr.Some:
+		return s.some.search()
+	case expr.Exists:
+		rows, err := s.cursor.pull(s.root)
+		return types.Element{Datum: types.BoolDatum(rows != nil)}, err
+	default:
+	}
+	var values []types.Element
+	err := s.cursor.drain(s.root, func(b *batch.Batch) error {
+		for _, row := range b.Rows {
+			value, err := cloned(b.Columns[0].Element(row), s.mem)
+			if values = append(values, value); err != nil {
+				return err
+			}
+		}
+		if s.node.Nested.Kind == expr.Scalar && len(values) > 1 {
+			return errSeveralRows
+		}
+		return checkArraySize(len(values))
+	})
+	switch {
+	case err != nil || s.node.Nested.Kind == expr.Scalar && len(values) == 0:
+		return types.Element{Null: true}, err
+	case s.node.Nested.Kind == expr.Scalar:
+		return values[0], nil
+	}
+	return s.array(values)
+}
+
+// checkArraySize bounds what ARRAY(subquery) holds outside the pool.
+func checkArraySize(elements int) error {
+	const most = 1 << 24
+	if elements > most {
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "ARRAY(subquery) can hold at most %d rows", most).WithHint("Use array_agg.")
+	}
+	return nil
+}
+
+func (s *subquery) array(values []types.Element) (result types.Element, err error) {
+	t := s.node.Type
+	switch {
+	case s.plan.Types[0] != t || len(values) == 0:
+		result.Bytes, err = eval.Pack(nil, t, values)
+		return result, err
+	case slices.ContainsFunc(values, func(v types.Element) bool { return v.Null }):
+		return result, sqlstate.Errorf(sqlstate.NullValueNotAllowed, "cannot accumulate null arrays")
+	}
+	if _, first, err := t.Unpack(values[0].Bytes, nil, nil); err != nil {
+		return result, err
+	} else if len(first) == 0 {
+		return result, sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate empty arrays")
+	}
+	result.Bytes, err = t.AppendStacked(nil, values)
+	return result, err
+}

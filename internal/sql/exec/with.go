@@ -1,0 +1,173 @@
+package exec
+
+import (
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+func (c *Cursor) newStore(columns []*types.Type) *rowstore.Store {
+	store := rowstore.New(c.Mem, rowstore.Config{Columns: columns, WorkMem: c.WorkMem, Temp: c.Temp})
+	c.cleanups = append(c.cleanups, store.Close)
+	return store
+}
+
+func (c *Cursor) newReader(store *rowstore.Store) (*rowstore.Reader, error) {
+	return store.NewReader(c.Mem.NewChild("stored rows", memctx.Bump))
+}
+
+// sharedRows is a WITH query's rows, as far as any of its readers has needed them.
+type sharedRows struct {
+	mu    sync.Mutex
+	input operator
+	width int
+	store *rowstore.Store
+	ended bool
+	err   error
+}
+
+type sharedScan struct {
+	cursor *Cursor
+	*sharedRows
+	reader *rowstore.Reader
+}
+
+func (c *Cursor) newSharedScan(n *plan.SharedScan) (operator, error) {
+	shared := c.shared[n.Query]
+	if shared == nil {
+		input, err := c.build(n.Query.Root, participant{})
+		if err != nil {
+			return nil, err
+		}
+		if c.shared == nil {
+			c.shared = map[*plan.Shared]*sharedRows{}
+		}
+		shared = &sharedRows{input: input, width: len(n.Query.Types), store: c.newStore(n.Query.Types)}
+		c.shared[n.Query] = shared
+	}
+	reader, err := c.newReader(shared.store)
+	return &sharedScan{c, shared, reader}, err
+}
+
+func (s *sharedScan) columns() []*batch.Vector { return s.reader.Columns() }
+
+func (s *sharedScan) rewind() { s.reader.Rewind() }
+
+func (s *sharedScan) next() (batch.Rows, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if rows, err := s.reader.Next(); rows != nil || err != nil {
+		return rows, err
+	}
+	if s.ended {
+		return nil, s.err
+	}
+	// If pulling faults, no other reader may go on with what is left of the input.
+	s.ended, s.err = true, errAbandoned
+	rows, err := s.cursor.pull(s.input)
+	if rows != nil && err == nil {
+		err = s.store.Add(&batch.Batch{Columns: s.input.columns()[:s.width], Rows: rows})
+	}
+	s.ended, s.err = rows == nil || err != nil, err
+	return noRows, err
+}
+
+// recursion keeps the rows of the round that is running in one store, and those of the last in the other.
+type recursion struct {
+	output
+	cursor      *Cursor
+	seed, round operator
+	current     operator
+	work        *cell
+	collected   *rowstore.Store
+	// handover reads collected, to move its rows into the work table.
+	handover *rowstore.Reader
+
+	// seen is nil under UNION ALL.
+	seen *keyTable
+	keys *rowKeyer
+	kept batch.Rows
+}
+
+func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, err error) {
+	r := &recursion{cursor: c, collected: c.newStore(n.Types), kept: make(batch.Rows, 0, batch.Capacity)}
+	if r.seed, err = c.build(n.Seed, who); err != nil {
+		return nil, err
+	}
+	who, r.work = who.withCell(n.With.WorkSlot)
+	r.work.work, r.output, r.current = c.newStore(n.Types), aliases(len(n.Types), r.seed.columns()), r.seed
+	if r.round, err = c.build(n.Round, who); err != nil {
+		return nil, err
+	}
+	if n.Distinct {
+		r.seen = newKeyTable(c.Mem)
+		if r.keys, err = newRowKeyer(n.Types, n.Keys, r.output); err != nil {
+			return nil, err
+		}
+	}
+	r.handover, err = c.newReader(r.collected)
+	return r, err
+}
+
+func (r *recursion) rewind() {
+	r.seed.rewind()
+	r.collected.Reset()
+	if r.current = r.seed; r.seen != nil {
+		r.seen.reset()
+	}
+}
+
+func (r *recursion) next() (batch.Rows, error) {
+	rows, err := r.cursor.pull(r.current)
+	switch {
+	case err != nil || rows == nil && r.collected.Rows() == 0:
+		return nil, err
+	case rows == nil:
+		return noRows, r.nextRound()
+	}
+	if r.show(r.current.columns()); r.seen != nil {
+		r.kept = r.kept[:0]
+		for _, row := range rows {
+			key, _ := r.keys.key(row)
+			if added, err := r.seen.add(key); err != nil {
+				return nil, err
+			} else if added {
+				r.kept = append(r.kept, row)
+			}
+		}
+		rows = r.kept
+	}
+	if len(rows) == 0 {
+		return noRows, nil
+	}
+	return rows, r.collected.Add(&batch.Batch{Columns: r.output, Rows: rows})
+}
+
+func (r *recursion) nextRound() error {
+	r.work.work.Reset()
+	r.handover.Rewind()
+	if err := r.cursor.drain(storedRows{r.handover}, r.work.work.Add); err != nil {
+		return err
+	}
+	r.collected.Reset()
+	r.work.changes++
+	r.current = r.round
+	r.round.rewind()
+	return nil
+}
+
+// storedRows is the operator that reads a store.
+type storedRows struct{ reader *rowstore.Reader }
+
+func (s storedRows) columns() []*batch.Vector  { return s.reader.Columns() }
+func (s storedRows) next() (batch.Rows, error) { return s.reader.Next() }
+func (s storedRows) rewind()                   { s.reader.Rewind() }
+
+func (c *Cursor) newWorkScan(n *plan.WorkScan, who participant) (operator, error) {
+	reader, err := c.newReader(who.cell(n.With.WorkSlot).work)
+	return storedRows{reader}, err
+}

@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/sql/window"
+	"github.com/pgsift/pgsift/internal/value/tuplesort"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// HashJoin's columns are those of Probe, then those of Build. Both start with their keys.
+type HashJoin struct {
+	Step
+	Probe, Build Node
+	Config       hashjoin.Config
+	// Keys has the equalities, for EXPLAIN, and Residual what else a pair must pass.
+	Keys, Residual []*expr.Expr
+	// Passing may be nil.
+	Passing *Passing
+}
+
+// Loop runs Inner again for each row of Outer. Its columns, of Types, are those of both.
+type Loop struct {
+	Step
+	// Kind is Inner, Left, Semi or Anti.
+	Kind         hashjoin.Kind
+	Outer, Inner Node
+	// Params has, for each slot that Inner reads as a parameter, its column in Outer.
+	Params map[int]int
+	Types  []*types.Type
+}
+
+// Expand gives, for each input row, the rows of some calls side by side. The input has the Carried
+// columns and then the calls' arguments. The output has those columns and then the calls' own.
+type Expand struct {
+	Step
+	Input   Node
+	Carried []*types.Type
+	Calls   []*expr.Expr
+	// Ordinality adds a row number, whose type is Int8.
+	Ordinality, InFrom bool
+	Int8               *types.Type
+}
+
+// Append gives the rows of one input after another's.
+type Append struct {
+	Step
+	Inputs []Node
+	Types  []*types.Type
+}
+
+// SetOp gives each input row as often as INTERSECT or EXCEPT does. After
+// its columns of Types, the input has its count in each of the two arms.
+type SetOp struct {
+	Step
+	Input Node
+	Kind  bind.SetKind
+	All   bool
+	Types []*types.Type
+}
+
+// Unique keeps the first of each run of rows that are equal in Keys.
+type Unique struct {
+	Step
+	Input Node
+	Types []*types.Type
+	Keys  []tuplesort.Key
+}
+
+// Window's columns are its input's, and then one for each of Calls.
+type Window struct {
+	Step
+	Input  Node
+	Calls  []*expr.Expr
+	Config window.Config
+}
+
+// Shared is a WITH query that is computed once, as far as its readers need it.
+type Shared struct {
+	Name  string
+	Root  Node
+	Types []*types.Type
+}
+
+// SharedScan reads a Shared.
+type SharedScan struct {
+	Step
+	Query *Shared
+}
+
+// Recursion gives the rows of Seed, and then runs Round on the last rows until there are no more.
+type Recursion struct {
+	Step
+	With        *bind.With
+	Seed, Round Node
+	Types       []*types.Type
+	// If Distinct is set, a row that equals an earlier one in Keys is dropped.
+	Distinct bool
+	Keys     []tuplesort.Key
+}
+
+// WorkScan reads the last rows of the Recursion around it.
+type WorkScan struct {
+	Step
+	With *bind.With
+}

@@ -1,0 +1,232 @@
+package plan
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// maxUnits is how many tables one query level may join: as many as a unitSet has bits.
+const maxUnits = 64
+
+type unitSet uint64
+
+// unitKind says how a unit's rows meet the rest.
+type unitKind uint8
+
+const (
+	innerUnit unitKind = iota
+	leftUnit           // it is the side of a left join that may be NULL
+	semiUnit
+	antiUnit
+	fullUnit
+)
+
+// unit is what the join order moves as one. Inner units may be joined in any order.
+// Any other is joined, on its own conditions, to a part that has all it requires.
+type unit struct {
+	kind  unitKind
+	items []*bind.From
+	has   func(slot int) bool
+	// local has the conditions that read only the unit, and on those that join it.
+	local, on []*expr.Expr
+	// lateral has the slots of other units that its items read.
+	lateral  []int
+	requires unitSet
+}
+
+// joiner plans the joins of one query level.
+type joiner struct {
+	*planner
+	units []*unit
+	// pending has the conditions that read several units, and have yet to be tested.
+	pending []condition
+	wanted  []int
+	// parts are the results so far. Each unit is in one.
+	parts []*part
+}
+
+// condition is a test, and the units that it reads.
+type condition struct {
+	test  *expr.Expr
+	reads unitSet
+}
+
+// part is the join of some units.
+type part struct {
+	rows
+	units unitSet
+	// unit is set if it is one unit alone. A lateral one has no rows until it is joined.
+	unit *unit
+}
+
+// from plans the join of some items under some conditions.
+func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int) rows {
+	if len(items) == 0 {
+		return p.filter(rows{Node: oneRow()}, conditions)
+	}
+	j := &joiner{planner: p, wanted: wanted}
+	conditions = slices.Clip(conditions)
+	for _, item := range items {
+		conditions = j.flatten(item, conditions)
+	}
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool {
+		u := j.semiJoin(e)
+		if u != nil && len(j.units) < maxUnits {
+			j.units = append(j.units, u)
+			return true
+		}
+		return false
+	})
+	if len(j.units) > maxUnits {
+		p.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the query joins more than %d tables", maxUnits).WithHint("Move some of them into a subquery."))
+		return rows{Node: oneRow()}
+	}
+	last := j.distribute(conditions)
+	j.wanted = union(wanted, p.own(last...))
+	for i, u := range j.units {
+		j.parts = append(j.parts, &part{units: 1 << i, unit: u})
+	}
+	for _, alone := range j.parts {
+		if len(alone.unit.lateral) == 0 {
+			alone.rows = j.planUnit(alone.unit, nil)
+		}
+	}
+	for len(j.parts) > 1 && p.err == nil {
+		j.join(j.cheapestJoin())
+	}
+	if p.err != nil {
+		return rows{Node: oneRow()}
+	}
+	return p.filter(j.parts[0].rows, last)
+}
+
+// flatten adds an item's units, and returns the conditions with those of its inner joins.
+func (j *joiner) flatten(f *bind.From, conditions []*expr.Expr) []*expr.Expr {
+	if f.Join == nil {
+		j.units = append(j.units, &unit{items: []*bind.From{f}, has: f.Has})
+		return conditions
+	}
+	// A side whose NULLs the conditions would reject need not be padded with any.
+	left, right := f.Join.Left, f.Join.Right
+	padsRight := f.Join.Kind != bind.InnerJoin && !rejectsNulls(conditions, right)
+	padsLeft := f.Join.Kind == bind.FullJoin && !rejectsNulls(conditions, left)
+	switch {
+	case padsLeft && padsRight:
+		j.units = append(j.units, &unit{items: []*bind.From{f}, has: f.Has})
+		return conditions
+	case !padsLeft && !padsRight:
+		return j.flatten(right, j.flatten(left, append(conditions, j.conditions(f.Join.On)...)))
+	case padsLeft:
+		left, right = right, left
+	}
+	conditions = j.flatten(left, conditions)
+	j.units = append(j.units, &unit{kind: leftUnit, items: []*bind.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
+	return conditions
+}
+
+func rejectsNulls(conditions []*expr.Expr, side *bind.From) bool {
+	return slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return failsOnNull(e, side) })
+}
+
+// failsOnNull reports whether a condition cannot be true once all of an item's columns are NULL.
+func failsOnNull(e *expr.Expr, side *bind.From) bool {
+	fails := func(arg *expr.Expr) bool { return failsOnNull(arg, side) }
+	switch e.Op {
+	case expr.And:
+		return slices.ContainsFunc(e.Args, fails)
+	case expr.Or:
+		return all(e.Args, fails)
+	case expr.IsNotNull, expr.Any:
+		return becomesNull(e.Args[0], side)
+	default:
+		return becomesNull(e, side)
+	}
+}
+
+func becomesNull(e *expr.Expr, side *bind.From) bool {
+	if e.Op == expr.Column {
+		return side.Has(e.Slot)
+	}
+	strict := e.Op == expr.Function && e.Call.Function.Strict || e.Op == expr.Relabel || e.Op == expr.ViaText || e.Op == expr.Not
+	return strict && slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return becomesNull(arg, side) })
+}
+
+// unitsOf returns the units whose columns some slots are. Those of a semi or anti join show none.
+func (j *joiner) unitsOf(slots []int) (set unitSet) {
+	for i, u := range j.units {
+		if u.kind <= leftUnit && slices.ContainsFunc(slots, u.has) {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// distribute gives each condition to the first place that can test it, and returns those that must come last.
+func (j *joiner) distribute(conditions []*expr.Expr) (last []*expr.Expr) {
+	for _, u := range j.units {
+		for _, item := range u.items {
+			u.lateral = union(u.lateral, slices.DeleteFunc(slices.Clone(item.Free), func(slot int) bool { return j.isParam(slot) || u.has(slot) }))
+		}
+		u.local, u.on = split(u.on, func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
+		u.requires = j.unitsOf(slices.DeleteFunc(union(j.own(u.on...), u.lateral), u.has))
+	}
+	for _, e := range conditions {
+		reads := j.unitsOf(j.own(e))
+		if reads == 0 && !e.IsVolatile() {
+			reads = 1
+		}
+		switch {
+		case reads == 0:
+			last = append(last, e)
+		case bits.OnesCount64(uint64(reads)) == 1 && j.units[bits.TrailingZeros64(uint64(reads))].kind == innerUnit:
+			u := j.units[bits.TrailingZeros64(uint64(reads))]
+			u.local = append(u.local, e)
+		default:
+			j.pending = append(j.pending, condition{e, reads})
+		}
+	}
+	return last
+}
+
+// stillRead returns the slots that the query, or a join that is still to come, reads.
+func (j *joiner) stillRead() []int {
+	slots := slices.Clone(j.wanted)
+	for _, c := range j.pending {
+		slots = append(slots, j.own(c.test)...)
+	}
+	for _, p := range j.parts {
+		if p.unit != nil {
+			slots = append(append(slots, j.own(p.unit.on...)...), p.unit.lateral...)
+		}
+	}
+	return union(slots)
+}
+
+// planUnit plans a unit under its own conditions, and any more.
+func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
+	wanted, _ := split(j.stillRead(), u.has)
+	conditions, p := slices.Concat(u.local, more), j.planner
+	if len(j.units) > 1 {
+		p = j.unlimited()
+	}
+	if u.kind == innerUnit {
+		return p.item(u.items[0], conditions, wanted)
+	}
+	return p.from(u.items, conditions, wanted)
+}
+
+// fullJoin plans a join that keeps the rows of both sides, and so cannot be reordered.
+func (p *planner) fullJoin(join *bind.Join, wanted []int) rows {
+	on := p.conditions(join.On)
+	c := &candidate{kind: fullUnit, conditions: on}
+	for i, side := range []*bind.From{join.Left, join.Right} {
+		slots, _ := split(union(wanted, p.own(on...)), side.Has)
+		c.sides[i] = &part{rows: p.unlimited().from([]*bind.From{side}, nil, slots)}
+	}
+	p.estimateHash(c, join.Left.Has, join.Right.Has)
+	return p.hashJoin(c, wanted)
+}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// grouped plans everything up to HAVING. It computes only the aggregates that are read.
+func (p *planner) grouped(q *bind.Select, wanted []int) rows {
+	having := p.conditions(q.Having)
+	wanted = union(wanted, p.own(having...))
+	inputs, slots := each(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
+	input := func(e *expr.Expr) int {
+		if e = p.folded(e); !e.IsVolatile() {
+			return expr.Intern(&inputs, e)
+		}
+		inputs = append(inputs, e)
+		return len(inputs) - 1
+	}
+	var config grouping.Config
+	var calls []*expr.Aggregate
+	for i, result := range q.Aggregates {
+		if slices.Contains(wanted, q.ResultSlots[i]) {
+			calls, slots = append(calls, result.Aggregate), append(slots, q.ResultSlots[i])
+			config.Aggregates = append(config.Aggregates, p.aggregateCall(result.Aggregate, input))
+		}
+	}
+	config.Columns = expr.Types(inputs)
+	var orders []wantedOrder
+	if len(q.GroupBy) == 0 {
+		orders = extremes(calls, config.Aggregates)
+	}
+	source, _ := p.source(q, p.own(inputs...), orders)
+	node := p.aggregate(p.compute(source, inputs), inputs[:len(q.GroupBy)], config)
+	return p.filter(rows{node, slots}, having)
+}
+
+// aggregateCall describes a call. input returns the column that holds an expression.
+func (p *planner) aggregateCall(a *expr.Aggregate, input func(*expr.Expr) int) grouping.Aggregate {
+	call := grouping.Aggregate{Implementation: a.Implementation, Filter: -1, Distinct: a.Distinct}
+	call.Site = &builtin.Site{Args: expr.Types(a.Args), Result: a.Result, Collation: a.Collation, Style: p.Style}
+	for _, arg := range a.Args {
+		call.Args = append(call.Args, input(guarded(arg, a.Filter)))
+	}
+	for _, key := range a.Order {
+		call.Order = append(call.Order, p.sortKey(input(guarded(key.Expr, a.Filter)), key))
+	}
+	if a.Filter != nil {
+		call.Filter = input(a.Filter)
+	}
+	p.needsHeapOrder = p.needsHeapOrder || !a.Implementation.Mergeable(call.Site)
+	return call
+}
+
+// guarded keeps an aggregate's argument from being computed, and failing, for a row that its FILTER rejects.
+func guarded(arg, filter *expr.Expr) *expr.Expr {
+	if filter == nil || len(arg.Args) == 0 || filter.IsVolatile() {
+		return arg
+	}
+	null := arg.AsConst(types.Element{Null: true})
+	choice := null.WithArgs([]*expr.Expr{filter, arg, null})
+	choice.Op = expr.Case
+	return choice
+}
+
+func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Config) Node {
+	config.WorkMem, config.Temp = s.WorkMem, s.Temp
+	below := input.Estimate()
+	a := &Aggregate{Step: Step{1, below.Cost + below.Rows*callCost*float64(len(config.Aggregates))}, Keys: keys}
+	for _, key := range keys {
+		config.Keys = append(config.Keys, s.orderCollation(key))
+		a.Rows, a.Cost = min(a.Rows*defaultDistinct, below.Rows), a.Cost+below.Rows*hashKeyCost
+	}
+	if a.Config = config; config.Parallel() {
+		a.Input = s.spread(input, a.Cost)
+	} else {
+		a.Input = s.unlimited().gathered(input)
+	}
+	return a
+}

@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// JoinKey is an equality that holds exactly when its two sides have the same hash key.
+type JoinKey struct {
+	Sides [2]*expr.Expr
+	Test  *expr.Expr
+}
+
+// joinKey returns a condition as a key, if it equates something of the first side with something of the second.
+func joinKey(e *expr.Expr, first, second func(slot int) bool) (key JoinKey, usable bool) {
+	if e.Op != expr.Function || len(e.Args) != 2 || e.Call.Outcomes() != builtin.Equal || e.IsVolatile() {
+		return key, false
+	}
+	readsOnly := func(e *expr.Expr, side, other func(int) bool) bool {
+		slots := expr.Slots(e)
+		return slices.ContainsFunc(slots, side) && !slices.ContainsFunc(slots, other)
+	}
+	a, b := e.Args[0], e.Args[1]
+	if !readsOnly(a, first, second) {
+		a, b = b, a
+	}
+	if !readsOnly(a, first, second) || !readsOnly(b, second, first) {
+		return key, false
+	}
+	switch kind := family(a.Type.Kind); {
+	case a.Type.Base() == b.Type.Base() || kind == types.Int8 && family(b.Type.Kind) == kind:
+	case (kind == types.Text || kind == types.Float8) && family(b.Type.Kind) == kind:
+		b = expr.New(expr.Relabel, a.Type, b)
+	default:
+		return key, false
+	}
+	_, err := a.Type.Keyer(e.Call.Collation)
+	return JoinKey{[2]*expr.Expr{a, b}, e}, err == nil
+}
+
+// joinKinds has each unit's kind of hash join, by the side that is built.
+var joinKinds = [...][2]hashjoin.Kind{
+	innerUnit: {hashjoin.Inner, hashjoin.Inner},
+	leftUnit:  {hashjoin.Right, hashjoin.Left},
+	semiUnit:  {hashjoin.RightSemi, hashjoin.Semi},
+	antiUnit:  {hashjoin.RightAnti, hashjoin.Anti},
+	fullUnit:  {hashjoin.Full, hashjoin.Full},
+}
+
+// KeepsProbeRows reports whether a join gives the probe side's rows that have no match.
+func KeepsProbeRows(kind hashjoin.Kind) bool {
+	return kind == hashjoin.Left || kind == hashjoin.Anti || kind == hashjoin.Full
+}
+
+// distinctValues estimates how many values an expression has in its table, or returns 0.
+func (s *statement) distinctValues(e *expr.Expr) float64 {
+	for e.Op == expr.Relabel {
+		e = e.Args[0]
+	}
+	from, column := s.bound.Source(e)
+	if column == nil || len(from.Members) != 1 {
+		return 0
+	}
+	d := distribution{from.Relation.Statistics(column), from.Relation.EstimatedRows}
+	if d.stats == nil {
+		return 0
+	}
+	return d.distinct()
+}
+
+// estimateHash divides a candidate's conditions, chooses the side to build, and estimates the join.
+func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool) {
+	left, right := c.sides[0].Estimate(), c.sides[1].Estimate()
+	share := 1.0
+	for _, condition := range c.conditions {
+		key, usable := joinKey(condition, first, second)
+		if !usable {
+			c.residual = append(c.residual, condition)
+			continue
+		}
+		// A side without statistics is taken to be a foreign key to the smaller one.
+		values := max(s.distinctValues(key.Sides[0]), s.distinctValues(key.Sides[1]))
+		if values == 0 {
+			values = min(left.Rows, right.Rows)
+		}
+		c.keys, share = append(c.keys, key), min(share, 1/max(values, 1))
+	}
+	pairs := left.Rows * right.Rows * share
+	matches := pairs * math.Pow(defaultSelectivity, float64(min(len(c.residual), 2)))
+	c.Rows = max([...]float64{
+		innerUnit: matches, leftUnit: max(matches, left.Rows), fullUnit: max(matches, left.Rows, right.Rows),
+		semiUnit: min(matches, left.Rows), antiUnit: max(left.Rows-matches, left.Rows*defaultSelectivity),
+	}[c.kind], 1)
+	c.Cost = math.Inf(1)
+	for build, side := range c.sides {
+		built, probed, passes := *side.Estimate(), *c.sides[1-build].Estimate(), -1
+		for i, key := range c.keys {
+			scan, _ := s.searchable(c.sides[1-build].rows, key.Sides[1-build])
+			searched := built.Rows*keySearchCost + min(pairs, probed.Rows)*scatteredPageCost
+			if scan != nil && !KeepsProbeRows(joinKinds[c.kind][build]) && (passes < 0 || searched < probed.Cost) {
+				// Even where it looks too dear, the keys may turn out few.
+				if passes = i; searched < probed.Cost {
+					probed = Step{min(pairs, probed.Rows), searched}
+				}
+			}
+		}
+		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*callCost*float64(1+len(c.residual))
+		if cost < c.Cost {
+			c.Cost, c.build, c.passes = cost, build, passes
+		}
+	}
+}
+
+func (s *statement) hashJoin(c *candidate, wanted []int) rows {
+	node := &HashJoin{Step: c.Step}
+	node.Config = hashjoin.Config{Kind: joinKinds[c.kind][c.build], WorkMem: s.WorkMem, Temp: s.Temp}
+	for _, key := range c.keys {
+		node.Keys = append(node.Keys, key.Test)
+		node.Config.Keys = append(node.Config.Keys, hashjoin.Key{Collation: key.Test.Call.Collation})
+	}
+	if c.passes >= 0 && s.EnableNestLoop {
+		node.Passing = s.pass(c)
+	}
+	wanted = union(wanted, s.own(c.residual...))
+	var slots []int
+	input := func(side int) (Node, []*types.Type, []bool) {
+		var columns []*expr.Expr
+		for _, key := range c.keys {
+			columns, slots = append(columns, key.Sides[side]), append(slots, noSlot)
+		}
+		carried := present(wanted, c.sides[side].rows)
+		columns, slots = append(columns, s.columns(carried)...), append(slots, carried...)
+		used := slices.Concat(make([]bool, len(c.keys)), slices.Repeat([]bool{true}, len(carried)))
+		return s.compute(c.sides[side].rows, columns), expr.Types(columns), used
+	}
+	node.Probe, node.Config.Probe, node.Config.ProbeUsed = input(1 - c.build)
+	node.Build, node.Config.Build, node.Config.BuildUsed = input(c.build)
+	node.Build = s.unlimited().gathered(node.Build)
+	node.Residual = cheapestFirst(s.localAll(c.residual, slots))
+	return rows{node, slots}
+}

@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// candidate is a join that could be made next. Its second side is the one that its kind describes.
+type candidate struct {
+	Step
+	kind       unitKind
+	sides      [2]*part
+	conditions []*expr.Expr
+
+	// keys and residual are the conditions as a hash join tests them. build is the side that it keeps in memory.
+	keys     []JoinKey
+	residual []*expr.Expr
+	build    int
+	// passes is the key whose values narrow the other side's scan, or -1.
+	passes int
+
+	// looped is set if the second side runs again for each row of the first. Its plan may be left for later.
+	looped bool
+	inner  rows
+}
+
+// isFree reports whether a part may be joined to any other, on either side.
+func (p *part) isFree() bool {
+	return p.unit == nil || p.unit.kind == innerUnit && len(p.unit.lateral) == 0
+}
+
+// cheapestJoin chooses greedily: the join that costs least, counting what its rows will cost the next one.
+func (j *joiner) cheapestJoin() (best *candidate) {
+	bestScore := math.Inf(1)
+	for a, left := range j.parts {
+		for b, right := range j.parts {
+			if a == b || !left.isFree() || !right.isFree() && right.unit.requires&^left.units != 0 {
+				continue
+			}
+			c := j.consider(left, right)
+			// A product is the last resort, however small: the estimate behind it is often far too low.
+			score := c.Cost - left.Estimate().Cost + c.Rows*joinRowCost
+			if right.Node != nil {
+				score -= right.Estimate().Cost
+			}
+			if len(c.conditions) == 0 && right.isFree() {
+				score += disabledCost
+			}
+			if best == nil || score < bestScore {
+				best, bestScore = c, score
+			}
+		}
+	}
+	return best
+}
+
+// reader returns a test of whether a slot is one of a part's.
+func (j *joiner) reader(p *part) func(int) bool {
+	if p.unit != nil {
+		return p.unit.has
+	}
+	return func(slot int) bool { return j.unitsOf([]int{slot})&p.units != 0 }
+}
+
+func (j *joiner) consider(left, right *part) *candidate {
+	c := &candidate{sides: [2]*part{left, right}}
+	if right.unit != nil && right.unit.kind != innerUnit {
+		c.kind, c.conditions = right.unit.kind, right.unit.on
+	} else {
+		for _, pending := range j.pending {
+			if pending.reads&^(left.units|right.units) == 0 {
+				c.conditions = append(c.conditions, pending.test)
+			}
+		}
+	}
+	outer := left.Estimate()
+	if right.Node == nil {
+		c.looped, c.Step = true, Step{outer.Rows * defaultSetRows, outer.Cost + outer.Rows*rescanCost}
+		return c
+	}
+	j.estimateHash(c, j.reader(left), j.reader(right))
+	share := 1.0
+	if j.stopsEarly {
+		share = min(float64(j.enough())/max(c.Rows, 1), 1)
+	}
+	// Rescanning pays for few rows, or where there is no key to hash.
+	isTable := right.unit != nil && len(right.unit.items) == 1 && right.unit.items[0].Relation != nil && right.unit.items[0].Sample == nil
+	repeatable := isTable && all(slices.Concat(c.conditions, right.unit.local), func(e *expr.Expr) bool { return !e.IsVolatile() })
+	if !repeatable || len(c.conditions) == 0 || j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
+		return c
+	}
+	inner := j.innerOf(c)
+	cost := share * (outer.Cost + outer.Rows*(rescanCost+inner.Estimate().Cost))
+	if built := c.sides[c.build].Estimate().Cost; cost < built+share*(c.Cost-built) || !j.EnableHashJoin {
+		c.looped, c.inner, c.Cost = true, inner, cost
+	} else if !j.EnableHashJoin {
+		c.Cost += disabledCost
+	}
+	return c
+}
+
+// loopParams returns the slots of a loop's outer side that its inner one reads.
+func (j *joiner) loopParams(c *candidate) []int {
+	return slices.DeleteFunc(union(j.own(c.conditions...), c.sides[1].unit.lateral), c.sides[1].unit.has)
+}
+
+// innerOf plans a loop's inner side, which tests the join's conditions itself.
+func (j *joiner) innerOf(c *candidate) rows {
+	// The loop runs again even if it reads nothing from outside.
+	params := slices.Concat(j.params, j.loopParams(c), []int{noSlot})
+	return within(j.statement, params, func() rows { return j.planUnit(c.sides[1].unit, c.conditions) })
+}
+
+// join makes a candidate's two parts one.
+func (j *joiner) join(c *candidate) {
+	left, right := c.sides[0], c.sides[1]
+	joined := &part{units: left.units | right.units}
+	expands := c.looped && c.kind == innerUnit && isPlainFunction(right.unit.items[0])
+	if c.looped && c.inner.Node == nil && !expands {
+		c.inner = j.innerOf(c)
+	}
+	var above []*expr.Expr
+	j.pending = slices.DeleteFunc(j.pending, func(pending condition) bool {
+		testable := pending.reads&^joined.units == 0
+		if testable && (c.kind != innerUnit || expands) {
+			above = append(above, pending.test)
+		}
+		return testable
+	})
+	j.parts = slices.DeleteFunc(j.parts, func(p *part) bool { return p == left || p == right })
+	if expands {
+		above = append(above, right.unit.local...)
+	}
+	wanted := union(j.stillRead(), j.own(above...))
+	switch {
+	case expands:
+		joined.rows = j.functionRows(left.rows, present(wanted, left.rows), right.unit.items[0])
+	case c.looped:
+		joined.rows = j.loop(c, wanted)
+	default:
+		joined.rows = j.hashJoin(c, wanted)
+	}
+	joined.rows = j.filter(joined.rows, above)
+	j.parts = append(j.parts, joined)
+}
+
+func isPlainFunction(f *bind.From) bool { return f.Calls != nil && len(f.Computed) == 0 }
+
+// present returns those of some slots that an input has.
+func present(slots []int, input rows) []int {
+	found, _ := split(slots, func(slot int) bool { return slices.Contains(input.slots, slot) })
+	return found
+}
+
+func (j *joiner) loop(c *candidate, wanted []int) rows {
+	params := j.loopParams(c)
+	outer := j.narrow(c.sides[0].rows, union(present(wanted, c.sides[0].rows), params))
+	inner := j.narrow(c.inner, present(wanted, c.inner))
+	node := &Loop{Step: c.Step, Kind: joinKinds[c.kind][1], Outer: outer.Node, Inner: inner.Node, Params: map[int]int{}}
+	for _, slot := range params {
+		node.Params[slot] = slices.Index(outer.slots, slot)
+	}
+	slots := slices.Concat(outer.slots, inner.slots)
+	node.Types = expr.Types(j.columns(slots))
+	return rows{node, slots}
+}

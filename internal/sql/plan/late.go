@@ -1,0 +1,203 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// Late is what a scan needs to choose its indexes each time that it starts, because
+// its conditions compare columns with values that are known only then.
+type Late struct {
+	// Values are those values. They read no column of the scan.
+	Values []*expr.Expr
+	// Passing is nil, or says which hash join hands the scan its keys.
+	Passing *Passing
+
+	// template is the scan's conditions, with an Argument for each of Values.
+	template       []*expr.Expr
+	orders         []wantedOrder
+	env            Env
+	needsHeapOrder bool
+}
+
+// Passing lets a hash join's probe side search an index for the keys of the build
+// side, as a nested loop would, but for all at once and in the order of the heap.
+type Passing struct {
+	// Column is the key's position in the build side, and Type its type there.
+	Column int
+	Type   *types.Type
+	// MaxKeys is the most keys for which that is any cheaper than the plain scan.
+	MaxKeys int
+	// test compares the scan's column with a stand-in for the keys.
+	test *expr.Expr
+}
+
+// Keys are the values that a Passing has found, in any order and with repeats.
+type Keys struct{ Values []types.Datum }
+
+// maxPassedKeys bounds the memory that a Passing takes outside the pool.
+const maxPassedKeys = 100_000
+
+// lateParts returns a scan's conditions with an Argument for each value that a column is compared with,
+// if that is known at the start of the scan but not now. It returns those values too.
+func lateParts(conditions []*expr.Expr) (template, values []*expr.Expr) {
+	var mark func(e *expr.Expr) *expr.Expr
+	mark = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case e.Op == expr.And || e.Op == expr.Or || e.Op == expr.Not:
+			return nil
+		case e.Op != expr.Function && e.Op != expr.Any || len(e.Args) != 2:
+			return e
+		}
+		for i, value := range e.Args {
+			if slotOf(e.Args[1-i]) >= 0 && !isConstant(value) && !value.Has(expr.Column) && !value.IsVolatile() {
+				args := slices.Clone(e.Args)
+				args[i] = value.AsColumn(len(values))
+				args[i].Op, values = expr.Argument, append(values, value)
+				return e.WithArgs(args)
+			}
+		}
+		return e
+	}
+	return each(conditions, func(e *expr.Expr) *expr.Expr { return e.Replace(mark) }), values
+}
+
+// typical returns a scan's conditions with a likely value for each late one, so that it can be estimated.
+func typical(s *Scan, template []*expr.Expr) []*expr.Expr {
+	return each(template, func(condition *expr.Expr) *expr.Expr {
+		return condition.Replace(func(e *expr.Expr) *expr.Expr {
+			i := slices.IndexFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op == expr.Argument })
+			if i < 0 {
+				return nil
+			}
+			column, late := s.Columns[slotOf(e.Args[1-i])], e.Args[i]
+			var value types.Element
+			if stats := s.Relation.Statistics(column); stats != nil && len(stats.Histogram) > 0 && family(column.Type.Kind) == family(late.Type.Kind) {
+				value = stats.Histogram[len(stats.Histogram)/2]
+			} else if !late.Type.Kind.InWord() && family(late.Type.Kind) != types.Text {
+				return e
+			}
+			args := slices.Clone(e.Args)
+			args[i] = late.AsConst(value)
+			args[i].Origin = late.Origin
+			return e.WithArgs(args)
+		})
+	})
+}
+
+func (p *planner) lateScan(s *Scan, template, values []*expr.Expr, orders []wantedOrder) {
+	s.Late = &Late{Values: values, template: template, orders: orders, needsHeapOrder: p.needsHeapOrder}
+	s.Late.env = Env{Settings: p.Settings}
+}
+
+// Aim returns the scan's leaves for the given values of Late.Values, which are nil if they cannot
+// be computed, and for some passed keys, which may be nil too. The leaves keep the bytes of both.
+func (s *Scan) Aim(ctx context.Context, mem *memctx.Context, style *types.Style, values []types.Element, keys *Keys, participants int) ([]*Leaf, error) {
+	late := s.Late
+	p := (&statement{Env: late.env, ctx: ctx, origins: late.Values}).unlimited()
+	p.Mem, p.Style, p.Args, p.needsHeapOrder = mem, style, values, late.needsHeapOrder
+	conditions := slices.Clip(s.Conditions)
+	if len(values) > 0 {
+		// A failure is left for the row that meets it.
+		if folded, err := expr.Map(late.template, p.fold); err == nil {
+			conditions = folded
+		}
+	}
+	if keys != nil {
+		conditions, p.passed, p.passedKeys = append(conditions, late.Passing.test), late.Passing.test.Args[1], keys
+	}
+	leaves, err := p.leaves(s, conditions, late.orders)
+	for _, leaf := range leaves {
+		leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(s.Conditions))]
+	}
+	if participants > 1 {
+		p.share(leaves, participants)
+	}
+	return leaves, err
+}
+
+// searchable returns the scan that an expression over an input is a column of, and
+// that column, if an index starts with it and no join passes keys to that scan yet.
+func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
+	position := slices.Index(input.slots, slotOf(e))
+	for node := input.Node; position >= 0 && slotOf(e) >= 0; {
+		switch n := node.(type) {
+		case *Filter:
+			node = n.Input
+		case *Project:
+			if !all(n.Exprs, func(e *expr.Expr) bool { return !e.IsVolatile() }) || position >= len(n.Exprs) {
+				return nil, nil
+			}
+			node, position = n.Input, slotOf(n.Exprs[position])
+		case *Gather:
+			node = n.Input
+		case *Scan:
+			if n.Late != nil && n.Late.Passing != nil || !s.mayUseIndexes(n) || !s.EnableBitmapScan || !n.isIndexed(position) {
+				return nil, nil
+			}
+			return n, e.Replace(func(column *expr.Expr) *expr.Expr {
+				if column.Op != expr.Column {
+					return nil
+				}
+				placed := *column
+				placed.Slot = position
+				return &placed
+			})
+		default:
+			return nil, nil
+		}
+	}
+	return nil, nil
+}
+
+// isIndexed reports whether a B-tree of the scan's first relation starts with a column.
+func (s *Scan) isIndexed(position int) bool {
+	if len(s.Leaves) == 0 || s.Leaves[0].Chosen != nil || s.Leaves[0].Ordered != nil {
+		return false
+	}
+	indexes, _ := s.Leaves[0].Relation.Indexes() // A failure shows when they are used.
+	return slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
+		return index.Method == catalog.BTreeMethod && index.Keys[0].Column == s.Leaves[0].Columns[position] && index.Obstacle() == ""
+	})
+}
+
+// pass makes a join's probe side take the keys of its build side. It returns nil if no number of them would pay.
+func (s *statement) pass(c *candidate) *Passing {
+	key := c.keys[c.passes]
+	built := key.Sides[c.build]
+	scan, column := s.searchable(c.sides[1-c.build].rows, key.Sides[1-c.build])
+	passing := &Passing{Column: c.passes, Type: built.Type, MaxKeys: int(min(scan.Cost/keySearchCost, maxPassedKeys))}
+	if passing.MaxKeys == 0 {
+		return nil
+	}
+	standIn := built.AsConst(types.Element{})
+	standIn.Origin = built
+	passing.test = key.Test.WithArgs([]*expr.Expr{column, standIn})
+	if scan.Late == nil {
+		s.unlimited().lateScan(scan, scan.Conditions, nil, nil)
+	}
+	scan.Late.Passing = passing
+	// EXPLAIN shows, and the choice of cores follows, the scan for as many keys as are expected.
+	if expected := c.sides[c.build].Estimate().Rows; expected <= float64(passing.MaxKeys) {
+		p := s.unlimited()
+		conditions := append(typical(scan, scan.Late.template), typical(scan, []*expr.Expr{key.Test.WithArgs([]*expr.Expr{column, asArgument(built)})})...)
+		if leaves, err := p.leaves(scan, conditions, nil); err == nil {
+			for _, leaf := range leaves {
+				leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(scan.Conditions))]
+			}
+			scan.Leaves = leaves
+		}
+	}
+	return passing
+}
+
+func asArgument(e *expr.Expr) *expr.Expr {
+	argument := e.AsColumn(0)
+	argument.Op = expr.Argument
+	return argument
+}

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted []int) rows {
+	set, slots := f.Set, outputSlots(f)
+	var pushed []*expr.Expr
+	if set.Kind == bind.Union && set.Recursion == nil {
+		pushed, conditions = split(conditions, func(e *expr.Expr) bool { return !e.IsVolatile() && !e.Has(expr.Subquery) })
+		if set.All {
+			slots = union(wanted, s.own(conditions...))
+		}
+	}
+	columns := s.columns(slots)
+	arm := func(side int, extra ...*expr.Expr) Node {
+		inside := func(e *expr.Expr) *expr.Expr { return s.folded(substitute(e, f, set.Columns[side])) }
+		values := append(each(columns, inside), extra...)
+		return s.compute(s.subquery(set.Arms[side], set.Arms[side].Query, each(pushed, inside), s.own(values...)), values)
+	}
+	var node Node
+	switch {
+	case set.Recursion != nil:
+		node = s.recursion(set, columns, arm(0), within(s, append(slices.Clip(s.params), set.Recursion.WorkSlot), func() Node { return arm(1) }))
+	case set.Kind != bind.Union:
+		yes, no := s.truth(true), s.truth(false)
+		node = s.compareArms(set, columns, appended(append(expr.Types(columns), yes.Type, no.Type), arm(0, yes, no), arm(1, no, yes)))
+	case set.All:
+		node = appended(expr.Types(columns), arm(0), arm(1))
+	default:
+		// With no columns there is no key to group by, and an aggregate would make a row of none.
+		if node = appended(expr.Types(columns), arm(0), arm(1)); len(columns) == 0 {
+			node = &Limit{Step: *node.Estimate(), Input: node, Count: 1}
+		} else {
+			node = s.aggregate(node, columns, grouping.Config{Columns: expr.Types(columns)})
+		}
+	}
+	return s.filter(rows{node, slots}, conditions)
+}
+
+func (s *statement) truth(value bool) *expr.Expr {
+	e := expr.New(expr.Const, s.bound.Bool)
+	e.Value.Datum = types.BoolDatum(value)
+	return e
+}
+
+func appended(columns []*types.Type, first, second Node) *Append {
+	a, b := first.Estimate(), second.Estimate()
+	return &Append{Step{a.Rows + b.Rows, a.Cost + b.Cost}, []Node{first, second}, columns}
+}
+
+// compareArms counts each row's copies in both arms, whose last two columns say which they are.
+func (s *statement) compareArms(set *bind.SetOperation, columns []*expr.Expr, arms *Append) Node {
+	count, _ := builtin.LookupAggregate("count()")
+	config := grouping.Config{Columns: arms.Types}
+	for side := range set.Arms {
+		site := &builtin.Site{Result: s.bound.Int8, Style: s.Style}
+		config.Aggregates = append(config.Aggregates, grouping.Aggregate{Implementation: count, Site: site, Filter: len(columns) + side})
+	}
+	counted := s.aggregate(arms, columns, config)
+	return &SetOp{*counted.Estimate(), counted, set.Kind, set.All, expr.Types(columns)}
+}
+
+func (s *statement) recursion(set *bind.SetOperation, columns []*expr.Expr, seed, round Node) Node {
+	const rounds = 10
+	a, b := seed.Estimate(), round.Estimate()
+	r := &Recursion{Step: Step{a.Rows + rounds*b.Rows, a.Cost + rounds*b.Cost}, With: set.Recursion, Seed: seed, Round: round}
+	r.Types, r.Distinct = expr.Types(columns), !set.All
+	for i, column := range columns {
+		r.Keys = append(r.Keys, s.sortKey(i, expr.SortKey{Expr: column}))
+	}
+	return r
+}

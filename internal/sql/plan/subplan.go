@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Subplan is the plan of a subquery in an expression.
+type Subplan struct {
+	Number int
+	Root   Node
+	Types  []*types.Type
+	// Keys is set if the subquery's Test is only that some values equal its columns.
+	Keys []JoinKey
+}
+
+// Label implements expr.Query.
+func (s *Subplan) Label() string { return "SubPlan " + strconv.Itoa(s.Number) }
+
+// subplan returns a subquery with a Subplan as its Query, and a Test that reads that by position.
+func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
+	f, _ := nested.Query.(*bind.From)
+	if planned := s.subplans[nested]; planned != nil {
+		return planned
+	}
+	if s.subplans == nil {
+		s.subplans = map[*expr.Nested]*expr.Nested{}
+	}
+	planned, sub := new(*nested), &Subplan{Number: len(s.subplans) + 1}
+	planned.Query, s.subplans[nested] = sub, planned
+	q, slots := *f.Query, outputSlots(f)
+	// One row shows that there are any, and two that there are too many.
+	if enough := map[expr.SubqueryKind]int64{expr.Exists: 1, expr.Scalar: 2}[nested.Kind]; enough > 0 && q.Limit == nil {
+		q.Limit = expr.New(expr.Const, s.bound.Int8)
+		q.Limit.Value.Word = enough
+	}
+	if nested.Kind == expr.Exists {
+		slots = nil
+	}
+	sub.Types = expr.Types(s.columns(slots))
+	sub.Root = within(s, nested.Params[:nested.Correlated], func() Node { return s.subquery(f, &q, nil, slots).Node })
+	if nested.Test == nil {
+		return planned
+	}
+	defer func(outer []int) { s.params = outer }(s.params)
+	s.params = nested.Params
+	test := s.folded(nested.Test)
+	planned.Test = s.local(test, slots)
+	for _, condition := range test.Conjuncts() {
+		key, usable := joinKey(condition, s.isParam, f.Has)
+		if !usable || nested.Correlated > 0 {
+			sub.Keys = nil
+			break
+		}
+		key.Sides = [2]*expr.Expr(s.localAll(key.Sides[:], slots))
+		sub.Keys = append(sub.Keys, key)
+	}
+	return planned
+}
+
+// becomesJoin reports whether a condition of WHERE is planned as a semi or anti join.
+func (s *statement) becomesJoin(condition *expr.Expr) bool { return s.semiJoin(condition) != nil }
+
+// semiJoin returns the unit that stands for EXISTS, NOT EXISTS or IN, or nil if the condition must stay as it is.
+func (s *statement) semiJoin(condition *expr.Expr) *unit {
+	u := &unit{kind: semiUnit}
+	if condition.Op == expr.Not {
+		u.kind, condition = antiUnit, condition.Args[0]
+	}
+	if condition.Op != expr.Subquery || condition.IsVolatile() || len(s.own(condition)) == 0 {
+		return nil
+	}
+	nested := condition.Nested
+	f, _ := nested.Query.(*bind.From)
+	q := f.Query
+	var tests []*expr.Expr
+	switch {
+	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0:
+		u.items, tests = []*bind.From{f}, nested.Test.Conjuncts()
+	case nested.Kind == expr.Exists && isPlainFilter(q) && !slices.ContainsFunc(q.From, func(item *bind.From) bool { return !all(item.Free, f.Has) }):
+		u.items, tests = q.From, q.Where.Conjuncts()
+	default:
+		return nil
+	}
+	u.has = f.Has
+	for _, test := range tests {
+		u.on = append(u.on, s.conditions(test.Replace(func(e *expr.Expr) *expr.Expr {
+			if i := slices.Index(nested.Params, e.Slot); e.Op == expr.Column && i >= 0 {
+				return condition.Args[i]
+			}
+			return nil
+		}))...)
+	}
+	return u
+}
+
+// isPlainFilter reports whether a query has rows exactly when its FROM and WHERE do.
+func isPlainFilter(q *bind.Select) bool {
+	keepsOne := q.Limit == nil || q.Limit.IsConst() && q.Limit.Value.Word > 0
+	return len(q.From) > 0 && !q.Grouped && q.Offset == nil && keepsOne && all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.SetCall) })
+}

@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/window"
+)
+
+// collect returns the different parts of some expressions that pass a test.
+func collect(list []*expr.Expr, test func(*expr.Expr) bool) (found []*expr.Expr) {
+	for _, e := range list {
+		e.Walk(func(n *expr.Expr) {
+			if test(n) {
+				expr.Intern(&found, n)
+			}
+		})
+	}
+	return found
+}
+
+// windows computes the window functions of some targets, and returns the targets as they then read.
+func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
+	for {
+		pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed })
+		if len(pending) == 0 {
+			return input, targets
+		}
+		calls, _ := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
+		results := each(calls, s.newSlot)
+		targets = each(targets, func(target *expr.Expr) *expr.Expr {
+			return target.Replace(func(e *expr.Expr) *expr.Expr {
+				if i := expr.Index(calls, e); i >= 0 {
+					return results[i]
+				}
+				return nil
+			})
+		})
+		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
+		input = s.window(input, carried, calls)
+		for _, result := range results {
+			input.slots = append(input.slots, result.Slot)
+		}
+	}
+}
+
+// window computes calls that share a window. Their results follow the slots that it returns.
+func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
+	over, columns := calls[0].Over, s.columns(carried)
+	column := func(e *expr.Expr) int { return expr.Intern(&columns, e) }
+	w := &Window{Calls: calls}
+	keys, written := make([]expr.SortKey, over.Partitions, over.Partitions+len(over.Order)), calls[0].Keys()
+	keys = append(keys, over.Order...)
+	positions := make([]int, len(keys))
+	for i := range keys {
+		keys[i].Expr, positions[i] = written[i], column(written[i])
+		w.Config.Order = append(w.Config.Order, s.sortKey(positions[i], keys[i]))
+	}
+	w.Config.Partition, w.Config.Order = w.Config.Order[:over.Partitions], w.Config.Order[over.Partitions:]
+	w.Config.Frame = s.frame(over.Frame, written[len(keys):])
+	for _, e := range calls {
+		args := e.Args[:e.Over.Arguments]
+		call := window.Call{Signature: e.Over.Function.Signature, Filter: -1}
+		call.Site = &builtin.Site{Args: expr.Types(args), Result: e.Type, Collation: e.Over.Collation, Style: s.Style}
+		var filter *expr.Expr
+		if e.Over.Filtered {
+			filter = e.Args[len(args)]
+			call.Filter = column(filter)
+		}
+		for _, arg := range args {
+			call.Args = append(call.Args, column(guarded(arg, filter)))
+		}
+		w.Config.Calls = append(w.Config.Calls, call)
+	}
+	projection := s.compute(input, columns)
+	for i := range keys {
+		keys[i].Expr = projection.Exprs[positions[i]]
+	}
+	if w.Config.Columns = expr.Types(columns); len(keys) > 0 {
+		w.Input = s.unlimited().sort(projection, projection.Exprs, keys)
+	} else {
+		w.Input = s.unlimited().gathered(projection)
+	}
+	below := w.Input.Estimate()
+	w.Step = Step{below.Rows, below.Cost + below.Rows*hashKeyCost*float64(len(calls))}
+	return rows{w, slices.Concat(carried, slices.Repeat([]int{noSlot}, len(columns)-len(carried)))}
+}
+
+// frame fills in a frame's offsets.
+func (s *statement) frame(frame window.Frame, offsets []*expr.Expr) window.Frame {
+	for _, bound := range []*window.Bound{&frame.Start, &frame.End} {
+		if bound.Kind != window.Preceding && bound.Kind != window.Following {
+			continue
+		}
+		switch offset := offsets[0]; {
+		case !isConstant(offset):
+			s.fail(sqlstate.Unsupported("a frame offset that is not a constant"))
+		case offset.Value.Null:
+			s.fail(sqlstate.Errorf(sqlstate.NullValueNotAllowed, "frame offset must not be null"))
+		default:
+			bound.Offset, bound.OffsetType = offset.Value.Datum, offset.Type
+		}
+		offsets = offsets[1:]
+	}
+	return frame
+}
