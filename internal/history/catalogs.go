@@ -64,7 +64,7 @@ func newCatalogs(base source.Source) (*catalogs, error) {
 
 // learn takes from a row what holds whether or not it commits, and reports whether it has a timeline.
 func (c *catalogs) learn(d *database, r *row) bool {
-	if r.isShared {
+	if r.catalog == pgClass && r.tablespace == source.GlobalTablespace {
 		d = c.shared
 	}
 	switch {

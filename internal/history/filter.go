@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -29,7 +30,7 @@ type Filter struct {
 // selection is a filter with the answers that it has given.
 type selection struct {
 	Filter
-	tables map[table]bool
+	answers map[subject]bool
 }
 
 func (f *Filter) passesTime(t time.Time) bool {
@@ -47,16 +48,13 @@ func (f *Filter) passesSize(changes []Change) bool {
 }
 
 func (f *selection) passes(c *catalogs, names namer, s subject) bool {
-	if len(f.Tables) == 0 && (f.Database == "" || f.Database == names.name) {
+	if len(f.Tables) == 0 && f.Database == "" {
 		return true
 	}
-	passes, known := f.tables[s.table]
+	passes, known := f.answers[s]
 	if !known {
 		passes = f.passesDatabase(c, names) && (len(f.Tables) == 0 || f.passesTable(names, s))
-		if f.tables == nil {
-			f.tables = map[table]bool{}
-		}
-		f.tables[s.table] = passes
+		f.answers[s] = passes
 	}
 	return passes
 }
@@ -72,12 +70,17 @@ func (c *catalogs) databaseNames(names namer) (all []string) {
 	return all
 }
 
-// passesTable also passes a file with no name, and a whole database: either may be what is looked for.
+// passesTable passes a whole database if it has had such a table, and a file
+// with no name always, since it may be what is looked for.
 func (f *Filter) passesTable(names namer, s subject) bool {
-	if s.table.oid == unknown {
-		return true
-	}
 	family := []uint32{s.table.oid}
+	if s.file != (walrecord.File{}) {
+		return true
+	} else if s.table.oid == unknown {
+		for o := range names.objects {
+			family = append(family, o.oid)
+		}
+	}
 	for i := 0; i < len(family); i++ {
 		for _, name := range names.allNames(family[i]) {
 			if slices.ContainsFunc(f.Tables, name.answersTo) {

@@ -28,7 +28,7 @@ type row struct {
 	// schema, file and tablespace say where a relation is; a database has only the last.
 	schema, file, tablespace uint32
 	// isTable is set for a table, a partitioned table or a materialized view.
-	isTable, isShared, isTemporary bool
+	isTable, isTemporary bool
 	// rewrites is the table for which this one is a stand-in while it is rewritten.
 	rewrites uint32
 	parent   uint32
@@ -69,7 +69,7 @@ func (d *decoder) decode(catalog uint32, tuple heappage.Tuple) *row {
 		r.oid, r.name, r.schema = c.Uint32("oid"), c.Name("relname"), c.Uint32("relnamespace")
 		r.file, r.tablespace = c.Uint32("relfilenode"), c.Uint32("reltablespace")
 		r.isTable = strings.IndexByte("rpm", c.Char("relkind")) >= 0
-		r.isShared, r.isTemporary = c.Bool("relisshared"), c.Char("relpersistence") == 't'
+		r.isTemporary = c.Char("relpersistence") == 't'
 		if r.isTable {
 			r.rewrites = c.Uint32("relrewrite")
 		}

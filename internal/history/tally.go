@@ -52,7 +52,7 @@ type tally struct {
 // Each reads the log again, and visits the committed transactions that pass a
 // filter, in the order that they committed.
 func (h *History) Each(filter Filter, visit func(*Transaction) error) error {
-	t := &tally{History: h, filter: &selection{Filter: filter}, visit: visit, open: map[uint32]*work{}}
+	t := &tally{History: h, filter: &selection{filter, map[subject]bool{}}, visit: visit, open: map[uint32]*work{}}
 	return h.log.Walk(t.count, func(wal.Gap) { t.firstWhole = 0 })
 }
 

@@ -186,7 +186,9 @@ func (c *checker) compareFiles(t *testing.T, dir string) {
 
 // replayLoad runs the load with an image in every record, and checks each change against it.
 func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Page, *walrecord.Record, int)) *checker {
-	server := pgtest.Start(t, pgtest.Major(major), pgtest.Config("wal_consistency_checking=all", "wal_keep_size=1GB"))
+	compression := map[int]string{14: "on", 15: "pglz", 16: "off", 17: "lz4", 18: "zstd"}[major]
+	server := pgtest.Start(t, pgtest.Major(major),
+		pgtest.Config("wal_consistency_checking=all", "wal_keep_size=1GB", "wal_compression="+compression))
 	load := writeload.Start(t, server, "postgres", major)
 	for _, step := range load.Round() {
 		if step.Bulk {
@@ -232,4 +234,19 @@ func TestEveryChangeMatchesTheServers(t *testing.T) {
 			t.Errorf("only %d damaged changes were refused", vandal.refused)
 		}
 	})
+}
+
+func TestUnknownRecordsStopReplay(t *testing.T) {
+	for kind, want := range map[walrecord.Kind]redo.Support{
+		walrecord.PageImage + 1:        redo.Unknown,
+		walrecord.BTreeMetaCleanup + 1: redo.Unknown,
+		128 << 4:                       redo.Unknown,
+		walrecord.Kind(walrecord.GenericManager) << 4: redo.Spoils,
+		walrecord.Kind(walrecord.MessageManager) << 4: redo.NoPages,
+	} {
+		r := walrecord.Record{Kind: kind, Header: walrecord.Header{Manager: walrecord.Manager(kind >> 4)}}
+		if got := redo.Replays(&r); got != want {
+			t.Errorf("%s gives %d, want %d", kind, got, want)
+		}
+	}
 }

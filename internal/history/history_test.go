@@ -1,0 +1,270 @@
+package history_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/writeload"
+	"github.com/pgsift/pgsift/internal/storage/image"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func value(t *testing.T, conn *pgtest.Conn, sql string) string {
+	t.Helper()
+	result, err := conn.Query(sql)
+	must(t, err)
+	return *result.Rows[0][0]
+}
+
+func open(t *testing.T, dir string, archives ...string) *history.History {
+	t.Helper()
+	log, err := image.OpenLog(dir, image.Options{Archives: archives})
+	must(t, err)
+	t.Cleanup(func() { must(t, log.Close()) })
+	h, err := history.Open(log)
+	must(t, err)
+	return h
+}
+
+func list(t *testing.T, h *history.History, filter history.Filter) (all []*history.Transaction) {
+	t.Helper()
+	must(t, h.Check(filter))
+	must(t, h.Each(filter, func(x *history.Transaction) error {
+		all = append(all, x)
+		return nil
+	}))
+	return all
+}
+
+// spell gives a paragraph to each transaction, in the form of testdata/steps.txt.
+func spell(all []*history.Transaction) (text string) {
+	for _, x := range all {
+		for _, c := range x.Changes {
+			line := fmt.Sprintf("%s.%s.%s%s +%d ~%d -%d %s", c.Database, c.Schema, c.Table, c.File, c.Inserted, c.Updated, c.Deleted, c.Event)
+			text += strings.TrimSpace(line) + "\n"
+		}
+		text += "\n"
+	}
+	return text
+}
+
+func wantText(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got == want {
+		return
+	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	from := strings.LastIndexByte(want[:same], '\n') + 1
+	t.Errorf("%s, from byte %d: got\n%.200s\nwant\n%.200s", what, from, got[from:], want[from:])
+}
+
+// runSteps returns the history that the steps should leave.
+func runSteps(t *testing.T, server *pgtest.Server) (want string) {
+	steps, err := os.ReadFile("testdata/steps.txt")
+	must(t, err)
+	var conn *pgtest.Conn
+	var connected string
+	for line := range strings.Lines(string(steps)) {
+		if change, isChange := strings.CutPrefix(line, "\t"); isChange {
+			want += change
+		} else if database, sql, _ := strings.Cut(line, ": "); line[0] != '#' {
+			if want != "" && !strings.HasSuffix(want, "\n\n") {
+				want += "\n"
+			}
+			if database != connected {
+				conn, connected = server.Connect(t, database), database
+			}
+			_, err := conn.Query(sql)
+			must(t, err)
+		}
+	}
+	return want + "\n"
+}
+
+// scene is a backup, and the cluster after the steps that followed it.
+type scene struct {
+	backup, stopped, want string
+	since                 time.Time
+}
+
+func newScene(t *testing.T, options ...pgtest.Option) (s scene) {
+	s.backup = filepath.Join(t.TempDir(), "backup")
+	server := pgtest.Start(t, append(options, pgtest.Config("wal_keep_size=1GB"))...)
+	before, err := os.ReadFile("testdata/before.sql")
+	must(t, err)
+	server.Script(t, "postgres", string(before))
+	if out, err := server.Command(t, "pg_basebackup", "-D", s.backup, "--checkpoint=fast", "--no-sync", "--no-manifest").CombinedOutput(); err != nil {
+		t.Fatalf("pg_basebackup: %v\n%s", err, out)
+	}
+	s.since = time.Now()
+	s.want = runSteps(t, server)
+	s.stopped = server.Stop(t)
+	return s
+}
+
+func (s *scene) archive() string { return filepath.Join(s.stopped, "pg_wal") }
+
+// check reads the same WAL from files that are older than it, and from files that are newer.
+func (s *scene) check(t *testing.T) {
+	for dir, reachable := range map[string]bool{s.backup: true, s.stopped: false} {
+		all := list(t, open(t, dir, s.archive()), history.Filter{Since: s.since})
+		wantText(t, dir, spell(all), s.want)
+		for _, x := range all {
+			if x.Reachable != reachable || x.Partial {
+				t.Errorf("from %s: %+v", dir, x)
+			}
+		}
+	}
+}
+
+func TestEveryKindOfTransaction(t *testing.T) {
+	pgtest.EachMajor(t, func(t *testing.T, major int) {
+		s := newScene(t, pgtest.Major(major))
+		s.check(t)
+		if major == pgtest.DefaultMajor {
+			t.Run("filters", s.checkFilters)
+		}
+	})
+}
+
+func TestWithoutFullPageWrites(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, pgtest.InitDB("--no-data-checksums"), pgtest.Config("full_page_writes=off", "wal_level=logical"))
+	all := list(t, open(t, s.backup, s.archive()), history.Filter{Since: s.since})
+	wantText(t, "from the backup", spell(all), s.want)
+}
+
+func (s *scene) checkFilters(t *testing.T) {
+	h := open(t, s.backup, s.archive())
+	all := list(t, h, history.Filter{Since: s.since})
+	const twin = "twin.. +0 ~0 -0 dropped\n\n"
+	for want, filter := range map[string]history.Filter{
+		"shop.public.first_name +1 ~0 -0\n\nshop.old.second_name +1 ~0 -0\n\nshop.old.second_name +0 ~0 -0 dropped\n\n": {
+			Tables: []history.Name{{Schema: "old", Table: "second_name"}},
+		},
+		"shop.public.parts_0 +10 ~0 -0\n\nshop.public.parts_0 +0 ~0 -6\n\n": {
+			Tables: []history.Name{{Table: "parts"}}, MinRows: 6, Database: "shop", Until: all[len(all)-6].Time,
+		},
+		"shop.public.orders +300 ~20 -7\n\n" + twin + "shop.public.orders +0 ~0 -694\n\n": {Tables: []history.Name{{Table: "orders"}}, MinRows: 327},
+		"latin.public.café +1 ~0 -0\n\n":                                                  {Tables: []history.Name{{Table: "café"}}},
+		"twin.public.Brief +0 ~0 -0 truncated\ntwin.public.reshaped +0 ~0 -32\n\n" + twin: {Database: "twin"},
+	} {
+		filter.Since = s.since
+		wantText(t, fmt.Sprintf("%+v", filter), spell(list(t, h, filter)), want)
+	}
+	wantText(t, "one moment", spell(list(t, h, history.Filter{Since: all[3].Time, Until: all[3].Time})), spell(all[3:4]))
+
+	for hint, filter := range map[string]history.Filter{
+		`"orders"`:        {Tables: []history.Name{{Table: "order"}}},
+		`"public.orders"`: {Tables: []history.Name{{Schema: "publik", Table: "orders"}}},
+		`"shop"`:          {Database: "shoq"},
+		"Leave":           {Database: "latin", Tables: []history.Name{{Table: "orders"}}},
+	} {
+		if err := h.Check(filter); err == nil || !strings.Contains(sqlstate.From(err).Hint, hint) {
+			t.Errorf("%+v: the error is %#v", filter, err)
+		}
+	}
+}
+
+// TestCountsAddUp holds the history of the write load against the rows that its tables end with.
+func TestCountsAddUp(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB", "track_commit_timestamp=on"))
+	load := writeload.Start(t, server, "postgres", 1)
+	load.Do(t, load.Round()...)
+	conn, want := server.Connect(t, "postgres"), map[string]string{}
+	for _, table := range writeload.Tables {
+		want[table] = value(t, conn, "SELECT count(*) FROM "+table)
+	}
+	last := value(t, conn, "SELECT xmin || ' ' || (extract(epoch FROM pg_xact_commit_timestamp(xmin)) * 1e6)::bigint FROM hashed")
+
+	all, rows := list(t, open(t, server.Crash(t)), history.Filter{}), map[string]int64{}
+	for _, x := range all {
+		for _, c := range x.Changes {
+			table, _, _ := strings.Cut(c.Table, "_")
+			if c.Empties() {
+				rows[table] = 0
+			}
+			rows[table] += c.Inserted - c.Deleted
+			if c.Table == "" {
+				t.Errorf("transaction %d has no name for %+v", x.XID, c)
+			}
+		}
+	}
+	for table, count := range want {
+		wantText(t, table, strconv.FormatInt(rows[table], 10), count)
+	}
+	x := all[len(all)-1]
+	wantText(t, "the last commit", fmt.Sprint(x.XID, " ", x.Time.UnixMicro()), last)
+}
+
+// TestLostWAL takes segments away from a cluster, with the images of its catalogs' pages.
+func TestLostWAL(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
+	conn := server.Connect(t, "postgres")
+	// segment runs statements, and returns the file that has their WAL.
+	segment := func(statements ...string) string {
+		for _, sql := range statements {
+			_, err := conn.Query(sql)
+			must(t, err)
+		}
+		return filepath.Join(server.Dir(), "pg_wal", value(t, conn, "SELECT pg_walfile_name(pg_switch_wal() - 1)"))
+	}
+	first := segment("CREATE TABLE vanished (id int)", "CREATE TABLE kept (id int PRIMARY KEY)", "CREATE TABLE doomed (id int)")
+	segment("INSERT INTO vanished VALUES (1)", "DROP TABLE vanished", "VACUUM pg_class")
+	middle := segment("INSERT INTO kept VALUES (1)", "BEGIN", "INSERT INTO doomed VALUES (1)")
+	segment("INSERT INTO doomed VALUES (2)", "COMMIT", "INSERT INTO kept VALUES (2)", "TRUNCATE kept", "DROP TABLE doomed")
+	dir := server.Stop(t)
+	names, err := filepath.Glob(filepath.Join(dir, "pg_wal", "0*"))
+	must(t, err)
+	for _, name := range names {
+		if name <= first || name == middle {
+			must(t, os.Remove(name))
+		}
+	}
+
+	h := open(t, dir)
+	if gaps := h.Range.Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, filepath.Base(middle)) {
+		t.Errorf("the gaps are %v", gaps)
+	}
+	all := list(t, h, history.Filter{})
+	wantText(t, "the history", spell(all), `postgres..1663/5/16384 +1 ~0 -0
+
+postgres..1663/5/16384 +0 ~0 -0 removed
+
+postgres.public.doomed +1 ~0 -0
+
+postgres.public.kept +1 ~0 -0
+
+postgres.public.kept +0 ~0 -0 truncated
+
+postgres.public.doomed +0 ~0 -0 dropped
+
+`)
+	var partial []bool
+	for _, x := range all {
+		partial = append(partial, x.Partial)
+	}
+	if want := []bool{true, false, true, false, false, false}; !slices.Equal(partial, want) {
+		t.Errorf("partial: %v, want %v", partial, want)
+	}
+}
