@@ -123,7 +123,10 @@ func (f *historyFlags) run(log *wal.Log) error {
 	if err := f.completeFilter(&style); err != nil {
 		return err
 	}
-	h, err := history.Open(log)
+	const task = "reading the WAL"
+	progress := f.options().Progress
+	h, err := history.Open(log, func(bytes int64) { progress(task, bytes, 0) })
+	progress(task, 0, 0)
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,9 @@ func (h *historyText) begin(covered *history.Range) error {
 	for _, gap := range covered.Gaps {
 		fmt.Fprintf(h.out, "It lacks %s to %s.\n", gap.From, gap.To)
 	}
+	if covered.ReachableTo != 0 {
+		fmt.Fprintf(h.out, "These files can be read as they were from %s to %s.\n", covered.ReachableFrom, covered.ReachableTo)
+	}
 	return h.out.Flush()
 }
 

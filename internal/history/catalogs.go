@@ -42,20 +42,24 @@ type catalogs struct {
 	databases map[uint32]*database
 	shared    *database
 	keptPages int
+	// The cluster's files have all that came before redo. A page of theirs can be
+	// brought forward only if nothing since has been missed.
+	redo            walrecord.LSN
+	missedSinceRedo bool
 	// pending has the edits of the transactions that are open.
 	pending map[uint32][]edit
 	// events has what happened to whole tables, by the position of the commit.
 	events map[walrecord.LSN]map[table]Event
 }
 
-func newCatalogs(base source.Source) (*catalogs, error) {
+func newCatalogs(base source.Source, redo walrecord.LSN) (*catalogs, error) {
 	commits, err := xact.OpenLog(base)
 	if err != nil {
 		return nil, err
 	}
 	release := base.Control().Release
 	c := &catalogs{
-		decoder: newDecoder(release), base: base, release: release, judge: commits.NewJudge(),
+		decoder: newDecoder(release), base: base, release: release, judge: commits.NewJudge(), redo: redo,
 		databases: map[uint32]*database{}, pending: map[uint32][]edit{}, events: map[walrecord.LSN]map[table]Event{},
 	}
 	c.database(0)
@@ -84,11 +88,12 @@ func (c *catalogs) learn(d *database, r *row) bool {
 	return r.hasTimeline()
 }
 
-func (c *catalogs) forgetPages() {
+// forgetPages starts afresh at a position, with no knowledge of the records before it.
+func (c *catalogs) forgetPages(at walrecord.LSN) {
 	for _, d := range c.databases {
 		clear(d.pages)
 	}
-	c.keptPages = 0
+	c.keptPages, c.missedSinceRedo = 0, at > c.redo
 }
 
 func (c *catalogs) keepPage(d *database, id pageID, p *page.Page) {
@@ -120,7 +125,7 @@ func (c *catalogs) follow(r *walrecord.Record) {
 
 func (c *catalogs) followCatalog(d *database, catalog uint32, r *walrecord.Record) {
 	if c.keptPages > maxKeptPages {
-		c.forgetPages()
+		c.forgetPages(r.Start)
 	}
 	for i := range r.Blocks {
 		if b := &r.Blocks[i]; b.Fork == walrecord.MainFork {
@@ -170,7 +175,7 @@ func (c *catalogs) replay(d *database, r *walrecord.Record, block int) *page.Pag
 			p = new(page.Page)
 		}
 	case !found:
-		if stored := c.storedPage(d, id); stored != nil {
+		if stored := c.storedPage(d, id); stored != nil && (!c.missedSinceRedo || redo.Position(stored) >= r.End) {
 			p = new(*stored)
 		}
 	}

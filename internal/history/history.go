@@ -90,6 +90,9 @@ type Range struct {
 	FirstCommit time.Time `json:"first_commit,omitzero"`
 	LastCommit  time.Time `json:"last_commit,omitzero"`
 	Gaps        []Gap     `json:"gaps"`
+	// Replay from the cluster's files can stop from ReachableFrom to ReachableTo, which are zero if it cannot at all.
+	ReachableFrom walrecord.LSN `json:"reachable_from_lsn,omitzero"`
+	ReachableTo   walrecord.LSN `json:"reachable_to_lsn,omitzero"`
 	// Minimal says that some of it was written under wal_level=minimal, which
 	// leaves out the rows that go into a new or truncated table.
 	Minimal bool `json:"wal_level_minimal"`
@@ -101,23 +104,38 @@ type History struct {
 
 	log      *wal.Log
 	catalogs *catalogs
-	// Replay can stop from firstStop to lastStop.
-	firstStop, lastStop walrecord.LSN
 }
 
-// Open reads the whole log once. The log must stay open while the History is used.
-func Open(log *wal.Log) (*History, error) {
+// progressBytes is how much WAL is read between reports of progress.
+const progressBytes = 1 << 24
+
+// Open reads the whole log once, and tells progress how many bytes it has passed.
+// The log must stay open while the History is used.
+func Open(log *wal.Log, progress func(bytes int64)) (*History, error) {
 	base, err := source.Unreplayed(log.Files())
 	if err != nil {
 		return nil, err
 	}
-	h := &History{log: log, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}}}
-	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base); return err }); err != nil {
+	start, err := overlay.ReadStart(base, base.Control())
+	if err != nil {
 		return nil, err
 	}
-	err = log.Walk(h.survey, func(gap wal.Gap) {
+	redo, consistent, err := start.Reach(log)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{log: log, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}}}
+	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo); return err }); err != nil {
+		return nil, err
+	}
+	err = log.Walk(func(r *walrecord.Record) error {
+		if r.End/progressBytes != h.Range.To/progressBytes && h.Range.To != 0 {
+			progress(int64(r.End - h.Range.From))
+		}
+		return h.survey(r)
+	}, func(gap wal.Gap) {
 		h.Range.Gaps = append(h.Range.Gaps, Gap(gap))
-		h.catalogs.forgetPages()
+		h.catalogs.forgetPages(gap.To)
 	})
 	if err != nil {
 		return nil, err
@@ -126,12 +144,14 @@ func Open(log *wal.Log) (*History, error) {
 		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "there is no WAL to read for %q", base.Path("")).
 			WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
 	}
-	return h, h.findReach(base)
+	h.Range.findReach(redo, consistent)
+	return h, nil
 }
 
 func (h *History) survey(r *walrecord.Record) error {
 	if h.Range.To == 0 {
 		h.Range.From = r.Start
+		h.catalogs.forgetPages(r.Start)
 	}
 	h.Range.To = r.End
 	switch {
@@ -156,20 +176,15 @@ func (h *History) survey(r *walrecord.Record) error {
 	return nil
 }
 
-func (h *History) findReach(base source.Source) error {
-	start, err := overlay.ReadStart(base, base.Control())
-	if err != nil {
-		return err
-	}
-	redo, first, err := start.Reach(h.log)
-	h.firstStop, h.lastStop = first, h.Range.To
-	if h.Range.From > redo {
-		h.lastStop = 0
-	}
-	for _, gap := range h.Range.Gaps {
+// findReach notes how far a replay that starts at redo gets, if that is as far as consistent.
+func (r *Range) findReach(redo, consistent walrecord.LSN) {
+	last := r.To
+	for _, gap := range r.Gaps {
 		if gap.To > redo {
-			h.lastStop = min(h.lastStop, gap.From)
+			last = min(last, gap.From)
 		}
 	}
-	return err
+	if r.From <= redo && consistent <= last {
+		r.ReachableFrom, r.ReachableTo = consistent, last
+	}
 }

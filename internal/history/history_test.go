@@ -36,7 +36,7 @@ func open(t *testing.T, dir string, archives ...string) *history.History {
 	log, err := image.OpenLog(dir, image.Options{Archives: archives})
 	must(t, err)
 	t.Cleanup(func() { must(t, log.Close()) })
-	h, err := history.Open(log)
+	h, err := history.Open(log, func(int64) {})
 	must(t, err)
 	return h
 }
@@ -157,7 +157,7 @@ func (s *scene) checkFilters(t *testing.T) {
 	all := list(t, h, history.Filter{Since: s.since})
 	const twin = "twin.. +0 ~0 -0 dropped\n\n"
 	for want, filter := range map[string]history.Filter{
-		"shop.public.first_name +1 ~0 -0\n\nshop.old.second_name +1 ~0 -0\n\nshop.old.second_name +0 ~0 -0 dropped\n\n": {
+		"shop.public.first_name +1 ~0 -0\n\nshop.old.second_name +1 ~0 -0\n\nshop.old.second_name +0 ~0 -0 dropped\n\n" + twin: {
 			Tables: []history.Name{{Schema: "old", Table: "second_name"}},
 		},
 		"shop.public.parts_0 +10 ~0 -0\n\nshop.public.parts_0 +0 ~0 -6\n\n": {

@@ -153,7 +153,7 @@ func (t *tally) finish(end *walrecord.TransactionEnd, commit walrecord.LSN) erro
 		// A database's files go before the transaction that drops it commits.
 		stop, report.Before = whole.quiet, "--until-lsn "+whole.quiet.String()
 	}
-	report.Reachable = t.firstStop <= stop && stop <= t.lastStop
+	report.Reachable = t.Range.ReachableTo != 0 && t.Range.ReachableFrom <= stop && stop < t.Range.ReachableTo
 	return t.visit(report)
 }
 

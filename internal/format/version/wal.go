@@ -7,8 +7,6 @@ type WAL struct {
 	ImageApply, ImagePGLZ, ImageLZ4, ImageZstd byte
 	// DroppedStatisticsBytes is the size of a statistics entry in a commit or abort record.
 	DroppedStatisticsBytes int
-	// StatusPageBytes is the size of a page number of pg_xact or pg_multixact.
-	StatusPageBytes int
 	// LoggedDatabaseCreation says that CREATE DATABASE may log its pages. The record
 	// for that took the number that DROP DATABASE's had.
 	LoggedDatabaseCreation bool
@@ -24,13 +22,13 @@ type WAL struct {
 var (
 	walPageMagics = map[int]uint16{14: 0xD10D, 15: 0xD110, 16: 0xD113, 17: 0xD116, 18: 0xD118}
 
-	wal14 = WAL{ImageApply: 0x04, ImagePGLZ: 0x02, StatusPageBytes: 4}
+	wal14 = WAL{ImageApply: 0x04, ImagePGLZ: 0x02}
 	wal15 = wal14.with(func(w *WAL) {
 		w.ImageApply, w.ImagePGLZ, w.ImageLZ4, w.ImageZstd = 0x02, 0x04, 0x08, 0x10
 		w.DroppedStatisticsBytes, w.LoggedDatabaseCreation, w.PruneTrimsLines = 12, true, true
 	})
 	wal16 = wal15.with(func(w *WAL) { w.FreezePlans = true })
-	wal17 = wal16.with(func(w *WAL) { w.CombinedPrune, w.StatusPageBytes = true, 8 })
+	wal17 = wal16.with(func(w *WAL) { w.CombinedPrune = true })
 	wal18 = wal17.with(func(w *WAL) { w.DroppedStatisticsBytes = 16 })
 
 	wals = [...]*WAL{14: &wal14, 15: &wal15, 16: &wal16, 17: &wal17, 18: &wal18}

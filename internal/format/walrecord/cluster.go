@@ -5,32 +5,24 @@ import "time"
 // Checkpoint is the state of the cluster's counters at a checkpoint.
 type Checkpoint struct {
 	// Redo is where replay from this checkpoint starts.
-	Redo                       LSN
-	Timeline, PreviousTimeline uint32
-	FullPageWrites             bool
+	Redo LSN
 	// NextXID has the epoch in its upper half.
-	NextXID                             uint64
-	NextOID, NextMulti, NextMultiOffset uint32
-	OldestXID, OldestMulti              uint32
+	NextXID                    uint64
+	NextMulti, NextMultiOffset uint32
 	// Time is in whole seconds.
 	Time time.Time
-	// OldestActiveXID is 0 in a shutdown checkpoint, and under wal_level=minimal.
-	OldestActiveXID uint32
 }
 
 // Checkpoint decodes a ShutdownCheckpoint or an OnlineCheckpoint record.
-func (r *Record) Checkpoint() (Checkpoint, error) {
+func (r *Record) Checkpoint() (p Checkpoint, err error) {
 	c := Read(r.Main)
-	p := Checkpoint{Redo: LSN(c.uint64()), Timeline: c.Uint32(), PreviousTimeline: c.Uint32(), FullPageWrites: c.Byte() != 0}
-	c.Skip(7)
-	p.NextXID, p.NextOID, p.NextMulti, p.NextMultiOffset = c.uint64(), c.Uint32(), c.Uint32(), c.Uint32()
-	p.OldestXID = c.Uint32()
-	c.Skip(4)
-	p.OldestMulti = c.Uint32()
-	c.Skip(8)
+	p.Redo = LSN(c.uint64())
+	c.Skip(16) // timelines and settings
+	p.NextXID = c.uint64()
+	c.Skip(4) // the next OID
+	p.NextMulti, p.NextMultiOffset = c.Uint32(), c.Uint32()
+	c.Skip(20) // the oldest xid and multixact
 	p.Time = time.Unix(int64(c.uint64()), 0).UTC()
-	c.Skip(8)
-	p.OldestActiveXID = c.Uint32()
 	return p, c.Err()
 }
 
@@ -48,18 +40,6 @@ func (r *Record) MinimalLevel() (bool, error) {
 	return c.Uint32() == 0, c.Err()
 }
 
-// Promotion is a standby's change to a new timeline.
-type Promotion struct {
-	Time                       time.Time
-	Timeline, PreviousTimeline uint32
-}
-
-// Promotion decodes an EndOfRecovery record.
-func (r *Record) Promotion() (Promotion, error) {
-	c := Read(r.Main)
-	return Promotion{Time: c.timestamp(), Timeline: c.Uint32(), PreviousTimeline: c.Uint32()}, c.Err()
-}
-
 // FileCreation decodes a FileCreate record.
 func (r *Record) FileCreation() (File, Fork, error) {
 	c := Read(r.Main)
@@ -68,9 +48,9 @@ func (r *Record) FileCreation() (File, Fork, error) {
 
 // FileTruncation shortens some of a relation's forks, to suit a main fork of Blocks pages.
 type FileTruncation struct {
-	File                        File
-	Blocks                      uint32
-	Main, Visibility, FreeSpace bool
+	File             File
+	Blocks           uint32
+	Main, Visibility bool
 }
 
 // FileTruncation decodes a FileTruncate record.
@@ -78,7 +58,7 @@ func (r *Record) FileTruncation() (FileTruncation, error) {
 	c := Read(r.Main)
 	t := FileTruncation{Blocks: c.Uint32(), File: c.file()}
 	forks := c.Uint32()
-	t.Main, t.Visibility, t.FreeSpace = forks&1 != 0, forks&2 != 0, forks&4 != 0
+	t.Main, t.Visibility = forks&1 != 0, forks&2 != 0
 	return t, c.Err()
 }
 

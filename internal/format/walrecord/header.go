@@ -55,8 +55,8 @@ type Header struct {
 	CRC      uint32
 }
 
-// DecodeHeader decodes the first HeaderSize bytes of data, which must have as many.
-func DecodeHeader(data []byte) Header {
+// decodeHeader decodes the first HeaderSize bytes of data, which must have as many.
+func decodeHeader(data []byte) Header {
 	_ = data[HeaderSize-1]
 	return Header{
 		Length:   binary.LittleEndian.Uint32(data),

@@ -82,7 +82,7 @@ func (r *Record) Decode(whole []byte, release *version.Release) error {
 	if len(whole) < HeaderSize || int64(binary.LittleEndian.Uint32(whole)) != int64(len(whole)) {
 		return sqlstate.Corrupt("a WAL record's length is wrong")
 	}
-	r.Header, r.facts, r.Blocks = DecodeHeader(whole), release.WAL(), r.Blocks[:0]
+	r.Header, r.facts, r.Blocks = decodeHeader(whole), release.WAL(), r.Blocks[:0]
 	r.Kind = kindOf(r.Manager, r.Info, r.facts)
 
 	// Short headers come first, and go on until what they announce fills the rest.

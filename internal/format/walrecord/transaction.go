@@ -97,16 +97,6 @@ func (r *Record) StatusPage() (uint32, error) {
 	return c.Uint32(), c.Err()
 }
 
-// CLogTruncation removes the segments of pg_xact that lie wholly before a page.
-type CLogTruncation struct{ Page, OldestXID uint32 }
-
-// CLogTruncation decodes a CLogTruncate record.
-func (r *Record) CLogTruncation() (CLogTruncation, error) {
-	c := Read(r.Main)
-	number := Read(c.Bytes(r.facts.StatusPageBytes))
-	return CLogTruncation{Page: number.Uint32(), OldestXID: c.Uint32()}, c.Err()
-}
-
 // Member is a transaction's part in a multixact. Status is its lock mode as stored.
 type Member struct{ XID, Status uint32 }
 
@@ -122,13 +112,6 @@ func (r *Record) MultiXact() (MultiXact, error) {
 	m := MultiXact{ID: c.Uint32(), Offset: c.Uint32()}
 	m.Members = counted(&c, 8, func(c *Cursor) Member { return Member{c.Uint32(), c.Uint32()} })
 	return m, c.Err()
-}
-
-// OldestMultiXact decodes a MultiXactTruncate record: the first multixact that is kept.
-func (r *Record) OldestMultiXact() (uint32, error) {
-	c := Read(r.Main)
-	c.Skip(8)
-	return c.Uint32(), c.Err()
 }
 
 // NextXID decodes a RunningTransactions record: the first xid that was not yet assigned.

@@ -145,7 +145,7 @@ func (c *change) keepLeftHalf() {
 			c.add(old.indexTuple(line))
 		}
 	}
-	c.check(old.err)
+	c.checkCopy(&old)
 	c.setNode(get32(before.Special()[btreeLeftAt:]), c.numberOf(1), level, btreeIncompleteSplit)
 }
 
@@ -171,7 +171,7 @@ func (c *change) deduplicate() {
 		c.add(joinEntry(key, merged))
 		runs = runs[4:]
 	}
-	if c.check(old.err) && runs.Len() > 0 {
+	if c.checkCopy(&old); runs.Len() > 0 {
 		c.fail("the entries to merge are not there")
 	}
 }

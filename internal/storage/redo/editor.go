@@ -56,8 +56,17 @@ func (e *editor) check(err error) bool {
 	return err == nil
 }
 
-func (e *editor) position() walrecord.LSN {
-	return walrecord.LSN(get32(e.p[:]))<<32 | walrecord.LSN(get32(e.p[4:]))
+// Position returns the end of the last record that changed a page.
+func Position(p *page.Page) walrecord.LSN {
+	return walrecord.LSN(get32(p[:]))<<32 | walrecord.LSN(get32(p[4:]))
+}
+
+// checkCopy fails if reading a copy of the page did. It passes on no error, since
+// that would move the copy to the heap.
+func (e *editor) checkCopy(old *editor) {
+	if old.err != nil {
+		e.fail("an item that it moves is missing or invalid")
+	}
 }
 
 func (e *editor) stamp(at walrecord.LSN) {
@@ -223,5 +232,5 @@ func (e *editor) compact() {
 		e.setLine(line, l.State(), upper, len(item))
 	}
 	put16(e.p[upperAt:], upper)
-	e.check(old.err)
+	e.checkCopy(&old)
 }

@@ -101,7 +101,7 @@ func Apply(p *page.Page, r *walrecord.Record, block int, release *version.Releas
 	case r.Kind == walrecord.HintImage:
 		// Without full_page_writes it names the page, and says no more.
 		return nil
-	case !c.block.WillInit && !p.IsNew() && c.position() >= r.End:
+	case !c.block.WillInit && !p.IsNew() && Position(p) >= r.End:
 		return nil
 	default:
 		if err := c.edit(); err != nil {
