@@ -55,6 +55,7 @@ func (c *Conn) use(s *settings) {
 }
 
 func (c *Conn) builtinSettings() *settings {
+	release := c.engine.cluster.Source.Control().Release
 	s := &settings{
 		Settings: plan.Settings{
 			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableTIDScan: true, EnableSort: true,
@@ -63,8 +64,8 @@ func (c *Conn) builtinSettings() *settings {
 		},
 		style: types.Style{
 			ExtraFloatDigits: 1, Encoding: c.db.Codec(),
-			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: c.engine.cluster.Source.Control().Release,
-			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo},
+			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: release,
+			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Release: release},
 		},
 		searchPath:       `"$user", public`,
 		batchRows:        batch.Capacity,
