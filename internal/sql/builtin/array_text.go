@@ -1,18 +1,14 @@
 package builtin
 
 import (
-	"bytes"
-
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 func (r *registry) addArrayText() {
-	join, split := Function{Prepare: prepareArrayToString}, Function{Prepare: prepareStringToArray}
+	join := Function{Prepare: prepareArrayToString}
 	r.add("array_to_string(anyarray,text)", join)
 	r.add("array_to_string(anyarray,text,text)", join)
-	r.add("string_to_array(text,text)", split)
-	r.add("string_to_array(text,text,text)", split)
 }
 
 // nullText returns the optional third argument, which is the text that stands for NULL.
@@ -51,29 +47,4 @@ func prepareArrayToString(site *Site) (Kernel, error) {
 		}
 		return dst, reader.Err()
 	}), err
-}
-
-func prepareStringToArray(site *Site) (Kernel, error) {
-	var elements []types.Element
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		if args[0].IsNull(row) {
-			return dst, errNull
-		}
-		null, hasNull := nullText(args, row)
-		elements = elements[:0]
-		for rest, more := args[0].Bytes[row], len(args[0].Bytes[row]) > 0; more; {
-			var field []byte
-			switch {
-			case args[1].IsNull(row):
-				size := site.Style.Encoding.Next(rest, 0)
-				field, rest, more = rest[:size], rest[size:], size < len(rest)
-			case len(args[1].Bytes[row]) == 0:
-				field, more = rest, false
-			default:
-				field, rest, more = bytes.Cut(rest, args[1].Bytes[row])
-			}
-			elements = append(elements, types.Element{Datum: types.Datum{Bytes: field}, Null: hasNull && bytes.Equal(field, null)})
-		}
-		return appendList(site.Result, dst, elements)
-	}), checkSearchable(site)
 }

@@ -103,11 +103,8 @@ var oracleArguments = []struct {
 }
 
 // oracleRefusals matches the signatures that may answer 0A000, for some arguments, where the server does not.
-var oracleRefusals = regexp.MustCompile(`regex|^similar_to_escape\(|^substring\(text,text\)|^(decode|initcap)\(|^bpchar\(char\)|` +
-	`^(to_char|to_number|convert|convert_from|convert_to|length|substring|similar_escape|normalize|is_normalized)\(`)
-
-// oracleCaseMappings matches those that may also refuse where the locale's tables are out of reach.
-var oracleCaseMappings = regexp.MustCompile(`^(lower|upper)\(|icn?like\(`)
+var oracleRefusals = regexp.MustCompile(`^similar_to_escape\(|^decode\(|^bpchar\(char\)|` +
+	`^(to_char|to_number|convert|convert_from|convert_to)\(|^length\(bytea,`)
 
 // oracleRetired matches the signatures that only older servers have.
 var oracleRetired = regexp.MustCompile(`^jsonb?_strip_nulls\(jsonb?\)`)

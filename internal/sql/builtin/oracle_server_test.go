@@ -72,7 +72,8 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 	number, err := strconv.Atoi(row[5])
 	o.must(err)
 	codec, _ := encoding.ByNumber(number)
-	o.style = types.Style{ExtraFloatDigits: 1, Encoding: codec, Release: releaseOf(t, conn)}
+	o.style = types.Style{ExtraFloatDigits: 1, Encoding: codec, Client: codec, Release: releaseOf(t, conn)}
+	o.style.Monetary = o.query("show lc_monetary")[0][0]
 	o.style.Datetime.Release = o.style.Release
 	o.collation = collation.New(collation.Spec{
 		Name: "default", Provider: row[0][0], Collate: row[1], Ctype: row[2], Locale: row[3], Version: row[4],

@@ -55,7 +55,7 @@ func (o *oracle) checkAll(database string) {
 		if oracleExemptions.MatchString(signature) {
 			continue
 		}
-		mayRefuse := oracleRefusals.MatchString(signature) || database == "builtin" && oracleCaseMappings.MatchString(signature)
+		mayRefuse := oracleRefusals.MatchString(signature)
 		for _, call := range o.calls(proc) {
 			switch {
 			case !o.hasSamples(call):

@@ -23,6 +23,11 @@ type reader struct {
 
 // Read returns, in numeric's stored form, the number that a text has by the template.
 func (p *Picture) Read(text []byte) ([]byte, error) {
+	for _, next := range p.parts {
+		if next.role == plusMark || next.role == signMark || next.role == ordinal {
+			return nil, sqlstate.Unsupported(`"%s" in a template of to_number`, next.text)
+		}
+	}
 	r := reader{Picture: p, rest: text}
 	for _, next := range p.parts {
 		if len(r.rest) == 0 {
@@ -43,8 +48,6 @@ func (p *Picture) Read(text []byte) ([]byte, error) {
 			}
 		case literal:
 			r.rest = r.rest[p.encoding.Next(r.rest, 0):]
-		case plusMark, signMark, ordinal:
-			return nil, sqlstate.Unsupported(`"%s" in a template of to_number`, next.text)
 		default:
 		}
 	}

@@ -13,8 +13,11 @@ const blank = ' '
 // Append writes a number by the template. The number is in plain digits, with no more decimals than the template has.
 func (p *Picture) Append(dst, number []byte) ([]byte, error) {
 	number, negative := bytes.CutPrefix(number, []byte("-"))
-	if number[len(number)-1] > '9' {
+	switch {
+	case number[len(number)-1] > '9':
 		return nil, sqlstate.Unsupported("to_char of NaN or an infinity")
+	case p.hasPoint && p.decimals == 0:
+		return nil, sqlstate.Unsupported("a number template with no digit after its point")
 	}
 	places, first := p.places(number)
 	opening, closing := p.clinging(negative)
@@ -42,6 +45,9 @@ func (p *Picture) Append(dst, number []byte) ([]byte, error) {
 		case signMark:
 			dst = append(dst, signOf(negative)...)
 		case ordinal:
+			if len(places) == 0 {
+				return nil, sqlstate.Unsupported("TH in a number template with no digit")
+			}
 			if !negative && !p.hasPoint && len(number) <= p.whole {
 				dst = append(dst, ordinalSuffix(number, next.text == "TH")...)
 			}
