@@ -45,7 +45,9 @@ type Collation struct {
 	spec Spec
 	// collate and ctype load the host's locales, which then last as long as the process.
 	collate, ctype func() (hostLocale, error)
-	cases          caseRules
+	// weights is nil unless the locale is a plain one.
+	weights func() *weights
+	cases   caseRules
 	// trustsHost is set in a copy that does not refuse the characters on which versions differ.
 	trustsHost bool
 }
@@ -57,6 +59,12 @@ var C = New(Spec{OID: 950, Name: "C", Provider: Libc, Collate: "C", Ctype: "C", 
 func New(spec Spec) *Collation {
 	c := &Collation{spec: spec, cases: caseRulesOf(spec)}
 	c.collate = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Collate) })
+	c.weights = sync.OnceValue(func() *weights {
+		if !c.isPlain() {
+			return nil
+		}
+		return new(weights)
+	})
 	c.ctype = c.collate
 	if spec.Provider == Libc && spec.Ctype != spec.Collate {
 		c.ctype = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Ctype) })
@@ -87,9 +95,16 @@ func (c *Collation) Order() (func(a, b []byte) int, error) {
 	if err != nil {
 		return nil, c.refuse("ordering text", err.Error())
 	}
+	isPlain := c.isPlain()
 	return func(a, b []byte) int {
 		if bytes.Equal(a, b) {
 			return 0
+		}
+		// Most comparisons need no call into C.
+		if isPlain {
+			if order := compareAlphabetically(a, b); order != 0 {
+				return order
+			}
 		}
 		if order := locale.compare(a, b); order != 0 || !c.spec.Deterministic {
 			return order
@@ -109,21 +124,6 @@ func (c *Collation) Keyer() (func(dst, text []byte) []byte, error) {
 		return nil, c.refuse("comparing text", err.Error())
 	}
 	return locale.appendKey, nil
-}
-
-// AppendRoughKey appends bytes that nearly always order as the first characters of text do,
-// but for accents and case. It is only a guess, to be checked with Order, which must have
-// succeeded: glibc's keys are known to contradict its comparisons. whole says that text had no more.
-func (c *Collation) AppendRoughKey(dst, text []byte, characters int) (_ []byte, whole bool) {
-	// Both libraries end the letters' own weights with this byte.
-	const levelEnd = 1
-	locale, _ := c.collate()
-	head := c.spec.Encoding.Prefix(text, characters)
-	key := locale.appendKey(dst, head)
-	if end := bytes.IndexByte(key[len(dst):], levelEnd); end >= 0 {
-		key = key[:len(dst)+end]
-	}
-	return key, len(head) == len(text)
 }
 
 // Descendable reports whether an index that the cluster ordered by the collation may be searched.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -68,6 +69,17 @@ func TestAgainstServer(t *testing.T) {
 		c := serverCollation(t, conn, name)
 		t.Run("characters/"+name, func(t *testing.T) { checkCharacters(t, conn, c) })
 	}
+	t.Run("alphabet", func(t *testing.T) {
+		checkAlphabet(t, serverCollation(t, conn, "english"))
+		for _, name := range strings.Fields("und en-US de-AT es fr-CA it nl pt-BR ru") {
+			checkAlphabet(t, serverCollation(t, conn, name+"-x-icu"))
+		}
+		for _, name := range strings.Fields("cs da en-US-u-va-posix de-u-kn-true es@collation=traditional") {
+			if New(Spec{Provider: providerICU, Locale: name}).isPlain() {
+				t.Errorf("%s is taken for plain", name)
+			}
+		}
+	})
 	t.Run("mismatch", func(t *testing.T) {
 		for _, name := range []string{"english", "unicode"} {
 			for version, detail := range map[string]string{"1.0": "version 1.0", "": "no version"} {
@@ -85,6 +97,28 @@ func TestAgainstServer(t *testing.T) {
 			}
 		}
 	})
+}
+
+// checkAlphabet compares the short cut with the library.
+func checkAlphabet(t *testing.T, c *Collation) {
+	locale, err := c.collate()
+	if err != nil || !c.isPlain() {
+		t.Fatalf("%s is not plain: %v", c.Name(), err)
+	}
+	random, characters := rand.New(rand.NewPCG(1, 1)), []rune("0129aAcChHiIjJlLnNoOsSvVwWyYzZ -.'·ßñ\u0301\u0303\u0308\u0e40я\x01")
+	text := func() (text string) {
+		for range random.IntN(4) {
+			text += string(characters[random.IntN(len(characters))])
+		}
+		return text
+	}
+	for range 30000 {
+		start := text()
+		a, b := []byte(start+text()), []byte(start+text())
+		if order := compareAlphabetically(a, b); order != 0 && order*locale.compare(a, b) <= 0 {
+			t.Fatalf("%s: %q against %q is not %d", c.Name(), a, b, order)
+		}
+	}
 }
 
 func checkOrder(t *testing.T, conn *pgtest.Conn, c *Collation) {
