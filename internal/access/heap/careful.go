@@ -31,32 +31,6 @@ func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	return nil
 }
 
-// fetchCarefully is fetchRoots for salvage.
-func (r *Reader) fetchCarefully(out *Tuples, block uint32, roots []uint16) error {
-	p, err := r.guardedPage(block)
-	if err == nil && p.IsNew() {
-		err = r.pages.Damage(block, ErrWiped)
-	}
-	if err != nil {
-		return r.skip("a page of "+r.pages.Owner(), err)
-	}
-	defer out.sortFrom(out.Count)
-	for _, root := range roots {
-		tuple, n, err := r.followChain(p, block, int(root))
-		if err != nil {
-			n, err = int(root), r.pages.Damage(block, AtLine(int(root), err))
-		} else if tuple != nil {
-			if _, _, err = r.examine(p, block, n); err == nil {
-				out.add(tuple, block, n)
-			}
-		}
-		if err := r.skipRow(block, n, err); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // guardedPage touches both ends of a page under a guard of its own, so that a bad sector costs only that page.
 func (r *Reader) guardedPage(block uint32) (p *page.Page, err error) {
 	err = source.Guard(r.judge.Files(), func() error {

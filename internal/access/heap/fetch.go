@@ -103,9 +103,6 @@ var ErrWiped = sqlstate.Corrupt("the page is all zeros, but an index has rows in
 
 // fetchRoots is FetchRow for some ascending offsets of one block.
 func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
-	if r.options.Salvage {
-		return r.fetchCarefully(out, block, roots)
-	}
 	p, err := r.pages.Page(block)
 	if err != nil {
 		return err

@@ -51,8 +51,8 @@ func (v Versions) include(state xact.State) bool {
 var stateNames = [...][]byte{xact.Current: []byte("live"), xact.Deleted: []byte("deleted"), xact.Updated: []byte("updated")}
 
 // Options say what a Reader returns. The zero value reads live rows and stops at damage.
+// Any other needs a scan of blocks: a row outlasts its index entries, and salvage trusts no index.
 type Options struct {
-	// Versions other than Live need a scan of blocks: a row outlasts its index entries.
 	Versions Versions
 	// Salvage skips a page or a tuple that cannot be read, and reads such a value as NULL.
 	Salvage bool
