@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -73,6 +74,9 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	case !built || !f.Own:
 		return nil, notBuilt(f, "")
 	}
+	if err := b.checkOrderedSet(n, f, args); err != nil {
+		return nil, err
+	}
 	a := &expr.Aggregate{Function: f, Implementation: implementation, Args: args, Result: result, Distinct: n.GetAggDistinct()}
 	var err error
 	if a.Collation, err = b.inputCollation(args...); err != nil {
@@ -83,6 +87,9 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	}
 	if a.Order, err = b.aggregateOrder(a, unconverted, n.GetAggOrder()); err != nil {
 		return nil, err
+	}
+	if n.GetAggWithinGroup() {
+		a.Order[0].Expr = args[len(args)-1]
 	}
 	if f.Name == "min" || f.Name == "max" {
 		b.noteOrder(a.Collation, args[0].Type)
@@ -110,6 +117,19 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	e.Aggregate = a
 	b.scope.aggregates = append(b.scope.aggregates, e)
 	return e, nil
+}
+
+// checkOrderedSet makes sure that WITHIN GROUP is used with the aggregates that take it, and only those.
+func (b *binder) checkOrderedSet(n *pg.FuncCall, f *catalog.Function, args []*expr.Expr) error {
+	switch takes := f.Name == "mode" || strings.HasPrefix(f.Name, "percentile_"); {
+	case takes && !n.GetAggWithinGroup():
+		return sqlstate.Errorf(sqlstate.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", f.Name)
+	case !takes && n.GetAggWithinGroup():
+		return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", f.Name)
+	case takes && (len(n.GetAggOrder()) != 1 || slices.ContainsFunc(expr.Slots(args[:len(args)-1]...), b.scope.owns)):
+		return sqlstate.Unsupported("%s with a column as its fraction, or more than one key,", f.Name)
+	}
+	return nil
 }
 
 func (b *binder) aggregateOrder(a *expr.Aggregate, unconverted []*expr.Expr, terms []*pg.Node) (keys []expr.SortKey, err error) {

@@ -135,7 +135,12 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 	case err != nil:
 		return nil, err
 	case n.GetAggWithinGroup():
-		return nil, sqlstate.Unsupported("the ordered-set aggregate %s", name)
+		// What is ordered counts as the last arguments.
+		ordered := &pg.FuncCall{Args: slices.Clone(n.GetArgs()), AggOrder: n.GetAggOrder(), AggFilter: n.GetAggFilter(), AggWithinGroup: true, Over: n.GetOver()}
+		for _, term := range n.GetAggOrder() {
+			ordered.Args = append(ordered.Args, term.GetSortBy().GetNode())
+		}
+		n = ordered
 	}
 	w, err := b.writtenArguments(n)
 	if err != nil {

@@ -181,7 +181,7 @@ func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) 
 // applying compiles a node that computes all of its operands, and then a kernel.
 func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
 	operands := make([]Program, len(e.Args))
-	call := &builtin.Call{Args: make([]*batch.Vector, len(e.Args)), Out: out, Mem: c.scratch}
+	call := &builtin.Call{Args: make([]*batch.Vector, len(e.Args)), Out: out, Mem: c.scratch, Context: c.ctx}
 	for i, arg := range e.Args {
 		var err error
 		if operands[i], err = c.operand(arg); err != nil {

@@ -1,0 +1,80 @@
+package query_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest/differential"
+)
+
+// plans has settings under which every query must give the same rows.
+var plans = []string{
+	"RESET ALL",
+	"RESET ALL; SET enable_hashjoin = off; SET pgsift.batch_rows = 7",
+	"RESET ALL; SET work_mem = '64kB'; SET parallel_setup_cost = 0; SET max_parallel_workers_per_gather = 2; SET enable_seqscan = off",
+}
+
+func TestAgainstServer(t *testing.T) {
+	cluster := differential.Build(t, differential.ReadFile(t, "testdata/schema.sql"))
+	t.Run("written", func(t *testing.T) {
+		pair := cluster.Connect(t, "postgres")
+		for _, settings := range plans {
+			pair.Run(t, settings)
+			if pair.CheckFile(t, "testdata/joins.queries"); t.Failed() {
+				t.Fatalf("under %s", settings)
+			}
+		}
+	})
+	t.Run("generated", func(t *testing.T) { checkGenerated(t, cluster.Connect(t, "postgres")) })
+	t.Run("plans", func(t *testing.T) { checkPlans(t, cluster.Connect(t, "postgres")) })
+}
+
+func checkGenerated(t *testing.T, pair *differential.Pair) {
+	const queries, mostFailures = 400, 5
+	answered, overflowed, failures := 0, 0, 0
+	for seed := range uint64(queries) {
+		sql := (&generator{Rand: rand.New(rand.NewPCG(seed, 7))}).statement()
+		expected := pair.Expect(sql)
+		if err := expected.Err(); err == nil {
+			answered++
+		} else if strings.Contains(err.Error(), "22003") {
+			overflowed++
+		} else {
+			continue // PostgreSQL cannot plan every FULL JOIN.
+		}
+		for _, settings := range plans {
+			pair.Run(t, settings)
+			if difference := expected.Difference(pair.Ours); difference != "" {
+				t.Errorf("%s;\n%s\n  %s", settings, sql, difference)
+				if failures++; failures == mostFailures {
+					return
+				}
+				break
+			}
+		}
+	}
+	if answered < queries*3/4 || overflowed == 0 {
+		t.Errorf("of %d queries, %d had an answer and %d overflowed", queries, answered, overflowed)
+	}
+}
+
+func checkPlans(t *testing.T, pair *differential.Pair) {
+	for sql, wanted := range map[string][]string{
+		"SELECT big.id FROM c JOIN big USING (k) WHERE c.id = 3":                     {"Hash Join", "Bitmap Index Scan on big_k_idx"},
+		"SELECT 1 FROM a JOIN big ON big.id BETWEEN a.id AND a.id + 2":               {"Nested Loop", "Bitmap Index Scan on big_pkey", "loops=40"},
+		"SELECT (SELECT count(*) FROM big WHERE big.id = a.id) FROM a":               {"SubPlan 1", "Index Cond: (big.id = a.id)"},
+		"SELECT 1 FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k)":           {"Anti Join"},
+		"SELECT 1 FROM a LEFT JOIN b USING (k) WHERE b.id > 0":                       {"Hash Join"},
+		"SELECT * FROM (SELECT id FROM big UNION ALL SELECT 1) q WHERE id = 5":       {"Append", "Bitmap Index Scan on big_pkey"},
+		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                           {"CTE Scan on x", "CTE x"},
+		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1": {"Bitmap Index Scan on big_pkey"},
+	} {
+		text := strings.Join(pair.Run(t, "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+sql), "\n")
+		for _, part := range wanted {
+			if !strings.Contains(text, part) {
+				t.Errorf("%s lacks %q:\n%s", sql, part, text)
+			}
+		}
+	}
+}
