@@ -57,6 +57,10 @@ func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 		return b.builtinConstant(types.DateOID, types.Datum{Word: clock.Today()})
 	case "current_timestamp":
 		return round(types.TimestampTZOID, clock.Now)
+	case "current_time":
+		now := clock.Zone().TimeTZOf(clock.Now)
+		now.Clock = datetime.Round(now.Clock, n.GetTypmod())
+		return b.builtinConstant(types.TimeTZOID, types.Datum{Bytes: now.AppendStored(nil)})
 	case "localtime":
 		return round(types.TimeOID, clock.Zone().TimeOf(clock.Now))
 	case "localtimestamp":

@@ -13,6 +13,9 @@ import (
 func (b *binder) setOperation(f *From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
 	construct := strings.TrimPrefix(n.GetOp().String(), "SETOP_")
 	set := &SetOperation{Kind: SetKind(n.GetOp() - pg.SetOperation_SETOP_UNION), All: n.GetAll()}
+	if named != nil {
+		named.WorkSlot = b.reserve(1)
+	}
 	for side, syntax := range []*pg.SelectStmt{n.GetLarg(), n.GetRarg()} {
 		var err error
 		set.Arms[side], err = b.item(func(arm *From) error {

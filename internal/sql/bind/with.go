@@ -61,7 +61,6 @@ func (b *binder) bindNamed(q *namedQuery) (err error) {
 	q.started, b.scope = true, q.level
 	var columns *entry
 	q.Body, err = b.item(func(f *From) (err error) {
-		q.WorkSlot = b.reserve(1)
 		columns, err = b.subqueryItem(f, body.GetSelectStmt(), queryRole{named: q})
 		return err
 	})

@@ -22,7 +22,7 @@ func (g *generator) statement() string {
 	last := g.one(g.number(1, tables), g.number(1, tables), "("+g.number(0, tables)+")::int2 * 2::int2", "("+g.number(0, tables)+")::numeric / 4", g.condition(1, tables))
 	list := fmt.Sprintf("%s AS x, %s AS y, %s AS z FROM %s WHERE %s", g.number(1, tables), g.text(tables), last, from, g.condition(2, tables))
 	if g.IntN(3) == 0 {
-		return "SELECT x, count(*), count(DISTINCT y), min(z::text) FILTER (WHERE y > 'a'), count(z) FROM (SELECT " + list + ") q GROUP BY x"
+		return "SELECT x, count(*), count(DISTINCT y), min(z::text) FILTER (WHERE y > 'a'), count(z) FROM (SELECT " + list + ") q GROUP BY x ORDER BY x"
 	}
 	return "SELECT " + g.one("", "", "DISTINCT ") + list + " ORDER BY 1, 2, 3"
 }

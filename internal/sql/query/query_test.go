@@ -11,7 +11,7 @@ import (
 // plans has settings under which every query must give the same rows.
 var plans = []string{
 	"RESET ALL",
-	"RESET ALL; SET enable_hashjoin = off; SET pgsift.batch_rows = 7",
+	"RESET ALL; SET enable_hashjoin = off; SET pgsift.batch_size = 7",
 	"RESET ALL; SET work_mem = '64kB'; SET parallel_setup_cost = 0; SET max_parallel_workers_per_gather = 2; SET enable_seqscan = off",
 }
 
