@@ -65,7 +65,7 @@ func TestListingsMatchTheCatalog(t *testing.T) {
 		`\dt seen`:       "",
 		`\d s??n`:        "public\tseen\tview\t\\N\t\\N\n",
 
-		`SET search_path = "Sales"; \d "a/b [c]"`: "id\tinteger\tnot null\nbody\ttext\t\\N\nprice\tnumeric(6,2)[]\t\\N\n",
+		`SET search_path = "Sales"; \d "a/b [c]"`: "id\tinteger\tnot null\t\\N\nbody\ttext\t\\N\t\\N\nprice\tnumeric(6,2)[]\t\\N\t\\N\n",
 	} {
 		run(t, "query", "-D", dir, "-d", "postgres", "--format=copy", "-c", commands).wantOutput(t, want)
 	}
