@@ -121,7 +121,7 @@ func (s *store) testLogin(t *testing.T) {
 	requireFatal(t, client, sqlstate.ProtocolViolation)
 
 	for packet, want := range map[string]sqlstate.Code{
-		"GET ": sqlstate.ProtocolViolation, "\x00\x00\x00\x08\x00\x02\x00\x00": sqlstate.FeatureNotSupported, "\x00\x00\x00\x09\x00\x03\x00\x00x": sqlstate.ProtocolViolation,
+		"POST": sqlstate.ProtocolViolation, "\x00\x00\x00\x08\x00\x02\x00\x00": sqlstate.FeatureNotSupported, "\x00\x00\x00\x09\x00\x03\x00\x00x": sqlstate.ProtocolViolation,
 	} {
 		socket, client := s.ours.dial(t)
 		_, err := io.WriteString(socket, packet)

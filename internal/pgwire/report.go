@@ -45,11 +45,11 @@ func (c *session) forClient(text string) string {
 	}
 	var converted []byte
 	for _, r := range text {
-		longer, err := c.conn.Link().Client().FromUTF8(converted, utf8.AppendRune(nil, r))
+		char, err := c.conn.Link().Client().FromUTF8(nil, utf8.AppendRune(nil, r))
 		if err != nil {
-			longer = append(converted, '?')
+			char = []byte{'?'}
 		}
-		converted = longer
+		converted = append(converted, char...)
 	}
 	return string(converted)
 }

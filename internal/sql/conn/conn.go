@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
@@ -117,10 +118,8 @@ func (c *Conn) SearchPath() (catalog.Path, error) {
 
 // Yield lets other queries have the running one's cores. A Sink calls it before it may block.
 func (c *Conn) Yield() {
-	if c.reading != nil {
-		if run, isQuery := c.reading.rows.(interface{ Suspend() }); isQuery {
-			run.Suspend()
-		}
+	if c.reading != nil && c.reading.rows != nil {
+		c.reading.rows.Suspend()
 	}
 }
 
@@ -246,6 +245,9 @@ func (c *Conn) environment() (*query.Env, error) {
 		// A cursor may still be using the old one.
 		style := *c.env.Bind.Style
 		style.Datetime.Now, c.env.Bind.Style = c.transaction.now, &style
+	}
+	if current.Salvage || current.Rows != heap.Live {
+		c.env.Losses = e.losses.ForStatement(c.warnOfLoss)
 	}
 	return &c.env, nil
 }

@@ -79,13 +79,13 @@ func plannerParameters() []parameter {
 	return []parameter{
 		{
 			name: "pgsift.rows", description: "Which versions of users' rows are read: live, deleted or all.", kind: "enum",
-			get: func(s *settings) string { return s.rows.String() },
+			get: func(s *settings) string { return s.Rows.String() },
 			set: func(s *settings, text string) (err error) {
-				s.rows, err = heap.ParseVersions(text)
+				s.Rows, err = heap.ParseVersions(text)
 				return err
 			},
 		},
-		switchParameter("pgsift.salvage", "Skips damaged data with a warning, where a query would fail.", func(s *settings) *bool { return &s.salvage }),
+		switchParameter("pgsift.salvage", "Skips damaged data with a warning, where a query would fail.", func(s *settings) *bool { return &s.Salvage }),
 		switchParameter("enable_seqscan", "Allows sequential scans.", func(s *settings) *bool { return &s.EnableSeqScan }),
 		switchParameter("enable_bitmapscan", "Allows bitmap scans.", func(s *settings) *bool { return &s.EnableBitmapScan }),
 		switchParameter("enable_indexscan", "Allows ordered index scans.", func(s *settings) *bool { return &s.EnableIndexScan }),

@@ -16,6 +16,7 @@ import (
 type producer interface {
 	Columns() []*batch.Vector
 	Next() (batch.Rows, error)
+	Suspend()
 	Close()
 }
 
@@ -160,6 +161,8 @@ func (t *textRows) Next() (batch.Rows, error) {
 	t.left = t.left[count:]
 	return batch.First(count), nil
 }
+
+func (*textRows) Suspend() {}
 
 func (*textRows) Close() {}
 

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -22,8 +21,6 @@ type settings struct {
 	style      types.Style
 	searchPath string
 	batchRows  int64
-	rows       heap.Versions
-	salvage    bool
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// isolation is "" in a transaction that has defaultIsolation.
