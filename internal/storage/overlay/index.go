@@ -47,6 +47,7 @@ type change struct {
 
 // run is runBlocks pages of a fork.
 type run struct {
+	number uint32
 	// heads has the number of each page's last change, or 0.
 	heads []byte
 
@@ -76,6 +77,8 @@ type fork struct {
 	// stale says that it has changes which cannot be replayed.
 	stale bool
 	runs  map[uint32]*run
+	// latest is the run that the pass changed last, or nil.
+	latest *run
 }
 
 // index is what the WAL does to all relations. Once the pass is over, only rebuilt pages are added.
@@ -123,7 +126,7 @@ func (x *index) add(r *walrecord.Record, release *version.Release) (err error) {
 			c.kind = replaces
 		}
 		f := x.fork(forkID{b.File, b.Fork})
-		if b.Number >= f.existed && b.Number < f.kept && !b.WillInit && marksNewPages(r) {
+		if b.ApplyImage && !b.WillInit && b.Number >= f.existed && b.Number < f.kept && marksNewPages(r) {
 			if _, last := f.lastChange(b.Number); last == 0 {
 				f.existed = b.Number + 1
 			}
@@ -156,17 +159,20 @@ func (x *index) addRun(f *fork, number uint32) (*run, error) {
 	if f.runs == nil {
 		f.runs = map[uint32]*run{}
 	}
-	r := &run{heads: heads}
+	r := &run{number: number, heads: heads}
 	f.runs[number] = r
 	return r, nil
 }
 
 func (x *index) note(f *fork, block uint32, c change) (err error) {
-	r := f.runs[block/runBlocks]
-	if r == nil {
-		if r, err = x.addRun(f, block/runBlocks); err != nil {
-			return err
+	r := f.latest
+	if number := block / runBlocks; r == nil || r.number != number {
+		if r = f.runs[number]; r == nil {
+			if r, err = x.addRun(f, number); err != nil {
+				return err
+			}
 		}
+		f.latest = r
 	}
 	if x.changes%changesInChunk == 0 {
 		chunk, err := x.arena.Alloc(changesInChunk * changeBytes)

@@ -28,6 +28,7 @@ func (id forkID) folder() walrecord.Folder {
 // cut hides the blocks from one on. The stored ones stay hidden even if the fork grows again.
 func (f *fork) cut(blocks uint32) {
 	f.kept, f.blocks, f.existed = min(f.kept, blocks), min(f.blocks, blocks), min(f.existed, blocks)
+	f.latest = nil
 	for number, r := range f.runs {
 		if first := number * runBlocks; first >= blocks {
 			delete(f.runs, number)
@@ -86,7 +87,7 @@ func (x *index) copyFolder(created, template walrecord.Folder) error {
 		id.Database, id.Tablespace = created.Database, created.Tablespace
 		copied := x.fork(id)
 		*copied = *original
-		copied.id, copied.runs = id, nil
+		copied.id, copied.runs, copied.latest = id, nil, nil
 		for number, r := range original.runs {
 			twin, err := x.addRun(copied, number)
 			if err != nil {

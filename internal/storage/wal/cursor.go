@@ -34,10 +34,24 @@ type cursor struct {
 	// joined holds a record that spans pages.
 	joined []byte
 	record walrecord.Record
+	// soundTo is how far the records that follow have passed their CRCs on another goroutine.
+	soundTo walrecord.LSN
+}
+
+func (l *Log) newCursor(load func(start walrecord.LSN) []byte) cursor {
+	return cursor{log: l, magic: l.Release().WALPageMagic(), load: load}
+}
+
+// firstRecord returns where the first record to start on the current page does, or 0 if none does.
+func (c *cursor) firstRecord() walrecord.LSN {
+	if offset := aligned(walrecord.LSN(c.page.headerSize() + c.page.owed())); offset < pageSize {
+		return c.pageAt + offset
+	}
+	return 0
 }
 
 // forget makes the next read load its segment again.
-func (c *cursor) forget() { c.segment, c.page = nil, nil }
+func (c *cursor) forget() { c.segment, c.page, c.soundTo = nil, nil, 0 }
 
 // turnTo makes the page that starts at a position the current one.
 func (c *cursor) turnTo(at walrecord.LSN) flaw {
@@ -98,7 +112,7 @@ func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
 				continue
 			}
 		}
-		if !walrecord.CheckCRC(whole) {
+		if c.record.End > c.soundTo && !walrecord.CheckCRC(whole) {
 			return nil, badChecksum
 		}
 		return whole, noFlaw

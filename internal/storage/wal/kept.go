@@ -31,7 +31,7 @@ func (l *Log) NewKept(arena *spill.Arena) *Kept {
 	k := &Kept{log: l, arena: arena, pieces: map[walrecord.LSN][]piece{}}
 	k.finders.New = func() any {
 		f := &Finder{kept: k}
-		f.cursor = cursor{log: l, magic: l.Release().WALPageMagic(), load: f.loadKept}
+		f.cursor = l.newCursor(f.loadKept)
 		return f
 	}
 	return k

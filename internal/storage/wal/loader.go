@@ -12,7 +12,7 @@ import (
 const aheadBytes = 64 << 20
 
 // loader brings segments in on other goroutines, so that a Reader's own has
-// neither page faults nor decompression to wait for.
+// no page faults, decompression or CRCs to wait for.
 type loader struct {
 	log     *Log
 	loads   map[*file]*load
@@ -27,6 +27,10 @@ type load struct {
 	err      error
 	// kept is data in a place that outlasts the load.
 	kept []byte
+
+	// Once checking is over, the records from soundFrom to soundTo have passed their CRCs.
+	checking           sync.WaitGroup
+	soundFrom, soundTo walrecord.LSN
 }
 
 func (d *loader) entry(f *file) *load {
@@ -59,9 +63,9 @@ func (d *loader) await(f *file) *load {
 	return l
 }
 
-// startAfter starts to load the segments that follow one.
+// startAfter starts to load and check the segments that follow one, if there is a core to spare.
 func (d *loader) startAfter(start walrecord.LSN) {
-	for range min(max(int(aheadBytes/d.log.segmentSize), 1), runtime.GOMAXPROCS(0)+1) {
+	for range min(max(int(aheadBytes/d.log.segmentSize), 1), 2*(runtime.GOMAXPROCS(0)-1)) {
 		start += d.log.segmentSize
 		copies := d.log.copies(start)
 		if len(copies) == 0 || d.loads[copies[0].file] != nil {
@@ -69,25 +73,46 @@ func (d *loader) startAfter(start walrecord.LSN) {
 		}
 		f := copies[0].file
 		l := d.entry(f)
+		l.checking.Add(1)
 		d.running.Go(func() {
-			if l.ready(); l.isMapped && len(l.data) > 0 {
-				// The reader will meet the same failure, if it comes that far.
-				_ = source.Guard(f.files, func() error { touch(f, l.data); return nil })
-			}
+			defer l.checking.Done()
+			l.ready()
+			// The reader will meet the same failure, if it comes that far.
+			_ = source.Guard(f.files, func() error { l.check(d.log, f); return nil })
 		})
 	}
 }
 
-// touch maps in the pages that have been written, which a recycled segment has none of.
-func touch(f *file, data []byte) {
-	for offset := 0; offset+shortHeaderSize <= len(data); offset += pageSize {
-		if walPage(data[offset:]).address() != f.start+walrecord.LSN(offset) {
+// check finds how far the records that start in a segment pass their CRCs. That also maps their pages in.
+func (l *load) check(log *Log, f *file) {
+	c := log.newCursor(func(start walrecord.LSN) []byte {
+		if start != f.start {
+			return nil
+		}
+		return l.data
+	})
+	for at := f.start; l.soundFrom == 0; at += pageSize {
+		if c.turnTo(at) != noFlaw {
 			return
 		}
-		if offset == 0 {
-			f.files.ReadAhead(data)
+		l.soundFrom = c.firstRecord()
+	}
+	if l.isMapped {
+		f.files.ReadAhead(l.data)
+	}
+	for l.soundTo = l.soundFrom; ; l.soundTo = c.record.End {
+		if _, problem := c.read(l.soundTo); problem != noFlaw {
+			return
 		}
 	}
+}
+
+// soundAfter returns how far the records after one are known to pass their CRCs.
+func (l *load) soundAfter(r *walrecord.Record) walrecord.LSN {
+	if l.checking.Wait(); l.soundFrom == r.Start || l.soundFrom == r.End {
+		return l.soundTo
+	}
+	return 0
 }
 
 // dropBefore lets go of the segments that start before a position.

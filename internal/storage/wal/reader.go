@@ -44,7 +44,7 @@ type End struct {
 // NewReader returns a reader whose first record starts at a position.
 func (l *Log) NewReader(from walrecord.LSN) *Reader {
 	r := &Reader{next: from, chosen: map[walrecord.LSN]int{}, loader: loader{log: l, loads: map[*file]*load{}}}
-	r.cursor = cursor{log: l, magic: l.Release().WALPageMagic(), load: r.loadChosen}
+	r.cursor = l.newCursor(r.loadChosen)
 	return r
 }
 
@@ -167,7 +167,7 @@ func (r *Reader) settle() error {
 	r.moved, r.failure = false, nil
 	first := r.log.segmentOf(r.record.Start)
 	for start := first; start < r.record.End && r.Keep != nil; start += r.log.segmentSize {
-		f := r.log.copies(start)[r.chosen[start]].file
+		f := r.chosenFile(start)
 		if err := r.Keep.add(r.record.Start, f, r.loader.await(f)); err != nil {
 			return err
 		}
@@ -175,7 +175,12 @@ func (r *Reader) settle() error {
 	maps.DeleteFunc(r.chosen, func(start walrecord.LSN, _ int) bool { return start < first })
 	r.loader.dropBefore(first)
 	r.loader.startAfter(r.segmentAt)
+	r.soundTo = r.loader.await(r.chosenFile(r.segmentAt)).soundAfter(&r.record)
 	return nil
+}
+
+func (r *Reader) chosenFile(start walrecord.LSN) *file {
+	return r.log.copies(start)[r.chosen[start]].file
 }
 
 // Resume looks beyond the place at which Next returned nil for a sound record.
@@ -201,8 +206,8 @@ func (r *Reader) seek(from, damaged walrecord.LSN) (walrecord.LSN, error) {
 					}
 					continue
 				}
-				if first := aligned(walrecord.LSN(r.page.headerSize() + r.page.owed())); first < pageSize {
-					if _, problem := r.read(at + first); problem == noFlaw {
+				if first := r.firstRecord(); first != 0 {
+					if _, problem := r.read(first); problem == noFlaw {
 						r.next, r.previous = r.record.Start, 0
 						return r.next, nil
 					}

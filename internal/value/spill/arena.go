@@ -59,6 +59,9 @@ func (a *Arena) newBlock(size int) ([]byte, error) {
 		if err != nil {
 			return nil, sqlstate.Errorf(sqlstate.OutOfMemory, "out of memory").WithDetail("Failed to map %d bytes: %v.", size, err)
 		}
+		if len(a.blocks) > 0 {
+			preferHugePages(block)
+		}
 		return block, nil
 	}
 	// Writing first makes a full disk an error here, and not a fault later.
