@@ -30,6 +30,8 @@ type Options struct {
 	CacheDir string
 	// Veto is asked before the cache is used, and may forbid its place.
 	Veto func(cacheDir string) error
+	// Notice says where a compressed file is unpacked, when it is first read.
+	Notice func(string)
 	// Progress follows the reading of a compressed file. Its last call for a task has done equal to total.
 	Progress func(task string, done, total int64)
 }

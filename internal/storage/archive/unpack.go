@@ -2,6 +2,7 @@ package archive
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -62,6 +63,7 @@ func (t *tarFile) listCompressed() (members []member, err error) {
 		if err != nil {
 			return err
 		}
+		t.options.Notice(fmt.Sprintf("unpacking what is needed from %q into %q, for later commands too", t.path(), t.cache.dir))
 		task := "indexing " + t.name
 		defer t.options.Progress(task, t.size, t.size)
 		s.report = func(int64) {

@@ -180,7 +180,7 @@ func (d *directory) compareControl() error {
 	}
 	return sqlstate.Errorf(sqlstate.ObjectInUse, "pg_control in %q has changed: a server has been running on this directory", d.root).
 		WithDetail("Any rows that this statement has printed may be wrong.").
-		WithHint(snapshotHint)
+		WithHint(source.SnapshotHint)
 }
 
 func (d *directory) Close() (err error) {

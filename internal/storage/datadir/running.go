@@ -10,10 +10,8 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
-
-const snapshotHint = "Stop the server, or take a snapshot and read that: run \"pg_basebackup -D COPY\" " +
-	"(or take a file-system snapshot), and give pgsift the copy."
 
 // server is a PostgreSQL process. Its working directory is its data directory.
 type server struct {
@@ -65,7 +63,7 @@ func checkNotRunning(root string) (doubt *sqlstate.Error, err error) {
 		if os.SameFile(info, s.info) {
 			return nil, sqlstate.Errorf(sqlstate.ObjectInUse, "a PostgreSQL server (PID %d) is running on %q", s.pid, root).
 				WithDetail("Its files change as they are read, and its latest changes are not in them yet.").
-				WithHint(snapshotHint)
+				WithHint(source.SnapshotHint)
 		}
 	}
 	if complete {

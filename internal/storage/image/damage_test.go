@@ -140,7 +140,7 @@ func testArchives(t *testing.T, s *scene) {
 func testRefusals(t *testing.T, s *scene) {
 	const early, late, offer = "is before the files", "is past the end of the WAL", "The range available is from 20"
 	with := func(target image.Target) image.Options { return image.Options{Archives: s.archives, Target: target} }
-	for _, target := range []image.Target{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, beforeXID(t, s.xidBefore)} {
+	for _, target := range []image.Target{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, {Time: "0001-01-01 00:00Z"}, beforeXID(t, s.xidBefore)} {
 		wantRefusal(t, s.backup, with(target), early, offer)
 	}
 	for _, target := range []image.Target{{Time: "tomorrow"}, {LSN: 1 << 40}, {BeforeXID: 1 << 20}} {
@@ -153,7 +153,7 @@ func testRefusals(t *testing.T, s *scene) {
 	other := pgtest.Start(t, pgtest.Config("wal_level=minimal", "max_wal_senders=0", "wal_skip_threshold=0"))
 	other.Script(t, "postgres", "CREATE TABLE bulk AS SELECT generate_series(1, 1000) n; DELETE FROM bulk WHERE n > 400")
 	minimal := other.Crash(t)
-	wantRefusal(t, s.backup, image.Options{Archives: []string{minimal}}, "is another cluster's")
+	wantRefusal(t, s.backup, image.Options{Archives: []string{minimal}}, "is another cluster's", "available is")
 	wantRefusal(t, minimal, image.Options{Archives: []string{minimal}}, "wal_level=minimal")
 	if rows, err := ask(t, minimal, image.Options{}, "SELECT count(*) FROM bulk"); err != nil || rows[0] != "400" {
 		t.Errorf("a crash under wal_level=minimal gave %q, %v", rows, err)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -42,7 +43,7 @@ type Options struct {
 	CacheDir, TempDir string
 	ReplayMemory      int64
 
-	// Warn receives doubts that do not stop the work, and Notice the moment that a replay reached.
+	// Warn receives doubts that do not stop the work, and Notice where a backup is unpacked and what moment a replay reached.
 	Warn   func(*sqlstate.Error)
 	Notice func(string)
 	// Progress follows slow work, in bytes. total is 0 if it is not known, and the last
@@ -92,14 +93,25 @@ func OpenLog(path string, options Options) (*wal.Log, error) {
 		return nil, err
 	}
 	_, log, err := openLog(files, cluster, options)
-	return log, err
+	if err != nil {
+		return nil, err
+	}
+	if err := log.CheckArchives(); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return log, nil
 }
 
 func openFiles(path string, options Options) (files source.Files, cluster *control.File, err error) {
 	if archive.Holds(path) {
+		if len(options.TablespaceMapping) > 0 {
+			return nil, nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "--tablespace-mapping does not apply to a backup in tar format").
+				WithHint("Leave it out: each tablespace is read from its own tar file, beside base.tar.")
+		}
 		files, err = archive.Open(path, archive.Options{
 			CacheDir: options.CacheDir,
 			Veto:     func(dir string) error { return checkOutside(dir, "cache", "--cache-dir", path, options.Archives) },
+			Notice:   options.Notice,
 			Progress: options.Progress,
 		})
 	} else {
@@ -154,6 +166,8 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 		if target.Time, err = ParseTime(options.Target.Time, &style); err != nil {
 			return nil, errors.Join(err, log.Close())
 		}
+		// The first instant of the year 1 must not pass for no target.
+		target.Time = target.Time.Add(time.Nanosecond)
 	}
 	budget := cmp.Or(options.ReplayMemory, min(maxReplayMemory, memctx.NewPool().Stats().Limit()/4))
 	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)

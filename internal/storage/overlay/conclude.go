@@ -88,7 +88,8 @@ func (p *pass) concludeAtEnd() error {
 	return p.checkCommitLog()
 }
 
-// narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the end of its own WAL.
+// narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the
+// end of its own WAL. It also starts to watch that end, for the cluster may only seem to have crashed.
 func (p *pass) narrowToOwnEnd() error {
 	from := p.reached
 	if p.log.HasArchives() && p.options.Target.isSet() {
@@ -98,10 +99,16 @@ func (p *pass) narrowToOwnEnd() error {
 	if err != nil {
 		return err
 	}
-	if p.ownEnd, err = endOf(own, from); p.ownEnd >= p.reached {
-		p.consistent = p.read
-	} else {
+	p.walHasGrown = own.Watch(p.reached)
+	if p.ownEnd, err = endOf(own, from); err != nil {
+		return err
+	}
+	if p.consistent = p.read; p.ownEnd < p.reached {
 		p.consistent = moment{at: p.ownEnd}
+	}
+	r, err := p.reader.Next()
+	if r != nil && p.ownEnd > p.reached {
+		return p.inUse()
 	}
 	return err
 }
@@ -180,6 +187,14 @@ func (p *pass) targetTooEarly() error {
 			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
 	}
 	return early.WithDetail("%s", p.available()).WithHint("Use an earlier backup, or a later target.")
+}
+
+// withRestAvailable adds to the refusal of an archive what the rest of the WAL offers.
+func (p *pass) withRestAvailable(refusal *sqlstate.Error) error {
+	if p.findOwnEnd() != nil || p.readOn() != nil || p.consistent.at == 0 {
+		return refusal.WithDetail("%s Without it, no moment is available.", refusal.Detail)
+	}
+	return refusal.WithDetail("%s %s", refusal.Detail, p.available())
 }
 
 func (p *pass) describeTarget() string {

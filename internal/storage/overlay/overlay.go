@@ -54,6 +54,9 @@ type Overlay struct {
 	// replaced has, by name, the files other than relations that the WAL changed.
 	replaced map[string]smallFile
 
+	// walHasGrown is nil unless the cluster seemed to have crashed.
+	walHasGrown func() bool
+
 	warnUnlogged func()
 	mu           sync.Mutex
 	relations    map[source.Locator]*source.Relation
@@ -90,6 +93,25 @@ func (o *Overlay) Control() *control.File { return &o.control }
 
 // Replayed is always true.
 func (*Overlay) Replayed() bool { return true }
+
+// CheckUnchanged also fails if a crashed cluster's WAL has grown. A server in another
+// container or on another host writes that before it changes anything else.
+func (o *Overlay) CheckUnchanged() error {
+	if err := o.Files.CheckUnchanged(); err != nil || o.walHasGrown == nil {
+		return err
+	}
+	return source.Guard(o.Files, func() error {
+		if o.walHasGrown() {
+			return o.inUse()
+		}
+		return nil
+	})
+}
+
+func (o *Overlay) inUse() error {
+	return sqlstate.Errorf(sqlstate.ObjectInUse, "the WAL in %q is growing: a server is running on this directory", o.Path("")).
+		WithDetail("Any rows that this statement has printed may be wrong.").WithHint(source.SnapshotHint)
+}
 
 // Close frees the rebuilt pages, and closes the files.
 func (o *Overlay) Close() error { return errors.Join(o.arena.Close(), o.log.Close()) }

@@ -55,12 +55,16 @@ type pass struct {
 }
 
 func (p *pass) run() error {
+	p.read.at = p.start.redo
+	if err := p.log.CheckArchives(); err != nil {
+		return p.withRestAvailable(sqlstate.From(err))
+	}
 	if err := p.checkLevel(); err != nil {
 		return err
 	}
 	p.reader = p.log.NewReader(p.start.redo)
 	defer p.reader.Close()
-	p.reader.Keep, p.read.at = p.records, p.start.redo
+	p.reader.Keep = p.records
 	for reportAt := p.start.redo + progressStep; !p.stopped; {
 		r, err := p.reader.Next()
 		if err != nil {

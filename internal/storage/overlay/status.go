@@ -55,8 +55,10 @@ func (s *status) segment(which slru.Segment) (*statusSegment, error) {
 }
 
 func (s *status) lose(segment *statusSegment) {
-	segment.lost = sqlstate.Corrupt("file %q is missing or cut short: the WAL refers to pages beyond its %d",
-		s.files.Path(segment.Path()), len(segment.data)/page.Size).WithHint(source.RestoreHint)
+	if segment.lost == nil {
+		segment.lost = sqlstate.Corrupt("file %q is missing or cut short: it has %d pages, and the WAL refers to later ones",
+			s.files.Path(segment.Path()), len(segment.data)/page.Size).WithHint(source.RestoreHint)
+	}
 }
 
 // at returns the bytes from a place on, for writing.
@@ -65,7 +67,10 @@ func (s *status) at(place slru.Place) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if place.Offset >= len(segment.data) && segment.lost == nil {
+	if place.Offset == len(segment.data) && segment.Area == slru.MultiOffsets {
+		// Minor releases differ in when they log the start of such a page.
+		segment.data = segment.data[:place.Offset+page.Size]
+	} else if place.Offset >= len(segment.data) {
 		s.lose(segment)
 	}
 	return segment.data[place.Offset:slru.SegmentSize], nil
@@ -76,7 +81,7 @@ func (s *status) clearPage(place slru.Place) error {
 	if err != nil {
 		return err
 	}
-	if place.Offset > len(segment.data) && segment.lost == nil {
+	if place.Offset > len(segment.data) {
 		s.lose(segment)
 	}
 	segment.data = segment.data[:max(len(segment.data), place.Offset+page.Size)]
@@ -134,10 +139,5 @@ func (s *status) addMultiXact(multi walrecord.MultiXact) error {
 		return err
 	}
 	// Its members end where the next one's start, and the record of that one may never come.
-	next := slru.FirstMemberPlace(max(multi.ID+1, 1))
-	segment, err := s.segment(next.Segment)
-	if err != nil || next.Offset >= len(segment.data) {
-		return err
-	}
-	return s.putWord(next, max(position, 1))
+	return s.putWord(slru.FirstMemberPlace(max(multi.ID+1, 1)), max(position, 1))
 }

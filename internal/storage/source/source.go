@@ -52,6 +52,10 @@ type Files interface {
 // RestoreHint is the next step for a file that is lost or damaged.
 const RestoreHint = "Copy the file again from the original or from another backup of the same moment. Data in other files can still be read."
 
+// SnapshotHint is the next step for a directory that a server is using.
+const SnapshotHint = "Stop the server, or take a snapshot and read that: run \"pg_basebackup -D COPY\" " +
+	"(or take a file-system snapshot), and give pgsift the copy."
+
 // FileError turns a failure to read a file into an error with the next step.
 func FileError(path string, err error) error {
 	switch {

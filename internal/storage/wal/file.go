@@ -21,8 +21,8 @@ type file struct {
 	timeline uint32
 	start    walrecord.LSN
 	// own is set in the cluster's pg_wal.
-	own    bool
-	mapped func() ([]byte, error)
+	own, isHistory bool
+	mapped         func() ([]byte, error)
 }
 
 func newFile(files source.Files, name string, timeline uint32) *file {

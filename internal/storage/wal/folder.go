@@ -27,7 +27,7 @@ var fileName = sync.OnceValue(func() *regexp.Regexp {
 var groupName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-F]{16}$`) })
 
 func hexadecimal(text string) uint64 {
-	n, _ := strconv.ParseUint(text, 16, 32) // The pattern has checked it.
+	n, _ := strconv.ParseUint(text, 16, 32) // The pattern has checked it, and an empty one gives 0.
 	return n
 }
 
@@ -36,7 +36,7 @@ func (l *Log) segmentName(at walrecord.LSN) string {
 	return fmt.Sprintf("%08X%08X%08X", l.TimelineAt(at+1), uint32(at>>32), uint32(at)/uint32(l.segmentSize))
 }
 
-// list adds the WAL files of a folder to the stock, and returns the segments among them.
+// list returns the WAL files of a folder, in order.
 func (s *stock) list(files source.Files, folder string) (found []*file, err error) {
 	names, err := files.ReadDir(folder)
 	if err != nil {
@@ -44,52 +44,59 @@ func (s *stock) list(files source.Files, folder string) (found []*file, err erro
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		fields := fileName().FindStringSubmatch(name)
-		if fields == nil {
-			if folder == "." && (name == ownFolder || groupName().MatchString(name)) {
-				inner, err := s.list(files, name)
-				if err != nil {
-					return nil, err
-				}
-				found = append(found, inner...)
+		if fields := fileName().FindStringSubmatch(name); fields != nil {
+			f := newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
+			f.own, f.isHistory = files == s.files.Files, fields[2] == ""
+			f.start = walrecord.LSN(hexadecimal(fields[2])<<32) + walrecord.LSN(hexadecimal(fields[3]))*s.segmentSize
+			found = append(found, f)
+		} else if folder == "." && (name == ownFolder || groupName().MatchString(name)) {
+			inner, err := s.list(files, name)
+			if err != nil {
+				return nil, err
 			}
-			continue
+			found = append(found, inner...)
 		}
-		f := newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
-		f.own = files == s.files.Files
-		if fields[2] == "" {
-			s.histories[f.timeline] = cmp.Or(s.histories[f.timeline], f)
-			continue
-		}
-		f.start = walrecord.LSN(hexadecimal(fields[2])<<32) + walrecord.LSN(hexadecimal(fields[3]))*s.segmentSize
-		s.segments[f.start] = append(s.segments[f.start], f)
-		found = append(found, f)
 	}
 	return found, nil
 }
 
-// addArchive lists an archive, and refuses it if it is plainly another cluster's,
-// even if its segments have names that would never be asked for.
+func (s *stock) add(files []*file) {
+	for _, f := range files {
+		if f.isHistory {
+			s.histories[f.timeline] = cmp.Or(s.histories[f.timeline], f)
+		} else {
+			s.segments[f.start] = append(s.segments[f.start], f)
+		}
+	}
+}
+
+// addArchive lists an archive. It sets aside one that is plainly another
+// cluster's, even if its segments have names that would never be asked for.
 func (s *stock) addArchive(archive source.Files, warn func(*sqlstate.Error)) error {
 	found, err := s.list(archive, ".")
 	if source.IsMissing(err) {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "the WAL archive %q does not exist", archive.Path("")).WithHint(archiveHint)
 	} else if err != nil {
-		return err
+		return sqlstate.From(err).WithHint("%s %s", archiveHint, sqlstate.From(err).Hint)
 	}
-	if len(found) == 0 {
+	segments := slices.DeleteFunc(slices.Clone(found), func(f *file) bool { return f.isHistory })
+	if len(segments) == 0 {
 		warn(sqlstate.Errorf(sqlstate.Warning, "there is no WAL segment in %q", archive.Path("")).WithHint(archiveHint))
+	} else if foreign := s.checkEnds(segments[0], segments[len(segments)-1]); foreign != nil {
+		s.foreign = foreign
 		return nil
 	}
-	// A folder may have outlived an upgrade, so one end that is ours will do.
-	var foreign error
-	for _, f := range []*file{found[0], found[len(found)-1]} {
-		head, err := f.head()
-		if err != nil || !isFirstPage(head) {
-			continue
-		}
-		if foreign = s.checkOwner(f, head); foreign == nil {
-			break
+	s.add(found)
+	return nil
+}
+
+// checkEnds lets one end that is ours suffice, since a folder may have outlived an upgrade.
+func (s *stock) checkEnds(ends ...*file) (foreign error) {
+	for _, f := range ends {
+		if head, err := f.head(); err == nil && isFirstPage(head) {
+			if foreign = s.checkOwner(f, head); foreign == nil {
+				break
+			}
 		}
 	}
 	return foreign

@@ -7,6 +7,7 @@
 package wal
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"math"
@@ -38,6 +39,8 @@ type stock struct {
 	// segments has the copies of each segment, on any timeline, by where it starts.
 	segments  map[walrecord.LSN][]*file
 	histories map[uint32]*file
+	// foreign is about an archive that was left out for being another cluster's.
+	foreign error
 }
 
 // Open lists the WAL in a cluster's pg_wal and in archives, which must have
@@ -51,9 +54,11 @@ func Open(base source.Files, cluster *control.File, archives []source.Files, war
 		segments:    map[walrecord.LSN][]*file{},
 		histories:   map[uint32]*file{},
 	}
-	if _, err := s.list(base, ownFolder); err != nil && !source.IsMissing(err) {
+	own, err := s.list(base, ownFolder)
+	if err != nil && !source.IsMissing(err) {
 		return nil, err
 	}
+	s.add(own)
 	for _, archive := range archives {
 		if err := s.addArchive(archive, warn); err != nil {
 			return nil, err
@@ -78,6 +83,9 @@ func (l *Log) TimelineAt(end walrecord.LSN) uint32 {
 
 // HasArchives reports whether there is more than the cluster's own pg_wal.
 func (l *Log) HasArchives() bool { return len(l.files.archives) > 0 }
+
+// CheckArchives fails if one is another cluster's. The Log reads as if that had not been given.
+func (l *Log) CheckArchives() error { return l.foreign }
 
 // Close closes the cluster's files and the archives, for every Log that came from the same Open.
 func (l *Log) Close() error { return l.files.Close() }
@@ -145,6 +153,22 @@ func (l *Log) copies(start walrecord.LSN) (parts []part) {
 		}
 	}
 	return parts
+}
+
+// watchedBytes cover a page's header and a record's.
+const watchedBytes = longHeaderSize + walrecord.HeaderSize
+
+// Watch returns a function that reports whether anything has been written at a
+// position since. Call both under source.Guard.
+func (l *Log) Watch(at walrecord.LSN) (changed func() bool) {
+	var watched []byte
+	if copies := l.copies(l.segmentOf(at)); len(copies) > 0 {
+		stored, _ := copies[0].mapped() // What cannot be read is not watched.
+		watched = stored[min(int(at-copies[0].start), len(stored)):]
+		watched = watched[:min(watchedBytes, len(watched))]
+	}
+	before := bytes.Clone(watched)
+	return func() bool { return !bytes.Equal(watched, before) }
 }
 
 func (s *stock) segmentOf(at walrecord.LSN) walrecord.LSN { return at &^ (s.segmentSize - 1) }

@@ -1,0 +1,80 @@
+package image_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/storage/image"
+)
+
+func wantDamage(t *testing.T, dir, sql string) {
+	t.Helper()
+	if rows, err := ask(t, dir, image.Options{}, sql); !sqlstate.Is(err, sqlstate.DataCorrupted) && !sqlstate.Is(err, sqlstate.UndefinedFile) {
+		t.Errorf("%s gave %q, %v", sql, rows, err)
+	}
+}
+
+func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
+	first := pgtest.Start(t)
+	first.Script(t, "postgres", `CREATE TABLE wide (n int PRIMARY KEY); CREATE TABLE bare AS SELECT generate_series(1, 1000) n;
+		CREATE TABLE shared AS SELECT 1 AS n`)
+	cold := first.Stop(t)
+
+	server := pgtest.StartCopy(t, cold, pgtest.Config("wal_keep_size=1GB"))
+	c := server.Connect(t, "postgres")
+	wide := filepath.Join(server.Dir(), value(t, c, "SELECT pg_relation_filepath('wide')"))
+	bare := filepath.Join(server.Dir(), value(t, c, "SELECT pg_relation_filepath('bare')"))
+	// Empty pages take the table to the end of its first file, and the multixacts and transactions fill a page each.
+	must(t, os.Truncate(wide, (page.SegmentBlocks-2)*page.Size))
+	server.Script(t, "postgres", `INSERT INTO wide SELECT generate_series(1, 2000); DELETE FROM bare WHERE ctid = '(4,96)';
+		DO $$ BEGIN FOR i IN 1..2100 LOOP
+			PERFORM FROM shared FOR KEY SHARE;
+			BEGIN UPDATE shared SET n = n + 1; IF i % 2 = 0 THEN RAISE no_data_found; END IF; EXCEPTION WHEN no_data_found THEN END;
+			COMMIT;
+		END LOOP; END $$;
+		SET synchronous_commit = off;
+		DO $$ BEGIN FOR i IN 1..33000 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$;
+		RESET synchronous_commit; DELETE FROM wide WHERE n = 2000`)
+	crashed := server.Crash(t)
+	const inWide = "SELECT count(*) FROM wide WHERE n IN (1, 1999, 2000)"
+
+	later := image.Options{Archives: []string{crashed}}
+	wantRows(t, cold, later, "SELECT count(*) FROM bare", "999")
+	wantRows(t, cold, later, "TABLE shared", "1051")
+	wantRefusal(t, cold, image.Options{Target: image.Target{Time: "tomorrow"}}, "past the end", "The only moment")
+	wantRows(t, crashed, image.Options{}, "TABLE shared", "1051")
+	must(t, os.Remove(wide+".1"))
+	wantRows(t, crashed, image.Options{}, inWide, "2")
+
+	// What the WAL cannot make up for is damage.
+	must(t, os.Truncate(wide, 0))
+	wantDamage(t, crashed, inWide)
+	must(t, os.Truncate(bare, page.Size))
+	wantDamage(t, crashed, "TABLE bare")
+	must(t, os.Remove(bare))
+	wantDamage(t, crashed, "TABLE bare")
+	must(t, os.Remove(filepath.Join(crashed, "pg_xact", "0000")))
+	wantDamage(t, crashed, "TABLE shared")
+}
+
+// A server in another container cannot be found, and its directory looks like a crashed one.
+func TestAnUnseenServerIsNoticed(t *testing.T) {
+	server, view := pgtest.Start(t), t.TempDir()
+	server.Script(t, "postgres", "CREATE TABLE t (n int); CHECKPOINT")
+	for _, name := range []string{"PG_VERSION", "global", "base", "pg_wal", "pg_xact"} {
+		must(t, os.Symlink(filepath.Join(server.Dir(), name), filepath.Join(view, name)))
+	}
+	src, err := image.Open(view, image.Options{})
+	if err == nil {
+		server.Script(t, "postgres", "INSERT INTO t VALUES (1)")
+		err = src.CheckUnchanged()
+		must(t, src.Close())
+	}
+	if !sqlstate.Is(err, sqlstate.ObjectInUse) {
+		t.Errorf("got %v", err)
+	}
+}
