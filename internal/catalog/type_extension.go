@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -60,6 +61,25 @@ func (d *Database) extensionKind(t *types.Type, input types.OID) (types.Kind, er
 		})
 	}
 	return kind, err
+}
+
+// ordersAsComparer reports whether an index under a B-tree or minmax operator class has its values of type t in
+// the order of t.Comparer, as far as that does not depend on the index column's own collation.
+func (d *Database) ordersAsComparer(class *OperatorClass, t *types.Type) bool {
+	usual := class.Name != "record_image_ops"
+	if !IsBuiltin(class.OID) {
+		usual, _ = d.hasExtensionOrder(class)
+	}
+	isSure := func(of *types.Type, c *collation.Collation) bool {
+		return of == nil || of.Collation == 0 || c.Descendable()
+	}
+	for part := range t.Parts() {
+		// The order of jsonb depends on a collation whose version the index does not record.
+		usual = usual && part.Kind != types.JSONB && (part.Folding == nil || part.Folding.Descendable()) &&
+			(part.Bounds == nil || isSure(part.Bounds.Subtype, part.Bounds.Order)) &&
+			!slices.ContainsFunc(part.Fields, func(f types.Field) bool { return !isSure(f.Type, f.Order) })
+	}
+	return usual
 }
 
 // hasUsualOrder reports whether a B-tree operator class gives the order of t.Comparer.

@@ -25,17 +25,17 @@ func (o ObjectNames) NameOf(regType, object types.OID) (name string, err error) 
 		name, err = o.relationName(object)
 	case types.RegTypeOID:
 		name, err = o.typeName(object)
-	case types.RegProcOID:
-		name, err = o.functionName(object)
 	case types.RegNamespaceOID:
 		if name, err = o.DB.SchemaName(object); name != "" {
-			name = types.QuoteIdentifier(name)
+			name = o.quote(name)
 		}
-	default:
+	case types.RegRoleOID:
 		var roles map[types.OID]string
 		if roles, err = o.DB.Roles(); roles[object] != "" {
-			name = types.QuoteIdentifier(roles[object])
+			name = o.quote(roles[object])
 		}
+	default:
+		name, err = o.schemaObjectName(namedKinds[regType], object)
 	}
 	if name == "" {
 		name = strconv.FormatUint(uint64(object), 10)
@@ -43,12 +43,16 @@ func (o ObjectNames) NameOf(regType, object types.OID) (name string, err error) 
 	return name, err
 }
 
+func (o ObjectNames) quote(name string) string {
+	return types.QuoteIdentifierIn(o.DB.Cluster().Source.Control().Release, name)
+}
+
 func (o ObjectNames) qualify(schema types.OID, name string, visible bool) (string, error) {
 	if visible {
 		return name, nil
 	}
 	prefix, err := o.DB.SchemaName(schema)
-	return types.QuoteIdentifier(prefix) + "." + name, err
+	return o.quote(prefix) + "." + name, err
 }
 
 func (o ObjectNames) relationName(oid types.OID) (string, error) {
@@ -60,7 +64,7 @@ func (o ObjectNames) relationName(oid types.OID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return o.qualify(r.SchemaOID, types.QuoteIdentifier(r.Name), found == r)
+	return o.qualify(r.SchemaOID, o.quote(r.Name), found == r)
 }
 
 func (o ObjectNames) typeName(oid types.OID) (string, error) {
@@ -83,40 +87,19 @@ func (o ObjectNames) typeName(oid types.OID) (string, error) {
 	return o.qualify(schema, typeName(t), found == named)
 }
 
-// functionsVisible returns the functions of a name in some schemas.
-func (o ObjectNames) functionsVisible(path catalog.Path, name string) (visible []types.OID, err error) {
-	functions, err := o.DB.FunctionsNamed(name)
-	for _, f := range functions {
-		if err == nil && path.Rank(f.Schema) < len(path) {
-			visible = append(visible, f.OID)
-		}
-	}
-	return visible, err
-}
-
-func (o ObjectNames) functionName(oid types.OID) (string, error) {
-	name, schema, err := o.DB.FunctionName(oid)
-	if name == "" {
-		return "", err
-	}
-	visible, err := o.functionsVisible(o.Path, name)
-	if err != nil {
-		return "", err
-	}
-	return o.qualify(schema, types.QuoteIdentifier(name), len(visible) == 1 && visible[0] == oid)
-}
-
 // Resolve returns the OID of the object that a name refers to.
 func (o ObjectNames) Resolve(regType types.OID, name string) (types.OID, error) {
 	b := &binder{Env: Env{DB: o.DB, Path: o.Path}}
 	if regType == types.RegTypeOID {
 		return b.resolveTypeName(name)
 	}
-	parts, valid := SplitIdentifiers(name, '.')
-	if !valid || len(parts) == 0 {
-		return 0, sqlstate.Errorf(sqlstate.InvalidName, "invalid name syntax")
+	if kind, known := namedKinds[regType]; known {
+		return b.resolveSchemaObject(kind, name)
 	}
-	path, last, err := b.qualified(parts)
+	if parts, _ := SplitIdentifiers(name, '.'); len(parts) > 1 && regType != types.RegClassOID {
+		return 0, errNameSyntax
+	}
+	path, last, err := b.splitName(name)
 	if err != nil {
 		return 0, err
 	}
@@ -127,15 +110,6 @@ func (o ObjectNames) Resolve(regType types.OID, name string) (types.OID, error) 
 			return 0, err
 		}
 		return r.OID, nil
-	case types.RegProcOID:
-		visible, err := o.functionsVisible(path, last)
-		if err == nil && len(visible) != 1 {
-			err = sqlstate.Errorf(sqlstate.UndefinedFunction, "there is not exactly one function named %q", name)
-		}
-		if err != nil {
-			return 0, err
-		}
-		return visible[0], nil
 	case types.RegNamespaceOID:
 		if path, err = o.DB.Within(last, nil); err != nil {
 			return 0, err
@@ -154,10 +128,21 @@ func (o ObjectNames) Resolve(regType types.OID, name string) (types.OID, error) 
 	return 0, err
 }
 
+var errNameSyntax = sqlstate.Errorf(sqlstate.InvalidName, "invalid name syntax")
+
+// splitName is qualified for a dotted name in a string.
+func (b *binder) splitName(name string) (catalog.Path, string, error) {
+	parts, valid := SplitIdentifiers(name, '.')
+	if !valid || len(parts) == 0 {
+		return nil, "", errNameSyntax
+	}
+	return b.qualified(parts)
+}
+
 // resolveTypeName lets the grammar read a name such as "double precision[]". The text is parsed, never run.
 func (b *binder) resolveTypeName(name string) (types.OID, error) {
 	var written *pg.TypeName
-	if statements, err := parse.Parse("SELECT CAST(NULL AS " + name + "\n)"); err == nil && len(statements) == 1 {
+	if statements, err := parse.ParseIn("SELECT CAST(NULL AS "+b.DB.Codec().Display(name)+"\n)", b.DB.Codec()); err == nil && len(statements) == 1 {
 		if targets := statements[0].GetSelectStmt().GetTargetList(); len(targets) == 1 {
 			if cast := targets[0].GetResTarget().GetVal().GetTypeCast(); cast.GetArg().GetAConst() != nil {
 				written = cast.GetTypeName()

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -16,21 +17,21 @@ func (r *registry) addExtremes() {
 		orLater := extreme.better | Equal
 		r.addAggregate(extreme.name+"(float4)", floatExtreme(orLater))
 		r.addAggregate(extreme.name+"(float8)", floatExtreme(orLater))
-		for _, args := range [...]string{"(numeric)", "(interval)", "(anyarray)", "(record)"} {
+		for _, args := range [...]string{"(numeric)", "(interval)", "(anyarray)", "(text)"} {
 			r.addAggregate(extreme.name+args, bytesExtreme(orLater))
 		}
-		for _, args := range [...]string{"(text)", "(bytea)", "(bpchar)"} {
+		for _, args := range [...]string{"(bytea)", "(bpchar)"} {
 			r.addAggregate(extreme.name+args, bytesExtreme(extreme.better))
 		}
 	}
 }
 
 // equalMeansIdentical reports whether equal values of a type always print alike.
-func equalMeansIdentical(t *types.Type) bool {
+func equalMeansIdentical(t *types.Type, c *collation.Collation) bool {
 	if t.Kind == types.Array {
-		return equalMeansIdentical(t.Element)
+		return equalMeansIdentical(t.Element, c)
 	}
-	return t.Kind.OrderedByWord() || t.Kind == types.Text || t.Kind == types.Name || t.Kind == types.Bytea || t.Kind == types.UUID
+	return t.IsOwnKey(c)
 }
 
 type floatExtremeAccumulator struct {
@@ -99,7 +100,7 @@ func bytesExtreme(replaces Outcomes) Aggregate {
 			}
 			return &bytesExtremeAccumulator{bytesResults{groupState: groupState{mem: mem}}, compare, replaces}, nil
 		},
-		Mergeable: func(site *Site) bool { return equalMeansIdentical(site.Result) },
+		Mergeable: func(site *Site) bool { return equalMeansIdentical(site.Result, site.Collation) },
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	lengthModifierOffset = 4
 )
 
+var charType = &types.Type{OID: types.CharOID, Name: "char", Kind: types.Char}
+
 func (r *registry) addTextCasts() {
 	r.add("text(name)", sameBytes)
 	r.add("varchar(name)", sameBytes)
@@ -28,8 +30,16 @@ func (r *registry) addTextCasts() {
 		return total1(func(text []byte) []byte { return unpadded(cs.clipName(text)) })
 	}))
 
-	r.add("char(text)", total1(textToChar))
-	r.add("text(char)", build1(appendCharText))
+	r.add("char(text)", withSite(func(site *Site) (Function, error) {
+		return fn1(func(text []byte) (int64, error) {
+			char, err := charType.Parse(string(text), types.NoModifier, site.Style)
+			return char.Word, err
+		}), nil
+	}))
+	r.add("text(char)", withSite(func(site *Site) (Function, error) {
+		printer, err := charType.Printer(site.Style)
+		return build1(func(dst []byte, char int64) ([]byte, error) { return printer(dst, types.Datum{Word: char}) }), err
+	}))
 	r.add("bpchar(char)", withCharset(func(cs charset) Function { return build1(cs.appendRawChar) }))
 
 	r.add("varchar(varchar,int4,bool)", withCharset(func(cs charset) Function {
@@ -54,30 +64,8 @@ func (cs charset) clipName(text []byte) []byte {
 	return text[:cs.previous(text, maxNameBytes+1)]
 }
 
-func textToChar(text []byte) int64 {
-	if len(text) == len(`\377`) && text[0] == '\\' {
-		if code, err := strconv.ParseUint(string(text[1:]), 8, 16); err == nil {
-			return int64(uint8(code))
-		}
-	}
-	if len(text) == 0 {
-		return 0
-	}
-	return int64(text[0])
-}
-
 func appendOctalEscape(dst []byte, b byte) []byte {
 	return append(dst, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
-}
-
-func appendCharText(dst []byte, char int64) ([]byte, error) {
-	switch {
-	case char == 0:
-		return dst, nil
-	case char >= utf8.RuneSelf:
-		return appendOctalEscape(dst, byte(char)), nil
-	}
-	return append(dst, byte(char)), nil
 }
 
 // appendRawChar refuses where PostgreSQL would make a string that is invalid in its own encoding.

@@ -25,6 +25,7 @@ func (r *registry) addSixComparisons(prefix, suffix string, implement func(Outco
 }
 
 func (r *registry) addComparisons() {
+	r.addOtherTypes()
 	for _, pair := range integerPairs {
 		r.addSixComparisons(pair.prefix, pair.args, wordComparison)
 	}
@@ -53,7 +54,6 @@ func (r *registry) addComparisons() {
 	r.addSixComparisons("numeric_", "(numeric,numeric)", kindComparison(types.Numeric))
 	r.addSixComparisons("jsonb_", "(jsonb,jsonb)", kindComparison(types.JSONB))
 	r.addSixComparisons("array_", "(anyarray,anyarray)", argumentComparison)
-	r.addSixComparisons("record_", "(record,record)", argumentComparison)
 	r.addSixComparisons("oidvector", "(oidvector,oidvector)", argumentComparison)
 
 	for _, op := range comparisonNames {
@@ -126,7 +126,9 @@ func argumentComparison(outcomes Outcomes) Function {
 }
 
 func bytesComparison(t *types.Type, site *Site, outcomes Outcomes) (Kernel, error) {
-	if outcomes.isEquality() && t.Kind != types.Numeric {
+	// Under a nondeterministic collation, comparing is cheaper than making keys.
+	loose := site.Collation != nil && !site.Collation.Deterministic() && t.Kind != types.CIText
+	if outcomes.isEquality() && t.Kind != types.Numeric && !loose {
 		return bytesEquality(t, site, outcomes == Equal)
 	}
 	compare, err := t.Comparer(site.Collation)
@@ -149,7 +151,7 @@ func bytesEquality(t *types.Type, site *Site, want bool) (Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Kind == types.Text || t.Kind == types.Bytea || t.Kind == types.UUID {
+	if t.IsOwnKey(site.Collation) {
 		return func(c *Call) error {
 			a, b, out := c.Args[0].Bytes, c.Args[1].Bytes, c.Out.Words
 			for _, row := range c.Rows {

@@ -39,8 +39,9 @@ func TestAgainstServer(t *testing.T) {
 
 func (o *oracle) checkAll(database string) {
 	// Dates and times have samples, and a test, of their own.
-	datetimes := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}}
+	datetimes := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}, sets: map[string]SetFunction{}}
 	datetimes.addDatetime()
+	datetimes.addOtherTypes()
 	for _, signature := range Signatures() {
 		proc, exists := o.procs[signature]
 		f, isFunction := LookupFunction(signature)

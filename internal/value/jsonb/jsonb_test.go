@@ -13,7 +13,7 @@ import (
 )
 
 func store(text string) ([]byte, error) {
-	root, err := Parse([]byte(text), false)
+	root, err := ParseIn([]byte(text), nil)
 	if err != nil {
 		return nil, err
 	}

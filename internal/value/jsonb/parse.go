@@ -14,15 +14,6 @@ const maxTextDepth = 10_000
 
 var errTextTooDeep = sqlstate.Errorf(sqlstate.StatementTooComplex, "JSON text is nested more than %d levels deep", maxTextDepth)
 
-// Parse is ParseIn for UTF-8, or for SQL_ASCII if singleByte is set.
-func Parse(text []byte, singleByte bool) (Node, error) {
-	var e *encoding.Encoding
-	if singleByte {
-		e, _ = encoding.ByNumber(0)
-	}
-	return ParseIn(text, e)
-}
-
 // ParseIn reads jsonb's input syntax, in the database's encoding.
 func ParseIn(text []byte, e *encoding.Encoding) (Node, error) {
 	s := scanner{text: text, unescape: true, encoding: e}

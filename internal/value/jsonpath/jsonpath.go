@@ -166,8 +166,7 @@ func (p *printer) optional(before string, at, link int) {
 }
 
 func (p *printer) quote(at int) {
-	text, _ := jsonb.StringValue(p.bytes(at+wordSize, p.word(at))).AppendText(p.text)
-	p.text = text
+	p.text = jsonb.AppendQuoted(p.text, p.bytes(at+wordSize, p.word(at)))
 }
 
 func (p *printer) item(t itemType, at, data int) {

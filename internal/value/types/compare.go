@@ -93,6 +93,18 @@ func (t *Type) textKeyer(c *collation.Collation) (Keyer, error) {
 	return appendBytes, nil
 }
 
+// IsOwnKey reports whether equal values have equal words or bytes, so that those can stand in for a Keyer's keys.
+// The collation may be nil, which counts as deterministic.
+func (t *Type) IsOwnKey(c *collation.Collation) bool {
+	switch t.Kind {
+	case Unknown, Text, Name:
+		return c == nil || c.Deterministic()
+	case XID, Bytea, UUID, TimeTZ, Bits, Inet, MAC, MAC8, ACLItem:
+		return true
+	}
+	return t.Kind.OrderedByWord()
+}
+
 // appendNestedKey appends the key of a value inside another. It has a size that counts itself, which leaves 0 for NULL.
 func appendNestedKey(dst []byte, appendKey Keyer, e Element) []byte {
 	start := len(dst)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/hstore"
@@ -64,10 +65,11 @@ func (t *Type) foldedComparer(c *collation.Collation) (Comparer, error) {
 
 func (t *Type) foldedKeyer(c *collation.Collation) (Keyer, error) {
 	// Under such a collation, citext's order and its equality disagree.
-	if c != nil && !c.Deterministic() || !t.Folding.ASCIICtype() {
-		return nil, t.unsupported()
+	if c != nil && !c.Deterministic() {
+		return nil, sqlstate.Unsupported(`citext under nondeterministic collation "%s"`, c.Name())
 	}
-	return func(dst []byte, d Datum) []byte { dst, _ = t.Folding.AppendLower(dst, d.Bytes); return dst }, nil
+	lower, err := t.Folding.Lowerer()
+	return func(dst []byte, d Datum) []byte { return lower(dst, d.Bytes) }, err
 }
 
 func appendHStoreBinary(dst, stored []byte, from *encoding.Encoding) (_ []byte, err error) {

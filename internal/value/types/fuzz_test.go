@@ -50,7 +50,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, text string) {
-		typ, style := all[int(choice)%len(all)], &Style{SingleByte: true}
+		typ, style := all[int(choice)%len(all)], &Style{}
 		first, err := typ.Parse(text, NoModifier, style)
 		if err != nil || bytes.IndexByte([]byte(text), 0) >= 0 {
 			return

@@ -46,7 +46,7 @@ func parseJSON(text string) ([]byte, error) {
 }
 
 func parseJSONB(_ *Type, text string, _ int32, s *Style) (Datum, error) {
-	root, err := jsonb.Parse([]byte(text), !s.Encoding.IsUTF8())
+	root, err := jsonb.ParseIn([]byte(text), s.Encoding)
 	if err != nil {
 		return Datum{}, err
 	}

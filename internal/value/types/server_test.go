@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
 // oracle is a database with an enum and some domains, and its types by pg_type.typname.
@@ -40,7 +41,8 @@ func newOracle(t *testing.T, options ...pgtest.Option) *oracle {
 	t.Parallel()
 	o := &oracle{T: t, conn: pgtest.Start(t, options...).Connect(t, "postgres"), types: map[string]*Type{}}
 	o.query(oracleSchema)
-	o.style = Style{ExtraFloatDigits: 1, SingleByte: o.query("show server_encoding")[0][0] == "SQL_ASCII"}
+	o.style = Style{ExtraFloatDigits: 1}
+	o.style.Encoding, _ = encoding.ByNumber(encoding.NumberOf(o.query("show server_encoding")[0][0]))
 	var labels []Label
 	for _, row := range o.query("select oid, enumlabel from pg_enum order by enumsortorder") {
 		labels = append(labels, Label{OID: OID(o.number(row[0])), Text: row[1]})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/bitstring"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -152,6 +153,14 @@ func QuoteIdentifier(name string) string {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// QuoteIdentifierIn is QuoteIdentifier for a release, which may lack some of the newest one's keywords.
+func QuoteIdentifierIn(release *version.Release, name string) string {
+	if release.IsPlainName(name) {
+		return name
+	}
+	return QuoteIdentifier(name)
 }
 
 // keywords lists, in order, the keywords that cannot be used as every kind of name.

@@ -17,8 +17,6 @@ type Style struct {
 	Encoding *encoding.Encoding
 	// Release is the cluster's, or nil for the newest.
 	Release *version.Release
-	// SingleByte is set in a SQL_ASCII database, where a character is a byte. Otherwise text is UTF-8.
-	SingleByte bool
 	// Monetary is lc_monetary. Empty means C.
 	Monetary string
 	// Numeric is lc_numeric. Empty means C.

@@ -21,7 +21,7 @@ func systemForms() map[Kind]form {
 		},
 		ACLItem: {
 			sound:   func(_ *Type, stored []byte) bool { return len(stored) == 12 || len(stored) == 16 },
-			printer: (*Type).aclPrinter, parse: (*Type).parseACL, keyer: keysBy(appendBytes),
+			printer: (*Type).grantPrinter, parse: (*Type).parseGrant, keyer: keysBy(appendBytes),
 		},
 	}
 }
@@ -101,88 +101,4 @@ func (t *Type) parseSnapshot(text string) (Datum, error) {
 		stored = binary.LittleEndian.AppendUint64(stored, id)
 	}
 	return Datum{Bytes: stored}, nil
-}
-
-// An aclitem is the grantee, the grantor, a bit for each privilege and then a bit for each grant option.
-// Each set of bits takes two bytes in old releases and four in new ones.
-const (
-	aclBits          = 8
-	privilegeLetters = "arwdDxtXUCTcsAm"
-)
-
-func (*Type) aclPrinter(s *Style) (Printer, error) {
-	appendRole := func(dst, stored []byte) ([]byte, error) {
-		name, err := s.Names.NameOf(RegRoleOID, OID(binary.LittleEndian.Uint32(stored)))
-		// Here a name needs its quotes only for characters other than these.
-		if bare := strings.TrimSuffix(strings.TrimPrefix(name, `"`), `"`); strings.Trim(bare, wordCharacters) == "" {
-			name = bare
-		}
-		return append(dst, name...), err
-	}
-	return func(dst []byte, d Datum) (_ []byte, err error) {
-		if binary.LittleEndian.Uint32(d.Bytes) != 0 {
-			if dst, err = appendRole(dst, d.Bytes); err != nil {
-				return dst, err
-			}
-		}
-		bits := d.Bytes[aclBits:]
-		granted, grantable := binary.LittleEndian.Uint16(bits), binary.LittleEndian.Uint16(bits[len(bits)/2:])
-		dst = append(dst, '=')
-		for i := range len(privilegeLetters) {
-			if granted>>i&1 != 0 {
-				dst = append(dst, privilegeLetters[i])
-			}
-			if grantable>>i&1 != 0 {
-				dst = append(dst, '*')
-			}
-		}
-		return appendRole(append(dst, '/'), d.Bytes[4:])
-	}, nil
-}
-
-const wordCharacters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-// parseACL reads the form that aclPrinter writes.
-func (t *Type) parseACL(text string, _ int32, s *Style) (Datum, error) {
-	grantee, rest := cutRole(text)
-	rest, assigned := strings.CutPrefix(rest, "=")
-	letters, rest, _ := strings.Cut(rest, "/")
-	grantor, rest := cutRole(rest)
-	if !assigned || grantor == "" || rest != "" || strings.Trim(letters, privilegeLetters+"*") != "" || s.Names == nil {
-		return Datum{}, t.noInput()
-	}
-	stored := make([]byte, t.Length)
-	for i, role := range []string{grantee, grantor} {
-		if role == "" {
-			continue
-		}
-		oid, err := s.Names.Resolve(RegRoleOID, role)
-		if err != nil {
-			return Datum{}, err
-		}
-		binary.LittleEndian.PutUint32(stored[4*i:], uint32(oid))
-	}
-	var granted, grantable, last uint16
-	for _, letter := range letters {
-		if letter == '*' {
-			grantable |= last
-		} else {
-			last = 1 << strings.IndexRune(privilegeLetters, letter)
-			granted |= last
-		}
-	}
-	binary.LittleEndian.PutUint16(stored[aclBits:], granted)
-	binary.LittleEndian.PutUint16(stored[(aclBits+len(stored))/2:], grantable)
-	return Datum{Bytes: stored}, nil
-}
-
-// cutRole splits off a role's name, which it returns in double quotes, unless it is empty.
-func cutRole(text string) (name, rest string) {
-	if rest = strings.TrimLeft(text, wordCharacters); len(rest) < len(text) {
-		return `"` + text[:len(text)-len(rest)] + `"`, rest
-	}
-	for closed := true; closed && strings.HasPrefix(rest, `"`); {
-		_, rest, closed = strings.Cut(rest[1:], `"`)
-	}
-	return text[:len(text)-len(rest)], rest
 }

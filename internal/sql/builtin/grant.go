@@ -1,0 +1,63 @@
+package builtin
+
+import (
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// defaultPrivileges has what everyone may do with an object that has no ACL, and what its owner may, by acldefault's letter.
+var defaultPrivileges = map[int64]struct{ public, owner string }{
+	'c': {}, 'r': {"", "arwdDxt"}, 's': {"", "rwU"}, 'd': {"Tc", "CTc"}, 'f': {"X", "X"}, 'l': {"U", "U"}, 'L': {"", "rw"},
+	'n': {"", "UC"}, 'p': {"", "sA"}, 't': {"", "C"}, 'F': {"", "U"}, 'S': {"", "U"}, 'T': {"U", "U"},
+}
+
+// privilegeNames is in the order of a Grant's bits.
+var privilegeNames = [...]string{
+	"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER", "EXECUTE", "USAGE", "CREATE",
+	"TEMPORARY", "CONNECT", "SET", "ALTER SYSTEM", "MAINTAIN",
+}
+
+func (r *registry) addGrants() {
+	r.add("aclitemeq(aclitem,aclitem)", argumentComparison(Equal))
+	r.add("acldefault(char,oid)", withSite(func(site *Site) (Function, error) {
+		return build2(func(dst []byte, kind, owner int64) ([]byte, error) {
+			privileges, known := defaultPrivileges[kind]
+			if !known {
+				return nil, sqlstate.Errorf(sqlstate.InternalError, "unrecognized object type abbreviation: %c", rune(kind))
+			}
+			if kind == 'r' && site.Style.Release.Has(version.MaintainPrivilege) {
+				privileges.owner += "m"
+			}
+			var items []types.Element
+			for i, letters := range [...]string{privileges.public, privileges.owner} {
+				if letters != "" {
+					grant := types.NewGrant(types.OID(int64(i)*owner), types.OID(owner), letters)
+					items = append(items, types.Element{Datum: site.Result.Element.GrantDatum(grant)})
+				}
+			}
+			return appendPlainArray(dst, site.Result, items)
+		}), nil
+	}))
+	r.addSet("aclexplode(_aclitem)", partRows(explodeGrants))
+}
+
+func explodeGrants(site *Site, cells []types.Element, stored []byte) ([]types.Element, error) {
+	dims, items, err := site.Args[0].Unpack(stored, nil, nil)
+	if err == nil && len(dims) != 1 {
+		err = sqlstate.Errorf(sqlstate.InvalidParameterValue, "ACL arrays must be one-dimensional")
+	}
+	word := func(w int64) types.Element { return types.Element{Datum: types.Datum{Word: w}} }
+	for _, item := range items {
+		if item.Null {
+			return nil, sqlstate.Errorf(sqlstate.NullValueNotAllowed, "ACL arrays must not contain null values")
+		}
+		g := types.LoadGrant(item.Bytes)
+		for bit, name := range privilegeNames {
+			if g.Privileges>>bit&1 != 0 {
+				cells = append(cells, word(int64(g.Grantor)), word(int64(g.Grantee)), nullableText([]byte(name)), word(int64(g.Grantable>>bit&1)))
+			}
+		}
+	}
+	return cells, err
+}

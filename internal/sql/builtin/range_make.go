@@ -1,0 +1,68 @@
+package builtin
+
+import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (r *registry) addRangeConstructors() {
+	for prefix, subtype := range map[string]string{"int4": "int4", "int8": "int8", "num": "numeric", "date": "date", "ts": "timestamp", "tstz": "timestamptz"} {
+		r.add(prefix+"range("+subtype+","+subtype+")", Function{Prepare: prepareRange})
+		r.add(prefix+"range("+subtype+","+subtype+",text)", Function{Prepare: prepareRange})
+		r.add(prefix+"multirange()", Function{Prepare: prepareMultirange})
+		r.add(prefix+"multirange("+prefix+"range)", respanned(slices.Clip[spans]))
+		r.add(prefix+"multirange(_"+prefix+"range)", Function{Prepare: prepareMultirange})
+	}
+	r.add("multirange(anyrange)", respanned(slices.Clip[spans]))
+}
+
+// prepareRange is not strict: a NULL bound is infinite.
+func prepareRange(site *Site) (Kernel, error) {
+	order, err := site.Result.SpanOrder()
+	var made spans
+	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
+		marks := []byte("[)")
+		if len(args) > 2 {
+			if args[2].IsNull(row) {
+				return nil, sqlstate.Errorf(sqlstate.DataException, "range constructor flags argument must not be null")
+			}
+			marks = args[2].Bytes[row]
+		}
+		if len(marks) != 2 || marks[0] != '[' && marks[0] != '(' || marks[1] != ']' && marks[1] != ')' {
+			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "invalid range bound flags").WithHint(`Valid values are "[]", "[)", "(]", and "()".`)
+		}
+		lower, upper := args[0].Element(row), args[1].Element(row)
+		made, err = order.Append(made[:0], types.Span{
+			Lower: types.Bound{Datum: lower.Datum, Infinite: lower.Null, Inclusive: marks[0] == '['},
+			Upper: types.Bound{Datum: upper.Datum, Infinite: upper.Null, Inclusive: marks[1] == ']'},
+		})
+		return site.Result.AppendSpans(dst, made), err
+	}), err
+}
+
+func prepareMultirange(site *Site) (Kernel, error) {
+	order, err := site.Result.SpanOrder()
+	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		if len(args) == 0 {
+			return site.Result.AppendSpans(dst, nil), nil
+		}
+		dims, ranges, err := site.Args[0].Unpack(args[0].Bytes[row], nil, nil)
+		if len(dims) > 1 {
+			err = sqlstate.Errorf(sqlstate.CardinalityViolation, "multiranges cannot be constructed from multidimensional arrays")
+		}
+		var all spans
+		for i := 0; i < len(ranges) && err == nil; i++ {
+			if ranges[i].Null {
+				return nil, sqlstate.Errorf(sqlstate.NullValueNotAllowed, "multirange values cannot contain null members")
+			}
+			all, err = site.Args[0].Element.Spans(all, ranges[i].Bytes)
+		}
+		if err == nil {
+			all, err = order.Merge(all)
+		}
+		return site.Result.AppendSpans(dst, all), err
+	}), err
+}
