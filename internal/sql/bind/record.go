@@ -40,7 +40,7 @@ func (b *binder) applySyntax(call *expr.Call, t *types.Type, args ...*expr.Expr)
 
 // rowValue binds ROW(...).
 func (b *binder) rowValue(n *pg.RowExpr) (*expr.Expr, error) {
-	values, err := b.exprs(n.GetArgs())
+	values, err := b.expandAll(n.GetArgs())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"sync"
+
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -16,6 +18,9 @@ type Vector struct {
 	hasNulls bool
 }
 
+// spareHeaders recycles the Bytes of full-size vectors, which would be most of a small query's garbage.
+var spareHeaders = sync.Pool{New: func() any { return new([Capacity][]byte) }}
+
 // NewVector returns a vector that lives as long as mem's allocations do.
 func NewVector(mem *memctx.Context, kind types.Kind) (*Vector, error) {
 	return NewShortVector(mem, kind, Capacity)
@@ -28,10 +33,18 @@ func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, er
 		return nil, err
 	}
 	v := &Vector{nulls: nulls}
-	if kind.InWord() {
+	// Slice headers may point into the Go heap, which pool memory must not.
+	switch {
+	case kind.InWord():
 		v.Words, err = memctx.Make[int64](mem, rows)
-	} else {
-		// Slice headers may point into the Go heap, which pool memory must not.
+	case rows == Capacity:
+		headers := spareHeaders.Get().(*[Capacity][]byte)
+		v.Bytes = headers[:]
+		mem.OnReset(func() {
+			clear(headers[:])
+			spareHeaders.Put(headers)
+		})
+	default:
 		v.Bytes = make([][]byte, rows)
 	}
 	return v, err

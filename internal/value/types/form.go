@@ -62,7 +62,7 @@ func init() {
 			comparer: ordersBytes(compareIntervals), keyer: keysBytes(appendIntervalKey),
 		},
 		Numeric: {
-			printer: printsBytes(numeric.AppendText), parse: parseNumeric, wire: numericWire,
+			printer: printsBytes(numeric.AppendText), parse: (*Type).parseNumeric, wire: numericWire,
 			comparer: ordersBytes(numeric.Compare), keyer: keysBytes(numeric.AppendKey),
 		},
 		Bytea: bytewise(form{printer: (*Type).byteaPrinter, parse: parsesBytes(parseBytea), wire: asStored}),

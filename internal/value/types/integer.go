@@ -14,10 +14,18 @@ func (t *Type) outOfRange(text string) error {
 	return sqlstate.Errorf(sqlstate.NumericValueOutOfRange, `value "%s" is out of range for type %s`, text, t.SQLName(NoModifier))
 }
 
+// checkDecimal refuses other bases, and underscores, where the release does not read them.
+func (t *Type) checkDecimal(text string, s *Style) error {
+	if !s.Release.Has(version.NonDecimalInput) && strings.ContainsAny(text, "_xXoObB") {
+		return t.invalidInput(text)
+	}
+	return nil
+}
+
 // parseInteger reads a smallint, integer or bigint.
 func (t *Type) parseInteger(text string, _ int32, s *Style) (Datum, error) {
-	if !s.Release.Has(version.NonDecimalInput) && strings.ContainsAny(text, "_xXoObB") {
-		return Datum{}, t.invalidInput(text)
+	if err := t.checkDecimal(text, s); err != nil {
+		return Datum{}, err
 	}
 	return wordDatum(t.readInteger(text))
 }

@@ -42,3 +42,6 @@ func (t *Type) parseEnum(text string) (Datum, error) {
 	}
 	return Datum{Word: int64(position)}, nil
 }
+
+// Len returns the number of labels. The words of an enum's values run from 0 to one less.
+func (l *Labels) Len() int { return len(l.sorted) }

@@ -36,7 +36,10 @@ func parseInterval(_ *Type, text string, typmod int32, s *Style) (Datum, error) 
 	return bytesDatum(interval.AppendStored(nil), err)
 }
 
-func parseNumeric(_ *Type, text string, typmod int32, _ *Style) (Datum, error) {
+func (t *Type) parseNumeric(text string, typmod int32, s *Style) (Datum, error) {
+	if err := t.checkDecimal(text, s); err != nil {
+		return Datum{}, err
+	}
 	return bytesDatum(numeric.Parse(text, typmod))
 }
 

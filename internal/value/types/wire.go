@@ -105,7 +105,10 @@ func reordered(swap func([]byte)) wireForm {
 			}, nil
 		},
 		func(t *Type, binary []byte, _ int32, _ *Style) (Datum, error) {
-			if size := t.storedSize(); size != 0 && len(binary) != size {
+			switch size := t.storedSize(); {
+			case len(binary) < size:
+				return Datum{}, sqlstate.Errorf(sqlstate.ProtocolViolation, "insufficient data left in message")
+			case len(binary) > size && size != 0:
 				return Datum{}, t.invalidBinary()
 			}
 			stored := bytes.Clone(binary)
