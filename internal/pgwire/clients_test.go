@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,20 +22,35 @@ func psql(t *testing.T, major int, conninfo string, args ...string) string {
 }
 
 func (s *store) testPsql(t *testing.T) {
-	for _, major := range []int{15, 18} {
-		for command := range strings.Lines(differential.ReadFile(t, "testdata/psql.txt")) {
-			// psql 15 cannot list the databases of PostgreSQL 18, and its complaint must be the same too.
-			got, want := psql(t, major, s.ours.conninfo(""), "-c", strings.TrimSpace(command)), psql(t, major, s.theirs(t, ""), "-c", strings.TrimSpace(command))
-			if withoutHints(got) != withoutHints(want) || major == pgtest.DefaultMajor && strings.Contains(want, "ERROR") {
-				t.Errorf("psql %d: %sgot\n%.3000s\nwant\n%.3000s", major, command, got, want)
-			}
-		}
-	}
+	s.comparePsql(t, pgtest.DefaultMajor)
+	// Not even PostgreSQL 18 can list its databases for psql 15.
+	s.comparePsql(t, 15, `\l`)
 }
 
-func withoutHints(output string) string {
-	before, _, _ := strings.Cut(output, "HINT:")
-	return before
+// Both clients and the catalogs have other text for an older server.
+func TestOlderCluster(t *testing.T) {
+	s := newStore(t, pgtest.Major(15))
+	s.comparePsql(t, 15)
+	s.comparePsql(t, pgtest.DefaultMajor)
+}
+
+func (s *store) comparePsql(t *testing.T, major int, except ...string) {
+	const separator = "== next command"
+	var commands, args []string
+	for line := range strings.Lines(differential.ReadFile(t, "testdata/psql.txt")) {
+		if command := strings.TrimSpace(line); !slices.Contains(except, command) {
+			commands, args = append(commands, command), append(args, "-c", command, "-c", `\echo `+separator)
+		}
+	}
+	got, want := strings.Split(psql(t, major, s.ours.conninfo(""), args...), separator), strings.Split(psql(t, major, s.theirs(t, ""), args...), separator)
+	if len(got) != len(commands)+1 || len(want) != len(got) {
+		t.Fatalf("psql %d stopped early:\n%s\n%s", major, got[len(got)-1], want[len(want)-1])
+	}
+	for i, command := range commands {
+		if got[i] != want[i] || strings.Contains(want[i], "ERROR") {
+			t.Errorf("psql %d: %s gives%.3000s\nwant%.3000s", major, command, got[i], want[i])
+		}
+	}
 }
 
 func (s *store) testJDBC(t *testing.T) {

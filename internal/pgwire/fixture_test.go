@@ -106,6 +106,11 @@ type store struct {
 	ours *served
 }
 
+func newStore(t *testing.T, options ...pgtest.Option) *store {
+	cluster := differential.Build(t, differential.ReadFile(t, "testdata/store.sql"), options...)
+	return &store{cluster, serve(t, cluster.Engine, Config{Password: password})}
+}
+
 func (s *store) theirs(t testing.TB, more string) string {
 	socket := ""
 	for _, variable := range s.Oracle.Command(t, "psql").Env {
@@ -118,8 +123,7 @@ func (s *store) theirs(t testing.TB, more string) string {
 
 // TestServing shares one cluster among everything that needs one.
 func TestServing(t *testing.T) {
-	cluster := differential.Build(t, differential.ReadFile(t, "testdata/store.sql"))
-	s := &store{cluster, serve(t, cluster.Engine, Config{Password: password})}
+	s := newStore(t)
 	for _, part := range []struct {
 		name string
 		run  func(*testing.T)
