@@ -124,6 +124,12 @@ func testTablesEqual(t *testing.T, major int) {
 	checkTables(t, pair)
 	checkIndexKinds(t, pair)
 	pair.CheckFile(t, "testdata/kinds.queries")
+	// The versions differ in the answers to these, and in which of them fail.
+	for sql := range strings.Lines(differential.ReadFile(t, "testdata/versions.queries")) {
+		if difference := pair.Expect(sql).Difference(pair.Ours); difference != "" {
+			t.Errorf("%s  %s", sql, difference)
+		}
+	}
 	pair.CheckFails(t, "SELECT * FROM in_doubt")
 	pair.CheckFails(t, "SELECT * FROM never")
 
