@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -57,22 +58,23 @@ func newDatabase(c *Cluster, r *row) *Database {
 	d.Locale = collation.Spec{
 		OID:           uint32(DefaultCollation),
 		Name:          "default",
-		Provider:      collation.Libc,
-		Collate:       r.FirstText("datcollate"),
-		Ctype:         r.FirstText("datctype"),
-		Locale:        r.FirstText("datlocale", "daticulocale"),
-		Rules:         r.FirstText("daticurules"),
-		Version:       r.FirstText("datcollversion"),
+		Provider:      r.Char("datlocprovider"),
+		Collate:       r.text("datcollate"),
+		Ctype:         r.text("datctype"),
+		Locale:        r.text("datlocale"),
+		Version:       r.text("datcollversion"),
 		Deterministic: true,
 	}
-	if r.HasColumn("datlocprovider") {
-		d.Locale.Provider = r.Char("datlocprovider")
+	if form, _ := r.Varlena("daticurules"); form == attr.External {
+		d.Locale.RulesUnread = true
+	} else {
+		d.Locale.Rules = r.text("daticurules")
 	}
 	codec, _ := encoding.ByNumber(int(d.encoding))
 	if !collation.IsCLocale(d.Locale.Ctype) {
 		codec = codec.WithFoldedLetters()
 	}
-	d.Locale.Encoding, d.Locale.SingleByte = codec, !codec.IsUTF8()
+	d.Locale.Encoding = codec
 	return d
 }
 
@@ -124,21 +126,18 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 	})
 }
 
-func (d *Database) readCollation(r *row) (_ *collation.Collation, err error) {
-	var rules []byte
-	if r.HasColumn("collicurules") {
-		rules, err = r.detoasted("collicurules")
-	}
+func (d *Database) readCollation(r *row) (*collation.Collation, error) {
+	rules, err := r.detoasted("collicurules")
 	return collation.New(collation.Spec{
 		OID:      r.Uint32("oid"),
 		Name:     r.Name("collname"),
 		Provider: r.Char("collprovider"),
-		Collate:  r.FirstText("collcollate"),
-		Ctype:    r.FirstText("collctype"),
+		Collate:  r.text("collcollate"),
+		Ctype:    r.text("collctype"),
 		// Before it had a column of its own, ICU's locale was kept as libc's is.
-		Locale:        r.FirstText("colllocale", "colliculocale", "collcollate"),
+		Locale:        cmp.Or(r.text("colllocale"), r.text("collcollate")),
 		Rules:         string(rules),
-		Version:       r.FirstText("collversion"),
+		Version:       r.text("collversion"),
 		Deterministic: r.Bool("collisdeterministic"),
 		Encoding:      d.Codec(),
 	}), err

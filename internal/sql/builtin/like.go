@@ -18,6 +18,10 @@ func (r *registry) addLike() {
 		r.add(subject+"iclike"+args, patternMatch(ilikeCompiler, true))
 		r.add(subject+"icnlike"+args, patternMatch(ilikeCompiler, false))
 	}
+	for _, args := range [...]string{"(text,text)", "(name,text)"} {
+		r.add("like"+args, patternMatch(likeCompiler, true))
+		r.add("notlike"+args, patternMatch(likeCompiler, false))
+	}
 	byteaCompiler := func(*Site) (patternCompiler, error) { return octets.compileLike, nil }
 	r.add("bytealike(bytea,bytea)", patternMatch(byteaCompiler, true))
 	r.add("byteanlike(bytea,bytea)", patternMatch(byteaCompiler, false))

@@ -104,7 +104,7 @@ var oracleArguments = []struct {
 
 // oracleRefusals matches the signatures that may answer 0A000, for some arguments, where the server does not.
 var oracleRefusals = regexp.MustCompile(`^similar_to_escape\(|^decode\(|^bpchar\(char\)|` +
-	`^(to_char|to_number|convert|convert_from|convert_to)\(|^length\(bytea,`)
+	`^(to_char|to_number|convert|convert_from|convert_to|unistr)\(|^length\(bytea,`)
 
 // oracleRetired matches the signatures that only older servers have.
 var oracleRetired = regexp.MustCompile(`^jsonb?_strip_nulls\(jsonb?\)`)

@@ -15,6 +15,7 @@ func (r *registry) addTextFunctions() {
 	r.addTextLengths()
 	r.addTextSlices()
 	r.addFormatting()
+	r.addEscapeReaders()
 	r.addNumberTemplates()
 	r.addSizes()
 	r.add("lower(text)", caseFunction((*collation.Collation).AppendLower))

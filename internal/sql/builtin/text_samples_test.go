@@ -42,6 +42,8 @@ func init() {
 	add(`^to_number\(`, 0, strings.Split(`| |0|12|-12|+12|12-| 12.5|1,234.567|.5|$1,234|<12>|12,454.8-|x1|1 2|-|99999|1.2.3`, "|"))
 	add(`^pg_size_pretty`, 0, strings.Fields("0 10239 10240 -10240 10751 10752 10485247 10485248 -10485248 11258449312612352 -9223372036854775808"))
 	add(`^pg_size_bytes`, 0, []string{"", "1", " 1.5 kB ", "-.5e1mb", "1 B", "7 bytes", "2 PB", "9999999 PB", "1 x", "kB", "1e", "1."})
+	add(`^unistr`, 0, strings.Split(`|é|\\|\0061\u00e9|\+01F600 \U0001F600|\D83D\DE00|\D83D|\D83Dx|\DE00|\0000|\+110000|\12|\|\u+061`, "|"))
+	add(`^parse_ident`, 0, strings.Split(`|a|A.b$1| "A""b" . É |a.|.a|a..b|""|"a|a b|f(x)|1a|a.1`, "|"))
 	add(`^pg_encoding_to_char`, 0, strings.Fields("-1 0 6 7 8 34 35 41 42"))
 	add(`^convert|^length\(bytea,`, 1, encodingSamples)
 	add(`^convert\(`, 2, encodingSamples)

@@ -16,10 +16,13 @@ import (
 
 // The values of pg_collation.collprovider.
 const (
-	Libc            = 'c'
+	providerLibc    = 'c'
 	providerICU     = 'i'
 	providerBuiltin = 'b'
 )
+
+// defaultOID stands for the database's own collation.
+const defaultOID = 100
 
 // Spec is a row of pg_collation, or the locale columns of pg_database.
 type Spec struct {
@@ -29,15 +32,14 @@ type Spec struct {
 	Provider byte
 	// Collate and Ctype name libc's locales, and Locale the other providers'.
 	Collate, Ctype, Locale string
-	// Rules are ICU's tailoring rules.
-	Rules string
+	// Rules are ICU's tailoring rules. RulesUnread is set if a database's are too long to be in its row.
+	Rules       string
+	RulesUnread bool
 	// Version is that of the library which the cluster ran with, or "" if it recorded none.
 	Version       string
 	Deterministic bool
 	// Encoding is the database's.
 	Encoding *encoding.Encoding
-	// SingleByte is set unless the encoding is UTF-8.
-	SingleByte bool
 }
 
 // Collation is immutable to its callers, and safe for many goroutines.
@@ -53,7 +55,7 @@ type Collation struct {
 }
 
 // C is the collation "C".
-var C = New(Spec{OID: 950, Name: "C", Provider: Libc, Collate: "C", Ctype: "C", Deterministic: true})
+var C = New(Spec{OID: 950, Name: "C", Provider: providerLibc, Collate: "C", Ctype: "C", Deterministic: true})
 
 // New returns a collation. It loads no locale until one is needed.
 func New(spec Spec) *Collation {
@@ -66,7 +68,7 @@ func New(spec Spec) *Collation {
 		return new(weights)
 	})
 	c.ctype = c.collate
-	if spec.Provider == Libc && spec.Ctype != spec.Collate {
+	if spec.Provider == providerLibc && spec.Ctype != spec.Collate {
 		c.ctype = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Ctype) })
 	}
 	return c
@@ -80,7 +82,7 @@ func (c *Collation) Name() string { return c.spec.Name }
 
 // Bytewise reports whether text sorts as its bytes do, on every system.
 func (c *Collation) Bytewise() bool {
-	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
+	return c.spec.Provider == providerBuiltin || c.spec.Provider == providerLibc && IsCLocale(c.spec.Collate)
 }
 
 // Deterministic reports whether only identical bytes are equal.
@@ -138,7 +140,7 @@ func (c *Collation) Descendable() bool {
 // Mismatch returns nil, or the warning that ordering under the collation deserves.
 // A nondeterministic collation deserves it for equality too.
 func (c *Collation) Mismatch() *sqlstate.Error {
-	if c.Descendable() || c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
+	if c.Descendable() || c.spec.Provider == providerLibc && isCodePointLocale(c.spec.Collate) {
 		return nil
 	}
 	locale, err := c.collate()

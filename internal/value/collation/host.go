@@ -1,6 +1,7 @@
 package collation
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -34,9 +35,11 @@ func openHost(spec Spec, libcName string) (hostLocale, error) {
 	switch {
 	case spec.Provider == providerICU && !spec.Encoding.IsUTF8() && spec.Encoding.MaxLength() > 1:
 		return nil, fmt.Errorf("ICU has its own conversion from %s", spec.Encoding.Name())
+	case spec.RulesUnread:
+		return nil, errors.New("its rules are too long")
 	case spec.Provider == providerICU:
 		return openICU(spec)
-	case spec.Provider != Libc:
+	case spec.Provider != providerLibc:
 		return nil, fmt.Errorf("its provider %q is unknown", spec.Provider)
 	case libcName == "" || strings.ContainsAny(libcName, "/\x00"):
 		// An empty name would select the environment's locale, and a slash a file.
