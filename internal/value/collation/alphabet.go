@@ -17,7 +17,7 @@ var plainLocale = sync.OnceValue(func() *regexp.Regexp {
 
 func (c *Collation) isPlain() bool {
 	name := c.spec.Locale
-	if c.spec.Provider == providerLibc {
+	if c.spec.Provider == Libc {
 		name = c.spec.Collate
 	}
 	return c.spec.Rules == "" && !c.spec.Encoding.IsEUC() && plainLocale().MatchString(name)

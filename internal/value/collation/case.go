@@ -26,10 +26,10 @@ const (
 
 func caseRulesOf(spec Spec) caseRules {
 	name := spec.Locale
-	if spec.Provider == providerLibc {
+	if spec.Provider == Libc {
 		name = spec.Ctype
 	}
-	if IsCLocale(name) && (spec.Provider == providerLibc || spec.Provider == providerBuiltin) {
+	if IsCLocale(name) && (spec.Provider == Libc || spec.Provider == providerBuiltin) {
 		return asciiCase
 	}
 	language := strings.ToLower(name)
@@ -39,7 +39,7 @@ func caseRulesOf(spec Spec) caseRules {
 	switch language {
 	case "tr", "tur", "turkish", "az", "aze", "azeri", "azerbaijani", "crh", "ku", "tt":
 		// In a single-byte database's own locale, PostgreSQL pairs the ASCII letters as English does.
-		if spec.Provider == providerLibc && spec.Encoding.MaxLength() == 1 && spec.OID == defaultOID {
+		if spec.Provider == Libc && spec.Encoding.MaxLength() == 1 && spec.OID == defaultOID {
 			return accentCase
 		}
 		return turkicCase
@@ -209,7 +209,7 @@ func (c *Collation) changeCase(r rune, to letterCase) (rune, error) {
 		}
 	}
 	// A single-byte locale leaves a letter alone if the encoding lacks its other case.
-	if e := c.spec.Encoding; c.spec.Provider == providerLibc && e.MaxLength() == 1 && changed >= utf8.RuneSelf {
+	if e := c.spec.Encoding; c.spec.Provider == Libc && e.MaxLength() == 1 && changed >= utf8.RuneSelf {
 		if _, err := e.FromUTF8(nil, utf8.AppendRune(nil, changed)); err != nil {
 			return r, nil
 		}

@@ -70,7 +70,7 @@ func (c *Collation) runeOf(char rune) (r rune, known bool, err error) {
 		return 0, false, nil
 	case e.IsUTF8() || char < utf8.RuneSelf:
 		return char, true, nil
-	case c.spec.Provider == providerLibc && e.MaxLength() == 1:
+	case c.spec.Provider == Libc && e.MaxLength() == 1:
 		if r, known = e.Rune([]byte{byte(char)}); known {
 			return r, true, nil
 		}
@@ -80,7 +80,7 @@ func (c *Collation) runeOf(char rune) (r rune, known bool, err error) {
 
 func (c *Collation) hasRune(class Class, r rune) (bool, error) {
 	// ICU has fewer punctuation marks than POSIX, and more spaces.
-	isPlain := r < utf8.RuneSelf && (c.spec.Provider == providerLibc || class != Punct && (r >= ' ' || class < Space))
+	isPlain := r < utf8.RuneSelf && (c.spec.Provider == Libc || class != Punct && (r >= ' ' || class < Space))
 	isLetter := c.cases == commonCase && class <= Alnum && unicode.Is(settled, r) && unicode.In(r, unicode.Lu, unicode.Ll)
 	if isPlain || isLetter {
 		return unicodeHas(class, r, true), nil

@@ -16,7 +16,7 @@ import (
 
 // The values of pg_collation.collprovider.
 const (
-	providerLibc    = 'c'
+	Libc            = 'c'
 	providerICU     = 'i'
 	providerBuiltin = 'b'
 )
@@ -55,7 +55,7 @@ type Collation struct {
 }
 
 // C is the collation "C".
-var C = New(Spec{OID: 950, Name: "C", Provider: providerLibc, Collate: "C", Ctype: "C", Deterministic: true})
+var C = New(Spec{OID: 950, Name: "C", Provider: Libc, Collate: "C", Ctype: "C", Deterministic: true})
 
 // New returns a collation. It loads no locale until one is needed.
 func New(spec Spec) *Collation {
@@ -68,7 +68,7 @@ func New(spec Spec) *Collation {
 		return new(weights)
 	})
 	c.ctype = c.collate
-	if spec.Provider == providerLibc && spec.Ctype != spec.Collate {
+	if spec.Provider == Libc && spec.Ctype != spec.Collate {
 		c.ctype = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Ctype) })
 	}
 	return c
@@ -82,7 +82,7 @@ func (c *Collation) Name() string { return c.spec.Name }
 
 // Bytewise reports whether text sorts as its bytes do, on every system.
 func (c *Collation) Bytewise() bool {
-	return c.spec.Provider == providerBuiltin || c.spec.Provider == providerLibc && IsCLocale(c.spec.Collate)
+	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
 }
 
 // Deterministic reports whether only identical bytes are equal.
@@ -140,7 +140,7 @@ func (c *Collation) Descendable() bool {
 // Mismatch returns nil, or the warning that ordering under the collation deserves.
 // A nondeterministic collation deserves it for equality too.
 func (c *Collation) Mismatch() *sqlstate.Error {
-	if c.Descendable() || c.spec.Provider == providerLibc && isCodePointLocale(c.spec.Collate) {
+	if c.Descendable() || c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
 		return nil
 	}
 	locale, err := c.collate()

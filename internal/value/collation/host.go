@@ -39,7 +39,7 @@ func openHost(spec Spec, libcName string) (hostLocale, error) {
 		return nil, errors.New("its rules are too long")
 	case spec.Provider == providerICU:
 		return openICU(spec)
-	case spec.Provider != providerLibc:
+	case spec.Provider != Libc:
 		return nil, fmt.Errorf("its provider %q is unknown", spec.Provider)
 	case libcName == "" || strings.ContainsAny(libcName, "/\x00"):
 		// An empty name would select the environment's locale, and a slash a file.

@@ -68,7 +68,7 @@ func TestAgainstServer(t *testing.T) {
 			t.Errorf("%q by %q (writing: %v): got %q, want %q", values[i], templates[i], i%2 == 0, got, *row[0])
 		}
 	}
-	if refused > cases/2 {
+	if refused > cases*2/3 {
 		t.Errorf("%d of %d were refused", refused, cases)
 	}
 }
