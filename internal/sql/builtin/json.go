@@ -59,6 +59,8 @@ func (r *registry) addJSON() {
 	r.addJSONCasts()
 	r.addJSONBuilders()
 	r.addJSONEdits()
+	r.addJSONQueries()
+	r.addJSONRecords()
 }
 
 func jsonbRoots(a, b []byte) (left, right jsonb.Value, err error) {

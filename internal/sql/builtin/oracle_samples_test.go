@@ -112,5 +112,5 @@ var oracleRetired = regexp.MustCompile(`^jsonb?_strip_nulls\(jsonb?\)`)
 // oracleLocaleFree matches signatures that take text, and for which one database is enough.
 var oracleLocaleFree = regexp.MustCompile(`^jsonb?_(set|insert|build|object\(|.*agg)|^array_(fill|replace|reverse)|^generate_`)
 
-// oracleExemptions matches the signatures that need a catalog or are volatile, and are only checked to exist.
-var oracleExemptions = regexp.MustCompile(`^(regclass|random|random_normal|gen_random_uuid|uuidv4|clock_timestamp|pg_sleep)\(`)
+// oracleExemptions matches the signatures that need a catalog or a record type, or are volatile, and are only checked to exist.
+var oracleExemptions = regexp.MustCompile(`^(regclass|random|random_normal|gen_random_uuid|uuidv4|clock_timestamp|pg_sleep)\(|^jsonb?_(to|populate)_record`)

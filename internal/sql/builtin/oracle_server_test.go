@@ -55,6 +55,8 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 	o.mem = memctx.NewPool().NewContext("oracle", memctx.General)
 	t.Cleanup(o.mem.Delete)
 	o.query("create type mood as enum ('sad', 'ok', 'happy')")
+	o.query(`create function pg_temp.shown(v anyelement) returns text language plpgsql as
+		$$ begin return case when num_nulls(v) = 1 then 'NULL' else concat('=', v) end; end $$`)
 	o.loadTypes()
 	for _, row := range o.query(`select proname, proisstrict, provariadic <> 0, prokind = 'a',
 			array_to_string(array(select (select typname from pg_type where oid = t) from unnest(proargtypes) t), ','),
@@ -227,16 +229,15 @@ func oracleTable(rows [][]*string) string {
 // outcomes evaluates an expression for each row r of a query, catching errors on the server.
 func (o *oracle) outcomes(result *types.Type, expression, query string) (outcomes []string) {
 	for _, row := range o.query(fmt.Sprintf(`create or replace function pg_temp.outcomes() returns setof text language plpgsql as $body$
-		declare r record; v %q;
+		declare r record;
 		begin
 			for r in %s loop
 				begin
-					v := %s;
-					return next case when v is null then 'NULL' else concat('=', v) end;
+					return next pg_temp.shown((%s)::%q);
 				exception when others then return next '!' || sqlstate;
 				end;
 			end loop;
-		end $body$; select pg_temp.outcomes()`, result.Name, query, expression)) {
+		end $body$; select pg_temp.outcomes()`, query, expression, result.Name)) {
 		outcomes = append(outcomes, row[0])
 	}
 	return outcomes

@@ -18,7 +18,7 @@ func (o *oracle) checkSet(call oracleCall, rows [][]*string, mayRefuse bool) {
 		columns = []string{"(e).key", "(e).value"}
 	}
 	for i, column := range columns {
-		columns[i] = fmt.Sprintf("case when %s is null then 'NULL' else concat('=', %[1]s) end", column)
+		columns[i] = fmt.Sprintf("pg_temp.shown(%s)", column)
 	}
 	wanted := o.outcomes(o.types["text"], fmt.Sprintf("array_to_string(array(select concat(%s) from (select %s e limit %d) s), '')",
 		strings.Join(columns, ", "), call.sql(func(i int) string { return "r.a" + strconv.Itoa(i) }), oracleSetRows), "select * from "+oracleTable(rows))
