@@ -35,7 +35,7 @@ func newElementFinder(site *Site) (elementFinder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind := element.Kind; kind.OrderedByWord() || kind == types.Text || kind == types.UUID {
+	if element.IsOwnKey(site.Collation) {
 		return findIdentical, nil
 	}
 	var wanted, key []byte

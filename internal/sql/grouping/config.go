@@ -10,7 +10,6 @@ package grouping
 import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/collation"
-	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -45,8 +44,8 @@ type Aggregate struct {
 // Parallel reports whether the result's text is the same however the input is
 // divided. If it is not, a Table must have one participant.
 func (c Config) Parallel() bool {
-	for _, t := range c.Columns[:len(c.Keys)] {
-		if !printsAlike(t) {
+	for i, t := range c.Columns[:len(c.Keys)] {
+		if !printsAlike(t, c.Keys[i]) {
 			return false
 		}
 	}
@@ -66,7 +65,7 @@ func (a Aggregate) parallel(columns []*types.Type) bool {
 	}
 	// Distinct values are sorted if their order shows, so only the choice among equal ones matters.
 	for _, column := range a.Args {
-		if !printsAlike(columns[column]) {
+		if !printsAlike(columns[column], a.Site.Collation) {
 			return false
 		}
 	}
@@ -74,9 +73,9 @@ func (a Aggregate) parallel(columns []*types.Type) bool {
 }
 
 // printsAlike reports whether equal values of a type always have the same text.
-func printsAlike(t *types.Type) bool {
+func printsAlike(t *types.Type, c *collation.Collation) bool {
 	if t.Kind == types.Array {
 		t = t.Element
 	}
-	return keyhash.IsOwnKey(t.Kind)
+	return t.IsOwnKey(c)
 }

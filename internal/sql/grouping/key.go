@@ -37,7 +37,7 @@ func (c *Config) keyColumns() ([]keyColumn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if columns[i].kind = t.Kind; !keyhash.IsOwnKey(t.Kind) {
+		if columns[i].kind = t.Kind; !t.IsOwnKey(c.Keys[i]) {
 			columns[i].keyer = keyer
 		}
 	}

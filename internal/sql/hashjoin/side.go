@@ -38,7 +38,7 @@ const unused = -1
 
 // hasPlainKey reports whether the only key's words or bytes can be compared as they are.
 func (c *Config) hasPlainKey() bool {
-	return len(c.Keys) == 1 && !c.Keys[0].NullsMatch && keyhash.IsOwnKey(c.Probe[0].Kind) && keyhash.IsOwnKey(c.Build[0].Kind)
+	return len(c.Keys) == 1 && !c.Keys[0].NullsMatch && c.Probe[0].IsOwnKey(c.Keys[0].Collation) && c.Build[0].IsOwnKey(c.Keys[0].Collation)
 }
 
 func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) (*side, error) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -48,7 +47,7 @@ func newBuffer(mem *memctx.Context, config *Config) (b *buffer, err error) {
 		if i < len(config.Partition) {
 			k.edge = newPartition
 		}
-		if _, unkeyed := t.Keyer(sorted.Collation); unkeyed != nil || !keyhash.IsOwnKey(t.Kind) {
+		if !t.IsOwnKey(sorted.Collation) {
 			if k.compare, err = t.Comparer(sorted.Collation); err != nil {
 				return nil, err
 			}

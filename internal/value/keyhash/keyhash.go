@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
-
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // Seed keys the hash functions. Without it, nobody can choose values that collide.
@@ -64,14 +62,4 @@ func (s Seed) Bytes(b []byte) uint64 {
 		head = uint64(b[0]) | uint64(b[n/2])<<8 | uint64(b[n-1])<<16
 	}
 	return fold(fold(head^s.secret, tail^h), secondMultiplier)
-}
-
-// IsOwnKey reports whether values are equal exactly when their words or bytes are.
-func IsOwnKey(kind types.Kind) bool {
-	switch kind {
-	case types.XID, types.Unknown, types.Text, types.Name, types.Bytea, types.UUID:
-		return true
-	default:
-		return kind.OrderedByWord()
-	}
 }
