@@ -24,6 +24,7 @@ func (r *registry) addDefinitions() {
 	r.add(definition(deparse.Printer.ConstraintDefinition), "pg_get_constraintdef(oid)", "pg_get_constraintdef(oid,bool)")
 	r.add(definition(deparse.Printer.TriggerDefinition), "pg_get_triggerdef(oid)", "pg_get_triggerdef(oid,bool)")
 	r.add(definition(deparse.Printer.PartitionKeyDefinition), "pg_get_partkeydef(oid)")
+	r.add(definition(deparse.Printer.PartitionConstraint), "pg_get_partition_constraintdef(oid)")
 	r.add(definition(deparse.Printer.StatisticsDefinition), "pg_get_statisticsobjdef(oid)")
 	r.add(definition(deparse.Printer.StatisticsColumns), "pg_get_statisticsobjdef_columns(oid)")
 	r.add(statisticsExpressions, "pg_get_statisticsobjdef_expressions(oid)")
