@@ -47,6 +47,8 @@ type writer struct {
 	Path              catalog.Path
 	Style             *types.Style
 	Pretty, forBinder bool
+	// widensIntegers is set within an expression that the server would have simplified.
+	widensIntegers bool
 	// scope is the innermost query or table whose columns can be named.
 	scope        *scope
 	depth, nodes int

@@ -82,7 +82,7 @@ func (w *writer) boundKeys(table *catalog.Relation) (keys []boundKey) {
 		}
 		k := boundKey{PartitionKey: key, typ: t, collation: column.collation, text: column.text, operandType: t.OID}
 		if key.Column == 0 {
-			k.text = w.typed(key.Expression)
+			k.text = w.simplified(key.Expression)
 		}
 		k.operand = k.text
 		if input := key.Class.Input; input != t && !input.Pseudo || keyCollation(key) != column.collation {

@@ -144,7 +144,8 @@ CREATE VIEW v_over AS SELECT "Two", s FROM v_simple;
 CREATE VIEW v_shadow AS SELECT k AS x, x AS k FROM l ORDER BY l.x, 1 OFFSET 1 LIMIT ALL;
 CREATE VIEW v_joins AS SELECT l.k, r.y, z.s FROM l LEFT JOIN (r JOIN l z ON z.x = r.x CROSS JOIN hidden.t) ON true RIGHT JOIN r r2 USING (y), t LIMIT 5;
 CREATE VIEW v_using AS SELECT k, x, y FROM l FULL JOIN r USING (k, x);
-CREATE VIEW v_merged AS SELECT * FROM (l FULL JOIN r USING (x)) j (x, k1, s, k2), (SELECT k AS z FROM l FULL JOIN r USING (k)) q, (l a NATURAL JOIN l b) n (p, q, r);
+CREATE TABLE r0 (LIKE r);
+CREATE VIEW v_merged AS SELECT * FROM (l FULL JOIN r0 USING (x)) j (x, k1, s, k2), (SELECT k AS z FROM l FULL JOIN r USING (k)) q, (l a NATURAL JOIN l b) n (p, q, r);
 CREATE VIEW v_clash AS SELECT x, o.k FROM (SELECT 1 AS z, k FROM l) o, l FULL JOIN r USING (x) WHERE EXISTS (SELECT FROM l a FULL JOIN r b USING (k), l c);
 CREATE VIEW v_using_alias AS SELECT u.x FROM l JOIN r USING (x) AS u;
 CREATE VIEW v_group AS SELECT k + 1 AS k1, count(*), sum(DISTINCT x) FILTER (WHERE x > 0), string_agg(s, ',' ORDER BY x DESC), percentile_cont(0.5) WITHIN GROUP (ORDER BY x),
