@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 func (s *session) listDatabases(string) error {
 	var rows [][]string
 	for _, d := range s.engine.Cluster().Databases() {
-		rows = append(rows, []string{d.Name, d.Encoding(), collationName(d)})
+		rows = append(rows, []string{d.DisplayName(), d.Encoding(), collationName(d)})
 	}
 	return s.out.List([]output.Heading{{Name: "name"}, {Name: "encoding"}, {Name: "collation"}}, rows)
 }
@@ -35,7 +34,7 @@ func (s *session) listRelations(pattern string, wanted func(*catalog.Relation) b
 	}
 	v := inventory{cluster: s.engine.Cluster()}
 	report := v.database(s.conn.Database(), func(r *catalog.Relation) bool {
-		return wanted(r) && matches(schema, r.Schema()) && matches(name, r.Name)
+		return wanted(r) && matches(schema, display(r, r.Schema())) && matches(name, display(r, r.Name))
 	})
 	return cmp.Or(listTables(s.out, report.Tables, false), v.err)
 }
@@ -66,51 +65,30 @@ func (s *session) describe(argument string) error {
 	if err != nil {
 		return err
 	}
-	v := inventory{cluster: s.engine.Cluster()}
-	var table tableReport
-	var columns []*catalog.Column
-	err = source.Guard(v.cluster.Source, func() error {
+	db := s.conn.Database()
+	var d description
+	err = source.Guard(db.Cluster().Source, func() error {
 		searchPath, err := s.conn.SearchPath()
 		if err != nil {
 			return err
 		}
-		relation, err := s.conn.Database().FindRelation(schema, name, searchPath)
+		names := []string{schema, name}
+		for i, typed := range names {
+			stored, err := db.Codec().FromUTF8(nil, []byte(typed))
+			if names[i] = string(stored); err != nil {
+				return err
+			}
+		}
+		relation, err := db.FindRelation(names[0], names[1], searchPath)
 		if err != nil {
 			return err
 		}
-		table = v.table(relation)
-		columns, err = relation.Columns()
+		d, err = describeRelation(relation, searchPath)
 		return err
 	})
 	if err != nil {
-		return err
+		return db.Codec().Error(err)
 	}
-	title := fmt.Sprintf(`%s%s "%s.%s"`, strings.ToUpper(table.Kind[:1]), table.Kind[1:], table.Schema, table.Name)
-	return cmp.Or(s.out.Say(title), listColumns(s.out, columns), sayIndexes(s.out, table.Indexes), v.err)
-}
-
-func listColumns(out *output.Writer, columns []*catalog.Column) error {
-	var rows [][]string
-	for _, column := range columns {
-		if column.Type == nil {
-			continue
-		}
-		nullable := ""
-		if column.NotNull {
-			nullable = "not null"
-		}
-		rows = append(rows, []string{column.Name, column.Type.SQLName(column.Modifier), nullable})
-	}
-	return out.List([]output.Heading{{Name: "column"}, {Name: "type"}, {Name: "nullable"}}, rows)
-}
-
-func sayIndexes(out *output.Writer, indexes []indexReport) error {
-	if len(indexes) == 0 {
-		return nil
-	}
-	lines := []string{"Indexes:"}
-	for _, index := range indexes {
-		lines = append(lines, "    "+index.text())
-	}
-	return out.Say(append(lines, "")...)
+	headings := []output.Heading{{Name: "column"}, {Name: "type"}, {Name: "nullable"}, {Name: "default"}}
+	return cmp.Or(s.out.Say(d.title), s.out.List(headings, d.columns), s.out.Say(d.notes...))
 }
