@@ -57,6 +57,8 @@ const (
 	MaintainPrivilege Feature = 17
 	// UncheckedPrivileges is a superuser having privileges on any OID, other than a relation's, whether or not it exists.
 	UncheckedPrivileges Feature = 17
+	// QuotedExtractFields is the field of EXTRACT being printed as a name, which may need quotes.
+	QuotedExtractFields Feature = 18
 	// NoRulePrivilege is has_table_privilege no longer accepting RULE, which nobody held.
 	NoRulePrivilege Feature = 18
 )

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -85,6 +86,9 @@ func (w *writer) fill(form string, n node) string {
 			text.WriteString(w.operand(arg, n, false, w.bare))
 		default:
 			word, _ := w.constantText(arg)
+			if strings.HasPrefix(text.String(), "EXTRACT") && (w.forBinder || w.Release().Has(version.QuotedExtractFields)) {
+				word = w.quote(word)
+			}
 			text.WriteString(word)
 		}
 		form = form[at+2:]
