@@ -49,6 +49,9 @@ type writer struct {
 	Pretty, forBinder bool
 	// widensIntegers is set within an expression that the server would have simplified.
 	widensIntegers bool
+	// routine and inputs name the function whose body is being printed, and its parameters.
+	routine string
+	inputs  []string
 	// scope is the innermost query or table whose columns can be named.
 	scope        *scope
 	depth, nodes int

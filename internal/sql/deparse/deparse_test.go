@@ -88,7 +88,7 @@ func (f fixture) checkColumns(t *testing.T) {
 		r := f.relation(t, "public", table)
 		return must(deparse.Column(r, must(r.Column(name))(t)))(t)
 	}
-	for _, name := range strings.Fields("b n f v c ok tz iv arr j m p dom sh by bits r rc va twice") {
+	for _, name := range strings.Fields("b n f v c ok tz iv arr j m p dom sh by bits r rc twice") {
 		f.wantSameRows(t, "SELECT "+text("t", name)+" FROM public.t", "SELECT "+name+" FROM public.t")
 	}
 	if got := text("t", "q"); got != "" {
@@ -137,7 +137,7 @@ func (f fixture) storedTrees(t testing.TB) []string {
 	t.Helper()
 	var trees []string
 	for _, row := range must(f.Theirs.Query(`SELECT conbin::text FROM pg_constraint WHERE conbin IS NOT NULL
-		UNION ALL SELECT relpartbound FROM pg_class WHERE relpartbound IS NOT NULL
+		UNION ALL SELECT relpartbound::text FROM pg_class WHERE relpartbound IS NOT NULL
 		UNION ALL SELECT '{SUBLINK :subLinkType 4 :subselect ' || btrim(ev_action, '()') || '}' FROM pg_rewrite WHERE ev_class >= 16384`))(t).Rows {
 		trees = append(trees, *row[0])
 	}

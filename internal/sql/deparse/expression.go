@@ -117,6 +117,10 @@ func (w *writer) construct(n node) string {
 		return w.keywordValue(n)
 	case "COERCETODOMAINVALUE":
 		return "VALUE"
+	case "SETTODEFAULT":
+		return "DEFAULT"
+	case "PARAM":
+		return w.parameterReference(n)
 	case "XMLEXPR":
 		return w.xml(n)
 	}
@@ -185,6 +189,9 @@ func (w *writer) collate(n node, show func(node) string) string {
 }
 
 func (w *writer) subscript(n node, show func(node) string) string {
+	if !n.Field("refassgnexpr").IsNil() {
+		return w.refuse("an assignment to a part of an array")
+	}
 	container := n.Field("refexpr")
 	text := show(container)
 	if container.Word != "VAR" && container.Word != "FIELDSELECT" {

@@ -7,14 +7,20 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 )
 
-func (w *writer) from(list node) string {
+// fromAndWhere leaves out the tables that a statement has without naming them in FROM, such as a rule's OLD.
+func (w *writer) fromAndWhere(keyword string, tree node) string {
 	var text strings.Builder
-	for i, item := range list.Items {
-		if i == 0 {
-			text.WriteString(w.clause(3) + "FROM " + w.fromItem(item))
-		} else {
+	for _, item := range tree.Field("fromlist").Items {
+		switch {
+		case item.Word == "RANGETBLREF" && !w.tableOf(item).Field("inFromCl").IsTrue():
+		case text.Len() == 0:
+			text.WriteString(w.clause(3) + keyword + w.fromItem(item))
+		default:
 			text.WriteString("," + w.onNewLine(w.fromItem(item)))
 		}
+	}
+	if condition := tree.Field("quals"); !condition.IsNil() {
+		text.WriteString(w.clause(2) + "WHERE " + w.bare(condition))
 	}
 	return text.String()
 }
@@ -39,7 +45,7 @@ func (w *writer) fromItem(item node) string {
 	case subqueryEntry:
 		return lateral + "(" + w.query(t.Field("subquery"), heading{visible: true}) + ")" + w.alias(t, "")
 	case valuesEntry:
-		return lateral + "(" + w.values(t) + ")" + w.alias(t, "")
+		return lateral + "(" + w.values(t.node) + ")" + w.alias(t, "")
 	case cteEntry:
 		return w.quoteWord(t.Field("ctename")) + w.alias(t, t.Field("ctename").Text())
 	case functionEntry:

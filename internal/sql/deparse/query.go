@@ -24,17 +24,16 @@ func shownTargets(targets node) []node {
 	return slices.DeleteFunc(slices.Clone(targets.Items), func(target node) bool { return target.Field("resjunk").IsTrue() })
 }
 
-// query prints a SELECT, which starts at the current indentation.
+// query prints a statement, which starts at the current indentation.
 func (w *writer) query(q node, h heading) string {
-	const selectCommand = 1
 	defer w.ascend()
 	switch {
 	case !w.descend():
 		return ""
 	case q.Word != "QUERY":
 		return w.malformed()
-	case intOf(q, "commandType") != selectCommand || w.oneLine:
-		return w.refuse("a stored statement other than SELECT")
+	case w.oneLine:
+		return w.refuse("a subquery in the RETURN of a function")
 	case !q.Field("rowMarks").IsNil():
 		return w.refuse("FOR UPDATE or FOR SHARE")
 	}
@@ -42,6 +41,9 @@ func (w *writer) query(q node, h heading) string {
 	q = w.ungroup(q)
 	w.enterQuery(q, h)
 	text := w.with(q)
+	if intOf(q, "commandType") != selectCommand {
+		return text + w.command(q)
+	}
 	operation := q.Field("setOperations")
 	if operation.IsNil() {
 		w.indent += queryStep
@@ -141,15 +143,15 @@ func (s *scope) plainValues() *table {
 	return found
 }
 
-func (w *writer) values(t *table) string {
-	return "VALUES " + joined(t.Field("values_lists").Items, ", ", func(row node) string {
+func (w *writer) values(entry node) string {
+	return "VALUES " + joined(entry.Field("values_lists").Items, ", ", func(row node) string {
 		return "(" + joined(row.Items, ",", func(n node) string { return w.wholeRow(n, w.bare) }) + ")"
 	})
 }
 
 func (w *writer) selection(q node) string {
 	if t := w.scope.plainValues(); t != nil {
-		return w.values(t)
+		return w.values(t.node)
 	}
 	text, targets := "SELECT", q.Field("targetList")
 	if keys := q.Field("distinctClause"); q.Field("hasDistinctOn").IsTrue() {
@@ -157,10 +159,7 @@ func (w *writer) selection(q node) string {
 	} else if !keys.IsNil() {
 		text += " DISTINCT"
 	}
-	text += w.targets(targets) + w.from(q.Field("jointree").Field("fromlist"))
-	if condition := q.Field("jointree").Field("quals"); !condition.IsNil() {
-		text += w.clause(2) + "WHERE " + w.bare(condition)
-	}
+	text += w.targets(targets) + w.fromAndWhere("FROM ", q.Field("jointree"))
 	if keys := w.groupBy(q); keys != "" {
 		text += w.clause(2) + "GROUP BY " + when(q.Field("groupDistinct").IsTrue(), "DISTINCT ") + keys
 	}

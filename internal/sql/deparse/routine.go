@@ -48,58 +48,63 @@ func (w *writer) parameter(p parameter) string {
 	return modeWords[p.mode] + when(p.name != "", w.quote(p.name)+" ") + w.typeName(p.typ)
 }
 
-func (p Printer) routine(oid types.OID, show func(w *writer, f *catalog.Row, parameters []parameter) string) (string, error) {
+func (p Printer) routine(oid types.OID, show func(w *writer, f *catalog.Row) string) (string, error) {
 	return p.run(func(w *writer) string {
 		f := w.Find("pg_proc", "oid", oid)
 		if f == nil {
 			return w.absent()
 		}
 		w.oneLine = true
-		return show(w, f, w.parameters(f))
+		return show(w, f)
 	})
 }
 
 // FunctionArguments is pg_get_function_arguments or, without defaults, pg_get_function_identity_arguments.
 func (p Printer) FunctionArguments(oid types.OID, withDefaults bool) (string, error) {
-	return p.routine(oid, func(w *writer, f *catalog.Row, parameters []parameter) string {
-		var texts []string
-		for _, p := range parameters {
-			if p.mode != 't' {
-				texts = append(texts, when(p.mode == 'i' && f.Char("prokind") == 'p', "IN ")+w.parameter(p))
-				if withDefaults && !p.value.IsNil() {
-					texts[len(texts)-1] += " DEFAULT " + w.bare(p.value)
-				}
+	return p.routine(oid, func(w *writer, f *catalog.Row) string { return w.signature(f, withDefaults) })
+}
+
+func (w *writer) signature(f *catalog.Row, withDefaults bool) string {
+	var texts []string
+	for _, p := range w.parameters(f) {
+		if p.mode != 't' {
+			texts = append(texts, when(p.mode == 'i' && f.Char("prokind") == 'p', "IN ")+w.parameter(p))
+			if withDefaults && !p.value.IsNil() {
+				texts[len(texts)-1] += " DEFAULT " + w.bare(p.value)
 			}
 		}
-		aggregate := w.Find("pg_aggregate", "aggfnoid", oid)
-		if aggregate == nil || aggregate.Char("aggkind") == 'n' {
-			return strings.Join(texts, ", ")
-		}
-		direct := aggregate.Int2("aggnumdirectargs")
-		if direct < 0 || direct > len(texts) || len(texts) == 0 {
-			return w.malformed()
-		}
-		// One variadic parameter may serve both before and after ORDER BY.
-		return strings.Join(texts[:direct], ", ") + when(direct > 0, " ") + "ORDER BY " + strings.Join(texts[min(direct, len(texts)-1):], ", ")
-	})
+	}
+	aggregate := w.Find("pg_aggregate", "aggfnoid", f.OID("oid"))
+	if aggregate == nil || aggregate.Char("aggkind") == 'n' {
+		return strings.Join(texts, ", ")
+	}
+	direct := aggregate.Int2("aggnumdirectargs")
+	if direct < 0 || direct > len(texts) || len(texts) == 0 {
+		return w.malformed()
+	}
+	// One variadic parameter may serve both before and after ORDER BY.
+	return strings.Join(texts[:direct], ", ") + when(direct > 0, " ") + "ORDER BY " + strings.Join(texts[min(direct, len(texts)-1):], ", ")
 }
 
 // FunctionResult is pg_get_function_result.
 func (p Printer) FunctionResult(oid types.OID) (string, error) {
-	return p.routine(oid, func(w *writer, f *catalog.Row, parameters []parameter) string {
-		if f.Char("prokind") == 'p' {
-			return w.absent()
-		}
-		if columns := slices.DeleteFunc(parameters, func(p parameter) bool { return p.mode != 't' }); len(columns) > 0 {
-			return "TABLE(" + joined(columns, ", ", w.parameter) + ")"
-		}
-		return when(f.Bool("proretset"), "SETOF ") + w.typeName(f.OID("prorettype"))
-	})
+	return p.routine(oid, (*writer).result)
+}
+
+func (w *writer) result(f *catalog.Row) string {
+	if f.Char("prokind") == 'p' {
+		return w.absent()
+	}
+	if columns := slices.DeleteFunc(w.parameters(f), func(p parameter) bool { return p.mode != 't' }); len(columns) > 0 {
+		return "TABLE(" + joined(columns, ", ", w.parameter) + ")"
+	}
+	return when(f.Bool("proretset"), "SETOF ") + w.typeName(f.OID("prorettype"))
 }
 
 // ParameterDefault is pg_get_function_arg_default. Its number counts inputs and outputs from 1.
 func (p Printer) ParameterDefault(oid types.OID, number int) (string, error) {
-	return p.routine(oid, func(w *writer, _ *catalog.Row, parameters []parameter) string {
+	return p.routine(oid, func(w *writer, f *catalog.Row) string {
+		parameters := w.parameters(f)
 		if number < 1 || number > len(parameters) || parameters[number-1].value.IsNil() {
 			return w.absent()
 		}

@@ -256,6 +256,8 @@ func (w *writer) variable(v node, expandable bool) (text, name string) {
 	}
 	_, t, number := w.locate(v)
 	switch {
+	case intOf(v, "varreturningtype") != 0:
+		return w.refuse("OLD or NEW in RETURNING"), ""
 	case number == 0:
 		return w.quote(t.name) + ".*" + when(expandable, "::"+w.modifiedType(w.typeOf(v), -1)), ""
 	case number < 0 && number >= -len(systemColumns):

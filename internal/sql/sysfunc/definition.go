@@ -28,6 +28,9 @@ func (r *registry) addDefinitions() {
 	r.add(definition(deparse.Printer.StatisticsDefinition), "pg_get_statisticsobjdef(oid)")
 	r.add(definition(deparse.Printer.StatisticsColumns), "pg_get_statisticsobjdef_columns(oid)")
 	r.add(statisticsExpressions, "pg_get_statisticsobjdef_expressions(oid)")
+	r.add(definition(deparse.Printer.RuleDefinition), "pg_get_ruledef(oid)", "pg_get_ruledef(oid,bool)")
+	r.add(definition(deparse.Printer.FunctionDefinition), "pg_get_functiondef(oid)")
+	r.add(definition(deparse.Printer.FunctionBody), "pg_get_function_sqlbody(oid)")
 	r.add(definition(deparse.Printer.FunctionResult), "pg_get_function_result(oid)")
 	r.add(func(c *call) value {
 		return c.printed(c.printer(c.flag(1)).ViewDefinition(c.relationArgument(0)))

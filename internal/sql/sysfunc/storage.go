@@ -105,12 +105,36 @@ func databaseSize(c *call) value {
 			c.Fail(err)
 		}
 		for _, name := range names {
+			// Replay changes which relations there are, and their sizes.
+			if files.Replayed() && name[0] >= '0' && name[0] <= '9' {
+				continue
+			}
 			size, err := files.Size(folder + "/" + name)
 			c.Fail(err)
 			total += size
 		}
 	}
+	if files.Replayed() {
+		total += c.relationsSize(database.Name("datname"))
+	}
 	return number(total)
+}
+
+// relationsSize adds up the relations that belong to one database.
+func (c *call) relationsSize(database string) (total int64) {
+	db, err := c.DB.Cluster().Database(database)
+	if c.Fail(err); err != nil {
+		return 0
+	}
+	other := catalog.Reader{DB: db}
+	for _, class := range other.All("pg_class") {
+		r, err := db.Relation(class.OID("oid"))
+		if c.Fail(err); r != nil && !class.Bool("relisshared") {
+			total += c.forksSize(r)
+		}
+	}
+	c.Fail(other.Err())
+	return total
 }
 
 func tablespaceLocation(c *call) value {
