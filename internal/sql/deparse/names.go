@@ -10,10 +10,10 @@ import (
 
 // quote returns a name as the cluster's release would write it.
 func (w *writer) quote(name string) string {
-	if !w.forBinder && w.Release().LeavesUnreserved(name) {
-		return name
+	if w.forBinder {
+		return types.QuoteIdentifier(name)
 	}
-	return types.QuoteIdentifier(name)
+	return types.QuoteIdentifierIn(w.Release(), name)
 }
 
 func (w *writer) quoteWord(n node) string { return w.quote(n.Text()) }
@@ -109,9 +109,7 @@ func (w *writer) modifiedType(oid types.OID, modifier int32) string {
 		case types.BoolOID, types.Int2OID, types.Int4OID, types.Int8OID, types.Float4OID, types.Float8OID:
 			return t.String()
 		}
-		// An extension prints its own modifiers. Those of pgvector are known to be plain lengths.
-		known := catalog.IsBuiltin(t.OID) || slices.Contains([]string{"vector", "halfvec", "sparsevec"}, t.Name)
-		if modifier >= 0 && !known && t.SQLName(modifier) == t.Name+"("+itoa(int(modifier))+")" && w.Get("pg_type", t.OID).OID("typmodout") != 0 {
+		if modifier >= 0 && t.Kind == types.Opaque && w.Get("pg_type", t.OID).OID("typmodout") != 0 {
 			return w.refuse("a modifier of type %s", t.Name)
 		}
 		return t.SQLName(modifier)

@@ -22,12 +22,7 @@ func (p Printer) FunctionBody(oid types.OID) (string, error) {
 
 // parsedBody prints a body that was written as RETURN or as BEGIN ATOMIC.
 func (w *writer) parsedBody(f *catalog.Row) string {
-	w.routine, w.scope = f.Name("proname"), &scope{}
-	for _, p := range w.parameters(f) {
-		if p.mode != 'o' && p.mode != 't' {
-			w.inputs = append(w.inputs, p.name)
-		}
-	}
+	w.routine, w.inputs, w.scope = f.Name("proname"), f.Texts("proargnames"), &scope{}
 	body := f.Tree("prosqlbody")
 	if body.Word == "QUERY" {
 		return "RETURN " + w.typed(body.Field("targetList").Item(0).Field("expr"))
