@@ -13,6 +13,7 @@ func TestAgainstServer(t *testing.T) {
 		pair := differential.Build(t, schema, pgtest.Major(major)).Connect(t, "postgres")
 		pair.CheckFile(t, "testdata/definitions.queries")
 		pair.CheckFile(t, "testdata/functions.queries")
+		pair.CheckFile(t, "testdata/views.queries")
 		pair.Check(t, `SET search_path = "Odd Schema", hidden, nothing, public, pg_catalog; SET DateStyle = German; SET TimeZone = 'Asia/Tokyo'`)
 		pair.CheckFile(t, "testdata/definitions.queries")
 	})
