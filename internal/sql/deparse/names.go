@@ -13,10 +13,7 @@ func (w *writer) quote(name string) string {
 	if w.forBinder {
 		return types.QuoteIdentifier(name)
 	}
-	if w.Release().LeavesUnreserved(name) {
-		return name
-	}
-	return types.QuoteIdentifier(name)
+	return types.QuoteIdentifierIn(w.Release(), name)
 }
 
 func (w *writer) quoteWord(n node) string { return w.quote(n.Text()) }

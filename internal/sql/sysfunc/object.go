@@ -132,7 +132,7 @@ func serialSequence(c *call) value {
 		owned := link.Char("deptype") == 'a' || link.Char("deptype") == 'i'
 		if owned && link.OID("refclassid") == classCatalog && link.OID("classid") == classCatalog && int(link.Int4("refobjsubid")) == column.Int2("attnum") {
 			if sequence := c.relation(link.OID("objid")); sequence != nil && sequence.Kind == catalog.Sequence {
-				return text(types.QuoteIdentifier(sequence.Schema()) + "." + types.QuoteIdentifier(sequence.Name))
+				return text(types.QuoteIdentifierIn(c.Release(), sequence.Schema()) + "." + types.QuoteIdentifierIn(c.Release(), sequence.Name))
 			}
 		}
 	}
