@@ -130,7 +130,7 @@ func TestCatalogsEqualPostgreSQLs(t *testing.T) {
 		}
 		pair.CheckFails(t, "SELECT * FROM unpopulated")
 		pair.CheckFails(t, "SELECT * FROM moved_pkey")
-		pair.CheckRefused(t, "SELECT b FROM virtual")
+		pair.Check(t, "SELECT b FROM virtual")
 		pair.Check(t, "SELECT * FROM pg_toast.pg_toast_"+pair.Run(t, "SELECT 'moved'::regclass::oid")[0])
 	})
 	t.Run("catalogs", func(t *testing.T) { checkCatalogs(t, pair) })

@@ -9,8 +9,6 @@ const (
 	OctalChar Feature = 15
 	// RoundedIntervalMonths is interval input rounding a fraction of a year to months, which was truncated before.
 	RoundedIntervalMonths Feature = 15
-	// AnyNumericScale is numeric(p, s) with s below 0 or above p.
-	AnyNumericScale Feature = 15
 	// BooleanLiterals is TRUE and FALSE being constants. They were casts, which name their column "bool".
 	BooleanLiterals Feature = 15
 	// Petabytes is the unit PB in pg_size_pretty.
