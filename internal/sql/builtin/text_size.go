@@ -37,7 +37,7 @@ func (r *registry) addSizes() {
 // appendPretty takes the smallest unit in which a size, rounded, is below 10240.
 func (units sizeUnits) appendPretty(dst []byte, size numeric.Number) (_ []byte, err error) {
 	shown, unit, limit := size, 0, numeric.Int(10*1024)
-	for ; unit+1 < len(units) && !(shown.IsFinite() && shown.Abs().Sub(limit).Sign() < 0); unit++ {
+	for ; unit+1 < len(units) && (!shown.IsFinite() || shown.Abs().Sub(limit).Sign() >= 0); unit++ {
 		size = size.MulExact(numeric.Decimal(9765625, 10)) // 1/1024
 		shown = size.Round(0)
 	}

@@ -113,7 +113,8 @@ func (re *Regexp) step(a *automaton, from *state, char rune, at int) *state {
 		clear(a.visited)
 		a.visit++
 	}
-	stack, threads := append(a.stack[:0], from.threads...), a.threads[:0]
+	a.stack = append(a.stack[:0], from.threads...)
+	stack, threads := a.stack, a.threads[:0]
 	accepted, after := false, re.sideOf(char)
 	for len(stack) > 0 {
 		pc := stack[len(stack)-1]
