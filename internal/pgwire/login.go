@@ -150,7 +150,7 @@ func (c *session) connect(parameters map[string]string) error {
 			assignments = append(assignments, conn.Assignment{Name: name, Value: value})
 		}
 	}
-	if c.conn, err = c.server.engine.Accept(database, assignments); err != nil {
+	if c.conn, err = c.server.engine.Accept(database, parameters["user"], assignments); err != nil {
 		return err
 	}
 	return c.server.register(c)

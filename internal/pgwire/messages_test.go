@@ -16,11 +16,11 @@ import (
 
 func (s *store) testMessages(t *testing.T) {
 	for _, paragraph := range strings.Split(differential.ReadFile(t, "testdata/messages.txt"), "\n\n")[1:] {
-		lines, database := strings.Split(strings.TrimSpace(paragraph), "\n"), ""
-		if name, found := strings.CutPrefix(lines[0], `\c `); found {
-			lines, database = lines[1:], "dbname="+name
+		lines, options := strings.Split(strings.TrimSpace(paragraph), "\n"), ""
+		if given, found := strings.CutPrefix(lines[0], `\c `); found {
+			lines, options = lines[1:], given
 		}
-		ours, theirs := connect(t, s.ours.conninfo(database)), connect(t, s.theirs(t, database))
+		ours, theirs := connect(t, s.ours.conninfo(options)), connect(t, s.theirs(t, options))
 		for _, line := range lines {
 			messages := messagesOf(t, line)
 			if got, want := exchange(t, ours, messages), exchange(t, theirs, messages); !slices.Equal(got, want) {
@@ -34,7 +34,7 @@ func (s *store) testMessages(t *testing.T) {
 	}
 }
 
-func messagesOf(t *testing.T, line string) (messages []pgproto3.FrontendMessage) {
+func messagesOf(t testing.TB, line string) (messages []pgproto3.FrontendMessage) {
 	for text := range strings.SplitSeq(line, " | ") {
 		words := strings.Fields(text)
 		name := func(i int) string { return strings.TrimPrefix(words[i], "-") }
@@ -58,7 +58,7 @@ func messagesOf(t *testing.T, line string) (messages []pgproto3.FrontendMessage)
 	return append(messages, &pgproto3.Sync{})
 }
 
-func bindOf(t *testing.T, portal, statement, formats string, args []string) *pgproto3.Bind {
+func bindOf(t testing.TB, portal, statement, formats string, args []string) *pgproto3.Bind {
 	bind := &pgproto3.Bind{DestinationPortal: portal, PreparedStatement: statement}
 	for _, digit := range formats {
 		bind.ResultFormatCodes = append(bind.ResultFormatCodes, int16(digit-'0'))

@@ -59,6 +59,11 @@ INSERT INTO kinds VALUES
    '{{1,NULL},{3,4}}', '{"a b",é,""}', 'glad'),
   (false, 0, 0, 0, 'NaN', '-Infinity', 'NaN', '', '', '', NULL, 'infinity', '00:00', '-infinity', 'infinity', '0', 'null', '""', '{}', '{NULL}', NULL);
 INSERT INTO kinds DEFAULT VALUES;
+
+CREATE ROLE clerk LOGIN SUPERUSER;
+ALTER ROLE clerk SET TimeZone = 'Asia/Tokyo';
+CREATE SCHEMA clerk;
+CREATE TABLE clerk.kinds AS SELECT timestamptz '2024-01-01 00:00+00' AS own;
 ANALYZE;
 
 \c latin

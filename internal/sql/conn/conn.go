@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/transfer"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -33,6 +34,7 @@ func tooMany(what, advice string) error {
 type Conn struct {
 	engine    *Engine
 	db        *catalog.Database
+	user      string
 	processID int32
 	// choosesEncoding is set if the client may have another encoding than UTF-8.
 	choosesEncoding bool
@@ -56,18 +58,18 @@ type Conn struct {
 
 // Connect returns a connection to a database, whose client reads UTF-8. For ""
 // that is the only user database, or else postgres.
-func (e *Engine) Connect(database string) (*Conn, error) { return e.connect(database, false, nil) }
+func (e *Engine) Connect(database string) (*Conn, error) { return e.connect(database, "", false, nil) }
 
 // Assignment is a value for a parameter, as UTF-8.
 type Assignment struct{ Name, Value string }
 
-// Accept is Connect for a client of the wire protocol, which has settings of its
-// own from the start, and reads the server's encoding unless it chooses another.
-func (e *Engine) Accept(database string, options []Assignment) (*Conn, error) {
-	return e.connect(database, true, options)
+// Accept is Connect for a client of the wire protocol, which has a user and settings of
+// its own from the start, and reads the server's encoding unless it chooses another.
+func (e *Engine) Accept(database, user string, options []Assignment) (*Conn, error) {
+	return e.connect(database, user, true, options)
 }
 
-func (e *Engine) connect(database string, choosesEncoding bool, options []Assignment) (*Conn, error) {
+func (e *Engine) connect(database, user string, choosesEncoding bool, options []Assignment) (*Conn, error) {
 	c := &Conn{
 		engine: e, processID: e.connections.Add(1), choosesEncoding: choosesEncoding,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
@@ -76,7 +78,7 @@ func (e *Engine) connect(database string, choosesEncoding bool, options []Assign
 		if c.db, err = e.cluster.Database(database); err != nil {
 			return err
 		}
-		return c.db.Codec().Error(c.startSettings(options))
+		return c.db.Codec().Error(c.startSettings(c.chooseRole(user), options))
 	})
 	if err != nil {
 		return nil, err
@@ -94,14 +96,22 @@ func (c *Conn) Close() {
 // Database returns the connection's database. Use it under source.Guard.
 func (c *Conn) Database() *catalog.Database { return c.db }
 
-// User returns the cluster's first superuser, as which every connection acts.
-func (c *Conn) User() (name string) {
-	// A lost pg_authid must not stop queries.
-	_ = source.Guard(c.engine.cluster.Source, func() (err error) {
-		name, err = c.db.Superuser()
-		return err
-	})
-	return name
+// User returns the name of the role as which the connection acts. No privilege depends on it.
+func (c *Conn) User() string { return c.user }
+
+// chooseRole returns the role of a name, or else 0 for the cluster's first superuser. A lost pg_authid must not stop queries.
+func (c *Conn) chooseRole(name string) types.OID {
+	if name != "" {
+		roles, _ := c.db.Roles()
+		for oid, role := range roles {
+			if role == name {
+				c.user = name
+				return oid
+			}
+		}
+	}
+	c.user, _ = c.db.Superuser()
+	return 0
 }
 
 // ProcessID returns the number that stands in for a server process's.
@@ -113,6 +123,11 @@ func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.se
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
 func (c *Conn) SearchPath() (catalog.Path, error) {
 	names, _ := bind.SplitIdentifiers(c.settings.searchPath, ',') // SET has checked it.
+	for i, name := range names {
+		if name == "$user" {
+			names[i] = c.user
+		}
+	}
 	return c.db.SearchPath(names)
 }
 

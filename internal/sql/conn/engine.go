@@ -19,6 +19,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -53,7 +54,7 @@ type Engine struct {
 	connections  atomic.Int32
 
 	mu          sync.Mutex
-	configured  map[*catalog.Database]configuration
+	configured  map[login]configuration
 	workMem     map[*Conn]int64
 	retain      int64
 	idleTimeout time.Duration
@@ -65,7 +66,7 @@ func NewEngine(src source.Source) (*Engine, error) {
 		pool:        memctx.NewPool(memctx.WithIdleTimeout(defaultIdleTimeout)),
 		temp:        spill.NewFolder(""),
 		workMem:     map[*Conn]int64{},
-		configured:  map[*catalog.Database]configuration{},
+		configured:  map[login]configuration{},
 		retain:      retainByWorkMem,
 		idleTimeout: defaultIdleTimeout,
 	}
@@ -106,20 +107,26 @@ func (e *Engine) Close() error {
 	return e.cluster.Source.Close()
 }
 
-// configuration is the settings that a cluster gives the connections to a database.
+// login is a role in a database.
+type login struct {
+	db   *catalog.Database
+	role types.OID
+}
+
+// configuration is the settings that a cluster gives a login.
 type configuration struct {
 	settings []conffile.Setting
 	warnings []*sqlstate.Error
 }
 
-// clusterSettings reads a database's configuration for its first connection, and keeps it for the rest.
-func (e *Engine) clusterSettings(db *catalog.Database) (found configuration, err error) {
+// clusterSettings reads a login's configuration for its first connection, and keeps it for the rest.
+func (e *Engine) clusterSettings(l login) (found configuration, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	found, known := e.configured[db]
+	found, known := e.configured[l]
 	if !known {
-		if found.settings, found.warnings, err = db.Settings(); err == nil {
-			e.configured[db] = found
+		if found.settings, found.warnings, err = l.db.Settings(); err == nil {
+			e.configured[l] = found
 		}
 	}
 	return found, err

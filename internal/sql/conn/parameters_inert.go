@@ -17,7 +17,8 @@ func inertParameters() []parameter {
 	for name, initial := range map[string]string{
 		"application_name": "", "default_tablespace": "", "default_table_access_method": "heap", "restrict_nonsystem_relation_kind": "",
 		"debug_parallel_query": "off", "synchronous_commit": "on", "constraint_exclusion": "partition", "session_replication_role": "origin",
-		"password_encryption": "scram-sha-256", "log_statement": "none",
+		"password_encryption": "scram-sha-256", "log_statement": "none", "log_min_duration_statement": "-1", "log_min_messages": "warning",
+		"default_toast_compression": "pglz", "xmlbinary": "base64",
 		"min_parallel_table_scan_size": "8MB", "min_parallel_index_scan_size": "512kB", "effective_cache_size": "4GB",
 	} {
 		all = append(all, inertText(name, initial))
@@ -27,7 +28,8 @@ func inertParameters() []parameter {
 	}
 	for name := range strings.FieldsSeq(`check_function_bodies row_security synchronize_seqscans jit escape_string_warning
 		parallel_leader_participation enable_indexonlyscan enable_hashagg enable_incremental_sort enable_gathermerge enable_parallel_append
-		enable_parallel_hash enable_partition_pruning enable_material enable_memoize enable_mergejoin`) {
+		enable_partition_pruning enable_material enable_memoize enable_mergejoin enable_async_append enable_parallel_hash
+		enable_presorted_aggregate geqo`) {
 		all = append(all, inertSwitch(name, "on"))
 	}
 	for name := range strings.FieldsSeq("default_transaction_deferrable enable_partitionwise_join enable_partitionwise_aggregate track_io_timing") {
@@ -36,19 +38,20 @@ func inertParameters() []parameter {
 	deferrable := inertSwitch("transaction_deferrable", "off")
 	deferrable.perTransaction = true
 	all = append(all, deferrable)
-	for name := range strings.FieldsSeq("lock_timeout idle_in_transaction_session_timeout idle_session_timeout transaction_timeout") {
+	for name := range strings.FieldsSeq("lock_timeout idle_in_transaction_session_timeout idle_session_timeout transaction_timeout client_connection_check_interval") {
 		all = append(all, inertNumber(name, duration, "0"))
 	}
 	all = append(all, inertNumber("maintenance_work_mem", memoryAmount, "64MB"))
 	for name, initial := range map[string]string{
 		"effective_io_concurrency": "16", "max_parallel_workers": "8", "scram_iterations": "4096",
 		"join_collapse_limit": "8", "from_collapse_limit": "8", "default_statistics_target": "100",
+		"max_parallel_maintenance_workers": "2", "geqo_threshold": "12", "tcp_keepalives_idle": "0", "tcp_keepalives_interval": "0", "tcp_keepalives_count": "0",
 	} {
 		all = append(all, inertNumber(name, plainCount, initial))
 	}
 	for name, initial := range map[string]string{
 		"hash_mem_multiplier": "2", "seq_page_cost": "1", "random_page_cost": "4", "cpu_tuple_cost": "0.01", "cpu_index_tuple_cost": "0.005",
-		"cpu_operator_cost": "0.0025", "parallel_tuple_cost": "0.1", "cursor_tuple_fraction": "0.1",
+		"cpu_operator_cost": "0.0025", "parallel_tuple_cost": "0.1", "cursor_tuple_fraction": "0.1", "jit_above_cost": "100000",
 	} {
 		all = append(all, inert(name, "real", initial, func(text string) (string, error) {
 			cost, err := parseCost(name, text)

@@ -8,7 +8,6 @@ import (
 )
 
 func sessionParameters() []parameter {
-	user := func(s *settings) string { return s.conn.User() }
 	return []parameter{
 		{
 			name: "client_encoding", description: "The encoding of the client's text.",
@@ -38,17 +37,27 @@ func sessionParameters() []parameter {
 				return err
 			},
 		}, {
-			name: "session_authorization", description: "The role as which every connection acts.", get: user,
+			name: "session_authorization", description: "The role that logged in.",
+			get: func(s *settings) string { return s.conn.user }, set: checkSameRole,
+		}, {
+			name: "role", description: "Always the role that logged in.",
+			get: func(*settings) string { return "none" },
 			set: func(s *settings, text string) error {
-				if text != user(s) {
-					return sqlstate.Unsupported("acting as another role than %q", user(s))
+				if text == "none" {
+					return nil
 				}
-				return nil
+				return checkSameRole(s, text)
 			},
 		},
-		pinned("role", "none"),
 		pinned("transaction_read_only", "on"),
 	}
+}
+
+func checkSameRole(s *settings, name string) error {
+	if name != s.conn.user {
+		return sqlstate.Unsupported("acting as another role than %q", s.conn.user).WithHint("Every role can read everything here.")
+	}
+	return nil
 }
 
 func encodingNamed(name string) (*encoding.Encoding, error) {

@@ -76,8 +76,8 @@ func (c *Conn) builtinSettings() *settings {
 }
 
 // startSettings finds the settings that the connection starts with, and that RESET restores.
-func (c *Conn) startSettings(options []Assignment) error {
-	own, err := c.engine.clusterSettings(c.db)
+func (c *Conn) startSettings(role types.OID, options []Assignment) error {
+	own, err := c.engine.clusterSettings(login{c.db, role})
 	if err != nil {
 		return err
 	}
