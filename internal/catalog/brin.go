@@ -24,7 +24,7 @@ func (i *Index) openBRIN() (*brin.Index, error) {
 		}
 		if strings.HasSuffix(key.Class.Name, "_minmax_ops") {
 			column.Type = key.valueType(stored[n])
-			if compare, isIndexOrder := key.comparer(column.Type); isIndexOrder {
+			if compare, isIndexOrder := key.comparer(i.db, column.Type); isIndexOrder {
 				column.Compare = compare
 			}
 		}

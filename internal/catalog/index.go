@@ -233,7 +233,7 @@ func (i *Index) BTree() (*btree.Index, error) {
 		for n, key := range i.Keys {
 			column := btree.Column{Layout: stored[n].Layout, Type: key.valueType(stored[n]), Descending: key.Descending, NullsFirst: key.NullsFirst}
 			var ordered bool
-			if column.Compare, ordered = key.comparer(column.Type); ordered && tree.Ordered == n {
+			if column.Compare, ordered = key.comparer(i.db, column.Type); ordered && tree.Ordered == n {
 				tree.Ordered++
 			}
 			tree.Columns = append(tree.Columns, column)
@@ -243,11 +243,10 @@ func (i *Index) BTree() (*btree.Index, error) {
 	})
 }
 
-// comparer returns the order of a built-in class. If this host cannot reproduce
+// comparer returns the order of a class that pgsift knows. If this host cannot reproduce
 // it, but equal values have equal bytes, it returns the order of those instead.
-func (k *IndexKey) comparer(t *types.Type) (compare types.Comparer, isIndexOrder bool) {
-	// The order of jsonb depends on a collation that the index does not record.
-	if !IsBuiltin(k.Class.OID) || t.Kind == types.JSONB || t.Element != nil && t.Element.Kind == types.JSONB {
+func (k *IndexKey) comparer(d *Database, t *types.Type) (compare types.Comparer, isIndexOrder bool) {
+	if !d.ordersAsComparer(k.Class, t) {
 		return nil, false
 	}
 	if compare, err := t.Comparer(k.Order()); err == nil && (k.Order() == nil || k.Order().Descendable()) {
