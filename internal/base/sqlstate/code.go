@@ -100,6 +100,8 @@ const (
 	InappropriateAccessModeForBranchTransaction     Code = "25003"
 	InappropriateIsolationLevelForBranchTransaction Code = "25004"
 	NoActiveSQLTransactionForBranchTransaction      Code = "25005"
+	NotNullViolation                                Code = "23502"
+	CheckViolation                                  Code = "23514"
 	ReadOnlySQLTransaction                          Code = "25006"
 	SchemaAndDataStatementMixingNotSupported        Code = "25007"
 	HeldCursorRequiresSameIsolationLevel            Code = "25008"

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	seed      = 0x9E3779B9 + 3923095
+	origin    = 0x9E3779B9 + 3923095
 	blockSize = 12
 )
 
@@ -18,16 +18,26 @@ var (
 )
 
 // Sum returns the hash of data, as a little-endian server computes it.
-func Sum(data []byte) uint32 {
+func Sum(data []byte) uint32 { return uint32(SeededSum(data, 0)) }
+
+// mix changes one word in each round, after which the words swap roles.
+func mix(a, b, c uint32) (_, _, _ uint32) {
+	for _, rotation := range mixRotations {
+		a, b, c = b, c+b, (a-c)^bits.RotateLeft32(c, rotation)
+	}
+	return a, b, c
+}
+
+// SeededSum returns the 64-bit form of the hash, by which rows are dealt to partitions.
+func SeededSum(data []byte, seed uint64) uint64 {
 	le := binary.LittleEndian
-	start := seed + uint32(len(data))
+	start := origin + uint32(len(data))
 	a, b, c := start, start, start
+	if seed != 0 {
+		a, b, c = mix(a+uint32(seed>>32), b+uint32(seed), c)
+	}
 	for ; len(data) >= blockSize; data = data[blockSize:] {
-		a, b, c = a+le.Uint32(data), b+le.Uint32(data[4:]), c+le.Uint32(data[8:])
-		// Each round changes one word, then the words swap roles.
-		for _, rotation := range mixRotations {
-			a, b, c = b, c+b, (a-c)^bits.RotateLeft32(c, rotation)
-		}
+		a, b, c = mix(a+le.Uint32(data), b+le.Uint32(data[4:]), c+le.Uint32(data[8:]))
 	}
 	var tail [blockSize]byte
 	copy(tail[:], data)
@@ -36,5 +46,5 @@ func Sum(data []byte) uint32 {
 	for _, rotation := range finishRotations {
 		a, b, c = b, (c^b)-bits.RotateLeft32(b, rotation), a
 	}
-	return b
+	return uint64(a)<<32 | uint64(b)
 }

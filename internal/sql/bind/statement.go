@@ -28,7 +28,7 @@ func Query(env Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) 
 	}
 	return &Statement{
 		Query: s, Params: b.params, Slots: slices.Clip(b.slots), Moment: b.moment, Ordered: b.ordered,
-		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items,
+		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items, env: env,
 	}, b.checkParameters()
 }
 
@@ -68,6 +68,19 @@ func (s *Statement) Origin(target int) (types.OID, int) {
 		return item.Relation.OID, column.Number
 	}
 	return 0, 0
+}
+
+// TableExpression binds SQL that was printed from the catalogs, over a relation's columns. Those keep their names.
+func (s *Statement) TableExpression(relation *catalog.Relation, sql string) (value *expr.Expr, err error) {
+	b, err := newBinder(s.env)
+	if err != nil {
+		return nil, err
+	}
+	in, err := b.table(&From{}, relation)
+	if err != nil {
+		return nil, err
+	}
+	return b.storedValue(sql, in)
 }
 
 // reserve returns the first of n new slots.

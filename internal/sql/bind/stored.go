@@ -8,7 +8,6 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/parse"
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // maxStoredDepth bounds views within views, which damage could make endless.
@@ -102,11 +101,17 @@ func (b *binder) generated(in *entry, c *catalog.Column) (value *expr.Expr, err 
 			own.names = append(own.names, other.Name)
 		}
 	}
+	if value, err = b.storedValue(sql, own); err != nil {
+		return nil, err
+	}
+	return b.coerce(value, c.Type, c.Modifier, onAssignment)
+}
+
+// storedValue binds a stored expression over one table.
+func (b *binder) storedValue(sql string, in *entry) (value *expr.Expr, err error) {
 	defer func(read int) { b.read = b.read[:read] }(len(b.read))
-	err = b.stored("SELECT "+sql, []*entry{own}, func(n *pg.SelectStmt) (err error) {
-		if value, err = b.withoutAggregates("a generated column", n.GetTargetList()[0].GetResTarget().GetVal()); err == nil {
-			value, err = b.coerce(value, c.Type, max(c.Modifier, types.NoModifier), onAssignment)
-		}
+	err = b.stored("SELECT ("+sql+")", []*entry{in}, func(n *pg.SelectStmt) (err error) {
+		value, err = b.withoutAggregates("a stored expression", n.GetTargetList()[0].GetResTarget().GetVal())
 		return err
 	})
 	return value, err

@@ -24,6 +24,7 @@ type Statement struct {
 
 	// items has every item of a FROM but the joins, in the order of their Outputs.
 	items []*From
+	env   Env
 }
 
 // Select is a bound query. Where, GroupBy and the aggregates' arguments read the columns

@@ -74,7 +74,10 @@ func (t *table) bestPath(conditions []*expr.Expr) (*path, error) {
 
 func (t *table) indexPaths(index *catalog.Index, conditions []*expr.Expr) ([]*path, error) {
 	// An index that the conditions do not mention is not even opened.
-	if !slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return slices.Contains(t.mentioned, t.slotOfColumn(k.Column)) }) {
+	isMentioned := func(k catalog.IndexKey) bool {
+		return k.Column == 0 || slices.Contains(t.mentioned, t.slotOfColumn(k.Column))
+	}
+	if !index.Partial && !slices.ContainsFunc(index.Keys, isMentioned) {
 		return nil, nil
 	}
 	switch index.Method {

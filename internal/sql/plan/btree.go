@@ -12,21 +12,21 @@ import (
 
 // indexKey returns an index's column as a searchKey, or nil if it cannot be searched or the query does not use it.
 func (t *table) indexKey(index *catalog.Index, column int, typ *types.Type, compare types.Comparer) *searchKey {
-	key := &index.Keys[column]
-	slot := t.slotOfColumn(key.Column)
-	if slot >= 0 && compare == nil {
-		t.passOver(index, "the operator class "+key.Class.Name+", or its collation, is not supported")
+	key := t.subject(index, column)
+	if key != nil && compare == nil {
+		t.passOver(index, "the operator class "+index.Keys[column].Class.Name+", or its collation, is not supported")
 	}
-	if slot < 0 || compare == nil {
+	if key == nil || compare == nil {
 		return nil
 	}
-	return &searchKey{slot: slot, typ: typ, compare: compare, order: key.Order()}
+	key.typ, key.compare, key.order = typ, compare, index.Keys[column].Order()
+	return key
 }
 
 // share returns how much of the table has a value of an index's key in a set.
 func (t *table) share(wanted keyset.Set, key *searchKey) float64 {
 	d := t.distribution(key.slot)
-	if t.columns[key.slot].Type.Kind != key.typ.Kind {
+	if d.stats != nil && t.columns[key.slot].Type.Kind != key.typ.Kind {
 		d.stats = nil
 	}
 	return d.share(wanted, key)
@@ -108,6 +108,7 @@ func (t *table) estimateBTree(index *catalog.Index, s *btreeSearch) (found, cost
 	if unique {
 		found, reached = min(found, 1/t.rows), min(reached, 1/t.rows)
 	}
+	found = min(found, t.covered(index))
 	readAll := float64(s.tree.Pages.Blocks()) * indexPageCost
 	compareAll := t.rows * indexEntryCost
 	// With little to skip, the search falls back on reading the leaves in turn.
@@ -120,7 +121,7 @@ func (t *table) estimateBTree(index *catalog.Index, s *btreeSearch) (found, cost
 
 func (t *table) btreePaths(index *catalog.Index, conditions []*expr.Expr) ([]*path, error) {
 	s, err := t.searchBTree(index, conditions)
-	if err != nil || len(s.used) == 0 {
+	if err != nil || len(s.used) == 0 && !index.Partial {
 		return nil, err
 	}
 	found, cost := t.estimateBTree(index, &s)

@@ -23,7 +23,6 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 		return err
 	}
 	for column := range index.Keys {
-		slot := t.slotOfColumn(index.Keys[column].Column)
 		if compare := inverted.Comparer(column); compare != nil || inverted.Columns[column].Class == gin.UnknownClass {
 			key := t.indexKey(index, column, inverted.Columns[column].Type, compare)
 			if key == nil {
@@ -34,9 +33,10 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 					err = add(query, m.used, m.proven)
 				}
 			}
-		} else if slot >= 0 {
+		} else if key := t.subject(index, column); key != nil {
+			key.order = index.Keys[column].Collation
 			for i := 0; i < len(conditions) && err == nil; i++ {
-				if query, exact, served := t.ginQuery(inverted, index, column, conditions[i]); served && exact {
+				if query, exact, served := ginQuery(inverted, key, column, conditions[i]); served && exact {
 					err = add(query, []int{i}, []int{i})
 				} else if served {
 					err = add(query, []int{i}, nil)
@@ -53,12 +53,10 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 // mirrored has the GIN operators that keep their meaning with the column on the right.
 var mirrored = map[string]string{"@>": "<@", "<@": "@>", "&&": "&&", "=": "="}
 
-func (t *table) ginQuery(inverted *gin.Index, index *catalog.Index, column int, e *expr.Expr) (query gin.Query, exact, served bool) {
+func ginQuery(inverted *gin.Index, key *searchKey, column int, e *expr.Expr) (query gin.Query, exact, served bool) {
 	if e.Op != expr.Function || len(e.Args) != 2 {
 		return query, false, false
 	}
-	slot := t.slotOfColumn(index.Keys[column].Column)
-	key := &searchKey{slot: slot, typ: t.columns[slot].Type, order: index.Keys[column].Collation}
 	operator, subject, value := e.Call.Operator, e.Args[0], e.Args[1]
 	if subject.IsConst() {
 		operator, subject, value = mirrored[operator], value, subject

@@ -55,7 +55,7 @@ func lateParts(conditions []*expr.Expr) (template, values []*expr.Expr) {
 			return e
 		}
 		for i, value := range e.Args {
-			if slotOf(e.Args[1-i]) >= 0 && !isConstant(value) && !value.Has(expr.Column) && !value.IsVolatile() {
+			if e.Args[1-i].Has(expr.Column) && !isConstant(value) && !value.Has(expr.Column) && !value.IsVolatile() {
 				args := slices.Clone(e.Args)
 				args[i] = value.AsColumn(len(values))
 				args[i].Op, values = expr.Argument, append(values, value)
@@ -75,9 +75,13 @@ func typical(s *Scan, template []*expr.Expr) []*expr.Expr {
 			if i < 0 {
 				return nil
 			}
-			column, late := s.Columns[slotOf(e.Args[1-i])], e.Args[i]
+			late := e.Args[i]
+			var stats *catalog.Statistics
+			if slot := slotOf(e.Args[1-i]); slot >= 0 && family(s.Columns[slot].Type.Kind) == family(late.Type.Kind) {
+				stats = s.Relation.Statistics(s.Columns[slot])
+			}
 			var value types.Element
-			if stats := s.Relation.Statistics(column); stats != nil && len(stats.Histogram) > 0 && family(column.Type.Kind) == family(late.Type.Kind) {
+			if stats != nil && len(stats.Histogram) > 0 {
 				value = stats.Histogram[len(stats.Histogram)/2]
 			} else if !late.Type.Kind.InWord() && family(late.Type.Kind) != types.Text {
 				return e
@@ -162,7 +166,7 @@ func (s *Scan) isIndexed(position int) bool {
 	}
 	indexes, _ := s.Leaves[0].Relation.Indexes() // A failure shows when they are used.
 	return slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
-		return index.Method == catalog.BTreeMethod && index.Keys[0].Column == s.Leaves[0].Columns[position] && index.Obstacle() == ""
+		return index.Method == catalog.BTreeMethod && index.Keys[0].Column == s.Leaves[0].Columns[position] && !index.Partial && index.Obstacle() == ""
 	})
 }
 

@@ -56,6 +56,8 @@ type Scan struct {
 	Late   *Late
 	// MayStopEarly is set if LIMIT can be met before the last row is read.
 	MayStopEarly bool
+
+	stored storedExprs
 }
 
 // Leaf is the scan of one relation: by Bitmap, Ordered or Chosen if one is set, else by Blocks.

@@ -85,7 +85,7 @@ func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wan
 func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order wantedOrder, passing float64) (*Leaf, error) {
 	isFirstKey := func(k catalog.IndexKey) bool {
 		slot := t.slotOfColumn(k.Column)
-		return slot >= 0 && (len(order.keys) == 0 || slot == slotOf(order.keys[0].Expr))
+		return k.Column == 0 || slot >= 0 && (len(order.keys) == 0 || slot == slotOf(order.keys[0].Expr))
 	}
 	if index.Method != catalog.BTreeMethod || !slices.ContainsFunc(index.Keys, isFirstKey) {
 		return nil, nil

@@ -15,7 +15,9 @@ import (
 
 // searchKey is a column as some index, or its statistics, order it.
 type searchKey struct {
+	// slot is -1 if it is no column but an expression, value.
 	slot    int
+	value   *expr.Expr
 	typ     *types.Type
 	compare types.Comparer
 	// order is nil if the type has no collation.
@@ -37,15 +39,27 @@ func (k *searchKey) equatesAs(c *collation.Collation) bool {
 
 // isColumn reports whether e is the key's column, with values of the key's kind.
 func (k *searchKey) isColumn(e *expr.Expr) bool {
-	return e.Type.Kind == k.typ.Kind && slotOf(e) == k.slot
+	return e.Type.Kind == k.typ.Kind && k.is(e)
+}
+
+// is reports whether e is the key's column or expression, under whichever label.
+func (k *searchKey) is(e *expr.Expr) bool {
+	if k.value != nil {
+		return expr.Equal(unlabeled(e), unlabeled(k.value))
+	}
+	return slotOf(e) == k.slot
+}
+
+func unlabeled(e *expr.Expr) *expr.Expr {
+	for e.Op == expr.Relabel && (e.Type.Kind == e.Args[0].Type.Kind || !e.Type.Kind.InWord()) {
+		e = e.Args[0]
+	}
+	return e
 }
 
 // slotOf returns the column that e is, under whichever label, or -1.
 func slotOf(e *expr.Expr) int {
-	for e.Op == expr.Relabel && (e.Type.Kind == e.Args[0].Type.Kind || !e.Type.Kind.InWord()) {
-		e = e.Args[0]
-	}
-	if e.Op != expr.Column {
+	if e = unlabeled(e); e.Op != expr.Column {
 		return -1
 	}
 	return e.Slot
@@ -59,15 +73,15 @@ type restriction struct {
 }
 
 type restrictionKey struct {
-	condition *expr.Expr
-	slot      int
-	typ       *types.Type
-	order     *collation.Collation
+	condition, value *expr.Expr
+	slot             int
+	typ              *types.Type
+	order            *collation.Collation
 }
 
 // restrict is restrictionOf, remembered so that a thousand partitions share the work.
 func (p *planner) restrict(condition *expr.Expr, key *searchKey) restriction {
-	id := restrictionKey{condition, key.slot, key.typ, key.order}
+	id := restrictionKey{condition, key.value, key.slot, key.typ, key.order}
 	r, known := p.restrictions[id]
 	if !known {
 		r = p.restrictionOf(condition, key, false)
@@ -86,7 +100,7 @@ func (p *planner) restrictionOf(e *expr.Expr, key *searchKey, negated bool) rest
 		return exactly(keyset.Point(types.BoolDatum(!negated)))
 	case e.Op == expr.Not:
 		return p.restrictionOf(e.Args[0], key, !negated)
-	case (e.Op == expr.IsNull || e.Op == expr.IsNotNull) && slotOf(e.Args[0]) == key.slot:
+	case (e.Op == expr.IsNull || e.Op == expr.IsNotNull) && key.is(e.Args[0]):
 		if (e.Op == expr.IsNull) == negated {
 			return exactly(keyset.NotNull())
 		}

@@ -41,6 +41,8 @@ func (p *planner) scan(f *bind.From, conditions []*expr.Expr, wanted []int, orde
 	if !catalog.IsBuiltin(f.Relation.OID) && f.Relation.Kind != catalog.Sequence {
 		s.Versions = p.Rows
 	}
+	bound := p.bound
+	s.stored.bind = func(sql string) (*expr.Expr, error) { return bound.TableExpression(f.Relation, sql) }
 	slots := union(wanted, p.own(conditions...))
 	for position, slot := range slots {
 		if s.Columns = append(s.Columns, f.Columns[slot]); slices.Contains(wanted, slot) {
@@ -88,8 +90,9 @@ func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder)
 	for _, condition := range conditions {
 		t.calls = append(t.calls, float64(max(countCalls(condition), 1)))
 	}
-	chosen := make([]*Leaf, 0, len(s.Members))
-	for _, relation := range s.Members {
+	members := t.members()
+	chosen := make([]*Leaf, 0, len(members))
+	for _, relation := range members {
 		if err := p.ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -148,6 +151,8 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	for _, index := range indexes {
 		if obstacle := index.Obstacle(); obstacle != "" {
 			t.passOver(index, obstacle)
+		} else if index.Partial && !t.covers(index) {
+			t.passOver(index, "it is partial, and the conditions do not imply its predicate")
 		} else {
 			t.indexes = append(t.indexes, index)
 		}
@@ -167,6 +172,9 @@ func (t *table) slotOfColumn(number int) int {
 }
 
 func (t *table) distribution(slot int) distribution {
+	if slot < 0 {
+		return distribution{rows: t.rows}
+	}
 	return distribution{t.relation.Statistics(t.columns[slot]), t.rows}
 }
 
@@ -194,7 +202,7 @@ func (t *table) match(conditions []*expr.Expr, key *searchKey) match {
 	if len(conditions) == 0 || &conditions[0] != &t.conditions[0] {
 		return t.matchOf(conditions, key)
 	}
-	id := restrictionKey{nil, key.slot, key.typ, key.order}
+	id := restrictionKey{nil, key.value, key.slot, key.typ, key.order}
 	m, known := t.matches[id]
 	if !known {
 		m = t.matchOf(conditions, key)

@@ -24,3 +24,7 @@ CREATE TABLE virtual (id int, doubled int GENERATED ALWAYS AS (id * 2) VIRTUAL, 
 INSERT INTO virtual VALUES (1), (NULL), (3);
 CREATE VIEW mine AS SELECT 1 AS one;
 ANALYZE a, b, big;
+
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE DOMAIN small AS positive NOT NULL CHECK (VALUE < 10);
+CREATE DOMAIN code AS varchar(3) CHECK (VALUE ~ '^[a-c]');
