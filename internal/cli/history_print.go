@@ -129,7 +129,7 @@ func tableTitle(c *history.Change) string {
 
 func (h *historyText) end() error {
 	if h.listed == 0 {
-		_, err := fmt.Fprintln(h.out, "No transaction there changed a table, or passed the filters.")
+		_, err := fmt.Fprintln(h.out, "\nNo transaction to list. For a longer range, give more of the WAL to --wal-archive.")
 		return err
 	}
 	fmt.Fprintf(h.out, "\n%s.\n", counted(h.listed, "transaction", "transactions"))
@@ -172,7 +172,7 @@ func (h *historyText) suggest(flags []string, rows string) error {
 	if rows != "" {
 		words = append(words, "--rows", rows)
 	}
-	if h.lost.Table != "" {
+	if h.lost.Table != "" && h.lost.Event != history.Created {
 		words = append(words, "-c", "SELECT * FROM "+tableTitle(&h.lost))
 	}
 	for i, word := range words {

@@ -67,6 +67,7 @@ func TestHistoryLeadsToTheLostRows(t *testing.T) {
 
 	own := run(t, "history", "-D", stopped, "--table", "orders")
 	wantParts(t, own.stdout, "These files cannot go back", "--rows deleted")
+	wantRows(followAdvice(t, own, ""), 1498)
 
 	var document struct {
 		Timeline     int

@@ -124,7 +124,7 @@ func Open(log *wal.Log, progress func(bytes int64)) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &History{log: log, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}}}
+	h := &History{log: log, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}, Minimal: base.Control().MinimalWAL}}
 	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo); return err }); err != nil {
 		return nil, err
 	}

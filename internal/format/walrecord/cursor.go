@@ -10,55 +10,55 @@ import (
 // Cursor reads the fields of a record's data in order. Past the end it gives
 // zeros and empty lists, and Err reports that.
 type Cursor struct {
-	rest    []byte
-	overran bool
+	data []byte
+	// at lies past the end of data once too much was read.
+	at int
 }
 
 // Read returns a cursor at the start of data.
-func Read(data []byte) Cursor { return Cursor{rest: data} }
+func Read(data []byte) Cursor { return Cursor{data: data} }
+
+var errShort = sqlstate.Corrupt("a WAL record is shorter than its contents require")
 
 // Err returns an error if more was read than there is.
 func (c *Cursor) Err() error {
-	if c.overran {
-		return sqlstate.Corrupt("a WAL record is shorter than its contents require")
+	if c.at > len(c.data) {
+		return errShort
 	}
 	return nil
 }
 
 // Len returns the number of bytes left.
-func (c *Cursor) Len() int { return len(c.rest) }
+func (c *Cursor) Len() int { return max(len(c.data)-c.at, 0) }
 
 // Rest reads all that is left.
-func (c *Cursor) Rest() []byte { return c.Bytes(len(c.rest)) }
+func (c *Cursor) Rest() []byte { return c.Bytes(c.Len()) }
 
-// Bytes reads n bytes, without copying them.
+// Bytes reads n bytes, without copying them. n must not be negative.
 func (c *Cursor) Bytes(n int) []byte {
-	if uint(n) > uint(len(c.rest)) {
-		c.rest, c.overran = nil, true
+	if c.at += n; c.at > len(c.data) {
 		return nil
 	}
-	part := c.rest[:n:n]
-	c.rest = c.rest[n:]
-	return part
+	return c.data[c.at-n : c.at : c.at]
 }
 
 // Skip passes over n bytes.
-func (c *Cursor) Skip(n int) { c.Bytes(n) }
+func (c *Cursor) Skip(n int) { c.at += n }
 
 // Byte reads one byte.
 func (c *Cursor) Byte() byte {
-	if b := c.Bytes(1); len(b) == 1 {
-		return b[0]
+	if c.at++; c.at > len(c.data) {
+		return 0
 	}
-	return 0
+	return c.data[c.at-1]
 }
 
 // Uint16 reads two bytes.
 func (c *Cursor) Uint16() uint16 {
-	if b := c.Bytes(2); len(b) == 2 {
-		return binary.LittleEndian.Uint16(b)
+	if c.at += 2; c.at > len(c.data) {
+		return 0
 	}
-	return 0
+	return binary.LittleEndian.Uint16(c.data[c.at-2:])
 }
 
 // Short reads a count, a length or a line number of two bytes.
@@ -66,10 +66,10 @@ func (c *Cursor) Short() int { return int(c.Uint16()) }
 
 // Uint32 reads four bytes.
 func (c *Cursor) Uint32() uint32 {
-	if b := c.Bytes(4); len(b) == 4 {
-		return binary.LittleEndian.Uint32(b)
+	if c.at += 4; c.at > len(c.data) {
+		return 0
 	}
-	return 0
+	return binary.LittleEndian.Uint32(c.data[c.at-4:])
 }
 
 func (c *Cursor) uint64() uint64 { return uint64(c.Uint32()) | uint64(c.Uint32())<<32 }
@@ -88,9 +88,9 @@ func (s Shorts) At(i int) int { return int(binary.LittleEndian.Uint16(s[2*i:])) 
 
 func (c *Cursor) file() File { return File{c.Uint32(), c.Uint32(), c.Uint32()} }
 
+// text reads a string that ends the data.
 func (c *Cursor) text() string {
-	text, _, _ := bytes.Cut(c.rest, []byte{0})
-	c.Skip(len(text) + 1)
+	text, _, _ := bytes.Cut(c.Rest(), []byte{0})
 	return string(text)
 }
 

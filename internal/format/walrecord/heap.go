@@ -1,6 +1,7 @@
 package walrecord
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -172,8 +173,7 @@ func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
 	for plans := Shorts(u.plans); u.shared && len(plans) > 0; plans = plans[freezePlanBytes:] {
 		lines.Shorts(plans.At(freezePlanBytes/2 - 1))
 	}
-	main.overran = main.overran || data.overran || lines.overran
-	return u, main.Err()
+	return u, cmp.Or(main.Err(), data.Err(), lines.Err())
 }
 
 func (u *Cleanup) decodeCombined(flags byte, data *Cursor) {

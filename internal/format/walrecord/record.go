@@ -109,7 +109,7 @@ headers:
 			announced += int(b.image.length) + int(b.dataLength)
 		}
 	}
-	if c.overran || c.Len() != announced+mainLength {
+	if c.Err() != nil || c.Len() != announced+mainLength {
 		return sqlstate.Corrupt("a WAL record's parts do not add up to its length")
 	}
 	for i := range r.Blocks {

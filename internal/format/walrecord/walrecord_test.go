@@ -159,3 +159,14 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkDecode(b *testing.B) {
+	insert := slices.Concat([]byte{0, blockHasData, 40, 0}, make([]byte, 16), []byte{idShortMain, 3}, make([]byte, 43))
+	whole, newest := seal(HeapManager, 0, insert), release(b, "18")
+	var r Record
+	for b.Loop() {
+		if err := r.Decode(whole, newest); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
