@@ -28,7 +28,8 @@ type edit struct {
 // table is a table in a database, or with no OID the database itself.
 type table struct {
 	*database
-	oid uint32
+	// relation is the table's OID.
+	relation uint32
 }
 
 // catalogs follows the catalogs through the WAL. A record that deletes a row does

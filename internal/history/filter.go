@@ -73,10 +73,10 @@ func (c *catalogs) databaseNames(names namer) (all []string) {
 // passesTable passes a whole database if it has had such a table, and a file
 // with no name always, since it may be what is looked for.
 func (f *Filter) passesTable(names namer, s subject) bool {
-	family := []uint32{s.table.oid}
+	family := []uint32{s.relation}
 	if s.file != (walrecord.File{}) {
 		return true
-	} else if s.table.oid == unknown {
+	} else if s.relation == unknown {
 		for o := range names.objects {
 			family = append(family, o.oid)
 		}

@@ -86,11 +86,11 @@ func (t *tally) count(r *walrecord.Record) (err error) {
 // subjectOf returns whose a file is, unless that is of no interest.
 func (t *tally) subjectOf(file walrecord.File) (s subject, counts bool) {
 	s.database = t.catalogs.database(file.Database)
-	if s.table.oid = s.ownerOf(file.Number); s.table.oid == unknown {
+	if s.relation = s.ownerOf(file.Number); s.relation == unknown {
 		s.file = file
 		return s, file.Database != 0
 	}
-	return s, s.table.oid >= firstUserOID
+	return s, s.relation >= firstUserOID
 }
 
 func (t *tally) countRows(r *walrecord.Record) error {
@@ -118,7 +118,7 @@ func (t *tally) countRows(r *walrecord.Record) error {
 		w.change(s).Deleted++
 	case rows.Old != nil:
 		w.change(s).Updated++
-	case w.moving && len(s.parents[s.table.oid]) > 0:
+	case w.moving && len(s.parents[s.relation]) > 0:
 		w.moving = false
 	default:
 		w.change(s).Inserted += int64(rows.Added)
@@ -169,9 +169,9 @@ func (t *tally) addEvents(w *work, dropped []walrecord.File, commit walrecord.LS
 		}
 		switch c := w.change(s); {
 		case c.Event != noEvent:
-		case s.table.oid == unknown:
+		case s.relation == unknown:
 			c.Event = Removed
-		case s.timelineOf(s.table.oid).outlives(file.Number, commit):
+		case s.timelineOf(s.relation).outlives(file.Number, commit):
 			c.Event = Truncated
 		default:
 			c.Event = Dropped
@@ -188,9 +188,9 @@ func (t *tally) describe(w *work, commit walrecord.LSN) (changes []Change) {
 		if c.Rows() == 0 && c.Event == noEvent || !t.filter.passes(t.catalogs, names, s) {
 			continue
 		}
-		if c.Database = names.name; s.table.oid != unknown {
-			entry := s.timelineOf(s.table.oid).at(commit)
-			c.Schema, c.Table = names.schemaOf(entry), names.spell(entry.name, s.table.oid)
+		if c.Database = names.name; s.relation != unknown {
+			entry := s.timelineOf(s.relation).at(commit)
+			c.Schema, c.Table = names.schemaOf(entry), names.spell(entry.name, s.relation)
 		} else if s.file != (walrecord.File{}) {
 			c.File = s.file.String()
 		}
