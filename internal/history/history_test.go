@@ -261,10 +261,11 @@ postgres.public.doomed +0 ~0 -0 dropped
 
 `)
 	var partial []bool
-	for _, x := range all {
+	// The first depends on whether the server happened to log its running transactions before it.
+	for _, x := range all[1:] {
 		partial = append(partial, x.Partial)
 	}
-	if want := []bool{true, false, true, false, false, false}; !slices.Equal(partial, want) {
+	if want := []bool{false, true, false, false, false}; !slices.Equal(partial, want) {
 		t.Errorf("partial: %v, want %v", partial, want)
 	}
 }

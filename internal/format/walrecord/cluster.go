@@ -84,13 +84,10 @@ func (r *Record) DatabaseRemoval() (database uint32, tablespaces []uint32, err e
 	return c.Uint32(), counted(&c, 4, (*Cursor).Uint32), c.Err()
 }
 
-// Tablespace decodes a TablespaceCreate record, or a TablespaceDrop record, which has no path.
-func (r *Record) Tablespace() (oid uint32, path string, err error) {
+// Tablespace decodes a TablespaceCreate or TablespaceDrop record: the tablespace's OID.
+func (r *Record) Tablespace() (uint32, error) {
 	c := Read(r.Main)
-	if oid = c.Uint32(); r.Kind == TablespaceCreate {
-		path = c.text()
-	}
-	return oid, path, c.Err()
+	return c.Uint32(), c.Err()
 }
 
 // RelationMap decodes a RelationMapUpdate record: the whole of a folder's new pg_filenode.map.

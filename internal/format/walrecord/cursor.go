@@ -1,7 +1,6 @@
 package walrecord
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -87,12 +86,6 @@ func (s Shorts) Len() int { return len(s) / 2 }
 func (s Shorts) At(i int) int { return int(binary.LittleEndian.Uint16(s[2*i:])) }
 
 func (c *Cursor) file() File { return File{c.Uint32(), c.Uint32(), c.Uint32()} }
-
-// text reads a string that ends the data.
-func (c *Cursor) text() string {
-	text, _, _ := bytes.Cut(c.Rest(), []byte{0})
-	return string(text)
-}
 
 // counted reads a count of four bytes, and then as many elements of a size.
 func counted[T any](c *Cursor, size int, element func(*Cursor) T) []T {

@@ -96,7 +96,7 @@ func (p *pass) applyToFiles(r *walrecord.Record) error {
 		return err
 	case walrecord.TablespaceCreate:
 		// All that it holds is then in the WAL, and a backup's link to it would lead to the server's own files.
-		oid, _, err := r.Tablespace()
+		oid, err := r.Tablespace()
 		p.index.newTablespaces[oid] = !p.control.MinimalWAL
 		return err
 	case walrecord.RelationMapUpdate:

@@ -187,8 +187,9 @@ func (c *checker) compareFiles(t *testing.T, dir string) {
 // replayLoad runs the load with an image in every record, and checks each change against it.
 func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Page, *walrecord.Record, int)) *checker {
 	compression := map[int]string{14: "on", 15: "pglz", 16: "off", 17: "lz4", 18: "zstd"}[major]
+	level := [...]string{"replica", "logical"}[major%2]
 	server := pgtest.Start(t, pgtest.Major(major),
-		pgtest.Config("wal_consistency_checking=all", "wal_keep_size=1GB", "wal_compression="+compression))
+		pgtest.Config("wal_consistency_checking=all", "wal_keep_size=1GB", "wal_compression="+compression, "wal_level="+level))
 	load := writeload.Start(t, server, "postgres", major)
 	for _, step := range load.Round() {
 		if step.Bulk {
