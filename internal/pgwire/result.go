@@ -118,4 +118,5 @@ func (c *session) End(tag string) error {
 
 func (c *session) Warn(warning *sqlstate.Error) {
 	c.send((*pgproto3.NoticeResponse)(c.report("WARNING", warning, "")))
+	_ = c.commit(c.pending) // The next row, or End, meets a failed write again.
 }

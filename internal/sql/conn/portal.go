@@ -221,7 +221,6 @@ func (s statement) send(from *Portal, columns []Column, most int64) (count int64
 			return nil
 		}
 		begun = true
-		s.deliverWarnings(s.sink)
 		env, err := s.environment()
 		if err != nil {
 			return err

@@ -76,6 +76,7 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 				return 0, err
 			}
 		}
+		s.deliverWarnings(s.sink)
 		if p.atEnd = p.pending == nil; p.atEnd {
 			p.release()
 			break

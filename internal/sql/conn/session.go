@@ -10,8 +10,12 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 )
 
-// maxWarnings is the most warnings that a connection remembers, or holds for its client.
-const maxWarnings = 1000
+const (
+	// maxWarnings is the most warnings that a connection gives once each.
+	maxWarnings = 1000
+	// maxQueuedLosses is the most losses that wait for a query's next batch. The rest are only counted.
+	maxQueuedLosses = 200_000
+)
 
 // inbox holds what a query's workers leave for the connection's own goroutine.
 type inbox struct {
@@ -20,6 +24,7 @@ type inbox struct {
 
 	mu       sync.Mutex
 	warnings []*sqlstate.Error
+	unlisted int
 	warned   map[string]bool
 	requests []request
 }
@@ -50,10 +55,12 @@ func (c *Conn) warnOfLoss(loss *sqlstate.Error) {
 	in := &c.inbox
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if len(in.warnings) < maxWarnings {
+	if len(in.warnings) < maxQueuedLosses {
 		in.warnings = append(in.warnings, loss)
-		in.hasWarnings.Store(true)
+	} else {
+		in.unlisted++
 	}
+	in.hasWarnings.Store(true)
 }
 
 func (c *Conn) deliverWarnings(sink Sink) {
@@ -63,7 +70,10 @@ func (c *Conn) deliverWarnings(sink Sink) {
 	}
 	in.mu.Lock()
 	warnings := in.warnings
-	in.warnings = nil
+	if in.unlisted > 0 {
+		warnings = append(warnings, sqlstate.Errorf(sqlstate.Warning, "%d more losses are not listed", in.unlisted))
+	}
+	in.warnings, in.unlisted = nil, 0
 	in.hasWarnings.Store(false)
 	in.mu.Unlock()
 	for _, warning := range warnings {
