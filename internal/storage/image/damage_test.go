@@ -146,6 +146,11 @@ func testRefusals(t *testing.T, s *scene) {
 	for _, target := range []image.Target{{Time: "tomorrow"}, {LSN: 1 << 40}, {BeforeXID: 1 << 20}} {
 		wantRefusal(t, s.backup, with(target), late, offer, "+05:30")
 	}
+	detail := wantRefusal(t, s.backup, with(image.Target{Time: "tomorrow"})).Detail
+	for _, offered := range regexp.MustCompile(`(20[-0-9:. ]+\+05:30) \((\S+)\)`).FindAllStringSubmatch(detail, -1) {
+		digest(t, s.backup, with(image.Target{Time: offered[1]}))
+		digest(t, s.backup, with(image.Target{LSN: lastPosition(t, offered[2])}))
+	}
 	wantRefusal(t, s.backup, with(image.Target{Time: "teatime"}), "is not a date and time")
 	wantRefusal(t, s.crashed, with(beforeXID(t, s.xid)), early, "The only moment available")
 	wantRefusal(t, s.backup, image.Options{Archives: []string{s.backup + "/absent"}}, "does not exist")

@@ -182,6 +182,10 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 	if err != nil {
 		return nil, errors.Join(err, arena.Close(), log.Close())
 	}
-	options.Notice(replayed.Describe(showTime))
+	reached := replayed.Describe(showTime)
+	if options.Target.Time != "" {
+		reached = "for the target " + showTime(target.Time) + ", " + reached
+	}
+	options.Notice(reached)
 	return replayed, nil
 }

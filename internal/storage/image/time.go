@@ -28,20 +28,28 @@ func Style(files source.Files) datetime.Style {
 	return style
 }
 
-// ParseTime reads a moment in any way that PostgreSQL reads a timestamptz, or as
-// an interval followed by "ago". Without a zone it is in the style's.
-func ParseTime(text string, style *datetime.Style) (time.Time, error) {
-	typed := strings.TrimSpace(text)
-	if strings.HasSuffix(strings.ToLower(typed), " ago") {
-		typed = "now"
+// parseStamp is ParseTime in microseconds from 2000-01-01.
+func parseStamp(text string, style *datetime.Style) (int64, error) {
+	if strings.HasSuffix(strings.ToLower(text), " ago") {
+		span, err := datetime.ParseInterval(text, noModifier, style)
+		if err != nil {
+			return 0, err
+		}
+		return style.Zone().Add(style.Now, span)
 	}
-	stamp, err := datetime.ParseTimestampTZ(typed, noModifier, style)
-	if err == nil && typed != strings.TrimSpace(text) {
-		var span datetime.Interval
-		if span, err = datetime.ParseInterval(text, noModifier, style); err == nil {
-			stamp, err = style.Zone().Add(stamp, span)
+	stamp, err := datetime.ParseTimestampTZ(text, noModifier, style)
+	if err != nil && strings.Contains(text, ":") {
+		if stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style); stamp > style.Now {
+			return datetime.ParseTimestampTZ("yesterday "+text, noModifier, style)
 		}
 	}
+	return stamp, err
+}
+
+// ParseTime reads a moment in any way that PostgreSQL reads a timestamptz, as an interval followed
+// by "ago", or as a time of day, which is the last such. Without a zone it is in the style's.
+func ParseTime(text string, style *datetime.Style) (time.Time, error) {
+	stamp, err := parseStamp(strings.TrimSpace(text), style)
 	if err != nil || !datetime.FiniteTimestamp(stamp) {
 		return time.Time{}, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, "%.80q is not a date and time", text).
 			WithHint(`Write it as "2026-03-02 14:05", "2026-03-02T14:05:30Z", "yesterday 14:05 Europe/Paris" or "20 minutes ago".`)

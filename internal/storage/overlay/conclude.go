@@ -64,17 +64,18 @@ func (p *pass) concludeAtEnd() error {
 	if p.precedesStart() || target.BeforeXID != 0 && p.status.hasEnded(target.BeforeXID, p.control.NextXID) {
 		return p.targetTooEarly()
 	}
-	reachedLSN := target.LSN != 0 && target.LSN <= p.reached
-	if reachedLSN && !p.start.crashed {
+	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
+	atTarget := target.LSN != 0 && target.LSN <= p.reached || p.anyEnded && target.Time.Truncate(time.Microsecond).Equal(p.read.time)
+	if atTarget && !p.start.crashed {
 		return p.checkCommitLog()
 	}
 	resumes, err := p.reader.Resume()
 	switch {
 	case err != nil:
 		return err
-	case resumes != 0 && !reachedLSN:
+	case resumes != 0 && !atTarget:
 		return p.breaksOff(end, resumes)
-	case target.isSet() && !reachedLSN:
+	case target.isSet() && !atTarget:
 		return refuse("%s is past the end of the WAL", p.describeTarget()).
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
 			WithHint("%s Without a target, pgsift reads to the end.", moreWALHint)
@@ -129,8 +130,9 @@ func (p *pass) precedesStart() (precedes bool) {
 		if r.Start >= p.start.redo {
 			return passed
 		} else if r.Kind.EndsTransaction() {
-			end, err := r.TransactionEnd()
-			precedes = precedes || err == nil && end.Time.After(target)
+			if end, err := r.TransactionEnd(); err == nil && end.Time.After(target) {
+				precedes, p.consistent.time = true, end.Time
+			}
 		}
 		return nil
 	}, func(wal.Gap) {})

@@ -76,8 +76,10 @@ func (s *stock) addArchive(archive source.Files, warn func(*sqlstate.Error)) err
 	found, err := s.list(archive, ".")
 	if source.IsMissing(err) {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "the WAL archive %q does not exist", archive.Path("")).WithHint(archiveHint)
+	} else if sqlstate.Is(err, sqlstate.IOError) {
+		return sqlstate.From(err).WithHint(archiveHint)
 	} else if err != nil {
-		return sqlstate.From(err).WithHint("%s %s", archiveHint, sqlstate.From(err).Hint)
+		return err
 	}
 	segments := slices.DeleteFunc(slices.Clone(found), func(f *file) bool { return f.isHistory })
 	if len(segments) == 0 {
