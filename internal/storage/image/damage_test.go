@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -121,7 +125,7 @@ func testArchives(t *testing.T, s *scene) {
 	for i, path := range paths {
 		name, data, suffix := filepath.Base(path), read(t, path), []string{".gz", ".lz4", ".zst", ""}[i%4]
 		// The first archive has only half-written and recycled copies.
-		early := append(data[:len(data)/3:len(data)/3], read(t, paths[0])[len(data)/3:]...)
+		early := slices.Concat(data[:len(data)/3], read(t, paths[0])[len(data)/3:])
 		must(t, os.WriteFile(filepath.Join(stale, name), [][]byte{early, read(t, paths[0])}[i%2], 0o600))
 		if name += suffix; i == len(paths)-1 {
 			name += ".partial"
@@ -232,6 +236,46 @@ func testDamage(t *testing.T, s *scene) {
 		t.Errorf("the outcomes are all alike: %v", outcomes)
 	}
 	testTornPages(t, s, crashed)
+}
+
+// Records that pass their CRCs, but say nonsense, may give any answer or error but not a bug's.
+func testNonsense(t *testing.T, s *scene) {
+	const segmentSize, pageSize, crcAt = 1 << 20, 8192, 20
+	later, random := s.laterWAL(t), rand.New(rand.NewPCG(3, 4))
+	options := image.Options{Archives: []string{later}}
+	must(t, os.Remove(segmentsIn(t, later)[0]))
+	paths := segmentsIn(t, later)
+	first, err := strconv.ParseUint(filepath.Base(paths[0])[16:], 16, 32)
+	must(t, err)
+	log, err := image.OpenLog(s.backup, options)
+	must(t, err)
+	lastOfKind := map[walrecord.Kind]walrecord.Record{}
+	must(t, log.WalkFrom(walrecord.LSN(first*segmentSize), func(r *walrecord.Record) error {
+		if r.Start/pageSize == r.End/pageSize && r.Length > walrecord.HeaderSize && (len(r.Blocks) == 0 || r.Manager == walrecord.HeapManager) {
+			lastOfKind[r.Kind] = *r
+		}
+		return nil
+	}, func(wal.Gap) {}))
+	must(t, log.Close())
+	if len(lastOfKind) < 20 {
+		t.Errorf("there are only %d kinds of record", len(lastOfKind))
+	}
+	castagnoli := crc32.MakeTable(crc32.Castagnoli)
+	for _, kind := range slices.Sorted(maps.Keys(lastOfKind)) {
+		r := lastOfKind[kind]
+		path := paths[uint64(r.Start)/segmentSize-first]
+		sound := read(t, path)
+		data := slices.Clone(sound)
+		record := data[r.Start%segmentSize:][:r.Length]
+		body := record[walrecord.HeaderSize:]
+		copy(body[min(2+random.IntN(20), len(body)-1):], []byte{0xFE, 0xFF, 0xFF, byte(random.Uint32())})
+		binary.LittleEndian.PutUint32(record[crcAt:], crc32.Update(crc32.Checksum(body, castagnoli), castagnoli, record[:crcAt]))
+		must(t, os.WriteFile(path, data, 0o600))
+		if _, err := tryDigest(t, s.backup, options); sqlstate.Is(err, sqlstate.InternalError) {
+			t.Errorf("%s: %#v", kind, sqlstate.From(err))
+		}
+		must(t, os.WriteFile(path, sound, 0o600))
+	}
 }
 
 // spoil flips a bit, zeroes a stretch, cuts a segment short, or cuts the whole WAL short.

@@ -45,6 +45,7 @@ func TestReplayEqualsRecovery(t *testing.T) {
 			t.Run("timelines", func(t *testing.T) { testTimelines(t, s) })
 			t.Run("archives", func(t *testing.T) { testArchives(t, s) })
 			t.Run("refusals", func(t *testing.T) { testRefusals(t, s) })
+			t.Run("nonsense", func(t *testing.T) { testNonsense(t, s) })
 			t.Run("damage", func(t *testing.T) { testDamage(t, s) })
 		}
 		if pgtest.Fingerprint(t, s.backup)+pgtest.Fingerprint(t, s.crashed) != before {

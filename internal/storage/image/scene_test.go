@@ -70,7 +70,7 @@ func takeBackup(t testing.TB, server *pgtest.Server, args ...string) string {
 }
 
 // wantRefusal requires an error that has each of the phrases somewhere.
-func wantRefusal(t *testing.T, dir string, options image.Options, phrases ...string) *sqlstate.Error {
+func wantRefusal(t *testing.T, dir string, options image.Options, phrases ...string) sqlstate.Error {
 	t.Helper()
 	src, err := image.Open(dir, options)
 	if err == nil {
@@ -83,7 +83,7 @@ func wantRefusal(t *testing.T, dir string, options image.Options, phrases ...str
 			t.Errorf("%q is not in:\n%s", phrase, text)
 		}
 	}
-	return e
+	return *e
 }
 
 // scene is a server that was backed up under load, wrote on, and was killed.

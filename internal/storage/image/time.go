@@ -1,7 +1,9 @@
 package image
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -28,6 +30,11 @@ func Style(files source.Files) datetime.Style {
 	return style
 }
 
+// dateOutput matches what the date command prints, with the year after the time and its zone.
+var dateOutput = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d+) (\d+:.*) (\d{4})$`)
+})
+
 // parseStamp is ParseTime in microseconds from 2000-01-01.
 func parseStamp(text string, style *datetime.Style) (int64, error) {
 	if strings.HasSuffix(strings.ToLower(text), " ago") {
@@ -37,7 +44,7 @@ func parseStamp(text string, style *datetime.Style) (int64, error) {
 		}
 		return style.Zone().Add(style.Now, span)
 	}
-	stamp, err := datetime.ParseTimestampTZ(text, noModifier, style)
+	stamp, err := datetime.ParseTimestampTZ(dateOutput().ReplaceAllString(text, "$1 $3 $2"), noModifier, style)
 	if err != nil && strings.Contains(text, ":") {
 		if stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style); stamp > style.Now {
 			return datetime.ParseTimestampTZ("yesterday "+text, noModifier, style)

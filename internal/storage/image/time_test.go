@@ -18,7 +18,8 @@ func TestTimesAsTyped(t *testing.T) {
 	want := time.Date(2026, time.March, 2, 13, 5, 0, 0, time.UTC)
 	for _, text := range []string{
 		" 2026-03-02 14:05 ", "2026-03-02T13:05:00Z", "2026-03-02 08:05:00.000-05", "02/03/2026 14:05", "Mar 2 2026 2:05pm", "2026-03-02 14:05 CET",
-		"Mon Mar  2 13:05:00 UTC 2026", "yesterday 22:05 Asia/Tokyo", "14:05", "2:05 PM", "19 hours 55 minutes AGO", image.TimePrinter(style)(want),
+		"Mon Mar  2 13:05:00 UTC 2026", "Mon Mar  2 02:05:00 PM CET 2026", "Mon, 02 Mar 2026 13:05:00 +0000", "2 March 2026 14:05", "2026/03/02 14:05",
+		"yesterday 22:05 Asia/Tokyo", "14:05", "2:05 PM", "19 hours 55 minutes AGO", image.TimePrinter(style)(want),
 	} {
 		if got, err := image.ParseTime(text, &style); err != nil || !got.Equal(want) {
 			t.Errorf("%q is %v (%v)", text, got, err)

@@ -126,7 +126,7 @@ func (x *index) add(r *walrecord.Record, release *version.Release) (err error) {
 			c.kind = replaces
 		}
 		f := x.fork(forkID{b.File, b.Fork})
-		if b.ApplyImage && !b.WillInit && b.Number >= f.existed && b.Number < f.kept && marksNewPages(r) {
+		if b.ApplyImage && !b.WillInit && b.Fork == walrecord.MainFork && b.Number >= f.existed && b.Number < f.kept && marksNewPages(r) {
 			if _, last := f.lastChange(b.Number); last == 0 {
 				f.existed = b.Number + 1
 			}

@@ -75,7 +75,7 @@ func (o *Overlay) layOut(l source.Locator, salvage bool) (*fork, source.Segments
 		return nil, nil, err
 	}
 	segments = o.resize(segments, f, origin)
-	if salvage || f.stale || l.Fork != source.MainFork {
+	if salvage || f.stale || l.Fork == source.FreeSpaceFork {
 		return f, segments, nil
 	}
 	return f, segments, o.checkCovered(segments, f)

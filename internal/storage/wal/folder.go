@@ -74,11 +74,12 @@ func (s *stock) add(files []*file) {
 // cluster's, even if its segments have names that would never be asked for.
 func (s *stock) addArchive(archive source.Files, warn func(*sqlstate.Error)) error {
 	found, err := s.list(archive, ".")
-	if source.IsMissing(err) {
+	switch {
+	case source.IsMissing(err):
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "the WAL archive %q does not exist", archive.Path("")).WithHint(archiveHint)
-	} else if sqlstate.Is(err, sqlstate.IOError) {
+	case sqlstate.Is(err, sqlstate.IOError):
 		return sqlstate.From(err).WithHint(archiveHint)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	segments := slices.DeleteFunc(slices.Clone(found), func(f *file) bool { return f.isHistory })
