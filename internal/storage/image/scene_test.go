@@ -137,10 +137,8 @@ func newScene(t *testing.T, major int) *scene {
 	server.Script(t, "postgres", fmt.Sprintf(setUpFiles, far))
 
 	backup, wait := startBackup(t, server, "--max-rate=16M", "--tablespace-mapping", far+"="+farCopy)
-	await(t, "the backup's start", func() bool {
-		return value(t, c, "SELECT count(*) FROM pg_stat_progress_basebackup WHERE phase IN ('initializing', 'waiting for checkpoint to finish')") == "0" &&
-			exists(filepath.Join(backup, "pg_wal"))
-	})
+	await(t, "the backup's start", func() bool { return exists(filepath.Join(backup, "backup_label")) })
+	value(t, c, "SELECT pg_switch_wal()")
 	s.backup, s.lsnDuring = backup, position(t, c)-1
 	load.Do(t, load.Round()...)
 	wait()
