@@ -22,7 +22,9 @@ type PartitionTree struct {
 const maxPartitionDepth = 64
 
 // PartitionTree returns the partitions of a partitioned table.
-func (r *Relation) PartitionTree() (*PartitionTree, error) { return r.partitionsAt(0) }
+func (r *Relation) PartitionTree() (*PartitionTree, error) {
+	return r.partitions.get(func() (*PartitionTree, error) { return r.partitionsAt(0) })
+}
 
 func (r *Relation) partitionsAt(depth int) (tree *PartitionTree, err error) {
 	if tree = (&PartitionTree{Relation: r}); r.Kind != PartitionedTable {

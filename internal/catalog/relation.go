@@ -64,6 +64,7 @@ type Relation struct {
 	heap       lazy[*heap.Table]
 	indexes    lazy[[]*Index]
 	family     lazy[[]*Relation]
+	partitions lazy[*PartitionTree]
 	statistics memo[int, *Statistics]
 }
 
