@@ -20,6 +20,7 @@ var (
 func init() {
 	// These have no result at all outside UTF8. The command line's test of encodings has them.
 	oracleExemptions = regexp.MustCompile(oracleExemptions.String() + `|normalized?\(`)
+	oracleLocaleFree = regexp.MustCompile(oracleLocaleFree.String() + `|^(to_char|to_number|format|quote_\w+|pg_size_\w+|regexp_\w+)\(`)
 	add := func(signatures string, position int, samples []string) {
 		override := oracleArguments[0]
 		override.signatures, override.position, override.samples = regexp.MustCompile(signatures), position, samples
