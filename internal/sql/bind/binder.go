@@ -29,6 +29,8 @@ type Env struct {
 // binder holds the state of binding one statement.
 type binder struct {
 	Env
+	// sessionPath is what functions see, even while Path is another for a stored definition.
+	sessionPath catalog.Path
 	// The types and the collation that syntax itself refers to.
 	boolType, int4Type, int8Type, textType, unknownType *types.Type
 	defaultCollation                                    *collation.Collation
@@ -48,12 +50,15 @@ type binder struct {
 	// volatiles counts the calls of volatile functions so far.
 	volatiles   int
 	storedDepth int
+	// declared is the column definition list, or nil, of the call in FROM that is being bound.
+	declaredFor *pg.FuncCall
+	declared    *types.Type
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[*pg.SubLink]string
 }
 
 func newBinder(env Env) (b *binder, err error) {
-	b = &binder{Env: env}
+	b = &binder{Env: env, sessionPath: env.Path}
 	for oid, field := range map[types.OID]**types.Type{
 		types.BoolOID: &b.boolType, types.Int4OID: &b.int4Type, types.Int8OID: &b.int8Type,
 		types.TextOID: &b.textType, types.UnknownOID: &b.unknownType,

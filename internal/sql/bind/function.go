@@ -25,7 +25,7 @@ func notBuilt(function *catalog.Function, operator string) error {
 }
 
 func (b *binder) implementations() sysfunc.Env {
-	return sysfunc.Env{DB: b.DB, Path: b.Path, Session: b.Session}
+	return sysfunc.Env{DB: b.DB, Path: b.sessionPath, Session: b.Session}
 }
 
 // call makes the node that applies a function to arguments of the right types.
@@ -202,6 +202,9 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 	}
 	args, result, err := b.instantiate(takes, f.Result, w.args)
 	if err != nil {
+		return nil, err
+	}
+	if result, err = b.resultOf(n, f, result); err != nil {
 		return nil, err
 	}
 	if args, err = b.arrange(f, w, args); err != nil {

@@ -144,7 +144,7 @@ func (b *binder) resolve(parts []string) (*expr.Expr, error) {
 		if e, err := b.find(in, name); e != nil || err != nil {
 			return e, err
 		}
-		return nil, unknownColumn(name, []*entry{in})
+		return nil, unknownColumn(in.name+"."+name, name, []*entry{in})
 	}
 	for level := b.scope; level != nil; level = level.outer {
 		if e, err := b.findAt(level, name); e != nil || err != nil {
@@ -153,19 +153,19 @@ func (b *binder) resolve(parts []string) (*expr.Expr, error) {
 	}
 	in, err := b.entryNamed(parts)
 	if name == "" || sqlstate.Is(err, sqlstate.UndefinedTable) {
-		return nil, unknownColumn(name, b.scope.entries)
+		return nil, unknownColumn(`"`+name+`"`, name, b.scope.entries)
 	} else if err != nil {
 		return nil, err
 	}
 	return b.wholeRow(in)
 }
 
-func unknownColumn(name string, entries []*entry) error {
+func unknownColumn(written, name string, entries []*entry) error {
 	var known []string
 	for _, in := range entries {
 		known = append(known, in.names...)
 	}
-	unknown := sqlstate.Errorf(sqlstate.UndefinedColumn, "column %q does not exist", name)
+	unknown := sqlstate.Errorf(sqlstate.UndefinedColumn, "column %s does not exist", written)
 	if near := spelling.Nearest(name, slices.Values(known)); near != "" {
 		return unknown.WithHint("Did you mean %s?", types.QuoteIdentifier(near))
 	}

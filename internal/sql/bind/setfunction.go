@@ -75,8 +75,8 @@ func (b *binder) functionValue(n *pg.FuncCall) (*expr.Expr, error) {
 func callsInFrom(n *pg.RangeFunction) (calls []*pg.Node, err error) {
 	for _, item := range n.GetFunctions() {
 		parts := item.GetList().GetItems()
-		if len(n.GetColdeflist())+len(parts[1].GetList().GetItems()) > 0 {
-			return nil, sqlstate.Unsupported("a column definition list")
+		if len(parts[1].GetList().GetItems()) > 0 {
+			return nil, sqlstate.Unsupported("a column definition list inside ROWS FROM")
 		}
 		call := parts[0].GetFuncCall()
 		if !slices.Equal(words(call.GetFuncname()), []string{"unnest"}) || len(call.GetArgs()) < 2 {
@@ -103,7 +103,7 @@ func (b *binder) fromFunction(f *From, n *pg.RangeFunction) (*entry, error) {
 	var values []*expr.Expr
 	var names []string
 	for _, node := range calls {
-		columns, outputNames, err := b.callInFrom(f, node)
+		columns, outputNames, err := b.callInFrom(f, node, n.GetColdeflist())
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +125,50 @@ func (b *binder) fromFunction(f *From, n *pg.RangeFunction) (*entry, error) {
 	return b.spreadComposites(b.derived(f, name, names, values))
 }
 
-func (b *binder) callInFrom(f *From, node *pg.Node) (columns []*expr.Expr, names []string, err error) {
+// declaredRecord returns the type that a column definition list describes, or nil if there is none.
+func (b *binder) declaredRecord(definitions []*pg.Node) (*types.Type, error) {
+	if len(definitions) == 0 {
+		return nil, nil
+	}
+	fields := make([]types.Field, len(definitions))
+	for i, node := range definitions {
+		definition := node.GetColumnDef()
+		t, modifier, err := b.namedType(definition.GetTypeName())
+		switch {
+		case err != nil:
+			return nil, err
+		case definition.GetCollClause() != nil:
+			return nil, sqlstate.Unsupported("COLLATE in a column definition list")
+		case slices.ContainsFunc(fields[:i], func(f types.Field) bool { return f.Name == definition.GetColname() }):
+			return nil, sqlstate.Errorf(sqlstate.DuplicateColumn, "column name %q specified more than once", definition.GetColname())
+		}
+		if limited, err := b.DB.HasConstraints(t); limited || err != nil {
+			return nil, cmp.Or(err, error(sqlstate.Unsupported("a domain with constraints in a column definition list")))
+		}
+		fields[i] = types.Field{Name: definition.GetColname(), Type: t, Modifier: modifier, Collation: t.Collation, Order: b.defaultCollation}
+	}
+	return types.NewRecord(fields), checkTargets(len(fields))
+}
+
+// resultOf returns a call's result type, which for a plain record is the one that FROM declares.
+func (b *binder) resultOf(n *pg.FuncCall, f *catalog.Function, result *types.Type) (*types.Type, error) {
+	switch open := f.Result.OID == types.RecordOID && len(f.Outputs) == 0; {
+	case b.declaredFor != n:
+		return result, nil
+	case open && b.declared == nil:
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, `a column definition list is required for functions returning "record"`)
+	case !open && b.declared != nil:
+		return nil, sqlstate.Unsupported("a column definition list for %s", f.Name)
+	}
+	return cmp.Or(b.declared, result), nil
+}
+
+func (b *binder) callInFrom(f *From, node *pg.Node, definitions []*pg.Node) (columns []*expr.Expr, names []string, err error) {
+	defer func(call *pg.FuncCall, t *types.Type) { b.declaredFor, b.declared = call, t }(b.declaredFor, b.declared)
+	b.declaredFor = node.GetFuncCall()
+	if b.declared, err = b.declaredRecord(definitions); err != nil {
+		return nil, nil, err
+	}
 	const place = "functions in FROM"
 	defer func(level *scope, clause string) { level.noAggregates = clause }(b.scope, b.scope.noAggregates)
 	b.scope.noAggregates = place

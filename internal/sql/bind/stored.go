@@ -28,10 +28,8 @@ func (b *binder) stored(sql string, entries []*entry, bind func(*pg.SelectStmt) 
 	if err != nil {
 		return err
 	}
-	defer func(env Env, level *scope) { b.Env, b.scope, b.storedDepth = env, level, b.storedDepth-1 }(b.Env, b.scope)
-	style := *b.Style
-	style.Names = ObjectNames{DB: b.DB, Path: path}
-	b.Path, b.Style, b.scope = path, &style, &scope{entries: entries}
+	defer func(path catalog.Path, level *scope) { b.Path, b.scope, b.storedDepth = path, level, b.storedDepth-1 }(b.Path, b.scope)
+	b.Path, b.scope = path, &scope{entries: entries}
 	b.storedDepth++
 	if err := bind(statements[0].GetSelectStmt()); err != nil {
 		unplaced := *sqlstate.From(err)

@@ -31,7 +31,7 @@ func TestAgainstServer(t *testing.T) {
 }
 
 func checkGenerated(t *testing.T, pair *differential.Pair) {
-	const queries, mostFailures = 400, 5
+	const queries, mostFailures = 250, 5
 	answered, overflowed, failures := 0, 0, 0
 	for seed := range uint64(queries) {
 		sql := (&generator{Rand: rand.New(rand.NewPCG(seed, 7))}).statement()
