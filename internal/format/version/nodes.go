@@ -39,11 +39,6 @@ func (r *Release) LacksKeyword(word string) bool {
 	return r.Major < keywordSince[word] || word == "recheck" && r.Major >= 18
 }
 
-// LeavesUnreserved reports whether a word that the newest release quotes is a plain name in this one.
-func (r *Release) LeavesUnreserved(word string) bool {
-	return r.LacksKeyword(word) || word == "json" && r.Major < 17
-}
-
 // NewestKeywords are the keywords that pgsift's grammar is too old for. All are unreserved.
 var NewestKeywords = []string{"enforced", "objects", "period", "virtual"}
 

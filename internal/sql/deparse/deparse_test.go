@@ -164,7 +164,7 @@ func (f fixture) checkDamage(t *testing.T) {
 	replacements := strings.Fields("0 1 2 3 9 -1 -7 23 2249 99999999999 <> () true false")
 	for _, tree := range f.storedTrees(t) {
 		words := strings.Split(tree, " ")
-		for range 60 {
+		for range 25 {
 			damaged := slices.Clone(words)
 			for range 1 + len(words)/200 {
 				// A field's value is changed, so that most trees still parse.

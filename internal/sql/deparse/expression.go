@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // typed prints an expression with any implicit cast that is at its top, as an argument needs to find its overload again.
@@ -236,7 +237,7 @@ func (w *writer) wholeRow(n node, show func(node) string) string {
 func (w *writer) row(n node) string {
 	args, rowType := n.Field("args"), w.typeOf(n)
 	text := ""
-	if rowType == recordOID {
+	if rowType == types.RecordOID {
 		text = w.wholeRows(args, w.typed)
 	} else {
 		var fields []string

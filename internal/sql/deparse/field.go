@@ -2,9 +2,6 @@ package deparse
 
 import "github.com/pgsift/pgsift/internal/value/types"
 
-// recordOID is the type of rows that have no named type.
-const recordOID types.OID = 2249
-
 func (w *writer) fieldSelection(n node) string {
 	row := n.Field("arg")
 	text := w.typed(row)
@@ -33,9 +30,9 @@ func (w *writer) fieldsOf(n node) (names []string) {
 	case !w.descend():
 	case n.Word == "ROWEXPR" && !n.Field("colnames").IsNil():
 		return texts(n.Field("colnames"))
-	case n.Word == "VAR" && (w.typeOf(n) == recordOID || intOf(n, "varattno") == 0):
+	case n.Word == "VAR" && (w.typeOf(n) == types.RecordOID || intOf(n, "varattno") == 0):
 		return w.fieldsOfColumn(n)
-	case w.typeOf(n) != recordOID:
+	case w.typeOf(n) != types.RecordOID:
 		return w.fieldsOfType(w.typeOf(n))
 	case n.Word == "FUNCEXPR":
 		for _, output := range w.function(oidOf(n, "funcid")).Outputs {

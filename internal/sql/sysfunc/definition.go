@@ -27,6 +27,9 @@ func (r *registry) addDefinitions() {
 	r.add(definition(deparse.Printer.PartitionConstraint), "pg_get_partition_constraintdef(oid)")
 	r.add(definition(deparse.Printer.StatisticsDefinition), "pg_get_statisticsobjdef(oid)")
 	r.add(definition(deparse.Printer.StatisticsColumns), "pg_get_statisticsobjdef_columns(oid)")
+	r.add(func(c *call) value {
+		return c.printed(c.printer(false).Description(c.oid(0), c.oid(1), int(c.args[2].Word)))
+	}, "pg_describe_object(oid,oid,int4)")
 	r.add(statisticsExpressions, "pg_get_statisticsobjdef_expressions(oid)")
 	r.add(definition(deparse.Printer.RuleDefinition), "pg_get_ruledef(oid)", "pg_get_ruledef(oid,bool)")
 	r.add(definition(deparse.Printer.FunctionDefinition), "pg_get_functiondef(oid)")

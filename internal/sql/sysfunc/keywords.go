@@ -45,7 +45,7 @@ func keywords(c *call) (rows [][]value) {
 		if c.Release().LacksKeyword(word) {
 			continue
 		}
-		if kind == pg.KeywordKind_NO_KEYWORD || c.Release().LeavesUnreserved(word) {
+		if kind == pg.KeywordKind_NO_KEYWORD || c.Release().IsPlainName(word) {
 			kind = pg.KeywordKind_UNRESERVED_KEYWORD
 		}
 		bare, label := true, "can be bare label"

@@ -13,9 +13,6 @@ import (
 // Everyone acts as the superuser, who has every privilege on whatever exists.
 // So these functions check their arguments, and refuse to answer for an ordinary role.
 
-// regProcedureOID is the type that names a function with its arguments.
-const regProcedureOID types.OID = 2202
-
 // securable is a kind of object that privileges are granted on.
 type securable struct {
 	catalog, privileges string
@@ -37,7 +34,7 @@ var (
 		"any_column":           {catalog: "pg_class", privileges: columnPrivileges, regType: types.RegClassOID},
 		"sequence":             {catalog: "pg_class", privileges: "USAGE,SELECT,UPDATE", regType: types.RegClassOID},
 		"type":                 {catalog: "pg_type", privileges: "USAGE", regType: types.RegTypeOID},
-		"function":             {catalog: "pg_proc", privileges: "EXECUTE", regType: regProcedureOID},
+		"function":             {catalog: "pg_proc", privileges: "EXECUTE", regType: types.RegProcedureOID},
 		"schema":               {"pg_namespace", "CREATE,USAGE", 0, "nspname", "schema", sqlstate.InvalidSchemaName},
 		"database":             {"pg_database", "CREATE,TEMPORARY,TEMP,CONNECT", 0, "datname", "database", sqlstate.InvalidCatalogName},
 		"language":             {"pg_language", "USAGE", 0, "lanname", "language", sqlstate.UndefinedObject},
