@@ -56,7 +56,7 @@ func (w *writer) xml(n node) string {
 		return "XMLPARSE(" + w.choose(n.Field("xmloption"), "DOCUMENT ", "CONTENT ") + w.typed(args.Item(0)) +
 			when(preserve == "t", " PRESERVE") + when(preserve != "t", " STRIP") + " WHITESPACE)"
 	case xmlIsDocument:
-		return w.operand(args.Item(0), n, true, w.bare) + " IS DOCUMENT"
+		return w.operand(args, n, true, w.bare) + " IS DOCUMENT"
 	}
 	return w.refuse("XMLROOT or XMLSERIALIZE")
 }
