@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -11,14 +12,15 @@ import (
 
 // Settings returns the settings that a connection to the database starts with,
 // in the order in which they apply: those of the configuration files inside the
-// data directory, then those that ALTER DATABASE and ALTER ROLE give the superuser.
+// data directory, then those that ALTER DATABASE and ALTER ROLE give a role, which is 0 for the first superuser.
 // There is a warning for each included file that lies outside, and so is not read.
-func (d *Database) Settings() (settings []conffile.Setting, warnings []*sqlstate.Error, err error) {
+func (d *Database) Settings(role types.OID) (settings []conffile.Setting, warnings []*sqlstate.Error, err error) {
 	if settings, warnings, err = source.Settings(d.cluster.Source); err != nil {
 		return nil, nil, err
 	}
+	role = cmp.Or(role, bootstrapSuperuser)
 	var altered []conffile.Setting
-	for _, scope := range []struct{ database, role types.OID }{{0, 0}, {d.OID, 0}, {0, bootstrapSuperuser}, {d.OID, bootstrapSuperuser}} {
+	for _, scope := range []struct{ database, role types.OID }{{0, 0}, {d.OID, 0}, {0, role}, {d.OID, role}} {
 		err := d.eachWith(pgDBRoleSetting, "setdatabase", scope.database, func(r *row) error {
 			if r.oid("setrole") != scope.role {
 				return nil

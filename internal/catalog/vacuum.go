@@ -51,7 +51,7 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 
 // applyVacuumSettings needs no version: a server does not start with a setting that it lacks.
 func (d *Database) applyVacuumSettings(facts *VacuumFacts) error {
-	settings, _, err := d.Settings()
+	settings, _, err := d.Settings(0)
 	for _, setting := range settings {
 		switch setting.Name {
 		case "vacuum_truncate":

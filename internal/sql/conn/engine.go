@@ -125,7 +125,7 @@ func (e *Engine) clusterSettings(l login) (found configuration, err error) {
 	defer e.mu.Unlock()
 	found, known := e.configured[l]
 	if !known {
-		if found.settings, found.warnings, err = l.db.Settings(); err == nil {
+		if found.settings, found.warnings, err = l.db.Settings(l.role); err == nil {
 			e.configured[l] = found
 		}
 	}
