@@ -11,6 +11,9 @@ import (
 // maxTypeDepth bounds domains over arrays over domains, which damage could make endless.
 const maxTypeDepth = 100
 
+// orderingMethods are B-tree and hash, whose default operator classes define sorting and grouping.
+var orderingMethods = []types.OID{403, 405}
+
 // rangeCatalog is pg_range.
 const rangeCatalog = 3541
 
@@ -47,7 +50,7 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 			return nil, err
 		}
 		t.Kind, t.Element, t.Labels, t.Underlying = base.Kind, base.Element, base.Labels, base.Base()
-		t.Fields, t.Bounds, t.Folding, t.Lookup = base.Fields, base.Bounds, base.Folding, base.Lookup
+		t.Fields, t.Bounds, t.Folding, t.Lookup, t.OwnOrder = base.Fields, base.Bounds, base.Folding, base.Lookup, base.OwnOrder
 		if t.UnderlyingModifier = r.Int4("typtypmod"); base.Underlying != nil {
 			t.UnderlyingModifier = base.UnderlyingModifier
 		}
@@ -65,6 +68,12 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 		}
 	default:
 		err = d.decodeBase(t, r)
+	}
+	if err == nil && t.Underlying == nil && !IsBuiltin(t.OID) && (t.Fields != nil || t.Bounds != nil || t.Labels != nil) {
+		err = d.eachWith(pgOpclass, "opcintype", t.OID, func(class *row) error {
+			t.OwnOrder = t.OwnOrder || class.Bool("opcdefault") && slices.Contains(orderingMethods, class.oid("opcmethod"))
+			return nil
+		})
 	}
 	return t, err
 }

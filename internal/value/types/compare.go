@@ -27,6 +27,9 @@ func (k Kind) OrderedByWord() bool {
 // Comparer returns the type's order under a collation, which may be nil for a type
 // that holds no text. For jsonb, and arrays of it, pass the database's default collation.
 func (t *Type) Comparer(c *collation.Collation) (Comparer, error) {
+	if t.OwnOrder {
+		return nil, t.ownOrder()
+	}
 	if t.Kind.OrderedByWord() {
 		return func(a, b Datum) int { return cmp.Compare(a.Word, b.Word) }, nil
 	}
@@ -65,6 +68,9 @@ func trimPadding(text []byte) []byte { return bytes.TrimRight(text, " ") }
 
 // Keyer returns the type's equality. It never needs the collation's order; nil counts as deterministic.
 func (t *Type) Keyer(c *collation.Collation) (Keyer, error) {
+	if t.OwnOrder {
+		return nil, t.ownOrder()
+	}
 	if t.Kind.OrderedByWord() || t.Kind == XID {
 		return func(dst []byte, d Datum) []byte { return binary.LittleEndian.AppendUint64(dst, uint64(d.Word)) }, nil
 	}

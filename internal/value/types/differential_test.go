@@ -86,6 +86,7 @@ func build(t *testing.T, setup, samplesPath string, major int, options ...pgtest
 
 // The oldest and the newest release are the two that differ: in aclitem, jsonpath and "char".
 func TestTypesAgainstServer(t *testing.T) {
+	t.Parallel()
 	for major, locale := range map[int]string{14: "C", pgtest.DefaultMajor: "C.UTF-8"} {
 		t.Run(strconv.Itoa(major), func(t *testing.T) {
 			t.Parallel()
@@ -95,6 +96,16 @@ func TestTypesAgainstServer(t *testing.T) {
 			checkSettings(t, pair)
 		})
 	}
+}
+
+func TestExtensionsAgainstServer(t *testing.T) {
+	t.Parallel()
+	pair, samples := build(t, "create extension vector; create extension postgis;", "testdata/extensions.txt", pgtest.DefaultMajor, pgtest.Extensions(t))
+	checkSamples(t, pair, samples)
+	pair.Check(t, "select vector_dims(v), '[1,2]'::vector::vector(2) from of_vector")
+	pair.CheckFails(t, "select v::vector(2) from of_vector")
+	pair.CheckRefused(t, "select v <-> v from of_vector")
+	pair.CheckRefused(t, "select v from of_geometry group by v")
 }
 
 func checkSettings(t *testing.T, pair *differential.Pair) {

@@ -16,7 +16,7 @@ type SpanOrder struct {
 }
 
 func (t *Type) ownOrder() error {
-	return sqlstate.Unsupported("comparing the bounds of type %s, which has its own operator class,", t)
+	return sqlstate.Unsupported("comparing values of type %s, which has its own operator class,", t)
 }
 
 // SpanOrder returns the order of a range or multirange type's bounds.

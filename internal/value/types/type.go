@@ -132,6 +132,9 @@ type Type struct {
 	// Delimiter separates values of this type in an array's text. Zero means a comma.
 	Delimiter byte
 
+	// OwnOrder is set if a user's default operator class replaces the order and equality that the Kind has.
+	OwnOrder bool
+
 	// Element is set for an array, and for a domain over one.
 	Element *Type
 	// Labels is set for an enum, and for a domain over one. It is in sort order.

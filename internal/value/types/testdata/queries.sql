@@ -34,6 +34,7 @@ select id, r, p, c, (c).n, m, added, added_pair from unusual
 refused: select s from unusual
 refused: select segs from unusual
 refused: select r from unusual order by r
+refused: select row(id)::backwards from unusual order by 1
 refused: select '[a,b)'::patternrange
 refused: select '<a/>'::xml
 refused: select '$.a'::jsonpath
@@ -46,8 +47,8 @@ select attname, attmissingval, attmissingval::text from pg_attribute where attha
 select stavalues1, stavalues2 from pg_statistic where starelid in ('aged'::regclass, 'images'::regclass, 'pg_type'::regclass) order by starelid, staattnum
 select indkey, indkey[0], indkey::int2[], indkey[0:0], indclass::oid[], 1 = any (indkey), array_lower(indkey, 1), indoption from pg_index order by indexrelid
 select k from pg_index, unnest(indkey) k order by indexrelid, k
-select proargtypes, proargtypes::regtype[], oid::regprocedure, oid::regproc from pg_proc where oid % 20 = 0 order by oid
-select oid::regoper, oid::regoperator from pg_operator where oid % 10 = 0 order by oid
+select proargtypes, proargtypes::regtype[], oid::regprocedure, oid::regproc from pg_proc where oid::int % 20 = 0 order by oid
+select oid::regoper, oid::regoperator from pg_operator where oid::int % 10 = 0 order by oid
 select adbin::text = adbin, length(adbin) > 0 from pg_attrdef
 select 'a'::information_schema.sql_identifier, 'b'::information_schema.character_data
 select acldefault(k::"char", 10) from unnest(string_to_array('c r s d f l L n t F S T', ' ')) k

@@ -47,6 +47,13 @@ alter table unusual add column added inet default '10.0.0.1', add column added_p
 create table images (v pair);
 insert into images select row(i * 37 % 1000, 'x')::pair from generate_series(1, 2000) i;
 create index on images (v record_image_ops);
+create type backwards as (n int);
+create function backwards_cmp(backwards, backwards) returns int language sql immutable as 'select btint4cmp($2.n, $1.n)';
+create function backwards_lt(backwards, backwards) returns bool language sql immutable as 'select $1.n > $2.n';
+create function backwards_eq(backwards, backwards) returns bool language sql immutable as 'select $1.n = $2.n';
+create operator <<< (leftarg = backwards, rightarg = backwards, function = backwards_lt);
+create operator === (leftarg = backwards, rightarg = backwards, function = backwards_eq);
+create operator class backwards_ops default for type backwards using btree as operator 1 <<<, operator 3 ===, function 1 backwards_cmp(backwards, backwards);
 grant select, update on unusual to "Odd ""role""" with grant option;
 grant all on unusual to plain_Role, public;
 analyze;
