@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -88,13 +89,9 @@ func (b *binder) subscripted(container *expr.Expr, steps []*pg.Node) (*expr.Expr
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "jsonb subscript does not support slices")
 	case t.Kind == types.JSONB:
 		return b.jsonbSubscripts(container, steps)
-	case t.Kind == types.Name:
-		return nil, sqlstate.Unsupported("subscripting type name").WithHint("Use substr.")
-	case t.Kind == types.HStore && !sliced && len(steps) == 1:
-		return b.hstoreSubscript(container, steps[0])
-	case t.Kind == types.Point && !sliced && len(steps) == 1:
-		return b.coordinate(container, steps[0])
-	case t.Kind == types.Point, t.Kind == types.Box, t.Kind == types.Segment, t.Kind == types.Line, t.Kind == types.AnyArray:
+	case singleSubscripts[t.Kind].call != nil && !sliced && len(steps) == 1:
+		return b.singleSubscript(container, steps[0].GetAIndices().GetUidx())
+	case slices.Contains([]types.Kind{types.Name, types.Point, types.Box, types.Segment, types.Line, types.HStore, types.AnyArray}, t.Kind):
 		return nil, sqlstate.Unsupported("subscripting type %s in this way", typeName(t))
 	case t.Element == nil:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", typeName(t))
@@ -143,32 +140,28 @@ func (b *binder) index(node *pg.Node, omitted int64) (*expr.Expr, error) {
 	return b.require("an array subscript", e, b.int4Type)
 }
 
-var (
-	hstoreValue     = syntaxCall("fetchval", true, builtin.HStoreValue)
-	pointCoordinate = syntaxCall("coordinate", true, builtin.PointCoordinate)
-)
-
-func (b *binder) hstoreSubscript(store *expr.Expr, step *pg.Node) (*expr.Expr, error) {
-	key, err := b.expr(step.GetAIndices().GetUidx())
-	if err != nil {
-		return nil, err
-	}
-	if key, err = b.require("an hstore subscript", key, b.textType); err != nil {
-		return nil, err
-	}
-	return b.applySyntax(hstoreValue, b.textType, store, key)
+// singleSubscripts has the types other than arrays and jsonb that take a subscript.
+var singleSubscripts = map[types.Kind]struct {
+	call          *expr.Call
+	index, result types.OID
+}{
+	types.HStore: {syntaxCall("fetchval", true, builtin.HStoreValue), types.TextOID, types.TextOID},
+	types.Point:  {syntaxCall("coordinate", true, builtin.PointCoordinate), types.Int4OID, types.Float8OID},
+	types.Name:   {syntaxCall("name_byte", true, builtin.NameByte), types.Int4OID, types.CharOID},
 }
 
-func (b *binder) coordinate(point *expr.Expr, step *pg.Node) (*expr.Expr, error) {
-	axis, err := b.index(step.GetAIndices().GetUidx(), 0)
-	if err != nil {
+func (b *binder) singleSubscript(container *expr.Expr, written *pg.Node) (*expr.Expr, error) {
+	subscript := singleSubscripts[container.Type.Kind]
+	indexType, indexErr := b.DB.Type(subscript.index)
+	result, resultErr := b.DB.Type(subscript.result)
+	index, err := b.expr(written)
+	if err = cmp.Or(err, indexErr, resultErr); err != nil {
 		return nil, err
 	}
-	float, err := b.DB.Type(types.Float8OID)
-	if err != nil {
+	if index, err = b.require("a subscript", index, indexType); err != nil {
 		return nil, err
 	}
-	return b.applySyntax(pointCoordinate, float, point, axis)
+	return b.applySyntax(subscript.call, result, container, index)
 }
 
 // jsonbSubscripts binds document[a][b], which is document #> ARRAY[a, b].

@@ -104,6 +104,9 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insis
 	if err != nil || to.Underlying == nil {
 		return e, err
 	}
+	if e, err = b.constrained(e, to); err != nil {
+		return nil, err
+	}
 	if e, err = b.node(expr.Relabel, to, e); err == nil && e.Strength != expr.Explicit && to.Collation != 0 && to.Collation != catalog.DefaultCollation {
 		e.Strength = expr.Implicit
 		e.Collation, err = b.DB.Collation(to.Collation)
@@ -111,7 +114,7 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insis
 	return e, err
 }
 
-// checkTarget refuses what would need a domain's constraints to be checked.
+// checkTarget refuses what cannot be converted to, or would need a nested domain's constraints to be checked.
 func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
 	if to.OID == types.RecordOID && to.Kind == types.Unsupported && e.Type == b.unknownType {
 		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "input of anonymous composite types is not implemented").
@@ -123,23 +126,19 @@ func (b *binder) checkTarget(e *expr.Expr, to *types.Type) error {
 	if to == b.unknownType {
 		return sqlstate.Unsupported("a cast to type unknown")
 	}
-	if isPlainArray(to) && e.Op == expr.Const && e.Value.Null {
+	// An array's elements and a row's fields are converted, and so checked, each on its own. Text is read whole.
+	if e.Type.Kind == to.Kind || e.Op == expr.Const && e.Value.Null {
 		return nil
 	}
-	if e.Type == to {
-		return nil
-	}
-	// Only text is checked field by field. A row's fields are converted each on its own.
-	fromText := e.Type.Kind != to.Kind && (e.Op != expr.Const || !e.Value.Null)
 	for t := range to.Parts() {
+		if t == to {
+			continue
+		}
 		if limited, err := b.DB.HasConstraints(t); err != nil {
 			return err
 		} else if limited {
-			return sqlstate.Unsupported("converting to the domain %s, which has constraints,", typeName(t)).
-				WithHint("Cast to %s instead.", typeName(t.Base()))
-		}
-		if t.Element == nil && !fromText {
-			break
+			return sqlstate.Unsupported("reading a value of type %s, inside which the domain %s has constraints,", typeName(to), typeName(t)).
+				WithHint("Build it with ARRAY[...] or ROW(...).")
 		}
 	}
 	return nil

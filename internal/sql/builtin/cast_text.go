@@ -16,6 +16,17 @@ const (
 
 var charType = &types.Type{OID: types.CharOID, Name: "char", Kind: types.Char}
 
+// NameByte is name[i], which counts from 0 and sees the zeros that pad the name.
+var NameByte = fn2(func(name []byte, i int64) (int64, error) {
+	switch {
+	case i < 0 || i > maxNameBytes:
+		return 0, errNull
+	case int(i) >= len(name):
+		return 0, nil
+	}
+	return int64(name[i]), nil
+})
+
 func (r *registry) addTextCasts() {
 	r.add("text(name)", sameBytes)
 	r.add("varchar(name)", sameBytes)

@@ -1,4 +1,4 @@
-// Package jsonpath prints PostgreSQL's jsonpath values.
+// Package jsonpath reads, prints and runs PostgreSQL's jsonpath values.
 //
 // The stored form is a word with the version and the mode, and then items. An
 // item is a byte for its type and, at the next multiple of four, a word that

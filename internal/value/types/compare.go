@@ -66,7 +66,7 @@ func (t *Type) collatedComparer(c *collation.Collation) (Comparer, error) {
 
 func trimPadding(text []byte) []byte { return bytes.TrimRight(text, " ") }
 
-// Keyer returns the type's equality. It never needs the collation's order; nil counts as deterministic.
+// Keyer returns the type's equality. Only a nondeterministic collation has a say in it; nil counts as deterministic.
 func (t *Type) Keyer(c *collation.Collation) (Keyer, error) {
 	if t.OwnOrder {
 		return nil, t.ownOrder()
@@ -89,14 +89,17 @@ func appendIntervalKey(dst, stored []byte) []byte {
 }
 
 func (t *Type) textKeyer(c *collation.Collation) (Keyer, error) {
+	appendKey := func(dst, text []byte) []byte { return append(dst, text...) }
 	if c != nil && !c.Deterministic() {
-		return nil, sqlstate.Unsupported(`equality under nondeterministic collation "%s"`, c.Name()).
-			WithHint(`Add COLLATE "C" to compare bytes.`)
+		var err error
+		if appendKey, err = c.Keyer(); err != nil {
+			return nil, err
+		}
 	}
 	if t.Kind == Bpchar {
-		return func(dst []byte, d Datum) []byte { return append(dst, trimPadding(d.Bytes)...) }, nil
+		return func(dst []byte, d Datum) []byte { return appendKey(dst, trimPadding(d.Bytes)) }, nil
 	}
-	return appendBytes, nil
+	return func(dst []byte, d Datum) []byte { return appendKey(dst, d.Bytes) }, nil
 }
 
 // IsOwnKey reports whether equal values have equal words or bytes, so that those can stand in for a Keyer's keys.

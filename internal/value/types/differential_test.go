@@ -23,7 +23,7 @@ import (
 const randomValues = 40
 
 // sample is a type's section of a file of samples. It starts with "== type", and has a literal on each line.
-// After "! " the literal is not valid. After "? " only PostgreSQL reads it, and after "?17 " only from that release on.
+// After "! " the literal is not valid. After "? " only PostgreSQL reads it. A line after "17: " holds from that release on.
 type sample struct {
 	typeName, table string
 	valid, invalid  []string
@@ -31,8 +31,8 @@ type sample struct {
 }
 
 var (
-	serverOnlyMark = regexp.MustCompile(`^\?(\d*) `)
-	notAWord       = regexp.MustCompile(`\W+`)
+	lineMarks = regexp.MustCompile(`^(?:(\d\d): )?([!?] )?(.*)`)
+	notAWord  = regexp.MustCompile(`\W+`)
 )
 
 func readSamples(t *testing.T, path string, major int) (all []*sample) {
@@ -41,12 +41,12 @@ func readSamples(t *testing.T, path string, major int) (all []*sample) {
 		lines := strings.Split(section, "\n")
 		s := &sample{typeName: lines[0], table: "of_" + notAWord.ReplaceAllString(lines[0], "_")}
 		for _, line := range lines[1:] {
-			if literal, invalid := strings.CutPrefix(line, "! "); invalid {
-				s.invalid = append(s.invalid, literal)
-			} else if mark := serverOnlyMark.FindStringSubmatch(line); mark == nil {
-				s.valid = append(s.valid, line)
-			} else if since, _ := strconv.Atoi(mark[1]); since <= major {
-				s.valid, s.serverOnly = append(s.valid, line[len(mark[0]):]), true
+			switch mark := lineMarks.FindStringSubmatch(line); {
+			case mark[1] > strconv.Itoa(major):
+			case mark[2] == "! ":
+				s.invalid = append(s.invalid, mark[3])
+			default:
+				s.valid, s.serverOnly = append(s.valid, mark[3]), s.serverOnly || mark[2] == "? "
 			}
 		}
 		for i := 0; i < randomValues && generators[s.typeName] != nil; i++ {
@@ -57,7 +57,9 @@ func readSamples(t *testing.T, path string, major int) (all []*sample) {
 	return all
 }
 
-func (s *sample) literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'::" + s.typeName }
+func (s *sample) literal(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'::" + s.typeName
+}
 
 // script makes a table of the values, each also inside an array and a record, with a B-tree if the type has an order.
 func (s *sample) script() string {

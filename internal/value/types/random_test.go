@@ -21,7 +21,9 @@ func (s source) join(least, most int, separator string, part func() string) stri
 	return strings.Join(parts, separator)
 }
 
-func (s source) among(choices ...string) func() string { return func() string { return s.pick(choices...) } }
+func (s source) among(choices ...string) func() string {
+	return func() string { return s.pick(choices...) }
+}
 
 func (s source) float() string {
 	return fmt.Sprint([]float64{float64(s.IntN(9)), s.NormFloat64(), math.Ldexp(s.Float64(), s.IntN(200)-100)}[s.IntN(3)])
@@ -92,7 +94,9 @@ func (s source) generators() map[string]func() string {
 		"pair":      func() string { return "(" + s.pick("", "1", "-2") + "," + s.pick("", s.quoted(), s.quoted()) + ")" },
 		"citext":    func() string { return s.join(0, 3, "", s.among("a", "A", "b", "Z", "_", "É", "é")) },
 		"hstore": func() string {
-			return s.join(0, 3, ",", func() string { return s.pick("a", "b", "ab", s.quoted()) + "=>" + s.pick("NULL", "a", `""`, s.quoted()) })
+			return s.join(0, 3, ",", func() string {
+				return s.pick("a", "b", "ab", s.quoted()) + "=>" + s.pick("NULL", "a", `""`, s.quoted())
+			})
 		},
 		"ltree": func() string { return s.join(0, 4, ".", s.word) },
 		"lquery": func() string {
@@ -101,7 +105,9 @@ func (s source) generators() map[string]func() string {
 				return s.pick("*", s.pick("", "!")+s.join(1, 2, "|", variant)) + s.pick("", "", "{,}", "{2}", "{1,2}", "{,1}")
 			})
 		},
-		"vector":  func() string { return "[" + s.join(1, 4, ",", s.float) + "]" },
-		"halfvec": func() string { return "[" + s.join(1, 9, ",", func() string { return fmt.Sprint(s.NormFloat64()) }) + "]" },
+		"vector": func() string { return "[" + s.join(1, 4, ",", s.float) + "]" },
+		"halfvec": func() string {
+			return "[" + s.join(1, 9, ",", func() string { return fmt.Sprint(s.NormFloat64()) }) + "]"
+		},
 	}
 }

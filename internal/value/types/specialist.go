@@ -48,7 +48,7 @@ func specialistForms() map[Kind]form {
 			wire:     wireForm{sender: sendsText(textsearch.AppendQueryBinary)},
 			comparer: ordersBytes(textsearch.CompareQueries), keyer: keysBytes(textsearch.AppendQueryKey),
 		},
-		JSONPath: {printer: jsonPathPrinter, wire: asVersionedText},
+		JSONPath: {printer: jsonPathPrinter, parse: parsesBytes(jsonpath.Parse), wire: asVersionedText},
 		XML:      {printer: printsBytes(appendXML), wire: asText},
 	}
 }

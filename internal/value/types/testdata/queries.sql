@@ -26,7 +26,9 @@ fails: select (id).a from aged
 fails: select v = '(1,2,3,4)' from aged
 fails: select v = row(1, 2, 3, 4) from aged
 refused: select '(1)'::checked
-refused: select row(1)::checked
+fails: select row(0)::checked
+select row(1)::checked, array[1, null]::positive[], '2'::positive
+fails: select array[1, 0]::positive[]
 refused: select row(1, 2) union all select row('a'::text, 2)
 
 -- Types that are only partly known.
@@ -37,7 +39,6 @@ refused: select r from unusual order by r
 refused: select row(id)::backwards from unusual order by 1
 refused: select '[a,b)'::patternrange
 refused: select '<a/>'::xml
-refused: select '$.a'::jsonpath
 refused: select '(1,2),(3,4)'::box = '(0,0),(2,2)'::box
 refused: select 'a b'::tsvector @@ 'a <-> b'::tsquery
 
@@ -47,12 +48,13 @@ select attname, attmissingval, attmissingval::text from pg_attribute where attha
 select stavalues1, stavalues2 from pg_statistic where starelid in ('aged'::regclass, 'images'::regclass, 'pg_type'::regclass) order by starelid, staattnum
 select indkey, indkey[0], indkey::int2[], indkey[0:0], indclass::oid[], 1 = any (indkey), array_lower(indkey, 1), indoption from pg_index order by indexrelid
 select k from pg_index, unnest(indkey) k order by indexrelid, k
-select proargtypes, proargtypes::regtype[], oid::regprocedure, oid::regproc from pg_proc where oid::int % 20 = 0 order by oid
-select oid::regoper, oid::regoperator from pg_operator where oid::int % 10 = 0 order by oid
+select proargtypes, proargtypes::regtype[], oid::regprocedure, oid::regproc from pg_proc where oid::int % 20 = 0 order by pg_proc.oid
+select oid::regoper, oid::regoperator from pg_operator where oid::int % 10 = 0 order by pg_operator.oid
 select adbin::text = adbin, length(adbin) > 0 from pg_attrdef
 select 'a'::information_schema.sql_identifier, 'b'::information_schema.character_data
 select acldefault(k::"char", 10) from unnest(string_to_array('c r s d f l L n t F S T', ' ')) k
 select a.* from pg_class, aclexplode(relacl) a where relname = 'unusual'
+select v[0], v[2], v[3], v[63], v[64], v[-1] from of_name
 select ''::void, 'a'::cstring
 
 -- Ranges.
