@@ -96,6 +96,7 @@ func TestTypesAgainstServer(t *testing.T) {
 			checkSamples(t, pair, samples)
 			pair.CheckFile(t, "testdata/queries.sql")
 			checkSettings(t, pair)
+			checkIndexUse(t, pair)
 		})
 	}
 }
@@ -108,6 +109,18 @@ func TestExtensionsAgainstServer(t *testing.T) {
 	pair.CheckFails(t, "select v::vector(2) from of_vector")
 	pair.CheckRefused(t, "select v <-> v from of_vector")
 	pair.CheckRefused(t, "select v from of_geometry group by v")
+}
+
+// checkIndexUse makes sure that the samples' searches went through their B-trees, and that no other order's did.
+func checkIndexUse(t *testing.T, pair *differential.Pair) {
+	for query, want := range map[string]bool{
+		"of_citext where v = 'a'": true, "of_ltree where v > 'a'": true, "of_cidr where v = '10/8'": true,
+		"of_pair where v = '(1,a)'::pair": true, "of_numrange where v < '[1,2]'": true, "images where v = '(1,x)'::pair": false,
+	} {
+		if plan := strings.Join(pair.Run(t, "explain select * from "+query), "\n"); strings.Contains(plan, "Index") != want {
+			t.Errorf("%s has the plan\n%s", query, plan)
+		}
+	}
 }
 
 func checkSettings(t *testing.T, pair *differential.Pair) {
@@ -201,7 +214,8 @@ func (s *binarySink) Rows(b *batch.Batch) error {
 		}
 		s.sent = append(s.sent, hex.EncodeToString(sent))
 		received, err := s.typ.Receive(sent, types.NoModifier, s.style)
-		if sqlstate.Is(err, sqlstate.FeatureNotSupported) {
+		// PostgreSQL writes some jsonpaths in a way that it cannot read either.
+		if sqlstate.Is(err, sqlstate.FeatureNotSupported) || sqlstate.Is(err, sqlstate.SyntaxError) {
 			continue
 		}
 		want, _ := printer(nil, value)

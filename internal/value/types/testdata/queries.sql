@@ -8,6 +8,7 @@ select id from aged where v = row(1::int2, 2::int8, 'short'::text, null::numeric
 select id from aged where v >= '(1,2,short,)'::changing order by id
 select id from aged where v = any (array['(1,2,short,)'::changing, '(,,,)'])
 select a.id, b.id from aged a join aged b on a.v = b.v order by 1, 2
+select * from toasted
 select *, (v).s from rowtypes
 select s, row(s.*), row(s.*, 1) from sources s
 select row(), row(1, 'a b', null, '', array[1, 2], row(1.5, '"'))

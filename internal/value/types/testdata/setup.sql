@@ -44,6 +44,11 @@ insert into rowtypes select row_number() over (), sources from sources;
 create table unusual (id int, s seg, segs seg[], r patternrange, p pair, c checked, m money default 1.5);
 insert into unusual values (1, '1 .. 2', '{3}', '[a,b)', '(1,a)', '(1)'), (2, null, null, 'empty', '(256,b)', null);
 alter table unusual add column added inet default '10.0.0.1', add column added_pair pair default '(7,x)';
+create table toasted as select
+	(select tsvector(string_agg(md5(i::text) || ':' || i, ' ')) from generate_series(1, 300) i) words,
+	(select hstore(array_agg(md5(i::text)), array_agg(i::text)) from generate_series(1, 300) i) store,
+	(select range_agg(numrange(i, i + 0.5)) from generate_series(1, 500) i) spans,
+	textrange('a', repeat('z', 9000)) wide, row(1, repeat('z', 9000))::pair fields;
 create table images (v pair);
 insert into images select row(i * 37 % 1000, 'x')::pair from generate_series(1, 2000) i;
 create index on images (v record_image_ops);
