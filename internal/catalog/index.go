@@ -187,10 +187,6 @@ func (i *Index) Obstacle() string {
 		return "its access method " + name + " is not supported"
 	case i.isStale():
 		return "the WAL that was replayed changed it in a way that is not supported"
-	case i.Partial:
-		return "it is partial"
-	case !slices.ContainsFunc(i.Keys, func(k IndexKey) bool { return k.Column != 0 }):
-		return "it is on an expression"
 	}
 	return ""
 }

@@ -42,8 +42,8 @@ func (r *Reader) Failed() bool { return r.err != nil }
 // Err returns the first failure.
 func (r *Reader) Err() error {
 	for _, row := range r.rows {
-		if r.err == nil && row.Row.Err() != nil {
-			r.err = row.table.pages.Damage(row.at.Block(), row.Row.Err())
+		if r.err == nil && row.Err() != nil {
+			r.err = row.table.pages.Damage(row.at.Block(), row.Err())
 		}
 	}
 	return r.err

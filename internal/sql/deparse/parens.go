@@ -1,7 +1,5 @@
 package deparse
 
-import "strings"
-
 // enclose wraps an operation in the parentheses that the plain form always has.
 func (w *writer) enclose(text string) string {
 	if w.Pretty {
@@ -47,12 +45,10 @@ func (w *writer) arithmeticLevel(n node) int {
 	if len(n.Field("args").Items) != 2 {
 		return 0
 	}
-	switch name := w.operatorOf(n); {
-	case len(name) != 1:
-		return 0
-	case strings.Contains("+-", name):
+	switch w.operatorOf(n) {
+	case "+", "-":
 		return 1
-	case strings.Contains("*/%", name):
+	case "*", "/", "%":
 		return 2
 	}
 	return 0
