@@ -23,6 +23,8 @@ const (
 	BucketsByFraction Feature = 16
 	// InfiniteIntervals is 'infinity' and '-infinity' as intervals.
 	InfiniteIntervals Feature = 17
+	// UUIDVersion7 is uuid_extract_timestamp knowing that version.
+	UUIDVersion7 Feature = 18
 	// NullJSONCasts is a cast of jsonb's null to a scalar giving NULL rather than an error.
 	NullJSONCasts Feature = 18
 	// SignedIntervalQuarters is extract(quarter) of a negative interval being negative, and extract(week) of any.

@@ -1,6 +1,12 @@
 package builtin
 
-import "github.com/pgsift/pgsift/internal/value/datetime"
+import (
+	"cmp"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/encoding"
+)
 
 func (r *registry) addDatetimeConstructors() {
 	now := withDatetimeStyle(func(s *datetime.Style) Function {
@@ -14,10 +20,13 @@ func (r *registry) addDatetimeConstructors() {
 	r.add("timestamp(date,time)", fn2(datetime.Combine))
 	r.add("timestamptz(date,time)", inSessionZone(func(zone *datetime.Zone) Function { return fn2(combinedIn(zone)) }))
 
-	r.add("to_date(text,text)", perKernel(func() Function {
-		return scannedByFormat(func(date, _ int64) (int64, error) { return date, nil })
+	r.add("to_date(text,text)", scannedByFormat(func(read datetime.Scanned) (int64, error) { return read.Date, nil }))
+	r.add("to_timestamp(text,text)", inSessionZone(func(zone *datetime.Zone) Function {
+		return scannedByFormat(func(read datetime.Scanned) (int64, error) {
+			v, err := combinedIn(cmp.Or(read.Zone, zone))(read.Date, read.Clock)
+			return datetime.Round(v, read.Precision), err
+		})
 	}))
-	r.add("to_timestamp(text,text)", inSessionZone(func(zone *datetime.Zone) Function { return scannedByFormat(combinedIn(zone)) }))
 
 	const timestampArgs = "(int4,int4,int4,int4,int4,float8"
 	r.add("make_date(int4,int4,int4)", fn3(datetime.MakeDate))
@@ -43,18 +52,23 @@ func combinedIn(zone *datetime.Zone) func(date, clock int64) (int64, error) {
 	}
 }
 
-func scannedByFormat(finish func(date, clock int64) (int64, error)) Function {
-	lookup := compiledOnce(datetime.CompileTemplate)
-	return fn2(func(text, format []byte) (int64, error) {
-		template, err := lookup(format)
-		if err != nil {
-			return 0, err
-		}
-		date, clock, err := template.Scan(string(text))
-		if err != nil {
-			return 0, err
-		}
-		return finish(date, clock)
+func scannedByFormat(finish func(datetime.Scanned) (int64, error)) Function {
+	return withSite(func(site *Site) (Function, error) {
+		lookup := compiledOnce(datetime.CompileTemplate)
+		return fn2(func(text, format []byte) (int64, error) {
+			if !site.Style.Encoding.IsUTF8() && encoding.ASCIIPrefix(text)+encoding.ASCIIPrefix(format) < len(text)+len(format) {
+				return 0, sqlstate.Unsupported("reading a date with characters beyond ASCII in encoding %s", site.Style.Encoding.Name())
+			}
+			template, err := lookup(format)
+			if err != nil {
+				return 0, err
+			}
+			read, err := template.Scan(string(text))
+			if err != nil {
+				return 0, err
+			}
+			return finish(read)
+		}), nil
 	})
 }
 

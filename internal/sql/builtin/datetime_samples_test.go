@@ -16,13 +16,15 @@ const (
 		`epoch|julian|isoyear|dow|isodow|doy|timezone|timezone_hour|timezone_minute|MM|Days|hr|dec|fortnight|`
 	datetimeZones   = `UTC|America/New_York|asia/kolkata|Europe/Moscow|MSK|SGT|EST|PDT|IST|CET|LMT|UTC+3|+03|-03|+05:30|3|Mars/Olympus`
 	datetimeFormats = `YYYY-MM-DD HH24:MI:SS.US TZ|yyyy-mm-dd"T"hh24:mi:ss.msOF|FMDay, FMMonth FMDDth, YYYY|DAY Day day DY Dy dy MONTH Month month MON Mon mon|` +
-		`HH12:MI AM pm A.M. p.m. BC ad B.C. a.d. HH|YYY YY Y IYYY IYY IY I CC Q WW IW W DDD IDDD D ID J|SSSS SSSSS FF1 FF2 FF3 FF4 FF5 FF6 TZH:TZM tz FMOF|` +
+		`HH12:MI AM pm A.M. p.m. BC ad B.C. a.d. HH|YYY YY Y IYYY IYY IY I CC RM rm FMRM Q WW IW W DDD IDDD D ID J|SSSS SSSSS FF1 FF2 FF3 FF4 FF5 FF6 TZH:TZM tz FMOF|` +
 		`FMYYYY FMYY FMCC FMMM FMHH24 FMMS FMUS FMDDD FMTZH FMTZM DDTH CCth MSth USTH Monthth TZHth|"Q"Q "a\"b" \"é\\ FM- Hello, world FM|"open|HH24:MI:SS|MM DD FMHH24 HH12 MS US|`
 	datetimeScanFormats = `YYYY-MM-DD|YYYYMMDD|DD/MM/YYYY|dd Mon yyyy|YYYY-MM|YYYY-MM-DD HH24:MI:SS|YYYY-MM-DD"T"HH24:MI:SS.MS|YYYY-MM-DD HH24:MI:SS.US|YY|` +
-		`FMMonth DDth, YYYY|Dy DD Mon YY HH12:MI AM|MM/DD/YY HH:MI a.m.|YYYY MM  DD|YYYYxMMxDD|YYYY"y"MM" "DD|YYYYMMDDHH24MISS|YYY-MM|MM-DD|YYYY-MM-DD-YYYY`
+		`FMMonth DDth, YYYY|Dy DD Mon YY HH12:MI AM|MM/DD/YY HH:MI a.m.|YYYY MM  DD|YYYYxMMxDD|YYYY"y"MM" "DD|YYYYMMDDHH24MISS|YYY-MM|MM-DD|YYYY-MM-DD-YYYY|` +
+		`YYYY-MM-DD HH24:MI:SS.FF2TZH:TZM|YYYY-MM-DD HH24:MI:SS.US TZH|YYYY年MM月DD日`
 	datetimeScanTexts = `2024-01-31|2024-2-3|2023-02-29|24-01-02|20240131|2024131|31/01/2024|01/31/2024|5 JAN 2024|2024-07|2024-03-10 02:30:00|` +
 		`2024-03-10 24:00:00|2024-11-03T01:30:00.5|2024-11-03 01:30:00.0123|2024-00-01|0000-01-01|` +
-		`March 3rd, 2024|sun 3 mar 69 12:05 am|Mon 4 Mar 70 1:05 PM|3/4/24 11:59 p.m.|3/4/24 13:00|  2024 / 1  / 2 x|2024x1 x2|20240131235959|520-1|02-30|1-2-3-4|`
+		`March 3rd, 2024|sun 3 mar 69 12:05 am|Mon 4 Mar 70 1:05 PM|3/4/24 11:59 p.m.|3/4/24 13:00|  2024 / 1  / 2 x|2024x1 x2|20240131235959|520-1|02-30|1-2-3-4|` +
+		`2024-03-10 02:30:00.126-05:30|2024-03-10 02:30:00.5 -08|2024-03-10 02:30:00.5 +16|2024年3月4日`
 )
 
 // datetimeSample returns the text of an argument: an edge value or a random one.

@@ -11,7 +11,6 @@ var errFloatInput = sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "input is o
 
 // addFloatMath adds the functions that PostgreSQL takes from the C library, if this build has that.
 func (r *registry) addFloatMath() {
-	const radiansPerDegree = math.Pi / 180
 	r.add("degrees(float8)", fn1(func(x float64) (float64, error) { return checkScaled(x, x/radiansPerDegree) }))
 	r.add("radians(float8)", fn1(func(x float64) (float64, error) { return checkScaled(x, x*radiansPerDegree) }))
 	if !libm.Available {
@@ -39,6 +38,7 @@ func (r *registry) addFloatMath() {
 	} {
 		add(total1(f.Of), name)
 	}
+	r.addDegreeFunctions()
 	r.add("atan2(float8,float8)", total2(libm.Atan2))
 	for _, name := range [...]string{"dpow", "pow", "power"} {
 		r.add(name+"(float8,float8)", fn2(floatPower))

@@ -65,7 +65,7 @@ func prepareRecordFromJSON(site *Site) (Kernel, error) {
 		case base.Null:
 			err = errNull
 		default:
-			record.Bytes = append(dst, base.Bytes...)
+			return types.Datum{Bytes: append(dst, base.Bytes...)}, nil
 		}
 		return record, err
 	}), err

@@ -96,11 +96,12 @@ func arrayJSONWriter(t *types.Type, style *types.Style, separator string) (jsonW
 			if i > 0 {
 				dst = append(dst, separator...)
 			}
-			if len(dims) > 1 {
+			switch {
+			case len(dims) > 1:
 				dst, err = appendLevel(dst, dims[1:], compactSeparator)
-			} else if reader.Next() {
+			case reader.Next():
 				dst, err = write.element(dst, reader.Element)
-			} else {
+			default:
 				err = reader.Err()
 			}
 		}

@@ -60,6 +60,8 @@ func TestRandomArguments(t *testing.T) {
 		{"ln exp (numeric)", []sampler{decimals(2, 8)}},
 		{"power atan2 (float8,float8)", []sampler{short, decimals(1, 1)}},
 		{"exp ln log cbrt sin tan asinh erfc degrees radians (float8)", []sampler{decimals(2, 8)}},
+		{"sind cosd tand cotd atand (float8)", []sampler{decimals(3, 2)}},
+		{"asind acosd (float8)", []sampler{decimals(0, 6)}},
 		{"width_bucket (float8,float8,float8,int4)", []sampler{decimals(1, 1), decimals(1, 1), decimals(1, 1), integersWithin(30)}},
 		{"width_bucket (numeric,numeric,numeric,int4)", []sampler{decimals(1, 1), decimals(1, 1), decimals(1, 1), integersWithin(30)}},
 		{"textlike texticlike (text,text)", []sampler{text, spelled(6, "%", "%", "_", "_", "a", "b", "é", `\`)}},

@@ -95,6 +95,8 @@ var oracleArguments = []struct {
 	{regexp.MustCompile(`^overlay`), 1, []string{"", "é"}},
 	{regexp.MustCompile(`^(en|de)code\(`), 1, strings.Fields("hex HEX base64 escape rot13")},
 	{regexp.MustCompile(`^(numeric_power|pow|power)\(numeric`), 1, strings.Fields("0 1 2 2.00 3 7 -1 -2 -3 0.5 -2.5 1000 3000000001 NaN Infinity -Infinity")},
+	{regexp.MustCompile(`^(sin|cos|tan|cot)d\(`), 0, strings.Fields("0 -0 30 45 60 90 -90 135 180 -180 270 360 -360 1e200 0.1 NaN Infinity")},
+	{regexp.MustCompile(`^uuid_extract`), 0, []string{"c232ab00-9414-11ec-b3c8-9f6bdeced846", "017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "017f22e2-79b0-7cc3-c8c4-dc0c0c07398f", "919108f7-52d1-4320-9bac-f847db4148a8"}},
 	{regexp.MustCompile(`^factorial`), 0, strings.Fields("-1 0 1 20 21 300 32178")},
 	{regexp.MustCompile(`^percentile_.*\(float8`), 0, strings.Fields("0 0.1 0.5 0.5 0.75 1 1.5 NaN")},
 	{regexp.MustCompile(`^percentile_.*\(_float8`), 0, strings.Fields("{} {0.5} {1,NULL,0.3} {{0},{0.9}} {2}")},

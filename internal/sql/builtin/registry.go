@@ -48,6 +48,7 @@ func newRegistry() *registry {
 	r.addSets()
 	r.addBuckets()
 	r.addVolatiles()
+	r.addUUIDs()
 	r.addPolymorphics()
 	r.addRegressions()
 	r.addOrderedSets()

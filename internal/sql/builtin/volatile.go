@@ -1,12 +1,10 @@
 package builtin
 
 import (
-	cryptorand "crypto/rand"
 	"math/rand/v2"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
 
@@ -19,9 +17,6 @@ func (r *registry) addVolatiles() {
 	r.add("random(int4,int4)", fn2(randomBetween))
 	r.add("random(int8,int8)", fn2(randomBetween))
 	r.add("random_normal(float8,float8)", total2(func(mean, deviation float64) float64 { return mean + deviation*rand.NormFloat64() }))
-	uuid := Function{Prepare: func(*Site) (Kernel, error) { return buildRows(appendRandomUUID), nil }}
-	r.add("gen_random_uuid()", uuid)
-	r.add("uuidv4()", uuid)
 	r.add("clock_timestamp()", wordPerRow(func(*Call, uint16) (int64, error) { return datetime.FromTime(time.Now()), nil }))
 	r.add("pg_sleep(float8)", wordPerRow(func(c *Call, row uint16) (int64, error) { return 0, sleep(c, wordFloat(c.Args[0].Words[row])) }))
 }
@@ -35,14 +30,6 @@ func randomBetween(low, high int64) (int64, error) {
 	default:
 		return low + int64(rand.Uint64N(count)), nil
 	}
-}
-
-func appendRandomUUID(dst []byte, _ []*batch.Vector, _ uint16) ([]byte, error) {
-	var uuid [16]byte
-	_, err := cryptorand.Read(uuid[:])
-	// These bits say that it is version 4 of the standard variant.
-	uuid[6], uuid[8] = uuid[6]&0x0F|0x40, uuid[8]&0x3F|0x80
-	return append(dst, uuid[:]...), err
 }
 
 func sleep(c *Call, seconds float64) error {

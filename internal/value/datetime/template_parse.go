@@ -1,9 +1,11 @@
 package datetime
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
@@ -20,6 +22,8 @@ const (
 	scannedSecond
 	scannedMillis
 	scannedMicros
+	scannedZoneHours
+	scannedZoneMinutes
 	scannedCount
 )
 
@@ -27,23 +31,34 @@ const (
 var scannedNumbers = map[string]int{
 	"YYYY": scannedYear, "YYY": scannedYear, "YY": scannedYear, "Y": scannedYear, "MM": scannedMonth, "DD": scannedDay,
 	"HH24": scannedHour, "HH12": scannedHour, "HH": scannedHour, "MI": scannedMinute, "SS": scannedSecond, "MS": scannedMillis, "US": scannedMicros,
+	"FF1": scannedMicros, "FF2": scannedMicros, "FF3": scannedMicros, "FF4": scannedMicros, "FF5": scannedMicros, "FF6": scannedMicros,
+	"TZH": scannedZoneHours, "TZM": scannedZoneMinutes,
 }
 
 // templateScanner reads text by a template, as forgivingly as PostgreSQL does.
 type templateScanner struct {
-	rest       string
+	text, rest string
+	// zoneSign is 0 unless an offset was read, and precision is -1 unless FF set it.
+	zoneSign   int64
+	precision  int32
 	values     [scannedCount]int64
 	twelveHour bool
 	// slack is how many characters were skipped that the template has not accounted for.
 	slack int
 }
 
-// Scan reads a date and a time for to_date and to_timestamp. What the text lacks at its end is taken from 0001-01-01 BC.
-func (t Template) Scan(text string) (date, clock int64, err error) {
-	if strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
-		return 0, 0, sqlstate.Unsupported("reading a date with characters beyond ASCII")
-	}
-	s := templateScanner{rest: text}
+// Scanned is what a template has read.
+type Scanned struct {
+	Date, Clock int64
+	// Zone is nil unless the text has an offset.
+	Zone *Zone
+	// Precision is for Round.
+	Precision int32
+}
+
+// Scan reads UTF-8 text for to_date and to_timestamp. What it lacks at its end is taken from 0001-01-01 BC.
+func (t Template) Scan(text string) (_ Scanned, err error) {
+	s := templateScanner{text: text, rest: text, precision: -1}
 	for i := 0; i < len(t.steps) && s.rest != "" && err == nil; i++ {
 		if i == 0 || t.steps[i].pattern != nil {
 			s.skipSpaces()
@@ -57,9 +72,9 @@ func (t Template) Scan(text string) (date, clock int64, err error) {
 		}
 	}
 	if err != nil {
-		return 0, 0, err
+		return Scanned{}, err
 	}
-	return s.result(text)
+	return s.result()
 }
 
 func (s *step) startsWithDigit() bool {
@@ -69,7 +84,12 @@ func (s *step) startsWithDigit() bool {
 	return s.pattern.number != nil || s.name == "TZM"
 }
 
-func (s *templateScanner) skip(n int) { s.rest = s.rest[min(n, len(s.rest)):] }
+func (s *templateScanner) skip(characters int) {
+	for range characters {
+		_, size := utf8.DecodeRuneInString(s.rest)
+		s.rest = s.rest[size:]
+	}
+}
 
 func (s *templateScanner) skipSpaces() {
 	n := run(s.rest, spaces)
@@ -85,7 +105,7 @@ func isSeparator(c byte) bool {
 func (s *templateScanner) skipLiteral(literal *step) {
 	for _, c := range []byte(literal.literal) {
 		switch {
-		case c&0xC0 == 0x80:
+		case !utf8.RuneStart(c):
 			// This continues a character that has been counted.
 		case literal.quoted || !isSeparator(c):
 			if s.slack > 0 {
@@ -116,8 +136,25 @@ func (s *templateScanner) readField(field *step, beforeDigits bool) error {
 	if !known {
 		return sqlstate.Unsupported(`reading with the format pattern "%s"`, field.name)
 	}
+	switch {
+	case field.name == "TZH":
+		s.readZoneSign()
+	case field.name == "TZM":
+		s.zoneSign = cmp.Or(s.zoneSign, 1)
+	case strings.HasPrefix(field.name, "FF"):
+		s.precision = int32(field.pattern.width)
+	}
 	s.twelveHour = s.twelveHour || field.name == "HH" || field.name == "HH12"
 	return s.readNumber(field, slot, beforeDigits && !field.trimmed && field.ordinal == "")
+}
+
+// readZoneSign also finds a minus that was skipped as one separator too many.
+func (s *templateScanner) readZoneSign() {
+	s.zoneSign = 1
+	if strings.HasPrefix(s.rest, "-") || !strings.HasPrefix(s.rest, "+") && s.slack > 0 && strings.HasSuffix(s.text, "-"+s.rest) {
+		s.zoneSign = -1
+	}
+	s.skip(min(run(s.rest, "+-"), 1))
 }
 
 func (s *templateScanner) invalid(field *step) error {
@@ -151,22 +188,28 @@ func (s *templateScanner) readNumber(field *step, slot int, fixed bool) error {
 	if run(s.rest, "+-") > 0 {
 		return sqlstate.Unsupported(`reading a signed number for "%s"`, field.name)
 	}
-	n := run(s.rest, digits)
-	if n == 0 || fixed && n < field.pattern.width {
+	n, width := run(s.rest, digits), field.pattern.width
+	if slot >= scannedZoneHours {
+		width = 2
+	}
+	if n == 0 || fixed && n < width {
 		return s.invalid(field)
 	}
 	if fixed {
-		n = field.pattern.width
+		n = width
 	}
 	value := wholeNumber(s.rest[:n])
 	if value > math.MaxInt32 {
-		return overflow(`value for "` + field.name + `" in source string is out of range`)
+		return overflow(`value for "%s" in source string is out of range`, field.name)
 	}
 	if err := s.set(field, slot, value); err != nil {
 		return err
 	}
 	s.skip(n + len(field.ordinal))
-	for i := n; field.pattern.fraction && i < field.pattern.width; i++ {
+	if slot == scannedMicros {
+		width = maxPrecision
+	}
+	for i := n; field.pattern.fraction && i < width; i++ {
 		s.values[slot] *= 10
 	}
 	if slot == scannedYear && field.name != "YYYY" && n < len("YYYY") {
@@ -182,12 +225,12 @@ func yearNear2020(partial int64) int64 {
 	return 1520 + (partial+480)%1000
 }
 
-func (s *templateScanner) result(text string) (date, clock int64, err error) {
-	const maxYear, maxMillis = 294_000, 1 << 20
+func (s *templateScanner) result() (read Scanned, _ error) {
+	const maxYear, maxMillis, maxZoneHours = 294_000, 1 << 20, 15
 	v := &s.values
 	if s.twelveHour {
 		if v[scannedHour] < 1 || v[scannedHour] > 12 {
-			return 0, 0, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, v[scannedHour]).
+			return read, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, v[scannedHour]).
 				WithHint("Use the 24-hour clock, or give an hour between 1 and 12.")
 		}
 		v[scannedHour] = v[scannedHour]%12 + 12*v[scannedAfternoon]
@@ -195,9 +238,14 @@ func (s *templateScanner) result(text string) (date, clock int64, err error) {
 	c, micros := civil{v[scannedYear], max(v[scannedMonth], 1), max(v[scannedDay], 1)}, v[scannedMillis]*1000+v[scannedMicros]
 	switch {
 	case c.year > maxYear || v[scannedMillis] > maxMillis || c.year == 0 && c.month <= 12 && c.day <= 31 && !c.valid():
-		return 0, 0, sqlstate.Unsupported(`reading "%s", whose fields are far out of range,`, text)
+		return read, sqlstate.Unsupported(`reading "%s", whose fields are far out of range,`, s.text)
 	case !c.valid() || v[scannedHour] > 23 || v[scannedMinute] > 59 || v[scannedSecond] > 59 || micros >= second:
-		return 0, 0, explain(errFieldRange, dateName, text)
+		return read, explain(errFieldRange, dateName, s.text)
+	case v[scannedZoneHours] > maxZoneHours || v[scannedZoneMinutes] > 59:
+		return read, sqlstate.Errorf(sqlstate.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, s.text)
+	case s.zoneSign != 0:
+		read.Zone = fixedZone("", "", s.zoneSign*(v[scannedZoneHours]*3600+v[scannedZoneMinutes]*60))
 	}
-	return c.date(), clockFields{v[scannedHour], v[scannedMinute], v[scannedSecond], micros}.total(), nil
+	read.Date, read.Clock, read.Precision = c.date(), clockFields{v[scannedHour], v[scannedMinute], v[scannedSecond], micros}.total(), s.precision
+	return read, nil
 }

@@ -33,7 +33,7 @@ var patterns = sync.OnceValue(func() map[string]*pattern {
 		}
 	}
 	addNumericPatterns(add)
-	add(pattern{}, "Y,YYY", "RM", "FX")
+	add(pattern{}, "Y,YYY", "FX")
 	add(pattern{word: func(r reading, _ bool) string { return string(signOf(r.offset)) + pairText(r.offset/3600) }}, "TZH")
 	add(pattern{word: func(r reading, _ bool) string { return pairText(r.offset % 3600 / 60) }}, "TZM")
 	add(pattern{word: reading.offsetText}, "OF")
@@ -47,6 +47,7 @@ var patterns = sync.OnceValue(func() map[string]*pattern {
 	dayName := func(r reading) string { return time.Weekday(weekday(r.date)).String() }
 	addWord(9, month, "MONTH", "Month", "month")
 	addWord(0, func(r reading) string { return month(r)[:3] }, "MON", "Mon", "mon")
+	addWord(4, func(r reading) string { return strings.Fields("I II III IV V VI VII VIII IX X XI XII")[r.month-1] }, "RM", "rm")
 	addWord(9, dayName, "DAY", "Day", "day")
 	addWord(0, func(r reading) string { return dayName(r)[:3] }, "DY", "Dy", "dy")
 	addWord(0, func(r reading) string { return [...]string{"AM", "PM"}[r.clock/(day/2)] }, "AM", "PM", "am", "pm")

@@ -117,10 +117,10 @@ func (p *parser) test() *node {
 	switch {
 	case p.take("exists"):
 		return p.node(opExists, p.enclosed(false))
-	case !p.take("!"):
-	case p.take("exists"):
-		return p.node(opNot, p.node(opExists, p.enclosed(false)))
-	default:
+	case p.take("!"):
+		if p.take("exists") {
+			return p.node(opNot, p.node(opExists, p.enclosed(false)))
+		}
 		return p.node(opNot, p.enclosed(true))
 	}
 	left := p.sum()

@@ -45,11 +45,11 @@ func (p *Path) apply(n *node, v jsonb.Value, unwrap bool, g goal) error {
 	return p.proceed(n, result, g)
 }
 
-func (p *Path) wrongShape(code sqlstate.Code, format string, args ...any) error {
+func (p *Path) wrongShape(code sqlstate.Code, message string) error {
 	if p.forgiving {
 		return nil
 	}
-	return mismatchf(code, format, args...)
+	return mismatchf(code, "%s", message)
 }
 
 func (p *Path) access(n *node, v jsonb.Value, g goal) error {

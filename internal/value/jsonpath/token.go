@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -71,7 +72,7 @@ func (l *lexer) advance() {
 		l.readNumber()
 	case wordLength(pair) > 0:
 		l.cut(wordToken, wordLength(l.rest))
-	case len(pair) == 2 && strings.Contains(" && || ** <= == <> != >= ", " "+pair+" "):
+	case slices.Contains([]string{"&&", "||", "**", "<=", "==", "<>", "!=", ">="}, pair):
 		l.cut(symbolToken, 2)
 	default:
 		l.cut(symbolToken, 1)
