@@ -148,6 +148,9 @@ func (o *oracle) calls(proc oracleProc) (calls []oracleCall) {
 	instances := []string{""}
 	for _, arg := range proc.args {
 		switch {
+		case strings.HasSuffix(arg, "range"):
+			// Ranges have tests of their own.
+			return nil
 		case arg == "anyenum":
 			instances = []string{"mood"}
 		case arg == "any" || arg == "anynonarray":

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// indexBytesPerRow is what a row is charged for its slot and its link.
-	indexBytesPerRow = 24
 	// Keys index an array directly if it takes at most directSpread entries for each
 	// row, or sparseSpread for each while it has no more than cachedEntries.
 	directSpread, sparseSpread = 8, 64
@@ -33,6 +31,8 @@ type block struct {
 	mem       *memctx.Context
 	rows      *rowstore.Array
 	wordKeyed bool
+	// low and high bound the keys, if they are words.
+	low, high int64
 	// next links the rows of one key, in order of arrival. unique is set if no key has two.
 	next   []uint32
 	unique bool
@@ -41,7 +41,6 @@ type block struct {
 	// all others. Otherwise it has open-addressed slots, whose tag is a word key or a hash of bytes.
 	index  []uint32
 	direct bool
-	low    int64
 	seed   keyhash.Seed
 	slots  uint64
 }
@@ -55,11 +54,35 @@ type lookup struct {
 func newBlock(mem *memctx.Context, build *side) (*block, error) {
 	b := &block{mem: mem.NewChild("join rows", memctx.General), wordKeyed: build.columns[keyColumn].Kind.InWord(), seed: keyhash.RandomSeed()}
 	var err error
-	b.rows, err = rowstore.NewArray(b.mem, build.columns)
-	return b, err
+	if b.rows, err = rowstore.NewArray(b.mem, build.columns); err != nil {
+		return nil, err
+	}
+	b.reset()
+	return b, nil
 }
 
-func (b *block) bytes() int64 { return b.rows.Bytes() + int64(b.rows.Len())*indexBytesPerRow }
+func (b *block) reset() {
+	b.rows.Reset()
+	b.low, b.high = math.MaxInt64, math.MinInt64
+}
+
+func (b *block) add(reduced []*batch.Vector, rows batch.Rows) error {
+	if key, low, high := reduced[keyColumn], b.low, b.high; b.wordKeyed {
+		for _, row := range rows {
+			if !key.IsNull(row) {
+				low, high = min(low, key.Words[row]), max(high, key.Words[row])
+			}
+		}
+		b.low, b.high = low, high
+	}
+	return b.rows.Append(reduced, rows)
+}
+
+// bytes counts the index and the links that seal would make, except for the slots that only serve the cache.
+func (b *block) bytes() int64 {
+	length, _ := b.indexShape()
+	return b.rows.Bytes() + 4*int64(b.rows.Len()+min(length, directSpread*b.rows.Len()))
+}
 
 // seal builds the index.
 func (b *block) seal(ctx context.Context, scratch *lookup) (err error) {
@@ -67,9 +90,11 @@ func (b *block) seal(ctx context.Context, scratch *lookup) (err error) {
 	if b.next, err = memctx.Extend(b.mem, b.next[:0], n+1); err != nil {
 		return err
 	}
-	if b.index, err = memctx.Extend(b.mem, b.index[:0], b.chooseIndex()); err != nil {
+	length, direct := b.indexShape()
+	if b.index, err = memctx.Extend(b.mem, b.index[:0], length); err != nil {
 		return err
 	}
+	b.direct, b.slots = direct, uint64(length/slotWords)
 	b.unique = true
 	// Going backwards leaves each chain in order of arrival.
 	for last := n; last > 0; last -= batch.Capacity {
@@ -81,24 +106,14 @@ func (b *block) seal(ctx context.Context, scratch *lookup) (err error) {
 	return nil
 }
 
-// chooseIndex sets the form of the index, and returns its length.
-func (b *block) chooseIndex() int {
-	n := uint64(b.rows.Len())
-	if b.direct = false; b.wordKeyed {
-		low, high := int64(math.MaxInt64), int64(math.MinInt64)
-		for i, word := range b.rows.Words(keyColumn)[1:] {
-			if !b.rows.IsNull(keyColumn, uint32(i+1)) {
-				low, high = min(low, word), max(high, word)
-			}
-		}
-		if span := uint64(high - low); span < max(directSpread*n, min(sparseSpread*n, cachedEntries)) {
-			b.direct, b.low = true, low
-			return int(span) + 2
-		}
+// indexShape returns the length and the form of the index that suits the rows.
+func (b *block) indexShape() (length int, direct bool) {
+	n := b.rows.Len()
+	if span := uint64(b.high - b.low); b.wordKeyed && span < uint64(max(directSpread*n, min(sparseSpread*n, cachedEntries))) {
+		return int(span) + 2, true
 	}
 	// While they stay in the cache, more free slots make for fewer mispredicted branches.
-	b.slots = max(2*n, min(8*n, cachedEntries/slotWords)) + 1
-	return int(b.slots * slotWords)
+	return (max(2*n, min(8*n, cachedEntries/slotWords)) + 1) * slotWords, false
 }
 
 // link puts the rows from first to last, at most a batch of them, at the front of their chains.

@@ -53,7 +53,11 @@ func (p *Prober) startDisk(ctx context.Context) error {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
-	runs, err := p.divide(ctx, p.newDivider(t.probe, 0), p.reducer.reduced, p.pullReduced)
+	probes := p.newDivider(t.probe, 0)
+	if t.filter != nil {
+		probes.sift = func(rows batch.Rows, hashes []uint64) batch.Rows { return t.filter.keep(p.chosen, rows, hashes) }
+	}
+	runs, err := p.divide(ctx, probes, p.reducer.reduced, p.pullReduced)
 	if err == nil {
 		t.diskBytes.Add(d.file.Size())
 		p.addTasks(runs, t.runs, 1)
@@ -135,7 +139,7 @@ func (p *Prober) startTask(ctx context.Context) (found bool, err error) {
 
 func (p *Prober) fillBlock(ctx context.Context) error {
 	d := p.disk
-	d.block.rows.Reset()
+	d.block.reset()
 	// The read after the last row frees the reader's buffer.
 	for d.unread == 0 || d.block.rows.Len() == 0 || d.block.bytes() < p.table.config.WorkMem {
 		rows, err := d.build.Read(d.buildColumns)
@@ -143,7 +147,7 @@ func (p *Prober) fillBlock(ctx context.Context) error {
 			return err
 		}
 		d.unread -= int64(len(rows))
-		if err := cmp.Or(ctx.Err(), d.block.rows.Append(d.buildColumns, rows)); err != nil {
+		if err := cmp.Or(ctx.Err(), d.block.add(d.buildColumns, rows)); err != nil {
 			return err
 		}
 	}

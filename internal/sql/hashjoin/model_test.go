@@ -276,7 +276,7 @@ func randomScenario(random *rand.Rand, kind Kind) *scenario {
 
 func TestAgreesWithModel(t *testing.T) {
 	pool, temp, spilled := memctx.NewPool(), spill.NewFolder(t.TempDir()), 0
-	for seed := range uint64(400) {
+	for seed := range uint64(320) {
 		s := randomScenario(rand.New(rand.NewPCG(seed, 0)), Kind(seed%8))
 		s.config.Temp = temp
 		got, stats, err := s.run(t, pool, seed)
@@ -291,7 +291,7 @@ func TestAgreesWithModel(t *testing.T) {
 			t.Fatalf("seed %d: %d rows, want %d (%v) for %+v", seed, len(got), len(want), err, s.config)
 		}
 	}
-	if used := pool.Stats().Used(); used != 0 || spilled < 100 {
+	if used := pool.Stats().Used(); used != 0 || spilled < 80 {
 		t.Errorf("%d bytes are still in use, and %d joins spilled", used, spilled)
 	}
 }

@@ -31,6 +31,8 @@ type divider struct {
 	writers []*spill.Writer
 	rows    []batch.Rows
 	hashes  []uint64
+	// sift, if set, sees the rows with their hashes, and returns those to write.
+	sift func(batch.Rows, []uint64) batch.Rows
 }
 
 // newDivider borrows hashes during each write.
@@ -44,6 +46,9 @@ func (c *Config) newDivider(mem *memctx.Context, file *spill.File, s *side, dept
 
 func (d *divider) write(reduced []*batch.Vector, rows batch.Rows) error {
 	hashKeys(d.seed, reduced[keyColumn], rows, d.hashes)
+	if d.sift != nil {
+		rows = d.sift(rows, d.hashes)
+	}
 	for _, row := range rows {
 		partition, _ := bits.Mul64(d.hashes[row], uint64(len(d.rows)))
 		d.rows[partition] = append(d.rows[partition], row)
@@ -86,7 +91,7 @@ func (d *divider) drain(ctx context.Context, reduced []*batch.Vector, next func(
 
 // takeBlock writes the rows of a block, by way of the vectors in reduced, and empties it.
 func (d *divider) takeBlock(ctx context.Context, b *block, reduced []*batch.Vector) error {
-	defer b.rows.Reset()
+	defer b.reset()
 	numbers, done := make([]uint32, batch.Capacity), 0
 	return d.drain(ctx, reduced, func() (batch.Rows, error) {
 		n := min(b.rows.Len()-done, batch.Capacity)

@@ -28,6 +28,8 @@ type Table struct {
 	divider  *divider
 	spilling *memctx.Context
 	runs     []spill.Run
+	// filter is nil unless a probe row that matches nothing can be dropped.
+	filter filter
 
 	// Probers add to these.
 	blocks, diskBytes, proberBytes atomic.Int64
@@ -85,7 +87,7 @@ func (t *Table) Add(ctx context.Context, b *batch.Batch) error {
 	if err := t.ensureBlock(); err != nil {
 		return err
 	}
-	if err := t.block.rows.Append(t.reducer.reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
+	if err := t.block.add(t.reducer.reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
 		return err
 	}
 	return t.spill(ctx)
@@ -95,6 +97,10 @@ func (t *Table) spill(ctx context.Context) error {
 	t.file, t.spilling = t.config.Temp.NewFile(), t.mem.NewChild("join partitions", memctx.Bump)
 	t.divider = t.config.newDivider(t.spilling, t.file, t.build, 0, t.scratch.hashes)
 	reduced, err := rowstore.NewVectors(t.spilling, t.build.columns)
+	if err == nil && len(t.config.Keys) > 0 && !t.probe.keepsUnmatched {
+		t.filter, err = memctx.Extend[uint64](t.spilling, nil, t.config.filterWords())
+		t.divider.sift = t.filter.add
+	}
 	if err == nil {
 		err = t.divider.takeBlock(ctx, t.block, reduced)
 	}
@@ -124,14 +130,14 @@ func (t *Table) Spilled() bool { return t.file != nil }
 // Reset empties the table, and keeps its memory. Its Probers must Rewind before they go on.
 func (t *Table) Reset() {
 	if t.block != nil {
-		t.block.rows.Reset()
+		t.block.reset()
 	}
 	if t.Spilled() {
 		t.diskBytes.Add(t.file.Size())
 		t.file.Close()
 		t.spilling.Delete()
 	}
-	t.added, t.file, t.divider, t.runs = 0, nil, nil, nil
+	t.added, t.file, t.divider, t.runs, t.filter = 0, nil, nil, nil, nil
 }
 
 // Stats returns the figures so far. It may be called after Close.

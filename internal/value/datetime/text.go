@@ -40,11 +40,15 @@ func wholeNumber(text string) int64 {
 func lowerASCII(text string) string { return shiftLetters(text, 'A', 'a') }
 func upperASCII(text string) string { return shiftLetters(text, 'a', 'A') }
 
-func shiftLetters(text string, from, to rune) string {
-	return strings.Map(func(r rune) rune {
-		if r >= from && r < from+26 {
-			return r - from + to
+func shiftLetters(text string, from, to byte) string {
+	shifted := []byte(text)
+	for i, c := range shifted {
+		if c-from < 26 {
+			shifted[i] = c - from + to
 		}
-		return r
-	}, text)
+	}
+	if string(shifted) == text {
+		return text
+	}
+	return string(shifted)
 }
