@@ -4,7 +4,7 @@ import "github.com/pgsift/pgsift/internal/base/sqlstate"
 
 // Error is a failure or a warning, as PostgreSQL would report it.
 type Error struct {
-	report *sqlstate.Error
+	report sqlstate.Error
 	cause  error
 }
 
@@ -12,7 +12,7 @@ func newError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{report: sqlstate.From(err)}
+	return &Error{report: *sqlstate.From(err)}
 }
 
 // Error returns the message and the SQLSTATE.

@@ -84,5 +84,5 @@ func WithWarnings(warn func(*Error)) Option {
 	if warn == nil {
 		return Option{}
 	}
-	return option(func(o *image.Options) { o.Warn = func(w *sqlstate.Error) { warn(&Error{report: w}) } })
+	return option(func(o *image.Options) { o.Warn = func(w *sqlstate.Error) { warn(&Error{report: *w}) } })
 }

@@ -79,7 +79,7 @@ func (c *Cluster) use(ctx context.Context, work func() error) error {
 	}
 	err := work()
 	if sqlstate.Is(err, sqlstate.QueryCanceled) {
-		return &Error{sqlstate.From(err), ctx.Err()}
+		return &Error{*sqlstate.From(err), ctx.Err()}
 	}
 	return newError(err)
 }
