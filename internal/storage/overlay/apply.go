@@ -30,7 +30,7 @@ func (p *pass) apply(r *walrecord.Record) error {
 	p.noteXID(r.XID)
 	switch redo.Replays(r) {
 	case redo.Rebuilds:
-		return p.index.add(r, p.control.Release)
+		return p.index.add(r)
 	case redo.Spoils:
 		p.index.spoil(r)
 		return nil

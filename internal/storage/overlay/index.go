@@ -8,7 +8,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/redo"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -112,8 +111,8 @@ func (x *index) fork(id forkID) *fork {
 func (f *fork) extend(block uint32) { f.blocks = max(f.blocks, block+1) }
 
 // add notes a record's changes to pages.
-func (x *index) add(r *walrecord.Record, release *version.Release) (err error) {
-	redo.ClearedMapBits(r, release, func(file walrecord.File, heapBlock uint32, bits byte) {
+func (x *index) add(r *walrecord.Record) (err error) {
+	redo.ClearedMapBits(r, func(file walrecord.File, heapBlock uint32, bits byte) {
 		if f, block := x.fork(forkID{file, walrecord.VisibilityFork}), heapBlock/heappage.BlocksPerMapPage; err == nil {
 			f.extend(block)
 			err = x.note(f, block, change{kind: clearsBits, detail: bits, value: uint64(heapBlock)})

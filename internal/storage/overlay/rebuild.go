@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync/atomic"
 
@@ -32,8 +31,7 @@ func (f *fork) lastChange(block uint32) (*run, uint64) {
 }
 
 func (b *rebuilder) Check(stored *page.Page) error {
-	written := walrecord.LSN(binary.LittleEndian.Uint32(stored[:]))<<32 | walrecord.LSN(binary.LittleEndian.Uint32(stored[4:]))
-	if written > b.overlay.reached {
+	if written := redo.Position(stored); written > b.overlay.reached {
 		return sqlstate.Corrupt("the page was changed at %s, but the WAL ends at %s: some WAL is lost, or the file is from a later moment",
 			written, b.overlay.reached)
 	}

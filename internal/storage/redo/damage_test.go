@@ -107,7 +107,7 @@ func FuzzApply(f *testing.F) {
 		} {
 			must(t, r.Decode(whole, release))
 			r.End++
-			redo.ClearedMapBits(&r, release, func(walrecord.File, uint32, byte) {})
+			redo.ClearedMapBits(&r, func(walrecord.File, uint32, byte) {})
 			if err := redo.Apply(&p, &r, 0, release); err != nil {
 				if !sqlstate.Is(err, sqlstate.DataCorrupted) {
 					t.Fatalf("the error is %v", err)

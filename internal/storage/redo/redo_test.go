@@ -105,7 +105,7 @@ func (c *checker) visit(r *walrecord.Record) error {
 		c.spoiled[r.Blocks[0].File] = true
 		return nil
 	}
-	redo.ClearedMapBits(r, c.release, func(file walrecord.File, heapBlock uint32, bits byte) {
+	redo.ClearedMapBits(r, func(file walrecord.File, heapBlock uint32, bits byte) {
 		if p := c.pages[pageID{file, walrecord.VisibilityFork, heapBlock / heappage.BlocksPerMapPage}]; p != nil {
 			redo.ClearMapBits(p, heapBlock, bits)
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -52,7 +51,7 @@ func (c *change) visibilityMap() {
 // ClearedMapBits visits the visibility-map bits that a record clears without
 // naming their page, as most minor releases do. They go whatever the positions of
 // the map's page and the heap's. A record that is corrupt is left to Apply to report.
-func ClearedMapBits(r *walrecord.Record, _ *version.Release, visit func(file walrecord.File, heapBlock uint32, bits byte)) {
+func ClearedMapBits(r *walrecord.Record, visit func(file walrecord.File, heapBlock uint32, bits byte)) {
 	if !r.Kind.ChangesRows() {
 		return
 	}
