@@ -43,7 +43,7 @@ var textQueries = []string{
 		s like '%⑥%', s like '%⑥', s like '_①%', s like '%_②', s like '%⑥_', s ilike '①%', s similar to '(①|a)_%', format('%3s|%*s|%I', s, -4, s, s),
 		convert_to(s, 'UTF8'), convert_from(convert_to(s, 'UTF8'), 'UTF8'), j ->> s, p::text from "t①" t(id, s)`,
 	`select s ~ '^.①', s ~ '[②⑥]$', regexp_replace(s, '(.)(.)', '\2\1', 'g'), regexp_split_to_array(s, '①|,'), regexp_instr(s, '②') from "t①" t(id, s)`,
-	`select getdatabaseencoding(), pg_client_encoding(), '①②③'::char(2), '{①,"② "}'::text[], '{"①": "②"}'::jsonb`,
+	`select getdatabaseencoding(), pg_client_encoding(), 'T①'::regclass, '①②③'::char(2), '{①,"② "}'::text[], '{"①": "②"}'::jsonb`,
 }
 
 var unicodeQueries = []string{

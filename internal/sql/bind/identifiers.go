@@ -1,6 +1,12 @@
 package bind
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/encoding"
+)
 
 // maxIdentifier is the length, in bytes, to which PostgreSQL cuts a name.
 const maxIdentifier = 63
@@ -22,11 +28,11 @@ func SplitIdentifiers(text string, separator byte) (names []string, valid bool) 
 			name = name[1:]
 		} else {
 			end := strings.IndexAny(text+" ", spaces+string(separator))
-			if name, text = strings.Map(lowerASCII, text[:end]), text[end:]; name == "" {
+			if name, text = lowerASCII(text[:end]), text[end:]; name == "" {
 				return nil, false
 			}
 		}
-		names = append(names, strings.ToValidUTF8(name[:min(len(name), maxIdentifier)], ""))
+		names = append(names, clipIdentifier(name))
 		if text = strings.TrimLeft(text, spaces); text == "" {
 			break
 		}
@@ -38,9 +44,15 @@ func SplitIdentifiers(text string, separator byte) (names []string, valid bool) 
 	return names, true
 }
 
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r - 'A' + 'a'
+// lowerASCII goes by bytes, for the name may be in any server encoding.
+func lowerASCII(name string) string {
+	lowered, _ := collation.C.AppendLower(nil, []byte(name)) // It never fails under C.
+	return string(lowered)
+}
+
+func clipIdentifier(name string) string {
+	if utf8.ValidString(name) {
+		return string(encoding.UTF8.Clip([]byte(name), maxIdentifier))
 	}
-	return r
+	return name[:min(len(name), maxIdentifier)]
 }
