@@ -52,7 +52,8 @@ func TestRecoveringRows(t *testing.T) {
 		cmd := exec.Command("bash", "-euc", strings.NewReplacer("81234", xid, "5433", freePort(t), "/backups/wal", archive, "/backups", work).Replace(script.String()))
 		client := server.Command(t, "psql")
 		cmd.Dir, cmd.SysProcAttr = work, &syscall.SysProcAttr{Setpgid: true}
-		cmd.Env = append(client.Env, beProgram+"=1", "PGDATA="+server.Dir(), "PATH="+work+":"+filepath.Dir(client.Path)+":"+os.Getenv("PATH"))
+		cmd.Env = client.Env
+		cmd.Env = append(cmd.Env, beProgram+"=1", "PGDATA="+server.Dir(), "PATH="+work+":"+filepath.Dir(client.Path)+":"+os.Getenv("PATH"))
 		// A pipe would be held open by a server that a failed script leaves behind.
 		log, err := os.Create(filepath.Join(work, "log"))
 		must(t, err)
