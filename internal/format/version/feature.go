@@ -19,12 +19,14 @@ const (
 	NonDecimalInput Feature = 16
 	// PreciseIntegerPowers is power(numeric, integer) choosing its scale from the size of its result.
 	PreciseIntegerPowers Feature = 16
-	// BucketsByFraction is width_bucket of floats dividing before it multiplies by the count.
+	// BucketsByFraction is width_bucket of floats dividing before it multiplies by the count, and no rounding leading past the last bucket.
 	BucketsByFraction Feature = 16
 	// InfiniteIntervals is 'infinity' and '-infinity' as intervals.
 	InfiniteIntervals Feature = 17
 	// UUIDVersion7 is uuid_extract_timestamp knowing that version.
 	UUIDVersion7 Feature = 18
+	// ExactNumericBuckets is width_bucket of numerics not rounding its quotient.
+	ExactNumericBuckets Feature = 18
 	// NullJSONCasts is a cast of jsonb's null to a scalar giving NULL rather than an error.
 	NullJSONCasts Feature = 18
 	// SignedIntervalQuarters is extract(quarter) of a negative interval being negative, and extract(week) of any.

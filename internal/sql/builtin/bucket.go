@@ -15,9 +15,11 @@ func (r *registry) addBuckets() {
 			return floatBucket(arg(0), arg(1), arg(2), c.Args[3].Words[row], site.Style.Release)
 		}), nil
 	}))
-	r.add("width_bucket(numeric,numeric,numeric,int4)", wordPerRow(func(c *Call, row uint16) (int64, error) {
-		arg := func(i int) numeric.Number { return numeric.Load(c.Args[i].Bytes[row]) }
-		return numericBucket(arg(0), arg(1), arg(2), c.Args[3].Words[row])
+	r.add("width_bucket(numeric,numeric,numeric,int4)", withSite(func(site *Site) (Function, error) {
+		return wordPerRow(func(c *Call, row uint16) (int64, error) {
+			arg := func(i int) numeric.Number { return numeric.Load(c.Args[i].Bytes[row]) }
+			return numericBucket(arg(0), arg(1), arg(2), c.Args[3].Words[row], site.Style.Release)
+		}), nil
 	}))
 }
 
@@ -62,7 +64,7 @@ func floatBucket(x, from, to float64, count int64, release *version.Release) (in
 	return min(int64(float64(count)*((x-from)/(to-from))), count-1) + 1, nil
 }
 
-func numericBucket(x, from, to numeric.Number, count int64) (int64, error) {
+func numericBucket(x, from, to numeric.Number, count int64, release *version.Release) (int64, error) {
 	offset, width := x.Sub(from), to.Sub(from)
 	if err := checkHistogram(count, x.IsNaN() || from.IsNaN() || to.IsNaN(), !width.IsFinite(), width.Sign() == 0); err != nil {
 		return 0, err
@@ -73,7 +75,17 @@ func numericBucket(x, from, to numeric.Number, count int64) (int64, error) {
 	case x.Sub(to).Sign() != -width.Sign():
 		return int4Width.narrow(count + 1)
 	}
-	before, err := offset.MulExact(numeric.Int(count)).Quo(width)
-	whole, _ := before.Int64()
-	return whole + 1, err
+	divide := numeric.Number.Div
+	if release.Has(version.ExactNumericBuckets) {
+		divide = numeric.Number.Quo
+	}
+	before, err := divide(offset.MulExact(numeric.Int(count)), width)
+	if err != nil {
+		return 0, err
+	}
+	whole, _ := before.Floor().Int64()
+	if release.Has(version.BucketsByFraction) {
+		whole = min(whole, count-1)
+	}
+	return int4Width.narrow(whole + 1)
 }

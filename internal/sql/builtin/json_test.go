@@ -52,7 +52,7 @@ func TestDocumentsAndArrays(t *testing.T) {
 		pattern := regexp.MustCompile(signatures)
 		for _, signature := range Signatures() {
 			proc, exists := o.procs[signature]
-			if !exists || proc.aggregate || oracleExemptions.MatchString(signature) || !pattern.MatchString(signature) {
+			if !exists || proc.aggregate || oracleExemptions.MatchString(signature) || !pattern.MatchString(signature) || o.calls(proc) == nil {
 				continue
 			}
 			switch call := o.calls(proc)[0]; {

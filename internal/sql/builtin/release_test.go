@@ -9,7 +9,7 @@ import (
 )
 
 // releaseDependent matches the signatures whose answers are known to differ between versions.
-var releaseDependent = regexp.MustCompile(`^(power\(numeric|width_bucket\(float8|(bool|int4|numeric)\(jsonb|jsonb?_strip_nulls|uuid_extract_timestamp)`)
+var releaseDependent = regexp.MustCompile(`^(power\(numeric|width_bucket\((float8|numeric)|(bool|int4|numeric)\(jsonb|jsonb?_strip_nulls|uuid_extract_timestamp)`)
 
 func TestOlderServers(t *testing.T) {
 	pgtest.EachMajor(t, func(t *testing.T, major int) {
