@@ -25,7 +25,7 @@ type Result struct {
 // Connect opens a connection to a database.
 func (s *Server) Connect(t testing.TB, database string) *Conn {
 	t.Helper()
-	config, err := pgconn.ParseConfig(fmt.Sprintf("host='%s' port=%s user=%s sslmode=disable", s.home, port, superuser))
+	config, err := pgconn.ParseConfig(fmt.Sprintf("host='%s' port=%s user=%s sslmode=disable", s.home, s.port, superuser))
 	must(t, err)
 	config.Database = database
 	clear(config.RuntimeParams) // PGTZ and PGOPTIONS must not reach the oracle.

@@ -13,12 +13,15 @@ type setup struct {
 	initArgs []string
 	settings []string
 	env      []string
+	// With no address, port only names the socket.
+	address, port string
 }
 
 func newSetup(options []Option) setup {
 	s := setup{
 		major:  cmp.Or(onlyMajor, DefaultMajor),
 		locale: "C",
+		port:   "5432",
 		settings: []string{
 			"autovacuum=off", "fsync=off", "max_prepared_transactions=16",
 			"shared_buffers=32MB", "dynamic_shared_memory_type=mmap", "jit=off",
@@ -34,6 +37,9 @@ func newSetup(options []Option) setup {
 
 // Major selects a PostgreSQL version.
 func Major(major int) Option { return func(s *setup) { s.major = major } }
+
+// Loopback makes the server listen on a free port of 127.0.0.1 too, with no password.
+func Loopback() Option { return func(s *setup) { s.address = "127.0.0.1" } }
 
 // Locale sets the cluster's libc locale, such as "en_US.UTF-8".
 func Locale(name string) Option { return func(s *setup) { s.locale = name } }

@@ -1,5 +1,5 @@
 // Package pgtest runs real PostgreSQL clusters for tests, which use them both
-// to make input and as the oracle. Servers listen only on a private Unix socket.
+// to make input and as the oracle. Unless asked, servers listen only on a private Unix socket.
 //
 // It imports no other package of this module, so that any test can use it.
 package pgtest
@@ -7,6 +7,7 @@ package pgtest
 import (
 	"bytes"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,9 +20,7 @@ import (
 )
 
 const (
-	superuser = "postgres"
-	// port only names the socket.
-	port         = "5432"
+	superuser    = "postgres"
 	startTimeout = 2 * time.Minute
 )
 
@@ -63,6 +62,11 @@ func StartCopy(t testing.TB, dataDir string, options ...Option) *Server {
 // Dir returns the data directory.
 func (s *Server) Dir() string { return filepath.Join(s.home, "data") }
 
+// URL returns the address of a server that was started with Loopback.
+func (s *Server) URL() string {
+	return "postgres://" + superuser + "@" + net.JoinHostPort(s.address, s.port) + "/postgres"
+}
+
 // Stop shuts the server down cleanly and returns its data directory.
 func (s *Server) Stop(t testing.TB) (dataDir string) {
 	t.Helper()
@@ -93,7 +97,7 @@ func (s *Server) Command(t testing.TB, program string, args ...string) *exec.Cmd
 	cmd := exec.Command(Program(t, s.major, program), args...)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "TZ=UTC", "LOCPATH=" + LocalePath(t),
-		"PGHOST=" + s.home, "PGPORT=" + port, "PGUSER=" + superuser,
+		"PGHOST=" + s.home, "PGPORT=" + s.port, "PGUSER=" + superuser,
 	}
 	return cmd
 }
@@ -110,11 +114,17 @@ func (s *Server) serverCommand(t testing.TB, program string, args ...string) *ex
 func (s *Server) start(t testing.TB) {
 	t.Helper()
 	must(t, s.appendSettings())
+	if s.address != "" {
+		free, err := net.Listen("tcp", net.JoinHostPort(s.address, "0"))
+		must(t, err)
+		_, s.port, _ = net.SplitHostPort(free.Addr().String())
+		must(t, free.Close())
+	}
 	log, err := os.Create(filepath.Join(s.home, "log"))
 	must(t, err)
 	defer func() { must(t, log.Close()) }()
 
-	cmd := s.serverCommand(t, "postgres", "-D", s.Dir(), "-k", s.home, "-p", port, "-c", "listen_addresses=")
+	cmd := s.serverCommand(t, "postgres", "-D", s.Dir(), "-k", s.home, "-p", s.port, "-c", "listen_addresses="+s.address)
 	cmd.Stdout, cmd.Stderr = log, log
 	dieWithParent(cmd.SysProcAttr)
 	s.exited = make(chan struct{})
