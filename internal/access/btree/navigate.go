@@ -46,9 +46,8 @@ func (a *axis) readMark(values *indextuple.Values, m *mark) error {
 	return err
 }
 
-// isLeftOfGoal reports whether a line of the current page lies left of the goal
-// in the index. A failure is kept in s.err, so that searches need no error paths.
-func (s *Scan) isLeftOfGoal(line int) bool {
+// decodesLeftOfGoal is isLeftOfGoal for any entry.
+func (s *Scan) decodesLeftOfGoal(line int) bool {
 	t, err := indextuple.At(s.node.Page, line)
 	if err != nil {
 		s.err = err
@@ -129,7 +128,7 @@ func (s *Scan) descend() error {
 		case s.node.Gone:
 			return sqlstate.Corrupt("the last page of a level is deleted")
 		case level == 0:
-			if s.line = s.firstRightOfGoal(s.node.First, s.node.Last+1); s.backward {
+			if s.line = s.searchLeaf(s.node.First, s.node.Last+1); s.backward {
 				s.line--
 			}
 			return s.err
@@ -141,7 +140,9 @@ func (s *Scan) descend() error {
 			}
 			if level, next = level-1, btreepage.Child(pivot); level == 0 && next < s.index.Pages.Blocks() {
 				// Otherwise each step of the binary search would miss the cache twice.
-				simd.PrefetchRange(s.index.Pages.Unverified(next)[:linePointerBytes])
+				leaf := s.index.Pages.Unverified(next)
+				simd.PrefetchRange(leaf[page.Size-simd.CacheLine:])
+				simd.PrefetchRange(leaf[:linePointerBytes])
 			}
 		}
 		if s.err != nil {

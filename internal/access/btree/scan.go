@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 	"github.com/pgsift/pgsift/tid"
@@ -32,6 +33,7 @@ type Scan struct {
 	// axes has the columns up to the last with a condition. The first steering of them are ordered.
 	axes     []axis
 	steering int
+	words    []wordColumn
 
 	root, block uint32
 	node        btreepage.Node
@@ -46,6 +48,8 @@ type Scan struct {
 	tids   []tid.TID
 	visits int64
 	work   Work
+
+	prefetcher simd.Prefetcher
 }
 
 // Start begins a search.
@@ -61,7 +65,7 @@ func (s *Scan) Start(index *Index, search Search) error {
 	}
 	s.axes = slices.Grow(s.axes[:0], len(keys))[:len(keys)]
 	s.key = slices.Grow(s.key[:0], len(keys))[:len(keys)]
-	s.steering = 0
+	s.steering, s.words = 0, appendWordColumns(s.words[:0], index.Columns[:len(keys)])
 	for i, wanted := range keys {
 		s.axes[i].prepare(&index.Columns[i], wanted, s.backward)
 		if i < index.Ordered && !wanted.IsAll() {
