@@ -35,7 +35,7 @@ var layers = [][]string{
 
 // restricted gives, for each import that needs care, the only packages that may have it.
 var restricted = map[string][]string{
-	"unsafe": {"internal/base/simd", "internal/storage/datadir", "internal/storage/mapped", "internal/sql/hashjoin", "internal/value/collation", "internal/value/tuplesort", "internal/radixtree", "memctx"},
+	"unsafe": {"internal/base/simd", "internal/storage/datadir", "internal/sql/hashjoin", "internal/value/collation", "internal/value/tuplesort", "internal/radixtree", "memctx"},
 	"C":      {"internal/value/collation", "internal/value/libm"},
 }
 
