@@ -70,16 +70,23 @@ func (d *Database) ordersAsComparer(class *OperatorClass, t *types.Type) bool {
 	if !IsBuiltin(class.OID) {
 		usual, _ = d.hasExtensionOrder(class)
 	}
-	isSure := func(of *types.Type, c *collation.Collation) bool {
-		return of == nil || of.Collation == 0 || c.Descendable()
+	return usual && hasSureOrder(t)
+}
+
+// hasSureOrder reports whether this host has the cluster's own versions of the collations inside a type's values.
+func hasSureOrder(t *types.Type) bool {
+	isUnsure := func(of *types.Type, c *collation.Collation) bool {
+		return of != nil && of.Collation != 0 && !c.Descendable()
 	}
 	for part := range t.Parts() {
 		// The order of jsonb depends on a collation whose version the index does not record.
-		usual = usual && part.Kind != types.JSONB && (part.Folding == nil || part.Folding.Descendable()) &&
-			(part.Bounds == nil || isSure(part.Bounds.Subtype, part.Bounds.Order)) &&
-			!slices.ContainsFunc(part.Fields, func(f types.Field) bool { return !isSure(f.Type, f.Order) })
+		if part.Kind == types.JSONB || part.Folding != nil && !part.Folding.Descendable() ||
+			part.Bounds != nil && isUnsure(part.Bounds.Subtype, part.Bounds.Order) ||
+			slices.ContainsFunc(part.Fields, func(f types.Field) bool { return isUnsure(f.Type, f.Order) }) {
+			return false
+		}
 	}
-	return usual
+	return true
 }
 
 // hasUsualOrder reports whether a B-tree operator class gives the order of t.Comparer.

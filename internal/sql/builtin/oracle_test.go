@@ -46,7 +46,8 @@ func (o *oracle) checkAll(database string) {
 		proc, exists := o.procs[signature]
 		f, isFunction := LookupFunction(signature)
 		aggregate, isAggregate := LookupAggregate(signature)
-		if strings.Contains(signature, ":") || datetimes.functions[signature].Prepare != nil || !exists && oracleRetired.MatchString(signature) {
+		if strings.Contains(signature, ":") || datetimes.functions[signature].Prepare != nil || datetimes.sets[signature].Prepare != nil ||
+			strings.HasPrefix(signature, "range_agg(") || !exists && oracleRetired.MatchString(signature) {
 			continue
 		}
 		if !exists || proc.aggregate != isAggregate {

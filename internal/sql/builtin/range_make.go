@@ -1,11 +1,13 @@
 package builtin
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 func (r *registry) addRangeConstructors() {
@@ -16,6 +18,9 @@ func (r *registry) addRangeConstructors() {
 		r.add(prefix+"multirange("+prefix+"range)", respanned(slices.Clip[spans]))
 		r.add(prefix+"multirange(_"+prefix+"range)", Function{Prepare: prepareMultirange})
 	}
+	union := Aggregate{Prepare: prepareRangeUnion, Mergeable: neverMergeable}
+	r.addAggregate("range_agg(anyrange)", union)
+	r.addAggregate("range_agg(anymultirange)", union)
 	r.add("multirange(anyrange)", respanned(slices.Clip[spans]))
 }
 
@@ -65,4 +70,52 @@ func prepareMultirange(site *Site) (Kernel, error) {
 		}
 		return site.Result.AppendSpans(dst, all), err
 	}), err
+}
+
+// rangeUnion is range_agg. It keeps each group's values one after another, each behind its size.
+type rangeUnion struct {
+	bytesResults
+	orderedInput
+	site  *Site
+	order types.SpanOrder
+	entry []byte
+}
+
+func prepareRangeUnion(site *Site, mem *memctx.Context) (Accumulator, error) {
+	order, err := site.Result.SpanOrder()
+	return &rangeUnion{bytesResults: bytesResults{groupState: groupState{mem: mem}}, site: site, order: order}, err
+}
+
+func (a *rangeUnion) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
+	for _, row := range a.notNull(args[0], rows) {
+		group, value := groupOf(groups, row), args[0].Bytes[row]
+		a.entry = append(binary.LittleEndian.AppendUint32(a.entry[:0], uint32(len(value))), value...)
+		if err := a.write(group, len(a.values.get(group)), a.entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *rangeUnion) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
+	var all spans
+	for i := 0; i < n && err == nil; i++ {
+		log := a.values.get(int32(first + i))
+		if log == nil {
+			out.SetNull(uint16(i))
+			continue
+		}
+		for all = all[:0]; len(log) > 0 && err == nil; {
+			end := 4 + int(binary.LittleEndian.Uint32(log))
+			all, err = a.site.Args[0].Spans(all, log[4:end])
+			log = log[end:]
+		}
+		if err == nil {
+			all, err = a.order.Merge(all)
+		}
+		if err == nil {
+			out.Bytes[i], err = mem.Clone(a.site.Result.AppendSpans(nil, all))
+		}
+	}
+	return err
 }

@@ -67,6 +67,7 @@ var builtinKinds = map[OID]Kind{
 	RegProcedureOID: RegName, RegOperOID: RegName, RegOperatorOID: RegName,
 	RegConfigOID: RegName, RegDictionaryOID: RegName, RegCollationOID: RegName,
 	TimeTZOID: TimeTZ, BitOID: Bits, VarbitOID: Bits, InetOID: Inet, CIDROID: Inet,
+	distinctCountsOID: Statistics, dependenciesOID: Statistics, commonValuesOID: Statistics,
 
 	// Nothing else needs to name these types.
 	142: XML, 600: Point, 601: Segment, 602: Path, 603: Box, 604: Polygon, 628: Line, 718: Circle,

@@ -136,7 +136,7 @@ func compareNested(compare Comparer, a, b *Element) int {
 func appendBytes(dst []byte, d Datum) []byte { return append(dst, d.Bytes...) }
 
 func (t *Type) noOperator(purpose string) error {
-	if t.Kind == Unsupported || t.Kind == Opaque || t.Kind == Spatial || t.Kind == AnyArray {
+	if t.Kind == Unsupported || t.Kind == Opaque || t.Kind == Spatial || t.Kind == SparseVector || t.Kind == Statistics || t.Kind == AnyArray {
 		return sqlstate.Unsupported("%s of type %s", purpose, t.SQLName(NoModifier))
 	}
 	return sqlstate.Errorf(sqlstate.UndefinedFunction, "could not identify an %s operator for type %s", purpose, t.SQLName(NoModifier))

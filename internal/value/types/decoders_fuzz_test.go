@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 )
+
+const damagedCopies = 300
 
 // numberedNames stands in for the catalogs.
 type numberedNames struct{}
@@ -32,7 +35,7 @@ func decodedTypes() (all []*Type) {
 		{Name: "pg_snapshot", Kind: Snapshot}, {Name: "aclitem", Kind: ACLItem, Length: 16}, {Name: "tsvector", Kind: TSVector},
 		{Name: "tsquery", Kind: TSQuery}, {Name: "xml", Kind: XML}, {Name: "jsonpath", Kind: JSONPath}, {Name: "hstore", Kind: HStore},
 		{Name: "ltree", Kind: LTree}, {Name: "lquery", Kind: LQuery}, {Name: "vector", Kind: Vector}, {Name: "halfvec", Kind: HalfVector},
-		{Name: "sparsevec", Kind: SparseVector}, {Name: "geometry", Kind: Spatial}, {Name: "citext", Kind: CIText, Folding: collation.C},
+		{Name: "sparsevec", Kind: SparseVector}, {Name: "pg_dependencies", Kind: Statistics, OID: dependenciesOID}, {Name: "geometry", Kind: Spatial}, {Name: "citext", Kind: CIText, Folding: collation.C},
 	} {
 		add(t)
 	}
@@ -53,11 +56,12 @@ func decodedTypes() (all []*Type) {
 
 // storedSeeds has values of the types that cannot be read from text.
 var storedSeeds = map[string]string{
-	"xml":       `<?xml version="1.1" standalone='no'?><a/>`,
-	"halfvec":   "\x02\x00\x00\x00\x00\x3c\x01\x80",
-	"sparsevec": "\x05\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x80\x3f",
-	"geometry":  "\x00\x10\xe6\x40\x07\x00\x00\x00\x02\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x000123456789abcdef",
-	"anyarray":  "\x01\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x14\x00\x00\x00a",
+	"xml":             `<?xml version="1.1" standalone='no'?><a/>`,
+	"halfvec":         "\x02\x00\x00\x00\x00\x3c\x01\x80",
+	"sparsevec":       "\x05\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x80\x3f",
+	"geometry":        "\x00\x10\xe6\x40\x07\x00\x00\x00\x02\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x000123456789abcdef",
+	"pg_dependencies": "magictype\x00\x00\x00\x00\x00\x00\x00\x00\x00\xf0\x3f\x02\x00\x01\x00\x02\x00",
+	"anyarray":        "\x01\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x14\x00\x00\x00a",
 }
 
 // fuzzDecoders seeds a target with what seed makes of each sample's text and value.
@@ -71,13 +75,27 @@ func fuzzDecoders(f *testing.F, seed func(t *Type, text string, d Datum, s *Styl
 			f.Fatal(err)
 		}
 	}
+	// Without -fuzz only the seeds run, so each also brings some damaged copies of itself.
+	random := rand.New(rand.NewPCG(6, 7))
+	add := func(choice int, input []byte) {
+		f.Add(uint8(choice), input)
+		for range min(damagedCopies, 8*len(input)) {
+			damaged := bytes.Clone(input)
+			damaged[random.IntN(len(input))] ^= 1 << random.IntN(8)
+			damaged[random.IntN(len(input))] = input[random.IntN(len(input))]
+			damaged = slices.Clip(damaged[:len(input)-random.IntN(len(input))*(random.IntN(4)/3)])
+			if d, err := read(all[choice], damaged, style); err == nil {
+				checkUsable(f, all[choice], d, style)
+			}
+		}
+	}
 	for i, typ := range all {
-		f.Add(uint8(i), []byte(storedSeeds[typ.Name]))
+		add(i, []byte(storedSeeds[typ.Name]))
 		_, section, _ := strings.Cut(string(listed), "== "+typ.Name+"\n")
 		section, _, _ = strings.Cut(section, "\n== ")
 		for text := range strings.SplitSeq(section, "\n") {
 			if d, err := typ.Parse(text, NoModifier, style); err == nil {
-				f.Add(uint8(i), seed(typ, text, d, style))
+				add(i, seed(typ, text, d, style))
 			}
 		}
 	}
@@ -90,7 +108,7 @@ func fuzzDecoders(f *testing.F, seed func(t *Type, text string, d Datum, s *Styl
 }
 
 // checkUsable requires that a value that was accepted is sound, and equal to itself. Printing it may still find damage.
-func checkUsable(t *testing.T, typ *Type, d Datum, s *Style) {
+func checkUsable(t testing.TB, typ *Type, d Datum, s *Style) {
 	if _, err := typ.Load(d.Bytes); err != nil && !typ.Kind.InWord() {
 		t.Fatalf("%s: %v", typ.Name, err)
 	}

@@ -19,6 +19,7 @@ func systemForms() map[Kind]form {
 			sound: soundBy(soundSnapshot), printer: printsBytes(appendSnapshot), parse: parsesBy((*Type).parseSnapshot),
 			wire: listOf(snapshotHeader, 8),
 		},
+		Statistics: {printer: (*Type).statisticsPrinter, wire: wireForm{sender: asStored.sender}},
 		ACLItem: {
 			sound:   func(_ *Type, stored []byte) bool { return len(stored) == 12 || len(stored) == 16 },
 			printer: (*Type).grantPrinter, parse: (*Type).parseGrant, keyer: keysBy(appendBytes),

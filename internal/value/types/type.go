@@ -81,6 +81,7 @@ const (
 	JSONPath
 	Snapshot // pg_snapshot and txid_snapshot
 	ACLItem
+	Statistics // pg_ndistinct, pg_dependencies and pg_mcv_list
 	CIText
 	HStore
 	LTree

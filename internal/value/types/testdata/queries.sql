@@ -47,6 +47,7 @@ refused: select 'a b'::tsvector @@ 'a <-> b'::tsquery
 select relname, relacl from pg_class where relacl is not null order by oid
 select attname, attmissingval, attmissingval::text from pg_attribute where atthasmissing order by attrelid, attnum
 select stavalues1, stavalues2 from pg_statistic where starelid in ('aged'::regclass, 'images'::regclass, 'pg_type'::regclass) order by starelid, staattnum
+select stxdndistinct, stxddependencies, stxdmcv, stxdexpr from pg_statistic_ext_data
 select indkey, indkey[0], indkey::int2[], indkey[0:0], indclass::oid[], 1 = any (indkey), array_lower(indkey, 1), indoption from pg_index order by indexrelid
 select k from pg_index, unnest(indkey) k order by indexrelid, k
 select proargtypes, proargtypes::regtype[], oid::regprocedure, oid::regproc from pg_proc where oid::int % 20 = 0 order by pg_proc.oid
@@ -69,6 +70,8 @@ select a.v, b.v, a.v @> b.v, b.v @> a.v, a.v <@ b.v, b.v <@ a.v, a.v && b.v, b.v
 select lower(v), upper(v), isempty(v), lower_inc(v), upper_inc(v), lower_inf(v), upper_inf(v), v @> 3, 4 <@ v, v @> '[3,4)', multirange(v), v::int4multirange from of_int4range
 select lower(v), upper(v), isempty(v), lower_inc(v), upper_inf(v), v @> 3.0, 4.0 <@ v, range_merge(v) from of_nummultirange
 select lower(v), upper(v), v @> 'b'::text from of_textrange
+select range_agg(v) from of_int4range group by id % 9 order by min(id)
+select range_agg(v) from of_textrange where v is null
 select id, unnest(v) from of_int4multirange
 select v @> date '2020-12-31', v && '[2020-12-31,)' from of_daterange
 select int4range(1, 5), int8range(1, null, '(]'), numrange(null, 1.5, '[]'), daterange('2020-01-01', '2020-01-01'), tstzrange('2020-01-01', null), textrange('a', 'b', '[]'), moodrange('sad', 'ok')

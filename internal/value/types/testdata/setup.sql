@@ -61,4 +61,6 @@ create operator === (leftarg = backwards, rightarg = backwards, function = backw
 create operator class backwards_ops default for type backwards using btree as operator 1 <<<, operator 3 ===, function 1 backwards_cmp(backwards, backwards);
 grant select, update on unusual to "Odd ""role""" with grant option;
 grant all on unusual to plain_Role, public;
+create table related as select i % 7 a, i % 14 b, i % 3 c from generate_series(1, 99) i;
+create statistics on a, b, (c + 1) from related;
 analyze;
