@@ -125,7 +125,7 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		if template, err := CompileTemplate(text); err == nil {
-			_, _, _ = template.Scan(string(template.Append(nil, 0, style.Zone())))
+			_, _ = template.Scan(string(template.Append(nil, 0, style.Zone())))
 		}
 	})
 }
