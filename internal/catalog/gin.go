@@ -56,7 +56,7 @@ func (d *Database) ginColumn(key *IndexKey, stored *Column) (gin.Column, error) 
 	}
 	// Keys that are themselves documents or arrays have orders that the index does not fully record.
 	kind := column.Type.Kind
-	if class == gin.UnknownClass || kind == types.JSONB || kind == types.Array || order != nil && !order.Deterministic() {
+	if class == gin.UnknownClass || kind == types.Array || !hasSureOrder(column.Type) || order != nil && !order.Deterministic() {
 		return gin.Column{}, nil
 	}
 	column.Compare, err = column.Type.Comparer(order)
