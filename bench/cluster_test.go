@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
 
 const (
@@ -27,14 +28,16 @@ func must(t testing.TB, err error) {
 
 // dataDir returns the workload's stopped cluster, which it builds if there is none.
 func dataDir(b *testing.B) string {
-	dir := filepath.Clean(cmp.Or(os.Getenv("PGSIFT_BENCH_DATA"), "../.cache/bench"))
+	return keptCluster(b, filepath.Clean(cmp.Or(os.Getenv("PGSIFT_BENCH_DATA"), "../.cache/bench")), differential.ReadFile(b, "setup.sql"))
+}
+
+// keptCluster returns a folder, in which it first builds a cluster from a script if there is none.
+func keptCluster(b *testing.B, dir, setup string, options ...pgtest.Option) string {
 	if _, err := os.Stat(filepath.Join(dir, "PG_VERSION")); err == nil {
 		return dir
 	}
-	setup, err := os.ReadFile("setup.sql")
-	must(b, err)
-	server := pgtest.Start(b, pgtest.InitDB("--wal-segsize=16"), pgtest.Config("maintenance_work_mem=1GB"))
-	server.Script(b, "postgres", string(setup))
+	server := pgtest.Start(b, append(options, pgtest.InitDB("--wal-segsize=16"), pgtest.Config("maintenance_work_mem=1GB"))...)
+	server.Script(b, "postgres", setup)
 
 	must(b, os.MkdirAll(filepath.Dir(dir), 0o755))
 	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial")
@@ -46,9 +49,9 @@ func dataDir(b *testing.B) string {
 }
 
 // startPeer starts PostgreSQL at its best on a copy, with every table and index in its buffers.
-func startPeer(b *testing.B, dir string) *pgtest.Server {
-	server := pgtest.StartCopy(b, dir, pgtest.Env(mallocTuning),
-		pgtest.Config("shared_buffers=4GB", "work_mem="+workMem, "jit=off", "dynamic_shared_memory_type=posix"))
+func startPeer(b *testing.B, dir string, options ...pgtest.Option) *pgtest.Server {
+	server := pgtest.StartCopy(b, dir, append(options, pgtest.Env(mallocTuning),
+		pgtest.Config("shared_buffers=4GB", "work_mem="+workMem, "jit=off", "dynamic_shared_memory_type=posix"))...)
 	server.Script(b, "postgres", `
 		CREATE EXTENSION IF NOT EXISTS pg_prewarm;
 		SELECT sum(pg_prewarm(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i');`)

@@ -41,9 +41,9 @@ func startServing(b *testing.B) serving {
 var pgbenchReport = regexp.MustCompile(`(?s)actually processed: (\d+).*failed transactions: 0 .*tps = ([\d.]+)`)
 
 // pgbench runs a workload, in which no query may fail.
-func (s serving) pgbench(b *testing.B, workload, mode string, clients, seconds int) (queries, perSecond float64) {
+func pgbench(b *testing.B, url, workload, mode string, clients, seconds int) (queries, perSecond float64) {
 	out, err := exec.Command(pgtest.Program(b, pgtest.DefaultMajor, "pgbench"), "--no-vacuum", "--protocol", mode,
-		"--client", strconv.Itoa(clients), "--time", strconv.Itoa(seconds), "--file", "queries/"+workload+".sql", s.url).CombinedOutput()
+		"--client", strconv.Itoa(clients), "--time", strconv.Itoa(seconds), "--file", "queries/"+workload+".sql", url).CombinedOutput()
 	report := pgbenchReport.FindSubmatch(out)
 	if err != nil || report == nil {
 		b.Fatalf("pgbench: %v\n%s", err, out)
@@ -76,10 +76,10 @@ func BenchmarkServeModes(b *testing.B) {
 	s := startServing(b)
 	for _, w := range workloads {
 		b.Run(w.name, func(b *testing.B) {
-			s.pgbench(b, w.name, "prepared", 2, 2)
+			pgbench(b, s.url, w.name, "prepared", 2, 2)
 			b.ReportMetric(0, "ns/op")
 			for _, mode := range []string{"simple", "extended", "prepared"} {
-				_, perSecond := s.pgbench(b, w.name, mode, 2, 3)
+				_, perSecond := pgbench(b, s.url, w.name, mode, 2, 3)
 				b.ReportMetric(perSecond, mode+"-tps")
 			}
 		})
@@ -90,10 +90,10 @@ func BenchmarkServeModes(b *testing.B) {
 func BenchmarkServeManyClients(b *testing.B) {
 	s := startServing(b)
 	// The first use of a mapped page is a fault too.
-	s.pgbench(b, "btree", "prepared", 2, 10)
-	_, few := s.pgbench(b, "btree", "prepared", 2, 10)
+	pgbench(b, s.url, "btree", "prepared", 2, 10)
+	_, few := pgbench(b, s.url, "btree", "prepared", 2, 10)
 	before := s.pageFaults(b)
-	queries, many := s.pgbench(b, "btree", "prepared", 96, 60)
+	queries, many := pgbench(b, s.url, "btree", "prepared", 96, 60)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(few, "2-clients-tps")
 	b.ReportMetric(many, "96-clients-tps")

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 )
@@ -13,14 +12,15 @@ import (
 // rounds is odd, so that the median is a measurement.
 const rounds = 5
 
-// workloads gives each script's number of queries in a file.
+// workloads gives each script's number of queries in a file, its clients under pgbench, and how many times faster than PostgreSQL it should be.
 var workloads = []struct {
-	name    string
-	queries int
+	name             string
+	queries, clients int
+	target           float64
 }{
-	{"btree", 300}, {"gin", 30}, {"gin-array", 30}, {"bitmap-and", 300},
-	{"range-clustered", 10}, {"range-scattered", 10}, {"seq-scan", 4},
-	{"sort-2", 4}, {"sort-32", 4}, {"skip-scan", 300}, {"partitions", 1000},
+	{"btree", 300, 2, 10}, {"gin", 30, 2, 10}, {"gin-array", 30, 2, 10}, {"bitmap-and", 300, 2, 10},
+	{"range-clustered", 10, 1, 5}, {"range-scattered", 10, 1, 5}, {"seq-scan", 4, 1, 5},
+	{"sort-2", 4, 1, 5}, {"sort-32", 4, 1, 5}, {"skip-scan", 300, 2, 3}, {"partitions", 1000, 2, 3},
 }
 
 // BenchmarkWorkloads times a file of queries through each program, from process
@@ -74,7 +74,7 @@ func medians(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 
 func mediansAfterWarmUp(times [][]float64) (result []float64) {
 	for _, ms := range times {
-		result = append(result, slices.Sorted(slices.Values(ms[1:]))[rounds/2])
+		result = append(result, median(ms[1:]))
 	}
 	return result
 }
