@@ -156,12 +156,12 @@ func (d *Database) adopt(r *row, f *Function) error {
 func fitsBorrowed(f *Function, signature string) bool {
 	_, list, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 	return slices.EqualFunc(f.Args, strings.FieldsFunc(list, func(c rune) bool { return c == ',' }), func(t *types.Type, name string) bool {
-		switch bounds := f.Result.Bounds; {
-		case name == "int4":
+		switch bounds := f.Result.Bounds; name {
+		case "int4":
 			return t == bounds.Subtype
-		case name == "int4range":
+		case "int4range":
 			return t.OID == bounds.RangeOID
-		case name == "_int4range":
+		case "_int4range":
 			return t.Element != nil && t.Element.OID == bounds.RangeOID
 		}
 		return t.Name == name || name == "text" && t.Kind == types.CIText

@@ -88,8 +88,10 @@ func build(t *testing.T, setup, samplesPath string, major int, options ...pgtest
 
 // The oldest and the newest release are the two that differ: in aclitem, jsonpath and "char".
 func TestTypesAgainstServer(t *testing.T) {
-	t.Parallel()
-	for major, locale := range map[int]string{14: "C", pgtest.DefaultMajor: "C.UTF-8"} {
+	if path := pgtest.LocalePath(t); path != "" {
+		t.Setenv("LOCPATH", path)
+	}
+	for major, locale := range map[int]string{14: "C", pgtest.DefaultMajor: "en_US.UTF-8"} {
 		t.Run(strconv.Itoa(major), func(t *testing.T) {
 			t.Parallel()
 			pair, samples := build(t, differential.ReadFile(t, "testdata/setup.sql"), "testdata/samples.txt", major, pgtest.Locale(locale))

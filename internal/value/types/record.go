@@ -212,7 +212,7 @@ func (t *Type) recordKeyer(*collation.Collation) (Keyer, error) {
 	}
 	return func(dst []byte, d Datum) []byte {
 		var r recordReader
-		key := append(dst, 0)
+		key := binary.AppendUvarint(dst, 0)
 		for _ = r.open(t, d.Bytes); r.next(); {
 			if appendKey := keyers[r.index-1]; appendKey != nil {
 				key = appendNestedKey(key, appendKey, r.element)

@@ -62,5 +62,5 @@ create operator class backwards_ops default for type backwards using btree as op
 grant select, update on unusual to "Odd ""role""" with grant option;
 grant all on unusual to plain_Role, public;
 create table related as select i % 7 a, i % 14 b, i % 3 c from generate_series(1, 99) i;
-create statistics on a, b, (c + 1) from related;
+create statistics related_columns on a, b, (c + 1) from related;
 analyze;
