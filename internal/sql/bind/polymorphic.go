@@ -53,6 +53,9 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 				return d, false, nil
 			}
 			if !isCompatibleFamily(generic) {
+				if d.array != nil && d.array != given[i].Base() {
+					return d, false, nil
+				}
 				d.array = given[i].Base()
 			}
 		}

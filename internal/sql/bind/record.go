@@ -87,13 +87,22 @@ func fieldNames(t *types.Type) (names []string) {
 // field binds (e).name.
 func (b *binder) field(e *expr.Expr, name string) (*expr.Expr, error) {
 	index := slices.IndexFunc(e.Type.Fields, func(f types.Field) bool { return f.Name == name && !f.Dropped })
+	if index >= 0 {
+		return b.fieldAt(e, index)
+	}
+	functions, err := b.DB.FunctionsNamed(name)
+	takesIt := func(f *catalog.Function) bool {
+		return len(f.Args) == 1 && (f.Args[0].Pseudo || f.Args[0] == e.Type.Base())
+	}
 	switch {
+	case err != nil:
+		return nil, err
+	case slices.ContainsFunc(functions, takesIt):
+		return nil, sqlstate.Unsupported("calling %s as if it were a field", name).WithHint("Write %s(...).", name)
 	case e.Type.Kind != types.Composite:
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, typeName(e.Type))
-	case index < 0:
-		return nil, sqlstate.Errorf(sqlstate.UndefinedColumn, `column "%s" not found in data type %s`, name, typeName(e.Type))
 	}
-	return b.fieldAt(e, index)
+	return nil, sqlstate.Errorf(sqlstate.UndefinedColumn, `column "%s" not found in data type %s`, name, typeName(e.Type))
 }
 
 func (b *binder) fieldAt(e *expr.Expr, index int) (*expr.Expr, error) {

@@ -162,8 +162,8 @@ func (s *sample) checkInput(t *testing.T, pair *differential.Pair) {
 	for _, text := range s.invalid {
 		pair.CheckFails(t, "select "+s.literal(text))
 	}
-	// A name that is printed for an overloaded object does not read back.
-	if !strings.HasPrefix(s.typeName, "reg") {
+	// A name that is printed for an overloaded object does not read back, nor does every jsonpath.
+	if !strings.HasPrefix(s.typeName, "reg") && s.typeName != "jsonpath" {
 		pair.Check(t, fmt.Sprintf("select list::text::%s[], held::text::%s_holder from %[2]s", s.typeName, s.table))
 	}
 }

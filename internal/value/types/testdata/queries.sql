@@ -140,3 +140,56 @@ select a.v, b.v, a.v ~ b.v, b.v ~ a.v from of_ltree a, of_lquery b order by a.id
 select nlevel(v), v || 'x.y'::text, ltree2text(v), text2ltree(v::text) from of_ltree
 select subpath(v, 1), subpath(v, -2, 1), subpath(v, 0, -1), subpath(v, 1, 0), subltree(v, 1, 5) from of_ltree where nlevel(v) > 1
 fails: select subpath('a', 1)
+
+-- The types under joins, set operations, windows and arrays.
+select a.id, b.id from of_citext a join of_citext b on a.v::text = b.v order by 1, 2
+select a.id, b.id from of_citext a join of_citext b on a.v = b.v::text::citext order by 1, 2
+select id from of_citext where v in (select upper(v)::citext from of_citext where id < 5) order by id
+select id from of_citext where v = any (array['A', 'ab']) or v > all (array['z'::citext]) order by id
+select id from of_citext where v::text = 'A' or v like 'a' order by id
+select id from of_citext where v < 'b' collate "C" order by v collate "C", id
+select id from of_citext where v = 'A'::varchar order by id
+select id, rank() over (order by v), count(*) over (partition by v) from of_citext order by id
+select greatest(v, 'B'), nullif(v, 'a'), array_position(array['A'::citext], v), array[v] @> '{a}' from of_citext
+select count(*) from (select v from of_citext intersect select upper(v)::citext from of_citext) s
+select id from of_citext where v between 'a' and 'B' order by id
+select id from of_cidr where v >= inet '10.1.2.3/8' order by id
+select id from of_inet where v << '10/7' or v = cidr '10.0.0.0/8' order by id
+select v from of_cidr union all select v from of_inet
+select coalesce(v, inet '1.1.1.1'), array[v, inet '::1'], list::inet[], list::text[] from of_cidr
+select v from of_bit_9_ union all select v from of_varbit
+select id from of_bit_9_ where v = '101010101'::varbit or v < B'1' order by id
+select v::int, v::text, list::bit(2)[], 'x'::text || v from of_bit_9_
+select v from of_numrange except select v from of_numrange where id > 3 order by 1
+select distinct on (v) id from of_nummultirange order by v, id
+select count(*) from of_int4range r join generate_series(1, 9) i on r.v @> i
+select x, x = x, x is distinct from x, (x, 1) = (x, 1) from (select v as x from of_pair) s
+select id from of_pair where v in ('(1,a)'::pair, row(1, '')::pair) order by id
+select id from of_pair where v in (select v from of_pairdomain) order by id
+select id from of_pair where (v).n = 1 and (v).s < 'b' order by id
+select id from of_pair where v is null order by id
+select id from of_pair where v is not null order by id
+select id from of_pair where not v is null and v is distinct from null order by id
+select count(v), count(distinct v) from of_pair
+select (v).p.s, (v).list[1].n from of_nested
+refused: select (v).span.lower from of_nested
+select (v).n from of_pairdomain
+select u.* from of_nested, unnest((v).list) u
+select s from (select id, v from of_inet) s order by s
+select a, b from sources a left join rowtypes b on a.s = (b.v).s order by a, b.id
+select a is null, b is null, b is not null from sources a left join rowtypes b on a.s = (b.v).s and b.id = 1 order by a, b.id
+select array_agg(s order by s), array_agg(distinct s) from sources s
+select row(1, null) = row(1, null), row(1, null)::pair = row(1, null)::pair, row(row(1, 2), 3) < row(row(1, 3), 1)
+select row(1, 'a'::text) = any (array[row(1, 'a'::text)]), array[row(1, 2)] = array[row(1, 2)], array[row(1, 2)] || row(3, 4)
+select pg_typeof(row(1)), pg_typeof(array[row(1)]), pg_typeof(v), pg_typeof(list[0][5]), row(1.50::numeric(3, 1), 'a'::char(3))::text from of_pair
+select to_json(t), to_jsonb(t) from of_numrange t
+select to_json(t) from of_timetz t
+select to_json(t) from of_citext t
+select to_json(t), concat(v, held), format('%s %L', v, list) from of_money t
+select v::text::money, v::numeric::money, v = 1.5::money from of_money where id <> 8 and id <> 7
+select current_time(0) is not null, '12:00+01'::timetz > '11:30'::time, v::text from of_timetz
+select 'english'::regconfig::oid, 'abs(int4)'::regprocedure::regproc, '+(int4,int4)'::regoperator::oid, 551::regoper
+select relacl[1], array_to_string(relacl, ';'), cardinality(relacl), relacl[1] = relacl[2], relacl::text[] from pg_class where relname = 'unusual'
+select indkey::text, indkey = '1', array_to_string(indkey, ','), indkey::int[], array_length(indclass, 1), indkey || 1::int2 from pg_index order by indexrelid
+fails: select indkey @> array[1::int2] from pg_index
+select count(*) from pg_proc group by proargtypes order by proargtypes
