@@ -12,6 +12,7 @@ build:
 test-tools:
 	@for major in $(POSTGRES_MAJORS); do scripts/install-postgres $$major >/dev/null || exit; done
 	@scripts/install-locale >/dev/null
+	@scripts/install-duckdb >/dev/null
 	@scripts/install-jdbc >/dev/null
 
 test: test-tools

@@ -62,7 +62,7 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be r
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
-	root.AddCommand(newQueryCommand(), newLsCommand(), newServeCommand(), newHistoryCommand(), newVacuumCommand(), newChurnCommand())
+	root.AddCommand(newQueryCommand(), newLsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(), newVacuumCommand(), newChurnCommand())
 	return root
 }
 

@@ -3,8 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,15 +28,16 @@ type input struct {
 
 type queryFlags struct {
 	clusterFlags
-	inputs []input
-	format output.Format
+	inputs      []input
+	format      output.Format
+	destination destinationFlags
+	reading     readingFlags
 }
 
 func newQueryCommand() *cobra.Command {
 	f := queryFlags{format: output.Table}
-	var reading readingFlags
 	cmd := &cobra.Command{
-		Use:   "query {-D DIR | --demo} [-d DB] [-c SQL]... [-f FILE]... [--format FORMAT]",
+		Use:   "query {-D DIR | --demo} [-d DB] [-c SQL]... [-f FILE]... [--format FORMAT] [-o FILE]",
 		Short: "Run SQL on a data directory",
 		Long: `Run SQL on a data directory.
 
@@ -43,24 +46,29 @@ With neither, pgsift reads standard input or, on a terminal, shows a prompt.
 Backslash commands work in all of these; \? lists them.
 
 Formats:
-  table  aligned, as psql prints it
-  csv    what COPY (FORMAT csv, HEADER) prints
-  jsonl  a JSON object on each line
-  copy   what COPY prints, ready for COPY FROM`,
+  table    aligned, as psql prints it
+  csv      what COPY (FORMAT csv, HEADER) prints
+  jsonl    a JSON object on each line
+  copy     what COPY prints, ready for COPY FROM
+  parquet  one query's result, with typed columns
+
+With -o, the file appears only if every statement succeeds. Without --format,
+a name that ends in .csv, .jsonl or .parquet chooses that format.`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift query --demo --rows deleted -c "TABLE orders"
-  pgsift query --demo -c "SET TimeZone = 'Asia/Tokyo'" -c "TABLE orders" --format csv > orders.csv`,
+  pgsift query --demo -c "SET TimeZone = 'Asia/Tokyo'" -c "TABLE orders" -o orders.csv`,
 		Args: noArguments("give SQL with -c, a file with -f, and the data directory with -D"),
-		RunE: func(*cobra.Command, []string) error { return f.withEngine(reading.around(f.run)) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.start(cmd.Flags().Changed("format")) },
 
 		DisableFlagsInUseLine: true,
 	}
 	f.addTo(cmd, "the database `DB` (default: the only user database, else postgres)")
 	cmd.Flags().FuncP("command", "c", "run `SQL` or a backslash command (repeatable)", f.addInput(false))
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
-	reading.addTo(cmd)
-	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl or copy", f.setFormat)
+	f.reading.addTo(cmd)
+	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl, copy or parquet", f.setFormat)
+	f.destination.addTo(cmd, "write the results to `FILE`")
 	return cmd
 }
 
@@ -81,14 +89,46 @@ func (f *queryFlags) addInput(isFile bool) func(string) error {
 }
 
 func (f *queryFlags) setFormat(name string) error {
-	if f.format = output.Format(name); !slices.Contains(output.Formats, f.format) {
-		return errors.New("choose table, csv, jsonl or copy")
+	if f.format = output.Format(strings.ToLower(name)); !slices.Contains(output.Formats, f.format) {
+		return errors.New("choose table, csv, jsonl, copy or parquet")
 	}
 	return nil
 }
 
-func (f *queryFlags) run(engine *conn.Engine) error {
-	s, err := newSession(engine, f.database, output.New(f.format, os.Stdout, warn))
+func (f *queryFlags) start(formatGiven bool) error {
+	extension := output.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(f.destination.path), ".")))
+	if !formatGiven && slices.Contains(output.Formats, extension) {
+		f.format = extension
+	}
+	if err := f.destination.check(f.format == output.CSV); err != nil {
+		return err
+	}
+	if f.destination.path == "" || f.destination.path == stdinPath {
+		if f.format == output.Parquet && term.IsTerminal(int(os.Stdout.Fd())) {
+			return errors.New("a terminal cannot show Parquet: give -o FILE")
+		}
+		return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.run(engine, os.Stdout) }))
+	}
+	if len(f.inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.New("-o needs SQL from -c, -f or a pipe")
+	}
+	file, err := f.destination.createFile(&f.clusterFlags)
+	if err != nil {
+		return reported(err)
+	}
+	defer file.Discard()
+	return f.withEngine(f.reading.around(func(engine *conn.Engine) error {
+		if err := f.run(engine, file); err != nil {
+			return err
+		}
+		return file.Commit()
+	}))
+}
+
+func (f *queryFlags) run(engine *conn.Engine, to io.Writer) error {
+	out := output.New(f.format, to, warn)
+	out.Spreadsheet = f.destination.spreadsheet
+	s, err := newSession(engine, f.database, out)
 	if err != nil {
 		return err
 	}
@@ -103,7 +143,7 @@ func (f *queryFlags) run(engine *conn.Engine) error {
 			return err
 		}
 	}
-	return nil
+	return out.CheckWhole()
 }
 
 func (in input) run(s *session) error {

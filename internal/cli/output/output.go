@@ -3,6 +3,7 @@
 package output
 
 import (
+	"errors"
 	"io"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -22,10 +23,12 @@ const (
 	CSV   Format = "csv"
 	JSONL Format = "jsonl"
 	Copy  Format = "copy"
+	// Parquet holds one result.
+	Parquet Format = "parquet"
 )
 
 // Formats lists every format, the default first.
-var Formats = []Format{Table, CSV, JSONL, Copy}
+var Formats = []Format{Table, CSV, JSONL, Copy, Parquet}
 
 // flushBytes is the size of a pipe's buffer.
 const flushBytes = 64 << 10
@@ -34,12 +37,16 @@ const flushBytes = 64 << 10
 type Writer struct {
 	// Expanded makes the Table format print each value on a line of its own.
 	Expanded bool
+	// Spreadsheet makes the CSV format defuse the text that would run as a formula.
+	Spreadsheet bool
 
 	format Format
 	out    buffer
 	warn   func(*sqlstate.Error)
 	// result is nil between results.
 	result result
+	// results counts those that were begun.
+	results int
 }
 
 // result prints the rows of one statement.
@@ -59,18 +66,24 @@ func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
 	case Table:
 		w.result, err = newTable(&w.out, columns, style, w.Expanded)
 	case CSV:
-		w.result, err = newDelimited(&w.out, copyout.CSV, columns, style)
+		w.result, err = w.newDelimited(copyout.CSV, columns, style)
 	case JSONL:
-		w.result, err = newJSONL(&w.out, columns, style, w.warn)
+		w.result, err = w.newJSONL(columns, style)
 	case Copy:
-		w.result, err = newDelimited(&w.out, copyout.Text, columns, style)
+		w.result, err = w.newDelimited(copyout.Text, columns, style)
+	case Parquet:
+		w.result, err = w.newParquet(columns, style)
 	}
+	w.results++
 	return err
 }
 
 // BeginCopy starts the output of COPY ... TO STDOUT, which has a format of its own.
 func (w *Writer) BeginCopy(bool, int) error {
-	w.result = delimited{out: &w.out}
+	if w.format == Parquet || w.Spreadsheet {
+		return sqlstate.Unsupported("COPY with --format parquet or --spreadsheet").WithHint("SELECT the rows instead.")
+	}
+	w.result = lines{out: &w.out}
 	return nil
 }
 
@@ -140,8 +153,8 @@ func (b *buffer) flush() error {
 
 // WriteError turns a failure to write output into the error to show. It passes nil through.
 func WriteError(err error) error {
-	if err == nil {
-		return nil
+	if _, explained := errors.AsType[*sqlstate.Error](err); explained || err == nil {
+		return err
 	}
 	return sqlstate.Errorf(sqlstate.IOError, "could not write the output: %v", err).
 		WithHint("The output is incomplete. Check where it goes, and that there is room.")

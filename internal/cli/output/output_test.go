@@ -49,7 +49,7 @@ func write(t testing.TB, w *Writer, rows *batch.Batch) {
 }
 
 func TestStreamingAllocatesNothing(t *testing.T) {
-	for _, format := range Formats {
+	for _, format := range []Format{Table, CSV, JSONL, Copy} {
 		w, rows := begin(t, format)
 		if allocations := testing.AllocsPerRun(1, func() {
 			for range 50 {

@@ -30,6 +30,8 @@ type Options struct {
 	Null string
 	// ForceQuote is nil, or says for each column whether CSV always quotes it.
 	ForceQuote []bool
+	// Spreadsheet makes CSV defuse the text that would run as a formula.
+	Spreadsheet bool
 	// Encoding is the output's.
 	Encoding *encoding.Encoding
 }
@@ -60,6 +62,8 @@ type field struct {
 	print types.Printer
 	// safe is set if no value needs escapes or quotes.
 	safe, forceQuote bool
+	// isInteger is set for a safe field of a signed integer type.
+	isInteger bool
 }
 
 // New returns an Encoder for columns of the given names, in the server's encoding, and types.
@@ -73,6 +77,7 @@ func New(options Options, names []string, columns []*types.Type, style *types.St
 		f := &e.fields[i]
 		f.forceQuote = options.ForceQuote != nil && options.ForceQuote[i]
 		f.safe = isNumber(t.Kind) && !f.forceQuote && e.numbersAreSafe()
+		f.isInteger = f.safe && t.Kind != types.Numeric && !t.Kind.IsFloat()
 		if !transfer.IsText(t) || link.Converts() {
 			var err error
 			if f.print, err = link.Printer(t, style, options.Format == Binary); err != nil {
@@ -127,6 +132,10 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 			dst = append(dst, e.options.Null...)
 			continue
 		}
+		if f.isInteger {
+			dst = appendInteger(dst, column.Words[row])
+			continue
+		}
 		// Few values need care, so each is printed in place and then looked at.
 		start := len(dst)
 		if f.print == nil {
@@ -134,7 +143,7 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 		} else if dst, err = f.print(dst, column.Datum(row)); err != nil {
 			return nil, err
 		}
-		if !f.safe && (f.forceQuote || e.mayNeedCare(dst[start:])) {
+		if !f.safe && (f.forceQuote || e.options.Spreadsheet || e.mayNeedCare(dst[start:])) {
 			e.scratch = append(e.scratch[:0], dst[start:]...)
 			dst = e.appendEscaped(dst[:start], e.scratch, f.forceQuote)
 		}

@@ -52,6 +52,9 @@ func (e *Encoder) mayNeedCare(text []byte) bool {
 var escapeLetters = [256]byte{'\b': 'b', '\t': 't', '\n': 'n', '\v': 'v', '\f': 'f', '\r': 'r', '\\': '\\'}
 
 func (e *Encoder) appendEscaped(dst, text []byte, forceQuote bool) []byte {
+	if e.options.Spreadsheet {
+		return e.appendDefused(dst, text)
+	}
 	if e.options.Format == CSV {
 		return e.appendCSV(dst, text, forceQuote)
 	}

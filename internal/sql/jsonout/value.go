@@ -1,4 +1,4 @@
-package output
+package jsonout
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-const useCopyHint = "Use --format copy or csv, which print the bytes as they are."
+const useCopyHint = "Use --format csv, which prints the bytes as they are."
 
 // jsonObject prints a row, or a composite value.
 type jsonObject struct {

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/internal/cli/script"
+	"github.com/pgsift/pgsift/internal/export"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+type exportFlags struct {
+	clusterFlags
+	destination destinationFlags
+	reading     readingFlags
+	schemas     []string
+	format      export.Format
+}
+
+func newExportCommand() *cobra.Command {
+	f := exportFlags{format: export.SQL}
+	cmd := &cobra.Command{
+		Use:   "export {-D DIR | --demo} [-d DB] [TABLE...] [--schema SCHEMA]... [--format FORMAT] -o DIR",
+		Short: "Write tables to files",
+		Long: `Write tables to files.
+
+A TABLE is named as in SQL, and includes its partitions and the tables that inherit
+from it. The default is the whole database. A file gets its name only when it is whole.
+
+Formats:
+  sql      one script for psql, DB.sql: types, tables, rows, constraints and indexes
+  csv      SCHEMA.TABLE.csv, as COPY (FORMAT csv, HEADER) writes it
+  jsonl    SCHEMA.TABLE.jsonl, with a JSON object on each line
+  parquet  SCHEMA.TABLE.parquet, with typed columns`,
+		Example: `  pgsift export --demo --format parquet -o shop
+  pgsift export -D /backups/pgdata -d shop orders customers -o restored
+  pgsift export -D /backups/pgdata -d shop orders --rows deleted --format csv -o deleted`,
+		RunE: func(_ *cobra.Command, tables []string) error {
+			if f.destination.path == "" || f.destination.path == stdinPath {
+				return errors.New("give the folder to write to, with -o DIR")
+			}
+			if err := f.destination.check(f.format == export.CSV); err != nil {
+				return err
+			}
+			if err := f.destination.checkFolder(&f.clusterFlags); err != nil {
+				return reported(err)
+			}
+			return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.run(engine, tables) }))
+		},
+
+		DisableFlagsInUseLine: true,
+	}
+	f.addTo(cmd, "the database `DB` (default: the only user database, else postgres)")
+	cmd.Flags().StringArrayVarP(&f.schemas, "schema", "n", nil, "export the tables of `SCHEMA` (repeatable)")
+	f.reading.addTo(cmd)
+	cmd.Flags().Func("format", "write files in `FORMAT`: sql (default), csv, jsonl or parquet", f.setFormat)
+	f.destination.addTo(cmd, "write the files into `DIR`, which is made if need be")
+	return cmd
+}
+
+func (f *exportFlags) setFormat(name string) error {
+	if f.format = export.Format(strings.ToLower(name)); !slices.Contains(export.Formats, f.format) {
+		return errors.New("choose sql, csv, jsonl or parquet")
+	}
+	return nil
+}
+
+func (f *exportFlags) run(engine *conn.Engine, tables []string) error {
+	c, err := engine.Connect(f.database)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	progress := new(openProgress)
+	options := export.Options{
+		Format: f.format, Spreadsheet: f.destination.spreadsheet, Folder: f.destination.path, Rules: f.destination.rules(&f.clusterFlags),
+		Rows: f.reading.rows, Salvage: f.reading.salvage,
+		// The extra one has the core of any that waits for its turn or for the disk.
+		Workers: runtime.GOMAXPROCS(0) + 1,
+		Warn:    warn, Progress: func(done, total int64) { progress.report("exporting", done, total) },
+	}
+	err = source.Guard(engine.Cluster().Source, func() (err error) {
+		if options.Tables, err = findTables(c, tables); err == nil {
+			options.Schemas, err = findSchemas(c.Database(), f.schemas)
+		}
+		return err
+	})
+	if err != nil {
+		return c.Database().Codec().Error(err)
+	}
+	ctx, stop := untilSignalled()
+	defer stop()
+	report, err := export.Run(ctx, engine, c.Database(), options)
+	f.print(report, err == nil)
+	return err
+}
+
+// untilSignalled returns a context that ends at the first signal to stop. A second one ends the process.
+func untilSignalled() (context.Context, context.CancelFunc) {
+	// A shell's background jobs, and nohup's, go on ignoring theirs.
+	heeded := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	ctx, stop := signal.NotifyContext(context.Background(), append(heeded, syscall.SIGTERM)...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// findSchemas reads each name as SQL would, or else as it is written.
+func findSchemas(db *catalog.Database, names []string) (schemas []types.OID, err error) {
+	for _, argument := range names {
+		stored, err := db.Codec().FromUTF8(nil, []byte(argument))
+		if err != nil {
+			return nil, err
+		}
+		found, err := db.Within(strings.Join(script.Names(string(stored), true), "."), nil)
+		if err != nil {
+			found, _ = db.Within(string(stored), nil)
+		}
+		if len(found) == 0 {
+			return nil, sqlstate.Errorf(sqlstate.InvalidSchemaName, "schema %q does not exist", stored).WithHint(`"pgsift ls" lists the tables with their schemas.`)
+		}
+		schemas = append(schemas, found...)
+	}
+	return schemas, nil
+}
+
+func (f *exportFlags) print(report export.Report, complete bool) {
+	files := counted(int64(len(report.Files)), "file", "files")
+	if !complete {
+		if len(report.Files) > 0 {
+			fmt.Fprintf(os.Stderr, "pgsift: the export is incomplete. It has left %s in %s, each of them whole.\n", files, screen.Text(f.destination.path))
+		}
+		return
+	}
+	if len(report.LeftOut) > 0 {
+		fmt.Fprintln(os.Stderr, "Left out:")
+	}
+	for _, what := range report.LeftOut {
+		fmt.Fprintln(os.Stderr, " ", screen.Text(what))
+	}
+	place := files + " in " + f.destination.path
+	if len(report.Files) == 1 {
+		place = report.Files[0]
+	}
+	fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", counted(report.Rows, "row", "rows"), screen.Text(place))
+}

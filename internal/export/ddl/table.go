@@ -1,0 +1,183 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// table is one that the script creates.
+type table struct {
+	*catalog.Relation
+	name    string
+	columns []*column
+	// parents has those that the script creates too.
+	parents     []*table
+	constraints []*catalog.Row
+}
+
+// column is a column's definition, in parts that can be compared with a parent's.
+type column struct {
+	*catalog.Column
+	typeClause, generation, identity, notNull string
+	// isOwn is set if the table says more of the column than it inherits.
+	isOwn bool
+	// hasIdentity is also set in the partitions of a table whose column has one.
+	hasIdentity bool
+}
+
+func (t *table) column(name string) *column {
+	if i := slices.IndexFunc(t.columns, func(c *column) bool { return c.Name == name }); i >= 0 {
+		return t.columns[i]
+	}
+	return nil
+}
+
+func (t *table) object(column int) object { return object{"pg_class", t.OID, column} }
+
+func (b *builder) liveColumns(r *catalog.Relation) []*catalog.Column {
+	if r == nil {
+		return nil
+	}
+	columns, err := r.Columns()
+	b.Fail(err)
+	return slices.DeleteFunc(slices.Clone(columns), func(c *catalog.Column) bool { return c.Type == nil })
+}
+
+func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
+	row := b.Get("pg_class", r.OID)
+	t := &table{Relation: r, constraints: sorted(b.With("pg_constraint", "conrelid", r.OID), "conname")}
+	key, obstacle := b.partitionKey(t)
+	if obstacle != "" {
+		return obstacle
+	}
+	t.name, t.parents = b.declare(catalog.Relations, row), b.parentsOf(r)
+	b.addColumns(t)
+
+	// INHERITS puts the parents' columns first, which is not always where they are.
+	inherits := !r.IsPartition && len(t.parents) > 0 && t.hasInheritedOrder()
+	var definitions, parents []string
+	for _, c := range t.columns {
+		if c.isOwn || !inherits {
+			definitions = append(definitions, quote(c.Name)+" "+c.typeClause+c.generation+c.identity+c.notNull)
+		}
+	}
+	for _, parent := range t.parents {
+		parents = append(parents, parent.name)
+	}
+	b.before("CREATE %sTABLE %s %s%s%s%s", when(key == "", persistence(row)), t.name, list(definitions),
+		when(inherits, " INHERITS ("+strings.Join(parents, ", ")+")"), when(key != "", " PARTITION BY "+key), b.storageOptions(" WITH", r.OID))
+	for _, parent := range parents {
+		if r.IsPartition {
+			b.attach(t, parent)
+		} else if !inherits {
+			b.before("ALTER TABLE %s INHERIT %s", t.name, parent)
+		}
+	}
+	b.tables[r.OID], b.made = t, append(b.made, t)
+	b.addRows(t)
+	return ""
+}
+
+func (b *builder) partitionKey(t *table) (key, obstacle string) {
+	if t.Kind != catalog.PartitionedTable {
+		return "", ""
+	}
+	columns := b.liveColumns(t.Relation)
+	for _, d := range b.dependencies("objid", t.OID) {
+		if d.from == t.object(0) && d.on.class != "pg_class" && d.on.class != "pg_am" {
+			obstacle = cmp.Or(obstacle, b.need(d.on))
+		}
+		// Each column of the key depends on the table.
+		for _, c := range columns {
+			if d.kind == 'i' && d.from == t.object(c.Number) {
+				obstacle = cmp.Or(obstacle, b.need(object{class: "pg_type", oid: c.Type.OID}))
+			}
+		}
+	}
+	key, refusal := b.printed(b.printer.PartitionKeyDefinition(t.OID))
+	return key, cmp.Or(obstacle, refusal)
+}
+
+// parentsOf creates the chosen parents. A table stands alone without the others.
+func (b *builder) parentsOf(r *catalog.Relation) (parents []*table) {
+	links := b.With("pg_inherits", "inhrelid", r.OID)
+	slices.SortFunc(links, func(a, b *catalog.Row) int { return cmp.Compare(a.Int4("inhseqno"), b.Int4("inhseqno")) })
+	for _, link := range links {
+		parent := object{class: "pg_class", oid: link.OID("inhparent")}
+		if b.chosen[parent.oid] && !link.Bool("inhdetachpending") && b.need(parent) == "" && b.tables[parent.oid] != nil {
+			parents = append(parents, b.tables[parent.oid])
+		} else {
+			b.leaveOut("the link from table "+r.QualifiedName()+" to its parent", b.describe(parent))
+		}
+	}
+	return parents
+}
+
+func (t *table) hasInheritedOrder() bool {
+	var order []string
+	for _, source := range append(slices.Clone(t.parents), t) {
+		for _, c := range source.columns {
+			if (source != t || c.isOwn) && !slices.Contains(order, c.Name) {
+				order = append(order, c.Name)
+			}
+		}
+	}
+	return slices.EqualFunc(order, t.columns, func(name string, c *column) bool { return name == c.Name })
+}
+
+func (b *builder) attach(t *table, parent string) {
+	tree, err := t.BoundTree()
+	b.Fail(err)
+	if bound, obstacle := b.printed(b.printer.Expression(tree, t.OID)); obstacle != "" {
+		b.leaveOut("the link from table "+t.name+" to its parent", obstacle)
+		t.parents = nil
+	} else {
+		b.before("ALTER TABLE %s ATTACH PARTITION %s %s", parent, t.name, bound)
+	}
+}
+
+// storageOptions returns a keyword and a relation's storage parameters, if it has any.
+func (b *builder) storageOptions(keyword string, relation types.OID) string {
+	var options []string
+	for _, option := range b.Get("pg_class", relation).Texts("reloptions") {
+		name, value, _ := strings.Cut(option, "=")
+		options = append(options, quote(name)+" = "+literal(value))
+	}
+	return when(len(options) > 0, keyword+" ("+strings.Join(options, ", ")+")")
+}
+
+// addRows notes that a table's rows must be copied, if it was chosen for more than its definition.
+func (b *builder) addRows(t *table) {
+	if !b.chosen[t.OID] {
+		b.leaveOut("the rows of table "+t.name+", which is there only because something refers to it", "")
+		return
+	}
+	if t.Kind == catalog.OrdinaryTable {
+		rows := Table{Relation: t.Relation}
+		for _, c := range t.columns {
+			if c.generation == "" {
+				rows.Copied = append(rows.Copied, c.Column)
+			}
+		}
+		b.script.Tables = append(b.script.Tables, rows)
+	}
+}
+
+func (b *builder) addComments(t *table) {
+	for _, row := range b.With("pg_description", "objoid", t.OID) {
+		if b.className(row.OID("classoid")) != "pg_class" {
+			continue
+		}
+		subject := "TABLE " + t.name
+		for _, c := range t.columns {
+			if c.Number == int(row.Int4("objsubid")) {
+				subject = "COLUMN " + t.name + "." + quote(c.Name)
+			}
+		}
+		b.before("COMMENT ON %s IS %s", subject, literal(row.Text("description")))
+	}
+}

@@ -1,0 +1,145 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+func (b *builder) createType(o object) (obstacle string) {
+	// An array, a multirange and a table's row type come with what they are made from.
+	if origin := b.owner(o, 'i'); origin != nil && (origin.class == "pg_type" || origin.class == "pg_class") {
+		return b.need(*origin)
+	}
+	switch row := b.Get(o.class, o.oid); row.Char("typtype") {
+	case 'e':
+		b.createEnum(row)
+		return ""
+	case 'd':
+		return b.createDomain(o, row)
+	case 'c':
+		return b.createComposite(row)
+	case 'r':
+		return b.createRange(o, row)
+	}
+	return b.describe(o)
+}
+
+// typeClause asks for a type and a collation, and names them as a column's definition does.
+func (b *builder) typeClause(oid types.OID, modifier int32, collation types.OID) (text, obstacle string) {
+	if obstacle = b.need(object{class: "pg_type", oid: oid}); obstacle != "" {
+		return "", obstacle
+	}
+	text, obstacle = b.printed(b.printer.FormatType(oid, &modifier))
+	if collation != 0 && collation != b.Get("pg_type", oid).OID("typcollation") {
+		text += " COLLATE " + b.collationName(collation)
+	}
+	return text, obstacle
+}
+
+func (b *builder) collationName(oid types.OID) string {
+	b.need(object{class: "pg_collation", oid: oid})
+	return b.nameOf(catalog.Collations, oid)
+}
+
+func (b *builder) createCollation(row *catalog.Row) {
+	if catalog.Collations.SchemaOf(row) == catalog.SystemSchema {
+		return // It was imported from the host.
+	}
+	provider := map[byte]string{'c': "libc", 'i': "icu", 'b': "builtin"}[row.Char("collprovider")]
+	options := "provider = " + provider + when(!row.Bool("collisdeterministic"), ", deterministic = false")
+	if provider == "libc" {
+		options += ", lc_collate = " + literal(row.Text("collcollate")) + ", lc_ctype = " + literal(row.Text("collctype"))
+	} else {
+		options += ", locale = " + literal(cmp.Or(row.Text("colllocale"), row.Text("collcollate")))
+	}
+	if rules := row.Text("collicurules"); rules != "" {
+		options += ", rules = " + literal(rules)
+	}
+	b.before("CREATE COLLATION %s (%s)", b.declare(catalog.Collations, row), options)
+}
+
+func (b *builder) createEnum(row *catalog.Row) {
+	members := b.With("pg_enum", "enumtypid", row.OID("oid"))
+	slices.SortFunc(members, func(a, b *catalog.Row) int { return cmp.Compare(a.Float4("enumsortorder"), b.Float4("enumsortorder")) })
+	var labels []string
+	for _, member := range members {
+		labels = append(labels, literal(member.Name("enumlabel")))
+	}
+	b.before("CREATE TYPE %s AS ENUM %s", b.declare(catalog.Types, row), list(labels))
+}
+
+func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
+	base, obstacle := b.typeClause(row.OID("typbasetype"), row.Int4("typtypmod"), row.OID("typcollation"))
+	if obstacle != "" {
+		return obstacle
+	}
+	name := b.declare(catalog.Types, row)
+	b.before("CREATE DOMAIN %s AS %s%s", name, base, when(row.Bool("typnotnull"), " NOT NULL"))
+	if tree := row.Tree("typdefaultbin"); !tree.IsNil() {
+		text, refusal := b.printed(b.printer.Expression(tree, 0))
+		if obstacle := cmp.Or(refusal, b.needAll(o)); obstacle != "" {
+			b.leaveOut("the default of "+b.describe(o), obstacle)
+		} else {
+			b.before("ALTER DOMAIN %s SET DEFAULT %s", name, text)
+		}
+	}
+	for _, c := range sorted(b.With("pg_constraint", "contypid", o.oid), "conname") {
+		if c.Char("contype") != 'c' {
+			continue
+		}
+		// The rows may break one that was never validated.
+		add := b.after
+		if c.Bool("convalidated") {
+			add = b.before
+		}
+		if text, usable := b.constraint(c); usable {
+			add("ALTER DOMAIN %s ADD %s", name, text)
+		}
+	}
+	return ""
+}
+
+func (b *builder) createComposite(row *catalog.Row) (obstacle string) {
+	var fields []string
+	for _, c := range b.liveColumns(b.relation(row.OID("typrelid"))) {
+		text, obstacle := b.typeClause(c.Type.OID, c.Modifier, c.Collation)
+		if obstacle != "" {
+			return obstacle
+		}
+		fields = append(fields, quote(c.Name)+" "+text)
+	}
+	b.before("CREATE TYPE %s AS %s", b.declare(catalog.Types, row), list(fields))
+	return ""
+}
+
+func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
+	r := b.Find("pg_range", "rngtypid", o.oid)
+	if r == nil || r.OID("rngcanonical") != 0 {
+		return b.describe(o)
+	}
+	subtype, obstacle := b.typeClause(r.OID("rngsubtype"), types.NoModifier, 0)
+	if obstacle = cmp.Or(obstacle, b.need(object{class: "pg_opclass", oid: r.OID("rngsubopc")})); obstacle != "" {
+		return obstacle
+	}
+	options := []string{
+		"subtype = " + subtype, "subtype_opclass = " + b.nameOf(catalog.OperatorClasses, r.OID("rngsubopc")),
+		"multirange_type_name = " + b.declare(catalog.Types, b.Get("pg_type", r.OID("rngmultitypid"))),
+	}
+	if collation := r.OID("rngcollation"); collation != 0 {
+		options = append(options, "collation = "+b.collationName(collation))
+	}
+	// Only the speed of indexes depends on this function.
+	if difference := r.OID("rngsubdiff"); difference != 0 {
+		if obstacle := b.need(object{class: "pg_proc", oid: difference}); obstacle != "" {
+			b.leaveOut("the subtype_diff of "+b.describe(o), obstacle)
+		} else {
+			options = append(options, "subtype_diff = "+b.nameOf(catalog.Functions, difference))
+		}
+	}
+	b.before("CREATE TYPE %s AS RANGE (%s)", b.declare(catalog.Types, row), strings.Join(options, ", "))
+	return ""
+}

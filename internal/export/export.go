@@ -1,0 +1,110 @@
+// Package export writes tables to files: as a script for psql, or as CSV, JSON Lines or Parquet.
+//
+// Each file is cut into pieces, most of them a range of one table's blocks. Workers
+// encode pieces side by side, and each appends its own when the one before it is in.
+package export
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// Format is a kind of file, and its extension.
+type Format string
+
+// The formats.
+const (
+	SQL     Format = "sql"
+	CSV     Format = "csv"
+	JSONL   Format = "jsonl"
+	Parquet Format = "parquet"
+)
+
+// Formats lists every format.
+var Formats = []Format{SQL, CSV, JSONL, Parquet}
+
+// Options says what to export, and where. With neither Tables nor Schemas, it is the whole database.
+type Options struct {
+	Tables  []*catalog.Relation
+	Schemas []types.OID
+	Format  Format
+	// Spreadsheet defuses the CSV cells that would run as formulas.
+	Spreadsheet bool
+	// Folder is made if need be.
+	Folder string
+	Rules  outfile.Rules
+	// Rows and Salvage repeat what the engine's connections start with.
+	Rows    heap.Versions
+	Salvage bool
+	Workers int
+	// Warn and Progress are called one at a time. Progress counts bytes of the source.
+	Warn     func(*sqlstate.Error)
+	Progress func(done, total int64)
+}
+
+// Report says what an export wrote.
+type Report struct {
+	// Files has the paths of those that are whole, even after an error.
+	Files []string
+	Rows  int64
+	// LeftOut describes, as UTF-8, what the files lack.
+	LeftOut []string
+}
+
+// job is one export.
+type job struct {
+	Options
+	engine *conn.Engine
+	db     *catalog.Database
+	// losses is nil unless the export salvages.
+	losses  *heap.Losses
+	targets []*target
+	leftOut []string
+	tally   tally
+}
+
+// Run exports from one of an engine's databases. Nothing is written unless every file may be.
+func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options Options) (report Report, err error) {
+	j := &job{Options: options, engine: engine, db: db, tally: tally{warn: options.Warn, progress: options.Progress}}
+	if j.Salvage {
+		j.losses = engine.Losses().ForStatement(func(loss *sqlstate.Error) { j.tally.Warn(sqlstate.From(db.Codec().Error(loss))) })
+	}
+	if j.Folder, err = outfile.Resolve(j.Folder); err != nil {
+		return report, err
+	}
+	if err := source.Guard(engine.Cluster().Source, j.plan); err != nil {
+		return report, db.Codec().Error(err)
+	}
+	for _, t := range j.targets {
+		t.path = filepath.Join(j.Folder, t.path)
+		if err := j.Rules.Check(t.path); err != nil {
+			return report, err
+		}
+	}
+	if err := os.MkdirAll(j.Folder, 0o777); err != nil {
+		return report, sqlstate.Errorf(sqlstate.IOError, "could not make the folder %q: %v", j.Folder, errors.Unwrap(err)).
+			WithHint("Give -o a folder that may be written.")
+	}
+	for left := j.targets; len(left) > 0 && err == nil; {
+		left, err = j.write(ctx, left)
+	}
+	for _, t := range j.targets {
+		if t.committed {
+			report.Files, report.Rows = append(report.Files, t.path), report.Rows+t.rows
+		}
+	}
+	for _, what := range j.leftOut {
+		report.LeftOut = append(report.LeftOut, db.Codec().Display(what))
+	}
+	return report, err
+}
