@@ -43,29 +43,20 @@ const (
 	crcOffset = 20
 )
 
-// Header starts each record.
+// Header is what starts each record, less the link and the checksum that only prove it sound.
 type Header struct {
 	// Length counts the whole record, with this header.
 	Length uint32
 	// XID is the transaction or subtransaction that wrote the record, or 0.
-	XID      uint32
-	Previous LSN
-	Info     byte
-	Manager  Manager
-	CRC      uint32
+	XID     uint32
+	Info    byte
+	Manager Manager
 }
 
-// decodeHeader decodes the first HeaderSize bytes of data, which must have as many.
-func decodeHeader(data []byte) Header {
-	_ = data[HeaderSize-1]
-	return Header{
-		Length:   binary.LittleEndian.Uint32(data),
-		XID:      binary.LittleEndian.Uint32(data[4:]),
-		Previous: LSN(binary.LittleEndian.Uint64(data[8:])),
-		Info:     data[16],
-		Manager:  Manager(data[17]),
-		CRC:      binary.LittleEndian.Uint32(data[crcOffset:]),
-	}
+// decode fills in the fields one by one, since copying a struct that was just built stalls the processor.
+func (h *Header) decode(data *[HeaderSize]byte) {
+	h.Length, h.XID = binary.LittleEndian.Uint32(data[:]), binary.LittleEndian.Uint32(data[4:])
+	h.Info, h.Manager = data[16], Manager(data[17])
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

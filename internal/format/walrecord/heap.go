@@ -48,6 +48,18 @@ func (k Kind) ChangesRows() bool {
 	return false
 }
 
+// MayClearMapBits is a quick test of whether a record is a RowChange with OldMapBits or NewMapBits.
+func (r *Record) MayClearMapBits() bool {
+	flagsAt := 7
+	switch r.Kind {
+	case HeapInsert:
+		flagsAt = 2
+	case HeapMultiInsert:
+		flagsAt = 0
+	}
+	return r.Kind.ChangesRows() && flagsAt < len(r.Main) && r.Main[flagsAt]&0x03 != 0
+}
+
 // RowChange decodes a record whose kind ChangesRows.
 func (r *Record) RowChange() (RowChange, error) {
 	first := r.Block(0)

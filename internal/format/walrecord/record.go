@@ -78,73 +78,91 @@ const (
 
 // Decode decodes a whole record, without checking its CRC. It reuses r.Blocks,
 // and leaves Start and End alone.
-func (r *Record) Decode(whole []byte, release *version.Release) error {
+func (r *Record) Decode(whole []byte, release *version.Release) (err error) {
 	if len(whole) < HeaderSize || int64(binary.LittleEndian.Uint32(whole)) != int64(len(whole)) {
 		return sqlstate.Corrupt("a WAL record's length is wrong")
 	}
-	r.Header, r.facts, r.Blocks = decodeHeader(whole), release.WAL(), r.Blocks[:0]
+	r.decode((*[HeaderSize]byte)(whole))
+	r.facts, r.Blocks = release.WAL(), r.Blocks[:0]
 	r.Kind = kindOf(r.Manager, r.Info, r.facts)
 
 	// Short headers come first, and go on until what they announce fills the rest.
-	c := Read(whole[HeaderSize:])
-	announced, mainLength := 0, 0
-headers:
-	for c.Len() > announced {
-		switch id := c.Byte(); id {
-		case idShortMain:
-			mainLength = int(c.Byte())
-			break headers
-		case idLongMain:
-			mainLength = int(c.Uint32())
-			break headers
-		case idOrigin:
-			c.Skip(2)
-		case idTopLevelXID:
-			c.Skip(4)
+	rest, announced := whole[HeaderSize:], 0
+	for hasMain := false; !hasMain && len(rest) > announced; {
+		size := 0
+		switch id := rest[0]; {
+		case id == idShortMain && len(rest) >= 2:
+			size, hasMain = 2, true
+			announced += int(rest[1])
+		case id == idLongMain && len(rest) >= 5:
+			size, hasMain = 5, true
+			announced += int(binary.LittleEndian.Uint32(rest[1:]))
+		case id == idOrigin:
+			size = 3
+		case id == idTopLevelXID:
+			size = 5
 		default:
-			b, err := r.addBlock(id, &c)
-			if err != nil {
+			if size, err = r.addBlock(rest); err != nil {
 				return err
 			}
+			b := &r.Blocks[len(r.Blocks)-1]
 			announced += int(b.image.length) + int(b.dataLength)
 		}
+		if size > len(rest) {
+			return errShort
+		}
+		rest = rest[size:]
 	}
-	if c.Err() != nil || c.Len() != announced+mainLength {
+	if len(rest) != announced {
 		return sqlstate.Corrupt("a WAL record's parts do not add up to its length")
 	}
 	for i := range r.Blocks {
 		b := &r.Blocks[i]
-		b.image.stored, b.Data = c.Bytes(int(b.image.length)), c.Bytes(int(b.dataLength))
+		if b.HasImage {
+			b.image.stored, rest = rest[:b.image.length], rest[b.image.length:]
+		}
+		b.Data, rest = rest[:b.dataLength:b.dataLength], rest[b.dataLength:]
 	}
-	r.Main = c.Rest()
+	r.Main = rest[:len(rest):len(rest)]
 	return nil
 }
 
-func (r *Record) addBlock(id uint8, c *Cursor) (*Block, error) {
-	n := len(r.Blocks)
+// addBlock decodes the block's header that data starts with, and returns its size.
+func (r *Record) addBlock(data []byte) (size int, err error) {
+	const fixedBytes, numberBytes = 4, 4
+	if len(data) < fixedBytes {
+		return 0, errShort
+	}
+	id, flags, n := data[0], data[1], len(r.Blocks)
 	if id > maxBlockID || n > 0 && id <= r.Blocks[n-1].ID {
-		return nil, sqlstate.Corrupt("a WAL record has the invalid block ID %d", id)
+		return 0, sqlstate.Corrupt("a WAL record has the invalid block ID %d", id)
 	}
 	r.Blocks = append(r.Blocks, Block{})
-	b, flags := &r.Blocks[n], c.Byte()
-	b.ID, b.Fork, b.dataLength = id, Fork(flags&forkMask), c.Uint16()
+	b := &r.Blocks[n]
+	b.ID, b.Fork, b.dataLength = id, Fork(flags&forkMask), binary.LittleEndian.Uint16(data[2:])
 	b.WillInit, b.HasImage = flags&blockWillInit != 0, flags&blockHasImage != 0
 	sameFile := flags&blockSameFile != 0
 	if b.Fork > InitFork || (flags&blockHasData != 0) != (b.dataLength > 0) || sameFile && n == 0 {
-		return nil, sqlstate.Corrupt("a WAL record's block %d has invalid flags", id)
+		return 0, sqlstate.Corrupt("a WAL record's block %d has invalid flags", id)
 	}
+	rest := data[fixedBytes:]
 	if b.HasImage {
-		if err := b.decodeImageHeader(c, r.facts); err != nil {
-			return nil, err
+		c := Read(rest)
+		if err := b.decodeImageHeader(&c, r.facts); err != nil {
+			return 0, err
 		}
+		rest = c.Rest()
 	}
-	if sameFile {
+	switch {
+	case sameFile && len(rest) >= numberBytes:
 		b.File = r.Blocks[n-1].File
-	} else {
-		b.File = c.file()
+	case len(rest) >= fileBytes+numberBytes:
+		b.File, rest = File{binary.LittleEndian.Uint32(rest), binary.LittleEndian.Uint32(rest[4:]), binary.LittleEndian.Uint32(rest[8:])}, rest[fileBytes:]
+	default:
+		return 0, errShort
 	}
-	b.Number = c.Uint32()
-	return b, nil
+	b.Number = binary.LittleEndian.Uint32(rest)
+	return len(data) - len(rest) + numberBytes, nil
 }
 
 // Block returns the reference with an ID, or nil.

@@ -52,7 +52,7 @@ func (c *change) visibilityMap() {
 // naming their page, as most minor releases do. They go whatever the positions of
 // the map's page and the heap's. A record that is corrupt is left to Apply to report.
 func ClearedMapBits(r *walrecord.Record, visit func(file walrecord.File, heapBlock uint32, bits byte)) {
-	if !r.Kind.ChangesRows() {
+	if !r.MayClearMapBits() {
 		return
 	}
 	if rows, err := r.RowChange(); err == nil {
