@@ -74,6 +74,12 @@ func (s *Server) Stop(t testing.TB) (dataDir string) {
 	return s.Dir()
 }
 
+// Restart starts a server that has ended, on the same directory.
+func (s *Server) Restart(t testing.TB) {
+	t.Helper()
+	s.start(t)
+}
+
 // Crash ends the server without a checkpoint and returns its data directory, which needs recovery.
 func (s *Server) Crash(t testing.TB) (dataDir string) {
 	t.Helper()

@@ -1,6 +1,9 @@
 package walrecord
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Checkpoint is the state of the cluster's counters at a checkpoint.
 type Checkpoint struct {
@@ -84,10 +87,10 @@ func (r *Record) DatabaseRemoval() (database uint32, tablespaces []uint32, err e
 	return c.Uint32(), counted(&c, 4, (*Cursor).Uint32), c.Err()
 }
 
-// Tablespace decodes a TablespaceCreate or TablespaceDrop record: the tablespace's OID.
-func (r *Record) Tablespace() (uint32, error) {
+// TablespaceCreation decodes a TablespaceCreate record. The location is "" for a folder inside pg_tblspc.
+func (r *Record) TablespaceCreation() (oid uint32, location string, err error) {
 	c := Read(r.Main)
-	return c.Uint32(), c.Err()
+	return c.Uint32(), strings.TrimSuffix(string(c.Rest()), "\x00"), c.Err()
 }
 
 // RelationMap decodes a RelationMapUpdate record: the whole of a folder's new pg_filenode.map.

@@ -56,6 +56,7 @@ type Engine struct {
 	mu          sync.Mutex
 	configured  map[login]configuration
 	workMem     map[*Conn]int64
+	limit       int64
 	retain      int64
 	idleTimeout time.Duration
 }
@@ -83,7 +84,14 @@ func NewEngine(src source.Source) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.setLimit(e.defaultLimit)
 	return e, nil
+}
+
+// setLimit divides the cap on memory between the source and the pool. The caller holds mu.
+func (e *Engine) setLimit(bytes int64) {
+	e.limit = bytes
+	e.pool.SetLimit(bytes - e.cluster.Source.ShareMemory(bytes))
 }
 
 // SpillTo sets where sorts and aggregates put their temporary files. Call it before Connect.

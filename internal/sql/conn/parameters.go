@@ -117,8 +117,8 @@ func poolParameters() []parameter {
 	const most = 1 << 50
 	return []parameter{
 		bounded{"pgsift.memory_limit", "The cap on the memory of all queries together.", memoryAmount, 1 << 20, most}.ofPool(
-			func(e *Engine) int64 { return e.pool.Stats().Limit() &^ 1023 },
-			func(e *Engine, bytes int64) { e.pool.SetLimit(bytes) },
+			func(e *Engine) int64 { return e.limit &^ 1023 },
+			(*Engine).setLimit,
 			func(e *Engine) int64 { return e.defaultLimit &^ 1023 }),
 		bounded{"pgsift.pool_retain", "How much freed memory is kept; -1 is the largest work_mem times the cores.", memoryAmount, -1 << 10, most}.ofPool(
 			func(e *Engine) int64 { return e.retention() &^ 1023 },

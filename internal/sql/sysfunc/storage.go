@@ -1,10 +1,11 @@
 package sysfunc
 
 import (
+	"cmp"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 var forks = map[string]source.Fork{"main": source.MainFork, "fsm": "_fsm", "vm": source.VisibilityFork, "init": "_init"}
@@ -138,10 +139,16 @@ func (c *call) relationsSize(database string) (total int64) {
 }
 
 func tablespaceLocation(c *call) value {
-	if oid := c.oid(0); oid != 0 && oid != types.OID(source.DefaultTablespace) && oid != types.OID(source.GlobalTablespace) {
-		return c.fail(sqlstate.Unsupported("finding the location of a tablespace").WithHint("See the links in the cluster's pg_tblspc, or its tablespace_map."))
+	oid := uint32(c.oid(0))
+	if oid == 0 {
+		oid = c.Get("pg_database", c.DB.OID).Uint32("dattablespace")
 	}
-	return text("")
+	if oid == source.DefaultTablespace || oid == source.GlobalTablespace {
+		return text("")
+	}
+	location, err := c.DB.Cluster().Source.TablespaceLocation(oid)
+	c.Fail(err)
+	return text(cmp.Or(location, source.TablespaceEntry(oid)))
 }
 
 func sequenceValue(c *call) value {

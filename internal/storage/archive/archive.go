@@ -37,9 +37,8 @@ type Options struct {
 }
 
 const (
-	baseName         = "base"
-	walFolder        = "pg_wal"
-	tablespaceFolder = "pg_tblspc"
+	baseName  = "base"
+	walFolder = "pg_wal"
 )
 
 // tarName matches what pg_basebackup writes: the data directory, the WAL, and each tablespace by its OID.
@@ -78,6 +77,8 @@ type tree struct {
 	root string
 	// mounts has the other tar files, by the folder that each stands for, and nil for a tablespace that is not at hand.
 	mounts map[string]*tarFile
+	// locations has where the server kept each tablespace, by the same names.
+	locations map[string]string
 }
 
 // Open returns the files of a path that Holds a backup.
@@ -91,7 +92,7 @@ func Open(location string, options Options) (source.Files, error) {
 		}
 		tars[baseName] = name
 	}
-	t := &tree{Files: datadir.Folder(folder), label: location, mounts: map[string]*tarFile{}}
+	t := &tree{Files: datadir.Folder(folder), label: location, mounts: map[string]*tarFile{}, locations: map[string]string{}}
 	for content, name := range tars {
 		switch file := newTarFile(t.Files, name, options); content {
 		case baseName:
@@ -99,7 +100,7 @@ func Open(location string, options Options) (source.Files, error) {
 		case walFolder:
 			t.mounts[walFolder] = file
 		default:
-			t.mounts[path.Join(tablespaceFolder, content)] = file
+			t.mounts[path.Join(source.TablespacesFolder, content)] = file
 		}
 	}
 	if err := t.findCluster(); err != nil {
@@ -132,18 +133,25 @@ func (t *tree) findCluster() error {
 	if err != nil && !source.IsMissing(err) {
 		return err
 	}
-	for oid := range backup.Tablespaces(string(list)) {
-		t.expect(path.Join(tablespaceFolder, oid))
-	}
-	for _, oid := range contents.folders[path.Join(t.root, tablespaceFolder)] {
-		if link := path.Join(tablespaceFolder, oid); contents.members[path.Join(t.root, link)].IsLink {
-			t.expect(link)
+	for _, oid := range contents.folders[path.Join(t.root, source.TablespacesFolder)] {
+		if link := contents.members[path.Join(t.root, source.TablespacesFolder, oid)].Link; link != "" {
+			t.expect(oid, link)
 		}
+	}
+	for oid, location := range backup.Tablespaces(string(list)) {
+		t.expect(oid, location)
 	}
 	return nil
 }
 
-func (t *tree) expect(mount string) {
+func (t *tree) TablespaceLocation(oid uint32) (string, error) {
+	return t.locations[source.TablespaceEntry(oid)], nil
+}
+
+// expect notes a tablespace that lies outside the data directory.
+func (t *tree) expect(oid, location string) {
+	mount := path.Join(source.TablespacesFolder, oid)
+	t.locations[mount] = location
 	if _, found := t.mounts[mount]; !found {
 		t.mounts[mount] = nil
 	}
@@ -182,7 +190,7 @@ func (t *tree) find(name string) (*tarFile, member, error) {
 		return nil, member{}, err
 	}
 	m, found := contents.members[inside]
-	if !found || m.IsLink {
+	if !found || m.Link != "" {
 		return nil, member{}, source.FileError(t.Path(name), fs.ErrNotExist)
 	}
 	return file, m, nil

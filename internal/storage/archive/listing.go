@@ -21,8 +21,8 @@ type member struct {
 	Name string
 	// Offset is where its bytes start, after any decompression.
 	Offset, Size int64
-	// IsLink marks a symbolic link, which is never followed.
-	IsLink bool
+	// Link is where a symbolic link leads. It is never followed.
+	Link string
 }
 
 func (m member) cachedName() string { return strconv.FormatInt(m.Offset, 10) }
@@ -69,7 +69,7 @@ func scan(stream io.Reader, position func() int64, visit func(member, io.Reader)
 		m := member{Name: cleanName(header.Name), Offset: position(), Size: header.Size}
 		end = m.Offset + m.Size
 		switch original, found := byName[cleanName(header.Linkname)]; {
-		case len(m.Name) > maxNameLength:
+		case max(len(m.Name), len(header.Linkname)) > maxNameLength:
 			continue
 		case header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"] != "" || header.PAXRecords["GNU.sparse.size"] != "":
 			return nil, errors.New("it has sparse members, which only tar can unpack")
@@ -78,9 +78,9 @@ func scan(stream io.Reader, position func() int64, visit func(member, io.Reader)
 				return nil, err
 			}
 		case header.Typeflag == tar.TypeLink && found:
-			m.Offset, m.Size, m.IsLink = members[original].Offset, members[original].Size, members[original].IsLink
+			m.Offset, m.Size, m.Link = members[original].Offset, members[original].Size, members[original].Link
 		case header.Typeflag == tar.TypeSymlink:
-			m.Size, m.IsLink = 0, true
+			m.Size, m.Link = 0, path.Clean(header.Linkname)
 		default:
 			continue
 		}

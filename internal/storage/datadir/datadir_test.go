@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 func must(t *testing.T, err error) {
@@ -65,9 +66,9 @@ func TestLinkToTheTablespaceOfALiveCluster(t *testing.T) {
 	far := pgtest.TempDir(t)
 	live := pgtest.Start(t)
 	live.Script(t, "postgres", "CREATE TABLESPACE far LOCATION '"+far+"'")
-	links, err := os.ReadDir(filepath.Join(live.Dir(), tablespaceFolder))
+	links, err := os.ReadDir(filepath.Join(live.Dir(), source.TablespacesFolder))
 	must(t, err)
-	link := tablespaceFolder + "/" + links[0].Name()
+	link := source.TablespacesFolder + "/" + links[0].Name()
 	dir := pgtest.Start(t).Stop(t)
 	must(t, os.Symlink(far, filepath.Join(dir, link)))
 

@@ -42,7 +42,7 @@ type mapping struct {
 
 // split returns the tablespace link that a name lies behind, if any, with the link's name and the rest.
 func (d *directory) split(name string) (t *tablespace, link, rest string) {
-	if inside, found := strings.CutPrefix(name, tablespaceFolder+"/"); found {
+	if inside, found := strings.CutPrefix(name, source.TablespacesFolder+"/"); found {
 		link, rest, _ = strings.Cut(inside, "/")
 	}
 	return d.tablespaces[link], link, rest

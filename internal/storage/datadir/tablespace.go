@@ -12,8 +12,6 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-const tablespaceFolder = "pg_tblspc"
-
 // tablespace is a link in pg_tblspc.
 type tablespace struct {
 	// target is what the link says, and location is where the files are read from.
@@ -28,7 +26,7 @@ type tablespace struct {
 // readTablespaces returns the links by their names. A tablespace that is a
 // plain folder needs no entry.
 func readTablespaces(root string, mapping map[string]string) (map[string]*tablespace, error) {
-	folder := filepath.Join(root, tablespaceFolder)
+	folder := filepath.Join(root, source.TablespacesFolder)
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, source.FileError(folder, err)
@@ -63,6 +61,15 @@ func readTablespaces(root string, mapping map[string]string) (map[string]*tables
 	return links, nil
 }
 
+func (d *directory) TablespaceLocation(oid uint32) (string, error) {
+	entry := source.TablespaceEntry(oid)
+	if t, _, _ := d.split(entry); t != nil {
+		return t.target, nil
+	}
+	_, err := d.ReadDir(entry)
+	return "", err
+}
+
 func isInside(root, path string) bool {
 	resolve := func(path string) (string, error) {
 		absolute, err := filepath.Abs(path)
@@ -94,7 +101,7 @@ func (t *tablespace) check(name string, warn func(*sqlstate.Error)) error {
 		}
 		servers, _ := findServers()
 		for _, s := range servers {
-			if live, err := os.Stat(filepath.Join(s.directory, tablespaceFolder, name)); err == nil && os.SameFile(info, live) {
+			if live, err := os.Stat(filepath.Join(s.directory, source.TablespacesFolder, name)); err == nil && os.SameFile(info, live) {
 				t.problem = sqlstate.Errorf(sqlstate.ObjectInUse,
 					"the link of tablespace %s leads to the files of a live cluster (PID %d)", name, s.pid).WithHint(hint+".", t.target)
 				return

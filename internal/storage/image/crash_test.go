@@ -3,6 +3,7 @@ package image_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -39,6 +40,7 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 		SET synchronous_commit = off;
 		DO $$ BEGIN FOR i IN 1..33000 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$;
 		RESET synchronous_commit; DELETE FROM wide WHERE n = 2000`)
+	last, end := value(t, c, "SELECT pg_walfile_name(pg_current_wal_flush_lsn())"), value(t, c, "SELECT file_offset FROM pg_walfile_name_offset(pg_current_wal_flush_lsn())")
 	crashed := server.Crash(t)
 	const inWide = "SELECT count(*) FROM wide WHERE n IN (1, 1999, 2000)"
 
@@ -46,9 +48,17 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 	wantRows(t, cold, later, "SELECT count(*) FROM bare", "999")
 	wantRows(t, cold, later, "TABLE shared", "1051")
 	wantRefusal(t, cold, image.Options{Target: image.Target{Time: "tomorrow"}}, "past the end", "The only moment")
+	wantRefusal(t, cold, image.Options{Target: image.Target{LSN: 1}}, "is before the files", "The only moment")
 	wantRows(t, crashed, image.Options{}, "TABLE shared", "1051")
 	must(t, os.Remove(wide+".1"))
 	wantRows(t, crashed, image.Options{}, inWide, "2")
+
+	// No crash makes a segment short, so more may be lost than the torn record.
+	size, err := strconv.ParseInt(end, 10, 64)
+	must(t, err)
+	must(t, os.Truncate(filepath.Join(crashed, "pg_wal", last), size-12))
+	wantWarning(t, crashed, nil, "is cut short")
+	wantRows(t, crashed, image.Options{}, inWide, "3")
 
 	// What the WAL cannot make up for is damage.
 	must(t, os.Truncate(wide, 0))

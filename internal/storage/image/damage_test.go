@@ -144,7 +144,7 @@ func testArchives(t *testing.T, s *scene) {
 func testRefusals(t *testing.T, s *scene) {
 	const early, late, offer = "is before the files", "is past the end of the WAL", "The range available is from 20"
 	with := func(target image.Target) image.Options { return image.Options{Archives: s.archives, Target: target} }
-	for _, target := range []image.Target{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, {Time: "0001-01-01 00:00Z"}, beforeXID(t, s.xidBefore)} {
+	for _, target := range []image.Target{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, {BeforeXID: 2}, {Time: "0001-01-01 00:00Z"}, beforeXID(t, s.xidBefore)} {
 		wantRefusal(t, s.backup, with(target), early, offer)
 	}
 	for _, target := range []image.Target{{Time: "tomorrow"}, {LSN: 1 << 40}, {BeforeXID: 1 << 20}} {
@@ -155,6 +155,7 @@ func testRefusals(t *testing.T, s *scene) {
 		digest(t, s.backup, with(image.Target{Time: offered[1]}))
 		digest(t, s.backup, with(image.Target{LSN: lastPosition(t, offered[2])}))
 	}
+	wantRefusal(t, s.backup, with(beforeXID(t, s.openXID)), "neither commits nor aborts", offer)
 	wantRefusal(t, s.backup, with(image.Target{Time: "teatime"}), "is not a date and time")
 	wantRefusal(t, s.crashed, with(beforeXID(t, s.xid)), early, "The only moment available")
 	wantRefusal(t, s.backup, image.Options{Archives: []string{s.backup + "/absent"}}, "does not exist")

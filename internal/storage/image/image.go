@@ -19,9 +19,6 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// maxReplayMemory is the most that a replay keeps outside its temporary file.
-const maxReplayMemory = 256 << 20
-
 // Target is the moment to show. At most one field may be set; with none, it is the end of the WAL.
 type Target struct {
 	// Time is read by ParseTime. Transactions that ended up to then count.
@@ -149,7 +146,7 @@ func openLog(files source.Files, cluster *control.File, options Options) (start 
 	if log, err = wal.Open(files, cluster, archives, options.Warn); err != nil {
 		return nil, nil, err
 	}
-	log, err = start.Follow(log)
+	log, err = start.Follow(log, options.Warn)
 	return start, log, err
 }
 
@@ -169,7 +166,7 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 		// The first instant of the year 1 must not pass for no target.
 		target.Time = target.Time.Add(time.Nanosecond)
 	}
-	budget := cmp.Or(options.ReplayMemory, min(maxReplayMemory, memctx.NewPool().Stats().Limit()/4))
+	budget := cmp.Or(options.ReplayMemory, overlay.MemoryShare(memctx.NewPool().Stats().Limit()))
 	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)
 	replayed, err := overlay.Open(start, log, overlay.Options{
 		Target:   target,

@@ -2,6 +2,7 @@ package image_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -91,6 +92,9 @@ func testTimelines(t *testing.T, s *scene) {
 	if got, want := digest(t, s.crashed, image.Options{Archives: archives}), digest(t, s.crashed, image.Options{}); got != want {
 		t.Errorf("with the other timeline at hand:\n%s\nwant:\n%s", got, want)
 	}
+	wantWarning(t, s.backup, archives, "although timeline 1 goes on too")
+	must(t, os.Remove(filepath.Join(archives[0], "00000002.history")))
+	wantWarning(t, s.backup, archives, "00000002.history is missing")
 }
 
 // compare requires the pages and the answers of a server that has just recovered.
@@ -98,17 +102,20 @@ func compare(t *testing.T, dir string, options image.Options, recovered *pgtest.
 	t.Helper()
 	src, err := image.Open(dir, options)
 	must(t, err)
-	stopped := recovered.Stop(t)
-	cluster := differential.Cluster{Engine: differential.EngineOn(t, src), Oracle: pgtest.StartCopy(t, stopped)}
-	comparePages(t, src, stopped)
+	cluster := differential.Cluster{Engine: differential.EngineOn(t, src), Oracle: recovered}
+	comparePages(t, src, recovered.Stop(t))
+	recovered.Restart(t)
 
 	pair := cluster.Connect(t, "postgres")
 	for _, table := range append([]string{"fleeting", "fleeting_id_seq", "accounts_id_seq", "distant", "shrunk"}, writeload.Tables...) {
 		pair.Check(t, "SELECT * FROM "+table)
 	}
 	pair.Check(t, "SELECT relname, relfilenode FROM pg_class WHERE oid >= 16384")
+	// A copy's links lead to copies, so only those of the other tablespaces are alike.
+	pair.Check(t, "SELECT spcname, pg_tablespace_location(oid) FROM pg_tablespace WHERE spcname <> 'far'")
+	// The rebuilt pages must survive their move to the temporary file.
+	pair.Run(t, "SET pgsift.memory_limit = '32MB'; SET enable_seqscan = off")
 	pair.Check(t, "SELECT * FROM hashed WHERE id = 2")
-	pair.Run(t, "SET enable_seqscan = off")
 	for index, sql := range writeload.Probes {
 		if plan := strings.Join(pair.Run(t, "EXPLAIN "+sql), "\n"); !strings.Contains(plan, index) {
 			t.Errorf("%s does not use %s:\n%s", sql, index, plan)
@@ -174,9 +181,7 @@ func compareFork(t *testing.T, src, recovered source.Source, at source.Locator) 
 		t.Errorf("%v has %d blocks, want %d", at, ours.Blocks(), theirs.Blocks())
 		return 0
 	}
-	masked := func(r *source.Relation, block uint32) []byte {
-		p, err := r.Page(block)
-		must(t, err)
+	masked := func(p *page.Page, block uint32) []byte {
 		copied := *p
 		if at.Fork == source.VisibilityFork {
 			return copied[page.HeaderSize:]
@@ -185,7 +190,12 @@ func compareFork(t *testing.T, src, recovered source.Source, at source.Locator) 
 		return copied[:]
 	}
 	for block := range ours.Blocks() {
-		if !bytes.Equal(masked(ours, block), masked(theirs, block)) {
+		got, ourErr := ours.Page(block)
+		want, theirErr := theirs.Page(block)
+		if err := errors.Join(ourErr, theirErr); err != nil {
+			t.Fatal(err)
+		}
+		if *got != *want && !bytes.Equal(masked(got, block), masked(want, block)) {
 			t.Errorf("block %d of %v differs from PostgreSQL's", block, at)
 			break
 		}

@@ -86,6 +86,17 @@ func wantRefusal(t *testing.T, dir string, options image.Options, phrases ...str
 	return *e
 }
 
+// wantWarning requires the source to open with a warning that has a phrase.
+func wantWarning(t *testing.T, dir string, archives []string, phrase string) {
+	t.Helper()
+	var warnings string
+	src, err := image.Open(dir, image.Options{Archives: archives, Warn: func(w *sqlstate.Error) { warnings += w.Message + "\n" }})
+	must(t, err)
+	if must(t, src.Close()); !strings.Contains(warnings, phrase) {
+		t.Errorf("%q is not among the warnings:\n%s", phrase, warnings)
+	}
+}
+
 // scene is a server that was backed up under load, wrote on, and was killed.
 type scene struct {
 	backup, crashed string
@@ -95,10 +106,14 @@ type scene struct {
 	timeBefore, xidBefore string
 	lsnDuring, lsn        walrecord.LSN
 	time, xid             string
+	// openXID was still running at the crash.
+	openXID string
 }
 
 const (
+	// Without template0, there is less to copy.
 	setUpFiles = `
+		ALTER DATABASE template0 IS_TEMPLATE false; DROP DATABASE template0;
 		CREATE TABLESPACE far LOCATION '%s';
 		CREATE TABLE distant (id int PRIMARY KEY) TABLESPACE far; INSERT INTO distant VALUES (0);
 		CREATE TABLE shrunk AS SELECT n FROM generate_series(1, 3000) n; VACUUM shrunk;
@@ -153,7 +168,7 @@ func newScene(t *testing.T, major int) *scene {
 	load.Do(t, steps[len(steps)/2:]...)
 	s.lsn = (before + position(t, c)) / 2
 	s.xid = value(t, c, "WITH gone AS (DELETE FROM accounts RETURNING 1) SELECT txid_current() FROM gone LIMIT 1")
-	value(t, c, "BEGIN; DELETE FROM tall; SELECT 1")
+	s.openXID = value(t, c, "BEGIN; DELETE FROM tall; SELECT txid_current()")
 	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'last')")
 	await(t, "the archiver", func() bool {
 		return value(t, c, "SELECT count(*) FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'") == "0"

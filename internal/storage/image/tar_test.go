@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	bigBytes   = 5 << 20
-	smallQuery = "SELECT sum(n) FROM distant WHERE n > 0"
-	bigQuery   = "SELECT count(*) FROM big"
+	bigBytes      = 5 << 20
+	smallQuery    = "SELECT sum(n) FROM distant WHERE n > 0"
+	locationQuery = "SELECT max(pg_tablespace_location(oid)) FROM pg_tablespace"
+	bigQuery      = "SELECT count(*) FROM big"
 )
 
 func wantRows(t *testing.T, dir string, options image.Options, sql, want string) {
@@ -88,6 +89,7 @@ func TestTarFormat(t *testing.T) {
 	for _, path := range []string{backup, backup + "/", filepath.Join(backup, "base.tar")} {
 		wantRows(t, path, noCache, smallQuery, "5050")
 	}
+	wantRows(t, backup, noCache, locationQuery, far)
 	t.Run("unpacked", func(t *testing.T) { testUnpacked(t, backup, far) })
 
 	tablespaces, err := filepath.Glob(filepath.Join(backup, "[0-9]*.tar"))
@@ -112,6 +114,7 @@ func testUnpacked(t *testing.T, backup, far string) {
 		t.Errorf("the running server's tablespace gave %v", err)
 	}
 	wantRows(t, dir, image.Options{TablespaceMapping: map[string]string{far: moved}}, smallQuery, "5050")
+	wantRows(t, dir, image.Options{}, locationQuery, far)
 
 	// Anyone's tar file of a data directory will do, and its names lead nowhere.
 	home := t.TempDir()

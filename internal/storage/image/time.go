@@ -3,7 +3,6 @@ package image
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -30,13 +29,21 @@ func Style(files source.Files) datetime.Style {
 	return style
 }
 
-// dateOutput matches what the date command prints, with the year after the time and its zone.
-var dateOutput = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d+) (\d+:.*) (\d{4})$`)
-})
+// respellings turn what people and programs write, but PostgreSQL does not read, into what it does.
+var respellings = []struct{ pattern, replacement string }{
+	// The date command prints the year after the time and its zone.
+	{`^[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d+) (\d+:.*) (\d{4})$`, "$1 $3 $2"},
+	{`(?i)(^|\s)(\d\d?) ?([ap]m)\b`, "$1$2:00 $3"},
+	{`(?i)\bnoon\b`, "12:00"},
+	{`(?i)^an? `, "1 "},
+	{`(:\d\d:\d\d),(\d)`, "$1.$2"},
+}
 
 // parseStamp is ParseTime in microseconds from 2000-01-01.
 func parseStamp(text string, style *datetime.Style) (int64, error) {
+	for _, r := range respellings {
+		text = regexp.MustCompile(r.pattern).ReplaceAllString(text, r.replacement)
+	}
 	if strings.HasSuffix(strings.ToLower(text), " ago") {
 		span, err := datetime.ParseInterval(text, noModifier, style)
 		if err != nil {
@@ -44,7 +51,7 @@ func parseStamp(text string, style *datetime.Style) (int64, error) {
 		}
 		return style.Zone().Add(style.Now, span)
 	}
-	stamp, err := datetime.ParseTimestampTZ(dateOutput().ReplaceAllString(text, "$1 $3 $2"), noModifier, style)
+	stamp, err := datetime.ParseTimestampTZ(text, noModifier, style)
 	if err != nil && strings.Contains(text, ":") {
 		if stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style); stamp > style.Now {
 			return datetime.ParseTimestampTZ("yesterday "+text, noModifier, style)

@@ -25,6 +25,11 @@ func TestTimesAsTyped(t *testing.T) {
 			t.Errorf("%q is %v (%v)", text, got, err)
 		}
 	}
+	for _, text := range []string{"9am", "today at 9 AM", "an hour ago", "2026-03-03 09:00:00,000", "noon +04"} {
+		if got, err := image.ParseTime(text, &style); err != nil || !got.Equal(time.Date(2026, time.March, 3, 8, 0, 0, 0, time.UTC)) {
+			t.Errorf("%q is %v (%v)", text, got, err)
+		}
+	}
 	for _, text := range []string{"", "infinity", "25:61", "2026-02-30 14:05", "long ago", "81234"} {
 		if got, err := image.ParseTime(text, &style); err == nil {
 			t.Errorf("%q is %v", text, got)

@@ -96,8 +96,8 @@ func (p *pass) applyToFiles(r *walrecord.Record) error {
 		return err
 	case walrecord.TablespaceCreate:
 		// All that it holds is then in the WAL, and a backup's link to it would lead to the server's own files.
-		oid, err := r.Tablespace()
-		p.index.newTablespaces[oid] = !p.control.MinimalWAL
+		oid, location, err := r.TablespaceCreation()
+		p.index.newTablespaces[oid], p.locations[oid] = !p.control.MinimalWAL, location
 		return err
 	case walrecord.RelationMapUpdate:
 		at, contents, err := r.RelationMap()
@@ -115,7 +115,7 @@ func (o *Overlay) endTransaction(end *walrecord.TransactionEnd, wasPrepared bool
 		outcome, o.lastCommit = slru.Committed, *end
 	}
 	if wasPrepared {
-		o.prepared[end.XID] = nil
+		delete(o.prepared, end.XID)
 	}
 	for _, file := range end.Dropped {
 		o.index.dropFile(file)

@@ -75,6 +75,10 @@ func (p *pass) concludeAtEnd() error {
 		return err
 	case resumes != 0 && !atTarget:
 		return p.breaksOff(end, resumes)
+	case target.BeforeXID != 0 && int32(target.BeforeXID-p.control.NextXID) < 0:
+		return refuse("transaction %d neither commits nor aborts in the WAL", target.BeforeXID).
+			WithDetail("It was still open or prepared where the WAL ends, or a crash ended it. %s", p.available()).
+			WithHint("%s Without a target, pgsift reads to the end, and none of its changes show.", moreWALHint)
 	case target.isSet() && !atTarget:
 		return refuse("%s is past the end of the WAL", p.describeTarget()).
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
@@ -82,6 +86,9 @@ func (p *pass) concludeAtEnd() error {
 	case resumes != 0 && p.ownEnd > p.reached:
 		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files may hold changes from beyond %s, where their WAL breaks off", end.At).
 			WithDetail("Pages that show it give an error, but not every change shows."))
+	case end.Absent && p.start.crashed && !p.log.HasArchives() && end.At%walrecord.LSN(p.control.WALSegmentSize) != 0:
+		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
+			WithDetail("A crash seldom leaves it so. If WAL was lost, the files may hold later changes, and not every one shows.").WithHint(moreWALHint))
 	case end.Damaged && !p.start.crashed:
 		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
 			WithHint("That is usual in a copy of a segment that was being written. Otherwise, later changes are lost."))
@@ -114,9 +121,12 @@ func (p *pass) narrowToOwnEnd() error {
 	return err
 }
 
-// precedesStart reports whether a target time lies before the starting checkpoint,
-// although no transaction in the replayed WAL says so.
+// precedesStart reports whether a target lies before the starting checkpoint,
+// although no record in the replayed WAL says so.
 func (p *pass) precedesStart() (precedes bool) {
+	if position := p.options.Target.LSN; position != 0 {
+		return position < p.start.redo
+	}
 	target := p.options.Target.Time
 	if target.IsZero() || p.anyEnded || !target.Before(p.began.Add(time.Second)) {
 		return false

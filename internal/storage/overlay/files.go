@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pgsift/pgsift/internal/format/relmap"
 	"github.com/pgsift/pgsift/internal/format/twophase"
@@ -24,19 +23,12 @@ func (o *Overlay) folderName(f walrecord.Folder) string {
 	return source.Locator{Tablespace: f.Tablespace, Database: f.Database}.Folder(o.control.Release)
 }
 
-func preparedName(xid uint32) string { return fmt.Sprintf("%08X", xid) }
-
 // publishFiles gives names to what the replay made of the files that are not relations.
 func (o *Overlay) publishFiles() {
 	o.replaced = map[string]smallFile{}
 	for which, segment := range o.status.segments {
 		if len(segment.data) > 0 || segment.lost != nil {
 			o.replaced[which.Path()] = smallFile{segment.data, segment.lost}
-		}
-	}
-	for xid, state := range o.prepared {
-		if state != nil {
-			o.replaced[path.Join(twophase.Folder, preparedName(xid))] = smallFile{data: state}
 		}
 	}
 	for at, f := range o.index.folders {
@@ -79,21 +71,37 @@ func (o *Overlay) Size(name string) (int64, error) {
 	return o.Files.Size(name)
 }
 
+// publishPrepared lists the transactions that are still prepared, whether they are stored or in the WAL.
+func (o *Overlay) publishPrepared() error {
+	stored, err := o.Files.ReadDir(twophase.Folder)
+	if err != nil && !source.IsMissing(err) {
+		return err
+	}
+	o.preparedNames = slices.DeleteFunc(stored, func(name string) bool {
+		xid, err := strconv.ParseUint(name, 16, 64)
+		return err == nil && (o.prepared[uint32(xid)] != nil || o.status.hasEnded(uint32(xid), o.control.NextXID))
+	})
+	for xid, state := range o.prepared {
+		name := fmt.Sprintf("%08X", xid)
+		o.preparedNames = append(o.preparedNames, name)
+		o.replaced[path.Join(twophase.Folder, name)] = smallFile{data: state}
+	}
+	slices.Sort(o.preparedNames)
+	return nil
+}
+
 // ReadDir lists the prepared transactions as the replay left them, and any other folder as it is stored.
 func (o *Overlay) ReadDir(name string) ([]string, error) {
-	names, err := o.Files.ReadDir(name)
-	if name != twophase.Folder || err != nil && !source.IsMissing(err) {
-		return names, err
+	if name == twophase.Folder {
+		return slices.Clone(o.preparedNames), nil
 	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		xid, err := strconv.ParseUint(name, 16, 64)
-		_, superseded := o.prepared[uint32(xid)]
-		return err == nil && superseded
-	})
-	for name := range o.replaced {
-		if entry, found := strings.CutPrefix(name, twophase.Folder+"/"); found {
-			names = append(names, entry)
-		}
+	return o.Files.ReadDir(name)
+}
+
+// TablespaceLocation also knows the tablespaces that the WAL creates.
+func (o *Overlay) TablespaceLocation(oid uint32) (string, error) {
+	if location, found := o.locations[oid]; found {
+		return location, nil
 	}
-	return names, nil
+	return o.Files.TablespaceLocation(oid)
 }

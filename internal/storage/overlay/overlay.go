@@ -19,6 +19,8 @@ import (
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
+const maxMemory = 256 << 20
+
 // Options adjusts Open. Only Target may be left out.
 type Options struct {
 	Target Target
@@ -39,6 +41,8 @@ type Overlay struct {
 	log     *wal.Log
 	records *wal.Kept
 	arena   *spill.Arena
+	// moving is held to move the arena's bytes, and shared to write to them.
+	moving sync.RWMutex
 	// reached is the end of the last record that was replayed.
 	reached walrecord.LSN
 	// lastCommit is the last transaction to commit before that, if any did.
@@ -49,8 +53,12 @@ type Overlay struct {
 
 	index  index
 	status status
-	// prepared has the state of each transaction that the WAL prepares, or nil for one that it ends.
+	// prepared has the state of each transaction that the WAL prepares and does not end.
 	prepared map[uint32][]byte
+	// preparedNames lists pg_twophase as the replay left it.
+	preparedNames []string
+	// locations has those of the tablespaces that the WAL creates.
+	locations map[uint32]string
 	// replaced has, by name, the files other than relations that the WAL changed.
 	replaced map[string]smallFile
 
@@ -75,6 +83,7 @@ func Open(start *Start, log *wal.Log, options Options) (*Overlay, error) {
 		index:     newIndex(options.Arena),
 		status:    newStatus(log.Files(), options.Arena),
 		prepared:  map[uint32][]byte{},
+		locations: map[uint32]string{},
 		relations: map[source.Locator]*source.Relation{},
 		warnUnlogged: sync.OnceFunc(func() {
 			options.Warn(sqlstate.Errorf(sqlstate.Warning, "unlogged tables and sequences read as newly created, as after any recovery"))
@@ -85,6 +94,9 @@ func Open(start *Start, log *wal.Log, options Options) (*Overlay, error) {
 		return nil, err
 	}
 	o.publishFiles()
+	if err := o.publishPrepared(); err != nil {
+		return nil, err
+	}
 	return o, nil
 }
 
@@ -93,6 +105,16 @@ func (o *Overlay) Control() *control.File { return &o.control }
 
 // Replayed is always true.
 func (*Overlay) Replayed() bool { return true }
+
+// MemoryShare returns the most of the process's memory limit that a replay keeps outside its temporary file.
+func MemoryShare(limit int64) int64 { return min(limit/4, maxMemory) }
+
+// ShareMemory moves to the temporary file what a limit leaves no room for.
+func (o *Overlay) ShareMemory(limit int64) int64 {
+	o.moving.Lock()
+	defer o.moving.Unlock()
+	return o.arena.Fit(MemoryShare(limit))
+}
 
 // CheckUnchanged also fails if a crashed cluster's WAL has grown. A server in another
 // container or on another host writes that before it changes anything else.

@@ -48,6 +48,8 @@ func (b *rebuilder) Rebuilt(block uint32, stored func(uint32) (*page.Page, error
 			return p, nil
 		}
 	}
+	b.overlay.moving.RLock()
+	defer b.overlay.moving.RUnlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.rebuilt.Load() == nil {

@@ -79,7 +79,15 @@ func (s *Start) followLabel(files source.Files, text string) error {
 }
 
 // Follow chooses the newest timeline that descends from the files.
-func (s *Start) Follow(log *wal.Log) (*wal.Log, error) {
+func (s *Start) Follow(log *wal.Log, warn func(*sqlstate.Error)) (*wal.Log, error) {
+	chosen, err := s.choose(log)
+	if err == nil {
+		chosen.WarnOfOtherLines(max(s.checkpoint, s.minimum), warn)
+	}
+	return chosen, err
+}
+
+func (s *Start) choose(log *wal.Log) (*wal.Log, error) {
 	newest, err := log.Newest(s.timeline, s.checkpoint+1)
 	if err != nil || newest.Timeline() == s.timeline {
 		return newest, err

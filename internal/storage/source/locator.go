@@ -12,6 +12,12 @@ const (
 	GlobalTablespace  = 1664
 )
 
+// TablespacesFolder has an entry for each of the other tablespaces.
+const TablespacesFolder = "pg_tblspc"
+
+// TablespaceEntry returns the name of a tablespace's link or folder.
+func TablespaceEntry(oid uint32) string { return TablespacesFolder + "/" + decimal(oid) }
+
 // Fork is one of a relation's sets of files, by its suffix.
 type Fork string
 
@@ -40,7 +46,7 @@ func (l Locator) Folder(release *version.Release) string {
 	case DefaultTablespace:
 		return "base/" + decimal(l.Database)
 	}
-	return "pg_tblspc/" + decimal(l.Tablespace) + "/" + release.TablespaceFolder() + "/" + decimal(l.Database)
+	return TablespaceEntry(l.Tablespace) + "/" + release.TablespaceFolder() + "/" + decimal(l.Database)
 }
 
 // SegmentName returns the name of one of the fork's files.

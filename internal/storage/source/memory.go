@@ -39,6 +39,8 @@ func (m *memory) Size(name string) (int64, error) {
 	return int64(len(data)), err
 }
 
+func (*memory) TablespaceLocation(uint32) (string, error) { return "", nil }
+
 func (m *memory) Map(name string) ([]byte, error) { return m.ReadFile(name) }
 func (*memory) MappedAt(uintptr) string           { return "" }
 func (*memory) ReadAhead([]byte)                  {}

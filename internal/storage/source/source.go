@@ -24,6 +24,8 @@ type Source interface {
 	Remains(Locator) (*Relation, error)
 	// Replayed reports whether WAL was replayed. Unlogged relations then read as their init fork.
 	Replayed() bool
+	// ShareMemory fits what the Source itself keeps in memory into a part of the process's limit, and returns that part.
+	ShareMemory(limit int64) int64
 }
 
 // Files is a tree of files that a Source is made from. Its errors are ready to
@@ -34,6 +36,8 @@ type Files interface {
 	ReadDir(name string) ([]string, error)
 	ReadFile(name string) ([]byte, error)
 	Size(name string) (int64, error)
+	// TablespaceLocation returns where the link of a tablespace leads, or "" if it is a folder inside pg_tblspc.
+	TablespaceLocation(oid uint32) (string, error)
 	// Map returns a file's bytes without reading them. Touch them only under Guard.
 	Map(name string) ([]byte, error)
 	// MappedAt returns the name of the file that Map placed at an address, or "".

@@ -76,6 +76,8 @@ func (s *stopped) Control() *control.File { return s.control }
 
 func (*stopped) Replayed() bool { return false }
 
+func (*stopped) ShareMemory(int64) int64 { return 0 }
+
 func (s *stopped) RelationSize(l Locator) (int64, error) {
 	segments, err := ListSegments(s.Files, s.control.Release, l)
 	return segments.Size(), err

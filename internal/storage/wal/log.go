@@ -9,8 +9,6 @@ package wal
 import (
 	"bytes"
 	"errors"
-	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 
@@ -89,49 +87,6 @@ func (l *Log) CheckArchives() error { return l.foreign }
 
 // Close closes the cluster's files and the archives, for every Log that came from the same Open.
 func (l *Log) Close() error { return l.files.Close() }
-
-// Own returns the log as far as the cluster's own pg_wal has it, on one timeline.
-func (l *Log) Own(timeline uint32) (*Log, error) {
-	line, err := l.lineOf(timeline)
-	return &Log{stock: l.stock, line: line, ownOnly: true}, err
-}
-
-// Newest returns the log along the newest timeline that has all that the given
-// one has before a position. That may be the given one itself.
-func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
-	for _, newer := range slices.Backward(slices.Sorted(maps.Keys(l.histories))) {
-		if newer <= timeline {
-			break
-		}
-		line, err := l.lineOf(newer)
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(line, func(a backup.Ancestor) bool { return a.Timeline == timeline && a.End >= uint64(position) }) {
-			return &Log{stock: l.stock, line: line}, nil
-		}
-	}
-	line, err := l.lineOf(timeline)
-	return &Log{stock: l.stock, line: line}, err
-}
-
-func (s *stock) lineOf(timeline uint32) (line []backup.Ancestor, err error) {
-	if history := s.histories[timeline]; history != nil {
-		var text []byte
-		if text, err = history.readHistory(); err != nil {
-			return nil, err
-		}
-		if line, err = backup.DecodeHistory(string(text), timeline); err != nil {
-			return nil, source.InFile(history.files, history.name, err)
-		}
-	}
-	// A recovery that stops before its parent's own fork makes that parent's part empty.
-	line = append(line, backup.Ancestor{Timeline: timeline, End: math.MaxUint64})
-	for i := len(line) - 2; i >= 0; i-- {
-		line[i].End = min(line[i].End, line[i+1].End)
-	}
-	return line, nil
-}
 
 // part is a copy of a segment, and how many of its bytes are on the line.
 type part struct {

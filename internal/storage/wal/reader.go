@@ -37,6 +37,8 @@ type End struct {
 	Reason string
 	// Damaged is set for bytes that are wrong or cut off, and not merely still to be written.
 	Damaged bool
+	// Absent is set if no file has the bytes.
+	Absent bool
 	// page is where reading failed.
 	page walrecord.LSN
 }
@@ -139,7 +141,7 @@ func (r *Reader) tryOtherCopies(problem flaw) []byte {
 }
 
 func (r *Reader) describe(problem flaw) End {
-	end := End{At: r.next, page: r.pageAt, Damaged: problem != unwritten}
+	end := End{At: r.next, page: r.pageAt, Damaged: problem != unwritten, Absent: problem == absent}
 	start := r.log.segmentOf(r.pageAt)
 	copies := r.log.copies(start)
 	if len(copies) == 0 {

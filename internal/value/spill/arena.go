@@ -2,7 +2,9 @@ package spill
 
 import (
 	"errors"
+	"slices"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -14,6 +16,7 @@ const (
 	arenaBlock = 16 << 20
 	// reserveStep is how much of a block's place in the file is written at a time.
 	reserveStep = 1 << 20
+	access      = unix.PROT_READ | unix.PROT_WRITE
 )
 
 // Arena hands out bytes that stay at one address until Close. Past a budget they
@@ -22,14 +25,38 @@ const (
 type Arena struct {
 	file *File
 
-	mu                 sync.Mutex
-	budget             int64
-	blocks             [][]byte
-	free, newestInFile []byte
+	mu sync.Mutex
+	// The blocks in plain take plainBytes, and the budget for them is at most maxBudget.
+	plainBytes, budget, maxBudget int64
+	plain, inFile                 [][]byte
+	free                          []byte
 }
 
 // NewArena returns an Arena that takes at most budget bytes of plain memory.
-func (f *Folder) NewArena(budget int64) *Arena { return &Arena{file: f.NewFile(), budget: budget} }
+func (f *Folder) NewArena(budget int64) *Arena {
+	return &Arena{file: f.NewFile(), budget: budget, maxBudget: budget}
+}
+
+// Fit sets the budget, which never rises above the first, and moves to the file what lies past it.
+// The bytes may be read meanwhile, but not written. It returns the most plain memory
+// that the Arena will take, which is more than was asked for if the file has no room.
+func (a *Arena) Fit(budget int64) int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.budget = min(budget, a.maxBudget) / arenaBlock * arenaBlock
+	for a.plainBytes > a.budget {
+		block := a.plain[len(a.plain)-1]
+		offset, err := a.file.append(block)
+		if err == nil {
+			_, err = unix.MmapPtr(int(a.file.handle.Fd()), offset, unsafe.Pointer(&block[0]), uintptr(len(block)), access, unix.MAP_SHARED|unix.MAP_FIXED)
+		}
+		if err != nil {
+			return a.plainBytes
+		}
+		a.plain, a.inFile, a.plainBytes = a.plain[:len(a.plain)-1], append(a.inFile, block), a.plainBytes-int64(len(block))
+	}
+	return a.budget
+}
 
 // Alloc returns n zero bytes.
 func (a *Arena) Alloc(n int) ([]byte, error) {
@@ -40,7 +67,6 @@ func (a *Arena) Alloc(n int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		a.blocks = append(a.blocks, block)
 		if len(block)-n < len(a.free) {
 			return block[:n:n], nil
 		}
@@ -52,16 +78,15 @@ func (a *Arena) Alloc(n int) ([]byte, error) {
 }
 
 func (a *Arena) newBlock(size int) ([]byte, error) {
-	const access = unix.PROT_READ | unix.PROT_WRITE
-	if int64(size) <= a.budget {
-		a.budget -= int64(size)
+	if a.plainBytes+int64(size) <= a.budget {
 		block, err := unix.Mmap(-1, 0, size, access, unix.MAP_PRIVATE|unix.MAP_ANON)
 		if err != nil {
 			return nil, sqlstate.Errorf(sqlstate.OutOfMemory, "out of memory").WithDetail("Failed to map %d bytes: %v.", size, err)
 		}
-		if len(a.blocks) > 0 {
+		if len(a.plain) > 0 {
 			preferHugePages(block)
 		}
+		a.plain, a.plainBytes = append(a.plain, block), a.plainBytes+int64(size)
 		return block, nil
 	}
 	// Writing first makes a full disk an error here, and not a fault later.
@@ -75,20 +100,20 @@ func (a *Arena) newBlock(size int) ([]byte, error) {
 	if err != nil {
 		return nil, a.file.folder.failure("map", err)
 	}
-	if a.newestInFile != nil {
+	if len(a.inFile) > 0 {
 		// Its bytes stay in the file, but stop counting as the process's memory until they are used again.
-		_ = unix.Madvise(a.newestInFile, unix.MADV_DONTNEED)
+		_ = unix.Madvise(a.inFile[len(a.inFile)-1], unix.MADV_DONTNEED)
 	}
-	a.newestInFile = block
+	a.inFile = append(a.inFile, block)
 	return block, nil
 }
 
 // Close frees everything that Alloc returned.
 func (a *Arena) Close() (err error) {
-	for _, block := range a.blocks {
+	for _, block := range slices.Concat(a.plain, a.inFile) {
 		err = errors.Join(err, unix.Munmap(block))
 	}
-	a.blocks, a.free = nil, nil
+	a.plain, a.inFile, a.free = nil, nil, nil
 	a.file.Close()
 	return err
 }

@@ -22,6 +22,12 @@ func TestArenaKeepsItsBytesPastTheBudget(t *testing.T) {
 			t.Errorf("after allocation %d, the file has %d bytes", i, arena.file.Size())
 		}
 	}
+	if size, held := arena.file.Size(), arena.Fit(arenaBlock-1); held != 0 || arena.file.Size() != size+arenaBlock {
+		t.Errorf("under a lower budget it holds %d bytes, and the file went from %d to %d", held, size, arena.file.Size())
+	}
+	if held := arena.Fit(2 * arenaBlock); held != arenaBlock {
+		t.Errorf("the budget rose to %d", held)
+	}
 	for i, b := range taken {
 		if b[0] != byte(i+1) || b[len(b)-1] != byte(i+1) {
 			t.Errorf("allocation %d has changed", i)

@@ -1,0 +1,86 @@
+package wal
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/backup"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// Own returns the log as far as the cluster's own pg_wal has it, on one timeline.
+func (l *Log) Own(timeline uint32) (*Log, error) {
+	line, err := l.lineOf(timeline)
+	return &Log{stock: l.stock, line: line, ownOnly: true}, err
+}
+
+// Newest returns the log along the newest timeline that has all that the given
+// one has before a position. That may be the given one itself.
+func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
+	for _, newer := range slices.Backward(slices.Sorted(maps.Keys(l.histories))) {
+		if newer <= timeline {
+			break
+		}
+		line, err := l.lineOf(newer)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(line, func(a backup.Ancestor) bool { return a.Timeline == timeline && a.End >= uint64(position) }) {
+			return &Log{stock: l.stock, line: line}, nil
+		}
+	}
+	line, err := l.lineOf(timeline)
+	return &Log{stock: l.stock, line: line}, err
+}
+
+func (s *stock) lineOf(timeline uint32) (line []backup.Ancestor, err error) {
+	if history := s.histories[timeline]; history != nil {
+		var text []byte
+		if text, err = history.readHistory(); err != nil {
+			return nil, err
+		}
+		if line, err = backup.DecodeHistory(string(text), timeline); err != nil {
+			return nil, source.InFile(history.files, history.name, err)
+		}
+	}
+	// A recovery that stops before its parent's own fork makes that parent's part empty.
+	line = append(line, backup.Ancestor{Timeline: timeline, End: math.MaxUint64})
+	for i := len(line) - 2; i >= 0; i-- {
+		line[i].End = min(line[i].End, line[i+1].End)
+	}
+	return line, nil
+}
+
+// WarnOfOtherLines says what WAL after a position is at hand but not followed, where
+// the user may have meant it to be. A trial restore that shares an archive leaves such a fork.
+func (l *Log) WarnOfOtherLines(from walrecord.LSN, warn func(*sqlstate.Error)) {
+	for i, parent := range l.line[:len(l.line)-1] {
+		goesOn := func(f *file) bool { return f.timeline == parent.Timeline && uint64(f.start) >= parent.End }
+		if child := l.line[i+1].Timeline; parent.End > uint64(from) && l.findWritten(goesOn) != nil {
+			warn(sqlstate.Errorf(sqlstate.Warning, "following timeline %d from %s, although timeline %d goes on too", child, walrecord.LSN(parent.End), parent.Timeline).
+				WithHint("To stay on timeline %d, give --wal-archive folders without %08X.history and later history files.", parent.Timeline, child))
+		}
+	}
+	if f := l.findWritten(func(f *file) bool { return f.timeline > l.Timeline() && l.histories[f.timeline] == nil }); f != nil {
+		warn(sqlstate.Errorf(sqlstate.Warning, "the WAL of timeline %d is not read: %08X.history is missing", f.timeline, f.timeline).
+			WithHint("Copy that file from the server's pg_wal or archive, to beside %q.", f.path()))
+	}
+}
+
+// findWritten returns a segment that passes a test and is not a recycled file, or nil.
+func (s *stock) findWritten(test func(*file) bool) *file {
+	for _, start := range slices.Sorted(maps.Keys(s.segments)) {
+		for _, f := range s.segments[start] {
+			if !test(f) {
+				continue
+			}
+			if head, err := f.head(); err == nil && isFirstPage(head) && walPage(head).address() == start && s.checkOwner(f, head) == nil {
+				return f
+			}
+		}
+	}
+	return nil
+}
