@@ -32,10 +32,12 @@ type Decoder struct {
 	// skip is the count of leading columns that are not wanted and, with no NULLs, take skipBytes.
 	skip, skipBytes int
 
-	irregular batch.Rows
-	detoasted int
-	rowToast  rowToast
-	printed   []byte
+	steps []step
+
+	regular, irregular batch.Rows
+	detoasted          int
+	rowToast           rowToast
+	printed            []byte
 }
 
 // field is a stored column to decode.
@@ -106,6 +108,7 @@ func (d *Decoder) Use(table *Table, targets []Target) {
 		}
 	}
 	d.direct = next == len(d.stored)
+	d.planSteps()
 }
 
 // Decode fills the targets for the first of rows, and returns how many that is:
@@ -123,15 +126,17 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 	walked := rows
 	if d.direct {
 		walked = d.decodeDirect(tuples, rows)
+	} else if len(d.steps) > 0 {
+		walked = d.decodeStepped(tuples, rows)
 	}
 	d.detoasted = 0
-	for i, row := range walked {
+	for _, row := range walked {
 		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
 			at := tuples.TIDs[row]
 			return 0, d.table.Pages.Damage(at.Block(), AtLine(int(at.Offset()), err))
 		}
 		if d.detoasted > detoastBudget {
-			return i + 1, nil
+			return slices.Index(rows, row) + 1, nil
 		}
 	}
 	return len(rows), nil
@@ -145,13 +150,14 @@ func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
 	}
 	last := &d.stored[len(d.stored)-1]
 	irregular := d.irregular[:0]
-	words, shape, end, index := (*[batch.Capacity]int64)(last.vector.Words), last.word, last.end, last.index
-	for _, row := range rows {
-		t := tuples.Tuples[row%batch.Capacity]
-		if len(t) >= end && t.IsPlainThrough(index) {
-			words[row%batch.Capacity] = shape.load(t, end)
-		} else {
-			irregular = append(irregular, row)
+	for stride := range slices.Chunk(rows, 2*tuplesPerStride) {
+		tuples.lookAhead()
+		if !last.loadPlain(tuples, stride) {
+			for _, row := range stride {
+				if t := tuples.Tuples[row]; len(t) < last.end || !t.IsPlainThrough(last.index) {
+					irregular = append(irregular, row)
+				}
+			}
 		}
 	}
 	// Irregular rows get wrong values here, which the walk then replaces.
@@ -165,6 +171,22 @@ func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
 	}
 	d.irregular = irregular
 	return irregular
+}
+
+// loadPlain loads the field from its fixed offset, and reports whether that is right for all the rows.
+func (f *field) loadPlain(tuples *Tuples, rows batch.Rows) bool {
+	words, shape, end, index, all := (*[batch.Capacity]int64)(f.vector.Words), f.word, f.end, f.index, true
+	if end < heappage.MinTupleSize {
+		return false // It never is, but saying so lifts the bounds checks out of the loop.
+	}
+	for _, row := range rows {
+		if t := tuples.Tuples[row%batch.Capacity]; len(t) >= end && t.IsPlainThrough(index) {
+			words[row%batch.Capacity] = shape.load(t, end)
+		} else {
+			all = false
+		}
+	}
+	return all
 }
 
 var (

@@ -58,15 +58,14 @@ func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([
 		if out.Count+int(wanted.Count) > batch.Capacity || wanted.Lossy && !out.HasRoomForPage() {
 			break
 		}
-		var next lookahead
-		if len(pages) > 1 && (pages[1].Lossy || pages[1].Count >= denseOffsets) && pages[1].Block < r.pages.Blocks() {
-			next = r.pages.Unverified(pages[1].Block)
+		if len(pages) > 1 && isDense(pages[1]) {
+			r.foresee(pages)
 		}
 		var err error
 		if wanted.Lossy {
-			err = r.readPage(out, wanted.Block, next)
+			err = r.readPage(out, wanted.Block)
 		} else {
-			err = r.fetchRoots(out, wanted.Block, offsets[:wanted.Count], next)
+			err = r.fetchRoots(out, wanted.Block, offsets[:wanted.Count])
 		}
 		if err != nil {
 			return nil, nil, err
@@ -76,10 +75,25 @@ func (r *Reader) Fetch(out *Tuples, pages []tidbitmap.Page, offsets []uint16) ([
 	return pages, offsets, nil
 }
 
+func isDense(p tidbitmap.Page) bool { return p.Lossy || p.Count >= denseOffsets }
+
+// foresee aims the lookahead at the dense pages that follow the first: at a run of them, or else at the next.
+func (r *Reader) foresee(pages []tidbitmap.Page) {
+	block, run := pages[0].Block, 1
+	for run < min(len(pages), lookaheadBlocks) && pages[run].Block == block+uint32(run) && isDense(pages[run]) {
+		run++
+	}
+	if run == 1 {
+		block, run = pages[1].Block-1, 2
+	}
+	r.ahead.reach(r.pages, block, min(block+uint32(run), r.pages.Blocks()))
+	r.ahead.pace(max(int(pages[1].Count), denseOffsets))
+}
+
 // FetchRow adds the live version, if there is one, of the row that an index names. There must be room for it.
 func (r *Reader) FetchRow(out *Tuples, root tid.TID) error {
 	out.from = r
-	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()}, nil)
+	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()})
 }
 
 // FetchAgain adds the very tuple that a scan has already returned. There must be room for it.
@@ -102,7 +116,7 @@ func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
 var ErrWiped = sqlstate.Corrupt("the page is all zeros, but an index has rows in it")
 
 // fetchRoots is FetchRow for some ascending offsets of one block.
-func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next lookahead) error {
+func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16) error {
 	p, err := r.pages.Page(block)
 	if err != nil {
 		return err
@@ -111,8 +125,10 @@ func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16, next look
 	}
 	first, moved := out.Count, false
 	for len(roots) > 0 {
-		next = next.advance(len(roots))
-		stride := roots[:min(len(roots), tuplesPerStride)]
+		if len(roots) >= tuplesPerStride {
+			r.ahead.advance(r.ahead.slice)
+		}
+		stride := roots[:min(len(roots), 2*tuplesPerStride)]
 		roots = roots[len(stride):]
 		for stride = r.takeEvidentRoots(out, p, block, stride); len(stride) > 0; stride = r.takeEvidentRoots(out, p, block, stride[1:]) {
 			root := int(stride[0])

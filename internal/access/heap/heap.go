@@ -21,6 +21,22 @@ type Tuples struct {
 
 	// from is the Reader that found them, which must still be on their relation while they are decoded.
 	from *Reader
+	// spans is scratch for decoders.
+	spans [][batch.Capacity]span
+}
+
+func (t *Tuples) spansFor(columns int) [][batch.Capacity]span {
+	if len(t.spans) < columns {
+		t.spans = make([][batch.Capacity]span, columns)
+	}
+	return t.spans
+}
+
+// lookAhead lets a sequential scan prefetch as much as a stride of tuples takes up.
+func (t *Tuples) lookAhead() {
+	if t.from != nil {
+		t.from.ahead.advance(t.from.ahead.slice)
+	}
 }
 
 // HasRoomForPage reports whether the fullest possible page would still fit.
@@ -37,6 +53,8 @@ type Reader struct {
 	judge                xact.Judge
 	options              Options
 	prefetcher           simd.Prefetcher
+	ahead                lookahead
+	verdicts             verdicts
 	// cold is set once a page of the relation had to come from the disk.
 	cold bool
 	// segment is the one that was last approached.
@@ -44,7 +62,9 @@ type Reader struct {
 }
 
 // Open readies the Reader for a cluster.
-func (r *Reader) Open(log *xact.Log) { r.judge, r.options = log.NewJudge(), Options{} }
+func (r *Reader) Open(log *xact.Log) {
+	r.judge, r.options, r.verdicts = log.NewJudge(), Options{}, verdicts{}
+}
 
 // Use points the Reader at a relation.
 func (r *Reader) Use(pages *source.Relation) { r.UseTable(&Table{Pages: pages}) }
@@ -52,41 +72,19 @@ func (r *Reader) Use(pages *source.Relation) { r.UseTable(&Table{Pages: pages}) 
 // UseTable is Use for a table, whose visibility map can show that a page was wiped.
 func (r *Reader) UseTable(table *Table) {
 	r.pages, r.visibilityMap, r.cold, r.segment = table.Pages, table.VisibilityMap, false, 0
+	r.ahead = lookahead{}
 }
 
 // ReadBlocks adds the live tuples of the blocks from first up to end, for as
 // long as they are sure to fit. It returns the first block that it did not read.
 func (r *Reader) ReadBlocks(out *Tuples, first, end uint32) (uint32, error) {
 	for out.from = r; first < end && out.HasRoomForPage(); first++ {
-		var next lookahead
-		if first+1 < end {
-			next = r.pages.Unverified(first + 1)
-		}
-		if err := r.readPage(out, first, next); err != nil {
+		r.ahead.reach(r.pages, first, end)
+		if err := r.readPage(out, first); err != nil {
 			return first, err
 		}
 	}
 	return first, nil
-}
-
-// lookahead is what is still to be prefetched of the next page. Asking for it
-// all at once would stall until most had arrived, so it goes in slices, with a
-// stride of this page's tuples between them.
-type lookahead []byte
-
-const tuplesPerStride = 16
-
-// advance prefetches the slice that is due when so many tuples are left.
-func (l lookahead) advance(tuplesLeft int) lookahead {
-	if len(l) == 0 {
-		return nil
-	}
-	size := len(l)
-	if tuplesLeft > tuplesPerStride {
-		size = size * tuplesPerStride / tuplesLeft &^ (simd.CacheLine - 1)
-	}
-	simd.PrefetchRange(l[:size])
-	return l[size:]
 }
 
 var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
@@ -116,7 +114,7 @@ func (r *Reader) isMarked(block uint32) bool {
 }
 
 // readPage judges each tuple by itself. Following HOT chains here would find rows twice.
-func (r *Reader) readPage(out *Tuples, block uint32, next lookahead) error {
+func (r *Reader) readPage(out *Tuples, block uint32) error {
 	if r.careful() {
 		return r.readCarefully(out, block)
 	}
@@ -125,17 +123,22 @@ func (r *Reader) readPage(out *Tuples, block uint32, next lookahead) error {
 		return err
 	}
 	lines := p.Lines()
-	for first := 1; first <= lines; first += tuplesPerStride {
-		next = next.advance(lines - first + 1)
-		last := min(first+tuplesPerStride-1, lines)
+	r.ahead.pace(lines)
+	// Finding the tuples is about a third of the work.
+	const stride = 3 * tuplesPerStride
+	for first := 1; first <= lines; first += stride {
+		r.ahead.advance(r.ahead.slice)
+		last := min(first+stride-1, lines)
 		for n := r.takeEvident(out, p, block, first, last); n <= last; n = r.takeEvident(out, p, block, n+1, last) {
 			tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
 			if tuple == nil {
 				return r.badLine(block, n)
 			}
-			if fate, err := r.judge.Fate(tuple); err != nil {
+			fate, err := r.judge.Fate(tuple)
+			if err != nil {
 				return r.pages.Damage(block, AtLine(n, err))
-			} else if fate == xact.Live {
+			}
+			if r.verdicts.note(tuple, fate == xact.Live); fate == xact.Live {
 				out.add(tuple, block, n)
 			}
 		}
@@ -144,7 +147,7 @@ func (r *Reader) readPage(out *Tuples, block uint32, next lookahead) error {
 }
 
 // takeEvident adds the tuples of some lines for as long as each is evidently
-// live, and returns the line at which it stopped. It calls nothing, so that its
+// live or dead, and returns the line at which it stopped. It calls nothing, so that its
 // loop stays in registers.
 func (r *Reader) takeEvident(out *Tuples, p *page.Page, block uint32, n, last int) int {
 	count, allVisible, first := uint(out.Count), p.AllVisible(), tid.New(block, 0)
@@ -154,8 +157,15 @@ func (r *Reader) takeEvident(out *Tuples, p *page.Page, block uint32, n, last in
 			continue
 		}
 		tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
-		if len(tuple) < heappage.MinTupleSize || !allVisible && !r.judge.SurelyLive(tuple) {
+		if len(tuple) < heappage.MinTupleSize {
 			break
+		}
+		if !allVisible && !r.judge.SurelyLive(tuple) {
+			if verdict, known := r.verdicts.of(tuple); !known {
+				break
+			} else if !verdict.live {
+				continue
+			}
 		}
 		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, first+tid.TID(n)
 		count++

@@ -30,3 +30,6 @@ func (p *Prefetcher) Flush() {
 
 // PrefetchRange starts the load of every cache line of b.
 func PrefetchRange(b []byte) { prefetchRange(b) }
+
+// PrefetchFar is PrefetchRange for bytes that are needed later, and so go only as far as the second-level cache.
+func PrefetchFar(b []byte) { prefetchFar(b) }

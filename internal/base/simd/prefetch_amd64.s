@@ -28,3 +28,15 @@ next:
 	SUBQ       $64, CX
 	JG         next
 	RET
+
+// func prefetchFar(b []byte)
+TEXT ·prefetchFar(SB), NOSPLIT, $0-24
+	MOVQ b_base+0(FP), SI
+	MOVQ b_len+8(FP), CX
+
+next:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JG         next
+	RET

@@ -26,3 +26,15 @@ next:
 	SUBS $64, R1
 	BGT  next
 	RET
+
+// func prefetchFar(b []byte)
+TEXT ·prefetchFar(SB), NOSPLIT, $0-24
+	MOVD b_base+0(FP), R0
+	MOVD b_len+8(FP), R1
+
+next:
+	PRFM (R0), PLDL2KEEP
+	ADD  $64, R0
+	SUBS $64, R1
+	BGT  next
+	RET

@@ -7,3 +7,6 @@ func prefetch(addresses []uintptr)
 
 //go:noescape
 func prefetchRange(b []byte)
+
+//go:noescape
+func prefetchFar(b []byte)

@@ -7,3 +7,5 @@ package simd
 func prefetch([]uintptr) {}
 
 func prefetchRange([]byte) {}
+
+func prefetchFar([]byte) {}

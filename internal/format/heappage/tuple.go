@@ -112,3 +112,20 @@ func (t Tuple) IsPlainThrough(index int) bool {
 	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
 	return fields&(uint64(HasNull)<<32|0xFF<<48) == MinTupleSize<<48 && int(fields>>16&attributeCountMask) > index
 }
+
+// Presence returns a set bit for each of the first count columns, at most 64, that is not NULL. It
+// reports false if the tuple is older than one of them, or its header is invalid.
+func (t Tuple) Presence(count int) (present uint64, ok bool) {
+	start, attributes := t.DataOffset(), t.Attributes()
+	switch {
+	case attributes < count || start%8 != 0 || start < MinTupleSize || start > len(t):
+		return 0, false
+	case t.Infomask()&HasNull == 0:
+		return 1<<64 - 1, true
+	case start < bitmapOffset+(attributes+7)/8:
+		return 0, false
+	case start == MinTupleSize:
+		return uint64(t[bitmapOffset]), true
+	}
+	return binary.LittleEndian.Uint64(t[bitmapOffset:]), true
+}
