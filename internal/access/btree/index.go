@@ -32,7 +32,7 @@ type Column struct {
 
 // Work counts what a Scan has done.
 type Work struct {
-	// Searches is the count of descents from the root.
+	// Searches is the count of descents.
 	Searches int64
 	Pages    int64
 }

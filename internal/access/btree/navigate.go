@@ -8,9 +8,6 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 )
 
-// linePointerBytes covers the header and line pointers of a leaf full of the smallest keys.
-const linePointerBytes = 1664
-
 var errOutOfOrder = sqlstate.Corrupt("the index's entries are out of order")
 
 // visit makes a block the current page. A sound tree is never walked for long
@@ -114,35 +111,46 @@ func (s *Scan) goalIsRightOfPage() bool {
 	return s.node.Right != btreepage.MetaBlock && (s.node.Gone || s.isLeftOfGoal(btreepage.HighKeyLine))
 }
 
-// descend moves from the root to the goal. At each level it follows right links
-// too, since a split that a crash interrupted has no entry in its parent.
+// descend moves to the goal: from the root, or from the last leaf's parent if the goal lies under that too.
+// At each level it follows right links, since a split that a crash interrupted has no entry in its parent.
 func (s *Scan) descend() error {
 	s.work.Searches++
-	if err := s.visit(s.root); err != nil {
-		return err
+	if s.node = s.parent; s.backward || s.parent.Page == nil || s.goalIsRightOfPage() {
+		if err := s.visit(s.root); err != nil {
+			return err
+		}
+	} else {
+		s.block = s.parentBlock
 	}
-	for {
-		level, next := s.node.Level, s.node.Right
+	for place := float64(unknownPlace); ; {
+		level, next, line := s.node.Level, s.node.Right, 0
 		switch {
-		case s.goalIsRightOfPage():
+		case s.node.Gone:
+		case level == 0:
+			line = s.searchLeaf(place)
+		default:
+			// An inner page's first key is minus infinity, and is not stored.
+			line = s.firstRightOfGoal(s.node.First+1, s.node.Last+1)
+		}
+		// An entry that has reached the goal spares a look at the high key.
+		switch {
+		case (s.node.Gone || line > s.node.Last) && s.goalIsRightOfPage():
+			place = unknownPlace
 		case s.node.Gone:
 			return sqlstate.Corrupt("the last page of a level is deleted")
 		case level == 0:
-			if s.line = s.searchLeaf(s.node.First, s.node.Last+1); s.backward {
+			if s.line = line; s.backward {
 				s.line--
 			}
 			return s.err
 		default:
-			// An inner page's first key is minus infinity, and is not stored.
-			pivot, err := indextuple.At(s.node.Page, s.firstRightOfGoal(s.node.First+1, s.node.Last+1)-1)
+			pivot, err := indextuple.At(s.node.Page, line-1)
 			if err != nil {
 				return err
 			}
-			if level, next = level-1, btreepage.Child(pivot); level == 0 && next < s.index.Pages.Blocks() {
-				// Otherwise each step of the binary search would miss the cache twice.
-				leaf := s.index.Pages.Unverified(next)
-				simd.PrefetchRange(leaf[page.Size-simd.CacheLine:])
-				simd.PrefetchRange(leaf[:linePointerBytes])
+			if level, next = level-1, btreepage.Child(pivot); level == 0 {
+				s.parent, s.parentBlock, place = s.node, s.block, s.placeBetween(line-1)
+				s.prefetchLeaf(next, place)
 			}
 		}
 		if s.err != nil {

@@ -38,6 +38,10 @@ type Scan struct {
 	root, block uint32
 	node        btreepage.Node
 	line        int
+	// parent is the last inner page above a leaf, if there has been one. leafLines is how full the last leaf was.
+	parent      btreepage.Node
+	parentBlock uint32
+	leafLines   int
 	key         []mark
 	goal        goal
 	// jumps counts those made on the current leaf.
@@ -56,6 +60,7 @@ type Scan struct {
 func (s *Scan) Start(index *Index, search Search) error {
 	s.index, s.backward, s.claims, s.leaves = index, search.Backward, search.Claims, 0
 	s.done, s.err, s.visits, s.work, s.block = true, nil, 0, Work{}, btreepage.MetaBlock
+	s.parent.Page = nil
 	keys := search.Keys
 	for len(keys) > 0 && keys[len(keys)-1].IsAll() {
 		keys = keys[:len(keys)-1]

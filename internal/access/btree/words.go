@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
-	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -16,6 +15,10 @@ type wordColumn struct {
 	end        int
 	shift      uint8
 	descending bool
+}
+
+func (w *wordColumn) load(t indextuple.Tuple) int64 {
+	return int64(binary.LittleEndian.Uint64(t[w.end-8:w.end])) >> (w.shift & 63)
 }
 
 // appendWordColumns appends as many of the first columns as are words.
@@ -54,37 +57,35 @@ func (s *Scan) isLeftOfGoal(line int) bool {
 		if goal.rank != isValue || w.end > len(t) {
 			return s.decodesLeftOfGoal(line)
 		}
-		if key := int64(binary.LittleEndian.Uint64(t[w.end-8:w.end])) >> (w.shift & 63); key != goal.value.Word {
+		if key := w.load(t); key != goal.value.Word {
 			return (key < goal.value.Word) != w.descending
 		}
 	}
 	return s.goal.after != s.backward
 }
 
-// searchLeaf is firstRightOfGoal for a leaf that is not in the cache. Each round
-// asks for several entries at once, so that their misses overlap.
-func (s *Scan) searchLeaf(low, end int) int {
-	const ways = 8
-	for p := s.node.Page; end-low > 2*ways; {
-		stride := (end - low) / ways
-		for i := 1; i < ways; i++ {
-			s.prefetcher.Add(&p[p.Line(low+i*stride).Offset()%page.Size])
-		}
-		s.prefetcher.Flush()
-		first, last := 1, ways
-		for first < last {
-			if middle := (first + last) / 2; s.isLeftOfGoal(low + middle*stride) {
-				first = middle + 1
-			} else {
-				last = middle
+// unknownPlace is a place in a leaf that cannot be guessed.
+const unknownPlace = -1
+
+// placeBetween guesses how far, from 0 to 1, the goal lies from one line of an inner page to the next.
+func (s *Scan) placeBetween(line int) float64 {
+	p, marks := s.node.Page, s.goal.marks
+	if len(marks) == 0 || len(marks) > len(s.words) || line <= s.node.First || line >= s.node.Last {
+		return unknownPlace
+	}
+	size := s.words[len(marks)-1].end
+	low, high := indextuple.Tuple(p.Item(p.Line(line), size)), indextuple.Tuple(p.Item(p.Line(line+1), size))
+	if low == nil || high == nil {
+		return unknownPlace
+	}
+	// NULLs and truncated keys give nonsense, which costs only time.
+	for i := range marks {
+		if from, to := s.words[i].load(low), s.words[i].load(high); from != to {
+			if place := (float64(marks[i].value.Word) - float64(from)) / (float64(to) - float64(from)); i == len(marks)-1 && place >= 0 && place <= 1 {
+				return place
 			}
-		}
-		if first < ways {
-			end = low + first*stride
-		}
-		if first > 1 {
-			low += (first-1)*stride + 1
+			break
 		}
 	}
-	return s.firstRightOfGoal(low, end)
+	return unknownPlace
 }
