@@ -1,9 +1,6 @@
 package export
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -19,8 +16,9 @@ const (
 
 // scan is the rows of one relation.
 type scan struct {
-	// label and query are UTF-8.
-	label, query string
+	// relation is nil if there is only text.
+	relation *catalog.Relation
+	columns  []selected
 	// head and tail go around the rows.
 	head, tail string
 	// bytes includes the TOAST table.
@@ -47,38 +45,26 @@ func (j *job) newScans(table *catalog.Relation, holders []*catalog.Relation, col
 		}
 	}
 	list, err := j.selectList(table, columns, isEmpty)
-	if err != nil {
-		return nil, err
-	}
 	for i, r := range holders {
-		query, err := j.db.Codec().ToUTF8(nil, []byte("SELECT "+list+" FROM ONLY "+r.QualifiedName()))
-		if err != nil {
-			return nil, err
-		}
-		scans[i].label, scans[i].query = j.db.Codec().Display(r.QualifiedName()), string(query)
+		scans[i].relation, scans[i].columns = r, list
 	}
-	return scans, nil
+	return scans, err
 }
 
 // selectList refuses a column that cannot be printed, unless it has no values or they may be lost.
-func (j *job) selectList(table *catalog.Relation, columns []*catalog.Column, isEmpty bool) (string, error) {
-	items := make([]string, len(columns))
-	for i, c := range columns {
-		items[i] = types.QuoteIdentifier(c.Name)
+func (j *job) selectList(table *catalog.Relation, columns []*catalog.Column, isEmpty bool) (list []selected, err error) {
+	for _, c := range columns {
 		unknown := unknownPart(c.Type)
-		if unknown == nil {
+		if list = append(list, selected{c.Name, unknown != nil}); unknown == nil || isEmpty {
 			continue
 		}
-		refusal := sqlstate.Unsupported("the type %s, in column %s of %s,", unknown.Name, items[i], table.QualifiedName())
-		switch items[i] = "NULL::text AS " + items[i]; {
-		case isEmpty:
-		case j.Salvage:
-			j.losses.Skip("the values of a column", refusal)
-		default:
-			return "", refusal.WithHint("Name the other tables, or give --salvage to export this column as NULL.")
+		refusal := sqlstate.Unsupported("the type %s, in column %q of %s,", unknown.Name, c.Name, table.QualifiedName())
+		if !j.Salvage {
+			return nil, refusal.WithHint("Name the other tables, or give --salvage to export this column as NULL.")
 		}
+		j.losses.Skip("the values of a column", refusal)
 	}
-	return strings.Join(items, ", "), nil
+	return list, nil
 }
 
 func unknownPart(t *types.Type) *types.Type {
@@ -97,17 +83,4 @@ func (s *scan) pieceCount(format Format) int64 {
 		size = parquetPieceBytes
 	}
 	return max(min((s.bytes+size-1)/size, s.blocks), 1)
-}
-
-// rangeQuery returns the query for one of count ranges. The last has no end, so that it meets a torn block.
-func (s *scan) rangeQuery(i, count int64) string {
-	if count == 1 {
-		return s.query
-	}
-	start := func(i int64) uint64 { return uint64(s.blocks) * uint64(i) / uint64(count) }
-	query := fmt.Sprintf("%s WHERE ctid >= '(%d,0)'", s.query, start(i))
-	if i+1 < count {
-		query += fmt.Sprintf(" AND ctid <= '(%d,65535)'", start(i+1)-1)
-	}
-	return query
 }

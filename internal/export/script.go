@@ -90,9 +90,9 @@ func copyCommand(table ddl.Table) string {
 		names[i] = types.QuoteIdentifier(c.Name)
 	}
 	if len(names) == 0 {
-		return "COPY " + table.QualifiedName() + " FROM stdin;\n"
+		return "COPY " + table.Into + " FROM stdin;\n"
 	}
-	return "COPY " + table.QualifiedName() + " (" + strings.Join(names, ", ") + ") FROM stdin;\n"
+	return "COPY " + table.Into + " (" + strings.Join(names, ", ") + ") FROM stdin;\n"
 }
 
 // commentText escapes control characters, since a line break would end a comment and let the rest run.

@@ -60,18 +60,20 @@ func (j *job) work(ctx context.Context, pieces <-chan piece) error {
 }
 
 func (w *worker) read(c *conn.Conn) error {
-	if w.piece.query == "" || w.piece.isSpoiled() {
+	if w.piece.query == nil || w.piece.isSpoiled() {
 		return nil
 	}
-	err := c.Exec(w.ctx, w.piece.query, w)
+	err := c.ExecTree(w.ctx, w.piece.query, w)
 	// The next attempt meets any error that is not about the forms.
 	if err == nil || w.piece.isSpoiled() {
 		return nil
 	}
 	named := *sqlstate.From(err)
-	named.Message, named.Position = "could not export "+w.piece.label+": "+named.Message, 0
+	named.Message, named.Position = "could not export "+w.label()+": "+named.Message, 0
 	return &named
 }
+
+func (w *worker) label() string { return w.db.Codec().Display(w.piece.relation.QualifiedName()) }
 
 func (w *worker) finishPiece() error {
 	w.text = append(w.text, w.piece.tail...)
@@ -145,6 +147,11 @@ func (w *worker) Rows(rows *batch.Batch) (err error) {
 	if w.count += int64(len(rows.Rows)); w.group != nil {
 		return w.addToGroup(rows)
 	}
+	if copier, ok := w.encoder.(*copyout.Encoder); ok && len(w.text) < maxHeldTextBytes {
+		if w.text, ok = copier.AppendIntegerRows(w.text, rows); ok {
+			return nil
+		}
+	}
 	for _, row := range rows.Rows {
 		if w.text, err = w.encoder.AppendRow(w.text, rows.Columns, row); err == nil && len(w.text) >= maxHeldTextBytes {
 			err = w.flush()
@@ -171,7 +178,7 @@ func (w *worker) addToGroup(rows *batch.Batch) error {
 func (w *worker) spoil(unfit *parquetout.UnfitError) {
 	form := map[parquetout.Form]string{parquetout.Text: "text", parquetout.Bytes: "bytes"}[unfit.Needs]
 	w.Warn(sqlstate.Errorf(sqlstate.Warning, "column %q of %s is written as %s, since it has %s",
-		w.db.Codec().Display(w.columns[unfit.Column].Name), w.piece.label, form, unfit.Reason))
+		w.db.Codec().Display(w.columns[unfit.Column].Name), w.label(), form, unfit.Reason))
 	a := w.piece.attempt
 	a.mu.Lock()
 	defer a.mu.Unlock()

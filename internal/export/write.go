@@ -4,7 +4,10 @@ import (
 	"context"
 	"sync"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/export/outfile"
 	"github.com/pgsift/pgsift/internal/export/parquetout"
 )
@@ -58,10 +61,12 @@ func (a *attempt) finish() (err error) {
 // piece is one worker's share of a file.
 type piece struct {
 	*attempt
-	// query may be "".
-	label, head, query, tail string
-	bytes                    int64
-	isFirst, isLast          bool
+	// relation and query are nil if there is only text.
+	relation        *catalog.Relation
+	query           *pg.Node
+	head, tail      string
+	bytes           int64
+	isFirst, isLast bool
 	// turn is closed once all the file's earlier pieces are in, and done once this one is.
 	turn, done chan struct{}
 }
@@ -118,7 +123,10 @@ func (j *job) handOut(ctx context.Context, a *attempt, pieces chan<- piece) {
 	for n, s := range a.scans {
 		count := s.pieceCount(j.Format)
 		for i := range count {
-			p := piece{attempt: a, label: s.label, query: s.rangeQuery(i, count), bytes: s.bytes / count, turn: turn, done: make(chan struct{})}
+			p := piece{attempt: a, relation: s.relation, bytes: s.bytes / count, turn: turn, done: make(chan struct{})}
+			if s.relation != nil {
+				p.query = s.query(i, count)
+			}
 			if i == 0 {
 				p.head, p.isFirst = s.head, n == 0
 			}

@@ -91,7 +91,8 @@ func (b *builder) notNull(t *table, c *column) string {
 		return ""
 	}
 	name := constraint.Name("conname")
-	return when(name != t.Name+"_"+c.Name+"_not_null", " CONSTRAINT "+quote(name)) + " NOT NULL" + when(constraint.Bool("connoinherit"), " NO INHERIT")
+	isDefault := name == t.Name+"_"+c.Name+"_not_null" && len(b.Named("pg_constraint", "conname", name)) == 1
+	return when(!isDefault, " CONSTRAINT "+quote(name)) + " NOT NULL" + when(constraint.Bool("connoinherit"), " NO INHERIT")
 }
 
 // notNullConstraint returns nil in the releases where NOT NULL is only a flag.

@@ -44,6 +44,8 @@ type Script struct {
 type Table struct {
 	*catalog.Relation
 	Copied []*catalog.Column
+	// Into is the qualified name to copy the rows into.
+	Into string
 }
 
 // object is a row of a catalog, or a column if the catalog is pg_class.

@@ -157,7 +157,7 @@ func (b *builder) addRows(t *table) {
 		return
 	}
 	if t.Kind == catalog.OrdinaryTable {
-		rows := Table{Relation: t.Relation}
+		rows := Table{Relation: t.Relation, Into: b.entrance(t).name}
 		for _, c := range t.columns {
 			if c.generation == "" {
 				rows.Copied = append(rows.Copied, c.Column)
@@ -165,6 +165,20 @@ func (b *builder) addRows(t *table) {
 		}
 		b.script.Tables = append(b.script.Tables, rows)
 	}
+}
+
+// entrance returns the table that a partition's rows must go through. Some hashes, such
+// as an enum's, differ in another database, where a row may belong in another partition.
+func (b *builder) entrance(t *table) *table {
+	entrance := t
+	for t.IsPartition && len(t.parents) > 0 {
+		t = t.parents[0]
+		partitioning, err := t.Partitioning()
+		if b.Fail(err); partitioning != nil && partitioning.Strategy == catalog.ByHash {
+			entrance = t
+		}
+	}
+	return entrance
 }
 
 func (b *builder) addComments(t *table) {

@@ -62,11 +62,20 @@ func (c *column) unfit(reason string) (parquet.Value, error) {
 	return parquet.Value{}, &UnfitError{Column: c.index, Needs: Text, Reason: reason}
 }
 
-// encode returns values that last until the next call.
-func (c *column) encode(vector *batch.Vector, rows batch.Rows) ([]parquet.Value, error) {
+// stepBytes ends a step, so that large values make neither large copies nor a page beyond Parquet's 2 GB.
+const stepBytes = 1 << 20
+
+// encode takes a step: it replaces c.values with those of some rows, and returns the rest.
+func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows, err error) {
 	c.values, c.scratch = c.values[:0], c.scratch[:0]
-	for _, row := range rows {
-		var err error
+	size := 0
+	for i, row := range rows {
+		if size >= stepBytes {
+			return rows[i:], nil
+		}
+		if vector.Bytes != nil && !vector.IsNull(row) {
+			size += len(vector.Bytes[row])
+		}
 		switch {
 		case vector.IsNull(row):
 			c.add(parquet.Value{}, 0, nullList)
@@ -81,7 +90,7 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) ([]parquet.Value,
 			return nil, err
 		}
 	}
-	return c.values, nil
+	return nil, nil
 }
 
 func (c *column) add(value parquet.Value, repetition, definition int) {

@@ -3,8 +3,10 @@ package parquetout
 
 import (
 	"io"
-	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -72,6 +74,9 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, c := range columns {
 		name := style.Encoding.Display(c.Name)
+		if !utf8.ValidString(name) {
+			name = strings.Trim(strconv.Quote(name), `"`)
+		}
 		if root.Group[name] != nil {
 			return nil, sqlstate.Errorf(sqlstate.DuplicateColumn, "several columns are named %q, which Parquet does not allow", name).
 				WithHint("Name them apart with AS.")
@@ -80,7 +85,7 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
 	// Every reader knows this codec and this kind of page.
-	f.writer = parquet.NewWriter(out, parquet.NewSchema("row", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+	f.writer = parquet.NewWriter(out, parquet.NewSchema("row", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
 	return f, nil
 }
 
@@ -112,18 +117,14 @@ func (f *File) NewGroup(style *types.Style) (*Group, error) {
 	return &Group{f, f.writer.BeginRowGroup(), columns}, err
 }
 
-// stepRows bounds how many values wait as copies, since each may be large.
-const stepRows = 256
-
 // Add takes a batch, and keeps none of its bytes. After an error the Group is of no use.
-func (g *Group) Add(rows *batch.Batch) error {
+func (g *Group) Add(rows *batch.Batch) (err error) {
 	for i, writer := range g.rows.ColumnWriters() {
-		for some := range slices.Chunk(rows.Rows, stepRows) {
-			values, err := g.columns[i].encode(rows.Columns[i], some)
-			if err == nil {
-				_, err = writer.WriteRowValues(values)
+		for c, left := g.columns[i], rows.Rows; len(left) > 0; {
+			if left, err = c.encode(rows.Columns[i], left); err != nil {
+				return err
 			}
-			if err != nil {
+			if _, err = writer.WriteRowValues(c.values); err != nil {
 				return err
 			}
 		}

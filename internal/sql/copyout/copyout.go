@@ -55,6 +55,7 @@ type Encoder struct {
 	// special is the byte besides the delimiter and control characters that needs care.
 	special byte
 	scratch []byte
+	words   [][]int64
 }
 
 type field struct {
