@@ -16,7 +16,10 @@ type Checkpoint struct {
 	Time time.Time
 }
 
-// Checkpoint decodes a ShutdownCheckpoint or an OnlineCheckpoint record.
+// IsCheckpoint reports whether records of the kind are a Checkpoint.
+func (k Kind) IsCheckpoint() bool { return k == ShutdownCheckpoint || k == OnlineCheckpoint }
+
+// Checkpoint decodes a record whose kind IsCheckpoint.
 func (r *Record) Checkpoint() (p Checkpoint, err error) {
 	c := Read(r.Main)
 	p.Redo = LSN(c.uint64())

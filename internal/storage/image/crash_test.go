@@ -88,3 +88,23 @@ func TestAnUnseenServerIsNoticed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// With the WAL on another volume, a snapshot's files do not say how far they had got.
+func TestASnapshotWithoutItsWAL(t *testing.T) {
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
+	c := server.Connect(t, "postgres")
+	server.Script(t, "postgres", "CREATE TABLE t AS SELECT 1 AS n; CHECKPOINT")
+	truncation := beforeXID(t, value(t, c, "BEGIN; TRUNCATE t; SELECT txid_current()"))
+	value(t, c, "COMMIT; SELECT 1")
+	snapshot := pgtest.Copy(t, server.Crash(t))
+	lost := filepath.Join(t.TempDir(), "pg_wal")
+	must(t, os.Rename(filepath.Join(snapshot, "pg_wal"), lost))
+	wantRefusal(t, snapshot, image.Options{Archives: []string{lost}, Target: truncation}, "is before the files", "pg_wal is lost")
+	wantWarning(t, snapshot, []string{lost}, "own pg_wal is lost")
+
+	// Recovery ends with one checkpoint.
+	server.Restart(t)
+	server.Script(t, "postgres", "INSERT INTO t VALUES (2); CHECKPOINT")
+	deletion := beforeXID(t, value(t, server.Connect(t, "postgres"), "DELETE FROM t RETURNING txid_current()"))
+	wantRows(t, snapshot, image.Options{Archives: []string{server.Crash(t)}, Target: deletion}, "TABLE t", "2")
+}

@@ -22,7 +22,7 @@ func (p *pass) concludeAtTarget() error {
 		return err
 	}
 	if p.consistent.at != 0 && !p.precedesStart() {
-		return p.checkCommitLog()
+		return p.accept()
 	}
 	if err := p.readOn(); err != nil {
 		return err
@@ -34,15 +34,11 @@ func (p *pass) concludeAtTarget() error {
 }
 
 // findOwnEnd takes back a crashed cluster's consistency, unless the replay has passed all of its own WAL.
-func (p *pass) findOwnEnd() error {
+func (p *pass) findOwnEnd() (err error) {
 	if !p.start.crashed {
 		return nil
 	}
-	own, err := p.log.Own(p.log.Timeline())
-	if err != nil {
-		return err
-	}
-	if p.ownEnd, err = endOf(own, p.reached); p.ownEnd > p.reached {
+	if p.crash, err = p.start.findCrashEnd(p.log, p.reached); p.crash.at > p.reached {
 		p.consistent = moment{}
 	} else if p.consistent.at != 0 && !p.log.HasArchives() {
 		p.consistent = p.read
@@ -67,7 +63,7 @@ func (p *pass) concludeAtEnd() error {
 	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
 	atTarget := target.LSN != 0 && target.LSN <= p.reached || p.anyEnded && target.Time.Truncate(time.Microsecond).Equal(p.read.time)
 	if atTarget && !p.start.crashed {
-		return p.checkCommitLog()
+		return p.accept()
 	}
 	resumes, err := p.reader.Resume()
 	switch {
@@ -83,7 +79,7 @@ func (p *pass) concludeAtEnd() error {
 		return refuse("%s is past the end of the WAL", p.describeTarget()).
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
 			WithHint("%s Without a target, pgsift reads to the end.", moreWALHint)
-	case resumes != 0 && p.ownEnd > p.reached:
+	case resumes != 0 && p.crash.at > p.reached:
 		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files may hold changes from beyond %s, where their WAL breaks off", end.At).
 			WithDetail("Pages that show it give an error, but not every change shows."))
 	case end.Absent && p.start.crashed && !p.log.HasArchives() && end.At%walrecord.LSN(p.control.WALSegmentSize) != 0:
@@ -93,7 +89,7 @@ func (p *pass) concludeAtEnd() error {
 		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
 			WithHint("That is usual in a copy of a segment that was being written. Otherwise, later changes are lost."))
 	}
-	return p.checkCommitLog()
+	return p.accept()
 }
 
 // narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the
@@ -108,14 +104,14 @@ func (p *pass) narrowToOwnEnd() error {
 		return err
 	}
 	p.walHasGrown = own.Watch(p.reached)
-	if p.ownEnd, err = endOf(own, from); err != nil {
+	if p.crash, err = p.start.findCrashEnd(p.log, from); err != nil {
 		return err
 	}
-	if p.consistent = p.read; p.ownEnd < p.reached {
-		p.consistent = moment{at: p.ownEnd}
+	if p.consistent = p.read; p.crash.at < p.reached {
+		p.consistent = moment{at: p.crash.at}
 	}
 	r, err := p.reader.Next()
-	if r != nil && p.ownEnd > p.reached {
+	if r != nil && p.crash.at > p.reached {
 		return p.inUse()
 	}
 	return err
@@ -149,6 +145,15 @@ func (p *pass) precedesStart() (precedes bool) {
 	return precedes
 }
 
+// accept ends a pass whose state is consistent by the WAL, unless the files show otherwise.
+func (p *pass) accept() error {
+	if p.crash.assumed {
+		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files' own pg_wal is lost, so they may hold changes from beyond %s, where the archives end", p.reached).
+			WithDetail("Pages that show it give an error, but not every change shows.").WithHint(moreWALHint))
+	}
+	return p.checkCommitLog()
+}
+
 // checkCommitLog fails if pg_xact has a commit that the WAL has not.
 func (p *pass) checkCommitLog() error {
 	first := slru.StatusPlace(p.control.NextXID).Segment
@@ -176,7 +181,7 @@ func (p *pass) endsTooEarly() error {
 	case p.start.backup != 0 && !p.backupEnded:
 		needed = "the record that marks the end of the backup"
 	default:
-		needed = max(p.start.checkpoint, p.start.minimum, p.ownEnd).String()
+		needed = max(p.start.checkpoint, p.start.minimum, p.crash.at).String()
 	}
 	return refuse("the WAL ends too early, at %s: %s", end.At, end.Reason).
 		WithDetail("It can be read from %s to there, but the files are not consistent before %s. No moment is available.", p.start.redo, needed).
@@ -185,7 +190,7 @@ func (p *pass) endsTooEarly() error {
 
 func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
 	gap := refuse("the WAL has a gap from %s to %s: %s", end.At, resumes, end.Reason)
-	if p.ownEnd > p.reached {
+	if p.crash.at > p.reached {
 		return gap.WithDetail("The cluster crashed after that, so its files may hold changes from beyond the gap.").
 			WithHint("%s To take the gap for the end of the WAL, as PostgreSQL would, give --until-lsn %s.", moreWALHint, end.At)
 	}
@@ -194,7 +199,10 @@ func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
 
 func (p *pass) targetTooEarly() error {
 	early := refuse("%s is before the files in %q are consistent", p.describeTarget(), p.Path(""))
-	if p.start.crashed {
+	if p.crash.lostWAL {
+		return early.WithDetail("Their pg_wal is lost, so only the second checkpoint after theirs, or the end of the WAL, shows that the replay has passed them. %s", p.available()).
+			WithHint("Put back the pg_wal that belongs with these files, or give -D a base backup.")
+	} else if p.start.crashed {
 		return early.WithDetail("A crashed cluster or a snapshot may hold any change in its own pg_wal. %s", p.available()).
 			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
 	}

@@ -48,8 +48,8 @@ type pass struct {
 	// read is how far the reading has come, and consistent is the first moment that may be shown, once known.
 	read, consistent moment
 	backupEnded      bool
-	// ownEnd is the end of a crashed cluster's own WAL, if that has been looked for.
-	ownEnd walrecord.LSN
+	// crash is zero unless the cluster crashed, and until it has been looked for.
+	crash crashEnd
 	// stopped says that the target was met, and anyEnded that a transaction ended before it.
 	stopped, anyEnded bool
 }
@@ -112,7 +112,7 @@ func (p *pass) observe(r *walrecord.Record) error {
 	}
 	if r.Start == p.start.checkpoint {
 		checkpoint, err := r.Checkpoint()
-		if r.Kind != walrecord.OnlineCheckpoint && r.Kind != walrecord.ShutdownCheckpoint || err != nil || checkpoint.Redo != p.start.redo {
+		if !r.Kind.IsCheckpoint() || err != nil || checkpoint.Redo != p.start.redo {
 			return sqlstate.Corrupt("the WAL at %s is not the checkpoint that %q starts from", r.Start, p.Path("")).
 				WithHint("backup_label, pg_control and the WAL must all come from the same server and backup.")
 		}
@@ -126,7 +126,7 @@ func (p *pass) observe(r *walrecord.Record) error {
 		}
 		p.backupEnded = p.backupEnded || started == p.start.backup
 	}
-	if !p.began.IsZero() && (p.start.backup == 0 || p.backupEnded) && r.End >= max(p.start.minimum, p.ownEnd) {
+	if !p.began.IsZero() && (p.start.backup == 0 || p.backupEnded) && r.End >= max(p.start.minimum, p.crash.at) {
 		p.consistent = p.read
 	}
 	return nil

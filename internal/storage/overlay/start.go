@@ -1,6 +1,8 @@
 package overlay
 
 import (
+	"math"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -111,16 +113,26 @@ func (s *Start) choose(log *wal.Log) (*wal.Log, error) {
 	return log.Newest(timeline, held)
 }
 
-// endOf returns the end of the last sound record from a position on, past any gap, or else that position.
-func endOf(log *wal.Log, from walrecord.LSN) (end walrecord.LSN, err error) {
-	reader := log.NewReader(from)
-	defer reader.Close()
-	end = from
-	err = source.Guard(log.Files(), func() error {
-		return reader.Walk(func(r *walrecord.Record) error {
-			end = r.End
-			return nil
-		}, func(wal.Gap) {})
+// Reach returns where replay starts, and the first position at which it may stop.
+// If the WAL does not make the files consistent, that is past every position.
+func (s *Start) Reach(log *wal.Log) (redo, first walrecord.LSN, err error) {
+	first = max(s.checkpoint, s.minimum)
+	if s.crashed {
+		end, err := s.findCrashEnd(log, s.redo)
+		return s.redo, max(first, end.at), err
+	}
+	if s.backup == 0 {
+		return s.redo, first, nil
+	}
+	end, ranOut, err := readUntil(log, s.redo, func(r *walrecord.Record) bool {
+		if r.Kind != walrecord.BackupEnd {
+			return false
+		}
+		began, err := r.Position()
+		return err == nil && began == s.backup
 	})
-	return end, err
+	if ranOut {
+		end = math.MaxUint64
+	}
+	return s.redo, max(first, end), err
 }
