@@ -46,6 +46,9 @@ func checkParquet(t *testing.T, c *differential.Cluster) {
 			t.Errorf("%s: the columns, and the rows that differ:\n%s", table, got)
 		}
 	}
+	if got := pgtest.DuckDB(t, "SELECT count(*) FROM '"+o.folder+"/public.typed.parquet' WHERE f4 > 0 AND s < 'a'"); got != "1\n" {
+		t.Errorf("a filter finds %s rows with NaN", got)
+	}
 	if len(o.warnings) != 8 {
 		t.Errorf("want a warning for each column that became text, got %q", o.warnings)
 	}

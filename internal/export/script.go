@@ -45,7 +45,7 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 		isTable := r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable
 		if !isTable && r.Kind != catalog.Sequence || catalog.IsBuiltin(r.OID) || r.IsTemporary {
 			return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not one of the user's tables or sequences", r.QualifiedName()).
-				WithHint("The formats csv, jsonl and parquet can hold the rows of a view or a catalog.")
+				WithHint("The formats csv, jsonl and parquet can hold the rows of a materialized view or a catalog.")
 		}
 	}
 	lenient := j.Salvage || j.Rows != heap.Live

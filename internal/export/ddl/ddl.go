@@ -86,19 +86,29 @@ func Build(db *catalog.Database, options Options) (*Script, error) {
 	b.addLooseObjects()
 	for _, r := range options.Relations {
 		b.addChosen(r)
+		b.forgetRows()
 	}
 	// A default may bring a sequence, and that its table.
 	for i := 0; i < len(b.made); i++ {
 		b.addDefaults(b.made[i])
+		b.forgetRows()
 	}
 	for _, step := range []func(*table){b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments} {
 		for _, t := range b.made {
 			step(t)
+			b.forgetRows()
 		}
 	}
 	b.finishSequences()
 	b.listLooseObjects()
 	return &b.script, b.Err()
+}
+
+// forgetRows lets go of the catalog rows that the Reader holds, once it has checked them.
+func (b *builder) forgetRows() {
+	if b.Err() == nil {
+		b.Reader = catalog.Reader{DB: b.DB}
+	}
 }
 
 func (b *builder) addChosen(r *catalog.Relation) {

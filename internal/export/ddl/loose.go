@@ -51,6 +51,7 @@ func (b *builder) looseObjects(classes []objectClass) (objects []object) {
 			if o := (object{class: class.catalog, oid: oid}); b.standsAlone(o) {
 				objects = append(objects, o)
 			}
+			b.forgetRows()
 		}
 	}
 	return objects

@@ -71,6 +71,8 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 	if err != nil {
 		return nil, err
 	}
+	// Every reader knows this codec and this kind of page.
+	options := []parquet.WriterOption{parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false)}
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, c := range columns {
 		name := style.Encoding.Display(c.Name)
@@ -81,11 +83,10 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 			return nil, sqlstate.Errorf(sqlstate.DuplicateColumn, "several columns are named %q, which Parquet does not allow", name).
 				WithHint("Name them apart with AS.")
 		}
-		root.Group[name] = encoders[i].node()
+		root.Group[name], options = encoders[i].node(), append(options, encoders[i].boundsOptions(name)...)
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
-	// Every reader knows this codec and this kind of page.
-	f.writer = parquet.NewWriter(out, parquet.NewSchema("row", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
+	f.writer = parquet.NewWriter(out, append(options, parquet.NewSchema("row", root))...)
 	return f, nil
 }
 

@@ -45,13 +45,13 @@ func (c *column) typed(t *types.Type, modifier int32, style *types.Style) (scala
 	case types.Int8:
 		return exact(parquet.Int(64), func(d types.Datum) parquet.Value { return parquet.Int64Value(d.Word) }), nil
 	case types.Float4:
-		return exact(parquet.Leaf(parquet.FloatType), func(d types.Datum) parquet.Value { return parquet.FloatValue(float32(d.Float())) }), nil
+		return exact(withoutBounds(parquet.Leaf(parquet.FloatType)), func(d types.Datum) parquet.Value { return parquet.FloatValue(float32(d.Float())) }), nil
 	case types.Float8:
-		return exact(parquet.Leaf(parquet.DoubleType), func(d types.Datum) parquet.Value { return parquet.DoubleValue(d.Float()) }), nil
+		return exact(withoutBounds(parquet.Leaf(parquet.DoubleType)), func(d types.Datum) parquet.Value { return parquet.DoubleValue(d.Float()) }), nil
 	case types.UUID:
 		return exact(parquet.UUID(), func(d types.Datum) parquet.Value { return parquet.FixedLenByteArrayValue(d.Bytes) }), nil
 	case types.Bytea:
-		return exact(plain(parquet.Leaf(parquet.ByteArrayType)), func(d types.Datum) parquet.Value { return parquet.ByteArrayValue(d.Bytes) }), nil
+		return exact(withoutBounds(parquet.Leaf(parquet.ByteArrayType)), func(d types.Datum) parquet.Value { return parquet.ByteArrayValue(d.Bytes) }), nil
 	case types.Date:
 		return scalar{parquet.Date(), c.date}, nil
 	case types.Time:
@@ -66,15 +66,12 @@ func (c *column) typed(t *types.Type, modifier int32, style *types.Style) (scala
 	text, err := c.text(t, style, Text)
 	switch t.Kind {
 	case types.JSON, types.JSONB:
-		text.leaf = plain(parquet.JSON())
+		text.leaf = withoutBounds(parquet.JSON())
 	case types.Enum:
 		text.leaf = parquet.Encoded(parquet.Enum(), &parquet.RLEDictionary)
 	}
 	return text, err
 }
-
-// plain chooses the encoding that every reader knows.
-func plain(leaf parquet.Node) parquet.Node { return parquet.Encoded(leaf, &parquet.Plain) }
 
 func (c *column) text(t *types.Type, style *types.Style, form Form) (scalar, error) {
 	printer, err := transfer.NewLink(style.Encoding, nil).Printer(t, style, false)
@@ -82,7 +79,7 @@ func (c *column) text(t *types.Type, style *types.Style, form Form) (scalar, err
 	if form == Bytes {
 		leaf = parquet.Leaf(parquet.ByteArrayType)
 	}
-	return scalar{plain(leaf), func(d types.Datum) (_ parquet.Value, err error) {
+	return scalar{withoutBounds(leaf), func(d types.Datum) (_ parquet.Value, err error) {
 		start := len(c.scratch)
 		if c.scratch, err = printer(c.scratch, d); err != nil {
 			return parquet.Value{}, err
