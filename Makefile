@@ -2,11 +2,23 @@ POSTGRES_MAJORS := 14 15 16 17 18
 PACKAGES ?= ./...
 # Selects benchmarks by name, as in: make bench BENCH=Workloads/btree
 BENCH ?= .
+# The nearest tag or, before the first, the version that Go gives a commit.
+VERSION ?= $(shell git describe --tags --dirty --match 'v[0-9]*' 2>/dev/null || \
+	TZ=UTC git log -1 --abbrev=12 --date=format-local:%Y%m%d%H%M%S --format=v0.0.0-%cd-%h 2>/dev/null)
+STAMP = -X github.com/pgsift/pgsift/internal/cli.stampedVersion=$(VERSION)
+DIST ?= dist
 
-.PHONY: build test lint demo bench test-tools
+.PHONY: build dist check-install test lint demo bench test-tools
 
 build:
-	go build -o bin/pgsift ./cmd/pgsift
+	go build -ldflags '$(STAMP)' -o bin/pgsift ./cmd/pgsift
+
+dist:
+	go build -trimpath -ldflags '-s $(STAMP)' -o '$(DIST)/pgsift' ./cmd/pgsift
+	scripts/make-archive '$(DIST)'
+
+check-install:
+	scripts/check-install
 
 # Tests would fetch these themselves. Doing it first shows the progress.
 test-tools:
@@ -14,9 +26,10 @@ test-tools:
 	@scripts/install-locale >/dev/null
 	@scripts/install-duckdb >/dev/null
 	@scripts/install-jdbc >/dev/null
+	@scripts/install-extensions 18 >/dev/null
 
 test: test-tools
-	go test $(PACKAGES)
+	go test -timeout 20m $(PACKAGES)
 
 # The linter's cache names files by absolute path, so checkouts cannot share one.
 lint:

@@ -3,11 +3,9 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"runtime/pprof"
 
 	"github.com/spf13/cobra"
@@ -50,28 +48,26 @@ func Main(args []string) int {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "pgsift",
-		Long: `pgsift answers SQL from a PostgreSQL data directory, with no restore and no server.
-It never writes to the directory.
+		Long: `pgsift answers SQL from a PostgreSQL data directory or backup, as of any moment in
+its WAL, with no restore and no server. It never writes to what it reads.
 
 Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be read.`,
 		Example: `  pgsift query --demo -c "SELECT * FROM orders WHERE customer_id = 42"
-  pgsift ls -D /backups/pgdata`,
+  pgsift ls -D /backups/sunday
+  pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
+  pgsift query -D /backups/sunday --wal-archive /backups/wal --before-xid 81234 -c "TABLE orders"`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
-	root.AddCommand(newQueryCommand(), newLsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(), newVacuumCommand(), newChurnCommand())
-	return root
-}
-
-func version() string {
-	var stamped string
-	if build, ok := debug.ReadBuildInfo(); ok {
-		stamped = build.Main.Version
+	root.AddCommand(newQueryCommand(), newLsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
+		newVacuumCommand(), newChurnCommand(), newCompletionCommand())
+	for _, cmd := range root.Commands() {
+		offerCompletions(cmd)
 	}
-	return cmp.Or(stamped, "(devel)")
+	return root
 }
 
 // reported shows the error of a command that was used correctly. Main takes any other for wrong usage.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -18,12 +19,13 @@ import (
 
 	"github.com/pgsift/pgsift/internal/churn"
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/vacuum"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/surface.txt")
 
-var publicPackages = []string{"tid", "memctx", "tidbitmap", "tidstore"}
+var publicPackages = []string{".", "tid", "memctx", "tidbitmap", "tidstore"}
 
 // Users' scripts and programs depend on these names, so none may go unnoticed.
 func TestPublicSurface(t *testing.T) {
@@ -34,6 +36,13 @@ func TestPublicSurface(t *testing.T) {
 	for _, b := range backslashCommands() {
 		names = append(names, "backslash "+b.name)
 	}
+	for line := range strings.Lines(run(t, "query", "--demo", "--format", "copy", "-c", "SHOW ALL").stdout) {
+		if setting, _, _ := strings.Cut(line, "\t"); strings.HasPrefix(setting, "pgsift.") {
+			names = append(names, "setting "+setting)
+		}
+	}
+	names = append(names, jsonFields("history --json ", reflect.TypeFor[history.Range]())...)
+	names = append(names, jsonFields("history --json .transactions", reflect.TypeFor[[]history.Transaction]())...)
 	names = append(names, jsonFields("ls --json ", reflect.TypeFor[clusterReport]())...)
 	names = append(names, jsonFields("vacuum --json ", reflect.TypeFor[vacuum.Report]())...)
 	names = append(names, jsonFields("churn --json ", reflect.TypeFor[churn.Report]())...)
@@ -76,6 +85,9 @@ func commandNames(cmd *cobra.Command) []string {
 }
 
 func jsonFields(path string, t reflect.Type) (names []string) {
+	if t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return []string{path + " string"}
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return jsonFields(path, t.Elem())
@@ -83,22 +95,23 @@ func jsonFields(path string, t reflect.Type) (names []string) {
 		return jsonFields(path+"[]", t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			names = append(names, jsonFields(strings.TrimSuffix(path+"."+name, "."), field.Type)...)
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && (field.IsExported() || field.Anonymous) {
+				names = append(names, jsonFields(strings.TrimSuffix(path+"."+name, "."), field.Type)...)
+			}
 		}
 		return names
 	}
 	return []string{fmt.Sprint(path, " ", t.Kind())}
 }
 
-func exportedNames(t *testing.T, pkg string) (names []string) {
-	paths, err := filepath.Glob(filepath.Join("../..", pkg, "*.go"))
+func exportedNames(t *testing.T, folder string) (names []string) {
+	paths, err := filepath.Glob(filepath.Join("../..", folder, "*.go"))
 	must(t, err)
 	for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		must(t, err)
 		ast.FileExports(file)
-		owner := ""
+		pkg, owner := file.Name.Name, ""
 		ast.Inspect(file, func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.FuncDecl:

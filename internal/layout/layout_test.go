@@ -35,8 +35,11 @@ var layers = [][]string{
 
 // restricted gives, for each import that needs care, the only packages that may have it.
 var restricted = map[string][]string{
-	"unsafe": {"internal/base/simd", "internal/storage/datadir", "internal/sql/hashjoin", "internal/value/collation", "internal/value/tuplesort", "internal/radixtree", "memctx"},
-	"C":      {"internal/value/collation", "internal/value/libm"},
+	"unsafe": {
+		"memctx", "internal/base/simd", "internal/radixtree", "internal/value/collation", "internal/value/spill",
+		"internal/value/tuplesort", "internal/storage/datadir", "internal/sql/hashjoin",
+	},
+	"C": {"internal/value/collation", "internal/value/libm"},
 }
 
 // withoutFiles has the layers that must get every byte through source, and so cannot write.

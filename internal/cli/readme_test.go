@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// serveAndAsk stands for an example of serve, which would not end by itself.
+const serveAndAsk = `coproc { exec $1 --listen 127.0.0.1:0; }; read -r url <&$${COPROC[0]}; psql "$$url" -c "TABLE orders"; kill $$! && wait $$!`
+
+// TestREADME runs the README's examples, outside the checkout. scripts/check-install gives it installed programs.
+func TestREADME(t *testing.T) {
+	page, err := os.ReadFile("../../README.md")
+	must(t, err)
+	script := strings.NewReplacer("go run ./cmd/pgsift", "pgsift", "make test\n", "").Replace(shellExamples(string(page)))
+	script = regexp.MustCompile(`(?m)^(pgsift serve [^#\n]*).*$`).ReplaceAllString(script, serveAndAsk)
+	shop := startLiveShop(t)
+	for _, program := range filepath.SplitList(cmp.Or(os.Getenv("PGSIFT_TEST_PROGRAMS"), command(t).Path)) {
+		shop.loseAndRecover(t, program, "customer_id = 7", script)
+	}
+}
