@@ -23,6 +23,7 @@ import (
 	"github.com/pgsift/pgsift/internal/churn"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/cli/script"
 )
 
@@ -173,7 +174,7 @@ func (f *churnFlags) measure(ctx context.Context, conninfo string) error {
 		}
 		return printChurn(f.json, report, churnLines)
 	}
-	if err := checkTempDir(cmp.Or(f.options.TempDir, os.TempDir())); err != nil {
+	if err := image.TempFolder("", image.Options{}).Veto(cmp.Or(f.options.TempDir, os.TempDir())); err != nil {
 		return err
 	}
 	report, err := churn.Sweep(ctx, f.options)

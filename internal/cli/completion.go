@@ -5,6 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/export"
 )
 
 func newCompletionCommand() *cobra.Command {
@@ -41,11 +44,18 @@ func flagChoices(command, flag string) []string {
 	case flag == "protocol":
 		return []string{"prepared", "simple"}
 	case flag == "format" && command == "export":
-		return []string{"sql", "csv", "jsonl", "parquet"}
+		return asStrings(export.Formats)
 	case flag == "format":
-		return []string{"table", "csv", "jsonl", "copy"}
+		return asStrings(output.Formats)
 	}
 	return nil
+}
+
+func asStrings[T ~string](values []T) (texts []string) {
+	for _, value := range values {
+		texts = append(texts, string(value))
+	}
+	return texts
 }
 
 // offerCompletions tells the shell what may follow each flag. Left alone, it would offer files everywhere.

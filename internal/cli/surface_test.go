@@ -18,7 +18,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pgsift/pgsift/internal/churn"
-	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/vacuum"
 )
@@ -30,9 +29,6 @@ var publicPackages = []string{".", "tid", "memctx", "tidbitmap", "tidstore"}
 // Users' scripts and programs depend on these names, so none may go unnoticed.
 func TestPublicSurface(t *testing.T) {
 	names := commandNames(newRootCommand())
-	for _, format := range output.Formats {
-		names = append(names, "format "+string(format))
-	}
 	for _, b := range backslashCommands() {
 		names = append(names, "backslash "+b.name)
 	}
@@ -76,6 +72,9 @@ func commandNames(cmd *cobra.Command) []string {
 		names = append(names, cmd.CommandPath()+" --"+f.Name)
 		if f.Shorthand != "" {
 			names = append(names, cmd.CommandPath()+" -"+f.Shorthand)
+		}
+		for _, choice := range flagChoices(cmd.Name(), f.Name) {
+			names = append(names, cmd.CommandPath()+" --"+f.Name+" "+choice)
 		}
 	})
 	for _, child := range cmd.Commands() {

@@ -141,9 +141,8 @@ func (s session) Settings() []sysfunc.Setting {
 	current := s.current()
 	for _, key := range slices.Sorted(maps.Keys(parameters())) {
 		p := parameters()[key]
-		shown := p.get(current)
 		all = append(all, sysfunc.Setting{
-			Name: p.name, Shown: shown, Value: p.quantity.inBase(shown), Initial: p.quantity.inBase(p.initial(s.conn)),
+			Name: p.name, Value: p.quantity.inBase(p.get(current)), Initial: p.quantity.inBase(p.initial(s.conn)),
 			Unit: p.quantity.baseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
 		})
 	}

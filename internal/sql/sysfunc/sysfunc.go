@@ -13,8 +13,8 @@ import (
 
 // Setting is a row of pg_settings.
 type Setting struct {
-	// Value and Initial are in Unit, and Shown is what SHOW prints.
-	Name, Value, Initial, Unit, Shown, Description string
+	// Value and Initial are in Unit.
+	Name, Value, Initial, Unit, Description string
 	// Type is bool, integer, real, string or enum.
 	Type     string
 	ReadOnly bool

@@ -17,7 +17,7 @@ func Concat(a, b Value) (Node, error) {
 		children = append(children, whole.children...)
 	}
 	if merge {
-		return NewObject(children), nil
+		return newObject(children), nil
 	}
 	return NewArray(children), nil
 }

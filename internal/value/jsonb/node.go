@@ -25,8 +25,8 @@ func NodeOf(v Value) Node { return Node{value: v} }
 // NewArray returns an array of elements, and keeps the slice.
 func NewArray(elements []Node) Node { return Node{value: Value{kind: Array}, children: elements} }
 
-// NewObject returns an object of members, and keeps and reorders the slice. Of equal keys, the last wins.
-func NewObject(members []Node) Node {
+// newObject returns an object of members, and keeps and reorders the slice. Of equal keys, the last wins.
+func newObject(members []Node) Node {
 	slices.Reverse(members)
 	slices.SortStableFunc(members, func(a, b Node) int { return compareKeys(a.Key, b.Key) })
 	members = slices.CompactFunc(members, func(a, b Node) bool { return string(a.Key) == string(b.Key) })

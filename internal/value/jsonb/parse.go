@@ -42,7 +42,7 @@ func (s *scanner) node() (Node, error) {
 		return err
 	})
 	if kind == Object {
-		return NewObject(children), err
+		return newObject(children), err
 	}
 	return NewArray(children), err
 }

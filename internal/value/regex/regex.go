@@ -107,9 +107,6 @@ func Compile(pattern []byte, options Options, c *collation.Collation, e *encodin
 	return re, re.err
 }
 
-// Groups returns the number of capturing groups.
-func (re *Regexp) Groups() int { return len(re.spans) - 1 }
-
 // Use sets the text that Matches and Find search.
 func (re *Regexp) Use(text []byte) {
 	if re.text = text; len(re.behind) > 0 {

@@ -23,8 +23,8 @@ func BoolDatum(b bool) Datum {
 // Float returns the value of a Float4 or Float8.
 func (d Datum) Float() float64 { return math.Float64frombits(uint64(d.Word)) }
 
-// UnsignedDatum returns the Datum of an LSN or a FullXID. Its top bit is flipped, so that words sort as values do.
-func UnsignedDatum(u uint64) Datum { return Datum{Word: int64(u) ^ math.MinInt64} }
+// unsignedDatum returns the Datum of an LSN or a FullXID. Its top bit is flipped, so that words sort as values do.
+func unsignedDatum(u uint64) Datum { return Datum{Word: int64(u) ^ math.MinInt64} }
 
-// Unsigned returns the value of an LSN or a FullXID.
-func (d Datum) Unsigned() uint64 { return uint64(d.Word ^ math.MinInt64) }
+// unsigned returns the value of an LSN or a FullXID.
+func (d Datum) unsigned() uint64 { return uint64(d.Word ^ math.MinInt64) }

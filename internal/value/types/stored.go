@@ -56,7 +56,7 @@ func (t *Type) Load(stored []byte) (Datum, error) {
 	case Int8, Float8, Time, Timestamp, TimestampTZ, Money:
 		return Datum{Word: int64(le.Uint64(stored))}, nil
 	case LSN, FullXID:
-		return UnsignedDatum(le.Uint64(stored)), nil
+		return unsignedDatum(le.Uint64(stored)), nil
 	case Void:
 		return Datum{}, nil
 	case Float4:
@@ -104,7 +104,7 @@ func (t *Type) appendStored(dst []byte, d Datum) []byte {
 	case t.Kind == Float4:
 		word = uint64(math.Float32bits(float32(d.Float())))
 	case t.Kind == LSN, t.Kind == FullXID:
-		word = d.Unsigned()
+		word = d.unsigned()
 	case t.Kind == Enum:
 		word = uint64(t.Labels.sorted[d.Word].OID)
 	case t.Kind == TID:

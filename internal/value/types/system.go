@@ -28,7 +28,7 @@ func systemForms() map[Kind]form {
 }
 
 func printLSN(dst []byte, d Datum) ([]byte, error) {
-	return fmt.Appendf(dst, "%X/%X", d.Unsigned()>>32, uint32(d.Unsigned())), nil
+	return fmt.Appendf(dst, "%X/%X", d.unsigned()>>32, uint32(d.unsigned())), nil
 }
 
 func (t *Type) parseLSN(text string) (Datum, error) {
@@ -40,11 +40,11 @@ func (t *Type) parseLSN(text string) (Datum, error) {
 			return Datum{}, t.invalidInput(text)
 		}
 	}
-	return UnsignedDatum(position), nil
+	return unsignedDatum(position), nil
 }
 
 func printFullXID(dst []byte, d Datum) ([]byte, error) {
-	return strconv.AppendUint(dst, d.Unsigned(), 10), nil
+	return strconv.AppendUint(dst, d.unsigned(), 10), nil
 }
 
 func (t *Type) parseFullXID(text string) (Datum, error) {
@@ -52,7 +52,7 @@ func (t *Type) parseFullXID(text string) (Datum, error) {
 	case n.overflow:
 		return Datum{}, t.outOfRange(text)
 	case n.found && isBlank(n.rest):
-		return UnsignedDatum(n.value), nil
+		return unsignedDatum(n.value), nil
 	}
 	return Datum{}, t.invalidInput(text)
 }

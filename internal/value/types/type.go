@@ -39,8 +39,8 @@ const (
 	Timestamp   // microseconds from 2000-01-01
 	TimestampTZ // microseconds from 2000-01-01 UTC
 	Money       // the smallest units of the currency
-	LSN         // pg_lsn: see UnsignedDatum
-	FullXID     // xid8: see UnsignedDatum
+	LSN         // pg_lsn: see unsignedDatum
+	FullXID     // xid8: see unsignedDatum
 	Void        // 0
 	Enum        // the label's position in Type.Labels, so that words sort as labels do
 
