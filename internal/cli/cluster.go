@@ -18,6 +18,8 @@ import (
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
+var errDemoHasNoWAL = errors.New("the demo cluster has no WAL: give a backup with -D")
+
 // clusterFlags say which cluster and database a command reads, and at which moment.
 type clusterFlags struct {
 	directory         string
@@ -110,7 +112,7 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	case f.demo && (directoryGiven || len(f.tablespaces) > 0):
 		return errors.New("--demo cannot be combined with -D or --tablespace-mapping")
 	case f.demo && (len(f.archives) > 0 || f.target != image.Target{}):
-		return errors.New("the demo cluster has no WAL: give a backup with -D")
+		return errDemoHasNoWAL
 	case f.demo:
 		return nil
 	case directoryGiven && f.directory == "":

@@ -52,7 +52,7 @@ Give an xid to "pgsift query --before-xid" to read the data from just before it.
 		},
 		RunE: func(*cobra.Command, []string) error {
 			if f.demo {
-				return errors.New("the demo cluster has no WAL: give a backup with -D")
+				return errDemoHasNoWAL
 			}
 			log, err := image.OpenLog(f.directory, f.options())
 			if err != nil {

@@ -113,6 +113,10 @@ func compare(t *testing.T, dir string, options image.Options, recovered *pgtest.
 	pair.Check(t, "SELECT relname, relfilenode FROM pg_class WHERE oid >= 16384")
 	// A copy's links lead to copies, so only those of the other tablespaces are alike.
 	pair.Check(t, "SELECT spcname, pg_tablespace_location(oid) FROM pg_tablespace WHERE spcname <> 'far'")
+	pair.Run(t, "SET pgsift.memory_limit = '64MB'")
+	if left := cluster.Engine.Pool().Stats().Limit(); left != 48<<20 {
+		t.Errorf("the replay leaves %d bytes of 64 MB to queries", left)
+	}
 	// The rebuilt pages must survive their move to the temporary file.
 	pair.Run(t, "SET pgsift.memory_limit = '32MB'; SET enable_seqscan = off")
 	pair.Check(t, "SELECT * FROM hashed WHERE id = 2")
