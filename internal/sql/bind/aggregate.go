@@ -56,7 +56,7 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 // aggregate binds a call whose arguments have been converted to the types that f takes.
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupAggregate(f.Signature)
-	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) })
+	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) || arg.Has(expr.Grouping) })
 	slots := expr.Slots(args...)
 	switch {
 	case len(slots) > 0 && !slices.ContainsFunc(slots, b.scope.owns):
@@ -140,12 +140,11 @@ func (b *binder) aggregateOrder(a *expr.Aggregate, unconverted []*expr.Expr, ter
 		if err != nil {
 			return nil, err
 		}
-		if a.Distinct {
-			i := expr.Index(unconverted, key.Expr)
-			if i < 0 {
-				return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
-			}
+		// A key that is an argument sorts as the aggregate takes it: citext as text.
+		if i := expr.Index(unconverted, key.Expr); i >= 0 && (a.Distinct || a.Args[i].Op == expr.Relabel) {
 			key.Expr = a.Args[i]
+		} else if a.Distinct {
+			return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 		keys = append(keys, key)
 	}
@@ -153,7 +152,7 @@ func (b *binder) aggregateOrder(a *expr.Aggregate, unconverted []*expr.Expr, ter
 }
 
 func sameAggregate(a, b *expr.Aggregate) bool {
-	return a.Function == b.Function && a.Distinct == b.Distinct && expr.Equal(a.Filter, b.Filter) &&
+	return a.Function == b.Function && !slices.ContainsFunc(a.Args, (*expr.Expr).IsVolatile) && a.Distinct == b.Distinct && expr.Equal(a.Filter, b.Filter) &&
 		slices.EqualFunc(a.Args, b.Args, expr.Equal) &&
 		slices.EqualFunc(a.Order, b.Order, func(x, y expr.SortKey) bool {
 			return x.Descending == y.Descending && x.NullsFirst == y.NullsFirst && expr.Equal(x.Expr, y.Expr)

@@ -26,6 +26,8 @@ func (b *binder) columnName(node *pg.Node) (name string, firm bool) {
 			fields = fields[:len(fields)-1]
 		}
 		return last(fields), true
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
 	case *pg.Node_RowExpr:
 		return "row", true
 	case *pg.Node_SubLink:

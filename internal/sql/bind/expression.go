@@ -81,7 +81,9 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 	case *pg.Node_ParamRef:
 		return with(n.ParamRef, b.parameter)
 	case *pg.Node_SubLink:
-		return with(n.SubLink, b.subquery)
+		return with(n.SubLink, b.repeatedSubquery)
+	case *pg.Node_GroupingFunc:
+		return with(n.GroupingFunc, b.groupingCall)
 	case *pg.Node_RowExpr:
 		return with(n.RowExpr, b.rowValue)
 	}

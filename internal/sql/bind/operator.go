@@ -101,8 +101,8 @@ func (b *binder) operatorExpr(n *pg.A_Expr) (*expr.Expr, error) {
 	if comparesRows(n, operands) {
 		return b.rowsExpr(n, operands)
 	}
-	if n.GetLexpr().GetRowExpr() != nil && n.GetRexpr().GetSubLink() != nil && n.GetKind() == pg.A_Expr_Kind_AEXPR_OP {
-		return nil, sqlstate.Unsupported("comparing a row with a subquery").WithHint("Use IN, or = ANY.")
+	if sub := n.GetRexpr().GetSubLink(); n.GetLexpr().GetRowExpr() != nil && sub.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && n.GetKind() == pg.A_Expr_Kind_AEXPR_OP {
+		return b.subquery(&pg.SubLink{SubLinkType: pg.SubLinkType_ROWCOMPARE_SUBLINK, Testexpr: n.GetLexpr(), OperName: n.GetName(), Subselect: sub.GetSubselect()})
 	}
 	args, err := b.exprs(operands)
 	if err != nil {

@@ -53,13 +53,22 @@ func (b *binder) sortKey(term *pg.SortBy, bind func(*pg.Node) (*expr.Expr, error
 	return key, b.checkKey(key.Expr, true)
 }
 
+// targetFor returns the position of a key among the targets, adding it if need be.
+// One that a name or number means is that very target: two calls of random() are equal, but differ.
+func (s *Select) targetFor(key *expr.Expr) int {
+	if i := slices.Index(s.Targets, key); i >= 0 && key.IsVolatile() {
+		return i
+	}
+	return expr.Intern(&s.Targets, key)
+}
+
 func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
 	for _, term := range n.GetSortClause() {
 		key, err := b.sortKey(term.GetSortBy(), b.outputOrValue(s, "ORDER BY"))
 		if err != nil {
 			return err
 		}
-		target := expr.Intern(&s.Targets, key.Expr)
+		target := s.targetFor(key.Expr)
 		if len(s.Targets) > 2*maxTargets {
 			return sqlstate.Errorf(sqlstate.TooManyColumns, "ORDER BY can have at most %d entries", maxTargets)
 		}
@@ -68,60 +77,6 @@ func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
 		}
 	}
 	return nil
-}
-
-func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
-	for terms := n.GetGroupClause(); len(terms) > 0; {
-		term := terms[0]
-		// Brackets around several keys mean nothing.
-		if row := term.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-			terms = slices.Concat(row.GetArgs(), terms[1:])
-			continue
-		}
-		terms = terms[1:]
-		if term.GetGroupingSet().GetKind() == pg.GroupingSetKind_GROUPING_SET_EMPTY {
-			continue
-		}
-		key, err := b.groupKey(s, term)
-		if err != nil {
-			return err
-		}
-		if expr.Intern(&s.GroupBy, key) >= maxTargets {
-			return sqlstate.Errorf(sqlstate.TooManyColumns, "GROUP BY can have at most %d entries", maxTargets)
-		}
-	}
-	return nil
-}
-
-// groupKey binds a term of GROUP BY. Unlike in ORDER BY, a table's column hides a result column.
-func (b *binder) groupKey(s *Select, term *pg.Node) (key *expr.Expr, err error) {
-	hidden := false
-	if name := words(term.GetColumnRef().GetFields()); len(name) == 1 {
-		c, err := b.findAt(b.scope, name[0])
-		if hidden = c != nil; err != nil {
-			return nil, err
-		}
-	}
-	if !hidden {
-		if key, err = s.outputColumn("GROUP BY", term); err != nil {
-			return nil, err
-		}
-	}
-	if key == nil {
-		if key, err = b.withoutAggregates("GROUP BY", term); err != nil {
-			return nil, err
-		}
-	}
-	if key.Has(expr.Result) {
-		return nil, at(key.Position, aggregateNotAllowed("GROUP BY"))
-	}
-	if err := checkPlain(key, "GROUP BY"); err != nil {
-		return nil, err
-	}
-	if key, err = b.settle(key); err != nil {
-		return nil, err
-	}
-	return key, b.checkKey(key, false)
 }
 
 // outputOrValue returns a binder of terms that name a result column, or else are expressions.
@@ -159,7 +114,7 @@ func (b *binder) distinctOn(s *Select, terms []*pg.Node) error {
 		if err != nil {
 			return err
 		}
-		target := expr.Intern(&s.Targets, key.Expr)
+		target := s.targetFor(key.Expr)
 		if !slices.ContainsFunc(s.OrderBy, func(o Ordering) bool { return o.Target == target }) {
 			s.OrderBy = append(s.OrderBy, Ordering{Target: target})
 		}

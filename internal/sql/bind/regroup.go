@@ -11,8 +11,10 @@ import (
 // filterEarly adds to WHERE those conditions of HAVING that need no aggregate. PostgreSQL
 // does too, which shows when they tell equal keys apart, or shield an aggregate from a bad row.
 func (b *binder) filterEarly(s *Select) {
-	early := slices.DeleteFunc(s.Having.Conjuncts(), func(e *expr.Expr) bool { return e.Has(expr.Result) || e.Has(expr.Subquery) || e.IsVolatile() })
-	if len(early) > 0 && len(s.GroupBy) > 0 {
+	early := slices.DeleteFunc(s.Having.Conjuncts(), func(e *expr.Expr) bool {
+		return e.Has(expr.Result) || e.Has(expr.Grouping) || e.Has(expr.Subquery) || e.IsVolatile()
+	})
+	if len(early) > 0 && len(s.GroupBy) > 0 && s.Sets == nil {
 		s.Where = b.condition(expr.And, append(s.Where.Conjuncts(), early...)...)
 	}
 }
@@ -38,6 +40,10 @@ func (b *binder) regroup(s *Select) (err error) {
 			return e.AsColumn(s.KeySlots[i])
 		case e.Op == expr.Result:
 			return e.AsColumn(s.ResultSlots[expr.Index(s.Aggregates, e)])
+		case e.Op == expr.Grouping && err == nil:
+			var mask *expr.Expr
+			mask, err = b.mask(s, s.GroupBy[:written], e)
+			return mask
 		case e.Op == expr.Column && b.scope.owns(e.Slot) && err == nil:
 			err = b.dependentColumn(s, written, e)
 		}
@@ -58,7 +64,13 @@ func (b *binder) dependentColumn(s *Select, written int, column *expr.Expr) erro
 	if slices.Contains(s.KeySlots, column.Slot) {
 		return nil
 	}
-	determined, err := itemOf(b.items, column.Slot).isUniqueKey(s.GroupBy[:written])
+	var always []*expr.Expr
+	for i, key := range s.GroupBy[:written] {
+		if !slices.ContainsFunc(s.Sets, func(set []int) bool { return !slices.Contains(set, i) }) {
+			always = append(always, key)
+		}
+	}
+	determined, err := itemOf(b.items, column.Slot).IsUniqueKey(always)
 	if err != nil {
 		return err
 	}
@@ -74,6 +86,9 @@ func (b *binder) dependentColumn(s *Select, written int, column *expr.Expr) erro
 			return err
 		}
 		key = expr.New(expr.Relabel, bytea, column)
+	}
+	for i, set := range s.Sets {
+		s.Sets[i] = append(slices.Clip(set), len(s.GroupBy))
 	}
 	s.GroupBy, s.KeySlots = append(s.GroupBy, key), append(s.KeySlots, column.Slot)
 	return nil

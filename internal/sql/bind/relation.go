@@ -138,8 +138,8 @@ func (b *binder) percentage(constant *expr.Expr) (float64, error) {
 	return 0, invalid
 }
 
-// isUniqueKey reports whether some expressions include a table's whole primary key.
-func (f *From) isUniqueKey(list []*expr.Expr) (bool, error) {
+// IsUniqueKey reports whether some expressions include a table's whole primary key.
+func (f *From) IsUniqueKey(list []*expr.Expr) (bool, error) {
 	// A primary key does not cover a table's heirs.
 	if f.Relation == nil || f.Relation.Kind != catalog.PartitionedTable && len(f.Members) > 1 {
 		return false, nil

@@ -24,6 +24,12 @@ type scope struct {
 	aggregates []*expr.Expr
 	// noAggregates names the clause being bound, if aggregates are not allowed in it.
 	noAggregates string
+	// subqueries is nil, or has by their text those that GROUP BY or DISTINCT may have to recognise.
+	subqueries map[string]*expr.Expr
+	// hasMasks is set once GROUPING is called.
+	hasMasks bool
+	// volatiles is the binder's count when the level began.
+	volatiles int
 }
 
 // owns reports whether a slot belongs to this level, not to one around it.

@@ -31,7 +31,7 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) 
 		return nil, err
 	}
 	defer func(outer *scope) { b.scope = outer }(b.scope)
-	b.scope = &scope{outer: b.scope, first: len(b.slots)}
+	b.scope = &scope{outer: b.scope, first: len(b.slots), volatiles: b.volatiles}
 	if err := b.with(n.GetWithClause()); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) 
 			WithDetail("Only result column names can be used, not expressions or functions.")
 	}
 	s.Aggregates = b.scope.aggregates
-	if s.Grouped = len(n.GetGroupClause())+len(s.Aggregates) > 0 || s.Having != nil; s.Grouped {
+	if s.Grouped = len(n.GetGroupClause())+len(s.Aggregates) > 0 || s.Having != nil || b.scope.hasMasks; s.Grouped {
 		b.filterEarly(s)
 		err = b.regroup(s)
 	}
@@ -66,8 +66,6 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) 
 
 func checkBuilt(n *pg.SelectStmt) error {
 	switch {
-	case n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES:
-		return sqlstate.Unsupported("WITH TIES")
 	case n.GetIntoClause() != nil:
 		return ReadOnly("SELECT INTO")
 	case n.GetLockingClause() != nil:
@@ -99,6 +97,9 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *Select, err er
 	}
 	if err := b.namedWindows(n.GetWindowClause()); err != nil {
 		return nil, err
+	}
+	if n.GetGroupClause() != nil || n.GetDistinctClause() != nil {
+		b.scope.subqueries = map[string]*expr.Expr{}
 	}
 	for _, item := range n.GetTargetList() {
 		target := item.GetResTarget()
@@ -149,6 +150,9 @@ func checkPlain(e *expr.Expr, place string) error {
 }
 
 func (b *binder) limits(s *Select, n *pg.SelectStmt) (err error) {
+	if s.WithTies = n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES; s.WithTies && n.GetLimitCount().GetAConst().GetIsnull() {
+		return sqlstate.Errorf(sqlstate.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
+	}
 	if s.Offset, err = b.rowCount("OFFSET", n.GetLimitOffset()); err == nil {
 		s.Limit, err = b.rowCount("LIMIT", n.GetLimitCount())
 	}

@@ -7,6 +7,38 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 )
 
+// repeatedSubquery is subquery, but gives equal values for one that is written twice outside WHERE.
+func (b *binder) repeatedSubquery(n *pg.SubLink) (*expr.Expr, error) {
+	level := b.scope
+	if level.subqueries == nil || level.noAggregates != "" || n.GetTestexpr() != nil {
+		return b.subquery(n)
+	}
+	text, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: n.GetSubselect()}}})
+	if err != nil {
+		return b.subquery(n)
+	}
+	text += n.GetSubLinkType().String()
+	if earlier := level.subqueries[text]; earlier != nil {
+		f, _ := earlier.Nested.Query.(*From)
+		b.nameSubquery(n, f)
+		return new(*earlier), nil
+	}
+	e, err := b.subquery(n)
+	if err == nil && !e.IsVolatile() {
+		level.subqueries[text] = e
+	}
+	return e, err
+}
+
+func (b *binder) nameSubquery(n *pg.SubLink, f *From) {
+	if b.subqueryNames == nil {
+		b.subqueryNames = map[*pg.SubLink]string{}
+	}
+	if len(f.Query.Names) > 0 {
+		b.subqueryNames[n] = f.Query.Names[0]
+	}
+}
+
 func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 	var columns []*expr.Expr
 	f, err := b.item(func(f *From) error {
@@ -30,16 +62,14 @@ func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 	}
 	switch kind := n.GetSubLinkType(); {
 	case kind == pg.SubLinkType_EXISTS_SUBLINK:
-	case kind == pg.SubLinkType_ANY_SUBLINK || kind == pg.SubLinkType_ALL_SUBLINK:
+	case kind == pg.SubLinkType_ANY_SUBLINK || kind == pg.SubLinkType_ALL_SUBLINK || kind == pg.SubLinkType_ROWCOMPARE_SUBLINK:
+		nested.Single = kind == pg.SubLinkType_ROWCOMPARE_SUBLINK
 		return b.quantifiedSubquery(n, nested, args, columns)
 	case len(columns) != 1:
 		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery must return only one column")
 	case kind == pg.SubLinkType_EXPR_SUBLINK:
 		nested.Kind, e = expr.Scalar, columns[0].AsColumn(0)
-		if b.subqueryNames == nil {
-			b.subqueryNames = map[*pg.SubLink]string{}
-		}
-		b.subqueryNames[n] = f.Query.Names[0]
+		b.nameSubquery(n, f)
 	case isPlainArray(columns[0].Type):
 		nested.Kind, e = expr.Collected, columns[0].AsColumn(0)
 	default:
@@ -53,7 +83,7 @@ func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 	return e, nil
 }
 
-// quantifiedSubquery binds IN, ANY or ALL over a subquery's columns.
+// quantifiedSubquery binds IN, ANY, ALL or a row's comparison over a subquery's columns.
 func (b *binder) quantifiedSubquery(n *pg.SubLink, nested *expr.Nested, args, columns []*expr.Expr) (*expr.Expr, error) {
 	nodes := []*pg.Node{n.GetTestexpr()}
 	if row := n.GetTestexpr().GetRowExpr(); row != nil {
@@ -84,7 +114,7 @@ func (b *binder) quantifiedSubquery(n *pg.SubLink, nested *expr.Nested, args, co
 		return nil, err
 	}
 	e := b.condition(expr.Subquery, args...)
-	if e.Nested = nested; n.GetSubLinkType() == pg.SubLinkType_ANY_SUBLINK {
+	if e.Nested = nested; n.GetSubLinkType() != pg.SubLinkType_ALL_SUBLINK {
 		return e, nil
 	}
 	nested.Test = b.condition(expr.Not, nested.Test)

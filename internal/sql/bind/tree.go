@@ -39,6 +39,10 @@ type Select struct {
 	// A key that is a plain column keeps its slot.
 	KeySlots, ResultSlots []int
 	Having                *expr.Expr
+	// Sets is nil, or has each grouping set as positions in GroupBy. Masks has the arguments of
+	// each call of GROUPING in the same way, by the slot of its result.
+	Sets  [][]int
+	Masks map[int][]int
 
 	// Targets has a result column for each of Names, and then what only ORDER BY and DISTINCT ON need.
 	Targets  []*expr.Expr
@@ -49,6 +53,7 @@ type Select struct {
 	DistinctOn int
 	// Limit and Offset may be nil.
 	Limit, Offset *expr.Expr
+	WithTies      bool
 }
 
 // Ordering is a term of ORDER BY.
@@ -139,7 +144,8 @@ type With struct {
 	Name string
 	Body *From
 	// Shared is set if it is computed once for all its readers.
-	Shared bool
+	Shared  bool
+	Readers int
 	// WorkSlot stands, in Free, for a recursive query's last rows.
 	WorkSlot int
 }

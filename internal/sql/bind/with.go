@@ -20,7 +20,6 @@ type namedQuery struct {
 	// seed is the first arm of a UNION whose second is being bound, and which may read itself.
 	seed      *Select
 	recursive bool
-	readers   int
 }
 
 func (b *binder) with(n *pg.WithClause) error {
@@ -89,11 +88,11 @@ func (b *binder) readNamed(f *From, q *namedQuery) (*entry, error) {
 		return b.readWork(f, q)
 	}
 	// One that reads outer columns is computed for each reader apart, which only a volatile one would show.
-	q.readers++
+	q.Readers++
 	wanted := q.syntax.GetCtematerialized()
 	if len(q.Body.Free) == 0 {
-		q.Shared = q.Body.Volatile || wanted == pg.CTEMaterialize_CTEMaterializeAlways || q.readers > 1 && wanted != pg.CTEMaterialize_CTEMaterializeNever
-	} else if q.Body.Volatile && q.readers > 1 {
+		q.Shared = q.Body.Volatile || wanted == pg.CTEMaterialize_CTEMaterializeAlways || q.Readers > 1 && wanted != pg.CTEMaterialize_CTEMaterializeNever
+	} else if q.Body.Volatile && q.Readers > 1 {
 		return nil, sqlstate.Unsupported("a volatile WITH query that reads outer columns and is used twice")
 	} else if q.Body.Volatile {
 		b.volatiles++

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/query"
@@ -149,7 +150,7 @@ func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
 		return err
 	}
 	c.latest = nil
-	nodes, err := parse.ParseIn(sql, c.db.Codec())
+	nodes, err := c.parse(sql)
 	if err != nil {
 		c.Fail()
 		return err
@@ -265,4 +266,13 @@ func (c *Conn) environment() (*query.Env, error) {
 		c.env.Losses = e.losses.ForStatement(c.warnOfLoss)
 	}
 	return &c.env, nil
+}
+
+// parse returns the statements of a text, as the cluster's own server would read them.
+func (c *Conn) parse(sql string) ([]*pg.Node, error) {
+	nodes, err := parse.ParseIn(sql, c.db.Codec())
+	if err == nil && !c.engine.cluster.Source.Control().Release.Has(version.NonDecimalInput) {
+		err = parse.RequireDecimal(sql)
+	}
+	return nodes, err
 }

@@ -8,7 +8,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -71,7 +70,7 @@ func (c *Conn) stillMeans(p *Prepared, sql string) bool {
 }
 
 func (c *Conn) prepareText(sql string, oids []uint32) (*Prepared, error) {
-	nodes, err := parse.ParseIn(sql, c.db.Codec())
+	nodes, err := c.parse(sql)
 	if err != nil {
 		return nil, err
 	}

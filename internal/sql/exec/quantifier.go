@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
@@ -112,24 +114,41 @@ func (q *quantifier) index(rows batch.Rows) error {
 	return nil
 }
 
-// lookUp is search for an equality. Only a row of several values with a NULL on either side needs a look at all the rows.
+// keysOf returns a keyer of the sought values where they are, or nil if they must first be converted.
+func (q *quantifier) keysOf(args []*batch.Vector) *rowKeyer {
+	keys := &rowKeyer{keyers: q.sought.keyers}
+	for _, key := range q.plan.Keys {
+		if key.Sides[0].Op != expr.Param {
+			return nil
+		}
+		keys.columns = append(keys.columns, args[slices.Index(q.node.Nested.Params, key.Sides[0].Slot)])
+	}
+	return keys
+}
+
+// find answers from the keys alone, which only a row of several values with a NULL on either side rules out.
+func (q *quantifier) find(sought *rowKeyer, row uint16) (result types.Element, known bool) {
+	switch key, hasNull := sought.key(row); {
+	case !hasNull && q.present.find(key) >= 0:
+		result.Word = 1
+	case q.hasRows && (hasNull || q.hasNull):
+		return types.Element{Null: true}, len(q.plan.Keys) == 1
+	}
+	return result, true
+}
+
+// lookUp is search for an equality, once the keys are filled in.
 func (q *quantifier) lookUp() (result types.Element, err error) {
-	if err := q.fill(); err != nil || !q.hasRows {
-		return result, err
+	if !q.hasRows {
+		return result, nil
 	}
 	if err := q.sought.run(batch.First(1)); err != nil {
 		return result, err
 	}
-	switch key, hasNull := q.sought.key(0); {
-	case !hasNull && q.present.find(key) >= 0:
-		result.Word = 1
-	case !hasNull && !q.hasNull:
-	case len(q.plan.Keys) == 1:
-		result.Null = true
-	default:
-		return q.search()
+	if result, known := q.find(q.sought.rowKeyer, 0); known {
+		return result, nil
 	}
-	return result, nil
+	return q.search()
 }
 
 func (q *quantifier) search() (result types.Element, err error) {
@@ -139,10 +158,15 @@ func (q *quantifier) search() (result types.Element, err error) {
 	if q.store != nil {
 		q.rows.rewind()
 	}
-	for {
+	single := q.node.Nested.Single
+	for seen := 0; ; {
 		rows, err := q.cursor.pull(q.rows)
 		if rows == nil || err != nil {
+			result.Null = result.Null || single && seen == 0
 			return result, err
+		}
+		if seen += len(rows); single && seen > 1 {
+			return result, errSeveralRows
 		}
 		q.compiler.NextBatch()
 		if err := q.test.Run(rows); err != nil {
@@ -152,8 +176,12 @@ func (q *quantifier) search() (result types.Element, err error) {
 			if q.test.Out.IsNull(row) {
 				result.Null = true
 			} else if q.test.Out.Words[row] != 0 {
-				return types.Element{Datum: types.BoolDatum(true)}, nil
+				result = types.Element{Datum: types.BoolDatum(true)}
+				break
 			}
+		}
+		if result.Word != 0 && !single {
+			return result, nil
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -109,6 +110,9 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
 	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
 	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}
+	if n.Late != nil {
+		who.subqueries = map[*expr.Nested]builtin.Kernel{}
+	}
 	s.compiler, s.stages = c.newCompiler(mem, vectors, who), make([]stage, len(n.Conditions)+1)
 	for i := range s.stages {
 		st := &s.stages[i]

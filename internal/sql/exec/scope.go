@@ -84,7 +84,14 @@ type surroundings struct {
 func (s surroundings) Param(slot int) *types.Element { return &s.who.cell(slot).value }
 
 func (s surroundings) Subquery(e *expr.Expr) (builtin.Kernel, error) {
-	return s.cursor.newSubquery(e, s.who)
+	if kernel := s.who.subqueries[e.Nested]; kernel != nil {
+		return kernel, nil
+	}
+	kernel, err := s.cursor.newSubquery(e, s.who)
+	if s.who.subqueries != nil {
+		s.who.subqueries[e.Nested] = kernel
+	}
+	return kernel, err
 }
 
 func (c *Cursor) newCompiler(mem *memctx.Context, inputs []*batch.Vector, who participant) *eval.Compiler {

@@ -6,7 +6,6 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -157,53 +156,6 @@ func (p *project) next() (batch.Rows, error) {
 	p.compiler.NextBatch()
 	for i := 0; i < len(p.programs) && len(rows) > 0 && err == nil; i++ {
 		err = p.programs[i].Run(rows)
-	}
-	return rows, err
-}
-
-type limit struct {
-	operator
-	// counts has OFFSET and LIMIT, which are read at the start of each run.
-	counts         *row
-	started        bool
-	toSkip, toGive int64
-}
-
-func (c *Cursor) newLimit(n *plan.Limit, who participant) (_ operator, err error) {
-	l := &limit{counts: &row{values: []types.Element{{Datum: types.Datum{Word: n.Offset}}, {Datum: types.Datum{Word: n.Count}, Null: n.Count == plan.NoLimit}}}}
-	if n.Late != [2]*expr.Expr{} {
-		if l.counts, err = newRow(c.newCompiler(c.Mem.NewChild("limit", memctx.Bump), nil, who), n.Late[:]); err != nil {
-			return nil, err
-		}
-	}
-	l.operator, err = c.build(n.Input, who)
-	return l, err
-}
-
-func (l *limit) rewind() {
-	l.started = false
-	l.operator.rewind()
-}
-
-func (l *limit) next() (batch.Rows, error) {
-	if !l.started {
-		counts, err := l.counts.compute()
-		if err == nil {
-			l.toSkip, l.toGive, err = plan.RowCounts(counts[0], counts[1])
-		}
-		if l.started = true; err != nil {
-			return nil, err
-		}
-	}
-	if l.toGive == 0 {
-		return nil, nil
-	}
-	rows, err := l.operator.next()
-	skipped := min(l.toSkip, int64(len(rows)))
-	rows, l.toSkip = rows[skipped:], l.toSkip-skipped
-	if l.toGive != plan.NoLimit {
-		rows = rows[:min(l.toGive, int64(len(rows)))]
-		l.toGive -= int64(len(rows))
 	}
 	return rows, err
 }

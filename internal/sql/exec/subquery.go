@@ -128,7 +128,17 @@ func (s *subquery) eachRow(call *builtin.Call) error {
 }
 
 func (s *subquery) lookUp(call *builtin.Call) error {
+	if err := s.some.fill(); err != nil {
+		return err
+	}
+	direct := s.some.keysOf(call.Args)
 	for _, row := range call.Rows {
+		if direct != nil {
+			if value, known := s.some.find(direct, row); known {
+				call.Out.Store(row, value)
+				continue
+			}
+		}
 		s.take(call.Args, row)
 		value, err := s.some.lookUp()
 		if err != nil {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/tidbitmap"
@@ -49,6 +51,8 @@ type participant struct {
 	number int
 	// scope has what the plan takes from the steps around it.
 	scope *scope
+	// subqueries is set within a scan, whose aimer and conditions share theirs. Else each level of nesting would double them.
+	subqueries map[*expr.Nested]builtin.Kernel
 }
 
 // alone returns the participant for a part of the plan that no team divides.
@@ -137,7 +141,7 @@ func (c *Cursor) assemble(n *plan.Gather, who participant) (*team, []operator, e
 	}
 	for i := range inputs {
 		var err error
-		if inputs[i], err = c.build(n.Input, participant{t, i, who.scope}); err != nil {
+		if inputs[i], err = c.build(n.Input, participant{team: t, number: i, scope: who.scope}); err != nil {
 			return nil, nil, err
 		}
 	}

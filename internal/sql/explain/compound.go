@@ -36,7 +36,11 @@ func (d *describer) compound(node plan.Node, parallel bool) *item {
 	case *plan.Expand:
 		return d.expand(n, child(n.Input))
 	case *plan.Append:
-		return newItem("Append", n, child(n.Inputs[0]), child(n.Inputs[1]))
+		arms := make([]*item, len(n.Inputs))
+		for i, input := range n.Inputs {
+			arms[i] = child(input)
+		}
+		return newItem("Append", n, arms...)
 	case *plan.SetOp:
 		it, command := newItem("SetOp", n, child(n.Input)), map[bind.SetKind]string{bind.Intersect: "Intersect", bind.Except: "Except"}[n.Kind]
 		if n.All {

@@ -67,9 +67,9 @@ func (d *describer) jsonItem(it *item) string {
 	}
 	all := append([]string{member("Node Type", quote(it.kind)), member("Parallel Aware", parallel)}, members(it.identity...)...)
 	if d.Costs {
-		all = append(all, members(decimal("Total Cost", it.step.Cost, 2), decimal("Plan Rows", math.Ceil(it.step.Rows), 0), number("Plan Width", int64(it.width)))...)
+		all = append(all, members(decimal("Total Cost", it.step.Cost, 2), decimal("Plan Rows", math.Ceil(it.rows()), 0), number("Plan Width", int64(it.width)))...)
 	}
-	each, total, loops := d.participants(it.step)
+	each, total, loops := d.workDone(it)
 	if d.Profile != nil {
 		all = append(all, d.jsonActual(cmp.Or(total, &exec.Counters{}), loops)...)
 	}

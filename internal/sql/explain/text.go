@@ -13,13 +13,13 @@ func (d *describer) text(root *item, summary []property) []string {
 }
 
 func (d *describer) appendText(lines []string, it *item, indent, arrow string) []string {
-	each, total, loops := d.participants(it.step)
+	each, total, loops := d.workDone(it)
 	if it.label != "" {
 		lines, indent = append(lines, indent+it.label), indent+"  "
 	}
 	title := indent + arrow + it.title
 	if d.Costs {
-		title += fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f width=%d)", it.step.Cost, math.Ceil(it.step.Rows), it.width)
+		title += fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f width=%d)", it.step.Cost, math.Ceil(it.rows()), it.width)
 	}
 	if total != nil {
 		title += " (" + d.actual(total, loops) + ")"

@@ -3,6 +3,7 @@ package explain
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +53,8 @@ type item struct {
 	// identity has what the title says, for JSON.
 	identity []property
 	step     *plan.Step
+	// passed is nil, or the step of a filter that shows as a detail, and so decides the rows.
+	passed *plan.Step
 	// width is the estimated bytes in a row.
 	width int
 	// label names a subplan or a WITH query.
@@ -139,6 +142,7 @@ func (d *describer) node(node plan.Node, parallel bool) *item {
 	case *plan.Filter:
 		it := d.node(n.Input, parallel)
 		d.addConditions(it, "Filter", n.Conditions)
+		it.passed = &n.Step
 		return it
 	case *plan.Limit:
 		return newItem("Limit", n, d.node(n.Input, parallel))
@@ -190,6 +194,26 @@ func (d *describer) sort(n *plan.Sort) *item {
 		return newItem("Limit", n, it)
 	}
 	return it
+}
+
+// rows returns how many rows an item is estimated to give.
+func (it *item) rows() float64 { return cmp.Or(it.passed, it.step).Rows }
+
+// workDone is participants for an item, whose rows are those that passed its filter.
+func (d *describer) workDone(it *item) (each []*exec.Counters, total *exec.Counters, loops int) {
+	each, total, loops = d.participants(it.step)
+	eachPassed, passed, _ := d.participants(it.passed)
+	if total == nil || passed == nil {
+		return each, total, loops
+	}
+	total.Rows, each = passed.Rows, slices.Clone(each)
+	for i := range min(len(each), len(eachPassed)) {
+		if each[i] != nil && eachPassed[i] != nil {
+			each[i] = new(*each[i])
+			each[i].Rows = eachPassed[i].Rows
+		}
+	}
+	return each, total, loops
 }
 
 // participants returns a step's counters by participant, and their total, which

@@ -45,6 +45,7 @@ const (
 	Windowed            // see Window
 	SetCall             // the arguments of Call, which returns rows: it is their column Slot
 	Failure             // none: it cannot be computed, and Failure says why
+	Grouping            // the keys that GROUPING asks about. The binder replaces it
 	MapArray            // an array, whose elements each become Each, in which they are column 0
 )
 

@@ -50,7 +50,7 @@ var punctuation = map[Op][3]string{
 	And: {"(", " AND ", ")"}, Or: {"(", " OR ", ")"}, Not: {"(NOT ", "", ")"},
 	IsNull: {"(", "", " IS NULL)"}, IsNotNull: {"(", "", " IS NOT NULL)"},
 	Coalesce: {"COALESCE(", ", ", ")"}, Greatest: {"GREATEST(", ", ", ")"}, Least: {"LEAST(", ", ", ")"},
-	Array: {"ARRAY[", ", ", "]"}, Stack: {"ARRAY[", ", ", "]"},
+	Grouping: {"GROUPING(", ", ", ")"}, Array: {"ARRAY[", ", ", "]"}, Stack: {"ARRAY[", ", ", "]"},
 }
 
 func (f *formatter) expr(e *Expr) {

@@ -37,6 +37,8 @@ type Nested struct {
 	// Test also reads Query's columns.
 	Test     *Expr
 	Volatile bool
+	// Single makes Some fail if there are several rows, and NULL if there is none.
+	Single bool
 }
 
 // Window describes a Windowed node, whose Args are the function's, then its FILTER if

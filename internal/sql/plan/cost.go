@@ -56,6 +56,9 @@ const (
 	defaultSetRows     = 20
 )
 
+// maxRows keeps the estimate of a product of products finite.
+const maxRows = 1e30
+
 // countCalls weighs an expression much as PostgreSQL does when it orders conditions.
 func countCalls(e *expr.Expr) (calls int) {
 	e.Walk(func(n *expr.Expr) {

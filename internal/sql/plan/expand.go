@@ -12,11 +12,15 @@ func sameCall(a, b *expr.Expr) bool {
 	return a.Call.Function == b.Call.Function && slices.EqualFunc(a.Args, b.Args, expr.Equal)
 }
 
+func hasSets(list []*expr.Expr) bool {
+	return slices.ContainsFunc(list, func(e *expr.Expr) bool { return e.Has(expr.SetCall) })
+}
+
 // sets expands the set-returning calls of some targets, the innermost first, and returns the targets as they then read.
 func (s *statement) sets(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
 	for {
 		pending := collect(targets, func(e *expr.Expr) bool {
-			return e.Op == expr.SetCall && all(e.Args, func(arg *expr.Expr) bool { return !arg.Has(expr.SetCall) })
+			return e.Op == expr.SetCall && !hasSets(e.Args)
 		})
 		if len(pending) == 0 {
 			return input, targets

@@ -38,6 +38,14 @@ type unit struct {
 	requires unitSet
 }
 
+// table returns the unit's item if that is one table, of which it reads every row. Otherwise it returns nil.
+func (u *unit) table() *bind.From {
+	if len(u.items) != 1 || u.items[0].Relation == nil || u.items[0].Sample != nil {
+		return nil
+	}
+	return u.items[0]
+}
+
 // joiner plans the joins of one query level.
 type joiner struct {
 	*planner
@@ -47,6 +55,8 @@ type joiner struct {
 	wanted  []int
 	// parts are the results so far. Each unit is in one.
 	parts []*part
+	// last has the conditions that are tested once all units are joined.
+	last []*expr.Expr
 }
 
 // condition is a test, and the units that it reads.
@@ -68,6 +78,11 @@ func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int
 	if len(items) == 0 {
 		return p.filter(rows{Node: oneRow()}, conditions)
 	}
+	return p.newJoiner(items, conditions, wanted).joinAll((*joiner).cheapestJoin)
+}
+
+// newJoiner divides some items into units, and plans those that can run alone.
+func (p *planner) newJoiner(items []*bind.From, conditions []*expr.Expr, wanted []int) *joiner {
 	j := &joiner{planner: p, wanted: wanted}
 	conditions = slices.Clip(conditions)
 	for _, item := range items {
@@ -83,25 +98,33 @@ func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int
 	})
 	if len(j.units) > maxUnits {
 		p.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the query joins more than %d tables", maxUnits).WithHint("Move some of them into a subquery."))
-		return rows{Node: oneRow()}
+		return j
 	}
-	last := j.distribute(conditions)
-	j.wanted = union(wanted, p.own(last...))
+	j.distribute(withCommonParts(conditions))
+	j.narrowUnits()
+	j.wanted = union(wanted, p.own(j.last...))
 	for i, u := range j.units {
 		j.parts = append(j.parts, &part{units: 1 << i, unit: u})
 	}
+	j.dropIdleJoins()
 	for _, alone := range j.parts {
 		if len(alone.unit.lateral) == 0 {
 			alone.rows = j.planUnit(alone.unit, nil)
 		}
 	}
-	for len(j.parts) > 1 && p.err == nil {
-		j.join(j.cheapestJoin())
+	return j
+}
+
+// joinAll makes the joins that next chooses, until one part is left.
+func (j *joiner) joinAll(next func(*joiner) *candidate) rows {
+	for len(j.parts) > 1 && j.err == nil {
+		j.join(next(j))
+		j.fail(j.ctx.Err())
 	}
-	if p.err != nil {
+	if j.err != nil {
 		return rows{Node: oneRow()}
 	}
-	return p.filter(j.parts[0].rows, last)
+	return j.filter(j.parts[0].rows, j.last)
 }
 
 // flatten adds an item's units, and returns the conditions with those of its inner joins.
@@ -165,13 +188,13 @@ func (j *joiner) unitsOf(slots []int) (set unitSet) {
 	return set
 }
 
-// distribute gives each condition to the first place that can test it, and returns those that must come last.
-func (j *joiner) distribute(conditions []*expr.Expr) (last []*expr.Expr) {
+// distribute gives each condition to the first place that can test it.
+func (j *joiner) distribute(conditions []*expr.Expr) {
 	for _, u := range j.units {
 		for _, item := range u.items {
 			u.lateral = union(u.lateral, slices.DeleteFunc(slices.Clone(item.Free), func(slot int) bool { return j.isParam(slot) || u.has(slot) }))
 		}
-		u.local, u.on = split(u.on, func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
+		u.local, u.on = split(withCommonParts(u.on), func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
 		u.requires = j.unitsOf(slices.DeleteFunc(union(j.own(u.on...), u.lateral), u.has))
 	}
 	for _, e := range conditions {
@@ -181,7 +204,7 @@ func (j *joiner) distribute(conditions []*expr.Expr) (last []*expr.Expr) {
 		}
 		switch {
 		case reads == 0:
-			last = append(last, e)
+			j.last = append(j.last, e)
 		case bits.OnesCount64(uint64(reads)) == 1 && j.units[bits.TrailingZeros64(uint64(reads))].kind == innerUnit:
 			u := j.units[bits.TrailingZeros64(uint64(reads))]
 			u.local = append(u.local, e)
@@ -189,7 +212,6 @@ func (j *joiner) distribute(conditions []*expr.Expr) (last []*expr.Expr) {
 			j.pending = append(j.pending, condition{e, reads})
 		}
 	}
-	return last
 }
 
 // stillRead returns the slots that the query, or a join that is still to come, reads.
@@ -221,7 +243,7 @@ func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
 
 // fullJoin plans a join that keeps the rows of both sides, and so cannot be reordered.
 func (p *planner) fullJoin(join *bind.Join, wanted []int) rows {
-	on := p.conditions(join.On)
+	on := withCommonParts(p.conditions(join.On))
 	c := &candidate{kind: fullUnit, conditions: on}
 	for i, side := range []*bind.From{join.Left, join.Right} {
 		slots, _ := split(union(wanted, p.own(on...)), side.Has)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/bind"
@@ -13,7 +14,49 @@ import (
 // grouped plans everything up to HAVING. It computes only the aggregates that are read.
 func (p *planner) grouped(q *bind.Select, wanted []int) rows {
 	having := p.conditions(q.Having)
-	wanted = union(wanted, p.own(having...))
+	if wanted = union(wanted, p.own(having...)); q.Sets != nil {
+		return p.filter(p.groupingSets(q, wanted), having)
+	}
+	return p.filter(p.groups(q, wanted), having)
+}
+
+// groupingSets reads the input once for each set.
+func (p *planner) groupingSets(q *bind.Select, wanted []int) rows {
+	arms, columns := make([]Node, len(q.Sets)), p.columns(wanted)
+	for i, set := range q.Sets {
+		if !p.mayPlanMore() {
+			return rows{Node: oneRow()}
+		}
+		one := *q
+		one.GroupBy, one.KeySlots = nil, nil
+		for _, key := range set {
+			one.GroupBy, one.KeySlots = append(one.GroupBy, q.GroupBy[key]), append(one.KeySlots, q.KeySlots[key])
+		}
+		groups := p.unlimited().groups(&one, wanted)
+		arms[i] = p.compute(groups, each(columns, func(column *expr.Expr) *expr.Expr {
+			if keys, isMask := q.Masks[column.Slot]; isMask {
+				return column.AsConst(types.Element{Datum: types.Datum{Word: maskOf(keys, set)}})
+			}
+			if slices.Contains(groups.slots, column.Slot) {
+				return column
+			}
+			return column.AsConst(types.Element{Null: true})
+		}))
+	}
+	return rows{appended(expr.Types(columns), arms...), wanted}
+}
+
+// maskOf returns the value of GROUPING: a bit for each key, set if it is not in the set.
+func maskOf(keys, set []int) (mask int64) {
+	for _, key := range keys {
+		if mask <<= 1; !slices.Contains(set, key) {
+			mask++
+		}
+	}
+	return mask
+}
+
+func (p *planner) groups(q *bind.Select, wanted []int) rows {
 	inputs, slots := each(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
 	input := func(e *expr.Expr) int {
 		if e = p.folded(e); !e.IsVolatile() {
@@ -36,8 +79,9 @@ func (p *planner) grouped(q *bind.Select, wanted []int) rows {
 		orders = extremes(calls, config.Aggregates)
 	}
 	source, _ := p.source(q, p.own(inputs...), orders)
+	source, inputs = p.sets(source, inputs)
 	node := p.aggregate(p.compute(source, inputs), inputs[:len(q.GroupBy)], config)
-	return p.filter(rows{node, slots}, having)
+	return rows{node, slots}
 }
 
 // aggregateCall describes a call. input returns the column that holds an expression.
@@ -74,7 +118,7 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 	a := &Aggregate{Step: Step{1, below.Cost + below.Rows*callCost*float64(len(config.Aggregates))}, Keys: keys}
 	for _, key := range keys {
 		config.Keys = append(config.Keys, s.orderCollation(key))
-		a.Rows, a.Cost = min(a.Rows*defaultDistinct, below.Rows), a.Cost+below.Rows*hashKeyCost
+		a.Rows, a.Cost = min(a.Rows*cmp.Or(s.distinctValues(key), defaultDistinct), below.Rows), a.Cost+below.Rows*hashKeyCost
 	}
 	if a.Config = config; config.Parallel() {
 		a.Input = s.spread(input, a.Cost)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -18,7 +17,7 @@ type JoinKey struct {
 
 // joinKey returns a condition as a key, if it equates something of the first side with something of the second.
 func joinKey(e *expr.Expr, first, second func(slot int) bool) (key JoinKey, usable bool) {
-	if e.Op != expr.Function || len(e.Args) != 2 || e.Call.Outcomes() != builtin.Equal || e.IsVolatile() {
+	if !isEquality(e) || e.IsVolatile() {
 		return key, false
 	}
 	readsOnly := func(e *expr.Expr, side, other func(int) bool) bool {
@@ -42,6 +41,9 @@ func joinKey(e *expr.Expr, first, second func(slot int) bool) (key JoinKey, usab
 	_, err := a.Type.Keyer(e.Call.Collation)
 	return JoinKey{[2]*expr.Expr{a, b}, e}, err == nil
 }
+
+// hashMemoryFactor is how many times work_mem a join's table may take, as by default in PostgreSQL.
+const hashMemoryFactor = 2
 
 // joinKinds has each unit's kind of hash join, by the side that is built.
 var joinKinds = [...][2]hashjoin.Kind{
@@ -90,13 +92,13 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 		}
 		c.keys, share = append(c.keys, key), min(share, 1/max(values, 1))
 	}
-	pairs := left.Rows * right.Rows * share
+	pairs := min(left.Rows*right.Rows*share, maxRows)
 	matches := pairs * math.Pow(defaultSelectivity, float64(min(len(c.residual), 2)))
 	c.Rows = max([...]float64{
 		innerUnit: matches, leftUnit: max(matches, left.Rows), fullUnit: max(matches, left.Rows, right.Rows),
 		semiUnit: min(matches, left.Rows), antiUnit: max(left.Rows-matches, left.Rows*defaultSelectivity),
 	}[c.kind], 1)
-	c.Cost = math.Inf(1)
+	c.Cost, c.passes = math.Inf(1), -1
 	for build, side := range c.sides {
 		built, probed, passes := *side.Estimate(), *c.sides[1-build].Estimate(), -1
 		for i, key := range c.keys {
@@ -118,7 +120,7 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 
 func (s *statement) hashJoin(c *candidate, wanted []int) rows {
 	node := &HashJoin{Step: c.Step}
-	node.Config = hashjoin.Config{Kind: joinKinds[c.kind][c.build], WorkMem: s.WorkMem, Temp: s.Temp}
+	node.Config = hashjoin.Config{Kind: joinKinds[c.kind][c.build], WorkMem: hashMemoryFactor * s.WorkMem, Temp: s.Temp}
 	for _, key := range c.keys {
 		node.Keys = append(node.Keys, key.Test)
 		node.Config.Keys = append(node.Config.Keys, hashjoin.Key{Collation: key.Test.Call.Collation})

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // outputSlots returns the slots of an item's own columns, without the whole row.
@@ -63,68 +62,6 @@ func (p *planner) storedColumns(f *bind.From, conditions []*expr.Expr, wanted []
 		r = rows{values, slots}
 	}
 	return p.filter(r, conditions)
-}
-
-// substitute returns e with each of an item's own columns replaced by an expression.
-func substitute(e *expr.Expr, f *bind.From, values []*expr.Expr) *expr.Expr {
-	return e.Replace(func(n *expr.Expr) *expr.Expr {
-		if n.Op == expr.Column && n.Slot >= f.Outputs && n.Slot < f.End {
-			return values[n.Slot-f.Outputs]
-		}
-		return nil
-	})
-}
-
-func (s *statement) and(conditions ...*expr.Expr) *expr.Expr {
-	if conditions = slices.DeleteFunc(conditions, func(e *expr.Expr) bool { return e == nil }); len(conditions) == 0 {
-		return nil
-	}
-	return expr.New(expr.And, s.bound.Bool, conditions...)
-}
-
-// subquery plans a query as the rows of an item. It tests inside what conditions
-// it can, and leaves out the columns that nobody reads.
-func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*expr.Expr, wanted []int) rows {
-	q := *whole
-	q.Targets = slices.Clone(q.Targets)
-	open := q.Limit == nil && q.Offset == nil && q.DistinctOn == 0 &&
-		all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.SetCall) })
-	var above, where, having []*expr.Expr
-	for _, condition := range conditions {
-		switch inside := substitute(condition, f, q.Targets); {
-		case !open || inside.IsVolatile() || inside.Has(expr.Subquery) || inside.Size > maxPushedSize:
-			above = append(above, condition)
-		case !q.Grouped:
-			where = append(where, inside)
-		case len(q.GroupBy) > 0 && all(s.own(inside), func(slot int) bool { return slices.Contains(q.KeySlots, slot) }):
-			where = append(where, beforeGrouping(&q, inside))
-		default:
-			having = append(having, inside)
-		}
-	}
-	q.Where, q.Having = s.and(append(q.Where.Conjuncts(), where...)...), s.and(append(q.Having.Conjuncts(), having...)...)
-	wanted = union(wanted, s.own(above...))
-	slots := outputSlots(f)
-	for i, target := range q.Targets[:len(slots)] {
-		isKey := q.Distinct || slices.ContainsFunc(q.OrderBy, func(o bind.Ordering) bool { return o.Target == i })
-		if !slices.Contains(wanted, slots[i]) && !isKey && !target.Has(expr.SetCall) && !target.IsVolatile() {
-			q.Targets[i], slots[i] = target.AsConst(types.Element{Null: true}), noSlot
-		}
-	}
-	return s.filter(rows{s.query(&q), slots}, above)
-}
-
-// maxPushedSize keeps a condition from doubling in size with each subquery that it enters.
-const maxPushedSize = 1 << 12
-
-// beforeGrouping rewrites a condition on a query's keys to read the rows that they are made from.
-func beforeGrouping(q *bind.Select, condition *expr.Expr) *expr.Expr {
-	return condition.Replace(func(n *expr.Expr) *expr.Expr {
-		if i := slices.Index(q.KeySlots, n.Slot); n.Op == expr.Column && i >= 0 && !slices.Contains(expr.Slots(q.GroupBy[i]), n.Slot) {
-			return q.GroupBy[i]
-		}
-		return nil
-	})
 }
 
 func (s *statement) sharedQuery(with *bind.With) *Shared {

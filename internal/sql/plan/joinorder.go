@@ -65,7 +65,8 @@ func (j *joiner) reader(p *part) func(int) bool {
 	return func(slot int) bool { return j.unitsOf([]int{slot})&p.units != 0 }
 }
 
-func (j *joiner) consider(left, right *part) *candidate {
+// pair returns the join of two parts, with its conditions but no method.
+func (j *joiner) pair(left, right *part) *candidate {
 	c := &candidate{sides: [2]*part{left, right}}
 	if right.unit != nil && right.unit.kind != innerUnit {
 		c.kind, c.conditions = right.unit.kind, right.unit.on
@@ -76,7 +77,11 @@ func (j *joiner) consider(left, right *part) *candidate {
 			}
 		}
 	}
-	outer := left.Estimate()
+	return c
+}
+
+func (j *joiner) consider(left, right *part) *candidate {
+	c, outer := j.pair(left, right), left.Estimate()
 	if right.Node == nil {
 		c.looped, c.Step = true, Step{outer.Rows * defaultSetRows, outer.Cost + outer.Rows*rescanCost}
 		return c
@@ -87,8 +92,7 @@ func (j *joiner) consider(left, right *part) *candidate {
 		share = min(float64(j.enough())/max(c.Rows, 1), 1)
 	}
 	// Rescanning pays for few rows, or where there is no key to hash.
-	isTable := right.unit != nil && len(right.unit.items) == 1 && right.unit.items[0].Relation != nil && right.unit.items[0].Sample == nil
-	repeatable := isTable && all(slices.Concat(c.conditions, right.unit.local), func(e *expr.Expr) bool { return !e.IsVolatile() })
+	repeatable := right.unit != nil && right.unit.table() != nil && all(slices.Concat(c.conditions, right.unit.local), isRepeatable)
 	if !repeatable || len(c.conditions) == 0 || j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
 		return c
 	}
@@ -96,10 +100,15 @@ func (j *joiner) consider(left, right *part) *candidate {
 	cost := share * (outer.Cost + outer.Rows*(rescanCost+inner.Estimate().Cost))
 	if built := c.sides[c.build].Estimate().Cost; cost < built+share*(c.Cost-built) || !j.EnableHashJoin {
 		c.looped, c.inner, c.Cost = true, inner, cost
-	} else if !j.EnableHashJoin {
-		c.Cost += disabledCost
 	}
 	return c
+}
+
+func isRepeatable(e *expr.Expr) bool { return !e.IsVolatile() }
+
+func loopStep(kind unitKind, outer, inner *Step) Step {
+	each := [...]float64{innerUnit: inner.Rows, leftUnit: max(inner.Rows, 1), semiUnit: min(inner.Rows, 1), antiUnit: 1}[kind]
+	return Step{min(max(outer.Rows*each, 1), maxRows), outer.Cost + outer.Rows*(rescanCost+inner.Cost)}
 }
 
 // loopParams returns the slots of a loop's outer side that its inner one reads.
@@ -121,6 +130,7 @@ func (j *joiner) join(c *candidate) {
 	expands := c.looped && c.kind == innerUnit && isPlainFunction(right.unit.items[0])
 	if c.looped && c.inner.Node == nil && !expands {
 		c.inner = j.innerOf(c)
+		c.Step = loopStep(c.kind, left.Estimate(), c.inner.Estimate())
 	}
 	var above []*expr.Expr
 	j.pending = slices.DeleteFunc(j.pending, func(pending condition) bool {

@@ -134,7 +134,7 @@ func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
 		case *Filter:
 			node = n.Input
 		case *Project:
-			if !all(n.Exprs, func(e *expr.Expr) bool { return !e.IsVolatile() }) || position >= len(n.Exprs) {
+			if !all(n.Exprs, isRepeatable) || position >= len(n.Exprs) {
 				return nil, nil
 			}
 			node, position = n.Input, slotOf(n.Exprs[position])
@@ -179,9 +179,8 @@ func (s *statement) pass(c *candidate) *Passing {
 	if passing.MaxKeys == 0 {
 		return nil
 	}
-	standIn := built.AsConst(types.Element{})
-	standIn.Origin = built
-	passing.test = key.Test.WithArgs([]*expr.Expr{column, standIn})
+	// No constant may stand for the keys: it would match a partial index's predicate, or be looked up in a GIN index.
+	passing.test = key.Test.WithArgs([]*expr.Expr{column, asArgument(built)})
 	if scan.Late == nil {
 		s.unlimited().lateScan(scan, scan.Conditions, nil, nil)
 	}
@@ -189,7 +188,7 @@ func (s *statement) pass(c *candidate) *Passing {
 	// EXPLAIN shows, and the choice of cores follows, the scan for as many keys as are expected.
 	if expected := c.sides[c.build].Estimate().Rows; expected <= float64(passing.MaxKeys) {
 		p := s.unlimited()
-		conditions := append(typical(scan, scan.Late.template), typical(scan, []*expr.Expr{key.Test.WithArgs([]*expr.Expr{column, asArgument(built)})})...)
+		conditions := append(typical(scan, scan.Late.template), typical(scan, []*expr.Expr{passing.test})...)
 		if leaves, err := p.leaves(scan, conditions, nil); err == nil {
 			for _, leaf := range leaves {
 				leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(scan.Conditions))]

@@ -167,6 +167,9 @@ type Limit struct {
 	Offset, Count int64
 	// Late has the expressions of OFFSET and LIMIT instead, if one is not a constant. Either may be nil.
 	Late [2]*expr.Expr
+	// Ties is nil, or the keys in which further rows equal the last and are given too. The input's columns are then of Types.
+	Ties  []tuplesort.Key
+	Types []*types.Type
 }
 
 // RowCounts returns the Offset and Count that the values of OFFSET and LIMIT mean.

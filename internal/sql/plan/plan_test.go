@@ -111,10 +111,10 @@ func TestPlans(t *testing.T) {
 		}
 	})
 	t.Run("PassedOver", func(t *testing.T) {
-		plan := explain(t, "SET enable_seqscan = off", "VERBOSE", "SELECT * FROM odd WHERE x = 500")
+		plan := explain(t, "SET enable_seqscan = off", "VERBOSE", "SELECT * FROM odd WHERE x = 50")
 		for _, want := range []string{
 			"Seq Scan on public.odd", "odd_hash (its access method hash is not supported)", "odd_partial (it is partial, and the conditions do not imply its predicate)",
-			, "odd_invalid (it is invalid)",
+			"odd_invalid (it is invalid)",
 			"odd_class (the operator class own_ops", "odd_bloom (the operator class int4_bloom_ops",
 		} {
 			if !strings.Contains(plan, want) {

@@ -30,24 +30,37 @@ type planner struct {
 // unlimited returns a planner for rows that are all wanted.
 func (s *statement) unlimited() *planner { return &planner{statement: s, limit: NoLimit} }
 
-// query plans a query level. The node's first columns are its targets.
-func (s *statement) query(q *bind.Select) Node {
+// mayPlanMore counts a query level, and reports whether planning goes on.
+func (s *statement) mayPlanMore() bool {
 	if s.queries++; s.queries > maxQueries {
 		s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement expands to more than %d subqueries", maxQueries).
 			WithHint("Mark WITH queries that are used often as MATERIALIZED."))
 	}
-	if s.fail(s.ctx.Err()); s.err != nil {
+	s.fail(s.ctx.Err())
+	return s.err == nil
+}
+
+// query plans a query level. The node's first columns are its targets.
+func (s *statement) query(q *bind.Select) Node {
+	if !s.mayPlanMore() {
 		return oneRow()
+	}
+	if merged := s.merged(q); merged != nil {
+		return s.query(merged)
 	}
 	p := s.unlimited()
 	offset, count := s.folded(q.Offset), s.folded(q.Limit)
-	if offset != nil && !isConstant(offset) || count != nil && !isConstant(count) {
+	if offset != nil && !isConstant(offset) || count != nil && !isConstant(count) || q.WithTies {
 		node := p.level(q)
 		late := &Limit{Step: *node.Estimate(), Input: node, Count: NoLimit}
 		for i, e := range []*expr.Expr{offset, count} {
 			if e != nil {
 				late.Late[i] = s.local(e, nil)
 			}
+		}
+		for i := 0; q.WithTies && i < len(q.OrderBy); i++ {
+			target := q.OrderBy[i].Target
+			late.Types, late.Ties = expr.Types(q.Targets), append(late.Ties, s.sortKey(target, expr.SortKey{Expr: q.Targets[target]}))
 		}
 		return late
 	}
@@ -63,10 +76,7 @@ func (s *statement) query(q *bind.Select) Node {
 
 func (p *planner) level(q *bind.Select) Node {
 	targets := each(q.Targets, p.folded)
-	has := func(op expr.Op) bool {
-		return slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(op) })
-	}
-	windows, sets := has(expr.Windowed), has(expr.SetCall)
+	windows, sets := slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }), hasSets(targets)
 	var input rows
 	var sorted bool
 	switch {
@@ -123,11 +133,10 @@ func (p *planner) finish(q *bind.Select, node Node, targets []*expr.Expr, sorted
 func (p *planner) source(q *bind.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
 	conditions := p.conditions(q.Where)
 	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 || slices.ContainsFunc(conditions, p.becomesJoin) {
-		return p.from(q.From, conditions, wanted), false
+		return p.fromInOrder(q.From, conditions, wanted, orders)
 	}
 	scan, slots := p.scan(q.From[0], conditions, wanted, orders)
-	// A scan that is aimed late may choose another way, so it is sorted all the same.
-	return rows{scan, slots}, len(orders) == 1 && len(scan.Leaves) == 1 && scan.Leaves[0].Ordered != nil && scan.Late == nil
+	return rows{scan, slots}, len(orders) == 1 && scan.isInOrder()
 }
 
 // enough returns how many rows OFFSET and LIMIT take together, or NoLimit.

@@ -124,11 +124,11 @@ func (p *planner) comparison(e *expr.Expr, key *searchKey, negated bool) restric
 	if outcomes != 0 && column.IsConst() {
 		column, value, outcomes = value, column, expr.Mirror(outcomes)
 	}
+	if value == p.passed && key.isColumn(column) {
+		return p.anyPassed(key, e.Call, value.Type)
+	}
 	if !key.isColumn(column) || !value.IsConst() || negated && outcomes == 0 {
 		return restriction{}
-	}
-	if value == p.passed {
-		return p.anyPassed(key, e.Call, value.Type)
 	}
 	if negated {
 		outcomes ^= builtin.Less | builtin.Equal | builtin.Greater

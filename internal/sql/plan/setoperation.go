@@ -51,9 +51,12 @@ func (s *statement) truth(value bool) *expr.Expr {
 	return e
 }
 
-func appended(columns []*types.Type, first, second Node) *Append {
-	a, b := first.Estimate(), second.Estimate()
-	return &Append{Step{a.Rows + b.Rows, a.Cost + b.Cost}, []Node{first, second}, columns}
+func appended(columns []*types.Type, inputs ...Node) *Append {
+	a := &Append{Inputs: inputs, Types: columns}
+	for _, input := range inputs {
+		a.Rows, a.Cost = min(a.Rows+input.Estimate().Rows, maxRows), a.Cost+input.Estimate().Cost
+	}
+	return a
 }
 
 // compareArms counts each row's copies in both arms, whose last two columns say which they are.

@@ -42,7 +42,13 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 		slots = nil
 	}
 	sub.Types = expr.Types(s.columns(slots))
-	sub.Root = within(s, nested.Params[:nested.Correlated], func() Node { return s.subquery(f, &q, nil, slots).Node })
+	sub.Root = within(s, nested.Params[:nested.Correlated], func() Node {
+		plain := s.subquery(f, &q, nil, slots).Node
+		if nested.Kind == expr.Exists && nested.Correlated > 0 && !nested.Volatile && isSelfContained(f) {
+			return s.hashedInstead(plain, f)
+		}
+		return plain
+	})
 	if nested.Test == nil {
 		return planned
 	}
@@ -52,7 +58,7 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	planned.Test = s.local(test, slots)
 	for _, condition := range test.Conjuncts() {
 		key, usable := joinKey(condition, s.isParam, f.Has)
-		if !usable || nested.Correlated > 0 {
+		if !usable || nested.Correlated > 0 || nested.Single {
 			sub.Keys = nil
 			break
 		}
@@ -60,6 +66,25 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 		sub.Keys = append(sub.Keys, key)
 	}
 	return planned
+}
+
+// hashedInstead returns a plan for a correlated EXISTS that hashes its rows once and then looks up each
+// run's values, if they fit in memory and the plain plan would read much of them every time.
+func (s *statement) hashedInstead(plain Node, f *bind.From) Node {
+	const fewestRuns, rowBytes = 10, 40
+	on, local := split(s.conditions(f.Query.Where), func(e *expr.Expr) bool { return slices.ContainsFunc(expr.Slots(e), s.isParam) })
+	if len(on) == 0 || !s.EnableHashJoin {
+		return plain
+	}
+	built := s.unlimited().from(f.Query.From, local, s.own(on...))
+	c := &candidate{kind: semiUnit, conditions: on, sides: [2]*part{{rows: rows{Node: oneRow()}}, {rows: built}}}
+	s.estimateHash(c, s.isParam, f.Has)
+	once := built.Estimate()
+	if len(c.keys) == 0 || once.Rows*rowBytes > float64(hashMemoryFactor*s.WorkMem) || once.Cost+once.Rows*buildRowCost > fewestRuns*plain.Estimate().Cost {
+		return plain
+	}
+	c.build, c.passes = 1, -1
+	return s.hashJoin(c, nil).Node
 }
 
 // becomesJoin reports whether a condition of WHERE is planned as a semi or anti join.
@@ -79,9 +104,12 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 	q := f.Query
 	var tests []*expr.Expr
 	switch {
-	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0:
+	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0 && !nested.Single:
 		u.items, tests = []*bind.From{f}, nested.Test.Conjuncts()
-	case nested.Kind == expr.Exists && isPlainFilter(q) && !slices.ContainsFunc(q.From, func(item *bind.From) bool { return !all(item.Free, f.Has) }):
+	case nested.Kind == expr.Some && u.kind == semiUnit && !nested.Single && isSelfContained(f) && q.Limit == nil && q.DistinctOn == 0 &&
+		all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.Subquery) }):
+		u.items, tests = q.From, append(q.Where.Conjuncts(), substitute(nested.Test, f, q.Targets))
+	case nested.Kind == expr.Exists && isSelfContained(f):
 		u.items, tests = q.From, q.Where.Conjuncts()
 	default:
 		return nil
@@ -98,8 +126,12 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 	return u
 }
 
-// isPlainFilter reports whether a query has rows exactly when its FROM and WHERE do.
-func isPlainFilter(q *bind.Select) bool {
+// isSelfContained reports whether a subquery has rows exactly when its FROM and WHERE do, and only WHERE reads from outside.
+func isSelfContained(f *bind.From) bool {
+	q := f.Query
+	if slices.ContainsFunc(q.From, func(item *bind.From) bool { return !all(item.Free, f.Has) }) {
+		return false
+	}
 	keepsOne := q.Limit == nil || q.Limit.IsConst() && q.Limit.Value.Word > 0
-	return len(q.From) > 0 && !q.Grouped && q.Offset == nil && keepsOne && all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.SetCall) })
+	return len(q.From) > 0 && !q.Grouped && q.Offset == nil && keepsOne && !hasSets(q.Targets)
 }

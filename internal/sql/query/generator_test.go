@@ -24,6 +24,9 @@ func (g *generator) statement() string {
 	if g.IntN(3) == 0 {
 		return "SELECT x, count(*), count(DISTINCT y), min(z::text) FILTER (WHERE y > 'a'), count(z) FROM (SELECT " + list + ") q GROUP BY x ORDER BY x"
 	}
+	if g.IntN(8) == 0 {
+		return "SELECT x, y, grouping(y), count(z) FROM (SELECT " + list + ") q GROUP BY " + g.one("ROLLUP", "CUBE") + " (x, y) ORDER BY 1, 2, 3, 4"
+	}
 	return "SELECT " + g.one("", "", "DISTINCT ") + list + " ORDER BY 1, 2, 3"
 }
 
@@ -68,7 +71,13 @@ func (g *generator) derived(depth int, outer []string) string {
 	all := slices.Concat(own, own, outer)
 	rest := fmt.Sprintf("%s AS t FROM %s WHERE %s", g.text(own), from, g.condition(depth, all))
 	plain := fmt.Sprintf("%s AS id, %s AS k, %s AS s, %s", g.column(own), g.number(depth, all), g.column(own), rest)
-	switch g.IntN(7) {
+	switch g.IntN(11) {
+	case 5:
+		return "SELECT " + plain + " ORDER BY 1 FETCH FIRST 2 ROWS WITH TIES"
+	case 6:
+		return "SELECT DISTINCT ON (1) " + plain + " ORDER BY 1, 2, 3, 4"
+	case 7:
+		return "SELECT * FROM (SELECT " + plain + ") q WHERE " + g.condition(depth, []string{"q"}) + " ORDER BY 1, 2, 3, 4 LIMIT 9"
 	case 0:
 		return fmt.Sprintf("SELECT %s AS id, count(*) AS k, max(%s) AS s, %s GROUP BY 1, 4", g.column(own), g.column(own), rest)
 	case 1:
@@ -122,6 +131,9 @@ func (g *generator) condition(depth int, tables []string) string {
 		return "(" + g.column(tables) + g.one(" IN ", " IN ", " NOT IN ", " < ANY ", " >= ALL ") + g.subquery(depth-1, tables, g.column) + ")"
 	case choice == 6:
 		return "(" + g.column(tables) + g.one(" IS NULL", " IS NOT NULL", " IN (1, 2, NULL)") + ")"
+	case choice == 8:
+		column := g.column(tables) + " = " + g.one("2", g.column(tables))
+		return "(" + column + " AND " + g.condition(0, tables) + " OR " + g.condition(0, tables) + " AND " + column + ")"
 	case choice == 7:
 		return "(" + g.text(tables) + g.one(" = ", " <> ") + g.text(tables) + ")"
 	}

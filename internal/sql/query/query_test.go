@@ -27,6 +27,10 @@ func TestAgainstServer(t *testing.T) {
 		}
 	})
 	t.Run("generated", func(t *testing.T) { checkGenerated(t, cluster.Connect(t, "postgres")) })
+	t.Run("nested", func(t *testing.T) {
+		const depth = 40
+		cluster.Connect(t, "postgres").Check(t, "SELECT "+strings.Repeat("(SELECT id FROM a WHERE id = ", depth)+"b.k"+strings.Repeat(")", depth)+" FROM b")
+	})
 	t.Run("plans", func(t *testing.T) { checkPlans(t, cluster.Connect(t, "postgres")) })
 }
 
@@ -61,14 +65,22 @@ func checkGenerated(t *testing.T, pair *differential.Pair) {
 
 func checkPlans(t *testing.T, pair *differential.Pair) {
 	for sql, wanted := range map[string][]string{
-		"SELECT big.id FROM c JOIN big USING (k) WHERE c.id = 3":                     {"Hash Join", "Bitmap Index Scan on big_k_idx"},
-		"SELECT 1 FROM a JOIN big ON big.id BETWEEN a.id AND a.id + 2":               {"Nested Loop", "Bitmap Index Scan on big_pkey", "loops=40"},
-		"SELECT (SELECT count(*) FROM big WHERE big.id = a.id) FROM a":               {"SubPlan 1", "Index Cond: (big.id = a.id)"},
-		"SELECT 1 FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k)":           {"Anti Join"},
-		"SELECT 1 FROM a LEFT JOIN b USING (k) WHERE b.id > 0":                       {"Hash Join"},
-		"SELECT * FROM (SELECT id FROM big UNION ALL SELECT 1) q WHERE id = 5":       {"Append", "Bitmap Index Scan on big_pkey"},
-		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                           {"CTE Scan on x", "CTE x"},
-		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1": {"Bitmap Index Scan on big_pkey"},
+		"SELECT big.id FROM c JOIN big USING (k) WHERE c.id = 3":                                       {"Hash Join", "Bitmap Index Scan on big_k_idx"},
+		"SELECT 1 FROM a JOIN big ON big.id BETWEEN a.id AND a.id + 2":                                 {"Nested Loop", "Bitmap Index Scan on big_pkey", "loops=40"},
+		"SELECT (SELECT count(*) FROM big WHERE big.id = a.id) FROM a":                                 {"SubPlan 1", "Index Cond: (big.id = a.id)"},
+		"SELECT 1 FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k)":                             {"Anti Join"},
+		"SELECT 1 FROM a LEFT JOIN b USING (k) WHERE b.id > 0":                                         {"Hash Join"},
+		"SELECT * FROM (SELECT id FROM big UNION ALL SELECT 1) q WHERE id = 5":                         {"Append", "Bitmap Index Scan on big_pkey"},
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.id = 1 OR a.k = b.k AND b.id = 2":                    {"Hash Cond: (a.k = b.k)"},
+		"SELECT * FROM big x JOIN big y ON y.id = x.k ORDER BY x.id LIMIT 3":                           {"Nested Loop", "Index Scan using big_pkey"},
+		"SELECT * FROM (SELECT id FROM big) q ORDER BY id LIMIT 3":                                     {"Index Scan using big_pkey"},
+		"SELECT * FROM a JOIN (SELECT k, count(*) FROM big GROUP BY k) q ON q.k = a.id WHERE a.id = 7": {"big_k_idx"},
+		"SELECT * FROM (SELECT k, rank() OVER (PARTITION BY k) FROM big) q WHERE k = 7":                {"big_k_idx"},
+		"SELECT EXISTS (SELECT FROM big WHERE big.id + 1 = a.k) FROM a":                                {"Hash Semi Join"},
+		"SELECT 1 FROM (SELECT 1 FROM a WHERE k = 1 LIMIT 5) q (x) WHERE x > random() + 1":             {"Limit (actual rows=0.00"},
+		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b WHERE b.t = a.t)":                                 {"Semi Join"},
+		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                                             {"CTE Scan on x", "CTE x"},
+		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Bitmap Index Scan on big_pkey"},
 	} {
 		text := strings.Join(pair.Run(t, "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+sql), "\n")
 		for _, part := range wanted {

@@ -28,3 +28,10 @@ ANALYZE a, b, big;
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
 CREATE DOMAIN small AS positive NOT NULL CHECK (VALUE < 10);
 CREATE DOMAIN code AS varchar(3) CHECK (VALUE ~ '^[a-c]');
+
+CREATE INDEX zero_k ON big (id) WHERE k = 0;
+CREATE TABLE tagged (id int, tags int[]);
+INSERT INTO tagged SELECT i, ARRAY[i % 3, i % 500] FROM generate_series(1, 3000) i;
+CREATE INDEX ON tagged (tags);
+CREATE INDEX ON tagged USING gin (tags);
+ANALYZE tagged;

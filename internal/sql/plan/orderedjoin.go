@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
+)
+
+// fromInOrder is from for a query that wants only the first rows in some order. It reports whether they come in it.
+func (p *planner) fromInOrder(items []*bind.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
+	if len(items) == 0 || len(orders) != 1 || orders[0].limit == NoLimit || orders[0].skipNulls || !p.EnableNestLoop {
+		return p.from(items, conditions, wanted), false
+	}
+	j := p.newJoiner(items, conditions, wanted)
+	inOrder := *j
+	inOrder.parts, inOrder.pending = slices.Clone(j.parts), slices.Clone(j.pending)
+	whole := j.joinAll((*joiner).cheapestJoin)
+	// The rows that pass may all lie late in the order, so the gain must be clear.
+	const margin = 3
+	if all := whole.Estimate(); p.err == nil && inOrder.lead(orders[0], min(float64(orders[0].limit)/max(all.Rows, 1), 1)) {
+		if first := inOrder.joinAll((*joiner).nextLoop); margin*first.Estimate().Cost < all.Cost+all.Rows*sortRowCost {
+			return first, true
+		}
+	}
+	return whole, false
+}
+
+// lead puts last among the parts a scan of an index that gives an order, if there is one and the other units
+// can run for each of its rows. share is how much of it will be read.
+func (j *joiner) lead(order wantedOrder, share float64) bool {
+	keys := make([]*expr.Expr, len(order.keys))
+	for i, key := range order.keys {
+		keys[i] = key.Expr
+	}
+	units := j.unitsOf(j.own(keys...))
+	at := slices.IndexFunc(j.parts, func(p *part) bool { return p.units == units })
+	if at < 0 || !j.isRepeatable() {
+		return false
+	}
+	alone := j.parts[at]
+	f := alone.unit.table()
+	if f == nil || !alone.isFree() || len(f.Computed) > 0 {
+		return false
+	}
+	wanted, _ := split(j.stillRead(), f.Has)
+	order.keys, order.limit = slices.Clone(order.keys), int64(math.Ceil(share*alone.Estimate().Rows))
+	scan, slots := j.unlimited().scan(f, alone.unit.local, wanted, []wantedOrder{order})
+	if !scan.isInOrder() {
+		return false
+	}
+	scan.Leaves[0].Ordered.Limit, scan.MayStopEarly = NoLimit, true
+	j.parts = append(slices.Delete(j.parts, at, at+1), &part{rows: rows{scan, slots}, units: units})
+	return true
+}
+
+// isInOrder reports whether a scan gives the order that was asked of it. One that is aimed late may choose another way.
+func (s *Scan) isInOrder() bool {
+	return len(s.Leaves) == 1 && s.Leaves[0].Ordered != nil && s.Late == nil
+}
+
+// isRepeatable reports whether every unit gives the same rows each time that it runs.
+func (j *joiner) isRepeatable() bool {
+	return !slices.ContainsFunc(j.pending, func(c condition) bool { return c.test.IsVolatile() }) &&
+		!slices.ContainsFunc(j.units, func(u *unit) bool {
+			return !all(slices.Concat(u.local, u.on), isRepeatable) || slices.ContainsFunc(u.items, func(f *bind.From) bool { return f.Volatile })
+		})
+}
+
+// nextLoop joins one more unit to the last part, whose order it keeps. It prefers one that a condition ties to it.
+func (j *joiner) nextLoop() (next *candidate) {
+	left := j.parts[len(j.parts)-1]
+	for _, right := range j.parts[:len(j.parts)-1] {
+		if right.unit.requires&^left.units != 0 {
+			continue
+		}
+		if c := j.pair(left, right); next == nil || len(next.conditions) == 0 && len(c.conditions) > 0 {
+			next = c
+		}
+	}
+	next.looped = true
+	return next
+}
