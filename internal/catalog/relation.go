@@ -49,6 +49,7 @@ type Relation struct {
 	EstimatedRows  float64
 	IsPartition    bool
 	IsTemporary    bool
+	IsUnlogged     bool
 
 	db               *Database
 	entry            entry
@@ -101,6 +102,7 @@ func newRelation(d *Database, r *row) *Relation {
 		EstimatedRows:   r.Float4("reltuples"),
 		IsPartition:     r.Bool("relispartition"),
 		IsTemporary:     r.Char("relpersistence") == 't',
+		IsUnlogged:      r.Char("relpersistence") == 'u',
 		db:              d,
 		entry:           r.entry,
 		file:            r.Uint32("relfilenode"),

@@ -13,6 +13,11 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
+// maxLentAggregates is how often a level's subqueries may call an aggregate of its columns.
+const maxLentAggregates = 16
+
+var errNestedAggregates = sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot be nested")
+
 func aggregateNotAllowed(clause string) error {
 	return sqlstate.Errorf(sqlstate.GroupingError, "aggregate functions are not allowed in %s", clause)
 }
@@ -57,18 +62,13 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
 	implementation, built := builtin.LookupAggregate(f.Signature)
 	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) || arg.Has(expr.Grouping) })
-	slots := expr.Slots(args...)
 	switch {
-	case len(slots) > 0 && !slices.ContainsFunc(slots, b.scope.owns):
-		return nil, sqlstate.Unsupported("an aggregate of only an outer query's columns").WithHint("Compute it in that query.")
 	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Windowed) }):
 		return nil, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot contain window function calls")
 	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.SetCall) }):
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
-	case b.scope.noAggregates != "":
-		return nil, aggregateNotAllowed(b.scope.noAggregates)
 	case nested >= 0:
-		return nil, at(args[nested].Position, sqlstate.Errorf(sqlstate.GroupingError, "aggregate function calls cannot be nested"))
+		return nil, at(args[nested].Position, errNestedAggregates)
 	case len(args) == 0 && !n.GetAggStar():
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
 	case !built || !f.Own:
@@ -94,28 +94,57 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	if f.Name == "min" || f.Name == "max" {
 		b.noteOrder(a.Collation, args[0].Type)
 	}
-	if a.Filter != nil && len(slots) == 0 && a.Filter.Has(expr.Column) && !slices.ContainsFunc(expr.Slots(a.Filter), b.scope.owns) {
-		return nil, sqlstate.Unsupported("an aggregate of only an outer query's columns")
-	}
 	for i := 0; a.Distinct && i < len(args); i++ {
 		if err := b.checkKey(args[i], true); err != nil {
 			return nil, err
 		}
 	}
-	if i := slices.IndexFunc(b.scope.aggregates, func(other *expr.Expr) bool { return sameAggregate(a, other.Aggregate) }); i >= 0 {
-		return b.scope.aggregates[i], nil
+	return b.placeAggregate(a, n.GetAggWithinGroup())
+}
+
+// placeAggregate gives a call to the innermost level whose columns it reads, and returns its result as this level sees it.
+func (b *binder) placeAggregate(a *expr.Aggregate, withinGroup bool) (*expr.Expr, error) {
+	inputs := slices.Concat(a.Args, a.Filter.Conjuncts())
+	for _, key := range a.Order {
+		inputs = append(inputs, key.Expr)
 	}
-	if len(b.scope.aggregates) == maxAggregates {
+	slots := expr.Slots(inputs...)
+	level := b.scope.owner(slots)
+	switch {
+	case level.noAggregates != "":
+		return nil, aggregateNotAllowed(level.noAggregates)
+	case slices.ContainsFunc(slots, func(slot int) bool { return level.lent[slot] != nil }):
+		return nil, errNestedAggregates
+	case level != b.scope && (withinGroup || len(level.spare) == 0):
+		return nil, sqlstate.Unsupported("this aggregate of only an outer query's columns").WithHint("Compute it in that query.")
+	}
+	result, err := b.resultAt(level, a)
+	if err != nil || level == b.scope {
+		return result, err
+	}
+	slot := level.spare[0]
+	if level.spare = level.spare[1:]; level.lent == nil {
+		level.lent = map[int]*expr.Expr{}
+	}
+	level.lent[slot] = result
+	return b.define(slot, result), nil
+}
+
+func (b *binder) resultAt(level *scope, a *expr.Aggregate) (*expr.Expr, error) {
+	if i := slices.IndexFunc(level.aggregates, func(other *expr.Expr) bool { return sameAggregate(a, other.Aggregate) }); i >= 0 {
+		return level.aggregates[i], nil
+	}
+	if len(level.aggregates) == maxAggregates {
 		return nil, sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement has more than %d different aggregates", maxAggregates).WithHint("Split it into several.")
 	}
-	e, err := b.node(expr.Result, result, args...)
+	e, err := b.node(expr.Result, a.Result, a.Args...)
 	if err != nil {
 		return nil, err
 	}
 	b.size.finished += e.Size
 	e = e.WithArgs(nil)
 	e.Aggregate = a
-	b.scope.aggregates = append(b.scope.aggregates, e)
+	level.aggregates = append(level.aggregates, e)
 	return e, nil
 }
 

@@ -24,8 +24,12 @@ type scope struct {
 	aggregates []*expr.Expr
 	// noAggregates names the clause being bound, if aggregates are not allowed in it.
 	noAggregates string
-	// subqueries is nil, or has by their text those that GROUP BY or DISTINCT may have to recognise.
-	subqueries map[string]*expr.Expr
+	// matchesKeys is set once FROM is bound, if GROUP BY or DISTINCT will compare expressions.
+	matchesKeys bool
+	subqueries  []writtenSubquery
+	// spare has slots for the aggregates of this level that its subqueries call, and lent the Result that each stands for.
+	spare []int
+	lent  map[int]*expr.Expr
 	// hasMasks is set once GROUPING is called.
 	hasMasks bool
 	// volatiles is the binder's count when the level began.
@@ -34,6 +38,16 @@ type scope struct {
 
 // owns reports whether a slot belongs to this level, not to one around it.
 func (s *scope) owns(slot int) bool { return slot >= s.first }
+
+// owner returns the innermost level that has one of some slots, or this one if there is none.
+func (s *scope) owner(slots []int) *scope {
+	for level := s; level != nil; level = level.outer {
+		if slices.ContainsFunc(slots, level.owns) {
+			return level
+		}
+	}
+	return s
+}
 
 // entry is a table, or anything else in FROM, as names see it.
 type entry struct {

@@ -98,8 +98,9 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *Select, err er
 	if err := b.namedWindows(n.GetWindowClause()); err != nil {
 		return nil, err
 	}
-	if n.GetGroupClause() != nil || n.GetDistinctClause() != nil {
-		b.scope.subqueries = map[string]*expr.Expr{}
+	b.scope.matchesKeys = n.GetGroupClause() != nil || n.GetDistinctClause() != nil
+	for i := 0; i < maxLentAggregates && len(s.From) > 0; i++ {
+		b.scope.spare = append(b.scope.spare, b.reserve(1))
 	}
 	for _, item := range n.GetTargetList() {
 		target := item.GetResTarget()

@@ -60,7 +60,12 @@ func (b *binder) setOutputs(call *expr.Expr) (columns []*expr.Expr, names []stri
 
 // functionValue binds a call as one value, which is a record if the function gives several columns.
 func (b *binder) functionValue(n *pg.FuncCall) (*expr.Expr, error) {
+	read := len(b.read)
 	e, err := b.functionCall(n)
+	// An outer level's aggregate reads its arguments there, and only its result is read here.
+	if err == nil && e.Op == expr.Column && b.scope.owner([]int{e.Slot}).lent[e.Slot] != nil {
+		b.read = append(b.read[:read], e.Slot)
+	}
 	if err != nil || e.Op != expr.SetCall || len(e.Set.Outputs) == 1 {
 		return e, err
 	}

@@ -1,34 +1,13 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 )
-
-// repeatedSubquery is subquery, but gives equal values for one that is written twice outside WHERE.
-func (b *binder) repeatedSubquery(n *pg.SubLink) (*expr.Expr, error) {
-	level := b.scope
-	if level.subqueries == nil || level.noAggregates != "" || n.GetTestexpr() != nil {
-		return b.subquery(n)
-	}
-	text, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: n.GetSubselect()}}})
-	if err != nil {
-		return b.subquery(n)
-	}
-	text += n.GetSubLinkType().String()
-	if earlier := level.subqueries[text]; earlier != nil {
-		f, _ := earlier.Nested.Query.(*From)
-		b.nameSubquery(n, f)
-		return new(*earlier), nil
-	}
-	e, err := b.subquery(n)
-	if err == nil && !e.IsVolatile() {
-		level.subqueries[text] = e
-	}
-	return e, err
-}
 
 func (b *binder) nameSubquery(n *pg.SubLink, f *From) {
 	if b.subqueryNames == nil {
@@ -58,7 +37,7 @@ func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 	nested := &expr.Nested{Kind: expr.Exists, Query: f, Params: f.Free, Correlated: len(f.Free), Volatile: f.Volatile}
 	var args []*expr.Expr
 	for _, slot := range f.Free {
-		args = append(args, new(*b.slots[slot]))
+		args = append(args, new(*cmp.Or(b.scope.lent[slot], b.slots[slot])))
 	}
 	switch kind := n.GetSubLinkType(); {
 	case kind == pg.SubLinkType_EXISTS_SUBLINK:

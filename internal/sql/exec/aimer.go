@@ -13,6 +13,9 @@ type aimer struct {
 	values *row
 	// table is the join that passes its keys, or nil.
 	table *joinTable
+	// again is set, from the second run on, once leaves are found that later runs can use.
+	again *plan.Reaim
+	runs  int
 }
 
 func (c *Cursor) newAimer(n *plan.Scan, who participant) (a *aimer, err error) {
@@ -37,5 +40,12 @@ func (a *aimer) aim(participants int) ([]*plan.Leaf, error) {
 	if a.table != nil {
 		keys = a.table.keys
 	}
-	return a.node.Aim(a.cursor.ctx, a.mem, a.cursor.Style, values, keys, participants)
+	if a.again != nil && a.again.At(values) {
+		return a.again.Leaves, nil
+	}
+	leaves, err := a.node.Aim(a.cursor.ctx, a.mem, a.cursor.Style, values, keys, participants)
+	if a.runs++; a.runs > 1 && a.again == nil && err == nil {
+		a.again = a.node.Reaim(leaves)
+	}
+	return leaves, err
 }

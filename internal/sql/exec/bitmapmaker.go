@@ -195,6 +195,10 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	s := m.scan
 	counters := s.countersOf(node.Step)
 	defer counters.addTimeSince(s.cursor.Profile.clock())
+	// The probes of a GIN search are one run together.
+	if node.GIN == nil {
+		counters.Runs++
+	}
 	var work btree.Work
 	switch {
 	case node.BTree != nil:

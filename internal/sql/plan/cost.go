@@ -124,9 +124,10 @@ func (d distribution) share(wanted keyset.Set, key *searchKey) float64 {
 	if wanted.Null {
 		share = s.NullShare
 	}
+	isPoint := len(wanted.Ranges) == 1 && wanted.Ranges[0].IsPoint(key.compare)
 	for i, value := range s.Common {
 		uncommon -= s.Frequencies[i]
-		if !value.Null && wanted.Contains(value.Datum, key.compare) {
+		if !value.Null && (isPoint && key.compare(value.Datum, wanted.Ranges[0].Low.Value) == 0 || !isPoint && wanted.Contains(value.Datum, key.compare)) {
 			share += s.Frequencies[i]
 		}
 	}

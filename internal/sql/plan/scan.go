@@ -14,6 +14,8 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+const pgClassOID = 1259
+
 // table is the relation whose scan is being planned. One serves all partitions in turn.
 type table struct {
 	*planner
@@ -140,7 +142,8 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	if t.rows = t.pages * defaultRowsPerPage; relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
 		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
 	}
-	if blocks < relation.EstimatedPages && t.Warn != nil {
+	// VACUUM FULL leaves pg_class's own figures as they were, and recovery empties an unlogged table.
+	if blocks < relation.EstimatedPages && t.Warn != nil && relation.OID != pgClassOID && (blocks > 0 || !relation.IsUnlogged) {
 		t.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
 			relation.QualifiedName(), blocks, relation.EstimatedPages).WithHint("Compare the size of its files with the original's."))
 	}
@@ -181,11 +184,14 @@ func (t *table) distribution(slot int) distribution {
 // ownKey returns a column under its own order, as its statistics have it, or nil if it has none.
 func (t *table) ownKey(column *expr.Expr) *searchKey {
 	key := &searchKey{slot: column.Slot, typ: column.Type, order: column.Collation}
-	var err error
-	if key.compare, err = key.typ.Comparer(key.order); err != nil && key.order != nil {
-		key.compare, err = key.typ.Comparer(collation.C) // It still serves for equality.
+	// An index under an order that cannot be trusted is searched by bytes, which serve for equality.
+	// The sets of keys are shared with it, and so must be sorted alike.
+	order := key.order
+	if order != nil && !order.Descendable() {
+		order = collation.C
 	}
-	if err != nil {
+	var err error
+	if key.compare, err = key.typ.Comparer(order); err != nil {
 		return nil
 	}
 	return key
