@@ -23,8 +23,8 @@ import (
 	"github.com/pgsift/pgsift/internal/churn"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/cli/screen"
-	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/cli/script"
+	"github.com/pgsift/pgsift/internal/storage/image"
 )
 
 const (
