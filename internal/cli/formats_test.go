@@ -95,7 +95,7 @@ func TestJSONRefusesTextThatIsNotUTF8(t *testing.T) {
 	dir := server.Stop(t)
 
 	got := run(t, "query", "-D", dir, "--format", "jsonl", "-c", "SELECT * FROM t")
-	got.wantError(t, "not valid UTF-8", "--format copy")
+	got.wantError(t, "not valid UTF-8", "--format csv")
 	if got.stdout != "" {
 		t.Errorf("half a row: %q", got.stdout)
 	}

@@ -42,7 +42,7 @@ func (j *job) choose() (chosen []*catalog.Relation, err error) {
 	// A partition may lie in another schema than its table.
 	roots := slices.DeleteFunc(slices.Clone(chosen), func(r *catalog.Relation) bool { return r.Kind != catalog.PartitionedTable })
 	reader, seen := catalog.Reader{DB: j.db}, map[types.OID]bool{}
-	for queue := append(roots, j.Tables...); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Concat(roots, j.Tables); len(queue) > 0; queue = queue[1:] {
 		if r := queue[0]; !seen[r.OID] {
 			seen[r.OID], chosen = true, append(chosen, r)
 			for _, link := range reader.With("pg_inherits", "inhparent", r.OID) {

@@ -57,7 +57,7 @@ type Report struct {
 	// Files has the paths of those that are whole, even after an error.
 	Files []string
 	Rows  int64
-	// LeftOut describes, as UTF-8, what the files lack.
+	// LeftOut describes, each in a line of UTF-8, what the files lack.
 	LeftOut []string
 }
 
@@ -104,7 +104,7 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 		}
 	}
 	for _, what := range j.leftOut {
-		report.LeftOut = append(report.LeftOut, db.Codec().Display(what))
+		report.LeftOut = append(report.LeftOut, db.Codec().Display(oneLine(what)))
 	}
 	return report, err
 }

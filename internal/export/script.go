@@ -56,10 +56,10 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 	j.leftOut = script.LeftOut
 	var listed strings.Builder
 	for _, what := range script.LeftOut {
-		listed.WriteString("--   " + commentText(what) + "\n")
+		listed.WriteString("--   " + oneLine(what) + "\n")
 	}
 	t := &target{path: escapeName(j.db.Codec(), j.db.Name) + "." + string(SQL)}
-	t.scans = []scan{{head: fmt.Sprintf(scriptStart, commentText(j.db.Name), &listed, j.db.Encoding()) + statements(script.Before)}}
+	t.scans = []scan{{head: fmt.Sprintf(scriptStart, oneLine(j.db.Name), &listed, j.db.Encoding()) + statements(script.Before)}}
 	for _, table := range script.Tables {
 		scans, err := j.newScans(table.Relation, []*catalog.Relation{table.Relation}, table.Copied)
 		if err != nil {
@@ -95,8 +95,8 @@ func copyCommand(table ddl.Table) string {
 	return "COPY " + table.Into + " (" + strings.Join(names, ", ") + ") FROM stdin;\n"
 }
 
-// commentText escapes control characters, since a line break would end a comment and let the rest run.
-func commentText(text string) string {
+// oneLine escapes control characters, since a line break would end a comment and let the rest run.
+func oneLine(text string) string {
 	var safe []byte
 	for _, c := range []byte(text) {
 		if c < ' ' || c == 0x7f {

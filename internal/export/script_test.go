@@ -63,7 +63,7 @@ func (o *outcome) wantSameDefinitions(t *testing.T, original, loaded *pgtest.Con
 		}
 	}
 	for _, fact := range want {
-		subject, _, _ := strings.Cut(strings.ReplaceAll(fact, `\\`, `\`), "\t")
+		subject, _, _ := strings.Cut(strings.NewReplacer(`\\`, `\`, "\n", `\n`, "\r", `\r`).Replace(fact), "\t")
 		if !slices.Contains(got, fact) && !slices.ContainsFunc(o.LeftOut, func(what string) bool { return strings.HasPrefix(what, subject) }) {
 			t.Errorf("the copy lacks %s", fact)
 		}
@@ -98,7 +98,7 @@ func TestScriptLoads(t *testing.T) {
 		loaded := o.load(t, c.Oracle, "whole", "")
 		wantSameRows(t, original, loaded)
 		o.wantSameDefinitions(t, original, loaded)
-		o.wantLeftOut(t, "shapes.", "constraint doubled", "the subtype_diff of type shapes.span", "table shapes.keyed", "index shapes.pets_doubled",
+		o.wantLeftOut(t, "shapes.", "constraint doubled on type shapes.ticket", "the subtype_diff of type shapes.span", "table shapes.keyed", "index shapes.pets_doubled",
 			"the link from table shapes.keyed_2 to its parent", "the type of column seen of table shapes.pets (it becomes text)",
 			"the expression of generated column twice of table shapes.pets (its values are kept)", "the default of column weight of table shapes.pets",
 			"constraint pets_weight_check on table shapes.pets")

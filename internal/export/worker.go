@@ -39,9 +39,10 @@ func (j *job) work(ctx context.Context, pieces <-chan piece) error {
 	}
 	defer c.Close()
 	w, settings := &worker{job: j, ctx: ctx}, workerSettings
-	if j.Format == SQL {
+	switch j.Format {
+	case SQL:
 		settings += portableStyle
-	} else if j.Format == Parquet {
+	case Parquet:
 		settings += "SET DateStyle = ISO"
 	}
 	if err := c.Exec(ctx, settings, w); err != nil {

@@ -17,7 +17,11 @@ func (b *builder) constraint(c *catalog.Row, obstacles ...string) (text string, 
 		obstacle = cmp.Or(obstacle, b.needAll(o))
 	}
 	if obstacle != "" {
-		b.leaveOut(b.describe(o), obstacle)
+		what := b.describe(o)
+		if domain := c.OID("contypid"); domain != 0 {
+			what += " on " + b.describe(object{class: "pg_type", oid: domain})
+		}
+		b.leaveOut(what, obstacle)
 	}
 	return "CONSTRAINT " + quote(c.Name("conname")) + " " + text, obstacle == ""
 }

@@ -50,7 +50,7 @@ type File struct {
 	forms   map[int]Form
 
 	mu     sync.Mutex
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 }
 
 // orderedGroup keeps its fields in order, where a parquet.Group sorts them by name.
@@ -86,7 +86,7 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 		root.Group[name], options = encoders[i].node(), append(options, encoders[i].boundsOptions(name)...)
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
-	f.writer = parquet.NewWriter(out, append(options, parquet.NewSchema("row", root))...)
+	f.writer = parquet.NewGenericWriter[any](out, append(options, parquet.NewSchema("row", root))...)
 	return f, nil
 }
 
