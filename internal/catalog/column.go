@@ -110,18 +110,11 @@ func (r *Relation) Column(name string) (*Column, error) {
 	return &system, err
 }
 
-// elementsOf decodes an array of a type, which need not have an array type of its own.
-func elementsOf(element *types.Type, array []byte) ([]types.Element, error) {
-	arrayType := types.Type{Kind: types.Array, Length: types.VarlenaLength, Align: max(element.Align, 4), Element: element}
-	_, elements, err := arrayType.Unpack(array, nil, nil)
-	return elements, err
-}
-
 func (c *Column) missingValue() (*types.Datum, error) {
 	if c.missing == nil || c.Type == nil || c.Type.Kind == types.Unsupported {
 		return nil, nil
 	}
-	elements, err := elementsOf(c.Type, c.missing)
+	elements, err := c.Type.ElementsOf(c.missing)
 	if err != nil || len(elements) == 0 || elements[0].Null {
 		return nil, err
 	}

@@ -171,7 +171,7 @@ func (d *Database) elements(r *row, column string, element types.OID) ([]types.E
 	if err != nil {
 		return nil, err
 	}
-	return elementsOf(t, array)
+	return t.ElementsOf(array)
 }
 
 func (d *Database) textArray(r *row, column string) (texts []string, err error) {

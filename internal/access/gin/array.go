@@ -38,8 +38,7 @@ func (c indexColumn) forArray(operator string, array []byte) (q Query, exact, ok
 
 // elementsOf returns an array's elements that are not NULL.
 func elementsOf(element *types.Type, array []byte) (values []types.Datum, hasNull bool, err error) {
-	arrayType := types.Type{Kind: types.Array, Length: types.VarlenaLength, Align: max(element.Align, 4), Element: element}
-	_, elements, err := arrayType.Unpack(array, nil, nil)
+	elements, err := element.ElementsOf(array)
 	for _, e := range elements {
 		if e.Null {
 			hasNull = true

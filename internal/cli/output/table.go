@@ -53,15 +53,11 @@ func newTable(out *buffer, columns []conn.Column, style *types.Style, expanded b
 		kind := column.Type.Kind
 		t.columns = append(t.columns, tableColumn{
 			print:      printer,
-			alignRight: isNumber(kind) || kind == types.ObjectID || kind == types.XID || kind == types.FullXID || kind == types.Money,
+			alignRight: kind.IsNumber() || kind == types.ObjectID || kind == types.XID || kind == types.FullXID || kind == types.Money,
 			widths:     widths{nameWidth: t.names.add([]byte(style.Encoding.Display(column.Name)))},
 		})
 	}
 	return t, nil
-}
-
-func isNumber(kind types.Kind) bool {
-	return kind == types.Int2 || kind == types.Int4 || kind == types.Int8 || kind == types.Numeric || kind.IsFloat()
 }
 
 func (t *table) add(rows *batch.Batch) (err error) {

@@ -77,7 +77,7 @@ func New(options Options, names []string, columns []*types.Type, style *types.St
 	for i, t := range columns {
 		f := &e.fields[i]
 		f.forceQuote = options.ForceQuote != nil && options.ForceQuote[i]
-		f.safe = isNumber(t.Kind) && !f.forceQuote && e.numbersAreSafe()
+		f.safe = t.Kind.IsNumber() && !f.forceQuote && e.numbersAreSafe()
 		f.isInteger = f.safe && t.Kind != types.Numeric && !t.Kind.IsFloat()
 		if !transfer.IsText(t) || link.Converts() {
 			var err error

@@ -3,8 +3,6 @@ package copyout
 import (
 	"encoding/binary"
 	"strings"
-
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 const (
@@ -15,10 +13,6 @@ const (
 	// pastControls is the least byte above every control character that has an escape.
 	pastControls = '\r' + 1
 )
-
-func isNumber(kind types.Kind) bool {
-	return kind == types.Int2 || kind == types.Int4 || kind == types.Int8 || kind == types.Numeric || kind.IsFloat()
-}
 
 func (e *Encoder) numbersAreSafe() bool {
 	return !strings.ContainsAny(numberBytes, string([]byte{e.options.Delimiter, e.special})) &&

@@ -12,14 +12,14 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
-// MaxLength is the longest text, in bytes, that Parse takes.
-const MaxLength = 16 << 20
+// maxLength is the longest text, in bytes, that Parse takes.
+const maxLength = 16 << 20
 
 // Parse returns the statements of a text. Their locations are byte offsets in it.
 func Parse(sql string) ([]*pg.Node, error) {
 	switch {
-	case len(sql) > MaxLength:
-		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the statement is longer than %d MB", MaxLength>>20).
+	case len(sql) > maxLength:
+		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the statement is longer than %d MB", maxLength>>20).
 			WithHint("Split it into several.")
 	case !utf8.ValidString(sql) || strings.ContainsRune(sql, 0):
 		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement is not UTF-8 text, or has a zero byte").

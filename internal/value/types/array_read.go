@@ -176,3 +176,10 @@ func (t *Type) Subscript(array []byte, indexes []int64) (Element, error) {
 	}
 	return r.Element, r.err
 }
+
+// ElementsOf decodes an array of t, which need not have an array type of its own.
+func (t *Type) ElementsOf(array []byte) ([]Element, error) {
+	arrayType := Type{Kind: Array, Length: VarlenaLength, Align: max(t.Align, 4), Element: t}
+	_, elements, err := arrayType.Unpack(array, nil, nil)
+	return elements, err
+}

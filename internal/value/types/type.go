@@ -101,6 +101,11 @@ func (k Kind) InWord() bool { return k <= Enum }
 // IsFloat reports whether the word holds a float64's bits.
 func (k Kind) IsFloat() bool { return k == Float4 || k == Float8 }
 
+// IsNumber reports whether it is an integer, a float or numeric.
+func (k Kind) IsNumber() bool {
+	return k == Int2 || k == Int4 || k == Int8 || k == Numeric || k.IsFloat()
+}
+
 // Lengths of the types that have no fixed one.
 const (
 	VarlenaLength = -1
