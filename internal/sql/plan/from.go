@@ -46,6 +46,10 @@ func (u *unit) table() *bind.From {
 	return u.items[0]
 }
 
+func (u *unit) isRepeatable() bool {
+	return all(slices.Concat(u.local, u.on), isRepeatable) && !slices.ContainsFunc(u.items, func(f *bind.From) bool { return f.Volatile })
+}
+
 // joiner plans the joins of one query level.
 type joiner struct {
 	*planner
@@ -57,6 +61,8 @@ type joiner struct {
 	parts []*part
 	// last has the conditions that are tested once all units are joined.
 	last []*expr.Expr
+	// anew returns a joiner as this one began. Joining changes the plans of the parts.
+	anew func() *joiner
 }
 
 // condition is a test, and the units that it reads.
@@ -78,13 +84,13 @@ func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int
 	if len(items) == 0 {
 		return p.filter(rows{Node: oneRow()}, conditions)
 	}
-	return p.newJoiner(items, conditions, wanted).joinAll((*joiner).cheapestJoin)
+	return p.newJoiner(items, conditions, wanted).cheapestOrder()
 }
 
 // newJoiner divides some items into units, and plans those that can run alone.
 func (p *planner) newJoiner(items []*bind.From, conditions []*expr.Expr, wanted []int) *joiner {
-	j := &joiner{planner: p, wanted: wanted}
-	conditions = slices.Clip(conditions)
+	j, given := &joiner{planner: p, wanted: wanted}, slices.Clip(conditions)
+	j.anew, conditions = func() *joiner { return p.newJoiner(items, given, wanted) }, given
 	for _, item := range items {
 		conditions = j.flatten(item, conditions)
 	}

@@ -120,7 +120,14 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 		config.Keys = append(config.Keys, s.orderCollation(key))
 		a.Rows, a.Cost = min(a.Rows*cmp.Or(s.distinctValues(key), defaultDistinct), below.Rows), a.Cost+below.Rows*hashKeyCost
 	}
-	if a.Config = config; config.Parallel() {
+	// Whether workers may share the groups turns on how equal keys print, and these do as alike as integers.
+	a.Config, config.Columns = config, slices.Clone(config.Columns)
+	for i, key := range keys {
+		if hasFixedForm(key) && (key.Collation == nil || key.Collation.Deterministic()) {
+			config.Columns[i] = s.bound.Int8
+		}
+	}
+	if config.Parallel() {
 		a.Input = s.spread(input, a.Cost)
 	} else {
 		a.Input = s.unlimited().gathered(input)

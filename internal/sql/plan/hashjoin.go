@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -75,10 +76,26 @@ func (s *statement) distinctValues(e *expr.Expr) float64 {
 	return d.distinct()
 }
 
+// primaryKeyShare returns the share of all pairs that match, if several keys are on one side a table's primary key. Otherwise it returns 0.
+func (s *statement) primaryKeyShare(keys []JoinKey) float64 {
+	for side := 0; side < 2 && len(keys) > 1; side++ {
+		columns := make([]*expr.Expr, len(keys))
+		for i, key := range keys {
+			columns[i] = key.Sides[side]
+		}
+		if from, _ := s.bound.Source(columns[0]); from != nil && from.Relation.EstimatedRows >= 1 {
+			if unique, _ := from.IsUniqueKey(columns); unique && all(columns, func(e *expr.Expr) bool { return from.Has(slotOf(e)) }) {
+				return 1 / from.Relation.EstimatedRows
+			}
+		}
+	}
+	return 0
+}
+
 // estimateHash divides a candidate's conditions, chooses the side to build, and estimates the join.
 func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool) {
 	left, right := c.sides[0].Estimate(), c.sides[1].Estimate()
-	share := 1.0
+	least, product := 1.0, 1.0
 	for _, condition := range c.conditions {
 		key, usable := joinKey(condition, first, second)
 		if !usable {
@@ -90,8 +107,10 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 		if values == 0 {
 			values = min(left.Rows, right.Rows)
 		}
-		c.keys, share = append(c.keys, key), min(share, 1/max(values, 1))
+		c.keys, least, product = append(c.keys, key), min(least, 1/max(values, 1)), product/max(values, 1)
 	}
+	// Further keys may be independent of the first, or parts of one foreign key with it. This lies between.
+	share := cmp.Or(s.primaryKeyShare(c.keys), math.Sqrt(least*product))
 	pairs := min(left.Rows*right.Rows*share, maxRows)
 	matches := pairs * math.Pow(defaultSelectivity, float64(min(len(c.residual), 2)))
 	c.Rows = max([...]float64{
@@ -111,7 +130,7 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 				}
 			}
 		}
-		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*callCost*float64(1+len(c.residual))
+		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*(hashKeyCost+callCost*float64(len(c.residual)))
 		if cost < c.Cost {
 			c.Cost, c.build, c.passes = cost, build, passes
 		}

@@ -32,12 +32,16 @@ func (p *part) isFree() bool {
 	return p.unit == nil || p.unit.kind == innerUnit && len(p.unit.lateral) == 0
 }
 
+func mayJoin(left, right *part) bool {
+	return left.isFree() && (right.isFree() || right.unit.requires&^left.units == 0)
+}
+
 // cheapestJoin chooses greedily: the join that costs least, counting what its rows will cost the next one.
 func (j *joiner) cheapestJoin() (best *candidate) {
 	bestScore := math.Inf(1)
 	for a, left := range j.parts {
 		for b, right := range j.parts {
-			if a == b || !left.isFree() || !right.isFree() && right.unit.requires&^left.units != 0 {
+			if a == b || !mayJoin(left, right) {
 				continue
 			}
 			c := j.consider(left, right)
@@ -72,7 +76,7 @@ func (j *joiner) pair(left, right *part) *candidate {
 		c.kind, c.conditions = right.unit.kind, right.unit.on
 	} else {
 		for _, pending := range j.pending {
-			if pending.reads&^(left.units|right.units) == 0 {
+			if pending.reads&^(left.units|right.units) == 0 && pending.reads&left.units != 0 && pending.reads&right.units != 0 {
 				c.conditions = append(c.conditions, pending.test)
 			}
 		}
@@ -91,9 +95,15 @@ func (j *joiner) consider(left, right *part) *candidate {
 	if j.stopsEarly {
 		share = min(float64(j.enough())/max(c.Rows, 1), 1)
 	}
-	// Rescanning pays for few rows, or where there is no key to hash.
-	repeatable := right.unit != nil && right.unit.table() != nil && all(slices.Concat(c.conditions, right.unit.local), isRepeatable)
-	if !repeatable || len(c.conditions) == 0 || j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
+	if right.unit == nil || len(c.conditions) == 0 || !right.unit.isRepeatable() || !all(c.conditions, isRepeatable) {
+		return c
+	}
+	if right.unit.table() == nil {
+		j.considerNarrowed(c)
+		return c
+	}
+	// Rescanning a table pays for few rows, or where there is no key to hash.
+	if j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
 		return c
 	}
 	inner := j.innerOf(c)
@@ -102,6 +112,25 @@ func (j *joiner) consider(left, right *part) *candidate {
 		c.looped, c.inner, c.Cost = true, inner, cost
 	}
 	return c
+}
+
+// maxTrials bounds how often parts of a statement are planned a second way, which doubles with their depth.
+const maxTrials = 100
+
+// considerNarrowed makes a candidate a loop if its conditions spare a subquery, or a nested join, nearly all of its work.
+// The margins are wide, since the outer side may have far more rows than is thought.
+func (j *joiner) considerNarrowed(c *candidate) {
+	const narrowing, margin = 50, 4
+	outer, whole := c.sides[0].Estimate(), c.sides[1].Estimate()
+	if !j.EnableNestLoop || j.trials >= maxTrials || margin*max(outer.Rows, narrowing)*rescanCost > whole.Cost {
+		return
+	}
+	j.trials++
+	inner := j.innerOf(c)
+	each := rescanCost + inner.Estimate().Cost
+	if narrowing*each < whole.Cost && margin*outer.Rows*each < c.Cost-outer.Cost {
+		c.looped, c.inner, c.Cost = true, inner, outer.Cost+outer.Rows*each
+	}
 }
 
 func isRepeatable(e *expr.Expr) bool { return !e.IsVolatile() }

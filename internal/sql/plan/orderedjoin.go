@@ -16,7 +16,7 @@ func (p *planner) fromInOrder(items []*bind.From, conditions []*expr.Expr, wante
 	j := p.newJoiner(items, conditions, wanted)
 	inOrder := *j
 	inOrder.parts, inOrder.pending = slices.Clone(j.parts), slices.Clone(j.pending)
-	whole := j.joinAll((*joiner).cheapestJoin)
+	whole := j.cheapestOrder()
 	// The rows that pass may all lie late in the order, so the gain must be clear.
 	const margin = 3
 	if all := whole.Estimate(); p.err == nil && inOrder.lead(orders[0], min(float64(orders[0].limit)/max(all.Rows, 1), 1)) {
@@ -63,9 +63,7 @@ func (s *Scan) isInOrder() bool {
 // isRepeatable reports whether every unit gives the same rows each time that it runs.
 func (j *joiner) isRepeatable() bool {
 	return !slices.ContainsFunc(j.pending, func(c condition) bool { return c.test.IsVolatile() }) &&
-		!slices.ContainsFunc(j.units, func(u *unit) bool {
-			return !all(slices.Concat(u.local, u.on), isRepeatable) || slices.ContainsFunc(u.items, func(f *bind.From) bool { return f.Volatile })
-		})
+		!slices.ContainsFunc(j.units, func(u *unit) bool { return !u.isRepeatable() })
 }
 
 // nextLoop joins one more unit to the last part, whose order it keeps. It prefers one that a condition ties to it.

@@ -35,6 +35,8 @@ func divisibleScan(node Node) *Scan {
 		input, exprs = n.Input, n.Conditions
 	case *Expand:
 		input = n.Input
+	case *Gather:
+		input = n.Input
 	case *HashJoin:
 		if kind := n.Config.Kind; kind == hashjoin.Inner || kind == hashjoin.Left || kind == hashjoin.Semi || kind == hashjoin.Anti {
 			input, exprs = n.Probe, n.Residual
@@ -61,7 +63,24 @@ func (s *statement) gather(input Node, cost float64, inOrder bool) Node {
 		return input
 	}
 	s.share(scan.Leaves, participants)
-	return &Gather{*input.Estimate(), input, scan, participants, inOrder}
+	return &Gather{*input.Estimate(), ungathered(input), scan, participants, inOrder}
+}
+
+// ungathered takes out of a divisible chain the Gather that a subquery put there, not knowing its reader.
+func ungathered(node Node) Node {
+	switch n := node.(type) {
+	case *Gather:
+		return n.Input
+	case *Project:
+		n.Input = ungathered(n.Input)
+	case *Filter:
+		n.Input = ungathered(n.Input)
+	case *Expand:
+		n.Input = ungathered(n.Input)
+	case *HashJoin:
+		n.Probe = ungathered(n.Probe)
+	}
+	return node
 }
 
 func (s *statement) share(leaves []*Leaf, participants int) {
@@ -93,7 +112,10 @@ func (p *planner) gathered(node Node) Node {
 		n.Input = p.gathered(n.Input)
 		return n
 	case *HashJoin:
-		n.Probe = p.gathered(n.Probe)
+		// A probe is cheap beside the copying of each of its columns.
+		if probe := n.Probe.Estimate(); probe.Cost > probe.Rows*gatherRowCost*float64(len(n.Config.Probe)) {
+			n.Probe = p.gathered(n.Probe)
+		}
 		return n
 	case *Scan:
 	default:

@@ -67,6 +67,7 @@ type statement struct {
 	subplans  map[*expr.Nested]*expr.Nested
 	shared    map[*bind.With]*Shared
 	queries   int
+	trials    int
 	momentary bool
 	// err is the first failure. Planning goes on after one, with whatever is at hand, and its plan is dropped.
 	err error

@@ -79,6 +79,7 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT EXISTS (SELECT FROM big WHERE big.id + 1 = a.k) FROM a":                                {"Hash Semi Join"},
 		"SELECT 1 FROM (SELECT 1 FROM a WHERE k = 1 LIMIT 5) q (x) WHERE x > random() + 1":             {"Limit (actual rows=0.00"},
 		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b WHERE b.t = a.t)":                                 {"Semi Join"},
+		"SELECT 1 FROM a LEFT JOIN (big x JOIN big y ON y.id = x.k) ON x.id = a.k WHERE a.id = 4":      {"Nested Loop Left Join", "Index Cond: (x.id = a.k)"},
 		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                                             {"CTE Scan on x", "CTE x"},
 		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Bitmap Index Scan on big_pkey"},
 	} {
