@@ -28,7 +28,8 @@ func startLiveShop(t *testing.T) *liveShop {
 		CREATE DATABASE shop;
 		\c shop
 		CREATE TABLE orders (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, customer_id int, total numeric, note text);
-		CREATE TABLE order_items (order_id int REFERENCES orders ON DELETE CASCADE, line int, PRIMARY KEY (order_id, line));`)
+		CREATE TABLE order_items (order_id int REFERENCES orders ON DELETE CASCADE, line int, PRIMARY KEY (order_id, line));
+		CREATE FUNCTION xid_of(statement text) RETURNS xid8 LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN pg_current_xact_id(); END';`)
 	must(t, s.server.Command(t, "pg_basebackup", "-D", filepath.Join(s.backups, "sunday"), "--checkpoint=fast", "--no-sync").Run())
 	// The README restores one table, so its customer's orders have no items.
 	s.server.Script(t, "shop", `
@@ -45,11 +46,11 @@ func (s *liveShop) ask(t *testing.T, sql string) string {
 	return *result.Rows[0][0]
 }
 
-// loseAndRecover deletes some orders. The script, with program as its pgsift, must name that transaction and undo it.
-func (s *liveShop) loseAndRecover(t *testing.T, program, condition, script string) {
+// loseAndRecover commits a mistake. The script, with program as its pgsift, must name that transaction and undo it.
+func (s *liveShop) loseAndRecover(t *testing.T, program, mistake, script string) {
 	const digest = "SELECT md5(string_agg((o, i)::text, '' ORDER BY id, line)) FROM orders o LEFT JOIN order_items i ON order_id = id"
 	want := s.ask(t, digest)
-	xid := s.ask(t, "DELETE FROM orders WHERE "+condition+" RETURNING pg_current_xact_id()")
+	xid := s.ask(t, "SELECT xid_of('"+mistake+"')")
 
 	work := t.TempDir()
 	must(t, os.Symlink(program, filepath.Join(work, "pgsift")))

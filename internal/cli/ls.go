@@ -23,8 +23,8 @@ func newLsCommand() *cobra.Command {
 	var f lsFlags
 	cmd := &cobra.Command{
 		Use:   "ls {-D DIR | --demo} [-d DB] [--json]",
-		Short: "List a data directory's databases, tables and indexes",
-		Long: `List a data directory's databases, tables and indexes.
+		Short: "List the databases, tables and indexes of a data directory or backup",
+		Long: `List the databases, tables and indexes of a data directory or backup.
 
 A table's size includes its TOAST table but not its indexes. Its rows are as
 estimated by the last VACUUM or ANALYZE. If a part cannot be read, the rest is

@@ -38,8 +38,8 @@ func newQueryCommand() *cobra.Command {
 	f := queryFlags{format: output.Table}
 	cmd := &cobra.Command{
 		Use:   "query {-D DIR | --demo} [-d DB] [-c SQL]... [-f FILE]... [--format FORMAT] [-o FILE]",
-		Short: "Run SQL on a data directory",
-		Long: `Run SQL on a data directory.
+		Short: "Run SQL on a data directory or backup",
+		Long: `Run SQL on a data directory or backup.
 
 Each -c and -f runs in the order given, on one connection, until the first error.
 With neither, pgsift reads standard input or, on a terminal, shows a prompt.
@@ -56,6 +56,7 @@ With -o, the file appears only if every statement succeeds. Without --format,
 a name that ends in .csv, .jsonl or .parquet chooses that format.`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
+  pgsift query -D /backups/sunday --wal-archive /backups/wal --until "yesterday 14:05" -c "TABLE orders"
   pgsift query --demo --rows deleted -c "TABLE orders"
   pgsift query --demo -c "SET TimeZone = 'Asia/Tokyo'" -c "TABLE orders" -o orders.csv`,
 		Args: noArguments("give SQL with -c, a file with -f, and the data directory with -D"),

@@ -20,6 +20,6 @@ func TestREADME(t *testing.T) {
 	script = regexp.MustCompile(`(?m)^(pgsift serve [^#\n]*).*$`).ReplaceAllString(script, serveAndAsk)
 	shop := startLiveShop(t)
 	for _, program := range filepath.SplitList(cmp.Or(os.Getenv("PGSIFT_TEST_PROGRAMS"), command(t).Path)) {
-		shop.loseAndRecover(t, program, "customer_id = 7", script)
+		shop.loseAndRecover(t, program, "DELETE FROM orders WHERE customer_id = 7", script)
 	}
 }

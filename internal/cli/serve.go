@@ -39,8 +39,8 @@ func newServeCommand() *cobra.Command {
 	f := serveFlags{config: pgwire.Config{Warn: warn}}
 	cmd := &cobra.Command{
 		Use:   "serve {-D DIR | --demo} [--listen HOST:PORT] [--no-password]",
-		Short: "Let psql, drivers and postgres_fdw read a data directory",
-		Long: `Serve a data directory, read-only, over PostgreSQL's protocol.
+		Short: "Let psql, drivers and postgres_fdw read a data directory or backup",
+		Long: `Serve a data directory or backup, read-only, over PostgreSQL's protocol.
 
 It prints a connection string, and runs until Ctrl-C or SIGTERM.
 The password is $` + passwordVariable + `, or else a new one, shown in that string.

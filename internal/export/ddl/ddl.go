@@ -182,8 +182,6 @@ func sorted(rows []*catalog.Row, column string) []*catalog.Row {
 
 func quote(name string) string { return types.QuoteIdentifier(name) }
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 // list puts items in parentheses, one on each line.
 func list(items []string) string {
 	if len(items) == 0 {

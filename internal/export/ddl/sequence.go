@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -66,6 +67,6 @@ func (b *builder) finishSequences() {
 			continue
 		}
 		b.Fail(err)
-		b.before("SELECT pg_catalog.setval(%s, %s, %s)", literal(r.QualifiedName()), strconv.FormatInt(last, 10), strconv.FormatBool(called))
+		b.before("SELECT pg_catalog.setval(%s, %s, %s)", deparse.Literal(r.QualifiedName()), strconv.FormatInt(last, 10), strconv.FormatBool(called))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -145,7 +146,7 @@ func (b *builder) storageOptions(keyword string, relation types.OID) string {
 	var options []string
 	for _, option := range b.Get("pg_class", relation).Texts("reloptions") {
 		name, value, _ := strings.Cut(option, "=")
-		options = append(options, quote(name)+" = "+literal(value))
+		options = append(options, quote(name)+" = "+deparse.Literal(value))
 	}
 	return when(len(options) > 0, keyword+" ("+strings.Join(options, ", ")+")")
 }
@@ -192,6 +193,6 @@ func (b *builder) addComments(t *table) {
 				subject = "COLUMN " + t.name + "." + quote(c.Name)
 			}
 		}
-		b.before("COMMENT ON %s IS %s", subject, literal(row.Text("description")))
+		b.before("COMMENT ON %s IS %s", subject, deparse.Literal(row.Text("description")))
 	}
 }

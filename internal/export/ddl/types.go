@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -52,12 +53,12 @@ func (b *builder) createCollation(row *catalog.Row) {
 	provider := map[byte]string{'c': "libc", 'i': "icu", 'b': "builtin"}[row.Char("collprovider")]
 	options := "provider = " + provider + when(!row.Bool("collisdeterministic"), ", deterministic = false")
 	if provider == "libc" {
-		options += ", lc_collate = " + literal(row.Text("collcollate")) + ", lc_ctype = " + literal(row.Text("collctype"))
+		options += ", lc_collate = " + deparse.Literal(row.Text("collcollate")) + ", lc_ctype = " + deparse.Literal(row.Text("collctype"))
 	} else {
-		options += ", locale = " + literal(cmp.Or(row.Text("colllocale"), row.Text("collcollate")))
+		options += ", locale = " + deparse.Literal(cmp.Or(row.Text("colllocale"), row.Text("collcollate")))
 	}
 	if rules := row.Text("collicurules"); rules != "" {
-		options += ", rules = " + literal(rules)
+		options += ", rules = " + deparse.Literal(rules)
 	}
 	b.before("CREATE COLLATION %s (%s)", b.declare(catalog.Collations, row), options)
 }
@@ -67,7 +68,7 @@ func (b *builder) createEnum(row *catalog.Row) {
 	slices.SortFunc(members, func(a, b *catalog.Row) int { return cmp.Compare(a.Float4("enumsortorder"), b.Float4("enumsortorder")) })
 	var labels []string
 	for _, member := range members {
-		labels = append(labels, literal(member.Name("enumlabel")))
+		labels = append(labels, deparse.Literal(member.Name("enumlabel")))
 	}
 	b.before("CREATE TYPE %s AS ENUM %s", b.declare(catalog.Types, row), list(labels))
 }

@@ -12,7 +12,7 @@ import (
 func (w *writer) functionExpression(n node) string {
 	if w.widensIntegers && w.isWidenedInteger(n) {
 		text, _ := w.constantText(castInput(n))
-		return literal(text) + "::" + w.typeName(w.typeOf(n))
+		return Literal(text) + "::" + w.typeName(w.typeOf(n))
 	}
 	switch intOf(n, "funcformat") {
 	case explicitCast, implicitCast:

@@ -41,7 +41,7 @@ func (w *writer) constantValue(n node) (text string, needsType bool) {
 	case oid == types.NumericOID && strings.Contains(text, ".") && text[0] != '-':
 		return text, modifierOf(n) >= 0
 	default:
-		return literal(text), oid != types.UnknownOID
+		return Literal(text), oid != types.UnknownOID
 	}
 }
 

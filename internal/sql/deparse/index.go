@@ -68,7 +68,7 @@ func (w *writer) options(stored []string) string {
 	return joined(stored, ", ", func(option string) string {
 		name, value, _ := strings.Cut(option, "=")
 		if w.quote(value) != value {
-			value = literal(value)
+			value = Literal(value)
 		}
 		return w.quote(name) + "=" + value
 	})

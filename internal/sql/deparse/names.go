@@ -18,7 +18,8 @@ func (w *writer) quote(name string) string {
 
 func (w *writer) quoteWord(n node) string { return w.quote(n.Text()) }
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+// Literal quotes text as a string constant, for standard_conforming_strings = on.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (w *writer) inSchema(schema types.OID, name string) string {
 	prefix, err := w.DB.SchemaName(schema)

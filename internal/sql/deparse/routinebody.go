@@ -78,7 +78,7 @@ func (p Printer) FunctionDefinition(oid types.OID) (string, error) {
 		for strings.Contains(source, quote) {
 			quote += "x"
 		}
-		return text + "AS " + when(!f.IsNull("probin"), literal(f.Text("probin"))+", ") + quote + "$" + source + quote + "$\n"
+		return text + "AS " + when(!f.IsNull("probin"), Literal(f.Text("probin"))+", ") + quote + "$" + source + quote + "$\n"
 	})
 }
 
@@ -115,7 +115,7 @@ func (w *writer) setting(stored string) string {
 		}
 		values = splitNames(value)
 	}
-	return " SET " + w.quote(name) + " TO " + joined(values, ", ", literal) + "\n"
+	return " SET " + w.quote(name) + " TO " + joined(values, ", ", Literal) + "\n"
 }
 
 // splitNames splits at the commas outside double quotes, and takes those quotes away.

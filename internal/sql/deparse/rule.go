@@ -62,7 +62,7 @@ func insertedFrom(q node, kind int) node {
 func (w *writer) command(q node) string {
 	if utility := q.Field("utilityStmt"); utility.Word == "NOTIFY" || utility.Word == "NOTIFYSTMT" {
 		payload := utility.Field("payload")
-		return lineAt(w.indent, 1) + "NOTIFY " + w.quoteWord(utility.Field("conditionname")) + when(!payload.IsNil(), ", "+literal(payload.Text()))
+		return lineAt(w.indent, 1) + "NOTIFY " + w.quoteWord(utility.Field("conditionname")) + when(!payload.IsNil(), ", "+Literal(payload.Text()))
 	}
 	if intOf(q, "resultRelation") == 0 {
 		return "NOTHING"

@@ -37,7 +37,7 @@ func (p Printer) TriggerDefinition(oid types.OID) (string, error) {
 		// Each argument ends with a zero byte.
 		arguments := strings.Split(t.Text("tgargs"), "\x00")
 		return text + w.transitionTables(t) + " FOR EACH " + cmp.Or(when(bits&forEachRow != 0, "ROW"), "STATEMENT") + w.triggerCondition(t) +
-			" EXECUTE FUNCTION " + w.functionName(t.OID("tgfoid"), nil) + "(" + joined(arguments[:len(arguments)-1], ", ", literal) + ")"
+			" EXECUTE FUNCTION " + w.functionName(t.OID("tgfoid"), nil) + "(" + joined(arguments[:len(arguments)-1], ", ", Literal) + ")"
 	})
 }
 

@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// TestRecoveringRows runs the commands of each way in docs/recovering-rows.md, after a mistake of its own.
+func TestRecoveringRows(t *testing.T) {
+	page, err := os.ReadFile("../../docs/recovering-rows.md")
+	must(t, err)
+	ways := strings.Split(string(page), "\n## ")[1:]
+	mistakes := []string{"DELETE FROM orders WHERE id % 3 = 0", "DELETE FROM orders WHERE id % 3 = 1", "DROP TABLE order_items"}
+	if len(ways) != len(mistakes) {
+		t.Fatalf("the page has %d ways", len(ways))
+	}
+	shop := startLiveShop(t)
+	for i, way := range ways {
+		shop.loseAndRecover(t, command(t).Path, mistakes[i], shellExamples(way))
+	}
+}
