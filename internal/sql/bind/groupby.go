@@ -31,6 +31,10 @@ func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
 	if slices.ContainsFunc(s.GroupBy, func(key *expr.Expr) bool { return key.Has(expr.SetCall) }) {
 		return sqlstate.Unsupported("a set-returning function in grouping sets").WithHint("Move it into FROM.")
 	}
+	// Releases differ in which of the equal constants in the result become NULL with the key.
+	if slices.ContainsFunc(s.GroupBy, func(key *expr.Expr) bool { return !slices.ContainsFunc(expr.Slots(key), b.scope.owns) }) {
+		return sqlstate.Unsupported("a constant key in grouping sets").WithHint("Select it in a subquery, and group by that column.")
+	}
 	// Each set reads the input anew.
 	if b.volatiles > b.scope.volatiles {
 		return sqlstate.Unsupported("a volatile function or a sample in a query with grouping sets").WithHint("Move it into a WITH query.")

@@ -112,7 +112,7 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *Select, err er
 			names = []string{cmp.Or(target.GetName(), name)}
 		}
 		if sqlstate.Is(err, sqlstate.FeatureNotSupported) && !isStar && len(s.Names) < len(role.view) {
-			columns[0], err = b.deferFailure(role.view[len(s.Names)], err)
+			columns[0], err = b.deferFailure(role.view[len(s.Names)], err), nil
 		}
 		s.Targets, s.Names = append(s.Targets, columns...), append(s.Names, names...)
 		if err = cmp.Or(err, checkTargets(len(s.Targets))); err != nil {

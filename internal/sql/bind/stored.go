@@ -60,7 +60,7 @@ func (b *binder) view(f *From, view *catalog.Relation) (in *entry, err error) {
 }
 
 // deferFailure stands for a view's column that cannot be computed, so that its others can.
-func (b *binder) deferFailure(c *catalog.Column, cause error) (*expr.Expr, error) {
+func (b *binder) deferFailure(c *catalog.Column, cause error) *expr.Expr {
 	e, err := b.node(expr.Failure, c.Type)
 	if err != nil {
 		e = expr.New(expr.Failure, b.textType)
@@ -68,7 +68,7 @@ func (b *binder) deferFailure(c *catalog.Column, cause error) (*expr.Expr, error
 	failure := sqlstate.From(cause).WithDetail("The column %q of a view needs it.", c.Name).WithHint("Name the other columns, and leave this one out.")
 	failure.Position = 0
 	e.Failure = failure
-	return e, nil
+	return e
 }
 
 // generated binds the expression of a virtual column.

@@ -90,11 +90,12 @@ func (b *binder) readNamed(f *From, q *namedQuery) (*entry, error) {
 	// One that reads outer columns is computed for each reader apart, which only a volatile one would show.
 	q.Readers++
 	wanted := q.syntax.GetCtematerialized()
-	if len(q.Body.Free) == 0 {
+	switch {
+	case len(q.Body.Free) == 0:
 		q.Shared = q.Body.Volatile || wanted == pg.CTEMaterialize_CTEMaterializeAlways || q.Readers > 1 && wanted != pg.CTEMaterialize_CTEMaterializeNever
-	} else if q.Body.Volatile && q.Readers > 1 {
+	case q.Body.Volatile && q.Readers > 1:
 		return nil, sqlstate.Unsupported("a volatile WITH query that reads outer columns and is used twice")
-	} else if q.Body.Volatile {
+	case q.Body.Volatile:
 		b.volatiles++
 	}
 	f.With, b.read = &q.With, append(b.read, q.Body.Free...)

@@ -10,7 +10,6 @@ import (
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/query"
@@ -270,9 +269,9 @@ func (c *Conn) environment() (*query.Env, error) {
 
 // parse returns the statements of a text, as the cluster's own server would read them.
 func (c *Conn) parse(sql string) ([]*pg.Node, error) {
-	nodes, err := parse.ParseIn(sql, c.db.Codec())
-	if err == nil && !c.engine.cluster.Source.Control().Release.Has(version.NonDecimalInput) {
-		err = parse.RequireDecimal(sql)
+	sql, err := parse.ForRelease(sql, c.engine.cluster.Source.Control().Release)
+	if err != nil {
+		return nil, err
 	}
-	return nodes, err
+	return parse.ParseIn(sql, c.db.Codec())
 }

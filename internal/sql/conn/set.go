@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -60,6 +61,8 @@ func (c *Conn) setFromLiterals(p *parameter, args []*pg.Node, local bool) error 
 	var values []string
 	for _, arg := range args {
 		switch literal := arg.GetAConst(); {
+		case p.name == "TimeZone" && offsetInHours(arg.GetTypeCast()) != "":
+			values = append(values, offsetInHours(arg.GetTypeCast()))
 		case literal == nil:
 			return sqlstate.Unsupported("this form of value for %s", p.name).WithHint("Give a quoted string or a number.")
 		case literal.GetIval() != nil:
@@ -71,6 +74,18 @@ func (c *Conn) setFromLiterals(p *parameter, args []*pg.Node, local bool) error 
 		}
 	}
 	return c.setParameter(p, strings.Join(values, ", "), local)
+}
+
+// offsetInHours returns the number that INTERVAL '+05:30' HOUR TO MINUTE stands for as a time zone, or "" for any other form.
+func offsetInHours(interval *pg.TypeCast) string {
+	const hourToMinute = 1<<10 | 1<<11
+	fields := interval.GetTypeName().GetTypmods()
+	zone, err := time.Parse("-07:00", interval.GetArg().GetAConst().GetSval().GetSval())
+	// Only quarters of an hour are exact as a float.
+	if _, seconds := zone.Zone(); err == nil && seconds%(15*60) == 0 && (len(fields) == 0 || fields[0].GetAConst().GetIval().GetIval() == hourToMinute) {
+		return strconv.FormatFloat((time.Duration(seconds) * time.Second).Hours(), 'f', -1, 64)
+	}
+	return ""
 }
 
 // setParameter changes a setting, until the transaction ends if local is set. An error changes nothing.

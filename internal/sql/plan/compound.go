@@ -9,7 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// HashJoin's columns are those of Probe, then those of Build. Both start with their keys.
+// HashJoin has the columns of Probe, then those of Build. Both start with their keys.
 type HashJoin struct {
 	Step
 	Probe, Build Node
@@ -68,7 +68,7 @@ type Unique struct {
 	Keys  []tuplesort.Key
 }
 
-// Window's columns are its input's, and then one for each of Calls.
+// Window has its input's columns, and then one for each of Calls.
 type Window struct {
 	Step
 	Input  Node

@@ -46,8 +46,7 @@ const maxPassedKeys = 100_000
 // lateParts returns a scan's conditions with an Argument for each value that a column is compared with,
 // if that is known at the start of the scan but not now. It returns those values too.
 func lateParts(conditions []*expr.Expr) (template, values []*expr.Expr) {
-	var mark func(e *expr.Expr) *expr.Expr
-	mark = func(e *expr.Expr) *expr.Expr {
+	mark := func(e *expr.Expr) *expr.Expr {
 		switch {
 		case e.Op == expr.And || e.Op == expr.Or || e.Op == expr.Not:
 			return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
 
@@ -90,4 +91,11 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 			}
 		}
 	}
+}
+
+func TestOlderGrammar(t *testing.T) {
+	pair := differential.Build(t, "CREATE TABLE t AS SELECT 1 AS system_user, 2 AS t1_0", pgtest.Major(14)).Connect(t, "postgres")
+	pair.Check(t, "SELECT System_User, t1_0, U&'0x1_0', json_object('{a,b}')::json FROM t")
+	pair.CheckRefused(t, "SELECT 1_000")
+	pair.CheckRefused(t, "SELECT 0x1F")
 }
