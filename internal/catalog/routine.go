@@ -150,7 +150,24 @@ func (d *Database) decodeParameters(r *row, f *Function) error {
 	if len(f.ArgNames) != len(f.Args) {
 		f.ArgNames = nil
 	}
-	return nil
+	if len(f.Outputs) < 2 || f.ReturnsSet {
+		return nil
+	}
+	f.Result, err = d.recordOf(f.Outputs)
+	return err
+}
+
+// recordOf returns the type of the one row that some OUT parameters make.
+func (d *Database) recordOf(outputs []Output) (*types.Type, error) {
+	fields := make([]types.Field, len(outputs))
+	for i, output := range outputs {
+		order, err := d.Collation(output.Type.Collation)
+		if err != nil {
+			return nil, err
+		}
+		fields[i] = types.Field{Name: output.Name, Type: output.Type, Modifier: types.NoModifier, Collation: output.Type.Collation, Order: order}
+	}
+	return types.NewRecord(fields), nil
 }
 
 func (r *row) tree(column string) (nodetree.Node, error) {

@@ -27,6 +27,21 @@ func (s *store) testPsql(t *testing.T) {
 	s.comparePsql(t, 15, `\l`)
 }
 
+func (s *store) testDump(t *testing.T) {
+	dump := func(conninfo string) []string {
+		cmd := exec.Command(pgtest.Program(t, pgtest.DefaultMajor, "pg_dump"), "--restrict-key=fixed", "--dbname", conninfo)
+		cmd.Stderr = os.Stderr
+		out, err := cmd.Output()
+		must(t, err)
+		// The server's minor version comes first. Rows may come in any order.
+		_, script, _ := strings.Cut(string(out), "Dumped by")
+		return slices.Sorted(strings.Lines(script))
+	}
+	if got, want := dump(s.ours.conninfo("")), dump(s.theirs(t, "")); !slices.Equal(got, want) || len(want) == 0 {
+		t.Errorf("the dump of %d lines is not PostgreSQL's, of %d", len(got), len(want))
+	}
+}
+
 // Both clients and the catalogs have other text for an older server.
 func TestOlderCluster(t *testing.T) {
 	s := newStore(t, pgtest.Major(15))

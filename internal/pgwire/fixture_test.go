@@ -129,7 +129,8 @@ func TestServing(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"Messages", s.testMessages}, {"Pgx", s.testPgx}, {"Login", s.testLogin}, {"TLS", s.testTLS}, {"Limits", s.testLimits},
-		{"Interruptions", s.testInterruptions}, {"Psql", s.testPsql}, {"JDBC", s.testJDBC}, {"ForeignDataWrapper", s.testForeignDataWrapper},
+		{"Interruptions", s.testInterruptions}, {"Psql", s.testPsql}, {"Dump", s.testDump}, {"JDBC", s.testJDBC},
+		{"ForeignDataWrapper", s.testForeignDataWrapper},
 	} {
 		t.Run(part.name, part.run)
 	}

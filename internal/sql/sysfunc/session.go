@@ -26,6 +26,11 @@ func (r *registry) addSession() {
 	// Any recovery ended before the first query, and a connection can make neither temporary tables nor changes.
 	r.add(constant(boolean(false)), "pg_is_in_recovery()")
 	r.add(constant(number(0)), "pg_my_temp_schema()", "pg_trigger_depth()")
+	// Pools call this to reset a connection, which here can hold no lock.
+	r.add(constant(value{}), "pg_advisory_unlock_all()")
+	r.add(func(c *call) value {
+		return c.fail(sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "recovery is not in progress"))
+	}, "pg_is_wal_replay_paused()")
 	// Extensions are available to an installation of the server, not to a cluster.
 	r.sets["pg_available_extensions()"] = func(*call) [][]value { return nil }
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 var forks = map[string]source.Fork{"main": source.MainFork, "fsm": "_fsm", "vm": source.VisibilityFork, "init": "_init"}
@@ -35,6 +36,7 @@ func (r *registry) addStorage() {
 	r.add(databaseSize, "pg_database_size(oid)", "pg_database_size(name)")
 	r.add(tablespaceLocation, "pg_tablespace_location(oid)")
 	r.add(sequenceValue, "pg_sequence_last_value(regclass)")
+	r.add(sequenceState, "pg_get_sequence_data(regclass)")
 }
 
 func relationSize(c *call, r *catalog.Relation) value {
@@ -164,4 +166,17 @@ func sequenceValue(c *call) value {
 		return null
 	}
 	return number(last)
+}
+
+// sequenceState gives a record of the last value and whether it was used, with NULLs for what is no readable sequence.
+func sequenceState(c *call) value {
+	fields := []value{null, null}
+	if r := c.relation(c.oid(0)); r != nil && r.Kind == catalog.Sequence && !r.IsTemporary {
+		last, called, err := r.SequenceValue()
+		c.Fail(err)
+		fields = []value{number(last), boolean(called)}
+	}
+	stored, err := c.site.Result.AppendRecord(nil, fields)
+	c.Fail(err)
+	return value{Datum: types.Datum{Bytes: stored}}
 }

@@ -52,6 +52,7 @@ var functions = sync.OnceValue(func() *registry {
 	r.addObjects()
 	r.addPrivileges()
 	r.addStorage()
+	r.addActivity()
 	r.addPartitions()
 	r.addUpdatability()
 	r.addInformationSchema()
