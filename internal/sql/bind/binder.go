@@ -22,6 +22,8 @@ type Env struct {
 	Path    catalog.Path
 	Style   *types.Style
 	Session sysfunc.Session
+	// Literals is nil, or the style in which quoted literals are read instead of Style.
+	Literals *types.Style
 	// Tables has the table functions of pgsift's own, by name.
 	Tables map[string]*TableFunction
 }

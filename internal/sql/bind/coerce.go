@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -200,7 +201,7 @@ func (b *binder) typeLiteral(literal *expr.Expr, to *types.Type, modifier int32)
 	value := literal.Value
 	if !value.Null {
 		var err error
-		if value.Datum, err = to.Parse(string(value.Bytes), modifier, b.Style); err != nil {
+		if value.Datum, err = to.Parse(string(value.Bytes), modifier, cmp.Or(b.Literals, b.Style)); err != nil {
 			return nil, err
 		}
 	}

@@ -48,6 +48,8 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 				return d, false, nil
 			}
 			d.bounds, element = element.Bounds, element.Bounds.Subtype
+		case standsForArray(generic) && element.Kind == types.AnyArray:
+			return d, false, sqlstate.Unsupported("an array function on a column of type anyarray").WithHint("Cast it first: ::text::text[].")
 		case standsForArray(generic):
 			if element = element.Element; element == nil {
 				return d, false, nil

@@ -21,7 +21,7 @@ import (
 )
 
 // Env is a connection's state at one moment. Nothing keeps the pointer, but a
-// Run keeps Bind.Style, which must not change while it lasts.
+// Statement and a Run keep Bind.Style, which must never change.
 type Env struct {
 	Bind     bind.Env
 	Settings plan.Settings
@@ -57,6 +57,9 @@ type Statement struct {
 	syntax     *pg.SelectStmt
 	generation uint64
 	bound      *bind.Statement
+	// As in PostgreSQL, quoted literals keep the meaning that they had in this style until the search path changes.
+	literals *types.Style
+	path     catalog.Path
 	// plan is nil, or holds for the values in args.
 	plan *plan.Plan
 	args []types.Element
@@ -69,7 +72,10 @@ func Prepare(env *Env, n *pg.SelectStmt, params []*types.Type) (*Statement, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Statement{Params: bound.Params, Columns: columnsOf(bound), syntax: n, generation: env.Generation, bound: bound}, nil
+	return &Statement{
+		Params: bound.Params, Columns: columnsOf(bound), syntax: n, generation: env.Generation, bound: bound,
+		literals: env.Bind.Style, path: env.Bind.Path,
+	}, nil
 }
 
 func columnsOf(bound *bind.Statement) []Column {
@@ -90,7 +96,12 @@ func (s *Statement) refresh(env *Env) error {
 	if s.generation == env.Generation && (s.bound.Moment == 0 || s.bound.Moment == env.Bind.Style.Datetime.Now) {
 		return nil
 	}
-	bound, err := bind.Query(env.Bind, s.syntax, s.Params)
+	if !slices.Equal(s.path, env.Bind.Path) {
+		s.literals, s.path = env.Bind.Style, env.Bind.Path
+	}
+	names := env.Bind
+	names.Literals = s.literals
+	bound, err := bind.Query(names, s.syntax, s.Params)
 	if err != nil {
 		return err
 	}
