@@ -32,8 +32,8 @@ func (f *readingFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.salvage, "salvage", false, "skip damaged data, list each loss, and exit with status 3")
 }
 
-// around returns work on an engine whose connections start as the flags say, and whose losses decide the exit status.
-func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) error {
+// preset returns work on an engine whose connections start as the flags say.
+func (f *readingFlags) preset(work func(*conn.Engine) error) func(*conn.Engine) error {
 	return func(engine *conn.Engine) error {
 		engine.Preset("pgsift.rows", f.rows.String())
 		if f.salvage {
@@ -42,8 +42,16 @@ func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) 
 		}
 		err := work(engine)
 		if e, ok := errors.AsType[*sqlstate.Error](err); ok {
-			err = suggestSalvage(engine, e)
+			return suggestSalvage(engine, e)
 		}
+		return err
+	}
+}
+
+// around is preset for work whose losses decide the exit status.
+func (f *readingFlags) around(work func(*conn.Engine) error) func(*conn.Engine) error {
+	return func(engine *conn.Engine) error {
+		err := f.preset(work)(engine)
 		losses := int64(engine.Losses().Count())
 		if losses == 0 {
 			return err

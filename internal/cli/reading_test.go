@@ -42,4 +42,8 @@ func TestDeletedRowsAndSalvage(t *testing.T) {
 		wantParts(t, o.stderr, "WARNING", "block 1", file, "café", "1 loss,")
 	}
 	query("--salvage", "-c", count, "-c", "SELECT 1 / 0").wantError(t, "division by zero", "1 loss,")
+
+	// A server's losses go to its clients, and it still stops with status 0.
+	served := postgresClient(t, "psql", "-XwAt", "-c", count, startServing(t, "", "-D", dir, "--salvage").String()+"?client_encoding=UTF8")
+	wantParts(t, served.stdout+served.stderr, "273\n", "WARNING", "block 1")
 }

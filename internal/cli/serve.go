@@ -92,7 +92,7 @@ func (f *serveFlags) run() error {
 	if err != nil {
 		return reported(err)
 	}
-	return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.serve(engine, listener) }))
+	return f.withEngine(f.reading.preset(func(engine *conn.Engine) error { return f.serve(engine, listener) }))
 }
 
 func (f *serveFlags) serve(engine *conn.Engine, listener *net.TCPListener) error {
