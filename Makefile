@@ -33,6 +33,7 @@ test: test-tools
 
 # The linter's cache names files by absolute path, so checkouts cannot share one.
 lint:
+	go vet $(PACKAGES)
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
 
 demo:

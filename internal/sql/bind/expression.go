@@ -110,7 +110,8 @@ func (b *binder) literal(n *pg.A_Const) (*expr.Expr, error) {
 	case *pg.A_Const_Fval:
 		return b.number(value.Fval.GetFval())
 	case *pg.A_Const_Bsval:
-		return b.bitString(value.Bsval.GetBsval())
+		// The grammar gives B'...' and X'...' with that letter first.
+		return b.parsedConstant(types.BitOID, value.Bsval.GetBsval())
 	}
 	return b.constant(b.unknownType, types.Element{Datum: types.Datum{Bytes: []byte(n.GetSval().GetSval())}, Null: n.GetIsnull()})
 }
@@ -122,7 +123,11 @@ func (b *binder) number(text string) (*expr.Expr, error) {
 			return wordConstant(t, value.Word), nil
 		}
 	}
-	t, err := b.DB.Type(types.NumericOID)
+	return b.parsedConstant(types.NumericOID, text)
+}
+
+func (b *binder) parsedConstant(oid types.OID, text string) (*expr.Expr, error) {
+	t, err := b.DB.Type(oid)
 	if err != nil {
 		return nil, err
 	}

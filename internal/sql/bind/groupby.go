@@ -128,7 +128,7 @@ func (b *binder) groupKey(s *Select, term *pg.Node) (key *expr.Expr, err error) 
 		}
 	}
 	if !hidden {
-		if key, err = s.outputColumn("GROUP BY", term); err != nil {
+		if key, err = b.outputColumn(s, "GROUP BY", term); err != nil {
 			return nil, err
 		}
 	}

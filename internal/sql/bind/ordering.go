@@ -10,7 +10,20 @@ import (
 )
 
 // outputColumn returns the result column that a number or a bare name in ORDER BY or GROUP BY means, or nil.
-func (s *Select) outputColumn(clause string, node *pg.Node) (found *expr.Expr, err error) {
+// A literal that is used as a key is text from then on, even in an arm of a set operation.
+func (b *binder) outputColumn(s *Select, clause string, node *pg.Node) (*expr.Expr, error) {
+	found, err := s.namedTarget(clause, node)
+	if found == nil || err != nil {
+		return nil, err
+	}
+	i := slices.Index(s.Targets, found)
+	if found, err = b.settle(found); err == nil {
+		s.Targets[i] = found
+	}
+	return found, err
+}
+
+func (s *Select) namedTarget(clause string, node *pg.Node) (found *expr.Expr, err error) {
 	if literal := node.GetAConst(); literal != nil {
 		number := int(literal.GetIval().GetIval())
 		switch {
@@ -82,7 +95,7 @@ func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
 // outputOrValue returns a binder of terms that name a result column, or else are expressions.
 func (b *binder) outputOrValue(s *Select, clause string) func(*pg.Node) (*expr.Expr, error) {
 	return func(node *pg.Node) (*expr.Expr, error) {
-		if e, err := s.outputColumn(clause, node); e != nil || err != nil {
+		if e, err := b.outputColumn(s, clause, node); e != nil || err != nil {
 			return e, err
 		}
 		return b.whole(node)

@@ -220,19 +220,6 @@ func (b *binder) matchRecords(pair []*expr.Expr) error {
 	return nil
 }
 
-// bitString binds B'...' and X'...', which the grammar gives with that letter first.
-func (b *binder) bitString(text string) (*expr.Expr, error) {
-	t, err := b.DB.Type(types.BitOID)
-	if err != nil {
-		return nil, err
-	}
-	value, err := t.Parse(text, types.NoModifier, b.Style)
-	if err != nil {
-		return nil, err
-	}
-	return b.constant(t, types.Element{Datum: value})
-}
-
 // checkColumnType refuses a column whose values cannot be printed.
 func (b *binder) checkColumnType(t *types.Type, column string) error {
 	for t.Element != nil {

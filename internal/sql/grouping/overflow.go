@@ -1,8 +1,6 @@
 package grouping
 
 import (
-	"math/bits"
-
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -26,10 +24,9 @@ func (c *Config) partitions() int {
 type overflow struct {
 	depth int
 	// The rest is set by the first write.
-	seed    keyhash.Seed
-	file    *spill.File
-	writers []*spill.Writer
-	rows    []batch.Rows
+	seed  keyhash.Seed
+	file  *spill.File
+	parts *spill.Partitions
 }
 
 func (o *overflow) open(s *groupSet) {
@@ -38,11 +35,7 @@ func (o *overflow) open(s *groupSet) {
 		o.seed = keyhash.RandomSeed()
 	}
 	o.file = config.Temp.NewFile()
-	o.writers, o.rows = make([]*spill.Writer, config.partitions()), make([]batch.Rows, config.partitions())
-	codec := spill.NewCodec(config.Columns)
-	for i := range o.writers {
-		o.writers[i] = o.file.NewWriter(s.mem, codec)
-	}
+	o.parts = o.file.NewPartitions(s.mem, spill.NewCodec(config.Columns), config.partitions())
 }
 
 // write takes rows that the set's index has prepared.
@@ -52,29 +45,15 @@ func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) 
 	}
 	hashes := s.index.hashes
 	s.index.keys.hash(rows, o.seed, hashes)
-	for _, row := range rows {
-		partition, _ := bits.Mul64(hashes[row], uint64(len(o.rows)))
-		o.rows[partition] = append(o.rows[partition], row)
-	}
-	for i, rows := range o.rows {
-		if err := o.writers[i].Write(columns, rows); err != nil {
-			return err
-		}
-		o.rows[i] = rows[:0]
-	}
-	return nil
+	return o.parts.Write(columns, rows, hashes[:])
 }
 
 // finish returns a run for each partition, or nil if nothing was written.
-func (o *overflow) finish() (runs []spill.Run, err error) {
-	for _, w := range o.writers {
-		run, err := w.Finish()
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, run)
+func (o *overflow) finish() ([]spill.Run, error) {
+	if o.parts == nil {
+		return nil, nil
 	}
-	return runs, nil
+	return o.parts.Finish()
 }
 
 func (o *overflow) close() {

@@ -73,7 +73,7 @@ func (p *Prober) divide(ctx context.Context, to *divider, reduced []*batch.Vecto
 	if err := to.drain(ctx, reduced, next); err != nil {
 		return nil, err
 	}
-	return to.finish()
+	return to.Finish()
 }
 
 // addTasks leaves out the pairs that can give no output.

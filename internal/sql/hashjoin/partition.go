@@ -2,7 +2,6 @@ package hashjoin
 
 import (
 	"context"
-	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -27,21 +26,16 @@ func (c *Config) partitions() int {
 
 // divider writes reduced rows to partitions on disk. Dividers of one depth agree on a key's partition.
 type divider struct {
-	seed    keyhash.Seed
-	writers []*spill.Writer
-	rows    []batch.Rows
-	hashes  []uint64
+	*spill.Partitions
+	seed   keyhash.Seed
+	hashes []uint64
 	// sift, if set, sees the rows with their hashes, and returns those to write.
 	sift func(batch.Rows, []uint64) batch.Rows
 }
 
 // newDivider borrows hashes during each write.
 func (c *Config) newDivider(mem *memctx.Context, file *spill.File, s *side, depth int, hashes []uint64) *divider {
-	d := &divider{seed: keyhash.FixedSeed(depth), rows: make([]batch.Rows, c.partitions()), hashes: hashes}
-	for range d.rows {
-		d.writers = append(d.writers, file.NewWriter(mem, s.codec))
-	}
-	return d
+	return &divider{Partitions: file.NewPartitions(mem, s.codec, c.partitions()), seed: keyhash.FixedSeed(depth), hashes: hashes}
 }
 
 func (d *divider) write(reduced []*batch.Vector, rows batch.Rows) error {
@@ -49,28 +43,7 @@ func (d *divider) write(reduced []*batch.Vector, rows batch.Rows) error {
 	if d.sift != nil {
 		rows = d.sift(rows, d.hashes)
 	}
-	for _, row := range rows {
-		partition, _ := bits.Mul64(d.hashes[row], uint64(len(d.rows)))
-		d.rows[partition] = append(d.rows[partition], row)
-	}
-	for i, rows := range d.rows {
-		if err := d.writers[i].Write(reduced, rows); err != nil {
-			return err
-		}
-		d.rows[i] = rows[:0]
-	}
-	return nil
-}
-
-// finish returns a run for each partition.
-func (d *divider) finish() (runs []spill.Run, err error) {
-	runs = make([]spill.Run, len(d.writers))
-	for i, w := range d.writers {
-		if runs[i], err = w.Finish(); err != nil {
-			return nil, err
-		}
-	}
-	return runs, nil
+	return d.Write(reduced, rows, d.hashes)
 }
 
 // drain writes all the rows that next puts in reduced.

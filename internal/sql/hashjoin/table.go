@@ -112,7 +112,7 @@ func (t *Table) spill(ctx context.Context) error {
 // Seal ends the input.
 func (t *Table) Seal(ctx context.Context) (err error) {
 	if t.Spilled() {
-		t.runs, err = t.divider.finish()
+		t.runs, err = t.divider.Finish()
 		return err
 	}
 	if err := t.ensureBlock(); err != nil {

@@ -68,11 +68,10 @@ type Unique struct {
 	Keys  []tuplesort.Key
 }
 
-// Window has its input's columns, and then one for each of Calls.
+// Window has its input's columns, and then one for each call.
 type Window struct {
 	Step
 	Input  Node
-	Calls  []*expr.Expr
 	Config window.Config
 }
 

@@ -28,9 +28,8 @@ type Late struct {
 // Passing lets a hash join's probe side search an index for the keys of the build
 // side, as a nested loop would, but for all at once and in the order of the heap.
 type Passing struct {
-	// Column is the key's position in the build side, and Type its type there.
+	// Column is the key's position in the build side.
 	Column int
-	Type   *types.Type
 	// MaxKeys is the most keys for which that is any cheaper than the plain scan.
 	MaxKeys int
 	// test compares the scan's column with a stand-in for the keys.
@@ -174,7 +173,7 @@ func (s *statement) pass(c *candidate) *Passing {
 	key := c.keys[c.passes]
 	built := key.Sides[c.build]
 	scan, column := s.searchable(c.sides[1-c.build].rows, key.Sides[1-c.build])
-	passing := &Passing{Column: c.passes, Type: built.Type, MaxKeys: int(min(scan.Cost/keySearchCost, maxPassedKeys))}
+	passing := &Passing{Column: c.passes, MaxKeys: int(min(scan.Cost/keySearchCost, maxPassedKeys))}
 	if passing.MaxKeys == 0 {
 		return nil
 	}

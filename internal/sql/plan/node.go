@@ -134,9 +134,7 @@ type Project struct {
 // the Aggregate or Sort above directly.
 type Gather struct {
 	Step
-	Input Node
-	// Scan is the one that the participants divide.
-	Scan         *Scan
+	Input        Node
 	Participants int
 	InOrder      bool
 }

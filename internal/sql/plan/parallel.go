@@ -63,7 +63,7 @@ func (s *statement) gather(input Node, cost float64, inOrder bool) Node {
 		return input
 	}
 	s.share(scan.Leaves, participants)
-	return &Gather{*input.Estimate(), ungathered(input), scan, participants, inOrder}
+	return &Gather{*input.Estimate(), ungathered(input), participants, inOrder}
 }
 
 // ungathered takes out of a divisible chain the Gather that a subquery put there, not knowing its reader.

@@ -50,7 +50,7 @@ func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Exp
 func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
 	over, columns := calls[0].Over, s.columns(carried)
 	column := func(e *expr.Expr) int { return expr.Intern(&columns, e) }
-	w := &Window{Calls: calls}
+	w := &Window{}
 	keys, written := make([]expr.SortKey, over.Partitions, over.Partitions+len(over.Order)), calls[0].Keys()
 	keys = append(keys, over.Order...)
 	positions := make([]int, len(keys))
@@ -100,7 +100,7 @@ func (s *statement) frame(frame window.Frame, offsets []*expr.Expr) window.Frame
 		case offset.Value.Null:
 			s.fail(sqlstate.Errorf(sqlstate.NullValueNotAllowed, "frame offset must not be null"))
 		default:
-			bound.Offset, bound.OffsetType = offset.Value.Datum, offset.Type
+			bound.Offset = offset.Value.Datum
 		}
 		offsets = offsets[1:]
 	}

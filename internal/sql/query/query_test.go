@@ -2,9 +2,11 @@ package query_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
@@ -32,6 +34,20 @@ func TestAgainstServer(t *testing.T) {
 		const depth = 40
 		cluster.Connect(t, "postgres").Check(t, "SELECT "+strings.Repeat("(SELECT id FROM a WHERE id = ", depth)+"b.k"+strings.Repeat(")", depth)+" FROM b")
 	})
+	t.Run("deleted rows", func(t *testing.T) {
+		pair := cluster.Connect(t, "postgres")
+		got := pair.Run(t, "SET pgsift.rows = 'deleted'; SELECT x.id, y.id FROM thinned x JOIN thinned y ON y.id = x.id + 1 WHERE x.id IN (SELECT id FROM thinned)")
+		if !slices.Equal(got, []string{"3\t4"}) {
+			t.Errorf("got %q", got)
+		}
+	})
+	t.Run("no false alarm", func(t *testing.T) {
+		var sink differential.Recorder
+		if err := cluster.Connect(t, "postgres").Ours.Exec(t.Context(), "SELECT count(*) FROM pg_class", &sink); err != nil || sink.Warnings != nil {
+			t.Errorf("got %v, and the warnings %v", err, sink.Warnings)
+		}
+	})
+	t.Run("cancel", func(t *testing.T) { checkCancel(t, cluster.Connect(t, "postgres")) })
 	t.Run("plans", func(t *testing.T) { checkPlans(t, cluster.Connect(t, "postgres")) })
 }
 
@@ -61,6 +77,22 @@ func checkGenerated(t *testing.T, pair *differential.Pair) {
 	}
 	if answered < queries*3/4 || overflowed == 0 {
 		t.Errorf("of %d queries, %d had an answer and %d overflowed", queries, answered, overflowed)
+	}
+}
+
+// checkCancel runs queries that would never end.
+func checkCancel(t *testing.T, pair *differential.Pair) {
+	pair.Run(t, "SET statement_timeout = 30")
+	for _, sql := range []string{
+		"SELECT count(*) FROM big x, big y, big z",
+		"SELECT count(*) FROM big x WHERE EXISTS (SELECT FROM big y, big z WHERE x.id + y.id + z.id < 0)",
+		"SELECT (SELECT count(*) FROM big y, big z WHERE y.id + z.id < x.id) FROM big x",
+		"WITH RECURSIVE r AS (SELECT 1 UNION ALL TABLE r) SELECT count(*) FROM r",
+		"SELECT count(*) FROM generate_series(1, 1e18::int8)",
+	} {
+		if _, err := differential.Query(t.Context(), pair.Ours, sql); !sqlstate.Is(err, sqlstate.QueryCanceled) {
+			t.Errorf("%s: got %v", sql, err)
+		}
 	}
 }
 

@@ -55,9 +55,8 @@ const (
 // Bound is one end of a frame.
 type Bound struct {
 	Kind BoundKind
-	// Offset is a bigint, except in Range mode, where it has OffsetType.
-	Offset     types.Datum
-	OffsetType *types.Type
+	// Offset is a bigint, except in Range mode, where it is any integer, a float8, a numeric or an interval, as suits the key.
+	Offset types.Datum
 }
 
 func (b Bound) hasOffset() bool { return b.Kind == Preceding || b.Kind == Following }

@@ -97,10 +97,10 @@ func (c *trial) chooseWindow() {
 		choices = strings.Split(offsets[name], "|")
 	}
 	bound := func(b *Bound, kind BoundKind) string {
-		b.Kind, b.OffsetType = kind, typeOf[choices[0][0]]
+		b.Kind = kind
 		offset := choices[1+c.random.IntN(len(choices)-1)]
 		var err error
-		b.Offset, err = b.OffsetType.Parse(offset, types.NoModifier, &c.style)
+		b.Offset, err = typeOf[choices[0][0]].Parse(offset, types.NoModifier, &c.style)
 		c.must(err)
 		if offset = "'" + offset + "'"; choices[0] == "i" {
 			offset += "::int8"

@@ -35,3 +35,13 @@ INSERT INTO tagged SELECT i, ARRAY[i % 3, i % 500] FROM generate_series(1, 3000)
 CREATE INDEX ON tagged (tags);
 CREATE INDEX ON tagged USING gin (tags);
 ANALYZE tagged;
+
+CREATE EXTENSION citext;
+CREATE TABLE thinned (id int PRIMARY KEY);
+INSERT INTO thinned SELECT generate_series(1, 10);
+DELETE FROM thinned WHERE id IN (3, 4);
+-- Rewriting pg_class leaves its own count of pages too high.
+SELECT format('CREATE TABLE filler%s ()', i) FROM generate_series(1, 200) i \gexec
+ANALYZE pg_class;
+SELECT format('DROP TABLE filler%s', i) FROM generate_series(1, 200) i \gexec
+VACUUM FULL pg_class;
