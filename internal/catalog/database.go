@@ -118,7 +118,7 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 	return d.collations.get(oid, func() (*collation.Collation, error) {
 		switch oid {
 		case DefaultCollation:
-			return d.newCollation(d.Locale), nil
+			return collation.New(d.Locale), nil
 		case types.OID(collation.C.OID()):
 			return collation.C, nil
 		}
@@ -128,7 +128,7 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 
 func (d *Database) readCollation(r *row) (*collation.Collation, error) {
 	rules, err := r.detoasted("collicurules")
-	return d.newCollation(collation.Spec{
+	return collation.New(collation.Spec{
 		OID:      r.Uint32("oid"),
 		Name:     r.Name("collname"),
 		Provider: r.Char("collprovider"),
@@ -141,21 +141,6 @@ func (d *Database) readCollation(r *row) (*collation.Collation, error) {
 		Deterministic: r.Bool("collisdeterministic"),
 		Encoding:      d.Codec(),
 	}), err
-}
-
-func (d *Database) newCollation(spec collation.Spec) *collation.Collation {
-	if spec.IsCodePointLocale() {
-		imported := map[string]string{}
-		err := d.eachWith(pgCollation, "collnamespace", SystemSchema, func(r *row) error {
-			if IsBuiltin(r.oid("oid")) && r.Char("collprovider") == collation.Libc {
-				imported[r.text("collcollate")] = r.text("collversion")
-			}
-			return nil
-		})
-		// A damaged catalog proves nothing, and the database's own collation needs none.
-		spec.ByCodePoint = err == nil && collation.SortsCodePoints(imported)
-	}
-	return collation.New(spec)
 }
 
 // CollationNamed returns the collation of a name in the first of schemas that has one, or nil.

@@ -38,8 +38,6 @@ type Spec struct {
 	// Version is that of the library which the cluster ran with, or "" if it recorded none.
 	Version       string
 	Deterministic bool
-	// ByCodePoint is set for libc's C.UTF-8 if SortsCodePoints holds for the cluster's system.
-	ByCodePoint bool
 	// Encoding is the database's.
 	Encoding *encoding.Encoding
 }
@@ -84,7 +82,7 @@ func (c *Collation) Name() string { return c.spec.Name }
 
 // Bytewise reports whether text sorts as its bytes do, on every system.
 func (c *Collation) Bytewise() bool {
-	return c.spec.ByCodePoint || c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
+	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
 }
 
 // Deterministic reports whether only identical bytes are equal.
@@ -142,7 +140,7 @@ func (c *Collation) Descendable() bool {
 // Mismatch returns nil, or the warning that ordering under the collation deserves.
 // A nondeterministic collation deserves it for equality too.
 func (c *Collation) Mismatch() *sqlstate.Error {
-	if c.Descendable() || c.spec.IsCodePointLocale() {
+	if c.Descendable() || c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
 		return nil
 	}
 	locale, err := c.collate()

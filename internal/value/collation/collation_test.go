@@ -53,20 +53,3 @@ func TestCaseWithoutTheLocale(t *testing.T) {
 		}
 	}
 }
-
-func TestWhichSystemsSortCodePoints(t *testing.T) {
-	for system, c := range map[string]struct {
-		imported map[string]string
-		want     bool
-	}{
-		"Debian 12":    {map[string]string{"C": "", "C.utf8": ""}, true},
-		"Ubuntu 22.04": {map[string]string{"C.utf8": "", "en_US.utf8": "2.35"}, true},
-		"Debian 11":    {map[string]string{"C": "", "C.UTF-8": ""}, false},
-		"RHEL 8":       {map[string]string{"C.utf8": "", "en_US.utf8": "2.28"}, false},
-		"musl":         {map[string]string{"C": ""}, false},
-	} {
-		if got := SortsCodePoints(c.imported); got != c.want {
-			t.Errorf("%s: got %t", system, got)
-		}
-	}
-}

@@ -28,6 +28,9 @@ type textCaser interface {
 // IsCLocale reports whether a libc locale is the one that knows only ASCII.
 func IsCLocale(name string) bool { return name == "C" || name == "POSIX" }
 
+// isCodePointLocale is true of C.UTF-8, whose order is defined, and for which PostgreSQL records no version.
+func isCodePointLocale(name string) bool { return strings.HasPrefix(strings.ToUpper(name), "C.") }
+
 func openHost(spec Spec, libcName string) (hostLocale, error) {
 	switch {
 	case spec.Provider == providerICU && !spec.Encoding.IsUTF8() && spec.Encoding.MaxLength() > 1:
