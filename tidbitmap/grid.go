@@ -44,13 +44,6 @@ func (g grid) bit(e entry) uint32 {
 	return g.words[e>>16*g.width+column] >> (e % 32) & 1
 }
 
-// erase clears the words in which add has put these entries.
-func (g grid) erase(entries []entry) {
-	for _, e := range entries {
-		g.words[e>>16*g.width+offsetOf(e)/32] = 0
-	}
-}
-
 // union adds a grid that is no wider than g.
 func (g grid) union(other grid) {
 	if g.width == other.width {

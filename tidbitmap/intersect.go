@@ -14,10 +14,10 @@ func (b *Bitmap) Intersect(other *Bitmap) error {
 		return nil
 	}
 	// Spreading other's lists over a grid means that neither side needs sorting.
-	var blank [runPages * maxWidth]uint32
+	var blank scratchGrid
 	populated := false
 	for r := range b.runs {
-		if err := b.intersectRun(r, other, grid{blank[:], maxWidth}); err != nil {
+		if err := b.intersectRun(r, other, &blank); err != nil {
 			return err
 		}
 		populated = populated || r[data]|r[lossy] != 0
@@ -29,7 +29,7 @@ func (b *Bitmap) Intersect(other *Bitmap) error {
 }
 
 // intersectRun leaves blank as empty as it found it.
-func (b *Bitmap) intersectRun(r *run, other *Bitmap, blank grid) error {
+func (b *Bitmap) intersectRun(r *run, other *Bitmap, blank *scratchGrid) error {
 	source := other.findRun(r[number])
 	if source == nil {
 		source = &run{}
@@ -45,9 +45,14 @@ func (b *Bitmap) intersectRun(r *run, other *Bitmap, blank grid) error {
 	if source.isGrid() {
 		b.intersectOffsets(r, other.grid(source), &otherLossy)
 	} else {
-		blank.add(other.list(source))
-		b.intersectOffsets(r, blank, &otherLossy)
-		blank.erase(other.list(source))
+		list := other.list(source)
+		blank.add(list)
+		if r.isGrid() || source[lossy] != 0 {
+			b.intersectOffsets(r, grid{blank[:], scratchWidth}, &otherLossy)
+		} else {
+			r[length] = blank.keep(b.list(r))
+		}
+		blank.erase(list)
 	}
 	if r[lossy] != 0 {
 		// Offsets that survive on a lossy page are on one that other has, so it stays lossy.
@@ -79,4 +84,35 @@ func (b *Bitmap) dropIdleRechecks(r *run) {
 		present := b.pagesWithOffsets(r)
 		b.narrowPageSet(&r[rechecks], &present)
 	}
+}
+
+// scratchWidth is maxWidth rounded up to a power of two.
+const scratchWidth = 16
+
+// scratchGrid is the words of a grid of a fixed size, whose loops need no checks.
+type scratchGrid [runPages * scratchWidth]uint32
+
+func (g *scratchGrid) word(e entry) *uint32 {
+	return &g[uint(pageOf(e))*scratchWidth+uint(e/32%scratchWidth)]
+}
+
+func (g *scratchGrid) add(entries []entry) {
+	for _, e := range entries {
+		*g.word(e) |= 1 << (e % 32)
+	}
+}
+
+func (g *scratchGrid) erase(entries []entry) {
+	for _, e := range entries {
+		*g.word(e) = 0
+	}
+}
+
+// keep moves those of entries that the grid has to the front, and returns how many they are.
+func (g *scratchGrid) keep(entries []entry) (kept uint32) {
+	for _, e := range entries {
+		entries[kept] = e
+		kept += *g.word(e) >> (e % 32) & 1
+	}
+	return kept
 }

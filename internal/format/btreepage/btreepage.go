@@ -115,9 +115,7 @@ func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {
 		if header.Offset()&isPosting == 0 || start < indextuple.HeaderSize || end > len(t) {
 			return nil, sqlstate.Corrupt("the posting list at line %d is invalid", line)
 		}
-		for list := t[start:end]; len(list) >= page.TIDSize; list = list[page.TIDSize:] {
-			dst = append(dst, page.LoadTID(list))
-		}
+		dst = page.AppendTIDs(dst, t[start-2:end])
 	}
 	return dst, nil
 }
