@@ -39,8 +39,8 @@ func TestBackupUnderCodePointLocale(t *testing.T) {
 
 	const search = "SELECT word FROM words WHERE word > chr(65000) ORDER BY word LIMIT 30"
 	pair.Check(t, search)
-	if plan := strings.Join(pair.Run(t, "SET enable_seqscan = off; EXPLAIN "+search), "\n"); !strings.Contains(plan, "Index Cond") {
-		t.Errorf("the index is not searched:\n%s", plan)
+	if plan := strings.Join(pair.Run(t, "SET enable_seqscan = off; EXPLAIN "+search), "\n"); strings.Contains(plan, "Index Cond") {
+		t.Errorf("an index whose order has no recorded version is descended:\n%s", plan)
 	}
-	pair.Check(t, search)
+	pair.Check(t, "SELECT word FROM words WHERE word = chr(65 + 61 * 1500) || 'x'")
 }
