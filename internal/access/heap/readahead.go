@@ -9,7 +9,9 @@ import (
 // cache is cold, they are all asked for at once rather than a fault at a time.
 func (r *Reader) Approach(first, end uint32) {
 	if r.arriveAt(first, end-1) {
-		r.pages.ReadAhead(first, end)
+		// Asking for more than that keeps the disk busy while the core is.
+		const stretches = 4
+		r.pages.ReadAhead(first, uint32(min(uint64(end)+stretches*uint64(end-first), uint64(r.pages.Blocks()))))
 	}
 }
 
@@ -18,13 +20,11 @@ func (r *Reader) approachPages(pages []tidbitmap.Page) {
 	if len(pages) == 0 || !r.arriveAt(pages[0].Block, pages[len(pages)-1].Block) {
 		return
 	}
-	// Reading a small gap too is cheaper than a second request.
-	const maxGap = 4
 	first := pages[0].Block
 	for i, p := range pages {
 		if i+1 == len(pages) {
 			r.pages.ReadAhead(first, p.Block+1)
-		} else if next := pages[i+1].Block; next-p.Block > maxGap {
+		} else if next := pages[i+1].Block; next > p.Block+1 {
 			r.pages.ReadAhead(first, p.Block+1)
 			first = next
 		}
