@@ -52,13 +52,17 @@ type axis struct {
 }
 
 func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
-	a.Column, a.wanted, a.stretches = column, wanted, a.stretches[:0]
-	a.reversed = column.Descending != backward
-	a.byWord = column.Type.Kind.OrderedByWord()
-	a.null = nullsAfter
+	reversed, null := column.Descending != backward, nullsAfter
 	if column.NullsFirst != backward {
-		a.null = nullsBefore
+		null = nullsBefore
 	}
+	// Partitions are searched one after another for the same set, which is immutable.
+	same := len(wanted.Ranges) > 0 && len(wanted.Ranges) == len(a.wanted.Ranges) && &wanted.Ranges[0] == &a.wanted.Ranges[0] &&
+		wanted.Null == a.wanted.Null && reversed == a.reversed && null == a.null
+	if a.Column, a.byWord = column, column.Type.Kind.OrderedByWord(); same {
+		return
+	}
+	a.wanted, a.stretches, a.reversed, a.null = wanted, a.stretches[:0], reversed, null
 	for _, r := range wanted.Ranges {
 		low, high := a.cutAt(r.Low), a.cutAt(r.High)
 		if a.reversed {

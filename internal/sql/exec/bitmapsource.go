@@ -44,6 +44,9 @@ func (b *bitmapSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 func (b *bitmapSource) refill() bool {
 	s := b.scan
 	b.pages, b.offsets = s.pages[:b.iterator.Next(s.pages[:], s.offsets[:])], s.offsets[:]
+	if len(b.pages) == 0 {
+		return false
+	}
 	b.recheck = false
 	lossy := 0
 	for _, page := range b.pages {
@@ -56,5 +59,5 @@ func (b *bitmapSource) refill() bool {
 	s.counters.LossyPages += int64(lossy)
 	s.counters.ExactPages += int64(len(b.pages) - lossy)
 	s.reader.Prefetch(b.pages, b.offsets)
-	return len(b.pages) > 0
+	return true
 }
