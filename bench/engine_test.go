@@ -64,36 +64,6 @@ func queriesOf(b *testing.B, workload string, runs int) []string {
 	return slices.Collect(strings.Lines(expand(b, workload, runs)))
 }
 
-// BenchmarkWarm times one client's queries in a process that has already read
-// the pages, as a server's would have. Both sides parse and plan every query.
-func BenchmarkWarm(b *testing.B) {
-	dir := dataDir(b)
-	peer, engine := startPeer(b, dir), differential.OpenEngine(b, dir)
-	postgres := func(b *testing.B, settings string) func(string) []string {
-		c := peer.Connect(b, "postgres")
-		run := func(sql string) []string {
-			result, err := c.Query(sql)
-			must(b, err)
-			return differential.Lines(result)
-		}
-		run(settings)
-		return run
-	}
-	for _, w := range workloads {
-		b.Run(w.name, func(b *testing.B) {
-			ms := interleave(b, queriesOf(b, w.name, w.queries/10+3),
-				postgres(b, participants(1)), postgres(b, "RESET ALL"),
-				newClient(b, engine, participants(1)).run, newClient(b, engine, participants(2)).run)
-			best := min(ms[0], ms[1])
-			b.ReportMetric(best, "pg-ms")
-			b.ReportMetric(ms[2], "pgsift1-ms")
-			b.ReportMetric(ms[3], "pgsift2-ms")
-			b.ReportMetric(best/ms[3], "x-faster")
-			b.ReportMetric(ms[2]/ms[3], "x-scaling")
-		})
-	}
-}
-
 // BenchmarkScaling gives the median gain of two participants over one. Each query
 // runs on both sides in turn, so that a machine whose speed drifts affects them alike.
 func BenchmarkScaling(b *testing.B) {
