@@ -49,6 +49,13 @@ type axis struct {
 	null      rank
 	// byWord is set if the values are integers, which compare inline and have successors.
 	byWord bool
+	// only is what stretches was made from, if that was one range of integers. No such range is zero.
+	only wordRange
+}
+
+type wordRange struct {
+	lowSide, highSide keyset.Side
+	low, high         int64
 }
 
 func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
@@ -56,13 +63,16 @@ func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
 	if column.NullsFirst != backward {
 		null = nullsBefore
 	}
-	// Partitions are searched one after another for the same set, which is immutable.
-	same := len(wanted.Ranges) > 0 && len(wanted.Ranges) == len(a.wanted.Ranges) && &wanted.Ranges[0] == &a.wanted.Ranges[0] &&
-		wanted.Null == a.wanted.Null && reversed == a.reversed && null == a.null
-	if a.Column, a.byWord = column, column.Type.Kind.OrderedByWord(); same {
-		return
+	a.Column, a.wanted, a.byWord = column, wanted, column.Type.Kind.OrderedByWord()
+	// Partitions are searched one after another for the same range. It is compared by value, since a rescan reuses its memory.
+	var only wordRange
+	if a.byWord && len(wanted.Ranges) == 1 && !wanted.Null {
+		r := &wanted.Ranges[0]
+		if only = (wordRange{r.Low.Side, r.High.Side, r.Low.Value.Word, r.High.Value.Word}); only == a.only && reversed == a.reversed && null == a.null {
+			return
+		}
 	}
-	a.wanted, a.stretches, a.reversed, a.null = wanted, a.stretches[:0], reversed, null
+	a.only, a.stretches, a.reversed, a.null = only, a.stretches[:0], reversed, null
 	for _, r := range wanted.Ranges {
 		low, high := a.cutAt(r.Low), a.cutAt(r.High)
 		if a.reversed {

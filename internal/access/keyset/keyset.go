@@ -48,7 +48,7 @@ func (e Edge) Follows(value types.Datum, compare types.Comparer) bool {
 // Range is the values between two edges.
 type Range struct{ Low, High Edge }
 
-// Set is a set of values, and possibly NULL. The zero Set is empty. Sets are immutable.
+// Set is a set of values, and possibly NULL. The zero Set is empty. No operation changes its operands.
 type Set struct {
 	// Ranges ascend, and none is empty or touches another.
 	Ranges []Range
