@@ -41,14 +41,7 @@ func (s *statement) sets(input rows, targets []*expr.Expr) (rows, []*expr.Expr) 
 			}
 			outputs[at+e.Slot] = results[i].Slot
 		}
-		targets = each(targets, func(target *expr.Expr) *expr.Expr {
-			return target.Replace(func(e *expr.Expr) *expr.Expr {
-				if i := expr.Index(pending, e); i >= 0 {
-					return results[i]
-				}
-				return nil
-			})
-		})
+		targets = replaceAll(targets, pending, results)
 		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < first })
 		input = rows{s.expand(input, carried, calls), slices.Concat(carried, outputs)}
 	}

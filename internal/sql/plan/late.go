@@ -114,9 +114,6 @@ func (s *Scan) Aim(ctx context.Context, mem *memctx.Context, style *types.Style,
 		conditions, p.passed, p.passedKeys = append(conditions, late.Passing.test), late.Passing.test.Args[1], keys
 	}
 	leaves, err := p.leaves(s, conditions, late.orders)
-	for _, leaf := range leaves {
-		leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(s.Conditions))]
-	}
 	if participants > 1 {
 		p.share(leaves, participants)
 	}
@@ -188,9 +185,6 @@ func (s *statement) pass(c *candidate) *Passing {
 		p := s.unlimited()
 		conditions := append(typical(scan, scan.Late.template), typical(scan, []*expr.Expr{passing.test})...)
 		if leaves, err := p.leaves(scan, conditions, nil); err == nil {
-			for _, leaf := range leaves {
-				leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(scan.Conditions))]
-			}
 			scan.Leaves = leaves
 		}
 	}

@@ -110,6 +110,8 @@ func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder)
 		}
 		for _, leaf := range leaves {
 			leaf.Cost += leaf.Rows * t.decodeCost(s.Wanted)
+			// A join's passed keys follow the scan's own conditions, and have no stage to skip.
+			leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(s.Conditions))]
 		}
 		chosen = append(chosen, leaves...)
 	}

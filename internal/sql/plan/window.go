@@ -21,6 +21,18 @@ func collect(list []*expr.Expr, test func(*expr.Expr) bool) (found []*expr.Expr)
 	return found
 }
 
+// replaceAll returns some expressions with each of parts replaced by the result at its position.
+func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
+	return each(list, func(whole *expr.Expr) *expr.Expr {
+		return whole.Replace(func(e *expr.Expr) *expr.Expr {
+			if i := expr.Index(parts, e); i >= 0 {
+				return results[i]
+			}
+			return nil
+		})
+	})
+}
+
 // windows computes the window functions of some targets, and returns the targets as they then read.
 func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
 	for {
@@ -30,14 +42,7 @@ func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Exp
 		}
 		calls, _ := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
 		results := each(calls, s.newSlot)
-		targets = each(targets, func(target *expr.Expr) *expr.Expr {
-			return target.Replace(func(e *expr.Expr) *expr.Expr {
-				if i := expr.Index(calls, e); i >= 0 {
-					return results[i]
-				}
-				return nil
-			})
-		})
+		targets = replaceAll(targets, calls, results)
 		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
 		input = s.window(input, carried, calls)
 		for _, result := range results {
