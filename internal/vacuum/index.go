@@ -35,7 +35,8 @@ func (p *prober) probeBTreePage(block uint32, contents *page.Page) error {
 	if block == btreepage.MetaBlock || contents.IsNew() {
 		return nil
 	}
-	node, err := btreepage.Decode(contents)
+	var node btreepage.Node
+	err := node.Decode(contents)
 	switch {
 	case err != nil || node.Gone:
 		return err

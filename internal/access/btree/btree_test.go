@@ -195,7 +195,8 @@ func rewrite(t *testing.T, path string, edit func(block uint32, node btreepage.N
 	file, err := os.ReadFile(path)
 	must(t, err)
 	for block := 1; block < len(file)/page.Size; block++ {
-		if node, err := btreepage.Decode((*page.Page)(file[block*page.Size:])); err == nil && !node.Gone {
+		var node btreepage.Node
+		if node.Decode((*page.Page)(file[block*page.Size:])) == nil && !node.Gone {
 			edit(uint32(block), node)
 		}
 	}
@@ -229,13 +230,39 @@ func halfKill(t *testing.T, path string) (lost []tid.TID) {
 }
 
 func TestScanAgainstModel(t *testing.T) {
-	server := pgtest.Start(t, pgtest.InitDB("--no-data-checksums"))
 	// Indexes that grow by inserts get split and deleted pages, and sparse ones are tall.
-	var grown string
+	checkShapes(t, table+"ALTER INDEX i4 SET (fillfactor = 10); REINDEX INDEX i4", shapes)
+}
+
+// These trees have three levels, and each value of a has several leaves.
+// The integers are dense, sparse, NULL and at the ends of their range.
+func TestHoppingAgainstModel(t *testing.T) {
+	const sparse = "WITH (fillfactor = 10, deduplicate_items = off)"
+	checkShapes(t, `
+		CREATE FUNCTION spread(n int) RETURNS int8 LANGUAGE sql AS $$ SELECT CASE WHEN n < 2 THEN -9223372036854775808 + n
+			WHEN n < 20 THEN n - 9 WHEN n < 36 THEN n * n WHEN n < 38 THEN 9223372036854775807 - n + 36 END $$;
+		CREATE TABLE t AS SELECT g AS id, spread(g %% 40) AS a, spread(abs(hashint4(g)) %% 40) AS b,
+			(g %% 23)::int2 AS small, nullif(hashint4(-g) %% 300, 5) AS c, nullif(g %% 3, 0) AS last FROM generate_series(1, 24000) g;
+		%s
+		DELETE FROM t WHERE a = 3 OR small = 7 OR c BETWEEN 100 AND 160 OR id BETWEEN 500 AND 3000;
+		VACUUM (INDEX_CLEANUP on) t;`, [][2]string{
+		{"id", sparse},
+		{"a, b", sparse},
+		{"a DESC, b NULLS FIRST, last", sparse},
+		{"small, c DESC NULLS LAST", sparse},
+		{"a NULLS FIRST, c", "WITH (fillfactor = 10)"},
+	})
+}
+
+// checkShapes makes an index of each shape at the script's %s, and searches it whole and then damaged.
+func checkShapes(t *testing.T, script string, shapes [][2]string) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.InitDB("--no-data-checksums"))
+	var indexes string
 	for i, shape := range shapes {
-		grown += fmt.Sprintf("CREATE INDEX i%d ON t (%s) %s;", i, shape[0], shape[1])
+		indexes += fmt.Sprintf("CREATE INDEX i%d ON t (%s) %s;", i, shape[0], shape[1])
 	}
-	server.Script(t, "postgres", fmt.Sprintf(table, grown)+"ALTER INDEX i4 SET (fillfactor = 10); REINDEX INDEX i4")
+	server.Script(t, "postgres", fmt.Sprintf(script, indexes))
 	c := server.Connect(t, "postgres")
 	sorted, files := make([]pgtest.Result, len(shapes)), make([]string, len(shapes))
 	for i, shape := range shapes {

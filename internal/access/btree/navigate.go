@@ -10,21 +10,41 @@ import (
 
 var errOutOfOrder = sqlstate.Corrupt("the index's entries are out of order")
 
-// visit makes a block the current page. A sound tree is never walked for long
-// without progress, so the count of visits exposes links that form a loop.
-func (s *Scan) visit(block uint32) error {
-	const visitsPerBlock = 64
+func errNoLinkBack(sibling uint32) error {
+	return sqlstate.Corrupt("the page does not link back to its sibling, block %d", sibling)
+}
+
+// read decodes a page. A sound tree is never walked for long without
+// progress, so the count of reads exposes links that form a loop.
+func (s *Scan) read(node *btreepage.Node, block uint32) error {
+	const readsPerBlock = 64
 	s.work.Pages++
-	s.visits++
-	if block == btreepage.MetaBlock || s.visits > visitsPerBlock*int64(s.index.Pages.Blocks()) {
+	if block == btreepage.MetaBlock || s.work.Pages > readsPerBlock*int64(s.index.Pages.Blocks()) {
 		return sqlstate.Corrupt("the index's links are invalid, or form a loop")
 	}
 	p, err := s.index.Pages.Page(block)
 	if err != nil {
 		return err
 	}
-	s.block = block
-	s.node, err = btreepage.Decode(p)
+	if err := node.Decode(p); err != nil {
+		return s.index.Pages.Damage(block, err)
+	}
+	return nil
+}
+
+func (s *Scan) readLevel(node *btreepage.Node, block, level uint32) error {
+	err := s.read(node, block)
+	if err == nil && !node.Gone && node.Level != level {
+		err = s.index.Pages.Damage(block, sqlstate.Corrupt("a link to level %d leads to a page of level %d", level, node.Level))
+	}
+	return err
+}
+
+// visit makes a block the current page.
+func (s *Scan) visit(block, level uint32) (err error) {
+	if err = s.readLevel(&s.node, block, level); err == nil {
+		s.block = block
+	}
 	return err
 }
 
@@ -113,12 +133,14 @@ func (s *Scan) goalIsRightOfPage() bool {
 
 // descend moves to the goal: from the root, or from the last leaf's parent if the goal lies under that too.
 // At each level it follows right links, since a split that a crash interrupted has no entry in its parent.
-func (s *Scan) descend() error {
+func (s *Scan) descend() (err error) {
 	s.work.Searches++
+	s.parentLine = 0
 	if s.node = s.parent; s.backward || s.parent.Page == nil || s.goalIsRightOfPage() {
-		if err := s.visit(s.root); err != nil {
+		if err = s.read(&s.node, s.root); err != nil {
 			return err
 		}
+		s.block = s.root
 	} else {
 		s.block = s.parentBlock
 	}
@@ -135,7 +157,7 @@ func (s *Scan) descend() error {
 		// An entry that has reached the goal spares a look at the high key.
 		switch {
 		case (s.node.Gone || line > s.node.Last) && s.goalIsRightOfPage():
-			place = unknownPlace
+			place, s.parentLine = unknownPlace, 0
 		case s.node.Gone:
 			return sqlstate.Corrupt("the last page of a level is deleted")
 		case level == 0:
@@ -144,30 +166,21 @@ func (s *Scan) descend() error {
 			}
 			return s.err
 		default:
-			pivot, err := indextuple.At(s.node.Page, line-1)
-			if err != nil {
+			if next, err = s.node.Child(line - 1); err != nil {
 				return err
 			}
-			if level, next = level-1, btreepage.Child(pivot); level == 0 {
-				s.parent, s.parentBlock, place = s.node, s.block, s.placeBetween(line-1)
+			if level--; level == 0 {
+				s.parent, s.parentBlock, s.parentLine, place = s.node, s.block, line-1, s.placeBetween(line-1)
 				s.prefetchLeaf(next, place)
 			}
 		}
 		if s.err != nil {
 			return s.err
 		}
-		if err := s.visitLevel(next, level); err != nil {
+		if err := s.visit(next, level); err != nil {
 			return err
 		}
 	}
-}
-
-func (s *Scan) visitLevel(block, level uint32) error {
-	err := s.visit(block)
-	if err == nil && !s.node.Gone && s.node.Level != level {
-		return sqlstate.Corrupt("a link to level %d leads to a page of level %d", level, s.node.Level)
-	}
-	return err
 }
 
 // prefetchSibling asks for the next leaf's ends, which are all that a scan
@@ -193,7 +206,7 @@ func (s *Scan) stepToSibling() error {
 		s.done = true
 		return nil
 	}
-	if err := s.visitLevel(next, 0); err != nil {
+	if err := s.visit(next, 0); err != nil {
 		return err
 	}
 	s.prefetchSibling()
@@ -203,7 +216,7 @@ func (s *Scan) stepToSibling() error {
 	}
 	// A split updates both links in one WAL record, so in a whole image they agree.
 	if back != from {
-		return sqlstate.Corrupt("the page does not link back to its sibling, block %d", from)
+		return errNoLinkBack(from)
 	}
 	return nil
 }

@@ -41,26 +41,28 @@ type Scan struct {
 	// parent is the last inner page above a leaf, if there has been one. leafLines is how full the last leaf was.
 	parent      btreepage.Node
 	parentBlock uint32
-	leafLines   int
-	key         []mark
-	goal        goal
+	// parentLine leads from parent to the leaf that the last descent reached, or is 0 if no line does.
+	parentLine int
+	leafLines  int
+	key        []mark
+	goal       goal
 	// jumps counts those made on the current leaf.
 	jumps int
 	done  bool
 	err   error
 
-	tids   []tid.TID
-	visits int64
-	work   Work
+	tids []tid.TID
+	work Work
 
+	hop        hopper
 	prefetcher simd.Prefetcher
 }
 
 // Start begins a search.
 func (s *Scan) Start(index *Index, search Search) error {
 	s.index, s.backward, s.claims, s.leaves = index, search.Backward, search.Claims, 0
-	s.done, s.err, s.visits, s.work, s.block = true, nil, 0, Work{}, btreepage.MetaBlock
-	s.parent.Page = nil
+	s.done, s.err, s.work, s.block = true, nil, Work{}, btreepage.MetaBlock
+	s.parent.Page, s.hop.prepared, s.hop.pending = nil, false, nil
 	keys := search.Keys
 	for len(keys) > 0 && keys[len(keys)-1].IsAll() {
 		keys = keys[:len(keys)-1]
@@ -109,11 +111,17 @@ func (s *Scan) Done() bool { return s.done }
 // Work returns what the scan has done since Start.
 func (s *Scan) Work() Work { return s.work }
 
-// Next returns the matches of one more leaf, which may be none. They live until the next call.
+// Next returns the matches of one more leaf, or of several if they are few. They may be none, and live until the next call.
 func (s *Scan) Next() ([]tid.TID, error) {
 	s.tids, s.jumps = s.tids[:0], 0
 	s.mine = s.claims == nil || s.claims.CompareAndSwap(s.leaves, s.leaves+1)
 	s.leaves++
+	if len(s.hop.pending) > 0 && !s.done {
+		if err := s.hopOn(); err != nil {
+			return nil, s.located(err)
+		}
+		return s.tids, s.located(s.err)
+	}
 	if !s.done && !s.onPage() {
 		if err := s.stepToSibling(); err != nil {
 			return nil, s.located(err)
@@ -204,11 +212,14 @@ func (s *Scan) jump() error {
 		}
 	}
 	from := s.block
-	err := s.descend()
-	if err == nil && s.block == from && s.onPage() {
+	if err := s.descend(); err != nil {
+		return err
+	}
+	if s.block == from && s.onPage() {
 		return errOutOfOrder
 	}
-	return err
+	s.startHopping()
+	return nil
 }
 
 // take collects the TIDs of lines first to last that also pass the unordered columns' conditions.

@@ -41,10 +41,6 @@ func (r *Reader) arriveAt(first, last uint32) bool {
 	if first == last || r.pages.WasRead(last) {
 		return false
 	}
-	if !r.cold {
-		waits := r.pages.DiskWaits()
-		_, _ = r.pages.Page(last) // Damage is reported when the scan gets there.
-		r.cold = r.pages.DiskWaits() > waits
-	}
+	r.cold = r.cold || r.pages.ComesFromDisk(last)
 	return r.cold
 }

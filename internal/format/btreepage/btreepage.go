@@ -56,23 +56,17 @@ type Node struct {
 	First, Last int
 }
 
-// Decode reads a page's header and links.
-func Decode(p *page.Page) (Node, error) {
+// Decode reads a page's header and links. It works in place, since to copy a Node that was just written stalls the processor.
+func (n *Node) Decode(p *page.Page) error {
 	special := p.Special()
 	if len(special) != specialSize {
-		return Node{}, sqlstate.Corrupt("the page is not a B-tree page")
+		return sqlstate.Corrupt("the page is not a B-tree page")
 	}
 	flags := binary.LittleEndian.Uint16(special[12:])
-	n := Node{
-		Page:  p,
-		Left:  binary.LittleEndian.Uint32(special),
-		Right: binary.LittleEndian.Uint32(special[4:]),
-		Level: binary.LittleEndian.Uint32(special[8:]),
-		Gone:  flags&(flagDeleted|flagHalfDead) != 0,
-		First: 1,
-	}
+	n.Page, n.Gone, n.First, n.Last = p, flags&(flagDeleted|flagHalfDead) != 0, 1, 0
+	n.Left, n.Right, n.Level = binary.LittleEndian.Uint32(special), binary.LittleEndian.Uint32(special[4:]), binary.LittleEndian.Uint32(special[8:])
 	if n.Gone {
-		return n, nil
+		return nil
 	}
 	if n.Right != MetaBlock {
 		n.First = HighKeyLine + 1
@@ -80,9 +74,9 @@ func Decode(p *page.Page) (Node, error) {
 	n.Last = p.Lines()
 	isLeaf := flags&flagLeaf != 0
 	if flags&flagMeta != 0 || isLeaf != (n.Level == 0) || n.Last < n.First-1 || !isLeaf && n.Last < n.First {
-		return Node{}, sqlstate.Corrupt("the B-tree page's flags, level and contents disagree")
+		return sqlstate.Corrupt("the B-tree page's flags, level and contents disagree")
 	}
-	return n, nil
+	return nil
 }
 
 // KeyCount returns how many of the index's key columns a tuple has. A pivot may
@@ -94,8 +88,14 @@ func KeyCount(t indextuple.Tuple, keyColumns int) int {
 	return keyColumns
 }
 
-// Child returns the page that a tuple of an inner page leads to.
-func Child(t indextuple.Tuple) uint32 { return t.TID().Block() }
+// Child returns the page that a line of an inner page leads to.
+func (n *Node) Child(line int) (uint32, error) {
+	t, err := indextuple.At(n.Page, line)
+	if err != nil {
+		return 0, err
+	}
+	return t.TID().Block(), nil
+}
 
 // AppendTIDs appends, in order, the heap TIDs of lines first to last of a leaf.
 func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {

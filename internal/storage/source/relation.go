@@ -120,6 +120,13 @@ func (r *Relation) Damage(block uint32, err error) error {
 // DiskWaits returns a count that rises when pages had to come from the disk.
 func (r *Relation) DiskWaits() int64 { return r.files.DiskWaits() }
 
+// ComesFromDisk reads a page, and reports whether that had to wait for the disk.
+func (r *Relation) ComesFromDisk(block uint32) bool {
+	waits := r.DiskWaits()
+	_, _ = r.Page(block) // Whoever needs the page reports its damage.
+	return r.DiskWaits() > waits
+}
+
 // ReadAhead starts to bring in from the disk the blocks from first up to end, which is at most Blocks.
 func (r *Relation) ReadAhead(first, end uint32) {
 	for first < end {
