@@ -23,6 +23,8 @@ type Bitmap struct {
 	root, rootShift uint32
 	// shortcuts is nil, or has in each slot the run that Add last met there.
 	shortcuts *[shortcutSlots]uint32
+	// added is where a run was last looked up to be added to.
+	added     finger
 	populated bool
 	// ceiling is the size at which pages next turn lossy: the budget, unless that cannot be met.
 	ceiling int64
@@ -42,7 +44,7 @@ func New(mem *memctx.Context, budget int64) *Bitmap {
 // Reset empties the bitmap in constant time, and keeps its memory for the next use.
 func (b *Bitmap) Reset() {
 	b.reset()
-	b.root, b.rootShift, b.shortcuts = 0, 0, nil
+	b.root, b.rootShift, b.shortcuts, b.added = 0, 0, nil, finger{}
 	b.populated, b.ceiling = false, b.budget
 }
 

@@ -17,12 +17,37 @@ const (
 
 func (b *Bitmap) runAt(slot uint32) *run { return (*run)(b.words(slot-runTag, runWords)) }
 
+// A finger is the node of the lowest level that a search last passed, which spares the
+// search for a nearby run its descent. Nodes never move, so it holds until Reset.
+type finger struct {
+	node *[nodeSlots]uint32
+	// group is what the numbers of the node's runs have in common.
+	group uint32
+}
+
+func (b *Bitmap) fingerAt(node ref, runNumber uint32) finger {
+	return finger{(*[nodeSlots]uint32)(b.words(node, nodeSlots)), runNumber >> nodeShift}
+}
+
+func (f *finger) covers(runNumber uint32) bool {
+	return f.group == runNumber>>nodeShift && f.node != nil
+}
+
 // findRun returns nil if there is no such run.
-func (b *Bitmap) findRun(runNumber uint32) *run {
+func (b *Bitmap) findRun(f *finger, runNumber uint32) *run {
+	if runNumber>>b.rootShift >= nodeSlots {
+		return nil
+	}
 	slot := b.root
+	if f.covers(runNumber) {
+		slot = f.node[runNumber%nodeSlots]
+	}
 	for shift := b.rootShift; slot&runTag == 0; shift -= nodeShift {
 		if slot == 0 {
 			return nil
+		}
+		if shift == 0 {
+			*f = b.fingerAt(slot, runNumber)
 		}
 		slot = *b.word(slot + runNumber>>(shift&31)%nodeSlots)
 	}
@@ -78,6 +103,9 @@ func (b *Bitmap) ensureSlot(runNumber uint32) (uint32, error) {
 		}
 	}
 	slot := &b.root
+	if b.added.covers(runNumber) {
+		slot = &b.added.node[runNumber%nodeSlots]
+	}
 	for shift := b.rootShift; *slot != 0; shift -= nodeShift {
 		if *slot&runTag != 0 {
 			r := b.runAt(*slot)
@@ -88,6 +116,9 @@ func (b *Bitmap) ensureSlot(runNumber uint32) (uint32, error) {
 				return 0, err
 			}
 		}
+		if shift == 0 {
+			b.added = b.fingerAt(*slot, runNumber)
+		}
 		slot = b.word(*slot + runNumber>>shift%nodeSlots)
 	}
 	at, err := b.alloc(runWords)
@@ -95,7 +126,9 @@ func (b *Bitmap) ensureSlot(runNumber uint32) (uint32, error) {
 		return 0, err
 	}
 	*slot = at + runTag
-	*b.runAt(*slot) = run{number: runNumber}
+	r := b.runAt(*slot)
+	*r = run{}
+	r[number] = runNumber
 	return *slot, nil
 }
 
@@ -110,14 +143,22 @@ func (b *Bitmap) pushDown(slot *uint32, index uint32) error {
 }
 
 // seekRun returns the first run whose number is at least from, or nil.
-func (b *Bitmap) seekRun(from uint32) *run {
+func (b *Bitmap) seekRun(f *finger, from uint32) *run {
+	if f.covers(from) {
+		for _, slot := range f.node[from%nodeSlots:] {
+			if slot != 0 {
+				return b.runAt(slot)
+			}
+		}
+		from = (f.group + 1) << nodeShift
+	}
 	if b.root == 0 || from>>b.rootShift >= nodeSlots {
 		return nil
 	}
-	return b.seekBelow(b.root, b.rootShift, from)
+	return b.seekBelow(f, b.root, b.rootShift, from)
 }
 
-func (b *Bitmap) seekBelow(slot, shift, from uint32) *run {
+func (b *Bitmap) seekBelow(f *finger, slot, shift, from uint32) *run {
 	if slot&runTag != 0 {
 		if r := b.runAt(slot); r[number] >= from {
 			return r
@@ -126,7 +167,10 @@ func (b *Bitmap) seekBelow(slot, shift, from uint32) *run {
 	}
 	for _, child := range b.words(slot, nodeSlots)[from>>shift%nodeSlots:] {
 		if child != 0 {
-			if r := b.seekBelow(child, shift-nodeShift, from); r != nil {
+			if r := b.seekBelow(f, child, shift-nodeShift, from); r != nil {
+				if shift == 0 {
+					*f = b.fingerAt(slot, r[number])
+				}
 				return r
 			}
 		}
@@ -137,7 +181,8 @@ func (b *Bitmap) seekBelow(slot, shift, from uint32) *run {
 
 // runs yields every run in order.
 func (b *Bitmap) runs(yield func(*run) bool) {
-	for r := b.seekRun(0); r != nil && yield(r); {
-		r = b.seekRun(r[number] + 1)
+	var f finger
+	for r := b.seekRun(&f, 0); r != nil && yield(r); {
+		r = b.seekRun(&f, r[number]+1)
 	}
 }

@@ -13,11 +13,11 @@ func (b *Bitmap) Intersect(other *Bitmap) error {
 		b.Reset()
 		return nil
 	}
-	// Spreading other's lists over a grid means that neither side needs sorting.
-	var blank scratchGrid
+	var scratch matcher
+	var f finger
 	populated := false
 	for r := range b.runs {
-		if err := b.intersectRun(r, other, &blank); err != nil {
+		if err := b.intersectRun(r, other, other.findRun(&f, r[number]), &scratch); err != nil {
 			return err
 		}
 		populated = populated || r[data]|r[lossy] != 0
@@ -28,9 +28,8 @@ func (b *Bitmap) Intersect(other *Bitmap) error {
 	return b.keepBudget()
 }
 
-// intersectRun leaves blank as empty as it found it.
-func (b *Bitmap) intersectRun(r *run, other *Bitmap, blank *scratchGrid) error {
-	source := other.findRun(r[number])
+// intersectRun is given other's run of the same number, or nil.
+func (b *Bitmap) intersectRun(r *run, other *Bitmap, source *run, scratch *matcher) error {
 	if source == nil {
 		source = &run{}
 	}
@@ -42,17 +41,15 @@ func (b *Bitmap) intersectRun(r *run, other *Bitmap, blank *scratchGrid) error {
 			return err
 		}
 	}
-	if source.isGrid() {
+	switch list := other.list(source); {
+	case source.isGrid():
 		b.intersectOffsets(r, other.grid(source), &otherLossy)
-	} else {
-		list := other.list(source)
-		blank.add(list)
-		if r.isGrid() || source[lossy] != 0 {
-			b.intersectOffsets(r, grid{blank[:], scratchWidth}, &otherLossy)
-		} else {
-			r[length] = blank.keep(b.list(r))
-		}
-		blank.erase(list)
+	case r.isGrid() || source[lossy] != 0:
+		scratch.blank.add(list)
+		b.intersectOffsets(r, grid{scratch.blank[:], scratchWidth}, &otherLossy)
+		scratch.blank.erase(list)
+	default:
+		r[length] = scratch.keepShared(b.list(r), list)
 	}
 	if r[lossy] != 0 {
 		// Offsets that survive on a lossy page are on one that other has, so it stays lossy.
@@ -84,35 +81,4 @@ func (b *Bitmap) dropIdleRechecks(r *run) {
 		present := b.pagesWithOffsets(r)
 		b.narrowPageSet(&r[rechecks], &present)
 	}
-}
-
-// scratchWidth is maxWidth rounded up to a power of two.
-const scratchWidth = 16
-
-// scratchGrid is the words of a grid of a fixed size, whose loops need no checks.
-type scratchGrid [runPages * scratchWidth]uint32
-
-func (g *scratchGrid) word(e entry) *uint32 {
-	return &g[uint(pageOf(e))*scratchWidth+uint(e/32%scratchWidth)]
-}
-
-func (g *scratchGrid) add(entries []entry) {
-	for _, e := range entries {
-		*g.word(e) |= 1 << (e % 32)
-	}
-}
-
-func (g *scratchGrid) erase(entries []entry) {
-	for _, e := range entries {
-		*g.word(e) = 0
-	}
-}
-
-// keep moves those of entries that the grid has to the front, and returns how many they are.
-func (g *scratchGrid) keep(entries []entry) (kept uint32) {
-	for _, e := range entries {
-		entries[kept] = e
-		kept += *g.word(e) >> (e % 32) & 1
-	}
-	return kept
 }

@@ -17,7 +17,8 @@ type Page struct {
 type Iterator struct {
 	bitmap *Bitmap
 	// run is nil at the end.
-	run *run
+	run    *run
+	finger finger
 	// page is the first page of the run that is not yet read, and unread the rest of its list.
 	page   uint32
 	unread []entry
@@ -39,9 +40,14 @@ func (b *Bitmap) Iterate() Iterator {
 }
 
 func (it *Iterator) seek(runNumber uint32) {
-	if it.run = it.bitmap.seekRun(runNumber); it.run != nil {
-		it.bitmap.tidy(it.run)
-		it.page, it.unread = 0, it.bitmap.list(it.run)
+	b := it.bitmap
+	// An intersection leaves runs that hold nothing.
+	for it.run = b.seekRun(&it.finger, runNumber); it.run != nil && it.run[data]|it.run[lossy] == 0; {
+		it.run = b.seekRun(&it.finger, it.run[number]+1)
+	}
+	if it.run != nil {
+		b.tidy(it.run)
+		it.page, it.unread = 0, b.list(it.run)
 	}
 }
 

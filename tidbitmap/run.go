@@ -59,6 +59,15 @@ func (b *Bitmap) setList(r *run, at ref, entries, size uint32) {
 // addEntries adds entries, in any order, to a run.
 func (b *Bitmap) addEntries(r *run, entries []entry) error {
 	total := r[length] + uint32(len(entries))
+	if r[data] == 0 && total <= runPages {
+		size := chunkWords(total)
+		at, err := b.alloc(size)
+		if err == nil {
+			r[data], r[length], r[capacity] = at, total, size
+			copy(b.words(at, total), entries)
+		}
+		return err
+	}
 	if !r.isGrid() && total > r[capacity] {
 		if err := b.makeRoom(r, entries); err != nil {
 			return err

@@ -9,11 +9,17 @@ import (
 // It must fit in a byte.
 const shortList = 96
 
+// tinyList is the longest list for which insertion alone beats both.
+const tinyList = 8
+
 // sortDistinct sorts a list, moves its distinct entries to the front and returns their number.
 func sortDistinct(entries []entry) int {
 	switch {
 	case strictlyAscending(entries):
 		return len(entries)
+	case len(entries) <= tinyList:
+		var unsorted [tinyList]entry
+		return insertDistinct(entries, unsorted[:copy(unsorted[:], entries)])
 	case len(entries) <= shortList:
 		return sortShort(entries)
 	}
