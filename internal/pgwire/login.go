@@ -45,7 +45,7 @@ func (c *session) logIn() error {
 		}
 		return io.EOF
 	}
-	if c.server.tls != nil && c.stream == c.socket {
+	if c.server.tls != nil && c.stream == c.plain {
 		return sqlstate.Errorf(sqlstate.InvalidAuthorizationSpecification, "this server takes only connections with TLS").WithHint("Connect with sslmode=require.")
 	}
 	parameters, err := c.negotiateVersion(version, packet)
@@ -90,13 +90,13 @@ func (c *session) negotiateEncryption() ([]byte, error) {
 			return nil, err
 		}
 		request := binary.BigEndian.Uint32(packet)
-		if request != tlsRequest && request != gssRequest || asked[request] || c.stream != c.socket {
+		if request != tlsRequest && request != gssRequest || asked[request] || c.stream != c.plain {
 			return packet, nil
 		}
 		asked[request] = true
 		answer := "N"
 		if request == tlsRequest && c.server.tls != nil {
-			answer, c.stream = "S", tls.Server(c.socket, c.server.tls)
+			answer, c.stream = "S", tls.Server(c.plain, c.server.tls)
 		}
 		if _, err := io.WriteString(c.socket, answer); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,10 @@ const (
 	stopGrace = time.Second
 )
 
+// ballastBytes is allocated and never touched, so it takes no memory. It makes the collector take the
+// heap for that much larger: at its true few megabytes, a busy server would collect thirty times a second.
+const ballastBytes = 8 << 20
+
 // Config says whom a Server lets in.
 type Config struct {
 	// Password is "" if none is asked for.
@@ -61,7 +66,9 @@ type Server struct {
 	loginTimeout, stallTimeout time.Duration
 
 	stopping atomic.Bool
-	running  sync.WaitGroup
+	// uncrowded is set if the clients that have lately run statements are no more than the cores.
+	uncrowded atomic.Bool
+	running   sync.WaitGroup
 	// spare holds the buffers for large results, which no idle connection keeps.
 	spare chan []byte
 
@@ -89,6 +96,7 @@ func NewServer(engine *conn.Engine, config Config) (s *Server, err error) {
 // their statements, tells them why, and returns once none uses the engine.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	ctx, cancel := context.WithCancel(ctx)
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	defer s.stop()
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = listener.Close() }) // Accept reports it.

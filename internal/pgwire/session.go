@@ -17,9 +17,9 @@ import (
 // session is one client's connection. Other goroutines use only socket, cancelKey, cancel and turns.
 type session struct {
 	server *Server
-	// stream is the socket, or TLS over it.
-	socket, stream net.Conn
-	backend        *pgproto3.Backend
+	// plain is the socket, lingering. stream is that, or TLS over it.
+	socket, plain, stream net.Conn
+	backend               *pgproto3.Backend
 	// conn is nil until the client has logged in.
 	conn *conn.Conn
 	output
@@ -43,7 +43,8 @@ type session struct {
 var errStopping = sqlstate.Errorf(sqlstate.AdminShutdown, "terminating connection due to administrator command")
 
 func newSession(server *Server, socket net.Conn) *session {
-	c := &session{server: server, socket: socket, stream: socket}
+	c := &session{server: server, socket: socket, stream: &lingering{Conn: socket, allowed: &server.uncrowded, await: awaiter(socket)}}
+	c.plain = c.stream
 	c.renewContext()
 	return c
 }

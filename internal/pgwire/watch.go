@@ -24,7 +24,7 @@ func (s *Server) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		active, counted := false, 0
+		active, counted := 0, 0
 		s.each(func(c *session) {
 			turn := c.turns.Load()
 			running := turn%2 == 1
@@ -32,10 +32,14 @@ func (s *Server) watch(ctx context.Context) {
 				c.interrupt()
 				c.hangUp()
 			}
-			active, c.watchedTurn = active || running || turn != c.watchedTurn, turn
+			if running || turn != c.watchedTurn {
+				active++
+			}
+			c.watchedTurn = turn
 			counted++
 		})
-		if quiet++; active || counted != clients {
+		s.uncrowded.Store(active <= runtime.GOMAXPROCS(0))
+		if quiet++; active > 0 || counted != clients {
 			quiet, clients = 0, counted
 		}
 		if quiet == quietTicks {
