@@ -281,12 +281,14 @@ func checkShapes(t *testing.T, script string, shapes [][2]string) {
 			index := openIndex(t, dir, name)
 			model := parseModel(t, index, sorted[i])
 			checkSearches(t, index, model)
+			checkScribbled(t, files[i], model, func() *btree.Index { return openIndex(t, dir, name) })
 
 			rewrite(t, files[i], dropDownlinks)
 			checkSearches(t, openIndex(t, dir, name), model)
 
 			lost := halfKill(t, files[i])
-			checkSearches(t, openIndex(t, dir, name), slices.DeleteFunc(model, func(e entry) bool { return slices.Contains(lost, e.at) }))
+			model = slices.DeleteFunc(model, func(e entry) bool { return slices.Contains(lost, e.at) })
+			checkSearches(t, openIndex(t, dir, name), model)
 
 			rewrite(t, files[i], linkToItself)
 			for _, backward := range []bool{false, true} {
@@ -296,6 +298,30 @@ func checkShapes(t *testing.T, script string, shapes [][2]string) {
 			}
 		})
 	}
+}
+
+// checkScribbled searches an index whose pages have random bytes in them. Any answer will do, but no other error than damage.
+func checkScribbled(t *testing.T, path string, model []entry, open func() *btree.Index) {
+	sound, err := os.ReadFile(path)
+	must(t, err)
+	random, scan := rand.New(rand.NewPCG(3, 4)), new(btree.Scan)
+	for range 5 {
+		file := slices.Clone(sound)
+		for range len(file) / page.Size * 4 {
+			file[page.Size+random.IntN(len(file)-page.Size)] = byte(random.Uint32())
+		}
+		must(t, os.WriteFile(path, file, 0o600))
+		for index, round := open(), 0; round < 100; round++ {
+			var search btree.Search
+			for n := range 1 + random.IntN(len(index.Columns)) {
+				search.Keys = append(search.Keys, randomSet(random, model, n, &index.Columns[n]))
+			}
+			if _, err := collect(scan, index, search); err != nil && !sqlstate.Is(err, sqlstate.DataCorrupted) {
+				t.Fatal(err)
+			}
+		}
+	}
+	must(t, os.WriteFile(path, sound, 0o600))
 }
 
 func linkToItself(block uint32, node btreepage.Node) {

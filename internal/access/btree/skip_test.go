@@ -28,5 +28,9 @@ func TestSkipScanOverLongRuns(t *testing.T) {
 				pair.Check(t, sql)
 			}
 		}
+		// These ranges hold no integer, and one more or less than their edges overflows.
+		for _, nothing := range []string{"b > 9223372036854775807", "b < -9223372036854775808"} {
+			pair.Check(t, "SELECT count(*), sum(i) FROM "+table+" WHERE b = 2500 OR "+nothing)
+		}
 	}
 }

@@ -5,6 +5,7 @@ package btreepage
 import (
 	"encoding/binary"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -114,6 +115,10 @@ func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {
 		end := start + int(header.Offset()&countMask)*page.TIDSize
 		if header.Offset()&isPosting == 0 || start < indextuple.HeaderSize || end > len(t) {
 			return nil, sqlstate.Corrupt("the posting list at line %d is invalid", line)
+		}
+		// Lists ascend but lie in descending order, which the processor's own prefetching does not follow.
+		if line < last && len(t) > 4*simd.CacheLine {
+			simd.PrefetchRange(p.Item(p.Line(line+1), 0))
 		}
 		dst = page.AppendTIDs(dst, t[start-2:end])
 	}

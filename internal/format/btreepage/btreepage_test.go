@@ -22,7 +22,8 @@ func FuzzNode(f *testing.F) {
 		if _, err := Root(&p); err != nil && !sqlstate.Is(err, sqlstate.DataCorrupted) {
 			t.Fatal(err)
 		}
-		node, err := Decode(&p)
+		var node Node
+		err := node.Decode(&p)
 		if err == nil {
 			if node.Last < node.First-1 || node.Last > p.Lines() {
 				t.Fatalf("lines %d to %d of %d", node.First, node.Last, p.Lines())
