@@ -157,17 +157,24 @@ func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
 	}).start(c, &n.Step, who)
 }
 
+func (c *Cursor) feed(into collector, input operator, participant int) error {
+	if err := c.drain(input, func(b *batch.Batch) error { return into.Add(c.ctx, participant, b) }); err != nil {
+		return err
+	}
+	return into.Seal(c.ctx, participant)
+}
+
 // collect feeds a collector from each input, all but the first on a worker.
 func (c *Cursor) collect(into collector, inputs []operator) error {
 	if len(inputs) == 0 {
 		return into.Seal(c.ctx, 0)
 	}
+	if len(inputs) == 1 {
+		return c.feed(into, inputs[0], 0)
+	}
 	finished := newBarrier(len(inputs))
 	feed := func(participant int) error {
-		err := c.drain(inputs[participant], func(b *batch.Batch) error { return into.Add(c.ctx, participant, b) })
-		if err == nil {
-			err = into.Seal(c.ctx, participant)
-		}
+		err := c.feed(into, inputs[participant], participant)
 		if err == nil {
 			finished.arrive()
 		}
@@ -178,9 +185,7 @@ func (c *Cursor) collect(into collector, inputs []operator) error {
 	}
 	if err := feed(0); err != nil {
 		// The workers must not go on, even if whoever asked for the rows can do without them.
-		if len(inputs) > 1 {
-			c.cancel(err)
-		}
+		c.cancel(err)
 		return err
 	}
 	return finished.wait(c.ctx)

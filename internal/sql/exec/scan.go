@@ -49,10 +49,11 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 // passed the conditions before it.
 type stage struct {
 	slots []int
-	// test is nil in the last stage.
-	test    eval.Filter
-	decoder heap.Decoder
-	mem     *memctx.Context
+	// condition is nil in the last stage. One that indexes prove has no test until a recheck needs it.
+	condition *expr.Expr
+	test      eval.Filter
+	decoder   heap.Decoder
+	mem       *memctx.Context
 	// pending has the rows that have reached the stage, but not yet been through it.
 	pending batch.Rows
 }
@@ -65,6 +66,7 @@ type scan struct {
 	cursor    *Cursor
 	node      *plan.Scan
 	who       participant
+	mem       *memctx.Context
 	compiler  *eval.Compiler
 	batchRows int
 	stages    []stage
@@ -104,7 +106,7 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{output: vectors, cursor: c, node: n, who: who, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
+	s := &scan{output: vectors, cursor: c, node: n, who: who, mem: mem, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reader.Open(c.Cluster.Log)
 	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
@@ -116,11 +118,14 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	s.compiler, s.stages = c.newCompiler(mem, vectors, who), make([]stage, len(n.Conditions)+1)
 	for i := range s.stages {
 		st := &s.stages[i]
-		if st.mem, st.slots = mem.NewChild("detoasted values", memctx.Bump), n.Wanted; i < len(n.Conditions) {
-			st.slots = expr.Slots(n.Conditions[i])
-			if st.test, err = s.compiler.CompileFilter(n.Conditions[i]); err != nil {
-				return nil, err
-			}
+		if st.slots = n.Wanted; i == len(n.Conditions) {
+			break
+		}
+		if st.condition, st.slots = n.Conditions[i], expr.Slots(n.Conditions[i]); n.Late == nil && len(n.Leaves) > 0 && n.Leaves[0].Proves(i) {
+			continue
+		}
+		if st.test, err = s.compiler.CompileFilter(st.condition); err != nil {
+			return nil, err
 		}
 	}
 	if who.team != nil {
@@ -261,8 +266,6 @@ func (s *scan) fill() (err error) {
 	return nil
 }
 
-func (s *scan) isProven(stage int) bool { return stage < len(s.leaf.Proven) && s.leaf.Proven[stage] }
-
 func (s *scan) aimDecoders() {
 	s.aimed = true
 	clear(s.decoded)
@@ -272,7 +275,7 @@ func (s *scan) aimDecoders() {
 			if !s.decoded[slot] {
 				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot]})
 				// A proven condition is usually skipped, so later stages cannot count on it.
-				s.decoded[slot] = !s.isProven(i)
+				s.decoded[slot] = !s.leaf.Proves(i)
 			}
 		}
 		s.stages[i].decoder.Use(s.leaf.Table, s.targets)
@@ -291,9 +294,9 @@ func (s *scan) runStages() (batch.Rows, error) {
 			continue
 		}
 		rows := st.pending
-		if st.pending = nil; s.recheck || !s.isProven(s.depth) {
+		if st.pending = nil; s.recheck || !s.leaf.Proves(s.depth) {
 			var err error
-			if rows, err = s.runStage(st, rows); err != nil || st.test == nil {
+			if rows, err = s.runStage(st, rows); err != nil || st.condition == nil {
 				return rows, err
 			}
 		}
@@ -307,9 +310,11 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 	if err := s.cursor.ctx.Err(); err != nil {
 		return nil, err
 	}
-	st.mem.Reset()
+	if err := s.ready(st); err != nil {
+		return nil, err
+	}
 	n, err := st.decoder.Decode(&s.tuples, rows[:min(len(rows), s.batchRows)], st.mem)
-	if st.pending = rows[n:]; err != nil || st.test == nil {
+	if st.pending = rows[n:]; err != nil || st.condition == nil {
 		return rows[:n], err
 	}
 	s.compiler.NextBatch()
@@ -319,12 +324,23 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 		// The rows before the one that failed may be all that LIMIT wants.
 		st.pending, s.batchRows = rows, n/2
 		return noRows, nil
-	case s.isProven(s.depth):
+	case s.leaf.Proves(s.depth):
 		s.counters.Rechecked += int64(n - len(passed))
 	default:
 		s.counters.Filtered += int64(n - len(passed))
 	}
 	return passed, err
+}
+
+// ready empties a stage's memory. The first time, it makes what was put off in case no row came.
+func (s *scan) ready(st *stage) (err error) {
+	if st.mem == nil {
+		st.mem = s.mem.NewChild("detoasted values", memctx.Bump)
+	}
+	if st.mem.Reset(); st.test == nil && st.condition != nil {
+		st.test, err = s.compiler.CompileFilter(st.condition)
+	}
+	return err
 }
 
 // withinLimit ends an ordered relation once it has given enough rows.

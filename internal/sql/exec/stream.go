@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -133,10 +135,25 @@ type project struct {
 	programs []eval.Program
 }
 
+// selection is a projection that computes nothing.
+type selection struct {
+	operator
+	chosen []*batch.Vector
+}
+
+func (s *selection) columns() []*batch.Vector { return s.chosen }
+
 func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) {
 	input, err := c.build(n.Input, who)
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool { return e.Op != expr.Column }) {
+		s, from := &selection{input, make([]*batch.Vector, len(n.Exprs))}, input.columns()
+		for i, e := range n.Exprs {
+			s.chosen[i] = from[e.Slot]
+		}
+		return s, nil
 	}
 	p := &project{input: input, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
 	for _, e := range n.Exprs {

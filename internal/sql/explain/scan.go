@@ -31,7 +31,7 @@ func (d *describer) scan(n *plan.Scan, parallel bool) *item {
 func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 	var proven, filters []*expr.Expr
 	for i, condition := range n.Conditions {
-		if i < len(leaf.Proven) && leaf.Proven[i] {
+		if leaf.Proves(i) {
 			proven = append(proven, condition)
 		} else {
 			filters = append(filters, condition)

@@ -1,5 +1,5 @@
 // Package plan decides how to run a bound query: which indexes to use, in which
-// order to test conditions, and on how many cores. A plan is immutable.
+// order to test conditions, and on how many cores. A plan never changes while it runs.
 //
 // Costs are microseconds of one core in this engine, not PostgreSQL's units.
 package plan
@@ -82,6 +82,9 @@ type Leaf struct {
 	// PassedOver says of each index that cannot be used why not.
 	PassedOver []string
 }
+
+// Proves reports whether the way that the leaf is read guarantees one of its scan's conditions.
+func (l *Leaf) Proves(condition int) bool { return condition < len(l.Proven) && l.Proven[condition] }
 
 // BlockRange is the blocks from First up to End.
 type BlockRange struct{ First, End uint32 }
