@@ -158,6 +158,9 @@ func (t *table) armsOf(either *expr.Expr) []*expr.Expr {
 			}
 		}
 	}
+	if t.arms == nil {
+		t.arms = map[*expr.Expr][]*expr.Expr{}
+	}
 	t.arms[either] = arms
 	return arms
 }

@@ -37,6 +37,8 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 		value := e.AsConst(s.Args[e.Slot])
 		if s.origins != nil {
 			value.Origin = s.origins[e.Slot]
+		} else {
+			s.rebinder.arguments = append(s.rebinder.arguments, argument{constant: value, parameter: e.Slot})
 		}
 		return value, nil
 	case expr.Param, expr.Failure:

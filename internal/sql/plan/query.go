@@ -136,6 +136,7 @@ func (p *planner) source(q *bind.Select, wanted []int, orders []wantedOrder) (r 
 		return p.fromInOrder(q.From, conditions, wanted, orders)
 	}
 	scan, slots := p.scan(q.From[0], conditions, wanted, orders)
+	p.rebinder.scan = scan
 	return rows{scan, slots}, len(orders) == 1 && scan.isInOrder()
 }
 

@@ -24,7 +24,15 @@ type latePoint struct {
 
 // Reaim returns a Reaim that owns some leaves, or nil if other values may need other leaves.
 func (s *Scan) Reaim(leaves []*Leaf) *Reaim {
-	if len(s.Members) != 1 || len(leaves) == 0 || s.Late.Passing != nil {
+	if s.Late.Passing != nil {
+		return nil
+	}
+	return s.reaim(leaves, s.Late.template)
+}
+
+// reaim is given the scan's conditions with an Argument for each value that may change.
+func (s *Scan) reaim(leaves []*Leaf, template []*expr.Expr) *Reaim {
+	if len(s.Members) != 1 || len(leaves) == 0 {
 		return nil
 	}
 	r := &Reaim{Leaves: leaves}
@@ -32,9 +40,9 @@ func (s *Scan) Reaim(leaves []*Leaf) *Reaim {
 		var reusable bool
 		switch {
 		case leaf.Ordered != nil:
-			reusable = r.findPoints(s, leaf, leaf.Ordered.Index, leaf.Ordered.Search.Keys)
+			reusable = r.findPoints(template, leaf, leaf.Ordered.Index, leaf.Ordered.Search.Keys)
 		case leaf.Bitmap != nil:
-			reusable = leaf.Bitmap.BTree != nil && r.findPoints(s, leaf, leaf.Bitmap.Index, leaf.Bitmap.Keys)
+			reusable = leaf.Bitmap.BTree != nil && r.findPoints(template, leaf, leaf.Bitmap.Index, leaf.Bitmap.Keys)
 		default:
 			reusable = !leaf.ByTID && leaf.Cost < rescanCost
 		}
@@ -46,7 +54,7 @@ func (s *Scan) Reaim(leaves []*Leaf) *Reaim {
 }
 
 // findPoints reports whether each late condition either leaves an index's columns alone, or is the only one on a column and equates it.
-func (r *Reaim) findPoints(s *Scan, leaf *Leaf, index *catalog.Index, keys []keyset.Set) bool {
+func (r *Reaim) findPoints(template []*expr.Expr, leaf *Leaf, index *catalog.Index, keys []keyset.Set) bool {
 	if index.Partial {
 		return false
 	}
@@ -56,7 +64,7 @@ func (r *Reaim) findPoints(s *Scan, leaf *Leaf, index *catalog.Index, keys []key
 			return false
 		}
 		slot := slices.Index(leaf.Columns, key.Column)
-		tests, _ := split(s.Late.template, func(e *expr.Expr) bool { return slices.Contains(expr.Slots(e), slot) })
+		tests, _ := split(template, func(e *expr.Expr) bool { return slices.Contains(expr.Slots(e), slot) })
 		if all(tests, func(e *expr.Expr) bool { return !e.Has(expr.Argument) }) {
 			continue
 		}

@@ -81,6 +81,9 @@ type restrictionKey struct {
 
 // restrict is restrictionOf, remembered so that a thousand partitions share the work.
 func (p *planner) restrict(condition *expr.Expr, key *searchKey) restriction {
+	if p.restrictions == nil {
+		return p.restrictionOf(condition, key, false)
+	}
 	id := restrictionKey{condition, key.value, key.slot, key.typ, key.order}
 	r, known := p.restrictions[id]
 	if !known {

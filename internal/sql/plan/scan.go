@@ -25,7 +25,7 @@ type table struct {
 	calls      []float64
 	mentioned  []int
 	// matches remembers what that list says of each key, and arms how its ORs divide, for the next partition.
-	matches map[restrictionKey]match
+	matches []keyMatch
 	arms    map[*expr.Expr][]*expr.Expr
 
 	relation *catalog.Relation
@@ -88,7 +88,9 @@ func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder)
 		return nil, nil
 	}
 	t := &table{planner: p, scan: s, conditions: conditions, mentioned: expr.Slots(conditions...)}
-	p.restrictions, t.matches, t.arms = map[restrictionKey]restriction{}, map[restrictionKey]match{}, map[*expr.Expr][]*expr.Expr{}
+	if p.restrictions = nil; len(s.Members) > 1 {
+		p.restrictions = map[restrictionKey]restriction{}
+	}
 	for _, condition := range conditions {
 		t.calls = append(t.calls, float64(max(countCalls(condition), 1)))
 	}
@@ -206,16 +208,23 @@ type match struct {
 	used, proven []int
 }
 
+type keyMatch struct {
+	id restrictionKey
+	match
+}
+
 func (t *table) match(conditions []*expr.Expr, key *searchKey) match {
 	if len(conditions) == 0 || &conditions[0] != &t.conditions[0] {
 		return t.matchOf(conditions, key)
 	}
 	id := restrictionKey{nil, key.value, key.slot, key.typ, key.order}
-	m, known := t.matches[id]
-	if !known {
-		m = t.matchOf(conditions, key)
-		t.matches[id] = m
+	for i := range t.matches {
+		if t.matches[i].id == id {
+			return t.matches[i].match
+		}
 	}
+	m := t.matchOf(conditions, key)
+	t.matches = append(t.matches, keyMatch{id, m})
 	return m
 }
 

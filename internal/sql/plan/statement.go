@@ -46,7 +46,8 @@ type Plan struct {
 	// Root's first columns are the result columns.
 	Root Node
 	// Lasting is set unless the plan holds a value that may differ the next time, such as now().
-	Lasting bool
+	Lasting  bool
+	rebinder rebinder
 }
 
 // maxQueries bounds the query levels of a plan. A WITH query counts each time that it is copied into a reader.
@@ -69,6 +70,7 @@ type statement struct {
 	queries   int
 	trials    int
 	momentary bool
+	rebinder  rebinder
 	// err is the first failure. Planning goes on after one, with whatever is at hand, and its plan is dropped.
 	err error
 }
@@ -85,7 +87,10 @@ func New(ctx context.Context, env Env, bound *bind.Statement) (*Plan, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	return &Plan{root, !s.momentary}, nil
+	if s.queries > 1 {
+		s.rebinder.scan = nil
+	}
+	return &Plan{root, !s.momentary, s.rebinder}, nil
 }
 
 func (s *statement) fail(err error) { s.err = cmp.Or(s.err, err) }

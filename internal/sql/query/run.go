@@ -14,9 +14,10 @@ import (
 
 // Run is one execution of a Statement. Use it under source.Guard, from one goroutine at a time.
 type Run struct {
-	mem     *memctx.Context
-	cursor  *exec.Cursor
-	columns []*batch.Vector
+	statement *Statement
+	mem       *memctx.Context
+	cursor    *exec.Cursor
+	columns   []*batch.Vector
 }
 
 // Start readies an execution, which lasts until ctx ends. The Run must be closed.
@@ -32,6 +33,8 @@ func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (
 	if err != nil {
 		return nil, err
 	}
+	r.statement = s
+	s.openRuns++
 	if err := r.open(ctx, env, planned, nil); err != nil {
 		return nil, err
 	}
@@ -65,6 +68,9 @@ func (r *Run) Close() {
 	}
 	if r.mem != nil {
 		r.mem.Delete()
+	}
+	if r.statement != nil {
+		r.statement.openRuns--
 	}
 	*r = Run{}
 }

@@ -63,6 +63,8 @@ type Statement struct {
 	// plan is nil, or holds for the values in args.
 	plan *plan.Plan
 	args []types.Element
+	// openRuns counts the runs that may still read a plan.
+	openRuns int
 }
 
 // Prepare binds a query. The types of parameters that are nil in params, or lie
@@ -113,7 +115,7 @@ func (s *Statement) refresh(env *Env) error {
 }
 
 // planFor returns the plan for some values of the parameters. Which index serves
-// best depends on them, so new values get a plan of their own.
+// best depends on them, so new values get a plan of their own unless it is sure to be alike.
 func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context) (*plan.Plan, error) {
 	if len(args) != len(s.Params) {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedParameter, "the statement has %d parameters, but %d were given", len(s.Params), len(args))
@@ -121,18 +123,19 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 	if err := s.refresh(env); err != nil {
 		return nil, err
 	}
-	if s.plan != nil && s.plan.Lasting && slices.EqualFunc(args, s.args, identical) {
-		return s.plan, nil
+	kept := s.plan
+	if kept != nil && kept.Lasting && slices.EqualFunc(args, s.args, types.Element.Identical) {
+		return kept, nil
 	}
 	s.plan, s.args = nil, slices.Clone(args)
 	for i := range s.args {
 		s.args[i].Bytes = bytes.Clone(s.args[i].Bytes)
 	}
+	if kept != nil && kept.Lasting && s.openRuns == 0 && kept.Rebind(s.args) {
+		s.plan = kept
+		return kept, nil
+	}
 	var err error
 	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, s.bound)
 	return s.plan, err
-}
-
-func identical(a, b types.Element) bool {
-	return a.Null == b.Null && a.Word == b.Word && bytes.Equal(a.Bytes, b.Bytes)
 }

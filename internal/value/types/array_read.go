@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -32,6 +33,11 @@ var (
 type Element struct {
 	Datum
 	Null bool
+}
+
+// Identical reports whether two values of one type are stored alike. Equal ones may not be.
+func (e Element) Identical(other Element) bool {
+	return e.Null == other.Null && e.Word == other.Word && bytes.Equal(e.Bytes, other.Bytes)
 }
 
 // Dimension is the extent of an array along one subscript.
