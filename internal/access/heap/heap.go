@@ -21,8 +21,9 @@ type Tuples struct {
 
 	// from is the Reader that found them, which must still be on their relation while they are decoded.
 	from *Reader
-	// spans is scratch for decoders.
-	spans [][batch.Capacity]span
+	// spans and stepper are scratch for decoders.
+	stepper stepper
+	spans   [][batch.Capacity]span
 }
 
 func (t *Tuples) spansFor(columns int) [][batch.Capacity]span {

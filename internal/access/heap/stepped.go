@@ -1,8 +1,9 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/format/attr"
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -16,7 +17,7 @@ const maxSteps = 64
 // step is a column's layout, packed for the loop that steps over it.
 type step struct {
 	// length is 0 for a varlena, and padding one less than the alignment.
-	length, padding uint16
+	length, padding uint32
 	// spans is set for a wanted column.
 	spans *[batch.Capacity]span
 }
@@ -35,7 +36,7 @@ func (d *Decoder) planSteps() {
 			d.steps = d.steps[:0]
 			return
 		}
-		d.steps = append(d.steps, step{length: uint16(max(c.Length, 0)), padding: uint16(c.Align - 1)})
+		d.steps = append(d.steps, step{length: uint32(max(c.Length, 0)), padding: uint32(c.Align - 1)})
 	}
 }
 
@@ -46,15 +47,10 @@ func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
 		d.steps[f.index].spans = &scratch[i]
 	}
 	d.regular, d.irregular = d.regular[:0], d.irregular[:0]
-	for i, row := range rows {
-		if i%tuplesPerStride == 0 {
-			tuples.lookAhead()
-		}
-		if locate(tuples.Tuples[row%batch.Capacity], d.steps, row) {
-			d.regular = append(d.regular, row)
-		} else {
-			d.irregular = append(d.irregular, row)
-		}
+	s := &tuples.stepper
+	for together := range slices.Chunk(rows, stepperRows) {
+		s.locate(tuples, together, d.steps)
+		d.regular, d.irregular = s.divide(d.regular, d.irregular)
 	}
 	for i := range d.stored {
 		if !d.stored[i].loadSpans(tuples, d.regular, &scratch[i]) {
@@ -64,58 +60,25 @@ func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
 	return d.irregular
 }
 
-// locate notes where a tuple's wanted values lie, and reports whether all are plain and within it.
-func locate(t heappage.Tuple, steps []step, row uint16) bool {
-	present, regular := t.Presence(len(steps))
-	if !regular {
-		return false
-	}
-	offset := uint(t.DataOffset())
-	for i := range steps {
-		s, start := &steps[i], uint(0)
-		switch aligned := (offset + uint(s.padding)) &^ uint(s.padding); {
-		case present&1 == 0:
-		case s.length > 0:
-			start, offset = aligned, aligned+uint(s.length)
-		case offset >= uint(len(t)):
-			return false
-		case t[offset]&1 == 1 && t[offset] != 1:
-			start, offset = offset+1, offset+uint(t[offset]>>1)
-		default:
-			var plain bool
-			if start, offset, plain = longValue(t, offset, s.padding); !plain && s.spans != nil || start == 0 {
-				return false
-			}
-		}
-		if present >>= 1; s.spans != nil {
-			s.spans[row%batch.Capacity] = span{uint16(start), uint16(offset)}
-		}
-	}
-	return offset <= uint(len(t))
-}
-
-// longValue locates a varlena that has no one-byte header. Its start is 0 if it does not fit.
-//
-//go:noinline
-func longValue(t heappage.Tuple, offset uint, padding uint16) (start, end uint, plain bool) {
-	first, last := attr.Layout{Length: attr.Varlena, Align: int(padding) + 1}.Span(t, int(offset))
-	if last > len(t) {
-		return 0, 0, false
-	}
-	form, body := attr.Open(t[first:last])
-	return uint(last - len(body)), uint(last), form == attr.Plain
-}
-
 // loadSpans fills the field's vector, and reports whether all the values are valid.
 func (f *field) loadSpans(tuples *Tuples, rows batch.Rows, spans *[batch.Capacity]span) bool {
 	v, kind := f.vector, f.column.Type.Kind
+	if shape := f.word; shape.mask != 0 {
+		words := (*[batch.Capacity]int64)(v.Words)
+		for _, row := range rows {
+			if at := spans[row%batch.Capacity]; at.start == 0 {
+				v.SetNull(row)
+			} else {
+				words[row%batch.Capacity] = shape.load(tuples.Tuples[row%batch.Capacity], int(at.end))
+			}
+		}
+		return true
+	}
 	isBytes := f.column.Length == attr.Varlena && (kind == types.Text || kind == types.Bpchar || kind == types.Bytea)
 	for _, row := range rows {
 		switch t, at := tuples.Tuples[row%batch.Capacity], spans[row%batch.Capacity]; {
 		case at.start == 0:
 			v.SetNull(row)
-		case f.word.mask != 0:
-			v.Words[row] = f.word.load(t, int(at.end))
 		case isBytes:
 			v.Bytes[row] = t[at.start:at.end]
 		default:

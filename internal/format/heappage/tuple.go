@@ -113,19 +113,19 @@ func (t Tuple) IsPlainThrough(index int) bool {
 	return fields&(uint64(HasNull)<<32|0xFF<<48) == MinTupleSize<<48 && int(fields>>16&attributeCountMask) > index
 }
 
-// Presence returns a set bit for each of the first count columns, at most 64, that is not NULL. It
-// reports false if the tuple is older than one of them, or its header is invalid.
-func (t Tuple) Presence(count int) (present uint64, ok bool) {
-	start, attributes := t.DataOffset(), t.Attributes()
-	switch {
-	case attributes < count || start%8 != 0 || start < MinTupleSize || start > len(t):
-		return 0, false
-	case t.Infomask()&HasNull == 0:
-		return 1<<64 - 1, true
-	case start < bitmapOffset+(attributes+7)/8:
-		return 0, false
-	case start == MinTupleSize:
-		return uint64(t[bitmapOffset]), true
+// Holds reports whether the header is valid, and the tuple is as new as its first count columns. It does not check that the header fits.
+func (t Tuple) Holds(count int) bool {
+	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
+	attributes, start := fields>>16&attributeCountMask, fields>>48&0xFF
+	// The bitmap has a bit for each attribute, and is there only if HasNull, the lowest flag, is set.
+	return attributes >= uint64(count) && start%8 == 0 && start*8 >= bitmapOffset*8+attributes&-(fields>>32&1)
+}
+
+// Presence returns a set bit for each of the first 64 columns that is not NULL. The bits of those that the tuple does not hold mean nothing.
+func (t Tuple) Presence() uint64 {
+	noNulls := uint64(t[20]&1) - 1
+	if len(t) < bitmapOffset+8 {
+		return uint64(t[bitmapOffset]) | noNulls
 	}
-	return binary.LittleEndian.Uint64(t[bitmapOffset:]), true
+	return binary.LittleEndian.Uint64(t[bitmapOffset:]) | noNulls
 }
