@@ -305,12 +305,15 @@ func checkScribbled(t *testing.T, path string, model []entry, open func() *btree
 	sound, err := os.ReadFile(path)
 	must(t, err)
 	random, scan := rand.New(rand.NewPCG(3, 4)), new(btree.Scan)
-	for range 5 {
+	for pass := range 6 {
 		file := slices.Clone(sound)
-		for range len(file) / page.Size * 4 {
+		for range len(file) / page.Size * min(pass, 1) * 4 {
 			file[page.Size+random.IntN(len(file)-page.Size)] = byte(random.Uint32())
 		}
 		must(t, os.WriteFile(path, file, 0o600))
+		if pass == 0 {
+			rewrite(t, path, claimMostLines)
+		}
 		for index, round := open(), 0; round < 100; round++ {
 			var search btree.Search
 			for n := range 1 + random.IntN(len(index.Columns)) {
@@ -322,6 +325,14 @@ func checkScribbled(t *testing.T, path string, model []entry, open func() *btree
 		}
 	}
 	must(t, os.WriteFile(path, sound, 0o600))
+}
+
+// claimMostLines makes some leaves say that they hold nothing but line pointers.
+func claimMostLines(block uint32, node btreepage.Node) {
+	if p := node.Page; node.Level == 0 && block%2 == 0 {
+		copy(p[12:], p[16:18])
+		copy(p[14:], p[16:18])
+	}
 }
 
 func linkToItself(block uint32, node btreepage.Node) {

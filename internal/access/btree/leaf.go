@@ -28,7 +28,9 @@ func (s *Scan) prefetchLeaf(block uint32, place float64) {
 	}
 	// Leaves are mostly about as full as the last one.
 	simd.PrefetchRange(leaf[:simd.CacheLine])
-	simd.PrefetchRange(leaf[page.LineOffset(max(int(place*float64(s.leafLines))-guessRadius, 1)):][:3*simd.CacheLine])
+	const guessBytes = 3 * simd.CacheLine
+	first := page.LineOffset(max(int(place*float64(s.leafLines))-guessRadius, 1))
+	simd.PrefetchRange(leaf[min(first, page.Size-guessBytes):][:guessBytes])
 }
 
 func (s *Scan) prefetchEntry(line int) {
