@@ -18,6 +18,9 @@ const (
 	linesPerCall = 128
 	// stopRadius is how many entries on each side of a guess are asked for.
 	stopRadius = 6
+	// Each stop that is reached earns one credit, and each that was read in vain costs wastePenalty.
+	wastePenalty = 4
+	firstCredit  = 2 * fewestStops * wastePenalty
 )
 
 // stop is a leaf that may hold matches.
@@ -37,8 +40,10 @@ type hopper struct {
 	prepared, able bool
 	wanted         wantedPairs
 	layout         pairLayout
+	// credit runs out if hopping keeps ending early, as where each value of the first column has NULLs in the second.
+	credit int
 
-	// pending has the stops that are listed but not yet reached. It is empty unless the scan is hopping.
+	// pending has the stop that the scan is at, and those listed after it. It is empty unless the scan is hopping.
 	pending []stop
 	list    [mostStops]stop
 	length  int
@@ -49,7 +54,7 @@ type hopper struct {
 
 func (s *Scan) prepareHopping() {
 	h, n := &s.hop, s.steering
-	h.prepared = true
+	h.prepared, h.credit = true, firstCredit
 	if h.able = !s.backward && n <= min(2, len(s.words)) && (n == 1 || !s.axes[1].wanted.Null); !h.able {
 		return
 	}
@@ -68,16 +73,11 @@ func (s *Scan) startHopping() {
 	if !h.prepared {
 		s.prepareHopping()
 	}
-	if !h.able || s.parentLine == 0 || !s.onPage() {
-		return
-	}
-	key, exact := s.pairAt(s.node.Page, s.line, false)
-	if !exact {
+	if !h.able || h.credit < 0 || s.parentLine == 0 || !s.onPage() {
 		return
 	}
 	h.parent, h.line, h.stride, h.length = s.parent, s.parentLine, 1, fewestStops/2
-	h.list[0] = stop{block: s.block, guess: s.line, goal: key, upper: s.upperBound(), node: s.node}
-	h.pending = h.list[:1]
+	h.list[0].upper, h.pending = s.upperBound(), h.list[:1]
 }
 
 // upperBound returns that of the last stop that was listed.
@@ -105,9 +105,10 @@ func (s *Scan) hopOn() error {
 			err = s.listStops(upper)
 		}
 		if err != nil || !left || len(h.pending) == 0 || !s.onPage() && s.mayHaveSplit(upper, &h.pending[0]) {
-			h.pending = nil
+			h.credit, h.pending = h.credit-wastePenalty*len(h.pending), nil
 			return err
 		}
+		h.credit++
 		if err := s.reach(&h.pending[0]); err != nil {
 			return err
 		}

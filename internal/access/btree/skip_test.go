@@ -16,7 +16,9 @@ func TestSkipScanOverLongRuns(t *testing.T) {
 		FROM generate_series(0, 59) a, generate_series(1, 1200) i;
 		CREATE TABLE reversed AS TABLE t;
 		CREATE INDEX ON t (a, b) WITH (fillfactor = 30);
-		CREATE INDEX ON reversed (a DESC, b DESC) WITH (fillfactor = 30);`).Connect(t, "postgres")
+		CREATE INDEX ON reversed (a DESC, b DESC) WITH (fillfactor = 30);
+		CREATE TABLE gappy AS SELECT a, CASE WHEN i <= 140 THEN i END AS b FROM generate_series(1, 100) a, generate_series(1, 340) i;
+		CREATE INDEX ON gappy (a, b) WITH (fillfactor = 10, deduplicate_items = off);`).Connect(t, "postgres")
 	pair.Run(t, "SET enable_seqscan = off")
 	for _, table := range []string{"t", "reversed"} {
 		for b := -1; b < 5100; b += 425 {
@@ -33,4 +35,16 @@ func TestSkipScanOverLongRuns(t *testing.T) {
 			pair.Check(t, "SELECT count(*), sum(i) FROM "+table+" WHERE b = 2500 OR "+nothing)
 		}
 	}
+
+	// The matches of each value of a lie on two leaves, and are followed by five leaves of NULLs, at which hopping ends.
+	t.Run("FewLeavesAreReadInVain", func(t *testing.T) {
+		const sql, mostPages = "SELECT count(*) FROM gappy WHERE b > 100", 300
+		pair.Check(t, sql)
+		plan := strings.Join(pair.Run(t, "EXPLAIN (ANALYZE, BUFFERS) "+sql), "\n")
+		_, count, _ := strings.Cut(plan, "Index Pages:")
+		var pages int
+		if _, err := fmt.Sscan(count, &pages); err != nil || pages > mostPages {
+			t.Errorf("want at most %d index pages:\n%s", mostPages, plan)
+		}
+	})
 }
