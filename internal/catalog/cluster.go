@@ -25,6 +25,8 @@ import (
 // firstUserOID is the first OID that initdb does not use.
 const firstUserOID = 16384
 
+const defaultDatabase = "postgres"
+
 // Cluster is the catalogs that all databases share.
 type Cluster struct {
 	Source source.Source
@@ -76,26 +78,28 @@ func (c *Cluster) readRelationMap(at source.Locator) (map[uint32]uint32, error) 
 // Databases returns every database, by name.
 func (c *Cluster) Databases() []*Database { return c.databases }
 
+// UserDatabases returns those that are neither postgres nor a template, by name.
+func (c *Cluster) UserDatabases() []*Database {
+	return slices.DeleteFunc(slices.Clone(c.databases), func(d *Database) bool { return !d.isOffered() || d.Name == defaultDatabase })
+}
+
+func (d *Database) isOffered() bool { return !d.IsTemplate && !d.halfDropped }
+
 // Database returns the named database. For "" it returns the only user database
 // if there is just one, else postgres.
 func (c *Cluster) Database(name string) (*Database, error) {
-	var names, userMade []string
-	for _, d := range c.databases {
-		if !d.IsTemplate && !d.halfDropped {
-			names = append(names, d.DisplayName())
-			if d.Name != "postgres" {
-				userMade = append(userMade, d.Name)
-			}
-		}
-	}
 	if name == "" {
-		if name = "postgres"; len(userMade) == 1 {
-			name = userMade[0]
+		if userMade := c.UserDatabases(); len(userMade) == 1 {
+			return userMade[0], userMade[0].checkReadable()
 		}
+		name = defaultDatabase
 	}
+	var names []string
 	for _, d := range c.databases {
 		if d.Name == name || d.DisplayName() == name {
 			return d, d.checkReadable()
+		} else if d.isOffered() {
+			names = append(names, d.DisplayName())
 		}
 	}
 	unknown := sqlstate.Errorf(sqlstate.InvalidCatalogName, "database %q does not exist", name)

@@ -29,6 +29,7 @@ func TestBadSQL(t *testing.T) {
 		{"shop", `\copy orders to x`, []string{`\copy`, hint, `\?`}},
 		{"shop", `\x maybe`, []string{`"maybe"`, hint}},
 		{"shop", `\d ordrs`, []string{"42P01", hint, "orders"}},
+		{"shop", `\d postgres.public.orders`, []string{"0A000", hint, `\c`}},
 		{"shop", `\c shpo`, []string{"3D000", hint, "shop"}},
 	} {
 		got := run(t, "query", "--demo", "-d", c.database, "-c", c.sql)
@@ -36,6 +37,24 @@ func TestBadSQL(t *testing.T) {
 		if len(got.stderr) > 1000 || got.stdout != "" {
 			t.Errorf("%.50s: %d bytes of messages, and the output %q", c.sql, len(got.stderr), got.stdout)
 		}
+	}
+}
+
+func TestMistypedFlags(t *testing.T) {
+	for line, advice := range map[string]string{
+		"query --demo --wal-archve x":           "did you mean --wal-archive?",
+		"query --demo --wal x":                  "did you mean --wal-archive?",
+		"query --demo --before_xid 7":           "did you mean --before-xid?",
+		"query --demo --recovery_target_time=x": "--until TIME",
+		"query --demo -At":                      "--format copy",
+		"query --demo -U postgres":              "no server",
+		"query -demo":                           "two dashes: --demo",
+		"export --demo -output=x":               "two dashes: --output",
+		"export --demo -t orders":               "as arguments",
+		"history -t orders":                     "--table NAME",
+		"--demo":                                "command first",
+	} {
+		run(t, strings.Fields(line)...).wantStatus(t, statusUsage, advice)
 	}
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -188,9 +187,7 @@ func printChurn[Report churn.Report | churn.SweepReport](asJSON bool, report *Re
 	if !asJSON {
 		return output.New(output.Table, os.Stdout, warn).Say(lines(report)...)
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	return output.WriteError(encoder.Encode(report))
+	return printJSON(report)
 }
 
 func (in input) addTo(w *churn.Workload) error {

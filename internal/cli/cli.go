@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 )
 
@@ -30,9 +32,7 @@ func Main(args []string) int {
 	if profile, err := os.Create(os.Getenv("PGSIFT_CPU_PROFILE")); err == nil && pprof.StartCPUProfile(profile) == nil {
 		defer pprof.StopCPUProfile()
 	}
-	root := newRootCommand()
-	root.SetArgs(args)
-	cmd, err := root.ExecuteC()
+	cmd, err := execute(newRootCommand(), args)
 	switch {
 	case err == nil:
 		return statusDone
@@ -43,6 +43,17 @@ func Main(args []string) int {
 	}
 	fmt.Fprintf(os.Stderr, "pgsift: %s\nTry \"%s --help\".\n", screen.Text(err.Error()), cmd.CommandPath())
 	return statusUsage
+}
+
+// execute returns the command that the arguments chose, and its error.
+func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
+	if cmd, _, err := root.Find(args); err == nil {
+		if err := checkDashes(cmd, args); err != nil {
+			return cmd, err
+		}
+	}
+	root.SetArgs(args)
+	return root.ExecuteC()
 }
 
 func newRootCommand() *cobra.Command {
@@ -62,6 +73,7 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be r
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
+	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newQueryCommand(), newLsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
 		newVacuumCommand(), newChurnCommand(), newCompletionCommand())
 	for _, cmd := range root.Commands() {
@@ -77,6 +89,14 @@ func reported(err error) error {
 	}
 	fmt.Fprint(os.Stderr, screen.Report("ERROR", sqlstate.From(err), ""))
 	return errReported
+}
+
+// printJSON prints the one document of a command's --json.
+func printJSON[Report any](report *Report) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return output.WriteError(encoder.Encode(report))
 }
 
 func warn(warning *sqlstate.Error) {

@@ -29,6 +29,8 @@ func TestQueryBeforeADelete(t *testing.T) {
 	if got := run(t, query...); got.stdout != "" || got.status != statusDone {
 		t.Errorf("the end of the WAL gave %+v", got)
 	}
+	wantParts(t, run(t, "ls", "-D", backup).stdout, `recovered from the state "in production"`)
+	wantParts(t, run(t, append([]string{"history", "--table", "postgres.public.t"}, query[1:5]...)...).stdout, "postgres.public.t")
 	run(t, append(query, "--until", "2 hours ago")...).wantError(t, "is before", "The range available")
 	for _, wrong := range [][]string{
 		{"--until", ""}, {"--until-lsn", "12"}, {"--before-xid", "-1"}, {"--wal-archive", ""}, {"--until", "now", "--before-xid", "7"},

@@ -5,10 +5,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/cli/script"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -28,25 +26,15 @@ func (s *session) listOnlyTables(pattern string) error {
 
 // listRelations covers every schema, unlike psql: its user may not know where to look.
 func (s *session) listRelations(pattern string, wanted func(*catalog.Relation) bool) error {
-	schema, name, err := splitName(pattern)
+	table, err := s.parseTable(pattern)
 	if err != nil {
 		return err
 	}
 	v := inventory{cluster: s.engine.Cluster()}
 	report := v.database(s.conn.Database(), func(r *catalog.Relation) bool {
-		return wanted(r) && matches(schema, display(r, r.Schema())) && matches(name, display(r, r.Name))
+		return wanted(r) && matches(table.schema, display(r, r.Schema())) && matches(table.name, display(r, r.Name))
 	})
 	return cmp.Or(listTables(s.out, report.Tables, false), v.err)
-}
-
-func splitName(argument string) (schema, name string, err error) {
-	switch names := script.Names(argument, true); len(names) {
-	case 1:
-		return "", names[0], nil
-	case 2:
-		return names[0], names[1], nil
-	}
-	return "", "", sqlstate.Errorf(sqlstate.SyntaxError, "too many dotted names in %s", argument).WithHint("Give NAME or SCHEMA.NAME.")
 }
 
 // plainGlob leaves only * and ? special to path.Match, and hides slashes from it.
@@ -61,7 +49,7 @@ func (s *session) describe(argument string) error {
 	if argument == "" || strings.ContainsAny(argument, "*?") && !strings.Contains(argument, `"`) {
 		return s.listRelations(argument, everyRelation)
 	}
-	schema, name, err := splitName(argument)
+	table, err := s.parseTable(argument)
 	if err != nil {
 		return err
 	}
@@ -72,18 +60,11 @@ func (s *session) describe(argument string) error {
 		if err != nil {
 			return err
 		}
-		names := []string{schema, name}
-		for i, typed := range names {
-			stored, err := db.Codec().FromUTF8(nil, []byte(typed))
-			if names[i] = string(stored); err != nil {
-				return err
-			}
-		}
-		relation, err := db.FindRelation(names[0], names[1], searchPath)
+		found, err := findTables(s.conn, table)
 		if err != nil {
 			return err
 		}
-		d, err = describeRelation(relation, searchPath)
+		d, err = describeRelation(found[0], searchPath)
 		return err
 	})
 	if err != nil {

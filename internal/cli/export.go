@@ -1,26 +1,21 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/screen"
-	"github.com/pgsift/pgsift/internal/cli/script"
 	"github.com/pgsift/pgsift/internal/export"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 type exportFlags struct {
@@ -49,18 +44,7 @@ Formats:
 		Example: `  pgsift export --demo --format parquet -o shop
   pgsift export -D /backups/pgdata -d shop orders customers -o restored
   pgsift export -D /backups/pgdata -d shop orders --rows deleted --format csv -o deleted`,
-		RunE: func(_ *cobra.Command, tables []string) error {
-			if f.destination.path == "" || f.destination.path == stdinPath {
-				return errors.New("give the folder to write to, with -o DIR")
-			}
-			if err := f.destination.check(f.format == export.CSV); err != nil {
-				return err
-			}
-			if err := f.destination.checkFolder(&f.clusterFlags); err != nil {
-				return reported(err)
-			}
-			return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.run(engine, tables) }))
-		},
+		RunE: func(_ *cobra.Command, tables []string) error { return f.start(tables) },
 
 		DisableFlagsInUseLine: true,
 	}
@@ -79,7 +63,27 @@ func (f *exportFlags) setFormat(name string) error {
 	return nil
 }
 
-func (f *exportFlags) run(engine *conn.Engine, tables []string) error {
+func (f *exportFlags) start(arguments []string) error {
+	if f.destination.path == "" || f.destination.path == stdinPath {
+		return errors.New("give the folder to write to, with -o DIR")
+	}
+	if named := export.Format(f.destination.extension()); named != f.format && slices.Contains(export.Formats, named) {
+		return fmt.Errorf("-o names a folder, and the format is %s: give --format %s, or end the folder's name with a slash", f.format, named)
+	}
+	if err := f.destination.check(f.format == export.CSV); err != nil {
+		return err
+	}
+	tables, err := f.parseTables(arguments)
+	if err != nil {
+		return err
+	}
+	if err := f.destination.checkFolder(&f.clusterFlags); err != nil {
+		return reported(err)
+	}
+	return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.run(engine, tables) }))
+}
+
+func (f *exportFlags) run(engine *conn.Engine, tables []tableName) error {
 	c, err := engine.Connect(f.database)
 	if err != nil {
 		return err
@@ -94,7 +98,10 @@ func (f *exportFlags) run(engine *conn.Engine, tables []string) error {
 		Warn:    warn, Progress: func(done, total int64) { progress.report("exporting", done, total) },
 	}
 	err = source.Guard(engine.Cluster().Source, func() (err error) {
-		if options.Tables, err = findTables(c, tables); err == nil {
+		if f.database == "" && len(tables) == 0 && len(f.schemas) == 0 {
+			return checkOtherDatabases(c.Database())
+		}
+		if options.Tables, err = findTables(c, tables...); err == nil {
 			options.Schemas, err = findSchemas(c.Database(), f.schemas)
 		}
 		return err
@@ -109,32 +116,27 @@ func (f *exportFlags) run(engine *conn.Engine, tables []string) error {
 	return err
 }
 
-// untilSignalled returns a context that ends at the first signal to stop. A second one ends the process.
-func untilSignalled() (context.Context, context.CancelFunc) {
-	// A shell's background jobs, and nohup's, go on ignoring theirs.
-	heeded := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
-	ctx, stop := signal.NotifyContext(context.Background(), append(heeded, syscall.SIGTERM)...)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
-}
-
-// findSchemas reads each name as SQL would, or else as it is written.
-func findSchemas(db *catalog.Database, names []string) (schemas []types.OID, err error) {
-	for _, argument := range names {
-		stored, err := db.Codec().FromUTF8(nil, []byte(argument))
-		if err != nil {
-			return nil, err
+// checkOtherDatabases keeps an export that named no database and no table from passing for all of the cluster.
+func checkOtherDatabases(db *catalog.Database) error {
+	var others []string
+	for _, other := range db.Cluster().UserDatabases() {
+		if other != db {
+			others = append(others, other.DisplayName())
 		}
-		found, err := db.Within(strings.Join(script.Names(string(stored), true), "."), nil)
-		if err != nil {
-			found, _ = db.Within(string(stored), nil)
-		}
-		if len(found) == 0 {
-			return nil, sqlstate.Errorf(sqlstate.InvalidSchemaName, "schema %q does not exist", stored).WithHint(`"pgsift ls" lists the tables with their schemas.`)
-		}
-		schemas = append(schemas, found...)
 	}
-	return schemas, nil
+	if len(others) == 0 {
+		return nil
+	}
+	list := strings.Join(others, ", ")
+	relations, err := db.UserRelations()
+	if err != nil {
+		return err
+	} else if len(relations) == 0 {
+		return sqlstate.Errorf(sqlstate.UndefinedTable, "there is no table to export from database %q", db.Name).
+			WithHint("Choose a database with -d: %s.", list)
+	}
+	warn(sqlstate.Errorf(sqlstate.Warning, "only the database %q is exported", db.DisplayName()).WithHint("Export each of the others with -d: %s.", list))
+	return nil
 }
 
 func (f *exportFlags) print(report export.Report, complete bool) {

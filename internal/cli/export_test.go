@@ -43,6 +43,7 @@ func TestExportCommand(t *testing.T) {
 	server, space := pgtest.Start(t), pgtest.TempDir(t)
 	server.Script(t, "postgres", `
 		CREATE TABLESPACE elsewhere LOCATION '`+space+`';
+		CREATE DATABASE one; CREATE DATABASE two;
 		CREATE SCHEMA "Sales";
 		CREATE TABLE "Sales".a AS SELECT -1 AS "=n", '=1+1' AS s, ' @x' AS t, 'a;=b' AS u;
 		CREATE TABLE "Sales".b AS SELECT generate_series(1, 3) AS i; DELETE FROM "Sales".b WHERE i = 2;
@@ -100,8 +101,21 @@ func TestExportCommand(t *testing.T) {
 		wantEntries(t, out)
 		csv(out, "torn", "--salvage").wantStatus(t, statusLosses, "1 loss", "Wrote 774 rows")
 	})
+	t.Run("several databases", func(t *testing.T) {
+		csv(t.TempDir(), "--salvage").wantStatus(t, statusLosses, `only the database "postgres"`, "-d: one, two.")
+		csv(t.TempDir(), `postgres."Sales".b`).wantStatus(t, statusDone, "Wrote 2 rows")
+		csv(t.TempDir(), `one."Sales".b`).wantError(t, "does not exist")
+	})
+	t.Run("an empty default database", func(t *testing.T) {
+		other := pgtest.Start(t)
+		other.Script(t, "postgres", "CREATE DATABASE one; CREATE DATABASE two")
+		out := t.TempDir()
+		run(t, "export", "-D", other.Stop(t), "-o", out).wantError(t, "no table to export", "-d: one, two.")
+		wantEntries(t, out)
+	})
 	t.Run("bad arguments", func(t *testing.T) {
 		out := t.TempDir()
+		run(t, "export", "-D", dir, "-o", out+"/a.csv").wantStatus(t, statusUsage, "--format csv")
 		run(t, "export", "-D", dir).wantStatus(t, statusUsage, "-o DIR")
 		csv(out+"/new", "tron").wantError(t, "public.torn")
 		csv(out+"/new", "--schema", "none").wantError(t, `schema "none" does not exist`)
@@ -119,6 +133,7 @@ func TestQueryToFile(t *testing.T) {
 	query("a.csv", "-c", "SELECT 2 AS a").wantError(t, "already exists")
 	query("a.csv", "--force", "-c", "SELECT 2 AS a", "-c", "SELECT 1/0").wantError(t, "division by zero")
 	wantFile(t, out+"/a.csv", "a\n1\n")
+	query("a.json", "-c", "SELECT 1").wantStatus(t, statusUsage, "--format")
 	query("", "--force", "-c", "SELECT 1").wantError(t, "not a plain file")
 	query("none/a.csv", "-c", "SELECT 1").wantError(t, "could not write")
 

@@ -22,6 +22,7 @@ type historyFlags struct {
 	clusterFlags
 	json         bool
 	since, until string
+	tables       []string
 	filter       history.Filter
 }
 
@@ -44,15 +45,13 @@ updated and deleted in each table, and the tables that it dropped or truncated.
 Give an xid to "pgsift query --before-xid" to read the data from just before it.`,
 		Example: `  pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
   pgsift history -D /backups/sunday --wal-archive /backups/wal --since "2 hours ago" --json`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return errors.New("history takes no arguments: give the directory after -D, and a table after --table")
-			}
-			return nil
-		},
+		Args: noArguments("give the data directory with -D, and a table with --table"),
 		RunE: func(*cobra.Command, []string) error {
 			if f.demo {
 				return errDemoHasNoWAL
+			}
+			if err := f.readTables(); err != nil {
+				return err
 			}
 			log, err := image.OpenLog(f.directory, f.options())
 			if err != nil {
@@ -65,7 +64,7 @@ Give an xid to "pgsift query --before-xid" to read the data from just before it.
 	}
 	f.addSourceFlags(cmd, "only the database `DB` (default: all)")
 	flags := cmd.Flags()
-	flags.Func("table", "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)", f.addTable)
+	flags.StringArrayVar(&f.tables, "table", nil, "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)")
 	flags.Func("since", "only commits from `TIME` on (without a zone: in the cluster's TimeZone)", setNotEmpty(&f.since))
 	flags.Func("until", "only commits up to `TIME`", setNotEmpty(&f.until))
 	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop or truncate", f.setMinRows)
@@ -84,13 +83,15 @@ func setNotEmpty(value *string) func(string) error {
 	}
 }
 
-func (f *historyFlags) addTable(text string) error {
-	schema, name, err := splitName(strings.TrimSpace(text))
-	if err != nil || name == "" {
-		return errors.New("give NAME or SCHEMA.NAME")
+func (f *historyFlags) readTables() error {
+	tables, err := f.parseTables(f.tables)
+	for _, table := range tables {
+		if table.name == "" {
+			return errors.New("give --table a NAME or SCHEMA.NAME")
+		}
+		f.filter.Tables = append(f.filter.Tables, history.Name{Schema: table.schema, Table: table.name})
 	}
-	f.filter.Tables = append(f.filter.Tables, history.Name{Schema: schema, Table: name})
-	return nil
+	return err
 }
 
 func (f *historyFlags) setMinRows(text string) (err error) {

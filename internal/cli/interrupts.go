@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
@@ -48,4 +50,13 @@ func (i *interrupts) cancelling(work func(context.Context) error) error {
 		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling statement due to user request")
 	}
 	return err
+}
+
+// untilSignalled returns a context that ends at the first signal to stop. A second one ends the process.
+func untilSignalled() (context.Context, context.CancelFunc) {
+	// A shell's background jobs, and nohup's, go on ignoring theirs.
+	heeded := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	ctx, stop := signal.NotifyContext(context.Background(), append(heeded, syscall.SIGTERM)...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -62,16 +61,18 @@ func (f *lsFlags) run(engine *conn.Engine) error {
 		return err
 	}
 	if f.json {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return cmp.Or(output.WriteError(encoder.Encode(report)), v.err)
+		return cmp.Or(printJSON(&report), v.err)
 	}
-	return cmp.Or(report.print(output.New(output.Table, os.Stdout, warn)), v.err)
+	return cmp.Or(report.print(output.New(output.Table, os.Stdout, warn), cluster.Source.Replayed()), v.err)
 }
 
-func (r clusterReport) print(out *output.Writer) error {
-	if err := out.Say(fmt.Sprintf("PostgreSQL %d, %s, checksums %s", r.Version, r.State, onOff(r.Checksums)), ""); err != nil {
+func (r clusterReport) print(out *output.Writer, replayed bool) error {
+	state := r.State
+	if replayed {
+		// A backup says "in production", which would read as if it were running.
+		state = fmt.Sprintf("recovered from the state %q", state)
+	}
+	if err := out.Say(fmt.Sprintf("PostgreSQL %d, %s, checksums %s", r.Version, state, onOff(r.Checksums)), ""); err != nil {
 		return err
 	}
 	for _, d := range r.Databases {

@@ -59,11 +59,12 @@ func TestListingsMatchTheCatalog(t *testing.T) {
 	}
 
 	for commands, want := range map[string]string{
-		`\l`:             "lost\tUTF8\tC\npostgres\tUTF8\tC\ntemplate0\tUTF8\tC\ntemplate1\tUTF8\tC\n",
-		`\dt PART*`:      "public\tpart\ttable\t0 bytes\t\\N\npublic\tparted\tpartitioned table\t\\N\t\\N\n",
-		`\dt "Sales".a*`: "Sales\ta/b [c]\ttable\t1216 kB\t300\n",
-		`\dt seen`:       "",
-		`\d s??n`:        "public\tseen\tview\t\\N\t\\N\n",
+		`\l`:                       "lost\tUTF8\tC\npostgres\tUTF8\tC\ntemplate0\tUTF8\tC\ntemplate1\tUTF8\tC\n",
+		`\dt PART*`:                "public\tpart\ttable\t0 bytes\t\\N\npublic\tparted\tpartitioned table\t\\N\t\\N\n",
+		`\dt "Sales".a*`:           "Sales\ta/b [c]\ttable\t1216 kB\t300\n",
+		`\dt postgres.public.part`: "public\tpart\ttable\t0 bytes\t\\N\n",
+		`\dt seen`:                 "",
+		`\d s??n`:                  "public\tseen\tview\t\\N\t\\N\n",
 
 		`SET search_path = "Sales"; \d "a/b [c]"`: "id\tinteger\tnot null\t\\N\nbody\ttext\t\\N\t\\N\nprice\tnumeric(6,2)[]\t\\N\t\\N\n",
 	} {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,6 +18,9 @@ import (
 )
 
 const stdinPath = "-"
+
+// otherExtensions promise contents that the default format, an aligned table, would not be.
+var otherExtensions = []string{"json", "ndjson", "tsv", "sql", "xls", "xlsx", "xml", "html", "gz", "zst", "zip"}
 
 // input is one -c or, if isFile is set, one -f.
 type input struct {
@@ -53,7 +55,7 @@ Formats:
   parquet  one query's result, with typed columns
 
 With -o, the file appears only if every statement succeeds. Without --format,
-a name that ends in .csv, .jsonl or .parquet chooses that format.`,
+a name that ends in .csv, .jsonl, .copy or .parquet chooses that format.`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift query -D /backups/sunday --wal-archive /backups/wal --until "yesterday 14:05" -c "TABLE orders"
@@ -73,15 +75,6 @@ a name that ends in .csv, .jsonl or .parquet chooses that format.`,
 	return cmd
 }
 
-func noArguments(advice string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return fmt.Errorf("unexpected argument %q: %s", args[0], advice)
-		}
-		return nil
-	}
-}
-
 func (f *queryFlags) addInput(isFile bool) func(string) error {
 	return func(text string) error {
 		f.inputs = append(f.inputs, input{text, isFile})
@@ -97,9 +90,10 @@ func (f *queryFlags) setFormat(name string) error {
 }
 
 func (f *queryFlags) start(formatGiven bool) error {
-	extension := output.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(f.destination.path), ".")))
-	if !formatGiven && slices.Contains(output.Formats, extension) {
-		f.format = extension
+	if extension := f.destination.extension(); !formatGiven && slices.Contains(output.Formats, output.Format(extension)) {
+		f.format = output.Format(extension)
+	} else if !formatGiven && slices.Contains(otherExtensions, extension) {
+		return fmt.Errorf("pgsift has no format for a .%s file: give --format table, csv, jsonl, copy or parquet", extension)
 	}
 	if err := f.destination.check(f.format == output.CSV); err != nil {
 		return err

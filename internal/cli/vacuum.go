@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -52,7 +50,11 @@ that lead to them, and what holds VACUUM back, worst table first. A TABLE is
 named as in SQL, and includes its partitions. The default is every user table.`,
 		Example: `  pgsift vacuum --demo
   pgsift vacuum -D /backups/pgdata -d shop orders --oldest-xmin 81234 --json`,
-		RunE: func(_ *cobra.Command, tables []string) error {
+		RunE: func(_ *cobra.Command, arguments []string) error {
+			tables, err := f.parseTables(arguments)
+			if err != nil {
+				return err
+			}
 			return f.withEngine(func(engine *conn.Engine) error { return f.run(engine, tables) })
 		},
 
@@ -87,13 +89,13 @@ func (f *vacuumFlags) setWorkMem(text string) error {
 	return nil
 }
 
-func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
+func (f *vacuumFlags) run(engine *conn.Engine, tables []tableName) error {
 	c, err := engine.Connect(f.database)
 	if err != nil {
 		return err
 	}
 	err = source.Guard(engine.Cluster().Source, func() (err error) {
-		f.options.Tables, err = findTables(c, tables)
+		f.options.Tables, err = findTables(c, tables...)
 		return err
 	})
 	if err != nil {
@@ -119,29 +121,6 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []string) error {
 	return f.print(report)
 }
 
-func findTables(c *conn.Conn, names []string) (tables []*catalog.Relation, err error) {
-	searchPath, err := c.SearchPath()
-	if err != nil {
-		return nil, err
-	}
-	for _, argument := range names {
-		stored, err := c.Database().Codec().FromUTF8(nil, []byte(argument))
-		if err != nil {
-			return nil, err
-		}
-		schema, name, err := splitName(string(stored))
-		if err != nil {
-			return nil, err
-		}
-		table, err := c.Database().FindRelation(schema, name, searchPath)
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, table)
-	}
-	return tables, nil
-}
-
 func (f *vacuumFlags) print(report *vacuum.Report) error {
 	given := f.options.OldestXmin != 0
 	if !f.json {
@@ -154,8 +133,5 @@ func (f *vacuumFlags) print(report *vacuum.Report) error {
 	if !given {
 		fmt.Fprintln(os.Stderr, "NOTICE: ", horizonNote)
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return output.WriteError(encoder.Encode(report))
+	return printJSON(report)
 }

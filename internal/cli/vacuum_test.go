@@ -44,7 +44,9 @@ func TestVacuumMistakes(t *testing.T) {
 	t.Parallel()
 	run(t, "vacuum", "--demo", "ordrs").wantError(t, `"ordrs" does not exist`, "public.orders")
 	run(t, "vacuum", "--demo", "orders_pkey").wantError(t, "cannot vacuum the index")
-	run(t, "vacuum", "--demo", "a.b.c").wantError(t, "too many dotted names")
+	run(t, "vacuum", "--demo", "a.b.c.d").wantStatus(t, statusUsage, "too many dotted names")
+	run(t, "vacuum", "--demo", "a.b.c").wantError(t, `database "a" does not exist`)
+	run(t, "vacuum", "--demo", "-d", "postgres", "shop.public.orders").wantStatus(t, statusUsage, "one database at a time")
 	run(t, "vacuum", "--demo", "").wantError(t, "does not exist")
 	for flag, values := range map[string][]string{
 		"--oldest-xmin":          {"", "0", "2", "-1", "x", "4294967296", "99999999999999999999"},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,11 @@ func (f *destinationFlags) addTo(cmd *cobra.Command, outputHelp string) {
 	})
 	flags.BoolVar(&f.force, "force", false, "replace files that exist")
 	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, "in CSV, put ' before text that a spreadsheet would run as a formula")
+}
+
+// extension returns the end of the path after its dot, in lower case.
+func (f *destinationFlags) extension() string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(f.path), "."))
 }
 
 func (f *destinationFlags) check(isCSV bool) error {
