@@ -141,12 +141,19 @@ func (b *builder) attach(t *table, parent string) {
 	}
 }
 
-// storageOptions returns a keyword and a relation's storage parameters, if it has any.
+// storageOptions returns a keyword and the storage parameters of a relation and its TOAST table, if they have any.
 func (b *builder) storageOptions(keyword string, relation types.OID) string {
 	var options []string
-	for _, option := range b.Get("pg_class", relation).Texts("reloptions") {
-		name, value, _ := strings.Cut(option, "=")
-		options = append(options, quote(name)+" = "+deparse.Literal(value))
+	add := func(prefix string, row *catalog.Row) {
+		for _, option := range row.Texts("reloptions") {
+			name, value, _ := strings.Cut(option, "=")
+			options = append(options, prefix+quote(name)+" = "+deparse.Literal(value))
+		}
+	}
+	row := b.Get("pg_class", relation)
+	add("", row)
+	if toast := b.Find("pg_class", "oid", row.OID("reltoastrelid")); toast != nil {
+		add("toast.", toast)
 	}
 	return when(len(options) > 0, keyword+" ("+strings.Join(options, ", ")+")")
 }

@@ -8,7 +8,7 @@ WITH relation AS (
   FROM pg_attribute a JOIN relation r ON r.oid = attrelid WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'p', 'c')
     AND r.relname <> 'keyed'
 )
-SELECT name, format('%s %s %s', relpersistence, reloptions, pg_get_partkeydef(oid)) FROM relation
+SELECT name, format('%s %s %s %s', relpersistence, reloptions, (SELECT t.reloptions FROM pg_class t WHERE t.oid = relation.reltoastrelid), pg_get_partkeydef(oid)) FROM relation
 UNION ALL SELECT name, format('%s %s %s %s', place, attnotnull, attidentity, col_description(attrelid, attnum)) FROM field
 UNION ALL SELECT 'the type of ' || name, format_type(atttypid, atttypmod) || attcollation::regcollation FROM field WHERE atttypid <> 25 OR attcollation <> 100
 UNION ALL SELECT CASE attgenerated WHEN '' THEN 'the default of ' ELSE 'the expression of generated ' END || name, attgenerated::text || pg_get_expr(adbin, adrelid)

@@ -16,7 +16,7 @@ ALTER TYPE early ADD ATTRIBUTE s size[], ADD ATTRIBUTE r "a/../b".spans;
 CREATE DOMAIN lax AS int;
 
 CREATE TABLE owners (id int GENERATED ALWAYS AS IDENTITY (START 10 INCREMENT 5) PRIMARY KEY WITH (fillfactor = 80), name text NOT NULL,
-  boss int REFERENCES owners, e early, t ticket, l lax) WITH (fillfactor = 90);
+  boss int REFERENCES owners, e early, t ticket, l lax) WITH (fillfactor = 90, toast.autovacuum_enabled = off);
 INSERT INTO owners (name, boss, e, l) VALUES (E'a\\.\n\\.\n\t\r', 15, ROW(1, '{m,l}', '{[1,2)}'), -1), ('', NULL, NULL, NULL), ('\N', 10, NULL, 1);
 ALTER DOMAIN lax ADD CHECK (VALUE > 0) NOT VALID;
 COMMENT ON COLUMN owners.name IS E'it''s\n\\! a comment';
