@@ -76,6 +76,7 @@ func WithTablespace(old, dir string) Option {
 func WithTempDir(dir string) Option { return option(func(o *image.Options) { o.TempDir = dir }) }
 
 // WithCacheDir sets the folder that keeps what is unpacked from a compressed backup.
+// Opening one deletes from it what was unpacked from others and has not been used for a week.
 func WithCacheDir(dir string) Option { return option(func(o *image.Options) { o.CacheDir = dir }) }
 
 // WithWarnings gives warn the doubts that stop neither Open nor a statement, which are otherwise

@@ -40,7 +40,8 @@ type Cluster struct {
 }
 
 // Open reads a cluster's list of databases. The pool lends memory for detoasting.
-func Open(src source.Source, pool *memctx.Pool) (*Cluster, error) {
+func Open(src source.Source, pool *memctx.Pool) (_ *Cluster, err error) {
+	defer func() { err = source.Vital(err) }()
 	log, err := xact.OpenLog(src)
 	if err != nil {
 		return nil, err
@@ -69,10 +70,10 @@ func (c *Cluster) readRelationMap(at source.Locator) (map[uint32]uint32, error) 
 	name := at.Folder(release) + "/" + relmap.FileName
 	data, err := c.Source.ReadFile(name)
 	if err != nil {
-		return nil, err
+		return nil, source.Vital(err)
 	}
 	files, err := relmap.Decode(data, release)
-	return files, source.InFile(c.Source, name, err)
+	return files, source.Vital(source.InFile(c.Source, name, err))
 }
 
 // Databases returns every database, by name.

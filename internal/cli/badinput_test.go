@@ -121,6 +121,11 @@ func TestBadDirectory(t *testing.T) {
 	t.Run("unsupported version", with("PG_VERSION", func([]byte) []byte { return []byte("9.6\n") }, func(t *testing.T) {
 		query(copied, "SELECT 1").wantError(t, "9.6", hint)
 	}))
+	for _, name := range []string{"global/pg_control", "global/pg_filenode.map", "global/1262", "base/5/pg_filenode.map"} {
+		t.Run("vital "+name, with(name, func([]byte) []byte { return nil }, func(t *testing.T) {
+			query(copied, "TABLE sound").wantError(t, name, "cannot do without it")
+		}))
+	}
 	t.Run("stale postmaster.pid", with("postmaster.pid", func([]byte) []byte { return []byte("1\n/data\n") }, func(t *testing.T) {
 		// There may be a warning, if the host has servers that this user cannot examine.
 		if got := query(copied, "TABLE sound"); got.stdout != "8\n" || got.status != statusDone {

@@ -39,6 +39,7 @@ type Options struct {
 const (
 	baseName  = "base"
 	walFolder = "pg_wal"
+	dumpHint  = "A dump from pg_dump needs pg_restore or psql instead."
 )
 
 // tarName matches what pg_basebackup writes: the data directory, the WAL, and each tablespace by its OID.
@@ -58,11 +59,14 @@ func tarsIn(folder string) map[string]string {
 	return tars
 }
 
-// Holds reports whether a path is a tar file, or a folder that has base.tar and is not a data directory itself.
+// Holds reports whether a path is for this package to open: any file, whatever its name, or a folder that IsBackup.
 func Holds(path string) bool {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		return strings.Contains(filepath.Base(path), ".tar") || strings.HasSuffix(path, ".tgz")
-	}
+	info, err := os.Stat(path)
+	return err == nil && (info.Mode().IsRegular() || IsBackup(path))
+}
+
+// IsBackup reports whether a folder has base.tar, and is not a data directory itself.
+func IsBackup(path string) bool {
 	_, err := os.Stat(filepath.Join(path, control.Path))
 	return err != nil && tarsIn(path)[baseName] != ""
 }
@@ -126,7 +130,7 @@ func (t *tree) findCluster() error {
 	}
 	if len(roots) != 1 {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "%q holds %d PostgreSQL data directories, not one", t.base.path(), len(roots)).
-			WithHint("Give the folder that pg_basebackup wrote, or its base.tar. A dump from pg_dump needs pg_restore instead.")
+			WithHint("Give the folder that pg_basebackup wrote, or its base.tar; unpack any tar file that is wrapped around them. %s", dumpHint)
 	}
 	t.root = roots[0]
 	list, err := t.ReadFile(backup.TablespaceMap)

@@ -35,6 +35,8 @@ const (
 type cache struct {
 	dir   string
 	files source.Files
+	// lease is nil on a read-only file system.
+	lease *os.File
 }
 
 func openCache(tar *os.File, options Options) (*cache, error) {
@@ -63,11 +65,20 @@ func openCache(tar *os.File, options Options) (*cache, error) {
 		return nil, c.failure(err)
 	}
 	// It holds the backup's data, and what it holds is believed.
-	if owner, known := info.Sys().(*syscall.Stat_t); !known || int(owner.Uid) != os.Geteuid() || !info.IsDir() || info.Mode().Perm()&0o077 != 0 {
+	if !isPrivateFolder(info) {
 		return nil, sqlstate.Errorf(sqlstate.InsufficientPrivilege, "the cache folder %q is not private to this user", c.dir).
 			WithHint("Remove it, or give another --cache-dir.")
 	}
+	if err := c.takeLease(); err != nil {
+		return nil, err
+	}
+	deleteExpired(home)
 	return c, nil
+}
+
+func isPrivateFolder(info fs.FileInfo) bool {
+	owner, known := info.Sys().(*syscall.Stat_t)
+	return known && int(owner.Uid) == os.Geteuid() && info.IsDir() && info.Mode().Perm()&0o077 == 0
 }
 
 // keyOf tells a tar file from any other, and from what it was before it changed.
@@ -117,10 +128,7 @@ func (c *cache) locked(work func() error) error {
 	if err != nil {
 		return c.failure(err)
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(dir.Fd()), unix.LOCK_EX)
-	}
-	if err != nil {
+	if err := lock(dir, unix.LOCK_EX); err != nil {
 		return c.failure(errors.Join(err, dir.Close()))
 	}
 	return errors.Join(work(), dir.Close())

@@ -16,6 +16,8 @@ const (
 	maxNameLength = 1024
 )
 
+var errNotTar = errors.New("it does not start with a tar header")
+
 // member is a file in a tar file. Its fields are exported for the cache's encoding.
 type member struct {
 	Name string
@@ -57,7 +59,9 @@ func scan(stream io.Reader, position func() int64, visit func(member, io.Reader)
 	entries := tar.NewReader(stream)
 	for end := int64(0); len(members) < maxMembers; {
 		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
+		if position() <= tarBlock && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)) {
+			return nil, errNotTar
+		} else if errors.Is(err, io.EOF) {
 			// Zeros close a whole file. Without them it may have been cut between two members.
 			if position() < end+tarBlock {
 				return nil, io.ErrUnexpectedEOF

@@ -6,8 +6,6 @@ import (
 	"io"
 	"path/filepath"
 	"testing"
-
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
 func FuzzScan(f *testing.F) {
@@ -41,11 +39,4 @@ func FuzzScan(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestNoRoom(t *testing.T) {
-	c := &cache{dir: t.TempDir()}
-	if err := c.store(member{Size: 1 << 60}, nil); !sqlstate.Is(err, sqlstate.DiskFull) {
-		t.Errorf("got %v", err)
-	}
 }

@@ -54,6 +54,9 @@ func (t *tarFile) explain(err error) error {
 		return err
 	} else if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
 		return source.FileError(t.path(), err)
+	} else if errors.Is(err, errNotTar) {
+		return sqlstate.Errorf(sqlstate.WrongObjectType, "%q cannot be read as a tar file: %v", t.path(), err).
+			WithHint("Give a data directory, or a tar file that is plain or compressed with gzip, lz4 or zstd; unpack any other archive. %s", dumpHint)
 	} else if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		err = errors.New("it is cut short")
 	}
@@ -122,7 +125,7 @@ func (t *tarFile) close() (err error) {
 		err = t.file.Close()
 	}
 	if t.cache != nil {
-		err = errors.Join(err, t.cache.files.Close())
+		err = errors.Join(err, t.cache.close())
 	}
 	return err
 }

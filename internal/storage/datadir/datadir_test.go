@@ -43,8 +43,9 @@ func TestOnlyAStoppedClusterOpens(t *testing.T) {
 
 	wantRefusal(t, filepath.Dir(dir), sqlstate.UndefinedFile, dir)
 	wantRefusal(t, filepath.Join(dir, "base"), sqlstate.UndefinedFile, dir)
-	wantRefusal(t, filepath.Join(dir, "PG_VERSION"), sqlstate.UndefinedFile, "unpack")
-	wantRefusal(t, filepath.Join(dir, "absent"), sqlstate.UndefinedFile, "PG_VERSION")
+	wantRefusal(t, filepath.Join(dir, "PG_VERSION"), sqlstate.UndefinedFile, "folder")
+	wantRefusal(t, filepath.Join(dir, "absent"), sqlstate.UndefinedFile, "Check the path")
+	wantRefusal(t, t.TempDir(), sqlstate.UndefinedFile, "PG_VERSION")
 
 	must(t, os.WriteFile(filepath.Join(dir, "backup_label"), nil, 0o600))
 	wantRefusal(t, dir, sqlstate.ObjectNotInPrerequisiteState, "start PostgreSQL")
@@ -73,8 +74,9 @@ func TestLinkToTheTablespaceOfALiveCluster(t *testing.T) {
 	must(t, os.Symlink(far, filepath.Join(dir, link)))
 
 	var warnings []*sqlstate.Error
+	mapping := map[string]string{}
 	list := func() error {
-		src, err := Open(dir, Options{Warn: func(w *sqlstate.Error) { warnings = append(warnings, w) }})
+		src, err := Open(dir, Options{TablespaceMapping: mapping, Warn: func(w *sqlstate.Error) { warnings = append(warnings, w) }})
 		must(t, err)
 		defer func() { must(t, src.Close()) }()
 		_, err = src.ReadDir(link)
@@ -86,5 +88,7 @@ func TestLinkToTheTablespaceOfALiveCluster(t *testing.T) {
 		t.Errorf("a link that leaves the directory gave the warnings %v", warnings)
 	}
 	_, err = Open(dir, Options{TablespaceMapping: map[string]string{far + "x": far}})
-	wantError(t, err, sqlstate.InvalidParameterValue, "OLD=NEW")
+	wantError(t, err, sqlstate.InvalidParameterValue, `OLD is "`+far+`"`)
+	mapping[far] = t.TempDir()
+	wantError(t, list(), sqlstate.IOError, "--tablespace-mapping "+far)
 }

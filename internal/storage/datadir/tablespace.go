@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -54,11 +56,22 @@ func readTablespaces(root string, mapping map[string]string) (map[string]*tables
 			}
 		}
 		if !found {
-			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "no tablespace of this cluster is at %q", old).
-				WithHint("In --tablespace-mapping OLD=NEW, OLD is the target of a link in %q, or a path in %s.", folder, backup.TablespaceMap)
+			return nil, unknownTablespace(old, links)
 		}
 	}
 	return links, nil
+}
+
+func unknownTablespace(old string, links map[string]*tablespace) error {
+	unknown := sqlstate.Errorf(sqlstate.InvalidParameterValue, "no tablespace of this cluster is at %q", old)
+	var targets []string
+	for _, t := range links {
+		targets = append(targets, t.target)
+	}
+	if slices.Sort(targets); len(targets) == 0 {
+		return unknown.WithHint("Its files have no link in %s, so leave out --tablespace-mapping.", source.TablespacesFolder)
+	}
+	return unknown.WithHint("In --tablespace-mapping OLD=NEW, OLD is %s.", listFolders(targets))
 }
 
 func (d *directory) TablespaceLocation(oid uint32) (string, error) {
@@ -84,6 +97,12 @@ func isInside(root, path string) bool {
 	return errors.Join(rootErr, pathErr, err) == nil && filepath.IsLocal(relative)
 }
 
+// lacksVersionFolder recognises an empty mount point, or a mapping to the wrong level.
+func lacksVersionFolder(location string) bool {
+	entries, err := os.ReadDir(location)
+	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), "PG_") })
+}
+
 // check decides, on first use, whether the tablespace may be read. A copied
 // directory's link still leads to the original's files.
 func (t *tablespace) check(name string, warn func(*sqlstate.Error)) error {
@@ -97,6 +116,11 @@ func (t *tablespace) check(name string, warn func(*sqlstate.Error)) error {
 			return
 		} else if err != nil {
 			t.problem = source.FileError(t.location, err)
+			return
+		}
+		if lacksVersionFolder(t.location) {
+			t.problem = sqlstate.Errorf(sqlstate.IOError, "tablespace %s is missing: %q has no folder whose name starts with PG_", name, t.location).
+				WithHint(hint+", or mount its disk.", t.target)
 			return
 		}
 		servers, _ := findServers()

@@ -48,7 +48,7 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 	wantRows(t, cold, later, "SELECT count(*) FROM bare", "999")
 	wantRows(t, cold, later, "TABLE shared", "1051")
 	wantRefusal(t, cold, image.Options{Target: image.Target{Time: "tomorrow"}}, "past the end", "The only moment")
-	wantRefusal(t, cold, image.Options{Target: image.Target{LSN: 1}}, "is before the files", "The only moment")
+	wantRefusal(t, cold, image.Options{Target: image.Target{LSN: 1}}, "is before the files", "The only moment", "cannot be wound back")
 	wantRows(t, crashed, image.Options{}, "TABLE shared", "1051")
 	must(t, os.Remove(wide+".1"))
 	wantRows(t, crashed, image.Options{}, inWide, "2")
@@ -101,6 +101,9 @@ func TestASnapshotWithoutItsWAL(t *testing.T) {
 	must(t, os.Rename(filepath.Join(snapshot, "pg_wal"), lost))
 	wantRefusal(t, snapshot, image.Options{Archives: []string{lost}, Target: truncation}, "is before the files", "pg_wal is lost")
 	wantWarning(t, snapshot, []string{lost}, "own pg_wal is lost")
+	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "pg_resetwal -f")
+	must(t, os.Symlink(lost+"-unmounted", filepath.Join(snapshot, "pg_wal")))
+	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "a link that leads nowhere")
 
 	// Recovery ends with one checkpoint.
 	server.Restart(t)

@@ -112,13 +112,13 @@ func openFiles(path string, options Options) (files source.Files, cluster *contr
 			Progress: options.Progress,
 		})
 	} else {
-		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, Warn: options.Warn})
+		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: archive.IsBackup, Warn: options.Warn})
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, source.Vital(err)
 	}
 	if cluster, err = source.ReadControl(files); err != nil {
-		return nil, nil, errors.Join(err, files.Close())
+		return nil, nil, errors.Join(source.Vital(err), files.Close())
 	}
 	return files, cluster, nil
 }
@@ -134,7 +134,7 @@ func openLog(files source.Files, cluster *control.File, options Options) (start 
 		}
 	}()
 	if start, err = overlay.ReadStart(files, cluster); err != nil {
-		return nil, nil, err
+		return nil, nil, source.Vital(err)
 	}
 	for _, folder := range options.Archives {
 		absolute, err := filepath.Abs(folder)

@@ -90,6 +90,8 @@ func TestTarFormat(t *testing.T) {
 		wantRows(t, path, noCache, smallQuery, "5050")
 	}
 	wantRows(t, backup, noCache, locationQuery, far)
+	wantRefusal(t, filepath.Dir(backup), noCache, "Did you mean", backup)
+	wantRefusal(t, filepath.Join(backup, "backup_manifest"), noCache, "does not start with a tar header", "pg_restore")
 	t.Run("unpacked", func(t *testing.T) { testUnpacked(t, backup, far) })
 
 	tablespaces, err := filepath.Glob(filepath.Join(backup, "[0-9]*.tar"))
@@ -116,6 +118,11 @@ func testUnpacked(t *testing.T, backup, far string) {
 	wantRows(t, dir, image.Options{TablespaceMapping: map[string]string{far: moved}}, smallQuery, "5050")
 	wantRows(t, dir, image.Options{}, locationQuery, far)
 
+	half := t.TempDir()
+	must(t, exec.Command("tar", "-xf", filepath.Join(backup, "base.tar"), "-C", half).Run())
+	must(t, os.Symlink(filepath.Join(backup, "pg_wal.tar"), filepath.Join(half, "pg_wal.tar")))
+	wantRefusal(t, half, image.Options{}, "Unpack", "pg_wal.tar")
+
 	// Anyone's tar file of a data directory will do, and its names lead nowhere.
 	home := t.TempDir()
 	var packed bytes.Buffer
@@ -129,7 +136,7 @@ func testUnpacked(t *testing.T, backup, far string) {
 	must(t, w.Flush())
 	rest, err := exec.Command("tar", "-cf", "-", "-C", filepath.Dir(dir), "./"+filepath.Base(dir)).Output()
 	must(t, err)
-	path := filepath.Join(t.TempDir(), "snapshot.tar.zst")
+	path := filepath.Join(t.TempDir(), "snapshot")
 	must(t, os.WriteFile(path, compress(t, ".zst", append(packed.Bytes(), rest...)), 0o600))
 	wantRows(t, path, image.Options{CacheDir: home}, bigQuery, "700")
 	if made, err := os.ReadDir(home); err != nil || len(made) != 1 || exists(filepath.Join(home, "../escaped")) {

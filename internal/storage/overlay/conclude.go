@@ -2,11 +2,14 @@ package overlay
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
@@ -177,7 +180,7 @@ func (p *pass) endsTooEarly() error {
 	switch {
 	case p.read.at == p.start.redo:
 		return refuse("the WAL that %q starts from, at %s, cannot be read: %s", p.Path(""), end.At, end.Reason).
-			WithDetail("The files are not consistent without it, so no moment is available.").WithHint(moreWALHint)
+			WithDetail("The files are not consistent without it, so no moment is available.").WithHint("%s", p.findWALHint())
 	case p.start.backup != 0 && !p.backupEnded:
 		needed = "the record that marks the end of the backup"
 	default:
@@ -186,6 +189,24 @@ func (p *pass) endsTooEarly() error {
 	return refuse("the WAL ends too early, at %s: %s", end.At, end.Reason).
 		WithDetail("It can be read from %s to there, but the files are not consistent before %s. No moment is available.", p.start.redo, needed).
 		WithHint(moreWALHint)
+}
+
+// findWALHint is the next step for files whose first WAL is absent.
+func (p *pass) findWALHint() string {
+	files := p.log.Files()
+	names, _ := files.ReadDir(".") // Without the list, the general hint will do.
+	_, err := files.ReadDir("pg_wal")
+	packed := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "pg_wal.tar") })
+	switch {
+	case packed >= 0:
+		return fmt.Sprintf("Unpack %q into a folder of its own, and give that to --wal-archive.", files.Path(names[packed]))
+	case source.IsMissing(err) && slices.Contains(names, "pg_wal"):
+		return "Its pg_wal is a link that leads nowhere. Give the folder that holds that WAL to --wal-archive."
+	case p.start.crashed:
+		return moreWALHint + ` If it is lost for good, run "pg_resetwal -f" on a copy of the directory, and read that: ` +
+			"the changes since the last checkpoint are then lost or half done."
+	}
+	return moreWALHint
 }
 
 func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
@@ -205,6 +226,9 @@ func (p *pass) targetTooEarly() error {
 	} else if p.start.crashed {
 		return early.WithDetail("A crashed cluster or a snapshot may hold any change in its own pg_wal. %s", p.available()).
 			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
+	} else if p.consistent.at == p.read.at {
+		return early.WithDetail("%s", p.available()).
+			WithHint("Files cannot be wound back. Give -D a backup from before the target, and give the WAL since then to --wal-archive.")
 	}
 	return early.WithDetail("%s", p.available()).WithHint("Use an earlier backup, or a later target.")
 }

@@ -53,8 +53,18 @@ type Files interface {
 	Close() error
 }
 
+const copyAgain = "Copy the file again from the original or from another backup of the same moment."
+
 // RestoreHint is the next step for a file that is lost or damaged.
-const RestoreHint = "Copy the file again from the original or from another backup of the same moment. Data in other files can still be read."
+const RestoreHint = copyAgain + " Data in other files can still be read."
+
+// Vital takes back RestoreHint's comfort, for a file that other data cannot be found without.
+func Vital(err error) error {
+	if cause, ok := errors.AsType[*sqlstate.Error](err); ok && cause.Hint == RestoreHint {
+		return cause.WithHint("%s pgsift cannot do without it, even with --salvage.", copyAgain)
+	}
+	return err
+}
 
 // SnapshotHint is the next step for a directory that a server is using.
 const SnapshotHint = "Stop the server, or take a snapshot and read that: run \"pg_basebackup -D COPY\" " +

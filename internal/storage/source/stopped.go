@@ -43,7 +43,9 @@ func New(files Files) (Source, error) {
 // ReadControl returns a cluster's pg_control, as it is stored.
 func ReadControl(files Files) (*control.File, error) {
 	major, err := files.ReadFile("PG_VERSION")
-	if err != nil {
+	if IsMissing(err) {
+		return nil, sqlstate.From(err).WithHint("It holds only the major version, such as 17. In a copy of the directory, write it again.")
+	} else if err != nil {
 		return nil, err
 	}
 	release, err := version.ByMajor(strings.TrimSpace(string(major)))

@@ -105,4 +105,4 @@ func (s *stock) checkEnds(ends ...*file) (foreign error) {
 	return foreign
 }
 
-const archiveHint = "Give --wal-archive a folder of files with names such as 000000010000000000000042: an archive, or a copy of pg_wal."
+const archiveHint = "Give --wal-archive a folder of files with names such as 000000010000000000000042: an archive, or a copy of pg_wal. Unpack a pg_wal.tar first."
