@@ -176,3 +176,14 @@ func TestMoments(t *testing.T) {
 		requireCode(t, err, "22023")
 	}
 }
+
+func TestPlaceOptions(t *testing.T) {
+	cache := t.TempDir()
+	open(t, backup, pgsift.WithCacheDir(cache))
+	if made, err := os.ReadDir(cache); err != nil || len(made) == 0 {
+		t.Errorf("the cache has %v (%v)", made, err)
+	}
+	// A tar backup has its tablespaces with it.
+	_, err := pgsift.Open(backup, pgsift.WithTablespace("/old", "/new"))
+	requireCode(t, err, "22023")
+}
