@@ -59,15 +59,16 @@ func scan(stream io.Reader, position func() int64, visit func(member, io.Reader)
 	entries := tar.NewReader(stream)
 	for end := int64(0); len(members) < maxMembers; {
 		header, err := entries.Next()
-		if position() <= tarBlock && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)) {
+		switch {
+		case position() <= tarBlock && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
 			return nil, errNotTar
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			// Zeros close a whole file. Without them it may have been cut between two members.
 			if position() < end+tarBlock {
 				return nil, io.ErrUnexpectedEOF
 			}
 			return members, nil
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return nil, err
 		}
 		m := member{Name: cleanName(header.Name), Offset: position(), Size: header.Size}

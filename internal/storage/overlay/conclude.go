@@ -220,13 +220,14 @@ func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
 
 func (p *pass) targetTooEarly() error {
 	early := refuse("%s is before the files in %q are consistent", p.describeTarget(), p.Path(""))
-	if p.crash.lostWAL {
+	switch {
+	case p.crash.lostWAL:
 		return early.WithDetail("Their pg_wal is lost, so only the second checkpoint after theirs, or the end of the WAL, shows that the replay has passed them. %s", p.available()).
 			WithHint("Put back the pg_wal that belongs with these files, or give -D a base backup.")
-	} else if p.start.crashed {
+	case p.start.crashed:
 		return early.WithDetail("A crashed cluster or a snapshot may hold any change in its own pg_wal. %s", p.available()).
 			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
-	} else if p.consistent.at == p.read.at {
+	case p.consistent.at == p.read.at:
 		return early.WithDetail("%s", p.available()).
 			WithHint("Files cannot be wound back. Give -D a backup from before the target, and give the WAL since then to --wal-archive.")
 	}
