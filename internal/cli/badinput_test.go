@@ -52,6 +52,10 @@ func TestMistypedFlags(t *testing.T) {
 		"export --demo -output=x":               "two dashes: --output",
 		"export --demo -t orders":               "as arguments",
 		"history -t orders":                     "--table NAME",
+		"serve --demo -p 5433":                  "--listen HOST:PORT",
+		"churn -U postgres":                     "connection string",
+		"ls --demo --format json":               "give --json",
+		"ls -help":                              "two dashes: --help",
 		"--demo":                                "command first",
 	} {
 		run(t, strings.Fields(line)...).wantStatus(t, statusUsage, advice)

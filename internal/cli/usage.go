@@ -12,18 +12,23 @@ import (
 	"github.com/pgsift/pgsift/internal/base/spelling"
 )
 
+var connectionFlags = []string{"U", "username", "host", "p", "port", "W"}
+
 // habits are the flags that people bring from PostgreSQL's programs and settings.
-// The advice is for the commands that have the flag named in needs.
+// The advice is for the commands that have the flag named in needs, and the first that fits is given.
 var habits = []struct {
 	typed         []string
 	needs, advice string
 }{
-	{[]string{"U", "username", "host", "p", "port", "W"}, "pgdata", "pgsift reads files, and logs in to no server: give the data directory with -D"},
+	{[]string{"host", "p", "port"}, "listen", "give --listen HOST:PORT"},
+	{connectionFlags, "sweep", "give the server as a connection string, such as \"host=localhost port=5432 user=postgres\""},
+	{connectionFlags, "pgdata", "pgsift reads files, and logs in to no server: give the data directory with -D"},
 	{[]string{"t", "table"}, "schema", "name the tables as arguments, with no flag"},
 	{[]string{"t"}, "table", "give --table NAME"},
 	{[]string{"A", "t", "no-align", "tuples-only"}, "command", "for bare rows, give --format copy"},
 	{[]string{"csv"}, "format", "give --format csv"},
 	{[]string{"json"}, "format", "give --format jsonl"},
+	{[]string{"format"}, "json", "give --json"},
 	{[]string{"database", "db"}, "dbname", "give -d DB"},
 	{[]string{"T"}, "tablespace-mapping", "give --tablespace-mapping OLD=NEW"},
 	{[]string{"recovery-target-time", "target-time", "at", "as-of"}, "until", "give --until TIME"},
@@ -67,6 +72,7 @@ func nearestFlag(cmd *cobra.Command, typed string) string {
 // checkDashes refuses a long flag that has one dash. The parser would take
 // -force for the script "orce", and -output for the file "utput".
 func checkDashes(cmd *cobra.Command, args []string) error {
+	cmd.InitDefaultHelpFlag()
 	for _, arg := range args {
 		if arg == "--" {
 			break
