@@ -26,6 +26,7 @@ var generalQueries = []struct{ name, sql string }{
 	{"join", "SELECT r.name, count(*), sum(o.amount) FROM orders o JOIN customers c ON c.id = o.customer_id " +
 		"JOIN regions r ON r.id = c.region_id WHERE o.product < 500 GROUP BY r.name ORDER BY r.name"},
 	{"text-sort", "SELECT reference FROM orders WHERE product < 300 ORDER BY reference OFFSET (SELECT max(id) FROM customers) LIMIT 3"},
+	{"arithmetic", "SELECT sum(round(amount * (1 - product / 2000.0), 2)) FROM orders"},
 }
 
 // generalDir returns a stopped en_US.UTF-8 cluster of general.sql.
