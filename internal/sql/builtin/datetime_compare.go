@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 func (r *registry) addDatetimeComparisons() {
@@ -18,24 +19,40 @@ func (r *registry) addDatetimeComparisons() {
 			return datetime.CompareIntervals(datetime.LoadInterval(a), datetime.LoadInterval(b))
 		}
 	})
-	r.addWideningOrder("date", "timestamp", func(_ *datetime.Zone, date int64) (int64, error) { return datetime.DateToTimestamp(date) })
-	r.addWideningOrder("date", "timestamptz", (*datetime.Zone).DateToTimestampTZ)
-	r.addWideningOrder("timestamp", "timestamptz", (*datetime.Zone).ToTimestampTZ)
+	r.addWideningOrder("date", "timestamp", widenings[[2]types.Kind{types.Date, types.Timestamp}])
+	r.addWideningOrder("date", "timestamptz", widenings[[2]types.Kind{types.Date, types.TimestampTZ}])
+	r.addWideningOrder("timestamp", "timestamptz", widenings[[2]types.Kind{types.Timestamp, types.TimestampTZ}])
 }
 
-// addWideningOrder adds the comparisons of two types, in both directions. A value
-// that the wide type cannot hold lies between its finite values and an infinity.
-func (r *registry) addWideningOrder(narrow, wide string, widen func(*datetime.Zone, int64) (int64, error)) {
-	compare := func(zone *datetime.Zone, a, b int64) int {
-		widened, err := widen(zone, a)
-		switch {
-		case err != nil && a < 0:
-			widened = math.MinInt64 + 1
-		case err != nil:
-			widened = math.MaxInt64 - 1
-		}
-		return cmp.Compare(widened, b)
+// widening is the cast that comes before two kinds of moment are compared.
+type widening func(*datetime.Zone, int64) (int64, error)
+
+var widenings = map[[2]types.Kind]widening{
+	{types.Date, types.Timestamp}:        func(_ *datetime.Zone, date int64) (int64, error) { return datetime.DateToTimestamp(date) },
+	{types.Date, types.TimestampTZ}:      (*datetime.Zone).DateToTimestampTZ,
+	{types.Timestamp, types.TimestampTZ}: (*datetime.Zone).ToTimestampTZ,
+}
+
+// place puts a value that the wide type cannot hold between its finite values and an infinity.
+func (w widening) place(zone *datetime.Zone, v int64) int64 {
+	switch widened, err := w(zone, v); {
+	case err == nil:
+		return widened
+	case v < 0:
+		return math.MinInt64 + 1
 	}
+	return math.MaxInt64 - 1
+}
+
+// Widened returns what a comparison with a wider kind of moment makes of a narrower one. It is good only as a key.
+func Widened(narrow, wide types.Kind) (Function, bool) {
+	w, found := widenings[[2]types.Kind{narrow, wide}]
+	return inSessionZone(func(zone *datetime.Zone) Function { return total1(func(v int64) int64 { return w.place(zone, v) }) }), found
+}
+
+// addWideningOrder adds the comparisons of two types, in both directions.
+func (r *registry) addWideningOrder(narrow, wide string, w widening) {
+	compare := func(zone *datetime.Zone, a, b int64) int { return cmp.Compare(w.place(zone, a), b) }
 	addDatetimeOrder(r, narrow+"_", "_"+wide+"("+narrow+","+wide+")", func(zone *datetime.Zone) func(a, b int64) int {
 		return func(a, b int64) int { return compare(zone, a, b) }
 	})

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/builtin"
@@ -39,8 +41,8 @@ func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 	if e.Op == expr.Any {
 		q.decisive, listTest = 1, builtin.Equal
 	}
-	if array.IsConst() && e.Call.Outcomes() == listTest &&
-		(e.Call.Implementation.WordComparison != 0 || value.Type.Kind == array.Type.Element.Kind) {
+	isList := e.Call.Outcomes() == listTest && (e.Call.Implementation.WordComparison != 0 || value.Type.Kind == array.Type.Element.Kind)
+	if isList && array.IsConst() {
 		if err := q.unpack(array.Value.Bytes); err != nil {
 			return nil, err
 		}
@@ -58,10 +60,46 @@ func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 			return nil, err
 		}
 	}
-	return q.elementwise(compare, &builtin.Call{Args: vectors[:2], Out: vectors[2], Mem: c.scratch}, c.capacity), nil
+	kernel := q.elementwise(compare, &builtin.Call{Args: vectors[:2], Out: vectors[2], Mem: c.scratch}, c.capacity)
+	if _, err := value.Type.Keyer(e.Call.Collation); isList && err == nil {
+		kernel = q.indexingRepeats(kernel, value.Type, e.Call)
+	}
+	return kernel, nil
 }
 
-// membership serves IN and NOT IN over a constant list, by looking each value up.
+// indexingRepeats turns to membership once many rows bring the same long array, as a subquery's result does.
+func (q *quantifier) indexingRepeats(plain builtin.Kernel, t *types.Type, test *expr.Call) builtin.Kernel {
+	const shortest, fewestRows = 128, 16
+	var last []byte
+	var seen int
+	var lookUp builtin.Kernel
+	return func(call *builtin.Call) (err error) {
+		arrays := call.Args[1]
+		array := arrays.Bytes[call.Rows[0]]
+		if slices.ContainsFunc(call.Rows, func(row uint16) bool {
+			return arrays.IsNull(row) || len(array) < shortest || !bytes.Equal(arrays.Bytes[row], array)
+		}) {
+			return plain(call)
+		}
+		if !bytes.Equal(array, last) {
+			last, seen, lookUp = append(last[:0], array...), 0, nil
+		}
+		if seen += len(call.Rows); seen < fewestRows {
+			return plain(call)
+		}
+		if lookUp == nil {
+			if err := q.unpack(last); err != nil || len(q.elements) == 0 {
+				return cmp.Or(err, plain(call))
+			}
+			if lookUp, err = q.membership(t, test); err != nil {
+				return err
+			}
+		}
+		return lookUp(call)
+	}
+}
+
+// membership serves IN and NOT IN over one list, by looking each value up.
 func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel, error) {
 	count := len(q.elements)
 	q.elements = slices.DeleteFunc(q.elements, func(e types.Element) bool { return e.Null })

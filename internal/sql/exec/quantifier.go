@@ -15,17 +15,37 @@ import (
 // quantifier finds whether a test holds for any row of a subquery: true if it does, else NULL if it was ever NULL.
 type quantifier struct {
 	*subquery
-	// rows is the subquery itself if that is correlated, or else reads store, which it fills once.
-	rows     operator
-	store    *rowstore.Store
-	filled   bool
-	compiler *eval.Compiler
-	test     eval.Program
+	// withNulls has those of all that have a NULL in one of several keys: only they can leave a failed lookup in doubt.
+	all, withNulls candidates
+	filled         bool
 
 	// If the test is an equality, present has the keys of the rows that have no NULL.
 	present          *keyTable
 	sought, offered  *keyProgram
 	hasRows, hasNull bool
+}
+
+// candidates are rows, and the test of them.
+type candidates struct {
+	// rows is the subquery itself if that is correlated, or else reads store, which is filled once.
+	rows     operator
+	store    *rowstore.Store
+	compiler *eval.Compiler
+	test     eval.Program
+}
+
+func (c *Cursor) newCandidates(s *subquery, mem *memctx.Context, inside participant) (some candidates, err error) {
+	if some.rows = s.root; s.node.Nested.Correlated == 0 {
+		some.store = c.newStore(s.plan.Types)
+		reader, err := c.newReader(some.store)
+		if err != nil {
+			return some, err
+		}
+		some.rows = storedRows{reader}
+	}
+	some.compiler = c.newCompiler(mem, some.rows.columns(), inside)
+	some.test, err = some.compiler.Compile(s.node.Nested.Test)
+	return some, err
 }
 
 // keyProgram computes one side of some equalities as a key.
@@ -46,19 +66,15 @@ func (k *keyProgram) run(rows batch.Rows) error {
 }
 
 func (c *Cursor) newQuantifier(s *subquery, inside participant) (q *quantifier, err error) {
-	q = &quantifier{subquery: s, rows: s.root}
-	if s.node.Nested.Correlated == 0 {
-		q.store = c.newStore(s.plan.Types)
-		reader, err := c.newReader(q.store)
-		if err != nil {
+	q = &quantifier{subquery: s}
+	mem := c.Mem.NewChild("subquery test", memctx.Bump)
+	if q.all, err = c.newCandidates(s, mem, inside); err != nil || s.plan.Keys == nil {
+		return q, err
+	}
+	if len(s.plan.Keys) > 1 {
+		if q.withNulls, err = c.newCandidates(s, mem, inside); err != nil {
 			return nil, err
 		}
-		q.rows = storedRows{reader}
-	}
-	mem := c.Mem.NewChild("subquery test", memctx.Bump)
-	q.compiler = c.newCompiler(mem, q.rows.columns(), inside)
-	if q.test, err = q.compiler.Compile(s.node.Nested.Test); err != nil || s.plan.Keys == nil {
-		return q, err
 	}
 	q.present = newKeyTable(mem)
 	if q.sought, err = q.compileKey(0, c.newCompiler(mem, nil, inside)); err == nil {
@@ -85,33 +101,38 @@ func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgra
 }
 
 func (q *quantifier) fill() error {
-	if q.filled || q.store == nil {
+	if q.filled || q.all.store == nil {
 		return nil
 	}
 	err := q.cursor.drain(q.root, func(b *batch.Batch) error {
+		b = &batch.Batch{Columns: b.Columns[:len(q.plan.Types)], Rows: b.Rows}
 		if q.hasRows = true; q.present != nil {
-			if err := q.index(b.Rows); err != nil || len(q.plan.Keys) == 1 {
+			if err := q.index(b); err != nil || len(q.plan.Keys) == 1 {
 				return err
 			}
 		}
-		return q.store.Add(&batch.Batch{Columns: b.Columns[:len(q.plan.Types)], Rows: b.Rows})
+		return q.all.store.Add(b)
 	})
 	q.filled = err == nil
 	return err
 }
 
-func (q *quantifier) index(rows batch.Rows) error {
-	if err := q.offered.run(rows); err != nil {
+func (q *quantifier) index(b *batch.Batch) error {
+	if err := q.offered.run(b.Rows); err != nil {
 		return err
 	}
-	for _, row := range rows {
+	var withNulls batch.Rows
+	for _, row := range b.Rows {
 		if key, hasNull := q.offered.key(row); hasNull {
-			q.hasNull = true
+			q.hasNull, withNulls = true, append(withNulls, row)
 		} else if _, err := q.present.add(key); err != nil {
 			return err
 		}
 	}
-	return nil
+	if withNulls == nil || q.withNulls.store == nil {
+		return nil
+	}
+	return q.withNulls.store.Add(&batch.Batch{Columns: b.Columns, Rows: withNulls})
 }
 
 // keysOf returns a keyer of the sought values where they are, or nil if they must first be converted.
@@ -148,19 +169,22 @@ func (q *quantifier) lookUp() (result types.Element, err error) {
 	if result, known := q.find(q.sought.rowKeyer, 0); known {
 		return result, nil
 	}
-	return q.search()
+	if _, hasNull := q.sought.key(0); !hasNull {
+		return q.search(&q.withNulls)
+	}
+	return q.search(&q.all)
 }
 
-func (q *quantifier) search() (result types.Element, err error) {
+func (q *quantifier) search(among *candidates) (result types.Element, err error) {
 	if err := q.fill(); err != nil {
 		return result, err
 	}
-	if q.store != nil {
-		q.rows.rewind()
+	if among.store != nil {
+		among.rows.rewind()
 	}
 	single := q.node.Nested.Single
 	for seen := 0; ; {
-		rows, err := q.cursor.pull(q.rows)
+		rows, err := q.cursor.pull(among.rows)
 		if rows == nil || err != nil {
 			result.Null = result.Null || single && seen == 0
 			return result, err
@@ -168,19 +192,20 @@ func (q *quantifier) search() (result types.Element, err error) {
 		if seen += len(rows); single && seen > 1 {
 			return result, errSeveralRows
 		}
-		q.compiler.NextBatch()
-		if err := q.test.Run(rows); err != nil {
+		among.compiler.NextBatch()
+		if err := among.test.Run(rows); err != nil {
 			return result, err
 		}
 		for _, row := range rows {
-			if q.test.Out.IsNull(row) {
+			if among.test.Out.IsNull(row) {
 				result.Null = true
-			} else if q.test.Out.Words[row] != 0 {
+			} else if among.test.Out.Words[row] != 0 {
 				result = types.Element{Datum: types.BoolDatum(true)}
 				break
 			}
 		}
-		if result.Word != 0 && !single {
+		// With keys, the lookup has already ruled true out.
+		if result.Word != 0 && !single || result.Null && q.present != nil {
 			return result, nil
 		}
 	}

@@ -163,7 +163,7 @@ func (s *subquery) run() (types.Element, error) {
 	}
 	switch s.node.Nested.Kind {
 	case expr.Some:
-		return s.some.search()
+		return s.some.search(&s.some.all)
 	case expr.Exists:
 		rows, err := s.cursor.pull(s.root)
 		return types.Element{Datum: types.BoolDatum(rows != nil)}, err

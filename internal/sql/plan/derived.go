@@ -36,7 +36,7 @@ func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*exp
 	var above, where, having []*expr.Expr
 	for _, condition := range conditions {
 		switch inside := substitute(condition, f, q.Targets); {
-		case !open || inside.IsVolatile() || inside.Has(expr.Subquery) || inside.Size > maxPushedSize || !mayFilterFirst(&q, f, condition):
+		case !open || inside.IsVolatile() || isCorrelated(inside) || inside.Size > maxPushedSize || !mayFilterFirst(&q, f, condition):
 			above = append(above, condition)
 		case !q.Grouped:
 			where = append(where, inside)
@@ -55,7 +55,31 @@ func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*exp
 			q.Targets[i], slots[i] = target.AsConst(types.Element{Null: true}), noSlot
 		}
 	}
+	// Conditions that unlinked took out read what the query reads.
+	for _, slot := range wanted {
+		if slot >= f.First && slot < f.Outputs {
+			q.Targets, slots = append(q.Targets, s.slots[slot]), append(slots, slot)
+		}
+	}
 	return s.filter(rows{s.query(&q), slots}, above)
+}
+
+// unlinked returns a LATERAL subquery without the conditions that tie it to its neighbours, and those
+// conditions, if it only picks from tables that it would read much of for each row. Any other item stays as it is.
+func (s *statement) unlinked(f *bind.From) (_ *bind.From, lifted []*expr.Expr) {
+	q := f.Query
+	if q == nil || all(f.Free, s.isParam) || f.Volatile || !s.isSelfContained(f) || slices.ContainsFunc(q.From, func(item *bind.From) bool { return item.Relation == nil && item.Join == nil }) ||
+		q.Limit != nil || q.Distinct || q.OrderBy != nil || !all(q.Targets, func(e *expr.Expr) bool { return isConstant(e) || f.Has(slotOf(e)) }) {
+		return f, nil
+	}
+	alone, inner := *f, *q
+	local, lifted := split(s.conditions(q.Where), func(e *expr.Expr) bool { return all(expr.Slots(e), f.Has) })
+	alone.Query, alone.Free, inner.Where = &inner, nil, s.and(local...)
+	each := within(s, slices.Concat(s.params, f.Free), func() Node { return s.subquery(f, q, nil, nil).Node })
+	if s.subquery(&alone, &inner, nil, nil).Estimate().Cost > fewestRuns*each.Estimate().Cost {
+		return f, nil
+	}
+	return &alone, lifted
 }
 
 // maxPushedSize keeps a condition from doubling in size with each subquery that it enters.
@@ -98,7 +122,7 @@ func (s *statement) merged(q *bind.Select) *bind.Select {
 	}
 	if inner == nil || inner.Grouped || inner.Distinct || inner.OrderBy != nil || inner.Limit != nil || inner.Offset != nil ||
 		!all(inner.Targets, func(e *expr.Expr) bool {
-			return isRepeatable(e) && !e.Has(expr.Windowed) && !e.Has(expr.SetCall) && !e.Has(expr.Subquery)
+			return isRepeatable(e) && !e.Has(expr.Windowed) && !e.Has(expr.SetCall)
 		}) {
 		return nil
 	}

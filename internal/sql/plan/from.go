@@ -136,8 +136,9 @@ func (j *joiner) joinAll(next func(*joiner) *candidate) rows {
 // flatten adds an item's units, and returns the conditions with those of its inner joins.
 func (j *joiner) flatten(f *bind.From, conditions []*expr.Expr) []*expr.Expr {
 	if f.Join == nil {
+		f, lifted := j.unlinked(f)
 		j.units = append(j.units, &unit{items: []*bind.From{f}, has: f.Has})
-		return conditions
+		return append(conditions, lifted...)
 	}
 	// A side whose NULLs the conditions would reject need not be padded with any.
 	left, right := f.Join.Left, f.Join.Right
@@ -153,7 +154,8 @@ func (j *joiner) flatten(f *bind.From, conditions []*expr.Expr) []*expr.Expr {
 		left, right = right, left
 	}
 	conditions = j.flatten(left, conditions)
-	j.units = append(j.units, &unit{kind: leftUnit, items: []*bind.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
+	right, lifted := j.unlinked(right)
+	j.units = append(j.units, &unit{kind: leftUnit, items: []*bind.From{right}, has: right.Has, on: append(lifted, j.conditions(f.Join.On)...)})
 	return conditions
 }
 

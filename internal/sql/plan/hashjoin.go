@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -37,10 +39,25 @@ func joinKey(e *expr.Expr, first, second func(slot int) bool) (key JoinKey, usab
 	case (kind == types.Text || kind == types.Float8) && family(b.Type.Kind) == kind:
 		b = expr.New(expr.Relabel, a.Type, b)
 	default:
-		return key, false
+		if wide := widened(e, a, b.Type); wide != nil {
+			a = wide
+		} else if b = widened(e, b, a.Type); b == nil {
+			return key, false
+		}
 	}
 	_, err := a.Type.Keyer(e.Call.Collation)
 	return JoinKey{[2]*expr.Expr{a, b}, e}, err == nil
+}
+
+// widened returns a date or timestamp as a test compares it with a wider type, or nil if it is no such pair.
+func widened(test, side *expr.Expr, wide *types.Type) *expr.Expr {
+	convert, found := builtin.Widened(side.Type.Kind, wide.Kind)
+	if !found {
+		return nil
+	}
+	e := expr.New(expr.Function, wide, side)
+	e.Call = &expr.Call{Function: test.Call.Function, Implementation: convert}
+	return e
 }
 
 // hashMemoryFactor is how many times work_mem a join's table may take, as by default in PostgreSQL.
@@ -66,14 +83,32 @@ func (s *statement) distinctValues(e *expr.Expr) float64 {
 		e = e.Args[0]
 	}
 	from, column := s.bound.Source(e)
-	if column == nil || len(from.Members) != 1 {
+	if column == nil {
 		return 0
 	}
-	d := distribution{from.Relation.Statistics(column), from.Relation.EstimatedRows}
+	d := distributionOver(from.Members, column)
 	if d.stats == nil {
 		return 0
 	}
-	return d.distinct()
+	// A partition key has other values in each partition.
+	return max(d.distinct(), float64(len(from.Members)))
+}
+
+// distributionOver takes the statistics of the largest of a table's members for those of all.
+func distributionOver(members []*catalog.Relation, column *catalog.Column) (d distribution) {
+	if len(members) == 0 {
+		return d
+	}
+	largest := members[0]
+	for _, member := range members {
+		if d.rows += max(member.EstimatedRows, 0); member.EstimatedRows > largest.EstimatedRows {
+			largest = member
+		}
+	}
+	if own, _ := largest.Column(column.Name); own != nil && own.Type == column.Type { // A failure shows when it is read.
+		d.stats = largest.Statistics(own)
+	}
+	return d
 }
 
 // primaryKeyShare returns the share of all pairs that match, if several keys are on one side a table's primary key. Otherwise it returns 0.

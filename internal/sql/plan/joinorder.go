@@ -104,9 +104,17 @@ func (j *joiner) consider(left, right *part) *candidate {
 	}
 	// Rescanning a table pays for few rows, or where there is no key to hash.
 	if j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
+		// An index may still serve a range beside the keys, or a key that is no plain column.
+		if len(c.residual) > 0 || slices.ContainsFunc(c.keys, func(key JoinKey) bool { return slotOf(key.Sides[1]) < 0 }) {
+			j.considerNarrowed(c)
+		}
 		return c
 	}
 	inner := j.innerOf(c)
+	// Without an index, too low an estimate of the outer rows would cost a scan for each.
+	if len(c.keys) > 0 && j.EnableHashJoin && 2*inner.Estimate().Cost > right.Estimate().Cost {
+		return c
+	}
 	cost := share * (outer.Cost + outer.Rows*(rescanCost+inner.Estimate().Cost))
 	if built := c.sides[c.build].Estimate().Cost; cost < built+share*(c.Cost-built) || !j.EnableHashJoin {
 		c.looped, c.inner, c.Cost = true, inner, cost
@@ -117,12 +125,12 @@ func (j *joiner) consider(left, right *part) *candidate {
 // maxTrials bounds how often parts of a statement are planned a second way, which doubles with their depth.
 const maxTrials = 100
 
-// considerNarrowed makes a candidate a loop if its conditions spare a subquery, or a nested join, nearly all of its work.
+// considerNarrowed makes a candidate a loop if its conditions spare its second side nearly all of its work.
 // The margins are wide, since the outer side may have far more rows than is thought.
 func (j *joiner) considerNarrowed(c *candidate) {
 	const narrowing, margin = 50, 4
 	outer, whole := c.sides[0].Estimate(), c.sides[1].Estimate()
-	if !j.EnableNestLoop || j.trials >= maxTrials || margin*max(outer.Rows, narrowing)*rescanCost > whole.Cost {
+	if !j.EnableNestLoop || j.trials >= maxTrials || narrowing*rescanCost > whole.Cost || margin*max(outer.Rows, narrowing)*rescanCost > c.Cost-outer.Cost {
 		return
 	}
 	j.trials++
@@ -149,7 +157,16 @@ func (j *joiner) loopParams(c *candidate) []int {
 func (j *joiner) innerOf(c *candidate) rows {
 	// The loop runs again even if it reads nothing from outside.
 	params := slices.Concat(j.params, j.loopParams(c), []int{noSlot})
-	return within(j.statement, params, func() rows { return j.planUnit(c.sides[1].unit, c.conditions) })
+	return within(j.statement, params, func() rows {
+		u := c.sides[1].unit
+		conditions := slices.Concat(u.local, c.conditions)
+		if f := u.table(); f != nil && (c.kind == semiUnit || c.kind == antiUnit) && len(f.Computed) == 0 && !slices.ContainsFunc(conditions, j.becomesJoin) {
+			// Any one row decides, and an index can give that without finding the others.
+			scan, slots := j.unlimited().scan(f, conditions, nil, []wantedOrder{{limit: 1}})
+			return rows{scan, slots}
+		}
+		return j.planUnit(u, c.conditions)
+	})
 }
 
 // join makes a candidate's two parts one.

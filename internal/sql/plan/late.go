@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -73,16 +74,27 @@ func typical(s *Scan, template []*expr.Expr) []*expr.Expr {
 			if i < 0 {
 				return nil
 			}
-			late := e.Args[i]
+			late, t := e.Args[i], e.Args[i].Type
+			isList := e.Op == expr.Any && i == 1
+			if isList {
+				t = t.Element
+			}
 			var stats *catalog.Statistics
-			if slot := slotOf(e.Args[1-i]); slot >= 0 && family(s.Columns[slot].Type.Kind) == family(late.Type.Kind) {
-				stats = s.Relation.Statistics(s.Columns[slot])
+			if slot := slotOf(e.Args[1-i]); slot >= 0 && family(s.Columns[slot].Type.Kind) == family(t.Kind) {
+				stats = distributionOver(s.Members, s.Columns[slot]).stats
 			}
 			var value types.Element
 			if stats != nil && len(stats.Histogram) > 0 {
 				value = stats.Histogram[len(stats.Histogram)/2]
-			} else if !late.Type.Kind.InWord() && family(late.Type.Kind) != types.Text {
+			} else if !t.Kind.InWord() && family(t.Kind) != types.Text {
 				return e
+			}
+			if isList {
+				list, err := eval.Pack(nil, late.Type, []types.Element{value})
+				if err != nil {
+					return e
+				}
+				value.Datum = types.Datum{Bytes: list}
 			}
 			args := slices.Clone(e.Args)
 			args[i] = late.AsConst(value)

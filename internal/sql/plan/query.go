@@ -95,11 +95,30 @@ func (p *planner) level(q *bind.Select) Node {
 		// As in PostgreSQL, sets are expanded after the sort if it does not need them, and so keep their own order.
 		keys := sortKeys(q, targets)
 		if sorted = !q.Distinct && !slices.ContainsFunc(keys, func(k expr.SortKey) bool { return k.Expr.Has(expr.SetCall) }); sorted && len(keys) > 0 {
-			input = p.sortRows(input, p.own(targets...), keys, q.DistinctOn)
+			input = p.unlimited().sortRows(input, p.own(targets...), keys, q.DistinctOn)
 		}
 		input, targets = p.sets(input, targets)
+	} else if !sorted && p.limit != NoLimit && shouldSortFirst(q, targets) {
+		sorter := p.unlimited()
+		if q.DistinctOn == 0 {
+			sorter.limit = p.enough()
+		}
+		input, sorted = sorter.sortRows(input, p.own(targets...), sortKeys(q, targets), q.DistinctOn), true
 	}
 	return p.finish(q, input.Node, p.localAll(targets, input.slots), sorted)
+}
+
+// shouldSortFirst reports whether a query with a LIMIT shows a correlated subquery that the sort does not
+// need, and that should run only for the rows that are kept. The keys are computed again for those.
+func shouldSortFirst(q *bind.Select, targets []*expr.Expr) (should bool) {
+	for i := 0; i < len(q.Names) && len(q.OrderBy) > 0 && !q.Distinct; i++ {
+		if !slices.ContainsFunc(q.OrderBy, func(o bind.Ordering) bool { return o.Target == i }) {
+			should = should || isCorrelated(targets[i])
+		} else if targets[i].IsVolatile() {
+			return false
+		}
+	}
+	return should
 }
 
 // finish plans DISTINCT, ORDER BY and LIMIT. The targets read the input by position.
@@ -195,18 +214,18 @@ func (p *planner) sort(input Node, columns []*expr.Expr, keys []expr.SortKey) *S
 	return s
 }
 
-// sortRows sorts all of an input, and keeps some of its slots. Rows that agree on the first distinct keys become one.
-func (s *statement) sortRows(input rows, carried []int, keys []expr.SortKey, distinct int) rows {
-	columns, slots := s.columns(carried), slices.Clone(carried)
+// sortRows sorts an input, and keeps some of its slots. Rows that agree on the first distinct keys become one.
+func (p *planner) sortRows(input rows, carried []int, keys []expr.SortKey, distinct int) rows {
+	columns, slots := p.columns(carried), slices.Clone(carried)
 	for _, key := range keys {
 		columns, slots = append(columns, key.Expr), append(slots, noSlot)
 	}
-	projection := s.compute(input, columns)
+	projection := p.compute(input, columns)
 	keys = slices.Clone(keys)
 	for i := range keys {
 		keys[i].Expr = projection.Exprs[len(carried)+i]
 	}
-	return rows{unique(s.unlimited().sort(projection, projection.Exprs, keys), distinct), slots}
+	return rows{unique(p.sort(projection, projection.Exprs, keys), distinct), slots}
 }
 
 // unique keeps the first of the rows that agree on a sort's first keys, if that is any.

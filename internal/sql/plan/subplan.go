@@ -21,6 +21,11 @@ type Subplan struct {
 // Label implements expr.Query.
 func (s *Subplan) Label() string { return "SubPlan " + strconv.Itoa(s.Number) }
 
+// isCorrelated reports whether e has a subquery that must be answered for each row.
+func isCorrelated(e *expr.Expr) bool {
+	return e.Op == expr.Subquery && len(e.Args) > 0 || slices.ContainsFunc(e.Args, isCorrelated)
+}
+
 // subplan returns a subquery with a Subplan as its Query, and a Test that reads that by position.
 func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	f, _ := nested.Query.(*bind.From)
@@ -44,7 +49,7 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	sub.Types = expr.Types(s.columns(slots))
 	sub.Root = within(s, nested.Params[:nested.Correlated], func() Node {
 		plain := s.subquery(f, &q, nil, slots).Node
-		if nested.Kind == expr.Exists && nested.Correlated > 0 && !nested.Volatile && isSelfContained(f) {
+		if nested.Kind == expr.Exists && nested.Correlated > 0 && !nested.Volatile && s.isSelfContained(f) {
 			return s.hashedInstead(plain, f)
 		}
 		return plain
@@ -68,10 +73,13 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	return planned
 }
 
+// fewestRuns is how often a correlated subquery is taken to run, at least.
+const fewestRuns = 10
+
 // hashedInstead returns a plan for a correlated EXISTS that hashes its rows once and then looks up each
 // run's values, if they fit in memory and the plain plan would read much of them every time.
 func (s *statement) hashedInstead(plain Node, f *bind.From) Node {
-	const fewestRuns, rowBytes = 10, 40
+	const rowBytes = 40
 	on, local := split(s.conditions(f.Query.Where), func(e *expr.Expr) bool { return slices.ContainsFunc(expr.Slots(e), s.isParam) })
 	if len(on) == 0 || !s.EnableHashJoin {
 		return plain
@@ -106,10 +114,10 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 	switch {
 	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0 && !nested.Single:
 		u.items, tests = []*bind.From{f}, nested.Test.Conjuncts()
-	case nested.Kind == expr.Some && u.kind == semiUnit && !nested.Single && isSelfContained(f) && q.Limit == nil && q.DistinctOn == 0 &&
+	case nested.Kind == expr.Some && u.kind == semiUnit && !nested.Single && s.isSelfContained(f) && q.Limit == nil && q.DistinctOn == 0 &&
 		all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.Subquery) }):
 		u.items, tests = q.From, append(q.Where.Conjuncts(), substitute(nested.Test, f, q.Targets))
-	case nested.Kind == expr.Exists && isSelfContained(f):
+	case nested.Kind == expr.Exists && s.isSelfContained(f):
 		u.items, tests = q.From, q.Where.Conjuncts()
 	default:
 		return nil
@@ -127,11 +135,12 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 }
 
 // isSelfContained reports whether a subquery has rows exactly when its FROM and WHERE do, and only WHERE reads from outside.
-func isSelfContained(f *bind.From) bool {
+func (s *statement) isSelfContained(f *bind.From) bool {
 	q := f.Query
 	if slices.ContainsFunc(q.From, func(item *bind.From) bool { return !all(item.Free, f.Has) }) {
 		return false
 	}
-	keepsOne := q.Limit == nil || q.Limit.IsConst() && q.Limit.Value.Word > 0
+	limit := s.folded(q.Limit)
+	keepsOne := limit == nil || limit.IsConst() && limit.Value.Word > 0
 	return len(q.From) > 0 && !q.Grouped && q.Offset == nil && keepsOne && !hasSets(q.Targets)
 }

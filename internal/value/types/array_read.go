@@ -177,6 +177,9 @@ func (t *Type) Subscript(array []byte, indexes []int64) (Element, error) {
 		}
 		position = position*int64(d.Length) + indexes[i] - int64(d.Lower)
 	}
+	if size := t.Element.storedSize(); size > 0 && r.present == nil {
+		r.at, position = int(position)*alignUp(size, t.Element.Align), 0
+	}
 	for position >= 0 && r.Next() {
 		position--
 	}
