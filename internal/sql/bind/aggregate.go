@@ -74,7 +74,7 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	case !built || !f.Own:
 		return nil, notBuilt(f, "")
 	}
-	if err := b.checkOrderedSet(n, f, args); err != nil {
+	if err := checkOrderedSet(n, f); err != nil {
 		return nil, err
 	}
 	a := &expr.Aggregate{Function: f, Implementation: implementation, Args: args, Result: result, Distinct: n.GetAggDistinct()}
@@ -149,14 +149,27 @@ func (b *binder) resultAt(level *scope, a *expr.Aggregate) (*expr.Expr, error) {
 }
 
 // checkOrderedSet makes sure that WITHIN GROUP is used with the aggregates that take it, and only those.
-func (b *binder) checkOrderedSet(n *pg.FuncCall, f *catalog.Function, args []*expr.Expr) error {
+func checkOrderedSet(n *pg.FuncCall, f *catalog.Function) error {
 	switch takes := f.Name == "mode" || strings.HasPrefix(f.Name, "percentile_"); {
 	case takes && !n.GetAggWithinGroup():
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", f.Name)
 	case !takes && n.GetAggWithinGroup():
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", f.Name)
-	case takes && (len(n.GetAggOrder()) != 1 || slices.ContainsFunc(expr.Slots(args[:len(args)-1]...), b.scope.owns)):
-		return sqlstate.Unsupported("%s with a column as its fraction, or more than one key,", f.Name)
+	case takes && len(n.GetAggOrder()) != 1:
+		return sqlstate.Unsupported("%s with more than one key", f.Name)
+	}
+	return nil
+}
+
+// checkFractions makes sure that each percentile has one fraction in a group.
+func (b *binder) checkFractions(s *Select) error {
+	for _, result := range s.Aggregates {
+		a := result.Aggregate
+		if strings.HasPrefix(a.Function.Name, "percentile_") && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool {
+			return b.scope.owns(slot) && (s.Sets != nil || !slices.Contains(s.KeySlots, slot))
+		}) {
+			return sqlstate.Unsupported("%s with a fraction that reads other columns than those of a plain GROUP BY", a.Function.Name)
+		}
 	}
 	return nil
 }

@@ -173,9 +173,6 @@ func (b *binder) commonColumn(construct string, values []*expr.Expr) (converted 
 	if model, err = b.node(expr.Coalesce, converted[0].Type, converted...); err != nil {
 		return nil, nil, err
 	}
-	if !slices.ContainsFunc(converted, func(e *expr.Expr) bool { return e.Modifier != converted[0].Modifier }) {
-		model.Modifier = converted[0].Modifier
-	}
 	return converted, model, nil
 }
 

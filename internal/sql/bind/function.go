@@ -233,7 +233,7 @@ func (b *binder) checkNoJSONCast(t *types.Type) error {
 		if err != nil {
 			return err
 		}
-		if _, declared := casts[types.JSONOID]; declared && !catalog.IsBuiltin(t.Base().OID) {
+		if _, declared := casts[types.JSONOID]; declared && !catalog.IsBuiltin(t.Base().OID) && t.Kind != types.HStore {
 			return sqlstate.Unsupported("the user-defined cast from %s to json", typeName(t))
 		}
 	}

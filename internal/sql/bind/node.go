@@ -17,7 +17,7 @@ func (b *binder) node(op expr.Op, t *types.Type, args ...*expr.Expr) (*expr.Expr
 	}
 	e := expr.New(op, t, args...)
 	if len(args) > 0 {
-		e.Position = args[0].Position
+		e.Position, e.Modifier = args[0].Position, inheritedModifier(op, args)
 	}
 	c, strength, err := b.mergeCollations(args)
 	if err != nil || t.Collation == 0 {
@@ -29,6 +29,24 @@ func (b *binder) node(op expr.Op, t *types.Type, args ...*expr.Expr) (*expr.Expr
 	}
 	e.Collation, e.Strength = c, strength
 	return e, err
+}
+
+// inheritedModifier returns the length or precision of a node that only picks among values or packs them, if those agree on one.
+func inheritedModifier(op expr.Op, args []*expr.Expr) int32 {
+	switch op {
+	case expr.Subscript, expr.Slice:
+		return args[0].Modifier
+	case expr.Case, expr.Coalesce, expr.Greatest, expr.Least, expr.Array, expr.Stack:
+		last := len(args) - 1
+		for i, arg := range args {
+			if isTest := op == expr.Case && i%2 == 0; !isTest && arg.Modifier != args[last].Modifier {
+				return types.NoModifier
+			}
+		}
+		return args[last].Modifier
+	default:
+		return types.NoModifier
+	}
 }
 
 func (b *binder) constant(t *types.Type, value types.Element) (*expr.Expr, error) {

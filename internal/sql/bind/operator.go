@@ -261,7 +261,7 @@ func (b *binder) nullIf(left, right *expr.Expr) (*expr.Expr, error) {
 	value := same.Args[0]
 	e, err := b.node(expr.Case, value.Type, same, same.Args[1].AsConst(types.Element{Null: true}), value)
 	if err == nil {
-		e.Args[1] = value.AsConst(types.Element{Null: true})
+		e.Args[1], e.Modifier = value.AsConst(types.Element{Null: true}), value.Modifier
 	}
 	return e, err
 }

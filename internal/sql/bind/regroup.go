@@ -34,6 +34,7 @@ func (b *binder) regroup(s *Select) (err error) {
 	for _, result := range s.Aggregates {
 		s.ResultSlots = append(s.ResultSlots, slotFor(result))
 	}
+	err = b.checkFractions(s)
 	overGroups := func(e *expr.Expr) *expr.Expr {
 		switch i := expr.Index(s.GroupBy[:written], e); {
 		case i >= 0:

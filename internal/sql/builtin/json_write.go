@@ -54,7 +54,9 @@ func newJSONWriter(t *types.Type, style *types.Style, separator string) (jsonWri
 			return nil, err
 		}
 		return printedJSONWriter(t, &iso, func(dst, text []byte) []byte { return jsonb.AppendQuoted(dst, isoToXSD(text)) })
-	case types.AnyArray, types.HStore, types.Spatial, types.Opaque:
+	case types.HStore:
+		return func(dst []byte, d types.Datum) ([]byte, error) { return appendHStoreJSON(dst, d.Bytes) }, nil
+	case types.AnyArray, types.Spatial, types.Opaque:
 		// These may have a form in JSON other than their text.
 		return nil, sqlstate.Unsupported("converting type %s to JSON", t)
 	}
@@ -147,7 +149,7 @@ func newJSONKeyWriter(t *types.Type, style *types.Style, nullKey error) (func(ds
 		switch {
 		case key.Null:
 			return nil, nullKey
-		case t.Kind == types.Array || t.Kind == types.Composite || t.Kind == types.JSON || t.Kind == types.JSONB:
+		case t.Kind == types.Array || t.Kind == types.Composite || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.HStore:
 			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 		}
 		start := len(dst)

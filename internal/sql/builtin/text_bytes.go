@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/hashany"
 )
 
 func (r *registry) addByteAccess() {
@@ -40,6 +41,18 @@ func (r *registry) addByteAccess() {
 		}
 		return count
 	}))
+	r.add("hashtext(text)", byBytes(total1(func(text []byte) int64 { return int64(int32(hashany.Sum(text))) })))
+	r.add("hashtextextended(text,int8)", byBytes(total2(func(text []byte, seed int64) int64 { return int64(hashany.SeededSum(text, uint64(seed))) })))
+}
+
+// byBytes refuses a collation under which different bytes may be equal.
+func byBytes(f Function) Function {
+	return withSite(func(site *Site) (Function, error) {
+		if site.Collation == nil || !site.Collation.Deterministic() {
+			return f, sqlstate.Unsupported("hashing text under a nondeterministic or ambiguous collation")
+		}
+		return f, nil
+	})
 }
 
 func checkByteaIndex(at int64, length int) error {

@@ -1,6 +1,7 @@
 package sysfunc
 
 import (
+	"math"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -23,10 +24,22 @@ func (r *registry) addActivity() {
 			}, "pg_stat_get_"+name+"(oid)")
 		}
 	}
+	r.add(func(c *call) value { return age(c, c.DB.Cluster().Source.Control().NextXID, firstNormalXID) }, "age(xid)")
+	r.add(func(c *call) value { return age(c, max(c.DB.Cluster().Source.Control().NextMulti, 1), 1) }, "mxid_age(xid)")
 	r.sets["pg_get_replication_slots()"] = func(c *call) [][]value {
 		c.requireEmpty("pg_replslot", "replication slots")
 		return nil
 	}
+}
+
+const firstNormalXID = 3
+
+// age counts from an ID up to the next one to be handed out. Those below first stand for the infinite past.
+func age(c *call, next uint32, first int64) value {
+	if c.args[0].Word < first {
+		return number(math.MaxInt32)
+	}
+	return number(int32(next - uint32(c.args[0].Word)))
 }
 
 func (c *call) requireEmpty(folder, contents string) {

@@ -12,7 +12,7 @@ import (
 //	date:     2024-01-31 | 31/jan/24 | 20240131 | 2024 1 31 | [weekday] Jan 31 2024 | today
 //	clock:    13:45[:00[.5]] | 1345[00[.5]]
 //
-// and the Postgres output style, in which the year follows the clock.
+// and the Postgres output style, in which the year follows the clock, and perhaps the zone.
 type written struct {
 	date  int64
 	clock clockFields
@@ -126,6 +126,10 @@ func (r *reader) readSpacedDate(input tokens) (tokens, error) {
 		if i == 2 && input.peek().kind == clockToken {
 			if err := r.readClock(input.next()); err != nil {
 				return nil, err
+			}
+			// date(1) puts the zone before the year.
+			if len(input) == 2 && input[0].kind == wordToken && !isKeyword(input[0].text) && len(input[1].text) == len("2024") {
+				input[0], input[1] = input[1], input[0]
 			}
 		}
 		t := input.next()

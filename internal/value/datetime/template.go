@@ -112,7 +112,7 @@ func (t Template) AppendInterval(dst []byte, v Interval) ([]byte, error) {
 	}
 	for _, s := range t.steps {
 		switch s.name {
-		case "", "MM", "DD", "HH24", "HH12", "HH", "MI", "SS", "MS", "US":
+		case "", "MM", "DD", "HH24", "HH12", "HH", "MI", "SS", "MS", "US", "AM", "PM", "A.M.", "P.M.", "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
 		default:
 			return dst, sqlstate.Unsupported(`the format pattern "%s" for an interval`, s.name)
 		}

@@ -3,6 +3,7 @@ package datetime
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ const (
 	scannedMonth
 	scannedDay
 	scannedWeekday
+	scannedWeek
+	scannedYearDay
 	scannedHour
 	scannedAfternoon
 	scannedMinute
@@ -30,6 +33,7 @@ const (
 // scannedNumbers gives the value that each numeric pattern reads.
 var scannedNumbers = map[string]int{
 	"YYYY": scannedYear, "YYY": scannedYear, "YY": scannedYear, "Y": scannedYear, "MM": scannedMonth, "DD": scannedDay,
+	"IYYY": scannedYear, "IW": scannedWeek, "WW": scannedWeek, "ID": scannedWeekday, "DDD": scannedYearDay,
 	"HH24": scannedHour, "HH12": scannedHour, "HH": scannedHour, "MI": scannedMinute, "SS": scannedSecond, "MS": scannedMillis, "US": scannedMicros,
 	"FF1": scannedMicros, "FF2": scannedMicros, "FF3": scannedMicros, "FF4": scannedMicros, "FF5": scannedMicros, "FF6": scannedMicros,
 	"TZH": scannedZoneHours, "TZM": scannedZoneMinutes,
@@ -43,6 +47,8 @@ type templateScanner struct {
 	precision  int32
 	values     [scannedCount]int64
 	twelveHour bool
+	// calendar lists the patterns that have read a part of the date.
+	calendar []string
 	// slack is how many characters were skipped that the template has not accounted for.
 	slack int
 }
@@ -123,6 +129,10 @@ func (s *templateScanner) skipLiteral(literal *step) {
 
 func (s *templateScanner) readField(field *step, beforeDigits bool) error {
 	month, weekday := func(n int) string { return time.Month(n).String() }, func(n int) string { return time.Weekday(n - 1).String() }
+	slot, known := scannedNumbers[field.name]
+	if known && slot < scannedHour || strings.HasPrefix(field.name, "MON") || field.name == "DAY" || field.name == "DY" {
+		s.calendar = append(s.calendar, field.name)
+	}
 	switch field.name {
 	case "MONTH", "MON":
 		return s.readName(field, scannedMonth, 1, 12, month)
@@ -132,7 +142,6 @@ func (s *templateScanner) readField(field *step, beforeDigits bool) error {
 		s.twelveHour = true
 		return s.readName(field, scannedAfternoon, 0, 1, func(n int) string { return "AP"[n:n+1] + field.name[1:] })
 	}
-	slot, known := scannedNumbers[field.name]
 	if !known {
 		return sqlstate.Unsupported(`reading with the format pattern "%s"`, field.name)
 	}
@@ -212,7 +221,7 @@ func (s *templateScanner) readNumber(field *step, slot int, fixed bool) error {
 	for i := n; field.pattern.fraction && i < width; i++ {
 		s.values[slot] *= 10
 	}
-	if slot == scannedYear && field.name != "YYYY" && n < len("YYYY") {
+	if slot == scannedYear && len(field.name) < len("YYYY") && n < len("YYYY") {
 		s.values[slot] = yearNear2020(value)
 	}
 	return nil
@@ -225,6 +234,30 @@ func yearNear2020(partial int64) int64 {
 	return 1520 + (partial+480)%1000
 }
 
+// date puts the parts together. Weeks and days of the year count only in their usual company, and within range.
+func (s *templateScanner) date() (_ civil, counted bool) {
+	v := &s.values
+	year, week, day := v[scannedYear], v[scannedWeek], v[scannedYearDay]
+	if !slices.ContainsFunc(s.calendar, func(name string) bool { return name[0] == 'I' || name == "WW" || name == "DDD" }) {
+		return civil{year, max(v[scannedMonth], 1), max(v[scannedDay], 1)}, true
+	}
+	if year < 1 || year > 9999 || week > 53 || week+day == 0 || v[scannedWeekday] > 7 {
+		return civil{}, false
+	}
+	monday := mondayOf(civil{year, 1, 4}.date()) + 7*(week-1)
+	slices.Sort(s.calendar)
+	switch strings.Join(s.calendar, " ") {
+	case "IW IYYY":
+		return civilOf(monday), true
+	case "ID IW IYYY":
+		return civilOf(monday + v[scannedWeekday] - 1), v[scannedWeekday] > 0
+	case "WW YYYY", "DDD YYYY":
+		c := civilOf(civil{year, 1, 1}.date() + max(day-1, 7*(week-1)))
+		return c, c.year == year
+	}
+	return civil{}, false
+}
+
 func (s *templateScanner) result() (read Scanned, _ error) {
 	const maxYear, maxMillis, maxZoneHours = 294_000, 1 << 20, 15
 	v := &s.values
@@ -235,8 +268,11 @@ func (s *templateScanner) result() (read Scanned, _ error) {
 		}
 		v[scannedHour] = v[scannedHour]%12 + 12*v[scannedAfternoon]
 	}
-	c, micros := civil{v[scannedYear], max(v[scannedMonth], 1), max(v[scannedDay], 1)}, v[scannedMillis]*1000+v[scannedMicros]
+	c, counted := s.date()
+	micros := v[scannedMillis]*1000 + v[scannedMicros]
 	switch {
+	case !counted:
+		return read, sqlstate.Unsupported(`reading "%s" as weeks or days of a year in this way`, s.text)
 	case c.year > maxYear || v[scannedMillis] > maxMillis || c.year == 0 && c.month <= 12 && c.day <= 31 && !c.valid():
 		return read, sqlstate.Unsupported(`reading "%s", whose fields are far out of range,`, s.text)
 	case !c.valid() || v[scannedHour] > 23 || v[scannedMinute] > 59 || v[scannedSecond] > 59 || micros >= second:

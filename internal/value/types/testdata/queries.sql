@@ -135,6 +135,7 @@ select v -> 'a', v['a'], v ? 'a', defined(v, 'a'), v ?| array['b', 'c', null], v
 select a.v @> b.v, a.v <@ b.v, a.v || b.v from of_hstore a, of_hstore b order by a.id, b.id
 select id, e.*, hstore(key, value) from of_hstore, each(v) e
 select skeys(v), svals(v) from of_hstore
+select to_json(h), to_jsonb(v), json_build_array(array[v]) from of_hstore h
 select a.v @> b.v, a.v <@ b.v, a.v || b.v from of_ltree a, of_ltree b order by a.id, b.id
 select a.v, b.v, a.v ~ b.v, b.v ~ a.v from of_ltree a, of_lquery b order by a.id, b.id
 select nlevel(v), v || 'x.y'::text, ltree2text(v), text2ltree(v::text) from of_ltree
