@@ -126,6 +126,9 @@ func (c *Cursor) build(node plan.Node, who participant) (op operator, err error)
 		op, err = c.newValues(n, who)
 	case *plan.Scan:
 		op, err = c.newScan(n, who)
+		if s, built := op.(*scan); built && n.MayTie {
+			op = &tiedScan{scan: s}
+		}
 	case *plan.Filter:
 		op, err = c.newFilter(n, who)
 	case *plan.Project:

@@ -20,6 +20,8 @@ func (s *scan) newOrderedSource() (*orderedSource, error) {
 	o := &orderedSource{scan: s, stride: batch.Capacity}
 	if ordered.Limit != plan.NoLimit {
 		o.stride = int(min(max(ordered.Limit, 1), batch.Capacity))
+	} else if ordered.Ties != nil {
+		o.stride = int(min(ordered.Ties.Rows, batch.Capacity-1) + 1)
 	}
 	return o, plan.InIndex(ordered.Index, s.btree.Start(ordered.Tree, ordered.Search))
 }

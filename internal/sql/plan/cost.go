@@ -104,6 +104,18 @@ func (d distribution) distinct() float64 {
 	return d.stats.Distinct
 }
 
+// commonest returns the largest share of the rows that have one value, which may be NULL if withNull is set.
+func (d distribution) commonest(withNull bool) float64 {
+	share := 1 / d.distinct()
+	if d.stats != nil && len(d.stats.Frequencies) > 0 {
+		share = max(share, d.stats.Frequencies[0])
+	}
+	if d.stats != nil && withNull {
+		share = max(share, d.stats.NullShare)
+	}
+	return share
+}
+
 func (d distribution) correlation() float64 {
 	if d.stats == nil {
 		return 0

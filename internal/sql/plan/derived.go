@@ -109,10 +109,10 @@ func mayFilterFirst(q *bind.Select, f *bind.From, condition *expr.Expr) bool {
 	})
 }
 
-// merged returns a query with a LIMIT as one level with the plain subquery that it reads, so that an index can
-// give its first rows. It returns nil for any other query.
+// merged returns a query with a LIMIT, or of only min and max, as one level with the plain subquery that it reads,
+// so that an index can give its first rows. It returns nil for any other query.
 func (s *statement) merged(q *bind.Select) *bind.Select {
-	if q.Limit == nil || q.Grouped || len(q.From) != 1 || len(q.From[0].Computed) > 0 {
+	if q.Grouped && !isOfExtremes(q) || !q.Grouped && q.Limit == nil || len(q.From) != 1 || len(q.From[0].Computed) > 0 {
 		return nil
 	}
 	f, inner := q.From[0], q.From[0].Query
@@ -129,8 +129,17 @@ func (s *statement) merged(q *bind.Select) *bind.Select {
 	inside := func(e *expr.Expr) *expr.Expr { return substitute(e, f, inner.Targets) }
 	one, conditions := *q, each(q.Where.Conjuncts(), inside)
 	one.From, one.Targets, one.Where = inner.From, each(q.Targets, inside), s.and(append(inner.Where.Conjuncts(), conditions...)...)
+	one.Aggregates = each(q.Aggregates, func(result *expr.Expr) *expr.Expr {
+		moved, call := *result, *result.Aggregate
+		call.Args, moved.Aggregate = each(call.Args, inside), &call
+		return &moved
+	})
 	if !all(slices.Concat(one.Targets, conditions), func(e *expr.Expr) bool { return e.Size <= maxPushedSize }) {
 		return nil
 	}
 	return &one
+}
+
+func isOfExtremes(q *bind.Select) bool {
+	return len(q.GroupBy) == 0 && all(q.Aggregates, func(result *expr.Expr) bool { return isExtreme(result.Aggregate) })
 }

@@ -56,6 +56,8 @@ type Scan struct {
 	Late   *Late
 	// MayStopEarly is set if LIMIT can be met before the last row is read.
 	MayStopEarly bool
+	// MayTie is set if a leaf may have Ties.
+	MayTie bool
 
 	stored storedExprs
 }
@@ -97,6 +99,20 @@ type OrderedScan struct {
 	Conditions []*expr.Expr
 	// Limit is how many passing rows are enough, or NoLimit.
 	Limit int64
+	// Ties is set instead if the index gives only the first keys of the wanted order.
+	Ties *Ties
+}
+
+// Ties says that some passing rows are enough, with those after them that equal the last in some keys.
+type Ties struct {
+	Rows int64
+	Keys []TieKey
+}
+
+// TieKey is a column of a scan, and an index's order of it.
+type TieKey struct {
+	Column  int
+	Compare types.Comparer
 }
 
 // Bitmap makes a set of TIDs: from one index if it has no Children, else as their AND or OR.

@@ -31,17 +31,20 @@ func (p *planner) wantedOrder(keys []expr.SortKey) []wantedOrder {
 // column. The first row of each order is then all that they need to see.
 func extremes(aggregates []*expr.Aggregate, calls []grouping.Aggregate) (orders []wantedOrder) {
 	for i, a := range aggregates {
-		name := a.Function.Name
-		if name != "min" && name != "max" || a.Filter != nil || a.Order != nil || slotOf(a.Args[0]) < 0 {
+		if !isExtreme(a) {
 			return nil
 		}
 		// Among equals that print differently, such as 1.0 and 1.00, the choice depends on seeing all.
 		if !a.Implementation.Mergeable(calls[i].Site) && !hasFixedForm(a.Args[0]) {
 			return nil
 		}
-		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: name == "max"}}, 1, true})
+		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: a.Function.Name == "max"}}, 1, true})
 	}
 	return orders
+}
+
+func isExtreme(a *expr.Aggregate) bool {
+	return (a.Function.Name == "min" || a.Function.Name == "max") && a.Filter == nil && a.Order == nil && slotOf(a.Args[0]) >= 0
 }
 
 // hasFixedForm reports whether e is a column whose declared scale or width makes equal values print alike.
@@ -94,35 +97,46 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 	if err != nil {
 		return nil, err
 	}
-	backward, gives := s.direction(order)
-	if !gives || len(order.keys)+len(s.used) == 0 {
+	backward, given := s.direction(order)
+	isPartial := len(given) < len(order.keys)
+	if len(given)+len(s.used) == 0 || isPartial && (!t.scan.MayTie || len(given) == 0 || slices.ContainsFunc(given, func(i int) bool { return s.keys[i].slot < 0 })) {
 		return nil, nil
 	}
+	ordered := &OrderedScan{index, s.tree, btree.Search{Keys: s.wanted, Backward: backward}, pick(conditions, s.used), order.limit, nil}
 	found, cost := t.estimateBTree(index, &s)
 	cost += found * t.rows * orderedRowCost
-	if limit := float64(order.limit); order.limit != NoLimit && limit < passing {
-		cost, passing = descentCost+cost*limit/passing, limit
+	enough := float64(order.limit)
+	if isPartial {
+		ordered.Limit, ordered.Ties = NoLimit, &Ties{Rows: order.limit}
+		tied := passing
+		for _, i := range given {
+			ordered.Ties.Keys = append(ordered.Ties.Keys, TieKey{s.keys[i].slot, s.keys[i].compare})
+			tied *= min(t.distribution(s.keys[i].slot).commonest(s.wanted[i].Null)/t.share(s.wanted[i], s.keys[i]), 1)
+		}
+		enough += tied
+	}
+	if order.limit != NoLimit && enough < passing {
+		cost, passing = descentCost+cost*enough/passing, enough
 	}
 	leaf := t.newLeaf(passing, cost, true)
-	leaf.Proven = marks(s.proven, len(conditions))
-	leaf.Ordered = &OrderedScan{index, s.tree, btree.Search{Keys: s.wanted, Backward: backward}, pick(conditions, s.used), order.limit}
+	leaf.Proven, leaf.Ordered = marks(s.proven, len(conditions)), ordered
 	return leaf, nil
 }
 
-// direction reports whether the search can give an order, and which way it must
-// then go. Key columns that are pinned to one value may stand anywhere between.
-func (s *btreeSearch) direction(order wantedOrder) (backward, gives bool) {
+// direction returns the key columns by which the search gives an order, or the start of it, and which
+// way it must then go. Key columns that are pinned to one value may stand anywhere between.
+func (s *btreeSearch) direction(order wantedOrder) (backward bool, given []int) {
 	next := 0
 	for i, wanted := range order.keys {
 		for next < s.tree.Ordered && s.isPinned(next) && !s.keys[next].isColumn(wanted.Expr) {
 			next++
 		}
 		if next == s.tree.Ordered {
-			return false, false
+			break
 		}
 		key, column := s.keys[next], &s.tree.Columns[next]
 		if key == nil || !key.isColumn(wanted.Expr) || !key.sortsAs(wanted.Expr.Collation) {
-			return false, false
+			break
 		}
 		if i == 0 {
 			backward = column.Descending != wanted.Descending
@@ -132,9 +146,9 @@ func (s *btreeSearch) direction(order wantedOrder) (backward, gives bool) {
 		}
 		nullsAgree := !s.wanted[next].Null || (column.NullsFirst != wanted.NullsFirst) == backward
 		if !nullsAgree || (column.Descending != wanted.Descending) != backward {
-			return false, false
+			break
 		}
-		next++
+		given, next = append(given, next), next+1
 	}
-	return backward, true
+	return backward, given
 }

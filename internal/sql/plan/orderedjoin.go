@@ -19,17 +19,33 @@ func (p *planner) fromInOrder(items []*bind.From, conditions []*expr.Expr, wante
 	whole := j.cheapestOrder()
 	// The rows that pass may all lie late in the order, so the gain must be clear.
 	const margin = 3
-	if all := whole.Estimate(); p.err == nil && inOrder.lead(orders[0], min(float64(orders[0].limit)/max(all.Rows, 1), 1)) {
-		if first := inOrder.joinAll((*joiner).nextLoop); margin*first.Estimate().Cost < all.Cost+all.Rows*sortRowCost {
-			return first, true
-		}
+	all, order := whole.Estimate(), orders[0]
+	if p.err != nil {
+		return whole, false
 	}
-	return whole, false
+	given := inOrder.lead(order, min(float64(order.limit)/max(all.Rows, 1), 1))
+	if given == 0 {
+		return whole, false
+	}
+	first := inOrder.joinAll((*joiner).nextLoop)
+	switch {
+	case margin*first.Estimate().Cost >= all.Cost+all.Rows*sortRowCost:
+		return whole, false
+	case given == len(order.keys):
+		return first, true
+	}
+	// Rows that tie with the last are left for the sort.
+	first = p.narrow(first, wanted)
+	enough := &Limit{Step: *first.Estimate(), Input: first.Node, Count: order.limit, Types: expr.Types(p.columns(wanted))}
+	for _, key := range order.keys[:given] {
+		enough.Ties = append(enough.Ties, p.sortKey(slices.Index(wanted, slotOf(key.Expr)), key))
+	}
+	return rows{enough, wanted}, false
 }
 
 // lead puts last among the parts a scan of an index that gives an order, if there is one and the other units
-// can run for each of its rows. share is how much of it will be read.
-func (j *joiner) lead(order wantedOrder, share float64) bool {
+// can run for each of its rows. share is how much of it will be read. It returns how many of the order's first keys that gives.
+func (j *joiner) lead(order wantedOrder, share float64) (given int) {
 	keys := make([]*expr.Expr, len(order.keys))
 	for i, key := range order.keys {
 		keys[i] = key.Expr
@@ -37,25 +53,29 @@ func (j *joiner) lead(order wantedOrder, share float64) bool {
 	units := j.unitsOf(j.own(keys...))
 	at := slices.IndexFunc(j.parts, func(p *part) bool { return p.units == units })
 	if at < 0 || !j.isRepeatable() {
-		return false
+		return 0
 	}
 	alone := j.parts[at]
 	f := alone.unit.table()
 	if f == nil || !alone.isFree() || len(f.Computed) > 0 {
-		return false
+		return 0
 	}
 	wanted, _ := split(j.stillRead(), f.Has)
 	order.keys, order.limit = slices.Clone(order.keys), int64(math.Ceil(share*alone.Estimate().Rows))
 	scan, slots := j.unlimited().scan(f, alone.unit.local, wanted, []wantedOrder{order})
 	if !scan.isInOrder() {
-		return false
+		return 0
 	}
-	scan.Leaves[0].Ordered.Limit, scan.MayStopEarly = NoLimit, true
+	ordered := scan.Leaves[0].Ordered
+	if given = len(keys); ordered.Ties != nil {
+		given = len(ordered.Ties.Keys)
+	}
+	ordered.Limit, ordered.Ties, scan.MayStopEarly = NoLimit, nil, true
 	j.parts = append(slices.Delete(j.parts, at, at+1), &part{rows: rows{scan, slots}, units: units})
-	return true
+	return given
 }
 
-// isInOrder reports whether a scan gives the order that was asked of it. One that is aimed late may choose another way.
+// isInOrder reports whether a scan gives the order that was asked of it, or its start. One that is aimed late may choose another way.
 func (s *Scan) isInOrder() bool {
 	return len(s.Leaves) == 1 && s.Leaves[0].Ordered != nil && s.Late == nil
 }

@@ -71,7 +71,7 @@ func (s *statement) query(q *bind.Select) Node {
 	if p.limit > math.MaxInt64-p.offset {
 		p.limit = NoLimit
 	}
-	return p.level(q)
+	return p.level(p.withLimitedArms(q))
 }
 
 func (p *planner) level(q *bind.Select) Node {
@@ -156,7 +156,7 @@ func (p *planner) source(q *bind.Select, wanted []int, orders []wantedOrder) (r 
 	}
 	scan, slots := p.scan(q.From[0], conditions, wanted, orders)
 	p.rebinder.scan = scan
-	return rows{scan, slots}, len(orders) == 1 && scan.isInOrder()
+	return rows{scan, slots}, len(orders) == 1 && scan.isInOrder() && scan.Leaves[0].Ordered.Ties == nil
 }
 
 // enough returns how many rows OFFSET and LIMIT take together, or NoLimit.

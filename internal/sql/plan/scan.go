@@ -56,6 +56,7 @@ func (p *planner) scan(f *bind.From, conditions []*expr.Expr, wanted []int, orde
 		s.Conditions = append([]*expr.Expr{f.Sample}, s.Conditions...)
 	}
 	for _, order := range orders {
+		s.MayTie = len(order.keys) > 1 && order.limit > 0
 		for i, key := range order.keys {
 			order.keys[i].Expr = p.local(p.folded(key.Expr), slots)
 		}

@@ -14,7 +14,7 @@ func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted [
 	set, slots := f.Set, outputSlots(f)
 	var pushed []*expr.Expr
 	if set.Kind == bind.Union && set.Recursion == nil {
-		pushed, conditions = split(conditions, func(e *expr.Expr) bool { return !e.IsVolatile() && !e.Has(expr.Subquery) })
+		pushed, conditions = split(conditions, func(e *expr.Expr) bool { return !e.IsVolatile() && !isCorrelated(e) })
 		if set.All {
 			slots = union(wanted, s.own(conditions...))
 		}
@@ -43,6 +43,43 @@ func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted [
 		}
 	}
 	return s.filter(rows{node, slots}, conditions)
+}
+
+// withLimitedArms returns a query that takes the first rows of a UNION ALL with the same ORDER BY and LIMIT
+// in the arms, where an index may give them. Any other query stays as it is.
+func (p *planner) withLimitedArms(q *bind.Select) *bind.Select {
+	if p.limit == NoLimit || len(q.From) != 1 || q.From[0].Set == nil || len(q.OrderBy) == 0 || q.Where != nil || q.Grouped || q.Distinct || q.DistinctOn > 0 ||
+		hasSets(q.Targets) || slices.ContainsFunc(q.Targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }) {
+		return q
+	}
+	limited, f, set := *q, *q.From[0], *q.From[0].Set
+	if set.Kind != bind.Union || !set.All || set.Recursion != nil {
+		return q
+	}
+	for side, whole := range set.Arms {
+		arm, inner := *whole, *whole.Query
+		if inner.OrderBy != nil || inner.Limit != nil || inner.Offset != nil {
+			continue
+		}
+		for _, o := range q.OrderBy {
+			key := q.Targets[o.Target]
+			if o.Target = key.Slot - f.Outputs; key.Op != expr.Column || !slices.Contains(outputSlots(&f), key.Slot) ||
+				inner.Targets[o.Target].Type != key.Type || inner.Targets[o.Target].Collation != key.Collation {
+				return q
+			}
+			inner.OrderBy = append(inner.OrderBy, o)
+		}
+		inner.Limit = p.count(p.enough())
+		arm.Query, set.Arms[side] = &inner, &arm
+	}
+	f.Set, limited.From = &set, []*bind.From{&f}
+	return &limited
+}
+
+func (s *statement) count(n int64) *expr.Expr {
+	e := expr.New(expr.Const, s.bound.Int8)
+	e.Value.Word = n
+	return e
 }
 
 func (s *statement) truth(value bool) *expr.Expr {

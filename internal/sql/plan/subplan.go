@@ -40,8 +40,7 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	q, slots := *f.Query, outputSlots(f)
 	// One row shows that there are any, and two that there are too many.
 	if enough := map[expr.SubqueryKind]int64{expr.Exists: 1, expr.Scalar: 2}[nested.Kind]; enough > 0 && q.Limit == nil {
-		q.Limit = expr.New(expr.Const, s.bound.Int8)
-		q.Limit.Value.Word = enough
+		q.Limit = s.count(enough)
 	}
 	if nested.Kind == expr.Exists {
 		slots = nil
