@@ -16,7 +16,9 @@ import (
 
 func notBuilt(function *catalog.Function, operator string) error {
 	switch {
-	case !catalog.IsBuiltin(function.OID):
+	case !catalog.IsBuiltin(function.OID) && slices.ContainsFunc(function.Args, func(t *types.Type) bool { return t.Kind == types.CIText }):
+		return sqlstate.Unsupported("the function %s(%s)", function.Name, typeNames(function.Args)).WithHint("If case does not matter to it, cast the arguments to text.")
+	case !catalog.IsBuiltin(function.OID) && !function.Own:
 		return sqlstate.Unsupported("the user-defined function %s(%s)", function.Name, typeNames(function.Args))
 	case operator != "":
 		return sqlstate.Unsupported("the operator %s on %s", operator, typeNames(function.Args))

@@ -32,14 +32,20 @@ func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
 		return sqlstate.Unsupported("a set-returning function in grouping sets").WithHint("Move it into FROM.")
 	}
 	// Releases differ in which of the equal constants in the result become NULL with the key.
-	if slices.ContainsFunc(s.GroupBy, func(key *expr.Expr) bool { return !slices.ContainsFunc(expr.Slots(key), b.scope.owns) }) {
-		return sqlstate.Unsupported("a constant key in grouping sets").WithHint("Select it in a subquery, and group by that column.")
+	for i, key := range s.GroupBy {
+		if !slices.ContainsFunc(expr.Slots(key), b.scope.owns) && !s.isInEverySet(i) {
+			return sqlstate.Unsupported("a constant key in only some grouping sets").WithHint("Select it in a subquery, and group by that column.")
+		}
 	}
 	// Each set reads the input anew.
 	if b.volatiles > b.scope.volatiles {
 		return sqlstate.Unsupported("a volatile function or a sample in a query with grouping sets").WithHint("Move it into a WITH query.")
 	}
 	return nil
+}
+
+func (s *Select) isInEverySet(key int) bool {
+	return !slices.ContainsFunc(s.Sets, func(set []int) bool { return !slices.Contains(set, key) })
 }
 
 // product returns the grouping sets that take one set from each of some terms.

@@ -67,7 +67,7 @@ func (b *binder) dependentColumn(s *Select, written int, column *expr.Expr) erro
 	}
 	var always []*expr.Expr
 	for i, key := range s.GroupBy[:written] {
-		if !slices.ContainsFunc(s.Sets, func(set []int) bool { return !slices.Contains(set, i) }) {
+		if s.isInEverySet(i) {
 			always = append(always, key)
 		}
 	}

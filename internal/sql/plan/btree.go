@@ -20,13 +20,21 @@ func (t *table) indexKey(index *catalog.Index, column int, typ *types.Type, comp
 		return nil
 	}
 	key.typ, key.compare, key.order = typ, compare, index.Keys[column].Order()
+	if key.slot < 0 {
+		// ANALYZE files an expression's statistics under the index.
+		if columns, err := index.Columns(); err == nil && column < len(columns) && columns[column].Type.Kind == typ.Kind && key.value.Type.Kind == typ.Kind {
+			key.stats = index.Statistics(columns[column])
+		}
+	}
 	return key
 }
 
 // share returns how much of the table has a value of an index's key in a set.
 func (t *table) share(wanted keyset.Set, key *searchKey) float64 {
 	d := t.distribution(key.slot)
-	if d.stats != nil && t.columns[key.slot].Type.Kind != key.typ.Kind {
+	if key.slot < 0 {
+		d.stats = key.stats
+	} else if d.stats != nil && t.columns[key.slot].Type.Kind != key.typ.Kind {
 		d.stats = nil
 	}
 	return d.share(wanted, key)

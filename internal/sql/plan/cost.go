@@ -30,6 +30,8 @@ const (
 
 	callCost    = 0.003
 	hashKeyCost = 0.01
+	// containerCallCost is for a call that searches an array or a jsonb value.
+	containerCallCost = 0.1
 	// sortColumnCost is for each column that a sort carries besides its keys.
 	sortColumnCost = 0.004
 	sortRowCost    = 0.04

@@ -36,7 +36,7 @@ func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*exp
 	var above, where, having []*expr.Expr
 	for _, condition := range conditions {
 		switch inside := substitute(condition, f, q.Targets); {
-		case !open || inside.IsVolatile() || isCorrelated(inside) || inside.Size > maxPushedSize || !mayFilterFirst(&q, f, condition):
+		case !open || inside.IsVolatile() || isCorrelated(inside) || !isSmall(inside) || !mayFilterFirst(&q, f, condition):
 			above = append(above, condition)
 		case !q.Grouped:
 			where = append(where, inside)
@@ -74,6 +74,10 @@ func (s *statement) unlinked(f *bind.From) (_ *bind.From, lifted []*expr.Expr) {
 	}
 	alone, inner := *f, *q
 	local, lifted := split(s.conditions(q.Where), func(e *expr.Expr) bool { return all(expr.Slots(e), f.Has) })
+	// A subquery's slots lie among f's, and could not be told from them once it was joined.
+	if slices.ContainsFunc(lifted, func(e *expr.Expr) bool { return e.Has(expr.Subquery) }) {
+		return f, nil
+	}
 	alone.Query, alone.Free, inner.Where = &inner, nil, s.and(local...)
 	each := within(s, slices.Concat(s.params, f.Free), func() Node { return s.subquery(f, q, nil, nil).Node })
 	if s.subquery(&alone, &inner, nil, nil).Estimate().Cost > fewestRuns*each.Estimate().Cost {
@@ -82,8 +86,16 @@ func (s *statement) unlinked(f *bind.From) (_ *bind.From, lifted []*expr.Expr) {
 	return &alone, lifted
 }
 
-// maxPushedSize keeps a condition from doubling in size with each subquery that it enters.
-const maxPushedSize = 1 << 12
+// isSmall keeps an expression from doubling in size with each subquery that it enters.
+func isSmall(e *expr.Expr) bool { return e.Size <= 1<<12 }
+
+// isPerRow reports whether a target has one value for each row, and reads no other row.
+func isPerRow(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.SetCall) }
+
+// onlyPicks reports whether a query's rows are some of those that it reads, one for one.
+func onlyPicks(q *bind.Select) bool {
+	return !q.Grouped && !q.Distinct && q.DistinctOn == 0 && all(q.Targets, isPerRow)
+}
 
 // beforeGrouping rewrites a condition on a query's keys to read the rows that they are made from.
 func beforeGrouping(q *bind.Select, condition *expr.Expr) *expr.Expr {
@@ -120,21 +132,23 @@ func (s *statement) merged(q *bind.Select) *bind.Select {
 	if f.With != nil && !f.With.Shared && f.With.Readers == 1 {
 		inner = f.With.Body.Query
 	}
-	if inner == nil || inner.Grouped || inner.Distinct || inner.OrderBy != nil || inner.Limit != nil || inner.Offset != nil ||
-		!all(inner.Targets, func(e *expr.Expr) bool {
-			return isRepeatable(e) && !e.Has(expr.Windowed) && !e.Has(expr.SetCall)
-		}) {
+	if inner == nil || !onlyPicks(inner) || inner.Limit != nil || inner.Offset != nil || !all(inner.Targets, isRepeatable) ||
+		inner.OrderBy != nil && (q.OrderBy != nil || !onlyPicks(q)) {
 		return nil
 	}
 	inside := func(e *expr.Expr) *expr.Expr { return substitute(e, f, inner.Targets) }
 	one, conditions := *q, each(q.Where.Conjuncts(), inside)
 	one.From, one.Targets, one.Where = inner.From, each(q.Targets, inside), s.and(append(inner.Where.Conjuncts(), conditions...)...)
+	for _, o := range inner.OrderBy {
+		o.Target = expr.Intern(&one.Targets, inner.Targets[o.Target])
+		one.OrderBy = append(one.OrderBy, o)
+	}
 	one.Aggregates = each(q.Aggregates, func(result *expr.Expr) *expr.Expr {
 		moved, call := *result, *result.Aggregate
 		call.Args, moved.Aggregate = each(call.Args, inside), &call
 		return &moved
 	})
-	if !all(slices.Concat(one.Targets, conditions), func(e *expr.Expr) bool { return e.Size <= maxPushedSize }) {
+	if !all(slices.Concat(one.Targets, conditions), isSmall) {
 		return nil
 	}
 	return &one

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // sameCall reports whether two nodes are columns of one call.
@@ -50,12 +52,39 @@ func (s *statement) sets(input rows, targets []*expr.Expr) (rows, []*expr.Expr) 
 // expand repeats some slots of each input row beside the rows of its calls.
 func (s *statement) expand(input rows, carried []int, calls []*expr.Expr) *Expand {
 	columns := s.columns(carried)
+	count := 1.0
 	for _, call := range calls {
-		columns = append(columns, each(call.Args, s.folded)...)
+		args := each(call.Args, s.folded)
+		columns, count = append(columns, args...), max(count, setRows(call.Call.Function.Name, args))
 	}
 	below := input.Estimate()
-	step := Step{below.Rows * defaultSetRows, below.Cost + below.Rows*defaultSetRows*callCost}
+	step := Step{min(below.Rows*count, maxRows), below.Cost + below.Rows*count*callCost}
 	return &Expand{Step: step, Input: s.compute(input, columns), Carried: expr.Types(columns[:len(carried)]), Calls: calls, Int8: s.bound.Int8}
+}
+
+// setRows estimates how many rows a call gives.
+func setRows(name string, args []*expr.Expr) float64 {
+	switch {
+	case len(args) == 0 || !all(args, (*expr.Expr).IsConst):
+	case name == "unnest":
+		var array types.ArrayReader
+		if array.Open(args[0].Type, args[0].Value.Bytes) == nil {
+			return float64(array.Len())
+		}
+	case name == "generate_series" && args[0].Type.Kind.InWord():
+		step := 1.0
+		if len(args) > 2 && args[2].Type.Kind == types.Interval {
+			const daysInMonth, microsInDay = 30, 86_400e6
+			v := datetime.LoadInterval(args[2].Value.Bytes)
+			step = (float64(v.Months)*daysInMonth+float64(v.Days))*microsInDay + float64(v.Micros)
+		} else if len(args) > 2 {
+			step = float64(args[2].Value.Word)
+		}
+		if step != 0 {
+			return (float64(args[1].Value.Word)-float64(args[0].Value.Word))/step + 1
+		}
+	}
+	return defaultSetRows
 }
 
 // functionRows joins an input to a function in FROM, which may read it.

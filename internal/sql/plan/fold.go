@@ -164,5 +164,8 @@ func choiceOf(e *expr.Expr, args []*expr.Expr) *expr.Expr {
 	if len(args) == 1 && isConstant(args[0]) {
 		return e.AsConst(args[0].Value)
 	}
+	if len(args) == 1 && e.Type.Kind == types.Bool {
+		return args[0] // An index may serve it.
+	}
 	return e.WithArgs(args)
 }

@@ -127,14 +127,24 @@ func (s *statement) primaryKeyShare(keys []JoinKey) float64 {
 	return 0
 }
 
+// residualCost is what it costs to test one pair of rows.
+func residualCost(condition *expr.Expr) float64 {
+	if slices.ContainsFunc(condition.Args, func(arg *expr.Expr) bool { return arg.Type.Kind == types.JSONB || arg.Type.Kind == types.Array }) {
+		return containerCallCost
+	}
+	return callCost
+}
+
 // estimateHash divides a candidate's conditions, chooses the side to build, and estimates the join.
 func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool) {
 	left, right := c.sides[0].Estimate(), c.sides[1].Estimate()
-	least, product := 1.0, 1.0
+	least, product, pairCost := 1.0, 1.0, hashKeyCost
+	// found has, for each key, how many pairs agree in that one.
+	var found []float64
 	for _, condition := range c.conditions {
 		key, usable := joinKey(condition, first, second)
 		if !usable {
-			c.residual = append(c.residual, condition)
+			c.residual, pairCost = append(c.residual, condition), pairCost+residualCost(condition)
 			continue
 		}
 		// A side without statistics is taken to be a foreign key to the smaller one.
@@ -143,6 +153,7 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 			values = min(left.Rows, right.Rows)
 		}
 		c.keys, least, product = append(c.keys, key), min(least, 1/max(values, 1)), product/max(values, 1)
+		found = append(found, left.Rows*right.Rows/max(values, 1))
 	}
 	// Further keys may be independent of the first, or parts of one foreign key with it. This lies between.
 	share := cmp.Or(s.primaryKeyShare(c.keys), math.Sqrt(least*product))
@@ -157,15 +168,15 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 		built, probed, passes := *side.Estimate(), *c.sides[1-build].Estimate(), -1
 		for i, key := range c.keys {
 			scan, _ := s.searchable(c.sides[1-build].rows, key.Sides[1-build])
-			searched := built.Rows*keySearchCost + min(pairs, probed.Rows)*scatteredPageCost
+			searched := built.Rows*keySearchCost + min(found[i], c.sides[1-build].Estimate().Rows)*scatteredPageCost
 			if scan != nil && !KeepsProbeRows(joinKinds[c.kind][build]) && (passes < 0 || searched < probed.Cost) {
 				// Even where it looks too dear, the keys may turn out few.
 				if passes = i; searched < probed.Cost {
-					probed = Step{min(pairs, probed.Rows), searched}
+					probed = Step{min(found[i], c.sides[1-build].Estimate().Rows), searched}
 				}
 			}
 		}
-		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*(hashKeyCost+callCost*float64(len(c.residual)))
+		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*pairCost
 		if cost < c.Cost {
 			c.Cost, c.build, c.passes = cost, build, passes
 		}

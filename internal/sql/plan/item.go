@@ -33,6 +33,31 @@ func (p *planner) item(f *bind.From, conditions []*expr.Expr, wanted []int) rows
 	return p.filter(rows{p.compute(input, columns), slices.Concat(kept, computed)}, late)
 }
 
+// withoutComputed spells out the virtual columns and the whole row of a query that wants one table's
+// first rows, so that they are made only for those. Any other query stays as it is.
+func withoutComputed(q *bind.Select) *bind.Select {
+	if q.Limit == nil || q.Grouped || len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) == 0 {
+		return q
+	}
+	spelled, f := *q, *q.From[0]
+	spell := func(e *expr.Expr) *expr.Expr {
+		return e.Replace(func(n *expr.Expr) *expr.Expr {
+			if n.Op != expr.Column {
+				return nil
+			}
+			return q.From[0].Computed[n.Slot]
+		})
+	}
+	f.Computed, spelled.From, spelled.Targets = nil, []*bind.From{&f}, each(q.Targets, spell)
+	if q.Where != nil {
+		spelled.Where = spell(q.Where)
+	}
+	if !all(append(spelled.Where.Conjuncts(), spelled.Targets...), isSmall) {
+		return q
+	}
+	return &spelled
+}
+
 func (p *planner) storedColumns(f *bind.From, conditions []*expr.Expr, wanted []int) rows {
 	var r rows
 	switch slots := outputSlots(f); {

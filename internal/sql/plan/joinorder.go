@@ -104,15 +104,16 @@ func (j *joiner) consider(left, right *part) *candidate {
 	}
 	// Rescanning a table pays for few rows, or where there is no key to hash.
 	if j.EnableHashJoin && (!j.EnableNestLoop || len(c.keys) > 0 && share == 1) {
-		// An index may still serve a range beside the keys, or a key that is no plain column.
-		if len(c.residual) > 0 || slices.ContainsFunc(c.keys, func(key JoinKey) bool { return slotOf(key.Sides[1]) < 0 }) {
+		// An index may still serve a range beside the keys, several keys together, or one that is no plain column.
+		if len(c.conditions) > 1 || slices.ContainsFunc(c.keys, func(key JoinKey) bool { return slotOf(key.Sides[1]) < 0 }) {
 			j.considerNarrowed(c)
 		}
 		return c
 	}
 	inner := j.innerOf(c)
 	// Without an index, too low an estimate of the outer rows would cost a scan for each.
-	if len(c.keys) > 0 && j.EnableHashJoin && 2*inner.Estimate().Cost > right.Estimate().Cost {
+	const narrowing = 10
+	if len(c.keys) > 0 && j.EnableHashJoin && narrowing*inner.Estimate().Cost > right.Estimate().Cost {
 		return c
 	}
 	cost := share * (outer.Cost + outer.Rows*(rescanCost+inner.Estimate().Cost))

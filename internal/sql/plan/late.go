@@ -132,9 +132,14 @@ func (s *Scan) Aim(ctx context.Context, mem *memctx.Context, style *types.Style,
 	return leaves, err
 }
 
-// searchable returns the scan that an expression over an input is a column of, and
-// that column, if an index starts with it and no join passes keys to that scan yet.
+// searchable returns the scan that an expression over an input reads, and the expression as that scan has it, if isIndexed.
 func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
+	if scan, isScan := input.Node.(*Scan); isScan && slotOf(e) < 0 && !e.Has(expr.Subquery) {
+		if e = s.local(e, input.slots); s.isIndexed(scan, e) {
+			return scan, e
+		}
+		return nil, nil
+	}
 	position := slices.Index(input.slots, slotOf(e))
 	for node := input.Node; position >= 0 && slotOf(e) >= 0; {
 		switch n := node.(type) {
@@ -148,10 +153,7 @@ func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
 		case *Gather:
 			node = n.Input
 		case *Scan:
-			if n.Late != nil && n.Late.Passing != nil || !s.mayUseIndexes(n) || !s.EnableBitmapScan || !n.isIndexed(position) {
-				return nil, nil
-			}
-			return n, e.Replace(func(column *expr.Expr) *expr.Expr {
+			e = e.Replace(func(column *expr.Expr) *expr.Expr {
 				if column.Op != expr.Column {
 					return nil
 				}
@@ -159,6 +161,10 @@ func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
 				placed.Slot = position
 				return &placed
 			})
+			if !s.isIndexed(n, e) {
+				return nil, nil
+			}
+			return n, e
 		default:
 			return nil, nil
 		}
@@ -166,14 +172,22 @@ func (s *statement) searchable(input rows, e *expr.Expr) (*Scan, *expr.Expr) {
 	return nil, nil
 }
 
-// isIndexed reports whether a B-tree of the scan's first relation starts with a column.
-func (s *Scan) isIndexed(position int) bool {
-	if len(s.Leaves) == 0 || s.Leaves[0].Chosen != nil || s.Leaves[0].Ordered != nil {
+// isIndexed reports whether a B-tree of the scan's first relation starts with e, and no join passes keys to that scan yet.
+func (s *statement) isIndexed(scan *Scan, e *expr.Expr) bool {
+	if scan.Late != nil && scan.Late.Passing != nil || !s.mayUseIndexes(scan) || !s.EnableBitmapScan ||
+		len(scan.Leaves) == 0 || scan.Leaves[0].Chosen != nil || scan.Leaves[0].Ordered != nil {
 		return false
 	}
-	indexes, _ := s.Leaves[0].Relation.Indexes() // A failure shows when they are used.
+	indexes, _ := scan.Leaves[0].Relation.Indexes() // A failure shows when they are used.
 	return slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
-		return index.Method == catalog.BTreeMethod && index.Keys[0].Column == s.Leaves[0].Columns[position] && !index.Partial && index.Obstacle() == ""
+		switch column := index.Keys[0].Column; {
+		case index.Method != catalog.BTreeMethod || index.Partial || index.Obstacle() != "":
+			return false
+		case slotOf(e) >= 0 || column != 0:
+			return slotOf(e) >= 0 && column == scan.Leaves[0].Columns[slotOf(e)]
+		}
+		key := (&table{planner: s.unlimited(), scan: scan}).subject(index, 0)
+		return key != nil && key.isColumn(e)
 	})
 }
 

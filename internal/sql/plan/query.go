@@ -48,7 +48,7 @@ func (s *statement) query(q *bind.Select) Node {
 	if merged := s.merged(q); merged != nil {
 		return s.query(merged)
 	}
-	p := s.unlimited()
+	p, q := s.unlimited(), withoutComputed(q)
 	offset, count := s.folded(q.Offset), s.folded(q.Limit)
 	if offset != nil && !isConstant(offset) || count != nil && !isConstant(count) || q.WithTies {
 		node := p.level(q)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -22,6 +23,8 @@ type searchKey struct {
 	compare types.Comparer
 	// order is nil if the type has no collation.
 	order *collation.Collation
+	// stats is nil, or those of an index's expression.
+	stats *catalog.Statistics
 }
 
 // sortsAs reports whether the key's order is known to be the one that a collation gives.

@@ -48,8 +48,7 @@ func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted [
 // withLimitedArms returns a query that takes the first rows of a UNION ALL with the same ORDER BY and LIMIT
 // in the arms, where an index may give them. Any other query stays as it is.
 func (p *planner) withLimitedArms(q *bind.Select) *bind.Select {
-	if p.limit == NoLimit || len(q.From) != 1 || q.From[0].Set == nil || len(q.OrderBy) == 0 || q.Where != nil || q.Grouped || q.Distinct || q.DistinctOn > 0 ||
-		hasSets(q.Targets) || slices.ContainsFunc(q.Targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }) {
+	if p.limit == NoLimit || len(q.From) != 1 || q.From[0].Set == nil || len(q.OrderBy) == 0 || q.Where != nil || !onlyPicks(q) {
 		return q
 	}
 	limited, f, set := *q, *q.From[0], *q.From[0].Set

@@ -123,6 +123,10 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT 1 FROM big x JOIN big y ON y.id = x.k ORDER BY x.k, x.id LIMIT 3":                      {"Nested Loop", "Index Scan using big_k_idx"},
 		"SELECT id FROM big UNION ALL SELECT k FROM big ORDER BY 1 LIMIT 3":                            {"Index Scan using big_pkey", "Index Scan using big_k_idx"},
 		"SELECT max(id) FROM (TABLE big) q":                                                            {"Index Scan Backward using big_pkey"},
+		"SELECT big FROM big ORDER BY id LIMIT 3":                                                      {"Index Scan using big_pkey"},
+		"SELECT * FROM (SELECT * FROM big ORDER BY id) q LIMIT 3":                                      {"Index Scan using big_pkey"},
+		"SELECT 1 FROM a JOIN big ON -big.id = a.k":                                                    {"negated"},
+		"SELECT 1 FROM big WHERE CASE WHEN 5 IS NULL THEN true ELSE id = 5 END":                        {"big_pkey"},
 		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                                             {"CTE Scan on x", "CTE x"},
 		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Bitmap Index Scan on big_pkey"},
 	} {

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,18 +108,34 @@ func (t Template) Append(dst []byte, v int64, zone *Zone) []byte {
 
 // AppendInterval prints a finite interval.
 func (t Template) AppendInterval(dst []byte, v Interval) ([]byte, error) {
-	if v.Months < 0 || v.Days < 0 || v.Micros < 0 || v.Micros/hour > math.MaxInt32 {
-		return dst, sqlstate.Unsupported("to_char of an interval with a negative or huge part")
+	if magnitude(v.Micros/hour) > math.MaxInt32 {
+		return dst, sqlstate.Unsupported("to_char of an interval with so many hours")
 	}
+	r := reading{civil: civil{month: int64(v.Months % 12), day: int64(v.Days)}, clock: v.Micros}
 	for _, s := range t.steps {
-		switch s.name {
-		case "", "MM", "DD", "HH24", "HH12", "HH", "MI", "SS", "MS", "US", "AM", "PM", "A.M.", "P.M.", "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
+		switch {
+		case v.Months >= 0 && (s.name == "YYYY" || s.name == "YY"):
+			years := int64(v.Months / 12)
+			if s.name == "YY" {
+				years %= 100
+			}
+			dst = s.appendNumber(dst, years)
+		case slices.Contains(signedInInterval, s.name) || v.Micros >= 0 && slices.Contains(unsignedInInterval, s.name):
+			// Here alone a sign counts towards the width.
+			s.trimmed = s.trimmed || s.name == "DD" && v.Days < 0
+			dst = Template{[]step{s}}.appendReading(dst, r)
 		default:
-			return dst, sqlstate.Unsupported(`the format pattern "%s" for an interval`, s.name)
+			return dst, sqlstate.Unsupported(`the format pattern "%s" for this interval`, s.name)
 		}
 	}
-	return t.appendReading(dst, reading{civil: civil{month: int64(v.Months % 12), day: int64(v.Days)}, clock: v.Micros}), nil
+	return dst, nil
 }
+
+// The patterns that can print a part of an interval.
+var (
+	signedInInterval   = []string{"", "MM", "DD", "HH24", "MI", "SS", "SSSS"}
+	unsignedInInterval = strings.Fields("HH12 HH MS US AM PM A.M. P.M. FF1 FF2 FF3 FF4 FF5 FF6")
+)
 
 func (t Template) appendReading(dst []byte, r reading) []byte {
 	for _, s := range t.steps {

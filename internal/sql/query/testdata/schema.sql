@@ -23,6 +23,7 @@ ALTER TABLE pairs ADD PRIMARY KEY (id);
 CREATE TABLE virtual (id int, doubled int GENERATED ALWAYS AS (id * 2) VIRTUAL, label varchar(9) GENERATED ALWAYS AS (coalesce(id::text, 'none')) VIRTUAL);
 INSERT INTO virtual VALUES (1), (NULL), (3);
 CREATE VIEW mine AS SELECT 1 AS one;
+CREATE INDEX negated ON big ((-id));
 ANALYZE a, b, big;
 
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
