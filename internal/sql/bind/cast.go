@@ -1,12 +1,16 @@
 package bind
 
 import (
+	"slices"
+
 	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -94,4 +98,22 @@ func (b *binder) collate(n *pg.CollateClause) (*expr.Expr, error) {
 	}
 	e.Modifier, e.Collation, e.Strength = arg.Modifier, c, expr.Explicit
 	return e, nil
+}
+
+// inputTest binds pg_input_is_valid, for the types whose input needs nothing from the catalogs.
+func (b *binder) inputTest(f *catalog.Function, text, name *expr.Expr) (*expr.Expr, error) {
+	if !name.IsConst() {
+		return nil, sqlstate.Unsupported("pg_input_is_valid with a type that is not a literal")
+	}
+	t, modifier, err := b.typeSpelled(string(name.Value.Bytes))
+	if err != nil {
+		return nil, err
+	}
+	if t.Underlying != nil || !slices.Contains([]types.Kind{
+		types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.UUID, types.JSON, types.JSONB,
+		types.Date, types.Time, types.Timestamp, types.TimestampTZ, types.Interval,
+	}, t.Kind) {
+		return nil, sqlstate.Unsupported("pg_input_is_valid for type %s", typeName(t))
+	}
+	return b.applySyntax(&expr.Call{Function: f, Implementation: builtin.IsValidInput(t, modifier)}, b.boolType, text, name)
 }

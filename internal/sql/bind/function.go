@@ -219,6 +219,8 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 		return b.aggregate(n, f, result, args, w.args)
 	case f.ReturnsSet:
 		return b.setCall(f, takes, result, args, w.args)
+	case f.Own && f.Signature == "pg_input_is_valid(text,text)":
+		return b.inputTest(f, args[0], args[1])
 	}
 	if strings.HasPrefix(f.Name, "to_json") {
 		if err := b.checkNoJSONCast(args[0].Type); err != nil {

@@ -139,8 +139,8 @@ func (b *binder) splitName(name string) (catalog.Path, string, error) {
 	return b.qualified(parts)
 }
 
-// resolveTypeName lets the grammar read a name such as "double precision[]". The text is parsed, never run.
-func (b *binder) resolveTypeName(name string) (types.OID, error) {
+// typeSpelled lets the grammar read a name such as "double precision[]". The text is parsed, never run.
+func (b *binder) typeSpelled(name string) (*types.Type, int32, error) {
 	var written *pg.TypeName
 	if statements, err := parse.ParseIn("SELECT CAST(NULL AS "+b.DB.Codec().Display(name)+"\n)", b.DB.Codec()); err == nil && len(statements) == 1 {
 		if targets := statements[0].GetSelectStmt().GetTargetList(); len(targets) == 1 {
@@ -150,9 +150,13 @@ func (b *binder) resolveTypeName(name string) (types.OID, error) {
 		}
 	}
 	if written == nil {
-		return 0, sqlstate.Errorf(sqlstate.SyntaxError, "invalid type name %q", name)
+		return nil, 0, sqlstate.Errorf(sqlstate.SyntaxError, "invalid type name %q", name)
 	}
-	t, _, err := b.namedType(written)
+	return b.namedType(written)
+}
+
+func (b *binder) resolveTypeName(name string) (types.OID, error) {
+	t, _, err := b.typeSpelled(name)
 	if err != nil {
 		return 0, err
 	}

@@ -42,17 +42,22 @@ func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 		q.decisive, listTest = 1, builtin.Equal
 	}
 	isList := e.Call.Outcomes() == listTest && (e.Call.Implementation.WordComparison != 0 || value.Type.Kind == array.Type.Element.Kind)
-	if isList && array.IsConst() {
+	if array.IsConst() {
 		if err := q.unpack(array.Value.Bytes); err != nil {
 			return nil, err
 		}
-		if len(q.elements) > 0 {
+		if isList && len(q.elements) > 0 {
 			return q.membership(value.Type, e.Call)
 		}
 	}
-	compare, err := c.prepare(e.Call, []*types.Type{value.Type, array.Type.Element}, e.Type)
-	if err != nil {
-		return nil, err
+	// Each of a few constants gets a kernel of its own, which keeps its pattern compiled.
+	const mostKernels = 256
+	compare := make([]builtin.Kernel, min(max(len(q.elements), 1), mostKernels))
+	var err error
+	for i := range compare {
+		if compare[i], err = c.prepare(e.Call, []*types.Type{value.Type, array.Type.Element}, e.Type); err != nil {
+			return nil, err
+		}
 	}
 	var vectors [3]*batch.Vector
 	for i, t := range []*types.Type{value.Type, array.Type.Element, e.Type} {
@@ -60,7 +65,11 @@ func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 			return nil, err
 		}
 	}
-	kernel := q.elementwise(compare, &builtin.Call{Args: vectors[:2], Out: vectors[2], Mem: c.scratch}, c.capacity)
+	pairs := &builtin.Call{Args: vectors[:2], Out: vectors[2], Mem: c.scratch}
+	if len(q.elements) > 0 {
+		return q.constantwise(compare, pairs, c.capacity), nil
+	}
+	kernel := q.elementwise(compare[0], pairs, c.capacity)
 	if _, err := value.Type.Keyer(e.Call.Collation); isList && err == nil {
 		kernel = q.indexingRepeats(kernel, value.Type, e.Call)
 	}
@@ -137,6 +146,43 @@ func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel,
 		}
 		return nil
 	}, nil
+}
+
+// constantwise compares all undecided rows with one element of a constant array after another.
+func (q *quantifier) constantwise(compare []builtin.Kernel, pairs *builtin.Call, capacity int) builtin.Kernel {
+	listHasNull := slices.ContainsFunc(q.elements, func(e types.Element) bool { return e.Null })
+	sawNull := make([]bool, capacity)
+	var open batch.Rows
+	return func(call *builtin.Call) error {
+		open, pairs.Args[0] = open[:0], call.Args[0]
+		for _, row := range call.Rows {
+			if sawNull[row] = listHasNull; call.Args[0].IsNull(row) {
+				call.Out.SetNull(row)
+			} else {
+				open = append(open, row)
+			}
+		}
+		for i := 0; i < len(q.elements) && len(open) > 0; i++ {
+			if q.elements[i].Null {
+				continue
+			}
+			fill(pairs.Args[1], q.elements[i], open)
+			pairs.Rows = open
+			pairs.Out.Reset()
+			if err := compare[i%len(compare)](pairs); err != nil {
+				return err
+			}
+			open = slices.DeleteFunc(open, func(row uint16) bool {
+				sawNull[row] = sawNull[row] || pairs.Out.IsNull(row)
+				call.Out.Words[row] = q.decisive
+				return !pairs.Out.IsNull(row) && pairs.Out.Words[row] == q.decisive
+			})
+		}
+		for _, row := range open {
+			q.result(call.Out, row, false, sawNull[row])
+		}
+		return nil
+	}
 }
 
 // elementwise compares each row's value with its array's elements, as a batch of their own.
