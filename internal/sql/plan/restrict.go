@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -210,8 +209,8 @@ func (p *planner) anyPassed(key *searchKey, call *expr.Call, t *types.Type) rest
 
 // compared returns the restriction of "column operator value".
 func (p *planner) compared(key *searchKey, call *expr.Call, outcomes builtin.Outcomes, t *types.Type, value types.Datum) restriction {
-	if call.Operator == "~~" {
-		return likePrefix(key, call, value.Bytes)
+	if pattern, found := p.asLike(call, value.Bytes); found {
+		return likePrefix(key, call, pattern)
 	}
 	under := call.Collation
 	if strings.HasPrefix(call.Operator, "~") {
@@ -236,33 +235,6 @@ func (p *planner) compared(key *searchKey, call *expr.Call, outcomes builtin.Out
 		keys = keyset.Union([]keyset.Set{keyset.UpTo(upTo), keyset.From(from)}, key.compare)
 	}
 	return restriction{keys, true, exact}
-}
-
-// likePrefix bounds a LIKE by the text before its first wildcard.
-func likePrefix(key *searchKey, call *expr.Call, pattern []byte) restriction {
-	end := bytes.IndexAny(pattern, `%_\`)
-	padded := key.typ.Kind == types.Bpchar
-	if padded {
-		// LIKE sees the padding and the order does not, so the prefix must not end in or near a space.
-		if end < 0 {
-			end = len(pattern)
-		}
-		for end > 0 && pattern[end-1] <= ' ' {
-			end--
-		}
-	}
-	switch {
-	case !padded && family(key.typ.Kind) != types.Text || !key.equatesAs(call.Collation):
-		return restriction{}
-	case end < 0:
-		return exactly(keyset.Point(types.Datum{Bytes: pattern}))
-	case end == 0 || pattern[end-1] == 0xFF || !key.sortsAs(collation.C):
-		return restriction{}
-	}
-	beyond := bytes.Clone(pattern[:end])
-	beyond[end-1]++
-	low, high := keyset.Edge{Side: keyset.Below, Value: types.Datum{Bytes: pattern[:end]}}, keyset.Edge{Side: keyset.Below, Value: types.Datum{Bytes: beyond}}
-	return restriction{keys: keyset.Set{Ranges: []keyset.Range{{Low: low, High: high}}}, found: true}
 }
 
 // family groups the kinds whose values compare without conversion.

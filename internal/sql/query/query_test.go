@@ -127,6 +127,7 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT * FROM (SELECT * FROM big ORDER BY id) q LIMIT 3":                                      {"Index Scan using big_pkey"},
 		"SELECT 1 FROM a JOIN big ON -big.id = a.k":                                                    {"negated"},
 		"SELECT 1 FROM big WHERE CASE WHEN 5 IS NULL THEN true ELSE id = 5 END":                        {"big_pkey"},
+		"SELECT 1 FROM big WHERE t ~ '^w123+' OR starts_with(t, 'w99')":                                {"big_t_idx"},
 		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                                             {"CTE Scan on x", "CTE x"},
 		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Bitmap Index Scan on big_pkey"},
 	} {
