@@ -1,9 +1,7 @@
 package numeric
 
 import (
-	"math"
 	"math/big"
-	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
@@ -18,12 +16,12 @@ const (
 // Neg returns -n.
 func (n Number) Neg() Number {
 	switch {
-	case n.class == notANumber:
+	case n.class() == notANumber:
 		return n
-	case n.class != finite:
-		return Number{class: -n.class}
-	case n.big == nil && n.small != math.MinInt64:
-		return Decimal(-n.small, n.scale)
+	case n.class() != finite:
+		return special(-n.class())
+	case n.big == nil:
+		return fromWide(n.small, !n.isNegative(), n.Scale())
 	}
 	coefficient := n.shifted(0)
 	return fromBig(coefficient.Neg(coefficient), n.Scale())
@@ -37,35 +35,37 @@ func (n Number) Abs() Number {
 	return n
 }
 
-// alignSmall returns both coefficients at the larger of the two scales, if they are int64s.
-func alignSmall(a, b Number) (x, y int64, ok bool) {
-	switch {
-	case a.big != nil || b.big != nil:
-		return 0, 0, false
-	case a.scale < b.scale:
-		x, ok = shiftSmall(a.small, int(b.scale-a.scale))
-		return x, b.small, ok
+// alignSmall returns both magnitudes at the larger of the two scales, if they fit.
+func alignSmall(a, b Number) (x, y wide, fits bool) {
+	x, y, fits = a.small, b.small, true
+	if places := b.Scale() - a.Scale(); places > 0 {
+		x, fits = x.shifted(places)
+	} else if places < 0 {
+		y, fits = y.shifted(-places)
 	}
-	y, ok = shiftSmall(b.small, int(a.scale-b.scale))
-	return a.small, y, ok
+	return x, y, fits && a.big == nil && b.big == nil
 }
 
 // Add returns n + m, at the larger of their scales.
 func (n Number) Add(m Number) Number {
 	switch {
-	case n.class == finite && m.class == finite:
-	case n.class == finite:
+	case n.class() == finite && m.class() == finite:
+	case n.class() == finite:
 		return m
-	case m.class == finite || m.class == n.class:
+	case m.class() == finite || m.class() == n.class():
 		return n
 	default:
 		return nan
 	}
 	scale := max(n.Scale(), m.Scale())
-	if x, y, ok := alignSmall(n, m); ok {
-		if sum := x + y; (sum^x)&(sum^y) >= 0 {
-			return Decimal(sum, int32(scale))
+	if x, y, fits := alignSmall(n, m); fits && n.isNegative() != m.isNegative() {
+		difference, wrapped := x.minus(y)
+		if wrapped {
+			difference, _ = y.minus(x)
 		}
+		return fromWide(difference, n.isNegative() != wrapped, scale)
+	} else if sum, sumFits := x.plus(y); fits && sumFits {
+		return fromWide(sum, n.isNegative(), scale)
 	}
 	sum := n.shifted(scale - n.Scale())
 	return fromBig(sum.Add(sum, m.shifted(scale-m.Scale())), scale)
@@ -77,7 +77,7 @@ func (n Number) Sub(m Number) Number { return n.Add(m.Neg()) }
 // Mul returns n * m, at the sum of their scales as far as that can be stored.
 func (n Number) Mul(m Number) Number {
 	product := n.MulExact(m)
-	if product.scale > maxScale {
+	if product.Scale() > maxScale {
 		return product.Round(maxScale)
 	}
 	return product
@@ -85,16 +85,16 @@ func (n Number) Mul(m Number) Number {
 
 // MulExact is Mul for intermediate results: its scale has no limit.
 func (n Number) MulExact(m Number) Number {
-	if n.class != finite || m.class != finite {
+	if n.class() != finite || m.class() != finite {
 		sign := n.Sign() * m.Sign()
 		if n.IsNaN() || m.IsNaN() || sign == 0 {
 			return nan
 		}
-		return Number{class: class(sign)}
+		return special(class(sign))
 	}
 	if n.big == nil && m.big == nil {
-		if product, ok := mulSmall(n.small, m.small); ok {
-			return Decimal(product, n.scale+m.scale)
+		if product, ok := n.small.timesWide(m.small); ok {
+			return fromWide(product, n.isNegative() != m.isNegative(), n.Scale()+m.Scale())
 		}
 	}
 	product := n.shifted(0)
@@ -103,7 +103,7 @@ func (n Number) MulExact(m Number) Number {
 
 // Div returns n / m, rounded at the scale that PostgreSQL chooses.
 func (n Number) Div(m Number) (Number, error) {
-	if n.class != finite || m.class != finite || m.Sign() == 0 {
+	if n.class() != finite || m.class() != finite || m.Sign() == 0 {
 		return divideSpecial(n, m)
 	}
 	nWeight, nFirst := n.leadingDigit()
@@ -118,7 +118,7 @@ func (n Number) Div(m Number) (Number, error) {
 
 // Quo returns n / m, truncated to an integer.
 func (n Number) Quo(m Number) (Number, error) {
-	if n.class != finite || m.class != finite || m.Sign() == 0 {
+	if n.class() != finite || m.class() != finite || m.Sign() == 0 {
 		return divideSpecial(n, m)
 	}
 	return divide(n, m, 0, towardZero), nil
@@ -131,9 +131,9 @@ func (n Number) Mod(m Number) (Number, error) {
 		return nan, nil
 	case m.Sign() == 0:
 		return Number{}, errDivisionByZero
-	case n.class != finite:
+	case n.class() != finite:
 		return nan, nil
-	case m.class != finite:
+	case m.class() != finite:
 		return n, nil
 	}
 	return n.Sub(divide(n, m, 0, towardZero).MulExact(m)), nil
@@ -141,14 +141,14 @@ func (n Number) Mod(m Number) (Number, error) {
 
 func divideSpecial(n, m Number) (Number, error) {
 	switch {
-	case n.IsNaN() || m.IsNaN() || n.class != finite && m.class != finite:
+	case n.IsNaN() || m.IsNaN() || n.class() != finite && m.class() != finite:
 		return nan, nil
 	case m.Sign() == 0:
 		return Number{}, errDivisionByZero
-	case m.class != finite:
+	case m.class() != finite:
 		return Number{}, nil
 	}
-	return Number{class: class(n.Sign() * m.Sign())}, nil
+	return special(class(n.Sign() * m.Sign())), nil
 }
 
 // leadingDigit returns the weight and value of the first stored digit. Result
@@ -157,8 +157,13 @@ func (n Number) leadingDigit() (weight, digit int) {
 	if n.Sign() == 0 {
 		return 0, 0
 	}
-	var buffer [24]byte
-	text := n.magnitudeText(buffer[:0])
+	if n.big == nil && n.small.high == 0 {
+		place := n.integerDigits() - 1
+		// The digit is what is left when so many of the coefficient's own are cut off, or added.
+		cut := place&^3 + n.Scale()
+		return place >> 2, int(n.small.low * powersOfTen[max(-cut, 0)].low / powersOfTen[max(cut, 0)].low)
+	}
+	text := n.magnitudeText(nil)
 	place := len(text) - 1 - n.Scale()
 	for _, c := range append(text, "000"...)[:place&3+1] {
 		digit = digit*10 + int(c-'0')
@@ -177,22 +182,19 @@ const (
 func divide(n, m Number, scale int, mode rounding) Number {
 	places := scale - n.Scale() + m.Scale()
 	up, down := max(places, 0), max(-places, 0)
-	sign := int64(n.Sign() * m.Sign())
-	if divisor, ok := shiftSmall(m.small, down); ok && n.big == nil && m.big == nil && up < len(powersOfTen) {
-		high, low := bits.Mul64(magnitude(n.small), uint64(powersOfTen[up]))
-		if by := magnitude(divisor); high < by {
-			if quotient, rest := bits.Div64(high, low, by); quotient < math.MaxInt64 {
-				if mode == halfAway && rest >= by-rest {
-					quotient++
-				}
-				return Decimal(sign*int64(quotient), int32(scale))
-			}
+	dividend, dividendFits := n.small.shifted(up)
+	if by, fits := m.small.shifted(down); fits && dividendFits && by.high == 0 && n.big == nil && m.big == nil {
+		quotient, rest := dividend.divided(by.low)
+		// There is a rest only if the divisor is at least 2, which leaves room to round up.
+		if mode == halfAway && rest >= by.low-rest {
+			quotient, _ = quotient.plus(wide{low: 1})
 		}
+		return fromWide(quotient, n.isNegative() != m.isNegative(), scale)
 	}
 	divisor := m.shifted(down)
 	quotient, rest := new(big.Int).QuoRem(n.shifted(up), divisor, new(big.Int))
 	if mode == halfAway && rest.Lsh(rest, 1).CmpAbs(divisor) >= 0 {
-		quotient.Add(quotient, big.NewInt(sign))
+		quotient.Add(quotient, big.NewInt(int64(n.Sign()*m.Sign())))
 	}
 	return fromBig(quotient, scale)
 }
@@ -202,7 +204,7 @@ func (n Number) Sqrt() (Number, error) {
 	if n.Sign() < 0 {
 		return Number{}, sqlstate.Errorf(sqlstate.InvalidArgumentForPowerFunction, "cannot take square root of a negative number")
 	}
-	if n.class != finite {
+	if n.class() != finite {
 		return n, nil
 	}
 	weight, _ := n.leadingDigit()

@@ -28,8 +28,8 @@ func (n Number) Int64() (int64, bool) {
 func Float(stored []byte, bitSize int) (float64, error) {
 	n := Load(stored)
 	// Both operands are exact, so the quotient is rounded once.
-	if v, scale, ok := n.Parts(); ok && bitSize == 64 && magnitude(v) <= 1<<53 && int(scale) < len(powersOfTen) {
-		return float64(v) / float64(powersOfTen[scale]), nil
+	if v, scale, ok := n.Parts(); ok && bitSize == 64 && magnitude(v) <= 1<<53 && scale <= narrowDigits {
+		return float64(v) / float64(powersOfTen[scale].low), nil
 	}
 	text := string(AppendText(nil, stored))
 	f, err := strconv.ParseFloat(text, bitSize)

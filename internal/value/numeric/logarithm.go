@@ -100,7 +100,7 @@ func expOrder(x float64) int { return int(x * 0.434294481903252) }
 // Exp returns e to the power n.
 func (n Number) Exp() (Number, error) {
 	switch {
-	case n.class == minusInfinity:
+	case n.class() == minusInfinity:
 		return Number{}, nil
 	case !n.IsFinite():
 		return n, nil

@@ -3,9 +3,7 @@ package numeric
 import (
 	"cmp"
 	"encoding/binary"
-	"math"
 	"math/big"
-	"math/bits"
 	"strconv"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -14,55 +12,79 @@ import (
 // Number is an immutable value: an integer coefficient, divided by ten to the
 // power of its display scale. The zero Number is 0.
 type Number struct {
-	// The coefficient is small, unless it does not fit there and big is set.
-	small int64
+	// The coefficient's magnitude is small, unless it does not fit there. Then big is the coefficient, and small is not 0.
+	small wide
 	big   *big.Int
-	scale int32
-	class class
+	// form packs the scale, the class and the sign into one word, so that two Numbers fit in the registers of a call.
+	form uint64
+}
+
+const (
+	classShift  = 32
+	negativeBit = 1 << 40
+)
+
+func special(c class) Number { return Number{form: uint64(uint8(c)) << classShift} }
+
+func (n Number) class() class { return class(n.form >> classShift) }
+
+// isNegative is false for a special value.
+func (n Number) isNegative() bool { return n.form&negativeBit != 0 }
+
+func fromWide(magnitude wide, negative bool, scale int) Number {
+	n := Number{small: magnitude, form: uint64(uint32(scale))}
+	if negative && !magnitude.isZero() {
+		n.form |= negativeBit
+	}
+	return n
 }
 
 var (
-	nan = Number{class: notANumber}
+	nan = special(notANumber)
 
 	errOverflow       = sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "value overflows numeric format")
 	errDivisionByZero = sqlstate.Errorf(sqlstate.DivisionByZero, "division by zero")
 )
 
-var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
-
 // Int returns an integer as a Number.
-func Int(v int64) Number { return Number{small: v} }
+func Int(v int64) Number { return Decimal(v, 0) }
 
 // Decimal returns coefficient / 10^scale. The scale is not negative.
-func Decimal(coefficient int64, scale int32) Number { return Number{small: coefficient, scale: scale} }
+func Decimal(coefficient int64, scale int32) Number {
+	return Number{small: wide{low: magnitude(coefficient)}, form: uint64(uint32(scale)) | uint64(coefficient>>63)&negativeBit}
+}
 
 // Parts is the inverse of Decimal. It fails for a large or special value.
 func (n Number) Parts() (coefficient int64, scale int32, ok bool) {
-	return n.small, n.scale, n.big == nil && n.class == finite
+	if coefficient = int64(n.small.low); n.isNegative() {
+		coefficient = -coefficient
+	}
+	return coefficient, int32(n.form), n.big == nil && n.small.high == 0 && n.IsFinite() && coefficient < 0 == n.isNegative()
 }
 
 // fromBig takes ownership of coefficient.
 func fromBig(coefficient *big.Int, scale int) Number {
-	if coefficient.IsInt64() {
-		return Decimal(coefficient.Int64(), int32(scale))
+	if coefficient.BitLen() <= 8*wideBytes {
+		var buffer [wideBytes]byte
+		coefficient.FillBytes(buffer[:])
+		return fromWide(wideFrom(&buffer), coefficient.Sign() < 0, scale)
 	}
-	return Number{big: coefficient, scale: int32(scale)}
+	n := fromWide(wide{low: 1}, coefficient.Sign() < 0, scale)
+	n.big = coefficient
+	return n
 }
 
 // Load returns the value of a stored form that has passed Check.
 func Load(stored []byte) Number {
-	// A short header and up to four digits, which is nearly every value, need no big.Int.
-	const maxSmallBytes = 2 + 2*4
-	if len(stored) < 2 || len(stored) > maxSmallBytes || binary.LittleEndian.Uint16(stored)&formMask != formShort {
-		return loadLarge(stored)
+	// A short header and up to four digits, which is nearly every value, fit in 64 bits.
+	const maxNarrowBytes = 2 + 2*4
+	if len(stored) < 2 || len(stored) > maxNarrowBytes || binary.LittleEndian.Uint16(stored)&formMask != formShort {
+		return loadWide(stored)
 	}
 	header := binary.LittleEndian.Uint16(stored)
-	var whole int64
+	var whole uint64
 	for i := 2; i+1 < len(stored); i += 2 {
-		whole = whole*base + (int64(stored[i]) | int64(stored[i+1])<<8)
-	}
-	if header&shortNegative != 0 {
-		whole = -whole
+		whole = whole*base + (uint64(stored[i]) | uint64(stored[i+1])<<8)
 	}
 	// Division by a constant is a multiplication.
 	switch shift := coefficientShift(shortWeight(header), len(stored)/2-1, shortScale(header)); shift {
@@ -74,23 +96,43 @@ func Load(stored []byte) Number {
 	case -3:
 		whole /= 1000
 	default:
-		var ok bool
-		if whole, ok = shiftSmall(whole, shift); !ok {
-			return loadLarge(stored)
+		if uint(shift) > narrowDigits {
+			return loadWide(stored)
 		}
+		padded, _ := wide{low: whole}.times(powersOfTen[shift].low)
+		return fromWide(padded, header&shortNegative != 0, shortScale(header))
 	}
-	return Decimal(whole, int32(shortScale(header)))
+	return fromWide(wide{low: whole}, header&shortNegative != 0, shortScale(header))
 }
 
 // coefficientShift is the power of ten that turns the digits, read as one integer, into the coefficient.
 func coefficientShift(weight, count, scale int) int { return (weight+1-count)*baseDigits + scale }
 
-func loadLarge(stored []byte) Number {
+func loadWide(stored []byte) Number {
 	var v view
-	v.decode(stored)
-	if v.count() == 0 {
-		return Number{class: v.class, scale: int32(v.scale)}
+	switch v.decode(stored); {
+	case v.class != finite:
+		return special(v.class)
+	case v.count() == 0:
+		return Decimal(0, int32(v.scale))
+	case v.count() > wideDigits/baseDigits:
+		return v.loadBig()
 	}
+	var whole wide
+	for i := range v.count() {
+		whole, _ = whole.times(base)
+		whole, _ = whole.plus(wide{low: uint64(v.digit(i))})
+	}
+	shift, fits := coefficientShift(v.weight, v.count(), v.scale), true
+	if shift < 0 && shift > -baseDigits {
+		whole, _ = whole.divided(powersOfTen[-shift].low)
+	} else if whole, fits = whole.shifted(shift); !fits {
+		return v.loadBig()
+	}
+	return fromWide(whole, v.negative, v.scale)
+}
+
+func (v *view) loadBig() Number {
 	whole, chunk, chunkBase := new(big.Int), new(big.Int), big.NewInt(base*base*base*base)
 	// Chunks of four digits are aligned to the end, so the first may start early.
 	for i := -(-v.count() & 3); i < v.count(); i += 4 {
@@ -112,45 +154,54 @@ func loadLarge(stored []byte) Number {
 }
 
 // IsFinite reports whether n is neither NaN nor an infinity.
-func (n Number) IsFinite() bool { return n.class == finite }
+func (n Number) IsFinite() bool { return n.class() == finite }
 
 // IsNaN reports whether n is NaN.
-func (n Number) IsNaN() bool { return n.class == notANumber }
+func (n Number) IsNaN() bool { return n.class() == notANumber }
 
 // Scale returns the number of digits that n shows after the point.
-func (n Number) Scale() int { return int(n.scale) }
+func (n Number) Scale() int { return int(int32(n.form)) }
 
 // Sign returns -1, 0 or 1. NaN counts as positive.
 func (n Number) Sign() int {
 	switch {
-	case n.class != finite:
-		return cmp.Compare(n.class, finite)
-	case n.big != nil:
-		return n.big.Sign()
+	case n.class() != finite:
+		return cmp.Compare(n.class(), finite)
+	case n.isNegative():
+		return -1
+	case n.small.isZero():
+		return 0
 	}
-	return cmp.Compare(n.small, 0)
+	return 1
 }
 
 // shifted returns the coefficient times 10^places, in memory of its own.
 func (n Number) shifted(places int) *big.Int {
 	coefficient := n.big
 	if coefficient == nil {
-		coefficient = big.NewInt(n.small)
+		if coefficient = n.small.toBig(); n.isNegative() {
+			coefficient.Neg(coefficient)
+		}
 	}
 	return new(big.Int).Mul(coefficient, bigPowerOfTen(places))
 }
 
 func (n Number) magnitudeText(dst []byte) []byte {
-	if n.big != nil {
+	switch {
+	case n.big != nil:
 		return new(big.Int).Abs(n.big).Append(dst, 10)
+	case n.small.high != 0:
+		return n.small.toBig().Append(dst, 10)
 	}
-	return strconv.AppendUint(dst, magnitude(n.small), 10)
+	return strconv.AppendUint(dst, n.small.low, 10)
 }
 
 // integerDigits returns the d for which 10^(d-1) <= |n| < 10^d. n is not zero.
 func (n Number) integerDigits() int {
-	var buffer [20]byte
-	return len(n.magnitudeText(buffer[:0])) - int(n.scale)
+	if n.big == nil {
+		return n.small.digits() - n.Scale()
+	}
+	return len(n.magnitudeText(nil)) - n.Scale()
 }
 
 func magnitude(v int64) uint64 {
@@ -160,22 +211,9 @@ func magnitude(v int64) uint64 {
 	return uint64(v)
 }
 
-func mulSmall(a, b int64) (int64, bool) {
-	high, low := bits.Mul64(magnitude(a), magnitude(b))
-	return a * b, high == 0 && low <= math.MaxInt64
-}
-
-// shiftSmall returns v times 10^places, if that is an int64.
-func shiftSmall(v int64, places int) (int64, bool) {
-	if places < 0 || places >= len(powersOfTen) {
-		return 0, false
-	}
-	return mulSmall(v, powersOfTen[places])
-}
-
 func bigPowerOfTen(exponent int) *big.Int {
 	if exponent < len(powersOfTen) {
-		return big.NewInt(powersOfTen[exponent])
+		return powersOfTen[exponent].toBig()
 	}
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
 }

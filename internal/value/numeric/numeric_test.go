@@ -2,9 +2,11 @@ package numeric
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"math/big"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -135,4 +137,65 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%q is stored as %x, and its text as %x: %v", text, stored, again, err)
 		}
 	})
+}
+
+// The operands lie around the limits of 64 and 128 bits, where the representation changes.
+func TestArithmeticAgainstRationals(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func() Number {
+		coefficient := new(big.Int).Lsh(big.NewInt(1), []uint{0, 10, 32, 63, 64, 100, 127, 128, 129}[random.IntN(9)])
+		if random.IntN(3) == 0 {
+			coefficient = bigPowerOfTen(random.IntN(42))
+		}
+		coefficient.Add(coefficient, big.NewInt(random.Int64N(5)-2))
+		if random.IntN(2) == 0 {
+			coefficient.Neg(coefficient)
+		}
+		return fromBig(coefficient, []int{0, 0, 1, 2, 3, 4, 17, 19, 20, 38, 39}[random.IntN(11)])
+	}
+	stored := func(n Number) []byte {
+		b, _ := n.AppendStored(nil)
+		return b
+	}
+	for range 20000 {
+		x, y := draw(), draw()
+		p, q := new(big.Rat).SetFrac(x.shifted(0), bigPowerOfTen(x.Scale())), rational(t, y)
+		check := func(name string, got Number, want *big.Rat) {
+			if rounded, _ := new(big.Rat).SetString(want.FloatString(got.Scale())); rational(t, got).Cmp(rounded) != 0 {
+				t.Fatalf("%s of %v and %v is %v", name, p, q, rational(t, got))
+			}
+		}
+		check("the stored form", Load(stored(x)), p)
+		check("the packed form", Unpack(x.AppendPacked(nil)), p)
+		check("the sum", x.Add(y), new(big.Rat).Add(p, q))
+		check("the difference", x.Sub(y), new(big.Rat).Sub(p, q))
+		check("the product", x.Mul(y), new(big.Rat).Mul(p, q))
+		check("rounding", x.Round(y.Scale()), p)
+		if quotient, err := x.Div(y); err == nil {
+			check("the quotient", quotient, new(big.Rat).Quo(p, q))
+		}
+		var v view
+		v.decode(stored(x))
+		if weight, digit := x.leadingDigit(); weight != v.weight || digit != v.digit(0) {
+			t.Fatalf("%v starts with %d at weight %d", p, digit, weight)
+		}
+		if coefficient, _, ok := x.Parts(); ok != x.shifted(0).IsInt64() || ok && coefficient != x.shifted(0).Int64() {
+			t.Fatalf("the parts of %v are %d, %v", p, coefficient, ok)
+		}
+		if Compare(stored(x), stored(y)) != p.Cmp(q) {
+			t.Fatalf("%v and %v are in the wrong order", p, q)
+		}
+	}
+}
+
+func TestCheckKnowsEveryHiddenDigit(t *testing.T) {
+	for scale := range 5 {
+		for digit := range base + 2 {
+			stored := binary.LittleEndian.AppendUint16([]byte{byte(scale&1<<7 | shortWeightMask), byte(formShort>>8 | scale>>1)}, uint16(digit))
+			valid := digit > 0 && digit < base && digit%int(powersOfTen[baseDigits-scale].low) == 0
+			if (Check(stored) == nil) != valid {
+				t.Fatalf("that 0.%04d has a scale of %d should be %v", digit, scale, valid)
+			}
+		}
+	}
 }

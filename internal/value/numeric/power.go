@@ -25,7 +25,7 @@ func (n Number) Pow(m Number, release *version.Release) (Number, error) {
 		return nan, nil
 	case n.Sign() == 0 && m.Sign() < 0:
 		return Number{}, sqlstate.Errorf(sqlstate.InvalidArgumentForPowerFunction, "zero raised to a negative power is undefined")
-	case n.Sign() < 0 && whole.scale != 0:
+	case n.Sign() < 0 && whole.Scale() != 0:
 		return Number{}, sqlstate.Errorf(sqlstate.InvalidArgumentForPowerFunction, "a negative number raised to a non-integer power yields a complex result")
 	}
 	var power Number
@@ -52,7 +52,7 @@ func infinitePower(n, m Number) Number {
 	case 0:
 		return Int(1)
 	case 1:
-		return Number{class: infinity}
+		return special(infinity)
 	}
 	return Number{}
 }

@@ -15,7 +15,7 @@ func (n Number) Trunc(scale int) Number { return n.rescale(scale, towardZero) }
 // Floor returns the greatest integer that is not above n.
 func (n Number) Floor() Number {
 	whole := n.Trunc(0)
-	if n.class == finite && n.Sub(whole).Sign() < 0 {
+	if n.class() == finite && n.Sub(whole).Sign() < 0 {
 		return whole.Sub(Int(1))
 	}
 	return whole
@@ -26,7 +26,7 @@ func (n Number) Ceil() Number { return n.Neg().Floor().Neg() }
 
 // TrimScale returns n without the zeros that end its fraction.
 func (n Number) TrimScale() Number {
-	if n.class == finite && n.Sign() == 0 {
+	if n.class() == finite && n.Sign() == 0 {
 		return Number{}
 	}
 	var buffer [20]byte
@@ -39,7 +39,7 @@ func (n Number) TrimScale() Number {
 
 func (n Number) rescale(scale int, mode rounding) Number {
 	scale = min(max(scale, -maxIntegerDigits-1), maxScale)
-	if n.class != finite || scale == n.Scale() {
+	if n.class() != finite || scale == n.Scale() {
 		return n
 	}
 	if scale >= 0 {
@@ -97,11 +97,11 @@ func (n Number) Fit(typmod int32) (Number, error) {
 	}
 	precision, scale := splitModifier(typmod)
 	n = n.Round(scale)
-	if n.class == finite && (n.Sign() == 0 || n.integerDigits() <= precision-scale) {
+	if n.class() == finite && (n.Sign() == 0 || n.integerDigits() <= precision-scale) {
 		return n, nil
 	}
 	overflow := sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "numeric field overflow")
-	if n.class != finite {
+	if n.class() != finite {
 		return Number{}, overflow.WithDetail("A field with precision %d, scale %d cannot hold an infinite value.", precision, scale)
 	}
 	limit := "1"

@@ -112,8 +112,30 @@ func (v *view) sign() int {
 	return 1
 }
 
+// isValidShort is Check for a value that has a short header and is not zero, as nearly all do.
+func isValidShort(stored []byte) bool {
+	if len(stored) < 4 || len(stored)%2 != 0 {
+		return false
+	}
+	le := binary.LittleEndian
+	header, first, last := le.Uint16(stored), le.Uint16(stored[2:]), le.Uint16(stored[len(stored)-2:])
+	highest := max(first, last)
+	for i := 4; i+2 < len(stored); i += 2 {
+		highest = max(highest, le.Uint16(stored[i:]))
+	}
+	// A number is a multiple of d if its product with 2^32/d, rounded up, wraps to below that factor.
+	hidden := min(max(-coefficientShift(shortWeight(header), len(stored)/2-1, shortScale(header)), 0), baseDigits)
+	factor := reciprocals[hidden]
+	return header&formMask == formShort && highest < base && first != 0 && last != 0 && uint32(last)*factor <= factor-1
+}
+
+var reciprocals = [baseDigits + 1]uint32{0, 1<<32/10 + 1, 1<<32/100 + 1, 1<<32/1000 + 1, 1<<32/base + 1}
+
 // Check reports bytes that PostgreSQL cannot have stored as a numeric.
 func Check(stored []byte) error {
+	if isValidShort(stored) {
+		return nil
+	}
 	if len(stored) < 2 || len(stored)%2 != 0 {
 		return sqlstate.Corrupt("numeric value has an invalid length of %d bytes", len(stored))
 	}
@@ -135,14 +157,39 @@ func Check(stored []byte) error {
 		return sqlstate.Corrupt("numeric value starts or ends with a zero digit")
 	}
 	if hidden := (n-1-v.weight)*baseDigits - v.scale; hidden >= baseDigits ||
-		hidden > 0 && uint32(v.digit(n-1))%uint32(powersOfTen[hidden]) != 0 {
+		hidden > 0 && uint32(v.digit(n-1))%uint32(powersOfTen[hidden].low) != 0 {
 		return sqlstate.Corrupt("numeric value has digits beyond its scale")
 	}
 	return nil
 }
 
+// shortOrder returns an integer that sorts as a value does, if that has a short header and one to three digits.
+func shortOrder(stored []byte) (order int64, isShort bool) {
+	if len(stored) < 4 || len(stored) > 8 {
+		return 0, false
+	}
+	le := binary.LittleEndian
+	header := le.Uint16(stored)
+	order = int64(shortWeight(header)-shortMinWeight)<<48 | int64(le.Uint16(stored[2:]))<<32
+	if len(stored) >= 6 {
+		order |= int64(le.Uint16(stored[4:])) << 16
+	}
+	if len(stored) == 8 {
+		order |= int64(le.Uint16(stored[6:]))
+	}
+	if header&shortNegative != 0 {
+		order = -order
+	}
+	return order, header&formMask == formShort
+}
+
 // Compare orders two stored values. NaN equals itself, and follows everything else.
 func Compare(a, b []byte) int {
+	if x, isShort := shortOrder(a); isShort {
+		if y, isShort := shortOrder(b); isShort {
+			return cmp.Compare(x, y)
+		}
+	}
 	var x, y view
 	x.decode(a)
 	y.decode(b)
@@ -176,24 +223,29 @@ func AppendKey(dst, stored []byte) []byte {
 }
 
 // AppendInt appends the stored form of an integer.
-func AppendInt(dst []byte, v int64) []byte { return Int(v).appendSmall(dst) }
+func AppendInt(dst []byte, v int64) []byte {
+	dst, _ = Int(v).appendSmall(dst)
+	return dst
+}
 
 // AppendStored appends n's stored form, or fails if n is beyond the type's limits.
 func (n Number) AppendStored(dst []byte) ([]byte, error) {
 	switch {
-	case n.class == notANumber:
+	case n.class() == notANumber:
 		return binary.LittleEndian.AppendUint16(dst, headerNaN), nil
-	case n.class == infinity:
+	case n.class() == infinity:
 		return binary.LittleEndian.AppendUint16(dst, headerInfinity), nil
-	case n.class == minusInfinity:
+	case n.class() == minusInfinity:
 		return binary.LittleEndian.AppendUint16(dst, headerMinusInfinity), nil
-	case n.scale > maxScale:
+	case n.Scale() > maxScale:
 		return nil, errOverflow
 	case n.big == nil:
-		return n.appendSmall(dst), nil
+		if extended, fits := n.appendSmall(dst); fits {
+			return extended, nil
+		}
 	}
 	text := n.magnitudeText(nil)
-	if len(text)-int(n.scale) > maxIntegerDigits {
+	if len(text)-n.Scale() > maxIntegerDigits {
 		return nil, errOverflow
 	}
 	text = append(text, "000"[:n.padding()]...)
@@ -206,23 +258,33 @@ func (n Number) AppendStored(dst []byte) ([]byte, error) {
 }
 
 // padding is the number of zeros that fill up the last base-10000 digit.
-func (n Number) padding() int { return int(-n.scale & (baseDigits - 1)) }
+func (n Number) padding() int { return -n.Scale() & (baseDigits - 1) }
 
-func (n Number) appendSmall(dst []byte) []byte {
-	var buffer [6]uint16
-	// Padding only the lowest digit cannot overflow. What it pushes out carries into the next.
-	rest, filler := magnitude(n.small), uint64(powersOfTen[n.padding()])
-	lowest := rest % base * filler
-	digits := append(buffer[:0], uint16(lowest%base))
-	for rest = rest/base*filler + lowest/base; rest != 0; rest /= base {
-		digits = append(digits, uint16(rest%base))
+// appendSmall fails only if padding the coefficient would make it too wide.
+func (n Number) appendSmall(dst []byte) (_ []byte, fits bool) {
+	var digits [(wideDigits + baseDigits) / baseDigits]uint16
+	padded, fits := n.small.times(powersOfTen[n.padding()].low)
+	count := 0
+	for padded.high != 0 {
+		const chunkDigits, chunkBase = 4, base * base * base * base
+		var chunk uint64
+		padded, chunk = padded.divided(chunkBase)
+		for range chunkDigits {
+			digits[count], chunk, count = uint16(chunk%base), chunk/base, count+1
+		}
 	}
-	return n.appendDigits(dst, digits)
+	for rest := padded.low; rest != 0; rest /= base {
+		digits[count], count = uint16(rest%base), count+1
+	}
+	if !fits {
+		return dst, false
+	}
+	return n.appendDigits(dst, digits[:count]), true
 }
 
 // appendDigits takes the digits of n's padded coefficient, the least significant first.
 func (n Number) appendDigits(dst []byte, digits []uint16) []byte {
-	scale := int(n.scale)
+	scale := n.Scale()
 	weight := len(digits) - 1 - (scale+n.padding())/baseDigits
 	for len(digits) > 0 && digits[0] == 0 {
 		digits = digits[1:]
@@ -231,7 +293,7 @@ func (n Number) appendDigits(dst []byte, digits []uint16) []byte {
 		weight = 0
 	}
 	var shortSign, longSign uint16
-	if n.Sign() < 0 {
+	if n.isNegative() {
 		shortSign, longSign = shortNegative, formNegative
 	}
 	if scale <= shortMaxScale && weight >= shortMinWeight && weight <= shortMaxWeight {

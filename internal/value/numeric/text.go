@@ -78,7 +78,7 @@ func parse(text string, willRound bool) (Number, error) {
 		return nan, nil
 	}
 	body, negative := cutSign(body)
-	n := Number{class: infinity}
+	n := special(infinity)
 	if body != "inf" && body != "infinity" {
 		parts, rest, ok := scanLiteral(body)
 		if !ok || rest != "" {
