@@ -25,7 +25,9 @@ func (r *registry) addNumberCasts() {
 		r.add("bytea"+one, build1(w.appendBigEndian))
 		r.add("float4"+one, total1(func(v int64) int64 { return floatWord(float64(float32(v))) }))
 		r.add("float8"+one, total1(func(v int64) int64 { return floatWord(float64(v)) }))
-		r.add("numeric"+one, build1(func(dst []byte, v int64) ([]byte, error) { return numeric.AppendInt(dst, v), nil }))
+		r.add("numeric"+one, withArithmetic(
+			build1(func(dst []byte, v int64) ([]byte, error) { return numeric.AppendInt(dst, v), nil }),
+			func(v, _ numeric.Number) (numeric.Number, error) { return v, nil }))
 	}
 	r.add("float8(float4)", copyWords)
 	r.add("float4(float8)", fn1(narrowFloat))

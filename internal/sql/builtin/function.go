@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -61,6 +62,9 @@ type Function struct {
 	// WordComparison is set if the function does no more than compare its two
 	// arguments' words as signed integers, and is true for these outcomes.
 	WordComparison Outcomes
+	// Arithmetic is set if the function is strict, takes one or two numerics or integers, and gives a numeric.
+	// It does the same as the kernel, and is given a sole argument twice.
+	Arithmetic func(a, b numeric.Number) (numeric.Number, error)
 }
 
 // SetFunction is the implementation of a function that returns rows.

@@ -75,25 +75,35 @@ func appendNumber(dst []byte, n numeric.Number, err error) ([]byte, error) {
 	return n.AppendStored(dst)
 }
 
+func withArithmetic(f Function, arithmetic func(a, b numeric.Number) (numeric.Number, error)) Function {
+	f.Arithmetic = arithmetic
+	return f
+}
+
 func numericFunction(f func(numeric.Number) numeric.Number) Function {
-	return build1(func(dst, a []byte) ([]byte, error) { return f(numeric.Load(a)).AppendStored(dst) })
+	return withArithmetic(
+		build1(func(dst, a []byte) ([]byte, error) { return f(numeric.Load(a)).AppendStored(dst) }),
+		func(a, _ numeric.Number) (numeric.Number, error) { return f(a), nil })
 }
 
 func numericRescale(f func(numeric.Number, int) numeric.Number) Function {
-	return build2(func(dst, a []byte, scale int64) ([]byte, error) {
-		return f(numeric.Load(a), int(scale)).AppendStored(dst)
-	})
+	return withArithmetic(
+		build2(func(dst, a []byte, scale int64) ([]byte, error) {
+			return f(numeric.Load(a), int(scale)).AppendStored(dst)
+		}),
+		func(a, b numeric.Number) (numeric.Number, error) {
+			scale, _, _ := b.Parts()
+			return f(a, int(scale)), nil
+		})
 }
 
 func numericOperator(f func(a, b numeric.Number) numeric.Number) Function {
-	return build2(func(dst, a, b []byte) ([]byte, error) {
-		return f(numeric.Load(a), numeric.Load(b)).AppendStored(dst)
-	})
+	return partialNumericOperator(func(a, b numeric.Number) (numeric.Number, error) { return f(a, b), nil })
 }
 
 func partialNumericOperator(f func(a, b numeric.Number) (numeric.Number, error)) Function {
-	return build2(func(dst, a, b []byte) ([]byte, error) {
+	return withArithmetic(build2(func(dst, a, b []byte) ([]byte, error) {
 		n, err := f(numeric.Load(a), numeric.Load(b))
 		return appendNumber(dst, n, err)
-	})
+	}), f)
 }

@@ -174,6 +174,9 @@ func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) 
 	case expr.And, expr.Or, expr.Case, expr.Coalesce, expr.Greatest, expr.Least:
 		return c.branching(out, e)
 	default:
+		if isArithmetic(e) {
+			return c.arithmetic(out, e)
+		}
 		return c.applying(out, e)
 	}
 }

@@ -156,6 +156,9 @@ func (v *view) loadBig() Number {
 // IsFinite reports whether n is neither NaN nor an infinity.
 func (n Number) IsFinite() bool { return n.class() == finite }
 
+// IsSmall reports whether n is sure to be within the limits of the stored form.
+func (n Number) IsSmall() bool { return n.big == nil && n.Scale() <= maxScale }
+
 // IsNaN reports whether n is NaN.
 func (n Number) IsNaN() bool { return n.class() == notANumber }
 

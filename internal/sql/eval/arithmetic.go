@@ -1,0 +1,163 @@
+package eval
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/numeric"
+)
+
+// To load a numeric and to store one each cost more than to add two. A formula of
+// nested numeric operations therefore passes Numbers along, and stores only its result.
+
+const (
+	// termRows is how many rows go through a formula together, and between two looks for a cancel.
+	termRows = 32
+	// maxOperations bounds a formula, all of whose inputs need a vector at once. A deeper part becomes an input.
+	maxOperations = 16
+)
+
+// term is an operation of a formula, an input or, with neither set, a constant.
+type term struct {
+	apply func(a, b numeric.Number) (numeric.Number, error)
+	// left and right are the same term if the operation has one operand.
+	left, right *term
+	input       *batch.Vector
+
+	values [termRows]numeric.Number
+	// nulls has a bit for each of values.
+	nulls uint32
+}
+
+type formula struct {
+	inputs []Program
+	// terms is in the order of computing, and so ends with the result.
+	terms      []*term
+	operations int
+	stored     []byte
+}
+
+func isArithmetic(e *expr.Expr) bool {
+	return e.Op == expr.Function && e.Call.Implementation.Arithmetic != nil
+}
+
+func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr) (runner, error) {
+	f := &formula{}
+	result, err := c.addTerm(f, e)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range f.inputs {
+		c.release(p)
+	}
+	return func(rows batch.Rows) error {
+		for i := range f.inputs {
+			if err := f.inputs[i].Run(rows); err != nil {
+				return err
+			}
+		}
+		out.Reset()
+		for stride := range slices.Chunk(rows, termRows) {
+			for _, t := range f.terms {
+				if err := t.compute(stride); err != nil {
+					return err
+				}
+			}
+			if err := cmp.Or(c.storeTerm(out, stride, result, &f.stored), c.ctx.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
+	switch t = new(term); {
+	case e.IsConst():
+		value := numeric.Int(e.Value.Word)
+		if !e.Type.Kind.InWord() {
+			value = numeric.Load(e.Value.Bytes)
+		}
+		for i := range t.values {
+			t.values[i] = value
+		}
+		return t, nil
+	case isArithmetic(e) && f.operations < maxOperations:
+		f.operations++
+		t.apply = e.Call.Implementation.Arithmetic
+		t.left, err = c.addTerm(f, e.Args[0])
+		if t.right = t.left; err == nil && len(e.Args) > 1 {
+			t.right, err = c.addTerm(f, e.Args[1])
+		}
+	default:
+		var p Program
+		p, err = c.operand(e)
+		t.input, f.inputs = p.Out, append(f.inputs, p)
+	}
+	f.terms = append(f.terms, t)
+	return t, err
+}
+
+func (t *term) compute(rows batch.Rows) error {
+	if t.input != nil {
+		t.load(rows)
+		return nil
+	}
+	t.nulls = t.left.nulls | t.right.nulls
+	for i := range min(len(rows), termRows) {
+		if t.nulls>>i&1 != 0 {
+			continue
+		}
+		n, err := t.apply(t.left.values[i], t.right.values[i])
+		if err != nil {
+			return err
+		}
+		if t.values[i] = n; !n.IsSmall() {
+			// PostgreSQL stores each step, and so fails at one that is too large for that.
+			if _, err := n.AppendStored(nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *term) load(rows batch.Rows) {
+	t.nulls = 0
+	for i, row := range rows {
+		switch v := t.input; {
+		case v.IsNull(row):
+			t.nulls |= 1 << i
+		case v.Words != nil:
+			t.values[i] = numeric.Int(v.Words[row])
+		default:
+			t.values[i] = numeric.Load(v.Bytes[row])
+		}
+	}
+}
+
+func (c *Compiler) storeTerm(out *batch.Vector, rows batch.Rows, t *term, buffer *[]byte) (err error) {
+	var ends [termRows]int
+	all := (*buffer)[:0]
+	for i := range rows {
+		if t.nulls>>i&1 == 0 {
+			if all, err = t.values[i].AppendStored(all); err != nil {
+				return err
+			}
+		}
+		ends[i] = len(all)
+	}
+	*buffer = all
+	if all, err = c.scratch.Clone(all); err != nil {
+		return err
+	}
+	start := 0
+	for i, row := range rows {
+		if out.Bytes[row], start = all[start:ends[i]:ends[i]], ends[i]; t.nulls>>i&1 != 0 {
+			out.SetNull(row)
+		}
+	}
+	return nil
+}
