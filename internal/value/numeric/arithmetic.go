@@ -183,10 +183,11 @@ func divide(n, m Number, scale int, mode rounding) Number {
 	places := scale - n.Scale() + m.Scale()
 	up, down := max(places, 0), max(-places, 0)
 	dividend, dividendFits := n.small.shifted(up)
-	if by, fits := m.small.shifted(down); fits && dividendFits && by.high == 0 && n.big == nil && m.big == nil {
-		quotient, rest := dividend.divided(by.low)
+	if by, fits := m.small.shifted(down); fits && dividendFits && n.big == nil && m.big == nil {
+		quotient, rest := dividend.dividedWide(by)
 		// There is a rest only if the divisor is at least 2, which leaves room to round up.
-		if mode == halfAway && rest >= by.low-rest {
+		missing, _ := by.minus(rest)
+		if _, belowHalf := rest.minus(missing); mode == halfAway && !belowHalf {
 			quotient, _ = quotient.plus(wide{low: 1})
 		}
 		return fromWide(quotient, n.isNegative() != m.isNegative(), scale)
@@ -214,6 +215,9 @@ func (n Number) Sqrt() (Number, error) {
 // SqrtAt returns the square root of a finite n that is not negative, rounded at a scale.
 func (n Number) SqrtAt(scale int) Number {
 	// One more digit, truncated, decides the rounding.
-	square := divide(n, Int(1), 2*(scale+1), towardZero).shifted(0)
-	return fromBig(square.Sqrt(square), scale+1).Round(scale)
+	square := divide(n, Int(1), 2*(scale+1), towardZero)
+	if square.big == nil {
+		return fromWide(wide{low: square.small.root()}, false, scale+1).Round(scale)
+	}
+	return fromBig(new(big.Int).Sqrt(square.big), scale+1).Round(scale)
 }

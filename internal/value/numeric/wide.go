@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -71,6 +72,40 @@ func (w wide) divided(by uint64) (quotient wide, rest uint64) {
 	}
 	quotient.low, rest = bits.Div64(rest, w.low, by)
 	return quotient, rest
+}
+
+func (w wide) dividedWide(by wide) (quotient, rest wide) {
+	if by.high == 0 {
+		quotient, rest.low = w.divided(by.low)
+		return quotient, rest
+	}
+	// Dividing by the top 64 bits alone gives the quotient or one more. Halving w keeps that division in range.
+	spare := uint(bits.LeadingZeros64(by.high))
+	estimate, _ := bits.Div64(w.high>>1, w.high<<63|w.low>>1, by.high<<spare|by.low>>(64-spare))
+	quotient.low = max(estimate>>(63-spare), 1) - 1
+	taken, _ := by.times(quotient.low)
+	rest, _ = w.minus(taken)
+	if less, wrapped := rest.minus(by); !wrapped {
+		return wide{low: quotient.low + 1}, less
+	}
+	return quotient, rest
+}
+
+// root returns the integer part of the square root.
+func (w wide) root() uint64 {
+	// From any start that is not too low, Newton's steps descend to it.
+	root := uint64(math.MaxUint64)
+	if above := math.Sqrt(float64(w.high)*0x1p64+float64(w.low))*(1+0x1p-50) + 1; above < 0x1p64 {
+		root = uint64(above)
+	}
+	for root > 0 {
+		other, _ := w.divided(root)
+		if other.high != 0 || other.low >= root {
+			break
+		}
+		root = other.low + (root-other.low)/2
+	}
+	return root
 }
 
 // digits returns the length in decimal, which is 0 for 0.
