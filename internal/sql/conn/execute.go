@@ -39,11 +39,7 @@ func (c *Conn) resolveTypes(names []*pg.Node) ([]*types.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolved := make([]*types.Type, len(names))
-	for i, column := range q.Columns {
-		resolved[i] = column.Type
-	}
-	return resolved, nil
+	return q.DeclaredTypes(), nil
 }
 
 // resolveExecute returns the statement that an EXECUTE names, and the values of its arguments.
@@ -118,6 +114,12 @@ func (c *Conn) assignment(value *pg.Node, from, to *types.Type) (*pg.Node, error
 			mismatch.Position = int(literal.GetLocation()) + 1
 		}
 		return nil, mismatch
+	}
+	// The cast would cut short a string that an assignment rejects.
+	for t := range to.Parts() {
+		if t.Underlying != nil && t.UnderlyingModifier >= 0 && (t.Category == 'S' || t.Category == 'V') {
+			return nil, sqlstate.Unsupported("a parameter of the domain %s, which limits its length,", t).WithHint("Declare it with the domain's base type.")
+		}
 	}
 	schemaOID, err := c.db.TypeSchema(to.OID)
 	if err != nil {

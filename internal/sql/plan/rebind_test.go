@@ -2,8 +2,10 @@ package plan_test
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/conn"
@@ -54,7 +56,8 @@ func TestPreparedPlansTakeOtherValues(t *testing.T) {
 		ALTER TABLE t ALTER b SET STATISTICS 1;
 		ANALYZE;
 		CREATE TABLE unanalyzed WITH (autovacuum_enabled = off) AS SELECT CASE WHEN i < 70000 THEN i % 200 ELSE i % 2 END AS k FROM generate_series(0, 600000) i;
-		CREATE INDEX ON unanalyzed (k);`).Connect(t, "postgres")
+		CREATE INDEX ON unanalyzed (k);
+		CREATE DOMAIN tenths AS numeric(5, 1) CHECK (VALUE > 0); CREATE DOMAIN short AS varchar(3);`).Connect(t, "postgres")
 	values := []string{"10", "11", "5000", "NULL", "12", "0", "13", "13", "-4", "9000000000", "50"}
 	for sql, kept := range map[string]bool{
 		"* FROM t WHERE id = $1":                                              true,
@@ -95,6 +98,16 @@ func TestPreparedPlansTakeOtherValues(t *testing.T) {
 	for _, args := range []string{"'20', 10", "'21', 10", "'21', 11", "'2222', 1111", "'', 0"} {
 		pair.Check(t, "EXECUTE both_kinds("+args+")")
 	}
+	pair.Check(t, "PREPARE of_domain(tenths) AS SELECT $1, pg_typeof($1); PREPARE of_short(short) AS SELECT $1")
+	pair.Check(t, "EXECUTE of_domain(1.26)")
+	pair.CheckFails(t, "EXECUTE of_domain(-1)")
+	pair.CheckRefused(t, "EXECUTE of_short('ab')")
+	tenths, err := strconv.Atoi(pair.Run(t, "SELECT 'tenths'::regtype::oid")[0])
+	must(t, err)
+	if err := pair.Ours.Prepare("", "SELECT $1", []uint32{uint32(tenths)}); !sqlstate.Is(err, sqlstate.FeatureNotSupported) {
+		t.Errorf("a parameter whose constraints would go unchecked gave %v", err)
+	}
+	pair.Ours.Sync()
 
 	// The table's later pages are lossy, so the condition is first read when the second portal has started.
 	t.Run("AnOpenPortalKeepsItsValue", func(t *testing.T) {

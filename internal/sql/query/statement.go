@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -91,6 +92,11 @@ func columnsOf(bound *bind.Statement) []Column {
 		columns[i].Table, columns[i].Number = bound.Origin(i)
 	}
 	return columns
+}
+
+// DeclaredTypes returns the types of the result's columns. Unlike in Columns, a domain stays itself.
+func (s *Statement) DeclaredTypes() []*types.Type {
+	return expr.Types(s.bound.Query.Targets[:len(s.Columns)])
 }
 
 // refresh binds the statement again if the settings, or a time that it holds, have changed.
