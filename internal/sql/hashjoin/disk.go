@@ -178,7 +178,7 @@ func (p *Prober) divideTask(ctx context.Context) error {
 }
 
 // readSpilled reads the next probe rows, and carries p.matched over from one block to the next.
-func (p *Prober) readSpilled() (batch.Rows, error) {
+func (p *Prober) readspilled() (batch.Rows, error) {
 	d := p.disk
 	if len(d.matched) == 0 {
 		clear(p.matched[:])

@@ -136,7 +136,7 @@ func (p *Prober) Next(ctx context.Context) (batch.Rows, error) {
 
 func (p *Prober) startBlock(ctx context.Context) (err error) {
 	switch {
-	case p.table.Spilled():
+	case p.table.spilled():
 		err = p.loadBlock(ctx)
 	case p.block == nil:
 		p.block, p.lastBlock = p.table.block, true
@@ -165,7 +165,7 @@ func (p *Prober) pullReduced() (batch.Rows, error) {
 func (p *Prober) fetch() (err error) {
 	if p.disk != nil {
 		p.reduced = p.disk.probeColumns
-		p.rows, err = p.readSpilled()
+		p.rows, err = p.readspilled()
 	} else {
 		p.reduced = p.reducer.reduced
 		p.rows, err = p.pullReduced()

@@ -81,7 +81,7 @@ func (t *Table) Add(ctx context.Context, b *batch.Batch) error {
 	}
 	t.added += int64(len(b.Rows))
 	rows := t.reducer.reduce(b.Columns, b.Rows)
-	if t.Spilled() {
+	if t.spilled() {
 		return t.divider.write(t.reducer.reduced, rows)
 	}
 	if err := t.ensureBlock(); err != nil {
@@ -111,7 +111,7 @@ func (t *Table) spill(ctx context.Context) error {
 
 // Seal ends the input.
 func (t *Table) Seal(ctx context.Context) (err error) {
-	if t.Spilled() {
+	if t.spilled() {
 		t.runs, err = t.divider.Finish()
 		return err
 	}
@@ -124,15 +124,15 @@ func (t *Table) Seal(ctx context.Context) (err error) {
 // Rows returns how many rows were added since the last Reset, even those that can match nothing.
 func (t *Table) Rows() int64 { return t.added }
 
-// Spilled reports whether the rows are on disk. If they are not, output follows the order of the probe side.
-func (t *Table) Spilled() bool { return t.file != nil }
+// spilled reports whether the rows are on disk. If they are not, output follows the order of the probe side.
+func (t *Table) spilled() bool { return t.file != nil }
 
 // Reset empties the table, and keeps its memory. Its Probers must Rewind before they go on.
 func (t *Table) Reset() {
 	if t.block != nil {
 		t.block.reset()
 	}
-	if t.Spilled() {
+	if t.spilled() {
 		t.diskBytes.Add(t.file.Size())
 		t.file.Close()
 		t.spilling.Delete()
@@ -143,7 +143,7 @@ func (t *Table) Reset() {
 // Stats returns the figures so far. It may be called after Close.
 func (t *Table) Stats() Stats {
 	stats := Stats{Batches: int(max(t.blocks.Load(), 1)), MemoryBytes: max(t.mem.PeakBytes(), t.proberBytes.Load()), DiskBytes: t.diskBytes.Load()}
-	if t.Spilled() {
+	if t.spilled() {
 		stats.DiskBytes += t.file.Size()
 	}
 	return stats
