@@ -20,6 +20,16 @@ func selectOf(values []*pg.Node) *pg.SelectStmt {
 	return n
 }
 
+// castTo casts to a type by its full name, and so with no modifier.
+func (c *Conn) castTo(value *pg.Node, to *types.Type) (*pg.Node, error) {
+	schemaOID, err := c.db.TypeSchema(to.OID)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := c.db.SchemaName(schemaOID)
+	return castOf(value, &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(schema), pg.MakeStrNode(to.Name)}, Typemod: -1, Location: -1}), err
+}
+
 func castOf(value *pg.Node, to *pg.TypeName) *pg.Node {
 	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: value, TypeName: to, Location: -1}}}
 }
@@ -103,6 +113,10 @@ func (c *Conn) assignment(value *pg.Node, from, to *types.Type) (*pg.Node, error
 	if source.Element != nil && target.Element != nil {
 		source, target = source.Element.Base(), target.Element.Base()
 	}
+	// The cast would convert fields that an assignment rejects.
+	if source.OID == types.RecordOID && target.Kind == types.Composite {
+		return nil, sqlstate.Unsupported("an anonymous row as an argument of EXECUTE").WithHint("Cast it to %s.", to)
+	}
 	casts, err := c.db.CastsFrom(source.OID)
 	if err != nil {
 		return nil, err
@@ -117,16 +131,17 @@ func (c *Conn) assignment(value *pg.Node, from, to *types.Type) (*pg.Node, error
 	}
 	// The cast would cut short a string that an assignment rejects.
 	for t := range to.Parts() {
-		if t.Underlying != nil && t.UnderlyingModifier >= 0 && (t.Category == 'S' || t.Category == 'V') {
+		if limitsLength(t) {
 			return nil, sqlstate.Unsupported("a parameter of the domain %s, which limits its length,", t).WithHint("Declare it with the domain's base type.")
 		}
 	}
-	schemaOID, err := c.db.TypeSchema(to.OID)
-	if err != nil {
-		return nil, err
-	}
-	schema, err := c.db.SchemaName(schemaOID)
-	return castOf(value, &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(schema), pg.MakeStrNode(to.Name)}, Typemod: -1, Location: -1}), err
+	return c.castTo(value, to)
+}
+
+// limitsLength reports whether a type is a domain over strings of a given length, or over arrays of them.
+func limitsLength(t *types.Type) bool {
+	category := cmp.Or(t.Element, t).Category
+	return t.Underlying != nil && t.UnderlyingModifier >= 0 && (category == 'S' || category == 'V')
 }
 
 func (c *Conn) startPrepared(ctx context.Context, env *query.Env, outer *Portal, n *pg.ExecuteStmt) (producer, error) {

@@ -28,6 +28,8 @@ type Portal struct {
 	name    string
 	serial  uint64
 	args    []types.Element
+	// unchecked is set while args may break their domains' constraints.
+	unchecked bool
 	// env is set for a cursor, which keeps the settings of its DECLARE.
 	env *query.Env
 	// A cursor WITH HOLD outlives its transaction once that has committed.
@@ -63,6 +65,10 @@ func (c *Conn) Bind(name string, statement *Prepared, args []Value, binary []boo
 		if p.args, err = c.parseArguments(statement, args); err != nil {
 			return err
 		}
+		if err := c.findConstraints(statement); err != nil {
+			return err
+		}
+		p.unchecked = statement.constraints != nil
 		if p.Columns, err = statement.inFormats(p.inFetch, binary); err != nil {
 			return err
 		}
@@ -178,6 +184,9 @@ func (s statement) run(p *Portal, limit int64) (tag string, err error) {
 		return "", err
 	}
 	if err := p.checkUsable(); err != nil {
+		return "", err
+	}
+	if err := s.checkArguments(p); err != nil {
 		return "", err
 	}
 	if p.Columns == nil {

@@ -26,6 +26,9 @@ type Prepared struct {
 	columns []Column
 	// formatted is the columns in the formats of the latest Bind.
 	formatted []Column
+	// constraints checks the arguments against their domains. It is nil if none has any, or until constraintsKnown is set.
+	constraints      *query.Statement
+	constraintsKnown bool
 
 	declared   []uint32
 	generation uint64
@@ -83,25 +86,9 @@ func (c *Conn) prepareText(sql string, oids []uint32) (*Prepared, error) {
 			if params[i], err = c.db.Type(types.OID(oid)); err != nil {
 				return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "type with OID %d does not exist", oid).WithDetail("%v", err)
 			}
-			if err := c.refuseConstraints(params[i]); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return c.describe(append(nodes, nil)[0], params)
-}
-
-// refuseConstraints is for the type of a parameter whose value Bind reads, which checks none.
-func (c *Conn) refuseConstraints(declared *types.Type) error {
-	for t := range declared.Parts() {
-		if limited, err := c.db.HasConstraints(t); err != nil {
-			return err
-		} else if limited {
-			return sqlstate.Unsupported("a parameter that is declared with the domain %s, which has constraints,", t).
-				WithHint("Declare it with the base type, and cast it in the query.")
-		}
-	}
-	return nil
 }
 
 func (c *Conn) keep(name string, p *Prepared) error {

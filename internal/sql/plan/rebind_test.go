@@ -2,10 +2,8 @@ package plan_test
 
 import (
 	"slices"
-	"strconv"
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/conn"
@@ -102,12 +100,6 @@ func TestPreparedPlansTakeOtherValues(t *testing.T) {
 	pair.Check(t, "EXECUTE of_domain(1.26)")
 	pair.CheckFails(t, "EXECUTE of_domain(-1)")
 	pair.CheckRefused(t, "EXECUTE of_short('ab')")
-	tenths, err := strconv.Atoi(pair.Run(t, "SELECT 'tenths'::regtype::oid")[0])
-	must(t, err)
-	if err := pair.Ours.Prepare("", "SELECT $1", []uint32{uint32(tenths)}); !sqlstate.Is(err, sqlstate.FeatureNotSupported) {
-		t.Errorf("a parameter whose constraints would go unchecked gave %v", err)
-	}
-	pair.Ours.Sync()
 
 	// The table's later pages are lossy, so the condition is first read when the second portal has started.
 	t.Run("AnOpenPortalKeepsItsValue", func(t *testing.T) {

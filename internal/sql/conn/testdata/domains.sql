@@ -1,0 +1,11 @@
+PREPARE declared(positive) AS SELECT $1, pg_typeof($1)
+EXECUTE declared(1)
+fails: EXECUTE declared(-1)
+
+-- An assignment rejects what a cast would cut short or convert.
+PREPARE of_shorts(shorts) AS SELECT $1
+refused: EXECUTE of_shorts('{ab}')
+PREPARE of_row(point2) AS SELECT $1
+refused: EXECUTE of_row(ROW(1, 2))
+EXECUTE of_row(ROW(1, 2)::point2)
+EXECUTE of_row('(1,2)')
