@@ -96,6 +96,10 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insis
 		return nil, err
 	}
 	if to.Underlying != nil {
+		// A parameter becomes one of the domain, and its value is checked when it is given.
+		if e.Type == b.unknownType && e.Op != expr.Const {
+			return b.typeParameter(e, to)
+		}
 		modifier = to.UnderlyingModifier
 	}
 	e, err := b.convertBase(e, to.Base(), modifier, how)

@@ -54,6 +54,12 @@ func TestParametersOfDomains(t *testing.T) {
 		{"positive[]", "SELECT $1", "{-1}", "0A000"},
 		{"positives", "SELECT $1", "{-1}", "0A000"},
 		{"text", "SELECT $1::short", "abcd", "abc"},
+		{"unknown", "SELECT $1::short", "abcd", "22001"},
+		{"unknown", "SELECT $1::shorts", "{abcd}", "22001"},
+		{"unknown", "SELECT $1::tenths, $1::text", "1.26", "1.3\t1.3"},
+		{"unknown", "SELECT $1::positive + 1, pg_typeof($1)", "1", "2\tpositive"},
+		{"unknown", "SELECT ARRAY[$1]::positive[]", "-1", "23514"},
+		{"unknown", "SELECT $1::positive WHERE false", "-1", "23514"},
 	} {
 		oid, err := strconv.Atoi(pair.Run(t, "SELECT '"+c.declared+"'::regtype::oid")[0])
 		if err == nil {

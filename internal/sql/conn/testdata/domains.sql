@@ -9,3 +9,9 @@ PREPARE of_row(point2) AS SELECT $1
 refused: EXECUTE of_row(ROW(1, 2))
 EXECUTE of_row(ROW(1, 2)::point2)
 EXECUTE of_row('(1,2)')
+
+-- A cast gives an untyped parameter the domain itself.
+PREPARE inferred AS SELECT $1::tenths, $1::text, pg_typeof($1)
+EXECUTE inferred(1.26)
+PREPARE unused AS SELECT $1::positive WHERE false
+fails: EXECUTE unused(-1)
