@@ -123,10 +123,13 @@ func loadWide(stored []byte) Number {
 		whole, _ = whole.times(base)
 		whole, _ = whole.plus(wide{low: uint64(v.digit(i))})
 	}
-	shift, fits := coefficientShift(v.weight, v.count(), v.scale), true
+	shift := coefficientShift(v.weight, v.count(), v.scale)
 	if shift < 0 && shift > -baseDigits {
 		whole, _ = whole.divided(powersOfTen[-shift].low)
-	} else if whole, fits = whole.shifted(shift); !fits {
+		return fromWide(whole, v.negative, v.scale)
+	}
+	whole, fits := whole.shifted(shift)
+	if !fits {
 		return v.loadBig()
 	}
 	return fromWide(whole, v.negative, v.scale)
