@@ -86,6 +86,10 @@ func (b *binder) coerce(e *expr.Expr, to *types.Type, modifier int32, how insist
 }
 
 func (b *binder) convert(e *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	// A cast to the bare type sheds the length or precision.
+	if e.Type == to && modifier < 0 && e.Modifier >= 0 && how == explicitly {
+		return b.node(expr.Relabel, to, e)
+	}
 	if e.Type == to && (modifier < 0 || modifier == e.Modifier) {
 		return e, nil
 	}
