@@ -133,6 +133,12 @@ func (s *templateScanner) readField(field *step, beforeDigits bool) error {
 	if known && slot < scannedHour || strings.HasPrefix(field.name, "MON") || field.name == "DAY" || field.name == "DY" {
 		s.calendar = append(s.calendar, field.name)
 	}
+	switch {
+	case (slot == scannedWeekday || field.name == "DAY" || field.name == "DY") && s.values[scannedWeekday] != 0:
+		return sqlstate.Unsupported("reading the day of the week twice")
+	case slot >= scannedZoneHours && field.ordinal != "":
+		return sqlstate.Unsupported(`reading "%s" with an ordinal suffix`, field.name)
+	}
 	switch field.name {
 	case "MONTH", "MON":
 		return s.readName(field, scannedMonth, 1, 12, month)
