@@ -119,7 +119,7 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 	for len(input) > 0 {
 		quantity := input.next()
 		if quantity.kind == wordToken || quantity.kind == nameToken {
-			return nil, errSyntax
+			return nil, strayWord(quantity.text)
 		}
 		t := term{text: strings.TrimLeft(quantity.text, "+-"), negative: allNegative || quantity.text[0] == '-'}
 		// The most negative number needs its own sign.
@@ -130,7 +130,10 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 			if strings.ContainsAny(t.text, ":-") {
 				return nil, errSpelling
 			}
-			if t.unit = unitNamed(input.next().text); t.unit == 0 || t.unit == unitQuarter || t.unit > unitMillennium {
+			word := input.next().text
+			if t.unit = unitNamed(word); t.unit == 0 {
+				return nil, strayWord(word)
+			} else if t.unit == unitQuarter || t.unit > unitMillennium {
 				return nil, errSyntax
 			}
 		}
@@ -139,11 +142,22 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 	return terms, nil
 }
 
+// strayWord is the error for a word that is no quantity's unit. PostgreSQL skips some, and its older releases more.
+func strayWord(word string) error {
+	if isKeyword(word) || word == "ago" || unitNamed(word) != 0 {
+		return errSpelling
+	}
+	return errSyntax
+}
+
 // readTerms reads the postgres, verbose and SQL-standard forms.
 func (s *intervalSum) readTerms(text string, typmod int32, style *Style) error {
 	input, err := tokenize(nil, text, maxIntervalLength)
 	if err != nil {
 		return err
+	}
+	if input[0].kind == wordToken && input[0].text == specialWord(text) {
+		return errSyntax
 	}
 	fields, _ := unpackModifier(typmod)
 	implied := fieldRanges[fields].smallest

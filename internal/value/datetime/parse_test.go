@@ -31,7 +31,7 @@ var intervalSpellings = alternatives(`1|1.5|-1|.5|0|1 day|1day|1 DAY|2 weeks|1.5
 1-2|-1-2|1-12|1-2 3 4:05:06|-1-2 3 4:05:06|-1-2 +3 -4:05:06|3 4:05:06|-3 4:05:06|3 4:05|4:05|4:05.5|-4:05|100:00:00|1:60|1:00:60|1:00:61|1 day 01:00|-1 day 2 hours|1 2 hours
 P1Y2M3DT4H5M6S|P1W|PT1.5H|P0.5Y|P-1Y-2M|PT-0.000001S|P1.5M|PT|P0001-02-03T04:05:06|P1DT1H1H|P|infinity|-infinity|+Infinity
 2147483647 days|2147483648 days|-2147483648 months|178956971 years|9223372036854775807 us|-9223372036854775808 us|9223372036854775808 us|2562047789 hours
--2147483648 days ago|1 day 1 day|1 hour 01:00|1.5 s 1 ms|1 quarter|1 fortnight|day||ago|1 ago day|1day2hours`)
+-2147483648 days ago|1 day 1 day|1 hour 01:00|1.5 s 1 ms|1 quarter|1 fortnight|day||ago|1day2hours`)
 
 func testDatetimeSpellings(t *testing.T, o *oracle) {
 	for i, zone := range []string{"America/New_York", "Asia/Kolkata", "UTC"} {
@@ -48,6 +48,7 @@ func testIntervalSpellings(t *testing.T, o *oracle) {
 	for _, format := range intervalFormatNames {
 		o.set(t, "UTC", "iso", format)
 		o.compare(t, intervalCodec, exactly, intervalSpellings)
+		o.compare(t, intervalCodec, orRefused, alternatives("1 ago day|on 10:00|1 at day|1 day on|@ infinity|infinity,"))
 	}
 }
 
