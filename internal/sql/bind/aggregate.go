@@ -99,7 +99,16 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 			return nil, err
 		}
 	}
-	return b.placeAggregate(a, n.GetAggWithinGroup())
+	placed, err := b.placeAggregate(a, n.GetAggWithinGroup())
+	if err != nil || !strings.HasPrefix(f.Name, "percentile_") || args[0].Type.Kind == types.Array {
+		return placed, err
+	}
+	// An aggregate that gets no row never sees its fraction, which is checked all the same.
+	empty, err := b.applySyntax(&expr.Call{Function: f, Implementation: builtin.EmptyPercentile}, result, args[0])
+	if err != nil {
+		return nil, err
+	}
+	return b.node(expr.Coalesce, result, placed, empty)
 }
 
 // placeAggregate gives a call to the innermost level whose columns it reads, and returns its result as this level sees it.

@@ -138,12 +138,29 @@ func percentileAggregate(find percentile) Aggregate {
 	}}
 }
 
+// EmptyPercentile is the percentile of no rows: NULL, or an error if the fraction is out of range.
+var EmptyPercentile = Function{Prepare: func(*Site) (Kernel, error) {
+	return func(call *Call) error {
+		for _, row := range call.Rows {
+			if err := checkFraction(call.Args[0].Element(row)); err != nil {
+				return err
+			}
+			call.Out.SetNull(row)
+		}
+		return nil
+	}, nil
+}}
+
+func checkFraction(fraction types.Element) error {
+	if f := fraction.Float(); !fraction.Null && (f < 0 || f > 1 || math.IsNaN(f)) {
+		return sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f)
+	}
+	return nil
+}
+
 func (find percentile) at(values valueLog, count int, fraction types.Element) (types.Element, error) {
-	switch f := fraction.Float(); {
-	case !fraction.Null && (f < 0 || f > 1 || math.IsNaN(f)):
-		return fraction, sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f)
-	case fraction.Null || count == 0:
-		return types.Element{Null: true}, nil
+	if err := checkFraction(fraction); err != nil || fraction.Null || count == 0 {
+		return types.Element{Null: true}, err
 	}
 	return find(values, count, fraction.Float())
 }
