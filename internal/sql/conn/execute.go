@@ -34,7 +34,8 @@ func castOf(value *pg.Node, to *pg.TypeName) *pg.Node {
 	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: value, TypeName: to, Location: -1}}}
 }
 
-// resolveTypes returns the types that PREPARE lists, by binding a cast to each. The result is not nil.
+// resolveTypes returns the types that PREPARE lists, by binding a cast to each. The result is not nil,
+// but holds nil for "unknown", which leaves the type to be inferred.
 func (c *Conn) resolveTypes(names []*pg.Node) ([]*types.Type, error) {
 	env, err := c.environment()
 	if err != nil {
@@ -49,7 +50,15 @@ func (c *Conn) resolveTypes(names []*pg.Node) ([]*types.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	return q.DeclaredTypes(), nil
+	declared := q.DeclaredTypes()
+	for i, name := range names {
+		// A select list gives an unknown value as text.
+		parts := name.GetTypeName().GetNames()
+		if declared[i].OID == types.TextOID && parts[len(parts)-1].GetString_().GetSval() == "unknown" {
+			declared[i] = nil
+		}
+	}
+	return declared, nil
 }
 
 // resolveExecute returns the statement that an EXECUTE names, and the values of its arguments.

@@ -15,3 +15,8 @@ PREPARE inferred AS SELECT $1::tenths, $1::text, pg_typeof($1)
 EXECUTE inferred(1.26)
 PREPARE unused AS SELECT $1::positive WHERE false
 fails: EXECUTE unused(-1)
+
+-- So does a parameter that is declared unknown.
+PREPARE open(unknown, pg_catalog.unknown, UNKNOWN) AS SELECT $1::tenths, pg_typeof($1), $2 = 'a '::char(2), $3
+EXECUTE open(1.26, 'a  ', 'b')
+fails: PREPARE unread(unknown) AS SELECT 1
