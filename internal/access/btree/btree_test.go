@@ -144,7 +144,7 @@ func checkSearches(t *testing.T, whole *btree.Index, model []entry) {
 	t.Helper()
 	random, scan := rand.New(rand.NewPCG(1, 2)), new(btree.Scan)
 	for round := range 200 {
-		index := *whole
+		index := btree.Index{Pages: whole.Pages, Columns: whole.Columns, Ordered: whole.Ordered}
 		if round%5 == 0 {
 			index.Ordered = random.IntN(len(index.Columns))
 		}

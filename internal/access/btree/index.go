@@ -5,12 +5,15 @@
 package btree
 
 import (
+	"sync/atomic"
+
 	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// Index describes a B-tree. It is immutable, and shared by all its scans.
+// Index describes a B-tree. It is shared by all its scans, and its description never changes.
 type Index struct {
 	Pages *source.Relation
 	// Columns has the key columns, without the INCLUDE ones.
@@ -18,6 +21,21 @@ type Index struct {
 	// Ordered is the count of leading columns whose order Compare reproduces.
 	// Conditions on later columns are tested on each entry, and never steer a search.
 	Ordered int
+	// root is 0 until a scan has read the metapage, and in an empty index.
+	root atomic.Uint32
+}
+
+func (ix *Index) findRoot() (uint32, error) {
+	if root := ix.root.Load(); root != btreepage.MetaBlock {
+		return root, nil
+	}
+	meta, err := ix.Pages.Page(btreepage.MetaBlock)
+	if err != nil {
+		return 0, err
+	}
+	root, err := btreepage.Root(meta)
+	ix.root.Store(root)
+	return root, err
 }
 
 // Column describes a key column.

@@ -130,21 +130,6 @@ func (a *axis) stretchFor(m *mark) *stretch {
 	return &a.stretches[i]
 }
 
-// beforeSuccessor rewrites "after n" as "before n+1", which is the same place
-// but lets the next column narrow the jump. That halves a skip scan's descents.
-func (a *axis) beforeSuccessor(c cut) cut {
-	if !a.byWord || !c.after || c.rank != isValue || c.value.Word == math.MaxInt64 || c.value.Word == math.MinInt64 {
-		return c
-	}
-	if a.reversed {
-		c.value.Word--
-	} else {
-		c.value.Word++
-	}
-	c.after = false
-	return c
-}
-
 // goal is a place between entries: just before all those that start with its
 // marks, or just after them.
 type goal struct {
@@ -153,14 +138,30 @@ type goal struct {
 }
 
 // aim sets the goal to a cut in the column that follows prefix.
-func (g *goal) aim(prefix []mark, c cut) {
+func (g *goal) aim(prefix []mark, c *cut) {
 	g.marks, g.after = append(append(g.marks[:0], prefix...), c.mark), c.after
 }
 
 // aimAtMatch is aim, moved on to where the later columns' conditions start.
-func (g *goal) aimAtMatch(axes []axis, prefix []mark, c cut) {
-	g.aim(prefix, axes[len(prefix)].beforeSuccessor(c))
+func (g *goal) aimAtMatch(axes []axis, prefix []mark, c *cut) {
+	g.aim(prefix, c)
+	g.preferSuccessor(&axes[len(prefix)])
 	for n := len(g.marks); !g.after && n < len(axes); n++ {
-		g.aim(g.marks, axes[n].beforeSuccessor(axes[n].stretches[0].from))
+		g.aim(g.marks, &axes[n].stretches[0].from)
+		g.preferSuccessor(&axes[n])
+	}
+}
+
+// preferSuccessor rewrites "after n" in the last column as "before n+1", which is the same
+// place but lets the next column narrow the jump. That halves a skip scan's descents.
+func (g *goal) preferSuccessor(a *axis) {
+	m := &g.marks[len(g.marks)-1]
+	if !a.byWord || !g.after || m.rank != isValue || m.value.Word == math.MaxInt64 || m.value.Word == math.MinInt64 {
+		return
+	}
+	if g.after = false; a.reversed {
+		m.value.Word--
+	} else {
+		m.value.Word++
 	}
 }

@@ -82,17 +82,13 @@ func (s *Scan) Start(index *Index, search Search) error {
 	return s.located(s.position())
 }
 
-func (s *Scan) position() error {
-	meta, err := s.index.Pages.Page(btreepage.MetaBlock)
-	if err != nil {
-		return err
-	}
-	if s.root, err = btreepage.Root(meta); err != nil || s.root == btreepage.MetaBlock {
+func (s *Scan) position() (err error) {
+	if s.root, err = s.index.findRoot(); err != nil || s.root == btreepage.MetaBlock {
 		return err
 	}
 	s.done = false
 	if s.goal.marks, s.goal.after = s.goal.marks[:0], false; s.steering > 0 {
-		s.goal.aimAtMatch(s.axes[:s.steering], nil, s.axes[0].stretches[0].from)
+		s.goal.aimAtMatch(s.axes[:s.steering], nil, &s.axes[0].stretches[0].from)
 	}
 	return s.descend()
 }
@@ -164,10 +160,10 @@ func (s *Scan) advance() error {
 		case wanted == nil:
 			return s.leavePrefix(i)
 		case axes[i].precedes(&s.key[i], &wanted.from):
-			s.goal.aimAtMatch(axes, s.key[:i], wanted.from)
+			s.goal.aimAtMatch(axes, s.key[:i], &wanted.from)
 			return s.jump()
 		default:
-			s.goal.aim(s.key[:i], wanted.to)
+			s.goal.aim(s.key[:i], &wanted.to)
 		}
 	}
 	first := s.line
@@ -192,7 +188,7 @@ func (s *Scan) leavePrefix(n int) error {
 	for ; n > 0; n-- {
 		a := &s.axes[n-1]
 		if last := &a.stretches[len(a.stretches)-1].to; a.compare(&s.key[n-1], &last.mark) < 0 {
-			s.goal.aimAtMatch(s.axes[:s.steering], s.key[:n-1], cut{s.key[n-1], true})
+			s.goal.aimAtMatch(s.axes[:s.steering], s.key[:n-1], &cut{s.key[n-1], true})
 			return s.jump()
 		}
 	}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/brin"
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -202,7 +203,7 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	var work btree.Work
 	switch {
 	case node.BTree != nil:
-		if err = s.btree.Start(node.BTree, m.btreeSearch(node)); err == nil {
+		if err = s.btree.Start(node.BTree, btree.Search{Keys: node.Keys, Claims: m.claimsOn(node)}); err == nil {
 			err = m.drain(into, &s.btree, counters)
 		}
 		work = s.btree.Work()
@@ -222,12 +223,11 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	return plan.InIndex(node.Index, err)
 }
 
-func (m *bitmapMaker) btreeSearch(node *plan.Bitmap) btree.Search {
-	search := btree.Search{Keys: node.Keys}
-	if m.shared != nil {
-		search.Claims = m.shared.claims[node]
+func (m *bitmapMaker) claimsOn(node *plan.Bitmap) *atomic.Int64 {
+	if m.shared == nil {
+		return nil
 	}
-	return search
+	return m.shared.claims[node]
 }
 
 // tidScan is an index scan that has been started.
@@ -239,7 +239,7 @@ type tidScan interface {
 func (m *bitmapMaker) drain(into *tidbitmap.Bitmap, scan tidScan, counters *Counters) error {
 	for !scan.Done() {
 		tids, err := scan.Next()
-		if err == nil {
+		if err == nil && len(tids) > 0 {
 			err = into.AddBatch(tids, false)
 		}
 		if err = cmp.Or(err, m.scan.cursor.ctx.Err()); err != nil {

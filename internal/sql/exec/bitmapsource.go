@@ -25,7 +25,10 @@ func (s *scan) newBitmapSource(shared *sharedLeaf) (*bitmapSource, error) {
 		return nil, err
 	}
 	s.counters.MemoryBytes = s.bitmaps.mem.PeakBytes()
-	s.fromBitmap = bitmapSource{scan: s, iterator: bitmap.Iterate()}
+	// Most partitions have no match. Only a shared one may have more bitmaps to come.
+	if s.more = shared != nil || !bitmap.IsEmpty(); s.more {
+		s.fromBitmap = bitmapSource{scan: s, iterator: bitmap.Iterate()}
+	}
 	return &s.fromBitmap, nil
 }
 
