@@ -32,10 +32,9 @@ test: test-tools
 	go test -timeout 20m $(PACKAGES)
 
 # The linter's cache names files by absolute path, so checkouts cannot share one.
-# So does cgo's cached output, which checkouts would share under -trimpath.
 lint:
 	go vet $(PACKAGES)
-	GOFLAGS="$$(go env GOFLAGS) -trimpath=false" GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
 
 demo:
 	scripts/make-demo
