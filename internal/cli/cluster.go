@@ -29,6 +29,7 @@ type clusterFlags struct {
 	archives          []string
 	target            image.Target
 	cacheDir, tempDir string
+	salvages          bool
 }
 
 // addTo adds all the flags.
@@ -52,7 +53,10 @@ func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows memory into `DIR` (default: $TMPDIR, else /tmp)")
 	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is unpacked from compressed backups in `DIR` (default: ~/.cache/pgsift)")
 	flags.Func("wal-archive", "also read the WAL in `DIR`: an archive, or a copy of pg_wal (repeatable)", f.addArchive)
-	cmd.PreRunE = func(*cobra.Command, []string) error { return f.settle(flags.Changed("pgdata")) }
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		f.salvages, _ = flags.GetBool("salvage") // Not every command has that flag.
+		return f.settle(flags.Changed("pgdata"))
+	}
 }
 
 func (f *clusterFlags) addArchive(folder string) error {
@@ -131,6 +135,7 @@ func (f *clusterFlags) options() image.Options {
 		Target:            f.target,
 		CacheDir:          f.cacheDir,
 		TempDir:           f.tempDir,
+		Salvage:           f.salvages,
 		Warn:              warn,
 		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", text) },
 		Progress:          new(openProgress).report,
