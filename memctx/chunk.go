@@ -64,7 +64,7 @@ func (c *Context) allocSlow(n int) (chunk []byte, err error) {
 		chunk, err = c.allocLarge(n)
 	}
 	if err != nil {
-		return nil, c.outOfMemory(n, err)
+		return nil, c.pool.outOfMemory(n, fmt.Sprintf("in memory context %q", c.name), err)
 	}
 	poison(chunk[:n], freshPattern)
 	return chunk[:n:n], nil

@@ -9,4 +9,6 @@
 // A slice is valid until it is freed or its context is reset or deleted. The
 // pool never unmaps an address, so a stale slice holds garbage but cannot fault.
 // Build with -tags invariants to fill fresh and freed memory with a pattern.
+//
+// What must be on Go's heap can count against the same cap: see Grow and Pool.Charge.
 package memctx

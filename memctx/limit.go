@@ -25,11 +25,11 @@ type outOfMemoryError struct {
 func (e *outOfMemoryError) Error() string   { return e.report.Message + ": " + e.cause.Error() }
 func (e *outOfMemoryError) Unwrap() []error { return []error{e.report, e.cause} }
 
-func (c *Context) outOfMemory(n int, cause error) error {
-	stats := c.pool.Stats()
+func (p *Pool) outOfMemory(n int, where string, cause error) error {
+	stats := p.Stats()
 	report := sqlstate.Errorf(sqlstate.OutOfMemory, "out of memory").
-		WithDetail("Failed on request of size %d in memory context %q, with %d of %d bytes in use: %v.",
-			n, c.name, stats.Used(), stats.Limit(), cause).
+		WithDetail("Failed on request of size %d %s, with %d of %d bytes in use: %v.",
+			n, where, stats.Used()+p.heap.counted(), stats.Limit(), cause).
 		WithHint("Raise the memory limit, or work on fewer rows at once.")
 	return &outOfMemoryError{report, cause}
 }

@@ -29,6 +29,9 @@ type Pool struct {
 	timerArmed atomic.Bool
 
 	roots siblings
+
+	heap      heapLedger
+	collector collector
 }
 
 // Option is a setting for NewPool.
@@ -60,7 +63,7 @@ func NewPool(options ...Option) *Pool {
 	return p
 }
 
-// SetLimit caps the bytes that the pool holds; an allocation past the cap fails
+// SetLimit caps the bytes that the pool holds or is charged; an allocation past the cap fails
 // with ErrLimit. Blocks already in use are not taken back. The default is half
 // of the machine's memory, or of the cgroup's if that is less.
 func (p *Pool) SetLimit(bytes int64) {
@@ -85,14 +88,14 @@ func (p *Pool) SetIdleTimeout(timeout time.Duration) {
 }
 
 // Stats is a snapshot of a pool's counters.
-type Stats struct{ limit, retained, used, hits, misses, trimmed int64 }
+type Stats struct{ limit, retained, used, hits, misses, trimmed, charged int64 }
 
 // Stats returns the pool's counters. They agree with one another only while no
 // other goroutine is using the pool.
 func (p *Pool) Stats() Stats {
 	return Stats{
 		limit: p.limit.Load(), retained: p.retained.Load(), used: p.used.Load(),
-		hits: p.hits.Load(), misses: p.misses.Load(), trimmed: p.trimmed.Load(),
+		hits: p.hits.Load(), misses: p.misses.Load(), trimmed: p.trimmed.Load(), charged: p.heap.total.Load(),
 	}
 }
 
@@ -114,13 +117,16 @@ func (s Stats) Misses() int64 { return s.misses }
 // Trimmed returns the total bytes given back to the kernel.
 func (s Stats) Trimmed() int64 { return s.trimmed }
 
+// Charged returns the total bytes of Go's heap that Charge and Grow have let through.
+func (s Stats) Charged() int64 { return s.charged }
+
 // take returns a block of at least n bytes.
 func (p *Pool) take(n int) ([]byte, error) {
 	if n > maxBlockBytes {
 		return nil, ErrLimit
 	}
 	index, size := classOfBlock(n)
-	if !p.reserve(int64(size)) {
+	if !p.reserve(int64(size)) && !p.reserveCollected(int64(size)) {
 		return nil, ErrLimit
 	}
 	block, warm := p.classes[index].pop()
@@ -130,6 +136,7 @@ func (p *Pool) take(n int) ([]byte, error) {
 		return block, nil
 	}
 	p.trimExcess()
+	p.steer()
 	if block == nil {
 		var err error
 		if block, err = mapBlock(size); err != nil {
@@ -144,13 +151,27 @@ func (p *Pool) take(n int) ([]byte, error) {
 func (p *Pool) reserve(size int64) bool {
 	for {
 		used := p.used.Load()
-		if used+size > p.limit.Load() {
+		if used+size+p.heap.counted() > p.limit.Load() {
 			return false
 		}
 		if p.used.CompareAndSwap(used, used+size) {
 			return true
 		}
 	}
+}
+
+// reserveCollected tries again without the heap's garbage, if that could help.
+func (p *Pool) reserveCollected(size int64) bool {
+	p.heap.mu.Lock()
+	defer p.heap.mu.Unlock()
+	if p.reserve(size) {
+		return true // Another goroutine has just collected.
+	}
+	if p.used.Load()+size > p.limit.Load() {
+		return false
+	}
+	p.heap.collect()
+	return p.reserve(size)
 }
 
 // give takes back a whole block that take returned.

@@ -53,7 +53,7 @@ func Free[T Plain](c *Context, s []T) {
 	c.free(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*sizeOf[T]()))
 }
 
-func sizeOf[T Plain]() int {
+func sizeOf[T any]() int {
 	var element T
 	return int(unsafe.Sizeof(element))
 }

@@ -7,7 +7,7 @@ const sweepsPerTimeout = 8
 
 // trimExcess discards kept blocks, oldest first, until the retention and the cap are both met.
 func (p *Pool) trimExcess() {
-	for p.retained.Load() > max(0, min(p.retain.Load(), p.limit.Load()-p.used.Load())) {
+	for p.retained.Load() > max(0, min(p.retain.Load(), p.limit.Load()-p.used.Load()-p.heap.counted())) {
 		class, freed := p.oldestClass()
 		if class == nil {
 			return
@@ -42,6 +42,7 @@ func (p *Pool) discard(block []byte) {
 	p.trimmed.Add(int64(len(block)))
 	index, _ := classOfBlock(len(block))
 	p.classes[index].pushCold(block)
+	p.steer()
 }
 
 // armTimer schedules a sweep unless one is due. A pool that keeps nothing has no timer.

@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Style holds the settings that change how values are printed and parsed.
@@ -26,6 +27,8 @@ type Style struct {
 	// OpaqueAsBytes prints the stored bytes of an unknown type as a bytea, where it would be refused.
 	OpaqueAsBytes bool
 	Names         ObjectNames
+	// Pool is charged for large values on Go's heap. It is nil where nothing caps them.
+	Pool *memctx.Pool
 }
 
 // ObjectNames translates the values of the RegName types, such as regclass.
