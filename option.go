@@ -1,10 +1,12 @@
 package pgsift
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
 )
 
@@ -19,7 +21,7 @@ func option(apply func(*image.Options)) Option {
 }
 
 func applyOptions(options []Option) (image.Options, error) {
-	chosen := image.Options{TablespaceMapping: map[string]string{}, Warn: func(*sqlstate.Error) {}}
+	chosen := image.Options{TablespaceMapping: map[string]string{}, Warn: logWarning}
 	for _, o := range options {
 		if o.apply != nil {
 			if err := o.apply(&chosen); err != nil {
@@ -28,6 +30,17 @@ func applyOptions(options []Option) (image.Options, error) {
 		}
 	}
 	return chosen, nil
+}
+
+func logWarning(warning *sqlstate.Error) {
+	attributes := []any{slog.String("sqlstate", string(warning.Code))}
+	if warning.Detail != "" {
+		attributes = append(attributes, slog.String("detail", warning.Detail))
+	}
+	if warning.Hint != "" {
+		attributes = append(attributes, slog.String("hint", warning.Hint))
+	}
+	slog.Warn("pgsift: "+warning.Message, attributes...)
 }
 
 // WithWALArchive replays the WAL segments in a folder on top of the cluster, to their
@@ -72,6 +85,19 @@ func WithTablespace(old, dir string) Option {
 	return option(func(o *image.Options) { o.TablespaceMapping[old] = dir })
 }
 
+// WithMemoryLimit caps the memory of the replay and of all queries together, at 1 MB
+// or more. The default is half of the machine's or the cgroup's.
+func WithMemoryLimit(bytes int64) Option {
+	return Option{func(o *image.Options) error {
+		if bytes < conn.MinMemoryLimit {
+			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "a memory limit of %d bytes is below 1 MB", bytes).
+				WithHint("Give it in bytes, such as 512 << 20.")
+		}
+		o.MemoryLimit = bytes
+		return nil
+	}}
+}
+
 // WithTempDir sets the folder for what outgrows memory. The default is the system's.
 func WithTempDir(dir string) Option { return option(func(o *image.Options) { o.TempDir = dir }) }
 
@@ -79,8 +105,8 @@ func WithTempDir(dir string) Option { return option(func(o *image.Options) { o.T
 // Opening one deletes from it what was unpacked from others and has not been used for a week.
 func WithCacheDir(dir string) Option { return option(func(o *image.Options) { o.CacheDir = dir }) }
 
-// WithWarnings gives warn the doubts that stop neither Open nor a statement, which are otherwise
-// dropped. It may be called from several goroutines at once, and must not use the cluster.
+// WithWarnings gives warn the doubts that stop neither Open nor a statement, which otherwise go to the
+// default logger of [log/slog]. It may be called from several goroutines at once, and must not use the cluster.
 func WithWarnings(warn func(*Error)) Option {
 	if warn == nil {
 		return Option{}

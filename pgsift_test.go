@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -186,4 +187,28 @@ func TestPlaceOptions(t *testing.T) {
 	// A tar backup has its tablespaces with it.
 	_, err := pgsift.Open(backup, pgsift.WithTablespace("/old", "/new"))
 	requireCode(t, err, "22023")
+}
+
+func TestMemoryLimitOption(t *testing.T) {
+	_, db := open(t, backup, pgsift.WithMemoryLimit(48<<20))
+	var limit string
+	if must(t, db.QueryRow("SHOW pgsift.memory_limit").Scan(&limit)); limit != "48MB" {
+		t.Errorf("the limit is %s", limit)
+	}
+	_, err := pgsift.Open(backup, pgsift.WithMemoryLimit(512))
+	requireCode(t, err, "22023")
+}
+
+func TestWarningsAreLogged(t *testing.T) {
+	var logged strings.Builder
+	log.SetOutput(&logged)
+	defer log.SetOutput(os.Stderr)
+	for _, options := range [][]pgsift.Option{nil, {pgsift.WithWarnings(func(*pgsift.Error) {})}} {
+		_, db := open(t, backup, options...)
+		_, err := db.Exec("COMMIT")
+		must(t, err)
+	}
+	if strings.Count(logged.String(), "WARN pgsift: there is no transaction in progress sqlstate=25P01") != 1 {
+		t.Errorf("the log has %q", logged.String())
+	}
 }

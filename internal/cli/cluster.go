@@ -29,6 +29,7 @@ type clusterFlags struct {
 	archives          []string
 	target            image.Target
 	cacheDir, tempDir string
+	memoryLimit       int64
 	salvages          bool
 }
 
@@ -50,13 +51,25 @@ func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	flags.BoolVar(&f.demo, "demo", false, "read the small built-in cluster instead")
 	flags.StringVarP(&f.database, "dbname", "d", "", databaseHelp)
 	flags.Func("tablespace-mapping", "read the tablespace whose link says OLD from NEW (`OLD=NEW`; repeatable)", f.addMapping)
+	flags.Func("memory-limit", "use at most `SIZE` of memory, such as 2GB (default: half of the machine's)", f.setMemoryLimit)
 	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows memory into `DIR` (default: $TMPDIR, else /tmp)")
 	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is unpacked from compressed backups in `DIR` (default: ~/.cache/pgsift)")
 	flags.Func("wal-archive", "also read the WAL in `DIR`: an archive, or a copy of pg_wal (repeatable)", f.addArchive)
+	refuseRepeats(flags, "pgdata", "dbname")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		f.salvages, _ = flags.GetBool("salvage") // Not every command has that flag.
 		return f.settle(flags.Changed("pgdata"))
 	}
+}
+
+// setMemoryLimit wants a unit: a bare number is kilobytes to PostgreSQL, and bytes to most other programs.
+func (f *clusterFlags) setMemoryLimit(text string) error {
+	bytes, valid := conn.ParseMemory(text)
+	if !valid || bytes < conn.MinMemoryLimit || !strings.ContainsAny(text, "BbKkMmGgTt") {
+		return errors.New("give a size of at least 1MB with its unit, such as 512MB or 2GB")
+	}
+	f.memoryLimit = bytes
+	return nil
 }
 
 func (f *clusterFlags) addArchive(folder string) error {
@@ -135,6 +148,7 @@ func (f *clusterFlags) options() image.Options {
 		Target:            f.target,
 		CacheDir:          f.cacheDir,
 		TempDir:           f.tempDir,
+		MemoryLimit:       f.memoryLimit,
 		Salvage:           f.salvages,
 		Warn:              warn,
 		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", text) },
@@ -168,6 +182,7 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(errors.Join(err, src.Close()))
 	}
+	engine.LimitMemory(f.memoryLimit)
 	engine.SpillTo(f.tempFolder())
 	return reported(errors.Join(work(engine), engine.Close()))
 }

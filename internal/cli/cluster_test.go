@@ -40,3 +40,26 @@ func TestQueryBeforeADelete(t *testing.T) {
 		}
 	}
 }
+
+func TestOneClusterAndOneDatabase(t *testing.T) {
+	for _, args := range [][]string{
+		{"query", "-D", "a", "-D", "b"}, {"ls", "--pgdata=a", "-Da"}, {"history", "-D", "a", "-D", "b"}, {"serve", "--demo", "-d", "shop", "-d", "postgres"},
+	} {
+		got := run(t, args...)
+		if wantParts(t, got.stderr, "given twice"); got.status != statusUsage {
+			t.Errorf("%q gave %+v", args, got)
+		}
+	}
+}
+
+func TestMemoryLimitFlag(t *testing.T) {
+	query := []string{"query", "--demo", "--format=copy", "-c", "SET pgsift.memory_limit = '8GB'; RESET pgsift.memory_limit; SHOW pgsift.memory_limit", "--memory-limit"}
+	for _, size := range []string{"1536MB", "1536m", " 1.5 GiB", "1.5Gi", "1572864kB", "1610612736B"} {
+		run(t, append(query, size)...).wantOutput(t, "1536MB\n")
+	}
+	for _, size := range []string{"", "2048", "1023kB", "-1GB", "GB", "50%", "1e30GB", "NaN MB"} {
+		if got := run(t, append(query, size)...); got.status != statusUsage {
+			t.Errorf("%q gave %+v", size, got)
+		}
+	}
+}

@@ -85,6 +85,28 @@ func checkDashes(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// singleValue is a flag's value that can be set only once.
+type singleValue struct {
+	pflag.Value
+	flag *pflag.Flag
+}
+
+func (v singleValue) Set(text string) error {
+	if v.flag.Changed {
+		return errors.New("the flag is given twice, and takes one value")
+	}
+	return v.Value.Set(text)
+}
+
+// refuseRepeats is for flags that choose what is read. Were the last one to win,
+// "-D full -D incremental" or "-d a -d b" would pass for an answer about both.
+func refuseRepeats(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flag := flags.Lookup(name)
+		flag.Value = singleValue{flag.Value, flag}
+	}
+}
+
 func noArguments(advice string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 {

@@ -3,6 +3,7 @@
 package conn
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -27,6 +28,8 @@ const (
 	defaultIdleTimeout = 5 * time.Second
 	// retainByWorkMem is the pool_retain that follows work_mem.
 	retainByWorkMem = -1
+	// MinMemoryLimit is the lowest cap on memory, in bytes.
+	MinMemoryLimit = 1 << 20
 )
 
 // TuneCollector sets Go's collector for a process that runs an Engine, unless
@@ -53,12 +56,20 @@ type Engine struct {
 	losses       heap.Losses
 	connections  atomic.Int32
 
-	mu          sync.Mutex
-	configured  map[login]configuration
-	workMem     map[*Conn]int64
-	limit       int64
-	retain      int64
-	idleTimeout time.Duration
+	mu         sync.Mutex
+	configured map[login]configuration
+	workMem    map[*Conn]claim
+	// limit is the operator's cap, and applied the one in force, which a client may have lowered.
+	limit, applied int64
+	retain         int64
+	idleTimeout    time.Duration
+}
+
+// claim is what a connection's settings ask of the pool.
+type claim struct {
+	workMem int64
+	// memoryLimit is 0 unless a client of the wire protocol has set one.
+	memoryLimit int64
 }
 
 // NewEngine opens a cluster's catalogs. The Engine owns src if it succeeds.
@@ -66,7 +77,7 @@ func NewEngine(src source.Source) (*Engine, error) {
 	e := &Engine{
 		pool:        memctx.NewPool(memctx.WithIdleTimeout(defaultIdleTimeout)),
 		temp:        spill.NewFolder(""),
-		workMem:     map[*Conn]int64{},
+		workMem:     map[*Conn]claim{},
 		configured:  map[login]configuration{},
 		retain:      retainByWorkMem,
 		idleTimeout: defaultIdleTimeout,
@@ -84,14 +95,15 @@ func NewEngine(src source.Source) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.setLimit(e.defaultLimit)
+	e.LimitMemory(e.defaultLimit)
 	return e, nil
 }
 
-// setLimit divides the cap on memory between the source and the pool. The caller holds mu.
-func (e *Engine) setLimit(bytes int64) {
-	e.limit = bytes
-	e.pool.SetLimit(bytes - e.cluster.Source.ShareMemory(bytes))
+// LimitMemory sets the cap that RESET restores and that no client of the wire
+// protocol can pass. 0 keeps the default. Call it before Connect.
+func (e *Engine) LimitMemory(bytes int64) {
+	e.defaultLimit = cmp.Or(bytes, e.defaultLimit)
+	e.configure(func() { e.limit = e.defaultLimit })
 }
 
 // SpillTo sets where sorts and aggregates put their temporary files. Call it before Connect.
@@ -140,11 +152,22 @@ func (e *Engine) clusterSettings(l login) (found configuration, err error) {
 	return found, err
 }
 
-// configure makes a change to what the pool's retention depends on, and applies it.
+// release ends a connection's claim on the pool.
+func (e *Engine) release(c *Conn) { e.configure(func() { delete(e.workMem, c) }) }
+
+// configure makes a change to what the pool's cap and retention depend on, and applies it.
 func (e *Engine) configure(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	change()
+	limit := e.limit
+	for _, claim := range e.workMem {
+		limit = min(limit, cmp.Or(claim.memoryLimit, limit))
+	}
+	if limit != e.applied {
+		e.applied = limit
+		e.pool.SetLimit(limit - e.cluster.Source.ShareMemory(limit))
+	}
 	e.pool.SetRetain(e.retention())
 }
 
@@ -152,8 +175,8 @@ func (e *Engine) configure(change func()) {
 func (e *Engine) retention() int64 {
 	bytes := e.retain
 	if bytes == retainByWorkMem {
-		for _, workMem := range e.workMem {
-			bytes = max(bytes, workMem*int64(runtime.GOMAXPROCS(0)))
+		for _, claim := range e.workMem {
+			bytes = max(bytes, claim.workMem*int64(runtime.GOMAXPROCS(0)))
 		}
 	}
 	return min(max(bytes, 0), e.pool.Stats().Limit())

@@ -26,7 +26,7 @@ type parameter struct {
 	fromCluster    bool
 	perTransaction bool
 	// original, if set, is what RESET restores, for a parameter of the whole process.
-	original func(*Engine) string
+	original func(*Conn) string
 }
 
 // parameters returns every parameter, by its name in lower case.
@@ -42,7 +42,7 @@ var parameters = sync.OnceValue(func() map[string]*parameter {
 // initial returns the value that RESET restores.
 func (p *parameter) initial(c *Conn) string {
 	if p.original != nil {
-		return p.original(c.engine)
+		return p.original(c)
 	}
 	return p.get(c.initial)
 }
@@ -163,7 +163,7 @@ func (b bounded) ofPool(get func(*Engine) int64, set func(*Engine, int64), origi
 		defer s.conn.engine.mu.Unlock()
 		return get(s.conn.engine)
 	}, func(s *settings, value int64) { s.conn.engine.configure(func() { set(s.conn.engine, value) }) })
-	p.original = func(e *Engine) string { return b.format(original(e)) }
+	p.original = func(c *Conn) string { return b.format(original(c.engine)) }
 	return p
 }
 

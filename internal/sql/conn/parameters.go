@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
@@ -113,14 +114,47 @@ func plannerParameters() []parameter {
 	}
 }
 
+const maxMemory = 1 << 50
+
+// memoryLimitParameter is the pool's own for the operator. For a client of the wire protocol
+// it is a setting of the connection, so a cap that one client lowers comes back when it leaves.
+func memoryLimitParameter() parameter {
+	b := bounded{"pgsift.memory_limit", "The cap on the memory of all queries together.", memoryAmount, MinMemoryLimit, maxMemory}
+	operators := b.ofPool(
+		func(e *Engine) int64 { return e.limit &^ 1023 },
+		func(e *Engine, bytes int64) { e.limit = bytes },
+		func(e *Engine) int64 { return e.defaultLimit &^ 1023 })
+	p := operators
+	p.get = func(s *settings) string {
+		if s.memoryLimit == 0 {
+			return operators.get(s)
+		}
+		return b.format(s.memoryLimit)
+	}
+	p.set = func(s *settings, text string) (err error) {
+		if !s.conn.choosesEncoding {
+			return operators.set(s, text)
+		}
+		s.memoryLimit, err = b.read(text)
+		if s.memoryLimit > s.conn.engine.defaultLimit {
+			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "%s cannot be above the server's limit of %s", b.name, operators.original(s.conn)).
+				WithHint(`Start "pgsift serve" with a higher --memory-limit.`)
+		}
+		return err
+	}
+	p.original = func(c *Conn) string {
+		if c.choosesEncoding {
+			return p.get(c.initial)
+		}
+		return operators.original(c)
+	}
+	return p
+}
+
 func poolParameters() []parameter {
-	const most = 1 << 50
 	return []parameter{
-		bounded{"pgsift.memory_limit", "The cap on the memory of all queries together.", memoryAmount, 1 << 20, most}.ofPool(
-			func(e *Engine) int64 { return e.limit &^ 1023 },
-			(*Engine).setLimit,
-			func(e *Engine) int64 { return e.defaultLimit &^ 1023 }),
-		bounded{"pgsift.pool_retain", "How much freed memory is kept; -1 is the largest work_mem times the cores.", memoryAmount, -1 << 10, most}.ofPool(
+		memoryLimitParameter(),
+		bounded{"pgsift.pool_retain", "How much freed memory is kept; -1 is the largest work_mem times the cores.", memoryAmount, -1 << 10, maxMemory}.ofPool(
 			func(e *Engine) int64 { return e.retention() &^ 1023 },
 			func(e *Engine, bytes int64) { e.retain = max(bytes, retainByWorkMem) },
 			func(*Engine) int64 { return -1 << 10 }),

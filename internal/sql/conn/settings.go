@@ -23,6 +23,8 @@ type settings struct {
 	batchRows  int64
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
+	// memoryLimit is 0 unless a client of the wire protocol has set one.
+	memoryLimit int64
 	// isolation is "" in a transaction that has defaultIsolation.
 	isolation, defaultIsolation string
 	// others has the parameters that were set and that queries do not read, as SHOW
@@ -43,10 +45,12 @@ func (s *settings) copy() *settings {
 
 func (s *settings) isolationLevel() string { return cmp.Or(s.isolation, s.defaultIsolation) }
 
+func (s *settings) claim() claim { return claim{s.WorkMem, s.memoryLimit} }
+
 // use replaces the connection's settings.
 func (c *Conn) use(s *settings) {
-	if c.settings == nil || c.settings.WorkMem != s.WorkMem {
-		c.engine.configure(func() { c.engine.workMem[c] = s.WorkMem })
+	if c.settings == nil || c.settings.claim() != s.claim() {
+		c.engine.configure(func() { c.engine.workMem[c] = s.claim() })
 	}
 	c.settings = s
 }

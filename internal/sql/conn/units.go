@@ -44,6 +44,19 @@ func (q quantity) parse(text string) (value int64, valid bool) {
 	return int64(number) * q.base, err == nil && math.Abs(number) < 1<<50
 }
 
+// ParseMemory reads an amount of memory as SET does, and also with the units of other programs, as in 2G and 512MiB.
+func ParseMemory(text string) (bytes int64, valid bool) {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	for _, prefix := range []string{"K", "M", "G", "T"} {
+		for _, suffix := range []string{"", "I", "IB"} {
+			if number, found := strings.CutSuffix(text, prefix+suffix); found {
+				return memoryAmount.parse(number + prefix + "B")
+			}
+		}
+	}
+	return memoryAmount.parse(text)
+}
+
 // format uses the largest unit that leaves a whole number.
 func (q quantity) format(value int64) string {
 	for _, u := range q.units {

@@ -133,7 +133,7 @@ func testArchives(t *testing.T, s *scene) {
 		must(t, os.WriteFile(filepath.Join(packed, name), compress(t, suffix, data), 0o600))
 	}
 	must(t, os.WriteFile(filepath.Join(stale, "0000000100000000000007FF"), read(t, paths[0]), 0o600))
-	options := image.Options{Archives: []string{stale, packed + "/"}, ReplayMemory: 1, TempDir: t.TempDir()}
+	options := image.Options{Archives: []string{stale, packed + "/"}, MemoryLimit: 1, TempDir: t.TempDir()}
 	if got := digest(t, s.backup, options); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -33,9 +33,10 @@ type Options struct {
 	// Archives are folders of WAL segments.
 	Archives []string
 	Target   Target
-	// CacheDir keeps what is unpacked from compressed backups. TempDir takes what outgrows ReplayMemory.
+	// CacheDir keeps what is unpacked from compressed backups. TempDir takes what outgrows memory.
 	CacheDir, TempDir string
-	ReplayMemory      int64
+	// MemoryLimit is the process's cap in bytes, of which a replay takes a share. Open reads 0 as the default.
+	MemoryLimit int64
 	// Salvage goes on past damage, and reports each loss.
 	Salvage bool
 
@@ -114,7 +115,7 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 		// The first instant of the year 1 must not pass for no target.
 		target.Time = target.Time.Add(time.Nanosecond)
 	}
-	budget := cmp.Or(options.ReplayMemory, overlay.MemoryShare(memctx.NewPool().Stats().Limit()))
+	budget := overlay.MemoryShare(cmp.Or(options.MemoryLimit, memctx.NewPool().Stats().Limit()))
 	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)
 	replayed, err := overlay.Open(start, log, overlay.Options{
 		Target:   target,
