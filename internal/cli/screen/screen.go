@@ -2,8 +2,9 @@
 package screen
 
 import (
+	"fmt"
+	"math"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
@@ -14,9 +15,10 @@ const tabWidth = 8
 // widths ignores the locale, so that output does not depend on it.
 var widths = runewidth.Condition{StrictEmojiNeutral: true}
 
-// AppendLine appends one line as psql shows it: tabs become spaces, and control
-// characters and bytes that are not UTF-8 become escapes. It also returns the columns taken.
+// AppendLine appends one line as psql shows it: tabs become spaces, and control characters and bytes
+// that are not UTF-8 become escapes. Unlike in psql, so does invisible formatting. It also returns the columns taken.
 func AppendLine(dst, line []byte) (extended []byte, width int) {
+	first := len(dst)
 	for len(line) > 0 {
 		plain := 0
 		for plain < len(line) && line[plain]-' ' <= '~'-' ' {
@@ -34,9 +36,9 @@ func AppendLine(dst, line []byte) (extended []byte, width int) {
 		case r == '\r':
 			dst = append(dst, `\r`...)
 		case size == 1:
-			dst = appendHex(append(dst, `\x`...), line[0])
-		case unicode.IsControl(r):
-			dst = appendHex(append(dst, `\u00`...), byte(r))
+			dst = fmt.Appendf(dst, `\x%02X`, line[0])
+		case isHidden(r, dst[first:], line[size:]):
+			dst = appendEscape(dst, r)
 		default:
 			dst, line, width = append(dst, line[:size]...), line[size:], width+widths.RuneWidth(r)
 			continue
@@ -46,9 +48,11 @@ func AppendLine(dst, line []byte) (extended []byte, width int) {
 	return dst, width
 }
 
-func appendHex(dst []byte, b byte) []byte {
-	const digits = "0123456789ABCDEF"
-	return append(dst, digits[b>>4], digits[b&15])
+func appendEscape(dst []byte, r rune) []byte {
+	if r > math.MaxUint16 {
+		return fmt.Appendf(dst, `\U%08X`, r)
+	}
+	return fmt.Appendf(dst, `\u%04X`, r)
 }
 
 // Line is AppendLine for a string.
