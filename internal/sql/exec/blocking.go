@@ -94,6 +94,7 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 
 // feeders builds the inputs of a collector.
 func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
+	who = who.stopping(false)
 	if gather, ok := input.(*plan.Gather); ok && !gather.InOrder {
 		_, inputs, err := c.assemble(gather, who)
 		for i := 0; i < len(inputs) && c.Profile != nil; i++ {

@@ -31,6 +31,8 @@ type Env struct {
 	WorkMem int64
 	// BatchRows is the most rows that a scan gives at once.
 	BatchRows int
+	// MayStop is set if the reader may not ask for all rows. A row's error then waits for the rows before it.
+	MayStop bool
 	// Profile, if set, counts each step's work.
 	Profile *Profile
 	Temp    *spill.Folder
@@ -78,7 +80,7 @@ func NewCursor(ctx context.Context, env Env) *Cursor {
 
 // Open readies a plan, and returns the vectors that Next fills.
 func (c *Cursor) Open(root plan.Node) (columns []*batch.Vector, err error) {
-	if c.root, err = c.build(root, participant{}); err != nil {
+	if c.root, err = c.build(root, participant{mayStop: c.MayStop}); err != nil {
 		return nil, err
 	}
 	return c.root.columns(), nil
@@ -167,7 +169,7 @@ func (c *Cursor) buildCompound(node plan.Node, who participant) (operator, error
 	case *plan.Window:
 		return c.newWindow(n, who)
 	case *plan.SharedScan:
-		return c.newSharedScan(n)
+		return c.newSharedScan(n, who)
 	case *plan.Recursion:
 		return c.newRecursion(n, who)
 	case *plan.WorkScan:

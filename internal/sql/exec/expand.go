@@ -48,6 +48,7 @@ func (s *setCall) fill(first int, mem *memctx.Context) (int, error) {
 
 type expand struct {
 	output
+	postponed
 	node  *plan.Expand
 	input operator
 	mem   *memctx.Context
@@ -61,7 +62,7 @@ type expand struct {
 
 func (c *Cursor) newExpand(n *plan.Expand, who participant) (_ operator, err error) {
 	mem := c.Mem.NewChild("set-returning calls", memctx.Bump)
-	e := &expand{node: n, mem: mem.NewChild("their results", memctx.Bump), number: -1, ends: make([]int, len(n.Calls))}
+	e := &expand{postponed: postponed{mayStop: who.mayStop}, node: n, mem: mem.NewChild("their results", memctx.Bump), number: -1, ends: make([]int, len(n.Calls))}
 	if e.input, err = c.build(n.Input, who); err != nil {
 		return nil, err
 	}
@@ -92,12 +93,15 @@ func (c *Cursor) newExpand(n *plan.Expand, who participant) (_ operator, err err
 }
 
 func (e *expand) rewind() {
-	e.pending, e.number = nil, -1
+	e.pending, e.number, e.failure = nil, -1, nil
 	e.input.rewind()
 }
 
 func (e *expand) next() (_ batch.Rows, err error) {
 	const bytesPerBatch = 4 << 20
+	if e.failure != nil {
+		return nil, e.failure
+	}
 	if len(e.pending) == 0 {
 		if e.pending, err = e.input.next(); len(e.pending) == 0 || err != nil {
 			return e.pending, err
@@ -107,9 +111,11 @@ func (e *expand) next() (_ batch.Rows, err error) {
 	e.mem.Reset()
 	count := 0
 	for len(e.pending) > 0 && count < batch.Capacity && (count == 0 || e.mem.Bytes() < bytesPerBatch) {
-		if count, err = e.expandRow(e.pending[0], count); err != nil {
-			return nil, err
+		end, err := e.expandRow(e.pending[0], count)
+		if err != nil {
+			return e.failAfter(batch.First(count), err)
 		}
+		count = end
 		if count < batch.Capacity {
 			e.pending, e.number = e.pending[1:], -1
 		}

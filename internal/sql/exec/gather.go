@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"math"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -27,6 +28,8 @@ type parcel struct {
 	places  []place
 	// floor is at most the place of any row that its participant sends later.
 	floor place
+	// failure is nil, or the error of the row at floor, which is its participant's last.
+	failure error
 }
 
 // stream is the parcels of one participant.
@@ -137,6 +140,9 @@ func (g *gather) earliest() (first *stream, bound place) {
 
 func (g *gather) receive(s *stream) error {
 	if s.current != nil {
+		if s.current.failure != nil {
+			return s.current.failure
+		}
 		s.free <- s.current
 	}
 	select {
@@ -165,7 +171,7 @@ func (p *packer) run() error {
 	for batches, floor := 1, place(0); ; batches++ {
 		rows, err := p.input.next()
 		if err != nil {
-			return err
+			return p.fail(err)
 		}
 		for _, row := range rows {
 			if err := p.pack(row); err != nil {
@@ -184,6 +190,19 @@ func (p *packer) run() error {
 			}
 		}
 	}
+}
+
+// fail leaves a row's error for the reader to come to. Any other stops the query at once.
+func (p *packer) fail(err error) error {
+	failure, ofRow := errors.AsType[rowError](err)
+	if !ofRow {
+		return err
+	}
+	if err := p.ensureOpen(); err != nil {
+		return err
+	}
+	p.open.failure = failure.error
+	return p.send(p.scan.placeOf(failure.row))
 }
 
 func (p *packer) pack(row uint16) error {

@@ -112,6 +112,9 @@ func (c *Cursor) newHashJoin(n *plan.HashJoin, who participant) (_ operator, err
 		return nil, err
 	}
 	c.cleanups = append(c.cleanups, j.prober.Close)
+	if len(n.Residual) > 0 && who.mayStop && n.Config.Kind == hashjoin.Inner {
+		return c.filtered(j, n.Residual, who)
+	}
 	if len(n.Residual) > 0 {
 		test, err := c.newTest(n.Residual, j.columns(), who)
 		if err != nil {
@@ -153,6 +156,7 @@ func (j *hashJoin) next() (batch.Rows, error) {
 // loop runs its inner side again for each outer row.
 type loop struct {
 	output
+	postponed
 	cursor       *Cursor
 	kind         hashjoin.Kind
 	outer, inner operator
@@ -166,11 +170,11 @@ type loop struct {
 }
 
 func (c *Cursor) newLoop(n *plan.Loop, who participant) (_ operator, err error) {
-	l := &loop{cursor: c, kind: n.Kind, kept: make(batch.Rows, 0, batch.Capacity)}
+	l := &loop{postponed: postponed{mayStop: who.mayStop}, cursor: c, kind: n.Kind, kept: make(batch.Rows, 0, batch.Capacity)}
 	if l.outer, err = c.build(n.Outer, who); err != nil {
 		return nil, err
 	}
-	inside := who.alone()
+	inside := who.alone().stopping(who.mayStop || l.onlyTests())
 	l.cells = make([]*cell, len(l.outer.columns()))
 	for slot, column := range n.Params {
 		inside, l.cells[column] = inside.withCell(slot)
@@ -187,7 +191,7 @@ func (c *Cursor) newLoop(n *plan.Loop, who participant) (_ operator, err error) 
 func (l *loop) onlyTests() bool { return l.kind == hashjoin.Semi || l.kind == hashjoin.Anti }
 
 func (l *loop) rewind() {
-	l.pending, l.running = nil, false
+	l.pending, l.running, l.failure = nil, false, nil
 	l.outer.rewind()
 }
 
@@ -201,6 +205,9 @@ func (l *loop) startInner(row uint16) {
 }
 
 func (l *loop) next() (_ batch.Rows, err error) {
+	if l.failure != nil {
+		return nil, l.failure
+	}
 	if len(l.pending) == 0 {
 		if l.pending, err = l.outer.next(); len(l.pending) == 0 || err != nil {
 			return l.pending, err
@@ -249,7 +256,7 @@ func (l *loop) test() (batch.Rows, error) {
 		l.startInner(row)
 		found, err := l.cursor.pull(l.inner)
 		if err != nil {
-			return nil, err
+			return l.failAfter(l.kept, err)
 		}
 		if (found != nil) == (l.kind == hashjoin.Semi) {
 			l.kept = append(l.kept, row)

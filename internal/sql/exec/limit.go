@@ -29,7 +29,7 @@ func (c *Cursor) newLimit(n *plan.Limit, who participant) (_ operator, err error
 			return nil, err
 		}
 	}
-	if l.operator, err = c.build(n.Input, who); err == nil && n.Ties != nil {
+	if l.operator, err = c.build(n.Input, who.stopping(true)); err == nil && n.Ties != nil {
 		l.ties, err = newRowKeyer(n.Types, n.Ties, l.columns())
 	}
 	return l, err

@@ -18,6 +18,8 @@ type quantifier struct {
 	// withNulls has those of all that have a NULL in one of several keys: only they can leave a failed lookup in doubt.
 	all, withNulls candidates
 	filled         bool
+	// failure is why filling failed. The subquery cannot go on from there.
+	failure error
 
 	// If the test is an equality, present has the keys of the rows that have no NULL.
 	present          *keyTable
@@ -102,9 +104,9 @@ func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgra
 
 func (q *quantifier) fill() error {
 	if q.filled || q.all.store == nil {
-		return nil
+		return q.failure
 	}
-	err := q.cursor.drain(q.root, func(b *batch.Batch) error {
+	q.failure = q.cursor.drain(q.root, func(b *batch.Batch) error {
 		b = &batch.Batch{Columns: b.Columns[:len(q.plan.Types)], Rows: b.Rows}
 		if q.hasRows = true; q.present != nil {
 			if err := q.index(b); err != nil || len(q.plan.Keys) == 1 {
@@ -113,8 +115,8 @@ func (q *quantifier) fill() error {
 		}
 		return q.all.store.Add(b)
 	})
-	q.filled = err == nil
-	return err
+	q.filled = true
+	return q.failure
 }
 
 func (q *quantifier) index(b *batch.Batch) error {

@@ -320,16 +320,18 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 	s.compiler.NextBatch()
 	passed, err := st.test(rows[:n])
 	switch {
-	case err != nil && n > 1 && s.node.MayStopEarly:
-		// The rows before the one that failed may be all that LIMIT wants.
+	case err != nil && n > 1 && s.who.mayStop:
+		// The rows before the one that failed may be all that is wanted.
 		st.pending, s.batchRows = rows, n/2
 		return noRows, nil
+	case err != nil:
+		return nil, s.who.failedAt(rows[0], err)
 	case s.leaf.Proves(s.depth):
 		s.counters.Rechecked += int64(n - len(passed))
 	default:
 		s.counters.Filtered += int64(n - len(passed))
 	}
-	return passed, err
+	return passed, nil
 }
 
 // ready empties a stage's memory. The first time, it makes what was put off in case no row came.

@@ -41,6 +41,7 @@ func (o output) show(from []*batch.Vector) {
 // values gives the rows of a list, or of a table function.
 type values struct {
 	output
+	postponed
 	node     *plan.Values
 	compiler *eval.Compiler
 	rows     []*row
@@ -50,7 +51,7 @@ type values struct {
 
 func (c *Cursor) newValues(n *plan.Values, who participant) (_ operator, err error) {
 	mem := c.Mem.NewChild("values", memctx.Bump)
-	v := &values{node: n, compiler: c.newCompiler(mem, nil, who), rows: make([]*row, len(n.Rows))}
+	v := &values{postponed: postponed{mayStop: who.mayStop}, node: n, compiler: c.newCompiler(mem, nil, who), rows: make([]*row, len(n.Rows))}
 	v.compiler.OneRow()
 	for i, exprs := range n.Rows {
 		if v.rows[i], err = newRow(v.compiler, exprs); err != nil {
@@ -66,19 +67,19 @@ func (c *Cursor) newValues(n *plan.Values, who participant) (_ operator, err err
 	return v, err
 }
 
-func (v *values) rewind() { v.given = 0 }
+func (v *values) rewind() { v.given, v.failure = 0, nil }
 
 func (v *values) next() (batch.Rows, error) {
 	count := min(len(v.rows)-v.given, batch.Capacity)
-	if count == 0 {
-		return nil, nil
+	if count == 0 || v.failure != nil {
+		return nil, v.failure
 	}
 	v.reset()
 	v.compiler.NextBatch()
 	for i, r := range v.rows[v.given:][:count] {
 		elements, err := r.compute()
 		if err != nil {
-			return nil, err
+			return v.failAfter(batch.First(i), err)
 		}
 		for column, value := range elements {
 			v.output[column].Store(uint16(i), value)
@@ -107,30 +108,40 @@ func (c *Cursor) newTest(conditions []*expr.Expr, inputs []*batch.Vector, who pa
 }
 
 type filter struct {
-	operator
+	pieces
 	test eval.Filter
 }
+
+func (f *filter) columns() []*batch.Vector { return f.input.columns() }
 
 func (c *Cursor) newFilter(n *plan.Filter, who participant) (operator, error) {
 	input, err := c.build(n.Input, who)
 	if err != nil {
 		return nil, err
 	}
-	test, err := c.newTest(n.Conditions, input.columns(), who)
-	return &filter{input, test}, err
+	return c.filtered(input, n.Conditions, who)
+}
+
+func (c *Cursor) filtered(input operator, conditions []*expr.Expr, who participant) (operator, error) {
+	test, err := c.newTest(conditions, input.columns(), who)
+	return &filter{pieces{input: input, who: who}, test}, err
 }
 
 func (f *filter) next() (batch.Rows, error) {
-	rows, err := f.operator.next()
+	rows, err := f.take()
 	if err != nil {
 		return nil, err
 	}
-	return f.test(rows)
+	passed, err := f.test(rows)
+	if err != nil {
+		return f.failed(err)
+	}
+	return passed, nil
 }
 
 type project struct {
 	output
-	input    operator
+	pieces
 	compiler *eval.Compiler
 	programs []eval.Program
 }
@@ -155,7 +166,7 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 		}
 		return s, nil
 	}
-	p := &project{input: input, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
+	p := &project{pieces: pieces{input: input, who: who}, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
 	for _, e := range n.Exprs {
 		program, err := p.compiler.Compile(e)
 		if err != nil {
@@ -166,15 +177,18 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 	return p, nil
 }
 
-func (p *project) rewind() { p.input.rewind() }
-
 func (p *project) next() (batch.Rows, error) {
-	rows, err := p.input.next()
-	p.compiler.NextBatch()
-	for i := 0; i < len(p.programs) && len(rows) > 0 && err == nil; i++ {
-		err = p.programs[i].Run(rows)
+	rows, err := p.take()
+	if len(rows) == 0 || err != nil {
+		return rows, err
 	}
-	return rows, err
+	p.compiler.NextBatch()
+	for i := range p.programs {
+		if err := p.programs[i].Run(rows); err != nil {
+			return p.failed(err)
+		}
+	}
+	return rows, nil
 }
 
 // pull returns an operator's next batch that has rows, or nil at the end.

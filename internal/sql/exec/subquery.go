@@ -82,7 +82,7 @@ func (c *Cursor) buildSubquery(e *expr.Expr, number int) (s *subquery, err error
 	s = &subquery{cursor: c, node: e, cells: make([]*cell, len(e.Args)), mem: c.Mem.NewChild("subquery", memctx.Bump)}
 	s.plan, _ = e.Nested.Query.(*plan.Subplan)
 	s.asked, s.kept = newKeyTable(c.Mem), c.Mem.NewChild("remembered results", memctx.Bump)
-	inside := participant{number: number}
+	inside := participant{number: number, mayStop: e.Nested.Kind == expr.Exists || e.Nested.Kind == expr.Some}
 	for i, slot := range e.Nested.Params {
 		inside, s.cells[i] = inside.withCell(slot)
 	}

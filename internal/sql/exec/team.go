@@ -49,6 +49,8 @@ type team struct {
 type participant struct {
 	team   *team
 	number int
+	// mayStop is set if whoever reads the operator may not want all of its rows.
+	mayStop bool
 	// scope has what the plan takes from the steps around it.
 	scope *scope
 	// subqueries is set within a scan, whose aimer and conditions share theirs. Else each level of nesting would double them.
@@ -57,6 +59,12 @@ type participant struct {
 
 // alone returns the participant for a part of the plan that no team divides.
 func (p participant) alone() participant { return participant{number: p.number, scope: p.scope} }
+
+// stopping returns the participant for a part of the plan whose reader may stop early, or never does.
+func (p participant) stopping(mayStop bool) participant {
+	p.mayStop = mayStop
+	return p
+}
 
 // sharedLeaf is what the participants have in common about one relation.
 type sharedLeaf struct {
@@ -141,7 +149,7 @@ func (c *Cursor) assemble(n *plan.Gather, who participant) (*team, []operator, e
 	}
 	for i := range inputs {
 		var err error
-		if inputs[i], err = c.build(n.Input, participant{team: t, number: i, scope: who.scope}); err != nil {
+		if inputs[i], err = c.build(n.Input, participant{team: t, number: i, mayStop: who.mayStop, scope: who.scope}); err != nil {
 			return nil, nil, err
 		}
 	}

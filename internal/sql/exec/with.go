@@ -36,10 +36,10 @@ type sharedScan struct {
 	reader *rowstore.Reader
 }
 
-func (c *Cursor) newSharedScan(n *plan.SharedScan) (operator, error) {
+func (c *Cursor) newSharedScan(n *plan.SharedScan, who participant) (operator, error) {
 	shared := c.shared[n.Query]
 	if shared == nil {
-		input, err := c.build(n.Query.Root, participant{})
+		input, err := c.build(n.Query.Root, participant{mayStop: who.mayStop})
 		if err != nil {
 			return nil, err
 		}

@@ -54,8 +54,6 @@ type Scan struct {
 	// Leaves is only an estimate if Late is set.
 	Leaves []*Leaf
 	Late   *Late
-	// MayStopEarly is set if LIMIT can be met before the last row is read.
-	MayStopEarly bool
 	// MayTie is set if a leaf may have Ties.
 	MayTie bool
 

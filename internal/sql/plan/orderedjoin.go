@@ -70,7 +70,7 @@ func (j *joiner) lead(order wantedOrder, share float64) (given int) {
 	if given = len(keys); ordered.Ties != nil {
 		given = len(ordered.Ties.Keys)
 	}
-	ordered.Limit, ordered.Ties, scan.MayStopEarly = NoLimit, nil, true
+	ordered.Limit, ordered.Ties = NoLimit, nil
 	j.parts = append(slices.Delete(j.parts, at, at+1), &part{rows: rows{scan, slots}, units: units})
 	return given
 }

@@ -125,9 +125,6 @@ func shouldSortFirst(q *bind.Select, targets []*expr.Expr) (should bool) {
 func (p *planner) finish(q *bind.Select, node Node, targets []*expr.Expr, sorted bool) Node {
 	keys := sortKeys(q, targets)
 	if (len(keys) == 0 || sorted) && !q.Distinct {
-		if scan, ok := node.(*Scan); ok {
-			scan.MayStopEarly = p.limit != NoLimit
-		}
 		// Limiting first keeps a row that is never shown from failing the query.
 		return project(p.limited(p.gathered(node)), targets)
 	}

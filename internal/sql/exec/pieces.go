@@ -1,0 +1,72 @@
+package exec
+
+import "github.com/pgsift/pgsift/internal/value/batch"
+
+// PostgreSQL computes a row only when it is asked for, so a row that would fail does no harm to a
+// reader that stops before it: LIMIT, EXISTS, FETCH, or Execute with a row limit. Beneath such a reader,
+// an operator whose batch fails gives the rows before the failing one first, and the error at the next call.
+
+// rowError is the failure of one row of a team's scan. A Gather holds it back until that row's turn.
+type rowError struct {
+	error
+	row uint16
+}
+
+// failedAt returns the error of a row, which is the first of its participant's to fail.
+func (p participant) failedAt(row uint16, err error) error {
+	if p.team == nil || p.team.size == 1 || !p.mayStop {
+		return err
+	}
+	return rowError{err, row}
+}
+
+// pieces is an operator's input. It finds the first row that fails by halving the batch.
+type pieces struct {
+	input operator
+	who   participant
+	// piece is the rows that take gave last, and rest what is left of their batch.
+	piece, rest batch.Rows
+}
+
+// take returns the next rows to work on.
+func (p *pieces) take() (_ batch.Rows, err error) {
+	if len(p.rest) == 0 {
+		p.piece, err = p.input.next()
+		return p.piece, err
+	}
+	size := min(len(p.piece), len(p.rest))
+	p.piece, p.rest = p.rest[:size], p.rest[size:]
+	return p.piece, nil
+}
+
+// failed returns what the operator gives when its work on the last piece has failed.
+func (p *pieces) failed(err error) (batch.Rows, error) {
+	if !p.who.mayStop || len(p.piece) == 1 {
+		return nil, p.who.failedAt(p.piece[0], err)
+	}
+	// The rest follows the piece in the same array.
+	p.rest = p.piece[:len(p.piece)+len(p.rest)]
+	p.piece = p.piece[:len(p.piece)/2]
+	return noRows, nil
+}
+
+func (p *pieces) rewind() {
+	p.rest = nil
+	p.input.rewind()
+}
+
+// postponed is for an operator that makes its batch a row at a time.
+type postponed struct {
+	mayStop bool
+	// failure is what the next call returns, until a rewind.
+	failure error
+}
+
+// failAfter returns what the operator gives when it has failed after making some rows.
+func (p *postponed) failAfter(made batch.Rows, err error) (batch.Rows, error) {
+	if !p.mayStop || len(made) == 0 {
+		return nil, err
+	}
+	p.failure = err
+	return made, nil
+}
