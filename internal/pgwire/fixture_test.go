@@ -128,7 +128,7 @@ func TestServing(t *testing.T) {
 		name string
 		run  func(*testing.T)
 	}{
-		{"Messages", s.testMessages}, {"Pgx", s.testPgx}, {"Login", s.testLogin}, {"TLS", s.testTLS}, {"Limits", s.testLimits},
+		{"Messages", s.testMessages}, {"ChangedSetting", s.testChangedSetting}, {"Pgx", s.testPgx}, {"Login", s.testLogin}, {"TLS", s.testTLS}, {"Limits", s.testLimits},
 		{"Interruptions", s.testInterruptions}, {"Psql", s.testPsql}, {"Dump", s.testDump}, {"JDBC", s.testJDBC},
 		{"ForeignDataWrapper", s.testForeignDataWrapper},
 	} {

@@ -143,8 +143,8 @@ func (c *session) connect(parameters map[string]string) error {
 				database = value
 			}
 		case "replication":
-			if !slices.Contains([]string{"0", "off", "false", "no"}, strings.ToLower(value)) {
-				return sqlstate.Unsupported("a replication connection")
+			if err := conn.CheckNoReplication(value); err != nil {
+				return err
 			}
 		default:
 			assignments = append(assignments, conn.Assignment{Name: name, Value: value})

@@ -90,6 +90,7 @@ func (s *store) testLogin(t *testing.T) {
 		"password=wrong": sqlstate.InvalidPassword, "password=''": sqlstate.InvalidPassword, "password=wrong dbname=missing": sqlstate.InvalidPassword,
 		"dbname=missing": sqlstate.InvalidCatalogName, "options='-c work_mem=lots'": sqlstate.InvalidParameterValue,
 		"no_such_thing=1": sqlstate.UndefinedObject, "options=-x": sqlstate.SyntaxError, "replication=true": sqlstate.FeatureNotSupported,
+		"replication=database": sqlstate.FeatureNotSupported, "replication=o": sqlstate.InvalidParameterValue,
 	} {
 		_, err := pgconn.Connect(t.Context(), s.ours.conninfo(more))
 		requireCode(t, err, want)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
 
@@ -34,7 +35,25 @@ func (s *store) testMessages(t *testing.T) {
 	}
 }
 
+// testChangedSetting has the cursors whose rows PostgreSQL computes early or late, as its plan has it.
+func (s *store) testChangedSetting(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT placed::text FROM orders ORDER BY id",
+		"SELECT id FROM orders WHERE placed::date = '2024-01-02'",
+		"SELECT * FROM (SELECT placed::text FROM orders OFFSET 0) o",
+		"SELECT json_agg(placed) FROM orders GROUP BY customer",
+	} {
+		c := connect(t, s.ours.conninfo(""))
+		valueOf(t, c, "BEGIN; DECLARE c CURSOR FOR "+sql+"; FETCH c")
+		_, err := c.Exec(t.Context(), "SET TimeZone = 'Asia/Tokyo'; FETCH c").ReadAll()
+		requireCode(t, err, sqlstate.FeatureNotSupported)
+	}
+}
+
 func messagesOf(t testing.TB, line string) (messages []pgproto3.FrontendMessage) {
+	if line == "Q" {
+		return []pgproto3.FrontendMessage{&pgproto3.Query{}}
+	}
 	for text := range strings.SplitSeq(line, " | ") {
 		words := strings.Fields(text)
 		name := func(i int) string { return strings.TrimPrefix(words[i], "-") }

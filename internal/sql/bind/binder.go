@@ -22,10 +22,20 @@ type Env struct {
 	Path    catalog.Path
 	Style   *types.Style
 	Session sysfunc.Session
+	// Lookup is nil, or where the statement's names are looked for instead of in Path.
+	Lookup catalog.Path
 	// Literals is nil, or the style in which quoted literals are read instead of Style.
 	Literals *types.Style
 	// Tables has the table functions of pgsift's own, by name.
 	Tables map[string]*TableFunction
+}
+
+// NamePath returns where a statement's names are looked for.
+func (e *Env) NamePath() catalog.Path {
+	if e.Lookup != nil {
+		return e.Lookup
+	}
+	return e.Path
 }
 
 // binder holds the state of binding one statement.
@@ -42,6 +52,7 @@ type binder struct {
 	// moment is the time that the statement has taken in, or 0.
 	moment  int64
 	ordered []*collation.Collation
+	zoned   []int
 
 	scope *scope
 	size  sizeBudget
@@ -61,6 +72,7 @@ type binder struct {
 
 func newBinder(env Env) (b *binder, err error) {
 	b = &binder{Env: env, sessionPath: env.Path}
+	b.Path = env.NamePath()
 	for oid, field := range map[types.OID]**types.Type{
 		types.BoolOID: &b.boolType, types.Int4OID: &b.int4Type, types.Int8OID: &b.int8Type,
 		types.TextOID: &b.textType, types.UnknownOID: &b.unknownType,

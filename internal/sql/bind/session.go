@@ -52,7 +52,11 @@ func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 	round := func(oid types.OID, micros int64) (*expr.Expr, error) {
 		return b.builtinConstant(oid, types.Datum{Word: datetime.Round(micros, n.GetTypmod())})
 	}
-	switch name := keywordName(n); name {
+	name := keywordName(n)
+	if name == "current_date" || name == "current_time" || strings.HasPrefix(name, "local") {
+		b.zoned = append(b.zoned, positionOf(n.GetLocation()))
+	}
+	switch name {
 	case "current_date":
 		return b.builtinConstant(types.DateOID, types.Datum{Word: clock.Today()})
 	case "current_timestamp":

@@ -28,7 +28,7 @@ func Query(env Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) 
 	}
 	return &Statement{
 		Query: s, Params: b.params, Slots: slices.Clip(b.slots), Moment: b.moment, Ordered: b.ordered,
-		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items, env: env,
+		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items, env: env, zoned: b.zoned,
 	}, b.checkParameters()
 }
 

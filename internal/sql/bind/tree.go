@@ -25,6 +25,8 @@ type Statement struct {
 	// items has every item of a FROM but the joins, in the order of their Outputs.
 	items []*From
 	env   Env
+	// zoned has the positions of the constants that the time zone has decided, such as CURRENT_DATE.
+	zoned []int
 }
 
 // Select is a bound query. Where, GroupBy and the aggregates' arguments read the columns

@@ -69,6 +69,19 @@ func (e *Engine) Accept(database, user string, options []Assignment) (*Conn, err
 	return e.connect(database, user, true, options)
 }
 
+// CheckNoReplication takes the value that a client has given the start-up parameter "replication".
+func CheckNoReplication(value string) error {
+	wanted, valid := parseBool(value)
+	switch {
+	case wanted || value == "database":
+		return sqlstate.Unsupported("a replication connection")
+	case !valid:
+		return sqlstate.Errorf(sqlstate.InvalidParameterValue, `invalid value for parameter "replication": %q`, value).
+			WithHint(`Valid values are: "false", 0, "true", 1, "database".`)
+	}
+	return nil
+}
+
 func (e *Engine) connect(database, user string, choosesEncoding bool, options []Assignment) (*Conn, error) {
 	c := &Conn{
 		engine: e, processID: e.connections.Add(1), choosesEncoding: choosesEncoding,
@@ -121,8 +134,10 @@ func (c *Conn) ProcessID() int32 { return c.processID }
 func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.style.Client) }
 
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
-func (c *Conn) SearchPath() (catalog.Path, error) {
-	names, _ := bind.SplitIdentifiers(c.settings.searchPath, ',') // SET has checked it.
+func (c *Conn) SearchPath() (catalog.Path, error) { return c.searchPathOf(c.settings) }
+
+func (c *Conn) searchPathOf(s *settings) (catalog.Path, error) {
+	names, _ := bind.SplitIdentifiers(s.searchPath, ',') // SET has checked it.
 	for i, name := range names {
 		if name == "$user" {
 			names[i] = c.user
@@ -143,7 +158,6 @@ func (c *Conn) Yield() {
 func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
 	defer c.Sync()
 	delete(c.prepared, "")
-	c.ClosePortal("")
 	if c.stillMeans(c.latest, sql) {
 		_, err := c.execOne(ctx, c.latest, nil, sink)
 		return err
@@ -180,6 +194,8 @@ func (c *Conn) execOne(ctx context.Context, p *Prepared, node *pg.Node, sink Sin
 				return "", err
 			}
 		}
+		// In PostgreSQL the statement now takes the unnamed portal's place.
+		c.ClosePortal("")
 		portal.Columns = c.resultOf(portal.Statement)
 		return s.run(&portal, 0)
 	})
@@ -242,29 +258,40 @@ func (c *Conn) guard(work func() error) error {
 
 // environment returns what a query needs of the connection, as it is now.
 func (c *Conn) environment() (*query.Env, error) {
-	current, e := c.settings, c.engine
-	if c.env.Generation != current.generation {
-		path, err := c.SearchPath()
+	if c.env.Generation != c.settings.generation {
+		env, err := c.newEnvironment(c.settings, c.transaction.now)
 		if err != nil {
 			return nil, err
 		}
-		style := current.style
-		style.Names, style.Datetime.Now = bind.ObjectNames{DB: c.db, Path: path}, c.transaction.now
-		c.env = query.Env{
-			Bind:     bind.Env{DB: c.db, Path: path, Style: &style, Session: session{c, current}, Tables: e.tables},
-			Settings: current.Settings, Generation: current.generation, BatchRows: int(current.batchRows),
-			Cluster: e.cluster, Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
-		}
+		c.env = env
 	}
 	if c.env.Bind.Style.Datetime.Now != c.transaction.now {
 		// A cursor may still be using the old one.
 		style := *c.env.Bind.Style
 		style.Datetime.Now, c.env.Bind.Style = c.transaction.now, &style
 	}
-	if current.Salvage || current.Rows != heap.Live {
-		c.env.Losses = e.losses.ForStatement(c.warnOfLoss)
-	}
+	c.env.Losses = c.lossesUnder(c.settings)
 	return &c.env, nil
+}
+
+// newEnvironment returns what a query needs under some settings, but for its Losses.
+func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
+	path, err := c.searchPathOf(under)
+	style, e := under.style, c.engine
+	style.Names, style.Datetime.Now = bind.ObjectNames{DB: c.db, Path: path}, now
+	return query.Env{
+		Bind:     bind.Env{DB: c.db, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables},
+		Settings: under.Settings, Generation: under.generation, BatchRows: int(under.batchRows),
+		Cluster: e.cluster, Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
+	}, err
+}
+
+// lossesUnder returns where a statement counts what it skips, or nil if it skips nothing.
+func (c *Conn) lossesUnder(under *settings) *heap.Losses {
+	if !under.Salvage && under.Rows == heap.Live {
+		return nil
+	}
+	return c.engine.losses.ForStatement(c.warnOfLoss)
 }
 
 // parse returns the statements of a text, as the cluster's own server would read them.

@@ -25,15 +25,12 @@ func (s statement) declare(outer *Portal, n *pg.DeclareCursorStmt) error {
 	case !has(cursorWithHold) && !s.transaction.actsAsBlock():
 		return outsideBlock("DECLARE CURSOR")
 	}
-	env, err := s.environment()
-	if err != nil {
-		return err
-	}
 	q := outer.Statement.query
 	p := &Portal{
 		Statement: &Prepared{node: n.GetQuery(), query: q}, Columns: columnsOf(q), name: n.GetPortalname(),
-		args: outer.args, env: new(*env), withHold: has(cursorWithHold), noScroll: has(cursorNoScroll),
+		args: outer.args, withHold: has(cursorWithHold), noScroll: has(cursorNoScroll),
 	}
+	var err error
 	if p.inFetch, err = p.Statement.inFormats(p.Columns, []bool{has(cursorBinary)}); err != nil {
 		return err
 	}
@@ -68,24 +65,29 @@ func (c *Conn) cursor(name string) (*Portal, error) {
 
 // fetch sends up to limit of the rows that a FETCH asks for.
 func (s statement) fetch(p *Portal, n *pg.FetchStmt, limit int64) (count int64, err error) {
-	if p.fetching == nil {
-		from, err := s.cursor(n.GetPortalname())
-		if err != nil {
-			return 0, err
-		}
-		if err := checkSameTypes(p.Columns, from.Columns); err != nil {
-			return 0, err
-		}
-		if p.toFetch, err = s.seek(from, n); err != nil {
-			return 0, err
-		}
-		p.fetching = from
+	if p.stored {
+		return s.send(p, p.Columns, limit)
 	}
-	if err := p.fetching.checkUsable(); err != nil {
+	from, err := s.cursor(n.GetPortalname())
+	if err != nil {
 		return 0, err
 	}
-	count, err = s.send(p.fetching, p.Columns, min(limit, p.toFetch))
-	p.toFetch -= count
+	if err := checkSameTypes(p.Columns, from.Columns); err != nil {
+		return 0, err
+	}
+	wanted, err := s.seek(from, n)
+	if err != nil {
+		return 0, err
+	}
+	// A failure among a few rows gives none of them, as in PostgreSQL. Many are not worth the copy.
+	if wanted > limit || int64(len(from.pending)) < wanted && wanted <= batch.Capacity {
+		if err := s.store(p, from, wanted); err != nil {
+			return 0, err
+		}
+		return s.send(p, p.Columns, limit)
+	}
+	p.stored, p.atEnd = true, true
+	count, err = s.send(from, p.Columns, wanted)
 	return count, withoutPosition(err)
 }
 

@@ -9,7 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -30,17 +29,17 @@ type Portal struct {
 	args    []types.Element
 	// unchecked is set while args may break their domains' constraints.
 	unchecked bool
-	// env is set for a cursor, which keeps the settings of its DECLARE.
-	env *query.Env
+	pin       pin
+	// followed is the latest settings that the portal is known to be right for.
+	followed *settings
 	// A cursor WITH HOLD outlives its transaction once that has committed.
 	withHold, committed, noScroll bool
 	// spent is set once the portal has failed, or has run a statement without rows.
 	spent bool
 
 	reader
-	// fetching is the cursor whose rows a FETCH gives, and toFetch how many more.
-	fetching *Portal
-	toFetch  int64
+	// stored is set once a FETCH or an EXECUTE has run. The reader then has what is left of its result.
+	stored bool
 }
 
 // Value is an argument as a client sends it. Its Data is nil for NULL.
@@ -197,9 +196,12 @@ func (s statement) run(p *Portal, limit int64) (tag string, err error) {
 		limit = allRows
 	}
 	var count int64
-	if fetch := node.GetFetchStmt(); fetch != nil {
-		count, err = s.fetch(p, fetch, limit)
-	} else {
+	switch {
+	case node.GetFetchStmt() != nil:
+		count, err = s.fetch(p, node.GetFetchStmt(), limit)
+	case node.GetExecuteStmt() != nil && limit != allRows && !p.stored:
+		count, err = s.executeAhead(p, limit)
+	default:
 		count, err = s.send(p, p.Columns, limit)
 	}
 	if err != nil || count == limit {

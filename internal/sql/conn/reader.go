@@ -29,9 +29,9 @@ type reader struct {
 	// pending is what is left of the producer's latest batch.
 	pending batch.Rows
 	out     batch.Batch
-	// position counts the rows given so far.
-	position int64
-	atEnd    bool
+	// position counts the rows given so far, and toSkip those of them that a producer which has started again must pass over.
+	position, toSkip int64
+	atEnd            bool
 }
 
 // release stops the producer and returns its memory.
@@ -58,18 +58,23 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 		}
 		s.reading = nil
 	}()
-	ctx := s.ctx
-	if p.rows == nil && most != allRows {
+	if err := s.follow(p); err != nil {
+		return 0, err
+	}
+	ctx, lasting := s.ctx, most != allRows || p.pin.settings != nil
+	if p.rows == nil && lasting {
 		ctx, p.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	}
 	if cancel, outer := p.cancel, s.ctx; cancel != nil {
 		defer context.AfterFunc(outer, func() { cancel(outer.Err()) })()
 	}
 	if p.rows == nil {
-		if err := s.open(ctx, p); err != nil {
+		if err := s.open(ctx, p, lasting); err != nil {
 			return 0, err
 		}
+		p.toSkip = p.position
 	}
+	p.pin.begun = p.pin.begun || most > 0
 	for s.reading = p; count < most; {
 		if len(p.pending) == 0 {
 			if p.pending, err = p.rows.Next(); err != nil {
@@ -80,6 +85,11 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 		if p.atEnd = p.pending == nil; p.atEnd {
 			p.release()
 			break
+		}
+		if p.toSkip > 0 {
+			skipped := min(p.toSkip, int64(len(p.pending)))
+			p.pending, p.toSkip = p.pending[skipped:], p.toSkip-skipped
+			continue
 		}
 		taken := min(most-count, int64(len(p.pending)))
 		p.out.Rows, p.pending = p.pending[:taken], p.pending[taken:]
@@ -93,12 +103,10 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 }
 
 // open starts a portal's producer, which lasts as long as ctx.
-func (s statement) open(ctx context.Context, p *Portal) (err error) {
-	env := p.env
-	if env == nil {
-		if env, err = s.environment(); err != nil {
-			return err
-		}
+func (s statement) open(ctx context.Context, p *Portal, lasting bool) error {
+	env, err := s.environmentOf(p, lasting && p.Statement.node.GetSelectStmt() != nil)
+	if err != nil {
+		return err
 	}
 	switch n := p.Statement.node.GetNode().(type) {
 	case *pg.Node_VariableShowStmt:

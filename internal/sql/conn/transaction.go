@@ -95,11 +95,13 @@ func (c *Conn) finish(commit bool) {
 		after = after.copy()
 		after.isolation = ""
 	}
-	c.use(after)
 	c.dropPortals(func(p *Portal) bool {
-		p.committed = p.committed || commit && p.withHold
+		if commit && p.withHold && !p.committed {
+			p.committed, p.pin.held = true, c.settings
+		}
 		return !p.committed
 	})
+	c.use(after)
 	c.transaction = transaction{}
 }
 

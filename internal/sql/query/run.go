@@ -45,7 +45,7 @@ func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (
 func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, profile *exec.Profile) (err error) {
 	r.cursor = exec.NewCursor(ctx, exec.Env{
 		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
-		WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, Profile: profile,
+		WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, MayStop: env.MayStop, Profile: profile,
 		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses,
 	})
 	r.columns, err = r.cursor.Open(planned.Root)

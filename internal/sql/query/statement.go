@@ -34,6 +34,8 @@ type Env struct {
 	Pool      *memctx.Pool
 	Temp      *spill.Folder
 	BatchRows int
+	// MayStop is set for a Run whose reader may not ask for all rows.
+	MayStop bool
 	// Losses must be set if Settings ask for dead rows or a salvage.
 	Losses *heap.Losses
 	// Warn may be called by several workers at once.
@@ -99,13 +101,16 @@ func (s *Statement) DeclaredTypes() []*types.Type {
 	return expr.Types(s.bound.Query.Targets[:len(s.Columns)])
 }
 
+// Stable says how the rows depend on the connection's settings.
+func (s *Statement) Stable() bind.Stable { return s.bound.Stable() }
+
 // refresh binds the statement again if the settings, or a time that it holds, have changed.
 func (s *Statement) refresh(env *Env) error {
 	if s.generation == env.Generation && (s.bound.Moment == 0 || s.bound.Moment == env.Bind.Style.Datetime.Now) {
 		return nil
 	}
-	if !slices.Equal(s.path, env.Bind.Path) {
-		s.literals, s.path = env.Bind.Style, env.Bind.Path
+	if path := env.Bind.NamePath(); !slices.Equal(s.path, path) {
+		s.literals, s.path = env.Bind.Style, path
 	}
 	names := env.Bind
 	names.Literals = s.literals

@@ -1,0 +1,53 @@
+package conn
+
+import (
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// storedRows is the result of a FETCH or an EXECUTE that is read a few rows at a time. As in
+// PostgreSQL, such a statement runs to its end at once, so later ones cannot change what it gives.
+type storedRows struct {
+	*rowstore.Reader
+	mem   *memctx.Context
+	store *rowstore.Store
+}
+
+func (*storedRows) Suspend() {}
+
+func (r *storedRows) Close() {
+	r.store.Close()
+	r.mem.Delete()
+}
+
+// executeAhead runs an EXECUTE to its end, and sends the first of its rows.
+func (s statement) executeAhead(p *Portal, limit int64) (int64, error) {
+	whole := Portal{Statement: p.Statement, Columns: p.Columns}
+	defer whole.release()
+	if err := s.store(p, &whole, allRows); err != nil {
+		return 0, err
+	}
+	return s.send(p, p.Columns, limit)
+}
+
+// store keeps the next rows of a portal, up to most, as those of another.
+func (s statement) store(p, from *Portal, most int64) (err error) {
+	columns := make([]*types.Type, len(p.Columns))
+	for i, column := range p.Columns {
+		columns[i] = column.Type
+	}
+	rows := &storedRows{mem: s.engine.pool.NewContext("portal", memctx.Bump)}
+	rows.store = rowstore.New(rows.mem, rowstore.Config{Columns: columns, WorkMem: s.settings.WorkMem, Temp: s.engine.temp})
+	p.rows, p.stored = rows, true
+	if rows.Reader, err = rows.store.NewReader(rows.mem); err != nil {
+		return err
+	}
+	p.out.Columns = rows.Columns()
+	_, err = s.read(from, most, func(b *batch.Batch) error { return rows.store.Add(b) })
+	if err != nil {
+		p.abandon()
+	}
+	return withoutPosition(err)
+}
