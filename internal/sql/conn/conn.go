@@ -103,7 +103,7 @@ func (e *Engine) connect(database, user string, choosesEncoding bool, options []
 // Close ends the connection's cursors, and its claim on the pool's retained memory.
 func (c *Conn) Close() {
 	c.dropPortals(func(*Portal) bool { return true })
-	c.engine.configure(func() { delete(c.engine.workMem, c) })
+	c.engine.release(c)
 }
 
 // Database returns the connection's database. Use it under source.Guard.
