@@ -184,5 +184,6 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	}
 	engine.LimitMemory(f.memoryLimit)
 	engine.SpillTo(f.tempFolder())
+	engine.Pool().SteerCollector()
 	return reported(errors.Join(work(engine), engine.Close()))
 }

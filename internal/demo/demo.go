@@ -24,6 +24,8 @@ func Open() (source.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not unpack the demo cluster: %w", err)
 	}
+	// An empty file says that every setting is the default, where a missing one would leave the time zone unknown.
+	files["postgresql.conf"] = nil
 	return source.New(source.InMemory("demo", files))
 }
 

@@ -33,6 +33,19 @@ func inSessionZone(choose func(*datetime.Zone) Function) Function {
 	return withDatetimeStyle(func(s *datetime.Style) Function { return choose(s.Zone()) })
 }
 
+// inCheckedZone is inSessionZone for a function that does not itself fail if the zone is in doubt.
+func inCheckedZone(choose func(*datetime.Zone) Function) Function {
+	return withDatetimeStyle(func(s *datetime.Style) Function { return needingZone(s.Zone(), choose) })
+}
+
+// needingZone refuses only once there is a row, as a function that is never called depends on nothing.
+func needingZone(zone *datetime.Zone, choose func(*datetime.Zone) Function) Function {
+	if err := zone.Check(); err != nil {
+		return wordPerRow(func(*Call, uint16) (int64, error) { return 0, err })
+	}
+	return choose(zone)
+}
+
 // compiledOnce wraps the reading of a unit, a zone or a format. That argument is
 // nearly always constant, so the result for the last text is kept.
 func compiledOnce[T any](compile func(string) (T, error)) func([]byte) (T, error) {

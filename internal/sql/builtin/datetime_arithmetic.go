@@ -89,12 +89,14 @@ func intervalBetween(f func(a, b int64) (datetime.Interval, error)) Function {
 }
 
 func ageToday(zone *datetime.Zone, s *datetime.Style) Function {
-	midnight, err := zone.DateToTimestampTZ(s.Today())
-	return build1(func(dst []byte, v int64) ([]byte, error) {
-		if err != nil {
-			return nil, err
-		}
-		return intervalIn(s, dst)(zone.Age(midnight, v))
+	return needingZone(s.Zone(), func(*datetime.Zone) Function {
+		midnight, err := zone.DateToTimestampTZ(s.Today())
+		return build1(func(dst []byte, v int64) ([]byte, error) {
+			if err != nil {
+				return nil, err
+			}
+			return intervalIn(s, dst)(zone.Age(midnight, v))
+		})
 	})
 }
 

@@ -10,9 +10,9 @@ func (r *registry) addDatetimeCasts() {
 	r.add("timestamp(date)", fn1(datetime.DateToTimestamp))
 	r.add("timestamptz(date)", inSessionZone(func(z *datetime.Zone) Function { return fn1(z.DateToTimestampTZ) }))
 	r.add("date(timestamp)", total1(datetime.UTC().DateOf))
-	r.add("date(timestamptz)", inSessionZone(func(z *datetime.Zone) Function { return total1(z.DateOf) }))
+	r.add("date(timestamptz)", inCheckedZone(func(z *datetime.Zone) Function { return total1(z.DateOf) }))
 	r.add("time(timestamp)", timeOfDay(datetime.UTC()))
-	r.add("time(timestamptz)", inSessionZone(timeOfDay))
+	r.add("time(timestamptz)", inCheckedZone(timeOfDay))
 	r.add("time(interval)", fn1(func(v []byte) (int64, error) { return datetime.LoadInterval(v).Time() }))
 	r.add("interval(time)", build1(func(dst []byte, v int64) ([]byte, error) {
 		return datetime.Interval{Micros: v}.AppendStored(dst), nil

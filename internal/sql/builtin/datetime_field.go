@@ -18,6 +18,8 @@ func (r *registry) addDatetimeFields() {
 	r.add("extract(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return exactField(s.IntervalExtractor, load) }))
 	r.add("date_part(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return floatField(s.IntervalExtractor, load) }))
 
+	r.add("to_char(timestamp,text)", perKernel(func() Function { return formattedTimestamp(nil) }))
+	r.add("to_char(timestamptz,text)", inCheckedZone(formattedTimestamp))
 	r.add("to_char(interval,text)", perKernel(formattedInterval))
 	r.add("date_trunc(text,interval)", perKernel(truncatedInterval))
 	r.add("date_trunc(text,timestamptz,text)", withDatetimeStyle(truncatedInNamedZone))
@@ -31,7 +33,6 @@ func (r *registry) addTimestampFields(name string, zoneOf func(*datetime.Style) 
 	add("extract(text,"+name+")", func(z *datetime.Zone) Function { return exactField(timestampExtractor(z), sameWord) })
 	add("date_part(text,"+name+")", func(z *datetime.Zone) Function { return floatField(timestampExtractor(z), sameWord) })
 	add("date_trunc(text,"+name+")", func(z *datetime.Zone) Function { return fn2(timestampTruncation(z)) })
-	add("to_char("+name+",text)", formattedTimestamp)
 	r.add("isfinite("+name+")", total1(datetime.FiniteTimestamp))
 	r.add("date_bin(interval,"+name+","+name+")", fn3(func(stride []byte, v, origin int64) (int64, error) {
 		return datetime.Bin(datetime.LoadInterval(stride), v, origin)

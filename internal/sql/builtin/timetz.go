@@ -10,11 +10,13 @@ import (
 func (r *registry) addTimesWithZone() {
 	r.add("time(timetz)", total1(func(stored []byte) int64 { return datetime.LoadTimeTZ(stored).Clock }))
 	r.add("timetz(time)", withDatetimeStyle(func(s *datetime.Style) Function {
-		return build1(func(dst []byte, clock int64) ([]byte, error) {
-			return s.Zone().OnDate(s.Today(), clock).AppendStored(dst), nil
+		return needingZone(s.Zone(), func(zone *datetime.Zone) Function {
+			return build1(func(dst []byte, clock int64) ([]byte, error) {
+				return zone.OnDate(s.Today(), clock).AppendStored(dst), nil
+			})
 		})
 	}))
-	r.add("timetz(timestamptz)", inSessionZone(func(z *datetime.Zone) Function {
+	r.add("timetz(timestamptz)", inCheckedZone(func(z *datetime.Zone) Function {
 		return build1(func(dst []byte, instant int64) ([]byte, error) {
 			if !datetime.FiniteTimestamp(instant) {
 				return nil, errNull

@@ -17,7 +17,7 @@ func (w *writer) constantText(n node) (text string, null bool) {
 	if w.Fail(err); err != nil {
 		return "", true
 	}
-	show, err := t.Printer(w.Style)
+	show, err := t.Printer(w.Style.ForResult())
 	if w.Fail(err); err != nil {
 		return "", true
 	}

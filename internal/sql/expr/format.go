@@ -163,7 +163,7 @@ func (f *formatter) constant(e *Expr) {
 		return
 	}
 	var text []byte
-	printer, err := e.Type.Printer(f.style)
+	printer, err := e.Type.Printer(f.style.ForResult())
 	if err == nil {
 		text, err = printer(nil, e.Value.Datum)
 	}

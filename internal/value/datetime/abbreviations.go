@@ -90,6 +90,13 @@ var changingAbbreviations = [...]struct{ zone, labels string }{
 	{"Pacific/Rarotonga", " CKT "},
 }
 
+const (
+	// contestedAbbreviations mean, or have meant, another offset in some IANA zone than in the default set.
+	contestedAbbreviations = " ACST AMT AST BDT BST CAST CDT CST EAST HST IST KDT KST MMT MPT MSK MST NDT NPT NST NZST PDT PST PWT SAST TMT WAST WET "
+	// universalAbbreviations mean UTC in any set.
+	universalAbbreviations = " GMT UCT UT UTC Z ZULU "
+)
+
 // abbreviatedZone returns nil for an unknown abbreviation. The session zone's own
 // labels come first: CST is China's in Asia/Shanghai.
 func (s *Style) abbreviatedZone(text string) *Zone {
@@ -101,6 +108,12 @@ func (s *Style) abbreviatedZone(text string) *Zone {
 		return nil
 	}
 	padded := " " + label + " "
+	switch {
+	case s.Doubts.Zone != nil && s.Release.Has(version.SessionZoneAbbreviations) && strings.Contains(contestedAbbreviations, padded):
+		return s.Zone()
+	case s.Doubts.Abbreviations != nil && onlyOf(lowerASCII(label), letters) && !strings.Contains(universalAbbreviations, padded):
+		return doubtfulZone(s.Doubts.Abbreviations)
+	}
 	for _, entry := range &fixedAbbreviations {
 		if strings.Contains(entry.labels, padded) {
 			return fixedZone(label, label, entry.minutesEast*60)

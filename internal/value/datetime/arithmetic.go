@@ -62,6 +62,8 @@ func (z *Zone) Add(v int64, span Interval) (int64, error) {
 		return earliestTimestamp, nil
 	case !FiniteTimestamp(v):
 		return v, nil
+	case z.doubt != nil && (span.Months != 0 || span.Days != 0):
+		return 0, z.doubt
 	}
 	var err error
 	if span.Months != 0 {
@@ -125,6 +127,9 @@ func (z *Zone) Age(a, b int64) (Interval, error) {
 	if !FiniteTimestamp(a) || !FiniteTimestamp(b) {
 		return Difference(a, b)
 	}
+	if z.doubt != nil {
+		return Interval{}, z.doubt
+	}
 	sign := int64(1)
 	if a < b {
 		a, b, sign = b, a, -1
@@ -140,5 +145,5 @@ func (z *Zone) Age(a, b int64) (Interval, error) {
 	return new(checked).finiteInterval(sign*months, sign*days, sign*micros)
 }
 
-// Today returns the date on which the statement began.
+// Today returns the date on which the statement began. Check the zone first.
 func (s *Style) Today() int64 { return s.Zone().DateOf(s.Now) }

@@ -16,6 +16,8 @@ func (z *Zone) DateToTimestampTZ(date int64) (int64, error) {
 		return latestTimestamp, nil
 	case date < firstDate || date >= endTimestampDate:
 		return 0, errDateForTimestamp
+	case z.doubt != nil:
+		return 0, z.doubt
 	}
 	v, err := z.instant(date * day)
 	if err != nil {
@@ -36,6 +38,9 @@ func (z *Zone) ToTimestampTZ(local int64) (int64, error) {
 func (z *Zone) ToTimestamp(v int64) (int64, error) {
 	if !FiniteTimestamp(v) {
 		return v, nil
+	}
+	if z.doubt != nil {
+		return 0, z.doubt
 	}
 	return checkTimestamp(z.local(v))
 }

@@ -135,6 +135,8 @@ func TimestampExtractor(name string, zone *Zone) (Extractor[int64], error) {
 	switch field := calendarField(unit); {
 	case unit == unitEpoch:
 		e = epochSince(unixEpochDate * day)
+	case unit != 0 && zone.doubt != nil:
+		return e, zone.doubt
 	case unit == unitJulian:
 		e = julianDay(zone)
 	case field != nil:

@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type written struct {
 type reader struct {
 	written
 	style *Style
+	order dateOrder
 	// year is the text, since two digits mean a year near 2000. It is "" if date is already set.
 	year              string
 	month, day        int64
@@ -31,12 +33,40 @@ type reader struct {
 }
 
 func readDatetime(text string, s *Style) (written, error) {
+	return readInAnyOrder(readDatetimeIn, text, s)
+}
+
+func readTime(text string, s *Style) (written, error) { return readInAnyOrder(readTimeIn, text, s) }
+
+// readInAnyOrder reads a text in the style's order of fields. If that is in doubt, all the orders
+// that can read it must agree: 25/03/2026 is one day or none, and 04/03/2026 is either of two.
+func readInAnyOrder(read func(string, *Style, dateOrder) (written, error), text string, s *Style) (written, error) {
+	agreed, failure := read(text, s, s.order)
+	if s.Doubts.Order == nil || failure == nil && run(trimSpace(text), digits) > 2 {
+		return agreed, failure
+	}
+	for _, order := range []dateOrder{monthFirst, dayFirst, yearFirst} {
+		w, err := read(text, s, order)
+		switch {
+		case errors.Is(err, errSpelling):
+			return written{}, err
+		case err != nil:
+		case failure == nil && w.date != agreed.date:
+			return written{}, s.Doubts.Order
+		default:
+			agreed, failure = w, nil
+		}
+	}
+	return agreed, failure
+}
+
+func readDatetimeIn(text string, s *Style, order dateOrder) (written, error) {
 	var buffer [8]token
 	input, err := tokenize(buffer[:0], text, maxDatetimeLength)
 	if err != nil {
 		return written{}, err
 	}
-	r := reader{style: s}
+	r := reader{style: s, order: order}
 	if input, err = r.readDate(input); err != nil {
 		return written{}, err
 	}
@@ -51,13 +81,13 @@ func readDatetime(text string, s *Style) (written, error) {
 	return r.finish(input)
 }
 
-func readTime(text string, s *Style) (written, error) {
+func readTimeIn(text string, s *Style, order dateOrder) (written, error) {
 	var buffer [8]token
 	input, err := tokenize(buffer[:0], text, maxDatetimeLength)
 	if err != nil {
 		return written{}, err
 	}
-	r := reader{style: s}
+	r := reader{style: s, order: order}
 	if len(input) > 1 && input[0].kind == joinedToken && input[1].kind == clockToken {
 		if err := r.readJoinedDate(input.next().text); err != nil {
 			return written{}, err
@@ -80,7 +110,7 @@ func readTime(text string, s *Style) (written, error) {
 
 // unexpected tells a word that PostgreSQL does not know either from a shape that is not read here.
 func (r *reader) unexpected(t token) error {
-	if t.kind == endToken || t.kind == wordToken && !isKeyword(t.text) && r.zoneOfWord(t.text) == nil {
+	if t.kind == endToken || t.kind == wordToken && !isKeyword(t.text) && r.style.findZone(t.text) == nil {
 		return errSyntax
 	}
 	return errSpelling
@@ -89,6 +119,9 @@ func (r *reader) unexpected(t token) error {
 func (r *reader) readDate(input tokens) (tokens, error) {
 	first := input.peek()
 	if i := slices.Index([]string{"yesterday", "today", "tomorrow"}, first.text); i >= 0 {
+		if r.style.Doubts.Zone != nil {
+			return nil, r.style.Doubts.Zone
+		}
 		r.date, r.hasDate = r.style.Today()+int64(i)-1, true
 		return input[1:], r.notShadowed(first.text)
 	}
@@ -165,7 +198,7 @@ func (r *reader) readJoinedDate(text string) error {
 
 // assignDate decides which part is which: by a month's name, by a year's length, and last by DateStyle.
 func (r *reader) assignDate(a, b, c string) error {
-	order := r.style.order
+	order := r.order
 	var month, day string
 	if r.month = monthNamed(a); r.month != 0 {
 		a, b = b, a
@@ -290,16 +323,11 @@ func (r *reader) readZone(t token) (*Zone, error) {
 		return nil, unknownZone(t.text)
 	}
 	if t.kind == wordToken && !isKeyword(t.text) {
-		if zone := r.zoneOfWord(t.text); zone != nil {
-			return zone, nil
+		if zone := r.style.findZone(t.text); zone != nil {
+			return zone, zone.doubt
 		}
 	}
 	return nil, r.unexpected(t)
-}
-
-func (r *reader) zoneOfWord(word string) *Zone {
-	zone, _ := r.style.LookupZone(word)
-	return zone
 }
 
 // parseOffset reads a sign and then H, HMM, H:M or H:M:S, counted east.

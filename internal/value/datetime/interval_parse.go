@@ -111,10 +111,10 @@ type term struct {
 	unit     timeUnit
 }
 
-func splitTerms(input tokens, format intervalFormat) ([]term, error) {
+func splitTerms(input tokens, style *Style) ([]term, error) {
 	// In the SQL standard a leading minus covers everything, unless more signs follow.
-	allNegative := format == sqlIntervals && input[0].text[0] == '-' &&
-		!slices.ContainsFunc(input[1:], func(t token) bool { return t.kind == signedToken })
+	oneMinus := input[0].text[0] == '-' && !slices.ContainsFunc(input[1:], func(t token) bool { return t.kind == signedToken })
+	allNegative := oneMinus && style.intervals == sqlIntervals
 	var terms []term
 	for len(input) > 0 {
 		quantity := input.next()
@@ -138,6 +138,9 @@ func splitTerms(input tokens, format intervalFormat) ([]term, error) {
 			}
 		}
 		terms = append(terms, t)
+	}
+	if oneMinus && len(terms) > 1 {
+		return terms, style.Doubts.Intervals
 	}
 	return terms, nil
 }
@@ -165,7 +168,7 @@ func (s *intervalSum) readTerms(text string, typmod int32, style *Style) error {
 	if ago {
 		input, implied = input[:len(input)-1], 0
 	}
-	terms, err := splitTerms(input, style.intervals)
+	terms, err := splitTerms(input, style)
 	if err != nil {
 		return err
 	}

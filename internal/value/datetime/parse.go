@@ -10,6 +10,9 @@ func ParseDate(text string, _ int32, s *Style) (int64, error) {
 	case "epoch":
 		return unixEpochDate, nil
 	case "now":
+		if s.Doubts.Zone != nil {
+			return 0, s.Doubts.Zone
+		}
 		return s.Today(), nil
 	}
 	w, err := readDatetime(text, s)
@@ -28,6 +31,9 @@ func ParseTime(text string, typmod int32, s *Style) (int64, error) {
 	case "allballs":
 		return 0, nil
 	case "now":
+		if s.Doubts.Zone != nil {
+			return 0, s.Doubts.Zone
+		}
 		return Round(s.Zone().TimeOf(s.Now), typmod), nil
 	}
 	w, err := readTime(text, s)
@@ -67,7 +73,7 @@ func parseInstant(text string, s *Style, zoned bool) (int64, error) {
 		if zoned {
 			return s.Now, nil
 		}
-		return s.Zone().local(s.Now), nil
+		return s.Zone().ToTimestamp(s.Now)
 	}
 	w, err := readDatetime(text, s)
 	if err != nil {
@@ -81,6 +87,9 @@ func parseInstant(text string, s *Style, zoned bool) (int64, error) {
 	if zoned {
 		if w.zone == nil {
 			w.zone = s.Zone()
+		}
+		if w.zone.doubt != nil {
+			return 0, w.zone.doubt
 		}
 		// A fraction that rounds up to a second does not cross a change of offset.
 		v -= w.zone.offsetOfLocal(v-w.clock.micros) * second

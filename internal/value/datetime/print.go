@@ -16,7 +16,15 @@ func AppendDate(dst []byte, v int64, s *Style) ([]byte, error) {
 		return appendInfinity(dst, v), nil
 	}
 	c := civilOf(v)
-	return appendEra(appendCivil(dst, c, s), c), nil
+	return appendEra(appendCivil(dst, c, s), c), s.checkPrintedOrder()
+}
+
+// checkPrintedOrder fails if the format follows an order of fields that is in doubt.
+func (s *Style) checkPrintedOrder() error {
+	if s.dates == sqlDates || s.dates == postgresDates {
+		return s.Doubts.Order
+	}
+	return nil
 }
 
 // AppendTime appends a time's text, which no style changes.
@@ -33,13 +41,16 @@ func AppendTimestamp(dst []byte, v int64, s *Style) ([]byte, error) {
 		return appendUnprintable(dst, v)
 	}
 	dst, c := appendLocal(dst, v, s)
-	return appendEra(dst, c), nil
+	return appendEra(dst, c), s.checkPrintedOrder()
 }
 
 // AppendTimestampTZ appends a timestamptz's text, in the session's zone.
 func AppendTimestampTZ(dst []byte, v int64, s *Style) ([]byte, error) {
 	if !printable(v) {
 		return appendUnprintable(dst, v)
+	}
+	if s.Doubts.Zone != nil {
+		return dst, s.Doubts.Zone
 	}
 	label, offset := s.Zone().lookup(floorDiv(v, second))
 	dst, c := appendLocal(dst, v+offset*second, s)
@@ -48,7 +59,7 @@ func AppendTimestampTZ(dst []byte, v int64, s *Style) ([]byte, error) {
 	} else {
 		dst = append(append(dst, ' '), label[:min(len(label), maxLabelLength)]...)
 	}
-	return appendEra(dst, c), nil
+	return appendEra(dst, c), s.checkPrintedOrder()
 }
 
 // printable includes the range's end, which rounding to a precision can produce.

@@ -6,6 +6,7 @@
 package datetime
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,11 +45,18 @@ var (
 	dateOrderNames      = []string{"MDY", "DMY", "YMD"}
 	intervalFormatNames = []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
 	dateOrders          = map[string]dateOrder{
-		"mdy": monthFirst, "us": monthFirst, "noneuro": monthFirst, "noneuropean": monthFirst,
-		"dmy": dayFirst, "euro": dayFirst, "european": dayFirst,
+		"mdy": monthFirst, "us": monthFirst, "noneuro": monthFirst,
+		"dmy": dayFirst, "euro": dayFirst,
 		"ymd": yearFirst,
 	}
 )
+
+// Doubts has, for each setting whose true value is not at hand, the error that
+// anything which depends on it gives. Setting a value ends its doubt.
+type Doubts struct {
+	// Order is about DateStyle's order of fields alone, and Intervals only about reading them.
+	Zone, Order, Intervals, Abbreviations error
+}
 
 // Style holds the settings that dates and times depend on. Its zero value is
 // UTC, "ISO, MDY" and postgres. Copies are independent.
@@ -60,6 +68,7 @@ type Style struct {
 	Zoneinfo string
 	// Release is the cluster's, or nil for the newest.
 	Release *version.Release
+	Doubts  Doubts
 
 	zone      *Zone
 	dates     dateFormat
@@ -69,17 +78,26 @@ type Style struct {
 
 // Zone returns the session's time zone.
 func (s *Style) Zone() *Zone {
-	if s.zone == nil {
-		return utc
+	if s.Doubts.Zone != nil {
+		return doubtfulZone(s.Doubts.Zone)
 	}
-	return s.zone
+	return cmp.Or(s.zone, utc)
+}
+
+// ForResult returns the style for text that leaves pgsift. With its offset a
+// timestamptz is the same moment in any zone, so there UTC stands in for one that is in doubt.
+func (s Style) ForResult() Style {
+	if s.Doubts.Zone != nil {
+		s.zone, s.Doubts.Zone = utc, nil
+	}
+	return s
 }
 
 // SetTimeZone takes an IANA name, a number of hours east, or a POSIX description.
 func (s *Style) SetTimeZone(text string) error {
 	zone, err := s.settingZone(text)
 	if err == nil {
-		s.zone = zone
+		s.zone, s.Doubts.Zone = zone, nil
 	}
 	return err
 }
@@ -92,7 +110,7 @@ func (s *Style) SetDateStyle(text string) error {
 	dates, order := s.dates, s.order
 	var hasFormat, hasOrder bool
 	for item := range strings.SplitSeq(lowerASCII(text), ",") {
-		item = trimSpace(item)
+		item = dateStyleKeyword(item)
 		format := slices.IndexFunc(dateFormatNames, func(name string) bool { return lowerASCII(name) == item })
 		named, isOrder := dateOrders[item]
 		switch {
@@ -105,10 +123,27 @@ func (s *Style) SetDateStyle(text string) error {
 		}
 	}
 	if dates == germanDates && !hasOrder {
-		order = dayFirst
+		order, hasOrder = dayFirst, true
+	}
+	if hasOrder {
+		s.Doubts.Order = nil
 	}
 	s.dates, s.order = dates, order
 	return nil
+}
+
+// dateStyleKeyword takes the quotes off an item. Of three keywords only the start counts, as in "european".
+func dateStyleKeyword(item string) string {
+	item = trimSpace(item)
+	if len(item) > 2 && item[0] == '"' && item[len(item)-1] == '"' {
+		item = item[1 : len(item)-1]
+	}
+	for _, keyword := range []string{"euro", "noneuro", "postgres"} {
+		if strings.HasPrefix(item, keyword) && onlyOf(item, letters) {
+			return keyword
+		}
+	}
+	return item
 }
 
 // SetIntervalStyle takes the name of an output format for intervals.
@@ -117,7 +152,7 @@ func (s *Style) SetIntervalStyle(text string) error {
 	if format < 0 {
 		return invalidSetting("IntervalStyle", text).WithHint("Available values: %s.", strings.Join(intervalFormatNames, ", "))
 	}
-	s.intervals = intervalFormat(format)
+	s.intervals, s.Doubts.Intervals = intervalFormat(format), nil
 	return nil
 }
 

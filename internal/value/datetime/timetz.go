@@ -60,6 +60,9 @@ func ParseTimeTZ(text string, typmod int32, s *Style) (v TimeTZ, err error) {
 	switch specialWord(text) {
 	case "allballs":
 	case "now":
+		if s.Doubts.Zone != nil {
+			return v, s.Doubts.Zone
+		}
 		v = s.Zone().TimeTZOf(s.Now)
 	default:
 		if v, err = readTimeTZ(text, s); err != nil {
@@ -75,14 +78,18 @@ func readTimeTZ(text string, s *Style) (TimeTZ, error) {
 	if err != nil {
 		return TimeTZ{}, err
 	}
-	// Date 0 is either 2000-01-01 or none.
-	if dated, err := readDatetime(text, s); w.date == 0 && (err != nil || dated.date != 0) {
+	zone := cmp.Or(w.zone, s.Zone())
+	if zone.doubt != nil {
+		return TimeTZ{}, zone.doubt
+	}
+	// Date 0 is either 2000-01-01 or none. Only the session's zone may come without a date.
+	if dated, err := readDatetime(text, s); w.zone == nil && w.date == 0 && (err != nil || dated.date != 0) {
 		w.date = s.Today()
 	}
 	if _, err := midnight(w.date); err != nil {
 		return TimeTZ{}, errSpelling
 	}
-	v := cmp.Or(w.zone, s.Zone()).OnDate(w.date, w.clock.total())
+	v := zone.OnDate(w.date, w.clock.total())
 	if magnitude(v.East) >= maxOffset {
 		return v, errSpelling
 	}

@@ -15,6 +15,13 @@ func TimestampTruncator(name string, zone *Zone) (func(int64) (int64, error), er
 	if unit == 0 || unit > unitMillennium {
 		return nil, badUnit(unit, name, typeName)
 	}
+	if unit <= unitSecond {
+		// Offsets are whole seconds.
+		zone = utc
+	}
+	if zone.doubt != nil {
+		return nil, zone.doubt
+	}
 	zone = zone.Whole()
 	return func(v int64) (int64, error) {
 		if !FiniteTimestamp(v) {

@@ -19,6 +19,8 @@ type Zone struct {
 	history func() []period
 	// pinned is set if the zone stands for what this label meant at each time.
 	pinned string
+	// doubt is set if nobody knows which zone this is.
+	doubt error
 }
 
 // period is a stretch of time with one offset and one label, such as CEST.
@@ -35,6 +37,21 @@ func fixedZone(name, label string, offset int64) *Zone {
 	return &Zone{name: name, fixed: period{offset: offset, label: label}}
 }
 
+func doubtfulZone(doubt error) *Zone { return &Zone{name: utc.name, doubt: doubt} }
+
+// Check fails if the zone is in doubt. What can return an error does that itself,
+// where its answer depends on the zone. Call Check before any other use, which would panic.
+func (z *Zone) Check() error { return z.doubt }
+
+// constant returns the one period of a zone that has no rules. Every use of a zone
+// in doubt ends here, so that a missing Check cannot give a wrong answer.
+func (z *Zone) constant() *period {
+	if z.doubt != nil {
+		panic(z.doubt)
+	}
+	return &z.fixed
+}
+
 // moment takes seconds from 2000-01-01 UTC. Package time applies yearly rules
 // correctly only after 1970, so a perpetual zone looks whole cycles ahead.
 func (z *Zone) moment(seconds int64) (t time.Time, shift int64) {
@@ -47,7 +64,7 @@ func (z *Zone) moment(seconds int64) (t time.Time, shift int64) {
 
 func (z *Zone) lookup(seconds int64) (label string, offset int64) {
 	if z.rules == nil {
-		return z.fixed.label, z.fixed.offset
+		return z.constant().label, z.fixed.offset
 	}
 	t, _ := z.moment(seconds)
 	label, east := t.Zone()
@@ -90,7 +107,7 @@ func (z *Zone) pinnedOffset(seconds int64) (offset int64, found bool) {
 // offsetAt returns the offset in force at an instant.
 func (z *Zone) offsetAt(v int64) int64 {
 	if z.rules == nil {
-		return z.fixed.offset
+		return z.constant().offset
 	}
 	seconds := floorDiv(v, second)
 	_, offset := z.lookup(seconds)
@@ -107,7 +124,7 @@ func (z *Zone) offsetAt(v int64) int64 {
 // change skips takes the offset before it, and one that it repeats the offset after.
 func (z *Zone) offsetOfLocal(local int64) int64 {
 	if z.rules == nil {
-		return z.fixed.offset
+		return z.constant().offset
 	}
 	seconds := floorDiv(local, second)
 	dayBefore := seconds - secondsPerDay
@@ -129,13 +146,16 @@ func (z *Zone) offsetOfLocal(local int64) int64 {
 func (z *Zone) local(v int64) int64 { return v + z.offsetAt(v)*second }
 
 func (z *Zone) instant(local int64) (int64, error) {
+	if z.doubt != nil {
+		return 0, z.doubt
+	}
 	return checkTimestamp(local - z.offsetOfLocal(local)*second)
 }
 
 // labelled returns what a label such as CST means in this zone, or nil.
 func (z *Zone) labelled(label string) *Zone {
 	if z.rules == nil {
-		if label == z.fixed.label {
+		if label == z.fixed.label && z.doubt == nil {
 			return z
 		}
 		return nil

@@ -20,13 +20,19 @@ const (
 
 // LookupZone resolves the zone of AT TIME ZONE: an abbreviation, an IANA name or a POSIX description.
 func (s *Style) LookupZone(text string) (*Zone, error) {
+	zone := s.findZone(text)
+	if zone == nil {
+		return nil, unknownZone(text)
+	}
+	return zone, zone.doubt
+}
+
+// findZone is LookupZone with nil for no zone. What it returns may be in doubt.
+func (s *Style) findZone(text string) *Zone {
 	if zone := s.abbreviatedZone(text); zone != nil {
-		return zone, nil
+		return zone
 	}
-	if zone := s.namedZone(text); zone != nil {
-		return zone, nil
-	}
-	return nil, unknownZone(text)
+	return s.namedZone(text)
 }
 
 func unknownZone(text string) error {
