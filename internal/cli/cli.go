@@ -29,7 +29,8 @@ var errReported = errors.New("reported")
 
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
-	if profile, err := os.Create(os.Getenv("PGSIFT_CPU_PROFILE")); err == nil && pprof.StartCPUProfile(profile) == nil {
+	profile, err := os.OpenFile(os.Getenv("PGSIFT_CPU_PROFILE"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err == nil && pprof.StartCPUProfile(profile) == nil {
 		defer pprof.StopCPUProfile()
 	}
 	cmd, err := execute(newRootCommand(), args)

@@ -123,6 +123,38 @@ func TestExportCommand(t *testing.T) {
 	})
 }
 
+func TestOutputIsPrivate(t *testing.T) {
+	t.Parallel()
+	top := t.TempDir()
+	openly := func(args ...string) {
+		cmd := command(t, args...)
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `umask 0; exec "$@"`, "sh"}, cmd.Args...)
+		finish(t, cmd).wantStatus(t, statusDone)
+	}
+	modes := map[string]os.FileMode{"": 0o755, "a": 0o700, "a/b": 0o700, "a/b/shop.sql": 0o600, "new.csv": 0o600, "shared.csv": 0o640, "theirs.csv": 0o640}
+	must(t, os.Chmod(top, 0o755))
+	for _, name := range []string{"shared.csv", "theirs.csv"} {
+		must(t, os.WriteFile(filepath.Join(top, name), nil, 0o600))
+		must(t, os.Chmod(filepath.Join(top, name), 0o640))
+	}
+	// Only root can make a file that is another's.
+	if other := pgtest.Unprivileged(t); other != nil {
+		must(t, os.Chown(filepath.Join(top, "theirs.csv"), int(other.Uid), int(other.Gid)))
+		modes["theirs.csv"] = 0o600
+	}
+	openly("export", "--demo", "customers", "-o", filepath.Join(top, "a/b"))
+	for _, name := range []string{"new.csv", "shared.csv", "theirs.csv"} {
+		openly("query", "--demo", "-c", "SELECT 1", "--force", "-o", filepath.Join(top, name))
+	}
+	for name, want := range modes {
+		info, err := os.Stat(filepath.Join(top, name))
+		must(t, err)
+		if got := info.Mode().Perm(); got != want {
+			t.Errorf("%q has the mode %o, want %o", name, got, want)
+		}
+	}
+}
+
 func TestQueryToFile(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()

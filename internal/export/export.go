@@ -6,8 +6,6 @@ package export
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
@@ -91,9 +89,8 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 			return report, err
 		}
 	}
-	if err := os.MkdirAll(j.Folder, 0o777); err != nil {
-		return report, sqlstate.Errorf(sqlstate.IOError, "could not make the folder %q: %v", j.Folder, errors.Unwrap(err)).
-			WithHint("Give -o a folder that may be written.")
+	if err := outfile.MakeFolder(j.Folder); err != nil {
+		return report, err
 	}
 	for left := j.targets; len(left) > 0 && err == nil; {
 		left, err = j.write(ctx, left)

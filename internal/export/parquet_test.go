@@ -49,6 +49,10 @@ func checkParquet(t *testing.T, c *differential.Cluster) {
 	if got := pgtest.DuckDB(t, "SELECT count(*) FROM '"+o.folder+"/public.typed.parquet' WHERE f4 > 0 AND s < 'a'"); got != "1\n" {
 		t.Errorf("a filter finds %s rows with NaN", got)
 	}
+	kinds := "SELECT DISTINCT converted_type FROM parquet_schema('" + o.folder + "/public.moods.parquet') WHERE type = 'BYTE_ARRAY'"
+	if got := pgtest.DuckDB(t, kinds); got != "UTF8\n" {
+		t.Errorf("enums are written as %q", got)
+	}
 	if len(o.warnings) != 8 {
 		t.Errorf("want a warning for each column that became text, got %q", o.warnings)
 	}

@@ -8,8 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+// What comes out of a data directory is as private as that is.
+const (
+	fileMode   = 0o600
+	folderMode = 0o700
 )
 
 // Rules say where files may be written.
@@ -101,15 +108,35 @@ func (r Rules) Create(path string) (_ *File, err error) {
 	f := &File{path: path, force: r.Force}
 	if f.file = createUnnamed(filepath.Dir(path)); f.file == nil {
 		f.temporary = temporaryName(path)
-		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode); err != nil {
 			return nil, failure(path, err)
 		}
 	}
-	// A file that was private stays so. Not every file system has modes.
 	if old, err := os.Lstat(path); err == nil {
-		_ = f.file.Chmod(old.Mode().Perm())
+		f.keepAccess(old)
 	}
 	return f, nil
+}
+
+// keepAccess opens the file to the same people as the one that it replaces, if the user chose
+// them. Another's file may have been put there to be read. After any failure the file stays private.
+func (f *File) keepAccess(old fs.FileInfo) {
+	owner, known := old.Sys().(*syscall.Stat_t)
+	if !known || int(owner.Uid) != os.Geteuid() {
+		return
+	}
+	if err := f.file.Chown(-1, int(owner.Gid)); err == nil {
+		_ = f.file.Chmod(old.Mode().Perm())
+	}
+}
+
+// MakeFolder makes a folder and any that are missing above it. One that exists keeps its mode.
+func MakeFolder(path string) error {
+	if err := os.MkdirAll(path, folderMode); err != nil {
+		return sqlstate.Errorf(sqlstate.IOError, "could not make the folder %q: %v", path, errors.Unwrap(err)).
+			WithHint("Give -o a folder that may be written.")
+	}
+	return nil
 }
 
 func temporaryName(path string) string {

@@ -9,7 +9,7 @@ import (
 
 // createUnnamed returns a file that vanishes however the process ends, or nil if the folder cannot have one.
 func createUnnamed(folder string) *os.File {
-	file, err := os.OpenFile(folder, os.O_WRONLY|unix.O_TMPFILE, 0o666)
+	file, err := os.OpenFile(folder, os.O_WRONLY|unix.O_TMPFILE, fileMode)
 	if err != nil {
 		return nil
 	}

@@ -68,7 +68,8 @@ func (c *column) typed(t *types.Type, modifier int32, style *types.Style) (scala
 	case types.JSON, types.JSONB:
 		text.leaf = withoutBounds(parquet.JSON())
 	case types.Enum:
-		text.leaf = parquet.Encoded(parquet.Enum(), &parquet.RLEDictionary)
+		// Not ENUM, which pandas reads as bytes that equal no string.
+		text.leaf = parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
 	}
 	return text, err
 }

@@ -18,3 +18,6 @@ CREATE TABLE nested (a int, list int[]) PARTITION BY HASH (a);
 CREATE TABLE nested_0 PARTITION OF nested FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE nested_1 PARTITION OF nested FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO nested SELECT i, array_fill(i, ARRAY[i % 9]) FROM generate_series(1, 50000) i;
+CREATE DOMAIN temper AS mood;
+CREATE DOMAIN tempers AS temper[];
+CREATE TABLE moods AS SELECT 'ok'::mood AS m, '{ok}'::mood[] AS a, 'ok'::temper AS d, '{ok}'::temper[] AS ad, '{ok}'::tempers AS dad;
