@@ -30,6 +30,7 @@ func (f *destinationFlags) addTo(cmd *cobra.Command, outputHelp string) {
 	})
 	flags.BoolVar(&f.force, "force", false, "replace files that exist")
 	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, "in CSV, put ' before text that a spreadsheet would run as a formula")
+	refuseRepeats(flags, "output")
 }
 
 // extension returns the end of the path after its dot, in lower case.

@@ -69,6 +69,7 @@ Give an xid to "pgsift query --before-xid" to read the data from just before it.
 	flags.Func("until", "only commits up to `TIME`", setNotEmpty(&f.until))
 	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop or truncate", f.setMinRows)
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
+	refuseRepeats(flags, "since", "until", "min-rows")
 	flags.Lookup("demo").Hidden = true
 	return cmd
 }
