@@ -79,29 +79,49 @@ func (c *Cluster) readRelationMap(at source.Locator) (map[uint32]uint32, error) 
 // Databases returns every database, by name.
 func (c *Cluster) Databases() []*Database { return c.databases }
 
-// UserDatabases returns those that are neither postgres nor a template, by name.
-func (c *Cluster) UserDatabases() []*Database {
-	return slices.DeleteFunc(slices.Clone(c.databases), func(d *Database) bool { return !d.isOffered() || d.Name == defaultDatabase })
+// IsUserMade reports whether the database is neither postgres nor a template.
+func (d *Database) IsUserMade() bool { return !d.IsTemplate && d.Name != defaultDatabase }
+
+// IsPlainTemplate reports whether the database is one of initdb's templates, with no table added.
+func (d *Database) IsPlainTemplate() bool {
+	return d.IsTemplate && IsBuiltin(d.OID) && !d.MayHaveTables()
 }
 
-func (d *Database) isOffered() bool { return !d.IsTemplate && !d.halfDropped }
+// DatabasesWhere returns, by name, the databases that pass a test, other than those that are half dropped.
+func (c *Cluster) DatabasesWhere(passes func(*Database) bool) []*Database {
+	return slices.DeleteFunc(slices.Clone(c.databases), func(d *Database) bool { return d.halfDropped || !passes(d) })
+}
 
-// Database returns the named database. For "" it returns the only user database
-// if there is just one, else postgres.
+// defaultName returns the only user database. If there is none it returns the only database
+// with tables, since some embedded builds keep theirs in template1. Otherwise it returns postgres.
+func (c *Cluster) defaultName() string {
+	candidates := c.DatabasesWhere((*Database).IsUserMade)
+	if len(candidates) == 0 {
+		// In the usual case, this spares reading the templates.
+		candidates = c.DatabasesWhere(func(d *Database) bool { return d.Name == defaultDatabase && d.MayHaveTables() })
+	}
+	if len(candidates) == 0 {
+		candidates = c.DatabasesWhere((*Database).MayHaveTables)
+	}
+	if len(candidates) == 1 {
+		return candidates[0].Name
+	}
+	return defaultDatabase
+}
+
+// Database returns the named database, or for "" the default one.
 func (c *Cluster) Database(name string) (*Database, error) {
 	if name == "" {
-		if userMade := c.UserDatabases(); len(userMade) == 1 {
-			return userMade[0], userMade[0].checkReadable()
-		}
-		name = defaultDatabase
+		name = c.defaultName()
 	}
-	var names []string
 	for _, d := range c.databases {
 		if d.Name == name || d.DisplayName() == name {
 			return d, d.checkReadable()
-		} else if d.isOffered() {
-			names = append(names, d.DisplayName())
 		}
+	}
+	var names []string
+	for _, d := range c.DatabasesWhere(func(d *Database) bool { return !d.IsPlainTemplate() }) {
+		names = append(names, d.DisplayName())
 	}
 	unknown := sqlstate.Errorf(sqlstate.InvalidCatalogName, "database %q does not exist", name)
 	if near := spelling.Nearest(name, slices.Values(names)); near != "" {

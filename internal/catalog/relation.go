@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -63,6 +64,7 @@ type Relation struct {
 
 	columns    lazy[[]*Column]
 	heap       lazy[*heap.Table]
+	absence    lazy[*Absence]
 	indexes    lazy[[]*Index]
 	family     lazy[[]*Relation]
 	partitions lazy[*PartitionTree]
@@ -162,7 +164,7 @@ func (d *Database) UserRelations() ([]*Relation, error) {
 	}
 	var listed []*Relation
 	err := d.eachRelation(func(r *Relation) {
-		if !IsBuiltin(r.OID) && !r.IsTemporary && r.isListed() {
+		if r.isUsers() {
 			listed = append(listed, r)
 		}
 	})
@@ -174,6 +176,25 @@ func (d *Database) UserRelations() ([]*Relation, error) {
 	})
 	return listed, nil
 }
+
+// MayHaveTables is false if UserRelations has none, or the database's files were left out of the copy.
+// Damage proves nothing, and shows when the database is read.
+func (d *Database) MayHaveTables() bool {
+	found := false
+	err := source.Guard(d.cluster.Source, func() error {
+		table, err := d.catalog(pgClass)
+		if err != nil {
+			return err
+		}
+		return table.scan(func(r *row) error {
+			found = found || !IsBuiltin(r.oid("oid")) && newRelation(d, r).isUsers()
+			return nil
+		})
+	})
+	return found || err != nil && !source.IsMissing(err)
+}
+
+func (r *Relation) isUsers() bool { return !IsBuiltin(r.OID) && !r.IsTemporary && r.isListed() }
 
 func (r *Relation) isListed() bool { return strings.ContainsRune("rpmSvf", rune(r.Kind)) }
 

@@ -156,9 +156,23 @@ func (r *Relation) openAsCatalog() (*catalogTable, error) {
 	for i, a := range attributes {
 		columns[i] = version.Column{Name: a.Name, Layout: a.Layout}
 	}
-	primaryKey, err := r.db.Relation(primaryKeys[r.OID])
+	primaryKey, err := r.catalogKey()
 	if err != nil {
 		return nil, err
 	}
 	return r.openCatalog(columns, primaryKey)
+}
+
+// catalogKey returns the index that shows whether a catalog, which may be an extension's, has lost rows. It may be nil.
+func (r *Relation) catalogKey() (*Relation, error) {
+	if IsBuiltin(r.OID) {
+		return r.db.Relation(primaryKeys[r.OID])
+	}
+	indexes, err := r.Indexes()
+	for _, index := range indexes {
+		if index.Valid && index.Unique {
+			return index.Relation, err
+		}
+	}
+	return nil, err
 }

@@ -26,13 +26,13 @@ type VacuumFacts struct {
 	MayTruncate bool
 }
 
-// VacuumFacts describes a table, a materialized view or a TOAST table.
+// VacuumFacts describes a table, a materialized view or a TOAST table, which must have no Absence.
 func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 	switch {
 	case r.Kind != OrdinaryTable && r.Kind != MaterializedView && r.Kind != ToastTable:
 		return facts, sqlstate.Errorf(sqlstate.WrongObjectType, "cannot vacuum the %s %s", r.Kind, r.QualifiedName()).
 			WithHint("Name a table or a materialized view.")
-	case r.IsTemporary || r.method != heapMethod:
+	case r.IsTemporary:
 		return facts, r.CheckScannable()
 	}
 	facts = VacuumFacts{Scope: xact.Scope{Catalog: r.OID < firstUnpinnedOID}, FillFactor: 100, MayTruncate: true}

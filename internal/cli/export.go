@@ -119,10 +119,9 @@ func (f *exportFlags) run(engine *conn.Engine, tables []tableName) error {
 // checkOtherDatabases keeps an export that named no database and no table from passing for all of the cluster.
 func checkOtherDatabases(db *catalog.Database) error {
 	var others []string
-	for _, other := range db.Cluster().UserDatabases() {
-		if other != db {
-			others = append(others, other.DisplayName())
-		}
+	matters := func(d *catalog.Database) bool { return d != db && (d.IsUserMade() || d.MayHaveTables()) }
+	for _, other := range db.Cluster().DatabasesWhere(matters) {
+		others = append(others, other.DisplayName())
 	}
 	if len(others) == 0 {
 		return nil

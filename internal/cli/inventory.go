@@ -33,7 +33,9 @@ type tableReport struct {
 	ToastBytes    *int64        `json:"toast_bytes"`
 	EstimatedRows *int64        `json:"estimated_rows"`
 	Indexes       []indexReport `json:"indexes"`
-	Error         string        `json:"error,omitempty"`
+	// RowsElsewhere says why a query of the table is refused, if it needs rows that are not in these files.
+	RowsElsewhere string `json:"rows_elsewhere,omitempty"`
+	Error         string `json:"error,omitempty"`
 }
 
 type indexReport struct {
@@ -99,6 +101,11 @@ func (v *inventory) table(r *catalog.Relation) tableReport {
 		return err
 	})
 	v.try(&report.Error, func() error {
+		reason, err := whyElsewhere(r)
+		report.RowsElsewhere = display(r, reason)
+		return err
+	})
+	v.try(&report.Error, func() error {
 		indexes, err := r.Indexes()
 		for _, index := range indexes {
 			report.Indexes = append(report.Indexes, v.index(r, index))
@@ -106,6 +113,28 @@ func (v *inventory) table(r *catalog.Relation) tableReport {
 		return err
 	})
 	return report
+}
+
+// whyElsewhere returns "" if all that a query of a table reads is here. A foreign table's kind says enough.
+func whyElsewhere(r *catalog.Relation) (string, error) {
+	if r.Kind == catalog.ForeignTable {
+		return "", nil
+	}
+	family, err := r.Family()
+	if err != nil {
+		return "", err
+	}
+	for _, member := range append([]*catalog.Relation{r}, family...) {
+		switch absence, err := member.Absence(); {
+		case err != nil:
+			return "", err
+		case absence != nil && member == r:
+			return absence.Reason, nil
+		case absence != nil:
+			return "it includes " + member.QualifiedName() + " (" + absence.Reason + ")", nil
+		}
+	}
+	return "", nil
 }
 
 func (v *inventory) index(table *catalog.Relation, i *catalog.Index) indexReport {

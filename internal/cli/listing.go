@@ -31,11 +31,27 @@ func listTables(out *output.Writer, tables []tableReport, withIndexes bool) erro
 	return out.List(headings, rows)
 }
 
+// explainAbsences follows a list of tables with a line for each whose rows are elsewhere.
+func explainAbsences(out *output.Writer, tables []tableReport) error {
+	var lines []string
+	for _, t := range tables {
+		if t.RowsElsewhere != "" {
+			lines = append(lines, fmt.Sprintf("%s.%s cannot be read in full: %s.", types.QuoteIdentifier(t.Schema), types.QuoteIdentifier(t.Name), t.RowsElsewhere))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return out.Say(append(lines, "")...)
+}
+
 // sizeText covers the table's own rows and its TOAST table.
 func (t tableReport) sizeText() string {
 	switch {
 	case t.Error != "":
 		return "unreadable"
+	case t.RowsElsewhere != "":
+		return "rows elsewhere"
 	case t.Bytes == nil:
 		return ""
 	case t.ToastBytes == nil:

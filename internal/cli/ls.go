@@ -35,14 +35,14 @@ still listed, and the exit status is 1.`,
 
 		DisableFlagsInUseLine: true,
 	}
-	f.addTo(cmd, "list only the database `DB` (default: all but the templates)")
+	f.addTo(cmd, "list only the database `DB` (default: all but the empty templates)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON document")
 	return cmd
 }
 
 func (f *lsFlags) run(engine *conn.Engine) error {
 	cluster := engine.Cluster()
-	databases := slices.DeleteFunc(slices.Clone(cluster.Databases()), func(d *catalog.Database) bool { return d.IsTemplate })
+	databases := slices.DeleteFunc(slices.Clone(cluster.Databases()), (*catalog.Database).IsPlainTemplate)
 	if f.database != "" {
 		chosen, err := cluster.Database(f.database)
 		if err != nil {
@@ -84,7 +84,7 @@ func (r clusterReport) print(out *output.Writer, replayed bool) error {
 		case len(d.Tables) == 0:
 			err = out.Say(title+" has no tables.", "")
 		default:
-			err = cmp.Or(out.Say(title), listTables(out, d.Tables, true))
+			err = cmp.Or(out.Say(title), listTables(out, d.Tables, true), explainAbsences(out, d.Tables))
 		}
 		if err != nil {
 			return err

@@ -78,14 +78,11 @@ func (f *vacuumFlags) setOldestXmin(text string) error {
 }
 
 func (f *vacuumFlags) setWorkMem(text string) error {
-	text = strings.ToUpper(text)
-	digits := strings.TrimRight(text, "KMGTB ")
-	unit := map[string]int64{"B": 1, "": 1 << 10, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "TB": 1 << 40}[strings.TrimSpace(text[len(digits):])]
-	count, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil || unit == 0 || count < 0 || count > maxMaintenanceMem/unit || count*unit < minMaintenanceMem {
+	bytes, valid := conn.ParseMemory(text)
+	if !valid || bytes < minMaintenanceMem || bytes > maxMaintenanceMem {
 		return errors.New("give a size from 64kB to 2TB, such as 256MB")
 	}
-	f.options.WorkMem = count * unit
+	f.options.WorkMem = bytes
 	return nil
 }
 
@@ -118,7 +115,11 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []tableName) error {
 	case err != nil:
 		return c.Database().Codec().Error(err)
 	}
-	return f.print(report)
+	if err := f.print(report); err != nil || report.Skipped == 0 {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "pgsift: the report lacks %s, listed above.\n", counted(int64(report.Skipped), "table", "tables"))
+	return errLosses
 }
 
 func (f *vacuumFlags) print(report *vacuum.Report) error {

@@ -51,7 +51,8 @@ func (r *run) plan(db *catalog.Database) (targets []*target, err error) {
 		case err == nil:
 			targets = append(targets, t)
 		case !named && sqlstate.Is(err, sqlstate.WrongObjectType):
-		case !named && sqlstate.Is(err, sqlstate.FeatureNotSupported):
+		case len(r.Tables) == 0 && sqlstate.Is(err, sqlstate.FeatureNotSupported):
+			r.skipped++
 			r.Warn(sqlstate.From(r.codec.Error(sqlstate.Errorf(sqlstate.Warning, "skipping %s: %v", relation.QualifiedName(), err))))
 		default:
 			return nil, err
@@ -79,9 +80,20 @@ func (r *run) relations(db *catalog.Database) (relations []*catalog.Relation, er
 }
 
 func (r *run) open(relation *catalog.Relation) (*target, error) {
+	absence, err := relation.Absence()
+	if err != nil {
+		return nil, err
+	}
+	// VACUUM itself passes over a foreign table.
+	if absence != nil && relation.HasStorage() {
+		return nil, absence.Refusal()
+	}
 	facts, err := relation.VacuumFacts()
 	if err != nil {
 		return nil, err
+	}
+	if relation.IsReset() && relation.Kind != catalog.ToastTable {
+		r.Warn(sqlstate.From(r.codec.Error(relation.ResetWarning())))
 	}
 	t := &target{VacuumFacts: facts, relation: relation}
 	for _, index := range facts.Indexes {

@@ -11,6 +11,8 @@ type Report struct {
 	NextXID  uint32 `json:"next_xid"`
 	// Tables is in order of dead space, the most first.
 	Tables []Table `json:"tables"`
+	// Skipped counts the tables that are left out because their rows are kept elsewhere.
+	Skipped int `json:"-"`
 }
 
 // Table is a table, whose own figures leave out those of its TOAST table.

@@ -39,7 +39,7 @@ type Options struct {
 	Workers int
 	// Progress may be nil.
 	Progress *Progress
-	// Warn is told of the tables that are left out although they were not named.
+	// Warn is told of the tables that a report on all must leave out, and of those that replay has emptied.
 	Warn func(*sqlstate.Error)
 }
 
@@ -58,6 +58,7 @@ type run struct {
 	mem   *memctx.Context
 	// workers keep their buffers from one table to the next.
 	workers []worker
+	skipped int
 }
 
 // Run reports on a database. Its memory comes from children of mem.
@@ -88,6 +89,7 @@ func Run(ctx context.Context, mem *memctx.Context, db *catalog.Database, options
 	if err != nil {
 		return nil, err
 	}
+	report.Skipped = r.skipped
 	sortWorstFirst(report.Tables)
 	return report, nil
 }

@@ -24,6 +24,8 @@ type table struct {
 	conditions []*expr.Expr
 	calls      []float64
 	mentioned  []int
+	// isEstimate says that they have stand-ins for late values, and that Aim will choose again.
+	isEstimate bool
 	// matches remembers what that list says of each key, and arms how its ORs divide, for the next partition.
 	matches []keyMatch
 	arms    map[*expr.Expr][]*expr.Expr
@@ -67,8 +69,9 @@ func (p *planner) scan(f *bind.From, conditions []*expr.Expr, wanted []int, orde
 		estimated = typical(s, template)
 	}
 	var err error
-	s.Leaves, err = p.leaves(s, estimated, orders)
+	s.Leaves, err = p.leavesOf(&table{planner: p, scan: s, conditions: estimated, isEstimate: s.Late != nil}, orders)
 	p.fail(err)
+	p.warnOfResets(s)
 	for _, leaf := range s.Leaves {
 		s.Rows, s.Cost = s.Rows+leaf.Rows, s.Cost+leaf.Cost
 	}
@@ -85,10 +88,15 @@ func (s *statement) mayUseIndexes(scan *Scan) bool { return scan.Versions == hea
 
 // leaves chooses how to read each of a scan's relations.
 func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
+	return p.leavesOf(&table{planner: p, scan: s, conditions: conditions}, orders)
+}
+
+func (p *planner) leavesOf(t *table, orders []wantedOrder) ([]*Leaf, error) {
+	s, conditions := t.scan, t.conditions
 	if slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return isConstant(e) && (e.Value.Null || e.Value.Word == 0) }) {
 		return nil, nil
 	}
-	t := &table{planner: p, scan: s, conditions: conditions, mentioned: expr.Slots(conditions...)}
+	t.mentioned = expr.Slots(conditions...)
 	if p.restrictions = nil; len(s.Members) > 1 {
 		p.restrictions = map[restrictionKey]restriction{}
 	}
@@ -101,11 +109,18 @@ func (p *planner) leaves(s *Scan, conditions []*expr.Expr, orders []wantedOrder)
 		if err := p.ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := t.open(relation, len(conditions)+len(orders) > 0 && p.mayUseIndexes(s)); p.Salvage && heap.IsDamage(err) {
+		admitted, err := t.admits(relation)
+		if admitted {
+			err = t.open(relation, len(conditions)+len(orders) > 0 && p.mayUseIndexes(s))
+		}
+		switch {
+		case p.Salvage && heap.IsDamage(err):
 			p.Losses.Skip("the table "+relation.QualifiedName(), err)
 			continue
-		} else if err != nil {
+		case err != nil:
 			return nil, err
+		case !admitted:
+			continue
 		}
 		leaves, err := t.cheapest(conditions, orders)
 		if err != nil {
