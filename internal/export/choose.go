@@ -14,6 +14,9 @@ func (j *job) plan() error {
 	if err != nil {
 		return err
 	}
+	if relations, err = j.foldChunks(relations); err != nil {
+		return err
+	}
 	if j.Format == SQL {
 		return j.planScript(relations)
 	}
@@ -61,7 +64,35 @@ func (j *job) choose() (chosen []*catalog.Relation, err error) {
 	}), reader.Err()
 }
 
-// planTables gives each table a file. A partitioned table's has the rows of all its partitions.
+// foldChunks makes each hypertable one table, and takes out what TimescaleDB keeps for itself.
+func (j *job) foldChunks(relations []*catalog.Relation) (kept []*catalog.Relation, err error) {
+	j.chunks = map[*catalog.Relation][]*catalog.Relation{}
+	folded, anyInternal := map[*catalog.Relation]bool{}, false
+	for _, r := range relations {
+		internal, err := r.IsTimescaleInternal()
+		if err != nil {
+			return nil, err
+		}
+		if internal && j.wantsEverything() {
+			anyInternal = true
+			continue
+		}
+		if j.chunks[r], err = r.Chunks(); err != nil {
+			return nil, err
+		}
+		for _, chunk := range j.chunks[r] {
+			// A script that had a named chunk as well would have its rows twice.
+			folded[chunk] = j.Format == SQL || !slices.Contains(j.Tables, chunk)
+		}
+		kept = append(kept, r)
+	}
+	if anyInternal {
+		j.leftOut = append(j.leftOut, "TimescaleDB's own tables and views")
+	}
+	return slices.DeleteFunc(kept, func(r *catalog.Relation) bool { return folded[r] }), nil
+}
+
+// planTables gives each table a file, which has the rows of all its partitions or chunks too.
 func (j *job) planTables(relations []*catalog.Relation) error {
 	families, covered := map[*catalog.Relation][]*catalog.Relation{}, map[*catalog.Relation]bool{}
 	for _, r := range relations {
@@ -125,18 +156,8 @@ func (j *job) planTable(r *catalog.Relation, partitions []*catalog.Relation) (*t
 			return nil, nil
 		}
 	}
-	var holders []*catalog.Relation
-	for _, partition := range partitions {
-		if partition.Kind == catalog.ForeignTable {
-			j.leaveOut(partition, ", a partition of "+r.QualifiedName())
-		} else if partition.Kind != catalog.PartitionedTable {
-			holders = append(holders, partition)
-		}
-	}
-	if len(holders) == 0 {
-		holders = append(holders, r)
-	}
-	scans, err := j.newScans(r, holders, columns)
+	holders := slices.DeleteFunc(partitions, func(p *catalog.Relation) bool { return p.Kind == catalog.PartitionedTable })
+	scans, err := j.newScans(r, append(holders, j.chunks[r]...), columns)
 	return &target{scans: scans}, err
 }
 

@@ -67,15 +67,20 @@ type job struct {
 	// losses is nil unless the export salvages.
 	losses  *heap.Losses
 	targets []*target
+	// chunks has those of each hypertable.
+	chunks  map[*catalog.Relation][]*catalog.Relation
 	leftOut []string
 	tally   tally
 }
+
+// warn passes on a warning that is in the database's encoding.
+func (j *job) warn(warning *sqlstate.Error) { j.tally.Warn(sqlstate.From(j.db.Codec().Error(warning))) }
 
 // Run exports from one of an engine's databases. Nothing is written unless every file may be.
 func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options Options) (report Report, err error) {
 	j := &job{Options: options, engine: engine, db: db, tally: tally{warn: options.Warn, progress: options.Progress}}
 	if j.Salvage {
-		j.losses = engine.Losses().ForStatement(func(loss *sqlstate.Error) { j.tally.Warn(sqlstate.From(db.Codec().Error(loss))) })
+		j.losses = engine.Losses().ForStatement(j.warn)
 	}
 	if j.Folder, err = outfile.Resolve(j.Folder); err != nil {
 		return report, err

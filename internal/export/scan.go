@@ -1,6 +1,8 @@
 package export
 
 import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -19,14 +21,42 @@ type scan struct {
 	// relation is nil if there is only text.
 	relation *catalog.Relation
 	columns  []selected
+	// filter is nil, or the condition that the rows must pass.
+	filter *pg.Node
 	// head and tail go around the rows.
 	head, tail string
 	// bytes includes the TOAST table.
 	blocks, bytes int64
 }
 
-// newScans returns a scan of a table's columns in each relation that holds some of its rows.
-func (j *job) newScans(table *catalog.Relation, holders []*catalog.Relation, columns []*catalog.Column) ([]scan, error) {
+// admit reports whether to scan a relation. It fails if some of its rows are elsewhere, unless they may be lost.
+func (j *job) admit(r *catalog.Relation) (bool, error) {
+	absence, err := r.Absence()
+	switch {
+	case absence == nil || err != nil:
+		return err == nil, err
+	case !j.Salvage:
+		refusal := absence.Refusal()
+		return false, refusal.WithHint("%s --salvage exports the rest.", refusal.Hint)
+	}
+	j.losses.Add(absence.Loss())
+	j.leaveOut(r, ", or some of its rows: "+absence.Reason)
+	return absence.Partial, nil
+}
+
+// newScans returns a scan of a table's columns in the table itself, and in each of its parts that hold rows for it.
+func (j *job) newScans(table *catalog.Relation, parts []*catalog.Relation, columns []*catalog.Column) ([]scan, error) {
+	// The table's own scan gives the file its heading, even if it has no rows to give.
+	holders := []*catalog.Relation{table}
+	for _, r := range append(holders, parts...) {
+		admitted, err := j.admit(r)
+		if err != nil {
+			return nil, err
+		}
+		if admitted && r != table {
+			holders = append(holders, r)
+		}
+	}
 	scans, isEmpty := make([]scan, len(holders)), true
 	for i, r := range holders {
 		if r.Kind == catalog.View {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,11 +21,12 @@ SET lc_monetary = 'C';
 SET search_path = pg_catalog;
 `
 
-const scriptStart = `-- Exported by pgsift from database %s. Load it into an empty database:
---   psql -v ON_ERROR_STOP=1 -d DATABASE -f FILE
+const scriptStart = `-- Exported by pgsift from database %s. Load it into a database that lacks its tables:
+--   psql -d DATABASE -f FILE
 --
 -- Left out:
 %s
+\set ON_ERROR_STOP on
 SET client_encoding = '%s';
 SET standard_conforming_strings = on;
 SET array_nulls = on;
@@ -48,40 +50,54 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 				WithHint("The formats csv, jsonl and parquet can hold the rows of a materialized view or a catalog.")
 		}
 	}
+	for _, r := range relations {
+		if r.Kind == catalog.ForeignTable && r.IsPartition {
+			if _, err := j.admit(r); err != nil {
+				return err
+			}
+		}
+	}
 	lenient := j.Salvage || j.Rows != heap.Live
-	script, err := ddl.Build(j.db, ddl.Options{Relations: relations, Everything: j.wantsEverything(), Schemas: j.Schemas, Lenient: lenient, Losses: j.losses})
+	script, err := ddl.Build(j.db, ddl.Options{
+		Relations: relations, Chunks: j.chunks, Everything: j.wantsEverything(), Schemas: j.Schemas, Lenient: lenient, Losses: j.losses, Warn: j.warn,
+	})
 	if err != nil {
 		return err
 	}
-	j.leftOut = script.LeftOut
-	var listed strings.Builder
-	for _, what := range script.LeftOut {
-		listed.WriteString("--   " + oneLine(what) + "\n")
-	}
-	t := &target{path: escapeName(j.db.Codec(), j.db.Name) + "." + string(SQL)}
-	t.scans = []scan{{head: fmt.Sprintf(scriptStart, oneLine(j.db.Name), &listed, j.db.Encoding()) + statements(script.Before)}}
+	var rows []scan
 	for _, table := range script.Tables {
-		scans, err := j.newScans(table.Relation, []*catalog.Relation{table.Relation}, table.Copied)
+		scans, err := j.copyScans(table)
 		if err != nil {
 			return err
 		}
-		scans[0].head, scans[0].tail = copyCommand(table), "\\.\n\n"
-		t.scans = append(t.scans, scans...)
+		rows = append(rows, scans...)
 	}
-	ending := statements(script.After)
+	j.leftOut = append(j.leftOut, script.LeftOut...)
+	var listed strings.Builder
+	for _, what := range j.leftOut {
+		listed.WriteString("--   " + oneLine(what) + "\n")
+	}
+	beginning := fmt.Sprintf(scriptStart, oneLine(j.db.Name), &listed, j.db.Encoding()) + strings.Join(script.Before, "")
+	ending := strings.Join(script.After, "") + "-- The export is complete.\n"
 	if lenient {
 		ending = lenientNote + ending
 	}
-	t.scans, j.targets = append(t.scans, scan{tail: ending + "-- The export is complete.\n"}), []*target{t}
+	path := escapeName(j.db.Codec(), j.db.Name) + "." + string(SQL)
+	j.targets = []*target{{path: path, scans: slices.Concat([]scan{{head: beginning}}, rows, []scan{{tail: ending}})}}
 	return nil
 }
 
-func statements(texts []string) string {
-	var script strings.Builder
-	for _, text := range texts {
-		script.WriteString(text + ";\n\n")
+// copyScans returns the scans of one COPY command.
+func (j *job) copyScans(table ddl.Table) ([]scan, error) {
+	scans, err := j.newScans(table.Relation, j.chunks[table.Relation], table.Copied)
+	if err != nil {
+		return nil, err
 	}
-	return script.String()
+	scans[0].head, scans[len(scans)-1].tail = copyCommand(table), "\\.\n\n"+table.Then
+	if table.Where != "" {
+		scans[0].filter, err = parseWhere(table.Where, j.db.Codec())
+	}
+	return scans, err
 }
 
 func copyCommand(table ddl.Table) string {

@@ -17,12 +17,17 @@ import (
 func (o *outcome) load(t *testing.T, server *pgtest.Server, name, options string) *pgtest.Conn {
 	t.Helper()
 	lines(t, server.Connect(t, "postgres"), "CREATE DATABASE "+name+" TEMPLATE template0 "+options)
-	psql := server.Command(t, "psql", "-X", "-q", "-v", "ON_ERROR_STOP=1", "-d", name, "-f", "-")
-	psql.Stdin = strings.NewReader(differential.ReadFile(t, o.Files[0]))
-	if out, err := psql.CombinedOutput(); err != nil {
+	if out, err := o.runScript(t, server, name); err != nil {
 		t.Fatalf("psql: %v\n%s", err, out[max(len(out)-1000, 0):])
 	}
 	return server.Connect(t, name)
+}
+
+func (o *outcome) runScript(t *testing.T, server *pgtest.Server, database string) (string, error) {
+	psql := server.Command(t, "psql", "-X", "-q", "-d", database, "-f", "-")
+	psql.Stdin = strings.NewReader(differential.ReadFile(t, o.Files[0]))
+	out, err := psql.CombinedOutput()
+	return string(out), err
 }
 
 // wantSameRows compares every table of the copy, row by row in stored order.

@@ -109,8 +109,11 @@ func (t *table) notNullConstraint(c *column) *catalog.Row {
 func (b *builder) addDefaults(t *table) {
 	for _, d := range b.ownedSequences(t.OID, 'a') {
 		for _, c := range t.columns {
-			if c.Number == d.on.column && b.need(d.from) == "" {
+			if c.Number == d.on.column && b.need(d.from) == "" && b.owner(d.from, 'e') == nil {
+				// A sequence that exists already may belong to another table by now.
+				b.guard = guardOf(d.from)
 				b.before("ALTER SEQUENCE %s OWNED BY %s.%s", b.nameOf(catalog.Relations, d.from.oid), t.name, quote(c.Name))
+				b.guard = t.guard
 			}
 		}
 	}

@@ -68,6 +68,9 @@ func (b *builder) addIndexes(t *table) {
 		}
 		b.obstacles[o] = ""
 		name := b.nameOf(catalog.Relations, o.oid)
+		if row.Bool("indisclustered") {
+			b.after("ALTER TABLE %s CLUSTER ON %s", t.name, quote(b.Get(o.class, o.oid).Name("relname")))
+		}
 		if link := b.Find("pg_inherits", "inhrelid", o.oid); link != nil && len(t.parents) > 0 && b.hasIndex(link.OID("inhparent")) {
 			b.after("ALTER INDEX %s ATTACH PARTITION %s", b.nameOf(catalog.Relations, link.OID("inhparent")), name)
 		}

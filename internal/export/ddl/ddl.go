@@ -1,4 +1,4 @@
-// Package ddl writes the statements that make a database's tables anew in an empty one.
+// Package ddl writes the statements that make a database's tables anew in one that lacks them.
 //
 // Each object is asked for by what needs it, and is written once all that it needs has
 // been. One that needs something that cannot be written, such as a function, is left out.
@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Relations has the chosen tables, sequences and views.
 	Relations []*catalog.Relation
+	// Chunks has those of each hypertable among them, which is written as a plain table.
+	Chunks map[*catalog.Relation][]*catalog.Relation
 	// Everything, or Schemas, also chooses the objects that no relation needs.
 	Everything bool
 	Schemas    []types.OID
@@ -29,9 +31,10 @@ type Options struct {
 	Lenient bool
 	// Losses, unless it is nil, takes the sequences whose values are damaged.
 	Losses *heap.Losses
+	Warn   func(*sqlstate.Error)
 }
 
-// Script is the statements that go around the rows, without their semicolons.
+// Script is the statements and psql commands that go around the rows, each with its line ends.
 type Script struct {
 	Before, After []string
 	// Tables has those whose rows belong between them.
@@ -46,6 +49,8 @@ type Table struct {
 	Copied []*catalog.Column
 	// Into is the qualified name to copy the rows into.
 	Into string
+	// Where is "", or the WHERE clause that chooses the rows. Then is what must follow them.
+	Where, Then string
 }
 
 // object is a row of a catalog, or a column if the catalog is pg_class.
@@ -66,9 +71,11 @@ type builder struct {
 	tables    map[types.OID]*table
 	// made and sequences have the relations in the order in which they were written.
 	made       []*table
-	sequences  []*catalog.Relation
+	sequences  []sequence
 	classNames map[types.OID]string
 	script     Script
+	// guard is "", or the psql variable that must be true for the statements being written to run.
+	guard string
 }
 
 // Build returns the script for some of a database. Call it under source.Guard.
@@ -90,16 +97,21 @@ func Build(db *catalog.Database, options Options) (*Script, error) {
 	}
 	// A default may bring a sequence, and that its table.
 	for i := 0; i < len(b.made); i++ {
+		b.guard = b.made[i].guard
 		b.addDefaults(b.made[i])
 		b.forgetRows()
 	}
 	for _, step := range []func(*table){b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments} {
 		for _, t := range b.made {
+			b.guard = t.guard
 			step(t)
 			b.forgetRows()
 		}
 	}
+	b.guard = ""
 	b.finishSequences()
+	b.addLargeObjects()
+	b.listDependents()
 	b.listLooseObjects()
 	return &b.script, b.Err()
 }
@@ -114,17 +126,17 @@ func (b *builder) forgetRows() {
 func (b *builder) addChosen(r *catalog.Relation) {
 	o := object{class: "pg_class", oid: r.OID}
 	b.needOrList(o)
-	if extension := b.owner(o, 'e'); extension != nil && r.Kind == catalog.OrdinaryTable {
-		b.leaveOut("changes to the rows of table "+r.QualifiedName()+", which comes with "+b.describe(*extension), "")
+	if extension := b.owner(o, 'e'); extension != nil {
+		b.addMember(r, *extension)
 	}
 }
 
 func (b *builder) before(format string, texts ...string) {
-	b.script.Before = append(b.script.Before, sprintf(format, texts))
+	b.script.Before = append(b.script.Before, b.guarded(sprintf(format, texts)))
 }
 
 func (b *builder) after(format string, texts ...string) {
-	b.script.After = append(b.script.After, sprintf(format, texts))
+	b.script.After = append(b.script.After, b.guarded(sprintf(format, texts)))
 }
 
 func sprintf(format string, texts []string) string {

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/catalog"
@@ -70,7 +69,11 @@ func (b *builder) isInScope(class objectClass, row *catalog.Row) bool {
 
 func (b *builder) addLooseObjects() {
 	for _, o := range b.looseObjects(writtenClasses) {
-		b.needOrList(o)
+		if b.isTimescale(o) {
+			b.leaveOut(b.describe(o)+", unless a definition needs it", "")
+		} else {
+			b.needOrList(o)
+		}
 	}
 }
 
@@ -85,12 +88,7 @@ func (b *builder) listLooseObjects() {
 	for _, o := range b.looseObjects(unwrittenClasses) {
 		b.leaveOut(b.describe(o), "")
 	}
-	if b.Everything {
-		if count := len(b.All("pg_largeobject_metadata")); count > 0 {
-			b.leaveOut(fmt.Sprintf("large objects (%d), whose bytes are in pg_catalog.pg_largeobject", count), "")
-		}
-	}
-	b.leaveOut("roles, owners, privileges, tablespaces, replication and per-column settings, and comments on anything but tables and columns", "")
+	b.leaveOut("roles, owners, privileges, tablespaces, replication, database and per-column settings, and comments on anything but tables and columns", "")
 }
 
 func (b *builder) listAttachments(t *table) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -19,7 +20,10 @@ func (b *builder) need(o object) (obstacle string) {
 		return obstacle
 	}
 	b.obstacles[o] = "" // Objects refer to themselves.
+	outer := b.guard
+	b.guard = ""
 	b.obstacles[o] = b.create(o)
+	b.guard = outer
 	return b.obstacles[o]
 }
 
@@ -29,14 +33,16 @@ func (b *builder) create(o object) (obstacle string) {
 	}
 	switch o.class {
 	case "pg_namespace":
-		if name := b.Get(o.class, o.oid).Name("nspname"); name != "public" && !isSystemSchema(name) {
-			b.before("CREATE SCHEMA IF NOT EXISTS %s", quote(name))
+		if name := b.Get(o.class, o.oid).Name("nspname"); !isSystemSchema(name) {
+			// IF NOT EXISTS would need the right to create one even where it exists.
+			b.unlessExists(o, "to_regnamespace("+deparse.Literal(quote(name))+") IS NOT NULL")
+			b.before("CREATE SCHEMA %s", quote(name))
 		}
 		return ""
 	case "pg_extension":
 		return b.createExtension(o)
 	case "pg_collation":
-		b.createCollation(b.Get(o.class, o.oid))
+		b.createCollation(o)
 		return ""
 	case "pg_type":
 		return b.createType(o)

@@ -2,13 +2,22 @@ package ddl
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
+
+// sequence is one whose value the script sets.
+type sequence struct {
+	*catalog.Relation
+	// guard is "", or says whether the script has created it.
+	guard string
+	// mayExist says that the exported tables draw on it even if the script has not.
+	mayExist bool
+}
 
 func (b *builder) createSequence(r *catalog.Relation) (obstacle string) {
 	if identity := b.owner(object{class: "pg_class", oid: r.OID}, 'i'); identity != nil {
@@ -17,7 +26,10 @@ func (b *builder) createSequence(r *catalog.Relation) (obstacle string) {
 	row := b.Get("pg_class", r.OID)
 	options, typeOID := b.sequenceOptions(r)
 	typeName, _ := b.typeClause(typeOID, types.NoModifier, 0)
-	b.before("CREATE %sSEQUENCE %s AS %s %s", persistence(row), b.declare(catalog.Relations, row), typeName, options)
+	name := b.declare(catalog.Relations, row)
+	b.unlessRelationExists(r.OID, name)
+	b.before("CREATE %sSEQUENCE %s AS %s %s", persistence(row), name, typeName, options)
+	b.sequences = append(b.sequences, sequence{Relation: r, guard: b.guard, mayExist: true})
 	return ""
 }
 
@@ -25,9 +37,8 @@ func persistence(relation *catalog.Row) string {
 	return when(relation.Char("relpersistence") == 'u', "UNLOGGED ")
 }
 
-// sequenceOptions returns the settings and type of a sequence that the caller creates.
+// sequenceOptions returns the settings and type of a sequence.
 func (b *builder) sequenceOptions(r *catalog.Relation) (options string, typeOID types.OID) {
-	b.sequences = append(b.sequences, r)
 	s := b.Find("pg_sequence", "seqrelid", r.OID)
 	if s == nil {
 		return "", types.Int8OID
@@ -59,14 +70,46 @@ func (b *builder) identityClause(sequence types.OID, always bool) string {
 
 // finishSequences sets the values first, so that no failure of a constraint can keep them out.
 func (b *builder) finishSequences() {
-	for _, r := range b.sequences {
-		last, called, err := r.SequenceValue()
-		if b.Losses != nil && heap.IsDamage(err) {
-			b.Losses.Skip("the value of sequence "+r.QualifiedName(), err)
-			b.leaveOut("the value of sequence "+r.QualifiedName()+", which is damaged", "")
+	for _, s := range b.sequences {
+		if s.Relation == nil {
+			continue // The Reader has failed.
+		}
+		last, called, err := b.sequenceValue(s.Relation)
+		if b.Losses != nil && (heap.IsDamage(err) || sqlstate.Is(err, sqlstate.FeatureNotSupported)) {
+			b.Losses.Skip("the value of sequence "+s.QualifiedName(), err)
+			b.leaveOut("the value of sequence "+s.QualifiedName()+", which cannot be read", "")
 			continue
 		}
 		b.Fail(err)
-		b.before("SELECT pg_catalog.setval(%s, %s, %s)", deparse.Literal(r.QualifiedName()), strconv.FormatInt(last, 10), strconv.FormatBool(called))
+		set := fmt.Sprintf("SELECT pg_catalog.setval(%s, %d, %t)", deparse.Literal(s.QualifiedName()), last, called)
+		b.guard = s.guard
+		if s.mayExist {
+			b.guard = ""
+			set += b.unlessAhead(s, last, called)
+		}
+		b.before("%s", set)
 	}
+	b.guard = ""
+}
+
+func (b *builder) sequenceValue(r *catalog.Relation) (last int64, called bool, err error) {
+	absence, err := r.Absence()
+	switch {
+	case err != nil:
+		return 0, false, err
+	case absence != nil:
+		return 0, false, absence.Refusal()
+	case r.IsReset():
+		b.Warn(r.ResetWarning())
+	}
+	return r.SequenceValue()
+}
+
+// unlessAhead returns the clauses that keep a sequence which exists from being set back, when it would give its values out again.
+func (b *builder) unlessAhead(s sequence, last int64, called bool) string {
+	behind := "<"
+	if row := b.Find("pg_sequence", "seqrelid", s.OID); row != nil && row.Int8("seqincrement") < 0 {
+		behind = ">"
+	}
+	return fmt.Sprintf(" FROM %s\n    WHERE :'%s' OR last_value %s %d%s", s.QualifiedName(), s.guard, behind, last, when(called, fmt.Sprintf(" OR last_value = %d", last)))
 }

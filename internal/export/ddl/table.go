@@ -18,6 +18,8 @@ type table struct {
 	// parents has those that the script creates too.
 	parents     []*table
 	constraints []*catalog.Row
+	// guard is that of a table which is only referred to, and so may exist already.
+	guard string
 }
 
 // column is a column's definition, in parts that can be compared with a parent's.
@@ -57,6 +59,13 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	}
 	t.name, t.parents = b.declare(catalog.Relations, row), b.parentsOf(r)
 	b.addColumns(t)
+	if !b.chosen[r.OID] {
+		b.unlessRelationExists(r.OID, t.name)
+		t.guard = b.guard
+	}
+	for _, d := range b.ownedSequences(t.OID, 'i') {
+		b.sequences = append(b.sequences, sequence{Relation: b.relation(d.from.oid), guard: t.guard})
+	}
 
 	// INHERITS puts the parents' columns first, which is not always where they are.
 	inherits := !r.IsPartition && len(t.parents) > 0 && t.hasInheritedOrder()
@@ -79,8 +88,21 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 		}
 	}
 	b.tables[r.OID], b.made = t, append(b.made, t)
+	b.addOfType(t, row.OID("reloftype"))
 	b.addRows(t)
 	return ""
+}
+
+// addOfType ties a typed table to its type, unless either has lost a column's type.
+func (b *builder) addOfType(t *table, composite types.OID) {
+	if composite == 0 {
+		return
+	}
+	if obstacle := b.need(object{class: "pg_type", oid: composite}); obstacle != "" {
+		b.leaveOut("the OF clause of table "+t.name, obstacle)
+		return
+	}
+	b.before("ALTER TABLE %s OF %s", t.name, b.nameOf(catalog.Types, composite))
 }
 
 func (b *builder) partitionKey(t *table) (key, obstacle string) {
@@ -163,6 +185,9 @@ func (b *builder) addRows(t *table) {
 	if !b.chosen[t.OID] {
 		b.leaveOut("the rows of table "+t.name+", which is there only because something refers to it", "")
 		return
+	}
+	if len(b.Chunks[t.Relation]) > 0 {
+		b.leaveOut("the chunks and policies of hypertable "+t.name+" (it becomes one plain table, with all its rows)", "")
 	}
 	if t.Kind == catalog.OrdinaryTable {
 		rows := Table{Relation: t.Relation, Into: b.entrance(t).name}

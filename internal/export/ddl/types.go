@@ -13,16 +13,20 @@ import (
 func (b *builder) createType(o object) (obstacle string) {
 	// An array, a multirange and a table's row type come with what they are made from.
 	if origin := b.owner(o, 'i'); origin != nil && (origin.class == "pg_type" || origin.class == "pg_class") {
-		return b.need(*origin)
+		obstacle = b.need(*origin)
+		if origin.class == "pg_class" {
+			b.requireSameRowType(b.tables[origin.oid])
+		}
+		return obstacle
 	}
 	switch row := b.Get(o.class, o.oid); row.Char("typtype") {
 	case 'e':
-		b.createEnum(row)
+		b.createEnum(o, row)
 		return ""
 	case 'd':
 		return b.createDomain(o, row)
 	case 'c':
-		return b.createComposite(row)
+		return b.createComposite(o, row)
 	case 'r':
 		return b.createRange(o, row)
 	}
@@ -46,7 +50,8 @@ func (b *builder) collationName(oid types.OID) string {
 	return b.nameOf(catalog.Collations, oid)
 }
 
-func (b *builder) createCollation(row *catalog.Row) {
+func (b *builder) createCollation(o object) {
+	row := b.Get(o.class, o.oid)
 	if catalog.Collations.SchemaOf(row) == catalog.SystemSchema {
 		return // It was imported from the host.
 	}
@@ -60,17 +65,21 @@ func (b *builder) createCollation(row *catalog.Row) {
 	if rules := row.Text("collicurules"); rules != "" {
 		options += ", rules = " + deparse.Literal(rules)
 	}
-	b.before("CREATE COLLATION %s (%s)", b.declare(catalog.Collations, row), options)
+	name := b.declare(catalog.Collations, row)
+	b.unlessCollationExists(o, name, row)
+	b.before("CREATE COLLATION %s (%s)", name, options)
 }
 
-func (b *builder) createEnum(row *catalog.Row) {
+func (b *builder) createEnum(o object, row *catalog.Row) {
 	members := b.With("pg_enum", "enumtypid", row.OID("oid"))
 	slices.SortFunc(members, func(a, b *catalog.Row) int { return cmp.Compare(a.Float4("enumsortorder"), b.Float4("enumsortorder")) })
 	var labels []string
 	for _, member := range members {
 		labels = append(labels, deparse.Literal(member.Name("enumlabel")))
 	}
-	b.before("CREATE TYPE %s AS ENUM %s", b.declare(catalog.Types, row), list(labels))
+	name := b.declare(catalog.Types, row)
+	b.unlessTypeExists(o, name, hasLabels(labels))
+	b.before("CREATE TYPE %s AS ENUM %s", name, list(labels))
 }
 
 func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
@@ -79,6 +88,7 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 		return obstacle
 	}
 	name := b.declare(catalog.Types, row)
+	b.unlessTypeExists(o, name, "t.typtype = 'd' AND "+b.isType("t.typbasetype, t.typtypmod", row.OID("typbasetype"), row.Int4("typtypmod")))
 	b.before("CREATE DOMAIN %s AS %s%s", name, base, when(row.Bool("typnotnull"), " NOT NULL"))
 	if tree := row.Tree("typdefaultbin"); !tree.IsNil() {
 		text, refusal := b.printed(b.printer.Expression(tree, 0))
@@ -104,16 +114,19 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 	return ""
 }
 
-func (b *builder) createComposite(row *catalog.Row) (obstacle string) {
+func (b *builder) createComposite(o object, row *catalog.Row) (obstacle string) {
 	var fields []string
-	for _, c := range b.liveColumns(b.relation(row.OID("typrelid"))) {
+	columns := b.liveColumns(b.relation(row.OID("typrelid")))
+	for _, c := range columns {
 		text, obstacle := b.typeClause(c.Type.OID, c.Modifier, c.Collation)
 		if obstacle != "" {
 			return obstacle
 		}
 		fields = append(fields, quote(c.Name)+" "+text)
 	}
-	b.before("CREATE TYPE %s AS %s", b.declare(catalog.Types, row), list(fields))
+	name := b.declare(catalog.Types, row)
+	b.unlessTypeExists(o, name, b.hasFields(columns))
+	b.before("CREATE TYPE %s AS %s", name, list(fields))
 	return ""
 }
 
@@ -141,6 +154,8 @@ func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 			options = append(options, "subtype_diff = "+b.nameOf(catalog.Functions, difference))
 		}
 	}
-	b.before("CREATE TYPE %s AS RANGE (%s)", b.declare(catalog.Types, row), strings.Join(options, ", "))
+	name := b.declare(catalog.Types, row)
+	b.unlessTypeExists(o, name, b.isRangeLike(r))
+	b.before("CREATE TYPE %s AS RANGE (%s)", name, strings.Join(options, ", "))
 	return ""
 }

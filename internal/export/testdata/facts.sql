@@ -8,13 +8,13 @@ WITH relation AS (
   FROM pg_attribute a JOIN relation r ON r.oid = attrelid WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'p', 'c')
     AND r.relname <> 'keyed'
 )
-SELECT name, format('%s %s %s %s', relpersistence, reloptions, (SELECT t.reloptions FROM pg_class t WHERE t.oid = relation.reltoastrelid), pg_get_partkeydef(oid)) FROM relation
+SELECT name, format('%s %s %s %s %s', reloftype::regtype, relpersistence, reloptions, (SELECT t.reloptions FROM pg_class t WHERE t.oid = relation.reltoastrelid), pg_get_partkeydef(oid)) FROM relation
 UNION ALL SELECT name, format('%s %s %s %s', place, attnotnull, attidentity, col_description(attrelid, attnum)) FROM field
 UNION ALL SELECT 'the type of ' || name, format_type(atttypid, atttypmod) || attcollation::regcollation FROM field WHERE atttypid <> 25 OR attcollation <> 100
 UNION ALL SELECT CASE attgenerated WHEN '' THEN 'the default of ' ELSE 'the expression of generated ' END || name, attgenerated::text || pg_get_expr(adbin, adrelid)
   FROM field JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
 UNION ALL SELECT 'the link from ' || name, format('%s %s %s', inhparent::regclass, inhseqno, pg_get_expr(relpartbound, oid)) FROM relation JOIN pg_inherits ON inhrelid = oid
-UNION ALL SELECT name, pg_get_indexdef(oid) || indisvalid FROM relation JOIN pg_index ON indexrelid = oid
+UNION ALL SELECT name, pg_get_indexdef(oid) || indisvalid || indisclustered FROM relation JOIN pg_index ON indexrelid = oid
 UNION ALL SELECT name, format('%s %s', (seqtypid, seqstart, seqincrement, seqmin, seqmax, seqcache, seqcycle), query_to_xml('SELECT last_value, is_called FROM ' || oid::regclass, true, true, ''))
   FROM relation JOIN pg_sequence ON seqrelid = oid
 UNION ALL SELECT name, pg_describe_object(refclassid, refobjid, refobjsubid) FROM relation JOIN pg_depend ON objid = oid AND classid = 'pg_class'::regclass AND deptype IN ('a', 'i') WHERE relkind = 'S'
@@ -24,4 +24,5 @@ UNION ALL SELECT 'type ' || oid::regtype, format('%s %s %s %s', typtype, format_
   FROM pg_type WHERE oid >= 16384 AND typtype IN ('d', 'e', 'r', 'm')
 UNION ALL SELECT 'type ' || enumtypid::regtype, string_agg(enumlabel, ',' ORDER BY enumsortorder) FROM pg_enum GROUP BY enumtypid
 UNION ALL SELECT 'type ' || rngtypid::regtype, format('%s %s %s', rngsubtype::regtype, rngcollation::regcollation, rngmultitypid::regtype) FROM pg_range
-UNION ALL SELECT 'extension ' || extname, extnamespace::regnamespace::text FROM pg_extension;
+UNION ALL SELECT 'extension ' || extname, extnamespace::regnamespace::text FROM pg_extension
+UNION ALL SELECT 'large object ' || oid, md5(lo_get(oid)) FROM pg_largeobject_metadata;
