@@ -11,7 +11,7 @@ import (
 
 func (r *registry) addFormatting() {
 	r.add("quote_ident(text)", withSite(func(site *Site) (Function, error) {
-		return build1(func(dst, name []byte) ([]byte, error) { return appendQuotedIdentifier(dst, name, site), nil }), nil
+		return build1(func(dst, name []byte) ([]byte, error) { return appendQuotedIdentifier(dst, name, site) }), nil
 	}))
 	for _, argument := range [...]string{"(text)", "(anyelement)"} {
 		r.add("quote_literal"+argument, Function{Prepare: prepareQuoting})
@@ -21,8 +21,8 @@ func (r *registry) addFormatting() {
 	r.add("format(text,any)", Function{Prepare: prepareFormat})
 }
 
-func appendQuotedIdentifier(dst, name []byte, site *Site) []byte {
-	return append(dst, types.QuoteIdentifierIn(site.Style.Release, string(name))...)
+func appendQuotedIdentifier(dst, name []byte, site *Site) ([]byte, error) {
+	return append(dst, types.QuoteIdentifierIn(site.Style.Release, string(name))...), site.Style.Doubts.Quoting
 }
 
 func appendQuotedLiteral(dst, text []byte) []byte {
@@ -197,7 +197,7 @@ func (f *formatter) quote(letter byte, isNull bool) []byte {
 	case letter == 'I' && isNull:
 		f.fail(sqlstate.Errorf(sqlstate.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier"))
 	case letter == 'I':
-		f.quoted = appendQuotedIdentifier(f.quoted[:0], f.text, f.site)
+		f.quoted, f.err = appendQuotedIdentifier(f.quoted[:0], f.text, f.site)
 	case isNull:
 		f.quoted = append(f.quoted[:0], "NULL"...)
 	default:

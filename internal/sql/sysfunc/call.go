@@ -157,6 +157,7 @@ func (c *call) elements(arg int) ([]types.Dimension, []value) {
 }
 
 func (c *call) printer(pretty bool) deparse.Printer {
+	c.Fail(c.site.Style.Doubts.Quoting)
 	return deparse.Printer{DB: c.DB, Path: c.path, Style: c.site.Style, Pretty: pretty}
 }
 

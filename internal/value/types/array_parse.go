@@ -158,6 +158,9 @@ func (p *arrayParser) element(dimension int) error {
 	if err != nil {
 		return err
 	}
+	if null && p.style.Doubts.ArrayNulls != nil {
+		return p.style.Doubts.ArrayNulls
+	}
 	element := Element{Null: null}
 	if !null {
 		if element.Datum, err = p.elementType.Parse(string(text), p.typmod, p.style); err != nil {

@@ -82,7 +82,7 @@ func (t *Type) regNamePrinter(s *Style) (Printer, error) {
 			last, name = object, found
 		}
 		return append(dst, name...), nil
-	}, nil
+	}, s.Doubts.Quoting
 }
 
 // noObject returns how a RegName type writes the OID 0. A hyphen would be an operator's name.

@@ -148,6 +148,9 @@ func appendXML(dst, stored []byte) []byte {
 
 // CheckMonetary refuses unless money is written as in the C locale: -$1,234.56.
 func (s *Style) CheckMonetary() error {
+	if s.Doubts.Monetary != nil {
+		return s.Doubts.Monetary
+	}
 	switch name, _, _ := strings.Cut(s.Monetary, "."); name {
 	case "", "C", "POSIX", "en_US":
 		return nil

@@ -27,6 +27,7 @@ type Style struct {
 	// OpaqueAsBytes prints the stored bytes of an unknown type as a bytea, where it would be refused.
 	OpaqueAsBytes bool
 	Names         ObjectNames
+	Doubts        Doubts
 	// Pool is charged for large values on Go's heap. It is nil where nothing caps them.
 	Pool *memctx.Pool
 }
