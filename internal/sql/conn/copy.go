@@ -42,7 +42,7 @@ func (s statement) copyOut(n *pg.CopyStmt) (tag string, err error) {
 	if err != nil {
 		return "", err
 	}
-	encoder, err := copyout.New(options, names, columns, s.env.Bind.Style)
+	encoder, err := copyout.New(options, names, columns, s.env.Bind.Style.ForResult())
 	if err != nil {
 		return "", err
 	}
