@@ -105,6 +105,10 @@ func (a *Alphabet) classify(r rune, ignoreCase bool) rune {
 	case r == 'I' && !isLibc:
 		// Older releases lower by LC_CTYPE, which may be Turkish when the collation is not, or the reverse.
 		return uncertain
+	case (r == 'I' || r == 'i' && ignoreCase) && a.Default.HasTurkicCtype() && !codec.IsUTF8():
+		// In one byte, older releases make a dotless i of I, while ILIKE and newer ones make an i.
+		// pg_upgrade keeps the index, so the release does not tell.
+		return uncertain
 	case isASCII:
 	case isLibc && a.Default.ASCIICtype() && (codec.IsUTF8() || codec.MaxLength() == 1):
 		return separator

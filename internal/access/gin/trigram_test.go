@@ -1,10 +1,13 @@
 package gin_test
 
 import (
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -43,4 +46,36 @@ func TestEveryCharacterFindsItsRow(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Releases differ in what pg_trgm makes of a Turkish I, and none must lose a row that a sequential scan finds.
+func TestTurkishI(t *testing.T) {
+	locales := pgtest.TempDir(t)
+	databases := map[string]string{"ISO-8859-9": "LATIN5", "UTF-8": "UTF8"}
+	for charmap := range databases {
+		if out, err := exec.CommandContext(t.Context(), "localedef", "-i", "tr_TR", "-f", charmap, filepath.Join(locales, "tr_TR."+charmap)).CombinedOutput(); err != nil {
+			t.Fatalf("localedef: %v\n%s", err, out)
+		}
+	}
+	t.Setenv("LOCPATH", locales)
+	pgtest.EachMajor(t, func(t *testing.T, major int) {
+		server := pgtest.Start(t, pgtest.Major(major), pgtest.Env("LOCPATH="+locales))
+		for charmap, encoding := range databases {
+			server.Script(t, "postgres", `create database "`+encoding+`" template template0 encoding `+encoding+` locale 'tr_TR.`+charmap+`'`)
+			server.Script(t, encoding, `set client_encoding = 'UTF8'; create extension pg_trgm;
+				create table f as select md5(g::text) as t from generate_series(1, 5000) g
+					union all select unnest('{KIRMIZI ELMA,kırmızı elma,kirmizi elma,KİRMİZİ ELMA}'::text[]);
+				create index on f using gin (t gin_trgm_ops); analyze f`)
+		}
+		cluster := differential.Open(t, server.Stop(t), pgtest.Env("LOCPATH="+locales))
+		for _, encoding := range databases {
+			pair := cluster.Connect(t, encoding)
+			pair.Check(t, "set client_encoding = 'UTF8'")
+			pair.Run(t, "set enable_seqscan = off")
+			for _, pattern := range []string{"%KIRMIZI%", "KIRMIZI ELMA", "%kirmizi elma", "%kırmızı elma", "KİRMİZİ ELMA"} {
+				pair.Check(t, "select ctid from f where t like '"+pattern+"'")
+				pair.Check(t, "select ctid from f where t ilike '"+pattern+"'")
+			}
+		}
+	})
 }

@@ -36,10 +36,10 @@ func Build(t testing.TB, script string, options ...pgtest.Option) *Cluster {
 
 // Open opens a stopped cluster. When the test ends, its files must be as they
 // were, and every query must have given all of its memory back.
-func Open(t testing.TB, dir string) *Cluster {
+func Open(t testing.TB, dir string, options ...pgtest.Option) *Cluster {
 	t.Helper()
 	before := pgtest.Fingerprint(t, dir)
-	c := &Cluster{Dir: dir, Engine: OpenEngine(t, dir), Oracle: pgtest.StartCopy(t, dir)}
+	c := &Cluster{Dir: dir, Engine: OpenEngine(t, dir), Oracle: pgtest.StartCopy(t, dir, options...)}
 	t.Cleanup(func() {
 		if pgtest.Fingerprint(t, dir) != before {
 			t.Error("the source was changed")
