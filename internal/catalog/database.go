@@ -32,6 +32,7 @@ type Database struct {
 	halfDropped bool
 
 	files      lazy[map[uint32]uint32]
+	system     lazy[collation.System]
 	relations  memo[types.OID, *Relation]
 	schemas    lazy[*schemaSet]
 	catalogs   memo[types.OID, *catalogTable]
@@ -118,7 +119,7 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 	return d.collations.get(oid, func() (*collation.Collation, error) {
 		switch oid {
 		case DefaultCollation:
-			return collation.New(d.Locale), nil
+			return d.newCollation(d.Locale), nil
 		case types.OID(collation.C.OID()):
 			return collation.C, nil
 		}
@@ -128,7 +129,7 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 
 func (d *Database) readCollation(r *row) (*collation.Collation, error) {
 	rules, err := r.detoasted("collicurules")
-	return collation.New(collation.Spec{
+	return d.newCollation(collation.Spec{
 		OID:      r.Uint32("oid"),
 		Name:     r.Name("collname"),
 		Provider: r.Char("collprovider"),

@@ -32,21 +32,37 @@ func caseRulesOf(spec Spec) caseRules {
 	if IsCLocale(name) && (spec.Provider == Libc || spec.Provider == providerBuiltin) {
 		return asciiCase
 	}
-	language := strings.ToLower(name)
-	if end := strings.IndexAny(language, "_-.@ "); end >= 0 {
-		language = language[:end]
-	}
-	switch language {
-	case "tr", "tur", "turkish", "az", "aze", "azeri", "azerbaijani", "crh", "ku", "tt":
+	switch language := languageOf(name); {
+	case spec.isMusl() && spec.Encoding.MaxLength() == 1:
+		return asciiCase
+	case spec.isMusl():
+		return commonCase
+	case isTurkic(language):
 		// In a single-byte database's own locale, PostgreSQL pairs the ASCII letters as English does.
 		if spec.Provider == Libc && spec.Encoding.MaxLength() == 1 && spec.OID == defaultOID {
 			return accentCase
 		}
 		return turkicCase
-	case "el", "ell", "lt", "lit":
+	case slices.Contains([]string{"el", "ell", "lt", "lit"}, language):
 		return accentCase
 	}
 	return commonCase
+}
+
+func languageOf(locale string) string {
+	if end := strings.IndexAny(locale, "_-.@ "); end >= 0 {
+		locale = locale[:end]
+	}
+	return strings.ToLower(locale)
+}
+
+func isTurkic(language string) bool {
+	return slices.Contains([]string{"tr", "tur", "turkish", "az", "aze", "azeri", "azerbaijani", "crh", "ku", "tt"}, language)
+}
+
+// HasTurkicCtype reports whether the C library's own tolower may make a dotless i of I, whatever the collation does.
+func (c *Collation) HasTurkicCtype() bool {
+	return isTurkic(languageOf(c.spec.Ctype)) && !c.spec.isMusl()
 }
 
 // letterCase is what text is changed to.

@@ -89,6 +89,9 @@ func (c *Collation) hasRune(class Class, r rune) (bool, error) {
 	if err == nil && !IsAssigned(r) && (locale == nil || !c.isClusters(locale)) {
 		err = errTooNew
 	}
+	if c.spec.isMusl() && muslMayDiffer(class, r) {
+		err = errTooNew
+	}
 	switch {
 	case err != nil:
 		return false, c.refuse(`classifying "`+string(r)+`"`, err.Error())

@@ -1,7 +1,7 @@
 // Package collation orders text, changes its case and classifies its characters
 // as one of PostgreSQL's collations does, or says why it cannot.
 //
-// C, POSIX and the builtin provider need nothing from the host. libc and ICU
+// C, POSIX, the builtin provider and musl need nothing from the host. glibc and ICU
 // collations use the host's libraries, which are loaded when first needed, and
 // whose version may not be the cluster's: see Mismatch and Descendable.
 package collation
@@ -38,6 +38,8 @@ type Spec struct {
 	// Version is that of the library which the cluster ran with, or "" if it recorded none.
 	Version       string
 	Deterministic bool
+	// System says whose libc it is.
+	System System
 	// Encoding is the database's.
 	Encoding *encoding.Encoding
 }
@@ -68,7 +70,10 @@ func New(spec Spec) *Collation {
 		return new(weights)
 	})
 	c.ctype = c.collate
-	if spec.Provider == Libc && spec.Ctype != spec.Collate {
+	switch {
+	case spec.Provider == Libc && spec.System.Library == OtherLibrary:
+		c.ctype = func() (hostLocale, error) { return nil, errOtherLibrary }
+	case spec.Provider == Libc && spec.Ctype != spec.Collate:
 		c.ctype = sync.OnceValues(func() (hostLocale, error) { return openHost(spec, spec.Ctype) })
 	}
 	return c
@@ -80,10 +85,12 @@ func (c *Collation) OID() uint32 { return c.spec.OID }
 // Name returns the collation's name.
 func (c *Collation) Name() string { return c.spec.Name }
 
-// Bytewise reports whether text sorts as its bytes do, on every system.
+// Bytewise reports whether text sorts as its bytes do.
 func (c *Collation) Bytewise() bool {
-	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate)
+	return c.spec.Provider == providerBuiltin || c.spec.Provider == Libc && IsCLocale(c.spec.Collate) || c.spec.isMusl()
 }
+
+func (s *Spec) isMusl() bool { return s.Provider == Libc && s.System.Library == Musl }
 
 // Deterministic reports whether only identical bytes are equal.
 func (c *Collation) Deterministic() bool { return c.spec.Deterministic }
@@ -140,7 +147,7 @@ func (c *Collation) Descendable() bool {
 // Mismatch returns nil, or the warning that ordering under the collation deserves.
 // A nondeterministic collation deserves it for equality too.
 func (c *Collation) Mismatch() *sqlstate.Error {
-	if c.Descendable() || c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
+	if c.Descendable() {
 		return nil
 	}
 	locale, err := c.collate()
@@ -150,6 +157,12 @@ func (c *Collation) Mismatch() *sqlstate.Error {
 	library, recorded := "glibc", "no version"
 	if c.spec.Version != "" {
 		recorded = "version " + c.spec.Version
+	}
+	if c.spec.Provider == Libc && isCodePointLocale(c.spec.Collate) {
+		if !mayOrderCodePointsApart(c.spec.System.Version, locale.version()) {
+			return nil
+		}
+		recorded = "version " + c.spec.System.Version
 	}
 	if c.spec.Provider == providerICU {
 		library = "ICU"

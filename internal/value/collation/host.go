@@ -31,6 +31,8 @@ func IsCLocale(name string) bool { return name == "C" || name == "POSIX" }
 // isCodePointLocale is true of C.UTF-8, whose order is defined, and for which PostgreSQL records no version.
 func isCodePointLocale(name string) bool { return strings.HasPrefix(strings.ToUpper(name), "C.") }
 
+var errOtherLibrary = errors.New("its locale is of a C library other than glibc and musl, as on Windows, macOS or a BSD")
+
 func openHost(spec Spec, libcName string) (hostLocale, error) {
 	switch {
 	case spec.Provider == providerICU && !spec.Encoding.IsUTF8() && spec.Encoding.MaxLength() > 1:
@@ -41,6 +43,10 @@ func openHost(spec Spec, libcName string) (hostLocale, error) {
 		return openICU(spec)
 	case spec.Provider != Libc:
 		return nil, fmt.Errorf("its provider %q is unknown", spec.Provider)
+	case spec.isMusl():
+		return muslLocale{}, nil
+	case spec.System.Library == OtherLibrary && !isCodePointLocale(libcName):
+		return nil, errOtherLibrary
 	case libcName == "" || strings.ContainsAny(libcName, "/\x00"):
 		// An empty name would select the environment's locale, and a slash a file.
 		return nil, notInstalled(libcName)
