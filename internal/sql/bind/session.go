@@ -54,6 +54,9 @@ func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
 	}
 	name := keywordName(n)
 	if name == "current_date" || name == "current_time" || strings.HasPrefix(name, "local") {
+		if err := clock.Zone().Check(); err != nil {
+			return nil, err
+		}
 		b.zoned = append(b.zoned, positionOf(n.GetLocation()))
 	}
 	switch name {

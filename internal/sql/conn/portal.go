@@ -236,7 +236,7 @@ func (s statement) send(from *Portal, columns []Column, most int64) (count int64
 		if err != nil {
 			return err
 		}
-		return s.sink.Begin(columns, env.Bind.Style)
+		return s.sink.Begin(columns, env.Bind.Style.ForResult())
 	}
 	count, err = s.read(from, most, func(rows *batch.Batch) error {
 		if err := begin(); err != nil {
