@@ -7,11 +7,30 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	got := Parse("# a = 1\n\n  TimeZone='a # b'# c\r\nmy.size 4MB#\nempty = ''\n= 3\nquoted = 'it''s \\'so\\''")
-	want := []Setting{{"timezone", "a # b", "TimeZone"}, {"my.size", "4MB", "my.size"}, {"empty", "", "empty"}, {"quoted", "it's 'so'", "quoted"}}
-	if !slices.Equal(got, want) {
+	got, malformed := Parse("\ufeff# a = 1\n\n  TimeZone='a # b'# c\r\nmy.size 4MB#\nempty = ''\n= 3\nquoted = 'it''s \\'so\\''\ndatestyle = iso, dmy\nzone Etc/GMT-3")
+	want := []Setting{Assign("TimeZone", "a # b"), Assign("my.size", "4MB"), Assign("empty", ""), Assign("quoted", "it's 'so'"), Assign("zone", "Etc/GMT-3")}
+	if !slices.Equal(got, want) || !slices.Equal(malformed, []Malformed{{6, "", 3}, {8, "datestyle", 4}}) {
+		t.Errorf("got %q and %v", got, malformed)
+	}
+}
+
+func TestParseCommandLine(t *testing.T) {
+	got := ParseCommandLine(`/opt/my pg/postgres "-D" "old" "-k" "-e" "-D/my data" "-Fec" "TimeZone=UTC+3" "--config-file=/a=b" "-cx.y=" "-p5432"` + "\n")
+	want := []Setting{Assign("datestyle", "euro"), Assign("TimeZone", "UTC+3"), Assign("config_file", "/a=b"), Assign("x.y", "")}
+	if got.Executable != "/opt/my pg/postgres" || got.Directory != "/my data" || !slices.Equal(got.Settings, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func FuzzCommandLine(f *testing.F) {
+	for _, seed := range []string{"", `postgres "-c`, `postgres "-" "--" "-D"`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if line := ParseCommandLine(text); !strings.Contains(text, line.Directory) {
+			t.Fatalf("the directory is %q", line.Directory)
+		}
+	})
 }
 
 func FuzzQuotedValue(f *testing.F) {
@@ -20,11 +39,11 @@ func FuzzQuotedValue(f *testing.F) {
 	}
 	quote := strings.NewReplacer(`'`, `''`, `\`, `\\`)
 	f.Fuzz(func(t *testing.T, value string) {
-		if settings := Parse(value); len(settings) > strings.Count(value, "\n")+1 {
+		if settings, _ := Parse(value); len(settings) > strings.Count(value, "\n")+1 {
 			t.Fatalf("more settings than lines: %q", settings)
 		}
 		value = strings.ReplaceAll(value, "\n", " ")
-		if got := Parse("name = '" + quote.Replace(value) + "' # comment"); len(got) != 1 || got[0].Value != value {
+		if got, _ := Parse("name = '" + quote.Replace(value) + "' # comment"); len(got) != 1 || got[0].Value != value {
 			t.Fatalf("%q came back as %q", value, got)
 		}
 	})

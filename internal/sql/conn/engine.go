@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,11 +82,8 @@ func NewEngine(src source.Source) (*Engine, error) {
 		idleTimeout: defaultIdleTimeout,
 	}
 	e.defaultLimit, e.tables = e.pool.Stats().Limit(), e.tableFunctions()
-	// The file is the server's command line. It is only a lead, so it may well be missing.
-	if commandLine, err := src.ReadFile("postmaster.opts"); err == nil {
-		executable, _, _ := strings.Cut(strings.TrimSpace(string(commandLine)), ` "`)
-		e.zoneinfo = datetime.ServerZoneinfo(executable)
-	}
+	commandLine, _ := source.ServerCommandLine(src) // Connect reports a failure.
+	e.zoneinfo = datetime.ServerZoneinfo(commandLine.Executable)
 	err := source.Guard(src, func() (err error) {
 		e.cluster, err = catalog.Open(src, e.pool)
 		return err

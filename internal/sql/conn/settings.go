@@ -21,6 +21,7 @@ type settings struct {
 	style      types.Style
 	searchPath string
 	batchRows  int64
+	spelling   spellingDoubts
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// memoryLimit is 0 unless a client of the wire protocol has set one.

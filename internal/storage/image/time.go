@@ -17,7 +17,7 @@ const noModifier = -1
 // Now set. One that cannot be read or used is left at UTC or ISO; printed times show which zone that gave.
 func Style(files source.Files) datetime.Style {
 	style := datetime.Style{Now: datetime.FromTime(time.Now())}
-	settings, _, _ := source.Settings(files)
+	settings, _, _ := source.Settings(files, nil)
 	for _, setting := range settings {
 		switch setting.Name {
 		case "timezone":
