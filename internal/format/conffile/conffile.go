@@ -2,6 +2,7 @@
 package conffile
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -26,17 +27,9 @@ var (
 
 var unescape = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`)
 
-// Malformed is a line that is neither a setting nor a comment. A server would not start on it.
-type Malformed struct {
-	Line int
-	// Name is the word that starts the line, in lower case, or "".
-	Name string
-	// After is the number of settings before it.
-	After int
-}
-
-// Parse returns a file's settings in order.
-func Parse(text string) (settings []Setting, malformed []Malformed) {
+// Parse returns a file's settings in order. A line that is neither a setting nor a comment, on which
+// a server would not start, gives one that is Unknown, under the word that starts it, if any.
+func Parse(text string) (settings []Setting) {
 	number := 0
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		number++
@@ -47,12 +40,12 @@ func Parse(text string) (settings []Setting, malformed []Malformed) {
 		name := leadingName().FindString(line)
 		parts := valueOfName().FindStringSubmatch(line[len(name):])
 		if name == "" || parts == nil {
-			malformed = append(malformed, Malformed{number, strings.ToLower(name), len(settings)})
+			settings = append(settings, Setting{Name: strings.ToLower(name), Unknown: fmt.Sprintf("line %d is not a setting", number)})
 			continue
 		}
 		settings = append(settings, Assign(name, unescape.Replace(parts[1])+parts[2]))
 	}
-	return settings, malformed
+	return settings
 }
 
 // Assign returns the setting of a name in any letter case.

@@ -7,10 +7,13 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	got, malformed := Parse("\ufeff# a = 1\n\n  TimeZone='a # b'# c\r\nmy.size 4MB#\nempty = ''\n= 3\nquoted = 'it''s \\'so\\''\ndatestyle = iso, dmy\nzone Etc/GMT-3")
-	want := []Setting{Assign("TimeZone", "a # b"), Assign("my.size", "4MB"), Assign("empty", ""), Assign("quoted", "it's 'so'"), Assign("zone", "Etc/GMT-3")}
-	if !slices.Equal(got, want) || !slices.Equal(malformed, []Malformed{{6, "", 3}, {8, "datestyle", 4}}) {
-		t.Errorf("got %q and %v", got, malformed)
+	got := Parse("\ufeff# a = 1\n\n  TimeZone='a # b'# c\r\nmy.size 4MB#\nempty = ''\n= 3\nquoted = 'it''s \\'so\\''\ndatestyle = iso, dmy\nzone Etc/GMT-3")
+	want := []Setting{
+		Assign("TimeZone", "a # b"), Assign("my.size", "4MB"), Assign("empty", ""), {Unknown: "line 6 is not a setting"},
+		Assign("quoted", "it's 'so'"), {Name: "datestyle", Unknown: "line 8 is not a setting"}, Assign("zone", "Etc/GMT-3"),
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -39,11 +42,11 @@ func FuzzQuotedValue(f *testing.F) {
 	}
 	quote := strings.NewReplacer(`'`, `''`, `\`, `\\`)
 	f.Fuzz(func(t *testing.T, value string) {
-		if settings, _ := Parse(value); len(settings) > strings.Count(value, "\n")+1 {
+		if settings := Parse(value); len(settings) > strings.Count(value, "\n")+1 {
 			t.Fatalf("more settings than lines: %q", settings)
 		}
 		value = strings.ReplaceAll(value, "\n", " ")
-		if got, _ := Parse("name = '" + quote.Replace(value) + "' # comment"); len(got) != 1 || got[0].Value != value {
+		if got := Parse("name = '" + quote.Replace(value) + "' # comment"); len(got) != 1 || got[0].Value != value {
 			t.Fatalf("%q came back as %q", value, got)
 		}
 	})

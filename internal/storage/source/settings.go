@@ -36,8 +36,10 @@ func ReadConfigFile(path string) (*ConfigFile, error) {
 	if err != nil {
 		return nil, sqlstate.From(FileError(path, err)).WithHint(hint)
 	}
-	if _, malformed := conffile.Parse(string(text)); len(malformed) > 0 {
-		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "line %d of %q is not a setting", malformed[0].Line, path).WithHint(hint)
+	for _, setting := range conffile.Parse(string(text)) {
+		if setting.Unknown != "" {
+			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "in %q, %s", path, setting.Unknown).WithHint(hint)
+		}
 	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -147,16 +149,13 @@ func lackInside(err error) (lack string, _ error) {
 }
 
 func (c *configReader) add(name string, text []byte) error {
-	settings, malformed := conffile.Parse(string(text))
-	for _, bad := range slices.Backward(malformed) {
-		// A slip of the keyboard hides only the setting that it names.
-		if bad.Name != "" {
-			why := fmt.Sprintf("Line %d of %q is not a setting.", bad.Line, c.shown(name))
-			settings = slices.Insert(settings, bad.After, conffile.Setting{Name: bad.Name, Unknown: why})
+	for _, setting := range conffile.Parse(string(text)) {
+		if setting.Unknown != "" {
+			setting.Unknown = fmt.Sprintf("In %q, %s.", c.shown(name), setting.Unknown)
 		}
-	}
-	for _, setting := range settings {
 		switch {
+		case setting.Name == "":
+			// A slip of the keyboard hides only the setting that it names.
 		case setting.Name != "include" && setting.Name != "include_if_exists" && setting.Name != "include_dir":
 			c.settings = append(c.settings, setting)
 		case setting.Unknown != "":
