@@ -32,7 +32,8 @@ func caseRulesOf(spec Spec) caseRules {
 	if IsCLocale(name) && (spec.Provider == Libc || spec.Provider == providerBuiltin) {
 		return asciiCase
 	}
-	switch language := languageOf(name); {
+	language := languageOf(name)
+	switch {
 	case spec.isMusl() && spec.Encoding.MaxLength() == 1:
 		return asciiCase
 	case spec.isMusl():

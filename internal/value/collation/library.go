@@ -68,9 +68,9 @@ func (e *Evidence) Settled() bool { return e.version != "" }
 
 // System gives the verdict. That of Musl rests on what is absent, so the caller should look for signs against it.
 func (e *Evidence) System() System {
-	_, isGlibc := glibcMinor(e.version)
+	major, _, _ := strings.Cut(e.version, ".")
 	switch {
-	case isGlibc:
+	case len(major) == 1:
 		return System{Glibc, e.version}
 	case e.version != "" || e.importedOther || e.unlikePOSIX && !e.importedC:
 		return System{OtherLibrary, e.version}
