@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -16,6 +18,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 type historyFlags struct {
@@ -42,7 +45,8 @@ func newHistoryCommand() *cobra.Command {
 
 It shows each committed transaction's time and xid, the rows that it inserted,
 updated and deleted in each table, and the tables that it dropped or truncated.
-Give an xid to "pgsift query --before-xid" to read the data from just before it.`,
+Give an xid to "pgsift query --before-xid" to read the data from just before it.
+If the WAL lacks some of what is asked for, the exit status is 3.`,
 		Example: `  pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
   pgsift history -D /backups/sunday --wal-archive /backups/wal --since "2 hours ago" --json`,
 		Args: noArguments("give the data directory with -D, and a table with --table"),
@@ -67,7 +71,7 @@ Give an xid to "pgsift query --before-xid" to read the data from just before it.
 	flags.StringArrayVar(&f.tables, "table", nil, "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)")
 	flags.Func("since", "only commits from `TIME` on (without a zone: in the cluster's TimeZone)", setNotEmpty(&f.since))
 	flags.Func("until", "only commits up to `TIME`", setNotEmpty(&f.until))
-	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop or truncate", f.setMinRows)
+	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop, truncate or rewrite", f.setMinRows)
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	refuseRepeats(flags, "since", "until", "min-rows")
 	flags.Lookup("demo").Hidden = true
@@ -127,7 +131,7 @@ func (f *historyFlags) run(log *wal.Log) error {
 	}
 	const task = "reading the WAL"
 	progress := f.options().Progress
-	h, err := history.Open(log, func(bytes int64) { progress(task, bytes, 0) })
+	h, err := history.Open(log, f.newPool(), func(bytes int64) { progress(task, bytes, 0) })
 	progress(task, 0, 0)
 	if err != nil {
 		return err
@@ -140,23 +144,29 @@ func (f *historyFlags) run(log *wal.Log) error {
 	if f.json {
 		printer = &historyJSON{out: out}
 	}
-	warnOfHoles(&h.Range)
 	if err := printer.begin(&h.Range); err != nil {
 		return output.WriteError(err)
 	}
-	if err := h.Each(f.filter, func(t *history.Transaction) error { return output.WriteError(printer.add(t)) }); err != nil {
+	shortfalls, err := h.Each(f.filter, func(t *history.Transaction) error { return output.WriteError(printer.add(t)) })
+	if err != nil {
 		return err
 	}
-	return output.WriteError(errors.Join(printer.end(), out.Flush()))
+	if err := errors.Join(printer.end(), out.Flush()); err != nil || len(shortfalls) == 0 {
+		return output.WriteError(err)
+	}
+	for _, shortfall := range shortfalls {
+		warn(shortfall)
+	}
+	fmt.Fprintln(os.Stderr, "pgsift: the history is incomplete.")
+	return errLosses
 }
 
-func warnOfHoles(covered *history.Range) {
-	for _, gap := range covered.Gaps {
-		warn(sqlstate.Errorf(sqlstate.Warning, "the WAL has a gap from %s to %s: %s", gap.From, gap.To, gap.Reason).
-			WithHint("What was done there is not listed. Give --wal-archive a folder that has it."))
-	}
-	if covered.Minimal {
-		warn(sqlstate.Errorf(sqlstate.Warning, "some of the WAL was written under wal_level=minimal").
-			WithDetail("That leaves out the rows that a transaction writes to a table which it created or truncated."))
-	}
+// newPool leaves a part of the limit to the segments that are being read, which no pool counts.
+func (f *historyFlags) newPool() *memctx.Pool {
+	const segmentsBytes = 128 << 20
+	pool := memctx.NewPool()
+	limit := cmp.Or(f.memoryLimit, pool.Stats().Limit())
+	pool.SetLimit(limit - min(limit/4, segmentsBytes))
+	pool.SteerCollector()
+	return pool
 }

@@ -134,7 +134,7 @@ func (h *historyText) end() error {
 	}
 	fmt.Fprintf(h.out, "\n%s.\n", counted(h.listed, "transaction", "transactions"))
 	if h.anyPartial {
-		fmt.Fprintln(h.out, "A partial one may have begun in WAL that is not here, and changed more.")
+		fmt.Fprintln(h.out, "A partial one may have changed more than the WAL that is here shows.")
 	}
 	if h.suspect.Reachable {
 		fmt.Fprintf(h.out, "To read the data from just before one of them, such as %d:\n", h.suspect.XID)

@@ -22,7 +22,7 @@ func (c *catalogs) database(oid uint32) *database {
 	if d != nil {
 		return d
 	}
-	d = newDatabase(oid)
+	d = newDatabase(oid, c.budget)
 	c.databases[oid] = d
 	places := []uint32{source.GlobalTablespace}
 	if oid == 0 {
@@ -136,6 +136,6 @@ func (c *catalogs) copyDatabase(r *walrecord.Record) {
 		if p != nil {
 			p = new(*p)
 		}
-		c.keepPage(d, id, p)
+		d.keepPage(id, p)
 	}
 }

@@ -13,10 +13,6 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-// maxKeptPages bounds the catalog pages that are replayed at once, at 256 MB.
-// Past it all are let go, and come back with their next images.
-const maxKeptPages = 1 << 15
-
 // edit is a change to a catalog row. Either row is nil if there is none, or it is not known.
 type edit struct {
 	*database
@@ -32,6 +28,13 @@ type table struct {
 	relation uint32
 }
 
+// happening is an event of a table, at the position of its commit.
+type happening struct {
+	table
+	commit walrecord.LSN
+	event  Event
+}
+
 // catalogs follows the catalogs through the WAL. A record that deletes a row does
 // not hold it, so their pages are replayed too.
 type catalogs struct {
@@ -42,18 +45,18 @@ type catalogs struct {
 
 	databases map[uint32]*database
 	shared    *database
-	keptPages int
+	budget    *budget
 	// The cluster's files have all that came before redo. A page of theirs can be
 	// brought forward only if nothing since has been missed.
 	redo            walrecord.LSN
 	missedSinceRedo bool
 	// pending has the edits of the transactions that are open.
 	pending map[uint32][]edit
-	// events has what happened to whole tables, by the position of the commit.
-	events map[walrecord.LSN]map[table]Event
+	// events has what happened to whole tables, in the order of the commits.
+	events []happening
 }
 
-func newCatalogs(base source.Source, redo walrecord.LSN) (*catalogs, error) {
+func newCatalogs(base source.Source, redo walrecord.LSN, b *budget) (*catalogs, error) {
 	commits, err := xact.OpenLog(base)
 	if err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ func newCatalogs(base source.Source, redo walrecord.LSN) (*catalogs, error) {
 	release := base.Control().Release
 	c := &catalogs{
 		decoder: newDecoder(release), base: base, release: release, judge: commits.NewJudge(), redo: redo,
-		databases: map[uint32]*database{}, pending: map[uint32][]edit{}, events: map[walrecord.LSN]map[table]Event{},
+		databases: map[uint32]*database{}, pending: map[uint32][]edit{}, budget: b,
 	}
 	c.database(0)
 	return c, nil
@@ -76,6 +79,7 @@ func (c *catalogs) learn(d *database, r *row) bool {
 	case r.catalog == pgInherits:
 		if !slices.Contains(d.parents[r.oid], r.parent) {
 			d.parents[r.oid] = append(d.parents[r.oid], r.parent)
+			c.budget.used += 2 * fileBytes
 		}
 	case r.catalog != pgClass || r.isTemporary:
 	case r.rewrites != 0:
@@ -92,16 +96,9 @@ func (c *catalogs) learn(d *database, r *row) bool {
 // forgetPages starts afresh at a position, with no knowledge of the records before it.
 func (c *catalogs) forgetPages(at walrecord.LSN) {
 	for _, d := range c.databases {
-		clear(d.pages)
+		d.forgetPages()
 	}
-	c.keptPages, c.missedSinceRedo = 0, at > c.redo
-}
-
-func (c *catalogs) keepPage(d *database, id pageID, p *page.Page) {
-	if _, found := d.pages[id]; !found {
-		c.keptPages++
-	}
-	d.pages[id] = p
+	c.missedSinceRedo = at > c.redo
 }
 
 // follow takes in a record that does not end a transaction.
@@ -125,9 +122,6 @@ func (c *catalogs) follow(r *walrecord.Record) {
 }
 
 func (c *catalogs) followCatalog(d *database, catalog uint32, r *walrecord.Record) {
-	if c.keptPages > maxKeptPages {
-		c.forgetPages(r.Start)
-	}
 	for i := range r.Blocks {
 		if b := &r.Blocks[i]; b.Fork == walrecord.MainFork {
 			// Images are how a new database gets its catalogs, and may hold dead rows that are nowhere else.
@@ -183,7 +177,7 @@ func (c *catalogs) replay(d *database, r *walrecord.Record, block int) *page.Pag
 	if p != nil && (redo.Apply(p, r, block, c.release) != nil || p.Verify(id.block, false) != nil) {
 		p = nil
 	}
-	c.keepPage(d, id, p)
+	d.keepPage(id, p)
 	return p
 }
 
@@ -210,16 +204,20 @@ func (c *catalogs) note(xid uint32, e edit) {
 	}
 	if e.before != nil || e.after != nil {
 		c.pending[xid] = append(c.pending[xid], e)
+		c.budget.used += editBytes
 	}
 }
 
 // settle adds the edits of a transaction that commits to the timelines.
 func (c *catalogs) settle(end *walrecord.TransactionEnd, commit walrecord.LSN) {
 	var edits []edit
-	for _, xid := range append(end.Subtransactions, end.XID) {
-		edits = append(edits, c.pending[xid]...)
-		delete(c.pending, xid)
+	for _, xids := range [][]uint32{end.Subtransactions, {end.XID}} {
+		for _, xid := range xids {
+			edits = append(edits, c.pending[xid]...)
+			delete(c.pending, xid)
+		}
 	}
+	c.budget.used -= len(edits) * editBytes
 	if !end.Committed || len(edits) == 0 {
 		return
 	}
@@ -230,9 +228,18 @@ func (c *catalogs) settle(end *walrecord.TransactionEnd, commit walrecord.LSN) {
 			events[subject] = event
 		}
 	}
-	if len(events) > 0 {
-		c.events[commit] = events
+	for subject, event := range events {
+		c.events = append(c.events, happening{subject, commit, event})
 	}
+	c.budget.used += len(events) * eventBytes
+}
+
+func (c *catalogs) eventsAt(commit walrecord.LSN) []happening {
+	from := func(at walrecord.LSN) int {
+		i, _ := slices.BinarySearchFunc(c.events, at, func(h happening, at walrecord.LSN) int { return cmp.Compare(h.commit, at) })
+		return i
+	}
+	return c.events[from(commit):from(commit+1)]
 }
 
 func (c *catalogs) commitEdit(e edit, commit walrecord.LSN) (table, Event) {
@@ -247,11 +254,14 @@ func (c *catalogs) commitEdit(e edit, commit walrecord.LSN) (table, Event) {
 	t, next := e.timeline(now.object), dated{since: commit, row: *now, gone: e.after == nil}
 	if n := len(t.versions); n == 0 || t.versions[n-1].row != next.row || next.gone {
 		t.versions = append(t.versions, next)
+		c.budget.used += versionBytes
 	}
 	subject := table{e.database, now.oid}
 	switch {
 	case now.catalog == pgDatabase && next.gone:
-		return table{database: c.database(now.oid)}, Dropped
+		dropped := c.database(now.oid)
+		dropped.forgetPages()
+		return table{database: dropped}, Dropped
 	case now.catalog != pgClass:
 	case e.inserts:
 		return subject, Created

@@ -23,7 +23,7 @@ type Filter struct {
 	// Since and Until bound the time of the commit, and are both included.
 	Since, Until time.Time
 	// MinRows is the fewest rows that a transaction must change in the chosen
-	// tables, unless it drops or truncates one.
+	// tables, unless it drops, truncates or rewrites one, or is partial.
 	MinRows int64
 }
 
@@ -37,10 +37,13 @@ func (f *Filter) passesTime(t time.Time) bool {
 	return !t.Before(f.Since) && (f.Until.IsZero() || !t.After(f.Until))
 }
 
-func (f *Filter) passesSize(changes []Change) bool {
+func (f *Filter) passesSize(t *Transaction) bool {
 	var rows int64
-	for i := range changes {
-		if rows += changes[i].Rows(); rows >= f.MinRows || changes[i].Empties() {
+	for i := range t.Changes {
+		c := &t.Changes[i]
+		rows += c.Rows()
+		// A rewrite may have changed every row, as ALTER COLUMN ... TYPE does.
+		if rows >= f.MinRows || c.Empties() || c.Event == Rewritten || t.Partial {
 			return true
 		}
 	}

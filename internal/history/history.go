@@ -3,7 +3,8 @@
 // The WAL names files, not tables, and the catalog rows that tie the two together
 // may come long after a file's first use, or only as the table is dropped. So it
 // is read twice: once to follow the catalogs, and once to count rows. Memory
-// grows with the catalogs and the open transactions, never with the rows.
+// grows with the catalogs and the open transactions, never with the rows, and
+// counts against a pool's cap.
 package history
 
 import (
@@ -14,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Event is what happened to a table as a whole.
@@ -65,7 +67,7 @@ type Transaction struct {
 	Time time.Time `json:"time"`
 	// LSN is where its commit record starts.
 	LSN walrecord.LSN `json:"lsn"`
-	// Partial says that it may have begun in WAL that is not at hand.
+	// Partial says that it may have changed more: it began in WAL that is not at hand, or wal_level=minimal left rows out.
 	Partial bool `json:"partial"`
 	// Before is the flag that shows the cluster without it. Reachable says
 	// whether replay from these files can stop there.
@@ -104,6 +106,7 @@ type History struct {
 
 	log      *wal.Log
 	catalogs *catalogs
+	budget   *budget
 }
 
 // progressBytes is how much WAL is read between reports of progress.
@@ -111,7 +114,7 @@ const progressBytes = 1 << 24
 
 // Open reads the whole log once, and tells progress how many bytes it has passed.
 // The log must stay open while the History is used.
-func Open(log *wal.Log, progress func(bytes int64)) (*History, error) {
+func Open(log *wal.Log, pool *memctx.Pool, progress func(bytes int64)) (*History, error) {
 	base, err := source.Unreplayed(log.Files())
 	if err != nil {
 		return nil, err
@@ -124,11 +127,11 @@ func Open(log *wal.Log, progress func(bytes int64)) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &History{log: log, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}, Minimal: base.Control().MinimalWAL}}
-	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo); return err }); err != nil {
+	h := &History{log: log, budget: &budget{pool: pool}, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}, Minimal: base.Control().MinimalWAL}}
+	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo, h.budget); return err }); err != nil {
 		return nil, err
 	}
-	err = log.Walk(func(r *walrecord.Record) error {
+	err = h.walk(func(r *walrecord.Record) error {
 		if r.End/progressBytes != h.Range.To/progressBytes && h.Range.To != 0 {
 			progress(int64(r.End - h.Range.From))
 		}
@@ -146,6 +149,14 @@ func Open(log *wal.Log, progress func(bytes int64)) (*History, error) {
 	}
 	h.Range.findReach(redo, consistent)
 	return h, nil
+}
+
+// walk reads the log within the budget.
+func (h *History) walk(visit func(*walrecord.Record) error, gap func(wal.Gap)) error {
+	return h.log.Walk(func(r *walrecord.Record) error {
+		// A commit's list of subtransactions is there as it was read, and again decoded.
+		return h.budget.during(2*len(r.Main), func() error { return visit(r) })
+	}, gap)
 }
 
 func (h *History) survey(r *walrecord.Record) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 func must(t testing.TB, err error) {
@@ -36,19 +37,26 @@ func open(t *testing.T, dir string, archives ...string) *history.History {
 	log, err := image.OpenLog(dir, image.Options{Archives: archives})
 	must(t, err)
 	t.Cleanup(func() { must(t, log.Close()) })
-	h, err := history.Open(log, func(int64) {})
+	h, err := history.Open(log, memctx.NewPool(), func(int64) {})
 	must(t, err)
 	return h
 }
 
-func list(t *testing.T, h *history.History, filter history.Filter) (all []*history.Transaction) {
+func list(t *testing.T, h *history.History, filter history.Filter) []*history.Transaction {
+	t.Helper()
+	all, _ := listWithShortfalls(t, h, filter)
+	return all
+}
+
+func listWithShortfalls(t *testing.T, h *history.History, filter history.Filter) (all []*history.Transaction, shortfalls []*sqlstate.Error) {
 	t.Helper()
 	must(t, h.Check(filter))
-	must(t, h.Each(filter, func(x *history.Transaction) error {
+	shortfalls, err := h.Each(filter, func(x *history.Transaction) error {
 		all = append(all, x)
 		return nil
-	}))
-	return all
+	})
+	must(t, err)
+	return all, shortfalls
 }
 
 // spell gives a paragraph to each transaction, in the form of testdata/steps.txt.
@@ -163,7 +171,7 @@ func (s *scene) checkFilters(t *testing.T) {
 		"shop.public.parts_0 +10 ~0 -0\n\nshop.public.parts_0 +0 ~0 -6\n\n": {
 			Tables: []history.Name{{Table: "parts"}}, MinRows: 6, Database: "shop", Until: all[len(all)-6].Time,
 		},
-		"shop.public.orders +300 ~20 -7\n\n" + twin + "shop.public.orders +0 ~0 -694\n\n": {Tables: []history.Name{{Table: "orders"}}, MinRows: 327},
+		"shop.public.orders +300 ~20 -7\n\nshop.public.orders +0 ~0 -0 rewritten\n\n" + twin + "shop.public.orders +0 ~0 -694\n\n": {Tables: []history.Name{{Table: "orders"}}, MinRows: 327},
 		"latin.public.café +1 ~0 -0\n\n":                                                  {Tables: []history.Name{{Table: "café"}}},
 		"twin.public.Brief +0 ~0 -0 truncated\ntwin.public.reshaped +0 ~0 -32\n\n" + twin: {Database: "twin"},
 	} {
@@ -267,5 +275,10 @@ postgres.public.doomed +0 ~0 -0 dropped
 	}
 	if want := []bool{false, true, false, false, false}; !slices.Equal(partial, want) {
 		t.Errorf("partial: %v, want %v", partial, want)
+	}
+	for filter, want := range map[*history.Filter]int{{}: 1, {Since: all[2].Time}: 1, {Since: all[3].Time}: 0, {Until: all[0].Time}: 0} {
+		if _, shortfalls := listWithShortfalls(t, h, *filter); len(shortfalls) != want {
+			t.Errorf("%+v: the shortfalls are %v", filter, shortfalls)
+		}
 	}
 }

@@ -96,7 +96,8 @@ type pageID struct{ file, block uint32 }
 
 // database is what is known of one database's catalogs, or of the shared ones.
 type database struct {
-	oid uint32
+	oid    uint32
+	budget *budget
 	// folder is where the cluster's files have its catalogs, or those of the template that it was copied from.
 	folder source.Locator
 	// owners has the OID of each file's table, by the file's number, or noise, or unknown.
@@ -110,9 +111,10 @@ type database struct {
 	pages map[pageID]*page.Page
 }
 
-func newDatabase(oid uint32) *database {
+func newDatabase(oid uint32, b *budget) *database {
+	b.used += databaseBytes
 	d := &database{
-		oid: oid, owners: map[uint32]uint32{}, objects: map[object]*timeline{}, parents: map[uint32][]uint32{},
+		oid: oid, budget: b, owners: map[uint32]uint32{}, objects: map[object]*timeline{}, parents: map[uint32][]uint32{},
 		filledAt: map[uint32]walrecord.LSN{}, pages: map[pageID]*page.Page{},
 	}
 	for _, catalog := range followed {
@@ -126,6 +128,7 @@ func (d *database) timeline(o object) *timeline {
 	if t == nil {
 		t = new(timeline)
 		d.objects[o] = t
+		d.budget.used += timelineBytes
 	}
 	return t
 }
@@ -137,10 +140,25 @@ func (d *database) own(file, owner uint32) {
 	if owner < firstUserOID && !slices.Contains(followed, owner) {
 		owner = noise
 	}
-	if known, found := d.owners[file]; found && known != owner {
+	known, found := d.owners[file]
+	if !found {
+		d.budget.used += fileBytes
+	} else if known != owner {
 		owner = unknown
 	}
 	d.owners[file] = owner
+}
+
+func (d *database) keepPage(id pageID, p *page.Page) {
+	if _, found := d.pages[id]; !found {
+		d.budget.used += page.Size
+	}
+	d.pages[id] = p
+}
+
+func (d *database) forgetPages() {
+	d.budget.used -= len(d.pages) * page.Size
+	d.pages = map[pageID]*page.Page{}
 }
 
 func (d *database) ownerOf(file uint32) uint32 {
@@ -163,7 +181,7 @@ func (c *catalogs) namer(d *database, commit walrecord.LSN) namer {
 	entry := c.shared.objects[object{pgDatabase, d.oid}].at(commit)
 	n := namer{database: d, commit: commit}
 	if entry.name != "" {
-		n.codec, _ = encoding.ByNumber(entry.encoding) // One that is not known is shown as UTF-8.
+		n.codec, _ = encoding.ByNumber(int(entry.encoding)) // One that is not known is shown as UTF-8.
 	}
 	n.name = n.spell(entry.name, d.oid)
 	return n

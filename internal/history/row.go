@@ -28,11 +28,11 @@ type row struct {
 	// schema, file and tablespace say where a relation is; a database has only the last.
 	schema, file, tablespace uint32
 	// isTable is set for a table, a partitioned table or a materialized view.
-	isTable, isTemporary bool
+	isTable, isTemporary, isUnlogged bool
 	// rewrites is the table for which this one is a stand-in while it is rewritten.
 	rewrites uint32
 	parent   uint32
-	encoding int
+	encoding int32
 }
 
 // decoder reads the rows of the catalogs that are followed.
@@ -64,12 +64,13 @@ func (d *decoder) decode(catalog uint32, tuple heappage.Tuple) *row {
 	case pgNamespace:
 		r.oid, r.name = c.Uint32("oid"), c.Name("nspname")
 	case pgDatabase:
-		r.oid, r.name, r.encoding, r.tablespace = c.Uint32("oid"), c.Name("datname"), int(c.Int4("encoding")), c.Uint32("dattablespace")
+		r.oid, r.name, r.encoding, r.tablespace = c.Uint32("oid"), c.Name("datname"), c.Int4("encoding"), c.Uint32("dattablespace")
 	default:
 		r.oid, r.name, r.schema = c.Uint32("oid"), c.Name("relname"), c.Uint32("relnamespace")
 		r.file, r.tablespace = c.Uint32("relfilenode"), c.Uint32("reltablespace")
 		r.isTable = strings.IndexByte("rpm", c.Char("relkind")) >= 0
 		r.isTemporary = c.Char("relpersistence") == 't'
+		r.isUnlogged = c.Char("relpersistence") == 'u'
 		if r.isTable {
 			r.rewrites = c.Uint32("relrewrite")
 		}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
@@ -15,45 +17,39 @@ type subject struct {
 	file walrecord.File
 }
 
-// work is what an open transaction or subtransaction has done so far.
-type work struct {
-	changes map[subject]*Change
-	// moving says that a row has left a partition, and has yet to arrive in another.
-	moving bool
-	// quiet is a position from before its first record, at which replay may be stopped.
-	quiet walrecord.LSN
-}
-
-func (w *work) change(s subject) *Change {
-	c := w.changes[s]
-	if c == nil {
-		if w.changes == nil {
-			w.changes = map[subject]*Change{}
-		}
-		c = new(Change)
-		w.changes[s] = c
-	}
-	return c
-}
-
 // tally is the second reading of the log.
 type tally struct {
 	*History
 	filter *selection
 	visit  func(*Transaction) error
 
-	open map[uint32]*work
+	open *openWork
 	// lastEnd is where the latest commit, abort or checkpoint starts.
 	lastEnd walrecord.LSN
 	// firstWhole is the first xid that is taken to have begun in the WAL at hand, or 0 until that is known.
 	firstWhole uint32
+	// minimal says that wal_level is minimal by now, as far as is known.
+	minimal bool
+
+	lastCommit time.Time
+	doubts     []doubt
+	// anyUnlogged says that a listed transaction may have written rows that wal_level=minimal left out.
+	anyUnlogged bool
 }
 
 // Each reads the log again, and visits the committed transactions that pass a
-// filter, in the order that they committed.
-func (h *History) Each(filter Filter, visit func(*Transaction) error) error {
-	t := &tally{History: h, filter: &selection{filter, map[subject]bool{}}, visit: visit, open: map[uint32]*work{}}
-	return h.log.Walk(t.count, func(wal.Gap) { t.firstWhole = 0 })
+// filter, in the order that they committed. It returns a warning for each reason why
+// those are not all that the filter asks for.
+func (h *History) Each(filter Filter, visit func(*Transaction) error) ([]*sqlstate.Error, error) {
+	t := &tally{History: h, filter: &selection{filter, map[subject]bool{}}, visit: visit, open: newOpenWork(h.budget), minimal: h.Range.Minimal}
+	err := h.walk(t.count, func(gap wal.Gap) {
+		t.firstWhole = 0
+		t.doubts = append(t.doubts, doubt{Gap: Gap(gap), after: t.lastCommit})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t.shortfalls(), nil
 }
 
 func (t *tally) count(r *walrecord.Record) (err error) {
@@ -71,6 +67,9 @@ func (t *tally) count(r *walrecord.Record) (err error) {
 		var next uint32
 		next, err = r.NextXID()
 		t.firstWhole = cmp.Or(t.firstWhole, next)
+		t.minimal = false // Only the higher levels have this record.
+	case walrecord.ParameterChange:
+		t.minimal, err = r.MinimalLevel()
 	case walrecord.Commit, walrecord.CommitPrepared, walrecord.Abort, walrecord.AbortPrepared:
 		var end walrecord.TransactionEnd
 		if end, err = r.TransactionEnd(); err == nil {
@@ -98,30 +97,26 @@ func (t *tally) countRows(r *walrecord.Record) error {
 	if err != nil {
 		return err
 	}
-	w := t.open[r.XID]
-	if w == nil {
-		w = &work{quiet: t.lastEnd}
-		t.open[r.XID] = w
-	}
+	w := t.open.of(r.XID, t.lastEnd)
 	file := r.Blocks[0].File
 	s, counts := t.subjectOf(file)
 	if !counts || r.Start < s.filledAt[file.Number] {
 		return nil
 	}
-	switch {
+	switch c := t.open.change(w, s); {
 	case rows.Retracted:
-		w.change(s).Inserted--
+		c.Inserted--
 	case rows.Moved:
-		w.change(s).Updated++
+		c.Updated++
 		w.moving = true
 	case rows.New == nil:
-		w.change(s).Deleted++
+		c.Deleted++
 	case rows.Old != nil:
-		w.change(s).Updated++
+		c.Updated++
 	case w.moving && len(s.parents[s.relation]) > 0:
 		w.moving = false
 	default:
-		w.change(s).Inserted += int64(rows.Added)
+		c.Inserted += int64(rows.Added)
 	}
 	return nil
 }
@@ -129,26 +124,34 @@ func (t *tally) countRows(r *walrecord.Record) error {
 func (t *tally) finish(end *walrecord.TransactionEnd, commit walrecord.LSN) error {
 	whole := work{quiet: t.lastEnd}
 	t.lastEnd = commit
-	for _, xid := range append(end.Subtransactions, end.XID) {
-		if part := t.open[xid]; part != nil {
-			delete(t.open, xid)
-			whole.quiet = min(whole.quiet, part.quiet)
-			for s, c := range part.changes {
-				sum := whole.change(s)
-				sum.Inserted, sum.Updated, sum.Deleted = sum.Inserted+c.Inserted, sum.Updated+c.Updated, sum.Deleted+c.Deleted
-			}
-		}
-	}
-	if !end.Committed || !t.filter.passesTime(end.Time) {
+	t.open.take(end.Subtransactions, &whole)
+	t.open.take([]uint32{end.XID}, &whole)
+	if !end.Committed {
 		return nil
 	}
-	t.addEvents(&whole, end.Dropped, commit)
-	report := &Transaction{XID: end.XID, Time: end.Time, LSN: commit, Partial: t.firstWhole == 0 || int32(end.XID-t.firstWhole) < 0}
-	if report.Changes = t.describe(&whole, commit); !t.filter.passesSize(report.Changes) {
+	isPartial := t.firstWhole == 0 || int32(end.XID-t.firstWhole) < 0
+	t.noteCommit(end.Time, isPartial)
+	if !t.filter.passesTime(end.Time) {
 		return nil
 	}
-	stop := commit
-	report.Before = "--before-xid " + strconv.FormatUint(uint64(end.XID), 10)
+	events := t.catalogs.eventsAt(commit)
+	return t.budget.during((len(whole.changes)+len(events))*changeBytes, func() error {
+		t.addEvents(&whole, events, end.Dropped, commit)
+		return t.report(&Transaction{XID: end.XID, Time: end.Time, LSN: commit, Partial: isPartial}, &whole)
+	})
+}
+
+// report visits a transaction, if it passes the filter.
+func (t *tally) report(report *Transaction, whole *work) error {
+	report.Changes = t.describe(whole, report.LSN)
+	if t.minimal && slices.ContainsFunc(report.Changes, startsFile) {
+		report.Partial, t.anyUnlogged = true, true
+	}
+	if !t.filter.passesSize(report) {
+		return nil
+	}
+	stop := report.LSN
+	report.Before = "--before-xid " + strconv.FormatUint(uint64(report.XID), 10)
 	if slices.ContainsFunc(report.Changes, func(c Change) bool { return c.Table == "" && c.File == "" }) {
 		// A database's files go before the transaction that drops it commits.
 		stop, report.Before = whole.quiet, "--until-lsn "+whole.quiet.String()
@@ -157,10 +160,15 @@ func (t *tally) finish(end *walrecord.TransactionEnd, commit walrecord.LSN) erro
 	return t.visit(report)
 }
 
+// startsFile reports whether a change gave its table a new file, whose rows wal_level=minimal does not log.
+func startsFile(c Change) bool {
+	return c.Event == Created || c.Event == Truncated || c.Event == Rewritten
+}
+
 // addEvents adds what the catalogs show. Where their rows could not be had, the files that go still tell.
-func (t *tally) addEvents(w *work, dropped []walrecord.File, commit walrecord.LSN) {
-	for table, event := range t.catalogs.events[commit] {
-		w.change(subject{table: table}).Event = event
+func (t *tally) addEvents(w *work, events []happening, dropped []walrecord.File, commit walrecord.LSN) {
+	for _, e := range events {
+		w.change(subject{table: e.table}).Event = e.event
 	}
 	for _, file := range dropped {
 		s, counts := t.subjectOf(file)
