@@ -97,8 +97,13 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 	if err := outfile.MakeFolder(j.Folder); err != nil {
 		return report, err
 	}
+	j.Workers = min(j.Workers, affordableWorkers(j.Format, engine.Pool().Stats().Limit()))
 	for left := j.targets; len(left) > 0 && err == nil; {
 		left, err = j.write(ctx, left)
+		// Large values that do not fit side by side may fit one at a time.
+		if sqlstate.Is(err, sqlstate.OutOfMemory) && j.Workers > 1 {
+			j.Workers, err = 1, nil
+		}
 	}
 	for _, t := range j.targets {
 		if t.committed {

@@ -19,6 +19,15 @@ const (
 	maxHeldTextBytes = 8 << 20
 )
 
+// affordableWorkers returns how many workers' buffers fit in half of a memory limit. One may be twice what it holds, and the old one not yet collected.
+func affordableWorkers(format Format, limit int64) int {
+	held := int64(maxHeldTextBytes)
+	if format == Parquet {
+		held = parquetout.GroupBytes
+	}
+	return int(max(limit/2/(3*held), 1))
+}
+
 // worker is the conn.Sink for one piece after another.
 type worker struct {
 	*job
@@ -104,6 +113,9 @@ func (w *worker) flush() (err error) {
 	default:
 		_, err = w.piece.file.Write(w.text)
 		w.text = w.text[:0]
+		if cap(w.text) > 2*maxHeldTextBytes {
+			w.text = nil // One large value must not keep its room from the others.
+		}
 	}
 	return err
 }
