@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,4 +147,22 @@ func TestFiles(t *testing.T) {
 		}
 	})
 	t.Run("parquet", func(t *testing.T) { checkParquet(t, c) })
+}
+
+// TestLargeValuesUnderALimit has values of which one fits the limit, but not one for each worker.
+func TestLargeValuesUnderALimit(t *testing.T) {
+	t.Parallel()
+	const tables, valueBytes = 5, 60 << 20
+	c := differential.Build(t, fmt.Sprintf(`CREATE TABLE t1 AS SELECT repeat('x', %d) AS s;
+		SELECT format('CREATE TABLE t%%s AS TABLE t1', i) FROM generate_series(2, %d) i \gexec`, valueBytes, tables))
+	c.Engine.LimitMemory(160 << 20)
+	o := run(t, c, "postgres", export.CSV)
+	for _, path := range o.Files {
+		if info, err := os.Stat(path); err != nil || info.Size() != valueBytes+3 {
+			t.Errorf("%s: %v, %v", path, info, err)
+		}
+	}
+	if len(o.Files) != tables || o.Rows != tables {
+		t.Errorf("%d rows in %q", o.Rows, o.Files)
+	}
 }

@@ -2,6 +2,7 @@ package export
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -71,8 +72,8 @@ type piece struct {
 	turn, done chan struct{}
 }
 
-// write writes some targets, and returns those that must be written again.
-func (j *job) write(parent context.Context, targets []*target) (again []*target, err error) {
+// write writes some targets, and returns those that are not yet whole.
+func (j *job) write(parent context.Context, targets []*target) (_ []*target, err error) {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	for _, t := range targets {
@@ -107,13 +108,13 @@ func (j *job) write(parent context.Context, targets []*target) (again []*target,
 			for column, form := range a.forms {
 				a.unfit[column] = max(form, a.unfit[column])
 			}
-			a.forms, again = a.unfit, append(again, a.target)
+			a.forms = a.unfit
 		}
 	}
 	if parent.Err() != nil {
 		return nil, sqlstate.Errorf(sqlstate.QueryCanceled, "canceling the export due to user request")
 	}
-	return again, context.Cause(ctx)
+	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t.committed }), context.Cause(ctx)
 }
 
 // handOut gives workers a file's pieces in order, so that the one whose turn it is always has a worker.
