@@ -48,6 +48,7 @@ type scratch struct {
 	home    string
 	program string
 	user    *syscall.Credential
+	tuning  []string
 }
 
 func (s *scratch) data() string { return filepath.Join(s.home, "data") }
@@ -71,7 +72,6 @@ func (s *scratch) fill(ctx context.Context, options SweepOptions) (*pgconn.Confi
 	files := map[string]string{"hba.conf": "local all all trust\n", "ident.conf": ""}
 	if _, err := os.Stat(filepath.Join(s.data(), "postgresql.conf")); err != nil {
 		files["data/postgresql.conf"] = ""
-		options.Progress("The data directory has no postgresql.conf, so PostgreSQL's defaults apply.")
 	}
 	for name, text := range files {
 		path := filepath.Join(s.home, name)
@@ -113,10 +113,10 @@ func startError(log []byte) error {
 // command prepares the server with one variable, if any, in place of our own allocator's tuning.
 func (s *scratch) command(ctx context.Context, variable string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.program, append(args, "-D", s.data())...)
-	for _, setting := range append([]string{
+	for _, setting := range slices.Concat(s.tuning, []string{
 		"data_directory=" + s.data(), "hba_file=" + s.home + "/hba.conf", "ident_file=" + s.home + "/ident.conf",
 		"external_pid_file=" + s.home + "/pid", "unix_socket_directories=" + s.home,
-	}, isolation...) {
+	}, isolation) {
 		cmd.Args = append(cmd.Args, "-c", setting)
 	}
 	cmd.Env = slices.DeleteFunc(append(os.Environ(), variable), func(entry string) bool {

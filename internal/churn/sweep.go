@@ -60,6 +60,9 @@ func Sweep(ctx context.Context, options SweepOptions) (_ *SweepReport, err error
 	if s.user, err = serverUser(options.Source); err == nil {
 		s.program, err = findPostgres(ctx, options.Source, options.BinDir, s.user)
 	}
+	if err == nil {
+		s.tuning, err = tuning(cluster, options.Progress)
+	}
 	if err := errors.Join(err, cluster.Close()); err != nil {
 		return nil, err
 	}
