@@ -31,6 +31,8 @@ const defaultDatabase = "postgres"
 type Cluster struct {
 	Source source.Source
 	Log    *xact.Log
+	// Config stands in for the cluster's postgresql.conf, unless it is nil. Set it before any setting is read.
+	Config *source.ConfigFile
 
 	pool        *memctx.Pool
 	sharedFiles map[uint32]uint32

@@ -53,6 +53,9 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 func (d *Database) applyVacuumSettings(facts *VacuumFacts) error {
 	settings, _, err := d.Settings(0)
 	for _, setting := range settings {
+		if setting.Unknown != "" {
+			continue
+		}
 		switch setting.Name {
 		case "vacuum_truncate":
 			facts.MayTruncate = isOn(setting.Value)
