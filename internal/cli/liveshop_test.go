@@ -28,7 +28,8 @@ func startLiveShop(t *testing.T) *liveShop {
 		CREATE DATABASE shop;
 		\c shop
 		CREATE TABLE orders (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, customer_id int, total numeric, note text);
-		CREATE TABLE order_items (order_id int REFERENCES orders ON DELETE CASCADE, line int, PRIMARY KEY (order_id, line));
+		CREATE TYPE state AS ENUM ('new', 'paid');
+		CREATE TABLE order_items (order_id int REFERENCES orders ON DELETE CASCADE, line int, state state DEFAULT 'paid', PRIMARY KEY (order_id, line));
 		CREATE FUNCTION xid_of(statement text) RETURNS xid8 LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN pg_current_xact_id(); END';`)
 	must(t, s.server.Command(t, "pg_basebackup", "-D", filepath.Join(s.backups, "sunday"), "--checkpoint=fast", "--no-sync").Run())
 	// The README restores one table, so its customer's orders have no items.
