@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Option changes what [Open] does. Its zero value changes nothing.
@@ -83,6 +84,15 @@ func BeforeXID(xid uint32) Option { return target(image.Target{BeforeXID: xid}, 
 // WithTablespace reads the tablespace whose link names the path old from dir instead.
 func WithTablespace(old, dir string) Option {
 	return option(func(o *image.Options) { o.TablespaceMapping[old] = dir })
+}
+
+// WithConfigFile takes the server's settings, such as TimeZone, from a file in place of its postgresql.conf.
+// A base backup lacks that where it is kept outside the data directory, as on Debian.
+func WithConfigFile(path string) Option {
+	return Option{func(o *image.Options) (err error) {
+		o.Config, err = source.ReadConfigFile(path)
+		return err
+	}}
 }
 
 // WithMemoryLimit caps the memory of the replay and of all queries together, at 1 MB

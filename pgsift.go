@@ -47,6 +47,7 @@ func Open(path string, options ...Option) (*Cluster, error) {
 	if err != nil {
 		return nil, newError(errors.Join(err, src.Close()))
 	}
+	engine.Cluster().Config = chosen.Config
 	engine.LimitMemory(chosen.MemoryLimit)
 	engine.SpillTo(image.TempFolder(path, chosen))
 	return &Cluster{engine: engine, warn: chosen.Warn, connections: map[*conn.Conn]struct{}{}}, nil

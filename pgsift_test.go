@@ -212,3 +212,15 @@ func TestWarningsAreLogged(t *testing.T) {
 		t.Errorf("the log has %q", logged.String())
 	}
 }
+
+func TestConfigFileOption(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "postgresql.conf")
+	_, err := pgsift.Open(backup, pgsift.WithConfigFile(config))
+	requireCode(t, err, "58P01")
+	must(t, os.WriteFile(config, []byte("timezone = 'Asia/Tokyo'"), 0o600))
+	_, db := open(t, backup, pgsift.WithConfigFile(config))
+	var zone string
+	if must(t, db.QueryRow("SHOW TimeZone").Scan(&zone)); zone != "Asia/Tokyo" {
+		t.Errorf("the zone is %s", zone)
+	}
+}

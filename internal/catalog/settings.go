@@ -14,7 +14,7 @@ import (
 // in the order in which they apply: those of source.Settings, with its warnings, and then
 // those that ALTER DATABASE and ALTER ROLE give a role, which is 0 for the first superuser.
 func (d *Database) Settings(role types.OID) (settings []conffile.Setting, warnings []*sqlstate.Error, err error) {
-	if settings, warnings, err = source.Settings(d.cluster.Source, nil); err != nil {
+	if settings, warnings, err = source.Settings(d.cluster.Source, d.cluster.Config); err != nil {
 		return nil, nil, err
 	}
 	role = cmp.Or(role, bootstrapSuperuser)

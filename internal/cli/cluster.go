@@ -30,6 +30,8 @@ type clusterFlags struct {
 	target            image.Target
 	cacheDir, tempDir string
 	memoryLimit       int64
+	config            *source.ConfigFile
+	configPath        string
 	salvages          bool
 }
 
@@ -51,14 +53,18 @@ func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	flags.BoolVar(&f.demo, "demo", false, "read the small built-in cluster instead")
 	flags.StringVarP(&f.database, "dbname", "d", "", databaseHelp)
 	flags.Func("tablespace-mapping", "read the tablespace whose link says OLD from NEW (`OLD=NEW`; repeatable)", f.addMapping)
+	flags.Func("config", "take the server's settings from `FILE`, in place of its postgresql.conf", setNotEmpty(&f.configPath))
 	flags.Func("memory-limit", "use at most `SIZE` of memory, such as 2GB (default: half of the machine's)", f.setMemoryLimit)
 	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows memory into `DIR` (default: $TMPDIR, else /tmp)")
 	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is unpacked from compressed backups in `DIR` (default: ~/.cache/pgsift)")
 	flags.Func("wal-archive", "also read the WAL in `DIR`: an archive, or a copy of pg_wal (repeatable)", f.addArchive)
-	refuseRepeats(flags, "pgdata", "dbname")
+	refuseRepeats(flags, "pgdata", "dbname", "config")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		f.salvages, _ = flags.GetBool("salvage") // Not every command has that flag.
-		return f.settle(flags.Changed("pgdata"))
+		if err := f.settle(flags.Changed("pgdata")); err != nil {
+			return err
+		}
+		return reported(f.readConfig())
 	}
 }
 
@@ -141,6 +147,23 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	return nil
 }
 
+// readConfig reads the file once, since it may be a pipe.
+func (f *clusterFlags) readConfig() (err error) {
+	if f.configPath != "" {
+		f.config, err = source.ReadConfigFile(f.configPath)
+	}
+	return err
+}
+
+// clientDefault returns a variable that libpq turns into a setting, or "". To libpq "default" is no value.
+func clientDefault(variable string) string {
+	value := strings.TrimSpace(os.Getenv(variable))
+	if strings.EqualFold(value, "default") {
+		return ""
+	}
+	return value
+}
+
 func (f *clusterFlags) options() image.Options {
 	return image.Options{
 		TablespaceMapping: f.tablespaces,
@@ -149,6 +172,9 @@ func (f *clusterFlags) options() image.Options {
 		CacheDir:          f.cacheDir,
 		TempDir:           f.tempDir,
 		MemoryLimit:       f.memoryLimit,
+		Config:            f.config,
+		TimeZone:          clientDefault("PGTZ"),
+		DateStyle:         clientDefault("PGDATESTYLE"),
 		Salvage:           f.salvages,
 		Warn:              warn,
 		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", text) },
@@ -182,6 +208,13 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(errors.Join(err, src.Close()))
 	}
+	options := f.options()
+	for name, value := range map[string]string{"TimeZone": options.TimeZone, "DateStyle": options.DateStyle} {
+		if value != "" {
+			engine.PresetOwn(name, value)
+		}
+	}
+	engine.Cluster().Config = f.config
 	engine.LimitMemory(f.memoryLimit)
 	engine.SpillTo(f.tempFolder())
 	engine.Pool().SteerCollector()

@@ -40,10 +40,15 @@ func inCheckedZone(choose func(*datetime.Zone) Function) Function {
 
 // needingZone refuses only once there is a row, as a function that is never called depends on nothing.
 func needingZone(zone *datetime.Zone, choose func(*datetime.Zone) Function) Function {
-	if err := zone.Check(); err != nil {
-		return wordPerRow(func(*Call, uint16) (int64, error) { return 0, err })
+	if zone.Check() == nil {
+		return choose(zone)
 	}
-	return choose(zone)
+	return fromKernel(func(c *Call) error {
+		if len(c.Rows) == 0 {
+			return nil
+		}
+		return zone.Check()
+	})
 }
 
 // compiledOnce wraps the reading of a unit, a zone or a format. That argument is

@@ -49,7 +49,10 @@ func (c *pictureCache) get(template []byte) (_ *picture.Picture, err error) {
 	if c.picture == nil || !bytes.Equal(c.template, template) {
 		style := c.site.Style
 		c.template = append(c.template[:0], template...)
-		c.picture, err = picture.New(template, picture.Locale{Numeric: style.Numeric, Monetary: style.Monetary, Encoding: style.Encoding})
+		c.picture, err = picture.New(template, picture.Locale{
+			Numeric: style.Numeric, Monetary: style.Monetary, Encoding: style.Encoding,
+			NumericDoubt: style.Doubts.Numeric, MonetaryDoubt: style.Doubts.Monetary,
+		})
 	}
 	return c.picture, err
 }

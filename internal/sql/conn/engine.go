@@ -52,6 +52,7 @@ type Engine struct {
 	defaultLimit int64
 	tables       map[string]*bind.TableFunction
 	presets      []Assignment
+	environment  []Assignment
 	losses       heap.Losses
 	connections  atomic.Int32
 
@@ -107,6 +108,11 @@ func (e *Engine) SpillTo(folder *spill.Folder) { e.temp = folder }
 
 // Preset gives every connection a setting to start with. Call it before Connect, which checks it.
 func (e *Engine) Preset(name, value string) { e.presets = append(e.presets, Assignment{name, value}) }
+
+// PresetOwn is Preset for the connections of Connect alone. A client of the wire protocol sends its own.
+func (e *Engine) PresetOwn(name, value string) {
+	e.environment = append(e.environment, Assignment{name, value})
+}
 
 // Losses returns what all connections' queries have skipped as damaged.
 func (e *Engine) Losses() *heap.Losses { return &e.losses }

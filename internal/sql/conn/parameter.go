@@ -22,9 +22,14 @@ type parameter struct {
 	get func(*settings) string
 	// set is nil if the parameter cannot be changed. After an error the settings are undefined.
 	set func(s *settings, text string) error
-	// fromCluster is set if the cluster's own setting holds at first. Only those that change answers do.
+	// fromCluster is set if the cluster's own setting holds at first. Those that tune pgsift have defaults of their own.
 	fromCluster    bool
 	perTransaction bool
+	// doubt, if set, is where the error is kept that stands for a value which is not known or not followed.
+	// get then gives the value that results are printed under. A set that gives the whole value ends the doubt.
+	doubt func(*settings) *error
+	// perSite is set if the default says nothing of a server whose configuration is not at hand.
+	perSite bool
 	// original, if set, is what RESET restores, for a parameter of the whole process.
 	original func(*Conn) string
 }
@@ -39,12 +44,34 @@ var parameters = sync.OnceValue(func() map[string]*parameter {
 	return all
 })
 
-// initial returns the value that RESET restores.
-func (p *parameter) initial(c *Conn) string {
-	if p.original != nil {
-		return p.original(c)
+// value is all that settings hold of one parameter.
+type value struct {
+	text  string
+	doubt error
+}
+
+func (p *parameter) value(s *settings) value {
+	if p.doubt == nil {
+		return value{text: p.get(s)}
 	}
-	return p.get(c.initial)
+	return value{p.get(s), *p.doubt(s)}
+}
+
+// assign is set for a value that may be in doubt.
+func (p *parameter) assign(s *settings, v value) error {
+	err := p.set(s, v.text)
+	if v.doubt != nil {
+		*p.doubt(s) = v.doubt
+	}
+	return err
+}
+
+// initial returns the value that RESET restores.
+func (p *parameter) initial(c *Conn) value {
+	if p.original != nil {
+		return value{text: p.original(c)}
+	}
+	return p.value(c.initial)
 }
 
 // findParameter returns a parameter. As in PostgreSQL, SET may invent one with a dot in its name.
@@ -57,7 +84,7 @@ func (s *settings) findParameter(name string, invent bool) (*parameter, error) {
 		if !invented && len(s.others) >= maxNamed {
 			return nil, tooMany("parameters", "RESET ALL forgets those that were invented.")
 		}
-		return new(fromCluster(inertText(name, ""))), nil
+		return new(inertText(name, "")), nil
 	}
 	unknown := sqlstate.Errorf(sqlstate.UndefinedObject, "unrecognized configuration parameter %q", name)
 	if near := spelling.Nearest(name, maps.Keys(parameters())); near != "" {
@@ -186,6 +213,22 @@ func pinned(name, value string) parameter {
 			return nil
 		},
 	}
+}
+
+// doubtable gives a parameter of the cluster a doubt, which any value ends.
+func doubtable(p parameter, doubt func(*settings) *error) parameter {
+	set := p.set
+	p.set = func(s *settings, text string) error {
+		*doubt(s) = nil
+		return set(s, text)
+	}
+	p.doubt, p.fromCluster = doubt, true
+	return p
+}
+
+func perSite(p parameter) parameter {
+	p.perSite = true
+	return p
 }
 
 func fromCluster(p parameter) parameter {

@@ -14,16 +14,19 @@ func styleParameters() []parameter {
 	return []parameter{
 		{
 			name: "TimeZone", description: "The zone in which timestamptz is printed and read.", fromCluster: true,
-			get: func(s *settings) string { return s.style.Datetime.TimeZoneName() },
-			set: func(s *settings, text string) error { return s.style.Datetime.SetTimeZone(text) },
+			get:   func(s *settings) string { return s.style.Datetime.TimeZoneName() },
+			set:   func(s *settings, text string) error { return s.style.Datetime.SetTimeZone(text) },
+			doubt: func(s *settings) *error { return &s.style.Datetime.Doubts.Zone }, perSite: true,
 		}, {
 			name: "DateStyle", description: "The format and field order of dates.", fromCluster: true,
-			get: func(s *settings) string { return s.style.Datetime.DateStyleName() },
-			set: func(s *settings, text string) error { return s.style.Datetime.SetDateStyle(text) },
+			get:   func(s *settings) string { return s.style.Datetime.DateStyleName() },
+			set:   func(s *settings, text string) error { return s.style.Datetime.SetDateStyle(text) },
+			doubt: func(s *settings) *error { return &s.style.Datetime.Doubts.Order }, perSite: true,
 		}, {
 			name: "IntervalStyle", description: "The format of intervals.", kind: "enum", fromCluster: true,
-			get: func(s *settings) string { return s.style.Datetime.IntervalStyleName() },
-			set: func(s *settings, text string) error { return s.style.Datetime.SetIntervalStyle(text) },
+			get:   func(s *settings) string { return s.style.Datetime.IntervalStyleName() },
+			set:   func(s *settings, text string) error { return s.style.Datetime.SetIntervalStyle(text) },
+			doubt: func(s *settings) *error { return &s.style.Datetime.Doubts.Intervals }, perSite: true,
 		}, {
 			name: "bytea_output", description: "The format of bytea: hex or escape.", kind: "enum", fromCluster: true,
 			get: func(s *settings) string { return map[bool]string{true: "escape", false: "hex"}[s.style.ByteaEscape] },
@@ -54,26 +57,30 @@ func styleParameters() []parameter {
 		fromCluster(bounded{"extra_float_digits", "Above 0, floats print exactly; otherwise with fewer digits.", plainCount, -15, 3}.with(
 			func(s *settings) int64 { return int64(s.style.ExtraFloatDigits) },
 			func(s *settings, digits int64) { s.style.ExtraFloatDigits = int(digits) })),
-		localeParameter("lc_monetary", "The locale in which money is printed and read.", func(s *settings) *string { return &s.style.Monetary }),
-		localeParameter("lc_numeric", "The locale in which to_char prints numbers.", func(s *settings) *string { return &s.style.Numeric }),
-		fromCluster(pinned("quote_all_identifiers", "off")),
-		fromCluster(pinned("standard_conforming_strings", "on")),
-		fromCluster(pinned("transform_null_equals", "off")),
-		fromCluster(pinned("array_nulls", "on")),
-		fromCluster(pinned("timezone_abbreviations", "Default")),
+		localeParameter("lc_monetary", "The locale in which money is printed and read.",
+			func(s *settings) *string { return &s.style.Monetary }, func(s *settings) *error { return &s.style.Doubts.Monetary }),
+		localeParameter("lc_numeric", "The locale in which to_char prints numbers.",
+			func(s *settings) *string { return &s.style.Numeric }, func(s *settings) *error { return &s.style.Doubts.Numeric }),
+		perSite(doubtable(inertText("lc_time", "C"), func(s *settings) *error { return &s.timeLocaleDoubt })),
+		perSite(doubtable(inertText("lc_messages", "C"), func(s *settings) *error { return &s.messagesLocaleDoubt })),
+		doubtable(pinned("quote_all_identifiers", "off"), func(s *settings) *error { return &s.style.Doubts.Quoting }),
+		doubtable(pinned("standard_conforming_strings", "on"), func(s *settings) *error { return &s.spelling.conformingStrings }),
+		doubtable(pinned("transform_null_equals", "off"), func(s *settings) *error { return &s.spelling.nullEquals }),
+		doubtable(pinned("array_nulls", "on"), func(s *settings) *error { return &s.style.Doubts.ArrayNulls }),
+		doubtable(pinned("timezone_abbreviations", "Default"), func(s *settings) *error { return &s.style.Datetime.Doubts.Abbreviations }),
 	}
 }
 
 // localeParameter takes any name. What needs the locale refuses one that it does not know.
-func localeParameter(name, description string, field func(*settings) *string) parameter {
-	return parameter{
-		name: name, description: description, fromCluster: true,
+func localeParameter(name, description string, field func(*settings) *string, doubt func(*settings) *error) parameter {
+	return perSite(doubtable(parameter{
+		name: name, description: description,
 		get: func(s *settings) string { return *field(s) },
 		set: func(s *settings, text string) error {
 			*field(s) = text
 			return nil
 		},
-	}
+	}, doubt))
 }
 
 func plannerParameters() []parameter {

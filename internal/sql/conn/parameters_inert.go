@@ -9,8 +9,11 @@ import (
 // inertParameters returns those of PostgreSQL's parameters that clients and scripts
 // often set and that change no query here, with their defaults.
 func inertParameters() []parameter {
+	messages := inertChoice("client_min_messages", "notice", "debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "warning", "error")
+	// The cluster's setting must not hide the warnings of a loss.
+	messages.fromCluster = false
 	all := []parameter{
-		inertChoice("client_min_messages", "notice", "debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "warning", "error"),
+		messages,
 		inertChoice("xmloption", "content", "document"),
 		inertChoice("plan_cache_mode", "auto", "force_generic_plan", "force_custom_plan"),
 	}
@@ -23,9 +26,6 @@ func inertParameters() []parameter {
 	} {
 		all = append(all, inertText(name, initial))
 	}
-	for name := range strings.FieldsSeq("lc_messages lc_time") {
-		all = append(all, fromCluster(inertText(name, "C")))
-	}
 	for name := range strings.FieldsSeq(`check_function_bodies row_security synchronize_seqscans jit escape_string_warning
 		parallel_leader_participation enable_indexonlyscan enable_hashagg enable_incremental_sort enable_gathermerge enable_parallel_append
 		enable_partition_pruning enable_material enable_memoize enable_mergejoin enable_async_append enable_parallel_hash
@@ -36,7 +36,7 @@ func inertParameters() []parameter {
 		all = append(all, inertSwitch(name, "off"))
 	}
 	deferrable := inertSwitch("transaction_deferrable", "off")
-	deferrable.perTransaction = true
+	deferrable.perTransaction, deferrable.fromCluster = true, false
 	all = append(all, deferrable)
 	for name := range strings.FieldsSeq("lock_timeout idle_in_transaction_session_timeout idle_session_timeout transaction_timeout client_connection_check_interval") {
 		all = append(all, inertNumber(name, duration, "0"))
@@ -64,7 +64,7 @@ func inertParameters() []parameter {
 // inert makes a parameter that only keeps its value. shown turns what SET is given into what SHOW prints.
 func inert(name, kind, initial string, shown func(text string) (string, error)) parameter {
 	return parameter{
-		name: name, description: "Accepted, with no effect on results.", kind: kind,
+		name: name, description: "Accepted, with no effect on results.", kind: kind, fromCluster: true,
 		get: func(s *settings) string {
 			if value, found := s.others[name]; found {
 				return value

@@ -133,7 +133,8 @@ func (s session) Setting(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.get(current), nil
+	shown := p.value(current)
+	return shown.text, shown.doubt
 }
 
 func (s session) Settings() []sysfunc.Setting {
@@ -141,19 +142,29 @@ func (s session) Settings() []sysfunc.Setting {
 	current := s.current()
 	for _, key := range slices.Sorted(maps.Keys(parameters())) {
 		p := parameters()[key]
+		shown := func(v value) *string {
+			if v.doubt != nil {
+				return nil
+			}
+			return new(p.quantity.inBase(v.text))
+		}
 		all = append(all, sysfunc.Setting{
-			Name: p.name, Value: p.quantity.inBase(p.get(current)), Initial: p.quantity.inBase(p.initial(s.conn)),
+			Name: p.name, Value: shown(p.value(current)), Initial: shown(p.initial(s.conn)),
 			Unit: p.quantity.baseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
 		})
 	}
 	return all
 }
 
-func (s session) SetSetting(name, value string, local bool) (string, error) {
+func (s session) SetSetting(name, text string, local bool) (string, error) {
 	current := s.current()
 	p, err := current.findWritable(name)
 	if err == nil {
-		err = p.set(current, value)
+		err = p.set(current, text)
+	}
+	if err == nil {
+		// The result shows all of a DateStyle, of which the text may have given half.
+		err = p.value(current).doubt
 	}
 	if err != nil {
 		return "", err

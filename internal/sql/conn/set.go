@@ -33,11 +33,11 @@ func (s statement) set(n *pg.VariableSetStmt) (tag string, err error) {
 	case pg.VariableSetKind_VAR_SET_VALUE:
 		return "SET", s.setFromLiterals(p, n.GetArgs(), n.GetIsLocal())
 	case pg.VariableSetKind_VAR_SET_CURRENT:
-		return "SET", s.setParameter(p, p.get(s.settings), n.GetIsLocal())
+		return "SET", s.assignParameter(p, p.value(s.settings), n.GetIsLocal())
 	case pg.VariableSetKind_VAR_RESET:
-		return "RESET", s.setParameter(p, p.initial(s.Conn), false)
+		return "RESET", s.assignParameter(p, p.initial(s.Conn), false)
 	default:
-		return "SET", s.setParameter(p, p.initial(s.Conn), n.GetIsLocal())
+		return "SET", s.assignParameter(p, p.initial(s.Conn), n.GetIsLocal())
 	}
 }
 
@@ -88,10 +88,14 @@ func offsetInHours(interval *pg.TypeCast) string {
 	return ""
 }
 
-// setParameter changes a setting, until the transaction ends if local is set. An error changes nothing.
 func (c *Conn) setParameter(p *parameter, text string, local bool) error {
+	return c.assignParameter(p, value{text: text}, local)
+}
+
+// assignParameter changes a setting, until the transaction ends if local is set. An error changes nothing.
+func (c *Conn) assignParameter(p *parameter, v value, local bool) error {
 	t, changed := &c.transaction, c.settings.copy()
-	if err := p.set(changed, text); err != nil {
+	if err := p.assign(changed, v); err != nil {
 		return err
 	}
 	switch {
@@ -104,7 +108,7 @@ func (c *Conn) setParameter(p *parameter, text string, local bool) error {
 		t.onCommit = changed
 	default:
 		lasting := t.onCommit.copy()
-		if err := p.set(lasting, p.get(changed)); err != nil {
+		if err := p.assign(lasting, p.value(changed)); err != nil {
 			return err
 		}
 		t.onCommit = lasting
@@ -137,12 +141,20 @@ func (c *Conn) show(name string) (producer, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newTextRows(1, [][]string{{p.get(c.settings)}}), nil
+		shown := p.value(c.settings)
+		if shown.doubt != nil {
+			return nil, shown.doubt
+		}
+		return newTextRows(1, [][]string{{shown.text}}), nil
 	}
 	var rows [][]string
 	for _, key := range slices.Sorted(maps.Keys(parameters())) {
 		p := parameters()[key]
-		rows = append(rows, []string{p.name, p.get(c.settings), p.description})
+		shown := p.value(c.settings)
+		if shown.doubt != nil {
+			shown.text = "(unknown)"
+		}
+		rows = append(rows, []string{p.name, shown.text, p.description})
 	}
 	return newTextRows(3, rows), nil
 }

@@ -3,10 +3,7 @@ package conn
 import (
 	"cmp"
 	"runtime"
-	"slices"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -22,6 +19,8 @@ type settings struct {
 	searchPath string
 	batchRows  int64
 	spelling   spellingDoubts
+	// Only SHOW depends on lc_time and lc_messages: to_char refuses the prefix TM.
+	timeLocaleDoubt, messagesLocaleDoubt error
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// memoryLimit is 0 unless a client of the wire protocol has set one.
@@ -78,52 +77,6 @@ func (c *Conn) builtinSettings() *settings {
 		s.style.Client = c.db.Codec()
 	}
 	return s
-}
-
-// startSettings finds the settings that the connection starts with, and that RESET restores.
-func (c *Conn) startSettings(role types.OID, options []Assignment) error {
-	own, err := c.engine.clusterSettings(login{c.db, role})
-	if err != nil {
-		return err
-	}
-	for _, warning := range own.warnings {
-		c.warnOnce(warning)
-	}
-	c.initial = c.builtinSettings()
-	// GMT is PostgreSQL's zone where nothing names one.
-	for _, setting := range slices.Concat([]conffile.Setting{{Name: "timezone", Value: "GMT"}}, own.settings) {
-		p, err := c.initial.findParameter(setting.Name, true)
-		if err != nil || !p.fromCluster {
-			continue
-		}
-		if err := c.startWith(p, setting.Value); err != nil {
-			c.warnOnce(sqlstate.Errorf(sqlstate.Warning, "the cluster's setting of %s is not applied: %v", p.name, err).
-				WithHint("Results follow %s = %s instead.", p.name, p.get(c.initial)))
-		}
-	}
-	for _, option := range slices.Concat(c.engine.presets, options) {
-		p, err := c.initial.findWritable(option.Name)
-		if err != nil {
-			return err
-		}
-		value, err := c.db.Codec().FromUTF8(nil, []byte(option.Value))
-		if err != nil {
-			return err
-		}
-		if err := c.startWith(p, string(value)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Conn) startWith(p *parameter, text string) error {
-	changed := c.initial.copy()
-	err := p.set(changed, text)
-	if changed.isolation = ""; err == nil {
-		c.initial = changed
-	}
-	return err
 }
 
 // reportedNames has the parameters whose values the protocol tells a client unasked.

@@ -1,6 +1,7 @@
 package sysfunc
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"slices"
@@ -72,6 +73,13 @@ func setConfig(c *call) value {
 	return text(shown)
 }
 
+func knownText(known *string) value {
+	if known == nil {
+		return null
+	}
+	return text(*known)
+}
+
 // allSettings gives the columns of pg_settings. Those that describe a server's configuration files are NULL.
 func allSettings(c *call) (rows [][]value) {
 	for _, s := range c.session.Settings() {
@@ -79,12 +87,13 @@ func allSettings(c *call) (rows [][]value) {
 		if s.ReadOnly {
 			context = "internal"
 		}
-		if s.Value != s.Initial {
+		current, initial := knownText(s.Value), knownText(s.Initial)
+		if current.Null != initial.Null || !bytes.Equal(current.Bytes, initial.Bytes) {
 			source = "session"
 		}
 		rows = append(rows, []value{
-			text(s.Name), text(s.Value), optionalText(s.Unit), null, optionalText(s.Description), null, text(context), text(s.Type), text(source),
-			null, null, null, text(s.Initial), text(s.Initial), null, null, boolean(false),
+			text(s.Name), current, optionalText(s.Unit), null, optionalText(s.Description), null, text(context), text(s.Type), text(source),
+			null, null, null, initial, initial, null, null, boolean(false),
 		})
 	}
 	return rows

@@ -13,8 +13,9 @@ import (
 
 // Setting is a row of pg_settings.
 type Setting struct {
-	// Value and Initial are in Unit.
-	Name, Value, Initial, Unit, Description string
+	Name, Unit, Description string
+	// Value and Initial are in Unit, or nil if they are not known.
+	Value, Initial *string
 	// Type is bool, integer, real, string or enum.
 	Type     string
 	ReadOnly bool

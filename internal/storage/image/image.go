@@ -37,6 +37,9 @@ type Options struct {
 	CacheDir, TempDir string
 	// MemoryLimit is the process's cap in bytes, of which a replay takes a share. Open reads 0 as the default.
 	MemoryLimit int64
+	// Config stands in for the cluster's postgresql.conf. TimeZone and DateStyle override it, for reading and printing moments.
+	Config              *source.ConfigFile
+	TimeZone, DateStyle string
 	// Salvage goes on past damage, and reports each loss.
 	Salvage bool
 
@@ -106,7 +109,10 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 	if err != nil {
 		return nil, err
 	}
-	style := Style(files)
+	style, err := options.Style(files)
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
 	target := overlay.Target{LSN: options.Target.LSN, BeforeXID: options.Target.BeforeXID}
 	if options.Target.Time != "" {
 		if target.Time, err = ParseTime(options.Target.Time, &style); err != nil {

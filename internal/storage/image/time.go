@@ -1,11 +1,14 @@
 package image
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
@@ -13,19 +16,46 @@ import (
 // noModifier asks a parser for all the digits that were typed.
 const noModifier = -1
 
-// Style returns the TimeZone and DateStyle of a cluster's configuration files, with
-// Now set. One that cannot be read or used is left at UTC or ISO; printed times show which zone that gave.
-func Style(files source.Files) datetime.Style {
+// Style returns the TimeZone and DateStyle of the options, or else of a cluster's configuration, with
+// Now set. As in a recovery, ALTER DATABASE does not count. What is not known, or cannot be used, is in doubt.
+func (o Options) Style(files source.Files) (datetime.Style, error) {
 	style := datetime.Style{Now: datetime.FromTime(time.Now())}
-	settings, _, _ := source.Settings(files, nil)
-	for _, setting := range settings {
-		switch setting.Name {
-		case "timezone":
-			_ = style.SetTimeZone(setting.Value)
-		case "datestyle":
-			_ = style.SetDateStyle(setting.Value)
+	settings, _, err := source.Settings(files, o.Config)
+	if err != nil {
+		settings = []conffile.Setting{{Unknown: err.Error()}}
+	}
+	for _, p := range []struct {
+		name, given, advice string
+		set                 func(string) error
+		doubt               *error
+	}{
+		{"TimeZone", o.TimeZone, `Write the time with its date and zone, as in "2026-03-02 14:05 Europe/Paris", or set PGTZ`, style.SetTimeZone, &style.Doubts.Zone},
+		{"DateStyle", o.DateStyle, `Write the year first, as in "2026-03-02 14:05", or set PGDATESTYLE`, style.SetDateStyle, &style.Doubts.Order},
+	} {
+		for _, setting := range settings {
+			if setting.Name != "" && !strings.EqualFold(setting.Name, p.name) {
+				continue
+			}
+			if setting.Unknown == "" && p.set(setting.Value) != nil {
+				setting.Unknown = fmt.Sprintf("pgsift cannot follow its value, %q.", setting.Value)
+			}
+			if setting.Unknown != "" {
+				*p.doubt = source.UnknownSetting(p.name, setting.Unknown).WithHint("%s, or give the server's postgresql.conf with --config FILE.", p.advice)
+			}
+		}
+		if p.given == "" {
+			continue
+		}
+		if err := p.set(p.given); err != nil {
+			return style, err
 		}
 	}
+	return style, nil
+}
+
+// Style is Options.Style with no options.
+func Style(files source.Files) datetime.Style {
+	style, _ := Options{}.Style(files) // Only an option can be wrong.
 	return style
 }
 
@@ -37,6 +67,10 @@ var respellings = []struct{ pattern, replacement string }{
 	{`(?i)\bnoon\b`, "12:00"},
 	{`(?i)^an? `, "1 "},
 	{`(:\d\d:\d\d),(\d)`, "$1.$2"},
+}
+
+func isDoubt(err error, style *datetime.Style) bool {
+	return err != nil && (errors.Is(err, style.Doubts.Zone) || errors.Is(err, style.Doubts.Order))
 }
 
 // parseStamp is ParseTime in microseconds from 2000-01-01.
@@ -52,7 +86,7 @@ func parseStamp(text string, style *datetime.Style) (int64, error) {
 		return style.Zone().Add(style.Now, span)
 	}
 	stamp, err := datetime.ParseTimestampTZ(text, noModifier, style)
-	if err != nil && strings.Contains(text, ":") {
+	if err != nil && !isDoubt(err, style) && strings.Contains(text, ":") {
 		if stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style); stamp > style.Now {
 			return datetime.ParseTimestampTZ("yesterday "+text, noModifier, style)
 		}
@@ -64,6 +98,9 @@ func parseStamp(text string, style *datetime.Style) (int64, error) {
 // by "ago", or as a time of day, which is the last such. Without a zone it is in the style's.
 func ParseTime(text string, style *datetime.Style) (time.Time, error) {
 	stamp, err := parseStamp(strings.TrimSpace(text), style)
+	if isDoubt(err, style) {
+		return time.Time{}, err
+	}
 	if err != nil || !datetime.FiniteTimestamp(stamp) {
 		return time.Time{}, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, "%.80q is not a date and time", text).
 			WithHint(`Write it as "2026-03-02 14:05", "2026-03-02T14:05:30Z", "yesterday 14:05 Europe/Paris" or "20 minutes ago".`)
@@ -73,8 +110,9 @@ func ParseTime(text string, style *datetime.Style) (time.Time, error) {
 	return time.Unix(epoch.Unix()+stamp/microseconds, stamp%microseconds*int64(time.Microsecond)).UTC(), nil
 }
 
-// TimePrinter spells moments so that ParseTime reads them back.
+// TimePrinter spells moments so that ParseTime reads them back: in the style's zone or, if that is not known, in UTC.
 func TimePrinter(style datetime.Style) func(time.Time) string {
+	style = style.ForResult()
 	_ = style.SetDateStyle("ISO") // It is a valid one.
 	return func(moment time.Time) string {
 		text, err := datetime.AppendTimestampTZ(nil, datetime.FromTime(moment), &style)

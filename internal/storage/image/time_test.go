@@ -10,10 +10,13 @@ import (
 )
 
 func TestTimesAsTyped(t *testing.T) {
-	style := image.Style(source.InMemory("cluster", map[string][]byte{
+	style, err := image.Options{}.Style(source.InMemory("cluster", map[string][]byte{
 		"postgresql.conf":      []byte("timezone = 'UTC'\r\ndatestyle = 'iso, dmy'\r\n"),
 		"postgresql.auto.conf": []byte("TimeZone = 'Europe/Paris'\n"),
 	}))
+	if err != nil {
+		t.Fatal(err)
+	}
 	style.Now = datetime.FromTime(time.Date(2026, time.March, 3, 9, 0, 0, 0, time.UTC))
 	want := time.Date(2026, time.March, 2, 13, 5, 0, 0, time.UTC)
 	for _, text := range []string{

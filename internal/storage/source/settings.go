@@ -36,7 +36,12 @@ func ReadConfigFile(path string) (*ConfigFile, error) {
 	if err != nil {
 		return nil, sqlstate.From(FileError(path, err)).WithHint(hint)
 	}
-	for _, setting := range conffile.Parse(string(text)) {
+	settings := conffile.Parse(string(text))
+	if len(settings) == 0 {
+		// It is what a failed copy leaves, and would pass for GMT.
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "%q has no settings", path).WithHint(hint)
+	}
+	for _, setting := range settings {
 		if setting.Unknown != "" {
 			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "in %q, %s", path, setting.Unknown).WithHint(hint)
 		}

@@ -15,7 +15,9 @@ const maxDigits = 1000
 // Locale has the settings that a template depends on. An empty name is C.
 type Locale struct {
 	Numeric, Monetary string
-	Encoding          *encoding.Encoding
+	// NumericDoubt and MonetaryDoubt, if set, are the errors for a locale that is not known.
+	NumericDoubt, MonetaryDoubt error
+	Encoding                    *encoding.Encoding
 }
 
 // role is what a part of a template stands for.
@@ -156,14 +158,17 @@ func keywordAt(template []byte) (_ part, found bool) {
 
 // apply gives a currency its symbol, and checks that D and G are a point and a comma.
 func (l Locale) apply(next *part) error {
-	name := l.Numeric
+	name, doubt := l.Numeric, l.NumericDoubt
 	switch {
 	case next.role == currency:
-		name = l.Monetary
+		name, doubt = l.Monetary, l.MonetaryDoubt
 	case next.role == literal || !strings.ContainsAny(next.text, "DdGg") || next.role == signMark:
 		return nil
 	}
-	switch language, _, _ := strings.Cut(name, "."); {
+	language, _, _ := strings.Cut(name, ".")
+	switch {
+	case doubt != nil:
+		return doubt
 	case language == "en_US" && next.role == currency:
 		next.text = "$"
 	case language == "" || language == "C" || language == "POSIX":
