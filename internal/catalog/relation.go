@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -177,21 +178,25 @@ func (d *Database) UserRelations() ([]*Relation, error) {
 	return listed, nil
 }
 
+// errFound ends a scan early.
+var errFound = errors.New("found")
+
 // MayHaveTables is false if UserRelations has none, or the database's files were left out of the copy.
 // Damage proves nothing, and shows when the database is read.
 func (d *Database) MayHaveTables() bool {
-	found := false
 	err := source.Guard(d.cluster.Source, func() error {
 		table, err := d.catalog(pgClass)
 		if err != nil {
 			return err
 		}
 		return table.scan(func(r *row) error {
-			found = found || !IsBuiltin(r.oid("oid")) && newRelation(d, r).isUsers()
+			if !IsBuiltin(r.oid("oid")) && newRelation(d, r).isUsers() {
+				return errFound
+			}
 			return nil
 		})
 	})
-	return found || err != nil && !source.IsMissing(err)
+	return err != nil && !source.IsMissing(err)
 }
 
 func (r *Relation) isUsers() bool { return !IsBuiltin(r.OID) && !r.IsTemporary && r.isListed() }
