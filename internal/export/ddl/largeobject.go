@@ -18,7 +18,8 @@ func (b *builder) addLargeObjects() {
 		return
 	}
 	size, err := objects.Size()
-	if b.Fail(err); size == 0 {
+	b.Fail(err)
+	if size == 0 {
 		return
 	}
 	objects.Into, pages.Into = "pg_temp.large_objects", "pg_temp.large_object_pages"

@@ -13,9 +13,10 @@ func (b *builder) addMember(r *catalog.Relation, extension object) {
 	row := b.Get(extension.class, extension.oid)
 	conditions := row.Texts("extcondition")
 	at := slices.Index(row.Words("extconfig", types.OidOID), int64(r.OID))
-	switch isConfiguration := at >= 0 && at < len(conditions); {
+	isConfiguration := at >= 0 && at < len(conditions)
+	switch {
 	case isConfiguration && r.Kind == catalog.Sequence:
-		b.sequences = append(b.sequences, sequence{Relation: r})
+		b.sequences = append(b.sequences, sequence{Relation: r, mayExist: true})
 	case isConfiguration && r.Kind == catalog.OrdinaryTable:
 		copied := slices.DeleteFunc(b.liveColumns(r), func(c *catalog.Column) bool { return c.Generated })
 		b.insertMemberRows(Table{Relation: r, Copied: copied, Into: r.QualifiedName(), Where: conditions[at]})

@@ -111,5 +111,5 @@ func (b *builder) unlessAhead(s sequence, last int64, called bool) string {
 	if row := b.Find("pg_sequence", "seqrelid", s.OID); row != nil && row.Int8("seqincrement") < 0 {
 		behind = ">"
 	}
-	return fmt.Sprintf(" FROM %s\n    WHERE :'%s' OR last_value %s %d%s", s.QualifiedName(), s.guard, behind, last, when(called, fmt.Sprintf(" OR last_value = %d", last)))
+	return fmt.Sprintf(" FROM %s\n    WHERE last_value %s%s %d%s", s.QualifiedName(), behind, when(called, "="), last, when(s.guard != "", " OR :'"+s.guard+"'"))
 }
