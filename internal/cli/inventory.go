@@ -125,7 +125,8 @@ func whyElsewhere(r *catalog.Relation) (string, error) {
 		return "", err
 	}
 	for _, member := range append([]*catalog.Relation{r}, family...) {
-		switch absence, err := member.Absence(); {
+		absence, err := member.Absence()
+		switch {
 		case err != nil:
 			return "", err
 		case absence != nil && member == r:

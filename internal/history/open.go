@@ -95,18 +95,16 @@ func (o *openWork) change(w *work, s subject) *Change {
 }
 
 func (o *openWork) pack() {
-	o.looseCount = 0
 	for xid, w := range o.loose {
 		o.packOne(xid, w)
 		if w.moving {
 			w.changes = nil
-			o.looseCount++
 		} else {
 			delete(o.loose, xid)
 		}
 	}
-	// Those that wait for a row do not count, or they could have every record pack them again.
-	o.looseCount = min(o.looseCount, maxLoose/2)
+	// Those that wait for a row no longer count, or they could have every record pack them again.
+	o.looseCount = 0
 }
 
 func (o *openWork) packOne(xid uint32, w *work) {

@@ -103,7 +103,8 @@ func (t *tally) countRows(r *walrecord.Record) error {
 	if !counts || r.Start < s.filledAt[file.Number] {
 		return nil
 	}
-	switch c := t.open.change(w, s); {
+	c := t.open.change(w, s)
+	switch {
 	case rows.Retracted:
 		c.Inserted--
 	case rows.Moved:
