@@ -125,7 +125,10 @@ func (f *historyFlags) completeFilter(style *datetime.Style) (err error) {
 }
 
 func (f *historyFlags) run(log *wal.Log) error {
-	style := image.Style(log.Files())
+	style, err := f.options().Style(log.Files())
+	if err != nil {
+		return err
+	}
 	if err := f.completeFilter(&style); err != nil {
 		return err
 	}

@@ -53,12 +53,6 @@ func (o Options) Style(files source.Files) (datetime.Style, error) {
 	return style, nil
 }
 
-// Style is Options.Style with no options.
-func Style(files source.Files) datetime.Style {
-	style, _ := Options{}.Style(files) // Only an option can be wrong.
-	return style
-}
-
 // respellings turn what people and programs write, but PostgreSQL does not read, into what it does.
 var respellings = []struct{ pattern, replacement string }{
 	// The date command prints the year after the time and its zone.
