@@ -1,8 +1,6 @@
 package batch
 
 import (
-	"sync"
-
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -17,9 +15,6 @@ type Vector struct {
 	nulls    []bool
 	hasNulls bool
 }
-
-// spareHeaders recycles the Bytes of full-size vectors, which would be most of a small query's garbage.
-var spareHeaders = sync.Pool{New: func() any { return new([Capacity][]byte) }}
 
 // NewVector returns a vector that lives as long as mem's allocations do.
 func NewVector(mem *memctx.Context, kind types.Kind) (*Vector, error) {
@@ -38,12 +33,7 @@ func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, er
 	case kind.InWord():
 		v.Words, err = memctx.Make[int64](mem, rows)
 	case rows == Capacity:
-		headers := spareHeaders.Get().(*[Capacity][]byte)
-		v.Bytes = headers[:]
-		mem.OnReset(func() {
-			clear(headers[:])
-			spareHeaders.Put(headers)
-		})
+		v.Bytes, err = takeHeaders(mem)
 	default:
 		v.Bytes = make([][]byte, rows)
 	}
