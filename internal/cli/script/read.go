@@ -13,7 +13,7 @@ import (
 )
 
 // maxBytes bounds a line and a statement, so that input that is no script cannot use up memory.
-const maxBytes = 256 << 20
+const maxBytes = 32 << 20
 
 // Read yields a script's items as its lines arrive. With an error it yields the
 // line that caused it, and stops. If wantUTF8 is unset, any byte but NUL passes.

@@ -14,7 +14,7 @@ var errTooDeep = sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement is
 	WithHint("Each operator in a chain counts as a level. Simplify it: AND, OR and IN lists may be of any length.")
 
 // bracket is what is known of the text since an opening bracket or CASE. That
-// text is a flat list of items, which commas, AND, OR and WHEN separate.
+// text is a flat list of items, which commas, AND, OR, WHEN and set operators separate.
 type bracket struct {
 	// deepest is the depth of the deepest item that has ended.
 	deepest int
@@ -73,7 +73,11 @@ func depthBound(tokens []*pg.ScanToken) int {
 			if len(open) > 1 {
 				closeBracket()
 			}
-		case pg.Token_UNION, pg.Token_INTERSECT, pg.Token_EXCEPT, pg.Token_JOIN:
+		case pg.Token_UNION, pg.Token_INTERSECT, pg.Token_EXCEPT:
+			current.endItem()
+			current.spine++
+		// JOIN may also be a function's name, within a chain of operators.
+		case pg.Token_JOIN:
 			current.spine++
 		case pg.Token_BETWEEN:
 			current.inBetween = true

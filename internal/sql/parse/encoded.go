@@ -23,8 +23,11 @@ var highByteEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCo
 // ParseIn is Parse for a database in any encoding. The text is UTF-8, and
 // locations are offsets in it; the trees' names and strings are in the database's encoding.
 func ParseIn(sql string, e *encoding.Encoding) ([]*pg.Node, error) {
-	if e.IsIdentity() || len(sql) > maxLength || encoding.ASCIIPrefix(sql) == len(sql) && !strings.ContainsAny(sql, `\&`) {
+	if e.IsIdentity() || encoding.ASCIIPrefix(sql) == len(sql) && !strings.ContainsAny(sql, `\&`) {
 		return Parse(sql)
+	}
+	if _, err := Footprint(sql); err != nil {
+		return nil, err
 	}
 	if _, err := e.FromUTF8(nil, []byte(sql)); err != nil {
 		return nil, err

@@ -12,21 +12,17 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
-// maxLength is the longest text, in bytes, that Parse takes.
-const maxLength = 16 << 20
-
 // Parse returns the statements of a text. Their locations are byte offsets in it.
 func Parse(sql string) ([]*pg.Node, error) {
-	switch {
-	case len(sql) > maxLength:
-		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the statement is longer than %d MB", maxLength>>20).
-			WithHint("Split it into several.")
-	case !utf8.ValidString(sql) || strings.ContainsRune(sql, 0):
+	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
 		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement is not UTF-8 text, or has a zero byte").
 			WithHint("Save it as UTF-8.")
 	}
 	// A level takes at least a byte, so short texts need no look at their tokens.
 	if len(sql) > MaxDepth {
+		if _, err := Footprint(sql); err != nil {
+			return nil, err
+		}
 		scanned, err := pg.Scan(sql)
 		if err != nil {
 			return nil, syntaxError(sql, err)
@@ -62,8 +58,12 @@ func syntaxError(sql string, err error) error {
 	}
 	// The grammar counts characters, and the position is in bytes.
 	if failure.Cursorpos > 0 {
-		characters := []rune(sql)
-		result.Position = len(string(characters[:min(failure.Cursorpos-1, len(characters))])) + 1
+		rest := sql
+		for range failure.Cursorpos - 1 {
+			_, size := utf8.DecodeRuneInString(rest)
+			rest = rest[size:]
+		}
+		result.Position = len(sql) - len(rest) + 1
 	}
 	return result
 }

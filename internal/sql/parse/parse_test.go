@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -32,12 +34,43 @@ func TestDeepTextIsRefused(t *testing.T) {
 func TestWideTextIsParsed(t *testing.T) {
 	const items = 2 * MaxDepth
 	for name, sql := range map[string]string{
-		"IN":   "SELECT a IN (0" + strings.Repeat(", -1::int", items) + ")",
-		"OR":   "SELECT a" + strings.Repeat(" OR a BETWEEN 1 AND 2 AND NOT b", items),
-		"CASE": "SELECT CASE" + strings.Repeat(" WHEN a = 1 THEN CASE WHEN b THEN 1 END", items) + " END",
+		"IN":    "SELECT a IN (0" + strings.Repeat(", -1::int", items) + ")",
+		"OR":    "SELECT a" + strings.Repeat(" OR a BETWEEN 1 AND 2 AND NOT b", items),
+		"UNION": "SELECT 0" + strings.Repeat(" UNION ALL SELECT a + 1 FROM t WHERE b = 1", MaxDepth-100),
+		"CASE":  "SELECT CASE" + strings.Repeat(" WHEN a = 1 THEN CASE WHEN b THEN 1 END", items) + " END",
 	} {
 		if statements, err := Parse(sql); err != nil || len(statements) != 1 {
 			t.Errorf("%s: %d statements, and %v", name, len(statements), err)
+		}
+	}
+}
+
+// FuzzTokensAreNotUndercounted holds the count to the scanner's, since a quote that it misread could hide any number.
+func FuzzTokensAreNotUndercounted(f *testing.F) {
+	for _, sql := range []string{
+		`a 'b''c' "d""e" 1.5e3 <= $1`, `E'\'' a b`, "e'a'\n-- c\n'\\'' a b c", `e'a' '\' a b c`, `e'a''\'' a b c`, `ae'\' a b c`,
+		`$a$ ' $$ $a$ a b`, `a$b$ c d e`, `1$$'$$ a b`, `$1$ a b`, `/* ' /* */ " */ a b`, "-- '\ra b c", `+/*'*/ a b`, `U&'\' a b`,
+	} {
+		f.Add(sql)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		scanned, _ := pg.Scan(sql) // A text that fails has no tokens.
+		if got, _ := countTokens(sql); got < len(scanned.GetTokens()) {
+			t.Errorf("%q has %d tokens, not %d", sql, len(scanned.GetTokens()), got)
+		}
+	})
+}
+
+func TestLargeTextIsRefusedUnread(t *testing.T) {
+	for name, sql := range map[string]string{
+		"sum":      "SELECT 1" + strings.Repeat("+1", 4<<20),
+		"comments": "SELECT " + strings.Repeat("/**/", 100_000),
+		"nesting":  "SELECT " + strings.Repeat("/*", 100_000),
+	} {
+		var err error
+		allocations := testing.AllocsPerRun(1, func() { _, err = Parse(sql) })
+		if !sqlstate.Is(err, sqlstate.StatementTooComplex) || allocations > 0 {
+			t.Errorf("%s: got %v after %v allocations", name, err, allocations)
 		}
 	}
 }

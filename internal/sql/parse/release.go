@@ -15,10 +15,10 @@ import (
 var mayBeNewer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\d_|0[xob]|json_|system_user|merge_action`) })
 
 // ForRelease returns a text that the grammar reads as a release reads sql: with quotes around the keywords
-// that are names there. It refuses a number such as 1_000 where that would be an error, or a number and a name.
+// that are names there. The text must have passed Footprint. It refuses a number such as 1_000 where that would be an error, or a number and a name.
 func ForRelease(sql string, release *version.Release) (string, error) {
 	const newestKeyword = "merge_action"
-	if !release.IsPlainName(newestKeyword) || len(sql) > maxLength || !mayBeNewer().MatchString(sql) {
+	if !release.IsPlainName(newestKeyword) || !mayBeNewer().MatchString(sql) {
 		return sql, nil
 	}
 	scanned, _ := pg.Scan(sql) // Parse reports a failure.
