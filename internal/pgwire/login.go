@@ -52,7 +52,8 @@ func (c *session) logIn() error {
 	if err != nil {
 		return err
 	}
-	c.backend = pgproto3.NewBackend(c.stream, nil)
+	c.input = metered{Reader: c.stream, pool: c.server.engine.Pool()}
+	c.backend = pgproto3.NewBackend(&c.input, nil)
 	c.backend.SetMaxBodyLen(maxLoginMessage)
 	if err := c.authenticate(parameters["user"]); err != nil {
 		return err

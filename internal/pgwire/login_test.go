@@ -165,6 +165,12 @@ func (s *store) testLimits(t *testing.T) {
 	must(t, err)
 	requireFatal(t, second.Frontend(), sqlstate.ProtocolViolation)
 
+	third := connect(t, serve(t, s.Engine, Config{}).conninfo(""))
+	valueOf(t, third, "SET pgsift.memory_limit = '16MB'; SELECT 1")
+	_, err = third.Conn().Write(binary.BigEndian.AppendUint32([]byte{'Q'}, maxMessage))
+	must(t, err)
+	requireFatal(t, third.Frontend(), sqlstate.OutOfMemory)
+
 	silent, _ := serve(t, s.Engine, Config{}, func(s *Server) { s.loginTimeout = 10 * time.Millisecond }).dial(t)
 	if rest, err := io.ReadAll(silent); len(rest) > 0 || err != nil {
 		t.Errorf("a client that never logs in got %q (%v)", rest, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // session is one client's connection. Other goroutines use only socket, cancelKey, cancel and turns.
@@ -19,6 +20,7 @@ type session struct {
 	server *Server
 	// plain is the socket, lingering. stream is that, or TLS over it.
 	socket, plain, stream net.Conn
+	input                 metered
 	backend               *pgproto3.Backend
 	// conn is nil until the client has logged in.
 	conn *conn.Conn
@@ -91,9 +93,13 @@ func (c *session) run() {
 
 // receive returns the next message, which lives until the call after.
 func (c *session) receive() (pgproto3.FrontendMessage, error) {
+	c.input.release()
 	message, err := c.backend.Receive()
 	if err == nil {
 		return message, nil
+	}
+	if errors.Is(err, memctx.ErrLimit) {
+		return nil, sqlstate.From(err).WithHint("Send shorter statements and parameters, or raise the memory limit.")
 	}
 	if _, fromNetwork := errors.AsType[net.Error](err); fromNetwork || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
@@ -148,6 +154,7 @@ func (c *session) handle(message pgproto3.FrontendMessage) error {
 		m.String = "" // An idle connection keeps no long text.
 	case *pgproto3.Parse:
 		sql, err = c.parse(m)
+		m.Query = ""
 	case *pgproto3.Bind:
 		err = c.bind(m)
 	case *pgproto3.Describe:

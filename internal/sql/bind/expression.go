@@ -22,9 +22,15 @@ func (b *binder) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
 }
 
 func (b *binder) expr(node *pg.Node) (*expr.Expr, error) {
+	if call := node.GetFuncCall(); call != nil {
+		if err := checkKeys(call.GetOver(), call.GetAggOrder()); err != nil {
+			return nil, err
+		}
+	}
+	terms := b.size.terms
 	e, location, err := b.dispatch(node)
 	if err == nil {
-		err = b.size.check(e)
+		err = b.size.check(e, terms)
 	}
 	if err != nil {
 		return nil, at(positionOf(location), err)

@@ -27,6 +27,9 @@ func (b *binder) fromClause(nodes []*pg.Node) (items []*From, err error) {
 
 // beside joins two lists of tables, whose names must differ.
 func beside(left, right []*entry) ([]*entry, error) {
+	if err := checkCount(len(left)+len(right), maxEntries, "tables and joins in FROM"); err != nil {
+		return nil, err
+	}
 	for _, r := range right {
 		if r.name != "" && slices.ContainsFunc(left, func(l *entry) bool {
 			// Two schemas may each have a table of one name.

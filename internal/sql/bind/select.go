@@ -27,7 +27,7 @@ type queryRole struct {
 
 // query binds a SELECT, VALUES or set operation as a level of its own.
 func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) {
-	if err := checkBuilt(n); err != nil {
+	if err := cmp.Or(checkBuilt(n), checkLists(n)); err != nil {
 		return nil, err
 	}
 	defer func(outer *scope) { b.scope = outer }(b.scope)
@@ -51,6 +51,9 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) 
 		if err := clause(s, n); err != nil {
 			return nil, err
 		}
+	}
+	if err := checkCalls(s.Targets); err != nil {
+		return nil, err
 	}
 	if isSet && len(s.Targets) > len(s.Names) {
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").

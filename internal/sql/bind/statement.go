@@ -21,14 +21,14 @@ func Query(env Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) 
 	if err != nil {
 		return nil, err
 	}
-	b.params = slices.Clone(params)
+	b.params, b.size.memory.Pool = slices.Clone(params), env.Style.Pool
 	s, err := b.query(n, queryRole{})
 	if err != nil {
 		return nil, err
 	}
 	return &Statement{
 		Query: s, Params: b.params, Slots: slices.Clip(b.slots), Moment: b.moment, Ordered: b.ordered,
-		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items, env: env, zoned: b.zoned,
+		DefaultCollation: b.defaultCollation, Bool: b.boolType, Int8: b.int8Type, items: b.items, env: env, zoned: b.zoned, Memory: b.size.memory,
 	}, b.checkParameters()
 }
 
@@ -103,6 +103,9 @@ func (b *binder) item(bind func(*From) error) (*From, error) {
 			WithHint("Split it into several.")
 	}
 	if err := bind(f); err != nil {
+		return nil, err
+	}
+	if err := b.size.countSlots(len(b.slots)); err != nil {
 		return nil, err
 	}
 	free := slices.DeleteFunc(b.read[mark:], func(slot int) bool { return slot >= f.First })

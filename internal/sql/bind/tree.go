@@ -17,6 +17,8 @@ type Statement struct {
 	Moment int64
 	// Ordered has the collations under which the statement sorts or compares.
 	Ordered []*collation.Collation
+	// Memory counts the statement and its syntax against the cap.
+	Memory expr.Budget
 
 	// DefaultCollation orders what has no collation of its own, such as the strings in jsonb.
 	DefaultCollation *collation.Collation

@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -27,6 +28,21 @@ const maxKeptText = 1 << 10
 
 func tooMany(what, advice string) error {
 	return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a connection may have at most %d %s", maxNamed, what).WithHint("%s", advice)
+}
+
+// chargeNamed counts what a client has named, and so may keep, against the memory limit. The charge
+// for several small ones goes to the last of them.
+func (c *Conn) chargeNamed(bytes int) (memctx.Charge, error) {
+	owed := c.uncharged + bytes
+	charge, err := c.engine.pool.Charge(owed)
+	if err != nil {
+		return charge, sqlstate.From(err).WithHint("Close the prepared statements and cursors that are done with.")
+	}
+	c.uncharged = owed
+	if owed > memctx.SmallBytes {
+		c.uncharged = 0
+	}
+	return charge, nil
 }
 
 // Conn is a connection to one database. It belongs to one goroutine at a time.
@@ -50,6 +66,8 @@ type Conn struct {
 	// latest is the statement that Exec last ran, which keeps its plan in case the same text comes again.
 	latest  *Prepared
 	portals map[string]*Portal
+	// uncharged is what the latest named statements and portals take, while that is too little to charge.
+	uncharged int
 	// portalsMade orders portals among savepoints.
 	portalsMade uint64
 	// reading is the portal whose rows are going to a Sink, or nil.
@@ -297,8 +315,19 @@ func (c *Conn) lossesUnder(under *settings) *heap.Losses {
 
 // parse returns the statements of a text, as the cluster's own server would read them.
 func (c *Conn) parse(sql string) ([]*pg.Node, error) {
-	sql, err := parse.ForRelease(sql, c.engine.cluster.Source.Control().Release)
+	footprint, err := parse.Footprint(sql)
 	if err != nil {
+		return nil, err
+	}
+	budget := expr.Budget{Pool: c.engine.pool}
+	defer budget.Release()
+	if err := budget.Add(footprint); err != nil {
+		return nil, err
+	}
+	if err := c.settings.checkSpelling(sql); err != nil {
+		return nil, err
+	}
+	if sql, err = parse.ForRelease(sql, c.engine.cluster.Source.Control().Release); err != nil {
 		return nil, err
 	}
 	return parse.ParseIn(sql, c.db.Codec())

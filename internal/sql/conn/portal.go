@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // allRows is the count that asks for every row.
@@ -27,6 +28,7 @@ type Portal struct {
 	name    string
 	serial  uint64
 	args    []types.Element
+	charge  memctx.Charge
 	// unchecked is set while args may break their domains' constraints.
 	unchecked bool
 	pin       pin
@@ -125,6 +127,16 @@ func (c *Conn) addPortal(p *Portal) error {
 		return sqlstate.Errorf(sqlstate.DuplicateCursor, "cursor %q already exists", p.name)
 	case len(c.portals) >= maxNamed && p.name != "":
 		return tooMany("cursors", "CLOSE those that are done with.")
+	}
+	if p.name != "" {
+		size := 0
+		for _, arg := range p.args {
+			size += cap(arg.Bytes)
+		}
+		var err error
+		if p.charge, err = c.chargeNamed(size); err != nil {
+			return err
+		}
 	}
 	c.portalsMade++
 	p.serial, c.portals[p.name] = c.portalsMade, p

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Prepared is a statement that has been parsed and checked, and can run many times.
@@ -30,6 +31,7 @@ type Prepared struct {
 	constraints      *query.Statement
 	constraintsKnown bool
 
+	charge     memctx.Charge
 	declared   []uint32
 	generation uint64
 	// timeless is set once the text is known to mean the same whenever it is read.
@@ -97,6 +99,17 @@ func (c *Conn) keep(name string, p *Prepared) error {
 		return sqlstate.Errorf(sqlstate.DuplicatePreparedStatement, "prepared statement %q already exists", name)
 	case len(c.prepared) >= maxNamed && name != "":
 		return tooMany("prepared statements", "DEALLOCATE those that are done with.")
+	}
+	if name != "" {
+		const copiesOfText = 3
+		size := copiesOfText * len(p.SQL)
+		if p.query != nil {
+			size += p.query.Uncharged()
+		}
+		var err error
+		if p.charge, err = c.chargeNamed(size); err != nil {
+			return err
+		}
 	}
 	c.prepared[name] = p
 	return nil

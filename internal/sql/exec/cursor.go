@@ -62,6 +62,8 @@ type Cursor struct {
 
 	workers  sync.WaitGroup
 	cleanups []func()
+	// operators counts what build has made against the cap.
+	operators expr.Budget
 	// helpers is how many workers the query has claimed. All its Gathers share them.
 	helpers   int
 	suspended bool
@@ -72,7 +74,7 @@ type Cursor struct {
 
 // NewCursor returns a cursor that has no plan yet. It must be closed.
 func NewCursor(ctx context.Context, env Env) *Cursor {
-	c := &Cursor{Env: env}
+	c := &Cursor{Env: env, operators: expr.Budget{Pool: env.Mem.Pool()}}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.Cores.busy.Add(1)
 	return c
@@ -145,6 +147,9 @@ func (c *Cursor) build(node plan.Node, who participant) (op operator, err error)
 		op, err = c.newSort(n, who)
 	default:
 		op, err = c.buildCompound(node, who)
+	}
+	if err == nil {
+		err = c.operators.Add(footprint(node, len(op.columns())))
 	}
 	if err != nil || c.Profile == nil {
 		return op, err

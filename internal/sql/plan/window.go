@@ -9,6 +9,9 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/window"
 )
 
+// maxWindows bounds the different windows of a query level. Each passes on the results of all before it.
+const maxWindows = 500
+
 // collect returns the different parts of some expressions that pass a test.
 func collect(list []*expr.Expr, test func(*expr.Expr) bool) (found []*expr.Expr) {
 	for _, e := range list {
@@ -35,12 +38,16 @@ func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
 
 // windows computes the window functions of some targets, and returns the targets as they then read.
 func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
-	for {
-		pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed })
-		if len(pending) == 0 {
+	var windows [][]*expr.Expr
+	for pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed }); len(pending) > 0; {
+		if len(windows) == maxWindows {
+			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", maxWindows).WithHint("Split it into several."))
 			return input, targets
 		}
-		calls, _ := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
+		calls, others := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
+		windows, pending = append(windows, calls), others
+	}
+	for _, calls := range windows {
 		results := each(calls, s.newSlot)
 		targets = replaceAll(targets, calls, results)
 		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
@@ -49,6 +56,7 @@ func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Exp
 			input.slots = append(input.slots, result.Slot)
 		}
 	}
+	return input, targets
 }
 
 // window computes calls that share a window. Their results follow the slots that it returns.

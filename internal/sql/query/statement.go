@@ -5,6 +5,7 @@ package query
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -66,6 +67,8 @@ type Statement struct {
 	// plan is nil, or holds for the values in args.
 	plan *plan.Plan
 	args []types.Element
+	// planned counts the plan against the cap.
+	planned expr.Budget
 	// openRuns counts the runs that may still read a plan.
 	openRuns int
 }
@@ -125,6 +128,25 @@ func (s *Statement) refresh(env *Env) error {
 	return nil
 }
 
+// maxPlanBytes bounds a plan under any memory limit, and so the time that it takes to make.
+const maxPlanBytes = 4 << 30
+
+// chargePlan counts the plan that is about to be made, in place of the last.
+func (s *Statement) chargePlan(pool *memctx.Pool) error {
+	footprint := s.bound.Footprint(s.args)
+	if footprint > maxPlanBytes || math.IsNaN(footprint) {
+		return sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement expands to a plan of more than %d GB", maxPlanBytes>>30).
+			WithHint("Split it into several, or mark WITH queries that are used often as MATERIALIZED.")
+	}
+	s.planned = expr.Budget{Pool: pool}
+	return s.planned.Add(int(footprint))
+}
+
+// Uncharged returns about how much memory the statement keeps that is too little to count against the cap by itself.
+func (s *Statement) Uncharged() int {
+	return s.bound.Memory.Owed() + int(min(s.bound.Footprint(nil), memctx.SmallBytes))
+}
+
 // planFor returns the plan for some values of the parameters. Which index serves
 // best depends on them, so new values get a plan of their own unless it is sure to be alike.
 func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context) (*plan.Plan, error) {
@@ -145,6 +167,9 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 	if kept != nil && kept.Lasting && s.openRuns == 0 && kept.Rebind(s.args) {
 		s.plan = kept
 		return kept, nil
+	}
+	if err := s.chargePlan(env.Pool); err != nil {
+		return nil, err
 	}
 	var err error
 	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, s.bound)

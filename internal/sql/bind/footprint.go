@@ -1,0 +1,128 @@
+package bind
+
+import (
+	"sort"
+
+	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/types"
+)
+
+// What the planner makes of each part of a statement, in bytes. These are measured, and rounded up.
+const (
+	plannedTerm   = 600
+	plannedColumn = 1000
+	plannedItem   = 4 << 10
+	// plannedElement is for an array that a column is compared with, whose elements each become a range of keys.
+	plannedElement = 320
+)
+
+// Footprint returns about the most memory that planning the statement takes. A WITH query
+// counts each time that it is copied into a reader, so the result can be past any integer.
+func (s *Statement) Footprint(args []types.Element) float64 {
+	scale := planScale{args}
+	var bodies map[*From]*With
+	for _, item := range s.items {
+		if item.With != nil {
+			if bodies == nil {
+				bodies = map[*From]*With{}
+			}
+			bodies[item.With.Body] = item.With
+		}
+	}
+	total := float64(scale.query(s.Query))
+	if bodies == nil {
+		for _, item := range s.items {
+			total += float64(scale.item(item))
+		}
+		return total
+	}
+	// An item follows those within it, and a WITH query comes before its readers. before[i] is the total up to item i.
+	before, copied := make([]float64, len(s.items)), map[*With]float64{}
+	for i, item := range s.items {
+		before[i] = total
+		total += float64(scale.item(item)) + copied[item.With]
+		if with := bodies[item]; with != nil && !with.Shared {
+			first := sort.Search(i, func(j int) bool { return s.items[j].End > item.First })
+			copied[with], total = total-before[first], before[first]
+		}
+	}
+	return total
+}
+
+// planScale weighs the parts of a statement. args is nil, or has the values of its parameters.
+type planScale struct{ args []types.Element }
+
+// item leaves out the items within.
+func (s planScale) item(f *From) int {
+	size := plannedItem + termsFootprint(f.Calls...)
+	for _, row := range f.Rows {
+		size += termsFootprint(row...)
+	}
+	switch {
+	case f.Relation != nil:
+		return size + len(f.Columns)*plannedColumn
+	case f.Query != nil:
+		size += s.query(f.Query)
+	}
+	return size + (f.End-f.Outputs)*plannedColumn
+}
+
+func (s planScale) query(q *Select) int {
+	size := termsFootprint(q.Targets...) + termsFootprint(q.GroupBy...) + s.condition(q.Where) + s.condition(q.Having)
+	for _, e := range q.Aggregates {
+		size += plannedColumn + termsFootprint(e.Aggregate.Args...) + s.condition(e.Aggregate.Filter)
+	}
+	for _, item := range q.From {
+		size += s.joins(item)
+	}
+	if len(q.Sets) > 0 {
+		// Each grouping set is planned as a query of its own.
+		size += len(q.Sets) * (size + len(q.GroupBy)*plannedColumn)
+	}
+	return size
+}
+
+func (s planScale) joins(f *From) int {
+	if f.Join == nil {
+		return 0
+	}
+	return s.condition(f.Join.On) + s.joins(f.Join.Left) + s.joins(f.Join.Right)
+}
+
+func termsFootprint(list ...*expr.Expr) (size int) {
+	for _, e := range list {
+		size += e.Size * plannedTerm
+	}
+	return size
+}
+
+// condition takes nil too.
+func (s planScale) condition(e *expr.Expr) int {
+	if e == nil {
+		return 0
+	}
+	size := plannedTerm
+	if e.Op == expr.Any {
+		size += s.elements(e.Args[1]) * plannedElement
+	}
+	for _, arg := range e.Args {
+		size += s.condition(arg)
+	}
+	return size
+}
+
+// elements returns the length of an array that is a literal or a parameter, under any casts, or else 0.
+func (s planScale) elements(e *expr.Expr) int {
+	for e.Op == expr.Relabel || e.Op == expr.MapArray {
+		e = e.Args[0]
+	}
+	value := e.Value
+	if e.Op == expr.Argument && e.Slot < len(s.args) {
+		value = s.args[e.Slot]
+	}
+	var array types.ArrayReader
+	if value.Bytes == nil || array.Open(e.Type, value.Bytes) != nil {
+		return 0
+	}
+	return array.Len()
+}
