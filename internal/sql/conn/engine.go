@@ -58,7 +58,7 @@ type Engine struct {
 
 	mu         sync.Mutex
 	configured map[login]configuration
-	workMem    map[*Conn]claim
+	claims     map[*Conn]claim
 	// limit is the operator's cap, and applied the one in force, which a client may have lowered.
 	limit, applied int64
 	retain         int64
@@ -77,7 +77,7 @@ func NewEngine(src source.Source) (*Engine, error) {
 	e := &Engine{
 		pool:        memctx.NewPool(memctx.WithIdleTimeout(defaultIdleTimeout)),
 		temp:        spill.NewFolder(""),
-		workMem:     map[*Conn]claim{},
+		claims:      map[*Conn]claim{},
 		configured:  map[login]configuration{},
 		retain:      retainByWorkMem,
 		idleTimeout: defaultIdleTimeout,
@@ -155,7 +155,7 @@ func (e *Engine) clusterSettings(l login) (found configuration, err error) {
 }
 
 // release ends a connection's claim on the pool.
-func (e *Engine) release(c *Conn) { e.configure(func() { delete(e.workMem, c) }) }
+func (e *Engine) release(c *Conn) { e.configure(func() { delete(e.claims, c) }) }
 
 // configure makes a change to what the pool's cap and retention depend on, and applies it.
 func (e *Engine) configure(change func()) {
@@ -163,7 +163,7 @@ func (e *Engine) configure(change func()) {
 	defer e.mu.Unlock()
 	change()
 	limit := e.limit
-	for _, claim := range e.workMem {
+	for _, claim := range e.claims {
 		limit = min(limit, cmp.Or(claim.memoryLimit, limit))
 	}
 	if limit != e.applied {
@@ -177,7 +177,7 @@ func (e *Engine) configure(change func()) {
 func (e *Engine) retention() int64 {
 	bytes := e.retain
 	if bytes == retainByWorkMem {
-		for _, claim := range e.workMem {
+		for _, claim := range e.claims {
 			bytes = max(bytes, claim.workMem*int64(runtime.GOMAXPROCS(0)))
 		}
 	}

@@ -50,7 +50,7 @@ func (s *settings) claim() claim { return claim{s.WorkMem, s.memoryLimit} }
 // use replaces the connection's settings.
 func (c *Conn) use(s *settings) {
 	if c.settings == nil || c.settings.claim() != s.claim() {
-		c.engine.configure(func() { c.engine.workMem[c] = s.claim() })
+		c.engine.configure(func() { c.engine.claims[c] = s.claim() })
 	}
 	c.settings = s
 }
