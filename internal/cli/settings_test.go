@@ -57,6 +57,7 @@ func TestBackupWithoutItsConfiguration(t *testing.T) {
 
 	run(t, "history", "-D", backup, archive, "--since", local).wantError(t, "TimeZone, which is not known")
 	wantParts(t, run(t, "history", "-D", backup, archive, "--since", zoned).stdout, "public.o", "+00")
+	wantParts(t, run(t, "history", "-D", backup, archive, "--since", local, "--config", config).stdout, "public.o")
 	dump := postgresClient(t, "pg_dump", startServing(t, "", "-D", backup).String())
 	wantParts(t, dump.stdout, "DEFAULT '2026-02-01 03:00:00+00'", "\n2026-02-01 03:00:00+00\n", "dump complete")
 

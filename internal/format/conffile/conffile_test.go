@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestParse(t *testing.T) {
@@ -22,6 +23,19 @@ func TestParseCommandLine(t *testing.T) {
 	want := []Setting{Assign("datestyle", "euro"), Assign("TimeZone", "UTC+3"), Assign("config_file", "/a=b"), Assign("x.y", "")}
 	if got.Executable != "/opt/my pg/postgres" || got.Directory != "/my data" || !slices.Equal(got.Settings, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestParseDuration(t *testing.T) {
+	for text, want := range map[string]time.Duration{"0": 0, "250": 250 * time.Millisecond, " 1.5 h": 90 * time.Minute, "2000us": 2 * time.Millisecond} {
+		if got, valid := ParseDuration(text); !valid || got != want {
+			t.Errorf("%q is %v (%v)", text, got, valid)
+		}
+	}
+	for _, text := range []string{"", "-1", "25d", "1 week", "NaN"} {
+		if got, valid := ParseDuration(text); valid {
+			t.Errorf("%q is %v", text, got)
+		}
 	}
 }
 

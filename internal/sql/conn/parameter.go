@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 )
 
 // parameter is something that SET and SHOW know.
@@ -17,7 +18,7 @@ type parameter struct {
 	name, description string
 	// kind and quantity are what pg_settings says of it.
 	kind     string
-	quantity quantity
+	quantity conffile.Quantity
 
 	get func(*settings) string
 	// set is nil if the parameter cannot be changed. After an error the settings are undefined.
@@ -153,22 +154,22 @@ func formatCost(cost float64) string { return strconv.FormatFloat(cost, 'g', 6, 
 // bounded is a whole-number parameter, without the means to get and set it.
 type bounded struct {
 	name, description string
-	quantity
+	conffile.Quantity
 	least, most int64
 }
 
 func (b bounded) read(text string) (int64, error) {
-	value, valid := b.parse(text)
+	value, valid := b.Parse(text)
 	if !valid || value < b.least || value > b.most {
-		return 0, invalidValue(b.name, text).WithHint("Give a value from %s to %s.", b.format(b.least), b.format(b.most))
+		return 0, invalidValue(b.name, text).WithHint("Give a value from %s to %s.", b.Format(b.least), b.Format(b.most))
 	}
 	return value, nil
 }
 
 func (b bounded) with(get func(*settings) int64, set func(*settings, int64)) parameter {
 	return parameter{
-		name: b.name, description: b.description, kind: "integer", quantity: b.quantity,
-		get: func(s *settings) string { return b.format(get(s)) },
+		name: b.name, description: b.description, kind: "integer", quantity: b.Quantity,
+		get: func(s *settings) string { return b.Format(get(s)) },
 		set: func(s *settings, text string) error {
 			value, err := b.read(text)
 			if err == nil {
@@ -190,7 +191,7 @@ func (b bounded) ofPool(get func(*Engine) int64, set func(*Engine, int64), origi
 		defer s.conn.engine.mu.Unlock()
 		return get(s.conn.engine)
 	}, func(s *settings, value int64) { s.conn.engine.configure(func() { set(s.conn.engine, value) }) })
-	p.original = func(c *Conn) string { return b.format(original(c.engine)) }
+	p.original = func(c *Conn) string { return b.Format(original(c.engine)) }
 	return p
 }
 

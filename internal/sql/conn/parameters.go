@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
@@ -54,7 +55,7 @@ func styleParameters() []parameter {
 				return nil
 			},
 		},
-		fromCluster(bounded{"extra_float_digits", "Above 0, floats print exactly; otherwise with fewer digits.", plainCount, -15, 3}.with(
+		fromCluster(bounded{"extra_float_digits", "Above 0, floats print exactly; otherwise with fewer digits.", conffile.Count, -15, 3}.with(
 			func(s *settings) int64 { return int64(s.style.ExtraFloatDigits) },
 			func(s *settings, digits int64) { s.style.ExtraFloatDigits = int(digits) })),
 		localeParameter("lc_monetary", "The locale in which money is printed and read.",
@@ -101,13 +102,13 @@ func plannerParameters() []parameter {
 		switchParameter("enable_hashjoin", "Allows hash joins.", func(s *settings) *bool { return &s.EnableHashJoin }),
 		switchParameter("enable_nestloop", "Allows nested loops.", func(s *settings) *bool { return &s.EnableNestLoop }),
 		switchParameter("enable_sort", "Allows a sort where an index has the order.", func(s *settings) *bool { return &s.EnableSort }),
-		bounded{"work_mem", "The memory of each bitmap, sort and hash table, for each participant.", memoryAmount, 64 << 10, math.MaxInt32 << 10}.
+		bounded{"work_mem", "The memory of each bitmap, sort and hash table, for each participant.", conffile.Memory, 64 << 10, math.MaxInt32 << 10}.
 			in(func(s *settings) *int64 { return &s.WorkMem }),
-		bounded{"max_parallel_workers_per_gather", "The most workers that may join a query.", plainCount, 0, 1024}.
+		bounded{"max_parallel_workers_per_gather", "The most workers that may join a query.", conffile.Count, 0, 1024}.
 			in(func(s *settings) *int64 { return &s.MaxWorkers }),
-		bounded{"statement_timeout", "How long a statement may run; 0 is for ever.", duration, 0, math.MaxInt32}.
+		bounded{"statement_timeout", "How long a statement may run; 0 is for ever.", conffile.Duration, 0, math.MaxInt32}.
 			in(func(s *settings) *int64 { return &s.statementTimeout }),
-		bounded{"pgsift.batch_size", "The most rows that a scan gives at once.", plainCount, 1, batch.Capacity}.
+		bounded{"pgsift.batch_size", "The most rows that a scan gives at once.", conffile.Count, 1, batch.Capacity}.
 			in(func(s *settings) *int64 { return &s.batchRows }),
 		{
 			name: "parallel_setup_cost", description: "The microseconds of estimated work that earn one more worker; 0 forces all.",
@@ -126,7 +127,7 @@ const maxMemory = 1 << 50
 // memoryLimitParameter is the pool's own for the operator. For a client of the wire protocol
 // it is a setting of the connection, so a cap that one client lowers comes back when it leaves.
 func memoryLimitParameter() parameter {
-	b := bounded{"pgsift.memory_limit", "The cap on the memory of all queries together.", memoryAmount, MinMemoryLimit, maxMemory}
+	b := bounded{"pgsift.memory_limit", "The cap on the memory of all queries together.", conffile.Memory, MinMemoryLimit, maxMemory}
 	operators := b.ofPool(
 		func(e *Engine) int64 { return e.limit &^ 1023 },
 		func(e *Engine, bytes int64) { e.limit = bytes },
@@ -136,7 +137,7 @@ func memoryLimitParameter() parameter {
 		if s.memoryLimit == 0 {
 			return operators.get(s)
 		}
-		return b.format(s.memoryLimit)
+		return b.Format(s.memoryLimit)
 	}
 	p.set = func(s *settings, text string) (err error) {
 		if !s.conn.choosesEncoding {
@@ -161,11 +162,11 @@ func memoryLimitParameter() parameter {
 func poolParameters() []parameter {
 	return []parameter{
 		memoryLimitParameter(),
-		bounded{"pgsift.pool_retain", "How much freed memory is kept; -1 is the largest work_mem times the cores.", memoryAmount, -1 << 10, maxMemory}.ofPool(
+		bounded{"pgsift.pool_retain", "How much freed memory is kept; -1 is the largest work_mem times the cores.", conffile.Memory, -1 << 10, maxMemory}.ofPool(
 			func(e *Engine) int64 { return e.retention() &^ 1023 },
 			func(e *Engine, bytes int64) { e.retain = max(bytes, retainByWorkMem) },
 			func(*Engine) int64 { return -1 << 10 }),
-		bounded{"pgsift.pool_idle_timeout", "How long freed memory is kept.", duration, 0, math.MaxInt32}.ofPool(
+		bounded{"pgsift.pool_idle_timeout", "How long freed memory is kept.", conffile.Duration, 0, math.MaxInt32}.ofPool(
 			func(e *Engine) int64 { return e.idleTimeout.Milliseconds() },
 			func(e *Engine, milliseconds int64) {
 				e.idleTimeout = time.Duration(milliseconds) * time.Millisecond

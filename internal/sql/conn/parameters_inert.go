@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/conffile"
 )
 
 // inertParameters returns those of PostgreSQL's parameters that clients and scripts
@@ -39,15 +41,15 @@ func inertParameters() []parameter {
 	deferrable.perTransaction, deferrable.fromCluster = true, false
 	all = append(all, deferrable)
 	for name := range strings.FieldsSeq("lock_timeout idle_in_transaction_session_timeout idle_session_timeout transaction_timeout client_connection_check_interval") {
-		all = append(all, inertNumber(name, duration, "0"))
+		all = append(all, inertNumber(name, conffile.Duration, "0"))
 	}
-	all = append(all, inertNumber("maintenance_work_mem", memoryAmount, "64MB"))
+	all = append(all, inertNumber("maintenance_work_mem", conffile.Memory, "64MB"))
 	for name, initial := range map[string]string{
 		"effective_io_concurrency": "16", "max_parallel_workers": "8", "scram_iterations": "4096",
 		"join_collapse_limit": "8", "from_collapse_limit": "8", "default_statistics_target": "100",
 		"max_parallel_maintenance_workers": "2", "geqo_threshold": "12", "tcp_keepalives_idle": "0", "tcp_keepalives_interval": "0", "tcp_keepalives_count": "0",
 	} {
-		all = append(all, inertNumber(name, plainCount, initial))
+		all = append(all, inertNumber(name, conffile.Count, initial))
 	}
 	for name, initial := range map[string]string{
 		"hash_mem_multiplier": "2", "seq_page_cost": "1", "random_page_cost": "4", "cpu_tuple_cost": "0.01", "cpu_index_tuple_cost": "0.005",
@@ -97,10 +99,10 @@ func inertSwitch(name, initial string) parameter {
 	})
 }
 
-func inertNumber(name string, q quantity, initial string) parameter {
+func inertNumber(name string, q conffile.Quantity, initial string) parameter {
 	p := inert(name, "integer", initial, func(text string) (string, error) {
-		value, err := bounded{name: name, quantity: q, most: math.MaxInt32 * q.base}.read(text)
-		return q.format(value), err
+		value, err := bounded{name: name, Quantity: q, most: math.MaxInt32 * q.Base}.read(text)
+		return q.Format(value), err
 	})
 	p.quantity = q
 	return p

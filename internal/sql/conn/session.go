@@ -146,11 +146,11 @@ func (s session) Settings() []sysfunc.Setting {
 			if v.doubt != nil {
 				return nil
 			}
-			return new(p.quantity.inBase(v.text))
+			return new(p.quantity.InBase(v.text))
 		}
 		all = append(all, sysfunc.Setting{
 			Name: p.name, Value: shown(p.value(current)), Initial: shown(p.initial(s.conn)),
-			Unit: p.quantity.baseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
+			Unit: p.quantity.BaseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
 		})
 	}
 	return all

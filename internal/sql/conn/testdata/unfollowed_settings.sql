@@ -1,5 +1,7 @@
 -- The database has the other value of each setting of which pgsift follows only one.
 SELECT 'plain', E'a\tb', $$a\b$$, NULL::int = 1, 1 = NULL::int, '{1,2}'::int[], timestamptz '2026-03-04 10:00 UTC' AT TIME ZONE 'Asia/Tokyo'
+refused: SELECT 'a\tb'
+refused: SELECT count(*) FROM o WHERE day = /* unknown */ (NULL)
 refused: SELECT '{NULL}'::text[]
 refused: SELECT timestamptz '2026-03-04 10:00 EST'
 refused: SELECT now() AT TIME ZONE 'EST'
