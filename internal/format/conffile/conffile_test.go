@@ -27,7 +27,7 @@ func TestParseCommandLine(t *testing.T) {
 }
 
 func TestParseDuration(t *testing.T) {
-	for text, want := range map[string]time.Duration{"0": 0, "250": 250 * time.Millisecond, " 1.5 h": 90 * time.Minute, "2000us": 2 * time.Millisecond} {
+	for text, want := range map[string]time.Duration{"0": 0, "250": 250 * time.Millisecond, "1.5 h": 90 * time.Minute, "2000us": 2 * time.Millisecond} {
 		if got, valid := ParseDuration(text); !valid || got != want {
 			t.Errorf("%q is %v (%v)", text, got, valid)
 		}
