@@ -12,12 +12,16 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/datetime"
-	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
-// rowsAtOnce bounds what a result holds on the Go heap.
-const rowsAtOnce = 256
+// These bound what a result holds on the Go heap. The first few rows show how wide the rest are.
+const (
+	firstRows   = 16
+	rowsAtOnce  = 256
+	bytesAtOnce = 1 << 20
+)
 
 // rows is a driver.Rows, and the conn.Sink that fills it. Its values are copies, so they outlive the cluster.
 type rows struct {
@@ -32,6 +36,11 @@ type rows struct {
 	values     []driver.Value
 	next, left int
 	more       bool
+
+	pool *memctx.Pool
+	// copied is the size of values' bytes, and charged how much the charges cover beyond bytesAtOnce.
+	copied, charged int
+	charges         []memctx.Charge
 }
 
 func (r *rows) Columns() []string {
@@ -47,13 +56,38 @@ func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
 }
 
 func (r *rows) fill() error {
-	r.values, r.next = r.values[:0], 0
+	count := firstRows
+	if len(r.values) > 0 {
+		count = min(max(len(r.values)/len(r.converters)*bytesAtOnce/(r.copied+1), 1), rowsAtOnce)
+	} else if r.discards {
+		count = rowsAtOnce
+	}
+	r.dropValues()
 	return r.connection.cluster.use(r.ctx, func() (err error) {
-		if r.more, err = r.connection.conn.Execute(r.ctx, r.portal, rowsAtOnce, r); err != nil {
+		if r.more, err = r.connection.conn.Execute(r.ctx, r.portal, int64(count), r); err != nil {
 			r.left = 0
 		}
 		return err
 	})
+}
+
+// dropValues leaves the values to the caller, whose memory they now are.
+func (r *rows) dropValues() {
+	clear(r.values)
+	clear(r.charges)
+	r.values, r.next, r.charges, r.copied, r.charged = r.values[:0], 0, r.charges[:0], 0, 0
+}
+
+// charge comes before a copy of n bytes.
+func (r *rows) charge(n int) error {
+	r.copied += n
+	missing := r.copied - bytesAtOnce - r.charged
+	if missing <= 0 {
+		return nil
+	}
+	charge, err := r.pool.Charge(missing + bytesAtOnce)
+	r.charges, r.charged = append(r.charges, charge), r.charged+missing+bytesAtOnce
+	return err
 }
 
 func (r *rows) Next(row []driver.Value) error {
@@ -72,6 +106,8 @@ func (r *rows) Next(row []driver.Value) error {
 
 func (r *rows) Close() error {
 	c := r.connection
+	r.dropValues()
+	r.converters, r.left, r.more = nil, 0, false
 	// Closing the cluster has closed its portals.
 	_ = c.cluster.use(r.ctx, func() error {
 		c.conn.ClosePortal(r.name)
@@ -83,8 +119,9 @@ func (r *rows) Close() error {
 }
 
 func (r *rows) Begin(columns []conn.Column, style *types.Style) error {
+	r.pool = style.Pool
 	for i := len(r.converters); i < len(columns) && !r.discards; i++ {
-		convert, err := converterOf(columns[i].Type, style, r.connection.conn.Link())
+		convert, err := r.converterOf(columns[i].Type, style)
 		if err != nil {
 			return err
 		}
@@ -122,8 +159,8 @@ type converter func(types.Datum) (driver.Value, error)
 const epoch = 946_684_800
 
 // converterOf returns what gives a type's values as the Go type that can hold them, or else as text.
-func converterOf(t *types.Type, style *types.Style, link transfer.Link) (converter, error) {
-	printer, err := link.Printer(t, style, false)
+func (r *rows) converterOf(t *types.Type, style *types.Style) (converter, error) {
+	printer, err := r.connection.conn.Link().Printer(t, style, false)
 	var text []byte
 	return func(d types.Datum) (_ driver.Value, err error) {
 		switch kind := t.Kind; {
@@ -134,16 +171,24 @@ func converterOf(t *types.Type, style *types.Style, link transfer.Link) (convert
 		case kind.IsFloat():
 			return d.Float(), nil
 		case kind == types.Bytea:
+			if err := r.charge(len(d.Bytes)); err != nil {
+				return nil, err
+			}
 			return append([]byte{}, d.Bytes...), nil
 		case kind == types.Date && datetime.FiniteDate(d.Word):
 			return time.Unix(epoch+d.Word*24*60*60, 0).UTC(), nil
 		case (kind == types.Timestamp || kind == types.TimestampTZ) && datetime.FiniteTimestamp(d.Word):
 			return time.Unix(epoch+d.Word/1e6, d.Word%1e6*1e3).UTC(), nil
 		}
-		text, err = printer(text[:0], d)
-		if t.Kind == types.JSON || t.Kind == types.JSONB {
-			return bytes.Clone(text), err // A json.RawMessage cannot be scanned from a string.
+		if text, err = printer(text[:0], d); err == nil {
+			err = r.charge(len(text))
 		}
-		return string(text), err
+		if err != nil {
+			return nil, err
+		}
+		if t.Kind == types.JSON || t.Kind == types.JSONB {
+			return bytes.Clone(text), nil // A json.RawMessage cannot be scanned from a string.
+		}
+		return string(text), nil
 	}, err
 }

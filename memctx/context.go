@@ -134,6 +134,9 @@ func (c *Context) Delete() {
 	}
 }
 
+// Pool returns the pool that c takes its blocks from.
+func (c *Context) Pool() *Pool { return c.pool }
+
 // Bytes returns the size of the blocks that c and its descendants hold.
 func (c *Context) Bytes() int64 { return c.bytes.Load() }
 

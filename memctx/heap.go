@@ -14,6 +14,8 @@ const (
 	SmallBytes = 256 << 10
 	// SpareBytes is the room that Grow leaves in a slice that is not small, beyond what was asked.
 	SpareBytes = 160 << 10
+	// A small slice keeps one part in smallSpare free instead.
+	smallSpare = 32
 	// heapAllowance is how much of the charged heap does not count against the cap. It keeps
 	// a pool that is nearly full from collecting for each charge.
 	heapAllowance = 16 << 20
@@ -25,7 +27,7 @@ const (
 // has shown it to be dead and has given its pages back, since until then the
 // process still has them. So an owner that fails or forgets cannot leak a charge.
 type heapLedger struct {
-	// bytes is what counts now, and total all that was ever charged.
+	// bytes is what counts now, and total all that was ever let through.
 	bytes, total atomic.Int64
 
 	mu      sync.Mutex
@@ -125,7 +127,7 @@ func (c *Charge) Release() {
 // each turn may append that much unannounced without the runtime moving the slice.
 func Grow[S ~[]T, T any](p *Pool, s S, n int) (S, error) {
 	size := sizeOf[T]()
-	if room := cap(s) - len(s) - n; room >= SpareBytes/size || room >= 0 && cap(s) <= SmallBytes/size {
+	if room := cap(s) - len(s) - n; room >= SpareBytes/size || room >= cap(s)/smallSpare && cap(s) <= SmallBytes/size {
 		return s, nil
 	}
 	return move(p, s, len(s)+n)
@@ -134,11 +136,12 @@ func Grow[S ~[]T, T any](p *Pool, s S, n int) (S, error) {
 func move[S ~[]T, T any](p *Pool, s S, need int) (S, error) {
 	const fewest = 8
 	size := sizeOf[T]()
-	if small := SmallBytes / size; need <= small {
-		if need <= cap(s) {
-			return s, nil
+	if small := SmallBytes / size; need+small/smallSpare <= small {
+		capacity := min(max(need+need/(smallSpare/2), 2*cap(s), fewest), small)
+		if p != nil && capacity*size > minBlockBytes {
+			p.heap.total.Add(int64(capacity * size))
 		}
-		return append(make(S, 0, min(max(need, 2*cap(s), fewest), small)), s...), nil
+		return append(make(S, 0, capacity), s...), nil
 	}
 	need += SpareBytes / size
 	moved, err := makeCharged[S](p, max(need, cap(s)+cap(s)/2))

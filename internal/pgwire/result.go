@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // maxRowBytes is the longest message that clients take.
@@ -24,6 +25,7 @@ type result struct {
 	copying, ended bool
 	// printers has nil for a column whose stored bytes go as they are.
 	printers []types.Printer
+	style    *types.Style
 }
 
 func formatCode(isBinary bool) uint16 {
@@ -53,7 +55,7 @@ func (c *session) sendDescription(columns []conn.Column) (err error) {
 
 func (c *session) Begin(columns []conn.Column, style *types.Style) (err error) {
 	link := c.conn.Link()
-	c.printers = c.printers[:0]
+	c.printers, c.style = c.printers[:0], style
 	for _, column := range columns {
 		var printer types.Printer
 		if !transfer.IsText(column.Type) || link.Converts() {
@@ -74,7 +76,7 @@ func (c *session) Rows(rows *batch.Batch) (err error) {
 		out, start := beginMessage(c.pending, 'D')
 		out = binary.BigEndian.AppendUint16(out, uint16(len(c.printers)))
 		for i, printer := range c.printers {
-			if out, err = transfer.AppendCounted(out, printer, rows.Columns[i], row); err != nil {
+			if out, err = transfer.AppendCounted(out, printer, rows.Columns[i], row, c.style); err != nil {
 				return err
 			}
 		}
@@ -103,7 +105,11 @@ func (c *session) CopyData(data []byte) error {
 		return errLongRow
 	}
 	out, start := beginMessage(c.pending, 'd')
-	return c.commit(endMessage(append(out, data...), start))
+	out, err := memctx.Append(c.server.engine.Pool(), out, data...)
+	if err != nil {
+		return err
+	}
+	return c.commit(endMessage(out, start))
 }
 
 func (c *session) End(tag string) error {

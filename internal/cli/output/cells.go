@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // cells is a sequence of values, escaped for the screen and cut into lines.
@@ -16,6 +17,29 @@ type cells struct {
 
 // cellLine is a range of cells.text.
 type cellLine struct{ start, end, width int }
+
+// reserve makes room for a long cell.
+func (c *cells) reserve(value []byte, pool *memctx.Pool) (err error) {
+	const longestEscape, tabWidth = len(`\xFF`), 8
+	size, lines := 0, 1
+	for _, b := range value {
+		switch {
+		case b == '\n':
+			lines++
+		case b == '\t':
+			size += tabWidth
+		case b < ' ' || b > '~':
+			size += longestEscape
+		default:
+			size++
+		}
+	}
+	if c.text, err = memctx.Grow(pool, c.text, size); err != nil {
+		return err
+	}
+	c.lines, err = memctx.Grow(pool, c.lines, lines)
+	return err
+}
 
 // add appends a cell and returns the width of its widest line.
 func (c *cells) add(value []byte) (widest int) {

@@ -1,17 +1,13 @@
 package output
 
-import (
-	"strconv"
-
-	"github.com/pgsift/pgsift/internal/cli/screen"
-)
+import "strconv"
 
 // A row's lines are committed one by one, since padding can make a row far
 // larger than its values. Only a failed write can come between them.
 
-func appendSpaces(dst []byte, n int) []byte { return screen.AppendRepeat(dst, ' ', n) }
+func (t *table) appendSpaces(dst []byte, n int) []byte { return t.out.appendRepeat(dst, ' ', n) }
 
-func appendDashes(dst []byte, n int) []byte { return screen.AppendRepeat(dst, '-', n) }
+func (t *table) appendDashes(dst []byte, n int) []byte { return t.out.appendRepeat(dst, '-', n) }
 
 // continuationMark follows a line of a cell that has the given number of lines left, counting that one.
 func continuationMark(left int) byte {
@@ -27,8 +23,8 @@ func (t *table) appendHeader(dst []byte) []byte {
 		for i := range t.columns {
 			text, width, left := t.names.line(i, n)
 			padding := t.columns[i].width() - width
-			dst = append(appendSpaces(dst, 1+padding/2), text...)
-			dst = append(appendSpaces(dst, (padding+1)/2), continuationMark(left), '|')
+			dst = append(t.appendSpaces(dst, 1+padding/2), text...)
+			dst = append(t.appendSpaces(dst, (padding+1)/2), continuationMark(left), '|')
 			more = more || left > 1
 		}
 		dst[len(dst)-1] = '\n'
@@ -38,7 +34,7 @@ func (t *table) appendHeader(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, "-+-"...)
 		}
-		dst = appendDashes(dst, t.columns[i].width())
+		dst = t.appendDashes(dst, t.columns[i].width())
 	}
 	return append(dst, "-\n"...)
 }
@@ -54,13 +50,13 @@ func (t *table) printAligned(firstCell int) error {
 			padding := column.width() - width
 			dst = append(dst, ' ')
 			if column.alignRight && left > 0 {
-				dst, padding = appendSpaces(dst, padding), 0
+				dst, padding = t.appendSpaces(dst, padding), 0
 			}
-			dst = append(dst, text...)
+			dst = t.out.appendText(dst, text)
 			if i+1 < len(t.columns) {
-				dst = append(appendSpaces(dst, padding), continuationMark(left), '|')
+				dst = append(t.appendSpaces(dst, padding), continuationMark(left), '|')
 			} else if left > 1 {
-				dst = append(appendSpaces(dst, padding), '+')
+				dst = append(t.appendSpaces(dst, padding), '+')
 			}
 			more = more || left > 1
 		}
@@ -91,17 +87,17 @@ func (t *table) printRecord(firstCell int) error {
 		return nil
 	}
 	nameWidth, valueWidth := t.record.nameWidth, t.record.valueWidth
-	t.out.pending = appendRecordRule(t.out.pending, t.printedRows, nameWidth, valueWidth)
+	t.out.pending = t.appendRecordRule(t.out.pending, t.printedRows, nameWidth, valueWidth)
 	for i := range t.columns {
 		for n, more := 0, true; more; n++ {
 			name, width, nameLeft := t.names.line(i, n)
-			dst := append(appendSpaces(append(t.out.pending, name...), nameWidth-width), continuationMark(nameLeft), '|')
+			dst := append(t.appendSpaces(append(t.out.pending, name...), nameWidth-width), continuationMark(nameLeft), '|')
 			value, width, valueLeft := t.held.line(firstCell+i, n)
 			if valueLeft > 0 {
-				dst = append(append(dst, ' '), value...)
+				dst = t.out.appendText(append(dst, ' '), value)
 			}
 			if valueLeft > 1 {
-				dst = append(appendSpaces(dst, valueWidth-width), '+')
+				dst = append(t.appendSpaces(dst, valueWidth-width), '+')
 			}
 			if err := t.out.commit(append(dst, '\n')); err != nil {
 				return err
@@ -113,13 +109,13 @@ func (t *table) printRecord(firstCell int) error {
 }
 
 // appendRecordRule draws a rule whose start, and perhaps its crossing, is covered by the record's number.
-func appendRecordRule(dst []byte, number int64, nameWidth, valueWidth int) []byte {
+func (t *table) appendRecordRule(dst []byte, number int64, nameWidth, valueWidth int) []byte {
 	start := len(dst)
 	dst = appendRecordLabel(dst, number)
-	labelEnd := len(dst)
-	dst = appendDashes(dst, start+nameWidth+len(" | ")+valueWidth-labelEnd)
-	if crossing := start + nameWidth + 1; crossing >= labelEnd {
-		dst[crossing] = '+'
+	drawn := len(dst) - start
+	if crossing := nameWidth + 1; crossing >= drawn {
+		dst = append(t.appendDashes(dst, crossing-drawn), '+')
+		drawn = crossing + 1
 	}
-	return append(dst, '\n')
+	return append(t.appendDashes(dst, nameWidth+len(" | ")+valueWidth-drawn), '\n')
 }

@@ -30,9 +30,6 @@ const (
 // Formats lists every format, the default first.
 var Formats = []Format{Table, CSV, JSONL, Copy, Parquet}
 
-// flushBytes is the size of a pipe's buffer.
-const flushBytes = 64 << 10
-
 // Writer is a conn.CopySink that prints one result after another.
 type Writer struct {
 	// Expanded makes the Table format print each value on a line of its own.
@@ -88,7 +85,9 @@ func (w *Writer) BeginCopy(bool, int) error {
 }
 
 // CopyData writes a row of that output.
-func (w *Writer) CopyData(data []byte) error { return w.out.commit(append(w.out.pending, data...)) }
+func (w *Writer) CopyData(data []byte) error {
+	return w.out.commit(w.out.appendText(w.out.pending, data))
+}
 
 // Rows prints a batch. It keeps none of the batch's bytes.
 func (w *Writer) Rows(rows *batch.Batch) error { return w.result.add(rows) }
@@ -103,13 +102,13 @@ func (w *Writer) End(tag string) error {
 	if err != nil {
 		return err
 	}
-	return w.out.flush()
+	return w.out.release()
 }
 
 // Abandon writes the whole rows that a failed statement left, and readies w for the next one.
 func (w *Writer) Abandon() error {
 	w.result = nil
-	return w.out.flush()
+	return w.out.release()
 }
 
 // Warn passes a warning on.
@@ -125,30 +124,6 @@ func (w *Writer) Say(lines ...string) error {
 		w.out.pending = append(w.out.pending, '\n')
 	}
 	return w.out.flush()
-}
-
-// buffer holds whole rows. A row is built beyond the end of pending and joins it
-// in commit, so that an error, or a fault on a mapped file, leaves no part of it.
-type buffer struct {
-	to      io.Writer
-	pending []byte
-}
-
-func (b *buffer) commit(extended []byte) error {
-	b.pending = extended
-	if len(extended) < flushBytes {
-		return nil
-	}
-	return b.flush()
-}
-
-func (b *buffer) flush() error {
-	if len(b.pending) == 0 {
-		return nil
-	}
-	_, err := b.to.Write(b.pending)
-	b.pending = b.pending[:0]
-	return WriteError(err)
 }
 
 // WriteError turns a failure to write output into the error to show. It passes nil through.

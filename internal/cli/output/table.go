@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // The first rows are held back to measure the columns, up to these limits. A
@@ -17,9 +18,13 @@ const (
 	maxHeldLines     = 200_000
 )
 
+// longCell is the size from which a cell is charged to the pool.
+const longCell = 1 << 10
+
 // table is psql's aligned format.
 type table struct {
 	out      *buffer
+	pool     *memctx.Pool
 	expanded bool
 	columns  []tableColumn
 	names    cells
@@ -44,7 +49,7 @@ type widths struct{ nameWidth, valueWidth int }
 func (w widths) width() int { return max(w.nameWidth, w.valueWidth) }
 
 func newTable(out *buffer, columns []conn.Column, style *types.Style, expanded bool) (*table, error) {
-	t := &table{out: out, expanded: expanded}
+	t := &table{out: out, pool: style.Pool, expanded: expanded}
 	for _, column := range columns {
 		printer, err := transfer.NewLink(style.Encoding, nil).Printer(column.Type, style, false)
 		if err != nil {
@@ -67,6 +72,11 @@ func (t *table) add(rows *batch.Batch) (err error) {
 			t.value = t.value[:0]
 			if vector := rows.Columns[i]; !vector.IsNull(row) {
 				if t.value, err = column.print(t.value, vector.Datum(row)); err != nil {
+					return err
+				}
+			}
+			if len(t.value) > longCell {
+				if err := t.held.reserve(t.value, t.pool); err != nil {
 					return err
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // The definition levels of a list's entries: how much of the path to a value exists.
@@ -26,10 +27,13 @@ type column struct {
 	values    []parquet.Value
 	// scratch has the bytes that values point to, where those are not the vector's own.
 	scratch []byte
+	// size is that of the vector's bytes in this step, and lastSize a measure of its last row.
+	size, lastSize int
+	style          *types.Style
 }
 
 func newColumn(index int, source conn.Column, form Form, style *types.Style) (_ *column, err error) {
-	c := &column{index: index}
+	c := &column{index: index, style: style}
 	t, modifier := withoutDomain(source.Type, source.Modifier)
 	switch {
 	case form != Typed:
@@ -67,14 +71,14 @@ const stepBytes = 1 << 20
 
 // encode takes a step: it replaces c.values with those of some rows, and returns the rest.
 func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows, err error) {
-	c.values, c.scratch = c.values[:0], c.scratch[:0]
-	size := 0
+	c.values, c.scratch, c.size = c.values[:0], c.scratch[:0], 0
 	for i, row := range rows {
-		if size >= stepBytes {
+		if max(c.size, len(c.scratch)) >= stepBytes {
 			return rows[i:], nil
 		}
+		before := c.size + len(c.scratch) + len(c.values)
 		if vector.Bytes != nil && !vector.IsNull(row) {
-			size += len(vector.Bytes[row])
+			c.size += len(vector.Bytes[row])
 		}
 		switch {
 		case vector.IsNull(row):
@@ -89,6 +93,7 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		if err != nil {
 			return nil, err
 		}
+		c.lastSize = c.size + len(c.scratch) + len(c.values) - before
 	}
 	return nil, nil
 }
@@ -110,6 +115,9 @@ func (c *column) addList(stored []byte) (err error) {
 	case dimensions[0].Lower != 1:
 		_, err = c.unfit("an array whose subscripts do not start at 1")
 	}
+	if err == nil {
+		c.values, err = memctx.Grow(c.style.Pool, c.values, c.array.Len())
+	}
 	for repetition := 0; err == nil && c.array.Next(); repetition = 1 {
 		value, definition := parquet.Value{}, nullElement
 		if !c.array.Element.Null {
@@ -117,6 +125,9 @@ func (c *column) addList(stored []byte) (err error) {
 			definition = presentElement
 		}
 		c.add(value, repetition, definition)
+		if err == nil {
+			c.scratch, err = c.style.Reserve(c.scratch, 0)
+		}
 	}
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Form is how a column's values are stored. Each form holds values that the one before it cannot.
@@ -108,6 +109,10 @@ type Group struct {
 	file    *File
 	rows    *parquet.ConcurrentRowGroupWriter
 	columns []*column
+	pool    *memctx.Pool
+	// held covers what the Group has beyond twice GroupBytes, which is charged bytes.
+	held    []memctx.Charge
+	charged int64
 }
 
 // NewGroup returns an empty Group, which prints text in a style that no other goroutine uses.
@@ -115,7 +120,7 @@ func (f *File) NewGroup(style *types.Style) (*Group, error) {
 	columns, err := f.newEncoders(style)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return &Group{f, f.writer.BeginRowGroup(), columns}, err
+	return &Group{file: f, rows: f.writer.BeginRowGroup(), columns: columns, pool: style.Pool}, err
 }
 
 // Add takes a batch, and keeps none of its bytes. After an error the Group is of no use.
@@ -125,10 +130,33 @@ func (g *Group) Add(rows *batch.Batch) (err error) {
 			if left, err = c.encode(rows.Columns[i], left); err != nil {
 				return err
 			}
-			if _, err = writer.WriteRowValues(c.values); err != nil {
+			if err = g.write(writer, c); err != nil {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// write hands the library a step's values, which it copies, encodes and compresses.
+func (g *Group) write(writer *parquet.ColumnWriter, c *column) error {
+	const copies, valueBytes = 8, 16
+	size := c.size + len(c.scratch) + valueBytes*len(c.values)
+	// A step is bounded but for its last value.
+	if c.lastSize > memctx.SmallBytes {
+		charge, err := g.pool.Charge(copies * size)
+		if err != nil {
+			return err
+		}
+		defer charge.Release()
+	}
+	if _, err := writer.WriteRowValues(c.values); err != nil || size < stepBytes {
+		return err
+	}
+	if beyond := g.Size() - 2*GroupBytes - g.charged; beyond > 0 {
+		charge, err := g.pool.Charge(int(beyond + stepBytes))
+		g.held, g.charged = append(g.held, charge), g.charged+beyond+stepBytes
+		return err
 	}
 	return nil
 }
@@ -141,5 +169,6 @@ func (g *Group) Flush() error {
 	g.file.mu.Lock()
 	defer g.file.mu.Unlock()
 	_, err := g.rows.Commit()
+	g.held, g.charged = nil, 0
 	return err
 }

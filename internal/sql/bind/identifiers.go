@@ -18,16 +18,20 @@ func SplitIdentifiers(text string, separator byte) (names []string, valid bool) 
 	for text = strings.Trim(text, spaces); text != ""; {
 		var name string
 		if text[0] == '"' {
+			whole := text
 			for strings.HasPrefix(text, `"`) {
-				piece, rest, closed := strings.Cut(text[1:], `"`)
+				_, rest, closed := strings.Cut(text[1:], `"`)
 				if !closed {
 					return nil, false
 				}
-				name, text = name+`"`+piece, rest
+				text = rest
 			}
-			name = name[1:]
+			name = strings.ReplaceAll(whole[1:len(whole)-len(text)-1], `""`, `"`)
 		} else {
-			end := strings.IndexAny(text+" ", spaces+string(separator))
+			end := strings.IndexAny(text, spaces+string(separator))
+			if end < 0 {
+				end = len(text)
+			}
 			if name, text = lowerASCII(text[:end]), text[end:]; name == "" {
 				return nil, false
 			}

@@ -126,6 +126,16 @@ func fn3[A, B, C, R scalar](f func(A, B, C) (R, error)) Function {
 	}}
 }
 
+// mostKept is the largest buffer that is kept between calls, since a statement may have thousands.
+const mostKept = 32 << 10
+
+func unlessLarge(buffer []byte) []byte {
+	if cap(buffer) > mostKept {
+		return nil
+	}
+	return buffer
+}
+
 // builder is the buffer in which a kernel assembles each row's bytes.
 type builder struct{ buffer []byte }
 
@@ -137,6 +147,9 @@ func (b *builder) keep(c *Call, row uint16, built []byte, err error) error {
 		return c.absorbNull(row, err)
 	}
 	b.buffer = built
+	if cap(built) > mostKept && row == c.Rows[len(c.Rows)-1] {
+		b.buffer = nil
+	}
 	c.Out.Bytes[row], err = c.Mem.Clone(built)
 	return err
 }

@@ -22,19 +22,24 @@ func newLogAccumulator(site *Site, mem *memctx.Context) logAccumulator {
 }
 
 func (a *logAccumulator) log(group int32, v *batch.Vector, row uint16) error {
+	var long []byte
 	switch {
 	case v.IsNull(row):
 		a.buffer = append(a.buffer[:0], 0)
 	case v.Words != nil:
 		a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), v.Words[row])
 	default:
-		a.buffer = append(binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row]))), v.Bytes[row]...)
+		a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row])))
+		if len(v.Bytes[row]) > shortArgument {
+			long = v.Bytes[row]
+		} else {
+			a.buffer = append(a.buffer, v.Bytes[row]...)
+		}
 	}
-	length := len(a.values.get(group))
-	if length+len(a.buffer) > maxValueSize {
-		return errValueTooLarge
+	if err := a.extend(group, a.buffer); err != nil || long == nil {
+		return err
 	}
-	return a.write(group, length, a.buffer)
+	return a.extend(group, long)
 }
 
 // logOf returns a group's log, ready to read values of the first argument's type.

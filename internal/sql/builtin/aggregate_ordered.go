@@ -126,12 +126,12 @@ func percentileAggregate(find percentile) Aggregate {
 			if direct.Null || site.Args[0].Kind != types.Array {
 				return find.at(values, count, direct)
 			}
-			dims, items, err := site.Args[0].Unpack(direct.Bytes, nil, nil)
+			dims, items, err := site.Args[0].ChargedUnpack(direct.Bytes, nil, nil, site.Style.Pool)
 			for i := 0; i < len(items) && count > 0 && err == nil; i++ {
 				items[i], err = find.at(values, count, items[i])
 			}
 			if result.Null = count == 0; err == nil && count > 0 {
-				result.Bytes, err = site.Result.AppendArray(nil, dims, items)
+				result.Bytes, err = site.Result.AppendArray(nil, dims, items, site.Style.Pool)
 			}
 			return result, err
 		}), nil

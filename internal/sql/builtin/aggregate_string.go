@@ -38,7 +38,7 @@ func (a *stringAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []
 	return nil
 }
 
-func (a *stringAccumulator) extend(group int32, data []byte) error {
+func (a *bytesResults) extend(group int32, data []byte) error {
 	length := len(a.values.get(group))
 	if length+len(data) > maxValueSize {
 		return errValueTooLarge

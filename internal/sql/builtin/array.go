@@ -2,11 +2,14 @@ package builtin
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 func (r *registry) addArrays() {
@@ -79,18 +82,25 @@ func dimensionProperty(of func(types.Dimension) int64) Function {
 // arrayArgument holds the elements of an argument's latest value, so that a constant is unpacked once.
 type arrayArgument struct {
 	arrayType *types.Type
+	pool      *memctx.Pool
 	// source is a private copy, which the elements point into.
 	source   []byte
 	dims     []types.Dimension
 	elements []types.Element
 }
 
+func newArrayArgument(site *Site, arg int) arrayArgument {
+	return arrayArgument{arrayType: site.Args[arg], pool: site.Style.Pool}
+}
+
 func (a *arrayArgument) load(array []byte) (err error) {
 	if len(a.source) > 0 && bytes.Equal(a.source, array) {
 		return nil
 	}
-	a.source = append(a.source[:0], array...)
-	if a.dims, a.elements, err = a.arrayType.Unpack(a.source, a.dims[:0], a.elements[:0]); err != nil {
+	if a.source, err = memctx.Append(a.pool, a.source[:0], array...); err != nil {
+		return err
+	}
+	if a.dims, a.elements, err = a.arrayType.ChargedUnpack(a.source, a.dims[:0], a.elements[:0], a.pool); err != nil {
 		a.source = a.source[:0]
 	}
 	return err
@@ -105,8 +115,8 @@ func (a *arrayArgument) loadRow(v *batch.Vector, row uint16) error {
 	return a.load(v.Bytes[row])
 }
 
-// buildRows is like build1 for a function that is not strict: f looks at the arguments itself.
-func buildRows(f func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)) Kernel {
+// BuildRows is like build1 for a function that is not strict: f looks at the arguments itself.
+func BuildRows(f func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)) Kernel {
 	var result builder
 	return func(c *Call) error {
 		for _, row := range c.Rows {
@@ -119,59 +129,73 @@ func buildRows(f func(dst []byte, args []*batch.Vector, row uint16) ([]byte, err
 	}
 }
 
+// openRow takes a NULL for an empty array.
+func openRow(r *types.ArrayReader, t *types.Type, v *batch.Vector, row uint16) error {
+	if v.IsNull(row) {
+		*r = types.ArrayReader{}
+		return nil
+	}
+	return r.Open(t, v.Bytes[row])
+}
+
 // arrayExtension appends or prepends an element, as the order of the arguments says. The lower bound stays.
 func arrayExtension(arrayArg, elementArg int) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		array := arrayArgument{arrayType: site.Args[arrayArg]}
-		var elements []types.Element
-		return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-			if err := array.loadRow(args[arrayArg], row); err != nil {
+		var array types.ArrayReader
+		var result types.ArrayBuilder
+		return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
+			if err := openRow(&array, site.Args[arrayArg], args[arrayArg], row); err != nil {
 				return dst, err
 			}
-			dimension := types.Dimension{Length: int32(len(array.elements) + 1), Lower: 1}
-			if len(array.dims) > 1 {
+			dimension := types.Dimension{Length: int32(array.Len() + 1), Lower: 1}
+			if dims := array.Dimensions(); len(dims) > 1 {
 				return dst, sqlstate.Errorf(sqlstate.DataException, "argument must be empty or one-dimensional array")
-			} else if len(array.dims) == 1 {
-				dimension.Lower = array.dims[0].Lower
+			} else if len(dims) == 1 {
+				dimension.Lower = dims[0].Lower
 			}
-			position := len(array.elements)
-			if elementArg < arrayArg {
+			result.Start(site.Result, dst, site.Style.Pool)
+			switch element := args[elementArg].Element(row); {
+			case arrayArg < elementArg:
+				err = cmp.Or(result.AddRest(&array), result.Add(element))
+			case dimension.Lower == math.MinInt32:
 				// The new element is first given the subscript below the lower bound.
-				if position = 0; dimension.Lower-1 > dimension.Lower {
-					return dst, sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range")
-				}
+				err = sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range")
+			default:
+				err = cmp.Or(result.Add(element), result.AddRest(&array))
 			}
-			elements = slices.Insert(append(elements[:0], array.elements...), position, args[elementArg].Element(row))
-			return site.Result.AppendArray(dst, []types.Dimension{dimension}, elements)
+			if err != nil {
+				return dst, err
+			}
+			return result.Finish([]types.Dimension{dimension})
 		}), nil
 	}}
 }
 
 func prepareArrayCat(site *Site) (Kernel, error) {
-	left, right := arrayArgument{arrayType: site.Args[0]}, arrayArgument{arrayType: site.Args[1]}
+	var left, right types.ArrayReader
+	var result types.ArrayBuilder
 	var dims []types.Dimension
-	var elements []types.Element
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
 		if args[0].IsNull(row) && args[1].IsNull(row) {
 			return dst, errNull
 		}
-		if err = left.loadRow(args[0], row); err != nil {
-			return dst, err
-		}
-		if err = right.loadRow(args[1], row); err != nil {
+		if err := cmp.Or(openRow(&left, site.Args[0], args[0], row), openRow(&right, site.Args[1], args[1], row)); err != nil {
 			return dst, err
 		}
 		switch {
-		case len(right.dims) == 0 && !args[0].IsNull(row):
-			return append(dst, left.source...), nil
-		case len(left.dims) == 0:
-			return append(dst, right.source...), nil
+		case len(right.Dimensions()) == 0 && !args[0].IsNull(row):
+			return site.Style.Append(dst, args[0].Bytes[row])
+		case len(left.Dimensions()) == 0:
+			return site.Style.Append(dst, args[1].Bytes[row])
 		}
-		if dims, err = appendJoinedShape(dims[:0], left.dims, right.dims); err != nil {
+		if dims, err = appendJoinedShape(dims[:0], left.Dimensions(), right.Dimensions()); err != nil {
 			return dst, err
 		}
-		elements = append(append(elements[:0], left.elements...), right.elements...)
-		return site.Result.AppendArray(dst, dims, elements)
+		result.Start(site.Result, dst, site.Style.Pool)
+		if err := cmp.Or(result.AddRest(&left), result.AddRest(&right)); err != nil {
+			return dst, err
+		}
+		return result.Finish(dims)
 	}), nil
 }
 

@@ -8,17 +8,14 @@ import (
 )
 
 func (r *registry) addArrayAggregates() {
-	r.addAggregate("array_agg(anynonarray)", arrayAggregate(appendList))
-	r.addAggregate("array_agg(anyarray)", arrayAggregate(appendAccumulatedArrays))
+	r.addAggregate("array_agg(anynonarray)", arrayAggregate(false))
+	r.addAggregate("array_agg(anyarray)", arrayAggregate(true))
 }
 
-// arrayMaker appends the array of type t for one group's inputs, of which there is at least one.
-type arrayMaker func(t *types.Type, dst []byte, inputs []types.Element) ([]byte, error)
-
-func arrayAggregate(finish arrayMaker) Aggregate {
+func arrayAggregate(stacks bool) Aggregate {
 	return Aggregate{
 		Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
-			return &arrayAccumulator{logAccumulator: newLogAccumulator(site, mem), finish: finish}, nil
+			return &arrayAccumulator{logAccumulator: newLogAccumulator(site, mem), stacks: stacks}, nil
 		},
 		Mergeable: neverMergeable,
 	}
@@ -26,8 +23,8 @@ func arrayAggregate(finish arrayMaker) Aggregate {
 
 type arrayAccumulator struct {
 	logAccumulator
-	finish arrayMaker
-	inputs []types.Element
+	stacks bool
+	result Gatherer
 }
 
 func (a *arrayAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
@@ -46,35 +43,57 @@ func (a *arrayAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 			out.SetNull(uint16(i))
 			continue
 		}
-		for a.inputs = a.inputs[:0]; len(log.entries) > 0; {
-			a.inputs = append(a.inputs, log.next())
+		a.result.Start(a.site.Result, a.stacks, a.buffer[:0], a.site.Style.Pool)
+		for len(log.entries) > 0 {
+			if err := a.result.Add(log.next()); err != nil {
+				return err
+			}
 		}
-		if a.buffer, err = a.finish(a.site.Result, a.buffer[:0], a.inputs); err != nil {
+		if a.buffer, err = a.result.Finish(); err != nil {
 			return err
 		}
 		if out.Bytes[i], err = mem.Clone(a.buffer); err != nil {
 			return err
 		}
 	}
+	a.buffer = unlessLarge(a.buffer)
 	return nil
 }
 
-// appendAccumulatedArrays stacks arrays, and reports the fault that comes first among them.
-func appendAccumulatedArrays(t *types.Type, dst []byte, arrays []types.Element) ([]byte, error) {
-	null := firstNull(arrays)
-	if null >= 0 {
-		arrays = arrays[:null]
+// Gatherer makes an array of one input after another, for array_agg and ARRAY(subquery).
+type Gatherer struct {
+	array  types.ArrayBuilder
+	stacks bool
+}
+
+// Start begins an array of type t at the end of dst. With stacks, the inputs are arrays of that type too.
+func (g *Gatherer) Start(t *types.Type, stacks bool, dst []byte, pool *memctx.Pool) {
+	g.array.Start(t, dst, pool)
+	g.stacks = stacks
+}
+
+// Add takes a copy of an input.
+func (g *Gatherer) Add(input types.Element) error {
+	if !g.stacks {
+		return g.array.Add(input)
 	}
-	var first types.ArrayReader
-	if len(arrays) > 0 && first.Open(t, arrays[0].Bytes) == nil && len(first.Dimensions()) == 0 {
-		return dst, sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate empty arrays")
+	if input.Null {
+		return sqlstate.Errorf(sqlstate.NullValueNotAllowed, "cannot accumulate null arrays")
 	}
-	dst, err := t.AppendStacked(dst, arrays)
-	switch {
+	switch err := g.array.Stack(input); {
 	case sqlstate.Is(err, sqlstate.ArraySubscriptError):
-		err = sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate arrays of different dimensionality")
-	case err == nil && null >= 0:
-		err = sqlstate.Errorf(sqlstate.NullValueNotAllowed, "cannot accumulate null arrays")
+		return sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate arrays of different dimensionality")
+	case err == nil && g.array.Len() == 0:
+		return sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate empty arrays")
+	default:
+		return err
 	}
-	return dst, err
+}
+
+// Finish returns dst with the array.
+func (g *Gatherer) Finish() ([]byte, error) {
+	if g.stacks {
+		return g.array.FinishStack()
+	}
+	return g.array.FinishList()
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
-// maxFilledElements is the most that array_fill makes. PostgreSQL's own limit is 16 times that.
-const maxFilledElements = 1 << 23
+// maxFilledElements is PostgreSQL's limit on an array.
+const maxFilledElements = 1<<27 - 1
 
 func (r *registry) addArrayEdits() {
 	r.add("array_fill(anyelement,_int4)", Function{Prepare: prepareArrayFill})
@@ -30,8 +31,8 @@ func (r *registry) addArrayEdits() {
 
 // fromArray serves a function of an array, and perhaps more, that is NULL if the array is.
 func fromArray(site *Site, f func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error)) Kernel {
-	array := arrayArgument{arrayType: site.Args[0]}
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	array := newArrayArgument(site, 0)
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if args[0].IsNull(row) {
 			return nil, errNull
 		}
@@ -42,8 +43,8 @@ func fromArray(site *Site, f func(dst []byte, array *arrayArgument, args []*batc
 	})
 }
 
-func appendList(t *types.Type, dst []byte, elements []types.Element) ([]byte, error) {
-	return t.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
+func appendList(t *types.Type, dst []byte, elements []types.Element, pool *memctx.Pool) ([]byte, error) {
+	return t.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements, pool)
 }
 
 // same reports whether the only one of elements is a value, or like it is NULL.
@@ -53,45 +54,62 @@ func (find elementFinder) same(elements []types.Element, value types.Element) bo
 
 func prepareArrayPositions(site *Site) (Kernel, error) {
 	find, err := newElementFinder(site)
-	var positions []types.Element
+	var positions types.ArrayBuilder
 	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error) {
 		if len(array.dims) > 1 {
 			return nil, sqlstate.Unsupported("searching for elements in multidimensional arrays")
 		}
-		positions = positions[:0]
+		positions.Start(site.Result, dst, site.Style.Pool)
 		for i := range array.elements {
-			if find.same(array.elements[i:i+1], args[1].Element(row)) {
-				positions = append(positions, types.Element{Datum: types.Datum{Word: int64(array.dims[0].Lower) + int64(i)}})
+			if !find.same(array.elements[i:i+1], args[1].Element(row)) {
+				continue
+			}
+			if err := positions.Add(types.Element{Datum: types.Datum{Word: int64(array.dims[0].Lower) + int64(i)}}); err != nil {
+				return nil, err
 			}
 		}
-		return appendList(site.Result, dst, positions)
+		return positions.FinishList()
 	}), err
 }
 
 func prepareArrayReplace(site *Site) (Kernel, error) {
 	find, err := newElementFinder(site)
-	var elements []types.Element
+	var replaced types.ArrayBuilder
 	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error) {
-		elements = append(elements[:0], array.elements...)
-		for i := range elements {
-			if find.same(elements[i:i+1], args[1].Element(row)) {
-				elements[i] = args[2].Element(row)
+		replaced.Start(site.Result, dst, site.Style.Pool)
+		for i, element := range array.elements {
+			if find.same(array.elements[i:i+1], args[1].Element(row)) {
+				element = args[2].Element(row)
+			}
+			if err := replaced.Add(element); err != nil {
+				return nil, err
 			}
 		}
-		return site.Result.AppendArray(dst, array.dims, elements)
+		return replaced.Finish(array.dims)
 	}), err
 }
 
 // rearranged changes the order of an array's items along its first dimension.
 func rearranged(site *Site, arrange func(items [][]types.Element, args []*batch.Vector, row uint16)) Kernel {
 	var items [][]types.Element
-	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error) {
+	var result types.ArrayBuilder
+	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) (_ []byte, err error) {
 		if len(array.elements) == 0 {
 			return append(dst, array.source...), nil
 		}
-		items = slices.AppendSeq(items[:0], slices.Chunk(array.elements, len(array.elements)/int(array.dims[0].Length)))
+		count := int(array.dims[0].Length)
+		if items, err = memctx.Grow(site.Style.Pool, items[:0], count); err != nil {
+			return nil, err
+		}
+		items = slices.AppendSeq(items, slices.Chunk(array.elements, len(array.elements)/count))
 		arrange(items, args, row)
-		return site.Result.AppendArray(dst, array.dims, slices.Concat(items...))
+		result.Start(site.Result, dst, site.Style.Pool)
+		for _, item := range items {
+			if err := result.AddAll(item); err != nil {
+				return nil, err
+			}
+		}
+		return result.Finish(array.dims)
 	})
 }
 
@@ -129,7 +147,7 @@ func trimmedArray(site *Site) (Function, error) {
 		if n < 0 || n > int64(first.Length) {
 			return nil, sqlstate.Errorf(sqlstate.ArraySubscriptError, "number of elements to trim must be between 0 and %d", first.Length)
 		}
-		return site.Args[0].AppendSlice(dst, array, []int64{math.MinInt64}, []int64{first.Upper() - n})
+		return site.Args[0].AppendSlice(dst, array, []int64{math.MinInt64}, []int64{first.Upper() - n}, site.Style.Pool)
 	}), nil
 }
 
@@ -138,7 +156,7 @@ func prepareArrayBucket(site *Site) (Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	thresholds := arrayArgument{arrayType: site.Args[1]}
+	thresholds := newArrayArgument(site, 1)
 	return wordPerRow(func(c *Call, row uint16) (int64, error) {
 		switch err := thresholds.loadRow(c.Args[1], row); {
 		case err != nil:
@@ -153,8 +171,8 @@ func prepareArrayBucket(site *Site) (Kernel, error) {
 }
 
 func prepareArrayFill(site *Site) (Kernel, error) {
-	lengths, lowers := arrayArgument{arrayType: site.Args[1]}, arrayArgument{arrayType: site.Args[1]}
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	lengths, lowers := newArrayArgument(site, 1), newArrayArgument(site, 1)
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if args[1].IsNull(row) || args[len(args)-1].IsNull(row) {
 			return nil, sqlstate.Errorf(sqlstate.NullValueNotAllowed, "dimension array or low bound array cannot be null")
 		}
@@ -179,7 +197,14 @@ func prepareArrayFill(site *Site) (Kernel, error) {
 				return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxFilledElements)
 			}
 		}
-		return site.Result.AppendArray(dst, dims, slices.Repeat([]types.Element{value}, int(count)))
+		var filled types.ArrayBuilder
+		filled.Start(site.Result, dst, site.Style.Pool)
+		for range count {
+			if err := filled.Add(value); err != nil {
+				return nil, err
+			}
+		}
+		return filled.Finish(dims)
 	}), nil
 }
 

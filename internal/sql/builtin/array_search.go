@@ -82,7 +82,7 @@ func (find elementFinder) containsAny(whole, part []types.Element) bool {
 func arrayRelation(holds func(find elementFinder, a, b []types.Element) bool) Function {
 	return withSite(func(site *Site) (Function, error) {
 		find, err := newElementFinder(site)
-		left, right := arrayArgument{arrayType: site.Args[0]}, arrayArgument{arrayType: site.Args[1]}
+		left, right := newArrayArgument(site, 0), newArrayArgument(site, 1)
 		return fn2(func(a, b []byte) (bool, error) {
 			if err := left.load(a); err != nil {
 				return false, err
@@ -97,7 +97,7 @@ func arrayRelation(holds func(find elementFinder, a, b []types.Element) bool) Fu
 
 func prepareArrayPosition(site *Site) (Kernel, error) {
 	find, err := newElementFinder(site)
-	array := arrayArgument{arrayType: site.Args[0]}
+	array := newArrayArgument(site, 0)
 	return func(c *Call) (err error) {
 		for _, row := range c.Rows {
 			if c.Out.Words[row], err = find.position(&array, c.Args, row); err != nil && c.absorbNull(row, err) != nil {
@@ -142,7 +142,7 @@ func (find elementFinder) position(array *arrayArgument, args []*batch.Vector, r
 
 func prepareArrayRemove(site *Site) (Kernel, error) {
 	find, err := newElementFinder(site)
-	var kept []types.Element
+	var kept types.ArrayBuilder
 	return fromArray(site, func(dst []byte, array *arrayArgument, args []*batch.Vector, row uint16) ([]byte, error) {
 		switch {
 		case len(array.dims) == 0:
@@ -150,13 +150,16 @@ func prepareArrayRemove(site *Site) (Kernel, error) {
 		case len(array.dims) > 1:
 			return nil, sqlstate.Unsupported("removing elements from multidimensional arrays")
 		}
-		kept = kept[:0]
+		kept.Start(site.Result, dst, site.Style.Pool)
 		for i, e := range array.elements {
-			if !find.same(array.elements[i:i+1], args[1].Element(row)) {
-				kept = append(kept, e)
+			if find.same(array.elements[i:i+1], args[1].Element(row)) {
+				continue
+			}
+			if err := kept.Add(e); err != nil {
+				return nil, err
 			}
 		}
-		return site.Result.AppendArray(dst, []types.Dimension{{Length: int32(len(kept)), Lower: array.dims[0].Lower}}, kept)
+		return kept.Finish([]types.Dimension{{Length: int32(kept.Len()), Lower: array.dims[0].Lower}})
 	}), err
 }
 

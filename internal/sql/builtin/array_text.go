@@ -22,7 +22,7 @@ func nullText(args []*batch.Vector, row uint16) (text []byte, given bool) {
 func prepareArrayToString(site *Site) (Kernel, error) {
 	printElement, err := site.Args[0].Element.Printer(site.Style)
 	var reader types.ArrayReader
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if args[0].IsNull(row) || args[1].IsNull(row) {
 			return dst, errNull
 		}
@@ -30,13 +30,16 @@ func prepareArrayToString(site *Site) (Kernel, error) {
 		var separator []byte
 		err := reader.Open(site.Args[0], args[0].Bytes[row])
 		for err == nil && reader.Next() {
-			switch {
-			case !reader.Element.Null:
-				dst, err = printElement(append(dst, separator...), reader.Element.Datum)
-			case showNulls:
-				dst = append(append(dst, separator...), null...)
-			default:
+			if reader.Element.Null && !showNulls {
 				continue
+			}
+			if dst, err = site.Style.Append(dst, separator); err != nil {
+				break
+			}
+			if reader.Element.Null {
+				dst, err = site.Style.Append(dst, null)
+			} else {
+				dst, err = printElement(dst, reader.Element.Datum)
 			}
 			if separator = args[1].Bytes[row]; len(dst) > maxValueSize {
 				err = errValueTooLarge

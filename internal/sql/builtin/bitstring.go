@@ -74,22 +74,33 @@ func appendBitSubstring(dst, stored []byte, from, count int64) ([]byte, error) {
 
 // fittedBits applies a declared length. Only an explicit cast may cut or pad.
 func fittedBits(varying bool) Function {
-	return build3(func(dst, stored []byte, declared int64, explicit bool) ([]byte, error) {
-		err := bitstring.CheckLength(stored, int32(declared), varying)
-		switch {
-		case err == nil:
-			return append(dst, stored...), nil
-		case !explicit:
-			return nil, err
-		}
-		return appendBits(dst, stored, 0, int(declared))
+	return withCharset(func(cs charset) Function {
+		return build3(func(dst, stored []byte, declared int64, explicit bool) ([]byte, error) {
+			err := bitstring.CheckLength(stored, int32(declared), varying)
+			switch {
+			case err == nil:
+				return append(dst, stored...), nil
+			case !explicit:
+				return nil, err
+			}
+			if dst, err = reserve(dst, declared/8, cs.style); err != nil {
+				return nil, err
+			}
+			return appendBits(dst, stored, 0, int(declared))
+		})
 	})
 }
 
 func (r *registry) addBitCasts(integer, sqlName string, width int) {
-	r.add("bit("+integer+",int4)", build2(func(dst []byte, v, declared int64) ([]byte, error) {
-		n := max(int(declared), 1)
-		return bitstring.Append(dst, n, func(i int) byte { return byte(v >> (n - 1 - i) & 1) }), nil
+	r.add("bit("+integer+",int4)", withCharset(func(cs charset) Function {
+		return build2(func(dst []byte, v, declared int64) ([]byte, error) {
+			n := max(int(declared), 1)
+			dst, err := reserve(dst, declared/8, cs.style)
+			if err != nil {
+				return nil, err
+			}
+			return bitstring.Append(dst, n, func(i int) byte { return byte(v >> (n - 1 - i) & 1) }), nil
+		})
 	}))
 	r.add(integer+"(bit)", fn1(func(stored []byte) (v int64, err error) {
 		if bitstring.Len(stored) > width {

@@ -121,8 +121,8 @@ func (cs charset) appendFixedLength(dst, text []byte, typmod int64, explicit boo
 		return nil, err
 	}
 	padding := typmod - lengthModifierOffset - cs.length(kept)
-	if int64(len(kept))+padding > maxValueSize {
-		return nil, errValueTooLarge
+	if dst, err = reserve(dst, int64(len(kept))+max(padding, 0), cs.style); err != nil {
+		return nil, err
 	}
 	dst = append(dst, kept...)
 	for range padding {

@@ -7,27 +7,38 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // charset says what a character is. Its methods go by lead bytes alone, so damaged text cannot derail them.
 type charset struct {
 	encoding   *encoding.Encoding
 	singleByte bool
+	// style charges large results. It is nil in octets.
+	style *types.Style
 }
 
 // octets is the charset of bytea.
-var octets = charset{encoding.SQLASCII, true}
+var octets = charset{encoding: encoding.SQLASCII, singleByte: true}
 
 // maxValueSize is the most bytes that PostgreSQL lets a string have.
 const maxValueSize = 1<<30 - 1 - 4
 
 var errValueTooLarge = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "requested length too large")
 
+// reserve makes room in a result for n more bytes, unless that would make it too large.
+func reserve(dst []byte, n int64, style *types.Style) ([]byte, error) {
+	if int64(len(dst))+n > maxValueSize {
+		return nil, errValueTooLarge
+	}
+	return style.Reserve(dst, int(n))
+}
+
 // sameBytes returns its argument.
 var sameBytes = total1(func(value []byte) []byte { return value })
 
 func charsetOf(site *Site) charset {
-	return charset{site.Style.Encoding, site.Style.Encoding.MaxLength() == 1}
+	return charset{site.Style.Encoding, site.Style.Encoding.MaxLength() == 1, site.Style}
 }
 
 // withCharset chooses a function by the database's encoding.

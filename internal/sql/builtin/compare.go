@@ -117,12 +117,12 @@ func floatComparison(outcomes Outcomes) Function {
 func kindComparison(kind types.Kind) func(Outcomes) Function {
 	t := &types.Type{Kind: kind}
 	return func(outcomes Outcomes) Function {
-		return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(t, site, outcomes) }}
+		return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(t, site, outcomes) }, scratch: outcomes.scratch}
 	}
 }
 
 func argumentComparison(outcomes Outcomes) Function {
-	return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(site.Args[0], site, outcomes) }}
+	return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(site.Args[0], site, outcomes) }, scratch: outcomes.scratch}
 }
 
 func bytesComparison(t *types.Type, site *Site, outcomes Outcomes) (Kernel, error) {

@@ -8,11 +8,16 @@ import (
 )
 
 func (r *registry) addConcatenation() {
-	join := build2(func(dst, a, b []byte) ([]byte, error) {
-		if len(a)+len(b) > maxValueSize {
-			return nil, errValueTooLarge
-		}
-		return append(append(dst, a...), b...), nil
+	join := withSite(func(site *Site) (Function, error) {
+		style := site.Style
+		return build2(func(dst, a, b []byte) (_ []byte, err error) {
+			if size := len(a) + len(b); size > shortArgument {
+				if dst, err = reserve(dst, int64(size), style); err != nil {
+					return nil, err
+				}
+			}
+			return append(append(dst, a...), b...), nil
+		}), nil
 	})
 	r.add("textcat(text,text)", join)
 	r.add("byteacat(bytea,bytea)", join)
@@ -28,11 +33,11 @@ func textCastPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 	case types.Bool:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return strconv.AppendBool(dst, d.Word != 0), nil }, nil
 	case types.Bpchar:
-		return func(dst []byte, d types.Datum) ([]byte, error) { return append(dst, unpadded(d.Bytes)...), nil }, nil
+		return func(dst []byte, d types.Datum) ([]byte, error) { return style.Append(dst, unpadded(d.Bytes)) }, nil
 	case types.Inet:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return network.AppendWithMask(dst, d.Bytes), nil }, nil
 	case types.XML:
-		return func(dst []byte, d types.Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }, nil
+		return func(dst []byte, d types.Datum) ([]byte, error) { return style.Append(dst, d.Bytes) }, nil
 	default:
 		return t.Printer(style)
 	}
@@ -43,13 +48,14 @@ type concatenator struct {
 	printers []types.Printer
 	// separated is set if the first argument goes between the others.
 	separated bool
+	style     *types.Style
 	result    builder
 }
 
 func concatenation(printerOf func(*types.Type, *types.Style) (types.Printer, error), separated bool) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
 		printers, err := printersOf(site, printerOf)
-		return (&concatenator{printers: printers, separated: separated}).run, err
+		return (&concatenator{printers: printers, separated: separated, style: site.Style}).run, err
 	}}
 }
 
@@ -88,7 +94,10 @@ func (k *concatenator) appendRow(dst []byte, c *Call, row uint16) (_ []byte, err
 		if c.Args[i].IsNull(row) {
 			continue
 		}
-		if dst, err = k.printers[i](append(dst, pending...), c.Args[i].Datum(row)); err != nil {
+		if dst, err = k.style.Append(dst, pending); err != nil {
+			return nil, err
+		}
+		if dst, err = k.printers[i](dst, c.Args[i].Datum(row)); err != nil {
 			return nil, err
 		}
 		if len(dst) > maxValueSize {

@@ -135,7 +135,7 @@ func (r *registry) addIntervalArithmetic() {
 
 func scaledInterval(intervalArg, floatArg int, scale func(datetime.Interval, float64) (datetime.Interval, error)) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 			return intervalIn(&site.Style.Datetime, dst)(scale(datetime.LoadInterval(args[intervalArg].Bytes[row]), wordFloat(args[floatArg].Words[row])))
 		}), nil
 	}}

@@ -26,6 +26,8 @@ type Site struct {
 	Style     *types.Style
 	// Outputs has the types of a set-returning function's columns.
 	Outputs []*types.Type
+	// Constants is nil, or has for each argument its value if that is the same in all rows, and else nil.
+	Constants []*types.Element
 }
 
 // Call is one application of a function to a batch.
@@ -65,6 +67,9 @@ type Function struct {
 	// Arithmetic is set if the function is strict, takes one or two numerics or integers, and gives a numeric.
 	// It does the same as the kernel, and is given a sole argument twice.
 	Arithmetic func(a, b numeric.Number) (numeric.Number, error)
+
+	// scratch is nil for the usual one.
+	scratch scratch
 }
 
 // SetFunction is the implementation of a function that returns rows.

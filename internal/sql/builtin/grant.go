@@ -36,7 +36,7 @@ func (r *registry) addGrants() {
 					items = append(items, types.Element{Datum: site.Result.Element.GrantDatum(grant)})
 				}
 			}
-			return appendPlainArray(dst, site.Result, items)
+			return appendList(site.Result, dst, items, site.Style.Pool)
 		}), nil
 	}))
 	r.addSet("aclexplode(_aclitem)", partRows(explodeGrants))

@@ -36,13 +36,18 @@ func (r *registry) addHStore() {
 	add("delete(hstore,text)", build2(func(dst, store, key []byte) ([]byte, error) {
 		return hstore.Append(dst, slices.DeleteFunc(hstore.Pairs(nil, store), func(p hstore.Pair) bool { return bytes.Equal(p.Key, key) })), nil
 	}))
-	add("hstore(text,text)", Function{Prepare: func(*Site) (Kernel, error) { return buildRows(appendOnePair), nil }})
-	add("hstore_to_json(hstore)", build1(appendHStoreJSON))
+	add("hstore(text,text)", Function{Prepare: func(*Site) (Kernel, error) { return BuildRows(appendOnePair), nil }})
+	add("hstore_to_json(hstore)", withSite(func(site *Site) (Function, error) {
+		return build1(func(dst, store []byte) ([]byte, error) { return appendHStoreJSON(dst, store, site.Style) }), nil
+	}))
 	add("hstore_to_jsonb(hstore)", withSite(func(site *Site) (Function, error) {
-		return fn1(func(store []byte) ([]byte, error) {
-			text, _ := appendHStoreJSON(nil, store)
-			document, err := site.Result.Parse(string(text), types.NoModifier, site.Style)
-			return document.Bytes, err
+		maker := newJSONBMaker(site)
+		return build1(func(dst, store []byte) ([]byte, error) {
+			text, err := appendHStoreJSON(nil, store, site.Style)
+			if err != nil {
+				return nil, err
+			}
+			return maker.appendParsed(dst, text)
 		}), nil
 	}))
 
@@ -83,7 +88,11 @@ func appendOnePair(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)
 	return hstore.Append(dst, []hstore.Pair{pair}), nil
 }
 
-func appendHStoreJSON(dst, store []byte) ([]byte, error) {
+func appendHStoreJSON(dst, store []byte, style *types.Style) ([]byte, error) {
+	dst, err := style.Reserve(dst, len(`\u0000`)*len(store))
+	if err != nil {
+		return nil, err
+	}
 	dst = append(dst, '{')
 	for i := range hstore.Len(store) {
 		if i > 0 {

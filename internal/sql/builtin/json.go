@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 func (r *registry) addJSON() {
@@ -40,20 +41,24 @@ func (r *registry) addJSON() {
 		}
 		return int64(root.Len()), checkHasArrayLength(root.Kind())
 	}))
-	r.add("jsonb_pretty(jsonb)", build1(func(dst, stored []byte) ([]byte, error) {
-		root, err := jsonb.Root(stored)
-		if err != nil {
-			return dst, err
-		}
-		return root.AppendPretty(dst)
+	r.add("jsonb_pretty(jsonb)", withPool(func(pool *memctx.Pool) Function {
+		return build1(func(dst, stored []byte) ([]byte, error) {
+			root, err := jsonb.Root(stored)
+			if err != nil {
+				return dst, err
+			}
+			return root.AppendPretty(dst, pool)
+		})
 	}))
 
-	r.add("jsonb_concat(jsonb,jsonb)", build2(appendJSONBConcat))
-	r.add("jsonb_delete(jsonb,text)", build2(func(dst, stored, key []byte) ([]byte, error) {
-		return appendJSONBWithoutKeys(dst, stored, []types.Element{{Datum: types.Datum{Bytes: key}}})
+	r.add("jsonb_concat(jsonb,jsonb)", withJSONBMaker(func(m *jsonbMaker) Function { return build2(m.appendConcat) }))
+	r.add("jsonb_delete(jsonb,text)", withJSONBMaker(func(m *jsonbMaker) Function {
+		return build2(func(dst, stored, key []byte) ([]byte, error) {
+			return m.appendWithoutKeys(dst, stored, []types.Element{{Datum: types.Datum{Bytes: key}}})
+		})
 	}))
 	r.add("jsonb_delete(jsonb,_text)", withSite(jsonbKeysDeletion))
-	r.add("jsonb_delete(jsonb,int4)", build2(appendJSONBWithoutIndex))
+	r.add("jsonb_delete(jsonb,int4)", withJSONBMaker(func(m *jsonbMaker) Function { return build2(m.appendWithoutIndex) }))
 
 	r.addJSONPaths()
 	r.addJSONCasts()
@@ -81,7 +86,7 @@ func jsonbContains(whole, part []byte) (bool, error) {
 // jsonbKeyTest is ?| or ?&. It ignores NULL keys, and stops at the first whose presence is decisive.
 func jsonbKeyTest(decisive bool) Function {
 	return withSite(func(site *Site) (Function, error) {
-		keys := arrayArgument{arrayType: site.Args[1]}
+		keys := newArrayArgument(site, 1)
 		return fn2(func(stored, array []byte) (bool, error) {
 			root, err := jsonb.Root(stored)
 			if err != nil {
@@ -113,20 +118,30 @@ func checkHasArrayLength(kind jsonb.Kind) error {
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "cannot get array length of a scalar")
 }
 
-func appendJSONBNode(dst []byte, node jsonb.Node, err error) ([]byte, error) {
-	if err != nil {
-		return dst, err
-	}
-	return node.AppendStored(dst)
+// jsonbMaker makes the documents of one site.
+type jsonbMaker struct {
+	jsonb.Builder
+	style *types.Style
 }
 
-func appendJSONBConcat(dst, a, b []byte) ([]byte, error) {
+func newJSONBMaker(site *Site) *jsonbMaker {
+	return &jsonbMaker{jsonb.Builder{Pool: site.Style.Pool}, site.Style}
+}
+
+func withJSONBMaker(choose func(*jsonbMaker) Function) Function {
+	return withSite(func(site *Site) (Function, error) { return choose(newJSONBMaker(site)), nil })
+}
+
+func (m *jsonbMaker) appendParsed(dst, text []byte) ([]byte, error) {
+	return m.AppendParsed(dst, text, m.style.Encoding)
+}
+
+func (m *jsonbMaker) appendConcat(dst, a, b []byte) ([]byte, error) {
 	left, right, err := jsonbRoots(a, b)
 	if err != nil {
 		return dst, err
 	}
-	joined, err := jsonb.Concat(left, right)
-	return appendJSONBNode(dst, joined, err)
+	return m.AppendConcat(dst, left, right)
 }
 
 func jsonbToDeleteFrom(stored []byte) (jsonb.Value, error) {
@@ -138,7 +153,7 @@ func jsonbToDeleteFrom(stored []byte) (jsonb.Value, error) {
 }
 
 func jsonbKeysDeletion(site *Site) (Function, error) {
-	keys := arrayArgument{arrayType: site.Args[1]}
+	keys, maker := newArrayArgument(site, 1), newJSONBMaker(site)
 	return build2(func(dst, stored, array []byte) ([]byte, error) {
 		if err := keys.load(array); err != nil {
 			return dst, err
@@ -146,22 +161,21 @@ func jsonbKeysDeletion(site *Site) (Function, error) {
 		if len(keys.dims) > 1 {
 			return dst, sqlstate.Errorf(sqlstate.ArraySubscriptError, "wrong number of array subscripts")
 		}
-		return appendJSONBWithoutKeys(dst, stored, keys.elements)
+		return maker.appendWithoutKeys(dst, stored, keys.elements)
 	}), nil
 }
 
-func appendJSONBWithoutKeys(dst, stored []byte, keys []types.Element) ([]byte, error) {
+func (m *jsonbMaker) appendWithoutKeys(dst, stored []byte, keys []types.Element) ([]byte, error) {
 	root, err := jsonbToDeleteFrom(stored)
 	if err != nil {
 		return dst, err
 	}
-	rest, err := root.Without(func(_ int, child jsonb.Value) bool {
+	return m.AppendWithout(dst, root, func(_ int, child jsonb.Value) bool {
 		return child.Kind() == jsonb.String && findIdentical(keys, types.Datum{Bytes: child.Bytes()}) >= 0
 	})
-	return appendJSONBNode(dst, rest, err)
 }
 
-func appendJSONBWithoutIndex(dst, stored []byte, index int64) ([]byte, error) {
+func (m *jsonbMaker) appendWithoutIndex(dst, stored []byte, index int64) ([]byte, error) {
 	root, err := jsonbToDeleteFrom(stored)
 	if err != nil {
 		return dst, err
@@ -172,6 +186,5 @@ func appendJSONBWithoutIndex(dst, stored []byte, index int64) ([]byte, error) {
 	if index < 0 {
 		index += int64(root.Len())
 	}
-	rest, err := root.Without(func(i int, _ jsonb.Value) bool { return int64(i) == index })
-	return appendJSONBNode(dst, rest, err)
+	return m.AppendWithout(dst, root, func(i int, _ jsonb.Value) bool { return int64(i) == index })
 }

@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"cmp"
-
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -12,7 +10,7 @@ func (r *registry) addJSONAggregates(typeName string) {
 	for _, suffix := range [...]string{"", "_strict"} {
 		aggregate := Aggregate{
 			Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
-				a := &jsonAccumulator{site: site, skipsNulls: suffix != ""}
+				a := &jsonAccumulator{site: site, maker: newJSONBMaker(site), skipsNulls: suffix != ""}
 				a.mem = mem
 				return a, a.init()
 			},
@@ -32,6 +30,7 @@ type jsonAccumulator struct {
 	item             rowText
 	// ownLine is set if each value that is not NULL, but for the first, starts a line.
 	ownLine      bool
+	maker        *jsonbMaker
 	text, stored []byte
 }
 
@@ -48,7 +47,7 @@ func (a *jsonAccumulator) init() error {
 	write, err := newJSONWriter(input[0], style, compactSeparator)
 	a.opening, a.closing, a.ownLine = "[", "]", input[0].Kind == types.Array || input[0].Kind == types.Composite
 	a.item = func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		return write.element(dst, args[0].Element(row))
+		return write.element(dst, args[0].Element(row), style)
 	}
 	return err
 }
@@ -82,16 +81,21 @@ func (a *jsonAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.C
 			out.SetNull(row)
 			continue
 		}
-		a.text = append(append(append(a.text[:0], a.opening...), items...), a.closing...)
+		if a.text, err = a.site.Style.Reserve(a.text[:0], len(items)); err != nil {
+			return err
+		}
+		a.text = append(append(append(a.text, a.opening...), items...), a.closing...)
 		result := a.text
 		if a.site.Result.Kind == types.JSONB {
-			a.stored, err = appendParsedJSONB(a.stored[:0], a.text, a.site.Style)
-			result = a.stored
+			if a.stored, err = a.maker.appendParsed(a.stored[:0], a.text); err != nil {
+				return err
+			}
+			result, a.text = a.stored, unlessLarge(a.text)
 		}
-		var cloneErr error
-		if out.Bytes[row], cloneErr = mem.Clone(result); err != nil || cloneErr != nil {
-			return cmp.Or(err, cloneErr)
+		if out.Bytes[row], err = mem.Clone(result); err != nil {
+			return err
 		}
 	}
+	a.text, a.stored = unlessLarge(a.text), unlessLarge(a.stored)
 	return nil
 }

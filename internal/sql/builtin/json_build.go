@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -42,21 +41,17 @@ func jsonBuilder(prepare func(*Site) (rowText, error)) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
 		write, err := prepare(site)
 		if site.Result.Kind == types.JSON {
-			return buildRows(write), err
+			return BuildRows(write), err
 		}
 		var text []byte
-		return buildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
+		maker := newJSONBMaker(site)
+		return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
 			if text, err = write(text[:0], args, row); err != nil {
 				return nil, err
 			}
-			return appendParsedJSONB(dst, text, site.Style)
+			return maker.appendParsed(dst, text)
 		}), err
 	}}
-}
-
-func appendParsedJSONB(dst, text []byte, style *types.Style) ([]byte, error) {
-	node, err := jsonb.ParseIn(text, style.Encoding)
-	return appendJSONBNode(dst, node, err)
 }
 
 func nullKeyError(site *Site) error {
@@ -102,7 +97,9 @@ func builtJSONArray(site *Site) (_ rowText, err error) {
 		}
 	}
 	return func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		return appendJSONList(dst, "[]", len(writers), func(dst []byte, i int) ([]byte, error) { return writers[i].element(dst, args[i].Element(row)) })
+		return appendJSONList(dst, "[]", len(writers), func(dst []byte, i int) ([]byte, error) {
+			return writers[i].element(dst, args[i].Element(row), site.Style)
+		})
 	}, nil
 }
 
@@ -116,7 +113,7 @@ func newMemberWriter(keyType, valueType *types.Type, style *types.Style, nullKey
 		if dst, err = writeKey(dst, key); err != nil {
 			return nil, err
 		}
-		return writeValue.element(append(dst, " : "...), value)
+		return writeValue.element(append(dst, " : "...), value, style)
 	}, cmp.Or(keyErr, valueErr)
 }
 
@@ -142,7 +139,7 @@ func builtJSONObject(site *Site) (_ rowText, err error) {
 func pairedJSONObject(site *Site) (rowText, error) {
 	text, alternate := site.Args[0].Element, len(site.Args) == 1
 	write, err := newMemberWriter(text, text, site.Style, errNullJSONKey)
-	keys, values := arrayArgument{arrayType: site.Args[0]}, arrayArgument{arrayType: site.Args[0]}
+	keys, values := newArrayArgument(site, 0), newArrayArgument(site, 0)
 	return func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if err := cmp.Or(keys.loadRow(args[0], row), values.loadRow(args[len(args)-1], row)); err != nil {
 			return nil, err
@@ -168,7 +165,7 @@ func pairedJSONObject(site *Site) (rowText, error) {
 }
 
 func strippedJSON(site *Site) (rowText, error) {
-	reader := jsonb.TextReader{Encoding: site.Style.Encoding}
+	reader := newTextReader(site)
 	printDocument, err := site.Args[0].Printer(site.Style)
 	var text []byte
 	return func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {

@@ -1,11 +1,10 @@
 package builtin
 
 import (
-	"slices"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // editChooser says what a row's arguments ask for. It returns no edit to leave the document as it is.
@@ -38,7 +37,9 @@ func chooseLaxEdit(args []*batch.Vector, row uint16) (edit jsonb.Edit, wanted bo
 		return edit, false, errNull
 	}
 	if !args[4].IsNull(row) {
-		switch treatment := string(args[4].Bytes[row]); {
+		// The longest treatment is far shorter than this.
+		treatment := string(args[4].Bytes[row][:min(len(args[4].Bytes[row]), shortArgument)])
+		switch {
 		case !args[2].IsNull(row) || treatment == "use_json_null":
 			return editByFlag(jsonb.Replace, jsonb.Set)(args, row)
 		case treatment == "delete_key" || treatment == "return_target":
@@ -53,12 +54,15 @@ func chooseLaxEdit(args []*batch.Vector, row uint16) (edit jsonb.Edit, wanted bo
 
 func jsonbEditor(choose editChooser) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		steps := arrayArgument{arrayType: site.Args[1]}
+		steps, maker := newArrayArgument(site, 1), newJSONBMaker(site)
 		var path [][]byte
-		return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 			edit, wanted, err := choose(args, row)
-			if err != nil || !wanted {
-				return append(dst, args[0].Element(row).Bytes...), err
+			if err != nil {
+				return nil, err
+			}
+			if !wanted {
+				return site.Style.Append(dst, args[0].Bytes[row])
 			}
 			if err := steps.loadRow(args[1], row); err != nil {
 				return nil, err
@@ -66,7 +70,10 @@ func jsonbEditor(choose editChooser) Function {
 			if len(steps.dims) > 1 {
 				return nil, sqlstate.Errorf(sqlstate.ArraySubscriptError, "wrong number of array subscripts")
 			}
-			path = slices.Grow(path[:0], len(steps.elements))[:len(steps.elements)]
+			if path, err = memctx.Grow(site.Style.Pool, path[:0], len(steps.elements)); err != nil {
+				return nil, err
+			}
+			path = path[:len(steps.elements)]
 			for i, step := range steps.elements {
 				if path[i] = step.Bytes; step.Null {
 					path[i] = nil
@@ -76,8 +83,7 @@ func jsonbEditor(choose editChooser) Function {
 			if err != nil {
 				return nil, err
 			}
-			edited, err := edit.Apply(root, path)
-			return appendJSONBNode(dst, edited, err)
+			return maker.AppendEdited(dst, root, path, edit)
 		}), nil
 	}}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pgsift/pgsift/internal/value/jsonb"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // pathFollower appends what a document has at the end of a path, or returns errNull.
@@ -13,7 +14,7 @@ func (r *registry) addJSONPaths() {
 	for _, suffix := range [...]string{"", "_text"} {
 		asText := suffix != ""
 		r.addPathOperators("json", suffix, func(site *Site) pathFollower { return jsonFollower(site, asText) })
-		r.addPathOperators("jsonb", suffix, func(*Site) pathFollower { return jsonbFollower(asText) })
+		r.addPathOperators("jsonb", suffix, func(site *Site) pathFollower { return jsonbFollower(site.Style.Pool, asText) })
 	}
 }
 
@@ -34,13 +35,16 @@ func (r *registry) addPathOperators(typeName, suffix string, newFollower func(*S
 		}), nil
 	}))
 	r.add(typeName+"_extract_path"+suffix+"("+typeName+",_text)", withSite(func(site *Site) (Function, error) {
-		follow, steps := newFollower(site), arrayArgument{arrayType: site.Args[1]}
+		follow, steps := newFollower(site), newArrayArgument(site, 1)
 		var path []jsonb.Step
 		return build2(func(dst, document, array []byte) ([]byte, error) {
 			if err := steps.load(array); err != nil {
 				return dst, err
 			}
-			path = path[:0]
+			var err error
+			if path, err = memctx.Grow(site.Style.Pool, path[:0], len(steps.elements)); err != nil {
+				return dst, err
+			}
 			for _, step := range steps.elements {
 				if step.Null {
 					return dst, errNull
@@ -52,8 +56,12 @@ func (r *registry) addPathOperators(typeName, suffix string, newFollower func(*S
 	}))
 }
 
+func newTextReader(site *Site) jsonb.TextReader {
+	return jsonb.TextReader{Encoding: site.Style.Encoding, Pool: site.Style.Pool}
+}
+
 func jsonFollower(site *Site, asText bool) pathFollower {
-	reader := jsonb.TextReader{Encoding: site.Style.Encoding}
+	reader := newTextReader(site)
 	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
 		found, err := reader.Follow(document, path)
 		if err != nil || found == nil {
@@ -71,28 +79,31 @@ func appendJSONPart(dst []byte, reader *jsonb.TextReader, part []byte, asText bo
 	case asText && jsonb.TextKind(part) == jsonb.String:
 		part, err = reader.Unquote(part)
 	}
-	return append(dst, part...), err
+	if err != nil {
+		return dst, err
+	}
+	return memctx.Append(reader.Pool, dst, part...)
 }
 
-func jsonbFollower(asText bool) pathFollower {
+func jsonbFollower(pool *memctx.Pool, asText bool) pathFollower {
 	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
 		value, found, err := jsonb.Follow(document, path)
 		if err != nil || !found {
 			return dst, cmp.Or(err, errNull)
 		}
-		return appendJSONBPart(dst, value, asText)
+		return appendJSONBPart(dst, value, asText, pool)
 	}
 }
 
 // appendJSONBPart is appendJSONPart for jsonb.
-func appendJSONBPart(dst []byte, part jsonb.Value, asText bool) ([]byte, error) {
+func appendJSONBPart(dst []byte, part jsonb.Value, asText bool, pool *memctx.Pool) ([]byte, error) {
 	switch {
 	case !asText:
-		return jsonb.NodeOf(part).AppendStored(dst)
+		return part.AppendStored(dst, pool)
 	case part.Kind() == jsonb.Null:
 		return dst, errNull
 	case part.Kind() == jsonb.String:
-		return append(dst, part.Bytes()...), nil
+		return memctx.Append(pool, dst, part.Bytes()...)
 	}
-	return part.AppendText(dst)
+	return part.AppendText(dst, pool)
 }

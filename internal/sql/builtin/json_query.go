@@ -29,10 +29,11 @@ type pathCall struct {
 	document, variables jsonb.Value
 	silent              bool
 	stored              []byte
+	maker               *jsonbMaker
 }
 
 func newPathCall(site *Site) *pathCall {
-	return &pathCall{silent: true, compile: compiledOnce(func(stored string) (*jsonpath.Path, error) {
+	return &pathCall{silent: true, maker: newJSONBMaker(site), compile: compiledOnce(func(stored string) (*jsonpath.Path, error) {
 		return jsonpath.Compile([]byte(stored), site.Collation, site.Style.Encoding)
 	})}
 }
@@ -41,6 +42,7 @@ func (c *pathCall) load(args []types.Element) (err error) {
 	if c.path, err = c.compile(args[1].Bytes); err != nil {
 		return err
 	}
+	c.path.Pool = c.maker.Pool
 	if c.document, err = jsonb.Root(args[0].Bytes); err != nil || len(args) == 2 {
 		return err
 	}
@@ -90,11 +92,9 @@ func (c *pathCall) match() (result types.Datum, _ error) {
 
 func (c *pathCall) array() (result types.Datum, _ error) {
 	items, err := c.items()
-	nodes := make([]jsonb.Node, len(items))
-	for i, item := range items {
-		nodes[i] = jsonb.NodeOf(item)
+	if err == nil {
+		result.Bytes, err = c.maker.AppendArray(c.stored, items)
 	}
-	result.Bytes, err = appendJSONBNode(c.stored, jsonb.NewArray(nodes), err)
 	return result, err
 }
 
@@ -103,7 +103,7 @@ func (c *pathCall) first() (result types.Datum, _ error) {
 	if err == nil && len(items) == 0 {
 		err = errNull
 	} else if err == nil {
-		result.Bytes, err = jsonb.NodeOf(items[0]).AppendStored(c.stored)
+		result.Bytes, err = items[0].AppendStored(c.stored, c.maker.Pool)
 	}
 	return result, err
 }
@@ -122,7 +122,7 @@ func pathItems(site *Site) (Generator, error) {
 			if len(items) == 0 {
 				return false, nil
 			}
-			if c.stored, err = jsonb.NodeOf(items[0]).AppendStored(c.stored[:0]); err == nil {
+			if c.stored, err = items[0].AppendStored(c.stored[:0], c.maker.Pool); err == nil {
 				out[0].Bytes[row], err = mem.Clone(c.stored)
 			}
 			items = items[1:]

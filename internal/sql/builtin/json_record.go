@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func newRecordFiller(site *Site) (f *recordFiller, err error) {
 			return nil, sqlstate.Unsupported("filling the domain %s from JSON", t).WithDetail("Its constraints would not be checked.")
 		}
 	}
-	f = &recordFiller{site: site, reader: jsonb.TextReader{Encoding: site.Style.Encoding}, document: min(len(site.Args)-1, 1)}
+	f = &recordFiller{site: site, reader: newTextReader(site), document: min(len(site.Args)-1, 1)}
 	f.printDocument, err = site.Args[f.document].Printer(site.Style)
 	return f, err
 }
@@ -73,36 +74,35 @@ func prepareRecordFromJSON(site *Site) (Kernel, error) {
 
 func recordsFromJSON(site *Site) (Generator, error) {
 	f, err := newRecordFiller(site)
-	var objects []jsonb.TextChild
+	var objects jsonb.TextCursor
 	var base types.Element
 	var record []byte
 	return stepwise{
 		start: func(args []types.Element) (err error) {
 			var text []byte
-			objects = nil
+			objects = jsonb.TextCursor{}
 			if text, base, err = f.load(args); err != nil || text == nil {
 				return err
 			}
-			if objects, err = f.reader.AppendChildren(nil, text, true); err == nil && jsonb.TextKind(text) != jsonb.Array {
+			if objects, err = f.reader.Children(text, true); err == nil && jsonb.TextKind(text) != jsonb.Array {
 				err = sqlstate.Errorf(sqlstate.InvalidParameterValue, "cannot fill a set of records from a non-array")
 			}
 			return err
 		},
 		step: func(out []*batch.Vector, row uint16, mem *memctx.Context) (_ bool, err error) {
-			if len(objects) == 0 {
-				return false, nil
+			if !objects.Next() {
+				return false, objects.Err()
 			}
-			if record, err = f.appendRecord(record[:0], site.Result, objects[0].Text, base); err == nil {
+			if record, err = f.appendRecord(record[:0], site.Result, objects.Text, base); err == nil {
 				out[0].Bytes[row], err = mem.Clone(record)
 			}
-			objects = objects[1:]
 			return true, err
 		},
 	}, err
 }
 
 func (f *recordFiller) appendRecord(dst []byte, t *types.Type, object []byte, base types.Element) ([]byte, error) {
-	members, err := f.reader.AppendChildren(nil, object, true)
+	members, err := f.reader.Children(object, true)
 	if err == nil && jsonb.TextKind(object) != jsonb.Object {
 		err = sqlstate.Errorf(sqlstate.InvalidParameterValue, "cannot fill a record from a non-object")
 	}
@@ -111,12 +111,23 @@ func (f *recordFiller) appendRecord(dst []byte, t *types.Type, object []byte, ba
 		values, err = t.UnpackRecord(base.Bytes, values[:0])
 	}
 	// Of members with equal keys, the last counts.
-	slices.Reverse(members)
-	for i := 0; i < len(t.Fields) && err == nil; i++ {
-		field := &t.Fields[i]
-		if at := slices.IndexFunc(members, func(m jsonb.TextChild) bool { return string(m.Key) == field.Name }); at >= 0 && !field.Dropped {
-			values[i], err = f.convert(field.Type, field.Modifier, members[at].Text, values[i])
+	texts := make([][]byte, len(t.Fields))
+	for err == nil && members.Next() {
+		for i := range t.Fields {
+			if t.Fields[i].Name == string(members.Key) && !t.Fields[i].Dropped {
+				texts[i] = members.Text
+			}
 		}
+	}
+	err, size := cmp.Or(err, members.Err()), 0
+	for i := 0; i < len(t.Fields) && err == nil; i++ {
+		if field := &t.Fields[i]; texts[i] != nil {
+			values[i], err = f.convert(field.Type, field.Modifier, texts[i], values[i])
+		}
+		size += len(values[i].Bytes)
+	}
+	if err == nil {
+		dst, err = f.site.Style.Reserve(dst, size)
 	}
 	if err != nil {
 		return nil, err
@@ -138,8 +149,9 @@ func (f *recordFiller) convert(t *types.Type, modifier int32, text []byte, base 
 		return value, err
 	case t.Kind == types.Array:
 		a := arrayFiller{recordFiller: f, element: t.Element, modifier: modifier}
+		a.array.Start(t, nil, f.site.Style.Pool)
 		if err = a.read(text, 0); err == nil {
-			value.Bytes, err = t.AppendArray(nil, a.dims, a.elements)
+			value.Bytes, err = a.array.Finish(a.dims)
 		}
 		return value, err
 	}
@@ -155,36 +167,37 @@ type arrayFiller struct {
 	element  *types.Type
 	modifier int32
 	dims     []types.Dimension
-	elements []types.Element
+	array    types.ArrayBuilder
 }
 
 func (a *arrayFiller) read(text []byte, level int) error {
-	children, err := a.reader.AppendChildren(nil, text, true)
+	children, err := a.reader.Children(text, true)
 	if level == len(a.dims) {
-		a.dims = append(a.dims, types.Dimension{Length: int32(len(children)), Lower: 1})
+		a.dims = append(a.dims, types.Dimension{Length: int32(children.Len()), Lower: 1})
 	}
 	switch {
 	case err != nil:
 		return err
 	case jsonb.TextKind(text) != jsonb.Array:
 		return sqlstate.Errorf(sqlstate.InvalidTextRepresentation, "expected JSON array")
-	case len(children) != int(a.dims[level].Length):
+	case children.Len() != int(a.dims[level].Length):
 		return sqlstate.Errorf(sqlstate.InvalidTextRepresentation, "malformed JSON array").
 			WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions.")
-	case level > 0 && len(children) == 0, level >= types.MaxDimensions:
+	case level > 0 && children.Len() == 0, level >= types.MaxDimensions:
 		return sqlstate.Unsupported("filling an array from JSON arrays that are empty or deeply nested")
 	}
-	for _, child := range children {
-		if level+1 < len(a.dims) || len(a.elements) == 0 && jsonb.TextKind(child.Text) == jsonb.Array {
-			err = a.read(child.Text, level+1)
+	for children.Next() {
+		if level+1 < len(a.dims) || a.array.Len() == 0 && jsonb.TextKind(children.Text) == jsonb.Array {
+			err = a.read(children.Text, level+1)
 		} else {
 			var value types.Element
-			value, err = a.convert(a.element, a.modifier, child.Text, types.Element{Null: true})
-			a.elements = append(a.elements, value)
+			if value, err = a.convert(a.element, a.modifier, children.Text, types.Element{Null: true}); err == nil {
+				err = a.array.Add(value)
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return children.Err()
 }

@@ -54,7 +54,7 @@ func (e jsonExpansion) store(out []*batch.Vector, row uint16, mem *memctx.Contex
 	return err
 }
 
-func (e jsonExpansion) ofStored(*Site) (Generator, error) {
+func (e jsonExpansion) ofStored(site *Site) (Generator, error) {
 	var children jsonb.Cursor
 	var value []byte
 	return stepwise{
@@ -71,7 +71,7 @@ func (e jsonExpansion) ofStored(*Site) (Generator, error) {
 				return false, children.Err()
 			}
 			if e.values {
-				value, err = appendJSONBPart(value[:0], children.Value, e.asText)
+				value, err = appendJSONBPart(value[:0], children.Value, e.asText, site.Style.Pool)
 			}
 			return true, e.store(out, row, mem, children.Key, value, err)
 		},
@@ -79,9 +79,8 @@ func (e jsonExpansion) ofStored(*Site) (Generator, error) {
 }
 
 func (e jsonExpansion) ofText(site *Site) (Generator, error) {
-	reader := jsonb.TextReader{Encoding: site.Style.Encoding}
-	var children []jsonb.TextChild
-	var given int
+	reader := newTextReader(site)
+	var children jsonb.TextCursor
 	var value []byte
 	return stepwise{
 		start: func(args []types.Element) (err error) {
@@ -90,22 +89,21 @@ func (e jsonExpansion) ofText(site *Site) (Generator, error) {
 			wrongKind := e.check("json", kind)
 			// A fault in a scalar is found before its kind is.
 			if wrongKind == nil || !kind.IsContainer() {
-				children, err = reader.AppendChildren(children[:0], text, e.keys || e.asText)
+				children, err = reader.Children(text, e.keys || e.asText)
 			}
-			if given = 0; err != nil {
+			if err != nil {
 				return err
 			}
 			return wrongKind
 		},
 		step: func(out []*batch.Vector, row uint16, mem *memctx.Context) (_ bool, err error) {
-			if given == len(children) {
-				return false, nil
+			if !children.Next() {
+				return false, children.Err()
 			}
-			child := children[given]
-			if given++; e.values {
-				value, err = appendJSONPart(value[:0], &reader, child.Text, e.asText)
+			if e.values {
+				value, err = appendJSONPart(value[:0], &reader, children.Text, e.asText)
 			}
-			return true, e.store(out, row, mem, child.Key, value, err)
+			return true, e.store(out, row, mem, children.Key, value, err)
 		},
 	}, nil
 }

@@ -143,7 +143,7 @@ func eachDocumentFilter(t testing.TB, use func(signature string, run func() bool
 	}
 	for _, filter := range documentFilters {
 		f, _ := LookupFunction(filter.signature)
-		kernel, err := f.Prepare(&Site{Args: []*types.Type{filter.left, filter.right}})
+		kernel, err := f.Prepare(&Site{Style: &types.Style{}, Args: []*types.Type{filter.left, filter.right}})
 		must(err)
 		call := &Call{
 			Args: []*batch.Vector{vector(filter.left, filter.values...), vector(filter.right, filter.constant)},

@@ -19,10 +19,12 @@ const (
 // jsonWriter appends a value as to_json does. It belongs to one goroutine.
 type jsonWriter types.Printer
 
-func (write jsonWriter) element(dst []byte, value types.Element) ([]byte, error) {
+// element appends one of many values, and so sees to it that there is room.
+func (write jsonWriter) element(dst []byte, value types.Element, style *types.Style) ([]byte, error) {
+	dst, err := reserve(dst, 0, style)
 	switch {
-	case len(dst) > maxValueSize:
-		return nil, errValueTooLarge
+	case err != nil:
+		return nil, err
 	case value.Null:
 		return append(dst, "null"...), nil
 	}
@@ -55,7 +57,7 @@ func newJSONWriter(t *types.Type, style *types.Style, separator string) (jsonWri
 		}
 		return printedJSONWriter(t, &iso, func(dst, text []byte) []byte { return jsonb.AppendQuoted(dst, isoToXSD(text)) })
 	case types.HStore:
-		return func(dst []byte, d types.Datum) ([]byte, error) { return appendHStoreJSON(dst, d.Bytes) }, nil
+		return func(dst []byte, d types.Datum) ([]byte, error) { return appendHStoreJSON(dst, d.Bytes, style) }, nil
 	case types.AnyArray, types.Spatial, types.Opaque:
 		// These may have a form in JSON other than their text.
 		return nil, sqlstate.Unsupported("converting type %s to JSON", t)
@@ -69,6 +71,11 @@ func printedJSONWriter(t *types.Type, style *types.Style, convert func(dst, text
 	return func(dst []byte, d types.Datum) (_ []byte, err error) {
 		if text, err = printValue(text[:0], d); err != nil {
 			return nil, err
+		}
+		if len(text) > shortArgument && !t.Bounded() {
+			dst, err = jsonb.AppendString(dst, text, style.Pool)
+			text = unlessLarge(text)
+			return dst, err
 		}
 		return convert(dst, text), nil
 	}, err
@@ -102,7 +109,7 @@ func arrayJSONWriter(t *types.Type, style *types.Style, separator string) (jsonW
 			case len(dims) > 1:
 				dst, err = appendLevel(dst, dims[1:], compactSeparator)
 			case reader.Next():
-				dst, err = write.element(dst, reader.Element)
+				dst, err = write.element(dst, reader.Element, style)
 			default:
 				err = reader.Err()
 			}
@@ -135,7 +142,7 @@ func recordJSONWriter(t *types.Type, style *types.Style, separator string) (_ js
 		dst = append(dst, '{')
 		for i, write := range writers {
 			if write != nil && err == nil {
-				dst, err = write.element(append(dst, leads[i]...), values[i])
+				dst, err = write.element(append(dst, leads[i]...), values[i], style)
 			}
 		}
 		return append(dst, '}'), err

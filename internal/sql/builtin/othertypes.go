@@ -72,17 +72,13 @@ func textList(count func(stored []byte) int, at func(stored []byte, i int) []byt
 			for i := range count(stored) {
 				parts = append(parts, nullableText(at(stored, i)))
 			}
-			return appendPlainArray(dst, site.Result, parts)
+			return appendList(site.Result, dst, parts, site.Style.Pool)
 		}), nil
 	})
 }
 
 func nullableText(text []byte) types.Element {
 	return types.Element{Datum: types.Datum{Bytes: text}, Null: text == nil}
-}
-
-func appendPlainArray(dst []byte, t *types.Type, elements []types.Element) ([]byte, error) {
-	return t.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
 }
 
 // partLister appends the columns of each row that one value expands to.

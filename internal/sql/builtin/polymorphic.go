@@ -43,7 +43,7 @@ func enumEnd(position func(count int) int) Function {
 
 func prepareEnumRange(site *Site) (Kernel, error) {
 	var labels []types.Element
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		ends := [...]int64{0, int64(site.Args[0].Labels.Len() - 1)}
 		for i, v := range args {
 			if len(args) == len(ends) && !v.IsNull(row) {
@@ -54,7 +54,7 @@ func prepareEnumRange(site *Site) (Kernel, error) {
 		for word := ends[0]; word <= ends[1]; word++ {
 			labels = append(labels, types.Element{Datum: types.Datum{Word: word}})
 		}
-		return appendList(site.Result, dst, labels)
+		return appendList(site.Result, dst, labels, site.Style.Pool)
 	}), nil
 }
 

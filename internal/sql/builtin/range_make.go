@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -28,7 +29,7 @@ func (r *registry) addRangeConstructors() {
 func prepareRange(site *Site) (Kernel, error) {
 	order, err := site.Result.SpanOrder()
 	var made spans
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
 		marks := []byte("[)")
 		if len(args) > 2 {
 			if args[2].IsNull(row) {
@@ -50,7 +51,7 @@ func prepareRange(site *Site) (Kernel, error) {
 
 func prepareMultirange(site *Site) (Kernel, error) {
 	order, err := site.Result.SpanOrder()
-	return buildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	return BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if len(args) == 0 {
 			return site.Result.AppendSpans(dst, nil), nil
 		}
@@ -78,7 +79,6 @@ type rangeUnion struct {
 	orderedInput
 	site  *Site
 	order types.SpanOrder
-	entry []byte
 }
 
 func prepareRangeUnion(site *Site, mem *memctx.Context) (Accumulator, error) {
@@ -89,8 +89,9 @@ func prepareRangeUnion(site *Site, mem *memctx.Context) (Accumulator, error) {
 func (a *rangeUnion) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
 	for _, row := range a.notNull(args[0], rows) {
 		group, value := groupOf(groups, row), args[0].Bytes[row]
-		a.entry = append(binary.LittleEndian.AppendUint32(a.entry[:0], uint32(len(value))), value...)
-		if err := a.write(group, len(a.values.get(group)), a.entry); err != nil {
+		var size [4]byte
+		binary.LittleEndian.PutUint32(size[:], uint32(len(value)))
+		if err := cmp.Or(a.extend(group, size[:]), a.extend(group, value)); err != nil {
 			return err
 		}
 	}
@@ -99,23 +100,37 @@ func (a *rangeUnion) Add(args []*batch.Vector, rows batch.Rows, groups []int32) 
 
 func (a *rangeUnion) Results(first, n int, out *batch.Vector, mem *memctx.Context) (err error) {
 	var all spans
-	for i := 0; i < n && err == nil; i++ {
+	var stored []byte
+	for i := range n {
 		log := a.values.get(int32(first + i))
 		if log == nil {
 			out.SetNull(uint16(i))
 			continue
 		}
-		for all = all[:0]; len(log) > 0 && err == nil; {
-			end := 4 + int(binary.LittleEndian.Uint32(log))
-			all, err = a.site.Args[0].Spans(all, log[4:end])
-			log = log[end:]
+		if all, err = a.unite(all[:0], log); err != nil {
+			return err
 		}
-		if err == nil {
-			all, err = a.order.Merge(all)
+		if stored, err = a.site.Style.Reserve(stored[:0], a.site.Result.MostSpanBytes(all)); err != nil {
+			return err
 		}
-		if err == nil {
-			out.Bytes[i], err = mem.Clone(a.site.Result.AppendSpans(nil, all))
+		stored = a.site.Result.AppendSpans(stored, all)
+		if out.Bytes[i], err = mem.Clone(stored); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// unite appends the union of a group's values. It merges whenever the list has doubled, so that overlapping ranges take no room.
+func (a *rangeUnion) unite(all spans, log []byte) (_ spans, err error) {
+	for nextMerge := 1 << 10; len(log) > 0 && err == nil; {
+		end := 4 + int(binary.LittleEndian.Uint32(log))
+		all, err = a.site.Args[0].ChargedSpans(all, log[4:end], a.site.Style.Pool)
+		log = log[end:]
+		if err == nil && (len(all) >= nextMerge || len(log) == 0) {
+			all, err = a.order.Merge(all)
+			nextMerge = max(nextMerge, 2*len(all))
+		}
+	}
+	return all, err
 }

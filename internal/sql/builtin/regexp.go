@@ -90,6 +90,7 @@ func (s *regexpSite) compiled(pattern, flags []byte) (_ *compiledRegexp, err err
 	if c.Regexp, err = regex.Compile(pattern, options, s.collation, s.encoding); err != nil {
 		return nil, err
 	}
+	c.Pool = s.style.Pool
 	s.cache = append([]*compiledRegexp{c}, s.cache[:min(len(s.cache), maxCachedRegexps-1)]...)
 	return c, nil
 }

@@ -175,7 +175,10 @@ func (c *regexpCall) substr(dst []byte) (types.Datum, error) {
 		return types.Datum{}, err
 	}
 	part, err := c.part(span)
-	return types.Datum{Bytes: append(dst, part...)}, err
+	if err == nil {
+		dst, err = c.style.Append(dst, part)
+	}
+	return types.Datum{Bytes: dst}, err
 }
 
 // match gives the groups of the next match as an array.
@@ -189,7 +192,7 @@ func (c *regexpCall) match(dst []byte) (_ types.Datum, err error) {
 		part, err := c.part(span)
 		c.elements = append(c.elements, types.Element{Datum: types.Datum{Bytes: part}, Null: err != nil})
 	}
-	dst, err = appendList(c.array, dst, c.elements)
+	dst, err = appendList(c.array, dst, c.elements, c.style.Pool)
 	return types.Datum{Bytes: dst}, err
 }
 
@@ -241,17 +244,21 @@ func (c *regexpCall) replace(dst []byte) (types.Datum, error) {
 			break
 		}
 		if count >= wanted {
-			if dst, err = c.appendExpanded(append(dst, c.text[copied:spans[0].Start]...), spans); err != nil {
+			if dst, err = c.style.Append(dst, c.text[copied:spans[0].Start]); err != nil {
+				return types.Datum{}, err
+			}
+			if dst, err = c.appendExpanded(dst, spans); err != nil {
 				return types.Datum{}, err
 			}
 			copied = spans[0].End
 		}
 	}
-	return types.Datum{Bytes: append(dst, c.text[copied:]...)}, nil
+	dst, err := c.style.Append(dst, c.text[copied:])
+	return types.Datum{Bytes: dst}, err
 }
 
 // appendExpanded appends the replacement, in which \& is the match, \1 a group and \\ a backslash.
-func (c *regexpCall) appendExpanded(dst []byte, spans []regex.Span) ([]byte, error) {
+func (c *regexpCall) appendExpanded(dst []byte, spans []regex.Span) (_ []byte, err error) {
 	for rest := c.replacement; len(rest) > 0; rest = rest[1:] {
 		group := -1
 		if rest[0] == '\\' && len(rest) > 1 {
@@ -259,14 +266,16 @@ func (c *regexpCall) appendExpanded(dst []byte, spans []regex.Span) ([]byte, err
 				rest = rest[1:]
 			}
 		}
+		var part []byte
 		if group < 0 {
-			dst = append(dst, rest[0])
+			part = rest[:1]
 		} else if group < len(spans) && spans[group].Start >= 0 {
-			dst = append(dst, c.text[spans[group].Start:spans[group].End]...)
+			part = c.text[spans[group].Start:spans[group].End]
 		}
-		if len(dst) > maxValueSize {
-			return nil, errValueTooLarge
+		if dst, err = reserve(dst, int64(len(part)), c.style); err != nil {
+			return nil, err
 		}
+		dst = append(dst, part...)
 	}
 	return dst, nil
 }

@@ -64,12 +64,15 @@ func (r *registry) addSet(signature string, f SetFunction) { r.sets[signature] =
 // LookupSet returns the implementation of a set-returning function's signature.
 func LookupSet(signature string) (SetFunction, bool) {
 	f, ok := builtins().sets[signature]
-	return f, ok
+	return f.charged(scratchOf(signature)), ok
 }
 
 // LookupFunction returns the implementation of a function's signature.
 func LookupFunction(signature string) (Function, bool) {
 	f, ok := builtins().functions[signature]
+	if f.scratch == nil {
+		f.scratch = scratchOf(signature)
+	}
 	return f, ok
 }
 

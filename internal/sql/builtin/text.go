@@ -21,7 +21,7 @@ func (r *registry) addTextFunctions() {
 	r.add("lower(text)", caseFunction((*collation.Collation).AppendLower))
 	r.add("upper(text)", caseFunction((*collation.Collation).AppendUpper))
 	r.add("initcap(text)", caseFunction((*collation.Collation).AppendCapitalized))
-	r.add("repeat(text,int4)", build2(appendRepeated))
+	r.add("repeat(text,int4)", withCharset(func(cs charset) Function { return build2(cs.appendRepeated) }))
 	r.addForTextAndBytea("reverse", "", func(cs charset) Function { return build1(cs.appendReversed) })
 	r.add("translate(text,text,text)", withCharset(func(cs charset) Function { return build3(cs.appendTranslated) }))
 	r.addPadding("lpad", leftSide)
@@ -58,7 +58,7 @@ func (r *registry) addTextSlices() {
 		r.addForTextAndBytea(name, ",int4", func(cs charset) Function { return total2(cs.suffixFrom) })
 	}
 	for typeName, choose := range map[string]func(*Site) charset{"text": charsetOf, "bytea": func(*Site) charset { return octets }} {
-		overlay := Function{Prepare: func(site *Site) (Kernel, error) { return buildRows(choose(site).appendOverlaid), nil }}
+		overlay := Function{Prepare: func(site *Site) (Kernel, error) { return BuildRows(choose(site).appendOverlaid), nil }}
 		r.add("overlay("+typeName+","+typeName+",int4)", overlay)
 		r.add("overlay("+typeName+","+typeName+",int4,int4)", overlay)
 	}
@@ -122,12 +122,16 @@ func (cs charset) right(text []byte, n int64) []byte {
 	return tail
 }
 
-func appendRepeated(dst, text []byte, count int64) ([]byte, error) {
-	if count*int64(len(text)) > maxValueSize {
-		return nil, errValueTooLarge
+func (cs charset) appendRepeated(dst, text []byte, count int64) ([]byte, error) {
+	size := max(count, 0) * int64(len(text))
+	dst, err := reserve(dst, size, cs.style)
+	if err != nil || size == 0 {
+		return dst, err
 	}
-	for ; count > 0 && len(text) > 0; count-- {
-		dst = append(dst, text...)
+	start, end := len(dst), len(dst)+int(size)
+	dst = append(dst, text...)
+	for len(dst) < end {
+		dst = append(dst, dst[start:start+min(len(dst)-start, end-len(dst))]...)
 	}
 	return dst, nil
 }
@@ -143,16 +147,16 @@ func (cs charset) appendReversed(dst, text []byte) ([]byte, error) {
 	return dst, nil
 }
 
-func (cs charset) appendTranslated(dst, text, from, to []byte) ([]byte, error) {
-	for len(text) > 0 {
+func (cs charset) appendTranslated(dst, text, from, to []byte) (_ []byte, err error) {
+	for len(text) > 0 && err == nil {
 		var char []byte
 		char, text = cs.split(text, 1)
 		if position := cs.position(from, char); position > 0 {
 			char, _ = cs.split(cs.suffixFrom(to, position), 1)
 		}
-		dst = append(dst, char...)
+		dst, err = cs.style.Append(dst, char)
 	}
-	return dst, nil
+	return dst, err
 }
 
 // textSides is a set of the two ends of a string.
@@ -180,16 +184,21 @@ func (cs charset) appendPadded(dst, text []byte, width int64, fill []byte, side 
 	text, _ = cs.split(text, width)
 	missing, fillLength := width-cs.length(text), cs.length(fill)
 	if missing <= 0 || fillLength == 0 {
-		return append(dst, text...), nil
+		return cs.style.Append(dst, text)
 	}
 	if width*int64(cs.encoding.MaxLength()) > maxValueSize {
 		return nil, errValueTooLarge
 	}
+	whole, part := missing/fillLength, cs.left(fill, missing%fillLength)
+	dst, err := reserve(dst, int64(len(text)+len(part))+whole*int64(len(fill)), cs.style)
+	if err != nil {
+		return nil, err
+	}
 	if side == rightSide {
 		dst = append(dst, text...)
 	}
-	dst, err := appendRepeated(dst, fill, missing/fillLength)
-	dst = append(dst, cs.left(fill, missing%fillLength)...)
+	dst, err = cs.appendRepeated(dst, fill, whole)
+	dst = append(dst, part...)
 	if side == leftSide {
 		dst = append(dst, text...)
 	}

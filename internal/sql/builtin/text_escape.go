@@ -25,7 +25,7 @@ func (r *registry) addEscapeReaders() {
 			if err != nil {
 				return nil, err
 			}
-			return appendList(site.Result, dst, names)
+			return appendList(site.Result, dst, names, site.Style.Pool)
 		}), nil
 	}))
 }

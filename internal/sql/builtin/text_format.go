@@ -22,10 +22,19 @@ func (r *registry) addFormatting() {
 }
 
 func appendQuotedIdentifier(dst, name []byte, site *Site) ([]byte, error) {
+	charge, err := site.Style.Pool.Charge(copyScratch * len(name))
+	if err != nil {
+		return nil, err
+	}
+	defer charge.Release()
 	return append(dst, types.QuoteIdentifierIn(site.Style.Release, string(name))...), site.Style.Doubts.Quoting
 }
 
-func appendQuotedLiteral(dst, text []byte) []byte {
+func appendQuotedLiteral(dst, text []byte, style *types.Style) ([]byte, error) {
+	dst, err := style.Reserve(dst, len(text)+bytes.Count(text, []byte("'"))+bytes.Count(text, []byte(`\`)))
+	if err != nil {
+		return nil, err
+	}
 	if slices.Contains(text, '\\') {
 		dst = append(dst, 'E')
 	}
@@ -36,7 +45,7 @@ func appendQuotedLiteral(dst, text []byte) []byte {
 		}
 		dst = append(dst, b)
 	}
-	return append(dst, '\'')
+	return append(dst, '\''), nil
 }
 
 func prepareQuoting(site *Site) (Kernel, error) {
@@ -46,8 +55,10 @@ func prepareQuoting(site *Site) (Kernel, error) {
 		if args[0].Null {
 			return types.Datum{Bytes: append(dst, "NULL"...)}, nil
 		}
-		text, err = printer(text[:0], args[0].Datum)
-		return types.Datum{Bytes: appendQuotedLiteral(dst, text)}, err
+		if text, err = printer(text[:0], args[0].Datum); err == nil {
+			dst, err = appendQuotedLiteral(dst, text, site.Style)
+		}
+		return types.Datum{Bytes: dst}, err
 	}), err
 }
 
@@ -84,7 +95,7 @@ func prepareFormat(site *Site) (Kernel, error) {
 		for more := true; more && f.err == nil; {
 			var literal []byte
 			literal, f.rest, more = bytes.Cut(f.rest, []byte("%"))
-			if dst = append(dst, literal...); more {
+			if dst, f.err = site.Style.Append(dst, literal); more && f.err == nil {
 				dst = f.appendSpecified(dst)
 			}
 		}
@@ -201,7 +212,7 @@ func (f *formatter) quote(letter byte, isNull bool) []byte {
 	case isNull:
 		f.quoted = append(f.quoted[:0], "NULL"...)
 	default:
-		f.quoted = appendQuotedLiteral(f.quoted[:0], f.text)
+		f.quoted, f.err = appendQuotedLiteral(f.quoted[:0], f.text, f.site.Style)
 	}
 	return f.quoted
 }

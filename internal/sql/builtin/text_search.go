@@ -25,18 +25,18 @@ func (cs charset) position(text, wanted []byte) int64 {
 	return cs.length(before) + 1
 }
 
-func (cs charset) appendReplaced(dst, text, from, to []byte) ([]byte, error) {
+func (cs charset) appendReplaced(dst, text, from, to []byte) (_ []byte, err error) {
 	for len(from) > 0 {
 		before, after, found := cs.cut(text, from)
 		if !found {
 			break
 		}
-		if len(dst)+len(before)+len(to) > maxValueSize {
-			return nil, errValueTooLarge
+		if dst, err = reserve(dst, int64(len(before)+len(to)), cs.style); err != nil {
+			return nil, err
 		}
 		dst, text = append(append(dst, before...), to...), after
 	}
-	return append(dst, text...), nil
+	return cs.style.Append(dst, text)
 }
 
 func (cs charset) splitPart(text, separator []byte, field int64) ([]byte, error) {

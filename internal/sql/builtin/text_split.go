@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -72,33 +71,28 @@ func byElements(site *Site, f func(dst []byte, args []types.Element) (types.Datu
 func pieceArray(prepare func(*Site) (splitter, error)) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
 		split, err := prepare(site)
-		var elements []types.Element
-		return byElements(site, func(dst []byte, args []types.Element) (array types.Datum, _ error) {
+		var array types.ArrayBuilder
+		return byElements(site, func(dst []byte, args []types.Element) (result types.Datum, _ error) {
 			if args[0].Null {
-				return array, errNull
+				return result, errNull
 			}
+			array.Start(site.Result, dst, site.Style.Pool)
 			next, err := split(args)
-			for elements = elements[:0]; err == nil; {
+			for err == nil {
 				var piece types.Element
 				var ok bool
 				if piece, ok, err = next(); !ok && err == nil {
-					array.Bytes, err = appendList(site.Result, dst, elements)
+					result.Bytes, err = array.FinishList()
 					break
 				}
-				if elements = append(elements, piece); len(elements) > maxPieces {
-					err = errTooManyPieces
+				if err == nil {
+					err = array.Add(piece)
 				}
 			}
-			return array, err
+			return result, err
 		}), err
 	}}
 }
-
-// maxPieces bounds the memory that one array takes while it is gathered.
-const maxPieces = 1 << 24
-
-var errTooManyPieces = sqlstate.Unsupported("splitting a text into an array of more than %d elements", maxPieces).
-	WithHint("Use string_to_table or regexp_split_to_table.")
 
 func pieceSet(prepare func(*Site) (splitter, error)) SetFunction {
 	return SetFunction{Prepare: func(site *Site) (Generator, error) {

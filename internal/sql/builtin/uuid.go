@@ -11,7 +11,7 @@ import (
 )
 
 func (r *registry) addUUIDs() {
-	random := Function{Prepare: func(*Site) (Kernel, error) { return buildRows(appendRandomUUID), nil }}
+	random := Function{Prepare: func(*Site) (Kernel, error) { return BuildRows(appendRandomUUID), nil }}
 	r.add("gen_random_uuid()", random)
 	r.add("uuidv4()", random)
 	r.add("uuid_extract_version(uuid)", fn1(uuidVersion))

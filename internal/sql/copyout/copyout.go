@@ -47,9 +47,13 @@ func Defaults(format Format) Options {
 // binaryHeader is the signature, no flags and no extension.
 const binaryHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 
+// longRow is the size from which a row's growth is charged to the pool.
+const longRow = 32 << 10
+
 // Encoder writes the rows of one result. It belongs to one goroutine.
 type Encoder struct {
 	options Options
+	style   *types.Style
 	fields  []field
 	header  []byte
 	// special is the byte besides the delimiter and control characters that needs care.
@@ -69,7 +73,7 @@ type field struct {
 
 // New returns an Encoder for columns of the given names, in the server's encoding, and types.
 func New(options Options, names []string, columns []*types.Type, style *types.Style) (*Encoder, error) {
-	e := &Encoder{options: options, fields: make([]field, len(columns)), special: '\\'}
+	e := &Encoder{options: options, style: style, fields: make([]field, len(columns)), special: '\\'}
 	if options.Format == CSV {
 		e.special = options.Quote
 	}
@@ -124,6 +128,7 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 	if e.options.Format == Binary {
 		return e.appendCounted(dst, columns, row)
 	}
+	long := len(dst) + longRow
 	for i := range e.fields {
 		f, column := &e.fields[i], columns[i]
 		if i > 0 {
@@ -139,23 +144,56 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 		}
 		// Few values need care, so each is printed in place and then looked at.
 		start := len(dst)
-		if f.print == nil {
+		switch {
+		case f.print != nil:
+			if dst, err = f.print(dst, column.Datum(row)); err == nil && len(dst) > long {
+				dst, err = e.style.Reserve(dst, 0)
+			}
+		case start+len(column.Bytes[row]) > long:
+			dst, err = e.style.Append(dst, column.Bytes[row])
+		default:
 			dst = append(dst, column.Bytes[row]...)
-		} else if dst, err = f.print(dst, column.Datum(row)); err != nil {
-			return nil, err
 		}
-		if !f.safe && (f.forceQuote || e.options.Spreadsheet || e.mayNeedCare(dst[start:])) {
-			e.scratch = append(e.scratch[:0], dst[start:]...)
-			dst = e.appendEscaped(dst[:start], e.scratch, f.forceQuote)
+		if err == nil && !f.safe && (f.forceQuote || e.options.Spreadsheet || e.mayNeedCare(dst[start:])) {
+			dst, err = e.escapeFrom(dst, start, f.forceQuote)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return append(dst, '\n'), nil
 }
 
+// escapeFrom replaces dst[start:] with its escaped form.
+func (e *Encoder) escapeFrom(dst []byte, start int, forceQuote bool) (_ []byte, err error) {
+	text := dst[start:]
+	if len(text) <= longRow {
+		e.scratch = append(e.scratch[:0], text...)
+		return e.appendEscaped(dst[:start], e.scratch, forceQuote), nil
+	}
+	if text, err = e.style.Append(nil, text); err != nil {
+		return nil, err
+	}
+	if dst, err = e.style.Reserve(dst[:start], len(text)+e.mostEscapes(text)); err != nil {
+		return nil, err
+	}
+	return e.appendEscaped(dst, text, forceQuote), nil
+}
+
+// mostEscapes counts the bytes that some format would put an escape before.
+func (e *Encoder) mostEscapes(text []byte) (count int) {
+	for _, c := range text {
+		if c < pastControls || c == e.options.Delimiter || c == e.special || c == e.options.Escape {
+			count++
+		}
+	}
+	return count
+}
+
 func (e *Encoder) appendCounted(dst []byte, columns []*batch.Vector, row uint16) (_ []byte, err error) {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.fields)))
 	for i := range e.fields {
-		if dst, err = transfer.AppendCounted(dst, e.fields[i].print, columns[i], row); err != nil {
+		if dst, err = transfer.AppendCounted(dst, e.fields[i].print, columns[i], row, e.style); err != nil {
 			return nil, err
 		}
 	}

@@ -20,8 +20,13 @@ func mayRunAsFormula(text []byte) bool {
 // appendDefused appends a CSV cell that a spreadsheet shows as text. Quotes keep
 // it whole in one that also ends cells at semicolons or tabs.
 func (e *Encoder) appendDefused(dst, text []byte) []byte {
-	if mayRunAsFormula(text) {
-		text = slices.Concat([]byte("'"), text)
+	start := len(dst)
+	dst = e.appendCSV(dst, text, bytes.ContainsAny(text, ";\t"))
+	if !mayRunAsFormula(text) {
+		return dst
 	}
-	return e.appendCSV(dst, text, bytes.ContainsAny(text, ";\t"))
+	if len(dst)-start > len(text) {
+		start++ // It is in quotes.
+	}
+	return slices.Insert(dst, start, '\'')
 }

@@ -9,41 +9,26 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// building returns the kernel of a node that appends each row's result to a buffer.
-func building(build func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)) builtin.Kernel {
-	var buffer []byte
-	return func(call *builtin.Call) (err error) {
-		for _, row := range call.Rows {
-			if buffer, err = build(buffer[:0], call.Args, row); err != nil {
-				return err
-			}
-			if call.Out.Bytes[row], err = call.Mem.Clone(buffer); err != nil {
-				return err
-			}
-		}
-		return nil
+func (c *Compiler) construct(e *expr.Expr) builtin.Kernel {
+	var array types.ArrayBuilder
+	add, finish := array.Add, array.FinishList
+	if e.Op == expr.Stack {
+		add, finish = array.Stack, array.FinishStack
 	}
-}
-
-func construct(e *expr.Expr) builtin.Kernel {
-	items := make([]types.Element, len(e.Args))
-	return building(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		for i, arg := range args {
-			items[i] = arg.Element(row)
+	return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		array.Start(e.Type, dst, c.style.Pool)
+		for _, arg := range args {
+			if err := add(arg.Element(row)); err != nil {
+				return nil, err
+			}
 		}
-		if e.Op == expr.Stack {
-			return e.Type.AppendStacked(dst, items)
-		}
-		return Pack(dst, e.Type, items)
+		return finish()
 	})
 }
 
-// Pack appends an array of one dimension.
-func Pack(dst []byte, t *types.Type, elements []types.Element) ([]byte, error) {
-	if len(elements) == 0 {
-		return t.AppendArray(dst, nil, nil)
-	}
-	return t.AppendArray(dst, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
+// Pack returns an array of one dimension.
+func Pack(t *types.Type, elements []types.Element, style *types.Style) ([]byte, error) {
+	return t.AppendArray(nil, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements, style.Pool)
 }
 
 func subscript(array *types.Type) builtin.Kernel {
@@ -64,14 +49,14 @@ func subscript(array *types.Type) builtin.Kernel {
 	}
 }
 
-func slice(array *types.Type) builtin.Kernel {
+func (c *Compiler) slice(array *types.Type) builtin.Kernel {
 	var lower, upper []int64
-	return building(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		lower, upper = lower[:0], upper[:0]
 		for bounds := range slices.Chunk(args[1:], 2) {
 			lower, upper = append(lower, bounds[0].Words[row]), append(upper, bounds[1].Words[row])
 		}
-		return array.AppendSlice(dst, args[0].Bytes[row], lower, upper)
+		return array.AppendSlice(dst, args[0].Bytes[row], lower, upper, c.style.Pool)
 	})
 }
 
@@ -82,26 +67,40 @@ func (c *Compiler) mapArray(e *expr.Expr) (builtin.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner := &Compiler{ctx: c.ctx, inputs: []*batch.Vector{in}, style: c.style, mem: c.mem, scratch: c.scratch, capacity: c.capacity}
+	inner := NewCompiler(c.ctx, c.mem, []*batch.Vector{in}, c.style, nil)
+	inner.capacity = c.capacity
 	convert, err := inner.Compile(e.Each)
-	var dims []types.Dimension
-	var elements []types.Element
-	return building(func(dst []byte, args []*batch.Vector, row uint16) (_ []byte, err error) {
-		if dims, elements, err = from.Unpack(args[0].Bytes[row], dims[:0], elements[:0]); err != nil {
+	var reader types.ArrayReader
+	var result types.ArrayBuilder
+	return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		if err := reader.Open(from, args[0].Bytes[row]); err != nil {
 			return nil, err
 		}
-		for part := range slices.Chunk(elements, c.capacity) {
-			in.Reset()
-			for i, element := range part {
-				in.Store(uint16(i), element)
-			}
-			if err := convert.Run(batch.First(len(part))); err != nil {
+		result.Start(e.Type, dst, c.style.Pool)
+		for part := readPart(&reader, in, c.capacity); len(part) > 0; part = readPart(&reader, in, c.capacity) {
+			inner.NextBatch()
+			if err := convert.Run(part); err != nil {
 				return nil, err
 			}
-			for i := range part {
-				part[i] = convert.Out.Element(uint16(i))
+			for _, i := range part {
+				if err := result.Add(convert.Out.Element(i)); err != nil {
+					return nil, err
+				}
 			}
 		}
-		return e.Type.AppendArray(dst, dims, elements)
+		if err := reader.Err(); err != nil {
+			return nil, err
+		}
+		return result.Finish(reader.Dimensions())
 	}), err
+}
+
+// readPart stores up to most of an array's next elements in a vector, and returns their positions.
+func readPart(reader *types.ArrayReader, into *batch.Vector, most int) batch.Rows {
+	into.Reset()
+	count := 0
+	for ; count < most && reader.Next(); count++ {
+		into.Store(uint16(count), reader.Element)
+	}
+	return batch.First(count)
 }

@@ -256,7 +256,7 @@ func dropNulls(call *builtin.Call, buffer *batch.Rows) {
 func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err error) {
 	switch strict = true; e.Op {
 	case expr.Function:
-		kernel, err = c.prepare(e.Call, expr.Types(e.Args), e.Type)
+		kernel, err = c.prepare(e.Call, expr.Types(e.Args), constants(e.Args), e.Type)
 		strict = e.Call.Function.Strict
 	case expr.Subquery:
 		kernel, err = c.outside.Subquery(e)
@@ -269,11 +269,11 @@ func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err
 		kernel, err = c.quantified(e)
 		strict = false
 	case expr.Array, expr.Stack:
-		kernel, strict = construct(e), false
+		kernel, strict = c.construct(e), false
 	case expr.Subscript:
 		kernel = subscript(e.Args[0].Type)
 	case expr.Slice:
-		kernel = slice(e.Args[0].Type)
+		kernel = c.slice(e.Args[0].Type)
 	case expr.MapArray:
 		kernel, err = c.mapArray(e)
 	case expr.Relabel:
@@ -286,6 +286,20 @@ func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err
 	return kernel, strict, err
 }
 
-func (c *Compiler) prepare(call *expr.Call, args []*types.Type, result *types.Type) (builtin.Kernel, error) {
-	return call.Implementation.Prepare(&builtin.Site{Args: args, Result: result, Collation: call.Collation, Style: c.style})
+func (c *Compiler) prepare(call *expr.Call, args []*types.Type, constants []*types.Element, result *types.Type) (builtin.Kernel, error) {
+	return call.Implementation.Charged(&builtin.Site{Args: args, Constants: constants, Result: result, Collation: call.Collation, Style: c.style})
+}
+
+// constants is builtin.Site's field of that name.
+func constants(args []*expr.Expr) (values []*types.Element) {
+	for i, arg := range args {
+		if arg.Op != expr.Const || arg.Type.Kind.InWord() {
+			continue
+		}
+		if values == nil {
+			values = make([]*types.Element, len(args))
+		}
+		values[i] = &arg.Value
+	}
+	return values
 }

@@ -9,18 +9,22 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // quantifier computes ANY, which one true comparison decides, or ALL, which one false one does.
 type quantifier struct {
 	decisive int64
 	array    *types.Type
+	pool     *memctx.Pool
 	dims     []types.Dimension
 	elements []types.Element
+	// lookUp is the charge for the latest membership's table.
+	lookUp memctx.Charge
 }
 
 func (q *quantifier) unpack(array []byte) (err error) {
-	q.dims, q.elements, err = q.array.Unpack(array, q.dims[:0], q.elements[:0])
+	q.dims, q.elements, err = q.array.ChargedUnpack(array, q.dims[:0], q.elements[:0], q.pool)
 	return err
 }
 
@@ -37,7 +41,7 @@ func (q *quantifier) result(out *batch.Vector, row uint16, decided, sawNull bool
 
 func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 	value, array := e.Args[0], e.Args[1]
-	q, listTest := &quantifier{array: array.Type}, builtin.Less|builtin.Greater
+	q, listTest := &quantifier{array: array.Type, pool: c.style.Pool}, builtin.Less|builtin.Greater
 	if e.Op == expr.Any {
 		q.decisive, listTest = 1, builtin.Equal
 	}
@@ -55,7 +59,7 @@ func (c *Compiler) quantified(e *expr.Expr) (builtin.Kernel, error) {
 	compare := make([]builtin.Kernel, min(max(len(q.elements), 1), mostKernels))
 	var err error
 	for i := range compare {
-		if compare[i], err = c.prepare(e.Call, []*types.Type{value.Type, array.Type.Element}, e.Type); err != nil {
+		if compare[i], err = c.prepare(e.Call, []*types.Type{value.Type, array.Type.Element}, nil, e.Type); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +95,10 @@ func (q *quantifier) indexingRepeats(plain builtin.Kernel, t *types.Type, test *
 			return plain(call)
 		}
 		if !bytes.Equal(array, last) {
-			last, seen, lookUp = append(last[:0], array...), 0, nil
+			seen, lookUp = 0, nil
+			if last, err = memctx.Append(q.pool, last[:0], array...); err != nil {
+				return err
+			}
 		}
 		if seen += len(call.Rows); seen < fewestRows {
 			return plain(call)
@@ -115,9 +122,12 @@ func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel,
 	listHasNull := len(q.elements) < count
 	var contains func(types.Datum) bool
 	if call.Implementation.WordComparison != 0 {
-		words := make([]int64, len(q.elements))
-		for i, e := range q.elements {
-			words[i] = e.Word
+		words, err := memctx.Grow(q.pool, []int64(nil), len(q.elements))
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range q.elements {
+			words = append(words, e.Word)
 		}
 		slices.Sort(words)
 		contains = func(d types.Datum) bool {
@@ -127,6 +137,9 @@ func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel,
 	} else {
 		keyOf, err := t.Keyer(call.Collation)
 		if err != nil {
+			return nil, err
+		}
+		if err := q.chargeTable(); err != nil {
 			return nil, err
 		}
 		keys := make(map[string]bool, len(q.elements))
@@ -146,6 +159,17 @@ func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel,
 		}
 		return nil
 	}, nil
+}
+
+// chargeTable charges for a map of the elements' keys.
+func (q *quantifier) chargeTable() (err error) {
+	const entryBytes, keySpread = 64, 4
+	size := len(q.elements) * entryBytes
+	for _, e := range q.elements {
+		size += keySpread * len(e.Bytes)
+	}
+	q.lookUp, err = q.pool.Charge(size)
+	return err
 }
 
 // constantwise compares all undecided rows with one element of a constant array after another.
@@ -188,23 +212,19 @@ func (q *quantifier) constantwise(compare []builtin.Kernel, pairs *builtin.Call,
 // elementwise compares each row's value with its array's elements, as a batch of their own.
 func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, capacity int) builtin.Kernel {
 	var present batch.Rows
+	var reader types.ArrayReader
 	return func(call *builtin.Call) error {
 		for _, row := range call.Rows {
 			if call.Args[1].IsNull(row) {
 				call.Out.SetNull(row)
 				continue
 			}
-			if err := q.unpack(call.Args[1].Bytes[row]); err != nil {
+			if err := reader.Open(q.array, call.Args[1].Bytes[row]); err != nil {
 				return err
 			}
 			decided, sawNull := false, false
-			for part := range slices.Chunk(q.elements, capacity) {
-				all := batch.First(len(part))
+			for all := readPart(&reader, pairs.Args[1], capacity); len(all) > 0; all = readPart(&reader, pairs.Args[1], capacity) {
 				fill(pairs.Args[0], call.Args[0].Element(row), all)
-				pairs.Args[1].Reset()
-				for i, element := range part {
-					pairs.Args[1].Store(uint16(i), element)
-				}
 				pairs.Rows = all
 				pairs.Out.Reset()
 				dropNulls(pairs, &present)
@@ -215,6 +235,9 @@ func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, ca
 				if decided = slices.ContainsFunc(all, func(i uint16) bool { return !pairs.Out.IsNull(i) && pairs.Out.Words[i] == q.decisive }); decided {
 					break
 				}
+			}
+			if err := reader.Err(); err != nil {
+				return err
 			}
 			q.result(call.Out, row, decided, sawNull)
 		}

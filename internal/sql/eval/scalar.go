@@ -3,6 +3,7 @@ package eval
 import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 func not(call *builtin.Call) error {
@@ -41,22 +42,29 @@ func relabel(from, to types.Kind) builtin.Kernel {
 
 func (c *Compiler) viaText(from, to *types.Type) (builtin.Kernel, error) {
 	printer, err := from.Printer(c.style)
-	var text []byte
+	var buffer []byte
+	read := to.Reader(c.style)
 	return func(call *builtin.Call) (err error) {
 		for _, row := range call.Rows {
-			if text, err = printer(text[:0], call.Args[0].Datum(row)); err != nil {
+			value := call.Args[0].Datum(row)
+			if from.Kind != types.Text {
+				if buffer, err = printer(buffer[:0], value); err != nil {
+					return err
+				}
+				value = types.Datum{Bytes: buffer}
+			}
+			if value, err = read(value.Bytes); err != nil {
 				return err
 			}
-			var value types.Datum
-			if to.Kind == types.Text {
-				value.Bytes, err = call.Mem.Clone(text)
-			} else {
-				value, err = to.Parse(string(text), types.NoModifier, c.style)
-			}
-			if err != nil {
-				return err
+			if !to.Kind.InWord() {
+				if value.Bytes, err = call.Mem.Clone(value.Bytes); err != nil {
+					return err
+				}
 			}
 			call.Out.Set(row, value)
+		}
+		if cap(buffer) > memctx.SmallBytes {
+			buffer = nil
 		}
 		return nil
 	}, err

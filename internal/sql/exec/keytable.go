@@ -15,11 +15,13 @@ import (
 type rowKeyer struct {
 	columns []*batch.Vector
 	keyers  []types.Keyer
+	rooms   []types.KeyRoom
+	pool    *memctx.Pool
 	buffer  []byte
 }
 
-func newRowKeyer(all []*types.Type, keys []tuplesort.Key, columns []*batch.Vector) (*rowKeyer, error) {
-	k := &rowKeyer{}
+func (c *Cursor) newRowKeyer(all []*types.Type, keys []tuplesort.Key, columns []*batch.Vector) (*rowKeyer, error) {
+	k := &rowKeyer{pool: c.Mem.Pool()}
 	for _, key := range keys {
 		t := all[key.Column]
 		keyer, err := t.Keyer(key.Collation)
@@ -31,6 +33,7 @@ func newRowKeyer(all []*types.Type, keys []tuplesort.Key, columns []*batch.Vecto
 			keyer = identityKey
 		}
 		k.columns, k.keyers = append(k.columns, columns[key.Column]), append(k.keyers, keyer)
+		k.rooms = append(k.rooms, t.KeyRoom(key.Collation))
 	}
 	return k, nil
 }
@@ -41,20 +44,38 @@ func identityKey(dst []byte, d types.Datum) []byte {
 }
 
 // key returns a row's key, which lives until the next call, and whether it has a NULL.
-func (k *rowKeyer) key(row uint16) (key []byte, hasNull bool) {
+func (k *rowKeyer) key(row uint16) (key []byte, hasNull bool, err error) {
 	const null = 1<<32 - 1
 	key = k.buffer[:0]
 	for i, column := range k.columns {
 		start := len(key)
 		if column.IsNull(row) {
 			key, hasNull = binary.LittleEndian.AppendUint32(key, null), true
-		} else {
-			key = k.keyers[i](key, column.Datum(row))
-			key = binary.LittleEndian.AppendUint32(key, uint32(len(key)-start))
+			continue
 		}
+		d := column.Datum(row)
+		if len(d.Bytes) > types.ShortKey {
+			if key, err = k.rooms[i](key, d, k.pool); err != nil {
+				return nil, false, err
+			}
+		}
+		key = k.keyers[i](key, d)
+		key = binary.LittleEndian.AppendUint32(key, uint32(len(key)-start))
 	}
 	k.buffer = key
-	return key, hasNull
+	return key, hasNull, nil
+}
+
+// keep returns the latest key to last beyond the next call, and takes the buffer of an earlier one in exchange.
+func (k *rowKeyer) keep(earlier []byte) []byte {
+	key := k.buffer
+	k.buffer = earlier
+	return key
+}
+
+// identityRoom goes with identityKey.
+func identityRoom(dst []byte, d types.Datum, pool *memctx.Pool) ([]byte, error) {
+	return memctx.Grow(pool, dst, len(d.Bytes))
 }
 
 // keyTable numbers distinct keys from 0, in pool memory.

@@ -30,7 +30,7 @@ func (c *Cursor) newLimit(n *plan.Limit, who participant) (_ operator, err error
 		}
 	}
 	if l.operator, err = c.build(n.Input, who.stopping(true)); err == nil && n.Ties != nil {
-		l.ties, err = newRowKeyer(n.Types, n.Ties, l.columns())
+		l.ties, err = c.newRowKeyer(n.Types, n.Ties, l.columns())
 	}
 	return l, err
 }
@@ -59,7 +59,11 @@ func (l *limit) next() (batch.Rows, error) {
 	if l.toGive != plan.NoLimit {
 		given := int(min(l.toGive, int64(len(rows))))
 		if l.toGive -= int64(given); l.toGive == 0 && l.ties != nil {
-			given += l.tied(rows, given)
+			more, err := l.tied(rows, given)
+			if err != nil {
+				return nil, err
+			}
+			given += more
 		}
 		rows = rows[:given]
 	}
@@ -67,19 +71,25 @@ func (l *limit) next() (batch.Rows, error) {
 }
 
 // tied returns how many rows follow the given ones and equal the last. It notes whether the next batch may have more.
-func (l *limit) tied(rows batch.Rows, given int) (more int) {
+func (l *limit) tied(rows batch.Rows, given int) (more int, _ error) {
 	if given > 0 {
-		key, _ := l.ties.key(rows[given-1])
-		l.last = append(l.last[:0], key...)
+		if _, _, err := l.ties.key(rows[given-1]); err != nil {
+			return 0, err
+		}
+		l.last = l.ties.keep(l.last)
 	} else if !l.tying {
-		return 0
+		return 0, nil
 	}
 	for _, row := range rows[given:] {
-		if key, _ := l.ties.key(row); !bytes.Equal(key, l.last) {
+		key, _, err := l.ties.key(row)
+		if err != nil {
+			return 0, err
+		}
+		if !bytes.Equal(key, l.last) {
 			break
 		}
 		more++
 	}
 	l.tying = given+more == len(rows)
-	return more
+	return more, nil
 }

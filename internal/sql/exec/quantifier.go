@@ -98,7 +98,7 @@ func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgra
 		k.programs, vectors = append(k.programs, program), append(vectors, program.Out)
 		sides, keys = append(sides, key.Sides[side]), append(keys, tuplesort.Key{Column: i, Collation: key.Test.Call.Collation})
 	}
-	k.rowKeyer, err = newRowKeyer(expr.Types(sides), keys, vectors)
+	k.rowKeyer, err = q.cursor.newRowKeyer(expr.Types(sides), keys, vectors)
 	return k, err
 }
 
@@ -125,7 +125,11 @@ func (q *quantifier) index(b *batch.Batch) error {
 	}
 	var withNulls batch.Rows
 	for _, row := range b.Rows {
-		if key, hasNull := q.offered.key(row); hasNull {
+		key, hasNull, err := q.offered.key(row)
+		if err != nil {
+			return err
+		}
+		if hasNull {
 			q.hasNull, withNulls = true, append(withNulls, row)
 		} else if _, err := q.present.add(key); err != nil {
 			return err
@@ -139,7 +143,7 @@ func (q *quantifier) index(b *batch.Batch) error {
 
 // keysOf returns a keyer of the sought values where they are, or nil if they must first be converted.
 func (q *quantifier) keysOf(args []*batch.Vector) *rowKeyer {
-	keys := &rowKeyer{keyers: q.sought.keyers}
+	keys := &rowKeyer{keyers: q.sought.keyers, rooms: q.sought.rooms, pool: q.sought.pool}
 	for _, key := range q.plan.Keys {
 		if key.Sides[0].Op != expr.Param {
 			return nil
@@ -150,14 +154,17 @@ func (q *quantifier) keysOf(args []*batch.Vector) *rowKeyer {
 }
 
 // find answers from the keys alone, which only a row of several values with a NULL on either side rules out.
-func (q *quantifier) find(sought *rowKeyer, row uint16) (result types.Element, known bool) {
-	switch key, hasNull := sought.key(row); {
+func (q *quantifier) find(sought *rowKeyer, row uint16) (result types.Element, known bool, _ error) {
+	key, hasNull, err := sought.key(row)
+	switch {
+	case err != nil:
+		return result, false, err
 	case !hasNull && q.present.find(key) >= 0:
 		result.Word = 1
 	case q.hasRows && (hasNull || q.hasNull):
-		return types.Element{Null: true}, len(q.plan.Keys) == 1
+		return types.Element{Null: true}, len(q.plan.Keys) == 1, nil
 	}
-	return result, true
+	return result, true, nil
 }
 
 // lookUp is search for an equality, once the keys are filled in.
@@ -168,10 +175,10 @@ func (q *quantifier) lookUp() (result types.Element, err error) {
 	if err := q.sought.run(batch.First(1)); err != nil {
 		return result, err
 	}
-	if result, known := q.find(q.sought.rowKeyer, 0); known {
-		return result, nil
+	if result, known, err := q.find(q.sought.rowKeyer, 0); known || err != nil {
+		return result, err
 	}
-	if _, hasNull := q.sought.key(0); !hasNull {
+	if !slices.ContainsFunc(q.sought.columns, func(v *batch.Vector) bool { return v.IsNull(0) }) {
 		return q.search(&q.withNulls)
 	}
 	return q.search(&q.all)

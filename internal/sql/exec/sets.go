@@ -102,7 +102,7 @@ func (c *Cursor) newUnique(n *plan.Unique, who participant) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := newRowKeyer(n.Types, n.Keys, input.columns())
+	keys, err := c.newRowKeyer(n.Types, n.Keys, input.columns())
 	return &unique{operator: input, keys: keys, kept: make(batch.Rows, 0, batch.Capacity)}, err
 }
 
@@ -118,8 +118,12 @@ func (u *unique) next() (batch.Rows, error) {
 	}
 	u.kept = u.kept[:0]
 	for _, row := range rows {
-		if key, _ := u.keys.key(row); !u.any || !bytes.Equal(key, u.last) {
-			u.kept, u.last, u.any = append(u.kept, row), append(u.last[:0], key...), true
+		key, _, err := u.keys.key(row)
+		if err != nil {
+			return nil, err
+		}
+		if !u.any || !bytes.Equal(key, u.last) {
+			u.kept, u.last, u.any = append(u.kept, row), u.keys.keep(u.last), true
 		}
 	}
 	return u.kept, nil

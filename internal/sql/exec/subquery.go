@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
-	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -99,9 +98,15 @@ func (s *subquery) take(args []*batch.Vector, row uint16) {
 }
 
 func (s *subquery) eachRow(call *builtin.Call) error {
-	keys := rowKeyer{columns: call.Args, keyers: slices.Repeat([]types.Keyer{identityKey}, len(call.Args))}
+	keys := rowKeyer{
+		columns: call.Args, pool: call.Mem.Pool(),
+		keyers: slices.Repeat([]types.Keyer{identityKey}, len(call.Args)), rooms: slices.Repeat([]types.KeyRoom{identityRoom}, len(call.Args)),
+	}
 	for _, row := range call.Rows {
-		key, _ := keys.key(row)
+		key, _, err := keys.key(row)
+		if err != nil {
+			return err
+		}
 		if i := s.asked.find(key); i >= 0 {
 			call.Out.Store(row, s.answers[i])
 			continue
@@ -134,7 +139,11 @@ func (s *subquery) lookUp(call *builtin.Call) error {
 	direct := s.some.keysOf(call.Args)
 	for _, row := range call.Rows {
 		if direct != nil {
-			if value, known := s.some.find(direct, row); known {
+			value, known, err := s.some.find(direct, row)
+			if err != nil {
+				return err
+			}
+			if known {
 				call.Out.Store(row, value)
 				continue
 			}
@@ -167,53 +176,43 @@ func (s *subquery) run() (types.Element, error) {
 	case expr.Exists:
 		rows, err := s.cursor.pull(s.root)
 		return types.Element{Datum: types.BoolDatum(rows != nil)}, err
+	case expr.Scalar:
+		return s.scalar()
 	default:
+		return s.array()
 	}
-	var values []types.Element
+}
+
+func (s *subquery) scalar() (types.Element, error) {
+	value, count := types.Element{Null: true}, 0
+	err := s.cursor.drain(s.root, func(b *batch.Batch) (err error) {
+		count += len(b.Rows)
+		if count > 1 {
+			return errSeveralRows
+		}
+		value, err = cloned(b.Columns[0].Element(b.Rows[0]), s.mem)
+		return err
+	})
+	if err != nil {
+		return types.Element{Null: true}, err
+	}
+	return value, nil
+}
+
+func (s *subquery) array() (result types.Element, _ error) {
+	var array builtin.Gatherer
+	array.Start(s.node.Type, s.plan.Types[0] == s.node.Type, nil, s.cursor.Style.Pool)
 	err := s.cursor.drain(s.root, func(b *batch.Batch) error {
 		for _, row := range b.Rows {
-			value, err := cloned(b.Columns[0].Element(row), s.mem)
-			if values = append(values, value); err != nil {
+			if err := array.Add(b.Columns[0].Element(row)); err != nil {
 				return err
 			}
 		}
-		if s.node.Nested.Kind == expr.Scalar && len(values) > 1 {
-			return errSeveralRows
-		}
-		return checkArraySize(len(values))
+		return nil
 	})
-	switch {
-	case err != nil || s.node.Nested.Kind == expr.Scalar && len(values) == 0:
+	if err != nil {
 		return types.Element{Null: true}, err
-	case s.node.Nested.Kind == expr.Scalar:
-		return values[0], nil
 	}
-	return s.array(values)
-}
-
-// checkArraySize bounds what ARRAY(subquery) holds outside the pool.
-func checkArraySize(elements int) error {
-	const most = 1 << 24
-	if elements > most {
-		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "ARRAY(subquery) can hold at most %d rows", most).WithHint("Use array_agg.")
-	}
-	return nil
-}
-
-func (s *subquery) array(values []types.Element) (result types.Element, err error) {
-	t := s.node.Type
-	switch {
-	case s.plan.Types[0] != t || len(values) == 0:
-		result.Bytes, err = eval.Pack(nil, t, values)
-		return result, err
-	case slices.ContainsFunc(values, func(v types.Element) bool { return v.Null }):
-		return result, sqlstate.Errorf(sqlstate.NullValueNotAllowed, "cannot accumulate null arrays")
-	}
-	if _, first, err := t.Unpack(values[0].Bytes, nil, nil); err != nil {
-		return result, err
-	} else if len(first) == 0 {
-		return result, sqlstate.Errorf(sqlstate.ArraySubscriptError, "cannot accumulate empty arrays")
-	}
-	result.Bytes, err = t.AppendStacked(nil, values)
+	result.Bytes, err = array.Finish()
 	return result, err
 }

@@ -105,7 +105,7 @@ func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, e
 	}
 	if n.Distinct {
 		r.seen = newKeyTable(c.Mem)
-		if r.keys, err = newRowKeyer(n.Types, n.Keys, r.output); err != nil {
+		if r.keys, err = c.newRowKeyer(n.Types, n.Keys, r.output); err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +132,10 @@ func (r *recursion) next() (batch.Rows, error) {
 	if r.show(r.current.columns()); r.seen != nil {
 		r.kept = r.kept[:0]
 		for _, row := range rows {
-			key, _ := r.keys.key(row)
+			key, _, err := r.keys.key(row)
+			if err != nil {
+				return nil, err
+			}
 			if added, err := r.seen.add(key); err != nil {
 				return nil, err
 			} else if added {

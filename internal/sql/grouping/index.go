@@ -85,8 +85,12 @@ func (x *index) grow() error {
 }
 
 // prepare loads and hashes the first of rows, at least one, and returns them.
-func (x *index) prepare(columns []*batch.Vector, rows batch.Rows) batch.Rows {
-	rows = rows[:x.keys.load(columns, rows)]
+func (x *index) prepare(columns []*batch.Vector, rows batch.Rows) (batch.Rows, error) {
+	n, err := x.keys.load(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	rows = rows[:n]
 	x.keys.hash(rows, x.seed, x.hashes)
 	if len(x.slots) > cachedSlots {
 		// With no branch on what they read, these loads miss the cache side by side.
@@ -95,7 +99,7 @@ func (x *index) prepare(columns []*batch.Vector, rows batch.Rows) batch.Rows {
 			groups[row%batch.Capacity] = int32(slots[hashes[row%batch.Capacity]>>shift])
 		}
 	}
-	return rows
+	return rows, nil
 }
 
 // occupy makes a new group for a row in a free slot, and returns its number.

@@ -14,7 +14,7 @@ type keyStore interface {
 	// reserve makes room for this many groups.
 	reserve(groups int) error
 	// load readies the keys of the first n rows, at least one, for hash and probe.
-	load(columns []*batch.Vector, rows batch.Rows) (n int)
+	load(columns []*batch.Vector, rows batch.Rows) (n int, err error)
 	hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes)
 	// probe sets x.groups for rows, adding groups up to x.limit, and appends the
 	// other rows to missing, which may be rows' own memory.
@@ -28,6 +28,7 @@ type keyColumn struct {
 	kind types.Kind
 	// keyer is nil if the value is its own key.
 	keyer types.Keyer
+	room  types.KeyRoom
 }
 
 func (c *Config) keyColumns() ([]keyColumn, error) {
@@ -37,7 +38,8 @@ func (c *Config) keyColumns() ([]keyColumn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if columns[i].kind = t.Kind; !t.IsOwnKey(c.Keys[i]) {
+		columns[i].kind, columns[i].room = t.Kind, t.KeyRoom(c.Keys[i])
+		if !t.IsOwnKey(c.Keys[i]) {
 			columns[i].keyer = keyer
 		}
 	}

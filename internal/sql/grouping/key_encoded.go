@@ -78,18 +78,24 @@ func (k *encodedKeys) reserve(groups int) (err error) {
 	return err
 }
 
-func (k *encodedKeys) load(columns []*batch.Vector, rows batch.Rows) (n int) {
+func (k *encodedKeys) load(columns []*batch.Vector, rows batch.Rows) (n int, err error) {
 	loaded := k.loaded[:0]
 	for ; n < len(rows) && len(loaded) < loadBytes; n++ {
 		row := rows[n]
 		k.bounds[2*row] = len(loaded)
 		for i := range k.columns {
-			loaded = appendField(loaded, columns[i], row, k.columns[i].keyer)
+			v := columns[i]
+			if int(row) < len(v.Bytes) && len(v.Bytes[row]) > types.ShortKey && !v.IsNull(row) {
+				if loaded, err = k.columns[i].room(loaded, v.Datum(row), k.mem.Pool()); err != nil {
+					return 0, err
+				}
+			}
+			loaded = appendField(loaded, v, row, k.columns[i].keyer)
 		}
 		k.bounds[2*row+1] = len(loaded)
 	}
 	k.input, k.loaded = columns, loaded
-	return n
+	return n, nil
 }
 
 func (k *encodedKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
@@ -121,9 +127,13 @@ nextRow:
 func (k *encodedKeys) store(group int, row uint16) (err error) {
 	k.values = k.values[:0]
 	for i, column := range k.columns {
-		if column.keyer != nil {
-			k.values = appendField(k.values, k.input[i], row, nil)
+		if column.keyer == nil {
+			continue
 		}
+		if k.values, err = memctx.Grow(k.mem.Pool(), k.values, len(k.input[i].Element(row).Bytes)); err != nil {
+			return err
+		}
+		k.values = appendField(k.values, k.input[i], row, nil)
 	}
 	start, key := len(k.records), k.key(row)
 	if k.records, err = memctx.Extend(k.mem, k.records, start+len(key)+len(k.values)); err != nil {

@@ -27,7 +27,7 @@ func (k *tupleKeys) reserve(groups int) (err error) {
 	return err
 }
 
-func (k *tupleKeys) load(columns []*batch.Vector, rows batch.Rows) int {
+func (k *tupleKeys) load(columns []*batch.Vector, rows batch.Rows) (int, error) {
 	width, flags := k.width, k.loaded[k.width-1:]
 	for _, row := range rows {
 		flags[int(row)*width] = 0
@@ -47,7 +47,7 @@ func (k *tupleKeys) load(columns []*batch.Vector, rows batch.Rows) int {
 			}
 		}
 	}
-	return len(rows)
+	return len(rows), nil
 }
 
 func (k *tupleKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {

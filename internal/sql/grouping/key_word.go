@@ -22,9 +22,9 @@ func (k *wordKeys) reserve(groups int) (err error) {
 	return err
 }
 
-func (k *wordKeys) load(columns []*batch.Vector, rows batch.Rows) int {
+func (k *wordKeys) load(columns []*batch.Vector, rows batch.Rows) (int, error) {
 	k.input = columns[0]
-	return len(rows)
+	return len(rows), nil
 }
 
 func (k *wordKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {

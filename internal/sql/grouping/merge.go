@@ -76,7 +76,10 @@ func (s *groupSet) mergeKeys(ctx context.Context, other *groupSet) ([]int32, err
 		}
 		other.index.keys.read(first, n, keys)
 		for rows := batch.First(n); len(rows) > 0; {
-			prepared := s.index.prepare(keys, rows)
+			prepared, err := s.index.prepare(keys, rows)
+			if err != nil {
+				return nil, err
+			}
 			if _, err := s.findGroups(prepared, func() bool { return true }); err != nil {
 				return nil, err
 			}

@@ -86,7 +86,10 @@ func (s *groupSet) add(ctx context.Context, columns []*batch.Vector, rows batch.
 		return s.accumulate(ctx, columns, rows, nil)
 	}
 	for len(rows) > 0 {
-		prepared := s.index.prepare(columns, rows)
+		prepared, err := s.index.prepare(columns, rows)
+		if err != nil {
+			return err
+		}
 		if err := s.addPrepared(ctx, columns, prepared); err != nil {
 			return err
 		}

@@ -158,7 +158,7 @@ func (p *Prober) pullReduced() (batch.Rows, error) {
 	if len(rows) == 0 || err != nil {
 		return rows, err
 	}
-	return p.reducer.reduce(p.input, rows), nil
+	return p.reducer.reduce(p.input, rows)
 }
 
 // fetch starts on the next batch of probe rows, or on the next stage.

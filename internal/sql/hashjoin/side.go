@@ -24,6 +24,7 @@ type side struct {
 	keys []Key
 	// keyers is nil if there is no key, or if the only one serves as it is.
 	keyers []types.Keyer
+	rooms  []types.KeyRoom
 	// sources has the input column for each reduced column after the key.
 	sources []int
 	// places has the reduced column for each input column, or unused.
@@ -49,6 +50,7 @@ func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) 
 			return nil, err
 		}
 		s.keyers, s.columns[keyColumn] = append(s.keyers, keyer), bytesKey
+		s.rooms = append(s.rooms, input[i].KeyRoom(key.Collation))
 	}
 	plain := c.hasPlainKey()
 	if plain {
@@ -72,13 +74,14 @@ func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) 
 // reducer makes reduced rows. It belongs to one goroutine.
 type reducer struct {
 	*side
+	pool    *memctx.Pool
 	reduced []*batch.Vector
 	encoded []byte
 	kept    batch.Rows
 }
 
 func (s *side) newReducer(mem *memctx.Context) (*reducer, error) {
-	r := &reducer{side: s, reduced: make([]*batch.Vector, len(s.columns))}
+	r := &reducer{side: s, pool: mem.Pool(), reduced: make([]*batch.Vector, len(s.columns))}
 	if len(s.keys) == 0 || s.keyers != nil {
 		key, err := batch.NewVector(mem, s.columns[keyColumn].Kind)
 		if err != nil {
@@ -92,28 +95,30 @@ func (s *side) newReducer(mem *memctx.Context) (*reducer, error) {
 }
 
 // reduce sets r.reduced, and returns those of rows that can show in the output.
-func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) batch.Rows {
+func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) (batch.Rows, error) {
 	for i, source := range r.sources {
 		r.reduced[i+1] = input[source]
 	}
 	if r.keyers != nil {
-		r.encode(input, rows)
+		if err := r.encode(input, rows); err != nil {
+			return nil, err
+		}
 	} else if len(r.keys) > 0 {
 		r.reduced[keyColumn] = input[0]
 	}
 	key := r.reduced[keyColumn]
 	if r.keepsUnmatched || !key.HasNulls() {
-		return rows
+		return rows, nil
 	}
 	if r.kept == nil {
 		r.kept = make(batch.Rows, batch.Capacity)
 	}
-	return key.NotNull(rows, r.kept)
+	return key.NotNull(rows, r.kept), nil
 }
 
 // encode gives each key a field that ends with its size, which counts those 4
 // bytes and is 0 for NULL. So the fields can be told apart, from the last one back.
-func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) {
+func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) (err error) {
 	const sizeBytes = 4
 	key, encoded := r.reduced[keyColumn], r.encoded[:0]
 	key.Reset()
@@ -122,7 +127,13 @@ func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) {
 		for i, keyer := range r.keyers {
 			size := 0
 			if v, before := input[i], len(encoded); !v.IsNull(row) {
-				encoded = keyer(encoded, v.Datum(row))
+				d := v.Datum(row)
+				if len(d.Bytes) > types.ShortKey {
+					if encoded, err = r.rooms[i](encoded, d, r.pool); err != nil {
+						return err
+					}
+				}
+				encoded = keyer(encoded, d)
 				size = len(encoded) - before + sizeBytes
 			} else if !r.keys[i].NullsMatch {
 				key.SetNull(row)
@@ -133,6 +144,7 @@ func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) {
 		key.Bytes[row] = encoded[start:]
 	}
 	r.encoded = encoded
+	return nil
 }
 
 // hashKeys sets hashes by row. That of a NULL is 0.

@@ -80,7 +80,10 @@ func (t *Table) Add(ctx context.Context, b *batch.Batch) error {
 		return nil
 	}
 	t.added += int64(len(b.Rows))
-	rows := t.reducer.reduce(b.Columns, b.Rows)
+	rows, err := t.reducer.reduce(b.Columns, b.Rows)
+	if err != nil {
+		return err
+	}
 	if t.spilled() {
 		return t.divider.write(t.reducer.reduced, rows)
 	}

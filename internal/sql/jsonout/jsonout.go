@@ -6,18 +6,20 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 var errNotUTF8 = sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "text that is not valid UTF-8 cannot be printed as JSON").
 	WithHint(useCopyHint)
 
+// longLine is the size from which a line's growth is charged to the pool.
+const longLine = 32 << 10
+
 // Encoder writes the rows of one result. It belongs to one goroutine.
 type Encoder struct {
-	object   *jsonObject
-	encoding *encoding.Encoding
-	values   []types.Element
+	object *jsonObject
+	style  *types.Style
+	values []types.Element
 	// line is in the database's encoding.
 	line []byte
 }
@@ -36,7 +38,7 @@ func New(names []string, columns []*types.Type, style *types.Style) (*Encoder, e
 	if err != nil {
 		return nil, err
 	}
-	return &Encoder{object: object, encoding: style.Encoding, values: make([]types.Element, len(columns))}, nil
+	return &Encoder{object: object, style: style, values: make([]types.Element, len(columns))}, nil
 }
 
 // AppendRow appends one row of a batch, as UTF-8.
@@ -49,7 +51,12 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 	if e.line, err = e.object.append(e.line[:0], e.values); err != nil {
 		return nil, err
 	}
-	extended, err := e.encoding.ToUTF8(dst, e.line)
+	if len(e.line) > longLine {
+		if dst, err = e.style.Reserve(dst, e.style.Encoding.MostUTF8(len(e.line))); err != nil {
+			return nil, err
+		}
+	}
+	extended, err := e.style.Encoding.ToUTF8(dst, e.line)
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,9 @@ package jsonout
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -16,10 +16,11 @@ type jsonObject struct {
 	// keys and printers have an entry for each field. A dropped one has no printer.
 	keys     []string
 	printers []types.Printer
+	style    *types.Style
 }
 
 func newJSONObject(fields []types.Field, style *types.Style) (_ *jsonObject, err error) {
-	o := &jsonObject{keys: make([]string, len(fields)), printers: make([]types.Printer, len(fields))}
+	o := &jsonObject{keys: make([]string, len(fields)), printers: make([]types.Printer, len(fields)), style: style}
 	separator := ""
 	for i, field := range fields {
 		if field.Dropped {
@@ -28,7 +29,7 @@ func newJSONObject(fields []types.Field, style *types.Style) (_ *jsonObject, err
 		if o.printers[i], err = jsonPrinter(field.Type, style); err != nil {
 			return nil, err
 		}
-		o.keys[i], separator = string(appendJSONString([]byte(separator), []byte(field.Name)))+":", ","
+		o.keys[i], separator = string(jsonb.AppendQuoted([]byte(separator), []byte(field.Name)))+":", ","
 	}
 	return o, nil
 }
@@ -41,7 +42,10 @@ func (o *jsonObject) append(dst []byte, values []types.Element) (_ []byte, err e
 		case values[i].Null:
 			dst = append(dst, "null"...)
 		default:
-			if dst, err = printer(dst, values[i].Datum); err != nil {
+			if dst, err = printer(dst, values[i].Datum); err == nil && len(dst) > longLine {
+				dst, err = o.style.Reserve(dst, 0)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -86,14 +90,24 @@ func jsonPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 	case types.Timestamp, types.TimestampTZ:
 		return escaped(text, appendJSONTimestamp), nil
 	case types.JSON:
-		return compactJSONPrinter(), nil
+		return compactJSONPrinter(style), nil
 	case types.Composite:
 		return jsonRecordPrinter(t, style)
 	case types.Array:
 		element, err := jsonPrinter(t.Element, style)
-		return (&jsonArray{arrayType: t, printElement: element}).print, err
+		return (&jsonArray{arrayType: t, printElement: element, style: style}).print, err
 	}
-	return escaped(text, appendJSONString), nil
+	return quoted(text, style), nil
+}
+
+func quoted(printer types.Printer, style *types.Style) types.Printer {
+	var text []byte
+	return func(dst []byte, d types.Datum) (_ []byte, err error) {
+		if text, err = printer(text[:0], d); err != nil {
+			return nil, err
+		}
+		return jsonb.AppendString(dst, text, style.Pool)
+	}
 }
 
 func printJSONBool(dst []byte, d types.Datum) ([]byte, error) {
@@ -106,7 +120,7 @@ func printJSONBool(dst []byte, d types.Datum) ([]byte, error) {
 // appendJSONNumber makes strings of NaN and the infinities, which JSON lacks.
 func appendJSONNumber(dst, text []byte) []byte {
 	if text[len(text)-1] > '9' {
-		return appendJSONString(dst, text)
+		return jsonb.AppendQuoted(dst, text)
 	}
 	return append(dst, text...)
 }
@@ -126,32 +140,18 @@ func appendJSONTimestamp(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
-var jsonEscapes = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\t': 't', '\n': 'n', '\f': 'f', '\r': 'r'}
-
-// appendJSONString is here because encoding/json allocates for each value.
-func appendJSONString(dst, text []byte) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	start := 0
-	for i, c := range text {
-		if letter := jsonEscapes[c]; letter != 0 {
-			dst, start = append(append(dst, text[start:i]...), '\\', letter), i+1
-		} else if c < ' ' {
-			dst, start = append(append(dst, text[start:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
-		}
-	}
-	return append(append(dst, text[start:]...), '"')
-}
-
 // compactJSONPrinter prints the json type, whose stored text may span lines.
-func compactJSONPrinter() types.Printer {
-	var compact bytes.Buffer
+func compactJSONPrinter(style *types.Style) types.Printer {
 	return func(dst []byte, d types.Datum) ([]byte, error) {
-		compact.Reset()
-		if err := json.Compact(&compact, d.Bytes); err != nil {
+		dst, err := style.Reserve(dst, len(d.Bytes))
+		if err != nil {
+			return nil, err
+		}
+		compact := bytes.NewBuffer(dst)
+		if err := json.Compact(compact, d.Bytes); err != nil {
 			return nil, sqlstate.Errorf(sqlstate.DataException, "a json value cannot be printed as JSON: %v", err).WithHint(useCopyHint)
 		}
-		return append(dst, compact.Bytes()...), nil
+		return compact.Bytes(), nil
 	}
 }
 
@@ -159,33 +159,43 @@ func compactJSONPrinter() types.Printer {
 type jsonArray struct {
 	arrayType    *types.Type
 	printElement types.Printer
-	dims         []types.Dimension
-	elements     []types.Element
+	style        *types.Style
+	reader       types.ArrayReader
 }
 
-func (a *jsonArray) print(dst []byte, d types.Datum) (_ []byte, err error) {
-	if a.dims, a.elements, err = a.arrayType.Unpack(d.Bytes, a.dims[:0], a.elements[:0]); err != nil {
+func (a *jsonArray) print(dst []byte, d types.Datum) ([]byte, error) {
+	if err := a.reader.Open(a.arrayType, d.Bytes); err != nil {
 		return nil, err
 	}
-	if len(a.elements) == 0 {
+	if a.reader.Len() == 0 {
 		return append(dst, "[]"...), nil
 	}
-	return a.appendLevel(dst, a.dims, a.elements)
+	return a.appendLevel(dst, a.reader.Dimensions())
 }
 
-func (a *jsonArray) appendLevel(dst []byte, dims []types.Dimension, elements []types.Element) (_ []byte, err error) {
+func (a *jsonArray) appendLevel(dst []byte, dims []types.Dimension) (_ []byte, err error) {
 	if len(dims) == 0 {
-		if elements[0].Null {
-			return append(dst, "null"...), nil
-		}
-		return a.printElement(dst, elements[0].Datum)
+		return a.appendElement(dst)
 	}
 	separator := byte('[')
-	for part := range slices.Chunk(elements, len(elements)/int(dims[0].Length)) {
-		if dst, err = a.appendLevel(append(dst, separator), dims[1:], part); err != nil {
+	for range dims[0].Length {
+		if dst, err = a.appendLevel(append(dst, separator), dims[1:]); err != nil {
 			return nil, err
 		}
 		separator = ','
 	}
 	return append(dst, ']'), nil
+}
+
+func (a *jsonArray) appendElement(dst []byte) ([]byte, error) {
+	dst, err := a.style.Reserve(dst, 0)
+	switch {
+	case err != nil:
+		return nil, err
+	case !a.reader.Next():
+		return nil, a.reader.Err()
+	case a.reader.Element.Null:
+		return append(dst, "null"...), nil
+	}
+	return a.printElement(dst, a.reader.Element.Datum)
 }

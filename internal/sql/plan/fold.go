@@ -71,7 +71,7 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	}
 	value, err := eval.Constant(e, s.Mem, s.Style)
 	if err == nil {
-		value.Bytes = bytes.Clone(value.Bytes)
+		value.Bytes = s.keep(value.Bytes)
 		s.momentary = s.momentary || e.Op == expr.ViaText || e.Op == expr.MapArray || e.Call != nil && e.Call.Function != nil && !e.Call.Function.Immutable
 		return e.AsConst(value), nil
 	}
@@ -82,13 +82,26 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	return nil, err
 }
 
+// keep returns bytes that last as long as the plan. Past a little, they stay where they are, in
+// the query's memory and under its cap, and so the plan serves only this run.
+func (s *statement) keep(value []byte) []byte {
+	const mostKept = 1 << 20
+	s.keptBytes += len(value)
+	// What Aim makes outlives the memory that it is given.
+	if s.keptBytes <= mostKept || s.origins != nil {
+		return bytes.Clone(value)
+	}
+	s.momentary = true
+	return value
+}
+
 // foldArray spares a long IN list a vector for each item.
 func (s *statement) foldArray(e *expr.Expr) (*expr.Expr, error) {
 	elements := make([]types.Element, len(e.Args))
 	for i, arg := range e.Args {
 		elements[i] = arg.Value
 	}
-	array, err := eval.Pack(nil, e.Type, elements)
+	array, err := eval.Pack(e.Type, elements, s.Style)
 	return e.AsConst(types.Element{Datum: types.Datum{Bytes: array}}), err
 }
 

@@ -90,7 +90,7 @@ func typical(s *Scan, template []*expr.Expr) []*expr.Expr {
 				return e
 			}
 			if isList {
-				list, err := eval.Pack(nil, late.Type, []types.Element{value})
+				list, err := eval.Pack(late.Type, []types.Element{value}, &types.Style{})
 				if err != nil {
 					return e
 				}

@@ -70,6 +70,8 @@ type statement struct {
 	queries   int
 	trials    int
 	momentary bool
+	// keptBytes is the size of the constants that have been computed.
+	keptBytes int
 	rebinder  rebinder
 	// err is the first failure. Planning goes on after one, with whatever is at hand, and its plan is dropped.
 	err error

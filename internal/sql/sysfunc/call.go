@@ -45,7 +45,7 @@ func (c *call) finish() error {
 }
 
 func (e Env) adaptScalar(f scalar) builtin.Function {
-	return builtin.Function{Prepare: func(site *builtin.Site) (builtin.Kernel, error) {
+	return builtin.ReadsNames(builtin.Function{Prepare: func(site *builtin.Site) (builtin.Kernel, error) {
 		c := e.newCall(site)
 		return func(b *builtin.Call) error {
 			for _, row := range b.Rows {
@@ -56,17 +56,29 @@ func (e Env) adaptScalar(f scalar) builtin.Function {
 				if err := c.finish(); err != nil {
 					return err
 				}
-				b.Out.Store(row, result)
+				if err := store(b.Out, row, result, b.Mem); err != nil {
+					return err
+				}
 			}
 			return nil
 		}, nil
-	}}
+	}})
+}
+
+// store moves a long result into the pool, since a batch holds a thousand of them.
+func store(out *batch.Vector, row uint16, result value, mem *memctx.Context) (err error) {
+	const long = 1 << 10
+	if len(result.Bytes) > long {
+		result.Bytes, err = mem.Clone(result.Bytes)
+	}
+	out.Store(row, result)
+	return err
 }
 
 func (e Env) adaptSet(f set) builtin.SetFunction {
-	return builtin.SetFunction{Prepare: func(site *builtin.Site) (builtin.Generator, error) {
+	return builtin.SetReadsNames(builtin.SetFunction{Prepare: func(site *builtin.Site) (builtin.Generator, error) {
 		return &generator{call: e.newCall(site), compute: f}, nil
-	}}
+	}})
 }
 
 type generator struct {
@@ -144,7 +156,7 @@ func constant(v value) scalar { return func(*call) value { return v } }
 
 // array returns the call's result, which is an array of one dimension.
 func (c *call) array(elements []value) value {
-	stored, err := c.site.Result.AppendArray(nil, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements)
+	stored, err := c.site.Result.AppendArray(nil, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements, c.site.Style.Pool)
 	c.Fail(err)
 	return value{Datum: types.Datum{Bytes: stored}}
 }

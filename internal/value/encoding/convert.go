@@ -23,6 +23,14 @@ func ASCIIPrefix[T string | []byte](text T) int {
 	return len(text)
 }
 
+// MostUTF8 returns the most bytes that n bytes in this encoding can take as UTF-8.
+func (e *Encoding) MostUTF8(n int) int {
+	if e.IsIdentity() {
+		return n
+	}
+	return 3 * n
+}
+
 // ToUTF8 appends src, which is in this encoding, as UTF-8. Text in UTF8 and
 // SQL_ASCII is copied unchecked. dst and src must not overlap.
 func (e *Encoding) ToUTF8(dst, src []byte) ([]byte, error) {

@@ -13,11 +13,7 @@ import (
 )
 
 func store(text string) ([]byte, error) {
-	root, err := ParseIn([]byte(text), nil)
-	if err != nil {
-		return nil, err
-	}
-	return root.AppendStored(nil)
+	return new(Builder).AppendParsed(nil, []byte(text), nil)
 }
 
 func mustRoot(t testing.TB, text string) Value {
@@ -89,7 +85,7 @@ func TestFieldAgainstMap(t *testing.T) {
 
 func TestDepthIsBounded(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	if text, err := mustRoot(t, nested(maxTextDepth)).AppendText(nil); err != nil || string(text) != nested(maxTextDepth) {
+	if text, err := mustRoot(t, nested(maxTextDepth)).AppendText(nil, nil); err != nil || string(text) != nested(maxTextDepth) {
 		t.Errorf("the deepest text does not survive: %v", err)
 	}
 	_, parseErr := store(nested(maxTextDepth + 1))
@@ -100,7 +96,7 @@ func TestDepthIsBounded(t *testing.T) {
 		stored = binary.LittleEndian.AppendUint32(stored, entryContainer|uint32((2*below-1)*wordSize))
 	}
 	root, _ := Root(binary.LittleEndian.AppendUint32(stored, headerArray))
-	_, printErr := root.AppendText(nil)
+	_, printErr := root.AppendText(nil, nil)
 	_, containsErr := Contains(root, root)
 	for _, err := range []error{parseErr, CheckText([]byte(nested(maxTextDepth + 1))), printErr, containsErr} {
 		if !sqlstate.Is(err, sqlstate.StatementTooComplex) {
@@ -127,11 +123,10 @@ func FuzzStored(f *testing.F) {
 		}
 		_, _, _ = Follow(stored, []Step{PathStep([]byte("a")), PathStep([]byte("-1"))})
 		_, _ = Contains(root, root)
-		if joined, err := Concat(root, root); err == nil {
-			_, _ = joined.AppendStored(nil)
-		}
+		_, _ = new(Builder).AppendConcat(nil, root, root)
+		_, _ = new(Builder).AppendEdited(nil, root, [][]byte{[]byte("a"), []byte("-1")}, Edit{Set, root})
 		// Damage can turn a number into NaN or Infinity, which PostgreSQL would print too.
-		if text, err := root.AppendPretty(nil); err == nil && !bytes.ContainsAny(text, "NI") && CheckText(text) != nil {
+		if text, err := root.AppendPretty(nil, nil); err == nil && !bytes.ContainsAny(text, "NI") && CheckText(text) != nil {
 			t.Errorf("printed %q", text)
 		}
 	})
@@ -155,7 +150,7 @@ func FuzzText(f *testing.F) {
 			t.Fatalf("json finds %q (%v), jsonb %v (%v)", part, textErr, found, err)
 		}
 		if found {
-			got, _ := NodeOf(value).AppendStored(nil)
+			got, _ := value.AppendStored(nil, nil)
 			if want, _ := store(string(part)); !bytes.Equal(got, want) {
 				t.Errorf("json finds %q, jsonb %x", part, got)
 			}

@@ -1,8 +1,6 @@
 package jsonb
 
 import (
-	"bytes"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -14,37 +12,62 @@ const maxTextDepth = 10_000
 
 var errTextTooDeep = sqlstate.Errorf(sqlstate.StatementTooComplex, "JSON text is nested more than %d levels deep", maxTextDepth)
 
-// ParseIn reads jsonb's input syntax, in the database's encoding.
-func ParseIn(text []byte, e *encoding.Encoding) (Node, error) {
-	s := scanner{text: text, unescape: true, encoding: e}
-	root, err := s.node()
-	if err != nil {
-		return Node{}, err
+// AppendParsed reads jsonb's input syntax, in the database's encoding.
+func (b *Builder) AppendParsed(dst, text []byte, e *encoding.Encoding) (_ []byte, err error) {
+	s := scanner{text: text, unescape: true, encoding: e, pool: b.Pool, decoded: b.decoded}
+	if s.kind().IsContainer() {
+		b.start(dst)
+		b.fail(b.parseContainer(&s))
+		dst, err = b.finish()
+	} else {
+		var root Value
+		if root, err = b.parseScalar(&s); err == nil {
+			dst, err = root.AppendStored(dst, b.Pool)
+		}
 	}
-	return root, s.end()
+	b.decoded = s.decoded
+	if err != nil {
+		return dst, err
+	}
+	return dst, s.end()
 }
 
-func (s *scanner) node() (Node, error) {
-	kind := s.kind()
-	if !kind.IsContainer() {
-		text, err := s.scalar()
-		if err == nil && kind == Number {
-			text, err = numeric.Parse(string(text), -1)
-		}
-		return NodeOf(Value{bytes: bytes.Clone(text), kind: kind}), err
-	}
-	var children []Node
+func (b *Builder) parseContainer(s *scanner) error {
+	parsed := b.open(s.kind())
 	err := s.children(func(key []byte) error {
-		key = bytes.Clone(key)
-		child, err := s.node()
-		child.Key = key
-		children = append(children, child)
-		return err
+		kind := s.kind()
+		start := b.beginChild(parsed, key, kind)
+		if kind.IsContainer() {
+			b.fail(b.parseContainer(s))
+		} else if child, err := b.parseScalar(s); err != nil {
+			return err
+		} else if b.reserve(len(child.bytes)) {
+			b.out = child.appendChild(b.out)
+		}
+		b.addEntry(entryTypes[kind], start)
+		return b.err
 	})
-	if kind == Object {
-		return newObject(children), err
+	b.fail(err)
+	b.close(parsed)
+	return b.err
+}
+
+// parseScalar returns a value that lasts until the next one is read.
+func (b *Builder) parseScalar(s *scanner) (Value, error) {
+	kind := s.kind()
+	text, err := s.scalar()
+	if err != nil || kind != Number {
+		return Value{bytes: text, kind: kind}, err
 	}
-	return NewArray(children), err
+	// A long number is copied several times before it is found to be too long.
+	const copies = 8
+	charge, err := b.Pool.Charge(copies * len(text))
+	if err != nil {
+		return Value{}, err
+	}
+	defer charge.Release()
+	b.number, err = numeric.AppendParsed(b.number[:0], text)
+	return NumberValue(b.number), err
 }
 
 // CheckText checks json's input syntax.

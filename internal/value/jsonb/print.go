@@ -1,27 +1,34 @@
 package jsonb
 
 import (
+	"cmp"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // maxText is PostgreSQL's limit on one value. Indentation, and numbers such as
 // 1e100000, make text far longer than what is stored.
 const maxText = 1 << 30
 
+// shortText fits in the room that memctx.Grow leaves, however it is escaped.
+const shortText = 8 << 10
+
 var errTextTooLong = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "text of a jsonb value is longer than %d bytes", maxText)
 
 // AppendText appends v as jsonb prints it.
-func (v Value) AppendText(dst []byte) ([]byte, error) {
-	return layout{limit: len(dst) + maxText}.appendValue(dst, v, 0)
+func (v Value) AppendText(dst []byte, pool *memctx.Pool) ([]byte, error) {
+	return layout{pool: pool, limit: len(dst) + maxText}.appendValue(dst, v, 0)
 }
 
 // AppendPretty appends v as jsonb_pretty prints it.
-func (v Value) AppendPretty(dst []byte) ([]byte, error) {
-	return layout{limit: len(dst) + maxText, indented: true}.appendValue(dst, v, 0)
+func (v Value) AppendPretty(dst []byte, pool *memctx.Pool) ([]byte, error) {
+	return layout{pool: pool, limit: len(dst) + maxText, indented: true}.appendValue(dst, v, 0)
 }
 
 type layout struct {
+	pool     *memctx.Pool
 	limit    int
 	indented bool
 }
@@ -29,7 +36,7 @@ type layout struct {
 func (l layout) appendValue(dst []byte, v Value, depth int) ([]byte, error) {
 	switch v.kind {
 	case String:
-		return AppendQuoted(dst, v.bytes), nil
+		return AppendString(dst, v.bytes, l.pool)
 	case Number:
 		return numeric.AppendText(dst, v.bytes), nil
 	case False:
@@ -51,38 +58,55 @@ func (l layout) appendContainer(dst []byte, v Value, brackets string, depth int)
 	}
 	dst = append(dst, brackets[0])
 	children := v.Children()
+	var err error
 	for first := true; children.Next(); first = false {
-		if len(dst) > l.limit {
-			return dst, errTextTooLong
-		}
 		switch {
 		case l.indented && first:
-			dst = appendNewLine(dst, depth+1)
+			dst, err = l.appendNewLine(dst, depth+1)
 		case l.indented:
-			dst = appendNewLine(append(dst, ','), depth+1)
+			dst, err = l.appendNewLine(append(dst, ','), depth+1)
 		case !first:
 			dst = append(dst, ',', ' ')
 		}
-		if v.kind == Object {
-			dst = append(AppendQuoted(dst, children.Key), ':', ' ')
+		if err == nil && v.kind == Object {
+			dst, err = AppendString(dst, children.Key, l.pool)
+			dst = append(dst, ':', ' ')
 		}
-		var err error
-		if dst, err = l.appendValue(dst, children.Value, depth+1); err != nil {
+		if err == nil && len(dst) > shortText {
+			dst, err = l.reserve(dst, 0)
+		}
+		if err == nil {
+			dst, err = l.appendValue(dst, children.Value, depth+1)
+		}
+		if err != nil {
 			return dst, err
 		}
 	}
 	if l.indented {
-		dst = appendNewLine(dst, depth)
+		dst, err = l.appendNewLine(dst, depth)
 	}
-	return append(dst, brackets[1]), children.err
+	return append(dst, brackets[1]), cmp.Or(err, children.err)
 }
 
-func appendNewLine(dst []byte, depth int) []byte {
+// reserve makes room for n bytes, and for any number after them.
+func (l layout) reserve(dst []byte, n int) ([]byte, error) {
+	if len(dst) > l.limit {
+		return dst, errTextTooLong
+	}
+	return memctx.Grow(l.pool, dst, n)
+}
+
+func (l layout) appendNewLine(dst []byte, depth int) ([]byte, error) {
+	const indent = "    "
+	dst, err := l.reserve(dst, depth*len(indent))
+	if err != nil {
+		return dst, err
+	}
 	dst = append(dst, '\n')
 	for range depth {
-		dst = append(dst, "    "...)
+		dst = append(dst, indent...)
 	}
-	return dst
+	return dst, nil
 }
 
 // escapes holds the letter that follows the backslash, for each byte that needs one.
@@ -102,7 +126,25 @@ const (
 	escapeLetters = `"\bfnrt`
 )
 
-// AppendQuoted appends text as a JSON string.
+// AppendString appends text as a JSON string, and charges the pool for a long one.
+func AppendString(dst, text []byte, pool *memctx.Pool) (_ []byte, err error) {
+	if len(text) > shortText {
+		size := len(text)
+		for _, c := range text {
+			if escapes[c] == 'u' {
+				size += len(`u0000`)
+			} else if escapes[c] != 0 {
+				size++
+			}
+		}
+		if dst, err = memctx.Grow(pool, dst, size+len(`""`)); err != nil {
+			return dst, err
+		}
+	}
+	return AppendQuoted(dst, text), nil
+}
+
+// AppendQuoted is AppendString where the room is there, or the text is short.
 func AppendQuoted(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')

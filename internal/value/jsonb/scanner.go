@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // scanner reads JSON text. Its methods skip the white space before what they read.
@@ -22,6 +23,7 @@ type scanner struct {
 	encoding *encoding.Encoding
 	// decoded holds the last string that had escapes.
 	decoded []byte
+	pool    *memctx.Pool
 }
 
 func invalidJSON(detail string, args ...any) error {
@@ -201,15 +203,18 @@ func (s *scanner) quoted() ([]byte, error) {
 			if len(s.decoded) == 0 {
 				return plain, nil
 			}
-			s.decoded = append(s.decoded, plain...)
-			return s.decoded, nil
+			err := s.keep(plain)
+			return s.decoded, err
 		case s.takeByte(`\`):
 			r, err := s.escape()
 			if err != nil {
 				return nil, err
 			}
 			if s.unescape {
-				if s.decoded, err = s.appendEscaped(append(s.decoded, plain...), r); err != nil {
+				if err := s.keep(plain); err != nil {
+					return nil, err
+				}
+				if s.decoded, err = s.appendEscaped(s.decoded, r); err != nil {
 					return nil, err
 				}
 			}
@@ -217,6 +222,12 @@ func (s *scanner) quoted() ([]byte, error) {
 			return nil, s.expected("an escape for the control character")
 		}
 	}
+}
+
+// keep adds to the decoded string.
+func (s *scanner) keep(plain []byte) (err error) {
+	s.decoded, err = memctx.Append(s.pool, s.decoded, plain...)
+	return err
 }
 
 // escape reads what follows a backslash.

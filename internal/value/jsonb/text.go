@@ -1,12 +1,17 @@
 package jsonb
 
-import "github.com/pgsift/pgsift/internal/value/encoding"
+import (
+	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/memctx"
+)
 
 // TextReader looks inside json values, which are stored as text. It keeps its
 // buffers between calls, and belongs to one goroutine.
 type TextReader struct {
 	// Encoding is the database's.
 	Encoding *encoding.Encoding
+	// Pool is charged for large buffers.
+	Pool *memctx.Pool
 
 	scanner scanner
 	path    []Step
@@ -14,7 +19,7 @@ type TextReader struct {
 }
 
 func (r *TextReader) start(text []byte, unescape bool) *scanner {
-	r.scanner = scanner{text: text, unescape: unescape, encoding: r.Encoding, decoded: r.scanner.decoded}
+	r.scanner = scanner{text: text, unescape: unescape, encoding: r.Encoding, pool: r.Pool, decoded: r.scanner.decoded}
 	return &r.scanner
 }
 
@@ -45,7 +50,11 @@ func (r *TextReader) Unquote(text []byte) ([]byte, error) { return r.start(text,
 // repeat, the last match wins. Every string of the document must be valid as text.
 func (r *TextReader) Follow(text []byte, path []Step) ([]byte, error) {
 	r.start(text, true)
-	r.path, r.found = append(r.path[:0], path...), nil
+	own, err := memctx.Append(r.Pool, r.path[:0], path...)
+	if err != nil {
+		return nil, err
+	}
+	r.path, r.found = own, nil
 	if err := r.search(0, true); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 const (
@@ -87,22 +88,39 @@ type printer struct {
 	depth          int
 	enclosesNumber bool
 	damaged        bool
+	// pool is charged for the text. Its refusal is kept in full, and ends the walk as damage does.
+	pool *memctx.Pool
+	full error
 }
 
 // AppendText appends a value's text. With enclosesNumber, a number that a path continues is put in parentheses.
-func AppendText(dst, stored []byte, enclosesNumber bool) ([]byte, error) {
-	p := printer{text: dst, items: stored, budget: 2 * len(stored), enclosesNumber: enclosesNumber}
+func AppendText(dst, stored []byte, enclosesNumber bool, pool *memctx.Pool) ([]byte, error) {
+	p := printer{text: dst, items: stored, budget: 2 * len(stored), enclosesNumber: enclosesNumber, pool: pool}
 	header := p.word(0)
 	if header&laxMode == 0 {
 		p.write("strict ")
 	}
-	if p.path(wordSize, true); p.damaged || header&^laxMode != formatVersion {
+	p.path(wordSize, true)
+	if p.full != nil {
+		return dst, p.full
+	}
+	if p.damaged || header&^laxMode != formatVersion {
 		return dst, sqlstate.Corrupt("value of type jsonpath is damaged")
 	}
 	return p.text, nil
 }
 
-func (p *printer) write(text string) { p.text = append(p.text, text...) }
+func (p *printer) write(text string) {
+	if p.full == nil {
+		p.take(memctx.Append(p.pool, p.text, []byte(text)...))
+	}
+}
+
+func (p *printer) take(text []byte, full error) {
+	if p.text = text; full != nil {
+		p.full, p.damaged = full, true
+	}
+}
 
 func (p *printer) bytes(at, n int) []byte {
 	if p.budget -= n; p.damaged || p.budget < 0 || at+n > len(p.items) {
@@ -166,7 +184,7 @@ func (p *printer) optional(before string, at, link int) {
 }
 
 func (p *printer) quote(at int) {
-	p.text = jsonb.AppendQuoted(p.text, p.bytes(at+wordSize, p.word(at)))
+	p.take(jsonb.AppendString(p.text, p.bytes(at+wordSize, p.word(at)), p.pool))
 }
 
 func (p *printer) item(t itemType, at, data int) {

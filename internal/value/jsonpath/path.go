@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // These limits are for one document: a few wildcards in a row can multiply its size without end.
@@ -38,6 +39,9 @@ func (p *Path) absorbs(err error) bool {
 
 // Path is a jsonpath that is ready to run. It belongs to one goroutine.
 type Path struct {
+	// Pool is charged for long lists of items.
+	Pool *memctx.Pool
+
 	first     *node
 	lax       bool
 	collation *collation.Collation
@@ -135,15 +139,15 @@ func (p *Path) sequence(n *node, v jsonb.Value, unwrap bool) ([]jsonb.Value, err
 	return p.items[start+len(found):], nil
 }
 
-func (p *Path) emit(v jsonb.Value, g goal) error {
+func (p *Path) emit(v jsonb.Value, g goal) (err error) {
 	switch {
 	case g == findAny:
 		return errFound
 	case len(p.items) >= maxItems:
 		return errTooMuch
 	}
-	p.items = append(p.items, v)
-	return nil
+	p.items, err = memctx.Append(p.Pool, p.items, v)
+	return err
 }
 
 // proceed takes an item that a node has found to the next node.

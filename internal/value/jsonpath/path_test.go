@@ -17,8 +17,7 @@ func FuzzPath(f *testing.F) {
 		f.Add([]byte(text))
 		f.Add(stored)
 	}
-	node, _ := jsonb.ParseIn([]byte(`{"a": [1, "b", {"c": null}], "x": true}`), nil)
-	stored, _ := node.AppendStored(nil)
+	stored, _ := new(jsonb.Builder).AppendParsed(nil, []byte(`{"a": [1, "b", {"c": null}], "x": true}`), nil)
 	document, _ := jsonb.Root(stored)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		parsed, parseErr := Parse(string(input))

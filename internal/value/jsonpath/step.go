@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // unwraps reports whether, in lax mode, an item applies to each element of an array.
@@ -277,7 +278,9 @@ func (p *Path) arithmetic(n *node, v jsonb.Value) (jsonb.Value, error) {
 func (p *Path) sign(n *node, v jsonb.Value, g goal) error {
 	before := len(p.items)
 	items, _, err := p.operands(n, v)
-	items = slices.Clone(items)
+	if err == nil {
+		items, err = memctx.Append(p.Pool, []jsonb.Value(nil), items...)
+	}
 	p.truncate(before)
 	for i := 0; i < len(items) && err == nil; i++ {
 		item := items[i]

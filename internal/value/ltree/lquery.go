@@ -51,6 +51,9 @@ func LoadQuery(stored []byte) (q Query) {
 		return nil
 	}
 	rest := stored[queryHeader:]
+	if levels := min(Len(stored), len(rest)/levelHeader); levels > 0 {
+		q = make(Query, 0, levels)
+	}
 	for range Len(stored) {
 		if len(rest) < levelHeader || short(rest, 0) < levelHeader || short(rest, 0) > len(rest) {
 			return nil

@@ -7,6 +7,7 @@ package ltree
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -37,19 +38,35 @@ func Len(stored []byte) int { return short(stored, 0) }
 
 // Sound reports whether stored is a path. All other functions assume that.
 func Sound(stored []byte) bool {
-	return len(stored) >= pathHeader && len(Labels(make([][]byte, 0, smallPath), stored)) == Len(stored)
+	if len(stored) < pathHeader {
+		return false
+	}
+	count := 0
+	for range eachLabel(stored) {
+		count++
+	}
+	return count == Len(stored)
 }
 
 // Labels appends a path's labels, which point into it.
 func Labels(dst [][]byte, stored []byte) [][]byte {
-	for left, at := Len(stored), pathHeader; left > 0 && at+labelHeader <= len(stored); left-- {
-		size := labelHeader + short(stored, at)
-		if at+size > len(stored) {
-			break
-		}
-		dst, at = append(dst, stored[at+labelHeader:at+size]), at+padded(size)
+	dst = slices.Grow(dst, min(Len(stored), len(stored)/labelHeader))
+	for label := range eachLabel(stored) {
+		dst = append(dst, label)
 	}
 	return dst
+}
+
+func eachLabel(stored []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for left, at := Len(stored), pathHeader; left > 0 && at+labelHeader <= len(stored); left-- {
+			size := labelHeader + short(stored, at)
+			if at+size > len(stored) || !yield(stored[at+labelHeader:at+size]) {
+				return
+			}
+			at += padded(size)
+		}
+	}
 }
 
 // Append appends the stored form of a path.
@@ -66,11 +83,9 @@ func Append(dst []byte, labels [][]byte) ([]byte, error) {
 
 // AppendText appends a path's text, which also serves as its key.
 func AppendText(dst, stored []byte) []byte {
-	for i, label := range Labels(make([][]byte, 0, smallPath), stored) {
-		if i > 0 {
-			dst = append(dst, '.')
-		}
-		dst = append(dst, label...)
+	separator := ""
+	for label := range eachLabel(stored) {
+		dst, separator = append(append(dst, separator...), label...), "."
 	}
 	return dst
 }

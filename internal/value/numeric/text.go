@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"strconv"
@@ -59,6 +60,42 @@ func Parse(text string, typmod int32) ([]byte, error) {
 		return nil, err
 	}
 	return n.AppendStored(nil)
+}
+
+// AppendParsed is Parse with no modifier. It allocates nothing for a short decimal.
+func AppendParsed(dst, text []byte) ([]byte, error) {
+	n, isShort := parseShort(text)
+	if !isShort {
+		var err error
+		if n, err = parse(string(text), false); err != nil {
+			return dst, err
+		}
+	}
+	return n.AppendStored(dst)
+}
+
+// parseShort reads a minus sign, digits and a point, if they surely fit an int64.
+func parseShort(text []byte) (n Number, isShort bool) {
+	const mostDigits = 18
+	digits, negative := bytes.CutPrefix(text, []byte("-"))
+	if len(digits) == 0 || len(digits) > mostDigits {
+		return n, false
+	}
+	coefficient, scale := int64(0), 0
+	for i, c := range digits {
+		switch {
+		case c-'0' <= 9:
+			coefficient = 10*coefficient + int64(c-'0')
+		case c == '.' && scale == 0 && i+1 < len(digits):
+			scale = len(digits) - i - 1
+		default:
+			return n, false
+		}
+	}
+	if negative {
+		coefficient = -coefficient
+	}
+	return Decimal(coefficient, int32(scale)), true
 }
 
 // literal is a number's text taken apart: digits in a radix, times 10^exponent.

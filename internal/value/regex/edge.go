@@ -1,5 +1,7 @@
 package regex
 
+import "github.com/pgsift/pgsift/memctx"
+
 // edge is a constraint on the characters to either side of a position.
 type edge uint8
 
@@ -73,7 +75,12 @@ func (re *Regexp) looksRight(n *node, at int) bool {
 		return re.end(n.children[0], at, Span{at, len(re.text)}, true) >= 0 != n.negated
 	}
 	if re.behind[n] == nil {
-		ends := make([]bool, len(re.text)+1)
+		ends, err := memctx.Grow(re.Pool, []bool(nil), len(re.text)+1)
+		if err != nil {
+			re.fail(err)
+			return false
+		}
+		ends = ends[:len(re.text)+1]
 		re.run(n.children[0], 0, len(re.text), func(end int) bool {
 			ends[end] = true
 			return true

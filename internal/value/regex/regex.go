@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 const (
@@ -67,6 +68,9 @@ var unset = Span{-1, -1}
 
 // Regexp is a compiled pattern, and the text that it is searching. It belongs to one goroutine.
 type Regexp struct {
+	// Pool is charged for what grows with the text.
+	Pool *memctx.Pool
+
 	// search is root after any text.
 	root, search *node
 	collation    *collation.Collation

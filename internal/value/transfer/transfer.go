@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Link is the encodings at the two ends of a connection. A nil one is UTF-8.
@@ -67,8 +68,31 @@ func (l Link) Printer(t *types.Type, style *types.Style, binary bool) (types.Pri
 		if text, err = printer(text[:0], d); err != nil {
 			return dst, err
 		}
-		return l.AppendText(dst, text)
+		if len(text) <= memctx.SmallBytes {
+			return l.AppendText(dst, text)
+		}
+		return l.appendLongText(dst, text, style)
 	}, nil
+}
+
+func (l Link) appendLongText(dst, text []byte, style *types.Style) ([]byte, error) {
+	// No character is more than three times as long in another encoding.
+	const spread = 3
+	dst, err := style.Reserve(dst, spread*len(text))
+	if err != nil {
+		return dst, err
+	}
+	if l.client.IsUTF8() {
+		return l.server.ToUTF8(dst, text)
+	}
+	unicode, err := style.Reserve(nil, l.server.MostUTF8(len(text)))
+	if err == nil {
+		unicode, err = l.server.ToUTF8(unicode, text)
+	}
+	if err != nil {
+		return dst, err
+	}
+	return l.client.FromUTF8(dst, unicode)
 }
 
 // Parse reads a value that the client sent. The result keeps none of data.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 var (
@@ -15,64 +16,200 @@ var (
 	errUnevenArrays      = sqlstate.Errorf(sqlstate.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions")
 )
 
-// AppendArray appends an array of type t. The elements must fill the dimensions;
+// ArrayBuilder writes an array as its elements come, so that they are never held in a list.
+// Its header is known last, and the elements move up if that is longer than a plain list's.
+type ArrayBuilder struct {
+	t    *Type
+	pool *memctx.Pool
+	// The array begins at out[start].
+	out          []byte
+	start, count int
+	// present is the null bitmap. It is empty until there is a NULL.
+	present []byte
+
+	// stacked counts the calls of Stack. inner has the dimensions of their arrays, unless those are empty.
+	stacked int
+	inner   []Dimension
+}
+
+// listHeader is the size of the header of an array with one dimension and no NULL.
+const listHeader = arrayHeader + dimensionSize
+
+// Start begins an array of type t, which must be an array type, at the end of dst.
+func (b *ArrayBuilder) Start(t *Type, dst []byte, pool *memctx.Pool) {
+	*b = ArrayBuilder{t: t, pool: pool, start: len(dst), present: b.present[:0], inner: b.inner[:0]}
+	b.out = append(dst, make([]byte, listHeader)...)
+}
+
+// Len returns the number of elements so far.
+func (b *ArrayBuilder) Len() int { return b.count }
+
+// Add appends a copy of an element.
+func (b *ArrayBuilder) Add(e Element) (err error) {
+	if b.count == maxArrayLength {
+		return errArrayTooLong
+	}
+	if e.Null || len(b.present) > 0 {
+		err = b.mark(!e.Null)
+	}
+	b.count++
+	if e.Null || err != nil {
+		return err
+	}
+	data := b.start + listHeader
+	if end := len(b.out) + len(e.Bytes); end-data > maxArrayBytes {
+		return errArrayTooLarge
+	} else if end > shortBuffer {
+		if b.out, err = memctx.Grow(b.pool, b.out, len(e.Bytes)); err != nil {
+			return err
+		}
+	}
+	b.out = b.t.Element.appendStored(b.out, e.Datum)
+	for (len(b.out)-data)&(b.t.Element.Align-1) != 0 {
+		b.out = append(b.out, 0)
+	}
+	return nil
+}
+
+// mark sets the next element's bit. The first time, it sets those of all the earlier ones.
+func (b *ArrayBuilder) mark(present bool) (err error) {
+	whole, bit := b.count/8, byte(1)<<(b.count%8)
+	if b.present, err = memctx.Grow(b.pool, b.present, whole+1-len(b.present)); err != nil {
+		return err
+	}
+	for len(b.present) < whole {
+		b.present = append(b.present, math.MaxUint8)
+	}
+	if len(b.present) == whole {
+		b.present = append(b.present, bit-1)
+	}
+	if present {
+		b.present[whole] |= bit
+	}
+	return nil
+}
+
+// AddAll appends copies of elements.
+func (b *ArrayBuilder) AddAll(elements []Element) error {
+	for _, e := range elements {
+		if err := b.Add(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddRest appends the elements that a reader has left.
+func (b *ArrayBuilder) AddRest(r *ArrayReader) (err error) {
+	if b.out, err = memctx.Grow(b.pool, b.out, max(len(r.data)-r.at, 0)); err != nil {
+		return err
+	}
+	for r.Next() {
+		if err := b.Add(r.Element); err != nil {
+			return err
+		}
+	}
+	return r.err
+}
+
+// Finish returns dst with the array. The elements must fill the dimensions;
 // if there are none, the result is the empty array whatever the dimensions.
-func (t *Type) AppendArray(dst []byte, dims []Dimension, elements []Element) ([]byte, error) {
+func (b *ArrayBuilder) Finish(dims []Dimension) ([]byte, error) {
+	if b.count == 0 {
+		dims = nil
+	}
+	return b.finishShaped(dims)
+}
+
+// FinishList is Finish for one dimension that counts from 1.
+func (b *ArrayBuilder) FinishList() ([]byte, error) {
+	return b.Finish([]Dimension{{Length: int32(b.count), Lower: 1}})
+}
+
+func (b *ArrayBuilder) finishShaped(dims []Dimension) (_ []byte, err error) {
+	out := b.out
+	b.out = nil
+	if err := checkShape(dims, b.count); err != nil {
+		return nil, err
+	}
+	header, dataOffset := arrayHeader+len(dims)*dimensionSize, 0
+	if len(b.present) > 0 {
+		dataOffset = alignUp(varlenaHeader+header+len(b.present), maxAlign)
+		header = dataOffset - varlenaHeader
+	}
+	if header != listHeader {
+		if out, err = memctx.Grow(b.pool, out, header); err != nil {
+			return nil, err
+		}
+		data := out[b.start+listHeader:]
+		out = out[:b.start+header+len(data)]
+		copy(out[b.start+header:], data)
+		clear(out[b.start:][:header])
+	}
+	le := binary.LittleEndian
+	head := le.AppendUint32(out[:b.start], uint32(len(dims)))
+	head = le.AppendUint32(head, uint32(dataOffset))
+	head = le.AppendUint32(head, uint32(b.t.Element.OID))
+	for _, d := range dims {
+		head = le.AppendUint32(head, uint32(d.Length))
+	}
+	for _, d := range dims {
+		head = le.AppendUint32(head, uint32(d.Lower))
+	}
+	copy(out[len(head):], b.present)
+	return out, nil
+}
+
+// Stack appends the elements of an array of the same type, as one item of a new first dimension. A NULL counts as empty.
+func (b *ArrayBuilder) Stack(array Element) error {
+	var r ArrayReader
+	if !array.Null {
+		if err := r.Open(b.t, array.Bytes); err != nil {
+			return err
+		}
+	}
+	if b.stacked == 0 {
+		b.inner = append(b.inner, r.Dimensions()...)
+	}
+	b.stacked++
+	switch {
+	case r.rank == MaxDimensions && (b.stacked == 1 || len(b.inner) == 0):
+		return errTooManyDimensions
+	case !slices.Equal(b.inner, r.Dimensions()):
+		return errUnevenArrays
+	}
+	return b.AddRest(&r)
+}
+
+// FinishStack is Finish after Stack.
+func (b *ArrayBuilder) FinishStack() ([]byte, error) {
+	dims := append(make([]Dimension, 0, MaxDimensions), Dimension{Length: int32(b.stacked), Lower: 1})
+	return b.Finish(append(dims, b.inner...))
+}
+
+// AppendArray appends an array of type t, as an ArrayBuilder would.
+func (t *Type) AppendArray(dst []byte, dims []Dimension, elements []Element, pool *memctx.Pool) ([]byte, error) {
 	if len(elements) == 0 {
 		dims = nil
 	}
-	return t.appendShaped(dst, dims, elements)
+	return t.appendShaped(dst, dims, elements, pool)
 }
 
-func (t *Type) appendShaped(dst []byte, dims []Dimension, elements []Element) ([]byte, error) {
+func (t *Type) appendShaped(dst []byte, dims []Dimension, elements []Element, pool *memctx.Pool) ([]byte, error) {
 	if t.Kind != Array || t.Element == nil {
 		return dst, t.unsupported()
 	}
-	if err := checkShape(dims, len(elements)); err != nil {
+	var b ArrayBuilder
+	b.Start(t, dst, pool)
+	if err := b.AddAll(elements); err != nil {
 		return dst, err
 	}
-	le := binary.LittleEndian
-	start, dataOffset := len(dst), 0
-	if slices.ContainsFunc(elements, func(e Element) bool { return e.Null }) {
-		dataOffset = alignUp(varlenaHeader+arrayHeader+len(dims)*dimensionSize+(len(elements)+7)/8, maxAlign)
-	}
-	dst = le.AppendUint32(dst, uint32(len(dims)))
-	dst = le.AppendUint32(dst, uint32(dataOffset))
-	dst = le.AppendUint32(dst, uint32(t.Element.OID))
-	for _, d := range dims {
-		dst = le.AppendUint32(dst, uint32(d.Length))
-	}
-	for _, d := range dims {
-		dst = le.AppendUint32(dst, uint32(d.Lower))
-	}
-	bitmap := len(dst)
-	if dataOffset != 0 {
-		dst = append(dst, make([]byte, start+dataOffset-varlenaHeader-bitmap)...)
-	}
-	data := len(dst)
-	for i, element := range elements {
-		if element.Null {
-			continue
-		}
-		if dataOffset != 0 {
-			dst[bitmap+i/8] |= 1 << (i % 8)
-		}
-		dst = t.Element.appendStored(dst, element.Datum)
-		used := len(dst) - data
-		if used > maxArrayBytes {
-			return dst[:start], errArrayTooLarge
-		}
-		dst = append(dst, make([]byte, alignUp(used, t.Element.Align)-used)...)
-	}
-	return dst, nil
+	return b.finishShaped(dims)
 }
 
 func checkShape(dims []Dimension, elements int) error {
-	switch {
-	case len(dims) > MaxDimensions:
+	if len(dims) > MaxDimensions {
 		return errTooManyDimensions
-	case elements > maxArrayLength:
-		return errArrayTooLong
 	}
 	count := min(len(dims), 1)
 	for _, d := range dims {
@@ -87,18 +224,15 @@ func checkShape(dims []Dimension, elements int) error {
 	return nil
 }
 
-// smallArray is the number of elements that temporary lists hold without allocating.
-const smallArray = 16
-
 // AppendSlice appends array[lower:upper]..., whose lower bounds are all 1. An
 // omitted bound is math.MinInt64 or math.MaxInt64, and omitted dimensions are taken whole.
-func (t *Type) AppendSlice(dst, array []byte, lower, upper []int64) ([]byte, error) {
+func (t *Type) AppendSlice(dst, array []byte, lower, upper []int64, pool *memctx.Pool) ([]byte, error) {
 	var r ArrayReader
 	if err := r.Open(t, array); err != nil {
 		return dst, err
 	}
 	if len(lower) > r.rank {
-		return t.AppendArray(dst, nil, nil)
+		return t.AppendArray(dst, nil, nil, pool)
 	}
 	var skipped [MaxDimensions]int
 	var dims [MaxDimensions]Dimension
@@ -108,11 +242,12 @@ func (t *Type) AppendSlice(dst, array []byte, lower, upper []int64) ([]byte, err
 			first, last = max(first, lower[i]), min(last, upper[i])
 		}
 		if first > last {
-			return t.AppendArray(dst, nil, nil)
+			return t.AppendArray(dst, nil, nil, pool)
 		}
 		skipped[i], dims[i] = int(first-int64(d.Lower)), Dimension{Length: int32(last - first + 1), Lower: 1}
 	}
-	kept := make([]Element, 0, smallArray)
+	var kept ArrayBuilder
+	kept.Start(t, dst, pool)
 	for position := 0; r.Next(); position++ {
 		inside := true
 		for i, rest := r.rank-1, position; i >= 0 && inside; i-- {
@@ -120,42 +255,15 @@ func (t *Type) AppendSlice(dst, array []byte, lower, upper []int64) ([]byte, err
 			offset := rest%length - skipped[i]
 			inside, rest = 0 <= offset && offset < int(dims[i].Length), rest/length
 		}
-		if inside {
-			kept = append(kept, r.Element)
+		if !inside {
+			continue
+		}
+		if err := kept.Add(r.Element); err != nil {
+			return dst, err
 		}
 	}
 	if r.err != nil {
 		return dst, r.err
 	}
-	return t.AppendArray(dst, dims[:r.rank], kept)
-}
-
-// AppendStacked appends ARRAY[arrays...], which has one dimension more than they do. A NULL counts as empty.
-func (t *Type) AppendStacked(dst []byte, arrays []Element) ([]byte, error) {
-	dims := append(make([]Dimension, 0, MaxDimensions+1), Dimension{Length: int32(len(arrays)), Lower: 1})
-	elements := make([]Element, 0, smallArray)
-	anyEmpty := false
-	for _, array := range arrays {
-		var inner []Dimension
-		if !array.Null {
-			var err error
-			if inner, elements, err = t.Unpack(array.Bytes, make([]Dimension, 0, MaxDimensions), elements); err != nil {
-				return dst, err
-			}
-		}
-		switch {
-		case len(inner) == 0:
-			anyEmpty = true
-		case len(dims) == 1:
-			if dims = append(dims, inner...); len(dims) > MaxDimensions {
-				return dst, errTooManyDimensions
-			}
-		case !slices.Equal(inner, dims[1:]):
-			return dst, errUnevenArrays
-		}
-	}
-	if anyEmpty && len(dims) > 1 {
-		return dst, errUnevenArrays
-	}
-	return t.AppendArray(dst, dims, elements)
+	return kept.Finish(dims[:r.rank])
 }

@@ -21,18 +21,21 @@ type arrayParser struct {
 	dims []Dimension
 	// rankKnown is set once bounds or an element have fixed the number of dimensions.
 	rankKnown bool
-	elements  []Element
+	array     ArrayBuilder
+	// unescaped holds the latest element's text.
+	unescaped []byte
 }
 
 func (t *Type) parseArray(text string, typmod int32, s *Style) (Datum, error) {
 	if t.isVector() {
-		return bytesDatum(t.parseVector(text))
+		return bytesDatum(t.parseVector(text, s))
 	}
 	return bytesDatum(t.parseBraces(text, typmod, s))
 }
 
 func (t *Type) parseBraces(text string, typmod int32, s *Style) ([]byte, error) {
 	p := arrayParser{elementType: t.Element, typmod: typmod, style: s, text: text, rest: text, delimiter: string(t.Element.delimiter())}
+	p.array.Start(t, nil, s.Pool)
 	for p.take("[") {
 		if err := p.bounds(); err != nil {
 			return nil, err
@@ -50,7 +53,7 @@ func (t *Type) parseBraces(text string, typmod int32, s *Style) ([]byte, error) 
 	if !isBlank(p.rest) {
 		return nil, p.malformed("Junk after closing right brace.")
 	}
-	return t.AppendArray(nil, p.dims, p.elements)
+	return p.array.Finish(p.dims)
 }
 
 func (p *arrayParser) malformed(detail string) error {
@@ -163,46 +166,55 @@ func (p *arrayParser) element(dimension int) error {
 	}
 	element := Element{Null: null}
 	if !null {
-		if element.Datum, err = p.elementType.Parse(string(text), p.typmod, p.style); err != nil {
+		if element.Datum, err = p.elementType.Parse(text, p.typmod, p.style); err != nil {
 			return err
 		}
 	}
 	if dimension != len(p.dims)-1 {
 		return p.uneven()
 	}
-	p.rankKnown, p.elements = true, append(p.elements, element)
-	return nil
+	p.rankKnown = true
+	return p.array.Add(element)
 }
 
 // until reads up to a byte of stops that no backslash precedes. It also returns
 // the length of the text up to its last escaped byte.
-func (p *arrayParser) until(stops string) (text []byte, escaped int) {
+func (p *arrayParser) until(stops string) (text string, escaped int) {
+	end := 0
+	for end < len(p.rest) && p.rest[end] != '\\' && strings.IndexByte(stops, p.rest[end]) < 0 {
+		end++
+	}
+	text, p.rest = p.rest[:end], p.rest[end:]
+	if !strings.HasPrefix(p.rest, `\`) {
+		return text, 0
+	}
+	p.unescaped = append(p.unescaped[:0], text...)
 	for p.rest != "" && strings.IndexByte(stops, p.rest[0]) < 0 {
 		if p.rest[0] == '\\' && len(p.rest) > 1 {
-			p.rest, escaped = p.rest[1:], len(text)+1
+			p.rest, escaped = p.rest[1:], len(p.unescaped)+1
 		}
-		text, p.rest = append(text, p.rest[0]), p.rest[1:]
+		p.unescaped, p.rest = append(p.unescaped, p.rest[0]), p.rest[1:]
 	}
-	return text, escaped
+	return string(p.unescaped), escaped
 }
 
-func (p *arrayParser) quoted() (text []byte, null bool, err error) {
+func (p *arrayParser) quoted() (text string, null bool, err error) {
 	text, _ = p.until(`"`)
 	closed := p.take(`"`)
 	p.rest = strings.TrimLeft(p.rest, spaces)
 	if !closed || strings.IndexAny(p.rest, p.delimiter+"{}") != 0 {
-		return nil, false, p.unexpected()
+		return "", false, p.unexpected()
 	}
 	return text, false, nil
 }
 
-func (p *arrayParser) unquoted() (text []byte, null bool, err error) {
+func (p *arrayParser) unquoted() (text string, null bool, err error) {
 	text, escaped := p.until(p.delimiter + `{}"`)
 	if len(text) == 0 || strings.IndexAny(p.rest, p.delimiter+"}") != 0 {
-		return nil, false, p.unexpected()
+		return "", false, p.unexpected()
 	}
 	for len(text) > escaped && isSpace(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}
-	return text, escaped == 0 && isNullWord(text), nil
+	return text, escaped == 0 && len(text) == len(nullWord) && strings.EqualFold(text, nullWord), nil
 }

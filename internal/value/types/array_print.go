@@ -15,7 +15,7 @@ type arrayPrinter struct {
 	printElement Printer
 	reader       ArrayReader
 	delimiter    byte
-	quoter
+	style        *Style
 }
 
 func (t *Type) arrayPrinter(s *Style) (Printer, error) {
@@ -23,7 +23,7 @@ func (t *Type) arrayPrinter(s *Style) (Printer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &arrayPrinter{arrayType: t, printElement: printElement, delimiter: t.Element.delimiter()}
+	p := &arrayPrinter{arrayType: t, printElement: printElement, delimiter: t.Element.delimiter(), style: s}
 	if t.isVector() {
 		return p.printVector, nil
 	}
@@ -65,7 +65,9 @@ func (p *arrayPrinter) printVector(dst []byte, d Datum) ([]byte, error) {
 		if !first {
 			dst = append(dst, ' ')
 		}
-		dst, err = p.printElement(dst, r.Element.Datum)
+		if dst, err = p.style.Reserve(dst, 0); err == nil {
+			dst, err = p.printElement(dst, r.Element.Datum)
+		}
 	}
 	if err != nil {
 		return dst, err
@@ -118,34 +120,52 @@ func (p *arrayPrinter) appendElement(dst []byte) ([]byte, error) {
 	if !p.reader.Next() {
 		return dst, p.reader.err
 	}
+	dst, err := p.style.Reserve(dst, 0)
+	if err != nil {
+		return dst, err
+	}
 	if p.reader.Element.Null {
 		return append(dst, nullWord...), nil
 	}
 	start := len(dst)
-	dst, err := p.printElement(dst, p.reader.Element.Datum)
+	dst, err = p.printElement(dst, p.reader.Element.Datum)
 	if err != nil || !needsQuotes(dst[start:], p.delimiter) {
 		return dst, err
 	}
-	return p.quote(dst, start, '\\'), nil
+	return p.style.quote(dst, start, '\\')
 }
 
-// quoter holds a nested value's text while it is copied back in quotes.
-type quoter struct{ unquoted []byte }
-
 // quote puts dst[start:] in double quotes. A backslash inside is doubled, and a quote follows escape.
-func (q *quoter) quote(dst []byte, start int, escape byte) []byte {
-	q.unquoted = append(q.unquoted[:0], dst[start:]...)
-	dst = append(dst[:start], '"')
-	for _, c := range q.unquoted {
+func (s *Style) quote(dst []byte, start int, escape byte) ([]byte, error) {
+	added, end := len(`""`), len(dst)
+	for _, c := range dst[start:] {
+		if c == '"' || c == '\\' {
+			added++
+		}
+	}
+	dst, err := s.Reserve(dst, added)
+	if err != nil {
+		return dst, err
+	}
+	dst = slices.Grow(dst, added)[:end+added]
+	dst[len(dst)-1] = '"'
+	// The text moves up from its end, and by less for each escape that is put in.
+	for shift := added - 1; shift > 1; {
+		end--
+		c := dst[end]
+		dst[end+shift] = c
 		switch c {
 		case '"':
-			dst = append(dst, escape)
+			shift--
+			dst[end+shift] = escape
 		case '\\':
-			dst = append(dst, c)
+			shift--
+			dst[end+shift] = c
 		}
-		dst = append(dst, c)
 	}
-	return append(dst, '"')
+	copy(dst[start+1:], dst[start:end])
+	dst[start] = '"'
+	return dst, nil
 }
 
 // delimiter returns what separates values of t in an array.

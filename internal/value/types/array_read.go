@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // MaxDimensions is the most dimensions that an array can have.
@@ -153,8 +154,17 @@ func inlineVarlena(b []byte) (header, size int) {
 
 // Unpack appends the dimensions and elements of an array of type t. The elements point into it.
 func (t *Type) Unpack(array []byte, dims []Dimension, elements []Element) ([]Dimension, []Element, error) {
+	return t.ChargedUnpack(array, dims, elements, nil)
+}
+
+// ChargedUnpack is Unpack with a charge for a long list.
+func (t *Type) ChargedUnpack(array []byte, dims []Dimension, elements []Element, pool *memctx.Pool) ([]Dimension, []Element, error) {
 	var r ArrayReader
 	if err := r.Open(t, array); err != nil {
+		return dims, elements, err
+	}
+	elements, err := memctx.Grow(pool, elements, r.count)
+	if err != nil {
 		return dims, elements, err
 	}
 	for r.Next() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // firstUserOID is the lowest OID that can differ between clusters.
@@ -29,7 +30,7 @@ func (t *Type) arraySender(s *Style) (Printer, error) {
 		}
 		for r.Next() {
 			var err error
-			if dst, err = appendSized(dst, send, r.Element); err != nil {
+			if dst, err = appendSized(dst, send, r.Element, s); err != nil {
 				return dst, err
 			}
 		}
@@ -61,9 +62,12 @@ func (t *Type) receiveArray(binary []byte, typmod int32, s *Style) (Datum, error
 			return Datum{}, t.invalidBinary()
 		}
 	}
-	elements := make([]Element, count)
+	elements, err := memctx.Grow(s.Pool, []Element(nil), count)
+	if err != nil {
+		return Datum{}, err
+	}
+	elements = elements[:count]
 	for i := range elements {
-		var err error
 		if elements[i], err = m.sized(t.Element, typmod, s); err != nil {
 			return Datum{}, err
 		}
@@ -71,9 +75,9 @@ func (t *Type) receiveArray(binary []byte, typmod int32, s *Style) (Datum, error
 	switch {
 	case !m.whole():
 	case !t.isVector():
-		return bytesDatum(t.AppendArray(nil, dims, elements))
+		return bytesDatum(t.AppendArray(nil, dims, elements, s.Pool))
 	case rank == 1 && dims[0].Lower == 0 && !slices.ContainsFunc(elements, func(e Element) bool { return e.Null }):
-		return bytesDatum(t.appendShaped(nil, dims, elements))
+		return bytesDatum(t.appendShaped(nil, dims, elements, s.Pool))
 	}
 	return Datum{}, t.invalidBinary()
 }

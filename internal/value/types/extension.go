@@ -16,7 +16,7 @@ import (
 func extensionForms() map[Kind]form {
 	return map[Kind]form{
 		CIText: {
-			printer: printsBy(printVerbatim), parse: (*Type).parseCharacters, wire: asText,
+			printer: verbatimPrinter, parse: (*Type).parseCharacters, wire: asText,
 			comparer: (*Type).foldedComparer, keyer: (*Type).foldedKeyer,
 		},
 		HStore: {
@@ -78,7 +78,7 @@ func appendHStoreBinary(dst, stored []byte, from *encoding.Encoding) (_ []byte, 
 	for i := range hstore.Len(stored) {
 		pair := hstore.At(stored, i)
 		for _, text := range [...][]byte{pair.Key, pair.Value} {
-			if dst, err = appendSized(dst, convert, Element{Datum{Bytes: text}, text == nil}); err != nil {
+			if dst, err = appendSized(dst, convert, Element{Datum{Bytes: text}, text == nil}, &Style{}); err != nil {
 				return dst, err
 			}
 		}

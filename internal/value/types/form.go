@@ -37,7 +37,7 @@ func init() {
 		comparer: ordersBy(compareFloats), keyer: keysBy(appendFloatKey),
 	}
 	text := form{
-		printer: printsBy(printVerbatim), parse: (*Type).parseCharacters, wire: asText,
+		printer: verbatimPrinter, parse: (*Type).parseCharacters, wire: asText,
 		comparer: (*Type).collatedComparer, keyer: (*Type).textKeyer,
 	}
 	name := text
@@ -67,9 +67,9 @@ func init() {
 		},
 		Bytea: bytewise(form{printer: (*Type).byteaPrinter, parse: parsesBytes(parseBytea), wire: asStored}),
 		UUID:  bytewise(form{printer: printsBy(printUUID), parse: parsesBy((*Type).parseUUID), wire: asStored}),
-		JSON:  {printer: printsBy(printVerbatim), parse: parsesBytes(parseJSON), wire: asText},
+		JSON:  {printer: verbatimPrinter, parse: parsesBytes(parseJSON), wire: asText},
 		JSONB: {
-			printer: printsBy(printJSONB), parse: parseJSONB, wire: asVersionedText,
+			printer: jsonbPrinter, parse: parseJSONB, wire: asVersionedText,
 			comparer: (*Type).collatedComparer, keyer: keysBytes(jsonb.AppendKey),
 		},
 		Array: {

@@ -89,7 +89,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		_, subscriptErr := typ.Subscript(stored, []int64{1})
-		_, sliceErr := typ.AppendSlice(nil, stored, []int64{1}, []int64{math.MaxInt64})
+		_, sliceErr := typ.AppendSlice(nil, stored, []int64{1}, []int64{math.MaxInt64}, nil)
 		if subscriptErr != nil || sliceErr != nil {
 			t.Errorf("an array that prints cannot be subscripted: %v, %v", subscriptErr, sliceErr)
 		}

@@ -54,13 +54,21 @@ func (t *Type) grantPrinter(s *Style) (Printer, error) {
 	if s.Names == nil {
 		return nil, t.unsupported()
 	}
+	names := map[OID]string{}
 	appendRole := func(dst []byte, role OID) ([]byte, error) {
+		if name, known := names[role]; known {
+			return append(dst, name...), nil
+		}
 		name, err := s.Names.NameOf(RegRoleOID, role)
+		if err != nil {
+			return dst, err
+		}
 		// Here a name needs its quotes only for characters other than these.
 		if bare := strings.TrimSuffix(strings.TrimPrefix(name, `"`), `"`); strings.Trim(bare, wordCharacters) == "" {
 			name = bare
 		}
-		return append(dst, name...), err
+		names[role] = name
+		return append(dst, name...), nil
 	}
 	return func(dst []byte, d Datum) (_ []byte, err error) {
 		g := LoadGrant(d.Bytes)

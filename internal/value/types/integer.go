@@ -143,8 +143,9 @@ func (t *Type) parseTID(text string) (Datum, error) {
 }
 
 // parseVector reads an int2vector or oidvector. Even an empty one has a dimension, which starts at 0.
-func (t *Type) parseVector(text string) ([]byte, error) {
-	var elements []Element
+func (t *Type) parseVector(text string, s *Style) ([]byte, error) {
+	var elements ArrayBuilder
+	elements.Start(t, nil, s.Pool)
 	short := t.OID == Int2VectorOID
 	for !isBlank(text) {
 		text = strings.TrimLeft(text, spaces)
@@ -158,8 +159,10 @@ func (t *Type) parseVector(text string) ([]byte, error) {
 		case short && n.rest != "" && n.rest[0] != ' ':
 			return nil, t.Element.invalidInput(text)
 		}
-		elements = append(elements, Element{Datum: Datum{Word: word}})
+		if err := elements.Add(Element{Datum: Datum{Word: word}}); err != nil {
+			return nil, err
+		}
 		text = n.rest
 	}
-	return t.appendShaped(nil, []Dimension{{Length: int32(len(elements))}}, elements)
+	return elements.finishShaped([]Dimension{{Length: int32(elements.Len())}})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Parse reads a value as the type's input function does. For a domain it applies
@@ -15,10 +16,57 @@ func (t *Type) Parse(text string, typmod int32, s *Style) (Datum, error) {
 	if t.Underlying != nil {
 		return t.Underlying.Parse(text, t.UnderlyingModifier, s)
 	}
-	if parse := forms[t.Kind].parse; parse != nil {
+	parse := forms[t.Kind].parse
+	if parse == nil {
+		return Datum{}, t.noInput()
+	}
+	if len(text) <= shortInput {
 		return parse(t, text, typmod, s)
 	}
-	return Datum{}, t.noInput()
+	charge, err := s.Pool.Charge(len(text) * t.inputScratch())
+	if err != nil {
+		return Datum{}, err
+	}
+	defer charge.Release()
+	return parse(t, text, typmod, s)
+}
+
+// Reader returns Parse, with no modifier, for one text after another. It belongs to one goroutine.
+// A value that it returns may point into the text, and lasts until the next.
+func (t *Type) Reader(s *Style) func(text []byte) (Datum, error) {
+	switch t.Kind {
+	case Text:
+		return func(text []byte) (Datum, error) { return Datum{Bytes: text}, nil }
+	case JSON:
+		return func(text []byte) (Datum, error) { return bytesDatum(text, jsonb.CheckText(text)) }
+	case JSONB:
+		return jsonbReader(s)
+	default:
+	}
+	return func(text []byte) (Datum, error) {
+		if len(text) <= memctx.SmallBytes {
+			return t.Parse(string(text), NoModifier, s)
+		}
+		copied, err := s.Pool.Charge(len(text))
+		if err != nil {
+			return Datum{}, err
+		}
+		defer copied.Release()
+		return t.Parse(string(text), NoModifier, s)
+	}
+}
+
+func jsonbReader(s *Style) func(text []byte) (Datum, error) {
+	builder := jsonb.Builder{Pool: s.Pool}
+	var buffer []byte
+	return func(text []byte) (Datum, error) {
+		stored, err := builder.AppendParsed(buffer[:0], text, s.Encoding)
+		buffer = stored
+		if cap(stored) > memctx.SmallBytes {
+			builder, buffer = jsonb.Builder{Pool: s.Pool}, nil
+		}
+		return bytesDatum(stored, err)
+	}
 }
 
 func (t *Type) noInput() error {
@@ -49,11 +97,7 @@ func parseJSON(text string) ([]byte, error) {
 }
 
 func parseJSONB(_ *Type, text string, _ int32, s *Style) (Datum, error) {
-	root, err := jsonb.ParseIn([]byte(text), s.Encoding)
-	if err != nil {
-		return Datum{}, err
-	}
-	return bytesDatum(root.AppendStored(nil))
+	return jsonbReader(s)([]byte(text))
 }
 
 func wordDatum(word int64, err error) (Datum, error) { return Datum{Word: word}, err }
@@ -130,7 +174,11 @@ func (t *Type) parseCharacters(text string, typmod int32, s *Style) (Datum, erro
 	case excess > 0:
 		text = text[:len(text)-excess]
 	case t.Kind == Bpchar:
-		text += strings.Repeat(" ", -excess)
+		padded, err := memctx.Grow(s.Pool, []byte(text), -excess)
+		for ; excess < 0 && err == nil; excess++ {
+			padded = append(padded, ' ')
+		}
+		return bytesDatum(padded, err)
 	}
 	return Datum{Bytes: []byte(text)}, nil
 }

@@ -14,17 +14,21 @@ type Printer func(dst []byte, d Datum) ([]byte, error)
 
 // Printer returns the type's printer.
 func (t *Type) Printer(s *Style) (Printer, error) {
-	if printer := forms[t.Kind].printer; printer != nil {
-		return printer(t.Base(), s)
+	newPrinter := forms[t.Kind].printer
+	if newPrinter == nil {
+		return nil, t.unsupported()
 	}
-	return nil, t.unsupported()
+	printer, err := newPrinter(t.Base(), s)
+	return t.reserving(printer, s), err
 }
 
 func printBool(dst []byte, d Datum) ([]byte, error) { return append(dst, "ft"[d.Word&1]), nil }
 
 func printWord(dst []byte, d Datum) ([]byte, error) { return strconv.AppendInt(dst, d.Word, 10), nil }
 
-func printVerbatim(dst []byte, d Datum) ([]byte, error) { return append(dst, d.Bytes...), nil }
+func verbatimPrinter(_ *Type, s *Style) (Printer, error) {
+	return func(dst []byte, d Datum) ([]byte, error) { return s.Append(dst, d.Bytes) }, nil
+}
 
 func timePrinter(appendText func([]byte, int64, *datetime.Style) ([]byte, error)) printerOf {
 	return func(_ *Type, s *Style) (Printer, error) {
@@ -54,9 +58,9 @@ func (t *Type) byteaPrinter(s *Style) (Printer, error) {
 	case t.Kind == Opaque && !s.OpaqueAsBytes:
 		return nil, sqlstate.Unsupported("type %s", t.SQLName(NoModifier)).WithHint(OpaqueHint)
 	case s.ByteaEscape:
-		return printByteaEscaped, nil
+		return spreading(printByteaEscaped, octalEscapeSize, s), nil
 	}
-	return printByteaHex, nil
+	return spreading(printByteaHex, 2, s), nil
 }
 
 // OpaqueHint says how to get the values of an Opaque type.
@@ -100,10 +104,12 @@ func printTID(dst []byte, d Datum) ([]byte, error) {
 	return append(dst, ')'), nil
 }
 
-func printJSONB(dst []byte, d Datum) ([]byte, error) {
-	root, err := jsonb.Root(d.Bytes)
-	if err != nil {
-		return dst, err
-	}
-	return root.AppendText(dst)
+func jsonbPrinter(_ *Type, s *Style) (Printer, error) {
+	return func(dst []byte, d Datum) ([]byte, error) {
+		root, err := jsonb.Root(d.Bytes)
+		if err != nil {
+			return dst, err
+		}
+		return root.AppendText(dst, s.Pool)
+	}, nil
 }

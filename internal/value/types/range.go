@@ -1,10 +1,11 @@
 package types
 
 import (
+	"cmp"
 	"encoding/binary"
-	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Bounds describes the bounds of a range type, and of its multirange type.
@@ -62,43 +63,93 @@ func (t *Type) boundsStart(n int) int {
 	return t.Bounds.Subtype.layout().Aligned(varlenaHeader + multirangeHeader + 4*max(n-1, 0) + n)
 }
 
-// Spans appends the spans of a range or a multirange. They may point into stored.
-func (t *Type) Spans(dst []Span, stored []byte) (_ []Span, err error) {
-	var flags, data []byte
+// spanReader walks the spans of a range or a multirange, without allocating.
+type spanReader struct {
+	// span is the current one. It may point into the value.
+	span Span
+
+	subtype *Type
+	// flags has a byte for each span that is still to come.
+	flags, data []byte
+	at          int
+	damaged     bool
+}
+
+func (t *Type) readSpans(stored []byte) spanReader {
+	r := spanReader{subtype: t.Bounds.Subtype}
 	switch {
 	case t.Kind == Range && len(stored) > rangeHeader:
-		if data, flags = stored[rangeHeader:len(stored)-1], stored[len(stored)-1:]; flags[0]&emptyRange != 0 {
-			return dst, nil
+		if last := len(stored) - 1; stored[last]&emptyRange == 0 {
+			r.data, r.flags = stored[rangeHeader:last], stored[last:]
 		}
 	case t.Kind == Multirange && len(stored) >= multirangeHeader:
 		n := int(binary.LittleEndian.Uint32(stored[rangeHeader:]))
 		first := multirangeHeader + 4*max(n-1, 0)
-		if first+n > len(stored) {
-			return dst, t.damaged()
+		r.damaged = first+n > len(stored)
+		if !r.damaged {
+			r.flags, r.data = stored[first:first+n], stored[min(t.boundsStart(n)-varlenaHeader, len(stored)):]
 		}
-		flags, data = stored[first:first+n], stored[min(t.boundsStart(n)-varlenaHeader, len(stored)):]
 	default:
+		r.damaged = true
+	}
+	return r
+}
+
+func (r *spanReader) next() bool {
+	if len(r.flags) == 0 || r.damaged {
+		return false
+	}
+	layout := r.subtype.layout()
+	r.span, r.flags, r.at = spanOf(r.flags[0]), r.flags[1:], layout.Aligned(r.at)
+	for _, b := range r.span.bounds() {
+		if b.Infinite {
+			continue
+		}
+		start, end := layout.Span(r.data, r.at)
+		if end > len(r.data) {
+			r.damaged = true
+			return false
+		}
+		bound, err := r.subtype.loadNested(r.data[start:end:end])
+		if err != nil {
+			r.damaged = true
+			return false
+		}
+		b.Datum, r.at = bound, end
+	}
+	return true
+}
+
+// Spans appends the spans of a range or a multirange. They may point into stored.
+func (t *Type) Spans(dst []Span, stored []byte) ([]Span, error) {
+	r := t.readSpans(stored)
+	for r.next() {
+		dst = append(dst, r.span)
+	}
+	if r.damaged {
 		return dst, t.damaged()
 	}
-	layout, at := t.Bounds.Subtype.layout(), 0
-	for _, f := range flags {
-		span := spanOf(f)
-		at = layout.Aligned(at)
-		for _, b := range span.bounds() {
-			if b.Infinite {
-				continue
-			}
-			var start int
-			if start, at = layout.Span(data, at); at > len(data) {
-				return dst, t.damaged()
-			}
-			if b.Datum, err = t.Bounds.Subtype.loadNested(data[start:at:at]); err != nil {
-				return dst, err
-			}
-		}
-		dst = append(dst, span)
-	}
 	return dst, nil
+}
+
+// ChargedSpans is Spans with a charge for a long list.
+func (t *Type) ChargedSpans(dst []Span, stored []byte, pool *memctx.Pool) ([]Span, error) {
+	dst, err := memctx.Grow(pool, dst, len(t.readSpans(stored).flags))
+	if err != nil {
+		return dst, err
+	}
+	return t.Spans(dst, stored)
+}
+
+// MostSpanBytes returns a bound on what AppendSpans appends.
+func (t *Type) MostSpanBytes(spans []Span) int {
+	subtype := t.Bounds.Subtype
+	perBound := subtype.layout().Aligned(cmp.Or(subtype.storedSize(), varlenaHeader+maxAlign))
+	size := t.boundsStart(len(spans)) + 2*len(spans)*perBound
+	for i := range spans {
+		size += len(spans[i].Lower.Bytes) + len(spans[i].Upper.Bytes)
+	}
+	return size
 }
 
 // AppendSpans is the inverse of Spans. It leaves out the words that find a multirange's ranges, which Spans ignores.
@@ -129,20 +180,13 @@ func (t *Type) AppendSpans(dst []byte, spans []Span) []byte {
 	return append(dst, spans[0].flags())
 }
 
-// fewSpans is the number of spans that temporary lists hold without allocating.
-const fewSpans = 2
-
-// soundSpans is Spans for a value that Load has checked.
-func (t *Type) soundSpans(dst []Span, d Datum) []Span {
-	dst, _ = t.Spans(dst, d.Bytes)
-	return dst
-}
-
 func rangeForm(printer printerOf, parse parser, wire wireForm) form {
 	return form{
 		sound: func(t *Type, stored []byte) bool {
-			_, err := t.Spans(make([]Span, 0, fewSpans), stored)
-			return err == nil
+			r := t.readSpans(stored)
+			for r.next() {
+			}
+			return !r.damaged
 		},
 		printer: printer, parse: parse, wire: wire, comparer: (*Type).rangeComparer, keyer: (*Type).rangeKeyer,
 	}
@@ -154,7 +198,14 @@ func (t *Type) rangeComparer(*collation.Collation) (Comparer, error) {
 		return nil, err
 	}
 	return func(a, b Datum) int {
-		return slices.CompareFunc(t.soundSpans(make([]Span, 0, fewSpans), a), t.soundSpans(make([]Span, 0, fewSpans), b), order.compareSpans)
+		left, right := t.readSpans(a.Bytes), t.readSpans(b.Bytes)
+		byLength := cmp.Compare(len(left.flags), len(right.flags))
+		for left.next() && right.next() {
+			if bySpan := order.compareSpans(left.span, right.span); bySpan != 0 {
+				return bySpan
+			}
+		}
+		return byLength
 	}, nil
 }
 
@@ -167,9 +218,10 @@ func (t *Type) rangeKeyer(*collation.Collation) (Keyer, error) {
 		return nil, err
 	}
 	return func(dst []byte, d Datum) []byte {
-		for _, span := range t.soundSpans(make([]Span, 0, fewSpans), d) {
-			dst = append(dst, span.flags())
-			for _, b := range span.bounds() {
+		r := t.readSpans(d.Bytes)
+		for r.next() {
+			dst = append(dst, r.span.flags())
+			for _, b := range r.span.bounds() {
 				dst = appendNestedKey(dst, appendKey, Element{b.Datum, b.Infinite})
 			}
 		}

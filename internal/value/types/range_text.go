@@ -12,12 +12,11 @@ type spanWriter func(dst []byte, s Span) ([]byte, error)
 
 func (t *Type) spanPrinter(s *Style) (spanWriter, error) {
 	printer, err := t.Bounds.Subtype.Printer(s)
-	var q quoter
 	return func(dst []byte, span Span) (_ []byte, err error) {
 		before := [...]byte{"(["[BoolDatum(span.Lower.Inclusive).Word], ','}
 		for i, b := range span.bounds() {
 			if dst = append(dst, before[i]); !b.Infinite && err == nil {
-				dst, err = q.appendField(dst, printer, b.Datum, `"\()[],`+spaces)
+				dst, err = s.appendField(dst, printer, b.Datum, `"\()[],`+spaces)
 			}
 		}
 		return append(dst, ")]"[BoolDatum(span.Upper.Inclusive).Word]), err
@@ -27,8 +26,8 @@ func (t *Type) spanPrinter(s *Style) (spanWriter, error) {
 // oneSpan returns the Printer of a range type.
 func (t *Type) oneSpan(write spanWriter, empty string) Printer {
 	return func(dst []byte, d Datum) ([]byte, error) {
-		if spans := t.soundSpans(make([]Span, 0, 1), d); len(spans) > 0 {
-			return write(dst, spans[0])
+		if r := t.readSpans(d.Bytes); r.next() {
+			return write(dst, r.span)
 		}
 		return append(dst, empty...), nil
 	}
@@ -43,7 +42,8 @@ func (t *Type) multirangePrinter(s *Style) (Printer, error) {
 	write, err := t.spanPrinter(s)
 	var spans []Span
 	return func(dst []byte, d Datum) (_ []byte, err error) {
-		dst, spans = append(dst, '{'), t.soundSpans(spans[:0], d)
+		spans, err = t.ChargedSpans(spans[:0], d.Bytes, s.Pool)
+		dst = append(dst, '{')
 		for i := 0; i < len(spans) && err == nil; i++ {
 			if i > 0 {
 				dst = append(dst, ',')
@@ -153,7 +153,7 @@ func (t *Type) spanSender(s *Style) (spanWriter, error) {
 		dst = append(dst, span.flags())
 		for _, b := range span.bounds() {
 			if !b.Infinite && err == nil {
-				dst, err = appendSized(dst, send, Element{Datum: b.Datum})
+				dst, err = appendSized(dst, send, Element{Datum: b.Datum}, s)
 			}
 		}
 		return dst, err
@@ -169,10 +169,10 @@ func (t *Type) multirangeSender(s *Style) (Printer, error) {
 	write, err := t.spanSender(s)
 	var spans []Span
 	return func(dst []byte, d Datum) (_ []byte, err error) {
-		spans = t.soundSpans(spans[:0], d)
+		spans, err = t.ChargedSpans(spans[:0], d.Bytes, s.Pool)
 		dst = binary.BigEndian.AppendUint32(dst, uint32(len(spans)))
 		for i := 0; i < len(spans) && err == nil; i++ {
-			dst, err = appendSized(dst, func(dst []byte, _ Datum) ([]byte, error) { return write(dst, spans[i]) }, Element{})
+			dst, err = appendSized(dst, func(dst []byte, _ Datum) ([]byte, error) { return write(dst, spans[i]) }, Element{}, s)
 		}
 		return dst, err
 	}, err

@@ -13,7 +13,6 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 	if err != nil {
 		return nil, err
 	}
-	var q quoter
 	return func(dst []byte, d Datum) (_ []byte, err error) {
 		var r recordReader
 		dst = append(dst, '(')
@@ -27,7 +26,7 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 				dst = append(dst, ',')
 			}
 			if first = false; !r.element.Null {
-				if dst, err = q.appendField(dst, printer, r.element.Datum, `"\(),`+spaces); err != nil {
+				if dst, err = s.appendField(dst, printer, r.element.Datum, `"\(),`+spaces); err != nil {
 					return dst, err
 				}
 			}
@@ -37,13 +36,16 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 }
 
 // appendField appends a record's field or a range's bound, in quotes if it is empty or has any of special.
-func (q *quoter) appendField(dst []byte, printer Printer, d Datum, special string) ([]byte, error) {
+func (s *Style) appendField(dst []byte, printer Printer, d Datum, special string) ([]byte, error) {
 	start := len(dst)
-	dst, err := printer(dst, d)
+	dst, err := s.Reserve(dst, 0)
+	if err == nil {
+		dst, err = printer(dst, d)
+	}
 	if err != nil || len(dst) > start && !bytes.ContainsAny(dst[start:], special) {
 		return dst, err
 	}
-	return q.quote(dst, start, '"'), nil
+	return s.quote(dst, start, '"')
 }
 
 // cutField is the inverse of appendField. The field ends before the first of stops
@@ -128,7 +130,7 @@ func (t *Type) recordSender(s *Style) (Printer, error) {
 		for _ = r.open(t, d.Bytes); r.next(); {
 			if i := r.index - 1; senders[i] != nil {
 				dst = binary.BigEndian.AppendUint32(dst, uint32(t.Fields[i].Type.OID))
-				if dst, err = appendSized(dst, senders[i], r.element); err != nil {
+				if dst, err = appendSized(dst, senders[i], r.element, s); err != nil {
 					return dst, err
 				}
 			}

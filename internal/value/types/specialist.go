@@ -118,7 +118,9 @@ func parseTimeTZ(_ *Type, text string, typmod int32, s *Style) (Datum, error) {
 
 func jsonPathPrinter(_ *Type, s *Style) (Printer, error) {
 	enclosesNumber := s.Release.Has(version.EnclosedPathNumbers)
-	return func(dst []byte, d Datum) ([]byte, error) { return jsonpath.AppendText(dst, d.Bytes, enclosesNumber) }, nil
+	return func(dst []byte, d Datum) ([]byte, error) {
+		return jsonpath.AppendText(dst, d.Bytes, enclosesNumber, s.Pool)
+	}, nil
 }
 
 // xmlDeclaration captures the version and the standalone declaration, each with its quotes.

@@ -130,7 +130,7 @@ func TestSubscriptsAndStacking(t *testing.T) {
 		}
 		element, err := typ.Subscript(array.Bytes, indexes)
 		c.add(subscript, o.outcome(typ.Element, element, err))
-		built, err := typ.AppendSlice(nil, array.Bytes, lower, upper)
+		built, err := typ.AppendSlice(nil, array.Bytes, lower, upper, nil)
 		c.add(slice, o.outcome(typ, Element{Datum: Datum{Bytes: built}}, err))
 
 		otherSQL, other := pick()
@@ -138,7 +138,11 @@ func TestSubscriptsAndStacking(t *testing.T) {
 		if random.IntN(8) == 0 {
 			otherSQL, second = "null::int4[]", Element{Null: true}
 		}
-		built, err = typ.AppendStacked(nil, []Element{{Datum: array}, second})
+		var stack ArrayBuilder
+		stack.Start(typ, nil, nil)
+		if err = cmp.Or(stack.Stack(Element{Datum: array}), stack.Stack(second)); err == nil {
+			built, err = stack.FinishStack()
+		}
 		outcome := o.outcome(typ, Element{Datum: Datum{Bytes: built}}, err)
 		c.add("array["+sql+","+otherSQL+"]", outcome)
 	}

@@ -13,8 +13,8 @@ func systemForms() map[Kind]form {
 	return map[Kind]form{
 		LSN:      {printer: printsBy(printLSN), parse: parsesBy((*Type).parseLSN), wire: bigEndian},
 		FullXID:  {printer: printsBy(printFullXID), parse: parsesBy((*Type).parseFullXID), wire: bigEndian},
-		Void:     {printer: printsBy(printVerbatim), parse: parsesBy(func(*Type, string) (Datum, error) { return Datum{}, nil }), wire: asText},
-		Verbatim: {printer: printsBy(printVerbatim), parse: (*Type).parseCharacters, wire: asText},
+		Void:     {printer: verbatimPrinter, parse: parsesBy(func(*Type, string) (Datum, error) { return Datum{}, nil }), wire: asText},
+		Verbatim: {printer: verbatimPrinter, parse: (*Type).parseCharacters, wire: asText},
 		Snapshot: {
 			sound: soundBy(soundSnapshot), printer: printsBytes(appendSnapshot), parse: parsesBy((*Type).parseSnapshot),
 			wire: listOf(snapshotHeader, 8),

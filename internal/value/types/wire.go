@@ -19,10 +19,12 @@ type wireForm struct {
 // Sender returns a Printer that appends a value's binary form, as the type's send
 // function gives it. Text inside it is already converted for the client.
 func (t *Type) Sender(s *Style) (Printer, error) {
-	if sender := forms[t.Kind].wire.sender; sender != nil {
-		return sender(t.Base(), s)
+	newSender := forms[t.Kind].wire.sender
+	if newSender == nil {
+		return nil, t.noBinary("output")
 	}
-	return nil, t.noBinary("output")
+	sender, err := newSender(t.Base(), s)
+	return t.reserving(sender, s), err
 }
 
 // Receive reads a value's binary form, as the type's receive function does. The result does not point into it.
@@ -31,10 +33,16 @@ func (t *Type) Receive(binary []byte, typmod int32, s *Style) (Datum, error) {
 	if t.Underlying != nil {
 		return t.Underlying.Receive(binary, t.UnderlyingModifier, s)
 	}
-	if receive := forms[t.Kind].wire.receive; receive != nil {
-		return receive(t, binary, typmod, s)
+	receive := forms[t.Kind].wire.receive
+	if receive == nil {
+		return Datum{}, t.noBinary("input")
 	}
-	return Datum{}, t.noBinary("input")
+	charge, err := s.Pool.Charge(len(binary) * t.inputScratch())
+	if err != nil {
+		return Datum{}, err
+	}
+	defer charge.Release()
+	return receive(t, binary, typmod, s)
 }
 
 func (t *Type) noBinary(direction string) error {
@@ -57,7 +65,7 @@ func (t *Type) received(stored []byte) (Datum, error) {
 var (
 	// bigEndian is the stored bytes in reverse.
 	bigEndian = reordered(slices.Reverse)
-	asStored  = wireForm{printsBy(printVerbatim), func(t *Type, binary []byte, _ int32, _ *Style) (Datum, error) {
+	asStored  = wireForm{verbatimPrinter, func(t *Type, binary []byte, _ int32, _ *Style) (Datum, error) {
 		return t.received(bytes.Clone(binary))
 	}}
 	asText          = textAfter("")
@@ -151,6 +159,9 @@ func textAfter(prefix string) wireForm {
 				if text, err = printer(text[:0], d); err != nil {
 					return dst, err
 				}
+				if dst, err = s.Reserve(dst, s.Encoding.MostUTF8(len(text))); err != nil {
+					return dst, err
+				}
 				return s.Encoding.ToUTF8(append(dst, prefix...), text)
 			}, err
 		},
@@ -187,7 +198,10 @@ func (s *Style) fromClient(text []byte) ([]byte, error) {
 const nullSize = 0xFFFFFFFF
 
 // appendSized appends a nested value's binary form, after its size.
-func appendSized(dst []byte, send Printer, e Element) (_ []byte, err error) {
+func appendSized(dst []byte, send Printer, e Element, s *Style) (_ []byte, err error) {
+	if dst, err = s.Reserve(dst, 0); err != nil {
+		return dst, err
+	}
 	dst = binary.BigEndian.AppendUint32(dst, nullSize)
 	if start := len(dst); !e.Null {
 		if dst, err = send(dst, e.Datum); err == nil {
