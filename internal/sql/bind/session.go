@@ -47,6 +47,15 @@ func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr
 
 // keywordValue binds CURRENT_DATE and its kin.
 func (b *binder) keywordValue(n *pg.SQLValueFunction) (*expr.Expr, error) {
+	e, err := b.valueOfKeyword(n)
+	if err == nil && e.Op == expr.Const {
+		const mostDigits = 6
+		e.Modifier = min(n.GetTypmod(), mostDigits)
+	}
+	return e, err
+}
+
+func (b *binder) valueOfKeyword(n *pg.SQLValueFunction) (*expr.Expr, error) {
 	clock := &b.Style.Datetime
 	b.moment = clock.Now
 	round := func(oid types.OID, micros int64) (*expr.Expr, error) {

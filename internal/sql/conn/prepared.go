@@ -179,6 +179,12 @@ func (c *Conn) Describe(p *Prepared) ([]Column, error) {
 	if columns != nil && c.transaction.failed {
 		return nil, errFailedTransaction
 	}
+	for i := 0; p.node.GetSelectStmt() != nil && i < len(columns); i++ {
+		if declared := p.query.Columns[i].Declared; declared != columns[i].Modifier {
+			columns = slices.Clone(columns)
+			columns[i].Modifier = declared
+		}
+	}
 	return p.inFormats(columns, nil)
 }
 

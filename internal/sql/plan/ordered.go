@@ -49,7 +49,8 @@ func isExtreme(a *expr.Aggregate) bool {
 
 // hasFixedForm reports whether e is a column whose declared scale or width makes equal values print alike.
 func hasFixedForm(e *expr.Expr) bool {
-	return e.Op == expr.Column && e.Modifier > 0 && (e.Type.Kind == types.Numeric || e.Type.Kind == types.Bpchar)
+	isPadded := e.Type.Kind == types.Bpchar && e.Collation != nil && e.Collation.Deterministic()
+	return e.Op == expr.Column && e.Modifier > 0 && (e.Type.Kind == types.Numeric || isPadded)
 }
 
 // orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.

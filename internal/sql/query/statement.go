@@ -45,9 +45,10 @@ type Env struct {
 
 // Column is a column of a result.
 type Column struct {
-	Name     string
-	Type     *types.Type
-	Modifier int32
+	Name string
+	Type *types.Type
+	// Modifier is that of the rows, and Declared that of the statement.
+	Modifier, Declared int32
 	// Table and Number say which column of a table it is, or are 0.
 	Table  types.OID
 	Number int
@@ -90,9 +91,9 @@ func columnsOf(bound *bind.Statement) []Column {
 	columns := make([]Column, len(bound.Query.Names))
 	for i, name := range bound.Query.Names {
 		target := bound.Query.Targets[i]
-		columns[i] = Column{Name: name, Type: target.Type.Base(), Modifier: target.Modifier}
+		columns[i] = Column{Name: name, Type: target.Type.Base(), Modifier: bind.PlannedModifier(target), Declared: target.Modifier}
 		if target.Type.Underlying != nil {
-			columns[i].Modifier = target.Type.UnderlyingModifier
+			columns[i].Modifier, columns[i].Declared = target.Type.UnderlyingModifier, target.Type.UnderlyingModifier
 		}
 		columns[i].Table, columns[i].Number = bound.Origin(i)
 	}
