@@ -25,9 +25,19 @@ func (d *Database) newCollation(spec collation.Spec) *collation.Collation {
 	own.Add(spec.Collate, spec.Version, false)
 	spec.System = own.System()
 	if !own.Settled() {
-		spec.System, _ = d.system.get(func() (collation.System, error) { return d.findSystem(), nil })
+		spec.System = d.librarySystem()
 	}
 	return collation.New(spec)
+}
+
+// RanOnMusl reports whether the database's locale is musl's, which formats numbers and money as C does under any name.
+func (d *Database) RanOnMusl() bool {
+	return !collation.IsCLocale(d.Locale.Ctype) && d.librarySystem().Library == collation.Musl
+}
+
+func (d *Database) librarySystem() collation.System {
+	system, _ := d.system.get(func() (collation.System, error) { return d.findSystem(), nil })
+	return system
 }
 
 func (d *Database) findSystem() collation.System {
@@ -36,6 +46,9 @@ func (d *Database) findSystem() collation.System {
 		evidence.Add(d.Locale.Collate, d.Locale.Version, false)
 	}
 	evidence.Add(d.Locale.Ctype, "", false)
+	if evidence.Settled() {
+		return evidence.System()
+	}
 	table, err := d.catalog(pgCollation)
 	if err == nil {
 		err = table.scan(func(r *row) error {

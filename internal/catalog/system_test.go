@@ -88,9 +88,10 @@ func TestTheLibraryIsToldFromTheCatalogs(t *testing.T) {
 		}
 		// These are what musl 1.2.3's own functions give.
 		for sql, want := range map[string]string{
-			"SELECT lower('IİΣⒶ') || upper('iıßµ')":                    "iiσⒶIIẞΜ",
-			"SELECT concat('I' ILIKE 'i', 'I' ~* 'i', 'ß' ~* 'ẞ')":     "ttt",
-			"SELECT concat('中٣' ~ '^[[:alpha:]]+$', chr(160) ~ '\\s')": "tf",
+			"SELECT lower('IİΣⒶ') || upper('iıßµ')":                               "iiσⒶIIẞΜ",
+			"SELECT concat('I' ILIKE 'i', 'I' ~* 'i', 'ß' ~* 'ẞ')":                "ttt",
+			"SELECT concat('中٣' ~ '^[[:alpha:]]+$', chr(160) ~ '\\s')":            "tf",
+			"SET lc_monetary = 'en_US.utf8'; SELECT to_char(1, 'L9') || 1::money": "  1$1.00",
 			"SELECT upper('ა')":                                refused,
 			"SELECT s ~ '\\w' FROM unnest(ARRAY[chr(2160)]) s": refused,
 		} {

@@ -114,6 +114,7 @@ func TestEncodingsAndCollations(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 		wantParts(t, got.stderr, "1.0", "own system")
+		wantParts(t, query(t, "english", "copy", "select w from words w order by w limit 1").stderr, "version mismatch")
 	})
 	t.Run("no such locale", func(t *testing.T) {
 		query(t, "english", "copy", "select count(distinct word collate absent) from words where word <> 'a' collate absent").wantOutput(t, "5000\n")

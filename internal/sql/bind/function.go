@@ -48,6 +48,7 @@ func (b *binder) call(op expr.Op, function *catalog.Function, operator string, r
 	if operator == "<" || operator == "<=" || operator == ">" || operator == ">=" {
 		b.noteOrder(e.Call.Collation, args[0].Type)
 	}
+	b.noteEquality(e.Call.Collation)
 	// One of the conflicting collations might call different bytes equal.
 	if err == nil && e.Call.Collation == nil && (operator == "=" || operator == "<>") {
 		err = sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").WithHint(collateHint)

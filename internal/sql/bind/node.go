@@ -103,9 +103,38 @@ func (b *binder) inputCollation(args ...*expr.Expr) (*collation.Collation, error
 	return c, err
 }
 
-// noteOrder records that values of a type are ordered under a collation, if that has a say in it.
+// noteOrder records the collations that have a say in the order of a type's values: c, and those within the type.
 func (b *binder) noteOrder(c *collation.Collation, t *types.Type) {
-	if c != nil && (t.Collation != 0 || t.Kind == types.JSONB) && !slices.Contains(b.ordered, c) {
+	if t.Collation != 0 {
+		b.noteCollation(c)
+	}
+	if t.Kind.InWord() || t.Kind == types.Text {
+		return
+	}
+	for part := range t.Parts() {
+		if part.Kind == types.JSONB {
+			b.noteCollation(b.defaultCollation)
+		}
+		if part.Bounds != nil && part.Bounds.Subtype.Collation != 0 {
+			b.noteCollation(part.Bounds.Order)
+		}
+		for _, field := range part.Fields {
+			if field.Type != nil && field.Type.Collation != 0 {
+				b.noteCollation(field.Order)
+			}
+		}
+	}
+}
+
+// noteEquality records a collation under which values are tested for equality, if its library has a say in that.
+func (b *binder) noteEquality(c *collation.Collation) {
+	if c != nil && !c.Deterministic() {
+		b.noteCollation(c)
+	}
+}
+
+func (b *binder) noteCollation(c *collation.Collation) {
+	if c != nil && !slices.Contains(b.ordered, c) {
 		b.ordered = append(b.ordered, c)
 	}
 }
@@ -122,6 +151,7 @@ func (b *binder) checkKey(e *expr.Expr, ordered bool) (err error) {
 		b.noteOrder(cmp.Or(e.Collation, b.defaultCollation), e.Type)
 		_, err = e.Type.Comparer(collation.C)
 	default:
+		b.noteEquality(e.Collation)
 		_, err = e.Type.Keyer(collation.C)
 	}
 	return at(e.Position, err)

@@ -298,6 +298,9 @@ func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
 	style, e := under.style, c.engine
 	style.Names, style.Datetime.Now = bind.ObjectNames{DB: c.db, Path: path}, now
 	style.Pool = e.pool
+	if c.db.RanOnMusl() {
+		style.Monetary, style.Numeric = "C", "C"
+	}
 	return query.Env{
 		Bind:     bind.Env{DB: c.db, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables},
 		Settings: under.Settings, Generation: under.generation, BatchRows: int(under.batchRows),
