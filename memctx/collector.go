@@ -43,7 +43,7 @@ func (p *Pool) steer() {
 	room := max(stats.Limit()-stats.Held(), 0)
 	// Setting the limit stops the world, so it follows only large changes.
 	step := stats.Limit()/32 + 1<<20
-	switch idle := p.heap.counted() == 0; {
+	switch idle := p.heapCounted() == 0; {
 	case idle && c.last != notSteering:
 		debug.SetMemoryLimit(c.own)
 		c.last = notSteering
@@ -52,7 +52,7 @@ func (p *Pool) steer() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		uncharged := max(int64(live[0].Value.Uint64())-p.heap.bytes.Load(), 0)
-		debug.SetMemoryLimit(min(c.own, room+stats.Limit()/16+heapAllowance+max(runtimeBytes, uncharged+uncharged/2)))
+		debug.SetMemoryLimit(min(c.own, room+stats.Limit()/16+p.heapAllowance()+max(runtimeBytes, uncharged+uncharged/2)))
 		c.last = room
 	}
 }

@@ -16,9 +16,6 @@ const (
 	SpareBytes = 160 << 10
 	// A small slice keeps one part in smallSpare free instead.
 	smallSpare = 32
-	// heapAllowance is how much of the charged heap does not count against the cap. It keeps
-	// a pool that is nearly full from collecting for each charge.
-	heapAllowance = 16 << 20
 )
 
 // heapLedger counts the memory on Go's heap that has been charged to a pool.
@@ -41,8 +38,12 @@ type heapEntry struct {
 	alive func() bool
 }
 
-// counted returns the bytes that count against the cap.
-func (h *heapLedger) counted() int64 { return max(h.bytes.Load()-heapAllowance, 0) }
+// heapAllowance is how much of the charged heap does not count against the cap. It keeps
+// a pool that is nearly full from collecting for each charge.
+func (p *Pool) heapAllowance() int64 { return min(max(p.limit.Load()/8, 2<<20), 16<<20) }
+
+// heapCounted returns the bytes of the heap that count against the cap.
+func (p *Pool) heapCounted() int64 { return max(p.heap.bytes.Load()-p.heapAllowance(), 0) }
 
 // dropDead moves the entries that the collector has found dead to garbage. The caller holds mu.
 func (h *heapLedger) dropDead() {
@@ -65,11 +66,11 @@ func (h *heapLedger) collect() {
 
 // admit makes sure that n more bytes of heap fit under the cap. The caller holds heap.mu.
 func (p *Pool) admit(n int64) bool {
-	room := p.limit.Load() - p.used.Load() + heapAllowance
+	room := p.limit.Load() - p.used.Load() + p.heapAllowance()
 	if n <= room && p.heap.bytes.Load()+n > room {
 		p.heap.collect()
 	}
-	return p.heap.bytes.Load()+n <= p.limit.Load()-p.used.Load()+heapAllowance
+	return p.heap.bytes.Load()+n <= p.limit.Load()-p.used.Load()+p.heapAllowance()
 }
 
 // chargeFor charges n bytes, and only then calls allocate. They count for as long as its result is reachable.
@@ -102,8 +103,16 @@ type chargeToken struct{ pool *Pool }
 
 // Charge counts n bytes against the cap, before work that allocates at most so
 // many. They count until the Charge is released or unreachable. A nil Pool has no cap.
-func (p *Pool) Charge(n int) (c Charge, err error) {
-	if p == nil || n <= SmallBytes {
+func (p *Pool) Charge(n int) (Charge, error) {
+	if n <= SmallBytes {
+		return Charge{}, nil
+	}
+	return p.Hold(n)
+}
+
+// Hold is Charge for any size, even a small one: for what stays, and of which there may be thousands.
+func (p *Pool) Hold(n int) (c Charge, err error) {
+	if p == nil {
 		return c, nil
 	}
 	err = chargeFor(p, n, func() *chargeToken {

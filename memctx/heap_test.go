@@ -15,8 +15,8 @@ func TestGrowCountsWhileReachable(t *testing.T) {
 	p := NewPool(WithLimit(heapTestLimit))
 	mem := p.NewContext("test", Bump)
 	defer mem.Delete()
-	held, err := Grow(p, []int64{7}, 5<<20)
-	if err != nil || len(held) != 1 || held[0] != 7 || cap(held) <= 5<<20 {
+	held, err := Grow(p, []int64{7}, 3<<20)
+	if err != nil || len(held) != 1 || held[0] != 7 || cap(held) <= 3<<20 {
 		t.Fatalf("got %d of %d elements, and %v", len(held), cap(held), err)
 	}
 	if same, err := Grow(p, []byte("a"), 16<<20); !errors.Is(err, ErrLimit) || string(same) != "a" {

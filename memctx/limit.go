@@ -29,7 +29,7 @@ func (p *Pool) outOfMemory(n int, where string, cause error) error {
 	stats := p.Stats()
 	report := sqlstate.Errorf(sqlstate.OutOfMemory, "out of memory").
 		WithDetail("Failed on request of size %d %s, with %d of %d bytes in use: %v.",
-			n, where, stats.Used()+p.heap.counted(), stats.Limit(), cause).
+			n, where, stats.Used()+p.heapCounted(), stats.Limit(), cause).
 		WithHint("Raise the memory limit, or work on fewer rows at once.")
 	return &outOfMemoryError{report, cause}
 }

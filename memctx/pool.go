@@ -151,7 +151,7 @@ func (p *Pool) take(n int) ([]byte, error) {
 func (p *Pool) reserve(size int64) bool {
 	for {
 		used := p.used.Load()
-		if used+size+p.heap.counted() > p.limit.Load() {
+		if used+size+p.heapCounted() > p.limit.Load() {
 			return false
 		}
 		if p.used.CompareAndSwap(used, used+size) {

@@ -7,7 +7,7 @@ const sweepsPerTimeout = 8
 
 // trimExcess discards kept blocks, oldest first, until the retention and the cap are both met.
 func (p *Pool) trimExcess() {
-	for p.retained.Load() > max(0, min(p.retain.Load(), p.limit.Load()-p.used.Load()-p.heap.counted())) {
+	for p.retained.Load() > max(0, min(p.retain.Load(), p.limit.Load()-p.used.Load()-p.heapCounted())) {
 		class, freed := p.oldestClass()
 		if class == nil {
 			return

@@ -51,7 +51,7 @@ func (r *registry) addRanges() {
 		return append(s[:0], hullOf(s))
 	}))
 	r.addSet("unnest(anymultirange)", partRows(func(site *Site, cells []types.Element, stored []byte) ([]types.Element, error) {
-		all, err := site.Args[0].Spans(nil, stored)
+		all, err := site.Args[0].ChargedSpans(nil, stored, site.Style.Pool)
 		for i := range all {
 			cells = append(cells, nullableText(site.Outputs[0].AppendSpans(nil, all[i:i+1])))
 		}
@@ -75,11 +75,11 @@ func (r *registry) addBoundAccessors(name, args string, bound func(spans) types.
 }
 
 func ofSpans(f func(spans) types.Element) Function {
-	return Function{Prepare: func(site *Site) (Kernel, error) {
+	return Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		var s spans
 		return func(c *Call) (err error) {
 			for _, row := range c.Rows {
-				if s, err = site.Args[0].Spans(s[:0], c.Args[0].Bytes[row]); err != nil {
+				if s, err = site.Args[0].ChargedSpans(s[:0], c.Args[0].Bytes[row], site.Style.Pool); err != nil {
 					return err
 				}
 				c.Out.Store(row, f(s))
@@ -94,7 +94,7 @@ func respanned(change func(spans) spans) Function {
 	return withSite(func(site *Site) (Function, error) {
 		var s spans
 		return build1(func(dst, stored []byte) (_ []byte, err error) {
-			s, err = site.Args[0].Spans(s[:0], stored)
+			s, err = site.Args[0].ChargedSpans(s[:0], stored, site.Style.Pool)
 			return site.Result.AppendSpans(dst, change(s)), err
 		}), nil
 	})
@@ -107,14 +107,14 @@ type spanPair struct {
 }
 
 func (p *spanPair) load(a, b []byte) (err error) {
-	if p.a, err = p.site.Args[0].Spans(p.a[:0], a); err == nil {
-		p.b, err = p.site.Args[1].Spans(p.b[:0], b)
+	if p.a, err = p.site.Args[0].ChargedSpans(p.a[:0], a, p.site.Style.Pool); err == nil {
+		p.b, err = p.site.Args[1].ChargedSpans(p.b[:0], b, p.site.Style.Pool)
 	}
 	return err
 }
 
 func spanPredicate(test spanTest) Function {
-	return withSite(func(site *Site) (Function, error) {
+	f := withSite(func(site *Site) (Function, error) {
 		order, err := site.Args[0].SpanOrder()
 		p := spanPair{site: site}
 		return fn2(func(a, b []byte) (bool, error) {
@@ -124,6 +124,8 @@ func spanPredicate(test spanTest) Function {
 			return test(order, p.a, p.b)
 		}), err
 	})
+	f.scratch = noScratch
+	return f
 }
 
 func spanOperator(name string, combine func(o types.SpanOrder, a, b spans) (spans, error)) Function {
@@ -147,12 +149,12 @@ func spanOperator(name string, combine func(o types.SpanOrder, a, b spans) (span
 }
 
 func containsElement(rangeArg, elementArg int) Function {
-	return Function{Prepare: func(site *Site) (Kernel, error) {
+	return Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		order, err := site.Args[rangeArg].SpanOrder()
 		var s spans
 		return func(c *Call) (err error) {
 			for _, row := range c.Rows {
-				if s, err = site.Args[rangeArg].Spans(s[:0], c.Args[rangeArg].Bytes[row]); err != nil {
+				if s, err = site.Args[rangeArg].ChargedSpans(s[:0], c.Args[rangeArg].Bytes[row], site.Style.Pool); err != nil {
 					return err
 				}
 				point := types.Bound{Datum: c.Args[elementArg].Datum(row), Inclusive: true}

@@ -90,7 +90,9 @@ func (s *regexpSite) compiled(pattern, flags []byte) (_ *compiledRegexp, err err
 	if c.Regexp, err = regex.Compile(pattern, options, s.collation, s.encoding); err != nil {
 		return nil, err
 	}
-	c.Pool = s.style.Pool
+	if err := c.ChargeTo(s.style.Pool); err != nil {
+		return nil, err
+	}
 	s.cache = append([]*compiledRegexp{c}, s.cache[:min(len(s.cache), maxCachedRegexps-1)]...)
 	return c, nil
 }

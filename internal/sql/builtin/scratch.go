@@ -23,6 +23,8 @@ func usualScratch(site *Site, arg int) int {
 	switch site.Args[arg].Kind {
 	case types.Unknown, types.Text, types.Bpchar, types.Bytea, types.JSON, types.JSONB, types.Composite, types.CIText, types.Range:
 		return copyScratch
+	case types.Multirange:
+		return escapeScratch + copyScratch
 	default:
 		return listScratch
 	}
@@ -70,7 +72,7 @@ func unnestScratch(site *Site, arg int) int {
 	if site.Args[arg].Kind == types.Array {
 		return 0
 	}
-	return listScratch
+	return usualScratch(site, arg)
 }
 
 // patternScratch is for a function that compiles its later arguments, and applies them to its first.

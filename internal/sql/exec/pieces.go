@@ -1,6 +1,11 @@
 package exec
 
-import "github.com/pgsift/pgsift/internal/value/batch"
+import (
+	"errors"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/memctx"
+)
 
 // PostgreSQL computes a row only when it is asked for, so a row that would fail does no harm to a
 // reader that stops before it: LIMIT, EXISTS, FETCH, or Execute with a row limit. Beneath such a reader,
@@ -26,12 +31,20 @@ type pieces struct {
 	who   participant
 	// piece is the rows that take gave last, and rest what is left of their batch.
 	piece, rest batch.Rows
+	// repeatable is set if the work keeps nothing from row to row, as a subquery does. Then
+	// rows whose results do not fit in memory together are tried again a few at a time.
+	repeatable bool
+	// most is 0, or the most rows of a piece.
+	most int
 }
 
 // take returns the next rows to work on.
 func (p *pieces) take() (_ batch.Rows, err error) {
 	if len(p.rest) == 0 {
 		p.piece, err = p.input.next()
+		if p.most > 0 && len(p.piece) > p.most {
+			p.piece, p.rest = p.piece[:p.most], p.piece[p.most:]
+		}
 		return p.piece, err
 	}
 	size := min(len(p.piece), len(p.rest))
@@ -41,12 +54,19 @@ func (p *pieces) take() (_ batch.Rows, err error) {
 
 // failed returns what the operator gives when its work on the last piece has failed.
 func (p *pieces) failed(err error) (batch.Rows, error) {
-	if !p.who.mayStop || len(p.piece) == 1 {
+	tooMany := p.repeatable && errors.Is(err, memctx.ErrLimit)
+	if !p.who.mayStop && !tooMany || len(p.piece) == 1 {
 		return nil, p.who.failedAt(p.piece[0], err)
 	}
 	// The rest follows the piece in the same array.
 	p.rest = p.piece[:len(p.piece)+len(p.rest)]
-	p.piece = p.piece[:len(p.piece)/2]
+	if tooMany {
+		// What reads the results needs room too, and from now on no piece is larger.
+		p.most = max(len(p.piece)/8, 1)
+		p.piece = p.piece[:p.most]
+	} else {
+		p.piece = p.piece[:len(p.piece)/2]
+	}
 	return noRows, nil
 }
 

@@ -128,6 +128,9 @@ func (p *Path) matches(n *node, text []byte) (truth, error) {
 			return isUnknown, err
 		}
 	}
+	if err := n.pattern.ChargeTo(p.Pool); err != nil {
+		return isUnknown, err
+	}
 	n.pattern.Use(text)
 	matched, err := n.pattern.Matches()
 	return truthOf(matched), err

@@ -160,6 +160,7 @@ func (re *Regexp) intern(a *automaton, threads []int32, last side, accepted bool
 		}
 	}
 	re.spend(stepsPerByte)
+	re.account()
 	s := &state{threads: slices.Clone(threads), last: last, accepted: accepted, quiet: !accepted && len(threads) > 0}
 	a.states[string(a.key)] = s
 	return s

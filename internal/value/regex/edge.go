@@ -75,7 +75,7 @@ func (re *Regexp) looksRight(n *node, at int) bool {
 		return re.end(n.children[0], at, Span{at, len(re.text)}, true) >= 0 != n.negated
 	}
 	if re.behind[n] == nil {
-		ends, err := memctx.Grow(re.Pool, []bool(nil), len(re.text)+1)
+		ends, err := memctx.Grow(re.pool, []bool(nil), len(re.text)+1)
 		if err != nil {
 			re.fail(err)
 			return false

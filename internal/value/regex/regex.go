@@ -31,6 +31,9 @@ const (
 	// One search may take baseSteps, and stepsPerByte for each byte of the text.
 	baseSteps    = 1 << 28
 	stepsPerByte = 64
+
+	// These are about what each takes from the heap.
+	nodeBytes, instructionBytes, stateBytes = 256, 24, 1200
 )
 
 var errTooComplex = sqlstate.Unsupported("a regular expression this complex").WithHint("Simplify it, or split it into several.")
@@ -68,8 +71,10 @@ var unset = Span{-1, -1}
 
 // Regexp is a compiled pattern, and the text that it is searching. It belongs to one goroutine.
 type Regexp struct {
-	// Pool is charged for what grows with the text.
-	Pool *memctx.Pool
+	// pool has been charged held bytes for the tree and the automata.
+	pool            *memctx.Pool
+	held, treeBytes int
+	charges         []memctx.Charge
 
 	// search is root after any text.
 	root, search *node
@@ -95,7 +100,7 @@ func Compile(pattern []byte, options Options, c *collation.Collation, e *encodin
 	if len(pattern) > maxPatternBytes {
 		return nil, errTooComplex
 	}
-	re := &Regexp{collation: c, encoding: e, text: pattern, behind: map[*node][]bool{}}
+	re := &Regexp{collation: c, encoding: e, text: pattern, treeBytes: nodeBytes * len(pattern), behind: map[*node][]bool{}}
 	p := parser{Options: options, collation: c}
 	for at := 0; at < len(pattern); {
 		var char rune
@@ -109,6 +114,28 @@ func Compile(pattern []byte, options Options, c *collation.Collation, e *encodin
 	re.ignoreCase, re.usesWords, re.spans = p.ignoreCase, p.usesWords, make([]Span, len(p.closed)+1)
 	re.automatonOf(re.search)
 	return re, re.err
+}
+
+// ChargeTo has a pool count the compiled pattern, and whatever searching adds to it.
+func (re *Regexp) ChargeTo(pool *memctx.Pool) error {
+	re.pool, re.err = pool, nil
+	re.account()
+	return re.err
+}
+
+// account charges for the most that the pattern has taken so far, a little ahead.
+func (re *Regexp) account() {
+	const free = 8 << 10
+	size := re.treeBytes + re.instructions*instructionBytes + re.states*stateBytes
+	if size <= re.held+free || re.pool == nil {
+		return
+	}
+	charge, err := re.pool.Hold(size + size/2 - re.held)
+	if err != nil {
+		re.fail(err)
+		return
+	}
+	re.held, re.charges = size+size/2, append(re.charges, charge)
 }
 
 // Use sets the text that Matches and Find search.

@@ -39,6 +39,10 @@ type participant struct {
 	// prefixes and bounds describe the batch being added.
 	prefixes []uint64
 	bounds   []int
+
+	// compared covers the copies that a locale makes of rows of up to longestRow bytes.
+	compared   memctx.Charge
+	longestRow int
 }
 
 func newParticipant(mem *memctx.Context, o *order, bound, workMem int64, temp *spill.Folder) *participant {
@@ -80,8 +84,22 @@ func (p *participant) add(ctx context.Context, b *batch.Batch) (err error) {
 	return err
 }
 
+// chargeComparing takes the size of a chunk. A long row has one to itself.
+func (p *participant) chargeComparing(chunkBytes int) (err error) {
+	const copies = 5
+	if p.usesLocale && chunkBytes > max(p.longestRow, maxChunkBytes) {
+		p.compared.Release()
+		p.longestRow = chunkBytes + chunkBytes/8
+		p.compared, err = p.mem.Pool().Charge(copies * p.longestRow)
+	}
+	return err
+}
+
 // store encodes rows into one chunk, and gives each an entry.
 func (p *participant) store(columns []*batch.Vector, rows batch.Rows, prefixes []uint64, bounds []int) error {
+	if err := p.chargeComparing(bounds[len(rows)] - bounds[0]); err != nil {
+		return err
+	}
 	held := len(p.entries)
 	if held+len(rows) > cap(p.entries) {
 		grown, err := makeEntries(p.mem, max(held+len(rows), 2*cap(p.entries)))

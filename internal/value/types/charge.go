@@ -62,7 +62,7 @@ type KeyRoom func(dst []byte, d Datum, pool *memctx.Pool) ([]byte, error)
 // KeyRoom returns what goes before the type's Keyer.
 func (t *Type) KeyRoom(c *collation.Collation) KeyRoom {
 	spread := 6
-	if t.IsOwnKey(c) {
+	if t.IsOwnKey(c) || t.Kind == Bpchar && (c == nil || c.Deterministic()) {
 		spread = 1
 	}
 	return func(dst []byte, d Datum, pool *memctx.Pool) ([]byte, error) {
