@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/demo"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/sql/conn"
@@ -177,7 +178,7 @@ func (f *clusterFlags) options() image.Options {
 		DateStyle:         clientDefault("PGDATESTYLE"),
 		Salvage:           f.salvages,
 		Warn:              warn,
-		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", text) },
+		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", screen.Text(text)) },
 		Progress:          new(openProgress).report,
 	}
 }
