@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -15,6 +16,9 @@ const (
 	// plannedElement is for an array that a column is compared with, whose elements each become a range of keys.
 	plannedElement = 320
 )
+
+// MaxWindows bounds the different windows of a query level. Each passes on the results of all before it.
+const MaxWindows = 500
 
 // Footprint returns about the most memory that planning the statement takes. A WITH query
 // counts each time that it is copied into a reader, so the result can be past any integer.
@@ -69,6 +73,7 @@ func (s planScale) item(f *From) int {
 
 func (s planScale) query(q *Select) int {
 	size := termsFootprint(q.Targets...) + termsFootprint(q.GroupBy...) + s.condition(q.Where) + s.condition(q.Having)
+	size += windowsFootprint(q.Targets)
 	for _, e := range q.Aggregates {
 		size += plannedColumn + termsFootprint(e.Aggregate.Args...) + s.condition(e.Aggregate.Filter)
 	}
@@ -87,6 +92,24 @@ func (s planScale) joins(f *From) int {
 		return 0
 	}
 	return s.condition(f.Join.On) + s.joins(f.Join.Left) + s.joins(f.Join.Right)
+}
+
+// windowsFootprint is for the results that each different window passes on: on average, half of them.
+func windowsFootprint(targets []*expr.Expr) int {
+	var different []*expr.Expr
+	calls := 0
+	for _, target := range targets {
+		target.Walk(func(e *expr.Expr) {
+			if e.Op != expr.Windowed {
+				return
+			}
+			calls++
+			if !slices.ContainsFunc(different, func(other *expr.Expr) bool { return expr.SameWindow(e, other) }) {
+				different = append(different, e)
+			}
+		})
+	}
+	return min(len(different), MaxWindows) * calls / 2 * plannedTerm
 }
 
 func termsFootprint(list ...*expr.Expr) (size int) {

@@ -125,6 +125,9 @@ func (c *Cursor) Close() {
 }
 
 func (c *Cursor) build(node plan.Node, who participant) (op operator, err error) {
+	if err := c.operators.Add(footprint(node)); err != nil {
+		return nil, err
+	}
 	switch n := node.(type) {
 	case *plan.Values:
 		op, err = c.newValues(n, who)
@@ -149,7 +152,7 @@ func (c *Cursor) build(node plan.Node, who participant) (op operator, err error)
 		op, err = c.buildCompound(node, who)
 	}
 	if err == nil {
-		err = c.operators.Add(footprint(node, len(op.columns())))
+		err = c.operators.Add(len(op.columns()) * columnBytes)
 	}
 	if err != nil || c.Profile == nil {
 		return op, err

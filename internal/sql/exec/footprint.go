@@ -2,6 +2,7 @@ package exec
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -12,13 +13,14 @@ const (
 	operatorBytes = 4 << 10
 	columnBytes   = 400
 	compiledTerm  = 400
+	compiledRegex = 20 << 10
 )
 
 var workspaceBytes = int(reflect.TypeFor[workspace]().Size())
 
-// footprint returns about how much of Go's heap one participant's operator takes, without its inputs or its vectors' rows.
-func footprint(node plan.Node, columns int) int {
-	size := operatorBytes + columns*columnBytes
+// footprint returns about how much of Go's heap one participant's operator takes, without its inputs or its columns.
+func footprint(node plan.Node) int {
+	size := operatorBytes
 	var compiled []*expr.Expr
 	switch n := node.(type) {
 	case *plan.Scan:
@@ -32,6 +34,11 @@ func footprint(node plan.Node, columns int) int {
 	}
 	for _, e := range compiled {
 		size += (e.Size - 1) * compiledTerm
+		e.Walk(func(part *expr.Expr) {
+			if part.Op == expr.Function && strings.Contains(part.Call.Function.Name, "regex") {
+				size += compiledRegex
+			}
+		})
 	}
 	return size
 }

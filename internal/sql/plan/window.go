@@ -4,13 +4,11 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/window"
 )
-
-// maxWindows bounds the different windows of a query level. Each passes on the results of all before it.
-const maxWindows = 500
 
 // collect returns the different parts of some expressions that pass a test.
 func collect(list []*expr.Expr, test func(*expr.Expr) bool) (found []*expr.Expr) {
@@ -40,8 +38,8 @@ func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
 func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
 	var windows [][]*expr.Expr
 	for pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed }); len(pending) > 0; {
-		if len(windows) == maxWindows {
-			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", maxWindows).WithHint("Split it into several."))
+		if len(windows) == bind.MaxWindows {
+			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", bind.MaxWindows).WithHint("Split it into several."))
 			return input, targets
 		}
 		calls, others := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
