@@ -20,7 +20,8 @@ type metered struct {
 
 func (m *metered) Read(room []byte) (_ int, err error) {
 	if !m.charged && len(room) > memctx.SmallBytes {
-		if m.charge, err = m.pool.Charge(copiesOfMessage * len(room)); err != nil {
+		m.charge, err = m.pool.Charge(copiesOfMessage * len(room))
+		if err != nil {
 			return 0, err
 		}
 		m.charged = true

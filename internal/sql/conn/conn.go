@@ -330,7 +330,8 @@ func (c *Conn) parse(sql string) ([]*pg.Node, error) {
 	if err := c.settings.checkSpelling(sql); err != nil {
 		return nil, err
 	}
-	if sql, err = parse.ForRelease(sql, c.engine.cluster.Source.Control().Release); err != nil {
+	sql, err = parse.ForRelease(sql, c.engine.cluster.Source.Control().Release)
+	if err != nil {
 		return nil, err
 	}
 	return parse.ParseIn(sql, c.db.Codec())

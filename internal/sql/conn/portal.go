@@ -134,7 +134,8 @@ func (c *Conn) addPortal(p *Portal) error {
 			size += cap(arg.Bytes)
 		}
 		var err error
-		if p.charge, err = c.chargeNamed(size); err != nil {
+		p.charge, err = c.chargeNamed(size)
+		if err != nil {
 			return err
 		}
 	}

@@ -107,7 +107,8 @@ func (c *Conn) keep(name string, p *Prepared) error {
 			size += p.query.Uncharged()
 		}
 		var err error
-		if p.charge, err = c.chargeNamed(size); err != nil {
+		p.charge, err = c.chargeNamed(size)
+		if err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func (s statement) store(p, from *Portal, most int64) (err error) {
 	rows := &storedRows{mem: s.engine.pool.NewContext("portal", memctx.Bump)}
 	rows.store = rowstore.New(rows.mem, rowstore.Config{Columns: columns, WorkMem: s.settings.WorkMem, Temp: s.engine.temp})
 	p.rows, p.stored = rows, true
-	if rows.Reader, err = rows.store.NewReader(rows.mem); err != nil {
+	rows.Reader, err = rows.store.NewReader(rows.mem)
+	if err != nil {
 		return err
 	}
 	p.out.Columns = rows.Columns()

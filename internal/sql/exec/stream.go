@@ -167,6 +167,7 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 		return s, nil
 	}
 	p := &project{pieces: pieces{input: input, who: who}, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
+	p.repeatable = !slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool { return e.Has(expr.Subquery) })
 	for _, e := range n.Exprs {
 		program, err := p.compiler.Compile(e)
 		if err != nil {

@@ -119,9 +119,10 @@ func (c *tokenCounter) skipComment(at int) int {
 // skipEscapeString starts within the quotes. A doubled quote, or another on a later line, goes on with the string.
 func (c *tokenCounter) skipEscapeString(at int) int {
 	for ; at < len(c.sql); at++ {
-		if c.sql[at] == '\\' {
+		switch c.sql[at] {
+		case '\\':
 			at++
-		} else if c.sql[at] == '\'' {
+		case '\'':
 			gap := continuationGap(c.sql[at+1:])
 			if gap < 0 {
 				return at + 1
