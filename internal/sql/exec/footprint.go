@@ -2,7 +2,6 @@ package exec
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -13,7 +12,6 @@ const (
 	operatorBytes = 4 << 10
 	columnBytes   = 400
 	compiledTerm  = 400
-	compiledRegex = 20 << 10
 )
 
 var workspaceBytes = int(reflect.TypeFor[workspace]().Size())
@@ -34,11 +32,6 @@ func footprint(node plan.Node) int {
 	}
 	for _, e := range compiled {
 		size += (e.Size - 1) * compiledTerm
-		e.Walk(func(part *expr.Expr) {
-			if part.Op == expr.Function && strings.Contains(part.Call.Function.Name, "regex") {
-				size += compiledRegex
-			}
-		})
 	}
 	return size
 }
