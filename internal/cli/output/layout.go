@@ -5,7 +5,12 @@ import "strconv"
 // A row's lines are committed one by one, since padding can make a row far
 // larger than its values. Only a failed write can come between them.
 
-func (t *table) appendSpaces(dst []byte, n int) []byte { return t.out.appendRepeat(dst, ' ', n) }
+func (t *table) appendSpaces(dst []byte, n int) []byte {
+	if n <= 0 {
+		return dst
+	}
+	return t.out.appendRepeat(dst, ' ', n)
+}
 
 func (t *table) appendDashes(dst []byte, n int) []byte { return t.out.appendRepeat(dst, '-', n) }
 

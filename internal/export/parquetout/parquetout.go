@@ -140,8 +140,11 @@ func (g *Group) Add(rows *batch.Batch) (err error) {
 
 // write hands the library a step's values, which it copies, encodes and compresses.
 func (g *Group) write(writer *parquet.ColumnWriter, c *column) error {
-	const copies, valueBytes = 8, 16
-	size := c.size + len(c.scratch) + valueBytes*len(c.values)
+	const valueBytes = 16
+	size, copies := max(c.size, len(c.scratch))+valueBytes*len(c.values), 5
+	if c.arrayType != nil {
+		copies = 9 // Its buffers grow an element at a time.
+	}
 	// A step is bounded but for its last value.
 	if c.lastSize > memctx.SmallBytes {
 		charge, err := g.pool.Charge(copies * size)

@@ -20,8 +20,10 @@ const (
 type jsonWriter types.Printer
 
 // element appends one of many values, and so sees to it that there is room.
-func (write jsonWriter) element(dst []byte, value types.Element, style *types.Style) ([]byte, error) {
-	dst, err := reserve(dst, 0, style)
+func (write jsonWriter) element(dst []byte, value types.Element, style *types.Style) (_ []byte, err error) {
+	if len(dst) > types.ShortBuffer {
+		dst, err = reserve(dst, 0, style)
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -259,23 +259,34 @@ func (c *regexpCall) replace(dst []byte) (types.Datum, error) {
 
 // appendExpanded appends the replacement, in which \& is the match, \1 a group and \\ a backslash.
 func (c *regexpCall) appendExpanded(dst []byte, spans []regex.Span) (_ []byte, err error) {
-	for rest := c.replacement; len(rest) > 0; rest = rest[1:] {
-		group := -1
-		if rest[0] == '\\' && len(rest) > 1 {
-			if group = strings.IndexByte("&123456789", rest[1]); group >= 0 || rest[1] == '\\' {
-				rest = rest[1:]
-			}
-		}
+	for rest := c.replacement; len(rest) > 0; {
 		var part []byte
-		if group < 0 {
-			part = rest[:1]
-		} else if group < len(spans) && spans[group].Start >= 0 {
-			part = c.text[spans[group].Start:spans[group].End]
-		}
-		if dst, err = reserve(dst, int64(len(part)), c.style); err != nil {
-			return nil, err
+		part, rest = c.cutPart(rest, spans)
+		if len(dst)+len(part) > types.ShortBuffer {
+			if dst, err = reserve(dst, int64(len(part)), c.style); err != nil {
+				return nil, err
+			}
 		}
 		dst = append(dst, part...)
 	}
 	return dst, nil
+}
+
+// cutPart returns what the start of a replacement stands for: plain text, or one escape.
+func (c *regexpCall) cutPart(replacement []byte, spans []regex.Span) (part, rest []byte) {
+	switch plain := bytes.IndexByte(replacement, '\\'); {
+	case plain < 0 || len(replacement) == 1:
+		return replacement, nil
+	case plain > 0:
+		return replacement[:plain], replacement[plain:]
+	}
+	switch group := strings.IndexByte("&123456789", replacement[1]); {
+	case replacement[1] == '\\':
+		part = replacement[:1]
+	case group < 0:
+		part = replacement[:2]
+	case group < len(spans) && spans[group].Start >= 0:
+		part = c.text[spans[group].Start:spans[group].End]
+	}
+	return part, replacement[2:]
 }

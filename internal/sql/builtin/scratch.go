@@ -47,8 +47,8 @@ func scratchOf(signature string) scratch {
 		return noScratch
 	case "unnest":
 		return unnestScratch
-	case "encode":
-		return everyArgument(2 * copyScratch)
+	case "encode", "translate":
+		return everyArgument(escapeScratch)
 	case "normalize", "is_normalized", "parse_ident", "regclass", "ltree:text2ltree", "ltree:ltree_addtext", "ltree:ltree_textadd":
 		return everyArgument(listScratch)
 	case "to_char", "to_number", "to_date", "to_timestamp", "aclexplode":
@@ -91,7 +91,7 @@ func patternScratch(subject int) scratch {
 // scratch is for the keys, or the C strings, that a comparison may make.
 func (o Outcomes) scratch(site *Site, arg int) int {
 	switch t := site.Args[arg]; {
-	case t.Kind == types.Bytea, o.isEquality() && t.IsOwnKey(site.Collation):
+	case t.Kind == types.Bytea, o.isEquality() && t.IsOwnKey(site.Collation), t.Kind == types.Text && site.Collation != nil && site.Collation.Bytewise():
 		return 0
 	case t.Kind == types.Text, t.Kind == types.Bpchar:
 		return copyScratch / 2

@@ -147,16 +147,16 @@ func (cs charset) appendReversed(dst, text []byte) ([]byte, error) {
 	return dst, nil
 }
 
-func (cs charset) appendTranslated(dst, text, from, to []byte) (_ []byte, err error) {
-	for len(text) > 0 && err == nil {
+func (cs charset) appendTranslated(dst, text, from, to []byte) ([]byte, error) {
+	for len(text) > 0 {
 		var char []byte
 		char, text = cs.split(text, 1)
 		if position := cs.position(from, char); position > 0 {
 			char, _ = cs.split(cs.suffixFrom(to, position), 1)
 		}
-		dst, err = cs.style.Append(dst, char)
+		dst = append(dst, char...)
 	}
-	return dst, err
+	return dst, nil
 }
 
 // textSides is a set of the two ends of a string.

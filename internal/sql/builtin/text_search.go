@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 func (r *registry) addTextSearches() {
@@ -31,8 +32,10 @@ func (cs charset) appendReplaced(dst, text, from, to []byte) (_ []byte, err erro
 		if !found {
 			break
 		}
-		if dst, err = reserve(dst, int64(len(before)+len(to)), cs.style); err != nil {
-			return nil, err
+		if size := len(before) + len(to); len(dst)+size > types.ShortBuffer {
+			if dst, err = reserve(dst, int64(size), cs.style); err != nil {
+				return nil, err
+			}
 		}
 		dst, text = append(append(dst, before...), to...), after
 	}

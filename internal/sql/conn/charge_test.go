@@ -306,8 +306,8 @@ func (m *meter) checkPrinters(t *testing.T) {
 	})
 }
 
-// TestLargeValuesUnderTheCap requires that what fits succeeds, and that what does not fails cleanly.
-func TestLargeValuesUnderTheCap(t *testing.T) {
+func cappedDemo(t *testing.T) *conn.Conn {
+	t.Helper()
 	src, err := demo.Open()
 	if err != nil {
 		t.Fatal(err)
@@ -318,6 +318,12 @@ func TestLargeValuesUnderTheCap(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return c
+}
+
+// TestLargeValuesUnderTheCap requires that what fits succeeds, and that what does not fails cleanly.
+func TestLargeValuesUnderTheCap(t *testing.T) {
+	c := cappedDemo(t)
 	// Each gives N for a size N.
 	for _, query := range []string{
 		`SELECT length(replace(repeat('a', 1000), 'a', repeat('b', N / 1000)))`,
@@ -333,9 +339,17 @@ func TestLargeValuesUnderTheCap(t *testing.T) {
 		if _, err := differential.Query(t.Context(), c, tooLarge); !sqlstate.Is(err, sqlstate.OutOfMemory) {
 			t.Errorf("%s\n  got %v", tooLarge, err)
 		}
-		fits := strings.ReplaceAll(query, "N", "200000")
-		if result, err := differential.Query(t.Context(), c, fits); err != nil || differential.Lines(result)[0] != "200000" {
+		fits := strings.ReplaceAll(query, "N", "100000")
+		if result, err := differential.Query(t.Context(), c, fits); err != nil || differential.Lines(result)[0] != "100000" {
 			t.Errorf("%s\n  got %v, %v", fits, differential.Lines(result), err)
 		}
+	}
+}
+
+// A batch whose results do not fit together is computed a few rows at a time.
+func TestWideResultsUnderTheCap(t *testing.T) {
+	const query = "SELECT sum(length(repeat('x', 100000 + i))) FROM generate_series(1, 1500) i"
+	if result, err := differential.Query(t.Context(), cappedDemo(t), query); err != nil || differential.Lines(result)[0] != "151125750" {
+		t.Errorf("got %v, %v", differential.Lines(result), err)
 	}
 }

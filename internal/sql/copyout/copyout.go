@@ -3,6 +3,7 @@ package copyout
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/encoding"
@@ -171,13 +172,15 @@ func (e *Encoder) escapeFrom(dst []byte, start int, forceQuote bool) (_ []byte, 
 		e.scratch = append(e.scratch[:0], text...)
 		return e.appendEscaped(dst[:start], e.scratch, forceQuote), nil
 	}
-	if text, err = e.style.Append(nil, text); err != nil {
+	// The text moves up by as much as it can grow, so that writing never overtakes reading.
+	shift := e.mostEscapes(text) + len(`"'"`)
+	if dst, err = e.style.Reserve(dst, shift); err != nil {
 		return nil, err
 	}
-	if dst, err = e.style.Reserve(dst[:start], len(text)+e.mostEscapes(text)); err != nil {
-		return nil, err
-	}
-	return e.appendEscaped(dst, text, forceQuote), nil
+	dst = slices.Grow(dst, shift)
+	moved := dst[start+shift : len(dst)+shift]
+	copy(moved, dst[start:])
+	return e.appendEscaped(dst[:start], moved, forceQuote), nil
 }
 
 // mostEscapes counts the bytes that some format would put an escape before.

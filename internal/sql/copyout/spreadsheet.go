@@ -20,9 +20,9 @@ func mayRunAsFormula(text []byte) bool {
 // appendDefused appends a CSV cell that a spreadsheet shows as text. Quotes keep
 // it whole in one that also ends cells at semicolons or tabs.
 func (e *Encoder) appendDefused(dst, text []byte) []byte {
-	start := len(dst)
+	start, isFormula := len(dst), mayRunAsFormula(text)
 	dst = e.appendCSV(dst, text, bytes.ContainsAny(text, ";\t"))
-	if !mayRunAsFormula(text) {
+	if !isFormula {
 		return dst
 	}
 	if len(dst)-start > len(text) {

@@ -11,18 +11,24 @@ import (
 
 func (c *Compiler) construct(e *expr.Expr) builtin.Kernel {
 	var array types.ArrayBuilder
-	add, finish := array.Add, array.FinishList
 	if e.Op == expr.Stack {
-		add, finish = array.Stack, array.FinishStack
-	}
-	return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
-		array.Start(e.Type, dst, c.style.Pool)
-		for _, arg := range args {
-			if err := add(arg.Element(row)); err != nil {
-				return nil, err
+		return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+			array.Start(e.Type, dst, c.style.Pool)
+			for _, arg := range args {
+				if err := array.Stack(arg.Element(row)); err != nil {
+					return nil, err
+				}
 			}
+			return array.FinishStack()
+		})
+	}
+	items := make([]types.Element, len(e.Args))
+	dims := []types.Dimension{{Length: int32(len(items)), Lower: 1}}
+	return builtin.BuildRows(func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+		for i, arg := range args {
+			items[i] = arg.Element(row)
 		}
-		return finish()
+		return e.Type.AppendArray(dst, dims, items, c.style.Pool)
 	})
 }
 

@@ -28,7 +28,7 @@ type Builder struct {
 	members []member
 	// decoded and number hold the latest string and number that were parsed.
 	decoded, number []byte
-	// err is the first error of a document. After it nothing is written.
+	// err is the first error of a document. After it no container is closed.
 	err error
 }
 
@@ -58,8 +58,11 @@ func (b *Builder) fail(err error) {
 	}
 }
 
-// reserve reports whether there is now room for n more bytes.
-func (b *Builder) reserve(n int) bool {
+// reserve reports whether n more bytes may be appended.
+func (b *Builder) reserve(n int) bool { return len(b.out)+n < shortText || b.grow(n) }
+
+// grow reports whether there is now room for n more bytes.
+func (b *Builder) grow(n int) bool {
 	if b.err == nil {
 		b.out, b.err = memctx.Grow(b.Pool, b.out, n)
 	}
@@ -74,12 +77,21 @@ func (b *Builder) open(kind Kind) container {
 }
 
 func (b *Builder) addEntry(entryType uint32, start int) {
-	if len(b.out)-start > entrySizeMask {
-		b.fail(errTooLarge)
+	// A length that is too large is caught when its container is closed.
+	if len(b.entries) == cap(b.entries) {
+		b.growEntries()
 	}
-	if b.err == nil {
-		b.entries, b.err = memctx.Append(b.Pool, b.entries, entryType|uint32(len(b.out)-start))
+	b.entries = append(b.entries, entryType|uint32(len(b.out)-start))
+}
+
+// growEntries leaves room for an entry. After an error it drops the latest, which no longer counts.
+func (b *Builder) growEntries() {
+	entries, err := memctx.Grow(b.Pool, b.entries, 1)
+	if err != nil {
+		b.fail(err)
+		entries = entries[:len(entries)-1]
 	}
+	b.entries = entries
 }
 
 // beginChild writes what comes before a child's bytes, and returns where its entry counts from.
@@ -123,6 +135,9 @@ func (b *Builder) addChildren(in container, v Value, drop func(index int, child 
 
 // close puts a container's stored form in the place of its children.
 func (b *Builder) close(c container) {
+	if b.err != nil {
+		return
+	}
 	if len(b.out)-c.data > entrySizeMask {
 		b.fail(errTooLarge)
 	}
@@ -140,7 +155,7 @@ func (b *Builder) close(c container) {
 func (b *Builder) closeArray(c container) {
 	entries := b.entries[c.first:]
 	head := (1 + len(entries)) * wordSize
-	if !b.reserve(head) {
+	if !b.grow(head) {
 		return
 	}
 	children := b.out[c.data:]
@@ -161,7 +176,7 @@ func (b *Builder) closeObject(c container) {
 	members := b.sortMembers(c)
 	count := len(members)
 	head, mostPadding := (1+2*count)*wordSize, count*(wordSize-1)
-	if !b.reserve(head + mostPadding + len(b.out) - c.data) {
+	if !b.grow(head + mostPadding + len(b.out) - c.data) {
 		return
 	}
 	children := b.out[c.data:]
@@ -190,9 +205,16 @@ func (b *Builder) sortMembers(c container) []member {
 		return nil
 	}
 	members, children := b.members, b.out[c.data:]
+	var last []byte
+	inOrder := true
 	for entry, at := c.first, uint32(0); entry < len(b.entries); entry += 2 {
-		members = append(members, member{at, uint32(entry)})
+		key := children[at:][:b.entries[entry]]
+		inOrder = inOrder && (entry == c.first || compareKeys(last, key) < 0)
+		members, last = append(members, member{at, uint32(entry)}), key
 		at += b.entries[entry] + b.entries[entry+1]&entrySizeMask
+	}
+	if inOrder {
+		return members
 	}
 	slices.SortFunc(members, func(x, y member) int {
 		return cmp.Or(compareKeys(b.keyOf(x, children), b.keyOf(y, children)), cmp.Compare(y.entry, x.entry))
@@ -253,8 +275,8 @@ func (v Value) AppendStored(dst []byte, pool *memctx.Pool) ([]byte, error) {
 func (b *Builder) AppendArray(dst []byte, elements []Value) ([]byte, error) {
 	b.start(dst)
 	array := b.open(Array)
-	for _, element := range elements {
-		b.add(array, nil, element)
+	for i := 0; i < len(elements) && b.err == nil; i++ {
+		b.add(array, nil, elements[i])
 	}
 	b.close(array)
 	return b.finish()

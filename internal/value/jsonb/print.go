@@ -1,8 +1,6 @@
 package jsonb
 
 import (
-	"cmp"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/memctx"
@@ -19,12 +17,14 @@ var errTextTooLong = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "text of a j
 
 // AppendText appends v as jsonb prints it.
 func (v Value) AppendText(dst []byte, pool *memctx.Pool) ([]byte, error) {
-	return layout{pool: pool, limit: len(dst) + maxText}.appendValue(dst, v, 0)
+	l := layout{pool: pool, limit: len(dst) + maxText}
+	return l.appendValue(dst, v, 0)
 }
 
 // AppendPretty appends v as jsonb_pretty prints it.
 func (v Value) AppendPretty(dst []byte, pool *memctx.Pool) ([]byte, error) {
-	return layout{pool: pool, limit: len(dst) + maxText, indented: true}.appendValue(dst, v, 0)
+	l := layout{pool: pool, limit: len(dst) + maxText, indented: true}
+	return l.appendValue(dst, v, 0)
 }
 
 type layout struct {
@@ -33,10 +33,13 @@ type layout struct {
 	indented bool
 }
 
-func (l layout) appendValue(dst []byte, v Value, depth int) ([]byte, error) {
+func (l *layout) appendValue(dst []byte, v Value, depth int) ([]byte, error) {
 	switch v.kind {
 	case String:
-		return AppendString(dst, v.bytes, l.pool)
+		if len(v.bytes) > shortText {
+			return AppendString(dst, v.bytes, l.pool)
+		}
+		return AppendQuoted(dst, v.bytes), nil
 	case Number:
 		return numeric.AppendText(dst, v.bytes), nil
 	case False:
@@ -52,7 +55,7 @@ func (l layout) appendValue(dst []byte, v Value, depth int) ([]byte, error) {
 	}
 }
 
-func (l layout) appendContainer(dst []byte, v Value, brackets string, depth int) ([]byte, error) {
+func (l *layout) appendContainer(dst []byte, v Value, brackets string, depth int) ([]byte, error) {
 	if depth > MaxDepth {
 		return dst, errTooDeep
 	}
@@ -60,53 +63,51 @@ func (l layout) appendContainer(dst []byte, v Value, brackets string, depth int)
 	children := v.Children()
 	var err error
 	for first := true; children.Next(); first = false {
+		if len(dst)+len(children.Key) > shortText || l.indented {
+			if dst, err = l.reserve(dst, (depth+1)*len(indent)+quotedSize(children.Key)); err != nil {
+				return dst, err
+			}
+		}
 		switch {
 		case l.indented && first:
-			dst, err = l.appendNewLine(dst, depth+1)
+			dst = appendNewLine(dst, depth+1)
 		case l.indented:
-			dst, err = l.appendNewLine(append(dst, ','), depth+1)
+			dst = appendNewLine(append(dst, ','), depth+1)
 		case !first:
 			dst = append(dst, ',', ' ')
 		}
-		if err == nil && v.kind == Object {
-			dst, err = AppendString(dst, children.Key, l.pool)
-			dst = append(dst, ':', ' ')
+		if v.kind == Object {
+			dst = append(AppendQuoted(dst, children.Key), ':', ' ')
 		}
-		if err == nil && len(dst) > shortText {
-			dst, err = l.reserve(dst, 0)
-		}
-		if err == nil {
-			dst, err = l.appendValue(dst, children.Value, depth+1)
-		}
-		if err != nil {
+		if dst, err = l.appendValue(dst, children.Value, depth+1); err != nil {
 			return dst, err
 		}
 	}
 	if l.indented {
-		dst, err = l.appendNewLine(dst, depth)
+		if dst, err = l.reserve(dst, depth*len(indent)); err != nil {
+			return dst, err
+		}
+		dst = appendNewLine(dst, depth)
 	}
-	return append(dst, brackets[1]), cmp.Or(err, children.err)
+	return append(dst, brackets[1]), children.err
 }
 
 // reserve makes room for n bytes, and for any number after them.
-func (l layout) reserve(dst []byte, n int) ([]byte, error) {
+func (l *layout) reserve(dst []byte, n int) ([]byte, error) {
 	if len(dst) > l.limit {
 		return dst, errTextTooLong
 	}
 	return memctx.Grow(l.pool, dst, n)
 }
 
-func (l layout) appendNewLine(dst []byte, depth int) ([]byte, error) {
-	const indent = "    "
-	dst, err := l.reserve(dst, depth*len(indent))
-	if err != nil {
-		return dst, err
-	}
+const indent = "    "
+
+func appendNewLine(dst []byte, depth int) []byte {
 	dst = append(dst, '\n')
 	for range depth {
 		dst = append(dst, indent...)
 	}
-	return dst, nil
+	return dst
 }
 
 // escapes holds the letter that follows the backslash, for each byte that needs one.
@@ -129,19 +130,27 @@ const (
 // AppendString appends text as a JSON string, and charges the pool for a long one.
 func AppendString(dst, text []byte, pool *memctx.Pool) (_ []byte, err error) {
 	if len(text) > shortText {
-		size := len(text)
-		for _, c := range text {
-			if escapes[c] == 'u' {
-				size += len(`u0000`)
-			} else if escapes[c] != 0 {
-				size++
-			}
-		}
-		if dst, err = memctx.Grow(pool, dst, size+len(`""`)); err != nil {
+		if dst, err = memctx.Grow(pool, dst, quotedSize(text)); err != nil {
 			return dst, err
 		}
 	}
 	return AppendQuoted(dst, text), nil
+}
+
+// quotedSize returns the room that text needs as a string. A short one needs none but what is spare.
+func quotedSize(text []byte) int {
+	if len(text) <= shortText {
+		return 0
+	}
+	size := len(text) + len(`""`)
+	for _, c := range text {
+		if escapes[c] == 'u' {
+			size += len(`u0000`)
+		} else if escapes[c] != 0 {
+			size++
+		}
+	}
+	return size
 }
 
 // AppendQuoted is AppendString where the room is there, or the text is short.

@@ -39,19 +39,59 @@ func (c *TextCursor) Next() bool {
 	}
 	c.left--
 	s := &c.scanner
-	s.takeToken(',')
+	at := afterSeparators(s.text, s.at)
 	if c.isObject {
-		if c.Key, c.err = s.quoted(); c.err != nil {
-			return false
+		end, escaped := stringEnd(s.text, at)
+		c.Key = s.text[at+1 : end]
+		if escaped {
+			s.at = at
+			c.Key, c.err = s.quoted()
 		}
-		s.takeToken(':')
+		at = afterSeparators(s.text, end+1)
 	}
-	s.peek()
-	// The value's strings are not decoded, which would overwrite the key.
-	value := scanner{text: s.text, at: s.at}
-	c.err = value.skip()
-	c.Text, s.at = s.text[s.at:value.at], value.at
+	s.at = valueEnd(s.text, at)
+	c.Text = s.text[at:s.at]
 	return c.err == nil
+}
+
+// These three move through a text that has been checked, and so need not look closely.
+
+func afterSeparators(text []byte, at int) int {
+	for text[at] <= ' ' || text[at] == ',' || text[at] == ':' {
+		at++
+	}
+	return at
+}
+
+// stringEnd returns where the quote is that ends the string at an offset, and whether that has escapes.
+func stringEnd(text []byte, at int) (_ int, escaped bool) {
+	for at++; text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at, escaped = at+1, true
+		}
+	}
+	return at, escaped
+}
+
+// valueEnd returns where a child that starts at an offset ends.
+func valueEnd(text []byte, at int) int {
+	for depth := 0; ; at++ {
+		switch text[at] {
+		case '"':
+			at, _ = stringEnd(text, at)
+		case '[', '{':
+			depth++
+		case ']', '}':
+			if depth == 0 {
+				return at
+			}
+			depth--
+		case ',', ' ', '\t', '\n', '\r':
+			if depth == 0 {
+				return at
+			}
+		}
+	}
 }
 
 // Err returns what ended the walk early, if anything did.

@@ -37,8 +37,9 @@ const listHeader = arrayHeader + dimensionSize
 
 // Start begins an array of type t, which must be an array type, at the end of dst.
 func (b *ArrayBuilder) Start(t *Type, dst []byte, pool *memctx.Pool) {
-	*b = ArrayBuilder{t: t, pool: pool, start: len(dst), present: b.present[:0], inner: b.inner[:0]}
-	b.out = append(dst, make([]byte, listHeader)...)
+	var header [listHeader]byte
+	b.t, b.pool, b.start, b.count, b.stacked = t, pool, len(dst), 0, 0
+	b.out, b.present, b.inner = append(dst, header[:]...), b.present[:0], b.inner[:0]
 }
 
 // Len returns the number of elements so far.
@@ -59,15 +60,16 @@ func (b *ArrayBuilder) Add(e Element) (err error) {
 	data := b.start + listHeader
 	if end := len(b.out) + len(e.Bytes); end-data > maxArrayBytes {
 		return errArrayTooLarge
-	} else if end > shortBuffer {
+	} else if end > ShortBuffer {
 		if b.out, err = memctx.Grow(b.pool, b.out, len(e.Bytes)); err != nil {
 			return err
 		}
 	}
-	b.out = b.t.Element.appendStored(b.out, e.Datum)
-	for (len(b.out)-data)&(b.t.Element.Align-1) != 0 {
-		b.out = append(b.out, 0)
+	out := b.t.Element.appendStored(b.out, e.Datum)
+	for (len(out)-data)&(b.t.Element.Align-1) != 0 {
+		out = append(out, 0)
 	}
+	b.out = out
 	return nil
 }
 
@@ -103,6 +105,12 @@ func (b *ArrayBuilder) AddAll(elements []Element) error {
 func (b *ArrayBuilder) AddRest(r *ArrayReader) (err error) {
 	if b.out, err = memctx.Grow(b.pool, b.out, max(len(r.data)-r.at, 0)); err != nil {
 		return err
+	}
+	// Elements of one size, with no NULL among them, are stored alike in any array.
+	left, stride := r.count-r.index, alignUp(b.t.Element.storedSize(), b.t.Element.Align)
+	if size := left * stride; size > 0 && r.present == nil && len(b.present) == 0 && r.at+size <= len(r.data) &&
+		b.count+left <= maxArrayLength && len(b.out)+size <= maxArrayBytes {
+		b.out, b.count, r.index = append(b.out, r.data[r.at:r.at+size]...), b.count+left, r.count
 	}
 	for r.Next() {
 		if err := b.Add(r.Element); err != nil {

@@ -116,13 +116,14 @@ func (p *arrayPrinter) appendLevel(dst []byte, dims []Dimension) ([]byte, error)
 	return append(dst, '}'), nil
 }
 
-func (p *arrayPrinter) appendElement(dst []byte) ([]byte, error) {
+func (p *arrayPrinter) appendElement(dst []byte) (_ []byte, err error) {
 	if !p.reader.Next() {
 		return dst, p.reader.err
 	}
-	dst, err := p.style.Reserve(dst, 0)
-	if err != nil {
-		return dst, err
+	if len(dst) > ShortBuffer {
+		if dst, err = p.style.Reserve(dst, 0); err != nil {
+			return dst, err
+		}
 	}
 	if p.reader.Element.Null {
 		return append(dst, nullWord...), nil

@@ -5,12 +5,12 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// shortBuffer is left to append, which spares short values a call.
-const shortBuffer = 16 << 10
+// ShortBuffer is left to append, which spares short values a call.
+const ShortBuffer = 16 << 10
 
 // Reserve returns dst with room for n more bytes, as memctx.Grow does.
 func (s *Style) Reserve(dst []byte, n int) ([]byte, error) {
-	if len(dst)+n <= shortBuffer {
+	if len(dst)+n <= ShortBuffer {
 		return dst, nil
 	}
 	return memctx.Grow(s.Pool, dst, n)
@@ -18,7 +18,7 @@ func (s *Style) Reserve(dst []byte, n int) ([]byte, error) {
 
 // Append is the built-in append, with a charge for a large buffer.
 func (s *Style) Append(dst, more []byte) ([]byte, error) {
-	if len(dst)+len(more) <= shortBuffer {
+	if len(dst)+len(more) <= ShortBuffer {
 		return append(dst, more...), nil
 	}
 	return memctx.Append(s.Pool, dst, more...)

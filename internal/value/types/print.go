@@ -27,7 +27,12 @@ func printBool(dst []byte, d Datum) ([]byte, error) { return append(dst, "ft"[d.
 func printWord(dst []byte, d Datum) ([]byte, error) { return strconv.AppendInt(dst, d.Word, 10), nil }
 
 func verbatimPrinter(_ *Type, s *Style) (Printer, error) {
-	return func(dst []byte, d Datum) ([]byte, error) { return s.Append(dst, d.Bytes) }, nil
+	return func(dst []byte, d Datum) ([]byte, error) {
+		if len(d.Bytes) <= ShortKey {
+			return append(dst, d.Bytes...), nil
+		}
+		return s.Append(dst, d.Bytes)
+	}, nil
 }
 
 func timePrinter(appendText func([]byte, int64, *datetime.Style) ([]byte, error)) printerOf {
