@@ -7,7 +7,7 @@
 //
 // The collector does not scan this memory, so it must never hold a Go pointer.
 // A slice is valid until it is freed or its context is reset or deleted. The
-// pool never unmaps an address, so a stale slice holds garbage but cannot fault.
+// pool never unmaps an address, so reading a stale slice gives garbage but cannot fault.
 // Build with -tags invariants to fill fresh and freed memory with a pattern.
 //
 // What must be on Go's heap can count against the same cap: see Grow and Pool.Charge.

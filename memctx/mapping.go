@@ -7,7 +7,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hugePageBytes = 2 << 20
+const (
+	hugePageBytes = 2 << 20
+	// sealedBytes is the size from which a block without memory is read-only. Otherwise every size that
+	// was ever used would go on counting towards a limit on data (ulimit -d) or on committed memory.
+	sealedBytes = 4 * hugePageBytes
+)
 
 // mapBlock maps size bytes, for the life of the process.
 func mapBlock(size int) ([]byte, error) {
@@ -32,4 +37,19 @@ func mapBlock(size int) ([]byte, error) {
 func releaseMemory(block []byte) {
 	// This fails only on locked memory, which then merely stays resident.
 	_ = unix.Madvise(block, unix.MADV_DONTNEED)
+	if len(block) >= sealedBytes {
+		// If this fails the block merely goes on counting.
+		_ = unix.Mprotect(block, unix.PROT_READ)
+	}
+}
+
+// reviveMemory readies a released block for use.
+func reviveMemory(block []byte) error {
+	if len(block) < sealedBytes {
+		return nil
+	}
+	if err := unix.Mprotect(block, unix.PROT_READ|unix.PROT_WRITE); err != nil {
+		return fmt.Errorf("mprotect: %w", err)
+	}
+	return nil
 }

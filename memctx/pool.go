@@ -137,12 +137,15 @@ func (p *Pool) take(n int) ([]byte, error) {
 	}
 	p.trimExcess()
 	p.steer()
+	var err error
 	if block == nil {
-		var err error
-		if block, err = mapBlock(size); err != nil {
-			p.used.Add(-int64(size))
-			return nil, err
-		}
+		block, err = mapBlock(size)
+	} else if err = reviveMemory(block); err != nil {
+		p.classes[index].pushCold(block)
+	}
+	if err != nil {
+		p.used.Add(-int64(size))
+		return nil, err
 	}
 	p.misses.Add(1)
 	return block, nil

@@ -2,6 +2,7 @@ package memctx
 
 import (
 	"math"
+	"runtime/debug"
 	"testing"
 	"testing/fstest"
 )
@@ -44,5 +45,31 @@ func TestCgroupMemory(t *testing.T) {
 		if got := cgroupMemory(root); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+// A limit on data counts the mappings that can be written, whether or not they have memory.
+func TestReleasedBlocksAreNotWritable(t *testing.T) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	mem := NewPool(WithRetain(0)).NewContext("test", Bump)
+	defer mem.Delete()
+	for range 2 {
+		block, err := mem.Alloc(sealedBytes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		block[0] = 1
+		mem.Reset()
+		if block[0] != 0 {
+			t.Error("a released block kept its bytes")
+		}
+		func() {
+			defer func() {
+				if recover() == nil {
+					t.Error("a released block can be written")
+				}
+			}()
+			block[0] = 1
+		}()
 	}
 }
