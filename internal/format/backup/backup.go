@@ -1,4 +1,4 @@
-// Package backup decodes the text files that say where a backup's replay starts and which way it leads.
+// Package backup decodes the text files that say what a backup holds, where its replay starts and which way that leads.
 package backup
 
 import (
@@ -13,6 +13,7 @@ import (
 const (
 	LabelFile     = "backup_label"
 	TablespaceMap = "tablespace_map"
+	ManifestFile  = "backup_manifest"
 )
 
 // Label is a backup_label.
@@ -23,6 +24,8 @@ type Label struct {
 	FromStandby       bool
 	// Incremental backups hold only the pages that changed since another.
 	Incremental bool
+	// Exclusive backups, up to PostgreSQL 14, keep their label in the server's own directory while they run.
+	Exclusive bool
 }
 
 func parseLSN(text string) (uint64, bool) {
@@ -41,6 +44,7 @@ func DecodeLabel(text string) (Label, error) {
 		}
 	}
 	label := Label{FromStandby: fields["BACKUP FROM"] == "standby", Incremental: fields["INCREMENTAL FROM LSN"] != ""}
+	label.Exclusive = fields["BACKUP METHOD"] == "pg_start_backup"
 	var hasStart, hasCheckpoint bool
 	label.Start, hasStart = parseLSN(fields["START WAL LOCATION"])
 	label.Checkpoint, hasCheckpoint = parseLSN(fields["CHECKPOINT LOCATION"])
@@ -98,6 +102,9 @@ func DecodeHistory(text string, timeline uint32) ([]Ancestor, error) {
 		}
 		previous = Ancestor{uint32(number), end}
 		ancestors = append(ancestors, previous)
+	}
+	if len(ancestors) == 0 {
+		return nil, sqlstate.Corrupt("it names no earlier timeline")
 	}
 	return ancestors, nil
 }

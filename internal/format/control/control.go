@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
@@ -21,13 +22,13 @@ type State uint32
 const (
 	// ShutDown is the only state in which the files are whole without their WAL.
 	ShutDown State = 1
-	// A standby that is "shut down in recovery" may not have written its pages.
-	shutDownInRecovery State = 2
+	// ShutDownInRecovery is a stopped standby, which may not have written its pages.
+	ShutDownInRecovery State = 2
 	inArchiveRecovery  State = 5
 )
 
 // FollowsWAL reports whether the server was replaying another's WAL, as a standby does.
-func (s State) FollowsWAL() bool { return s == shutDownInRecovery || s == inArchiveRecovery }
+func (s State) FollowsWAL() bool { return s == ShutDownInRecovery || s == inArchiveRecovery }
 
 // WALPageSize is the size of a page of WAL in the standard build.
 const WALPageSize = 8192
@@ -54,17 +55,25 @@ func (s State) String() string {
 type File struct {
 	Release *version.Release
 	State   State
+	// Time is when the server last wrote the file, in whole seconds.
+	Time time.Time
 	// NextXID, NextMulti and NextMultiOffset are the first values not yet handed out.
 	NextXID         uint32
 	NextMulti       uint32
 	NextMultiOffset uint32
 	Checksums       bool
+	// Wrapped says that transaction ids have been round once, so that a frozen row's may be in use again.
+	Wrapped bool
+	// OldestActiveXID is the oldest transaction that was running at the last checkpoint, or 0.
+	OldestActiveXID uint32
 
 	// SystemID tells this cluster's WAL from any other's.
 	SystemID       uint64
 	WALSegmentSize uint32
 	// MinimalWAL is set by wal_level=minimal, under which some changes are not logged.
 	MinimalWAL bool
+	// Reset says that pg_resetwal wrote the file. It sets wal_level=minimal together with WAL senders, which no server accepts.
+	Reset bool
 	// Checkpoint is the last checkpoint's record, and Redo is where its replay starts, on Timeline.
 	Checkpoint, Redo uint64
 	Timeline         uint32
@@ -117,13 +126,17 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 	return &File{
 		Release:             release,
 		State:               State(word(16)),
+		Time:                time.Unix(int64(long(24)), 0),
 		NextXID:             word(64),
+		Wrapped:             word(68) != 0,
+		OldestActiveXID:     word(120),
 		NextMulti:           word(76),
 		NextMultiOffset:     word(80),
 		Checksums:           word(252) != 0,
 		SystemID:            long(0),
 		WALSegmentSize:      word(228),
 		MinimalWAL:          word(172) == 0,
+		Reset:               word(172) == 0 && word(188) != 0,
 		Checkpoint:          long(32),
 		Redo:                long(40),
 		Timeline:            word(48),

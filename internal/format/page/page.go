@@ -30,10 +30,18 @@ type Page [Size]byte
 
 func (p *Page) uint16At(offset int) int { return int(binary.LittleEndian.Uint16(p[offset:])) }
 
+// LSN returns pd_lsn, the end of the last WAL record that changed the page.
+func (p *Page) LSN() uint64 {
+	return uint64(binary.LittleEndian.Uint32(p[:]))<<32 | uint64(binary.LittleEndian.Uint32(p[4:]))
+}
+
 // Lower returns the end of the line pointers.
 func (p *Page) Lower() int { return p.uint16At(12) }
 
 func (p *Page) upper() int { return p.uint16At(14) }
+
+// Room returns the bytes between the line pointers and the items.
+func (p *Page) Room() int { return p.upper() - p.Lower() }
 
 // IsNew reports whether the page was allocated and never written.
 func (p *Page) IsNew() bool { return p.upper() == 0 }

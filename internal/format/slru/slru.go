@@ -1,4 +1,4 @@
-// Package slru locates entries in the files of pg_xact and pg_multixact.
+// Package slru locates entries in the files of pg_xact, pg_multixact and pg_subtrans.
 package slru
 
 import (
@@ -18,6 +18,9 @@ const (
 	MultiOffsets Area = "pg_multixact/offsets"
 	MultiMembers Area = "pg_multixact/members"
 )
+
+// Subtransactions is the area that a server keeps only while the transactions in it may be running.
+const Subtransactions Area = "pg_subtrans"
 
 // Segment is one file.
 type Segment struct {
@@ -49,10 +52,18 @@ const (
 	SubCommitted
 )
 
+// XIDsPerPage is how many transactions a page of the commit log covers.
+const XIDsPerPage = page.Size * 4
+
 // StatusPlace returns the byte that holds a transaction's status.
 func StatusPlace(xid uint32) Place {
-	const perPage = page.Size * 4
-	return place(CommitLog, xid/perPage, xid%perPage/4)
+	return place(CommitLog, xid/XIDsPerPage, xid%XIDsPerPage/4)
+}
+
+// ParentPlace returns the four bytes that hold a subtransaction's parent.
+func ParentPlace(xid uint32) Place {
+	const perPage = page.Size / 4
+	return place(Subtransactions, xid/perPage, xid%perPage*4)
 }
 
 // StatusIn takes a transaction's status out of its byte.
@@ -76,3 +87,16 @@ func MemberPlaces(position uint32) (mode, xid Place) {
 
 // IsUpdate reports whether a member's mode is an update or a delete, rather than a lock.
 func IsUpdate(mode byte) bool { return mode == 4 || mode == 5 }
+
+// Conflict reports whether two transactions cannot hold a row in these modes at once.
+func Conflict(one, other byte) bool {
+	// The locks rise from FOR KEY SHARE to FOR UPDATE, and the two kinds of update take the last two.
+	const strongest = 3
+	strength := func(mode byte) byte {
+		if IsUpdate(mode) {
+			return mode - 2
+		}
+		return mode
+	}
+	return strength(one)+strength(other) >= strongest
+}

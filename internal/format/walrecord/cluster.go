@@ -54,9 +54,9 @@ func (r *Record) FileCreation() (File, Fork, error) {
 
 // FileTruncation shortens some of a relation's forks, to suit a main fork of Blocks pages.
 type FileTruncation struct {
-	File             File
-	Blocks           uint32
-	Main, Visibility bool
+	File                        File
+	Blocks                      uint32
+	Main, Visibility, FreeSpace bool
 }
 
 // FileTruncation decodes a FileTruncate record.
@@ -64,7 +64,7 @@ func (r *Record) FileTruncation() (FileTruncation, error) {
 	c := Read(r.Main)
 	t := FileTruncation{Blocks: c.Uint32(), File: c.file()}
 	forks := c.Uint32()
-	t.Main, t.Visibility = forks&1 != 0, forks&2 != 0
+	t.Main, t.Visibility, t.FreeSpace = forks&1 != 0, forks&2 != 0, forks&4 != 0
 	return t, c.Err()
 }
 

@@ -188,8 +188,19 @@ func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
 	return u, cmp.Or(main.Err(), data.Err(), lines.Err())
 }
 
+// The flags of xl_heap_prune, in the combined format.
+const cleanupLock, hasPlans, hasRedirected, hasDead, hasUnused = 1 << 2, 1 << 4, 1 << 5, 1 << 6, 1 << 7
+
+// FreesLines reports whether a HeapPrune, HeapVacuum or HeapFreeze record does more than freeze. It needs no block's Data.
+func (r *Record) FreesLines() bool {
+	if !r.facts.CombinedPrune {
+		return r.Kind != HeapFreeze
+	}
+	main := Read(r.Main)
+	return main.Uint16()>>8&(hasRedirected|hasDead|hasUnused) != 0
+}
+
 func (u *Cleanup) decodeCombined(flags byte, data *Cursor) {
-	const cleanupLock, hasPlans, hasRedirected, hasDead, hasUnused = 1 << 2, 1 << 4, 1 << 5, 1 << 6, 1 << 7
 	if flags&hasPlans != 0 {
 		count := data.Short()
 		data.Skip(2)

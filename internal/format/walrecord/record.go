@@ -1,6 +1,7 @@
 package walrecord
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 
@@ -10,6 +11,11 @@ import (
 
 // File names the storage of a relation. Database is 0 for a shared catalog.
 type File struct{ Tablespace, Database, Number uint32 }
+
+// Compare orders files by their three numbers.
+func (f File) Compare(other File) int {
+	return cmp.Or(cmp.Compare(f.Tablespace, other.Tablespace), cmp.Compare(f.Database, other.Database), cmp.Compare(f.Number, other.Number))
+}
 
 // String spells the file as pg_waldump does.
 func (f File) String() string { return fmt.Sprintf("%d/%d/%d", f.Tablespace, f.Database, f.Number) }

@@ -57,9 +57,7 @@ func (e *editor) check(err error) bool {
 }
 
 // Position returns the end of the last record that changed a page.
-func Position(p *page.Page) walrecord.LSN {
-	return walrecord.LSN(get32(p[:]))<<32 | walrecord.LSN(get32(p[4:]))
-}
+func Position(p *page.Page) walrecord.LSN { return walrecord.LSN(p.LSN()) }
 
 // checkCopy fails if reading a copy of the page did. It passes on no error, since
 // that would move the copy to the heap.
