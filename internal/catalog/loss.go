@@ -118,7 +118,7 @@ func (r *Relation) remains() (*source.Relation, error) {
 	src := r.db.cluster.Source
 	pages, err := src.Remains(at)
 	if source.IsMissing(err) {
-		pages, err = source.Segments{{Name: at.SegmentName(src.Control().Release, 0)}}.Open(src, false, nil)
+		pages, err = source.Segments{{Name: at.SegmentName(src.Control().Release, 0)}}.Open(src, source.Rules{})
 	}
 	if err != nil {
 		return nil, r.named(err)

@@ -86,8 +86,7 @@ func TestBadDirectory(t *testing.T) {
 	})
 
 	t.Run("tablespace outside", func(t *testing.T) {
-		got := query(dir, "TABLE distant")
-		wantParts(t, got.stdout+got.stderr, "7\nWARNING:", tablespace, hint, "--tablespace-mapping")
+		query(dir, "TABLE distant").wantOutput(t, "7\n")
 
 		moved := tablespace + "-moved"
 		must(t, os.Rename(tablespace, moved))
@@ -120,7 +119,7 @@ func TestBadDirectory(t *testing.T) {
 		}
 	}
 	t.Run("missing file", with(victim, func([]byte) []byte { return nil }, victimFails("missing")))
-	t.Run("short file", with(victim, func(b []byte) []byte { return b[:len(b)-100] }, victimFails()))
+	t.Run("short file", with(victim, func(b []byte) []byte { return b[:20000] }, victimFails()))
 	t.Run("failed checksum", with(victim, func(b []byte) []byte { b[16000]++; return b }, victimFails("checksum", "block 1")))
 	t.Run("unsupported version", with("PG_VERSION", func([]byte) []byte { return []byte("9.6\n") }, func(t *testing.T) {
 		query(copied, "SELECT 1").wantError(t, "9.6", hint)

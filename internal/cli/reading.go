@@ -30,6 +30,7 @@ func (f *readingFlags) addTo(cmd *cobra.Command) {
 		return nil
 	})
 	cmd.Flags().BoolVar(&f.salvage, "salvage", false, "skip damaged data, list each loss, and exit with status 3")
+	refuseRepeats(cmd.Flags(), "rows")
 }
 
 // preset returns work on an engine whose connections start as the flags say.
@@ -38,7 +39,11 @@ func (f *readingFlags) preset(work func(*conn.Engine) error) func(*conn.Engine) 
 		engine.Preset("pgsift.rows", f.rows.String())
 		if f.salvage {
 			engine.Preset("pgsift.salvage", "on")
-			engine.Cluster().Salvage(engine.Losses().ForStatement(warn))
+			losses := engine.Losses().ForStatement(warn)
+			engine.Cluster().Salvage(losses)
+			for _, loss := range engine.Cluster().Source.Losses() {
+				losses.Add(loss)
+			}
 		}
 		err := work(engine)
 		if e, ok := errors.AsType[*sqlstate.Error](err); ok {

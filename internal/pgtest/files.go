@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // Copy returns a copy of a data directory, with its own copies of the
@@ -22,8 +23,24 @@ func Copy(t testing.TB, dataDir string) string {
 	return copied
 }
 
-// copyCluster copies a folder. Each folder that a link leads to is copied into linkHome.
+// copyCluster copies a folder with its times, as cp -a does. Each folder that a link leads to is copied into linkHome.
 func copyCluster(from, to, linkHome string) error {
+	if err := copyEntries(from, to, linkHome); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(to), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		original, err := os.Stat(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		return os.Chtimes(filepath.Join(to, name), time.Time{}, original.ModTime())
+	})
+}
+
+func copyEntries(from, to, linkHome string) error {
 	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		source, target := filepath.Join(from, name), filepath.Join(to, name)
 		switch {

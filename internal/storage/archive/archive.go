@@ -20,6 +20,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/compressed"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -44,7 +45,7 @@ const (
 
 // tarName matches what pg_basebackup writes: the data directory, the WAL, and each tablespace by its OID.
 var tarName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(base|pg_wal|[0-9]+)\.tar(?:\.gz|\.lz4|\.zst|\.zstd)?$`)
+	return regexp.MustCompile(`^(base|pg_wal|[0-9]+)\.tar(?:` + compressed.Suffixes + `)?$`)
 })
 
 // tarsIn returns a folder's tar files by what they hold. A plain one is preferred.
@@ -96,7 +97,7 @@ func Open(location string, options Options) (source.Files, error) {
 		}
 		tars[baseName] = name
 	}
-	t := &tree{Files: datadir.Folder(folder), label: location, mounts: map[string]*tarFile{}, locations: map[string]string{}}
+	t := &tree{Files: datadir.WatchedFolder(folder, func(string) bool { return true }), label: location, mounts: map[string]*tarFile{}, locations: map[string]string{}}
 	for content, name := range tars {
 		switch file := newTarFile(t.Files, name, options); content {
 		case baseName:
@@ -217,19 +218,33 @@ func (t *tree) Size(name string) (int64, error) {
 	return m.Size, err
 }
 
-func (t *tree) Map(name string) ([]byte, error) {
+func (t *tree) MapPages(name string) (source.Pages, error) {
 	file, m, err := t.find(name)
 	if err != nil || m.Size == 0 {
-		return nil, err
+		return source.Pages{}, err
 	}
 	return file.mapMember(m)
 }
 
+func (t *tree) Map(name string) ([]byte, error) {
+	pages, err := t.MapPages(name)
+	if err != nil {
+		return nil, err
+	}
+	return pages.Bytes, source.Guard(t, pages.CheckAll)
+}
+
 func (t *tree) ReadFile(name string) (data []byte, err error) {
+	mapped, err := t.Map(name)
+	// pg_basebackup writes the manifest beside base.tar.
+	if name == backup.ManifestFile && source.IsMissing(err) && strings.HasPrefix(t.base.name, baseName+".tar") {
+		return t.Files.ReadFile(name)
+	} else if err != nil {
+		return nil, err
+	}
 	err = source.Guard(t, func() error {
-		mapped, err := t.Map(name)
 		data = slices.Clone(mapped)
-		return err
+		return nil
 	})
 	return data, err
 }
@@ -252,6 +267,17 @@ func (t *tree) Release(name string, mapped []byte) {
 	if file, m, err := t.find(name); err == nil && file.cache != nil {
 		file.cache.files.Release(m.cachedName(), mapped)
 	}
+}
+
+// CheckUnchanged also fails if what has been checked in a cache was written to since.
+func (t *tree) CheckUnchanged() error {
+	err := cmp.Or(t.Files.CheckUnchanged(), t.base.checkCache())
+	for _, file := range t.mounts {
+		if file != nil {
+			err = cmp.Or(err, file.checkCache())
+		}
+	}
+	return err
 }
 
 func (t *tree) Close() error {

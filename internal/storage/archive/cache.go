@@ -3,9 +3,11 @@ package archive
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -16,11 +18,12 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
-	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 const (
-	listingName = "listing"
+	// cacheVersion goes into each key, so that a cache in another layout is left to expire.
+	cacheVersion = 2
+	listingName  = "listing"
 	// draftName is the one file that is being written. It gets its real name when it is whole.
 	draftName = "draft"
 	// sampleBytes from each end of a tar file go into its key. They hold the backup's label and the stream's checksum.
@@ -34,7 +37,9 @@ const (
 // unpacked member, named by its offset. Several processes may share it.
 type cache struct {
 	dir   string
-	files source.Files
+	files *datadir.Directory
+	// salt goes into every checksum.
+	salt uint32
 	// lease is nil on a read-only file system.
 	lease *os.File
 }
@@ -55,11 +60,11 @@ func openCache(tar *os.File, options Options) (*cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cache{dir: filepath.Join(home, key)}
-	c.files = datadir.Folder(c.dir)
+	c := &cache{dir: filepath.Join(home, key), salt: crc32.Checksum([]byte(key), castagnoli)}
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return nil, c.failure(err)
 	}
+	c.files = datadir.CacheFolder(c.dir)
 	info, err := os.Lstat(c.dir)
 	if err != nil {
 		return nil, c.failure(err)
@@ -88,7 +93,7 @@ func keyOf(tar *os.File) (string, error) {
 		return "", err
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, info.Size(), info.ModTime().UnixNano())
+	fmt.Fprintln(digest, cacheVersion, info.Size(), info.ModTime().UnixNano())
 	for _, from := range []int64{0, max(info.Size()-sampleBytes, 0)} {
 		if _, err := io.Copy(digest, io.NewSectionReader(tar, from, sampleBytes)); err != nil {
 			return "", err
@@ -137,14 +142,16 @@ func (c *cache) locked(work func() error) error {
 // has goes by the size too, which shows a file that a power failure cut short.
 func (c *cache) has(m member) bool {
 	size, err := c.files.Size(m.cachedName())
-	return err == nil && size == m.Size
+	return err == nil && size == m.cachedSize()
 }
 
 // store copies a member's bytes into the cache. Call it under locked.
-func (c *cache) store(m member, data io.Reader) error { return c.write(m.cachedName(), data, m.Size) }
+func (c *cache) store(m member, data io.Reader) error {
+	return c.write(m.cachedName(), m.cachedSize(), func(to io.Writer) error { return c.writeEntry(to, m, data) })
+}
 
-// write returns an error from data as it is.
-func (c *cache) write(name string, data io.Reader, size int64) error {
+// write returns an error of fill's own as it is.
+func (c *cache) write(name string, size int64, fill func(io.Writer) error) error {
 	if err := c.checkRoom(size); err != nil {
 		return err
 	}
@@ -153,8 +160,7 @@ func (c *cache) write(name string, data io.Reader, size int64) error {
 	if err != nil {
 		return c.failure(err)
 	}
-	_, err = io.CopyN(file, data, size)
-	if err = errors.Join(err, file.Close()); err == nil {
+	if err = errors.Join(fill(file), file.Close()); err == nil {
 		if err = os.Rename(draft, filepath.Join(c.dir, name)); err != nil {
 			return c.failure(err)
 		}
@@ -170,16 +176,24 @@ func (c *cache) write(name string, data io.Reader, size int64) error {
 // readListing returns nil if there is none that can be used.
 func (c *cache) readListing() (members []member) {
 	data, err := c.files.ReadFile(listingName)
-	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&members) != nil {
+	if err != nil || len(data) < sumSize {
+		return nil
+	}
+	encoded, sum := data[sumSize:], binary.LittleEndian.Uint32(data)
+	if crc32.Update(c.salt, castagnoli, encoded) != sum || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&members) != nil {
 		return nil
 	}
 	return members
 }
 
 func (c *cache) writeListing(members []member) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(members); err != nil {
+	data := bytes.NewBuffer(make([]byte, sumSize))
+	if err := gob.NewEncoder(data).Encode(members); err != nil {
 		return err
 	}
-	return c.write(listingName, &data, int64(data.Len()))
+	binary.LittleEndian.PutUint32(data.Bytes(), crc32.Update(c.salt, castagnoli, data.Bytes()[sumSize:]))
+	return c.write(listingName, int64(data.Len()), func(to io.Writer) error {
+		_, err := data.WriteTo(to)
+		return err
+	})
 }

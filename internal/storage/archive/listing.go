@@ -25,6 +25,8 @@ type member struct {
 	Offset, Size int64
 	// Link is where a symbolic link leads. It is never followed.
 	Link string
+	// CRC is that of its bytes in a compressed file, when the whole stream passed its own checksum.
+	CRC uint32
 }
 
 func (m member) cachedName() string { return strconv.FormatInt(m.Offset, 10) }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
@@ -24,8 +25,10 @@ type tarFile struct {
 	mapped []byte
 	file   *os.File
 	size   int64
-	decode func(io.Reader) (io.Reader, error)
+	decode compressed.Decoder
 	cache  *cache
+	// usesCache is set once a member has been mapped from the cache. It spares statements the wait for mu.
+	usesCache atomic.Bool
 
 	mu sync.Mutex
 	// stream is where the last unpacking left off, or nil. rewinds counts the times that one had to start again.
@@ -56,7 +59,7 @@ func (t *tarFile) explain(err error) error {
 		return source.FileError(t.path(), err)
 	} else if errors.Is(err, errNotTar) {
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "%q cannot be read as a tar file: %v", t.path(), err).
-			WithHint("Give a data directory, or a tar file that is plain or compressed with gzip, lz4 or zstd; unpack any other archive. %s", dumpHint)
+			WithHint("Give a data directory, or a tar file that is plain or compressed with gzip, lz4, zstd, bzip2, xz or snappy; unpack any other archive. %s", dumpHint)
 	} else if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		err = errors.New("it is cut short")
 	}
@@ -94,24 +97,80 @@ func (t *tarFile) list() (members []member, err error) {
 	})
 }
 
-func (t *tarFile) mapMember(m member) ([]byte, error) {
+func (t *tarFile) mapMember(m member) (source.Pages, error) {
 	if t.cache == nil {
-		return t.mapped[m.Offset:][:m.Size:m.Size], nil
+		return source.Pages{Bytes: t.mapped[m.Offset:][:m.Size:m.Size]}, nil
 	}
+	mapped, err := t.mapCached(m)
+	if err != nil {
+		return source.Pages{}, err
+	}
+	return source.Pages{Bytes: mapped[:m.Size:m.Size], Check: func(block uint32) error {
+		if t.cache.isSound(m, mapped, block) {
+			return nil
+		}
+		return t.repair(m, mapped, block)
+	}}, nil
+}
+
+func (t *tarFile) mapCached(m member) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if mapped := t.unpacked[m.Offset]; mapped != nil {
 		return mapped, nil
 	}
-	if !t.cache.has(m) {
-		if err := t.cache.locked(func() error { return t.unpack(m) }); err != nil {
-			t.stream = nil
-			return nil, t.explain(err)
-		}
+	if err := t.unpackUnless(m, func() bool { return t.cache.has(m) }); err != nil {
+		return nil, err
 	}
 	mapped, err := t.cache.files.Map(m.cachedName())
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(mapped)) != m.cachedSize() {
+		return nil, t.cache.failure(errUnsound)
+	}
 	t.unpacked[m.Offset] = mapped
-	return mapped, err
+	t.usesCache.Store(true)
+	return mapped, nil
+}
+
+var errUnsound = errors.New("what is written there does not read back")
+
+// repair unpacks a member again, and puts that in the place of its mapped file, of which a page failed its check.
+func (t *tarFile) repair(m member, mapped []byte, block uint32) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	isMended := func() bool {
+		return t.cache.has(m) && t.cache.files.Remap(m.cachedName(), mapped) == nil && t.cache.isSound(m, mapped, block)
+	}
+	if err := t.unpackUnless(m, isMended); err != nil || isMended() {
+		return err
+	}
+	return t.cache.failure(errUnsound)
+}
+
+// unpackUnless asks again once it has the lock, since another process may have done the work.
+func (t *tarFile) unpackUnless(m member, isDone func() bool) error {
+	if isDone() {
+		return nil
+	}
+	err := t.cache.locked(func() error {
+		if isDone() {
+			return nil
+		}
+		return t.unpack(m)
+	})
+	if err != nil {
+		t.stream = nil
+	}
+	return t.explain(err)
+}
+
+func (t *tarFile) checkCache() error {
+	if !t.usesCache.Load() {
+		return nil
+	}
+	return t.cache.files.CheckUnchanged()
 }
 
 func (t *tarFile) isMappedAt(address uintptr) bool {

@@ -2,7 +2,9 @@ package archive
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"path"
 	"regexp"
@@ -70,14 +72,22 @@ func (t *tarFile) listCompressed() (members []member, err error) {
 			done, _ := stored.Seek(0, io.SeekCurrent) // It cannot fail with these arguments.
 			t.options.Progress(task, min(done, t.size-1), t.size)
 		}
-		members, err = scan(s, func() int64 { return s.position }, func(m member, data io.Reader) error {
-			if m.Size == 0 || !t.isEssential(m) {
-				return nil
+		sums := map[int64]uint32{}
+		members, err = scan(s, func() int64 { return s.position }, func(m member, data io.Reader) (err error) {
+			digest := crc32.New(castagnoli)
+			if m.Size > 0 && t.isEssential(m) {
+				err = t.cache.store(m, io.TeeReader(data, digest))
+			} else {
+				_, err = io.Copy(digest, data)
 			}
-			return t.cache.store(m, data)
+			sums[m.Offset] = digest.Sum32()
+			return err
 		})
 		if err != nil {
 			return err
+		}
+		for i := range members {
+			members[i].CRC = sums[members[i].Offset]
 		}
 		// The stream's checksum comes last, and nothing is trusted until it has passed.
 		if _, err := io.Copy(io.Discard, s); err != nil {
@@ -90,9 +100,6 @@ func (t *tarFile) listCompressed() (members []member, err error) {
 
 // unpack puts a member into the cache, with the other files of its relation.
 func (t *tarFile) unpack(wanted member) error {
-	if t.cache.has(wanted) {
-		return nil
-	}
 	contents, err := t.contents()
 	if err != nil {
 		return err
@@ -118,11 +125,30 @@ func (t *tarFile) unpack(wanted member) error {
 		if _, err := io.CopyN(io.Discard, t.stream, m.Offset-t.stream.position); err != nil {
 			return err
 		}
-		if err := t.cache.store(m, t.stream); err != nil {
+		if err := t.cache.store(m, &checkedMember{stream: t.stream, left: m.Size, want: m.CRC}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var errChanged = errors.New("it has been damaged since it was first read")
+
+// checkedMember reads a member from a stream, which is left before its own checksum is reached.
+type checkedMember struct {
+	stream    io.Reader
+	left      int64
+	sum, want uint32
+}
+
+func (c *checkedMember) Read(into []byte) (int, error) {
+	n, err := c.stream.Read(into)
+	c.sum = crc32.Update(c.sum, castagnoli, into[:n])
+	c.left -= int64(n)
+	if c.left == 0 && c.sum != c.want {
+		return 0, errChanged
+	}
+	return n, err
 }
 
 // plan returns, in the stream's order, the members to unpack for one that lies ahead, and their size.

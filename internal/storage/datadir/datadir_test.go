@@ -73,10 +73,9 @@ func TestLinkToTheTablespaceOfALiveCluster(t *testing.T) {
 	dir := pgtest.Start(t).Stop(t)
 	must(t, os.Symlink(far, filepath.Join(dir, link)))
 
-	var warnings []*sqlstate.Error
 	mapping := map[string]string{}
 	list := func() error {
-		src, err := Open(dir, Options{TablespaceMapping: mapping, Warn: func(w *sqlstate.Error) { warnings = append(warnings, w) }})
+		src, err := Open(dir, Options{TablespaceMapping: mapping})
 		must(t, err)
 		defer func() { must(t, src.Close()) }()
 		_, err = src.ReadDir(link)
@@ -84,9 +83,7 @@ func TestLinkToTheTablespaceOfALiveCluster(t *testing.T) {
 	}
 	wantError(t, list(), sqlstate.ObjectInUse, "--tablespace-mapping "+far)
 	live.Stop(t)
-	if must(t, list()); len(warnings) != 1 {
-		t.Errorf("a link that leaves the directory gave the warnings %v", warnings)
-	}
+	must(t, list())
 	_, err = Open(dir, Options{TablespaceMapping: map[string]string{far + "x": far}})
 	wantError(t, err, sqlstate.InvalidParameterValue, `OLD is "`+far+`"`)
 	mapping[far] = t.TempDir()

@@ -3,11 +3,12 @@ package datadir
 import (
 	"bytes"
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -19,150 +20,152 @@ import (
 // controlSize covers all of pg_control that a server writes.
 const controlSize = 512
 
-// directory implements source.Files. It opens and maps files for reading only.
-type directory struct {
+// Directory implements source.Files. It opens and maps files for reading only.
+type Directory struct {
 	root        string
 	tablespaces map[string]*tablespace
-	warn        func(*sqlstate.Error)
+	// lastWrite is when the cluster last wrote to its tablespaces.
+	lastWrite func() lastWrite
 
 	// control is pg_control, mapped. A server rewrites that before it changes anything else.
 	control, controlAtOpen []byte
+	// watch is nil if the files may change. Otherwise it has those that isWatched accepts.
+	watch     *watch
+	isWatched func(name string) bool
 
-	mu       sync.Mutex
-	mappings []mapping
+	mu sync.Mutex
+	// mappings is keyed by where each starts.
+	mappings map[uintptr]mapping
 }
 
 // Folder returns the files under any folder, with none of the checks that a data directory gets.
-func Folder(path string) source.Files { return &directory{root: filepath.Clean(path)} }
-
-type mapping struct {
-	name  string
-	bytes []byte
+func Folder(path string) *Directory {
+	return &Directory{root: filepath.Clean(path), mappings: map[uintptr]mapping{}}
 }
 
-// split returns the tablespace link that a name lies behind, if any, with the link's name and the rest.
-func (d *directory) split(name string) (t *tablespace, link, rest string) {
-	if inside, found := strings.CutPrefix(name, source.TablespacesFolder+"/"); found {
-		link, rest, _ = strings.Cut(inside, "/")
+// WatchedFolder is Folder for files that must stay as they are now, if isWatched accepts their names.
+func WatchedFolder(path string, isWatched func(name string) bool) *Directory {
+	d := Folder(path)
+	d.watch, d.isWatched = newWatch(d.root), isWatched
+	return d
+}
+
+// CacheFolder is Folder for files that come and go, but are never written to once they have their names.
+func CacheFolder(path string) *Directory {
+	d := WatchedFolder(path, func(string) bool { return true })
+	d.watch.renewable = true
+	return d
+}
+
+// split returns the tablespace link that a name lies behind, if any, and the rest of the name.
+func (d *Directory) split(name string) (t *tablespace, rest string) {
+	inside, found := strings.CutPrefix(name, source.TablespacesFolder+"/")
+	if !found {
+		return nil, ""
 	}
-	return d.tablespaces[link], link, rest
+	link, rest, _ := strings.Cut(inside, "/")
+	return d.tablespaces[link], rest
 }
 
-func (d *directory) Path(name string) string {
-	if t, _, rest := d.split(name); t != nil {
+// Path implements source.Files.
+func (d *Directory) Path(name string) string {
+	if t, rest := d.split(name); t != nil {
 		return filepath.Join(t.location, rest)
 	}
 	return filepath.Join(d.root, name)
 }
 
-// access applies read to a name's path, once its tablespace has passed its check.
-func access[T []byte | []os.DirEntry | int64](d *directory, name string, read func(path string) (T, error)) (result T, err error) {
-	if t, link, _ := d.split(name); t != nil {
-		if err := t.check(link, d.warn); err != nil {
-			return result, err
+var errNotRegular = errors.New("it is not a regular file")
+
+// admit decides whether a name's file may be used, given the outcome of examining it.
+func (d *Directory) admit(name string, status *unix.Stat_t, failure error) error {
+	if failure != nil {
+		status = nil
+	}
+	if d.watch != nil && d.isWatched(name) {
+		if err := d.watch.admit(name, d.Path, status); err != nil {
+			return err
 		}
 	}
-	if result, err = read(d.Path(name)); err != nil {
-		return result, source.FileError(d.Path(name), err)
+	if t, rest := d.split(name); t != nil {
+		if err := t.admit(rest, status, d.lastWrite); err != nil {
+			return err
+		}
 	}
-	return result, nil
+	if failure != nil {
+		return source.FileError(d.Path(name), failure)
+	}
+	// A pipe or a device might never end.
+	if status.Mode&unix.S_IFMT != unix.S_IFREG {
+		return source.FileError(d.Path(name), errNotRegular)
+	}
+	return nil
 }
 
-func (d *directory) ReadFile(name string) ([]byte, error) { return access(d, name, readFile) }
-
-// readFile reads only regular files: a pipe or a device might never end.
-func readFile(path string) ([]byte, error) {
-	if _, err := fileSize(path); err != nil {
-		return nil, err
+// withFile opens a file for the length of a call.
+func (d *Directory) withFile(name string, use func(*os.File, *unix.Stat_t) error) error {
+	var status unix.Stat_t
+	// Opening a pipe would wait.
+	file, err := os.OpenFile(d.Path(name), os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err == nil {
+		defer file.Close() //nolint:errcheck // Nothing was written.
+		err = unix.Fstat(int(file.Fd()), &status)
 	}
-	return os.ReadFile(path)
+	if err := d.admit(name, &status, err); err != nil {
+		return err
+	}
+	if err := use(file, &status); err != nil {
+		return source.FileError(d.Path(name), err)
+	}
+	return nil
 }
 
-func (d *directory) ReadDir(name string) ([]string, error) {
-	entries, err := access(d, name, os.ReadDir)
+// ReadFile implements source.Files.
+func (d *Directory) ReadFile(name string) (data []byte, err error) {
+	err = d.withFile(name, func(file *os.File, status *unix.Stat_t) error {
+		data = make([]byte, status.Size)
+		_, err := io.ReadFull(file, data)
+		return err
+	})
+	return data, err
+}
+
+// ReadDir implements source.Files.
+func (d *Directory) ReadDir(name string) ([]string, error) {
+	if t, _ := d.split(name); t != nil {
+		if err := t.check(); err != nil {
+			return nil, err
+		}
+	}
+	entries, err := os.ReadDir(d.Path(name))
+	if err != nil {
+		return nil, source.FileError(d.Path(name), err)
+	}
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
 	}
-	return names, err
+	return names, nil
 }
 
-func (d *directory) Size(name string) (int64, error) { return access(d, name, fileSize) }
-
-func fileSize(path string) (int64, error) {
-	info, err := os.Stat(path)
-	if err != nil {
+// Size implements source.Files.
+func (d *Directory) Size(name string) (int64, error) {
+	var status unix.Stat_t
+	var failure error = unix.EINTR
+	for errors.Is(failure, unix.EINTR) {
+		failure = unix.Stat(d.Path(name), &status)
+	}
+	if err := d.admit(name, &status, failure); err != nil {
 		return 0, err
 	}
-	if !info.Mode().IsRegular() {
-		return 0, errors.New("it is not a regular file")
-	}
-	return info.Size(), nil
+	return status.Size, nil
 }
 
-func (d *directory) Map(name string) ([]byte, error) {
-	mapped, err := access(d, name, mapFile)
-	if len(mapped) > 0 {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.mappings = append(d.mappings, mapping{name, mapped})
-	}
-	return mapped, err
-}
-
-func mapFile(path string) (mapped []byte, err error) {
-	size, err := fileSize(path)
-	if size == 0 {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
-}
-
-func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
-
-func (d *directory) MappedAt(address uintptr) string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, m := range d.mappings {
-		if address-addressOf(m.bytes) < uintptr(len(m.bytes)) {
-			return m.name
-		}
-	}
-	return ""
-}
-
-func (*directory) ReadAhead(mapped []byte) {
-	// A member of a tar file does not start on a page's boundary, but its mapping does.
-	before := int(addressOf(mapped) % uintptr(os.Getpagesize()))
-	aligned := unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(mapped)), -before)), before+len(mapped))
-	_ = unix.Madvise(aligned, unix.MADV_WILLNEED) // Advice that fails costs only time.
-}
-
-// Release maps the file again over itself, which other readers do not notice.
-// MADV_DONTNEED would empty the page tables, but most kernels would keep them.
-func (d *directory) Release(name string, mapped []byte) {
-	// If the file cannot be opened again, the old mapping simply stays.
-	if file, err := os.Open(d.Path(name)); err == nil {
-		at := unsafe.Pointer(unsafe.SliceData(mapped))
-		_, _ = unix.MmapPtr(int(file.Fd()), 0, at, uintptr(len(mapped)), unix.PROT_READ, unix.MAP_SHARED|unix.MAP_FIXED)
-		_ = file.Close()
-	}
-}
-
-func (*directory) DiskWaits() int64 {
-	var usage unix.Rusage
-	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It cannot fail with these arguments.
-	return usage.Majflt
-}
-
-func (d *directory) watchControl() error {
+func (d *Directory) watchControl() error {
 	mapped, err := d.Map(control.Path)
-	if err != nil {
+	if source.IsMissing(err) {
+		return d.explainMissingControl(err)
+	} else if err != nil {
 		return err
 	}
 	d.control = mapped[:min(len(mapped), controlSize)]
@@ -172,21 +175,29 @@ func (d *directory) watchControl() error {
 	})
 }
 
-func (d *directory) CheckUnchanged() error { return source.Guard(d, d.compareControl) }
+func (d *Directory) explainMissingControl(missing error) error {
+	const renamed = control.Path + ".old"
+	if _, err := os.Stat(d.Path(renamed)); errors.Is(err, fs.ErrNotExist) {
+		return missing
+	}
+	return sqlstate.From(missing).
+		WithDetail("It has %s: pg_upgrade renames that when the new cluster takes over the old one's files.", renamed).
+		WithHint("Give -D the new cluster. If that has never been started, a copy of this directory can be read once its pg_control.old is renamed pg_control.")
+}
 
-func (d *directory) compareControl() error {
+// CheckUnchanged implements source.Files.
+func (d *Directory) CheckUnchanged() error {
+	if err := source.Guard(d, d.compareControl); err != nil || d.watch == nil {
+		return err
+	}
+	return d.watch.check()
+}
+
+func (d *Directory) compareControl() error {
 	if bytes.Equal(d.control, d.controlAtOpen) {
 		return nil
 	}
 	return sqlstate.Errorf(sqlstate.ObjectInUse, "pg_control in %q has changed: a server has been running on this directory", d.root).
 		WithDetail("Any rows that this statement has printed may be wrong.").
 		WithHint(source.SnapshotHint)
-}
-
-func (d *directory) Close() (err error) {
-	for _, m := range d.mappings {
-		err = errors.Join(err, unix.Munmap(m.bytes))
-	}
-	d.mappings, d.control, d.controlAtOpen = nil, nil, nil
-	return err
 }

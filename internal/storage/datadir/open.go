@@ -5,6 +5,7 @@ package datadir
 import (
 	"errors"
 	"path/filepath"
+	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -16,7 +17,7 @@ type Options struct {
 	TablespaceMapping map[string]string
 	// IsBackup, if set, recognises other folders that may be suggested in place of a wrong path.
 	IsBackup func(folder string) bool
-	// Warn, if set, receives doubts that do not stop the work. It may be called after Open returns.
+	// Warn, if set, receives doubts that do not stop the work.
 	Warn func(*sqlstate.Error)
 }
 
@@ -46,8 +47,9 @@ func OpenFiles(path string, options Options) (source.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{root: root, warn: options.Warn}
-	if d.tablespaces, err = readTablespaces(root, options.TablespaceMapping); err != nil {
+	d := WatchedFolder(root, source.HoldsData)
+	d.lastWrite = sync.OnceValue(d.findLastWrite)
+	if err := d.readTablespaces(options.TablespaceMapping); err != nil {
 		return nil, err
 	}
 	if err := d.watchControl(); err != nil {

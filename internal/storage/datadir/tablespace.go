@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
@@ -16,35 +19,36 @@ import (
 
 // tablespace is a link in pg_tblspc.
 type tablespace struct {
-	// target is what the link says, and location is where the files are read from.
-	target, location string
+	// name is the link's, target is what it says, and location is where the files are read from.
+	name, target, location string
 	// trusted is set if the user named the location, or it lies inside the data directory.
 	trusted bool
+	// listed is set if there is no link yet, only a line in tablespace_map.
+	listed bool
 
 	once    sync.Once
 	problem error
 }
 
-// readTablespaces returns the links by their names. A tablespace that is a
-// plain folder needs no entry.
-func readTablespaces(root string, mapping map[string]string) (map[string]*tablespace, error) {
-	folder := filepath.Join(root, source.TablespacesFolder)
+// readTablespaces finds the links. A tablespace that is a plain folder needs no entry.
+func (d *Directory) readTablespaces(mapping map[string]string) error {
+	folder := filepath.Join(d.root, source.TablespacesFolder)
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, source.FileError(folder, err)
+		return source.FileError(folder, err)
 	}
 	links := map[string]*tablespace{}
 	for _, entry := range entries {
 		link := filepath.Join(folder, entry.Name())
 		if target, err := os.Readlink(link); err == nil {
-			links[entry.Name()] = &tablespace{target: filepath.Clean(target), location: link, trusted: isInside(root, link)}
+			links[entry.Name()] = &tablespace{name: entry.Name(), target: filepath.Clean(target), location: link, trusted: isInside(d.root, link)}
 		}
 	}
 	// A backup that was unpacked from tar files has no links until a server makes them from this list.
-	if list, err := readFile(filepath.Join(root, backup.TablespaceMap)); err == nil {
+	if list, err := d.ReadFile(backup.TablespaceMap); err == nil {
 		for name, target := range backup.Tablespaces(string(list)) {
 			if _, err := os.Lstat(filepath.Join(folder, name)); err != nil {
-				links[name] = &tablespace{target: filepath.Clean(target), location: target}
+				links[name] = &tablespace{name: name, target: filepath.Clean(target), location: target, listed: true}
 			}
 		}
 	}
@@ -56,10 +60,11 @@ func readTablespaces(root string, mapping map[string]string) (map[string]*tables
 			}
 		}
 		if !found {
-			return nil, unknownTablespace(old, links)
+			return unknownTablespace(old, links)
 		}
 	}
-	return links, nil
+	d.tablespaces = links
+	return nil
 }
 
 func unknownTablespace(old string, links map[string]*tablespace) error {
@@ -74,9 +79,10 @@ func unknownTablespace(old string, links map[string]*tablespace) error {
 	return unknown.WithHint("In --tablespace-mapping OLD=NEW, OLD is %s.", listFolders(targets))
 }
 
-func (d *directory) TablespaceLocation(oid uint32) (string, error) {
+// TablespaceLocation implements source.Files.
+func (d *Directory) TablespaceLocation(oid uint32) (string, error) {
 	entry := source.TablespaceEntry(oid)
-	if t, _, _ := d.split(entry); t != nil {
+	if t, _ := d.split(entry); t != nil {
 		return t.target, nil
 	}
 	_, err := d.ReadDir(entry)
@@ -103,39 +109,56 @@ func lacksVersionFolder(location string) bool {
 	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), "PG_") })
 }
 
-// check decides, on first use, whether the tablespace may be read. A copied
-// directory's link still leads to the original's files.
-func (t *tablespace) check(name string, warn func(*sqlstate.Error)) error {
-	t.once.Do(func() {
-		const hint = "Say where this cluster's own copy of the tablespace is with --tablespace-mapping %s=NEW"
-		info, err := os.Stat(t.location)
-		if errors.Is(err, fs.ErrNotExist) {
-			// Not UndefinedFile: an absent tablespace must not pass for an absent optional fork.
-			t.problem = sqlstate.Errorf(sqlstate.IOError, "tablespace %s is missing: %q leads nowhere", name, t.location).
-				WithHint(hint+".", t.target)
-			return
-		} else if err != nil {
-			t.problem = source.FileError(t.location, err)
-			return
-		}
-		if lacksVersionFolder(t.location) {
-			t.problem = sqlstate.Errorf(sqlstate.IOError, "tablespace %s is missing: %q has no folder whose name starts with PG_", name, t.location).
-				WithHint(hint+", or mount its disk.", t.target)
-			return
-		}
-		servers, _ := findServers()
-		for _, s := range servers {
-			if live, err := os.Stat(filepath.Join(s.directory, source.TablespacesFolder, name)); err == nil && os.SameFile(info, live) {
-				t.problem = sqlstate.Errorf(sqlstate.ObjectInUse,
-					"the link of tablespace %s leads to the files of a live cluster (PID %d)", name, s.pid).WithHint(hint+".", t.target)
-				return
-			}
-		}
-		if !t.trusted {
-			warn(sqlstate.Errorf(sqlstate.Warning,
-				"the link of tablespace %s leaves the data directory for %q, which may hold a live cluster's files", name, t.target).
-				WithHint(hint+", or confirm this place by giving it as NEW.", t.target))
-		}
-	})
+const mappingHint = "Say where this cluster's own copy of the tablespace is with --tablespace-mapping %s=NEW"
+
+// check decides, on first use, whether the tablespace is there, and no server is using it.
+func (t *tablespace) check() error {
+	t.once.Do(func() { t.problem = t.findProblem() })
 	return t.problem
+}
+
+func (t *tablespace) findProblem() error {
+	info, err := os.Stat(t.location)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// Not UndefinedFile: an absent tablespace must not pass for an absent optional fork.
+		return sqlstate.Errorf(sqlstate.IOError, "tablespace %s is missing: %q leads nowhere", t.name, t.location).
+			WithHint(mappingHint+".", t.target)
+	case err != nil:
+		return source.FileError(t.location, err)
+	case lacksVersionFolder(t.location):
+		return sqlstate.Errorf(sqlstate.IOError, "tablespace %s is missing: %q has no folder whose name starts with PG_", t.name, t.location).
+			WithHint(mappingHint+", or mount its disk.", t.target)
+	}
+	servers, _ := findServers()
+	for _, s := range servers {
+		if live, err := os.Stat(filepath.Join(s.directory, source.TablespacesFolder, t.name)); err == nil && os.SameFile(info, live) {
+			return sqlstate.Errorf(sqlstate.ObjectInUse, "the link of tablespace %s leads to the files of a live cluster (PID %d)", t.name, s.pid).
+				WithHint(mappingHint+".", t.target)
+		}
+	}
+	return nil
+}
+
+// admit fails for a file that may be another copy's, since it or its folder was written
+// after this cluster's last write. status is nil if the file is missing.
+func (t *tablespace) admit(inside string, status *unix.Stat_t, evidence func() lastWrite) error {
+	if err := t.check(); err != nil || t.trusted {
+		return err
+	}
+	last := evidence()
+	if last.unbounded || last.manifested && !t.listed {
+		return nil
+	}
+	written := modified(filepath.Join(t.location, filepath.Dir(inside)))
+	if status != nil && time.Unix(status.Mtim.Unix()).After(written) {
+		written = time.Unix(status.Mtim.Unix())
+	}
+	if !written.After(last.at) {
+		return nil
+	}
+	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the link of tablespace %s leads to %q, which may hold another copy's files", t.name, t.target).
+		WithDetail("They were written at %s, and this cluster is known only up to %s. A copy's links still lead to the original.",
+			written.Format(time.RFC3339), last.at.Format(time.RFC3339)).
+		WithHint(mappingHint+", or confirm this place by giving it as NEW.", t.target)
 }

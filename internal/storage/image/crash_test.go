@@ -57,7 +57,8 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 	size, err := strconv.ParseInt(end, 10, 64)
 	must(t, err)
 	must(t, os.Truncate(filepath.Join(crashed, "pg_wal", last), size-12))
-	wantWarning(t, crashed, nil, "is cut short")
+	wantSalvage(t, crashed, image.Options{}, "is cut short", inWide, "3")
+	must(t, os.Truncate(filepath.Join(crashed, "pg_wal", last), segmentBytes))
 	wantRows(t, crashed, image.Options{}, inWide, "3")
 
 	// What the WAL cannot make up for is damage.
@@ -93,14 +94,19 @@ func TestAnUnseenServerIsNoticed(t *testing.T) {
 func TestASnapshotWithoutItsWAL(t *testing.T) {
 	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
 	c := server.Connect(t, "postgres")
-	server.Script(t, "postgres", "CREATE TABLE t AS SELECT 1 AS n; CHECKPOINT")
+	server.Script(t, "postgres", "CREATE TABLE t AS SELECT 1 AS n; CHECKPOINT; SELECT pg_switch_wal()")
 	truncation := beforeXID(t, value(t, c, "BEGIN; TRUNCATE t; SELECT txid_current()"))
 	value(t, c, "COMMIT; SELECT 1")
+	last := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())")
 	snapshot := pgtest.Copy(t, server.Crash(t))
 	lost := filepath.Join(t.TempDir(), "pg_wal")
 	must(t, os.Rename(filepath.Join(snapshot, "pg_wal"), lost))
 	wantRefusal(t, snapshot, image.Options{Archives: []string{lost}, Target: truncation}, "is before the files", "pg_wal is lost")
-	wantWarning(t, snapshot, []string{lost}, "own pg_wal is lost")
+	wantRows(t, snapshot, image.Options{Archives: []string{lost}}, countRows, "0")
+	// An archive lacks the segment that was being written, whose changes the files may hold.
+	archive := pgtest.Copy(t, lost)
+	removeFrom(t, archive, last)
+	wantRefusal(t, snapshot, image.Options{Archives: []string{archive}}, "own pg_wal is lost", "--salvage")
 	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "pg_resetwal -f")
 	must(t, os.Symlink(lost+"-unmounted", filepath.Join(snapshot, "pg_wal")))
 	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "a link that leads nowhere")

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,9 +19,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -109,6 +113,18 @@ func compress(t *testing.T, suffix string, data []byte) []byte {
 		w = lz4.NewWriter(&out)
 	case ".zst":
 		w, err = zstd.NewWriter(&out, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	case ".xz":
+		w, err = xz.NewWriter(&out)
+	case ".snappy":
+		w = snappy.NewBufferedWriter(&out)
+	case ".br":
+		w = brotli.NewWriter(&out)
+	case ".bz2":
+		// Go's library only reads it.
+		cmd := exec.Command("bzip2")
+		cmd.Stdin, cmd.Stdout = bytes.NewReader(data), &out
+		must(t, cmd.Run())
+		return out.Bytes()
 	default:
 		return data
 	}
@@ -251,12 +267,13 @@ func testNonsense(t *testing.T, s *scene) {
 	log, err := image.OpenLog(s.backup, options)
 	must(t, err)
 	lastOfKind := map[walrecord.Kind]walrecord.Record{}
-	must(t, log.WalkFrom(walrecord.LSN(first*segmentSize), func(r *walrecord.Record) error {
+	_, err = log.WalkFrom(walrecord.LSN(first*segmentSize), func(r *walrecord.Record) error {
 		if r.Start/pageSize == r.End/pageSize && r.Length > walrecord.HeaderSize && (len(r.Blocks) == 0 || r.Manager == walrecord.HeapManager) {
 			lastOfKind[r.Kind] = *r
 		}
 		return nil
-	}, func(wal.Gap) {}))
+	}, func(wal.Gap) {})
+	must(t, err)
 	must(t, log.Close())
 	if len(lastOfKind) < 20 {
 		t.Errorf("there are only %d kinds of record", len(lastOfKind))
@@ -321,6 +338,7 @@ func testTornPages(t *testing.T, s *scene, crashed string) {
 	}
 
 	mixed := pgtest.Copy(t, s.backup)
+	must(t, os.Remove(filepath.Join(mixed, "backup_manifest")))
 	names, err = ask(t, mixed, image.Options{}, "SELECT relfilenode FROM pg_class WHERE relname = 'shrunk'")
 	must(t, err)
 	name = filepath.Join(filepath.Dir(name), names[0])

@@ -57,7 +57,7 @@ func openLog(files source.Files, cluster *control.File, options Options) (start 
 		}
 		archives = append(archives, datadir.Folder(absolute))
 	}
-	if log, err = wal.Open(files, cluster, archives, options.Warn); err != nil {
+	if log, err = wal.Open(files, cluster, archives); err != nil {
 		return nil, nil, err
 	}
 	log, err = start.Follow(log, options.Warn)

@@ -78,7 +78,7 @@ func Open(path string, options Options) (source.Source, error) {
 	if reason != "" || len(options.Archives) > 0 || options.Target != (Target{}) {
 		return replay(path, files, cluster, options)
 	}
-	src, err := source.New(files)
+	src, err := openStopped(files)
 	if err != nil {
 		return nil, errors.Join(err, files.Close())
 	}
@@ -125,9 +125,10 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)
 	replayed, err := overlay.Open(start, log, overlay.Options{
 		Target:   target,
+		Standby:  options.standby(files, cluster),
+		Salvage:  options.Salvage,
 		Arena:    arena,
 		ShowTime: showTime,
-		Warn:     options.Warn,
 		Progress: func(bytes int64) { options.Progress(task, bytes, 0) },
 	})
 	options.Progress(task, 0, 0)

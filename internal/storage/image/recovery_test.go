@@ -94,7 +94,7 @@ func testTimelines(t *testing.T, s *scene) {
 	}
 	wantWarning(t, s.backup, archives, "although timeline 1 goes on too")
 	must(t, os.Remove(filepath.Join(archives[0], "00000002.history")))
-	wantWarning(t, s.backup, archives, "00000002.history is missing")
+	wantRefusal(t, s.backup, image.Options{Archives: archives}, "00000002.history is missing")
 }
 
 // compare requires the pages and the answers of a server that has just recovered.
@@ -163,10 +163,21 @@ func comparePages(t *testing.T, src source.Source, recoveredDir string) {
 				at.Tablespace = source.DefaultTablespace
 			}
 			compared += compareFork(t, src, recovered, at)
+			compareFreeSpace(t, src, recovered, at)
 		}
 	}
 	if compared < 1000 {
 		t.Errorf("only %d pages were compared", compared)
+	}
+}
+
+// compareFreeSpace is for a map that need not exist.
+func compareFreeSpace(t *testing.T, src, recovered source.Source, at source.Locator) {
+	t.Helper()
+	at.Fork = source.FreeSpaceFork
+	want, _ := recovered.RelationSize(at)
+	if got, err := src.RelationSize(at); got != want || err != nil && !source.IsMissing(err) {
+		t.Errorf("%v has %d bytes (%v), want %d", at, got, err, want)
 	}
 }
 

@@ -109,6 +109,14 @@ func (p *pass) applyToFiles(r *walrecord.Record) error {
 	return nil
 }
 
+func (o *Overlay) setOutcome(xid uint32, outcome slru.Status) error {
+	o.noteXID(xid)
+	if outcome == slru.Committed {
+		o.commits.add(xid)
+	}
+	return o.status.set(xid, outcome)
+}
+
 func (o *Overlay) endTransaction(end *walrecord.TransactionEnd, wasPrepared bool) error {
 	outcome := slru.Aborted
 	if end.Committed {
@@ -121,13 +129,11 @@ func (o *Overlay) endTransaction(end *walrecord.TransactionEnd, wasPrepared bool
 		o.index.dropFile(file)
 	}
 	for _, xid := range end.Subtransactions {
-		o.noteXID(xid)
-		if err := o.status.set(xid, outcome); err != nil {
+		if err := o.setOutcome(xid, outcome); err != nil {
 			return err
 		}
 	}
-	o.noteXID(end.XID)
-	return o.status.set(end.XID, outcome)
+	return o.setOutcome(end.XID, outcome)
 }
 
 func (o *Overlay) clearPage(r *walrecord.Record, area slru.Area) error {

@@ -1,13 +1,14 @@
 package overlay
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
@@ -65,15 +66,24 @@ func (p *pass) concludeAtEnd() error {
 	}
 	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
 	atTarget := target.LSN != 0 && target.LSN <= p.reached || p.anyEnded && target.Time.Truncate(time.Microsecond).Equal(p.read.time)
-	if atTarget && !p.start.crashed {
+	if atTarget && !p.start.crashed || p.hold.exact {
 		return p.accept()
 	}
 	resumes, err := p.reader.Resume()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case resumes != 0 && !atTarget:
-		return p.breaksOff(end, resumes)
+	}
+	// The files of a crashed cluster may hold what its own WAL has lost, so no target helps there.
+	if loss := p.findLoss(resumes); loss != nil && (!atTarget || p.crashedAfter()) {
+		if target.isSet() && !atTarget {
+			return loss
+		}
+		if err := p.overlook(loss); err != nil {
+			return err
+		}
+		p.crash = crashEnd{}
+	}
+	switch {
 	case target.BeforeXID != 0 && int32(target.BeforeXID-p.control.NextXID) < 0:
 		return refuse("transaction %d neither commits nor aborts in the WAL", target.BeforeXID).
 			WithDetail("It was still open or prepared where the WAL ends, or a crash ended it. %s", p.available()).
@@ -82,17 +92,46 @@ func (p *pass) concludeAtEnd() error {
 		return refuse("%s is past the end of the WAL", p.describeTarget()).
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
 			WithHint("%s Without a target, pgsift reads to the end.", moreWALHint)
-	case resumes != 0 && p.crash.at > p.reached:
-		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files may hold changes from beyond %s, where their WAL breaks off", end.At).
-			WithDetail("Pages that show it give an error, but not every change shows."))
-	case end.Absent && p.start.crashed && !p.log.HasArchives() && end.At%walrecord.LSN(p.control.WALSegmentSize) != 0:
-		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
-			WithDetail("A crash seldom leaves it so. If WAL was lost, the files may hold later changes, and not every one shows.").WithHint(moreWALHint))
-	case end.Damaged && !p.start.crashed:
-		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the WAL ends at %s, where %s", end.At, end.Reason).
-			WithHint("That is usual in a copy of a segment that was being written. Otherwise, later changes are lost."))
 	}
+	p.lacksNextSegment = p.start.crashed && end.Absent && len(p.losses) == 0
 	return p.accept()
+}
+
+// crashedAfter reports whether the files may hold changes from beyond the place that the replay reached.
+func (p *pass) crashedAfter() bool {
+	return p.crash.at > p.reached || p.crash.assumed || p.crash.own.IsLoss() && !p.log.HasArchives()
+}
+
+// findLoss returns the error for a place that is not the end of the WAL, though nothing further can be replayed. It may be nil.
+func (p *pass) findLoss(resumes walrecord.LSN) *sqlstate.Error {
+	var loss *sqlstate.Error
+	end := p.reader.End()
+	switch {
+	case resumes != 0:
+		loss = refuse("the WAL has a gap from %s to %s: %s", end.At, resumes, end.Reason).WithHint("%s", cmp.Or(end.Remedy, moreWALHint))
+	case end.IsLoss():
+		loss = end.Refusal()
+	default:
+		loss = p.log.Unread(p.start.redo)
+	}
+	switch {
+	case loss == nil:
+		return nil
+	case p.crashedAfter():
+		return loss.WithDetail(crashedLater)
+	}
+	return loss.WithDetail("%s", p.available()).WithHint("%s To stop there, give --until-lsn %s.", loss.Hint, end.At)
+}
+
+const crashedLater = "The cluster crashed after that, so its files may hold later changes, and not every one shows."
+
+// overlook returns the proof that an answer may be wrong, unless the pass salvages. Then it counts as a loss.
+func (p *pass) overlook(proof *sqlstate.Error) error {
+	if !p.options.Salvage {
+		return proof.WithHint("%s --salvage reads on, and ends with status 3.", strings.TrimSuffix(proof.Hint, source.OthersReadable))
+	}
+	p.losses = append(p.losses, proof)
+	return nil
 }
 
 // narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the
@@ -134,11 +173,8 @@ func (p *pass) precedesStart() (precedes bool) {
 	}
 	// A checkpoint's time is in whole seconds, so ask the transactions just before it, if they are at hand.
 	from := p.start.redo - min(p.start.redo, walrecord.LSN(p.control.WALSegmentSize))
-	passed := refuse("the checkpoint has been passed")
-	_ = p.log.WalkFrom(from, func(r *walrecord.Record) error { // WAL that cannot be read proves nothing.
-		if r.Start >= p.start.redo {
-			return passed
-		} else if r.Kind.EndsTransaction() {
+	_, _ = p.log.WalkBetween(from, p.start.redo, func(r *walrecord.Record) error { // WAL that cannot be read proves nothing.
+		if r.Kind.EndsTransaction() {
 			if end, err := r.TransactionEnd(); err == nil && end.Time.After(target) {
 				precedes, p.consistent.time = true, end.Time
 			}
@@ -150,29 +186,26 @@ func (p *pass) precedesStart() (precedes bool) {
 
 // accept ends a pass whose state is consistent by the WAL, unless the files show otherwise.
 func (p *pass) accept() error {
-	if p.crash.assumed {
-		p.options.Warn(sqlstate.Errorf(sqlstate.Warning, "the files' own pg_wal is lost, so they may hold changes from beyond %s, where the archives end", p.reached).
-			WithDetail("Pages that show it give an error, but not every change shows.").WithHint(moreWALHint))
+	var loss *sqlstate.Error
+	switch {
+	case p.crash.assumed:
+		loss = refuse("the newest part of the files' own pg_wal is lost, and the archives end at %s", p.reached).WithHint(moreWALHint)
+	case p.crash.own.IsLoss() && !p.log.HasArchives():
+		loss = p.crash.own.Refusal()
 	}
-	return p.checkCommitLog()
-}
-
-// checkCommitLog fails if pg_xact has a commit that the WAL has not.
-func (p *pass) checkCommitLog() error {
-	first := slru.StatusPlace(p.control.NextXID).Segment
-	for xid := p.control.NextXID; slru.StatusPlace(xid).Segment == first; xid++ {
-		if status, known := p.status.of(xid); !known || xid-p.control.NextXID > commitsChecked {
-			break
-		} else if status == slru.Committed {
-			return refuse("the WAL ends too early, at %s: pg_xact says that the later transaction %d committed", p.reached, xid).
-				WithDetail("Some WAL is lost, or the files were copied from a running server without pg_basebackup.").WithHint(moreWALHint)
+	if loss != nil {
+		if err := p.overlook(loss.WithDetail(crashedLater)); err != nil {
+			return err
 		}
 	}
-	return nil
+	if err := p.checkCommitLog(); err != nil {
+		return err
+	}
+	if p.start.isBackup || p.start.control.State == control.ShutDown || p.start.control.State == control.ShutDownInRecovery {
+		return nil
+	}
+	return p.checkFlushed()
 }
-
-// commitsChecked is how many transactions past the last known one checkCommitLog looks at.
-const commitsChecked = 1024
 
 func (p *pass) endsTooEarly() error {
 	end := p.reader.End()
@@ -180,7 +213,7 @@ func (p *pass) endsTooEarly() error {
 	switch {
 	case p.read.at == p.start.redo:
 		return refuse("the WAL that %q starts from, at %s, cannot be read: %s", p.Path(""), end.At, end.Reason).
-			WithDetail("The files are not consistent without it, so no moment is available.").WithHint("%s", p.findWALHint())
+			WithDetail("The files are not consistent without it, so no moment is available.").WithHint("%s", p.findWALHint(end))
 	case p.start.backup != 0 && !p.backupEnded:
 		needed = "the record that marks the end of the backup"
 	default:
@@ -188,11 +221,20 @@ func (p *pass) endsTooEarly() error {
 	}
 	return refuse("the WAL ends too early, at %s: %s", end.At, end.Reason).
 		WithDetail("It can be read from %s to there, but the files are not consistent before %s. No moment is available.", p.start.redo, needed).
-		WithHint(moreWALHint)
+		WithHint("%s", p.moreWALHint(end))
+}
+
+func (p *pass) moreWALHint(end wal.End) string {
+	hint := cmp.Or(end.Remedy, moreWALHint)
+	if p.start.exclusive {
+		hint += " If this is no backup, but the directory of a server that crashed between pg_start_backup and pg_stop_backup, " +
+			"its backup_label is left over: remove that from a copy, and read the copy."
+	}
+	return hint
 }
 
 // findWALHint is the next step for files whose first WAL is absent.
-func (p *pass) findWALHint() string {
+func (p *pass) findWALHint(end wal.End) string {
 	files := p.log.Files()
 	names, _ := files.ReadDir(".") // Without the list, the general hint will do.
 	_, err := files.ReadDir("pg_wal")
@@ -203,20 +245,14 @@ func (p *pass) findWALHint() string {
 	case source.IsMissing(err) && slices.Contains(names, "pg_wal"):
 		return "Its pg_wal is a link that leads nowhere. Give the folder that holds that WAL to --wal-archive."
 	case p.start.crashed:
-		return moreWALHint + ` If it is lost for good, run "pg_resetwal -f" on a copy of the directory, and read that: ` +
-			"the changes since the last checkpoint are then lost or half done."
+		return p.moreWALHint(end) + ` If it is lost for good, copy the directory to COPY, run "` + resetCommand + `" as the copy's owner, ` +
+			"and read COPY: the changes since the last checkpoint are then lost or half done."
 	}
-	return moreWALHint
+	return p.moreWALHint(end)
 }
 
-func (p *pass) breaksOff(end wal.End, resumes walrecord.LSN) error {
-	gap := refuse("the WAL has a gap from %s to %s: %s", end.At, resumes, end.Reason)
-	if p.crash.at > p.reached {
-		return gap.WithDetail("The cluster crashed after that, so its files may hold changes from beyond the gap.").
-			WithHint("%s To take the gap for the end of the WAL, as PostgreSQL would, give --until-lsn %s.", moreWALHint, end.At)
-	}
-	return gap.WithDetail("%s", p.available()).WithHint("%s To stop at the gap, give --until-lsn %s.", moreWALHint, end.At)
-}
+// resetCommand first replaces pg_wal, which may be a link to the original's. pg_resetwal needs its two folders, and refuses a postmaster.pid.
+const resetCommand = "rm -rf COPY/postmaster.pid COPY/pg_wal && mkdir -p COPY/pg_wal/archive_status COPY/pg_wal/summaries && pg_resetwal -f COPY"
 
 func (p *pass) targetTooEarly() error {
 	early := refuse("%s is before the files in %q are consistent", p.describeTarget(), p.Path(""))
@@ -270,7 +306,12 @@ func (p *pass) available() string {
 func (o *Overlay) Describe(showTime func(time.Time) string) string {
 	text := fmt.Sprintf("replayed the WAL to %s on timeline %d", o.reached, o.log.TimelineAt(o.reached))
 	if o.lastCommit.XID == 0 {
-		return text + "; no transaction has committed since the checkpoint of " + showTime(o.began)
+		text += "; no transaction has committed since the checkpoint of " + showTime(o.began)
+	} else {
+		text += fmt.Sprintf("; the last commit is transaction %d, at %s", o.lastCommit.XID, showTime(o.lastCommit.Time))
 	}
-	return fmt.Sprintf("%s; the last commit is transaction %d, at %s", text, o.lastCommit.XID, showTime(o.lastCommit.Time))
+	if o.heldBack {
+		text += "; that is what this standby had applied, and there is more in its WAL: a target, or its pg_wal as --wal-archive, reads on"
+	}
+	return text
 }

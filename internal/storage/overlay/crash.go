@@ -9,7 +9,9 @@ import (
 // crashEnd is how far in the WAL the files of a crashed cluster or a snapshot may have got.
 type crashEnd struct {
 	at walrecord.LSN
-	// lostWAL says that their own pg_wal lacks their checkpoint, and so cannot tell.
+	// own is how their own pg_wal ends.
+	own wal.End
+	// lostWAL says that their own pg_wal lacks their checkpoint or its end, and so cannot tell.
 	lostWAL bool
 	// assumed says that the archives cannot either, so that at is merely where those end.
 	assumed bool
@@ -21,35 +23,46 @@ func (s *Start) findCrashEnd(log *wal.Log, from walrecord.LSN) (end crashEnd, er
 	if err != nil {
 		return end, err
 	}
-	if end.at, err = endOf(own, from); err != nil || !log.HasArchives() {
+	if end.own, err = endOf(own, from); err != nil {
 		return end, err
 	}
-	if _, end.lostWAL, err = readUntil(own, s.checkpoint, func(*walrecord.Record) bool { return true }); err != nil || !end.lostWAL {
+	end.at, end.own = end.own.At, own.WithTraces(end.own)
+	if !log.HasArchives() {
+		return end, nil
+	}
+	_, noCheckpoint, err := readUntil(own, s.checkpoint, func(*walrecord.Record) bool { return true })
+	end.lostWAL = noCheckpoint != nil || end.own.IsLoss()
+	if err != nil || !end.lostWAL {
 		return end, err
 	}
 	// The server rewrote pg_control after the next checkpoint's record, and before it began another.
 	checkpoints := 0
-	passed, assumed, err := readUntil(log, s.checkpoint, func(r *walrecord.Record) bool {
+	passed, ranOut, err := readUntil(log, s.checkpoint, func(r *walrecord.Record) bool {
 		if r.Start > s.checkpoint && r.Kind.IsCheckpoint() {
 			checkpoints++
 		}
 		return checkpoints == 2
 	})
-	end.at, end.assumed = max(end.at, passed), assumed
+	end.at = max(end.at, passed)
+	// WAL that ends inside a segment is a pg_wal's, as when that has a volume of its own. An archive always lacks the newest.
+	end.assumed = ranOut != nil && (ranOut.Absent || log.WithTraces(*ranOut).IsLoss())
 	return end, err
 }
 
-// readUntil returns the end of the first record from a position on that passes a test or, if the WAL runs out, of the last.
-func readUntil(log *wal.Log, from walrecord.LSN, test func(*walrecord.Record) bool) (end walrecord.LSN, ranOut bool, err error) {
+// readUntil returns the end of the first record from a position on that passes a test.
+// If the WAL runs out, it returns the end of the last, and says how.
+func readUntil(log *wal.Log, from walrecord.LSN, test func(*walrecord.Record) bool) (end walrecord.LSN, ranOut *wal.End, err error) {
 	reader := log.NewReader(from)
 	defer reader.Close()
 	err = source.Guard(log.Files(), func() error {
 		for {
 			r, err := reader.Next()
-			if ranOut = r == nil; ranOut {
+			if r == nil {
+				ranOut = new(reader.End())
 				return err
 			}
-			if end = r.End; test(r) {
+			end = r.End
+			if test(r) {
 				return nil
 			}
 		}
@@ -58,15 +71,11 @@ func readUntil(log *wal.Log, from walrecord.LSN, test func(*walrecord.Record) bo
 }
 
 // endOf returns the end of the last sound record from a position on, past any gap, or else that position.
-func endOf(log *wal.Log, from walrecord.LSN) (end walrecord.LSN, err error) {
+func endOf(log *wal.Log, from walrecord.LSN) (wal.End, error) {
 	reader := log.NewReader(from)
 	defer reader.Close()
-	end = from
-	err = source.Guard(log.Files(), func() error {
-		return reader.Walk(func(r *walrecord.Record) error {
-			end = r.End
-			return nil
-		}, func(wal.Gap) {})
+	err := source.Guard(log.Files(), func() error {
+		return reader.Walk(func(*walrecord.Record) error { return nil }, func(wal.Gap) {})
 	})
-	return end, err
+	return reader.End(), err
 }

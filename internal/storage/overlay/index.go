@@ -75,7 +75,11 @@ type fork struct {
 	dropped, created bool
 	// stale says that it has changes which cannot be replayed.
 	stale bool
-	runs  map[uint32]*run
+	// addsRows says that it is a heap which gains some.
+	addsRows bool
+	// lost is set if the WAL shows that the stored files lack a page.
+	lost error
+	runs map[uint32]*run
 	// latest is the run that the pass changed last, or nil.
 	latest *run
 }
@@ -118,6 +122,7 @@ func (x *index) add(r *walrecord.Record) (err error) {
 			err = x.note(f, block, change{kind: clearsBits, detail: bits, value: uint64(heapBlock)})
 		}
 	})
+	x.noteFreeSpace(r)
 	for i := 0; i < len(r.Blocks) && err == nil; i++ {
 		b := &r.Blocks[i]
 		c := change{kind: modifies, detail: uint8(i), value: uint64(r.Start)}
@@ -131,6 +136,7 @@ func (x *index) add(r *walrecord.Record) (err error) {
 			}
 		}
 		f.extend(b.Number)
+		f.addsRows = f.addsRows || redo.AddsRows(r)
 		err = x.note(f, b.Number, c)
 	}
 	return err
@@ -180,9 +186,7 @@ func (x *index) note(f *fork, block uint32, c change) (err error) {
 		}
 		x.chunks = append(x.chunks, chunk)
 	}
-	if c.kind != replaces {
-		c.earlier = r.head(block)
-	}
+	c.earlier = r.head(block)
 	x.changes++
 	stored := x.place(x.changes)
 	binary.LittleEndian.PutUint64(stored, c.value)

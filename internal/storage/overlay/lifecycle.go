@@ -42,6 +42,9 @@ func (x *index) truncate(t walrecord.FileTruncation) error {
 	if t.Main {
 		x.fork(forkID{t.File, walrecord.MainFork}).cut(t.Blocks)
 	}
+	if t.FreeSpace {
+		x.fork(forkID{t.File, walrecord.FreeSpaceFork}).cut(heappage.FreeSpaceBlocks(t.Blocks))
+	}
 	if !t.Visibility {
 		return nil
 	}

@@ -52,14 +52,18 @@ type pass struct {
 	crash crashEnd
 	// stopped says that the target was met, and anyEnded that a transaction ended before it.
 	stopped, anyEnded bool
+	hold              hold
 }
 
-func (p *pass) run() error {
+func (p *pass) run() (err error) {
 	p.read.at = p.start.redo
 	if err := p.log.CheckArchives(); err != nil {
 		return p.withRestAvailable(sqlstate.From(err))
 	}
 	if err := p.checkLevel(); err != nil {
+		return err
+	}
+	if p.hold, err = p.findHold(); err != nil {
 		return err
 	}
 	p.reader = p.log.NewReader(p.start.redo)
@@ -71,6 +75,9 @@ func (p *pass) run() error {
 			return err
 		} else if r == nil {
 			return p.concludeAtEnd()
+		}
+		if p.holdsBefore(r) {
+			return p.concludeAtHold()
 		}
 		if err := p.step(r); err != nil {
 			return p.log.Damage(r.Start, err)
@@ -159,6 +166,10 @@ func (p *pass) readOn() error {
 func (p *pass) checkLevel() error {
 	if !p.control.MinimalWAL || p.start.crashed && !p.log.HasArchives() {
 		return nil
+	}
+	if p.start.control.Reset && p.reached == p.start.redo {
+		return refuse("pg_resetwal has been run on %q, so no WAL leads on from its files", p.Path("")).
+			WithHint("Leave out --wal-archive and any target, or use a copy that it was not run on, or a backup taken after the server was started again.")
 	}
 	refusal := sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL from %s on was written with wal_level=minimal", p.reached).
 		WithDetail("Such WAL leaves out bulk loads and new tables, so it can only repair the very files that it was written for.")

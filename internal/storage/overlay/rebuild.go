@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -19,6 +20,8 @@ const stretchChanges = 256
 type rebuilder struct {
 	overlay *Overlay
 	fork    *fork
+	// visit, if set, sees the page after each of its records. None is then skipped for being replaced later.
+	visit func(p *page.Page, r *walrecord.Record, block int)
 }
 
 // lastChange returns the number of a block's last change, or 0, and its run.
@@ -30,13 +33,7 @@ func (f *fork) lastChange(block uint32) (*run, uint64) {
 	return r, r.head(block)
 }
 
-func (b *rebuilder) Check(stored *page.Page) error {
-	if written := redo.Position(stored); written > b.overlay.reached {
-		return sqlstate.Corrupt("the page was changed at %s, but the WAL ends at %s: some WAL is lost, or the file is from a later moment",
-			written, b.overlay.reached)
-	}
-	return nil
-}
+func (b *rebuilder) Truncates() bool { return b.fork.kept != math.MaxUint32 }
 
 func (b *rebuilder) Rebuilt(block uint32, stored func(uint32) (*page.Page, error)) (*page.Page, error) {
 	r, last := b.fork.lastChange(block)
@@ -81,8 +78,9 @@ func (b *rebuilder) rebuild(p *page.Page, block uint32, last uint64, stored func
 	index := &b.overlay.index
 	var first change
 	ends := make([]uint64, 0, 8)
-	for number, count := last, 0; number != 0; number, count = first.earlier, count+1 {
-		if first = index.change(number); count%stretchChanges == 0 {
+	for number, count := last, 0; number != 0; number, count = b.before(first), count+1 {
+		first = index.change(number)
+		if count%stretchChanges == 0 {
 			ends = append(ends, number)
 		}
 	}
@@ -101,7 +99,7 @@ func (b *rebuilder) rebuild(p *page.Page, block uint32, last uint64, stored func
 	for _, number := range slices.Backward(ends) {
 		count := 0
 		for ; number != 0 && count < stretchChanges; count++ {
-			stretch[count], number = number, index.change(number).earlier
+			stretch[count], number = number, b.before(index.change(number))
 		}
 		for _, number := range slices.Backward(stretch[:count]) {
 			if err := b.apply(p, index.change(number), finder); err != nil {
@@ -110,6 +108,14 @@ func (b *rebuilder) rebuild(p *page.Page, block uint32, last uint64, stored func
 		}
 	}
 	return p.Verify(block, false)
+}
+
+// before returns the number of the change that one builds on, or 0.
+func (b *rebuilder) before(c change) uint64 {
+	if c.kind == replaces && b.visit == nil {
+		return 0
+	}
+	return c.earlier
 }
 
 func (b *rebuilder) apply(p *page.Page, c change, finder *wal.Finder) error {
@@ -126,6 +132,9 @@ func (b *rebuilder) apply(p *page.Page, c change, finder *wal.Finder) error {
 		r, err := finder.At(walrecord.LSN(c.value))
 		if err == nil {
 			err = redo.Apply(p, r, int(c.detail), b.overlay.control.Release)
+		}
+		if err == nil && b.visit != nil {
+			b.visit(p, r, int(c.detail))
 		}
 		if sqlstate.Is(err, sqlstate.DataCorrupted) {
 			return sqlstate.Corrupt("the WAL record at %s cannot be replayed on it: %v", walrecord.LSN(c.value), err)

@@ -39,7 +39,7 @@ func (o *Overlay) resolve(l source.Locator) (source.Locator, error) {
 		if !stored {
 			return l, nil
 		}
-		if _, err := o.Files.Size(origin.SegmentName(o.control.Release, 0)); source.IsMissing(err) {
+		if _, err := o.unchecked.Size(origin.SegmentName(o.control.Release, 0)); source.IsMissing(err) {
 			return l, nil
 		} else if err != nil {
 			return l, err
@@ -63,7 +63,9 @@ func (o *Overlay) layOut(l source.Locator, salvage bool) (*fork, source.Segments
 	case !stored:
 		err = o.missing(l.SegmentName(o.control.Release, 0))
 	case salvage:
-		segments, err = source.SurveySegments(o.Files, o.control.Release, origin, source.SegmentsSalvagedPastEnd)
+		segments, err = source.SurveySegments(o.unchecked, o.control.Release, origin, source.SegmentsSalvagedPastEnd)
+	case f.lost != nil:
+		err = f.lost
 	case f.blocks == 0 && f.kept == math.MaxUint32 && !f.created:
 		segments, err = source.ListSegments(o.Files, o.control.Release, origin)
 	default:
@@ -90,6 +92,9 @@ func (o *Overlay) resize(stored source.Segments, f *fork, origin source.Locator)
 		if i < len(stored) {
 			segment.Stored = uint32(min(int64(stored[i].Stored), max(int64(f.kept)-first, 0)))
 		}
+		if i < len(stored) && segment.Blocks == stored[i].Blocks {
+			segment.Slack = stored[i].Slack
+		}
 		segments = append(segments, segment)
 	}
 	return segments
@@ -114,6 +119,9 @@ func (o *Overlay) checkCovered(segments source.Segments, f *fork) error {
 
 // RelationSize returns the bytes in a fork after the replay.
 func (o *Overlay) RelationSize(l source.Locator) (int64, error) {
+	if l.Fork == source.FreeSpaceFork {
+		return o.freeSpaceSize(l)
+	}
 	_, segments, err := o.layOut(l, false)
 	return segments.Size(), err
 }
@@ -140,8 +148,10 @@ func (o *Overlay) open(l source.Locator, salvage bool) (*source.Relation, error)
 		return nil, err
 	case f.stale:
 		return nil, source.Stale(o.Path(segments[0].Name))
-	case f.id.fork == walrecord.InitFork:
-		o.warnUnlogged()
 	}
-	return segments.Open(o.Files, o.control.Checksums, &rebuilder{o, f})
+	files := o.Files
+	if salvage {
+		files = o.unchecked
+	}
+	return segments.Open(files, source.Rules{Checksums: o.control.Checksums, Latest: o.reached, Replay: &rebuilder{overlay: o, fork: f}})
 }

@@ -24,6 +24,8 @@ type Start struct {
 	backup walrecord.LSN
 	// crashed files may hold anything up to the end of their own pg_wal.
 	crashed bool
+	// isBackup says that they have a backup_label, and exclusive that it is of the kind that a server keeps in its own directory.
+	isBackup, exclusive bool
 }
 
 // ReadStart finds out what kind of copy some files are.
@@ -42,7 +44,7 @@ func ReadStart(files source.Files, cluster *control.File) (*Start, error) {
 		return nil, err
 	case cluster.State == control.ShutDown:
 		return s, nil
-	case exists(files, "backup_manifest") && !exists(files, backup.LabelFile+".old") && !exists(files, "postmaster.opts"):
+	case exists(files, backup.ManifestFile) && !exists(files, backup.LabelFile+".old") && !exists(files, "postmaster.opts"):
 		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the backup in %q has lost its backup_label", files.Path("")).
 			WithDetail("It has a backup_manifest, and no server has run on it. Only the label says where its replay must start.").
 			WithHint("Copy backup_label again from the original backup.")
@@ -70,10 +72,15 @@ func (s *Start) followLabel(files source.Files, text string) error {
 			WithDetail("It has only the pages that changed since an earlier backup.").
 			WithHint("Run \"pg_combinebackup -o COMBINED FULL_BACKUP [EARLIER_INCREMENTALS...] %s\", "+
 				"unpacking any tar files first, and give pgsift COMBINED.", files.Path(""))
+	case s.control.Reset:
+		return refuse("pg_resetwal has been run on the backup in %q", files.Path("")).
+			WithDetail("It removed the WAL that makes the files consistent, and rewrote pg_control.").
+			WithHint("Use a copy of the backup that it was not run on. If some WAL is missing from that, give the archive to --wal-archive.")
 	case label.FromStandby && !s.control.State.FollowsWAL():
 		return source.InFile(files, backup.LabelFile, sqlstate.Corrupt("it is a standby's, but pg_control says %q", s.control.State))
 	}
 	s.redo, s.checkpoint, s.timeline = walrecord.LSN(label.Start), walrecord.LSN(label.Checkpoint), label.Timeline
+	s.isBackup, s.exclusive = true, label.Exclusive
 	if !label.FromStandby {
 		s.backup, s.minimum = s.redo, 0
 	}
@@ -83,10 +90,25 @@ func (s *Start) followLabel(files source.Files, text string) error {
 // Follow chooses the newest timeline that descends from the files.
 func (s *Start) Follow(log *wal.Log, warn func(*sqlstate.Error)) (*wal.Log, error) {
 	chosen, err := s.choose(log)
-	if err == nil {
-		chosen.WarnOfOtherLines(max(s.checkpoint, s.minimum), warn)
+	if err != nil {
+		return nil, err
 	}
-	return chosen, err
+	if err := s.checkMinimumIsOn(chosen); err != nil {
+		return nil, err
+	}
+	chosen.WarnOfOtherLines(max(s.checkpoint, s.minimum), warn)
+	return chosen, nil
+}
+
+// checkMinimumIsOn fails if the files hold changes from a timeline that the log does not follow.
+func (s *Start) checkMinimumIsOn(log *wal.Log) error {
+	position, timeline := walrecord.LSN(s.control.MinRecovery), s.control.MinRecoveryTimeline
+	if s.minimum == 0 || position <= s.checkpoint || log.TimelineAt(position) == timeline {
+		return nil
+	}
+	return refuse("the files in %q had been recovered to %s on timeline %d, but the WAL at hand leads there on timeline %d",
+		log.Files().Path(""), position, timeline, log.TimelineAt(position)).
+		WithHint("Give --wal-archive the WAL of the server that they followed, with %08X.history.", timeline)
 }
 
 func (s *Start) choose(log *wal.Log) (*wal.Log, error) {
@@ -108,7 +130,7 @@ func (s *Start) choose(log *wal.Log) (*wal.Log, error) {
 		if err != nil {
 			return nil, err
 		}
-		held = max(held, end)
+		held = max(held, end.At)
 	}
 	return log.Newest(timeline, held)
 }
@@ -131,7 +153,7 @@ func (s *Start) Reach(log *wal.Log) (redo, first walrecord.LSN, err error) {
 		began, err := r.Position()
 		return err == nil && began == s.backup
 	})
-	if ranOut {
+	if ranOut != nil {
 		end = math.MaxUint64
 	}
 	return s.redo, max(first, end), err

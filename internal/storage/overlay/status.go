@@ -24,8 +24,8 @@ type statusSegment struct {
 	slru.Segment
 	// data has the pages that exist, and room for the rest.
 	data []byte
-	// lost is set if the WAL writes beyond pages that neither it nor the file has. Zeros in
-	// their place would hide committed rows. It is no error until the segment is read,
+	// lost is set if the WAL writes beyond pages that neither it nor the file has, or the file is damaged. Zeros
+	// in their place would hide committed rows. It is no error until the segment is read,
 	// because VACUUM may have removed the file while the backup ran.
 	lost error
 }
@@ -42,14 +42,17 @@ func (s *status) segment(which slru.Segment) (*statusSegment, error) {
 		return s.last, nil
 	}
 	stored, err := s.files.ReadFile(which.Path())
-	if err != nil && !source.IsMissing(err) {
+	var damage error
+	if sqlstate.Is(err, sqlstate.DataCorrupted) {
+		damage = err
+	} else if err != nil && !source.IsMissing(err) {
 		return nil, err
 	}
 	data, err := s.arena.Alloc(slru.SegmentSize)
 	if err != nil {
 		return nil, err
 	}
-	s.last = &statusSegment{Segment: which, data: data[:copy(data, stored)/page.Size*page.Size]}
+	s.last = &statusSegment{Segment: which, data: data[:copy(data, stored)/page.Size*page.Size], lost: damage}
 	s.segments[which] = s.last
 	return s.last, nil
 }
@@ -97,11 +100,11 @@ func (s *status) set(xid uint32, outcome slru.Status) error {
 	return err
 }
 
-// of returns a transaction's status, if its page exists.
+// of returns a transaction's status, if its page exists and is whole.
 func (s *status) of(xid uint32) (_ slru.Status, known bool) {
 	place := slru.StatusPlace(xid)
 	segment, err := s.segment(place.Segment)
-	if err != nil || place.Offset >= len(segment.data) {
+	if err != nil || segment.lost != nil || place.Offset >= len(segment.data) {
 		return slru.InProgress, false
 	}
 	return slru.StatusIn(segment.data[place.Offset], xid), true

@@ -2,6 +2,7 @@ package source
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/pgsift/pgsift/internal/format/version"
 )
@@ -14,6 +15,16 @@ const (
 
 // TablespacesFolder has an entry for each of the other tablespaces.
 const TablespacesFolder = "pg_tblspc"
+
+// HoldsData reports whether a name lies in one of the folders that rows are read from.
+func HoldsData(name string) bool {
+	folder, _, _ := strings.Cut(name, "/")
+	switch folder {
+	case "base", "global", TablespacesFolder, "pg_xact", "pg_multixact", "pg_twophase":
+		return true
+	}
+	return false
+}
 
 // TablespaceEntry returns the name of a tablespace's link or folder.
 func TablespaceEntry(oid uint32) string { return TablespacesFolder + "/" + decimal(oid) }

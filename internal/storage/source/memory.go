@@ -39,6 +39,11 @@ func (m *memory) Size(name string) (int64, error) {
 	return int64(len(data)), err
 }
 
+func (m *memory) MapPages(name string) (Pages, error) {
+	data, err := m.ReadFile(name)
+	return Pages{Bytes: data}, err
+}
+
 func (*memory) TablespaceLocation(uint32) (string, error) { return "", nil }
 
 func (m *memory) Map(name string) ([]byte, error) { return m.ReadFile(name) }

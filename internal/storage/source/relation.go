@@ -5,23 +5,33 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
 // Relation is the pages of one fork. It is safe for many goroutines, and is a
 // struct rather than an interface so that scans can inline its methods.
 type Relation struct {
-	files     Files
-	names     []string
-	segments  [][]byte
-	blocks    uint32
-	checksums bool
+	files    Files
+	names    []string
+	segments [][]byte
+	// checks has the Check of each segment's Pages.
+	checks []func(block uint32) error
+	blocks uint32
+	rules  Rules
 	// verified has a bit for each page that has passed its checks, which it takes only once.
 	verified []atomic.Uint32
 	owner    atomic.Pointer[func() string]
-	// replay is nil if the files are whole as they are.
-	replay Replay
-	// readStored is the method stored, bound once so that a read allocates nothing.
+	// readStored is the method Stored, bound once so that a read allocates nothing.
 	readStored func(block uint32) (*page.Page, error)
+}
+
+// Rules say what the stored pages of a fork must be, and what becomes of them.
+type Rules struct {
+	Checksums bool
+	// Latest, unless it is 0, is the position in the WAL after which no page can have been changed.
+	Latest walrecord.LSN
+	// Replay is nil if the files are whole as they are.
+	Replay Replay
 }
 
 // Replay is what the WAL does to the pages of one fork.
@@ -29,8 +39,8 @@ type Replay interface {
 	// Rebuilt returns a page that the WAL changes, or nil for any other. It calls
 	// stored, which verifies, only if the WAL does not replace the whole page.
 	Rebuilt(block uint32, stored func(block uint32) (*page.Page, error)) (*page.Page, error)
-	// Check fails if a stored page is from a later moment than the replay reached.
-	Check(stored *page.Page) error
+	// Truncates reports whether the WAL cuts the fork short.
+	Truncates() bool
 }
 
 // blank stands in for the blocks that the WAL adds beyond the end of a file.
@@ -78,33 +88,51 @@ func (r *Relation) Page(block uint32) (*page.Page, error) {
 
 // firstRead also serves every read of a rebuilt page, which is never marked as verified.
 func (r *Relation) firstRead(block uint32) (p *page.Page, err error) {
-	if r.replay != nil {
-		if p, err = r.replay.Rebuilt(block, r.readStored); err != nil {
+	if r.rules.Replay != nil {
+		if p, err = r.rules.Replay.Rebuilt(block, r.readStored); err != nil {
 			return nil, r.Damage(block, err)
 		} else if p != nil {
 			return p, nil
 		}
 	}
-	if p, err = r.stored(block); err != nil {
+	if p, err = r.Stored(block); err != nil {
 		return nil, r.Damage(block, err)
 	}
 	r.verified[block/32].Or(1 << (block % 32))
 	return p, nil
 }
 
-func (r *Relation) stored(block uint32) (*page.Page, error) {
+// Stored returns a verified page as its file has it, before any replay. Its errors do not say where.
+func (r *Relation) Stored(block uint32) (*page.Page, error) {
 	p := (*page.Page)(r.Unverified(block))
-	err := p.Verify(block, r.checksums)
-	if err == nil && r.replay != nil {
-		err = r.replay.Check(p)
+	if check := r.checks[block/page.SegmentBlocks]; check != nil && p != &blank {
+		if err := check(block % page.SegmentBlocks); err != nil {
+			return nil, err
+		}
 	}
-	return p, err
+	if err := p.Verify(block, r.rules.Checksums); err != nil {
+		return nil, err
+	}
+	if written := walrecord.LSN(p.LSN()); r.rules.Latest != 0 && written > r.rules.Latest {
+		return nil, sqlstate.Corrupt("the page was changed at %s, but the WAL ends at %s: some WAL is lost, or the file is from a later moment",
+			written, r.rules.Latest)
+	}
+	return p, nil
 }
+
+// WasTruncated reports whether the replay of WAL cut the fork short.
+func (r *Relation) WasTruncated() bool { return r.rules.Replay != nil && r.rules.Replay.Truncates() }
 
 // CutShort returns the error for a block that should exist, but lies past the end.
 func (r *Relation) CutShort(block uint32) error {
 	return r.corrupt("file %q is missing or cut short: the relation has %d blocks, but block %d is referred to",
 		r.files.Path(r.names[len(r.names)-1]), r.blocks, block)
+}
+
+// Shrunk returns the error for a relation that is known to have had more blocks.
+func (r *Relation) Shrunk(blocks uint32) error {
+	return r.corrupt("file %q is missing or cut short: the relation has %d blocks, but had %d at its last VACUUM or ANALYZE",
+		r.files.Path(r.names[len(r.names)-1]), r.blocks, blocks)
 }
 
 // Damage says in which file and block a decoder found damage. Other errors, and

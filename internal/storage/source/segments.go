@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"sync/atomic"
 
@@ -24,6 +25,8 @@ type Segment struct {
 	Name string
 	// Blocks counts its pages, of which the first Stored come from the file, and the rest are zeros but for what the WAL makes of them.
 	Blocks, Stored uint32
+	// Slack is the bytes of zeros that a full disk left after its last page.
+	Slack int64
 }
 
 // Segments is a whole fork. It has at least one Segment, and all but the last are full.
@@ -40,12 +43,14 @@ func ListSegments(files Files, release *version.Release, l Locator) (segments Se
 		switch {
 		case lastErr != nil && (len(segments) == 0 || !IsMissing(lastErr)):
 			return nil, lastErr
-		case size%page.Size != 0:
-			return nil, InFile(files, last, sqlstate.Corrupt("it is cut short: %d bytes is not a whole number of pages", size))
 		case size > segmentBytes || len(segments) == maxSegments-1 && size == segmentBytes:
 			return nil, InFile(files, last, sqlstate.Corrupt("it is longer than a segment can be"))
 		}
-		segments = append(segments, Segment{Name: last, Blocks: uint32(size / page.Size), Stored: uint32(size / page.Size)})
+		segment := Segment{Name: last, Blocks: uint32(size / page.Size), Stored: uint32(size / page.Size), Slack: size % page.Size}
+		if err := segment.checkSlack(files); err != nil {
+			return nil, err
+		}
+		segments = append(segments, segment)
 	}
 	for i := range SegmentsCheckedPastEnd {
 		later := l.SegmentName(release, len(segments)+i)
@@ -59,6 +64,24 @@ func ListSegments(files Files, release *version.Release, l Locator) (segments Se
 		}
 	}
 	return segments, nil
+}
+
+// checkSlack fails if the file ends in part of a page that was in use. A server
+// adds a page as zeros first, and ignores what is left if that fails.
+func (s Segment) checkSlack(files Files) error {
+	if s.Slack == 0 {
+		return nil
+	}
+	pages, err := files.MapPages(s.Name)
+	if err != nil {
+		return err
+	}
+	return Guard(files, func() error {
+		if len(bytes.TrimLeft(pages.Bytes[min(int(s.Stored)*page.Size, len(pages.Bytes)):], "\x00")) == 0 {
+			return nil
+		}
+		return InFile(files, s.Name, sqlstate.Corrupt("it is cut short: %d bytes is not a whole number of pages", len(pages.Bytes)))
+	})
 }
 
 // SurveySegments returns a fork up to its last whole page, whatever is missing
@@ -89,37 +112,37 @@ func SurveySegments(files Files, release *version.Release, l Locator, reach int)
 // Size returns the bytes in the fork.
 func (s Segments) Size() (total int64) {
 	for _, segment := range s {
-		total += int64(segment.Blocks) * page.Size
+		total += int64(segment.Blocks)*page.Size + segment.Slack
 	}
 	return total
 }
 
-// Open maps the fork. replay is nil if the files are whole as they are.
-func (s Segments) Open(files Files, checksums bool, replay Replay) (*Relation, error) {
+// Open maps the fork.
+func (s Segments) Open(files Files, rules Rules) (*Relation, error) {
 	blocks := s.Size() / page.Size
 	r := &Relation{
-		files:     files,
-		segments:  make([][]byte, len(s)),
-		blocks:    uint32(blocks),
-		checksums: checksums,
-		verified:  make([]atomic.Uint32, (blocks+31)/32),
-		replay:    replay,
+		files:    files,
+		segments: make([][]byte, len(s)),
+		blocks:   uint32(blocks),
+		checks:   make([]func(uint32) error, len(s)),
+		verified: make([]atomic.Uint32, (blocks+31)/32),
+		rules:    rules,
 	}
-	r.readStored = r.stored
+	r.readStored = r.Stored
 	for i, segment := range s {
 		r.names = append(r.names, segment.Name)
 		if segment.Stored == 0 {
 			continue
 		}
-		mapped, err := files.Map(segment.Name)
+		pages, err := files.MapPages(segment.Name)
 		if err != nil {
 			return nil, err
 		}
 		size := int(segment.Stored) * page.Size
-		if len(mapped) < size || len(mapped) >= size+page.Size && replay == nil {
+		if len(pages.Bytes) < size || len(pages.Bytes) >= size+page.Size && rules.Replay == nil {
 			return nil, InFile(files, segment.Name, sqlstate.Corrupt("its size changed while it was being opened"))
 		}
-		r.segments[i] = mapped[:size]
+		r.segments[i], r.checks[i] = pages.Bytes[:size], pages.Check
 	}
 	return r, nil
 }

@@ -24,6 +24,13 @@ type Source interface {
 	Remains(Locator) (*Relation, error)
 	// Replayed reports whether WAL was replayed. Unlogged relations then read as their init fork.
 	Replayed() bool
+	// Losses returns what salvage went on past when the Source was opened.
+	Losses() []error
+	// TopLevel returns the transaction that the WAL commits a subtransaction with, or 0 if no record at hand does.
+	TopLevel(xid uint32) (uint32, error)
+	// Strays returns the numbers of the files in a locator's folder that may have been made in WAL that is
+	// lost. The catalogs must account for each. There are none unless the WAL ends where a segment is missing.
+	Strays(folder Locator) ([]uint32, error)
 	// ShareMemory fits what the Source itself keeps in memory into a part of the process's limit, and returns that part.
 	ShareMemory(limit int64) int64
 }
@@ -40,6 +47,8 @@ type Files interface {
 	TablespaceLocation(oid uint32) (string, error)
 	// Map returns a file's bytes without reading them. Touch them only under Guard.
 	Map(name string) ([]byte, error)
+	// MapPages is Map for a relation's file, which is checked a page at a time if it is checked at all.
+	MapPages(name string) (Pages, error)
 	// MappedAt returns the name of the file that Map placed at an address, or "".
 	MappedAt(address uintptr) string
 	// ReadAhead starts to bring part of a mapped file in from the disk.
@@ -48,7 +57,7 @@ type Files interface {
 	Release(name string, mapped []byte)
 	// DiskWaits returns a count that rises when mapped bytes had to come from the disk.
 	DiskWaits() int64
-	// CheckUnchanged fails if a server has used the files since they were opened.
+	// CheckUnchanged fails if the files have been written to or replaced since they were opened.
 	CheckUnchanged() error
 	Close() error
 }
@@ -56,7 +65,10 @@ type Files interface {
 const copyAgain = "Copy the file again from the original or from another backup of the same moment."
 
 // RestoreHint is the next step for a file that is lost or damaged.
-const RestoreHint = copyAgain + " Data in other files can still be read."
+const RestoreHint = copyAgain + OthersReadable
+
+// OthersReadable ends RestoreHint.
+const OthersReadable = " Data in other files can still be read."
 
 // Vital takes back RestoreHint's comfort, for a file that other data cannot be found without.
 func Vital(err error) error {

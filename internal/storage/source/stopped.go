@@ -9,12 +9,14 @@ import (
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
 // stopped is a cleanly stopped cluster, whose files are whole as they are.
 type stopped struct {
 	Files
 	control *control.File
+	rules   Rules
 
 	mu        sync.Mutex
 	relations map[Locator]*Relation
@@ -37,7 +39,16 @@ func New(files Files) (Source, error) {
 			WithHint("Copy the directory, start PostgreSQL %d on the copy (promote it if it is a standby), "+
 				"stop it with \"pg_ctl stop\", and run pgsift on the copy.", file.Release.Major)
 	}
-	return &stopped{Files: files, control: file, relations: map[Locator]*Relation{}}, nil
+	s := newStopped(files, file)
+	// pg_resetwal may start the WAL again below the pages' positions.
+	if !file.Reset {
+		s.rules.Latest = walrecord.LSN(file.Checkpoint)
+	}
+	return s, nil
+}
+
+func newStopped(files Files, file *control.File) *stopped {
+	return &stopped{Files: files, control: file, rules: Rules{Checksums: file.Checksums}, relations: map[Locator]*Relation{}}
 }
 
 // ReadControl returns a cluster's pg_control, as it is stored.
@@ -78,6 +89,12 @@ func (s *stopped) Control() *control.File { return s.control }
 
 func (*stopped) Replayed() bool { return false }
 
+func (*stopped) Losses() []error { return nil }
+
+func (*stopped) TopLevel(uint32) (uint32, error) { return 0, nil }
+
+func (*stopped) Strays(Locator) ([]uint32, error) { return nil, nil }
+
 func (*stopped) ShareMemory(int64) int64 { return 0 }
 
 func (s *stopped) RelationSize(l Locator) (int64, error) {
@@ -95,7 +112,7 @@ func (s *stopped) Relation(l Locator) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := segments.Open(s.Files, s.control.Checksums, nil)
+	r, err := segments.Open(s.Files, s.rules)
 	s.relations[l] = r
 	return r, err
 }
@@ -105,5 +122,5 @@ func (s *stopped) Remains(l Locator) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return segments.Open(s.Files, s.control.Checksums, nil)
+	return segments.Open(s.Files, s.rules)
 }

@@ -7,5 +7,5 @@ func Unreplayed(files Files) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stopped{Files: files, control: file, relations: map[Locator]*Relation{}}, nil
+	return newStopped(files, file), nil
 }

@@ -15,6 +15,8 @@ const (
 	absent
 	// unwritten is zeros, or what a recycled segment held before.
 	unwritten
+	// garbled is a page that is not WAL at all.
+	garbled
 	malformed
 	badChecksum
 	unlinked
@@ -34,12 +36,24 @@ type cursor struct {
 	// joined holds a record that spans pages.
 	joined []byte
 	record walrecord.Record
+	// rejected is the last record to fail its CRC. It is valid until the next read.
+	rejected []byte
 	// soundTo is how far the records that follow have passed their CRCs on another goroutine.
 	soundTo walrecord.LSN
 }
 
 func (l *Log) newCursor(load func(start walrecord.LSN) []byte) cursor {
 	return cursor{log: l, magic: l.Release().WALPageMagic(), load: load}
+}
+
+// cursorIn returns a cursor that has only one copy of one segment.
+func (l *Log) cursorIn(segment walrecord.LSN, data []byte) cursor {
+	return l.newCursor(func(start walrecord.LSN) []byte {
+		if start != segment {
+			return nil
+		}
+		return data
+	})
 }
 
 // firstRecord returns where the first record to start on the current page does, or 0 if none does.
@@ -65,9 +79,11 @@ func (c *cursor) turnTo(at walrecord.LSN) flaw {
 	}
 	p := walPage(c.segment[offset:min(offset+pageSize, len(c.segment))])
 	switch {
+	case p.magic() != c.magic && !isZero(p[:shortHeaderSize]):
+		return garbled
 	case p.address() != at:
 		return unwritten
-	case p.magic() != c.magic || p.flags()&^knownFlags != 0 || (p.flags()&flagLong != 0) != (offset == 0):
+	case p.flags()&^knownFlags != 0 || (p.flags()&flagLong != 0) != (offset == 0):
 		return malformed
 	}
 	c.page = p
@@ -113,6 +129,7 @@ func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
 			}
 		}
 		if c.record.End > c.soundTo && !walrecord.CheckCRC(whole) {
+			c.rejected = whole
 			return nil, badChecksum
 		}
 		return whole, noFlaw

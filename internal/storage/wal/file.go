@@ -2,10 +2,12 @@ package wal
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -22,11 +24,20 @@ type file struct {
 	start    walrecord.LSN
 	// own is set in the cluster's pg_wal.
 	own, isHistory bool
-	mapped         func() ([]byte, error)
+	// unknownSuffix marks a file that is never opened. It only proves that there is more WAL.
+	unknownSuffix bool
+	mapped        func() ([]byte, error)
 }
 
 func newFile(files source.Files, name string, timeline uint32) *file {
-	return &file{files: files, name: name, timeline: timeline, mapped: sync.OnceValues(func() ([]byte, error) { return files.Map(name) })}
+	f := &file{files: files, name: name, timeline: timeline}
+	f.mapped = sync.OnceValues(func() ([]byte, error) {
+		if f.unknownSuffix {
+			return nil, nil
+		}
+		return files.Map(name)
+	})
+	return f
 }
 
 func (f *file) path() string { return f.files.Path(f.name) }
@@ -34,34 +45,67 @@ func (f *file) path() string { return f.files.Path(f.name) }
 // isPartial reports whether the name says that the segment was still being written.
 func (f *file) isPartial() bool { return strings.Contains(f.name, ".partial") }
 
-// contents returns up to limit bytes of the file, and whether they are the mapped ones.
-// A stream that breaks off gives what came before, which its records must then vouch for.
-func (f *file) contents(limit int) (data []byte, isMapped bool, err error) {
+// contents is the start of a file, or all of it.
+type contents struct {
+	data     []byte
+	isMapped bool
+	// broken is why a stream gave no more. Its records must vouch for what came before.
+	broken error
+}
+
+// isSound reports whether data starts as a file of this kind must.
+func (f *file) isSound(data []byte) bool {
+	if !f.isHistory {
+		return isFirstPage(data)
+	}
+	_, err := backup.DecodeHistory(string(data[:min(len(data), maxHistorySize)]), f.timeline)
+	return err == nil
+}
+
+// load returns up to limit bytes of the file.
+func (f *file) load(limit int) (c contents, err error) {
 	err = source.Guard(f.files, func() error {
 		stored, err := f.mapped()
-		decode := compressed.Detect(stored)
-		if decode == nil {
-			data, isMapped = stored[:min(len(stored), limit)], true
+		c = contents{data: stored[:min(len(stored), limit)], isMapped: true}
+		if err != nil || len(stored) == 0 || f.isSound(stored) {
 			return err
 		}
-		if stream, err := decode(bytes.NewReader(stored)); err == nil {
-			data = make([]byte, limit)
-			n, _ := io.ReadFull(stream, data)
-			data = data[:n]
+		if decode := compressed.Detect(stored); decode != nil {
+			c = decompress(decode, stored, limit)
+		} else if f.isBrotli(stored) {
+			c = decompress(compressed.Brotli, stored, limit)
 		}
 		return nil
 	})
-	return data, isMapped, err
+	return c, err
+}
+
+func (f *file) isBrotli(stored []byte) bool {
+	telling := longHeaderSize
+	if f.isHistory {
+		telling = maxHistorySize
+	}
+	return f.isSound(decompress(compressed.Brotli, stored, telling).data)
+}
+
+func decompress(decode compressed.Decoder, stored []byte, limit int) contents {
+	stream, err := decode(bytes.NewReader(stored))
+	if err != nil {
+		return contents{broken: err}
+	}
+	data := make([]byte, limit)
+	n, err := io.ReadFull(stream, data)
+	return contents{data: data[:n], broken: err}
 }
 
 // read returns a copy of the file's first bytes.
 func (f *file) read(limit int) (copied []byte, err error) {
-	data, _, err := f.contents(limit)
+	c, err := f.load(limit)
 	if err != nil {
 		return nil, err
 	}
 	err = source.Guard(f.files, func() error {
-		copied = bytes.Clone(data)
+		copied = bytes.Clone(c.data)
 		return nil
 	})
 	return copied, err
@@ -69,7 +113,28 @@ func (f *file) read(limit int) (copied []byte, err error) {
 
 func (f *file) head() ([]byte, error) { return f.read(longHeaderSize) }
 
-func (f *file) readHistory() ([]byte, error) { return f.read(maxHistorySize) }
+// whyUnreadable says why a segment's contents are neither WAL nor the zeros that await it, or returns "".
+func (f *file) whyUnreadable(c contents) string {
+	start := c.data[:min(len(c.data), longHeaderSize)]
+	switch {
+	case f.unknownSuffix:
+		return fmt.Sprintf("%q has a suffix that pgsift does not know", f.path())
+	case len(start) < longHeaderSize && f.isPartial():
+		return ""
+	case len(start) < longHeaderSize:
+		return f.describeShort(c)
+	case isFirstPage(start) || isZero(start):
+		return ""
+	}
+	return fmt.Sprintf("%q is not WAL: it is damaged, encrypted, or compressed in a way that pgsift does not read", f.path())
+}
+
+func (f *file) describeShort(c contents) string {
+	if c.broken != nil {
+		return fmt.Sprintf("%q is cut short or damaged: after %d bytes it does not decompress (%v)", f.path(), len(c.data), c.broken)
+	}
+	return fmt.Sprintf("%q is cut short: it has %d bytes", f.path(), len(c.data))
+}
 
 // release frees the page tables of the file, so that WAL which has been read does not count as memory in use.
 func (f *file) release() {

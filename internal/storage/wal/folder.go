@@ -1,7 +1,6 @@
 package wal
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -11,17 +10,27 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/compressed"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-// ownFolder is where a cluster keeps its WAL.
-const ownFolder = "pg_wal"
+const (
+	// ownFolder is where a cluster keeps its WAL, and statusFolder its notes to the archiver.
+	ownFolder    = "pg_wal"
+	statusFolder = ownFolder + "/archive_status"
+	// timelineDigits start the name of each file.
+	timelineDigits = 8
+)
 
 // fileName matches a segment or a history file. Some archivers add a digest to the name.
+// Its groups are the timeline, the two halves of a segment's number, and any suffix that is not known.
 var fileName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)([0-9a-f]{8})(?:([0-9a-f]{8})([0-9a-f]{8})|\.history)` +
-		`(?:\.partial|-[0-9a-f]{40}|\.gz|\.gzip|\.lz4|\.zst|\.zstd)*$`)
+	return regexp.MustCompile(`^(?is)([0-9a-f]{8})(?:([0-9a-f]{8})([0-9a-f]{8})|\.history)` +
+		`(?:\.partial|-[0-9a-f]{40}|` + compressed.Suffixes + `)*([^0-9a-z].*)?$`)
 })
+
+// backupHistory matches the suffix of the note that a backup leaves in the archive, which is not WAL.
+var backupHistory = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)\.[0-9a-f]{8}\.backup`) })
 
 // groupName matches a folder in which an archiver keeps the segments whose names start alike.
 var groupName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-F]{16}$`) })
@@ -44,9 +53,9 @@ func (s *stock) list(files source.Files, folder string) (found []*file, err erro
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		if fields := fileName().FindStringSubmatch(name); fields != nil {
+		if fields := fileName().FindStringSubmatch(name); fields != nil && !backupHistory().MatchString(fields[4]) {
 			f := newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
-			f.own, f.isHistory = files == s.files.Files, fields[2] == ""
+			f.own, f.isHistory, f.unknownSuffix = files == s.files.Files, fields[2] == "", fields[4] != ""
 			f.start = walrecord.LSN(hexadecimal(fields[2])<<32) + walrecord.LSN(hexadecimal(fields[3]))*s.segmentSize
 			found = append(found, f)
 		} else if folder == "." && (name == ownFolder || groupName().MatchString(name)) {
@@ -60,11 +69,25 @@ func (s *stock) list(files source.Files, folder string) (found []*file, err erro
 	return found, nil
 }
 
+// add takes in the files of one folder. One with an unknown suffix is left out if it
+// lies beside the file that it is named after, as a checksum or a spare copy does.
 func (s *stock) add(files []*file) {
+	type identity struct {
+		timeline uint32
+		start    walrecord.LSN
+	}
+	known := map[identity]bool{}
 	for _, f := range files {
-		if f.isHistory {
-			s.histories[f.timeline] = cmp.Or(s.histories[f.timeline], f)
-		} else {
+		if !f.unknownSuffix && !f.isPartial() {
+			known[identity{f.timeline, f.start}] = true
+		}
+	}
+	for _, f := range files {
+		switch {
+		case f.unknownSuffix && known[identity{f.timeline, f.start}]:
+		case f.isHistory:
+			s.histories[f.timeline] = append(s.histories[f.timeline], f)
+		default:
 			s.segments[f.start] = append(s.segments[f.start], f)
 		}
 	}
@@ -72,7 +95,7 @@ func (s *stock) add(files []*file) {
 
 // addArchive lists an archive. It sets aside one that is plainly another
 // cluster's, even if its segments have names that would never be asked for.
-func (s *stock) addArchive(archive source.Files, warn func(*sqlstate.Error)) error {
+func (s *stock) addArchive(archive source.Files) error {
 	found, err := s.list(archive, ".")
 	switch {
 	case source.IsMissing(err):
@@ -84,7 +107,8 @@ func (s *stock) addArchive(archive source.Files, warn func(*sqlstate.Error)) err
 	}
 	segments := slices.DeleteFunc(slices.Clone(found), func(f *file) bool { return f.isHistory })
 	if len(segments) == 0 {
-		warn(sqlstate.Errorf(sqlstate.Warning, "there is no WAL segment in %q", archive.Path("")).WithHint(archiveHint))
+		s.empty = sqlstate.Errorf(sqlstate.UndefinedFile, "there is no WAL segment in %q", archive.Path("")).
+			WithHint("%s If it is meant to be empty, leave it out.", archiveHint)
 	} else if foreign := s.checkEnds(segments[0], segments[len(segments)-1]); foreign != nil {
 		s.foreign = foreign
 		return nil

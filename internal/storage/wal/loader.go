@@ -21,10 +21,9 @@ type loader struct {
 
 // load is a segment's bytes, once ready has run.
 type load struct {
-	ready    func()
-	data     []byte
-	isMapped bool
-	err      error
+	ready func()
+	contents
+	err error
 	// kept is data in a place that outlasts the load.
 	kept []byte
 
@@ -44,7 +43,8 @@ func (d *loader) entry(f *file) *load {
 }
 
 func (l *load) fill(log *Log, f *file) {
-	if l.data, l.isMapped, l.err = f.contents(int(log.segmentSize)); l.err == nil {
+	l.contents, l.err = f.load(int(log.segmentSize))
+	if l.err == nil {
 		l.err = source.Guard(f.files, func() error {
 			if isFirstPage(l.data) {
 				return log.checkOwner(f, l.data)
@@ -85,12 +85,7 @@ func (d *loader) startAfter(start walrecord.LSN) {
 
 // check finds how far the records that start in a segment pass their CRCs. That also maps their pages in.
 func (l *load) check(log *Log, f *file) {
-	c := log.newCursor(func(start walrecord.LSN) []byte {
-		if start != f.start {
-			return nil
-		}
-		return l.data
-	})
+	c := log.cursorIn(f.start, l.data)
 	for at := f.start; l.soundFrom == 0; at += pageSize {
 		if c.turnTo(at) != noFlaw {
 			return

@@ -4,6 +4,10 @@
 // a backup, or as a recycled file that only has its name. No copy is trusted for
 // where it lies. Each record must prove itself by its pages' addresses, its link
 // to the record before, and its CRC, and where one copy fails the others are tried.
+// Copies that both prove themselves must agree.
+//
+// A place with no next record is the end of the WAL only if nothing shows that more
+// was written. Otherwise it is a gap or a loss, which End tells apart.
 package wal
 
 import (
@@ -36,21 +40,23 @@ type stock struct {
 	segmentSize walrecord.LSN
 	// segments has the copies of each segment, on any timeline, by where it starts.
 	segments  map[walrecord.LSN][]*file
-	histories map[uint32]*file
+	histories map[uint32][]*file
 	// foreign is about an archive that was left out for being another cluster's.
 	foreign error
+	// empty is about an archive that has no segment, such as a disk that is not mounted.
+	empty *sqlstate.Error
 }
 
 // Open lists the WAL in a cluster's pg_wal and in archives, which must have
 // absolute paths. It reads no record. The Log owns all those files if Open
 // succeeds, and has no timeline until one is chosen.
-func Open(base source.Files, cluster *control.File, archives []source.Files, warn func(*sqlstate.Error)) (*Log, error) {
+func Open(base source.Files, cluster *control.File, archives []source.Files) (*Log, error) {
 	s := &stock{
 		files:       &allFiles{base, archives},
 		control:     cluster,
 		segmentSize: walrecord.LSN(cluster.WALSegmentSize),
 		segments:    map[walrecord.LSN][]*file{},
-		histories:   map[uint32]*file{},
+		histories:   map[uint32][]*file{},
 	}
 	own, err := s.list(base, ownFolder)
 	if err != nil && !source.IsMissing(err) {
@@ -58,7 +64,7 @@ func Open(base source.Files, cluster *control.File, archives []source.Files, war
 	}
 	s.add(own)
 	for _, archive := range archives {
-		if err := s.addArchive(archive, warn); err != nil {
+		if err := s.addArchive(archive); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package wal
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -13,6 +14,7 @@ const (
 	// A segment's first page has the long header, which names the cluster.
 	shortHeaderSize = 24
 	longHeaderSize  = 40
+	recordAlignment = 8
 
 	flagContinues = 0x1
 	flagLong      = 0x2
@@ -26,6 +28,7 @@ type walPage []byte
 
 func (p walPage) magic() uint16          { return binary.LittleEndian.Uint16(p) }
 func (p walPage) flags() uint16          { return binary.LittleEndian.Uint16(p[2:]) }
+func (p walPage) timeline() uint32       { return binary.LittleEndian.Uint32(p[4:]) }
 func (p walPage) address() walrecord.LSN { return walrecord.LSN(binary.LittleEndian.Uint64(p[8:])) }
 
 // owed returns how much is still to come of a record that began on an earlier page.
@@ -43,7 +46,13 @@ func (p walPage) headerSize() int {
 	return shortHeaderSize
 }
 
-func aligned(at walrecord.LSN) walrecord.LSN { return (at + 7) &^ 7 }
+func aligned(at walrecord.LSN) walrecord.LSN {
+	return (at + recordAlignment - 1) &^ (recordAlignment - 1)
+}
+
+func pageOf(at walrecord.LSN) walrecord.LSN { return at &^ (pageSize - 1) }
+
+func isZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }
 
 // isFirstPage reports whether data starts as a segment does in any release.
 func isFirstPage(data []byte) bool {

@@ -2,14 +2,10 @@ package wal
 
 import (
 	"cmp"
-	"encoding/binary"
-	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Reader reads records in order. Use it from one goroutine, under source.Guard.
@@ -25,22 +21,11 @@ type Reader struct {
 	// failure is why a copy could not be opened. It counts only if no other copy serves.
 	failure error
 	end     End
+	// The copies of the segments that start before compared have been searched for a divergence.
+	compared   walrecord.LSN
+	divergence divergence
 	// Keep, if set, is given the bytes of every record that is read.
 	Keep *Kept
-}
-
-// End says why there was no next record.
-type End struct {
-	// At is the end of the last good record.
-	At walrecord.LSN
-	// Reason names the file, and what is wrong there.
-	Reason string
-	// Damaged is set for bytes that are wrong or cut off, and not merely still to be written.
-	Damaged bool
-	// Absent is set if no file has the bytes.
-	Absent bool
-	// page is where reading failed.
-	page walrecord.LSN
 }
 
 // NewReader returns a reader whose first record starts at a position.
@@ -68,6 +53,10 @@ func (r *Reader) Next() (*walrecord.Record, error) {
 			return nil, err
 		}
 	}
+	if r.hasDiverged(record.End) {
+		r.end = r.divergence.end(r.next)
+		return nil, nil
+	}
 	if err := record.Decode(whole, r.log.Release()); err != nil {
 		return nil, r.log.Damage(record.Start, err)
 	}
@@ -78,12 +67,9 @@ func (r *Reader) Next() (*walrecord.Record, error) {
 	return record, nil
 }
 
-// End describes the place at which Next last returned nil.
-func (r *Reader) End() End { return r.end }
-
 // Damage says which record a decoder found fault with. Other errors pass through.
 func (l *Log) Damage(at walrecord.LSN, err error) error {
-	if cause := sqlstate.From(err); cause.Code != sqlstate.DataCorrupted || cause.Hint != "" {
+	if !sqlstate.Is(err, sqlstate.DataCorrupted) || sqlstate.From(err).Hint != "" {
 		return err
 	}
 	return sqlstate.Corrupt("the WAL record at %s, in segment %s, cannot be replayed: %v", at, l.segmentName(at), err).
@@ -91,9 +77,8 @@ func (l *Log) Damage(at walrecord.LSN, err error) error {
 }
 
 func (r *Reader) readLinked() ([]byte, flaw) {
-	const linkOffset = 8
 	whole, problem := r.read(r.next)
-	if problem == noFlaw && r.previous != 0 && walrecord.LSN(binary.LittleEndian.Uint64(whole[linkOffset:])) != r.previous {
+	if problem == noFlaw && r.previous != 0 && linkOf(whole) != r.previous {
 		return nil, unlinked
 	}
 	return whole, problem
@@ -106,9 +91,13 @@ func (r *Reader) loadChosen(start walrecord.LSN) []byte {
 		return nil
 	}
 	chosen := copies[r.chosen[start]]
-	loaded := r.loader.await(chosen.file)
-	r.failure = cmp.Or(r.failure, loaded.err)
-	return loaded.data[:min(len(loaded.data), chosen.limit)]
+	r.failure = cmp.Or(r.failure, r.loader.await(chosen.file).err)
+	return r.bytesOf(chosen)
+}
+
+func (r *Reader) bytesOf(p part) []byte {
+	data := r.loader.await(p.file).data
+	return data[:min(len(data), p.limit)]
 }
 
 func (r *Reader) choose(start walrecord.LSN, which int) {
@@ -137,37 +126,17 @@ func (r *Reader) tryOtherCopies(problem flaw) []byte {
 		}
 		r.choose(start, best)
 	}
+	r.findLoss()
 	return nil
-}
-
-func (r *Reader) describe(problem flaw) End {
-	end := End{At: r.next, page: r.pageAt, Damaged: problem != unwritten, Absent: problem == absent}
-	start := r.log.segmentOf(r.pageAt)
-	copies := r.log.copies(start)
-	if len(copies) == 0 {
-		end.Reason, end.Damaged = fmt.Sprintf("segment %s is missing", r.log.segmentName(r.pageAt)), false
-		return end
-	}
-	chosen := copies[r.chosen[start]]
-	if problem == absent && len(r.segment) == chosen.limit {
-		end.Reason, end.Damaged = fmt.Sprintf("segment %s is missing", r.log.segmentName(start+walrecord.LSN(chosen.limit))), false
-		return end
-	}
-	end.Damaged = end.Damaged && !chosen.isPartial()
-	end.Reason = fmt.Sprintf([...]string{
-		absent:      "%q is cut short",
-		unwritten:   "%q holds nothing further",
-		malformed:   "%q has an invalid header there",
-		badChecksum: "the next record, in %q, fails its checksum",
-		unlinked:    "the next record, in %q, does not follow from the last",
-	}[problem], chosen.path())
-	return end
 }
 
 // settle takes note of the copies that the record just read came from, and moves the loader along.
 func (r *Reader) settle() error {
 	r.moved, r.failure = false, nil
 	first := r.log.segmentOf(r.record.Start)
+	for r.compared = max(r.compared, first); r.compared < r.record.End; r.compared += r.log.segmentSize {
+		r.compareCopies(r.compared)
+	}
 	for start := first; start < r.record.End && r.Keep != nil; start += r.log.segmentSize {
 		f := r.chosenFile(start)
 		if err := r.Keep.add(r.record.Start, f, r.loader.await(f)); err != nil {
@@ -183,83 +152,4 @@ func (r *Reader) settle() error {
 
 func (r *Reader) chosenFile(start walrecord.LSN) *file {
 	return r.log.copies(start)[r.chosen[start]].file
-}
-
-// Resume looks beyond the place at which Next returned nil for a sound record.
-// If there is one, it returns where that starts, and Next goes on from there. Otherwise it returns 0.
-func (r *Reader) Resume() (walrecord.LSN, error) {
-	return r.seek(r.next&^(pageSize-1)+pageSize, r.log.segmentOf(r.end.page))
-}
-
-// seek finds the first record on the pages from a position on. Beyond the
-// segment damaged, a file that does not start well is taken to be recycled.
-func (r *Reader) seek(from, damaged walrecord.LSN) (walrecord.LSN, error) {
-	for _, start := range slices.Sorted(maps.Keys(r.log.segments)) {
-		if start < r.log.segmentOf(from) {
-			continue
-		}
-		r.loader.dropBefore(start)
-		for which := range r.log.copies(start) {
-			r.choose(start, which)
-			for at := max(from, start); at-start < r.log.segmentSize; at += pageSize {
-				if r.turnTo(at) != noFlaw {
-					if start > damaged {
-						break
-					}
-					continue
-				}
-				if first := r.firstRecord(); first != 0 {
-					if _, problem := r.read(first); problem == noFlaw {
-						r.next, r.previous = r.record.Start, 0
-						return r.next, nil
-					}
-				}
-			}
-		}
-	}
-	return 0, r.failure
-}
-
-// Gap is a stretch of WAL that is missing or damaged, with sound records on both sides.
-type Gap struct {
-	From, To walrecord.LSN
-	// Reason names the file, and what is wrong there.
-	Reason string
-}
-
-// Walk visits every record that is at hand, oldest first, and every gap between
-// them. A record is valid until its visit returns.
-func (l *Log) Walk(visit func(*walrecord.Record) error, gap func(Gap)) error {
-	return l.WalkFrom(0, visit, gap)
-}
-
-// WalkFrom is Walk from the start of the segment that holds a position.
-func (l *Log) WalkFrom(at walrecord.LSN, visit func(*walrecord.Record) error, gap func(Gap)) error {
-	r := l.NewReader(0)
-	defer r.Close()
-	return source.Guard(l.files, func() error {
-		if first, err := r.seek(l.segmentOf(at), 0); first == 0 {
-			return err
-		}
-		return r.Walk(visit, gap)
-	})
-}
-
-// Walk visits the rest of the records, and the gaps between them.
-func (r *Reader) Walk(visit func(*walrecord.Record) error, gap func(Gap)) error {
-	for {
-		record, err := r.Next()
-		if record != nil {
-			err = visit(record)
-		} else if err == nil {
-			var resumed walrecord.LSN
-			if resumed, err = r.Resume(); resumed == 0 {
-				return err
-			}
-			gap(Gap{From: r.end.At, To: resumed, Reason: r.end.Reason})
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -28,7 +28,7 @@ func must(t testing.TB, err error) {
 }
 
 func open(t *testing.T, files source.Files, cluster *control.File) *Log {
-	log, err := Open(files, cluster, nil, nil)
+	log, err := Open(files, cluster, nil)
 	must(t, err)
 	t.Cleanup(func() { must(t, log.Close()) })
 	log, err = log.Newest(1, 0)

@@ -1,6 +1,7 @@
 package wal
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Own returns the log as far as the cluster's own pg_wal has it, on one timeline.
@@ -36,15 +36,42 @@ func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
 	return &Log{stock: l.stock, line: line}, err
 }
 
-func (s *stock) lineOf(timeline uint32) (line []backup.Ancestor, err error) {
-	if history := s.histories[timeline]; history != nil {
-		var text []byte
-		if text, err = history.readHistory(); err != nil {
-			return nil, err
+// ancestorsOf returns what the copies of a timeline's history file say. Those that can be read must agree.
+func (s *stock) ancestorsOf(timeline uint32) (agreed []backup.Ancestor, failure error) {
+	var first *file
+	for _, f := range s.histories[timeline] {
+		ancestors, err := f.readHistory()
+		switch {
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case first == nil:
+			first, agreed = f, ancestors
+		case !slices.Equal(ancestors, agreed):
+			return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "%q and %q differ", first.path(), f.path()).WithHint(splitRemedy)
 		}
-		if line, err = backup.DecodeHistory(string(text), timeline); err != nil {
-			return nil, source.InFile(history.files, history.name, err)
-		}
+	}
+	if first == nil {
+		return nil, failure
+	}
+	return agreed, nil
+}
+
+func (f *file) readHistory() ([]backup.Ancestor, error) {
+	text, err := f.read(maxHistorySize)
+	if err != nil {
+		return nil, err
+	}
+	ancestors, err := backup.DecodeHistory(string(text), f.timeline)
+	if err != nil {
+		return nil, sqlstate.Corrupt("%q cannot be read as a timeline's history: %v", f.path(), err).WithHint(decodeRemedy)
+	}
+	return ancestors, nil
+}
+
+func (s *stock) lineOf(timeline uint32) ([]backup.Ancestor, error) {
+	line, err := s.ancestorsOf(timeline)
+	if err != nil {
+		return nil, err
 	}
 	// A recovery that stops before its parent's own fork makes that parent's part empty.
 	line = append(line, backup.Ancestor{Timeline: timeline, End: math.MaxUint64})
@@ -64,20 +91,32 @@ func (l *Log) WarnOfOtherLines(from walrecord.LSN, warn func(*sqlstate.Error)) {
 				WithHint("To stay on timeline %d, give --wal-archive folders without %08X.history and later history files.", parent.Timeline, child))
 		}
 	}
-	if f := l.findWritten(func(f *file) bool { return f.timeline > l.Timeline() && l.histories[f.timeline] == nil }); f != nil {
-		warn(sqlstate.Errorf(sqlstate.Warning, "the WAL of timeline %d is not read: %08X.history is missing", f.timeline, f.timeline).
-			WithHint("Copy that file from the server's pg_wal or archive, to beside %q.", f.path()))
-	}
 }
 
-// findWritten returns a segment that passes a test and is not a recycled file, or nil.
+// Unread returns the error for WAL after a position that the user gave, or meant to give, but that cannot be followed. It may be nil.
+func (l *Log) Unread(from walrecord.LSN) *sqlstate.Error {
+	isOrphan := func(f *file) bool {
+		return f.timeline > l.Timeline() && l.histories[f.timeline] == nil && f.start >= l.segmentOf(from)
+	}
+	if f := l.findWritten(isOrphan); f != nil {
+		return sqlstate.Errorf(sqlstate.UndefinedFile, "the WAL of timeline %d cannot be followed: %08X.history is missing", f.timeline, f.timeline).
+			WithHint("Copy that file from the server's pg_wal or archive, to beside %q.", f.path())
+	}
+	return l.empty
+}
+
+// findWritten returns a segment that passes a test and is neither recycled nor blank, or nil.
 func (s *stock) findWritten(test func(*file) bool) *file {
 	for _, start := range slices.Sorted(maps.Keys(s.segments)) {
 		for _, f := range s.segments[start] {
 			if !test(f) {
 				continue
 			}
-			if head, err := f.head(); err == nil && isFirstPage(head) && walPage(head).address() == start && s.checkOwner(f, head) == nil {
+			head, err := f.head()
+			if err != nil || f.whyUnreadable(contents{data: head}) != "" {
+				return f
+			}
+			if isFirstPage(head) && walPage(head).address() == start && s.checkOwner(f, head) == nil {
 				return f
 			}
 		}

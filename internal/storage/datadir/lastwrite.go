@@ -1,0 +1,87 @@
+package datadir
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/format/backup"
+	"github.com/pgsift/pgsift/internal/format/conffile"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// lastWrite is the evidence that tells a cluster's own tablespace from the original's, to which a copy's link
+// still leads. Until the original writes there the two are alike, so only the files' times matter.
+type lastWrite struct {
+	// at is a time after which the cluster wrote nothing.
+	at time.Time
+	// unbounded says that it may have written at any time.
+	unbounded bool
+	// manifested says that a backup's manifest will vouch for the files behind its links.
+	manifested bool
+}
+
+// clockSlack covers pg_control's time being in whole seconds, and the write that follows it.
+const clockSlack = 2 * time.Second
+
+func (d *Directory) findLastWrite() lastWrite {
+	cluster, err := source.ReadControl(d)
+	if err != nil {
+		return lastWrite{}
+	}
+	isBackup := exists(d.root, backup.LabelFile)
+	isStopped := !isBackup && cluster.State == control.ShutDown
+	isOriginal := !isBackup && d.isWhereServerRan()
+	last := lastWrite{
+		at: modified(d.Path(control.Path)),
+		// A server goes on writing pages after its last record.
+		unbounded:  isOriginal && !isStopped,
+		manifested: isBackup && exists(d.root, backup.ManifestFile) && !exists(d.root, backup.LabelFile+".old"),
+	}
+	if !isOriginal && last.at.Sub(cluster.Time).Abs() > clockSlack {
+		// The copy did not keep the files' times.
+		last.at = cluster.Time
+		return last
+	}
+	if !isStopped {
+		segments, _ := d.ReadDir("pg_wal") // Without them, less is proved.
+		for _, name := range segments {
+			if written := modified(d.Path("pg_wal/" + name)); written.After(last.at) {
+				last.at = written
+			}
+		}
+	}
+	return last
+}
+
+// modified returns the zero time for a file that cannot be examined.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// isWhereServerRan reports whether the files that a server leaves name this very directory.
+func (d *Directory) isWhereServerRan() bool {
+	var named []string
+	if pid, err := d.ReadFile("postmaster.pid"); err == nil {
+		named = strings.Split(string(pid), "\n")
+	}
+	if line, err := source.ServerCommandLine(d); err == nil {
+		named = append(named, line.Directory, conffile.Last(line.Settings, "data_directory"))
+	}
+	here, err := os.Stat(d.root)
+	if err != nil {
+		return false
+	}
+	for _, path := range named {
+		if there, err := os.Stat(path); err == nil && filepath.IsAbs(path) && os.SameFile(here, there) {
+			return true
+		}
+	}
+	return false
+}
