@@ -37,6 +37,8 @@ type Cluster struct {
 	pool        *memctx.Pool
 	sharedFiles map[uint32]uint32
 	databases   []*Database
+	// strays has, for each folder, a file that shows WAL to be lost, or 0.
+	strays memo[source.Locator, uint32]
 	// reading is how catalogs are scanned.
 	reading heap.Options
 }

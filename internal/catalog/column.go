@@ -87,7 +87,8 @@ var systemColumns = map[string]Column{
 	"cmax":     {Number: heap.CmaxColumn, typeOID: types.CidOID},
 	"tableoid": {Number: heap.TableOIDColumn, typeOID: types.OidOID},
 
-	"pgsift_state": {Number: heap.StateColumn, typeOID: types.TextOID, Collation: DefaultCollation},
+	"pgsift_state":      {Number: heap.StateColumn, typeOID: types.TextOID, Collation: DefaultCollation},
+	"pgsift_deleted_by": {Number: heap.DeletedByColumn, typeOID: types.XidOID},
 }
 
 // Column returns the user or system column of a name, or nil.
@@ -105,7 +106,7 @@ func (r *Relation) Column(name string) (*Column, error) {
 	if !found {
 		return nil, nil
 	}
-	system.Name, system.Modifier, system.NotNull = name, types.NoModifier, true
+	system.Name, system.Modifier, system.NotNull = name, types.NoModifier, system.Number != heap.DeletedByColumn
 	system.Type, err = r.db.Type(system.typeOID)
 	return &system, err
 }

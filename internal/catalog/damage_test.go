@@ -47,9 +47,14 @@ type victim struct {
 
 func newVictim(t *testing.T, options ...pgtest.Option) *victim {
 	t.Helper()
+	return victimOf(t, victims, options...)
+}
+
+func victimOf(t *testing.T, script string, options ...pgtest.Option) *victim {
+	t.Helper()
 	server := pgtest.Start(t, options...)
-	server.Script(t, "postgres", victims)
-	paths, err := server.Connect(t, "postgres").Query(`SELECT replace(relname, 'pg_toast_' || 't'::regclass::oid, 'toast'), pg_relation_filepath(oid)
+	server.Script(t, "postgres", script)
+	paths, err := server.Connect(t, "postgres").Query(`SELECT replace(relname, concat('pg_toast_', to_regclass('t')::oid), 'toast'), pg_relation_filepath(oid)
 		FROM pg_class WHERE pg_relation_filepath(oid) IS NOT NULL`)
 	must(t, err)
 	v := &victim{server.Stop(t), map[string]string{}}
@@ -99,6 +104,10 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		{"vacuumed", "SELECT count(*) FROM vacuumed", keepPages(2), []string{"cut short", "table public.vacuumed"}},
 		{"vacuumed", "SELECT count(*) FROM vacuumed", wipeFirstPage, []string{"zeros", "block 0", "table public.vacuumed"}},
 		{"fresh", "SELECT * FROM fresh WHERE id = 1", wipeFirstPage, []string{"zeros", "block 0", "table public.fresh"}},
+		{"fresh", "SELECT count(*) FROM fresh", wipeFirstPage, []string{"zeros", "block 0", "table public.fresh"}},
+		{"fresh", "SELECT count(*) FROM fresh", func(b []byte) []byte { clear(b[len(b)-page.Size:]); return b }, []string{"zeros", "block 4"}},
+		{"bare", "SELECT count(*) FROM bare", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
+		{"bare", "SELECT count(*) FROM bare", keepPages(0), []string{"cut short", "at its last VACUUM or ANALYZE"}},
 		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(4), []string{"cut short"}},
@@ -117,12 +126,6 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		restore()
 	}
 
-	t.Run("a loss that nothing proves is a warning", func(t *testing.T) {
-		defer change(t, v.files["bare"], keepPages(2))()
-		if got := v.warnings(t, "SELECT count(*) FROM bare"); len(got) != 1 {
-			t.Errorf("warnings: %v", got)
-		}
-	})
 	t.Run("includes that loop or leave the directory", func(t *testing.T) {
 		for text, warnings := range map[string]int{"include 'postgresql.conf'\ninclude_dir '.'": 0, "include '../outside.conf'": 1} {
 			restore := change(t, v.dir+"/postgresql.conf", func([]byte) []byte { return []byte(text) })

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/tid"
 )
 
 // A heap that lost whole pages looks like a smaller one. Only other files can
@@ -16,6 +18,9 @@ import (
 
 // openHeap returns the pages of a table, unless it has provably lost some.
 func (r *Relation) openHeap() (*source.Relation, error) {
+	if err := r.checkStrays(); err != nil {
+		return nil, err
+	}
 	pages, err := r.openWithinMap()
 	if err != nil {
 		return nil, err
@@ -35,19 +40,79 @@ func (r *Relation) openWithinMap() (*source.Relation, error) {
 	return pages, nil
 }
 
-// checkReferences applies check to the heap block of each entry that can be read
-// in the last leaves of a B-tree.
-func checkReferences(index *source.Relation, leaves int, check func(block uint32) error) error {
+// checkReferences applies check to the heap block of each entry that can be read in
+// the last leaves of a B-tree. It reports whether those were all of its entries.
+func checkReferences(index *source.Relation, leaves int, check func(block uint32) error) (complete bool, _ error) {
 	var scan btree.Scan
-	for err := scan.Start(&btree.Index{Pages: index}, btree.Search{Backward: true}); err == nil && !scan.Done() && leaves > 0; leaves-- {
-		tids, _ := scan.Next() // A failure ends the scan.
+	damage := scan.Start(&btree.Index{Pages: index}, btree.Search{Backward: true})
+	for ; damage == nil && !scan.Done() && leaves > 0; leaves-- {
+		var tids []tid.TID
+		tids, damage = scan.Next()
 		for _, at := range tids {
 			if err := check(at.Block()); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
-	return nil
+	return damage == nil && scan.Done(), nil
+}
+
+// witness is a B-tree that can speak for its table's pages.
+type witness struct {
+	pages *source.Relation
+	// total says that it has every row, and is not partial.
+	total bool
+}
+
+// witnesses returns those that can be opened: the total ones first, and then the cheapest.
+func (r *Relation) witnesses() (found []witness) {
+	indexes, _ := r.Indexes() // Without them there is no proof.
+	for _, index := range indexes {
+		if !index.Valid || index.Method != BTreeMethod {
+			continue
+		}
+		if pages, err := index.open(); err == nil {
+			found = append(found, witness{pages, !index.Partial})
+		}
+	}
+	cost := func(w witness) int64 {
+		if w.total {
+			return int64(w.pages.Blocks())
+		}
+		return math.MaxInt64
+	}
+	slices.SortStableFunc(found, func(a, b witness) int { return cmp.Compare(cost(a), cost(b)) })
+	return found
+}
+
+// checkAllReferences is checkReferences over whole witnesses, until one has spoken for every row. It reports whether one has.
+func (r *Relation) checkAllReferences(check func(block uint32) error) (complete bool, _ error) {
+	for _, w := range r.witnesses() {
+		complete, err := checkReferences(w.pages, everyLeaf, check)
+		if err != nil || complete && w.total {
+			return complete, err
+		}
+	}
+	return false, nil
+}
+
+// indexedBlocks returns a table's IsIndexed, which reads a whole index when it is first called.
+func (r *Relation) indexedBlocks(pages *source.Relation) func(block uint32) bool {
+	var marks lazy[[]uint64]
+	mark := func() ([]uint64, error) {
+		bits := make([]uint64, pages.Blocks()/64+1)
+		_, err := r.checkAllReferences(func(block uint32) error {
+			if block < pages.Blocks() {
+				bits[block/64] |= 1 << (block % 64)
+			}
+			return nil
+		})
+		return bits, err
+	}
+	return func(block uint32) bool {
+		bits, _ := marks.get(mark) // Its check never fails.
+		return bits[block/64]>>(block%64)&1 != 0
+	}
 }
 
 const (
@@ -56,35 +121,69 @@ const (
 	sampledLeaves = 2
 )
 
-// checkTableEnd fails if a table's first B-tree has an entry past the table's
-// end. The whole index is read for a table that has shrunk, is empty, or ends
-// just where a lost segment would have started. A sample serves for one that has
-// grown since it was last measured.
+// checkTableEnd fails if a table's B-trees have an entry past the table's end. A whole one is read for
+// a table that has shrunk, is empty, or ends just where a lost segment would have started. A sample
+// serves for one that has grown since it was last measured.
 func (r *Relation) checkTableEnd(pages *source.Relation) error {
-	end, leaves := pages.Blocks(), sampledLeaves
-	if end < r.EstimatedPages || end%page.SegmentBlocks == 0 {
-		leaves = everyLeaf
-	} else if end == r.EstimatedPages {
+	end := pages.Blocks()
+	withinEnd := func(block uint32) error {
+		if block >= end {
+			return pages.CutShort(block)
+		}
 		return nil
 	}
-	indexes, _ := r.Indexes() // Without them there is no proof.
-	if end == 0 && slices.ContainsFunc(indexes, (*Index).wasEmptied) {
+	if end >= r.EstimatedPages && end%page.SegmentBlocks != 0 {
+		if end == r.EstimatedPages {
+			return nil
+		}
+		witnesses := r.witnesses()
+		if len(witnesses) == 0 {
+			return nil
+		}
+		_, err := checkReferences(witnesses[0].pages, sampledLeaves, withinEnd)
+		return err
+	}
+	if end == 0 && r.hasEmptiedIndex() {
 		return pages.CutShort(0)
 	}
-	for _, index := range indexes {
-		if !index.Valid || index.Method != BTreeMethod || index.Partial {
-			continue
-		}
-		if tree, err := index.open(); err == nil {
-			return checkReferences(tree, leaves, func(block uint32) error {
-				if block >= end {
-					return pages.CutShort(block)
-				}
-				return nil
-			})
+	complete, err := r.checkAllReferences(withinEnd)
+	if complete || err != nil || end >= r.EstimatedPages || r.mayHaveShrunk(pages) {
+		return err
+	}
+	return pages.Shrunk(r.EstimatedPages)
+}
+
+// mayHaveShrunk reports whether a table is smaller than pg_class says for a reason other than damage.
+func (r *Relation) mayHaveShrunk(pages *source.Relation) bool {
+	// Any recovery empties an unlogged table, and VACUUM truncates before it records the new size.
+	if r.IsUnlogged || pages.WasTruncated() {
+		return true
+	}
+	// So one that was cancelled in between has marked the pages up to the new end, and none beyond.
+	if visibility, err := r.fork(source.VisibilityFork); err == nil {
+		if pages.Blocks() == 0 || (&heap.Table{VisibilityMap: visibility}).IsMarked(pages.Blocks()-1) {
+			return true
 		}
 	}
-	return nil
+	// Statistics that were restored with a dump are those of the original, which may have been more bloated.
+	reader, tuples, rows := new(heap.Reader), new(heap.Tuples), 0
+	reader.Open(r.db.cluster.Log)
+	reader.Use(pages)
+	for block := uint32(0); block < pages.Blocks(); tuples.Count = 0 {
+		var err error
+		if block, err = reader.ReadBlocks(tuples, block, pages.Blocks()); err != nil {
+			return false
+		}
+		rows += tuples.Count
+	}
+	return float64(rows) >= r.EstimatedRows
+}
+
+// hasEmptiedIndex also looks at the TOAST table's.
+func (r *Relation) hasEmptiedIndex() bool {
+	indexes, _ := r.Indexes() // Without them there is no proof.
+	toast, _ := r.Toast()
+	return slices.ContainsFunc(indexes, (*Index).wasEmptied) || toast != nil && toast.Kind == ToastTable && r.Kind != ToastTable && toast.hasEmptiedIndex()
 }
 
 // wasEmptied reports whether an index's file has no page. Only DROP and TRUNCATE leave such a
@@ -132,6 +231,7 @@ func (r *Relation) openCatalogPages(primaryKey *Relation) (*source.Relation, err
 	reading := r.db.cluster.reading
 	pages, err := r.openWithinMap()
 	if err == nil {
+		r.db.cluster.Log.Consult(pages)
 		err = checkCatalog(pages, primaryKey)
 	}
 	if reading.Salvage && heap.IsDamage(err) {
@@ -151,7 +251,7 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 	if err != nil {
 		return nil
 	}
-	return checkReferences(tree, everyLeaf, func(block uint32) error {
+	_, err = checkReferences(tree, everyLeaf, func(block uint32) error {
 		p, err := pages.Page(block)
 		if err != nil && block < pages.Blocks() {
 			return nil // The scan meets this damage.
@@ -161,6 +261,7 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 		}
 		return err
 	})
+	return err
 }
 
 // primaryKeys has the index that checkCatalog goes by, for each catalog whose rows decide answers.

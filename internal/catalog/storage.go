@@ -114,8 +114,6 @@ func (r *Relation) CheckScannable() error {
 		return nil
 	case !r.HasStorage() || r.Kind == OrdinaryIndex:
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "cannot open relation %q", r.Name).WithDetail("Its kind is %s.", r.Kind)
-	case r.method != heapMethod && r.Kind != Sequence:
-		return sqlstate.Unsupported("the table access method of %q", r.Name)
 	case !r.populated:
 		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "materialized view %q has not been populated", r.Name).
 			WithHint("Query the tables that it is made from.")
@@ -128,10 +126,16 @@ func (r *Relation) Heap() (*heap.Table, error) {
 	return r.heap.get(func() (*heap.Table, error) {
 		table, err := r.heapOn(r.openHeap)
 		if err == nil {
-			table.VisibilityMap, _ = r.fork(source.VisibilityFork) // Most small tables have none.
+			r.addWitnesses(table)
 		}
 		return table, err
 	})
+}
+
+// addWitnesses gives a table what its CheckZeros goes by.
+func (r *Relation) addWitnesses(table *heap.Table) {
+	table.VisibilityMap, _ = r.fork(source.VisibilityFork) // Most small tables have none.
+	table.IsIndexed = r.indexedBlocks(table.Pages)
 }
 
 // SalvagedHeap is Heap for a scan that skips damage. If files are missing or

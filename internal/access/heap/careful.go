@@ -17,6 +17,7 @@ func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	if err != nil {
 		return r.skip("a page of "+r.pages.Owner(), err)
 	}
+	r.notePruned(p)
 	for n := 1; n <= p.Lines(); n++ {
 		if p.Line(n).State() != page.Normal {
 			continue

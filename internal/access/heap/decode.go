@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
@@ -115,7 +116,11 @@ func (d *Decoder) Use(table *Table, targets []Target) {
 // at least one, and all unless detoasted values grow large. Those live in mem.
 func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (int, error) {
 	for _, t := range d.system {
-		d.decodeSystem(t, tuples, rows)
+		if t.Column != DeletedByColumn {
+			d.decodeSystem(t, tuples, rows)
+		} else if err := decodeDeletedBy(t.Vector, tuples, rows); err != nil {
+			return 0, err
+		}
 	}
 	for i := range d.stored {
 		d.stored[i].vector.Reset()
@@ -318,4 +323,20 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 			target.Vector.Bytes[row] = stateNames[tuples.from.stateOf(tuples, row)]
 		}
 	}
+}
+
+func decodeDeletedBy(vector *batch.Vector, tuples *Tuples, rows batch.Rows) error {
+	vector.Reset()
+	for _, row := range rows {
+		if tuples.from.stateOf(tuples, row) == xact.Current {
+			vector.SetNull(row)
+			continue
+		}
+		xid, err := tuples.from.judge.RemovedBy(tuples.Tuples[row])
+		if err != nil {
+			return err
+		}
+		vector.Words[row] = int64(xid)
+	}
+	return nil
 }

@@ -50,14 +50,17 @@ func (t *Tuples) add(tuple heappage.Tuple, block uint32, line int) {
 
 // Reader finds live tuples. It belongs to one goroutine, and can move from one relation to another.
 type Reader struct {
-	pages, visibilityMap *source.Relation
-	judge                xact.Judge
-	options              Options
-	prefetcher           simd.Prefetcher
-	ahead                lookahead
-	verdicts             verdicts
+	table      *Table
+	pages      *source.Relation
+	judge      xact.Judge
+	options    Options
+	prefetcher simd.Prefetcher
+	ahead      lookahead
+	verdicts   verdicts
 	// cold is set once a page of the relation had to come from the disk.
 	cold bool
+	// notedPruned is set once the Losses have heard of what pruning took from it.
+	notedPruned bool
 	// segment is the one that was last approached.
 	segment uint32
 }
@@ -70,9 +73,10 @@ func (r *Reader) Open(log *xact.Log) {
 // Use points the Reader at a relation.
 func (r *Reader) Use(pages *source.Relation) { r.UseTable(&Table{Pages: pages}) }
 
-// UseTable is Use for a table, whose visibility map can show that a page was wiped.
+// UseTable is Use for a table, whose visibility map and indexes can show that a page was wiped.
 func (r *Reader) UseTable(table *Table) {
-	r.pages, r.visibilityMap, r.cold, r.segment = table.Pages, table.VisibilityMap, false, 0
+	r.table, r.pages, r.cold, r.notedPruned, r.segment = table, table.Pages, false, false, 0
+	r.judge.Use(table.Pages)
 	r.ahead = lookahead{}
 }
 
@@ -96,22 +100,13 @@ func (r *Reader) heapPage(block uint32) (*page.Page, error) {
 	case err != nil:
 		return nil, err
 	case p.IsNew():
-		if r.isMarked(block) {
-			return nil, r.pages.Damage(block, sqlstate.Corrupt("the page is all zeros, but the visibility map says that it was in use"))
+		if err := r.table.CheckZeros(block); err != nil {
+			return nil, r.pages.Damage(block, err)
 		}
 	case p.Lines() > heappage.MaxLines || len(p.Special()) > heappage.MaxSpecialSize:
 		return nil, r.pages.Damage(block, errNotHeapPage)
 	}
 	return p, nil
-}
-
-// isMarked reports whether the visibility map has a bit for a block. VACUUM sets none for a page that was never written.
-func (r *Reader) isMarked(block uint32) bool {
-	if r.visibilityMap == nil {
-		return false
-	}
-	p, err := r.visibilityMap.Page(block / heappage.BlocksPerMapPage)
-	return err == nil && heappage.IsMarked(p, int(block%heappage.BlocksPerMapPage))
 }
 
 // readPage judges each tuple by itself. Following HOT chains here would find rows twice.

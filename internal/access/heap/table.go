@@ -1,6 +1,9 @@
 package heap
 
 import (
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -8,7 +11,7 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// Table describes a heap. It is immutable, and shared by all its scans.
+// Table describes a heap. It is shared by all its scans, which do not change it.
 type Table struct {
 	OID   types.OID
 	Pages *source.Relation
@@ -18,6 +21,34 @@ type Table struct {
 	Columns []Column
 	// Toast is nil if the table has no TOAST table.
 	Toast Toast
+	// IsIndexed, unless it is nil, reports whether an index has a row in a block. It is slow, and only for a page of zeros.
+	IsIndexed func(block uint32) bool
+
+	// pruned is counted for each choice of Versions when a scan first needs it.
+	pruned [All + 1]struct {
+		once sync.Once
+		rows int
+	}
+}
+
+// CheckZeros fails if another file shows that a page of zeros once had rows.
+func (t *Table) CheckZeros(block uint32) error {
+	switch {
+	case t.IsMarked(block):
+		return sqlstate.Corrupt("the page is all zeros, but the visibility map says that it was in use")
+	case t.IsIndexed != nil && t.IsIndexed(block):
+		return ErrWiped
+	}
+	return nil
+}
+
+// IsMarked reports whether the visibility map has a bit for a block. VACUUM sets none for a page that was never written.
+func (t *Table) IsMarked(block uint32) bool {
+	if t.VisibilityMap == nil {
+		return false
+	}
+	p, err := t.VisibilityMap.Page(block / heappage.BlocksPerMapPage)
+	return err == nil && heappage.IsMarked(p, int(block%heappage.BlocksPerMapPage))
 }
 
 // Column describes how a column is stored.
@@ -49,6 +80,8 @@ const (
 	TableOIDColumn = -6
 	// StateColumn is pgsift's own: the text "live", "deleted" or "updated".
 	StateColumn = -7
+	// DeletedByColumn is too: the top-level transaction that removed the version, or NULL.
+	DeletedByColumn = -8
 )
 
 // CheckLength looks for proof that a heap has lost whole pages from its end,

@@ -56,7 +56,7 @@ type Options struct {
 	Versions Versions
 	// Salvage skips a page or a tuple that cannot be read, and reads such a value as NULL.
 	Salvage bool
-	// Losses is told of all that is skipped, and of each value of a dead row that is gone.
+	// Losses is told of all that is skipped, and of the dead rows and their values that are gone.
 	// It may be nil only for live rows without salvage.
 	Losses *Losses
 	// Style, if set, lets salvage try to print each value, which finds damage inside it.

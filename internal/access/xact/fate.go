@@ -25,7 +25,7 @@ const (
 func (j *Judge) SurelyLive(t heappage.Tuple) bool {
 	const hinted = heappage.XminCommitted | heappage.XmaxInvalid
 	mask := t.Infomask()
-	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || precedes(t.Xmin(), j.nextXID))
+	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || precedes(t.Xmin(), j.settled))
 }
 
 // Fate returns what became of a tuple. A hint is believed before the commit
@@ -57,7 +57,7 @@ func (j *Judge) remover(t heappage.Tuple) (uint32, error) {
 	}
 	status := slru.Committed
 	if t.Infomask()&(heappage.XmaxCommitted|heappage.XmaxIsMulti) == heappage.XmaxCommitted {
-		err = j.checkAssigned(xid)
+		err = j.checkHint(xid)
 	} else {
 		status, err = j.status(xid)
 	}
@@ -72,7 +72,7 @@ func (j *Judge) inserterStatus(t heappage.Tuple) (slru.Status, error) {
 	case mask&heappage.XminFrozen == heappage.XminFrozen:
 		return slru.Committed, nil
 	case mask&heappage.XminCommitted != 0:
-		return slru.Committed, j.checkAssigned(t.Xmin())
+		return slru.Committed, j.checkHint(t.Xmin())
 	case mask&heappage.XminInvalid != 0:
 		return slru.Aborted, nil
 	case mask&heappage.Moved != 0:

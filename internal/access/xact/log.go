@@ -26,11 +26,19 @@ type Log struct {
 
 	mu       sync.Mutex
 	segments map[slru.Segment][]byte
+
+	sharers func() map[uint32]uint32
+
+	// searching guards consulted, and witnesses, which has the result of each search.
+	searching sync.Mutex
+	consulted []*source.Relation
+	witnesses map[search]uint32
 }
 
 // OpenLog returns the transaction log of a cluster.
 func OpenLog(src source.Source) (*Log, error) {
-	l := &Log{src: src, horizon: src.Control().NextXID, segments: map[slru.Segment][]byte{}}
+	l := &Log{src: src, horizon: src.Control().NextXID, segments: map[slru.Segment][]byte{}, witnesses: map[search]uint32{}}
+	l.sharers = sync.OnceValue(l.findSharers)
 	prepared, err := src.ReadDir("pg_twophase")
 	if err != nil && !source.IsMissing(err) {
 		return nil, err
@@ -61,10 +69,18 @@ type Judge struct {
 	log     *Log
 	nextXID uint32
 	horizon uint32
+	// settled is the oldest transaction whose outcome the WAL may have decided. Only hints about older ones are taken on trust.
+	settled uint32
 	// open has every transaction that may still commit. It is nil if they are not known.
 	open map[uint32]bool
 
-	commits, offsets, members openSegment
+	commits, offsets, members, parents openSegment
+
+	// pages is the heap that is being read, if that is known, and cleared the last blank that its hints agree with.
+	pages   *source.Relation
+	cleared blank
+
+	lastRemover, lastTopLevel uint32
 }
 
 type openSegment struct {
@@ -74,7 +90,12 @@ type openSegment struct {
 
 // NewJudge returns a Judge for one goroutine.
 func (l *Log) NewJudge() Judge {
-	return Judge{log: l, nextXID: l.src.Control().NextXID, horizon: l.horizon}
+	control := l.src.Control()
+	j := Judge{log: l, nextXID: control.NextXID, horizon: l.horizon, settled: control.NextXID}
+	if l.src.Replayed() {
+		j.settled = control.OldestActiveXID
+	}
+	return j
 }
 
 // Files returns those of the cluster.
@@ -103,6 +124,17 @@ func (j *Judge) checkAssigned(xid uint32) error {
 	return sqlstate.Corrupt("transaction %d is not older than the cluster's next one, %d, so the page and pg_control are from different moments", xid, j.nextXID)
 }
 
+// checkHint fails if a hint says that a transaction committed, and that cannot be so.
+func (j *Judge) checkHint(xid uint32) error {
+	if err := j.checkAssigned(xid); err != nil || xid < firstNormalXID || precedes(xid, j.settled) {
+		return err
+	}
+	if status, err := j.storedStatus(xid); err != nil || status != slru.InProgress {
+		return err
+	}
+	return sqlstate.Corrupt("it records that transaction %d committed, but the WAL does not: some WAL is lost, or the file is from a later moment", xid)
+}
+
 func (j *Judge) status(xid uint32) (slru.Status, error) {
 	switch {
 	case xid == 0:
@@ -113,6 +145,14 @@ func (j *Judge) status(xid uint32) (slru.Status, error) {
 	if err := j.checkAssigned(xid); err != nil {
 		return 0, err
 	}
+	status, err := j.storedStatus(xid)
+	if err == nil && status == slru.InProgress {
+		err = j.checkNotWiped(xid)
+	}
+	return status, err
+}
+
+func (j *Judge) storedStatus(xid uint32) (slru.Status, error) {
 	stored, err := j.read(&j.commits, slru.StatusPlace(xid), 1)
 	if err != nil {
 		return 0, err

@@ -8,23 +8,41 @@ import (
 // maxMembers is well above the most transactions that can share a row: the most backends.
 const maxMembers = 1 << 20
 
+// member is a transaction's part in a multixact.
+type member struct {
+	xid  uint32
+	mode byte
+}
+
 // multiUpdater returns the member of a multixact that updated or deleted the row, or 0.
-func (j *Judge) multiUpdater(multi uint32) (uint32, error) {
+func (j *Judge) multiUpdater(multi uint32) (updater uint32, err error) {
+	err = j.eachMember(multi, func(m member) bool {
+		if slru.IsUpdate(m.mode) {
+			updater = m.xid
+		}
+		return updater == 0
+	})
+	return updater, err
+}
+
+// eachMember stops when visit returns false.
+func (j *Judge) eachMember(multi uint32, visit func(member) bool) error {
 	first, end, err := j.memberRange(multi)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for position := first; position != end; position++ {
 		modeAt, xidAt := slru.MemberPlaces(position)
 		mode, err := j.read(&j.members, modeAt, 1)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		if slru.IsUpdate(mode[0]) {
-			return j.readWord(&j.members, xidAt)
+		xid, err := j.readWord(&j.members, xidAt)
+		if err != nil || !visit(member{xid, mode[0]}) {
+			return err
 		}
 	}
-	return 0, nil
+	return nil
 }
 
 // memberRange returns where a multixact's members start and end. Positions wrap

@@ -14,8 +14,6 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
-const pgClassOID = 1259
-
 // table is the relation whose scan is being planned. One serves all partitions in turn.
 type table struct {
 	*planner
@@ -161,11 +159,6 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	t.pages = max(float64(blocks), 1)
 	if t.rows = t.pages * defaultRowsPerPage; relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
 		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
-	}
-	// VACUUM FULL leaves pg_class's own figures as they were, and recovery empties an unlogged table.
-	if blocks < relation.EstimatedPages && t.Warn != nil && relation.OID != pgClassOID && (blocks > 0 || !relation.IsUnlogged) {
-		t.Warn(sqlstate.Errorf(sqlstate.Warning, "table %s may have been cut short: it has %d blocks, but had %d at its last VACUUM or ANALYZE",
-			relation.QualifiedName(), blocks, relation.EstimatedPages).WithHint("Compare the size of its files with the original's."))
 	}
 	if !withIndexes || !t.EnableBitmapScan && !t.EnableIndexScan {
 		return nil

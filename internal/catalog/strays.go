@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// checkStrays fails if a relation's folder has a file that neither the WAL nor pg_class knows of. The
+// WAL that made it is then lost, and with it whatever else was done, such as emptying this relation's file.
+func (r *Relation) checkStrays() error {
+	at, err := r.locator()
+	if err != nil || r.shared {
+		return err
+	}
+	src := r.db.cluster.Source
+	at.File = 0
+	at.File, err = r.db.cluster.strays.get(at, func() (uint32, error) {
+		strays, err := src.Strays(at)
+		if len(strays) == 0 || err != nil {
+			return 0, err
+		}
+		// An older file that nothing owns may be left from an earlier crash.
+		known, err := r.db.newestFile()
+		if stray := slices.Max(strays); stray > known {
+			return stray, err
+		}
+		return 0, err
+	})
+	if at.File == 0 || err != nil {
+		return err
+	}
+	return sqlstate.Corrupt("the end of the WAL is lost: no record and no catalog accounts for the file %q", src.Path(at.SegmentName(src.Control().Release, 0))).
+		WithDetail("The WAL stops where a segment is missing. Tables that were dropped or truncated after that would read as empty.").
+		WithHint("Give --wal-archive the folders that hold more of the WAL. --salvage reads on, and ends with status 3.")
+}
+
+// newestFile returns the highest file number in any version of any row of pg_class, committed or not, or in the relation map.
+func (d *Database) newestFile() (uint32, error) {
+	class, err := d.catalog(pgClass)
+	if err != nil {
+		return 0, err
+	}
+	mapped, err := d.cluster.readRelationMap(source.Locator{Tablespace: d.tablespace, Database: uint32(d.OID)})
+	if err != nil {
+		return 0, err
+	}
+	newest := slices.Max(append(slices.Collect(maps.Values(mapped)), 0))
+	r := &row{table: class}
+	for block := range class.pages.Blocks() {
+		p, err := class.pages.Page(block)
+		if err != nil {
+			return 0, err
+		}
+		for n := 1; n <= p.Lines(); n++ {
+			if tuple := p.Item(p.Line(n), heappage.MinTupleSize); p.Line(n).State() == page.Normal && tuple != nil {
+				r.Open(class.layout, tuple)
+				newest = max(newest, cmp.Or(r.Uint32("relfilenode"), r.Uint32("oid")))
+			}
+		}
+	}
+	return newest, nil
+}
