@@ -3,6 +3,8 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,6 +31,20 @@ func TestHistorySaysWhatTheWALLacks(t *testing.T) {
 	bulk.wantStatus(t, statusLosses, "wal_level=minimal")
 	wantParts(t, bulk.stdout, "bulk  CREATED  (partial)")
 	run(t, "history", "-D", dir, "--table", "scratch").wantStatus(t, statusLosses, "postgres.public.scratch while it was unlogged")
+}
+
+func TestHistoryOfAnUnreadableEnd(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
+	server.Script(t, "postgres", "CREATE TABLE early (); SELECT pg_switch_wal(); CREATE TABLE late ()")
+	last, err := server.Connect(t, "postgres").Query("SELECT pg_walfile_name(pg_current_wal_lsn())")
+	must(t, err)
+	dir, name := server.Stop(t), *last.Rows[0][0]
+	must(t, os.WriteFile(filepath.Join(dir, "pg_wal", name), []byte(strings.Repeat("encrypted", 1000)), 0o600))
+	listed := run(t, "history", "-D", dir)
+	listed.wantStatus(t, statusLosses, name, "incomplete")
+	wantParts(t, listed.stdout, "early  CREATED")
+	run(t, "history", "-D", dir, "--until", "2001-01-01 00:00+00").wantStatus(t, statusDone)
 }
 
 // manySubtransactions is enough to be packed several times over.

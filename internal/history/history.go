@@ -131,7 +131,7 @@ func Open(log *wal.Log, pool *memctx.Pool, progress func(bytes int64)) (*History
 	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo, h.budget); return err }); err != nil {
 		return nil, err
 	}
-	err = h.walk(func(r *walrecord.Record) error {
+	end, err := h.walk(func(r *walrecord.Record) error {
 		if r.End/progressBytes != h.Range.To/progressBytes && h.Range.To != 0 {
 			progress(int64(r.End - h.Range.From))
 		}
@@ -143,6 +143,9 @@ func Open(log *wal.Log, pool *memctx.Pool, progress func(bytes int64)) (*History
 	if err != nil {
 		return nil, err
 	}
+	if h.Range.To == 0 && end.IsLoss() {
+		return nil, end.Refusal()
+	}
 	if h.Range.To == 0 {
 		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "there is no WAL to read for %q", base.Path("")).
 			WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
@@ -151,9 +154,9 @@ func Open(log *wal.Log, pool *memctx.Pool, progress func(bytes int64)) (*History
 	return h, nil
 }
 
-// walk reads the log within the budget.
-func (h *History) walk(visit func(*walrecord.Record) error, gap func(wal.Gap)) error {
-	return h.log.Walk(func(r *walrecord.Record) error {
+// walk reads the log within the budget, and says how it ends.
+func (h *History) walk(visit func(*walrecord.Record) error, gap func(wal.Gap)) (wal.End, error) {
+	return h.log.WalkFrom(0, func(r *walrecord.Record) error {
 		// A commit's list of subtransactions is there as it was read, and again decoded.
 		return h.budget.during(2*len(r.Main), func() error { return visit(r) })
 	}, gap)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
 // doubt is a gap, with the times between which a commit may be missing from the list, or short, because of it.
@@ -25,13 +26,22 @@ func (t *tally) noteCommit(at time.Time, isPartial bool) {
 }
 
 // shortfalls returns a warning for each reason why the list is not all that the filter asks for.
-func (t *tally) shortfalls() (warnings []*sqlstate.Error) {
+func (t *tally) shortfalls(end wal.End) (warnings []*sqlstate.Error) {
 	for _, d := range t.doubts {
 		isEarlier := !d.until.IsZero() && d.until.Before(t.filter.Since)
 		isLater := !t.filter.Until.IsZero() && d.after.After(t.filter.Until)
 		if !isEarlier && !isLater {
 			warnings = append(warnings, sqlstate.Errorf(sqlstate.Warning, "the WAL has a gap from %s to %s: %s", d.From, d.To, d.Reason).
 				WithHint("What was done there is not listed. Give --wal-archive a folder that has it, or keep clear of it with --since or --until."))
+		}
+	}
+	// What could not be read at the end came after the last commit.
+	if t.filter.Until.IsZero() || !t.lastCommit.After(t.filter.Until) {
+		if end.IsLoss() {
+			warnings = append(warnings, end.Refusal())
+		}
+		if unread := t.log.Unread(0); unread != nil {
+			warnings = append(warnings, unread)
 		}
 	}
 	if t.anyUnlogged {

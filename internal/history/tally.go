@@ -42,14 +42,14 @@ type tally struct {
 // those are not all that the filter asks for.
 func (h *History) Each(filter Filter, visit func(*Transaction) error) ([]*sqlstate.Error, error) {
 	t := &tally{History: h, filter: &selection{filter, map[subject]bool{}}, visit: visit, open: newOpenWork(h.budget), minimal: h.Range.Minimal}
-	err := h.walk(t.count, func(gap wal.Gap) {
+	end, err := h.walk(t.count, func(gap wal.Gap) {
 		t.firstWhole = 0
 		t.doubts = append(t.doubts, doubt{Gap: Gap(gap), after: t.lastCommit})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return t.shortfalls(), nil
+	return t.shortfalls(end), nil
 }
 
 func (t *tally) count(r *walrecord.Record) (err error) {
