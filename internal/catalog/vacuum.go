@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -18,7 +19,9 @@ const firstUnpinnedOID = 12000
 // VacuumFacts is what VACUUM goes by for one heap.
 type VacuumFacts struct {
 	Pages *source.Relation
-	Scope xact.Scope
+	// CheckZeros fails if a page of zeros is shown to have had rows.
+	CheckZeros func(block uint32) error
+	Scope      xact.Scope
 	// Indexes has those that receive new entries, valid or not.
 	Indexes []*Index
 	// FillFactor is the percentage of each page that inserts fill.
@@ -45,8 +48,13 @@ func (r *Relation) VacuumFacts() (facts VacuumFacts, err error) {
 	if facts.Indexes, err = r.readyIndexes(); err != nil {
 		return facts, err
 	}
-	facts.Pages, err = r.openHeap()
-	return facts, err
+	if facts.Pages, err = r.openHeap(); err != nil {
+		return facts, err
+	}
+	table := &heap.Table{Pages: facts.Pages}
+	r.addWitnesses(table)
+	facts.CheckZeros = table.CheckZeros
+	return facts, nil
 }
 
 // applyVacuumSettings needs no version: a server does not start with a setting that it lacks.

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +41,20 @@ func TestVacuumReport(t *testing.T) {
 		t.Errorf("got %+v", given)
 	}
 	wantParts(t, run(t, "vacuum", "-D", dir, "--json").stderr, "NOTICE:", vacuum.HorizonQuery)
+}
+
+func TestVacuumOfAWipedPage(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	server.Script(t, "postgres", "CREATE TABLE t (i int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 1000)")
+	path, err := server.Connect(t, "postgres").Query("SELECT pg_relation_filepath('t')")
+	must(t, err)
+	dir := server.Stop(t)
+	file, err := os.OpenFile(filepath.Join(dir, *path.Rows[0][0]), os.O_WRONLY, 0)
+	must(t, err)
+	_, err = file.WriteAt(make([]byte, 8192), 8192)
+	must(t, errors.Join(err, file.Close()))
+	run(t, "vacuum", "-D", dir).wantError(t, "block 1", "zeros", "public.t")
 }
 
 func TestVacuumMistakes(t *testing.T) {

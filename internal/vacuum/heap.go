@@ -110,8 +110,12 @@ func (v *heapVacuum) collect(ctx context.Context, mem *memctx.Context) (*tidstor
 
 func (v *heapVacuum) prunePages(ctx context.Context, pruner *pruner, builder *tidstore.Builder) error {
 	pruner.judge = v.holds.NewJudge(v.report.OldestXmin)
+	pruner.judge.Use(v.Pages)
 	var found findings
 	visit := func(block uint32, p *page.Page) error {
+		if p.IsNew() {
+			return v.CheckZeros(block)
+		}
 		if err := pruner.prune(p); err != nil {
 			return err
 		}
