@@ -29,6 +29,7 @@ func TestRowsKeptElsewhere(t *testing.T) {
 			{"postgres", "_timescaledb_internal.half", "TimescaleDB has compressed", "1\n"},
 			{"postgres", "cold", "hypertable public.cold that TimescaleDB has tiered", "0\n"},
 			{"citus", "shell", "public.shell: Citus", "0\n"},
+			{"citus", "secret", `public.secret: its rows are stored by the table access method "tde_heap"`, "0\n"},
 			{"citus", "parted", "public.far: its rows are not in this cluster", "1\n"},
 		} {
 			query(c.database, "SELECT count(*) FROM "+c.table).wantError(t, "0A000", c.reason, "HINT")
