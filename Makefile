@@ -26,6 +26,7 @@ test-tools:
 	@scripts/install-locale >/dev/null
 	@scripts/install-duckdb >/dev/null
 	@scripts/install-jdbc >/dev/null
+	@scripts/install-rclone >/dev/null
 	@scripts/install-extensions 18 >/dev/null
 
 test: test-tools

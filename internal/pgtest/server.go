@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -134,16 +133,7 @@ func (s *Server) start(t testing.TB) {
 	cmd.Stdout, cmd.Stderr = log, log
 	dieWithParent(cmd.SysProcAttr)
 	s.exited = make(chan struct{})
-	started := make(chan error)
-	go func() {
-		// To the kernel the parent is this thread, so it must outlive the server.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer close(s.exited)
-		started <- cmd.Start()
-		_ = cmd.Wait() // Crash makes it fail, and a failed start is reported from the log.
-	}()
-	must(t, <-started)
+	must(t, startOnOwnThread(cmd, s.exited))
 	s.process = cmd.Process
 	t.Cleanup(func() { s.Crash(t) })
 
