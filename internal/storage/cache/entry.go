@@ -1,0 +1,128 @@
+package cache
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
+
+const (
+	// leaseName is an empty file in an entry whose files are mapped. Whoever uses the
+	// entry holds a shared lock on it, and its time says when that last began or ended.
+	leaseName = "lease"
+	// sourceName has the path or URL that an entry is for, to show to the user.
+	sourceName = "source"
+	// ListingName is the one file of an entry whose name is not a number. It is evicted last.
+	ListingName = "listing"
+)
+
+// Entry is the folder of one tar file or store.
+type Entry struct {
+	cache       *Cache
+	key, source string
+	// lease is nil for a store, and on a read-only file system.
+	lease *os.File
+}
+
+// Dir returns the entry's path.
+func (e *Entry) Dir() string { return filepath.Join(e.cache.dir, e.key) }
+
+// Failure explains an error in the use of the entry.
+func (e *Entry) Failure(err error) error { return failure(e.Dir(), err) }
+
+// make is for before each use, since the entry may have been deleted, and another's put in its place.
+func (e *Entry) make() error {
+	if err := makePrivate(e.Dir()); err != nil {
+		return err
+	}
+	source := filepath.Join(e.Dir(), sourceName)
+	if _, err := os.Lstat(source); err != nil {
+		_ = os.WriteFile(source, []byte(e.source), 0o600) // It is only shown.
+	}
+	return nil
+}
+
+// Lease returns the entry for some contents, of which nothing is evicted until it is closed.
+func (c *Cache) Lease(identity, source string) (*Entry, error) {
+	e := &Entry{cache: c, key: hashOf("unpacked", identity), source: source}
+	for isSettled := false; !isSettled; {
+		if err := e.make(); err != nil {
+			return nil, err
+		}
+		var err error
+		if isSettled, err = e.takeLease(); err != nil {
+			return nil, e.Failure(err)
+		}
+	}
+	c.tidy()
+	return e, nil
+}
+
+// takeLease reports false if the entry was deleted meanwhile.
+func (e *Entry) takeLease() (isSettled bool, err error) {
+	lease, err := os.OpenFile(filepath.Join(e.Dir(), leaseName), os.O_RDWR|os.O_CREATE, 0o600)
+	switch {
+	case errors.Is(err, unix.EROFS):
+		return true, nil // Nothing can delete it, and it may hold all that is needed.
+	case errors.Is(err, fs.ErrNotExist) && !exists(e.Dir()):
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	if err := lock(lease, unix.LOCK_SH); err != nil {
+		return false, errors.Join(err, lease.Close())
+	}
+	if err := touch(lease.Name()); errors.Is(err, fs.ErrNotExist) {
+		return false, lease.Close()
+	}
+	e.lease = lease
+	return true, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func touch(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
+
+// Close ends the lease, and brings the cache back under its cap.
+func (e *Entry) Close() error {
+	if e.lease == nil {
+		return nil
+	}
+	_ = touch(e.lease.Name()) // The user may have deleted the cache.
+	err := e.lease.Close()
+	e.cache.tidy()
+	return err
+}
+
+// Locked runs work while no other process does for this entry.
+func (e *Entry) Locked(work func() error) error {
+	if err := e.make(); err != nil {
+		return err
+	}
+	dir, err := os.Open(e.Dir())
+	if err != nil {
+		return e.Failure(err)
+	}
+	if err := lock(dir, unix.LOCK_EX); err != nil {
+		return e.Failure(errors.Join(err, dir.Close()))
+	}
+	return errors.Join(work(), dir.Close())
+}
+
+// CheckRoom fails if the disk cannot take some more bytes.
+func (e *Entry) CheckRoom(needed int64) error {
+	if free, known := freeRoom(e.Dir()); known && needed > free-spareRoom {
+		return sqlstate.Errorf(sqlstate.DiskFull, "unpacking needs %d MB in %q, which has %d MB free", needed>>20+spareRoom>>20, e.Dir(), free>>20).
+			WithHint(roomHint)
+	}
+	return nil
+}
