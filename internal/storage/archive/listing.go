@@ -1,22 +1,17 @@
 package archive
 
 import (
-	"archive/tar"
 	"errors"
 	"io"
 	"path"
 	"strconv"
-	"strings"
+
+	"github.com/pgsift/pgsift/internal/storage/tarscan"
 )
 
-const (
-	tarBlock = 512
-	// maxMembers and maxNameLength bound the memory that a listing takes.
-	maxMembers    = 1 << 23
-	maxNameLength = 1024
-)
+const tarBlock = tarscan.BlockSize
 
-var errNotTar = errors.New("it does not start with a tar header")
+var errNotTar = tarscan.ErrNotTar
 
 // member is a file in a tar file. Its fields are exported for the cache's encoding.
 type member struct {
@@ -51,48 +46,22 @@ func newListing(members []member) *listing {
 	return l
 }
 
-// cleanName also keeps ".." from leading anywhere.
-func cleanName(name string) string { return strings.TrimPrefix(path.Clean("/"+name), "/") }
-
 // scan lists a tar stream, whose position is given by a function. visit may read each file's bytes from the stream.
 func scan(stream io.Reader, position func() int64, visit func(member, io.Reader) error) ([]member, error) {
 	var members []member
-	byName := map[string]int{}
-	entries := tar.NewReader(stream)
-	for end := int64(0); len(members) < maxMembers; {
-		header, err := entries.Next()
-		switch {
-		case position() <= tarBlock && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
-			return nil, errNotTar
-		case errors.Is(err, io.EOF):
-			// Zeros close a whole file. Without them it may have been cut between two members.
-			if position() < end+tarBlock {
-				return nil, io.ErrUnexpectedEOF
-			}
+	scanner := tarscan.New(stream, position)
+	for {
+		found, err := scanner.Next()
+		if errors.Is(err, io.EOF) {
 			return members, nil
-		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+		}
+		m := member{Name: found.Name, Offset: found.Offset, Size: found.Size, Link: found.Link}
+		if found.IsRegular {
+			err = visit(m, scanner)
+		}
+		if err != nil {
 			return nil, err
 		}
-		m := member{Name: cleanName(header.Name), Offset: position(), Size: header.Size}
-		end = m.Offset + m.Size
-		switch original, found := byName[cleanName(header.Linkname)]; {
-		case max(len(m.Name), len(header.Linkname)) > maxNameLength:
-			continue
-		case header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"] != "" || header.PAXRecords["GNU.sparse.size"] != "":
-			return nil, errors.New("it has sparse members, which only tar can unpack")
-		case header.Typeflag == tar.TypeReg:
-			if err := visit(m, entries); err != nil {
-				return nil, err
-			}
-		case header.Typeflag == tar.TypeLink && found:
-			m.Offset, m.Size, m.Link = members[original].Offset, members[original].Size, members[original].Link
-		case header.Typeflag == tar.TypeSymlink:
-			m.Size, m.Link = 0, path.Clean(header.Linkname)
-		default:
-			continue
-		}
-		byName[m.Name] = len(members)
 		members = append(members, m)
 	}
-	return nil, errors.New("it has too many members")
 }

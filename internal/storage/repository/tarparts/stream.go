@@ -1,0 +1,80 @@
+package tarparts
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/compressed"
+	"github.com/pgsift/pgsift/internal/storage/tarscan"
+)
+
+// stream is one pass through a part.
+type stream struct {
+	stored  *prefetcher
+	isPlain bool
+	scanner *tarscan.Scanner
+	// decrypted, decoded and position are for a part that is not plain.
+	decrypted, decoded io.Reader
+	position           int64
+	// next is the member whose bytes come next, or nil.
+	next *member
+}
+
+func newStream(ctx context.Context, store blob.Store, object blob.Object) *stream {
+	return &stream{stored: &prefetcher{store: store, object: object, caller: ctx, maxAhead: streamAhead}}
+}
+
+func (s *stream) open(decrypt func(io.Reader) (io.Reader, error)) (err error) {
+	s.decrypted = s.stored
+	start, err := s.stored.peek()
+	if err != nil {
+		return err
+	}
+	if decrypt != nil {
+		plain, err := decrypt(s.stored)
+		if err != nil {
+			return err
+		}
+		buffered := bufio.NewReader(plain)
+		s.decrypted = buffered
+		start, err = buffered.Peek(tarscan.BlockSize)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	s.decoded = s.decrypted
+	decode := compressed.ForFile(s.stored.object.Key, start)
+	switch {
+	case decode != nil:
+		s.decoded, err = decode(s.decrypted)
+	case decrypt == nil:
+		s.isPlain, s.stored.maxAhead = true, walkAhead
+		s.scanner = tarscan.New(s.stored, func() int64 { return s.stored.position })
+		return nil
+	}
+	s.scanner = tarscan.New(s, func() int64 { return s.position })
+	return err
+}
+
+func (s *stream) Read(into []byte) (int, error) {
+	n, err := s.decoded.Read(into)
+	s.position += int64(n)
+	return n, err
+}
+
+func (s *stream) hasPassed(m *member) bool { return s.next != m && s.position >= m.offset }
+
+// finish reads what follows the tar file's end, since the checksums come last.
+func (s *stream) finish() error {
+	if s.isPlain {
+		return nil
+	}
+	if _, err := io.Copy(io.Discard, s); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, s.decrypted)
+	return err
+}

@@ -1,0 +1,173 @@
+// Package tarparts shows tar objects in a store as the files of a backup.
+//
+// A plain tar is walked header by header, and its members are read by ranges. A compressed or encrypted one
+// is a stream: it is read no further than the wanted member, and goes on from there for the next.
+package tarparts
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/repository"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/tarscan"
+)
+
+// maxRunning and maxPaused bound the memory that decoders and fetched ranges take.
+const maxRunning, maxPaused = 8, 8
+
+// Part is one tar object. Its compression is found as compressed.ForFile finds it.
+type Part struct {
+	// Object must have its Size.
+	Object blob.Object
+	// Folder is where its members belong. It is "" for the data directory.
+	Folder string
+	// Decrypt may be nil.
+	Decrypt func(io.Reader) (io.Reader, error)
+}
+
+// Tree is a repository.Tree. Of several parts that have a name, the last counts.
+type Tree struct {
+	place   repository.Place
+	parts   []*part
+	running chan struct{}
+	keeper  *keeper
+
+	mu sync.Mutex
+	// paused has the parts with a stream that may go on, the longest unused first.
+	paused []*part
+	links  map[string]string
+}
+
+// NewTree makes no request.
+func NewTree(place repository.Place, parts []Part) *Tree {
+	t := &Tree{place: place, running: make(chan struct{}, maxRunning), keeper: newKeeper(), links: map[string]string{}}
+	for _, p := range parts {
+		t.parts = append(t.parts, newPart(t, p))
+	}
+	return t
+}
+
+// covering returns the parts that may hold a name, or the files in a folder.
+func (t *Tree) covering(name string) (parts []*part) {
+	for _, p := range t.parts {
+		if p.Folder == "" || strings.HasPrefix(name+"/", p.Folder+"/") {
+			parts = append(parts, p)
+		}
+	}
+	return parts
+}
+
+// Path implements repository.Tree.
+func (t *Tree) Path(name string) string {
+	parts := t.covering(name)
+	if len(parts) == 0 {
+		return t.place.Store.URL(path.Join(t.place.Key, name))
+	}
+	deepest := slices.MaxFunc(parts, func(a, b *part) int { return len(a.Folder) - len(b.Folder) })
+	return deepest.url() + "/" + strings.TrimPrefix(name, deepest.Folder+"/")
+}
+
+// listed is covering, once those parts have been read to their ends. Their listings then no longer change.
+func (t *Tree) listed(ctx context.Context, name string) ([]*part, error) {
+	parts := t.covering(name)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range parts {
+		if !p.isListed.Load() {
+			group.Go(func() error { return p.list(ctx) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return parts, nil
+}
+
+// List implements repository.Tree.
+func (t *Tree) List(ctx context.Context, folder string) ([]string, error) {
+	folder = path.Clean(folder)
+	parts, err := t.listed(ctx, folder)
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.folders[folder]...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// Open implements repository.Tree. The file is a *File.
+func (t *Tree) Open(ctx context.Context, name string) (repository.File, error) {
+	name = tarscan.CleanName(name)
+	parts, err := t.listed(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range slices.Backward(parts) {
+		if m := p.members[name]; m != nil {
+			return &File{p, m}, nil
+		}
+	}
+	return nil, source.FileError(t.Path(name), fs.ErrNotExist)
+}
+
+// OpenIn looks in one part, by its index, and reads it only as far as the name.
+func (t *Tree) OpenIn(ctx context.Context, part int, name string) (*File, error) {
+	p := t.parts[part]
+	m, err := p.find(ctx, tarscan.CleanName(name))
+	if err != nil {
+		return nil, err
+	}
+	if m == nil {
+		return nil, source.FileError(p.url()+"/"+name, fs.ErrNotExist)
+	}
+	return &File{p, m}, nil
+}
+
+// TablespaceLocation implements repository.Tree. It knows only the links in what has been read.
+func (t *Tree) TablespaceLocation(oid uint32) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.links[path.Join(source.TablespacesFolder, strconv.FormatUint(uint64(oid), 10))]
+}
+
+func (t *Tree) addLink(name, target string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.links[name] = target
+}
+
+// pause records that a part has been used, and gives up the streams that have waited longest. The caller holds the part.
+func (t *Tree) pause(p *part) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.paused = slices.DeleteFunc(t.paused, func(other *part) bool { return other == p })
+	if p.stream != nil {
+		t.paused = append(t.paused, p)
+	}
+	for len(t.paused) > maxPaused {
+		// One that is in use comes back here.
+		if oldest := t.paused[0]; oldest.lock.TryAcquire(1) {
+			oldest.stop()
+			oldest.lock.Release(1)
+		}
+		t.paused = t.paused[1:]
+	}
+}
+
+// Close implements repository.Tree.
+func (t *Tree) Close() (err error) {
+	for _, p := range t.parts {
+		err = errors.Join(err, p.close())
+	}
+	return err
+}
