@@ -108,6 +108,26 @@ func WithMemoryLimit(bytes int64) Option {
 	}}
 }
 
+// WithStanza chooses among the stanzas or servers of a repository. If the path is "", the
+// repository is the one that has that stanza in a backup tool's configuration on this host.
+func WithStanza(name string) Option { return option(func(o *image.Options) { o.Stanza = name }) }
+
+// WithBackup reads one backup of a repository, in place of the newest that reaches the moment.
+func WithBackup(label string) Option { return option(func(o *image.Options) { o.Backup = label }) }
+
+// WithTimeline follows one timeline, in place of the newest.
+func WithTimeline(timeline uint32) Option {
+	return option(func(o *image.Options) { o.Timeline = timeline })
+}
+
+// WithRepoConfig takes a repository's keys, and its place if the path is "", from a backup tool's own configuration file.
+func WithRepoConfig(file string) Option {
+	return option(func(o *image.Options) { o.RepositoryConfig = file })
+}
+
+// WithCacheSize caps the cache, in bytes. The default fits the free space.
+func WithCacheSize(bytes int64) Option { return option(func(o *image.Options) { o.CacheSize = bytes }) }
+
 // WithTempDir sets the folder for what outgrows memory. The default is the system's.
 func WithTempDir(dir string) Option { return option(func(o *image.Options) { o.TempDir = dir }) }
 

@@ -32,8 +32,8 @@ type Cluster struct {
 
 var errClosed = sqlstate.Errorf(sqlstate.ConnectionDoesNotExist, "the cluster is closed")
 
-// Open opens a data directory on which no server runs, or a base backup in plain
-// or tar format. If that needs recovery, its WAL is replayed in memory.
+// Open opens a data directory on which no server runs, a base backup in plain or tar format,
+// or a pgBackRest, WAL-G or Barman repository. The path may be a URL. If that needs recovery, its WAL is replayed in memory.
 func Open(path string, options ...Option) (*Cluster, error) {
 	chosen, err := applyOptions(options)
 	if err != nil {

@@ -34,6 +34,7 @@ type clusterFlags struct {
 	config            *source.ConfigFile
 	configPath        string
 	salvages          bool
+	repositoryFlags
 }
 
 // addTo adds all the flags.
@@ -50,15 +51,16 @@ func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	f.tablespaces = map[string]string{}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&f.directory, "pgdata", "D", "", "the data directory or base backup `DIR` (default: $PGDATA)")
+	flags.StringVarP(&f.directory, "pgdata", "D", "", "the data directory, backup or repository: a `DIR`, a tar file or a URL (default: $PGDATA)")
 	flags.BoolVar(&f.demo, "demo", false, "read the small built-in cluster instead")
 	flags.StringVarP(&f.database, "dbname", "d", "", databaseHelp)
 	flags.Func("tablespace-mapping", "read the tablespace whose link says OLD from NEW (`OLD=NEW`; repeatable)", f.addMapping)
 	flags.Func("config", "take the server's settings from `FILE`, in place of its postgresql.conf", setNotEmpty(&f.configPath))
 	flags.Func("memory-limit", "use at most `SIZE` of memory, such as 2GB (default: half of the machine's)", f.setMemoryLimit)
 	flags.StringVar(&f.tempDir, "temp-dir", "", "spill what outgrows memory into `DIR` (default: $TMPDIR, else /tmp)")
-	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is unpacked from compressed backups in `DIR` (default: ~/.cache/pgsift)")
+	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep what is fetched or unpacked in `DIR` (default: ~/.cache/pgsift)")
 	flags.Func("wal-archive", "also read the WAL in `DIR`: an archive, or a copy of pg_wal (repeatable)", f.addArchive)
+	f.addRepositoryFlags(cmd)
 	refuseRepeats(flags, "pgdata", "dbname", "config")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		f.salvages, _ = flags.GetBool("salvage") // Not every command has that flag.
@@ -69,14 +71,9 @@ func (f *clusterFlags) addSourceFlags(cmd *cobra.Command, databaseHelp string) {
 	}
 }
 
-// setMemoryLimit wants a unit: a bare number is kilobytes to PostgreSQL, and bytes to most other programs.
-func (f *clusterFlags) setMemoryLimit(text string) error {
-	bytes, valid := conn.ParseMemory(text)
-	if !valid || bytes < conn.MinMemoryLimit || !strings.ContainsAny(text, "BbKkMmGgTt") {
-		return errors.New("give a size of at least 1MB with its unit, such as 512MB or 2GB")
-	}
-	f.memoryLimit = bytes
-	return nil
+func (f *clusterFlags) setMemoryLimit(text string) (err error) {
+	f.memoryLimit, err = parseSize(text)
+	return err
 }
 
 func (f *clusterFlags) addArchive(folder string) error {
@@ -129,18 +126,20 @@ func (f *clusterFlags) addMapping(mapping string) error {
 	return nil
 }
 
-// settle leaves exactly one of directory and demo set. An empty -D, as from an
+// settle leaves directory empty only for the demo, or for a repository that a configuration names. An empty -D, as from an
 // unset shell variable, must not fall back on another cluster.
 func (f *clusterFlags) settle(directoryGiven bool) error {
 	switch {
 	case f.demo && (directoryGiven || len(f.tablespaces) > 0):
 		return errors.New("--demo cannot be combined with -D or --tablespace-mapping")
-	case f.demo && (len(f.archives) > 0 || f.target != image.Target{}):
+	case f.demo && (len(f.archives) > 0 || f.target != image.Target{} || f.namesRepository() || f.backup != "" || f.timeline != 0):
 		return errDemoHasNoWAL
 	case f.demo:
 		return nil
 	case directoryGiven && f.directory == "":
 		return errors.New("the directory after -D is empty")
+	case f.namesRepository():
+		return nil
 	}
 	if f.directory = cmp.Or(f.directory, os.Getenv("PGDATA")); f.directory == "" {
 		return errors.New("no data directory: give -D DIR, set PGDATA, or try --demo")
@@ -167,6 +166,12 @@ func clientDefault(variable string) string {
 
 func (f *clusterFlags) options() image.Options {
 	return image.Options{
+		Context:           fetches,
+		Stanza:            f.stanza,
+		Backup:            f.backup,
+		RepositoryConfig:  f.repositoryConfig,
+		Timeline:          f.timeline,
+		CacheSize:         f.cacheSize,
 		TablespaceMapping: f.tablespaces,
 		Archives:          f.archives,
 		Target:            f.target,

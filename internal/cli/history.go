@@ -57,7 +57,9 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 			if err := f.readTables(); err != nil {
 				return err
 			}
-			log, err := image.OpenLog(f.directory, f.options())
+			options := f.options()
+			options.Since = f.since
+			log, err := image.OpenLog(f.directory, options)
 			if err != nil {
 				return reported(err)
 			}

@@ -151,7 +151,10 @@ func (h *historyText) end() error {
 
 // sourceWords returns the flags that open the same files again.
 func (h *historyText) sourceWords() []string {
-	words := []string{"-D", h.source.directory}
+	words := h.source.repositoryWords()
+	if h.source.directory != "" {
+		words = append([]string{"-D", h.source.directory}, words...)
+	}
 	for _, archive := range h.source.archives {
 		words = append(words, "--wal-archive", archive)
 	}

@@ -11,6 +11,9 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// fetches is what requests to a store are made under. A statement that waits for one does not see its own context end.
+var fetches, stopFetches = context.WithCancel(context.Background())
+
 // interrupts turns Ctrl-C into the cancellation of the running statement, so
 // that output ends on a whole row. One handler serves every statement: adding
 // and removing a handler would cost more than a small query does.
@@ -33,6 +36,9 @@ func catchInterrupts() *interrupts {
 				(*cancel)()
 			} else if !i.atPrompt.Load() {
 				os.Exit(statusError)
+			}
+			if !i.atPrompt.Load() {
+				stopFetches()
 			}
 		}
 	}()
@@ -58,5 +64,6 @@ func untilSignalled() (context.Context, context.CancelFunc) {
 	heeded := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 	ctx, stop := signal.NotifyContext(context.Background(), append(heeded, syscall.SIGTERM)...)
 	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, stopFetches)
 	return ctx, stop
 }

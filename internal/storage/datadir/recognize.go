@@ -14,8 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-const lookForClusterHint = "Give the directory that holds PG_VERSION, base and global, or a tar file of it. " +
-	"A backup in a tool's own format, such as pgBackRest's or WAL-G's, must first be restored to a folder."
+const lookForClusterHint = "Give the directory that holds PG_VERSION, base and global, a tar file of it, or a pgBackRest, WAL-G or Barman repository."
 
 // These bound the search for what the user meant, and its list.
 const maxSearchDepth, maxSearchedFolders, maxSuggestions = 3, 2000, 5
@@ -46,6 +45,11 @@ func checkIsCluster(root string, isBackup func(folder string) bool) error {
 		return notCluster.WithHint(lookForClusterHint)
 	}
 	return notCluster.WithHint("Did you mean %s?", listFolders(near))
+}
+
+// Holds reports whether a folder looks like a data directory, whole or not.
+func Holds(folder string) bool {
+	return exists(folder, control.Path) || exists(folder, "base") && exists(folder, "PG_VERSION")
 }
 
 func exists(folder, name string) bool {

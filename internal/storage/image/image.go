@@ -1,14 +1,14 @@
 // Package image opens whatever holds a cluster: a data directory that was stopped,
-// crashed or copied, or a base backup in either format, at any moment that its WAL reaches.
+// crashed or copied, a base backup in either format, or a backup tool's repository, at any moment that its WAL reaches.
 package image
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -28,6 +28,16 @@ type Target struct {
 
 // Options adjusts Open. Any field may be left out.
 type Options struct {
+	// Context stops every fetch when it ends, then and later.
+	Context context.Context
+	// Stanza and Backup choose within a repository. RepositoryConfig is a backup tool's own configuration file.
+	Stanza, Backup, RepositoryConfig string
+	// Timeline is the one to follow, or 0 for the newest.
+	Timeline uint32
+	// Since is a time from which OpenLog must have a repository's WAL.
+	Since string
+	// CacheSize caps the cache, in bytes. 0 fits the free space.
+	CacheSize int64
 	// TablespaceMapping gives, for a path that a link in pg_tblspc names, where its files are now.
 	TablespaceMapping map[string]string
 	// Archives are folders of WAL segments.
@@ -52,6 +62,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
+	if o.Context == nil {
+		o.Context = context.Background()
+	}
 	if o.Warn == nil {
 		o.Warn = func(*sqlstate.Error) {}
 	}
@@ -64,23 +77,20 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Open returns the cluster in a folder or a tar file, with its WAL replayed if that is needed or asked for.
+// Open returns the cluster in a folder, a tar file or a repository, with its WAL replayed if that is needed or asked for.
+// The path may be a URL, or "" for the repository that the options' stanza or configuration file leads to.
 func Open(path string, options Options) (source.Source, error) {
 	options = options.withDefaults()
-	files, cluster, err := openFiles(path, options)
+	c, r, err := locate(path, options)
 	if err != nil {
 		return nil, err
 	}
-	reason, err := source.WhyNotWhole(files, cluster)
-	if err != nil {
-		return nil, errors.Join(err, files.Close())
+	if c != nil {
+		return c.open(options)
 	}
-	if reason != "" || len(options.Archives) > 0 || options.Target != (Target{}) {
-		return replay(path, files, cluster, options)
-	}
-	src, err := openStopped(files)
+	src, err := r.open()
 	if err != nil {
-		return nil, errors.Join(err, files.Close())
+		return nil, errors.Join(err, r.store.Close())
 	}
 	return src, nil
 }
@@ -88,28 +98,42 @@ func Open(path string, options Options) (source.Source, error) {
 // OpenLog returns the WAL that Open would replay from, and all that is at hand before it.
 func OpenLog(path string, options Options) (*wal.Log, error) {
 	options = options.withDefaults()
-	files, cluster, err := openFiles(path, options)
+	c, r, err := locate(path, options)
 	if err != nil {
 		return nil, err
 	}
-	_, log, err := openLog(files, cluster, options)
-	if err != nil {
-		return nil, err
+	if c != nil {
+		return c.openWholeLog(options)
 	}
-	if err := log.CheckArchives(); err != nil {
-		return nil, errors.Join(err, log.Close())
+	log, err := r.openLog()
+	if err != nil {
+		return nil, errors.Join(err, r.store.Close())
 	}
 	return log, nil
 }
 
-// replay hands files over to the Source or, if it fails, closes them.
-func replay(path string, files source.Files, cluster *control.File, options Options) (source.Source, error) {
+func (c *cluster) open(options Options) (source.Source, error) {
+	reason, err := source.WhyNotWhole(c.files, c.control)
+	if err != nil {
+		return nil, errors.Join(err, c.files.Close())
+	}
+	if reason != "" || len(options.Archives) > 0 || options.Target != (Target{}) || options.Timeline != 0 {
+		return c.replay(options)
+	}
+	src, err := openStopped(c.files)
+	if err != nil {
+		return nil, errors.Join(err, c.files.Close())
+	}
+	return src, nil
+}
+
+func (c *cluster) replay(options Options) (source.Source, error) {
 	const task = "reading the WAL"
-	start, log, err := openLog(files, cluster, options)
+	start, log, err := c.openLog(options)
 	if err != nil {
 		return nil, err
 	}
-	style, err := options.Style(files)
+	style, err := options.Style(c.files)
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
@@ -122,10 +146,10 @@ func replay(path string, files source.Files, cluster *control.File, options Opti
 		target.Time = target.Time.Add(time.Nanosecond)
 	}
 	budget := overlay.MemoryShare(cmp.Or(options.MemoryLimit, memctx.NewPool().Stats().Limit()))
-	arena, showTime := TempFolder(path, options).NewArena(budget), TimePrinter(style)
+	arena, showTime := TempFolder(c.path, options).NewArena(budget), TimePrinter(style)
 	replayed, err := overlay.Open(start, log, overlay.Options{
 		Target:   target,
-		Standby:  options.standby(files, cluster),
+		Standby:  options.standby(c.files, c.control),
 		Salvage:  options.Salvage,
 		Arena:    arena,
 		ShowTime: showTime,

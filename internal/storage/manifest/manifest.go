@@ -167,5 +167,5 @@ func (f *Files) MapPages(name string) (source.Pages, error) {
 		}
 		return nil
 	}
-	return source.Pages{Bytes: pages.Bytes, Check: check}, nil
+	return source.Pages{Bytes: pages.Bytes, Check: check, ReadAhead: pages.ReadAhead}, nil
 }

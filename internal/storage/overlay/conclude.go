@@ -34,7 +34,7 @@ func (p *pass) concludeAtTarget() error {
 	if p.consistent.at == 0 {
 		return p.endsTooEarly()
 	}
-	return p.targetTooEarly()
+	return earlyError{p.targetTooEarly()}
 }
 
 // findOwnEnd takes back a crashed cluster's consistency, unless the replay has passed all of its own WAL.
@@ -62,7 +62,7 @@ func (p *pass) concludeAtEnd() error {
 		}
 	}
 	if p.precedesStart() || target.BeforeXID != 0 && p.status.hasEnded(target.BeforeXID, p.control.NextXID) {
-		return p.targetTooEarly()
+		return earlyError{p.targetTooEarly()}
 	}
 	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
 	atTarget := target.LSN != 0 && target.LSN <= p.reached || p.anyEnded && target.Time.Truncate(time.Microsecond).Equal(p.read.time)

@@ -14,8 +14,8 @@ type Relation struct {
 	files    Files
 	names    []string
 	segments [][]byte
-	// checks has the Check of each segment's Pages.
-	checks []func(block uint32) error
+	// mapped has what each segment was cut from.
+	mapped []Pages
 	blocks uint32
 	rules  Rules
 	// verified has a bit for each page that has passed its checks, which it takes only once.
@@ -105,7 +105,7 @@ func (r *Relation) firstRead(block uint32) (p *page.Page, err error) {
 // Stored returns a verified page as its file has it, before any replay. Its errors do not say where.
 func (r *Relation) Stored(block uint32) (*page.Page, error) {
 	p := (*page.Page)(r.Unverified(block))
-	if check := r.checks[block/page.SegmentBlocks]; check != nil && p != &blank {
+	if check := r.mapped[block/page.SegmentBlocks].Check; check != nil && p != &blank {
 		if err := check(block % page.SegmentBlocks); err != nil {
 			return nil, err
 		}
@@ -150,6 +150,9 @@ func (r *Relation) DiskWaits() int64 { return r.files.DiskWaits() }
 
 // ComesFromDisk reads a page, and reports whether that had to wait for the disk.
 func (r *Relation) ComesFromDisk(block uint32) bool {
+	if r.mapped[block/page.SegmentBlocks].ReadAhead != nil {
+		return true // To find out would take as long as to fetch them all.
+	}
 	waits := r.DiskWaits()
 	_, _ = r.Page(block) // Whoever needs the page reports its damage.
 	return r.DiskWaits() > waits
@@ -160,7 +163,10 @@ func (r *Relation) ReadAhead(first, end uint32) {
 	for first < end {
 		start := first % page.SegmentBlocks
 		count := min(end-first, page.SegmentBlocks-start)
-		if segment, from := r.segments[first/page.SegmentBlocks], int(start)*page.Size; from < len(segment) {
+		segment, from := r.segments[first/page.SegmentBlocks], int(start)*page.Size
+		if fetch := r.mapped[first/page.SegmentBlocks].ReadAhead; fetch != nil {
+			fetch(start, start+count)
+		} else if from < len(segment) {
 			r.files.ReadAhead(segment[from:min(from+int(count)*page.Size, len(segment))])
 		}
 		first += count

@@ -77,6 +77,9 @@ func (s Segment) checkSlack(files Files) error {
 		return err
 	}
 	return Guard(files, func() error {
+		if err := pages.CheckPage(s.Stored); err != nil {
+			return err
+		}
 		if len(bytes.TrimLeft(pages.Bytes[min(int(s.Stored)*page.Size, len(pages.Bytes)):], "\x00")) == 0 {
 			return nil
 		}
@@ -124,7 +127,7 @@ func (s Segments) Open(files Files, rules Rules) (*Relation, error) {
 		files:    files,
 		segments: make([][]byte, len(s)),
 		blocks:   uint32(blocks),
-		checks:   make([]func(uint32) error, len(s)),
+		mapped:   make([]Pages, len(s)),
 		verified: make([]atomic.Uint32, (blocks+31)/32),
 		rules:    rules,
 	}
@@ -142,7 +145,7 @@ func (s Segments) Open(files Files, rules Rules) (*Relation, error) {
 		if len(pages.Bytes) < size || len(pages.Bytes) >= size+page.Size && rules.Replay == nil {
 			return nil, InFile(files, segment.Name, sqlstate.Corrupt("its size changed while it was being opened"))
 		}
-		r.segments[i], r.checks[i] = pages.Bytes[:size], pages.Check
+		r.segments[i], r.mapped[i] = pages.Bytes[:size], pages
 	}
 	return r, nil
 }

@@ -42,7 +42,12 @@ func hexadecimal(text string) uint64 {
 
 // segmentName returns the name that PostgreSQL gives the segment which holds a position.
 func (l *Log) segmentName(at walrecord.LSN) string {
-	return fmt.Sprintf("%08X%08X%08X", l.TimelineAt(at+1), uint32(at>>32), uint32(at)/uint32(l.segmentSize))
+	return SegmentName(l.TimelineAt(at+1), at, uint32(l.segmentSize))
+}
+
+// SegmentName returns the name of the segment of a timeline that holds a position.
+func SegmentName(timeline uint32, at walrecord.LSN, segmentSize uint32) string {
+	return fmt.Sprintf("%08X%08X%08X", timeline, uint32(at>>32), uint32(at)/segmentSize)
 }
 
 // list returns the WAL files of a folder, in order.
@@ -53,7 +58,7 @@ func (s *stock) list(files source.Files, folder string) (found []*file, err erro
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		if fields := fileName().FindStringSubmatch(name); fields != nil && !backupHistory().MatchString(fields[4]) {
+		if fields := fileName().FindStringSubmatch(path.Base(name)); fields != nil && !backupHistory().MatchString(fields[4]) {
 			f := newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
 			f.own, f.isHistory, f.unknownSuffix = files == s.files.Files, fields[2] == "", fields[4] != ""
 			f.start = walrecord.LSN(hexadecimal(fields[2])<<32) + walrecord.LSN(hexadecimal(fields[3]))*s.segmentSize

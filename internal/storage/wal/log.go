@@ -41,6 +41,8 @@ type stock struct {
 	// segments has the copies of each segment, on any timeline, by where it starts.
 	segments  map[walrecord.LSN][]*file
 	histories map[uint32][]*file
+	// wanted is the timeline that the user chose, or 0.
+	wanted uint32
 	// foreign is about an archive that was left out for being another cluster's.
 	foreign error
 	// empty is about an archive that has no segment, such as a disk that is not mounted.

@@ -9,12 +9,37 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Own returns the log as far as the cluster's own pg_wal has it, on one timeline.
 func (l *Log) Own(timeline uint32) (*Log, error) {
 	line, err := l.lineOf(timeline)
 	return &Log{stock: l.stock, line: line, ownOnly: true}, err
+}
+
+// Towards makes Newest choose one timeline, or with 0 the newest.
+func (l *Log) Towards(timeline uint32) *Log {
+	chosen := *l.stock
+	chosen.wanted = timeline
+	return &Log{stock: &chosen, line: l.line}
+}
+
+// Histories returns the ancestors of each timeline that has a history file in an archive.
+func Histories(archive source.Files) (map[uint32][]backup.Ancestor, error) {
+	s := &stock{files: &allFiles{}, segments: map[walrecord.LSN][]*file{}, histories: map[uint32][]*file{}}
+	found, err := s.list(archive, ".")
+	if err != nil {
+		return nil, err
+	}
+	s.add(found)
+	lines := map[uint32][]backup.Ancestor{}
+	for timeline := range s.histories {
+		if lines[timeline], err = s.ancestorsOf(timeline); err != nil {
+			return nil, err
+		}
+	}
+	return lines, nil
 }
 
 // Newest returns the log along the newest timeline that has all that the given
@@ -24,6 +49,9 @@ func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
 		if newer <= timeline {
 			break
 		}
+		if l.wanted != 0 && newer != l.wanted {
+			continue
+		}
 		line, err := l.lineOf(newer)
 		if err != nil {
 			return nil, err
@@ -31,6 +59,10 @@ func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
 		if slices.ContainsFunc(line, func(a backup.Ancestor) bool { return a.Timeline == timeline && a.End >= uint64(position) }) {
 			return &Log{stock: l.stock, line: line}, nil
 		}
+	}
+	if l.wanted != 0 && l.wanted != timeline {
+		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "timeline %d does not lead on from %q, which is on timeline %d at %s", l.wanted, l.files.Path(""), timeline, position).
+			WithHint("Leave out --timeline, use a backup from before that timeline's fork, or give --wal-archive the folder that has %08X.history.", l.wanted)
 	}
 	line, err := l.lineOf(timeline)
 	return &Log{stock: l.stock, line: line}, err
@@ -86,9 +118,9 @@ func (s *stock) lineOf(timeline uint32) ([]backup.Ancestor, error) {
 func (l *Log) WarnOfOtherLines(from walrecord.LSN, warn func(*sqlstate.Error)) {
 	for i, parent := range l.line[:len(l.line)-1] {
 		goesOn := func(f *file) bool { return f.timeline == parent.Timeline && uint64(f.start) >= parent.End }
-		if child := l.line[i+1].Timeline; parent.End > uint64(from) && l.findWritten(goesOn) != nil {
+		if child := l.line[i+1].Timeline; l.wanted == 0 && parent.End > uint64(from) && l.findWritten(goesOn) != nil {
 			warn(sqlstate.Errorf(sqlstate.Warning, "following timeline %d from %s, although timeline %d goes on too", child, walrecord.LSN(parent.End), parent.Timeline).
-				WithHint("To stay on timeline %d, give --wal-archive folders without %08X.history and later history files.", parent.Timeline, child))
+				WithHint("To stay on that one, give --timeline %d.", parent.Timeline))
 		}
 	}
 }
@@ -96,7 +128,7 @@ func (l *Log) WarnOfOtherLines(from walrecord.LSN, warn func(*sqlstate.Error)) {
 // Unread returns the error for WAL after a position that the user gave, or meant to give, but that cannot be followed. It may be nil.
 func (l *Log) Unread(from walrecord.LSN) *sqlstate.Error {
 	isOrphan := func(f *file) bool {
-		return f.timeline > l.Timeline() && l.histories[f.timeline] == nil && f.start >= l.segmentOf(from)
+		return l.wanted == 0 && f.timeline > l.Timeline() && l.histories[f.timeline] == nil && f.start >= l.segmentOf(from)
 	}
 	if f := l.findWritten(isOrphan); f != nil {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "the WAL of timeline %d cannot be followed: %08X.history is missing", f.timeline, f.timeline).

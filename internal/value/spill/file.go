@@ -54,7 +54,8 @@ func (f *File) Close() {
 	}
 }
 
-func (f *Folder) create() (*os.File, error) {
+// Create returns a new file in the folder, which has no name and is private.
+func (f *Folder) Create() (*os.File, error) {
 	if f.Veto != nil {
 		if err := f.Veto(f.path); err != nil {
 			return nil, err
@@ -69,7 +70,7 @@ func (f *Folder) create() (*os.File, error) {
 
 // append writes b at the end of the file, and returns where that was.
 func (f *File) append(b []byte) (int64, error) {
-	f.opening.Do(func() { f.handle, f.openErr = f.folder.create() })
+	f.opening.Do(func() { f.handle, f.openErr = f.folder.Create() })
 	if f.openErr != nil {
 		return 0, f.openErr
 	}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"crypto/md5"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest"
+)
+
+// keysOf returns a fixture's keys as its tool's variables.
+func keysOf(fixture *pgtest.Repository) (variables []string) {
+	for name, value := range fixture.Options {
+		if strings.HasPrefix(name, "repo1-cipher") {
+			name = "PGBACKREST_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		}
+		if name == strings.ToUpper(name) {
+			variables = append(variables, name+"="+value)
+		}
+	}
+	return variables
+}
+
+func runWith(t *testing.T, variables []string, args ...string) outcome {
+	t.Helper()
+	cmd := command(t, args...)
+	cmd.Env = append(cmd.Env, variables...)
+	return finish(t, cmd)
+}
+
+// checkMoments compares every table at every moment with the tool's own restore.
+func checkMoments(t *testing.T, fixture *pgtest.Repository, variables []string, source ...string) {
+	for _, moment := range fixture.Moments {
+		args := append([]string{"query", "-d", fixture.Database, "--format=copy", "-c", "SET TimeZone = UTC"}, source...)
+		switch target := moment.Target; {
+		case target.LSN != "":
+			args = append(args, "--until-lsn", target.LSN)
+		case target.BeforeXID != 0:
+			args = append(args, "--before-xid", fmt.Sprint(target.BeforeXID))
+		case target.Timeline != 0:
+			args = append(args, "--timeline", fmt.Sprint(target.Timeline))
+		}
+		const separator = "end of the table\n"
+		tables := slices.Sorted(maps.Keys(moment.Tables))
+		for _, table := range tables {
+			args = append(args, "-c", "SELECT * FROM "+table+" ORDER BY id", "-c", "SELECT 'end of the table'")
+		}
+		got := runWith(t, append(keysOf(fixture), variables...), args...)
+		if got.status != statusDone || !strings.Contains(got.stderr, "reading backup "+moment.RestoredFrom+" ") {
+			t.Errorf("%s: status %d, want backup %s:\n%s", moment.Moment, got.status, moment.RestoredFrom, got.stderr)
+			continue
+		}
+		for i, rows := range strings.Split(got.stdout, separator)[:len(tables)] {
+			if sum := fmt.Sprintf("%x", md5.Sum([]byte(rows))); sum != moment.Tables[tables[i]].MD5 {
+				t.Errorf("%s: the %d rows of %s differ", moment.Moment, strings.Count(rows, "\n"), tables[i])
+			}
+		}
+	}
+}
+
+func TestEveryMomentOfEveryRepository(t *testing.T) {
+	t.Parallel()
+	paths, err := filepath.Glob(filepath.Join(pgtest.FixtureFolder(t), "*.json"))
+	if len(paths) == 0 {
+		t.Fatalf("there is no fixture (%v)", err)
+	}
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fixture := pgtest.Fixture(t, name)
+			before := fingerprintOf(t, fixture.Dir)
+			t.Run("folder", func(t *testing.T) { checkMoments(t, fixture, nil, "-D", fixture.Dir) })
+			t.Run("s3", func(t *testing.T) {
+				variables := pgtest.S3Environment(pgtest.ServeS3(t, fixture.Dir))
+				checkMoments(t, fixture, variables, "-D", "s3://backups", "--cache-dir", t.TempDir())
+			})
+			if fingerprintOf(t, fixture.Dir) != before {
+				t.Error("the repository was changed")
+			}
+		})
+	}
+}
+
+// fingerprintOf does not follow links, which in a repository that has moved lead nowhere.
+func fingerprintOf(t *testing.T, dir string) string {
+	var entries strings.Builder
+	must(t, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
+		if err == nil {
+			fmt.Fprintln(&entries, path, info.Size(), info.ModTime())
+		}
+		return err
+	}))
+	return entries.String()
+}

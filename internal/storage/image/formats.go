@@ -1,0 +1,11 @@
+package image
+
+import (
+	"github.com/pgsift/pgsift/internal/storage/repository"
+)
+
+// formats are tried in order. Those of the tools come first, since they may hold PostgreSQL's own.
+var formats = []repository.Format{}
+
+// configurations are tried in order.
+var configurations = []repository.Configuration{}

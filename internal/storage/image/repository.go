@@ -1,0 +1,148 @@
+package image
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/fetched"
+	"github.com/pgsift/pgsift/internal/storage/repository"
+)
+
+// entriesToRecognise is one page of a listing. Any format shows in fewer.
+const entriesToRecognise = 1000
+
+// Repository is a backup tool's, or a folder of PostgreSQL's own backups, with the store that it lies in.
+type Repository struct {
+	repository.Repository
+	// Label is that of the backup that the place or the options name, or "".
+	Label string
+
+	store   *store
+	options Options
+	// path is the place as a local path or a URL.
+	path string
+}
+
+// store is an open blob.Store, with the key that the user named in it.
+type store struct {
+	blob.Store
+	key string
+	// traffic is nil for this host's files.
+	traffic *blob.Traffic
+}
+
+func (o Options) openStore(location string, settings blob.Settings) (*store, error) {
+	opened, key, err := blob.Open(o.Context, location, settings)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{Store: opened, key: key}
+	if opened != blob.Local {
+		s.Store, s.traffic = blob.Count(opened)
+	}
+	return s, nil
+}
+
+// close says what was fetched.
+func (s *store) close(notice func(string)) error {
+	if s.traffic != nil {
+		notice(fmt.Sprintf("fetched %.1f MB from %s in %d requests", float64(s.traffic.Bytes.Load())/(1<<20), s.URL(s.key), s.traffic.Requests.Load()))
+	}
+	return s.Close()
+}
+
+func (s *store) fetching(path string, options Options) fetched.Options {
+	return fetched.Options{Temp: TempFolder(path, options), Distant: s.traffic != nil}
+}
+
+// errNoRepository is for a local path, of which the caller can say more.
+var errNoRepository = errors.New("it is no repository")
+
+// OpenRepository returns the one that a path or URL is, or lies in. With "" it
+// is the one that the options' stanza or configuration file leads to.
+func OpenRepository(path string, options Options) (*Repository, error) {
+	r, err := findRepository(path, options.withDefaults())
+	if errors.Is(err, errNoRepository) {
+		return nil, notRecognised(path)
+	}
+	return r, err
+}
+
+func notRecognised(place string) error {
+	return sqlstate.Errorf(sqlstate.UndefinedFile, "there is no backup in %q", place).
+		WithHint("Give the root of a pgBackRest, WAL-G or Barman repository, a stanza or server in it, or a base backup or the folder that holds several.")
+}
+
+func findRepository(path string, options Options) (*Repository, error) {
+	configured, err := options.configured(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repository{options: options, path: cmp.Or(path, configured.Location)}
+	if r.store, err = options.openStore(r.path, configured.Settings); err != nil {
+		return nil, err
+	}
+	if err := r.recognise(configured); err != nil {
+		return nil, errors.Join(err, r.store.Close())
+	}
+	return r, nil
+}
+
+// configured returns what a tool's own configuration says, if the options ask for that.
+func (o Options) configured(path string) (*repository.Configured, error) {
+	if path != "" && o.RepositoryConfig == "" {
+		return &repository.Configured{}, nil
+	}
+	for _, read := range configurations {
+		if configured, err := read(o.RepositoryConfig, o.Stanza, os.Getenv); configured != nil || err != nil {
+			return configured, err
+		}
+	}
+	const hint = "Give the repository with -D, or the tool's configuration file with --repo-config."
+	if o.RepositoryConfig != "" {
+		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q names no repository of pgBackRest, WAL-G or Barman", o.RepositoryConfig).WithHint(hint)
+	}
+	return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "no configuration of pgBackRest, WAL-G or Barman on this host has the stanza %q", o.Stanza).WithHint(hint)
+}
+
+func (r *Repository) recognise(configured *repository.Configured) error {
+	place := repository.Place{
+		Store:    r.store.Store,
+		Key:      r.store.key,
+		Stanza:   cmp.Or(r.options.Stanza, configured.Stanza),
+		Variable: func(name string) string { return cmp.Or(os.Getenv(name), configured.Variables[name]) },
+		TempFile: TempFolder(r.path, r.options).Create,
+	}
+	for object, err := range place.Store.List(r.options.Context, place.Key, "") {
+		if err != nil {
+			return err
+		}
+		place.Entries = append(place.Entries, object)
+		if len(place.Entries) == entriesToRecognise {
+			break
+		}
+	}
+	for _, format := range formats {
+		found, label, err := format(r.options.Context, place)
+		if found != nil || err != nil {
+			r.Repository, r.Label = found, cmp.Or(strings.TrimSpace(r.options.Backup), label)
+			return err
+		}
+	}
+	if r.store.traffic == nil {
+		return errNoRepository
+	}
+	return notRecognised(r.store.URL(r.store.key))
+}
+
+// Context returns the one that requests are made under.
+func (r *Repository) Context() context.Context { return r.options.Context }
+
+// Close closes the store.
+func (r *Repository) Close() error { return r.store.close(r.options.Notice) }
