@@ -1,4 +1,4 @@
-// Package backup decodes the text files that say what a backup holds, where its replay starts and which way that leads.
+// Package backup decodes the files that say what a backup holds, where its replay starts and which way that leads.
 package backup
 
 import (
@@ -22,8 +22,12 @@ type Label struct {
 	Start, Checkpoint uint64
 	Timeline          uint32
 	FromStandby       bool
-	// Incremental backups hold only the pages that changed since another.
-	Incremental bool
+	// Incremental backups hold only the pages that changed since the one with ParentStart on ParentTimeline.
+	Incremental    bool
+	ParentStart    uint64
+	ParentTimeline uint32
+	// Began is in the server's log_timezone, as in "2026-03-02 14:05:00 CET".
+	Began string
 	// Exclusive backups, up to PostgreSQL 14, keep their label in the server's own directory while they run.
 	Exclusive bool
 }
@@ -53,7 +57,27 @@ func DecodeLabel(text string) (Label, error) {
 	if !hasStart || !hasCheckpoint || err != nil || label.Timeline == 0 || label.Checkpoint < label.Start {
 		return Label{}, sqlstate.Corrupt("it does not say where the backup's WAL starts")
 	}
+	label.Began = fields["START TIME"]
+	if !label.Incremental {
+		return label, nil
+	}
+	label.ParentStart, hasStart = parseLSN(fields["INCREMENTAL FROM LSN"])
+	_, err = fmt.Sscanf(fields["INCREMENTAL FROM TLI"], "%d", &label.ParentTimeline)
+	if !hasStart || err != nil || label.ParentStart >= label.Start {
+		return Label{}, sqlstate.Corrupt("it does not name an earlier backup to build on")
+	}
 	return label, nil
+}
+
+// CombinedLabel returns an incremental backup's label as it is once the earlier backups are combined with it.
+func CombinedLabel(text string) string {
+	var combined strings.Builder
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(line, "INCREMENTAL FROM ") {
+			combined.WriteString(line)
+		}
+	}
+	return combined.String()
 }
 
 // Tablespaces decodes a tablespace_map into each tablespace's path, by its OID in decimal.

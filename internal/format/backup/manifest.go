@@ -9,6 +9,7 @@ import (
 	"hash"
 	"hash/crc32"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -69,6 +70,23 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 		}
 	}
 	return m, nil
+}
+
+// ManifestEnd returns where a backup's WAL ends, by the last bytes of its manifest, or 0 if they do not say.
+func ManifestEnd(tail string) (end uint64) {
+	for line := range strings.Lines(tail) {
+		position, _ := parseLSN(valueOf(line, "End-LSN"))
+		end = max(end, position)
+	}
+	return end
+}
+
+// ManifestSystemID returns the system identifier in the first bytes of a manifest. Before PostgreSQL 17 it is 0.
+func ManifestSystemID(head string) uint64 {
+	_, rest, _ := strings.Cut(head, `"System-Identifier": `)
+	digits, _, _ := strings.Cut(rest, ",")
+	id, _ := strconv.ParseUint(digits, 10, 64)
+	return id
 }
 
 // Entry returns that of a file, by its path in the data directory, or nil if it has none.
