@@ -20,17 +20,15 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/cache"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-// Options adjusts Open. Only CacheDir may be left out.
+// Options adjusts Open. Only Cache may be left out.
 type Options struct {
-	// CacheDir defaults to pgsift in the user's cache folder.
-	CacheDir string
-	// Veto is asked before the cache is used, and may forbid its place.
-	Veto func(cacheDir string) error
+	Cache cache.Options
 	// Notice says where a compressed file is unpacked, when it is first read.
 	Notice func(string)
 	// Progress follows the reading of a compressed file. Its last call for a task has done equal to total.

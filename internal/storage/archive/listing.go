@@ -11,8 +11,6 @@ import (
 
 const tarBlock = tarscan.BlockSize
 
-var errNotTar = tarscan.ErrNotTar
-
 // member is a file in a tar file. Its fields are exported for the cache's encoding.
 type member struct {
 	Name string

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/tarscan"
 )
 
 // tarFile is one tar file, which is not read until something in it is asked for.
@@ -26,7 +27,7 @@ type tarFile struct {
 	file   *os.File
 	size   int64
 	decode compressed.Decoder
-	cache  *cache
+	cache  *tarCache
 	// usesCache is set once a member has been mapped from the cache. It spares statements the wait for mu.
 	usesCache atomic.Bool
 
@@ -57,7 +58,7 @@ func (t *tarFile) explain(err error) error {
 		return err
 	} else if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
 		return source.FileError(t.path(), err)
-	} else if errors.Is(err, errNotTar) {
+	} else if errors.Is(err, tarscan.ErrNotTar) {
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "%q cannot be read as a tar file: %v", t.path(), err).
 			WithHint("Give a data directory, or a tar file that is plain or compressed with gzip, lz4, zstd, bzip2, xz or snappy; unpack any other archive. %s", dumpHint)
 	} else if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
@@ -105,8 +106,9 @@ func (t *tarFile) mapMember(m member) (source.Pages, error) {
 	if err != nil {
 		return source.Pages{}, err
 	}
+	cached := t.cache.fileOf(m)
 	return source.Pages{Bytes: mapped[:m.Size:m.Size], Check: func(block uint32) error {
-		if t.cache.isSound(m, mapped, block) {
+		if cached.IsSound(mapped, block) {
 			return nil
 		}
 		return t.repair(m, mapped, block)
@@ -119,15 +121,16 @@ func (t *tarFile) mapCached(m member) ([]byte, error) {
 	if mapped := t.unpacked[m.Offset]; mapped != nil {
 		return mapped, nil
 	}
-	if err := t.unpackUnless(m, func() bool { return t.cache.has(m) }); err != nil {
+	cached := t.cache.fileOf(m)
+	if err := t.unpackUnless(m, cached.Exists); err != nil {
 		return nil, err
 	}
-	mapped, err := t.cache.files.Map(m.cachedName())
+	mapped, err := t.cache.files.Map(cached.Name())
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(mapped)) != m.cachedSize() {
-		return nil, t.cache.failure(errUnsound)
+	if int64(len(mapped)) != cached.StoredSize() {
+		return nil, t.cache.Failure(errUnsound)
 	}
 	t.unpacked[m.Offset] = mapped
 	t.usesCache.Store(true)
@@ -140,13 +143,14 @@ var errUnsound = errors.New("what is written there does not read back")
 func (t *tarFile) repair(m member, mapped []byte, block uint32) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	cached := t.cache.fileOf(m)
 	isMended := func() bool {
-		return t.cache.has(m) && t.cache.files.Remap(m.cachedName(), mapped) == nil && t.cache.isSound(m, mapped, block)
+		return cached.Exists() && t.cache.files.Remap(cached.Name(), mapped) == nil && cached.IsSound(mapped, block)
 	}
 	if err := t.unpackUnless(m, isMended); err != nil || isMended() {
 		return err
 	}
-	return t.cache.failure(errUnsound)
+	return t.cache.Failure(errUnsound)
 }
 
 // unpackUnless asks again once it has the lock, since another process may have done the work.
@@ -154,7 +158,7 @@ func (t *tarFile) unpackUnless(m member, isDone func() bool) error {
 	if isDone() {
 		return nil
 	}
-	err := t.cache.locked(func() error {
+	err := t.cache.Locked(func() error {
 		if isDone() {
 			return nil
 		}

@@ -7,16 +7,13 @@ import (
 	"hash/crc32"
 	"io"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/pgsift/pgsift/internal/storage/tarscan"
 )
 
 const (
-	// firstUserFile is the lowest file number that initdb does not use.
-	firstUserFile = 16384
 	// maxSmallFile covers configuration files and the segments of pg_xact.
 	maxSmallFile = 1 << 20
 	// firstBystander is the size up to which a member is unpacked just for being passed, once the stream has had to start again.
@@ -25,39 +22,23 @@ const (
 	freeRewinds, bystanderGrowth = 2, 4
 )
 
-// relationName matches a relation's file: a session's prefix, the number, the fork and the segment.
-var relationName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|/)(?:global|[0-9]+)/(t[0-9]+_)?([0-9]+)(_vm|_init|_fsm)?(?:\.[0-9]+)?$`)
-})
-
-// relationOf returns the number of the relation that a member belongs to, if it is
-// a relation's, and whether pgsift ever reads such a file.
-func relationOf(m member) (number uint64, isRelation, readable bool) {
-	fields := relationName().FindStringSubmatch(m.Name)
-	if fields == nil || strings.Contains(m.Name, "pg_xact/") {
-		return 0, false, true
-	}
-	number, _ = strconv.ParseUint(fields[2], 10, 64) // One that is too large gives the largest.
-	return number, true, fields[1] == "" && fields[3] != "_fsm"
-}
-
 // isEssential reports whether nearly any command needs a member: the catalogs, the WAL and the small files.
 func (t *tarFile) isEssential(m member) bool {
-	if number, isRelation, readable := relationOf(m); isRelation {
-		return readable && number < firstUserFile
+	if number, isRelation, readable := tarscan.RelationOf(m.Name); isRelation {
+		return readable && number < tarscan.FirstUserFile
 	}
 	return m.Size <= maxSmallFile || strings.HasPrefix(t.name, walFolder) || path.Base(path.Dir(m.Name)) == walFolder
 }
 
 // listCompressed takes the listing from the cache, or else reads the whole file and unpacks the essential members on the way.
 func (t *tarFile) listCompressed() (members []member, err error) {
-	if t.cache, err = openCache(t.file, t.options); err != nil {
+	if t.cache, err = openCache(t.file, t.options.Cache); err != nil {
 		return nil, err
 	}
 	if members = t.cache.readListing(); members != nil {
 		return members, nil
 	}
-	err = t.cache.locked(func() error {
+	err = t.cache.Locked(func() error {
 		if members = t.cache.readListing(); members != nil {
 			return nil
 		}
@@ -65,7 +46,7 @@ func (t *tarFile) listCompressed() (members []member, err error) {
 		if err != nil {
 			return err
 		}
-		t.options.Notice(fmt.Sprintf("unpacking what is needed from %q into %q, for later commands too", t.path(), t.cache.dir))
+		t.options.Notice(fmt.Sprintf("unpacking what is needed from %q into %q, for later commands too", t.path(), t.cache.Dir()))
 		task := "indexing " + t.name
 		defer t.options.Progress(task, t.size, t.size)
 		s.report = func(int64) {
@@ -74,9 +55,9 @@ func (t *tarFile) listCompressed() (members []member, err error) {
 		}
 		sums := map[int64]uint32{}
 		members, err = scan(s, func() int64 { return s.position }, func(m member, data io.Reader) (err error) {
-			digest := crc32.New(castagnoli)
+			digest := crc32.NewIEEE()
 			if m.Size > 0 && t.isEssential(m) {
-				err = t.cache.store(m, io.TeeReader(data, digest))
+				err = t.cache.fileOf(m).Copy(io.TeeReader(data, digest))
 			} else {
 				_, err = io.Copy(digest, data)
 			}
@@ -114,7 +95,7 @@ func (t *tarFile) unpack(wanted member) error {
 		}
 	}
 	plan, total := t.plan(contents, wanted)
-	if err := t.cache.checkRoom(total); err != nil {
+	if err := t.cache.CheckRoom(total); err != nil {
 		return err
 	}
 	last, from := plan[len(plan)-1], t.stream.position
@@ -125,7 +106,7 @@ func (t *tarFile) unpack(wanted member) error {
 		if _, err := io.CopyN(io.Discard, t.stream, m.Offset-t.stream.position); err != nil {
 			return err
 		}
-		if err := t.cache.store(m, &checkedMember{stream: t.stream, left: m.Size, want: m.CRC}); err != nil {
+		if err := t.cache.fileOf(m).Copy(&checkedMember{stream: t.stream, left: m.Size, want: m.CRC}); err != nil {
 			return err
 		}
 	}
@@ -143,7 +124,7 @@ type checkedMember struct {
 
 func (c *checkedMember) Read(into []byte) (int, error) {
 	n, err := c.stream.Read(into)
-	c.sum = crc32.Update(c.sum, castagnoli, into[:n])
+	c.sum = crc32.Update(c.sum, crc32.IEEETable, into[:n])
 	c.left -= int64(n)
 	if c.left == 0 && c.sum != c.want {
 		return 0, errChanged
@@ -160,15 +141,15 @@ func (t *tarFile) plan(contents *listing, wanted member) (plan []member, total i
 		bystander = firstBystander << min((t.rewinds-freeRewinds+1)*bystanderGrowth, 32)
 	}
 	folder := path.Dir(wanted.Name)
-	relation, hasRelation, _ := relationOf(wanted)
+	relation, hasRelation, _ := tarscan.RelationOf(wanted.Name)
 	plan = []member{wanted}
 	for _, name := range contents.folders[folder] {
 		m := contents.members[path.Join(folder, name)]
 		if m.Size == 0 || m.Offset < t.stream.position {
 			continue
 		}
-		number, isRelation, readable := relationOf(m)
-		if readable && (hasRelation && isRelation && number == relation || m.Size <= bystander) && !t.cache.has(m) {
+		number, isRelation, readable := tarscan.RelationOf(m.Name)
+		if readable && (hasRelation && isRelation && number == relation || m.Size <= bystander) && !t.cache.fileOf(m).Exists() {
 			plan = append(plan, m)
 		}
 	}

@@ -74,12 +74,7 @@ func openLocal(path string, options Options) (*cluster, error) {
 	case len(options.TablespaceMapping) > 0:
 		return nil, mappingDoesNotApply("a backup in tar format", "its own tar file, beside base.tar")
 	default:
-		files, err = archive.Open(path, archive.Options{
-			CacheDir: options.CacheDir,
-			Veto:     func(dir string) error { return checkOutside(dir, "cache", "--cache-dir", path, options.Archives) },
-			Notice:   options.Notice,
-			Progress: options.Progress,
-		})
+		files, err = archive.Open(path, archive.Options{Cache: options.cache(path), Notice: options.Notice, Progress: options.Progress})
 	}
 	if err != nil {
 		return nil, source.Vital(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/cache"
 	"github.com/pgsift/pgsift/internal/storage/fetched"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 )
@@ -45,8 +46,15 @@ func (o Options) openStore(location string, settings blob.Settings) (*store, err
 	s := &store{Store: opened, key: key}
 	if opened != blob.Local {
 		s.Store, s.traffic = blob.Count(opened)
+		s.Store = cache.Wrap(s.Store, o.cache(location))
 	}
 	return s, nil
+}
+
+// cache returns the cache's options for reading a path.
+func (o Options) cache(path string) cache.Options {
+	veto := func(dir string) error { return checkOutside(dir, "cache", "--cache-dir", path, o.Archives) }
+	return cache.Options{Dir: o.CacheDir, Limit: o.CacheSize, Veto: veto}
 }
 
 // close says what was fetched.

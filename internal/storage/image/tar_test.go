@@ -139,7 +139,8 @@ func testUnpacked(t *testing.T, backup, far string) {
 	path := filepath.Join(t.TempDir(), "snapshot")
 	must(t, os.WriteFile(path, compress(t, ".zst", append(packed.Bytes(), rest...)), 0o600))
 	wantRows(t, path, image.Options{CacheDir: home}, bigQuery, "700")
-	if made, err := os.ReadDir(home); err != nil || len(made) != 1 || exists(filepath.Join(home, "../escaped")) {
+	// The cache's ledger has a folder too.
+	if made, err := os.ReadDir(home); err != nil || len(made) != 2 || exists(filepath.Join(home, "../escaped")) {
 		t.Errorf("the cache has %v (%v)", made, err)
 	}
 }
