@@ -27,7 +27,12 @@ type Report struct {
 	Profile             *exec.Profile
 	Planning, Execution time.Duration
 	PeakBytes           int64
+	// Fetched is nil unless the files are in a store.
+	Fetched *Traffic
 }
+
+// Traffic is what was asked of a store.
+type Traffic struct{ Requests, Bytes int64 }
 
 // Lines returns the rows of EXPLAIN's result.
 func (r *Report) Lines(options Options) []string {
@@ -38,6 +43,9 @@ func (r *Report) Lines(options Options) []string {
 		summary = append(summary, milliseconds("Planning Time", r.Planning))
 		if r.Profile != nil {
 			summary = append(summary, milliseconds("Execution Time", r.Execution), kilobytes("Peak Memory", r.PeakBytes))
+		}
+		if r.Profile != nil && r.Fetched != nil {
+			summary = append(summary, number("Requests", r.Fetched.Requests), kilobytes("Fetched", r.Fetched.Bytes))
 		}
 	}
 	if options.JSON {

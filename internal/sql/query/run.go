@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/exec"
 	"github.com/pgsift/pgsift/internal/sql/explain"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -79,6 +80,7 @@ func (r *Run) Close() {
 func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element, options explain.Options, analyze bool) ([]string, error) {
 	started, r := time.Now(), &Run{mem: env.Pool.NewContext("query", memctx.Bump)}
 	defer r.Close()
+	before := fetchedBy(env.Cluster.Source)
 	planned, err := s.planFor(ctx, env, args, r.mem)
 	if err != nil {
 		return nil, err
@@ -96,5 +98,18 @@ func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element,
 		report.Execution, report.PeakBytes = time.Since(started)-report.Planning, r.mem.PeakBytes()
 		r.Close() // Counters are whole only now.
 	}
+	if after := fetchedBy(env.Cluster.Source); after != nil {
+		report.Fetched = &explain.Traffic{Requests: after.Requests - before.Requests, Bytes: after.Bytes - before.Bytes}
+	}
 	return report.Lines(options), nil
+}
+
+// fetchedBy returns nil for a source on this host.
+func fetchedBy(src source.Source) *explain.Traffic {
+	distant, isDistant := src.(source.Distant)
+	if !isDistant {
+		return nil
+	}
+	requests, bytes := distant.Fetched()
+	return &explain.Traffic{Requests: requests, Bytes: bytes}
 }

@@ -28,13 +28,35 @@ func (r *Repository) open() (source.Source, error) {
 		}
 		src, err := copied.open(r.options)
 		if err == nil {
-			copied.files.(*closingFiles).after = r.Close
-			return src, nil
+			return r.owning(src), nil
 		}
 		if !overlay.IsTooEarly(err) || i == len(backups)-1 {
 			return nil, err
 		}
 	}
+}
+
+// inRepository is a Source that closes its repository too.
+type inRepository struct {
+	source.Source
+	repository *Repository
+}
+
+func (s inRepository) Close() error { return errors.Join(s.Source.Close(), s.repository.Close()) }
+
+// inDistantRepository implements source.Distant.
+type inDistantRepository struct{ inRepository }
+
+func (s inDistantRepository) Fetched() (requests, bytes int64) {
+	traffic := s.repository.store.traffic
+	return traffic.Requests.Load(), traffic.Bytes.Load()
+}
+
+func (r *Repository) owning(src source.Source) source.Source {
+	if r.store.traffic == nil {
+		return inRepository{src, r}
+	}
+	return inDistantRepository{inRepository{src, r}}
 }
 
 // openLog returns the WAL from the last backup before the options' Since, or else from the first. The Log owns r if it succeeds.
@@ -50,9 +72,11 @@ func (r *Repository) openLog() (*wal.Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	files := &closingFiles{Files: copied.files}
+	copied.files = files
 	log, err := copied.openWholeLog(r.options)
 	if err == nil {
-		copied.files.(*closingFiles).after = r.Close
+		files.after = r.Close
 	}
 	return log, err
 }
@@ -113,7 +137,7 @@ func (r *Repository) openBackup(b repository.Backup) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newCluster(r.path, &closingFiles{Files: fetched.Backup(r.options.Context, tree, r.store.fetching(r.path, r.options))})
+	c, err := newCluster(r.path, fetched.Backup(r.options.Context, tree, r.store.fetching(r.path, r.options)))
 	if err != nil {
 		return nil, err
 	}

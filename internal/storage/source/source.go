@@ -35,6 +35,12 @@ type Source interface {
 	ShareMemory(limit int64) int64
 }
 
+// Distant is a Source that fetches its bytes from a store.
+type Distant interface {
+	// Fetched returns what the whole process has asked of the store so far.
+	Fetched() (requests, bytes int64)
+}
+
 // Files is a tree of files that a Source is made from. Its errors are ready to
 // show, and IsMissing recognises those about a file that does not exist.
 type Files interface {
