@@ -2,10 +2,15 @@ package image
 
 import (
 	"github.com/pgsift/pgsift/internal/storage/repository"
+	"github.com/pgsift/pgsift/internal/storage/repository/pgbackrest"
 )
 
 // formats are tried in order. Those of the tools come first, since they may hold PostgreSQL's own.
-var formats = []repository.Format{}
+var formats = []repository.Format{
+	pgbackrest.Format,
+}
 
 // configurations are tried in order.
-var configurations = []repository.Configuration{}
+var configurations = []repository.Configuration{
+	pgbackrest.Configuration,
+}
