@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// smallFile covers most catalogs, and the segments of pg_xact.
-	smallFile = 1 << 20
-	// A file counts as scanned once one page in scannedShare has been read.
-	scannedShare = 8
+	// SmallFile covers most catalogs, and the segments of pg_xact.
+	SmallFile = 1 << 20
+	// ScannedShare makes a file count as scanned once one page in so many has been read.
+	ScannedShare = 8
 )
 
 // Files is a backup's files, which fail if they are not as its manifest has them.
@@ -152,7 +152,7 @@ func (f *Files) MapPages(name string) (source.Pages, error) {
 	switch {
 	case entry == nil:
 		return pages, err
-	case entry.Size <= smallFile:
+	case entry.Size <= SmallFile:
 		return pages, f.verify(name, entry, pages)
 	}
 	verify := sync.OnceValue(func() error { return f.verify(name, entry, pages) })
@@ -162,7 +162,7 @@ func (f *Files) MapPages(name string) (source.Pages, error) {
 			return err
 		}
 		isZeros := (*page.Page)(pages.Bytes[block*page.Size:]).IsNew()
-		if isZeros || !f.pageChecksums && read.Add(1)*page.Size*scannedShare >= entry.Size {
+		if isZeros || !f.pageChecksums && read.Add(1)*page.Size*ScannedShare >= entry.Size {
 			return verify()
 		}
 		return nil
