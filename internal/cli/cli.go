@@ -66,6 +66,7 @@ its WAL, with no restore and no server. It never writes to what it reads.
 Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be read.`,
 		Example: `  pgsift query --demo -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift ls -D /backups/sunday
+  pgsift backups -D s3://backups/pgbackrest
   pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
   pgsift query -D /backups/sunday --wal-archive /backups/wal --before-xid 81234 -c "TABLE orders"`,
 		Version:           version(),
@@ -75,8 +76,8 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be r
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(newQueryCommand(), newLsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
-		newVacuumCommand(), newChurnCommand(), newCompletionCommand())
+	root.AddCommand(newQueryCommand(), newLsCommand(), newBackupsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
+		newVacuumCommand(), newChurnCommand(), newCacheCommand(), newCompletionCommand())
 	for _, cmd := range root.Commands() {
 		offerCompletions(cmd)
 	}

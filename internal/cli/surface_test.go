@@ -19,6 +19,8 @@ import (
 
 	"github.com/pgsift/pgsift/internal/churn"
 	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/storage/cache"
+	"github.com/pgsift/pgsift/internal/storage/repository/reach"
 	"github.com/pgsift/pgsift/internal/vacuum"
 )
 
@@ -40,6 +42,8 @@ func TestPublicSurface(t *testing.T) {
 	names = append(names, jsonFields("history --json ", reflect.TypeFor[history.Range]())...)
 	names = append(names, jsonFields("history --json .transactions", reflect.TypeFor[[]history.Transaction]())...)
 	names = append(names, jsonFields("ls --json ", reflect.TypeFor[clusterReport]())...)
+	names = append(names, jsonFields("backups --json ", reflect.TypeFor[reach.Report]())...)
+	names = append(names, jsonFields("cache --json ", reflect.TypeFor[cache.Report]())...)
 	names = append(names, jsonFields("vacuum --json ", reflect.TypeFor[vacuum.Report]())...)
 	names = append(names, jsonFields("churn --json ", reflect.TypeFor[churn.Report]())...)
 	names = append(names, jsonFields("churn --sweep --json ", reflect.TypeFor[churn.SweepReport]())...)

@@ -44,3 +44,13 @@ func (r *Release) WAL() *WAL { return wals[r.Major] }
 
 // WALPageMagic returns the number that starts each page of the release's WAL.
 func (r *Release) WALPageMagic() uint16 { return walPageMagics[r.Major] }
+
+// ByWALPageMagic returns the release whose WAL pages start with a number, or nil if none that is supported does.
+func ByWALPageMagic(magic uint16) *Release {
+	for _, release := range supported {
+		if release.WALPageMagic() == magic {
+			return release
+		}
+	}
+	return nil
+}

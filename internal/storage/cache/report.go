@@ -9,30 +9,31 @@ import (
 
 // Report is the state of the cache. Sizes are in bytes.
 type Report struct {
-	Dir         string
-	Size, Limit int64
+	Dir   string `json:"directory"`
+	Size  int64  `json:"bytes"`
+	Limit int64  `json:"limit_bytes"`
 	// Entries has the most recently used first.
-	Entries []Usage
+	Entries []Usage `json:"entries"`
 }
 
 // Usage is the state of one entry.
 type Usage struct {
 	// Source is a tar file's path or a store's URL, or "" if that is not known.
-	Source string
+	Source string `json:"source"`
 	// IsUnpacked says that it has a tar file's members, and not what was fetched.
-	IsUnpacked bool
-	Files      int
-	Size       int64
-	Used       time.Time
+	IsUnpacked bool      `json:"unpacked"`
+	Files      int       `json:"files"`
+	Size       int64     `json:"bytes"`
+	Used       time.Time `json:"last_used"`
 	// InUse says that a running command keeps it from being deleted.
-	InUse bool
+	InUse bool `json:"in_use"`
 }
 
 // Report changes nothing.
 func (c *Cache) Report() (Report, error) {
 	entries, err := c.survey()
 	size := sizeOf(entries)
-	report := Report{Dir: c.dir, Size: size, Limit: c.limitAt(size)}
+	report := Report{Dir: c.dir, Size: size, Limit: c.limitAt(size), Entries: []Usage{}}
 	for _, entry := range entries {
 		source, _ := os.ReadFile(filepath.Join(entry.dir, sourceName))
 		inUse := !entry.seize()
