@@ -1,9 +1,8 @@
 package blob
 
 import (
+	"cmp"
 	"context"
-
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
 // Open returns the store that a path or a URL lies in, and its key there. It does not ask whether
@@ -13,8 +12,21 @@ func Open(ctx context.Context, location string, settings Settings) (store Store,
 	if err != nil {
 		return nil, "", err
 	}
-	if l.scheme != "file" {
-		return nil, "", sqlstate.Unsupported("reading %s:// URLs", l.scheme)
+	r := &remote{root: l.scheme + "://" + l.root, timeout: cmp.Or(settings.Timeout, defaultTimeout)}
+	switch l.scheme {
+	case "file":
+		return Local, l.key, nil
+	case "s3":
+		err = r.openS3(ctx, l.root, settings)
+	case "gs":
+		err = r.openGCS(ctx, l.root, settings)
+	case "azure":
+		err = r.openAzure(l, settings)
+	case "sftp":
+		err = r.openSFTP(l.root, settings.SFTP)
 	}
-	return Local, l.key, nil
+	if err != nil {
+		return nil, "", err
+	}
+	return r, l.key, nil
 }

@@ -1,13 +1,17 @@
 package blob
 
+import "time"
+
 // Settings are what a backup tool's configuration says of how to reach its store.
 // Whatever is left empty comes from the vendor's own variables, files and credential chain.
 type Settings struct {
-	// Endpoint is a URL, for a service other than the vendor's own.
+	// Endpoint is a URL, for a service other than the vendor's own. Azure's is that of the account.
 	Endpoint string
 	// CAFile has further certificates to trust. SkipVerify accepts any.
 	CAFile     string
 	SkipVerify bool
+	// Timeout is how long the store may be silent before it is asked again. The pauses between attempts scale with it.
+	Timeout time.Duration
 
 	S3    S3Settings
 	GCS   GCSSettings
