@@ -1,0 +1,58 @@
+package image_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/writeload"
+	"github.com/pgsift/pgsift/internal/storage/image"
+)
+
+func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
+	t.Parallel()
+	// Blocks of three pages, in super blocks of four blocks, make even small tables' maps long.
+	tool := pgtest.NewPgBackRest(t, "repo1-bundle=y", "repo1-block=y", "compress-type=zst", "compress-level=1",
+		"repo1-block-size-map=128KiB=24KiB", "repo1-block-size-map=16KiB=8KiB", "repo1-block-size-super=96KiB",
+		"repo1-cipher-type=aes-256-cbc", "repo1-cipher-pass=under load")
+	far := pgtest.TempDir(t)
+	server := pgtest.Start(t, tool.Archiving())
+	tool.Attach(t, server)
+	tool.Run(t, "stanza-create")
+	c := server.Connect(t, "postgres")
+	load := writeload.Start(t, server, "postgres", 15)
+	// pgBackRest needs template0.
+	_, setUp, _ := strings.Cut(setUpFiles, "DROP DATABASE template0;")
+	server.Script(t, "postgres", fmt.Sprintf(setUp, far))
+
+	round := func() { load.Do(t, load.Round()...) }
+	tool.BackUpDuring(t, "full", round)
+	diff := tool.BackUpDuring(t, "diff", round)
+	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'after the diff')")
+	between := position(t, c)
+	server.Script(t, "postgres", changeFiles)
+	incr := tool.BackUpDuring(t, "incr", round)
+	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'after the incr')")
+	// This switches to a new segment, and waits until the last is archived.
+	tool.Run(t, "check")
+	server.Crash(t)
+
+	before := pgtest.Fingerprint(t, tool.Dir)
+	equalsRestore := func(label string, target image.Target, args ...string) {
+		restored := filepath.Join(pgtest.TempDir(t), "data")
+		tool.Run(t, append([]string{"restore", "--set=" + label, "--pg1-path=" + restored, "--tablespace-map=far=" + pgtest.TempDir(t)}, args...)...)
+		var notices strings.Builder
+		options := image.Options{RepositoryConfig: tool.ConfigFile, Target: target, Notice: func(text string) { notices.WriteString(text) }}
+		compare(t, "", options, recoverCopy(t, restored))
+		if !strings.Contains(notices.String(), "reading backup "+label+" ") {
+			t.Errorf("want backup %s, but the notices are %q", label, &notices)
+		}
+	}
+	equalsRestore(incr, image.Target{})
+	equalsRestore(diff, image.Target{LSN: between}, "--type=lsn", "--target="+between.String(), "--target-action=promote")
+	if pgtest.Fingerprint(t, tool.Dir) != before {
+		t.Error("the repository was changed")
+	}
+}
