@@ -73,6 +73,15 @@ func (p *PgBackRest) Run(t testing.TB, args ...string) {
 	must(t, <-p.start(t, args...))
 }
 
+// Restore returns a data directory, a copy of which recovers from the repository's WAL.
+func (p *PgBackRest) Restore(t testing.TB, args ...string) (dataDir string) {
+	t.Helper()
+	dataDir = filepath.Join(TempDir(t), "data")
+	get := fmt.Sprintf("restore_command=%s --config=%s --stanza=main --pg1-path=$PWD archive-get %%f %%p", p.program, p.ConfigFile)
+	p.Run(t, append([]string{"restore", "--pg1-path=" + dataDir, "--tablespace-map-all=" + TempDir(t), "--recovery-option=" + get}, args...)...)
+	return dataDir
+}
+
 // BackUpDuring takes a backup of the given type, and calls work once the files are being copied.
 func (p *PgBackRest) BackUpDuring(t testing.TB, kind string, work func()) (label string) {
 	t.Helper()

@@ -2,7 +2,6 @@ package image_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,6 +9,10 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
 )
+
+// withinPgBackRest adapts the scene's scripts: the tool needs template0, and refuses tablespaces in place.
+var withinPgBackRest = strings.NewReplacer(
+	"DROP DATABASE template0;", "", "CREATE TABLESPACE near LOCATION '';", "", "SET TABLESPACE near", "SET TABLESPACE pg_default")
 
 func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
 	t.Parallel()
@@ -23,16 +26,14 @@ func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
 	tool.Run(t, "stanza-create")
 	c := server.Connect(t, "postgres")
 	load := writeload.Start(t, server, "postgres", 15)
-	// pgBackRest needs template0.
-	_, setUp, _ := strings.Cut(setUpFiles, "DROP DATABASE template0;")
-	server.Script(t, "postgres", fmt.Sprintf(setUp, far))
+	server.Script(t, "postgres", withinPgBackRest.Replace(fmt.Sprintf(setUpFiles, far)))
 
 	round := func() { load.Do(t, load.Round()...) }
 	tool.BackUpDuring(t, "full", round)
 	diff := tool.BackUpDuring(t, "diff", round)
 	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'after the diff')")
 	between := position(t, c)
-	server.Script(t, "postgres", changeFiles)
+	server.Script(t, "postgres", withinPgBackRest.Replace(changeFiles))
 	incr := tool.BackUpDuring(t, "incr", round)
 	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'after the incr')")
 	// This switches to a new segment, and waits until the last is archived.
@@ -41,8 +42,7 @@ func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
 
 	before := pgtest.Fingerprint(t, tool.Dir)
 	equalsRestore := func(label string, target image.Target, args ...string) {
-		restored := filepath.Join(pgtest.TempDir(t), "data")
-		tool.Run(t, append([]string{"restore", "--set=" + label, "--pg1-path=" + restored, "--tablespace-map=far=" + pgtest.TempDir(t)}, args...)...)
+		restored := tool.Restore(t, append(args, "--set="+label)...)
 		var notices strings.Builder
 		options := image.Options{RepositoryConfig: tool.ConfigFile, Target: target, Notice: func(text string) { notices.WriteString(text) }}
 		compare(t, "", options, recoverCopy(t, restored))
