@@ -137,7 +137,7 @@ func (o *options) choose(numbers []int) error {
 	if host == "" {
 		return nil
 	}
-	hint := fmt.Sprintf("Run pgsift on that host, or give the repository itself with -D, as in -D sftp://%s@%s%s.",
+	hint := fmt.Sprintf("Run pgsift on that host, or name the repository with -D in place of the configuration, as in -D sftp://%s@%s%s.",
 		cmp.Or(o.get("host-user"), "pgbackrest"), host, o.path())
 	if len(numbers) > 1 {
 		hint += fmt.Sprintf(" PGBACKREST_REPO chooses another of these: %s.", choices)
