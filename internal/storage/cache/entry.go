@@ -2,7 +2,6 @@ package cache
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -51,38 +50,51 @@ func (e *Entry) make() error {
 // Lease returns the entry for some contents, of which nothing is evicted until it is closed.
 func (c *Cache) Lease(identity, source string) (*Entry, error) {
 	e := &Entry{cache: c, key: hashOf("unpacked", identity), source: source}
-	for isSettled := false; !isSettled; {
-		if err := e.make(); err != nil {
-			return nil, err
-		}
-		var err error
-		if isSettled, err = e.takeLease(); err != nil {
-			return nil, e.Failure(err)
-		}
+	if err := e.hold(); err != nil {
+		return nil, err
 	}
 	c.tidy()
 	return e, nil
 }
 
-// takeLease reports false if the entry was deleted meanwhile.
-func (e *Entry) takeLease() (isSettled bool, err error) {
+// hold makes the entry and takes its lease, unless both are still there.
+func (e *Entry) hold() error {
+	for {
+		if err := e.make(); err != nil || e.isHeld() {
+			return err
+		}
+		switch err := e.takeLease(); {
+		case errors.Is(err, unix.EROFS):
+			return nil // Nothing can delete it, and it may hold all that is needed.
+		case err != nil && exists(e.Dir()):
+			return e.Failure(err)
+		}
+	}
+}
+
+func (e *Entry) isHeld() bool {
+	if e.lease == nil {
+		return false
+	}
+	held, heldErr := e.lease.Stat()
+	named, namedErr := os.Stat(e.lease.Name())
+	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
+}
+
+func (e *Entry) takeLease() error {
 	lease, err := os.OpenFile(filepath.Join(e.Dir(), leaseName), os.O_RDWR|os.O_CREATE, 0o600)
-	switch {
-	case errors.Is(err, unix.EROFS):
-		return true, nil // Nothing can delete it, and it may hold all that is needed.
-	case errors.Is(err, fs.ErrNotExist) && !exists(e.Dir()):
-		return false, nil
-	case err != nil:
-		return false, err
+	if err != nil {
+		return err
 	}
 	if err := lock(lease, unix.LOCK_SH); err != nil {
-		return false, errors.Join(err, lease.Close())
+		return errors.Join(err, lease.Close())
 	}
-	if err := touch(lease.Name()); errors.Is(err, fs.ErrNotExist) {
-		return false, lease.Close()
+	_ = touch(lease.Name()) // If it was deleted meanwhile, it is taken again.
+	if e.lease != nil {
+		_ = e.lease.Close() // It has been deleted.
 	}
 	e.lease = lease
-	return true, nil
+	return nil
 }
 
 func exists(path string) bool {
@@ -103,9 +115,10 @@ func (e *Entry) Close() error {
 	return err
 }
 
-// Locked runs work while no other process does for this entry.
+// Locked runs work while no other process does for this entry, which it makes again if
+// that has been deleted. It is for one goroutine at a time.
 func (e *Entry) Locked(work func() error) error {
-	if err := e.make(); err != nil {
+	if err := e.hold(); err != nil {
 		return err
 	}
 	dir, err := os.Open(e.Dir())

@@ -68,6 +68,17 @@ func TestOnlyExpiredEntriesAreDeleted(t *testing.T) {
 	must(t, inUse.Close())
 }
 
+func TestADeletedEntryIsLeasedAgain(t *testing.T) {
+	c := &Cache{dir: t.TempDir()}
+	e := unpack(t, c, "a", nil)
+	must(t, os.RemoveAll(c.dir))
+	must(t, e.Locked(func() error { return e.File("1", 1).Write([]byte{1}) }))
+	_, err := c.Clear()
+	must(t, err)
+	wantKept(t, map[string]bool{e.Dir() + "/1": true})
+	must(t, e.Close())
+}
+
 func TestOneCapForBoth(t *testing.T) {
 	options, b := Options{Dir: t.TempDir(), Limit: 200_000}, newBucket(100_000)
 	c, err := Open(options)
