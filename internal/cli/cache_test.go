@@ -2,11 +2,13 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/storage/cache"
 )
 
@@ -42,4 +44,32 @@ func TestCacheCommand(t *testing.T) {
 		t.Errorf("the folder has %q (%v)", left, err)
 	}
 	run(t, "cache", "--cache-dir", notes).wantError(t, "could not use the cache folder")
+}
+
+func TestAnEncryptedBucketIsCachedAsItIsStored(t *testing.T) {
+	t.Parallel()
+	fixture, dir := pgtest.Fixture(t, "pgbackrest-aes-timeline-pg16"), t.TempDir()
+	variables := append(keysOf(fixture), pgtest.S3Environment(pgtest.ServeS3(t, fixture.Dir))...)
+	requests := func() (count int) {
+		got := runWith(t, variables, "query", "-D", "s3://backups", "--cache-dir", dir, "-c", "SELECT count(*) FROM orders")
+		_, traffic, _ := strings.Cut(got.stderr, " MB from ")
+		if _, err := fmt.Sscanf(traffic, "%s in %d requests", new(string), &count); err != nil || got.status != statusDone {
+			t.Fatalf("%v: %+v", err, got)
+		}
+		return count
+	}
+	if cold, warm := requests(), requests(); warm > cold/2 {
+		t.Errorf("the first query made %d requests, and the second %d", cold, warm)
+	}
+	wantParts(t, run(t, "cache", "--cache-dir", dir).stdout, "s3://backups", "| fetched |")
+	// Each of this repository's objects is read from its start.
+	pieces, err := filepath.Glob(filepath.Join(dir, "*", "*", "0-*"))
+	if len(pieces) == 0 {
+		t.Fatalf("nothing was kept (%v)", err)
+	}
+	for _, path := range pieces {
+		if data, err := os.ReadFile(path); !strings.HasPrefix(string(data), "Salted__") {
+			t.Errorf("%s starts with %.20q (%v)", path, data, err)
+		}
+	}
 }

@@ -147,7 +147,7 @@ func (r *reader) fetch(into []byte) (int, error) {
 	switch {
 	case err == nil:
 		return n, nil
-	case err != io.EOF: //nolint:errorlint // An error that wraps it is no end.
+	case err != io.EOF: // An error that wraps it is no end.
 		r.buffer = nil
 		return n, err
 	case r.bodyEnd == unbounded:

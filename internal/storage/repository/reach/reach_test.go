@@ -37,8 +37,8 @@ func archiveOf(timelines []string) source.Files {
 	return source.InMemory("/archive", files)
 }
 
-func backupIn(label string, timeline uint32, segment walrecord.LSN, length walrecord.LSN) repository.Backup {
-	return repository.Backup{Label: label, Timeline: timeline, Start: segment*segmentSize + 0x28, Stop: segment*segmentSize + length}
+func backupIn(label string, segment, length walrecord.LSN) repository.Backup {
+	return repository.Backup{Label: label, Timeline: 1, Start: segment*segmentSize + 0x28, Stop: segment*segmentSize + length}
 }
 
 func summary(r *Report) string {
@@ -62,7 +62,7 @@ func summary(r *Report) string {
 
 func TestSpans(t *testing.T) {
 	type backups = []repository.Backup
-	a, b := backupIn("a", 1, 1, 0x100), backupIn("b", 1, 6, 0x100)
+	a, b := backupIn("a", 1, 0x100), backupIn("b", 6, 0x100)
 	for name, test := range map[string]struct {
 		timelines  []string
 		backups    backups
@@ -75,8 +75,8 @@ func TestSpans(t *testing.T) {
 		"WAL that none reaches":  {[]string{".xx.xx"}, backups{a}, false, "T1 a:100100-300000 gap:103+1"},
 		"gaps before any backup": {[]string{"x.x...xx"}, backups{b}, false, "T1 b:600100-800000"},
 		"no first segment":       {[]string{"..xxxxxx"}, backups{a, b}, false, "a=no_wal T1 b:600100-800000 gap:101+1"},
-		"no last segment":        {[]string{".x"}, backups{backupIn("a", 1, 1, 0x180000)}, false, "a=no_wal T1"},
-		"Barman's late end":      {[]string{".x"}, backups{backupIn("a", 1, 1, 0x100060)}, false, "T1 a:200060-200060"},
+		"no last segment":        {[]string{".x"}, backups{backupIn("a", 1, 0x180000)}, false, "a=no_wal T1"},
+		"Barman's late end":      {[]string{".x"}, backups{backupIn("a", 1, 0x100060)}, false, "T1 a:200060-200060"},
 		"its own WAL":            {[]string{"..xx"}, backups{a, b}, true, "T1 a:100100-400000 b:600100-600100"},
 		"a gap after its own":    {[]string{"...x"}, backups{a}, true, "T1 a:100100-100100 gap:102+1"},
 		"a failover":             {[]string{".xxxxp", ".....xx"}, backups{a}, false, "T2 a:100100-700000"},
