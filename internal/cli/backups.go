@@ -156,6 +156,19 @@ func firstSecond(span reach.Span) time.Time {
 	return next
 }
 
+func spanText(span reach.Span, showTime func(time.Time) string) string {
+	from, to := cmp.Or(showTime(firstSecond(span)), "the end of "+span.Backup), cmp.Or(showTime(span.To), "the end of its WAL")
+	switch {
+	case span.ToLSN == 0:
+		return "only " + from
+	case span.FromLSN == span.ToLSN:
+		return fmt.Sprintf("only %s (%s)", from, span.FromLSN)
+	case span.FromLSN == 0:
+		return fmt.Sprintf("%s to %s (up to %s)", from, to, span.ToLSN)
+	}
+	return fmt.Sprintf("%s to %s (%s to %s)", from, to, span.FromLSN, span.ToLSN)
+}
+
 func reachLines(r *reach.Report, showTime func(time.Time) string) (lines []string) {
 	for _, t := range r.Timelines {
 		title := fmt.Sprintf("Timeline %d", t.Timeline)
@@ -171,12 +184,7 @@ func reachLines(r *reach.Report, showTime func(time.Time) string) (lines []strin
 			lines = append(lines, title+" reaches:")
 		}
 		for _, span := range t.Spans {
-			from, to := cmp.Or(showTime(firstSecond(span)), "the end of "+span.Backup), cmp.Or(showTime(span.To), "the end of its WAL")
-			if span.FromLSN == span.ToLSN {
-				lines = append(lines, fmt.Sprintf("  only %s (%s)", from, span.FromLSN))
-			} else {
-				lines = append(lines, fmt.Sprintf("  %s to %s (%s to %s)", from, to, span.FromLSN, span.ToLSN))
-			}
+			lines = append(lines, "  "+spanText(span, showTime))
 		}
 		for _, gap := range t.Gaps {
 			lines = append(lines, fmt.Sprintf("  gap in the WAL: %s from %s (%s to %s)", counted(gap.Segments, "segment", "segments"), gap.FirstSegment, gap.FromLSN, gap.ToLSN))

@@ -65,6 +65,20 @@ func (s timeAxis) backupRow(backups []reach.Backup) string {
 	return strings.TrimRight(string(row), " ")
 }
 
+// roughSpans lets a backup's start stand for an end that is not known, which will do for a drawing.
+func roughSpans(spans []reach.Span, backups []reach.Backup) []reach.Span {
+	spans = slices.Clone(spans)
+	for i, span := range spans {
+		if first := slices.IndexFunc(backups, func(b reach.Backup) bool { return b.Label == span.Backup }); span.From.IsZero() && first >= 0 {
+			spans[i].From = backups[first].Began
+		}
+		if span.To.IsZero() && span.FromLSN == span.ToLSN {
+			spans[i].To = spans[i].From
+		}
+	}
+	return spans
+}
+
 // stripLines draws each timeline's spans, and the backups below them, for a terminal of some width.
 func stripLines(r *reach.Report, showTime func(time.Time) string, width int) []string {
 	var moments []time.Time
@@ -87,7 +101,7 @@ func stripLines(r *reach.Report, showTime func(time.Time) string, width int) []s
 	lines := []string{""}
 	add := func(label, text string) { lines = append(lines, fmt.Sprintf("%-*s%s", stripMargin, label, text)) }
 	for _, t := range r.Timelines {
-		add(fmt.Sprintf("timeline %d", t.Timeline), s.spanRow(t.Spans))
+		add(fmt.Sprintf("timeline %d", t.Timeline), s.spanRow(roughSpans(t.Spans, r.Backups)))
 	}
 	add("backups", s.backupRow(r.Backups))
 	from := showTime(s.from)

@@ -81,9 +81,9 @@ func (r *Report) mark(b repository.Backup, status Status, reason string) {
 
 func stopOf(b repository.Backup) walrecord.LSN { return max(b.Start, b.Stop) }
 
-// endOf returns a moment by which a backup had ended. pgBackRest drops the fraction of the second.
+// endOf returns a moment by which a backup had ended, if that is known. pgBackRest drops the fraction of the second.
 func endOf(b repository.Backup) time.Time {
-	ended := cmp.Or(b.Ended, b.Began).UTC()
+	ended := b.Ended.UTC()
 	if !ended.IsZero() && ended.Nanosecond() == 0 {
 		return ended.Add(time.Second)
 	}
@@ -136,7 +136,7 @@ func (r *Report) addLine(l line) error {
 			t.Spans[last].ToLSN, t.Spans[last].To = stopOf(b), ended
 		default:
 			within = append(within, i)
-			t.Spans = append(t.Spans, Span{FromLSN: stopOf(b), ToLSN: stopOf(b), From: ended, To: ended, Backup: b.Label})
+			t.Spans = append(t.Spans, Span{FromLSN: b.Stop, ToLSN: stopOf(b), From: ended, To: ended, Backup: b.Label})
 		}
 	}
 	for n, i := range within {
@@ -146,6 +146,12 @@ func (r *Report) addLine(l line) error {
 		}
 		if err := l.extend(&t.Spans[n], l.stretches[i]); err != nil {
 			return err
+		}
+	}
+	for n, span := range t.Spans {
+		// A backup's start stood in for its end, but cannot be reached.
+		if slices.ContainsFunc(l.Backups, func(b repository.Backup) bool { return b.Stop == 0 && b.Start == span.ToLSN }) {
+			t.Spans[n].ToLSN = 0
 		}
 	}
 	r.Timelines = append(r.Timelines, t)

@@ -61,8 +61,8 @@ type Timeline struct {
 
 // Span is moments that can all be reached.
 type Span struct {
-	FromLSN walrecord.LSN `json:"from_lsn"`
-	ToLSN   walrecord.LSN `json:"to_lsn"`
+	FromLSN walrecord.LSN `json:"from_lsn,omitzero"`
+	ToLSN   walrecord.LSN `json:"to_lsn,omitzero"`
 	// From is when its first backup ended. To is its last commit or, if that is later, when its last backup ended.
 	// To is zero if its last few segments have no commit.
 	From time.Time `json:"from,omitzero"`
