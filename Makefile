@@ -27,6 +27,7 @@ test-tools:
 	@scripts/install-duckdb >/dev/null
 	@scripts/install-jdbc >/dev/null
 	@scripts/install-rclone >/dev/null
+	@scripts/install-pgbackrest >/dev/null
 	@scripts/install-extensions 18 >/dev/null
 
 test: test-tools

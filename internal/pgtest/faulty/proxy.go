@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -60,6 +61,8 @@ type Proxy struct {
 	mu      sync.Mutex
 	choose  func(*http.Request) Fault
 	traffic Traffic
+	// resets tells a request from before a Reset, which is not counted.
+	resets int
 	// ended is the longest chain whose last request has ended.
 	ended int64
 }
@@ -73,7 +76,10 @@ func NewProxy(t testing.TB, endpoint string, link Link) *Proxy {
 	}
 	const idleConnections = 128
 	p := &Proxy{target: target, link: link, transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: idleConnections}}
-	server := httptest.NewServer(http.HandlerFunc(p.serve))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	// Every stall ends with the test.
+	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	server.Start()
 	p.URL = server.URL
 	t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -102,33 +108,37 @@ func (p *Proxy) Reset() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.traffic, p.ended = Traffic{}, 0
+	p.resets++
 }
 
-// begin returns a request's fault, and its place in the longest chain that it can be the end of.
-func (p *Proxy) begin(r *http.Request) (fault Fault, depth int64) {
+// counter is called before bytes are sent, so that it comes before any request that they lead to.
+type counter func(bytes int, areLast bool)
+
+func (p *Proxy) begin(r *http.Request) (fault Fault, count counter) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.choose != nil {
 		fault = p.choose(r)
 	}
-	depth = p.ended + 1
+	chain, resets := p.ended+1, p.resets
 	p.traffic.Requests++
-	p.traffic.RoundTrips = max(p.traffic.RoundTrips, depth)
-	return fault, depth
-}
-
-// count is called before the bytes are sent, so that it comes before any request that they lead to.
-func (p *Proxy) count(bytes int, endedDepth int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.traffic.Bytes += int64(bytes)
-	// A request from before a Reset is in no chain.
-	p.ended = max(p.ended, min(endedDepth, p.traffic.RoundTrips))
+	p.traffic.RoundTrips = max(p.traffic.RoundTrips, chain)
+	return fault, func(bytes int, areLast bool) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if resets != p.resets {
+			return
+		}
+		p.traffic.Bytes += int64(bytes)
+		if areLast {
+			p.ended = max(p.ended, chain)
+		}
+	}
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	fault, depth := p.begin(r)
-	defer p.count(0, depth)
+	fault, count := p.begin(r)
+	defer count(0, true)
 	sleep(r.Context(), p.link.Latency)
 	switch fault {
 	case Throttle:
@@ -145,12 +155,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case Hangup:
 		panic(http.ErrAbortHandler)
 	default:
-		p.forward(w, r, fault, depth)
+		p.forward(w, r, fault, count)
 	}
 }
 
 // forward keeps the request's Host, which is signed.
-func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, fault Fault, depth int64) {
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, fault Fault, count counter) {
 	out := r.Clone(r.Context())
 	out.RequestURI, out.URL.Scheme, out.URL.Host = "", p.target.Scheme, p.target.Host
 	answer, err := p.transport.RoundTrip(out)
@@ -162,11 +172,14 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, fault Fault, dep
 
 	var body io.Reader = answer.Body
 	length, status := answer.ContentLength, answer.StatusCode
-	if fault == IgnoreRange && status == http.StatusPartialContent {
+	if fault == IgnoreRange && answer.Header.Get("Content-Range") != "" && status < http.StatusMultipleChoices {
 		body, length = widen(w.Header(), body)
 		status = http.StatusOK
 	}
-	if (fault == NoLength || fault == WrongLength) && r.Method != http.MethodHead {
+	if length == 0 || r.Method == http.MethodHead {
+		fault = None // There is no body to spoil.
+	}
+	if fault == NoLength || fault == WrongLength {
 		w.Header().Del("Content-Length")
 	}
 	if fault == StallBody || fault == ShortBody || fault == WrongLength {
@@ -178,7 +191,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, fault Fault, dep
 		body = io.LimitReader(body, length)
 	}
 	w.WriteHeader(status)
-	p.send(r.Context(), w, body, length, depth)
+	p.send(r.Context(), w, body, length, count)
 	if fault == StallBody || fault == ShortBody {
 		_ = http.NewResponseController(w).Flush() // The client may have left.
 		if fault == StallBody {
@@ -189,7 +202,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, fault Fault, dep
 }
 
 // send copies a body at the link's rate. Its length is negative if it is not known.
-func (p *Proxy) send(ctx context.Context, w http.ResponseWriter, body io.Reader, length, depth int64) {
+func (p *Proxy) send(ctx context.Context, w http.ResponseWriter, body io.Reader, length int64, count counter) {
 	buffer := make([]byte, 64<<10)
 	start := time.Now()
 	for sent := int64(0); ; {
@@ -199,11 +212,7 @@ func (p *Proxy) send(ctx context.Context, w http.ResponseWriter, body io.Reader,
 			due := time.Duration(float64(sent) / float64(p.link.BytesPerSecond) * float64(time.Second))
 			sleep(ctx, due-time.Since(start))
 		}
-		if sent == length || err != nil {
-			p.count(n, depth)
-		} else {
-			p.count(n, 0)
-		}
+		count(n, sent == length || err != nil)
 		if _, err := w.Write(buffer[:n]); err != nil {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -75,12 +76,14 @@ func hasSecret(scheme, rest string) bool {
 	}
 	root, key, _ := strings.Cut(rest, "/")
 	at := strings.LastIndex(root, "@")
-	if strings.Contains(root[:at+1], ":") || at >= 0 && scheme != "sftp" && scheme != "ssh" {
+	hasLogin := scheme == "sftp" || scheme == "ssh"
+	if strings.Contains(root[:at+1], ":") || at >= 0 && !hasLogin {
 		return true
 	}
 	host := root[at+1:]
-	_, port, _ := strings.Cut(host[strings.Index(host, "]")+1:], ":")
-	return strings.Trim(port, "0123456789") != "" && strings.Contains(key, "@")
+	_, port, hasColon := strings.Cut(host[strings.Index(host, "]")+1:], ":")
+	_, err := strconv.ParseUint(port, 10, 16)
+	return hasColon && (err != nil || !hasLogin) && strings.Contains(key, "@")
 }
 
 func localLocation(name string) (location, error) {

@@ -92,8 +92,10 @@ func (r *remote) pause(ctx context.Context, key string, err error, failures int)
 	if !ok {
 		f = networkFailure(err)
 	}
-	neverReached := f.kind == unreachable && !r.answered.Load()
-	if !f.isTransient() || failures >= maxAttempts || neverReached && failures >= maxFirstAttempts {
+	if f.kind != unreachable {
+		r.answered.Store(true)
+	}
+	if !f.isTransient() || failures >= maxAttempts || !r.answered.Load() && failures >= maxFirstAttempts {
 		return r.explain(key, f)
 	}
 	backoff := rand.N(1 + r.timeout/pausesPerTimeout<<(failures-1))
