@@ -45,6 +45,11 @@ func Configuration(file, stanza string, getenv func(string) string) (*repository
 	if err := o.choose(numbers); err != nil {
 		return nil, err
 	}
+	// The file's name for it is among those that presentName gives a number.
+	if cmp.Or(getenv("PGBACKREST_REPO_TARGET_TIME"), strings.Join(o.file["repo1-target-time"], "")) != "" {
+		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "pgBackRest's repo-target-time is not supported").
+			WithHint("pgsift reads only the present version of each object. Leave the option out, or restore the backup with pgBackRest.")
+	}
 	configured := &repository.Configured{Stanza: stanza, Variables: map[string]string{}}
 	for name, values := range o.file {
 		configured.Variables[variableOf(name)] = values[len(values)-1]

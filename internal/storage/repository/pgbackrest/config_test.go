@@ -115,6 +115,7 @@ func TestConfigurationRefusals(t *testing.T) {
 		{"repo1-path=/r [a] [b:backup]", "", sqlstate.InvalidParameterValue, []string{"a, b", "--stanza"}},
 		{"repo1-path=/r", "PGBACKREST_REPO=2", sqlstate.InvalidParameterValue, []string{"no repository"}},
 		{"repo1-path=/r SECRET", "", sqlstate.SyntaxError, []string{"line 3"}},
+		{"repo-target-time=2027-01-01", "", sqlstate.FeatureNotSupported, []string{"repo-target-time"}},
 		{"repo1-type=tape", "", sqlstate.FeatureNotSupported, []string{"tape", "posix"}},
 		{"repo1-type=s3 repo1-s3-key-secret=SECRET", "", sqlstate.InvalidParameterValue, []string{"repo1-s3-bucket"}},
 		{"repo1-type=s3 repo1-s3-bucket=b repo1-s3-key-type=process", "", sqlstate.FeatureNotSupported, []string{"PGBACKREST_REPO1_S3_KEY_TYPE"}},
