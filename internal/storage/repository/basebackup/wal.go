@@ -2,12 +2,10 @@ package basebackup
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,74 +38,62 @@ func isHistory(name string) bool {
 	return startsWithHex(name, timelineDigits) && strings.HasPrefix(name[timelineDigits:], ".history")
 }
 
-// walListing gathers what several requests find.
-type walListing struct {
-	walFolder
-	from string
-
-	mu    sync.Mutex
-	found []blob.Object
-}
-
 func (w walFolder) List(ctx context.Context, from string) ([]blob.Object, error) {
-	listing := &walListing{walFolder: w, from: from}
+	found, inner, err := w.scan(ctx, w.key, from)
+	if err != nil {
+		return nil, err
+	}
+	within := make([][]blob.Object, len(inner))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
-	after := ""
-	if len(from) > groupDigits && startsWithHex(from, groupDigits) {
-		// This sorts just before the subfolder that would hold from.
-		after = from[:groupDigits-1] + string(from[groupDigits-1]-1) + "~"
-	}
-	group.Go(func() error { return listing.addFolder(ctx, w.key, after) })
-	// The history files up to from's own sort before it, each ahead of its timeline's segments.
-	newest, _ := strconv.ParseUint(after[:min(timelineDigits, len(after))], 16, 32)
-	for timeline := uint64(2); timeline <= newest && ctx.Err() == nil; timeline++ {
-		group.Go(func() error { return listing.addHistory(ctx, fmt.Sprintf("%08X", timeline)) })
+	for i, key := range inner {
+		group.Go(func() (err error) {
+			within[i], _, err = w.scan(ctx, key, from)
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(listing.found, func(a, b blob.Object) int { return strings.Compare(a.Key, b.Key) })
-	return listing.found, nil
+	found = append(found, slices.Concat(within...)...)
+	slices.SortFunc(found, func(a, b blob.Object) int { return strings.Compare(a.Key, b.Key) })
+	return found, nil
 }
 
-func (l *walListing) add(object blob.Object) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.found = append(l.found, object)
-}
-
-func (l *walListing) addHistory(ctx context.Context, timeline string) error {
-	for object, err := range l.store.List(ctx, l.key, timeline+".h") {
-		if err != nil || !strings.HasPrefix(object.Name(), timeline+".history") {
-			return err
-		}
-		l.add(object)
-	}
-	return nil
-}
-
-func (l *walListing) addFolder(ctx context.Context, folder, after string) error {
-	var inner []string
-	for object, err := range l.store.List(ctx, folder, after) {
-		if err != nil {
-			return err
-		}
-		name := object.Name()
-		if !object.IsFolder {
-			if isHistory(name) || startsWithHex(name, groupDigits) && name >= l.from {
-				l.add(object)
+// scan returns the wanted files of one folder, and the subfolders that may have more. Once a request has ended
+// among earlier segments, it skips to the next timeline, whose history file sorts first, or else to from.
+func (w walFolder) scan(ctx context.Context, folder, from string) (found []blob.Object, inner []string, _ error) {
+	fromGroup := from[:min(groupDigits, len(from))]
+	for after, goesOn := "", true; goesOn; {
+		goesOn = false
+		listed := 0
+		for object, err := range w.store.List(ctx, folder, after) {
+			if err != nil {
+				return nil, nil, err
 			}
-		} else if folder == l.key && (name == walFolderName || len(name) == groupDigits && startsWithHex(name, groupDigits)) {
-			inner = append(inner, object.Key)
+			listed++
+			name := object.Name()
+			isNumbered := startsWithHex(name, groupDigits)
+			switch {
+			case object.IsFolder && (name == walFolderName || isNumbered && len(name) == groupDigits && name >= fromGroup):
+				inner = append(inner, object.Key)
+			case !object.IsFolder && (isHistory(name) || isNumbered && name >= from):
+				found = append(found, object)
+			case isNumbered && name < fromGroup && listed >= repository.EntriesAtMost:
+				after, goesOn = max(name, min(name[:timelineDigits]+"~", justBefore(fromGroup))), true
+			}
+			if goesOn {
+				break
+			}
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(requestsAtOnce)
-	for _, key := range inner {
-		group.Go(func() error { return l.addFolder(ctx, key, "") })
-	}
-	return group.Wait()
+	return found, inner, nil
+}
+
+// justBefore returns what sorts before a name, and after all the names before it that WAL may have.
+func justBefore(name string) string {
+	last := len(name) - 1
+	return name[:last] + string(name[last]-1) + "~"
 }
 
 func (w walFolder) Read(ctx context.Context, object blob.Object) (io.ReadCloser, error) {
