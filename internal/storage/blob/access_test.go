@@ -308,3 +308,14 @@ func serveAgent(t *testing.T, key ed25519.PrivateKey) (socket string) {
 	}()
 	return socket
 }
+
+func TestHostCertificateIsAskedFor(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	authority := writeSSHKey(t, filepath.Join(t.TempDir(), "authority"), "")
+	known := write(t, t.TempDir(), "known_hosts", append([]byte("\n@cert-authority 127.0.0.1 "), ssh.MarshalAuthorizedKey(authority.PublicKey())...))
+	login, err := newSSHLogin("me@127.0.0.1", SFTPSettings{KnownHosts: []string{known}})
+	must(t, err)
+	if got := login.hostKeyAlgorithms(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 22}); !strings.Contains(got[0], "-cert-") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -34,6 +34,8 @@ const (
 type failure struct {
 	kind   kind
 	reason string
+	// status is that of an HTTP answer.
+	status int
 	// retryAfter is how long the server asks to be left alone.
 	retryAfter time.Duration
 }
@@ -98,7 +100,7 @@ func checkExtent(wanted, now Object, offset, length int64) (end int64, f *failur
 // does not mean that an object is missing: a proxy or a wrong endpoint says the same.
 func statusFailure(response *http.Response, code, message string) *failure {
 	status := response.StatusCode
-	f := &failure{reason: "HTTP status " + strconv.Itoa(status)}
+	f := &failure{status: status, reason: "HTTP status " + strconv.Itoa(status)}
 	if said := strings.TrimSpace(code + " " + message); said != "" {
 		f.reason += fmt.Sprintf(", %q", said)
 	}

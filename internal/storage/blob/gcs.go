@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -121,7 +123,7 @@ func (g *gcsService) list(ctx context.Context, prefix, after, token string) (pag
 func (g *gcsService) stat(ctx context.Context, key string) (Object, error) {
 	var item gcsObject
 	if err := g.decode(ctx, g.objects+"/"+url.PathEscape(key)+"?fields=name,size,generation", &item); err != nil {
-		return Object{}, err
+		return Object{}, g.whyNotFound(ctx, key, err)
 	}
 	if item.Name != key {
 		return Object{}, &failure{kind: busy, reason: "the answer does not describe it"}
@@ -137,13 +139,32 @@ func (g *gcsService) get(ctx context.Context, object Object, offset, length int6
 	// Unless gzip is accepted, an object stored with that encoding is unpacked, and the range ignored.
 	response, err := g.do(ctx, address, http.Header{"Range": {rangeHeader(offset, length)}, "Accept-Encoding": {"gzip"}})
 	if err != nil {
-		return part{}, err
+		return part{}, g.whyNotFound(ctx, object.Key, err)
 	}
 	var size *int64
 	if response.ContentLength >= 0 {
 		size = &response.ContentLength
 	}
 	return httpPart(response.Body, response.Header.Get("Content-Range"), size, response.Header.Get("X-Goog-Generation")), nil
+}
+
+// whyNotFound lets a listing decide what a 404 means when its message does not, as with an emulator's.
+func (g *gcsService) whyNotFound(ctx context.Context, key string, err error) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || f.kind != refused || f.status != http.StatusNotFound {
+		return err
+	}
+	folder, _ := path.Split(key)
+	p, err := g.list(ctx, folder, key, "")
+	if err != nil {
+		return err
+	}
+	listed := slices.ContainsFunc(p.objects, func(o Object) bool { return o.Key == key })
+	passed := slices.ContainsFunc(p.objects, func(o Object) bool { return !o.IsFolder && o.Key > key })
+	if !listed && (passed || p.next == "") {
+		return &failure{kind: missing}
+	}
+	return f
 }
 
 func (g *gcsService) decode(ctx context.Context, address string, result any) error {

@@ -124,6 +124,8 @@ func (m mockFolder) gcs(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"kind": "storage#objects", "nextPageToken": next, "prefixes": prefixes, "items": items})
+	case info == nil && strings.Contains(key, "/"):
+		fail(http.StatusNotFound, "Not Found") // as emulators say it
 	case info == nil || info.IsDir():
 		fail(http.StatusNotFound, "No such object: "+mockBucket+"/"+key)
 	case query.Has("ifGenerationMatch") && query.Get("ifGenerationMatch") != generation(info):

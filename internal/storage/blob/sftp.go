@@ -99,7 +99,7 @@ func (s *sftpService) list(ctx context.Context, prefix, after, _ string) (page, 
 	folder := "/" + strings.TrimSuffix(prefix, "/")
 	p, err := onSession(ctx, s, session, func() (p page, err error) {
 		entries, err := session.client.ReadDirContext(ctx, folder)
-		if err != nil && session.isFolder(folder, false) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && session.has(folder, fs.FileMode.IsRegular) {
 			return p, fs.ErrNotExist
 		}
 		if err != nil {
@@ -130,10 +130,10 @@ func (s *sftpService) list(ctx context.Context, prefix, after, _ string) (page, 
 	return p, err
 }
 
-// isFolder reports whether a name exists and is, or is not, a folder. Servers differ in their errors for the wrong kind.
-func (s *sftpSession) isFolder(name string, want bool) bool {
+// has reports whether a name is of some kind. Servers differ in their errors for opening the wrong one.
+func (s *sftpSession) has(name string, isKind func(fs.FileMode) bool) bool {
 	info, err := s.client.Stat(name)
-	return err == nil && info.IsDir() == want
+	return err == nil && isKind(info.Mode())
 }
 
 func (s *sftpService) stat(ctx context.Context, key string) (Object, error) {
@@ -154,7 +154,7 @@ func (s *sftpService) get(ctx context.Context, object Object, offset, length int
 	}
 	return onSession(ctx, s, session, func() (part, error) {
 		file, err := session.client.Open("/" + object.Key)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && session.isFolder("/"+object.Key, true) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && session.has("/"+object.Key, fs.FileMode.IsDir) {
 			return part{}, fs.ErrNotExist
 		}
 		if err != nil {
