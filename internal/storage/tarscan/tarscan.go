@@ -3,6 +3,7 @@ package tarscan
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"io"
 	"path"
@@ -20,6 +21,12 @@ const (
 // ErrNotTar is for a stream of another kind. One that is cut short gives io.ErrUnexpectedEOF.
 var ErrNotTar = errors.New("it does not start with a tar header")
 
+// IsHeader reports whether some bytes start with a header in POSIX's or GNU's format.
+func IsHeader(start []byte) bool {
+	const magicAt = 257
+	return len(start) >= BlockSize && bytes.HasPrefix(start[magicAt:], []byte("ustar"))
+}
+
 // Member is a file or a link.
 type Member struct {
 	Name string
@@ -36,6 +43,9 @@ func CleanName(name string) string { return strings.TrimPrefix(path.Clean("/"+na
 
 // Scanner reads a tar stream.
 type Scanner struct {
+	// MayBeUnclosed lets the stream end right after any member.
+	MayBeUnclosed bool
+
 	entries  *tar.Reader
 	position func() int64
 	byName   map[string]Member
@@ -88,7 +98,7 @@ func (s *Scanner) nextHeader() (*tar.Header, error) {
 	switch {
 	case s.position() <= BlockSize && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return nil, ErrNotTar
-	case errors.Is(err, io.EOF) && s.position() < s.end+BlockSize:
+	case errors.Is(err, io.EOF) && s.position() < s.end+BlockSize && (!s.MayBeUnclosed || s.count == 0):
 		// Zeros close a whole file. Without them it may have been cut between two members.
 		return nil, io.ErrUnexpectedEOF
 	case errors.Is(err, tar.ErrInsecurePath):

@@ -33,12 +33,13 @@ type member struct {
 type part struct {
 	Part
 	tree *Tree
-	// lock guards all below. Once isListed, members and folders may be read without it.
+	// lock guards all below. Once isListed, members, folders and links may be read without it.
 	lock     *semaphore.Weighted
 	isListed atomic.Bool
 	members  map[string]*member
 	byOffset map[int64]*member
 	folders  map[string][]string
+	links    map[string]string
 
 	isPlain bool
 	stream  *stream
@@ -50,7 +51,7 @@ type part struct {
 func newPart(tree *Tree, p Part) *part {
 	return &part{
 		Part: p, tree: tree, lock: semaphore.NewWeighted(1), shelf: shelf{create: tree.place.TempFile},
-		members: map[string]*member{}, byOffset: map[int64]*member{}, folders: map[string][]string{},
+		members: map[string]*member{}, byOffset: map[int64]*member{}, folders: map[string][]string{}, links: map[string]string{},
 	}
 }
 
@@ -127,7 +128,7 @@ func (p *part) advance(ctx context.Context, isDone func() bool) error {
 	var err error
 	if p.stream == nil {
 		p.stream = newStream(ctx, p.tree.place.Store, p.Object)
-		err = p.stream.open(p.Decrypt)
+		err = p.stream.open(p.Part)
 		p.isPlain = p.stream.isPlain
 	}
 	s := p.stream
@@ -192,7 +193,7 @@ func (p *part) step() (err error) {
 func (p *part) add(found tarscan.Member) {
 	name := path.Join(p.Folder, found.Name)
 	if found.Link != "" {
-		p.tree.addLink(name, found.Link)
+		p.links[name] = found.Link
 		return
 	}
 	if p.byOffset[found.Offset] == nil {

@@ -27,35 +27,42 @@ func newStream(ctx context.Context, store blob.Store, object blob.Object) *strea
 	return &stream{stored: &prefetcher{store: store, object: object, caller: ctx, maxAhead: streamAhead}}
 }
 
-func (s *stream) open(decrypt func(io.Reader) (io.Reader, error)) (err error) {
-	s.decrypted = s.stored
+func (s *stream) open(part Part) error {
 	start, err := s.stored.peek()
 	if err != nil {
 		return err
 	}
-	if decrypt != nil {
-		plain, err := decrypt(s.stored)
+	s.isPlain = tarscan.IsHeader(start) || part.Decrypt == nil && compressed.ForFile(part.Object.Key, start) == nil
+	if s.isPlain {
+		s.stored.maxAhead = walkAhead
+		s.scanner = tarscan.New(s.stored, func() int64 { return s.stored.position })
+	} else {
+		s.scanner = tarscan.New(s, func() int64 { return s.position })
+		err = s.openDecoder(part)
+	}
+	s.scanner.MayBeUnclosed = part.MayBeUnclosed
+	return err
+}
+
+func (s *stream) openDecoder(part Part) (err error) {
+	s.decrypted = s.stored
+	if part.Decrypt != nil {
+		s.decrypted, err = part.Decrypt(s.stored)
 		if err != nil {
 			return err
 		}
-		buffered := bufio.NewReader(plain)
-		s.decrypted = buffered
-		start, err = buffered.Peek(tarscan.BlockSize)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
 	}
-	s.decoded = s.decrypted
-	decode := compressed.ForFile(s.stored.object.Key, start)
-	switch {
-	case decode != nil:
-		s.decoded, err = decode(s.decrypted)
-	case decrypt == nil:
-		s.isPlain, s.stored.maxAhead = true, walkAhead
-		s.scanner = tarscan.New(s.stored, func() int64 { return s.stored.position })
+	buffered := bufio.NewReader(s.decrypted)
+	start, err := buffered.Peek(tarscan.BlockSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	decode := compressed.ForFile(part.Object.Key, start)
+	if decode == nil {
+		s.decoded = buffered
 		return nil
 	}
-	s.scanner = tarscan.New(s, func() int64 { return s.position })
+	s.decoded, err = decode(buffered)
 	return err
 }
 

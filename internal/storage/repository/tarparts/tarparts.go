@@ -32,8 +32,10 @@ type Part struct {
 	Object blob.Object
 	// Folder is where its members belong. It is "" for the data directory.
 	Folder string
-	// Decrypt may be nil.
+	// Decrypt may be nil. It is not given a plain tar.
 	Decrypt func(io.Reader) (io.Reader, error)
+	// MayBeUnclosed is for a writer that leaves out the zeros that end a tar file. Something else must then show a cut.
+	MayBeUnclosed bool
 }
 
 // Tree is a repository.Tree. Of several parts that have a name, the last counts.
@@ -46,12 +48,11 @@ type Tree struct {
 	mu sync.Mutex
 	// paused has the parts with a stream that may go on, the longest unused first.
 	paused []*part
-	links  map[string]string
 }
 
 // NewTree makes no request.
 func NewTree(place repository.Place, parts []Part) *Tree {
-	t := &Tree{place: place, running: make(chan struct{}, maxRunning), keeper: newKeeper(), links: map[string]string{}}
+	t := &Tree{place: place, running: make(chan struct{}, maxRunning), keeper: newKeeper()}
 	for _, p := range parts {
 		t.parts = append(t.parts, newPart(t, p))
 	}
@@ -105,8 +106,17 @@ func (t *Tree) List(ctx context.Context, folder string) ([]string, error) {
 	return slices.Compact(names), err
 }
 
-// Open implements repository.Tree. The file is a *File.
+// Open implements repository.Tree.
 func (t *Tree) Open(ctx context.Context, name string) (repository.File, error) {
+	file, err := t.OpenMember(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// OpenMember is Open with the file's own type.
+func (t *Tree) OpenMember(ctx context.Context, name string) (*File, error) {
 	name = tarscan.CleanName(name)
 	parts, err := t.listed(ctx, name)
 	if err != nil {
@@ -133,17 +143,34 @@ func (t *Tree) OpenIn(ctx context.Context, part int, name string) (*File, error)
 	return &File{p, m}, nil
 }
 
-// TablespaceLocation implements repository.Tree. It knows only the links in what has been read.
-func (t *Tree) TablespaceLocation(oid uint32) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.links[path.Join(source.TablespacesFolder, strconv.FormatUint(uint64(oid), 10))]
+// Member is a file, or a symbolic link to Link. Its name includes the part's folder.
+type Member struct{ Name, Link string }
+
+// Members reads one part to its end, and returns what it has in the order of the names.
+func (t *Tree) Members(ctx context.Context, part int) (members []Member, _ error) {
+	p := t.parts[part]
+	if err := p.list(ctx); err != nil {
+		return nil, err
+	}
+	for name := range p.members {
+		members = append(members, Member{Name: name})
+	}
+	for name, link := range p.links {
+		members = append(members, Member{name, link})
+	}
+	slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return members, nil
 }
 
-func (t *Tree) addLink(name, target string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.links[name] = target
+// TablespaceLocation implements repository.Tree. It knows only the links in parts that have been read to their ends.
+func (t *Tree) TablespaceLocation(oid uint32) string {
+	name := path.Join(source.TablespacesFolder, strconv.FormatUint(uint64(oid), 10))
+	for _, p := range t.parts {
+		if p.isListed.Load() && p.links[name] != "" {
+			return p.links[name]
+		}
+	}
+	return ""
 }
 
 // pause records that a part has been used, and gives up the streams that have waited longest. The caller holds the part.

@@ -144,6 +144,9 @@ func TestTreeOfSeveralParts(t *testing.T) {
 				t.Errorf("%q: %s has %v", suffix, folder, got)
 			}
 		}
+		if got := must(tree.Members(ctx, 1)); !slices.Equal(got, []Member{{Name: control.name}, {"pg_tblspc/7", "/far"}}) {
+			t.Errorf("%q: a part has %v", suffix, got)
+		}
 		if _, err := tree.Open(ctx, "global/2"); !source.IsMissing(err) || tree.TablespaceLocation(7) != "/far" {
 			t.Errorf("%q: %v, and the tablespace is at %q", suffix, err, tree.TablespaceLocation(7))
 		}
