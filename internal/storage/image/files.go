@@ -2,7 +2,6 @@ package image
 
 import (
 	"errors"
-	"path/filepath"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
@@ -11,7 +10,6 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
-	"github.com/pgsift/pgsift/internal/storage/repository/basebackup"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
@@ -110,7 +108,7 @@ func (c *cluster) openLog(options Options) (start *overlay.Start, log *wal.Log, 
 		}
 	}
 	for _, location := range options.Archives {
-		given, err := c.openArchive(location, start, options)
+		given, err := options.openArchive(location, start.FirstSegment(), c.path)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -121,30 +119,6 @@ func (c *cluster) openLog(options Options) (start *overlay.Start, log *wal.Log, 
 	}
 	log, err = start.Follow(log.Towards(options.Timeline), options.Warn)
 	return start, log, err
-}
-
-func (c *cluster) openArchive(location string, start *overlay.Start, options Options) (source.Files, error) {
-	if blob.IsURL(location) {
-		return c.openDistantArchive(location, start, options)
-	}
-	absolute, err := filepath.Abs(location)
-	if err != nil {
-		return nil, source.FileError(location, err)
-	}
-	return datadir.Folder(absolute), nil
-}
-
-func (c *cluster) openDistantArchive(location string, start *overlay.Start, options Options) (source.Files, error) {
-	s, err := options.openStore(location, blob.Settings{})
-	if err != nil {
-		return nil, err
-	}
-	folder := basebackup.WALFolder(s.Store, s.key)
-	objects, err := s.listWAL(folder, start.FirstSegment(), options)
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return &closingFiles{s.walFiles(folder, objects, c.path, options), func() error { return s.close(options.Notice) }}, nil
 }
 
 // openWholeLog is openLog for a reader of all the WAL.
