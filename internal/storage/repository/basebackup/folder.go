@@ -3,6 +3,7 @@ package basebackup
 import (
 	"context"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -92,4 +93,18 @@ func (f *folder) find(ctx context.Context, name string) (blob.Object, error) {
 		return object, repository.Lost(err)
 	}
 	return objects[i], nil
+}
+
+// links returns where the entries of a data directory's pg_tblspc lead. Only this host can say, and otherwise it is "".
+func (f *folder) links(ctx context.Context) (map[string]string, error) {
+	entries, err := f.start(ctx, source.TablespacesFolder)
+	links := map[string]string{}
+	for _, entry := range entries {
+		mount := path.Join(source.TablespacesFolder, entry.Name())
+		links[mount] = ""
+		if !blob.IsURL(f.Path(mount)) {
+			links[mount], _ = os.Readlink(f.Path(mount)) // It may be a folder.
+		}
+	}
+	return links, err
 }

@@ -3,17 +3,13 @@ package basebackup
 import (
 	"context"
 	"errors"
-	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
-	"github.com/pgsift/pgsift/internal/storage/repository/tarparts"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -28,7 +24,7 @@ const DataDirectory = "."
 
 // Layout says where the parts of one backup lie. Its maps are by mount: DataDirectory, pg_wal or pg_tblspc/OID.
 type Layout struct {
-	// Key is the data directory or, if that is in Tars, the folder that has them and any manifest.
+	// Key is the data directory or, if that is in Tars, the folder that has them and any manifest, or the only one itself.
 	Key  string
 	Tars map[string][]blob.Object
 	// Folders has the keys of plain tablespaces that lie outside the data directory.
@@ -57,14 +53,6 @@ type tree struct {
 	absent map[string]bool
 }
 
-func openTars(place repository.Place, objects ...blob.Object) *tarparts.Tree {
-	var parts []tarparts.Part
-	for _, object := range objects {
-		parts = append(parts, tarparts.Part{Object: object})
-	}
-	return tarparts.NewTree(place, parts)
-}
-
 func newTree(place repository.Place, layout Layout) *tree {
 	t := &tree{Layout: layout, beside: &folder{store: place.Store, key: layout.Key}, absent: map[string]bool{}}
 	t.mounts = map[string]volume{DataDirectory: t.beside}
@@ -81,7 +69,6 @@ func (t *tree) isTar() bool { return t.Tars[DataDirectory] != nil }
 
 // findTablespaces completes Locations, and finds those that are absent.
 func (t *tree) findTablespaces(ctx context.Context) (err error) {
-	t.Locations = maps.Clone(t.Locations)
 	if t.Locations == nil {
 		if err := t.readLocations(ctx); err != nil {
 			return err
@@ -98,29 +85,23 @@ func (t *tree) findTablespaces(ctx context.Context) (err error) {
 	return nil
 }
 
-func (t *tree) readLocations(ctx context.Context) error {
-	t.Locations = map[string]string{}
-	list, err := readFile(ctx, t.mounts[DataDirectory], backup.TablespaceMap)
+func (t *tree) readLocations(ctx context.Context) (err error) {
+	if packed, isTar := t.mounts[DataDirectory].(*tars); isTar {
+		t.Locations, err = packed.findCluster(ctx)
+	} else {
+		t.Locations, err = t.beside.links(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	list, err := readFile(ctx, t, backup.TablespaceMap)
 	if err != nil && !source.IsMissing(err) {
 		return err
 	}
 	for oid, location := range backup.Tablespaces(string(list)) {
 		t.Locations[path.Join(source.TablespacesFolder, oid)] = location
 	}
-	if t.isTar() {
-		return nil
-	}
-	entries, err := t.beside.start(ctx, source.TablespacesFolder)
-	for _, entry := range entries {
-		mount := path.Join(source.TablespacesFolder, entry.Name())
-		// Only this host's links can be read. Any other is listed as a folder, or as a file if it leads nowhere.
-		if name := t.beside.Path(mount); t.Locations[mount] == "" && filepath.IsAbs(name) {
-			t.Locations[mount], _ = os.Readlink(name)
-		} else if t.Locations[mount] == "" && !entry.IsFolder {
-			t.Locations[mount] = ""
-		}
-	}
-	return err
+	return nil
 }
 
 // lacks reports whether a tablespace that has no mount is not in pg_tblspc either.

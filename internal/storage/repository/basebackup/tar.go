@@ -1,0 +1,68 @@
+package basebackup
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/repository"
+	"github.com/pgsift/pgsift/internal/storage/repository/tarparts"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// tars is a volume of the files under a root in some tar files.
+type tars struct {
+	*tarparts.Tree
+	root string
+}
+
+func openTars(place repository.Place, objects ...blob.Object) *tars {
+	var parts []tarparts.Part
+	for _, object := range objects {
+		parts = append(parts, tarparts.Part{Object: object})
+	}
+	return &tars{Tree: tarparts.NewTree(place, parts)}
+}
+
+func (t *tars) Path(name string) string { return t.Tree.Path(path.Join(t.root, name)) }
+
+func (t *tars) List(ctx context.Context, folder string) ([]string, error) {
+	return t.Tree.List(ctx, path.Join(t.root, folder))
+}
+
+func (t *tars) Open(ctx context.Context, name string) (repository.File, error) {
+	return t.Tree.Open(ctx, path.Join(t.root, name))
+}
+
+// findCluster moves the root to the data directory, which people often wrap
+// in a folder, and returns where its links in pg_tblspc lead.
+func (t *tars) findCluster(ctx context.Context) (links map[string]string, err error) {
+	members, err := t.Members(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	var roots []string
+	for _, m := range members {
+		if root, found := strings.CutSuffix("/"+m.Name, "/"+control.Path); found {
+			roots = append(roots, path.Join(".", root))
+		}
+	}
+	if slices.Contains(roots, ".") {
+		roots = []string{"."}
+	}
+	if len(roots) != 1 {
+		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%q holds %d PostgreSQL data directories, not one", strings.TrimSuffix(t.Path(""), "/"), len(roots)).
+			WithHint("Give the folder that pg_basebackup wrote, or its base.tar; unpack any tar file that is wrapped around them.")
+	}
+	t.root, links = roots[0], map[string]string{}
+	for _, m := range members {
+		if m.Link != "" && path.Dir(m.Name) == path.Join(t.root, source.TablespacesFolder) {
+			links[path.Join(source.TablespacesFolder, path.Base(m.Name))] = m.Link
+		}
+	}
+	return links, nil
+}
