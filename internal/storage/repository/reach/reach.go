@@ -128,7 +128,7 @@ func (r *Report) addLine(l line) error {
 	for _, b := range l.Backups {
 		i, ended := l.stretchOf(b), endOf(b)
 		switch last := len(within) - 1; {
-		case i < 0 && !l.HaveOwnWAL:
+		case i < 0 && !l.HaveOwnWAL && b.Stop != b.Start: // A stopped server's backup needs none.
 			if !t.Abandoned || !l.Leads(b, l.Followed) {
 				r.mark(b, NoWAL, fmt.Sprintf("the archive lacks some of its WAL, from %s to %s; unless it holds that itself, it cannot be read", b.Start, stopOf(b)))
 			}

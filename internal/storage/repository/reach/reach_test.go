@@ -80,6 +80,7 @@ func TestSpans(t *testing.T) {
 		"its own WAL":            {[]string{"..xx"}, backups{a, b}, true, "T1 a:100100-400000 b:600100-600100"},
 		"a gap after its own":    {[]string{"...x"}, backups{a}, true, "T1 a:100100-100100 gap:102+1"},
 		"no recorded end":        {[]string{".xx"}, backups{{Label: "a", Timeline: 1, Start: a.Start}, {Label: "b", Timeline: 1, Start: b.Start}}, true, "T1 a:0-300000 b:0-0"},
+		"taken offline":          {[]string{""}, backups{backupIn("a", 1, 0x28)}, false, "T1 a:100028-100028"},
 		"a failover":             {[]string{".xxxxp", ".....xx"}, backups{a}, false, "T2 a:100100-700000"},
 		"a restore":              {[]string{".xxxxxxx", ".....xx"}, backups{a, b}, false, "b=abandoned T2 a:100100-700000 T1 a:100100-800000"},
 		"the fork is missing":    {[]string{".xxxxx", "......x"}, backups{a}, false, "T2 a:100100-508000 gap:205+1"},
