@@ -21,10 +21,10 @@ const (
 // ErrNotTar is for a stream of another kind. One that is cut short gives io.ErrUnexpectedEOF.
 var ErrNotTar = errors.New("it does not start with a tar header")
 
-// IsHeader reports whether some bytes start with a header in POSIX's or GNU's format.
+// IsHeader reports whether some bytes start with a header in POSIX's or GNU's format, or with the zeros of an empty tar file.
 func IsHeader(start []byte) bool {
 	const magicAt = 257
-	return len(start) >= BlockSize && bytes.HasPrefix(start[magicAt:], []byte("ustar"))
+	return len(start) >= BlockSize && (bytes.HasPrefix(start[magicAt:], []byte("ustar")) || [BlockSize]byte(start) == [BlockSize]byte{})
 }
 
 // Member is a file or a link.

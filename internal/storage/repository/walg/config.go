@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -52,7 +53,7 @@ func usualConfig(home string) string {
 	return ""
 }
 
-// readConfig returns nil for a file that is not WAL-G's. JSON is read as the YAML that it also is.
+// readConfig returns nil for a file that is not WAL-G's.
 func readConfig(file string) (map[string]string, error) {
 	if file == "" {
 		return nil, nil
@@ -65,19 +66,41 @@ func readConfig(file string) (map[string]string, error) {
 	if !bytes.Contains(upper, []byte("WALG_")) && !bytes.Contains(upper, []byte("WALE_")) && !strings.Contains(filepath.Base(file), "walg") {
 		return nil, nil
 	}
-	var nodes map[string]yaml.Node
+	values, err := decodeConfig(bytes.TrimPrefix(text, []byte("\ufeff")))
 	// The parser's own message may quote a secret.
-	if yaml.Unmarshal(text, &nodes) != nil {
+	if err != nil {
 		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "WAL-G's configuration %q is neither JSON nor YAML", file).
 			WithHint("Correct it, or set the same names as variables.")
 	}
 	variables := map[string]string{}
-	for name, node := range nodes {
-		if node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
-			variables[strings.ToUpper(name)] = node.Value
-		}
+	for name, value := range values {
+		variables[strings.ToUpper(name)] = string(value)
 	}
 	return variables, nil
+}
+
+func decodeConfig(text []byte) (values map[string]scalar, err error) {
+	if json.Valid(text) {
+		err = json.Unmarshal(text, &values)
+	} else {
+		err = yaml.Unmarshal(text, &values)
+	}
+	return values, err
+}
+
+// scalar is a string, a number or a Boolean, as it is written.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*string)(s)) != nil {
+		*s = scalar(text)
+	}
+	return nil
+}
+
+func (s *scalar) UnmarshalYAML(node *yaml.Node) error {
+	*s = scalar(node.Value)
+	return nil
 }
 
 // settings returns one by its name.
