@@ -5,18 +5,22 @@ import "github.com/pgsift/pgsift/internal/value/types"
 // These implement syntax, and so have no row in pg_proc.
 var (
 	// MakeRecord is ROW(...). It is not strict, and takes an argument for each field that is not dropped.
-	MakeRecord = Function{Prepare: func(site *Site) (Kernel, error) {
+	MakeRecord = Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		values := make([]types.Element, len(site.Result.Fields))
 		var result builder
 		return func(c *Call) error {
 			for _, row := range c.Rows {
-				args := c.Args
+				args, size := c.Args, 0
 				for i := range values {
 					if !site.Result.Fields[i].Dropped {
 						values[i], args = args[0].Element(row), args[1:]
+						size += len(values[i].Bytes)
 					}
 				}
-				built, err := site.Result.AppendRecord(result.empty(), values)
+				built, err := site.Style.Reserve(result.empty(), size)
+				if err == nil {
+					built, err = site.Result.AppendRecord(built, values)
+				}
 				if err := result.keep(c, row, built, err); err != nil {
 					return err
 				}
@@ -26,7 +30,7 @@ var (
 	}}
 
 	// RecordField takes a record and a field's position among its type's Fields.
-	RecordField = Function{Prepare: func(site *Site) (Kernel, error) {
+	RecordField = Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		return func(c *Call) error {
 			for _, row := range c.Rows {
 				value, err := site.Args[0].RecordField(c.Args[0].Bytes[row], int(c.Args[1].Words[row]))
@@ -42,7 +46,7 @@ var (
 
 // RecordNullTest is IS NULL or IS NOT NULL, which a record passes if all its fields do. It is not strict.
 func RecordNullTest(wantNull bool) Function {
-	return Function{Prepare: func(site *Site) (Kernel, error) {
+	return Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		t := site.Args[0]
 		var values []types.Element
 		return func(c *Call) (err error) {

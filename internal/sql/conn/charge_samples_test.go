@@ -134,6 +134,8 @@ func samplesScript() string {
 	}
 	return `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree;
 		CREATE TYPE pair AS (a text, b text[]); CREATE TYPE textrange AS RANGE (subtype = text, collation = "C");
+		CREATE TABLE indexed (id int PRIMARY KEY, tags text[]); CREATE INDEX ON indexed USING gin (tags);
+		INSERT INTO indexed SELECT i, ARRAY[i::text] FROM generate_series(1, 1000) i;
 		CREATE TABLE s AS SELECT ` + strings.Join(columns, ", ") + `;
 		CREATE TABLE texts AS SELECT ` + strings.Join(texts, ", ") + ` FROM s;`
 }

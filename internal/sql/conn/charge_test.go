@@ -98,6 +98,7 @@ func TestEveryFunctionIsCharged(t *testing.T) {
 	t.Run("functions", m.checkFunctions)
 	t.Run("syntax", m.checkSyntax)
 	t.Run("operators", m.checkOperators)
+	t.Run("planning", m.checkPlanning)
 	t.Run("printers", m.checkPrinters)
 }
 
@@ -290,6 +291,20 @@ func (m *meter) checkOperators(t *testing.T) {
 			m.check(t, "WITH v AS (SELECT "+column+" AS x, i FROM s, generate_series(1, 2) i) "+query, noSink)
 		}
 	})
+}
+
+// checkPlanning covers large constants, which become search keys.
+func (m *meter) checkPlanning(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT FROM indexed WHERE id = ANY (array_fill(1, ARRAY[30000]))",
+		"SELECT FROM indexed WHERE id = ANY (ARRAY(SELECT generate_series(1, 30000)))",
+		"SELECT FROM indexed WHERE tags && string_to_array(repeat('a,', 30000), ',')",
+		"EXPLAIN SELECT FROM indexed WHERE tags[1] = repeat(chr(39), 500000)",
+	} {
+		if !m.check(t, sql, noSink) {
+			t.Errorf("%s could not be run", sql)
+		}
+	}
 }
 
 func (m *meter) checkPrinters(t *testing.T) {

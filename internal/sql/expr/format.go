@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // Format returns e as SQL, in the manner of PostgreSQL's EXPLAIN.
@@ -166,6 +167,13 @@ func (f *formatter) constant(e *Expr) {
 	printer, err := e.Type.Printer(f.style.ForResult())
 	if err == nil {
 		text, err = printer(nil, e.Value.Datum)
+	}
+	if err == nil {
+		// The text is copied several times on its way into a line.
+		const copies = 16
+		var charge memctx.Charge
+		charge, err = f.style.Pool.Charge(copies * len(text))
+		defer charge.Release()
 	}
 	switch {
 	case err != nil:

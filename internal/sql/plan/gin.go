@@ -36,11 +36,17 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 		} else if key := t.subject(index, column); key != nil {
 			key.order = index.Keys[column].Collation
 			for i := 0; i < len(conditions) && err == nil; i++ {
+				// A constant whose keys do not fit in memory is left to a filter.
+				charge, full := t.Style.Pool.Charge(ginKeyBytes(conditions[i]))
+				if full != nil {
+					continue
+				}
 				if query, exact, served := ginQuery(inverted, key, column, conditions[i]); served && exact {
 					err = add(query, []int{i}, []int{i})
 				} else if served {
 					err = add(query, []int{i}, nil)
 				}
+				charge.Release()
 			}
 		}
 		if err != nil {
@@ -48,6 +54,17 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 		}
 	}
 	return paths, nil
+}
+
+// ginKeyBytes bounds the memory of a search for the keys in a condition's constants.
+func ginKeyBytes(e *expr.Expr) (size int) {
+	const perByte = 128
+	for _, arg := range e.Args {
+		if arg.IsConst() {
+			size += perByte * len(arg.Value.Bytes)
+		}
+	}
+	return size
 }
 
 // mirrored has the GIN operators that keep their meaning with the column on the right.

@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // searchKey is a column as some index, or its statistics, order it.
@@ -181,14 +182,32 @@ func either(n int, key *searchKey, arm func(int) restriction) restriction {
 
 func (p *planner) anyOf(e *expr.Expr, key *searchKey) restriction {
 	array := e.Args[1]
+	var reader types.ArrayReader
+	if reader.Open(array.Type, array.Value.Bytes) != nil {
+		return restriction{}
+	}
+	// A list whose ranges do not fit in memory is left to a filter.
+	const bytesPerElement = 512
+	charge, err := p.Style.Pool.Charge(reader.Len() * bytesPerElement)
+	if err != nil {
+		return restriction{}
+	}
+	defer charge.Release()
 	_, elements, err := array.Type.Unpack(array.Value.Bytes, nil, nil)
 	if err != nil {
 		return restriction{}
 	}
 	elements = slices.DeleteFunc(elements, func(element types.Element) bool { return element.Null })
-	return either(len(elements), key, func(i int) restriction {
+	r := either(len(elements), key, func(i int) restriction {
 		return p.compared(key, e.Call, e.Call.Outcomes(), array.Type.Element, elements[i].Datum)
 	})
+	if charge != (memctx.Charge{}) {
+		// The ranges outlive that charge.
+		if r.keys.Ranges, err = memctx.Append(p.Style.Pool, []keyset.Range(nil), r.keys.Ranges...); err != nil {
+			return restriction{}
+		}
+	}
+	return r
 }
 
 // anyPassed returns the restriction of a column to the keys that a join has passed. They may be many.

@@ -57,6 +57,8 @@ type Path struct {
 	steps  int
 	// items is a stack: each sequence that is being gathered is on top of those that wait for it.
 	items []jsonb.Value
+	// numbers has the stored forms of the latest long numbers that were computed.
+	numbers []byte
 }
 
 // Compile reads a stored path, of which it keeps no byte. The collation is the database's, for like_regex.
@@ -156,6 +158,24 @@ func (p *Path) proceed(n *node, v jsonb.Value, g goal) error {
 		return p.emit(v, g)
 	}
 	return p.apply(n.next, v, p.lax, g)
+}
+
+// own moves a computed number that is long to memory that the pool is charged for, since a list may keep it.
+func (p *Path) own(v jsonb.Value, err error) (jsonb.Value, error) {
+	const short = 32
+	stored := v.Bytes()
+	if err != nil || v.Kind() != jsonb.Number || len(stored) <= short {
+		return v, err
+	}
+	if len(stored) > cap(p.numbers)-len(p.numbers) {
+		// The full buffer lives on for as long as any item points into it.
+		if p.numbers, err = memctx.Grow(p.Pool, []byte(nil), max(len(stored), min(2*cap(p.numbers), 2*memctx.SmallBytes))); err != nil {
+			return v, err
+		}
+	}
+	start := len(p.numbers)
+	p.numbers = append(p.numbers, stored...)
+	return jsonb.NumberValue(p.numbers[start:len(p.numbers):len(p.numbers)]), nil
 }
 
 func eachChild(v jsonb.Value, visit func(jsonb.Value) error) error {

@@ -200,9 +200,9 @@ func (p *Path) value(n *node, v jsonb.Value) (jsonb.Value, error) {
 	case opType:
 		return jsonb.StringValue([]byte(v.Kind().String())), nil
 	case opAbs, opFloor, opCeiling, opDouble:
-		return numericMethod(n.op, v)
+		return p.own(numericMethod(n.op, v))
 	case opAdd, opSubtract, opMultiply, opDivide, opModulo:
-		return p.arithmetic(n, v)
+		return p.own(p.arithmetic(n, v))
 	}
 	outcome, err := p.test(n, v)
 	if outcome == isUnknown {
@@ -290,7 +290,7 @@ func (p *Path) sign(n *node, v jsonb.Value, g goal) error {
 		case item.Kind() != jsonb.Number:
 			err = mismatchf(sqlstate.SQLJSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", itemTypes[n.op].text)
 		case n.op == opMinus:
-			item, err = numberValue(numeric.Load(item.Bytes()).Neg(), nil)
+			item, err = p.own(numberValue(numeric.Load(item.Bytes()).Neg(), nil))
 		}
 		if err == nil {
 			err = p.proceed(n, item, g)
