@@ -46,7 +46,8 @@ func TestGrowLeavesSpareRoom(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text = append(grown, make([]byte, SpareBytes)...)
+		text = grown
+		text = append(text, make([]byte, SpareBytes)...)
 		if len(grown) > SmallBytes && cap(text) != cap(grown) {
 			t.Fatalf("the runtime moved a slice of %d bytes", len(grown))
 		}

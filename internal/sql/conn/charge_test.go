@@ -368,3 +368,14 @@ func TestWideResultsUnderTheCap(t *testing.T) {
 		t.Errorf("got %v, %v", differential.Lines(result), err)
 	}
 }
+
+// A large constant lives in the memory of one run, so a prepared statement must compute it again for the next.
+func TestLargeConstantsAreNotKept(t *testing.T) {
+	c := cappedDemo(t)
+	const script = `PREPARE p AS WITH w AS MATERIALIZED (SELECT repeat('x', 1500000) AS x)
+		SELECT (SELECT count(*) FROM w WHERE x = repeat('x', 1500000) AND md5(x) = md5(x || left(note, 0))) FROM orders WHERE note > '' LIMIT 1;
+		EXECUTE p; SELECT length(repeat('y', 1500000) || repeat('z', 1500000)); EXECUTE p`
+	if result, err := differential.Query(t.Context(), c, script); err != nil || differential.Lines(result)[0] != "1" {
+		t.Errorf("got %v, %v", differential.Lines(result), err)
+	}
+}

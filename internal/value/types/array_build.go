@@ -39,7 +39,8 @@ const listHeader = arrayHeader + dimensionSize
 func (b *ArrayBuilder) Start(t *Type, dst []byte, pool *memctx.Pool) {
 	var header [listHeader]byte
 	b.t, b.pool, b.start, b.count, b.stacked = t, pool, len(dst), 0, 0
-	b.out, b.present, b.inner = append(dst, header[:]...), b.present[:0], b.inner[:0]
+	dst = append(dst, header[:]...)
+	b.out, b.present, b.inner = dst, b.present[:0], b.inner[:0]
 }
 
 // Len returns the number of elements so far.
