@@ -35,6 +35,12 @@ func TestConnections(t *testing.T) {
 	}
 
 	t.Run("Settings", func(t *testing.T) { cluster.Connect(t, "postgres").CheckFile(t, "testdata/settings.sql") })
+	t.Run("LongSettings", func(t *testing.T) {
+		pair := cluster.Connect(t, "postgres")
+		const setting = "SELECT sum(length(set_config('a.c' || i, repeat('x', 1500000), false))) FROM generate_series(1, "
+		requireCode(t, pair, setting+"600) i", sqlstate.ProgramLimitExceeded)
+		requireRows(t, pair, setting+"2) i", "3000000")
+	})
 	t.Run("Writes", func(t *testing.T) {
 		pair := cluster.Connect(t, "postgres")
 		for _, sql := range []string{

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/format/conffile"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
 // inertParameters returns those of PostgreSQL's parameters that clients and scripts
@@ -77,10 +79,28 @@ func inert(name, kind, initial string, shown func(text string) (string, error)) 
 			changed := map[string]string{}
 			maps.Copy(changed, s.others)
 			changed[name], err = shown(text)
+			if err := checkKeptSettings(changed); err != nil {
+				return err
+			}
 			s.others = changed
 			return err
 		},
 	}
+}
+
+// maxKeptSettings bounds the text that a connection keeps in parameters, which is outside the memory limit.
+const maxKeptSettings = 4 << 20
+
+func checkKeptSettings(values map[string]string) error {
+	bytes := 0
+	for name, value := range values {
+		bytes += len(name) + len(value)
+	}
+	if bytes > maxKeptSettings {
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a connection's settings may have at most %d MB of text", maxKeptSettings>>20).
+			WithHint("Give long values to the statement as parameters. RESET ALL forgets those that were set.")
+	}
+	return nil
 }
 
 func inertText(name, initial string) parameter {
