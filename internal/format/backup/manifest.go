@@ -47,6 +47,18 @@ func valueOf(line, key string) string {
 	return value
 }
 
+// pathOf returns the path of a line's file, or "". --manifest-force-encode has them all in hexadecimal.
+func pathOf(line string) string {
+	if path := valueOf(line, "Path"); path != "" {
+		return path
+	}
+	path, err := hex.DecodeString(valueOf(line, "Encoded-Path"))
+	if err != nil {
+		return ""
+	}
+	return string(path)
+}
+
 // DecodeManifest checks a manifest against the SHA-256 in its last line, and indexes it.
 // A file whose name needs escapes is left out: a server gives none of its own such a name.
 func DecodeManifest(text []byte) (*Manifest, error) {
@@ -58,7 +70,7 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	const usualLine = 128
 	m := &Manifest{lines: make(map[string]string, lastLine/usualLine)}
 	for line := range strings.Lines(string(text[:lastLine])) {
-		if path := valueOf(line, "Path"); path != "" {
+		if path := pathOf(line); path != "" {
 			m.lines[path] = line
 			continue
 		}

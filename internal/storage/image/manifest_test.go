@@ -48,7 +48,7 @@ func TestFilesAreHeldToTheManifest(t *testing.T) {
 	c := server.Connect(t, "postgres")
 	server.Script(t, "postgres", largeAndSmall)
 	large, small := fileOf(t, c, "t"), fileOf(t, c, "small")
-	older, none := takeBackup(t, server, "--manifest-checksums=SHA384"), image.Options{}
+	older, none := takeBackup(t, server, "--manifest-checksums=SHA384", "--manifest-force-encode"), image.Options{}
 	backup := takeBackup(t, server)
 
 	for _, dir := range []string{older, backup} {
