@@ -36,6 +36,8 @@ INSERT INTO parts VALUES (1), (3);
 CREATE TABLE vacuumed AS SELECT generate_series(1, 1000) id; VACUUM vacuumed;
 CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh SELECT generate_series(1, 1000);
 CREATE TABLE bare AS SELECT generate_series(1, 1000) id; ANALYZE bare;
+CREATE TABLE roomy WITH (fillfactor = 50) AS TABLE bare; ANALYZE roomy;
+CREATE SEQUENCE counter;
 `
 
 // victim is a stopped cluster whose files a test may damage.
@@ -108,6 +110,9 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		{"fresh", "SELECT count(*) FROM fresh", func(b []byte) []byte { clear(b[len(b)-page.Size:]); return b }, []string{"zeros", "block 4"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(0), []string{"cut short", "at its last VACUUM or ANALYZE"}},
+		{"roomy", "SELECT count(*) FROM roomy", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
+		{"counter", "TABLE counter", wipeFirstPage, []string{"zeros", "sequence public.counter"}},
+		{"counter", "TABLE counter", keepPages(0), []string{"cut short", "sequence public.counter"}},
 		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(4), []string{"cut short"}},

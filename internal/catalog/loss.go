@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -25,7 +26,19 @@ func (r *Relation) openHeap() (*source.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Kind == Sequence {
+		return pages, checkSequence(pages)
+	}
 	return pages, r.checkTableEnd(pages)
+}
+
+// checkSequence fails unless the one page that a sequence is made with has been written.
+func checkSequence(pages *source.Relation) error {
+	p, err := pages.Page(0)
+	if err == nil && p.IsNew() {
+		return pages.Damage(0, sqlstate.Corrupt("the page is all zeros, but a sequence always has a row"))
+	}
+	return err
 }
 
 // openWithinMap returns the pages of a heap, unless its visibility map marks a block past their end.
@@ -165,6 +178,10 @@ func (r *Relation) mayHaveShrunk(pages *source.Relation) bool {
 			return true
 		}
 	}
+	// TRUNCATE leaves the count alone in the transaction that made the file.
+	if pages.Blocks() == 0 && r.wasAnalyzedWhenMade() || endsUnfilled(pages) {
+		return true
+	}
 	// Statistics that were restored with a dump are those of the original, which may have been more bloated.
 	reader, tuples, rows := new(heap.Reader), new(heap.Tuples), 0
 	reader.Open(r.db.cluster.Log)
@@ -177,6 +194,37 @@ func (r *Relation) mayHaveShrunk(pages *source.Relation) bool {
 		rows += tuples.Count
 	}
 	return float64(rows) >= r.EstimatedRows
+}
+
+// wasAnalyzedWhenMade reports whether one transaction wrote both the relation's statistics and its row in pg_class.
+func (r *Relation) wasAnalyzedWhenMade() (same bool) {
+	_ = r.db.eachWith(pgStatistic, "starelid", r.OID, func(statistics *row) error { // Without them there is no excuse.
+		same = statistics.tuple.Xmin() == r.entry.tuple.Xmin()
+		return nil
+	})
+	return same
+}
+
+// endsUnfilled reports whether the last page is the one that was being filled, so that none came after it: nothing
+// has been pruned from it, and it has room for its longest row beyond what the fill factor kept free in the page before.
+// A page that was added ahead of need passes too.
+func endsUnfilled(pages *source.Relation) bool {
+	last, err := pages.Page(pages.Blocks() - 1)
+	if err != nil {
+		return false
+	}
+	room := last.Room()
+	if before, err := pages.Page(pages.Blocks() - 2); err == nil {
+		room -= before.Room()
+	}
+	for n := 1; n <= last.Lines(); n++ {
+		// A row needs a line pointer and padding too.
+		const overhead = 4 + 7
+		if last.Line(n).State() != page.Normal || len(last.Item(last.Line(n), 0))+overhead > room {
+			return false
+		}
+	}
+	return true
 }
 
 // hasEmptiedIndex also looks at the TOAST table's.
