@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,7 +28,15 @@ func TestZerosAndShortFilesThatAreSound(t *testing.T) {
 		CREATE TABLE cancelled AS SELECT generate_series(1, 1000) id; DELETE FROM cancelled WHERE id > 300; VACUUM cancelled;
 		UPDATE pg_class SET relpages = 5, reltuples = 1000 WHERE relname IN ('cancelled');
 		CREATE TABLE indexed (id int PRIMARY KEY); INSERT INTO indexed VALUES (1);
-		UPDATE pg_class SET relpages = 5, reltuples = 1000 WHERE relname IN ('indexed')`)
+		UPDATE pg_class SET relpages = 5, reltuples = 1000 WHERE relname IN ('indexed');
+		CREATE TABLE overestimated AS SELECT generate_series(1, 1000) id;
+		UPDATE pg_class SET relpages = 50, reltuples = 1100 WHERE relname = 'overestimated';
+		BEGIN; CREATE TABLE staged AS SELECT generate_series(1, 1000) id; ANALYZE staged; TRUNCATE staged; COMMIT;
+		BEGIN; CREATE TABLE refilled AS SELECT generate_series(1, 1000) id; ANALYZE refilled;
+		TRUNCATE refilled; INSERT INTO refilled SELECT generate_series(1, 300); COMMIT`)
+	v.want(t, "SELECT count(*) FROM overestimated", "1000")
+	v.want(t, "SELECT count(*) FROM staged", "0")
+	v.want(t, "SELECT count(*) FROM refilled", "300")
 	v.want(t, "SELECT count(*) FROM restored", "1000")
 	v.want(t, "SELECT count(*) FROM cancelled", "300")
 	v.want(t, "SELECT count(*) FROM indexed", "1")
@@ -37,6 +46,20 @@ func TestZerosAndShortFilesThatAreSound(t *testing.T) {
 	change(t, v.files["loaded"], func(b []byte) []byte { return append(b, make([]byte, added)...) })
 	v.want(t, "SELECT count(*) FROM loaded", "1000")
 	v.want(t, "SELECT pg_relation_size('loaded')", strconv.Itoa(5*page.Size+added))
+}
+
+func TestACommitLogFromAnEarlierMoment(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	server.Script(t, "postgres", "CREATE TABLE t (id int); CHECKPOINT")
+	earlier, err := os.ReadFile(filepath.Join(server.Dir(), "pg_xact", "0000"))
+	must(t, err)
+	server.Script(t, "postgres", "INSERT INTO t VALUES (1); SELECT FROM t; INSERT INTO t VALUES (2)")
+	v := &victim{dir: server.Stop(t)}
+	log := filepath.Join(v.dir, "pg_xact", "0000")
+	change(t, log, func([]byte) []byte { return earlier })
+	_, err = v.ask("SELECT count(*) FROM t")
+	wantError(t, err, sqlstate.DataCorrupted, log, "wiped")
 }
 
 func TestAWipedCommitLog(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 )
 
 // Zeros in pg_xact say that a transaction never ended, so a wiped page silently hides every row that has
-// no hint yet. A crash leaves a few such zeros among outcomes. Where they instead start a page or fill a sector,
+// no hint yet. A crash leaves a few such zeros among outcomes. Where they instead start a sector or reach the log's end,
 // the rows that do have hints are searched for one whose transaction lies among the zeros.
 
 // xidsInSector is how many transactions the smallest write of a disk covers.
@@ -21,6 +21,9 @@ const xidsInSector = 512 * 4
 type blank struct{ first, end uint32 }
 
 func (b blank) has(xid uint32) bool { return xid-b.first < b.end-b.first }
+
+// startsSector reports whether the first of some sector is among them.
+func (b blank) startsSector() bool { return b.has((b.end - 1) &^ (xidsInSector - 1)) }
 
 // search names the hunt for a hint among some pages.
 type search struct {
@@ -45,7 +48,7 @@ func (j *Judge) checkNotWiped(xid uint32) error {
 		return nil
 	}
 	zeros := j.blankAround(xid)
-	if zeros.first%slru.XIDsPerPage == 0 || zeros.end-zeros.first >= xidsInSector {
+	if zeros.startsSector() || zeros.end == j.settled {
 		if witness := j.log.findHintAmong(zeros, j.pages); witness != 0 {
 			return source.InFile(j.log.src, slru.StatusPlace(xid).Segment.Path(), sqlstate.Corrupt(
 				"it has been wiped: it has no outcome for transactions %d to %d, yet a row records that %d committed", zeros.first, zeros.end-1, witness))
