@@ -13,6 +13,9 @@ func TestPrunedRowsAreALoss(t *testing.T) {
 	server := pgtest.Start(t)
 	server.Script(t, "postgres", `CREATE TABLE pruned (id int PRIMARY KEY); INSERT INTO pruned SELECT generate_series(1, 452);
 		CREATE TABLE vacuumed AS TABLE pruned; CREATE TABLE hot AS SELECT 1 AS id UNION SELECT 2;
+		CREATE TABLE shortened AS TABLE pruned; DELETE FROM shortened WHERE id > 10; VACUUM shortened;
+		CREATE TABLE emptied AS TABLE pruned; DELETE FROM emptied; VACUUM emptied;
+		CREATE TABLE unused (id int); CREATE TABLE whole AS TABLE pruned; VACUUM unused, whole;
 		DELETE FROM pruned WHERE id % 2 = 0; SELECT FROM pruned WHERE ctid < '(1,0)';
 		DELETE FROM vacuumed WHERE id <= 7; VACUUM vacuumed;
 		UPDATE hot SET id = 3 WHERE id = 1; UPDATE hot SET id = 4 WHERE id = 3; VACUUM hot; DELETE FROM hot WHERE id = 2`)
@@ -21,10 +24,12 @@ func TestPrunedRowsAreALoss(t *testing.T) {
 		return run(t, "query", "-D", dir, "--format=copy", "--rows", rows, "-c", "SELECT count(*) FROM "+table)
 	}
 	for _, c := range []struct{ rows, table, found, taken string }{
-		{"deleted", "pruned", "113\n", "taken 113 dead rows of table public.pruned"},
-		{"all", "pruned", "339\n", "taken 113 dead rows"},
-		{"deleted", "vacuumed", "0\n", "taken 7 dead rows"},
-		{"all", "hot", "2\n", "taken 2 dead rows"},
+		{"deleted", "pruned", "113\n", "taken 113 or more dead rows of table public.pruned"},
+		{"all", "pruned", "339\n", "taken 113 or more dead rows"},
+		{"deleted", "vacuumed", "0\n", "taken 7 or more dead rows"},
+		{"deleted", "shortened", "0\n", "taken 1 or more dead rows"},
+		{"deleted", "emptied", "0\n", "taken 1 or more dead rows"},
+		{"all", "hot", "2\n", "taken 2 or more dead rows"},
 	} {
 		got := count(c.rows, c.table)
 		if wantParts(t, got.stderr, c.taken, "1 loss"); got.status != statusLosses || got.stdout != c.found {
@@ -32,6 +37,8 @@ func TestPrunedRowsAreALoss(t *testing.T) {
 		}
 	}
 	count("deleted", "hot").wantOutput(t, "1\n")
+	count("deleted", "unused").wantOutput(t, "0\n")
+	count("deleted", "whole").wantOutput(t, "0\n")
 	count("live", "pruned").wantOutput(t, "226\n")
 }
 

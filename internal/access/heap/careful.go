@@ -17,7 +17,9 @@ func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	if err != nil {
 		return r.skip("a page of "+r.pages.Owner(), err)
 	}
-	r.notePruned(p)
+	if r.options.Versions != Live && !r.notedPruned && r.options.Versions.prunedIn(p) > 0 {
+		r.notePruned()
+	}
 	for n := 1; n <= p.Lines(); n++ {
 		if p.Line(n).State() != page.Normal {
 			continue

@@ -78,6 +78,9 @@ func (r *Reader) UseTable(table *Table) {
 	r.table, r.pages, r.cold, r.notedPruned, r.segment = table, table.Pages, false, false, 0
 	r.judge.Use(table.Pages)
 	r.ahead = lookahead{}
+	if r.options.Versions != Live && table.wasCutByVacuum() {
+		r.notePruned()
+	}
 }
 
 // ReadBlocks adds the live tuples of the blocks from first up to end, for as

@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"bytes"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 )
@@ -17,15 +19,22 @@ func (v Versions) prunedIn(p *page.Page) int {
 	if v == Deleted && states[page.Redirect] > 0 {
 		return states[page.Dead]
 	}
-	return states[page.Dead] + states[page.Unused] + states[page.Redirect]
+	count := states[page.Dead] + states[page.Unused] + states[page.Redirect]
+	// Free pointers at the end are cut off, and others are used again. But a page starts as zeros, and rows leave their bytes.
+	if count == 0 && len(bytes.TrimLeft(p.Hole(), "\x00")) > 0 {
+		return 1
+	}
+	return count
 }
 
-// notePruned counts as one loss all that pruning has taken from the table, once a scan meets some of it.
-func (r *Reader) notePruned(p *page.Page) {
+// wasCutByVacuum reports whether the table is known to have lost pages that had only dead rows. An empty one gets no visibility map.
+func (t *Table) wasCutByVacuum() bool {
+	return t.Pages.WasTruncated() || t.Pages.Blocks() == 0 && t.VisibilityMap != nil
+}
+
+// notePruned counts as one loss all that pruning has taken from the table. It is for a scan that meets some of it.
+func (r *Reader) notePruned() {
 	versions := r.options.Versions
-	if versions == Live || r.notedPruned || versions.prunedIn(p) == 0 {
-		return
-	}
 	r.notedPruned = true
 	count := &r.table.pruned[versions]
 	count.once.Do(func() {
@@ -35,7 +44,7 @@ func (r *Reader) notePruned(p *page.Page) {
 			}
 		}
 	})
-	r.options.Losses.Add(sqlstate.Errorf(sqlstate.Warning, "pruning has already taken %d dead rows of %s", count.rows, r.pages.Owner()).
+	r.options.Losses.Add(sqlstate.Errorf(sqlstate.Warning, "pruning has already taken %d or more dead rows of %s", max(count.rows, 1), r.pages.Owner()).
 		WithDetail("Each was deleted, replaced by an UPDATE, or rolled back, and the page no longer says which.").
 		WithHint("Read a backup as of the moment before, with --before-xid or --until."))
 }

@@ -43,6 +43,9 @@ func (p *Page) upper() int { return p.uint16At(14) }
 // Room returns the bytes between the line pointers and the items.
 func (p *Page) Room() int { return p.upper() - p.Lower() }
 
+// Hole returns those bytes.
+func (p *Page) Hole() []byte { return p[p.Lower():p.upper()] }
+
 // IsNew reports whether the page was allocated and never written.
 func (p *Page) IsNew() bool { return p.upper() == 0 }
 
