@@ -13,6 +13,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 const everything = "SELECT * FROM t"
@@ -46,6 +47,11 @@ type victim struct {
 	// files has the path of each relation, with "toast" and "toast_index" for those of t.
 	files map[string]string
 }
+
+// unwatched does not notice that a file has changed, as nothing would before the next sweep, or if its disk failed.
+type unwatched struct{ source.Source }
+
+func (unwatched) CheckUnchanged() error { return nil }
 
 func newVictim(t *testing.T, options ...pgtest.Option) *victim {
 	t.Helper()
@@ -166,7 +172,9 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		}
 	})
 	t.Run("a file that shrinks while it is mapped", func(t *testing.T) {
-		c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
+		src, err := datadir.Open(v.dir, datadir.Options{})
+		must(t, err)
+		c, err := differential.EngineOn(t, unwatched{src}).Connect("postgres")
 		must(t, err)
 		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
 		must(t, err)
