@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -23,8 +25,8 @@ type lastWrite struct {
 	manifested bool
 }
 
-// clockSlack covers pg_control's time being in whole seconds, and the write that follows it.
-const clockSlack = 2 * time.Second
+// clockSlack covers pg_control's time and its file's being in whole seconds, and the write between them.
+const clockSlack = 3 * time.Second
 
 func (d *Directory) findLastWrite() lastWrite {
 	cluster, err := source.ReadControl(d)
@@ -35,7 +37,7 @@ func (d *Directory) findLastWrite() lastWrite {
 	isStopped := !isBackup && cluster.State == control.ShutDown
 	isOriginal := !isBackup && d.isWhereServerRan()
 	last := lastWrite{
-		at: modified(d.Path(control.Path)),
+		at: modifiedBy(d.Path(control.Path)),
 		// A server goes on writing pages after its last record.
 		unbounded:  isOriginal && !isStopped,
 		manifested: isBackup && exists(d.root, backup.ManifestFile) && !exists(d.root, backup.LabelFile+".old"),
@@ -48,7 +50,7 @@ func (d *Directory) findLastWrite() lastWrite {
 	if !isStopped {
 		segments, _ := d.ReadDir("pg_wal") // Without them, less is proved.
 		for _, name := range segments {
-			if written := modified(d.Path("pg_wal/" + name)); written.After(last.at) {
+			if written := modifiedBy(d.Path("pg_wal/" + name)); written.After(last.at) {
 				last.at = written
 			}
 		}
@@ -63,6 +65,20 @@ func modified(path string) time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
+}
+
+// modifiedBy is modified for a copy. tar keeps only whole seconds, so the original
+// may have been written as late as the end of that second, though not after it was copied.
+func modifiedBy(path string) time.Time {
+	var status unix.Stat_t
+	if unix.Stat(path, &status) != nil {
+		return time.Time{}
+	}
+	written, copied := time.Unix(status.Mtim.Unix()), time.Unix(status.Ctim.Unix())
+	if written.Nanosecond() != 0 || copied.Before(written) {
+		return written
+	}
+	return written.Add(min(copied.Sub(written), time.Second))
 }
 
 // isWhereServerRan reports whether the files that a server leaves name this very directory.
