@@ -74,6 +74,27 @@ func TestAPlainCopyOfARunningServer(t *testing.T) {
 	wantRows(t, short, image.Options{}, sum, "95000")
 }
 
+func TestAPlainCopyWhoseNewestPageIsReplayed(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
+	c := server.Connect(t, "postgres")
+	server.Script(t, "postgres", "CREATE TABLE t AS SELECT generate_series(1, 452) n; CHECKPOINT")
+	name := fileOf(t, c, "t")
+	early := read(t, filepath.Join(server.Dir(), name))
+	server.Script(t, "postgres", "DELETE FROM t WHERE n = 1; INSERT INTO t VALUES (0)")
+	evidence := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())")
+	server.Script(t, "postgres", "SELECT pg_switch_wal(); CHECKPOINT; INSERT INTO t VALUES (0)")
+	dir := server.Crash(t)
+	wantRows(t, dir, image.Options{}, countRows, "453")
+	write(t, filepath.Join(dir, name), early)
+	wantRefusal(t, dir, image.Options{}, name+`" is older than the checkpoint`)
+
+	// An archive has that WAL for longer than pg_wal does.
+	archive := t.TempDir()
+	must(t, exec.Command("mv", filepath.Join(dir, "pg_wal", evidence), archive).Run())
+	wantRefusal(t, dir, image.Options{Archives: []string{archive}}, name+`" is older than the checkpoint`)
+}
+
 func TestAFileFromALaterRun(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
@@ -177,7 +198,10 @@ func TestATablespaceLinkThatMayBeAnotherCopys(t *testing.T) {
 	original := server.Stop(t)
 	linked, whole := filepath.Join(t.TempDir(), "data"), pgtest.Copy(t, original)
 	must(t, exec.Command("cp", "-a", original, linked).Run())
-	for _, dir := range []string{original, linked, whole, backup} {
+	// tar keeps times only in whole seconds.
+	untarred := t.TempDir()
+	must(t, exec.Command("sh", "-c", `tar -cf - -C "$0" . | tar -xf - -C "$1"`, original, untarred).Run())
+	for _, dir := range []string{original, linked, untarred, whole, backup} {
 		wantRows(t, dir, image.Options{}, countRows, "1000")
 	}
 
@@ -185,6 +209,7 @@ func TestATablespaceLinkThatMayBeAnotherCopys(t *testing.T) {
 	server.Script(t, "postgres", "TRUNCATE t")
 	wantRows(t, server.Crash(t), image.Options{}, countRows, "0")
 	wantFailure(t, linked, image.Options{}, countRows, "may hold another copy's files", "--tablespace-mapping "+far+"=")
+	wantFailure(t, untarred, image.Options{}, countRows, "may hold another copy's files")
 	own, err := filepath.Glob(filepath.Join(whole, "pg_tblspc", "*"))
 	must(t, err)
 	wantRows(t, linked, image.Options{TablespaceMapping: map[string]string{far: own[0]}}, countRows, "1000")

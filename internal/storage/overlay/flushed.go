@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -23,23 +24,17 @@ const (
 	stretchBlocks = 8192
 )
 
-// write is a change that a page must have.
-type write struct {
-	block uint32
-	at    walrecord.LSN
-}
+// writes has, for each block of a main fork, the last change that it must have.
+type writes map[uint32]walrecord.LSN
 
 // flushed is what the WAL before a checkpoint says that the files hold.
-type flushed struct {
-	// writes has the last one in each stretch of each main fork.
-	writes map[walrecord.File]map[uint32]write
-}
+type flushed map[walrecord.File]writes
 
 // checkFlushed fails if the files are older than their checkpoint. A page that is merely gone costs only its own file.
 func (p *pass) checkFlushed() error {
 	redo := p.start.redo
 	from := redo - min(redo, lookBack)
-	f := flushed{writes: map[walrecord.File]map[uint32]write{}}
+	f := flushed{}
 	var unrecorded uint32
 	arrived, err := p.log.Recent(from, redo).WalkBetween(from, redo, func(r *walrecord.Record) error {
 		if !r.Kind.EndsTransaction() {
@@ -47,13 +42,13 @@ func (p *pass) checkFlushed() error {
 		}
 		end, err := r.TransactionEnd()
 		for _, file := range end.Dropped {
-			delete(f.writes, file)
+			delete(f, file)
 		}
 		if status, known := p.status.of(end.XID); end.Committed && known && status != slru.Committed {
 			unrecorded = end.XID
 		}
 		return err
-	}, func(wal.Gap) { clear(f.writes) })
+	}, func(wal.Gap) { clear(f) })
 	if !arrived || err != nil {
 		return nil // WAL that cannot be read proves nothing: the files may have been dropped in it.
 	}
@@ -61,42 +56,42 @@ func (p *pass) checkFlushed() error {
 		return p.overlook(p.olderThanCheckpoint(slru.StatusPlace(unrecorded).Segment.Path()).
 			WithDetail("The WAL commits transaction %d before the checkpoint, and the file does not. %s", unrecorded, plainCopy))
 	}
-	for _, file := range slices.SortedFunc(maps.Keys(f.writes), walrecord.File.Compare) {
-		if stale := p.checkWrites(file, f.writes[file]); stale != nil {
+	for _, file := range slices.SortedFunc(maps.Keys(f), walrecord.File.Compare) {
+		if stale := p.checkWrites(file, f[file]); stale != nil {
 			return p.overlook(stale)
 		}
 	}
 	return nil
 }
 
-func (f *flushed) note(r *walrecord.Record) error {
+func (f flushed) note(r *walrecord.Record) error {
 	switch {
 	case r.Kind == walrecord.FileTruncate:
 		truncation, err := r.FileTruncation()
-		maps.DeleteFunc(f.writes[truncation.File], func(_ uint32, w write) bool { return w.block >= truncation.Blocks })
+		maps.DeleteFunc(f[truncation.File], func(block uint32, _ walrecord.LSN) bool { return block >= truncation.Blocks })
 		return err
 	case r.Kind == walrecord.DatabaseDrop:
 		database, _, err := r.DatabaseRemoval()
-		maps.DeleteFunc(f.writes, func(file walrecord.File, _ map[uint32]write) bool { return file.Database == database })
+		maps.DeleteFunc(f, func(file walrecord.File, _ writes) bool { return file.Database == database })
 		return err
 	case r.Kind.ChangesRows() || r.Kind == walrecord.HeapPrune || r.Kind == walrecord.BTreeInsertLeaf || r.Kind == walrecord.SequenceLog:
 		// These always leave their position in the page, which not every record does.
 		for i := range r.Blocks {
 			if b := &r.Blocks[i]; b.Fork == walrecord.MainFork {
-				f.add(b.File, write{b.Number, r.End})
+				f.add(b.File, b.Number, r.End)
 			}
 		}
 	}
 	return nil
 }
 
-func (f *flushed) add(file walrecord.File, w write) {
-	stretches := f.writes[file]
-	if stretches == nil {
-		stretches = map[uint32]write{}
-		f.writes[file] = stretches
+func (f flushed) add(file walrecord.File, block uint32, at walrecord.LSN) {
+	blocks := f[file]
+	if blocks == nil {
+		blocks = writes{}
+		f[file] = blocks
 	}
-	stretches[w.block/stretchBlocks] = w
+	blocks[block] = at
 }
 
 const plainCopy = "A plain copy of a running server looks so."
@@ -107,28 +102,33 @@ func (p *pass) olderThanCheckpoint(name string) *sqlstate.Error {
 }
 
 // checkWrites returns the error for a stored page that lacks one.
-func (p *pass) checkWrites(file walrecord.File, writes map[uint32]write) *sqlstate.Error {
+func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error {
 	l := source.Locator{Tablespace: file.Tablespace, Database: file.Database, File: file.Number}
 	f, origin, stored := p.find(l)
 	if !stored || origin != l {
 		return nil
 	}
-	mapped := map[string][]byte{}
-	for _, stretch := range slices.Sorted(maps.Keys(writes)) {
-		w := writes[stretch]
-		name := l.SegmentName(p.control.Release, int(w.block/page.SegmentBlocks))
+	mapped, settled := map[string][]byte{}, map[uint32]bool{}
+	newestFirst := func(a, b uint32) int { return cmp.Or(cmp.Compare(written[b], written[a]), cmp.Compare(a, b)) }
+	for _, block := range slices.SortedFunc(maps.Keys(written), newestFirst) {
+		if block >= f.kept || settled[block/stretchBlocks] {
+			continue
+		}
+		name := l.SegmentName(p.control.Release, int(block/page.SegmentBlocks))
 		if _, found := mapped[name]; !found {
 			mapped[name], _ = p.Files.Map(name) // Whoever opens the relation reports why.
 		}
-		held := positionIn(p.Files, mapped[name], w.block%page.SegmentBlocks)
-		_, replayed := f.lastChange(w.block)
+		at, held := written[block], positionIn(p.Files, mapped[name], block%page.SegmentBlocks)
+		_, replayed := f.lastChange(block)
+		// An absent page that the replay supplies speaks for no other.
+		settled[block/stretchBlocks] = held != 0 || replayed == 0
 		switch {
-		case held >= w.at || w.block >= f.kept:
+		case held >= at:
 		case held != 0:
-			return p.olderThanCheckpoint(name).WithDetail("The WAL changes its block %d at %s, and the page is from %s. %s", w.block, w.at, held, plainCopy)
+			return p.olderThanCheckpoint(name).WithDetail("The WAL changes its block %d at %s, and the page is from %s. %s", block, at, held, plainCopy)
 		case replayed == 0:
 			p.index.fork(f.id).lost = sqlstate.Corrupt("file %q is missing, cut short or wiped: it lacks block %d, which the WAL writes at %s",
-				p.Path(name), w.block, w.at).
+				p.Path(name), block, at).
 				WithDetail("The file is damaged, or was copied from a running server, or was dropped or truncated in WAL that is lost.").
 				WithHint(source.RestoreHint)
 		}

@@ -4,28 +4,37 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
-// Recent returns what the cluster's own pg_wal still has between two positions. That includes the files that
+// Recent returns the WAL at hand between two positions. That includes the files in the cluster's own pg_wal that
 // were renamed for reuse and not written to yet: each is filed by the address in its first page.
 func (l *Log) Recent(from, to walrecord.LSN) *Log {
 	recent := *l.stock
 	recent.segments = map[walrecord.LSN][]*file{}
 	for start, copies := range l.segments {
 		for _, f := range copies {
-			if !f.own || start < l.segmentOf(from) {
+			if start < l.segmentOf(from) {
 				continue
 			}
-			head, err := f.head()
-			if err != nil || !isFirstPage(head) || l.checkOwner(f, head) != nil {
-				continue
+			if f.own {
+				f = l.asHeld(f)
 			}
-			held := *f
-			if held.start = l.segmentOf(walPage(head).address()); held.start != start {
-				held.timeline = walPage(head).timeline()
-			}
-			if held.start >= l.segmentOf(from) && held.start <= to {
-				recent.segments[held.start] = append(recent.segments[held.start], &held)
+			if f != nil && f.start >= l.segmentOf(from) && f.start <= to {
+				recent.segments[f.start] = append(recent.segments[f.start], f)
 			}
 		}
 	}
 	return &Log{stock: &recent, line: l.line}
+}
+
+// asHeld returns a file as the segment that it holds, whatever its name says, or nil if it holds none.
+func (l *Log) asHeld(f *file) *file {
+	head, err := f.head()
+	if err != nil || !isFirstPage(head) || l.checkOwner(f, head) != nil {
+		return nil
+	}
+	held := *f
+	held.start = l.segmentOf(walPage(head).address())
+	if held.start != f.start {
+		held.timeline = walPage(head).timeline()
+	}
+	return &held
 }
