@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -112,7 +113,8 @@ func (e *Engine) connect(database, user string, choosesEncoding bool, options []
 		return c.db.Codec().Error(c.startSettings(c.chooseRole(user), options))
 	})
 	if err != nil {
-		return nil, err
+		// Files that have changed explain any damage.
+		return nil, cmp.Or(e.cluster.Source.CheckUnchanged(), err)
 	}
 	c.use(c.initial)
 	return c, nil
