@@ -11,14 +11,18 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-// checkStrays fails if a relation's folder has a file that neither the WAL nor pg_class knows of. The
-// WAL that made it is then lost, and with it whatever else was done, such as emptying this relation's file.
+// checkStrays fails if a relation's file is empty, and its folder has one that neither the WAL nor pg_class knows of.
+// The WAL that made that one may be lost, and with it the commit that emptied this. A relation that still has
+// its pages is not refused, since a transaction that was open at a crash leaves such a stray too.
 func (r *Relation) checkStrays() error {
 	at, err := r.locator()
 	if err != nil || r.shared {
 		return err
 	}
 	src := r.db.cluster.Source
+	if size, _ := src.Size(at.SegmentName(src.Control().Release, 0)); size > 0 { // Opening the file reports any error.
+		return nil
+	}
 	at.File = 0
 	at.File, err = r.db.cluster.strays.get(at, func() (uint32, error) {
 		strays, err := src.Strays(at)
@@ -27,8 +31,10 @@ func (r *Relation) checkStrays() error {
 		}
 		// An older file that nothing owns may be left from an earlier crash.
 		known, err := r.db.newestFile()
-		if stray := slices.Max(strays); stray > known {
-			return stray, err
+		stray := at
+		stray.File = slices.Max(strays)
+		if stray.File > known && !isFromBefore(src, stray) {
+			return stray.File, err
 		}
 		return 0, err
 	})
@@ -36,8 +42,18 @@ func (r *Relation) checkStrays() error {
 		return err
 	}
 	return sqlstate.Corrupt("the end of the WAL is lost: no record and no catalog accounts for the file %q", src.Path(at.SegmentName(src.Control().Release, 0))).
-		WithDetail("The WAL stops where a segment is missing. Tables that were dropped or truncated after that would read as empty.").
+		WithDetail("The WAL stops where a segment is missing. The file of %s is empty, as after a DROP or a TRUNCATE in that segment.", r.describe()).
 		WithHint("Give --wal-archive the folders that hold more of the WAL. --salvage reads on, and ends with status 3.")
+}
+
+// isFromBefore reports whether a file was written by WAL from before the end that is at hand. A later page cannot be read.
+func isFromBefore(src source.Source, at source.Locator) bool {
+	pages, err := src.Relation(at)
+	if err != nil {
+		return false
+	}
+	first, err := pages.Page(0)
+	return err == nil && first.LSN() != 0
 }
 
 // newestFile returns the highest file number in any version of any row of pg_class, committed or not, or in the relation map.

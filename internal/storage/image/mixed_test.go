@@ -112,7 +112,8 @@ func TestTheLostEndOfACrashedClustersWAL(t *testing.T) {
 	server := pgtest.Start(t, pgtest.InitDB("--no-data-checksums"))
 	c := server.Connect(t, "postgres")
 	// The checkpoint removes the segment that has the table's rows, so only the truncation's new file is left as evidence.
-	server.Script(t, "postgres", "CREATE TABLE t AS SELECT generate_series(1, 1000) n; CREATE TABLE slow (n int)")
+	server.Script(t, "postgres", "CREATE TABLE t AS SELECT generate_series(1, 1000) n; CREATE TABLE slow (n int); CREATE TABLE unused ()")
+	filled := fileOf(t, c, "t")
 	value(t, c, "BEGIN; INSERT INTO slow VALUES (1); SELECT 1")
 	server.Script(t, "postgres", "SELECT pg_switch_wal(); CHECKPOINT; SELECT pg_switch_wal()")
 	whole, slow := pgtest.Copy(t, server.Dir()), fileOf(t, c, "slow")
@@ -129,6 +130,13 @@ func TestTheLostEndOfACrashedClustersWAL(t *testing.T) {
 	// Where a segment merely has not been begun, nothing is lost.
 	removeFrom(t, filepath.Join(whole, "pg_wal"), last)
 	wantRows(t, whole, image.Options{}, countRows, "1000")
+	// Nor if a transaction that was still open had made a file, and not written its WAL.
+	open := pgtest.Copy(t, whole)
+	write(t, filepath.Join(open, filepath.Dir(slow), "99999"), nil)
+	wantRows(t, open, image.Options{}, countRows, "1000")
+	// A file that an earlier crash left does not cast doubt even on an empty table.
+	write(t, filepath.Join(open, filepath.Dir(slow), "99999"), read(t, filepath.Join(whole, filled)))
+	wantRows(t, open, image.Options{}, "SELECT count(*) FROM unused", "0")
 	for _, trace := range []struct {
 		name   string
 		data   []byte
