@@ -13,18 +13,20 @@ import (
 type Standby struct {
 	// Delay is recovery_min_apply_delay.
 	Delay time.Duration
-	// HasTarget says that it was to stop at a recovery target, and Unknown that the settings are not at hand.
-	HasTarget, Unknown bool
+	// Target is nil unless it was to stop at one.
+	Target *RecoveryTarget
+	// Unknown says that the settings are not at hand.
+	Unknown bool
 }
 
 // hold says where a replay stops in order to show what a standby had applied. Its zero value never does.
 type hold struct {
-	// exact stops as soon as the files are consistent. Otherwise the replay stops at the first commit after a time.
+	// exact stops as soon as the files are consistent. It is set from the start, or once the target has been met.
 	exact bool
-	after time.Time
+	// after, unless it is zero, stops at the first commit that is later.
+	after  time.Time
+	target *RecoveryTarget
 }
-
-func (h hold) isSet() bool { return h.exact || !h.after.IsZero() }
 
 // findHold leaves the moment to a target or an archive, if there is one.
 func (p *pass) findHold() (hold, error) {
@@ -34,10 +36,12 @@ func (p *pass) findHold() (hold, error) {
 	switch {
 	case !stored.State.FollowsWAL() || p.start.crashed || p.options.Target.isSet() || p.log.HasArchives():
 		return hold{}, nil
-	case standby.HasTarget || isRecorded && (standby.Delay > 0 || standby.Unknown):
+	case isRecorded && (standby.Target != nil || standby.Delay > 0 || standby.Unknown):
 		return hold{exact: true}, nil
+	case standby.Target != nil && standby.Target.Doubt != nil:
+		return hold{}, standby.Target.Doubt
 	case standby.Delay == 0:
-		return hold{}, nil
+		return hold{target: standby.Target}, nil
 	}
 	// It ran at least until it received its last commit.
 	alive := stored.Time
@@ -51,16 +55,21 @@ func (p *pass) findHold() (hold, error) {
 		}
 		return p.log.Damage(r.Start, err)
 	}, func(wal.Gap) {})
-	return hold{after: alive.Add(-standby.Delay)}, err
+	return hold{after: alive.Add(-standby.Delay), target: standby.Target}, err
 }
 
 // holdsBefore reports whether the standby had not applied a record.
 func (p *pass) holdsBefore(r *walrecord.Record) bool {
-	if !p.hold.isSet() || p.consistent.at == 0 {
+	holds := p.hold.exact
+	if p.hold.target != nil && !holds {
+		before, after := p.hold.target.stopsAt(r)
+		holds, p.hold.exact = before, before || after
+	}
+	if p.consistent.at == 0 {
 		return false
 	}
-	if p.hold.exact || !r.Kind.EndsTransaction() {
-		return p.hold.exact
+	if holds || p.hold.after.IsZero() || !r.Kind.EndsTransaction() {
+		return holds
 	}
 	end, err := r.TransactionEnd()
 	return err == nil && end.Committed && end.Time.After(p.hold.after)
