@@ -13,6 +13,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 const everything = "SELECT * FROM t"
@@ -36,6 +37,8 @@ INSERT INTO parts VALUES (1), (3);
 CREATE TABLE vacuumed AS SELECT generate_series(1, 1000) id; VACUUM vacuumed;
 CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh SELECT generate_series(1, 1000);
 CREATE TABLE bare AS SELECT generate_series(1, 1000) id; ANALYZE bare;
+CREATE TABLE roomy WITH (fillfactor = 50) AS TABLE bare; ANALYZE roomy;
+CREATE SEQUENCE counter;
 `
 
 // victim is a stopped cluster whose files a test may damage.
@@ -44,6 +47,11 @@ type victim struct {
 	// files has the path of each relation, with "toast" and "toast_index" for those of t.
 	files map[string]string
 }
+
+// unwatched does not notice that a file has changed, as nothing would before the next sweep, or if its disk failed.
+type unwatched struct{ source.Source }
+
+func (unwatched) CheckUnchanged() error { return nil }
 
 func newVictim(t *testing.T, options ...pgtest.Option) *victim {
 	t.Helper()
@@ -108,6 +116,9 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		{"fresh", "SELECT count(*) FROM fresh", func(b []byte) []byte { clear(b[len(b)-page.Size:]); return b }, []string{"zeros", "block 4"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(0), []string{"cut short", "at its last VACUUM or ANALYZE"}},
+		{"roomy", "SELECT count(*) FROM roomy", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
+		{"counter", "TABLE counter", wipeFirstPage, []string{"zeros", "sequence public.counter"}},
+		{"counter", "TABLE counter", keepPages(0), []string{"cut short", "sequence public.counter"}},
 		{"t", "SELECT count(*) FROM t", keepPages(2), []string{"cut short", "table public.t"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(0), []string{"cut short"}},
 		{"fresh", "SELECT count(*) FROM fresh", keepPages(4), []string{"cut short"}},
@@ -161,7 +172,9 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		}
 	})
 	t.Run("a file that shrinks while it is mapped", func(t *testing.T) {
-		c, err := differential.OpenEngine(t, v.dir).Connect("postgres")
+		src, err := datadir.Open(v.dir, datadir.Options{})
+		must(t, err)
+		c, err := differential.EngineOn(t, unwatched{src}).Connect("postgres")
 		must(t, err)
 		_, err = differential.Query(context.Background(), c, "SELECT * FROM fresh")
 		must(t, err)

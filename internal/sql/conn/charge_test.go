@@ -98,6 +98,7 @@ func TestEveryFunctionIsCharged(t *testing.T) {
 	t.Run("functions", m.checkFunctions)
 	t.Run("syntax", m.checkSyntax)
 	t.Run("operators", m.checkOperators)
+	t.Run("planning", m.checkPlanning)
 	t.Run("printers", m.checkPrinters)
 }
 
@@ -292,6 +293,20 @@ func (m *meter) checkOperators(t *testing.T) {
 	})
 }
 
+// checkPlanning covers large constants, which become search keys.
+func (m *meter) checkPlanning(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT FROM indexed WHERE id = ANY (array_fill(1, ARRAY[30000]))",
+		"SELECT FROM indexed WHERE id = ANY (ARRAY(SELECT generate_series(1, 30000)))",
+		"SELECT FROM indexed WHERE tags && string_to_array(repeat('a,', 30000), ',')",
+		"EXPLAIN SELECT FROM indexed WHERE tags[1] = repeat(chr(39), 500000)",
+	} {
+		if !m.check(t, sql, noSink) {
+			t.Errorf("%s could not be run", sql)
+		}
+	}
+}
+
 func (m *meter) checkPrinters(t *testing.T) {
 	// These formats have buffers of their own.
 	moreSlack := map[output.Format]int64{output.Table: m.slack, output.Parquet: 3 * m.slack}
@@ -350,6 +365,17 @@ func TestLargeValuesUnderTheCap(t *testing.T) {
 func TestWideResultsUnderTheCap(t *testing.T) {
 	const query = "SELECT sum(length(repeat('x', 100000 + i))) FROM generate_series(1, 1500) i"
 	if result, err := differential.Query(t.Context(), cappedDemo(t), query); err != nil || differential.Lines(result)[0] != "151125750" {
+		t.Errorf("got %v, %v", differential.Lines(result), err)
+	}
+}
+
+// A large constant lives in the memory of one run, so a prepared statement must compute it again for the next.
+func TestLargeConstantsAreNotKept(t *testing.T) {
+	c := cappedDemo(t)
+	const script = `PREPARE p AS WITH w AS MATERIALIZED (SELECT repeat('x', 1500000) AS x)
+		SELECT (SELECT count(*) FROM w WHERE x = repeat('x', 1500000) AND md5(x) = md5(x || left(note, 0))) FROM orders WHERE note > '' LIMIT 1;
+		EXECUTE p; SELECT length(repeat('y', 1500000) || repeat('z', 1500000)); EXECUTE p`
+	if result, err := differential.Query(t.Context(), c, script); err != nil || differential.Lines(result)[0] != "1" {
 		t.Errorf("got %v, %v", differential.Lines(result), err)
 	}
 }
