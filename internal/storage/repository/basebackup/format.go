@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -57,7 +58,20 @@ func Format(ctx context.Context, place repository.Place) (r repository.Repositor
 		// The one that cannot be read may be the newest.
 		return nil, "", err
 	}
-	return newCollection(place, entries), "", nil
+	c := newCollection(place, entries)
+	return c, c.damagedNewest(), nil
+}
+
+// damagedNewest returns the label of a finished backup that cannot be read, and may be the newest. There
+// is no archive from which an older one could catch up, so that must not quietly answer in its place.
+func (c *collection) damagedNewest() string {
+	newest := c.entries[len(c.entries)-1].Start
+	for _, e := range c.entries {
+		if e.Unusable != "" && e.Unusable != unfinished && (e.Start == 0 || e.Start == newest) {
+			return e.Label
+		}
+	}
+	return ""
 }
 
 // surveyFolders returns the backups directly in a folder, and the first failure. A data
@@ -136,9 +150,7 @@ func (c *collection) chainOf(label string) (chain []*entry) {
 	return chain
 }
 
-func (c *collection) Describe() string {
-	return fmt.Sprintf("PostgreSQL's backups in %q", c.place.Store.URL(c.place.Key))
-}
+func (c *collection) Describe() string { return strconv.Quote(c.place.Store.URL(c.place.Key)) }
 
 func (c *collection) Backups(context.Context) (backups []repository.Backup, _ error) {
 	for _, e := range c.entries {

@@ -162,6 +162,16 @@ func TestRealBackups(t *testing.T) {
 		}
 	})
 
+	t.Run("an older backup does not answer for a broken chain", func(t *testing.T) {
+		for damage, want := range map[string]string{"rm -r b": "c", "mv c/backup_manifest c/backup_manifest.tmp": ""} {
+			copied := pgtest.TempDir(t)
+			shell(t, copied, "cp -al "+s.backups+"/. .; "+damage)
+			if _, label := recognise(t, blob.Local, copied); label != want {
+				t.Errorf("after %s, it chooses %q", damage, label)
+			}
+		}
+	})
+
 	t.Run("a chain is what pg_combinebackup makes", func(t *testing.T) {
 		tree := must(filesAt(t, blob.Local, s.backups+"/c"))
 		checkSame(t, tree, s.combined(t), tablespace, true)
