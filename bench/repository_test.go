@@ -93,9 +93,8 @@ func restoreFromBucket(b *testing.B, tool *pgtest.PgBackRest, endpoint *url.URL)
 		"repo1-s3-uri-style=path\nrepo1-s3-key=%s\nrepo1-s3-key-secret=%s\nrepo1-storage-verify-tls=n\n",
 		pgtest.S3Bucket, endpoint.Host, pgtest.S3AccessKey, pgtest.S3SecretKey)
 	must(b, os.WriteFile(tool.ConfigFile, settings, 0o644))
-	dir := filepath.Join(pgtest.TempDir(b), "data")
 	start := time.Now()
-	tool.Run(b, "restore", "--pg1-path="+dir, "--type=immediate", "--target-action=promote")
+	dir := tool.Restore(b, "--type=immediate", "--target-action=promote")
 	restored := time.Since(start)
 	// The copy that the server starts on is not counted.
 	peer := pgtest.StartCopy(b, dir, pgtest.Config("archive_mode=off", "shared_buffers=4GB", "dynamic_shared_memory_type=posix"))

@@ -113,11 +113,11 @@ func OpenLog(path string, options Options) (*wal.Log, error) {
 }
 
 func (c *cluster) open(options Options) (source.Source, error) {
-	reason, err := source.WhyNotWhole(c.files, c.control)
+	needsReplay, err := c.needsReplay()
 	if err != nil {
 		return nil, errors.Join(err, c.files.Close())
 	}
-	if reason != "" || len(options.Archives) > 0 || options.Target != (Target{}) || options.Timeline != 0 {
+	if needsReplay || len(options.Archives) > 0 || options.Target != (Target{}) || options.Timeline != 0 {
 		return c.replay(options)
 	}
 	src, err := openStopped(c.files)
@@ -125,6 +125,19 @@ func (c *cluster) open(options Options) (source.Source, error) {
 		return nil, errors.Join(err, c.files.Close())
 	}
 	return src, nil
+}
+
+// needsReplay is also true of a stopped server's backup whose repository has the WAL that followed.
+func (c *cluster) needsReplay() (bool, error) {
+	reason, err := source.WhyNotWhole(c.files, c.control)
+	if reason != "" || err != nil || c.archive == nil {
+		return reason != "", err
+	}
+	later, err := c.archive(wal.SegmentName(c.control.Timeline, walrecord.LSN(c.control.Redo), c.control.WALSegmentSize))
+	if later == nil {
+		return false, err
+	}
+	return true, later.Close()
 }
 
 func (c *cluster) replay(options Options) (source.Source, error) {
