@@ -32,19 +32,25 @@ func (f *File) Fetch(ctx context.Context, spans []repository.Span, put func(offs
 	if longest == 0 {
 		return nil
 	}
-	k, err := f.part.unpack(ctx, f.member)
+	w, err := f.part.locate(ctx, f.member)
 	if err != nil {
 		return err
 	}
-	if k == nil {
-		extent := repository.Extent{Object: f.part.Object, Span: repository.Span{Offset: f.member.offset, Length: f.Size()}}
-		return repository.Stored{Store: f.part.tree.place.Store, Extent: extent}.Fetch(ctx, spans, put)
+	switch {
+	case w.kept != nil:
+		defer w.kept.release()
+		return f.fetchKept(ctx, w.kept, make([]byte, min(longest, maxPiece)), spans, put)
+	case w.index != nil:
+		return blockReader{f, *w.index}.fetch(ctx, spans, put)
 	}
-	defer k.release()
+	extent := repository.Extent{Object: f.part.Object, Span: repository.Span{Offset: f.member.offset, Length: f.Size()}}
+	return repository.Stored{Store: f.part.tree.place.Store, Extent: extent}.Fetch(ctx, spans, put)
+}
+
+func (f *File) fetchKept(ctx context.Context, k *kept, buffer []byte, spans []repository.Span, put func(offset int64, data []byte) error) error {
 	if k.isLarge() {
 		f.part.tree.keeper.retain(k)
 	}
-	buffer := make([]byte, min(longest, maxPiece))
 	for _, span := range spans {
 		for at := span.Offset; at < span.End(); at += maxPiece {
 			piece := buffer[:min(span.End()-at, maxPiece)]

@@ -44,8 +44,8 @@ func newKeeper() *keeper {
 	return &keeper{allowance: firstAllowance, maxRetained: maxRetained, used: map[*member]bool{}, filesUsed: map[relation]int{}}
 }
 
-// keeps decides on a member that a stream has reached.
-func (k *keeper) keeps(m *member) bool {
+// keeps decides on a member that a stream has reached. One that is indexed can be read later without it.
+func (k *keeper) keeps(m *member, isIndexed bool) bool {
 	number, isRelation, readable := tarscan.RelationOf(m.name)
 	switch {
 	case m.isWanted.Load():
@@ -56,6 +56,8 @@ func (k *keeper) keeps(m *member) bool {
 		return true
 	case !isRelation && m.size <= maxSmallFile:
 		return true
+	case isIndexed && m.size > maxSmallFile:
+		return false
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()

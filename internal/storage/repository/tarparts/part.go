@@ -44,6 +44,7 @@ type part struct {
 	isPlain bool
 	stream  *stream
 	shelf   shelf
+	index   lz4Index
 	// failure lasts, since it puts in doubt what was unpacked before it.
 	failure error
 }
@@ -85,31 +86,59 @@ func (p *part) find(ctx context.Context, name string) (m *member, err error) {
 	return m, err
 }
 
-// unpack returns where a member has been put, for the caller to release, or nil if the part is plain.
-func (p *part) unpack(ctx context.Context, m *member) (k *kept, err error) {
+// whereabouts says how to read a member. If neither is set, the part is plain.
+type whereabouts struct {
+	// kept is for the caller to release.
+	kept  *kept
+	index *lz4Index
+}
+
+func (p *part) locate(ctx context.Context, m *member) (w whereabouts, err error) {
 	m.isWanted.Store(true)
-	err = p.locked(ctx, func() error {
-		if p.isPlain {
+	err = p.locked(ctx, func() (err error) {
+		defer m.isWanted.Store(false)
+		if err := p.coverIfPassed(ctx, m); err != nil {
+			return err
+		}
+		switch {
+		case p.isPlain:
+		case m.kept.acquire():
+			w.kept = m.kept
+		case m.offset+m.size <= p.index.covered:
+			w.index = new(p.index)
 			return nil
+		default:
+			w.kept, err = p.unpack(ctx, m)
 		}
 		p.tree.keeper.noteUse(m)
-		if !m.kept.acquire() {
-			m.kept = nil
-			if p.stream == nil || p.stream.hasPassed(m) {
-				p.stop()
-				p.tree.keeper.noteRestart(len(p.tree.parts))
-			}
-			m.isWanted.Store(true)
-			if err := p.advance(ctx, func() bool { return m.kept != nil }); err != nil {
-				return err
-			}
-			m.kept.acquire()
-		}
-		m.isWanted.Store(false)
-		k = m.kept
-		return nil
+		return err
 	})
-	return k, err
+	return w, err
+}
+
+// coverIfPassed finishes the lz4 block that a member ends in, which costs less than to start again.
+func (p *part) coverIfPassed(ctx context.Context, m *member) error {
+	s := p.stream
+	if s == nil || m.kept != nil || !s.hasPassed(m) {
+		return nil
+	}
+	return p.advance(ctx, func() bool {
+		return p.stream == nil || !s.isIndexed() || max(p.index.covered, s.indexer.covered) >= m.offset+m.size
+	})
+}
+
+func (p *part) unpack(ctx context.Context, m *member) (*kept, error) {
+	m.kept = nil
+	m.isWanted.Store(true)
+	if p.stream == nil || p.stream.hasPassed(m) {
+		p.stop()
+		p.tree.keeper.noteRestart(len(p.tree.parts))
+	}
+	if err := p.advance(ctx, func() bool { return m.kept != nil }); err != nil {
+		return nil, err
+	}
+	m.kept.acquire()
+	return m.kept, nil
 }
 
 // advance reads on until a condition holds.
@@ -136,6 +165,9 @@ func (p *part) advance(ctx context.Context, isDone func() bool) error {
 	for err == nil && (!isDone() || !s.isPlain && s.stored.left() <= checkedTail) {
 		err = p.step()
 	}
+	if s.indexer != nil && s.indexer.covered > p.index.covered {
+		p.index = s.indexer.lz4Index
+	}
 	if err == nil {
 		return nil
 	}
@@ -161,7 +193,7 @@ func (p *part) step() (err error) {
 	s := p.stream
 	if m := s.next; m != nil {
 		s.next = nil
-		if m.size > 0 && m.kept == nil && p.tree.keeper.keeps(m) {
+		if m.size > 0 && m.kept == nil && p.tree.keeper.keeps(m, s.isIndexed()) {
 			m.kept, err = p.shelf.put(s.scanner, m.size)
 		}
 		return err

@@ -2,6 +2,7 @@ package tarparts
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -19,6 +20,8 @@ type stream struct {
 	// decrypted, decoded and position are for a part that is not plain.
 	decrypted, decoded io.Reader
 	position           int64
+	// indexer is nil unless the part is lz4 in independent blocks.
+	indexer *lz4Indexer
 	// next is the member whose bytes come next, or nil.
 	next *member
 }
@@ -38,13 +41,13 @@ func (s *stream) open(part Part) error {
 		s.scanner = tarscan.New(s.stored, func() int64 { return s.stored.position })
 	} else {
 		s.scanner = tarscan.New(s, func() int64 { return s.position })
-		err = s.openDecoder(part)
+		err = s.openDecoder(part, start)
 	}
 	s.scanner.MayBeUnclosed = part.MayBeUnclosed
 	return err
 }
 
-func (s *stream) openDecoder(part Part) (err error) {
+func (s *stream) openDecoder(part Part, storedStart []byte) (err error) {
 	s.decrypted = s.stored
 	if part.Decrypt != nil {
 		s.decrypted, err = part.Decrypt(s.stored)
@@ -62,14 +65,33 @@ func (s *stream) openDecoder(part Part) (err error) {
 		s.decoded = buffered
 		return nil
 	}
-	s.decoded, err = decode(buffered)
+	// Only what is not encrypted can be entered in the middle.
+	if bytes.HasPrefix(storedStart, start) {
+		s.indexer = newLZ4Indexer(buffered, start)
+	}
+	var packed io.Reader = buffered
+	if s.indexer != nil {
+		packed = s.indexer
+	}
+	s.decoded, err = decode(packed)
 	return err
 }
 
 func (s *stream) Read(into []byte) (int, error) {
+	if s.indexer != nil {
+		into = s.indexer.limit(into, s.position)
+	}
 	n, err := s.decoded.Read(into)
 	s.position += int64(n)
+	if s.indexer != nil {
+		s.indexer.note(s.position)
+	}
 	return n, err
+}
+
+// isIndexed reports whether the index has kept up so far.
+func (s *stream) isIndexed() bool {
+	return s.indexer != nil && s.position-s.indexer.covered < s.indexer.blockSize
 }
 
 func (s *stream) hasPassed(m *member) bool { return s.next != m && s.position >= m.offset }
@@ -81,6 +103,9 @@ func (s *stream) finish() error {
 	}
 	if _, err := io.Copy(io.Discard, s); err != nil {
 		return err
+	}
+	if s.indexer != nil {
+		s.indexer.finish(s.position)
 	}
 	_, err := io.Copy(io.Discard, s.decrypted)
 	return err

@@ -2,6 +2,7 @@
 //
 // A plain tar is walked header by header, and its members are read by ranges. A compressed or encrypted one
 // is a stream: it is read no further than the wanted member, and goes on from there for the next.
+// What has been passed of an lz4 stream can be read again block by block.
 package tarparts
 
 import (
@@ -44,6 +45,7 @@ type Tree struct {
 	parts   []*part
 	running chan struct{}
 	keeper  *keeper
+	recent  blockCache
 
 	mu sync.Mutex
 	// paused has the parts with a stream that may go on, the longest unused first.
