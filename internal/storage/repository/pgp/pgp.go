@@ -36,14 +36,13 @@ func NewKey(exported []byte, passphrase string) (*Key, error) {
 	err = ErrNoKey
 	key := &Key{}
 	for _, entity := range ring {
-		if entity.PrivateKey == nil {
-			continue
-		}
-		if entity.DecryptPrivateKeys([]byte(passphrase)) == nil {
+		switch {
+		case entity.PrivateKey == nil:
+		case entity.DecryptPrivateKeys([]byte(passphrase)) == nil:
 			key.ring = append(key.ring, entity)
-		} else if passphrase == "" {
+		case passphrase == "":
 			err = ErrNoPassphrase
-		} else {
+		default:
 			err = ErrWrongPassphrase
 		}
 	}
