@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/parse"
@@ -90,7 +91,7 @@ func (e *Engine) Accept(database, user string, options []Assignment) (*Conn, err
 
 // CheckNoReplication takes the value that a client has given the start-up parameter "replication".
 func CheckNoReplication(value string) error {
-	wanted, valid := parseBool(value)
+	wanted, valid := conffile.ParseBool(value)
 	switch {
 	case wanted || value == "database":
 		return sqlstate.Unsupported("a replication connection")

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 )
@@ -73,7 +74,7 @@ func applyCopyOption(o *copyout.Options, option *pg.DefElem, names []string) (er
 		o.Null = text
 	case "header":
 		var valid bool
-		if o.Header, valid = parseBool(cmp.Or(text, "on")); !valid {
+		if o.Header, valid = conffile.ParseBool(cmp.Or(text, "on")); !valid {
 			return sqlstate.Errorf(sqlstate.SyntaxError, "header requires a Boolean value")
 		}
 	case "force_quote":

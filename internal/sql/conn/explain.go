@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/explain"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -71,7 +72,7 @@ func explainOptions(list []*pg.Node) (options explain.Options, analyze bool, err
 			}
 		case "analyze", "verbose", "costs", "timing", "summary", "buffers", "settings", "wal", "memory":
 			var valid bool
-			if given[name], valid = parseBool(cmp.Or(value, "on")); !valid {
+			if given[name], valid = conffile.ParseBool(cmp.Or(value, "on")); !valid {
 				return options, false, sqlstate.Errorf(sqlstate.SyntaxError, "%s requires a Boolean value", name)
 			}
 		default:

@@ -114,7 +114,7 @@ func onOrOff(on bool) string {
 }
 
 func parseSwitch(name, text string) (bool, error) {
-	on, valid := parseBool(text)
+	on, valid := conffile.ParseBool(text)
 	if !valid {
 		return false, sqlstate.Errorf(sqlstate.InvalidParameterValue, "parameter %q requires a Boolean value", name)
 	}
@@ -205,7 +205,7 @@ func pinned(name, value string) parameter {
 		name: name, description: "Only this value is supported.", kind: kind,
 		get: func(*settings) string { return value },
 		set: func(_ *settings, text string) error {
-			if on, isBool := parseBool(text); isBool {
+			if on, isBool := conffile.ParseBool(text); isBool {
 				text = onOrOff(on)
 			}
 			if !strings.EqualFold(text, value) {

@@ -18,14 +18,3 @@ func ParseMemory(text string) (bytes int64, valid bool) {
 	}
 	return conffile.Memory.Parse(text)
 }
-
-// parseBool takes any prefix of a word that tells it from the others.
-func parseBool(text string) (value, valid bool) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	for word, value := range map[string]bool{"on": true, "off": false, "true": true, "false": false, "yes": true, "no": false, "1": true, "0": false} {
-		if text != "" && text != "o" && strings.HasPrefix(word, text) {
-			return value, true
-		}
-	}
-	return false, false
-}
