@@ -36,6 +36,7 @@ CREATE TABLE part1 PARTITION OF parts FOR VALUES IN (1, 2); CREATE TABLE part2 P
 INSERT INTO parts VALUES (1), (3);
 CREATE TABLE vacuumed AS SELECT generate_series(1, 1000) id; VACUUM vacuumed;
 CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh SELECT generate_series(1, 1000);
+CREATE TABLE descending (id int PRIMARY KEY); INSERT INTO descending SELECT generate_series(5000, 1, -1);
 CREATE TABLE bare AS SELECT generate_series(1, 1000) id; ANALYZE bare;
 CREATE TABLE roomy WITH (fillfactor = 50) AS TABLE bare; ANALYZE roomy;
 CREATE SEQUENCE counter;
@@ -114,6 +115,7 @@ func TestLostAndDamagedFiles(t *testing.T) {
 		{"fresh", "SELECT * FROM fresh WHERE id = 1", wipeFirstPage, []string{"zeros", "block 0", "table public.fresh"}},
 		{"fresh", "SELECT count(*) FROM fresh", wipeFirstPage, []string{"zeros", "block 0", "table public.fresh"}},
 		{"fresh", "SELECT count(*) FROM fresh", func(b []byte) []byte { clear(b[len(b)-page.Size:]); return b }, []string{"zeros", "block 4"}},
+		{"descending", "SELECT count(*) FROM descending", keepPages(20), []string{"cut short", "table public.descending"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},
 		{"bare", "SELECT count(*) FROM bare", keepPages(0), []string{"cut short", "at its last VACUUM or ANALYZE"}},
 		{"roomy", "SELECT count(*) FROM roomy", keepPages(2), []string{"cut short", "at its last VACUUM or ANALYZE"}},

@@ -115,9 +115,8 @@ func (r *Relation) indexedBlocks(pages *source.Relation) func(block uint32) bool
 	mark := func() ([]uint64, error) {
 		bits := make([]uint64, pages.Blocks()/64+1)
 		_, err := r.checkAllReferences(func(block uint32) error {
-			if block < pages.Blocks() {
-				bits[block/64] |= 1 << (block % 64)
-			}
+			block = min(block, pages.Blocks())
+			bits[block/64] |= 1 << (block % 64)
 			return nil
 		})
 		return bits, err

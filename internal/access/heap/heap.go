@@ -91,8 +91,34 @@ func (r *Reader) ReadBlocks(out *Tuples, first, end uint32) (uint32, error) {
 		if err := r.readPage(out, first); err != nil {
 			return first, err
 		}
+		if first+1 == r.pages.Blocks() {
+			return first + 1, r.checkEnd()
+		}
 	}
 	return first, nil
+}
+
+// checkEnd is for a scan that has read the last page. That is seldom full unless
+// later ones are lost, so only then are the indexes asked for rows beyond it.
+func (r *Reader) checkEnd() error {
+	end := r.pages.Blocks()
+	if r.table.IsIndexed == nil || !r.isFull(end-1) || !r.table.IsIndexed(end) {
+		return nil
+	}
+	return r.skip("what is lost of "+r.pages.Owner(), r.pages.CutShort(end))
+}
+
+// isFull reports whether a page has no room for another tuple like its own, or has as many as the page before.
+func (r *Reader) isFull(block uint32) bool {
+	p, err := r.guardedPage(block)
+	if err != nil || p.Lines() == 0 {
+		return false
+	}
+	if p.Room() < (page.Size-p.Room())/p.Lines() {
+		return true
+	}
+	before, err := r.guardedPage(max(block, 1) - 1)
+	return err == nil && block > 0 && p.Lines() >= before.Lines()
 }
 
 var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")

@@ -21,7 +21,8 @@ type Table struct {
 	Columns []Column
 	// Toast is nil if the table has no TOAST table.
 	Toast Toast
-	// IsIndexed, unless it is nil, reports whether an index has a row in a block. It is slow, and only for a page of zeros.
+	// IsIndexed, unless it is nil, reports whether an index has a row in a block, of which the one
+	// after the last stands for all the later ones. It is slow, and only for what looks like damage.
 	IsIndexed func(block uint32) bool
 
 	// pruned is counted for each choice of Versions when a scan first needs it.
