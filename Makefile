@@ -28,6 +28,7 @@ test-tools:
 	@scripts/install-jdbc >/dev/null
 	@scripts/install-rclone >/dev/null
 	@scripts/install-pgbackrest >/dev/null
+	@scripts/install-barman >/dev/null
 	@scripts/install-extensions 18 >/dev/null
 
 test: test-tools

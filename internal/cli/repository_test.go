@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
+	"github.com/pgsift/pgsift/internal/pgtest/faulty"
 )
 
 // keysOf returns a fixture's keys as its tool's variables.
@@ -84,6 +86,62 @@ func TestEveryMomentOfEveryRepository(t *testing.T) {
 				t.Error("the repository was changed")
 			}
 		})
+	}
+}
+
+// Whatever a store does, a scan gives all of its rows or fails. Faults that a second try gets past change nothing.
+func TestAFaultyStoreGivesTheAnswerOrAnError(t *testing.T) {
+	t.Parallel()
+	fixture := pgtest.Fixture(t, "pgbackrest-block-gzip-aes-pg14")
+	query := []string{"query", "--format=copy", "-c", "SELECT count(*), sum(id) FROM orders", "--cache-dir"}
+	want := runWith(t, keysOf(fixture), append(query, t.TempDir(), "-D", fixture.Dir)...).stdout
+	proxy := faulty.NewProxy(t, pgtest.ServeS3(t, fixture.Dir), faulty.Link{})
+	ask := func(choose func(*http.Request) faulty.Fault, more ...string) outcome {
+		proxy.Inject(choose)
+		return runWith(t, append(keysOf(fixture), pgtest.S3Environment(proxy.URL)...), slices.Concat(query, []string{t.TempDir(), "-D", "s3://backups/"}, more)...)
+	}
+	requests := 0
+	passing := []faulty.Fault{faulty.Throttle, faulty.ShortBody, faulty.ServerError, faulty.Hangup}
+	got := ask(func(*http.Request) faulty.Fault {
+		requests++
+		if requests%9 != 0 {
+			return faulty.None
+		}
+		return passing[requests/9%len(passing)]
+	}, "-c", "EXPLAIN ANALYZE TABLE customers")
+	if !strings.HasPrefix(got.stdout, want) || got.status != statusDone || want == "" {
+		t.Errorf("got %+v, want %q", got, want)
+	}
+	wantParts(t, got.stdout+got.stderr, "Requests: ", "Fetched: ", "NOTICE:  fetched ")
+
+	for _, fault := range []faulty.Fault{faulty.Deny, faulty.NotFound, faulty.IgnoreRange} {
+		for _, part := range []string{"/archive/shop/14-1/", "/bundle/"} {
+			got := ask(func(r *http.Request) faulty.Fault {
+				if strings.Contains(r.URL.Path, part) {
+					return fault
+				}
+				return faulty.None
+			})
+			isRefused := got.status == statusError && got.stdout == "" && strings.Contains(got.stderr, "HINT:")
+			if !isRefused && (fault != faulty.IgnoreRange || got.stdout != want) {
+				t.Errorf("fault %d in %s gave %+v", fault, part, got)
+			}
+		}
+	}
+}
+
+func TestAFolderOfSeveralClustersNeedsAChoice(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	for name, options := range map[string]pgtest.Option{"shop": pgtest.Major(18), "crm": pgtest.Major(17)} {
+		server := pgtest.Start(t, options)
+		server.Script(t, "postgres", "CREATE TABLE t AS SELECT '"+name+"'")
+		must(t, server.Command(t, "pg_basebackup", "-D", filepath.Join(folder, name), "-c", "fast", "--no-sync").Run())
+	}
+	query := []string{"query", "-D", folder, "--format=copy", "-c", "TABLE t"}
+	run(t, query...).wantError(t, "more than one cluster", "--backup", "shop", "crm")
+	if got := run(t, append(query, "--backup", "crm")...); got.stdout != "crm\n" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -100,6 +100,9 @@ func (r *Repository) candidates(backups []repository.Backup, position walrecord.
 	if len(backups) == 1 {
 		return backups, nil
 	}
+	if err := r.checkOneLineage(backups); err != nil {
+		return nil, err
+	}
 	endsInTime := func(b repository.Backup) bool {
 		return (position == 0 || max(b.Start, b.Stop) <= position) && (moment.IsZero() || !cmp.Or(b.Ended, b.Began).After(moment))
 	}
@@ -121,6 +124,17 @@ func (r *Repository) candidates(backups []repository.Backup, position walrecord.
 	// The oldest is kept in any case, since its refusal says what can be reached.
 	first := slices.IndexFunc(leading, endsInTime)
 	return leading[(first+len(leading))%len(leading):], nil
+}
+
+// checkOneLineage fails for a mere folder that has backups of several clusters. Only a tool's repository says that one succeeded another.
+func (r *Repository) checkOneLineage(backups []repository.Backup) error {
+	if !slices.ContainsFunc(backups, func(b repository.Backup) bool { return b.SystemID != backups[0].SystemID }) {
+		return nil
+	}
+	if archive, err := r.Archive(r.options.Context, backups[0].Label); archive != nil || err != nil {
+		return err
+	}
+	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "%s has backups of more than one cluster", r.Describe()).WithHint("%s", offer(backups))
 }
 
 func noSuchLine(name string, timeline uint32, lines Lines, backups []repository.Backup) error {

@@ -2,7 +2,6 @@ package image
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,9 +13,6 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/fetched"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 )
-
-// entriesToRecognise is one page of a listing. Any format shows in fewer.
-const entriesToRecognise = 1000
 
 // Repository is a backup tool's, or a folder of PostgreSQL's own backups, with the store that it lies in.
 type Repository struct {
@@ -72,21 +68,13 @@ func (s *store) fetching(path string, options Options) fetched.Options {
 // errNoRepository is for a local path, of which the caller can say more.
 var errNoRepository = errors.New("it is no repository")
 
-// OpenRepository returns the one that a path or URL is, or lies in. With "" it
-// is the one that the options' stanza or configuration file leads to.
-func OpenRepository(path string, options Options) (*Repository, error) {
-	r, err := findRepository(path, options.withDefaults())
-	if errors.Is(err, errNoRepository) {
-		return nil, notRecognised(path)
-	}
-	return r, err
-}
-
 func notRecognised(place string) error {
 	return sqlstate.Errorf(sqlstate.UndefinedFile, "there is no backup in %q", place).
 		WithHint("Give the root of a pgBackRest, WAL-G or Barman repository, a stanza or server in it, or a base backup or the folder that holds several.")
 }
 
+// findRepository returns the one that a path or URL is, or lies in. With "" it
+// is the one that the options' stanza or configuration file leads to.
 func findRepository(path string, options Options) (*Repository, error) {
 	configured, err := options.configured(path)
 	if err != nil {
@@ -108,7 +96,8 @@ func (o Options) configured(path string) (*repository.Configured, error) {
 		return &repository.Configured{}, nil
 	}
 	for _, read := range configurations {
-		if configured, err := read(o.RepositoryConfig, o.Stanza, os.Getenv); configured != nil || err != nil {
+		configured, err := read(o.RepositoryConfig, o.Stanza, os.Getenv)
+		if err != nil || configured != nil && cmp.Or(path, configured.Location) != "" {
 			return configured, err
 		}
 	}
@@ -120,21 +109,14 @@ func (o Options) configured(path string) (*repository.Configured, error) {
 }
 
 func (r *Repository) recognise(configured *repository.Configured) error {
-	place := repository.Place{
+	place, err := repository.Place{
 		Store:    r.store.Store,
-		Key:      r.store.key,
 		Stanza:   cmp.Or(r.options.Stanza, configured.Stanza),
 		Variable: func(name string) string { return cmp.Or(os.Getenv(name), configured.Variables[name]) },
 		TempFile: TempFolder(r.path, r.options).Create,
-	}
-	for object, err := range place.Store.List(r.options.Context, place.Key, "") {
-		if err != nil {
-			return err
-		}
-		place.Entries = append(place.Entries, object)
-		if len(place.Entries) == entriesToRecognise {
-			break
-		}
+	}.At(r.options.Context, r.store.key)
+	if err != nil {
+		return err
 	}
 	for _, format := range formats {
 		found, label, err := format(r.options.Context, place)
@@ -148,9 +130,6 @@ func (r *Repository) recognise(configured *repository.Configured) error {
 	}
 	return notRecognised(r.store.URL(r.store.key))
 }
-
-// Context returns the one that requests are made under.
-func (r *Repository) Context() context.Context { return r.options.Context }
 
 // Close closes the store.
 func (r *Repository) Close() error { return r.store.close(r.options.Notice) }

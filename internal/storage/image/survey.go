@@ -90,7 +90,9 @@ func timeOf(r *walrecord.Record) (time.Time, error) {
 
 func (r *Repository) survey() (*reach.Report, error) {
 	backups, err := r.Backups(r.options.Context)
-	if err == nil && r.Label != "" {
+	// A format names a broken backup, so that no older one answers in its place. Here it is only listed.
+	isBroken := func(b repository.Backup) bool { return b.Label == r.Label && b.Unusable != "" }
+	if err == nil && r.Label != "" && !slices.ContainsFunc(backups, isBroken) {
 		backups, err = r.usable()
 	}
 	if err != nil {

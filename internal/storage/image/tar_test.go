@@ -83,14 +83,14 @@ func TestTarFormat(t *testing.T) {
 
 	backup := takeBackup(t, server, "--format=tar")
 	incremental := takeBackup(t, server, "--format=tar", "--incremental", filepath.Join(backup, "backup_manifest"))
-	wantRefusal(t, incremental, image.Options{}, "incremental backup", "pg_combinebackup -o")
+	wantRefusal(t, incremental, image.Options{}, "builds on a backup", "no folder beside it")
 	// A plain file is read in place.
 	noCache := image.Options{CacheDir: filepath.Join(backup, "base.tar", "impossible")}
 	for _, path := range []string{backup, backup + "/", filepath.Join(backup, "base.tar")} {
 		wantRows(t, path, noCache, smallQuery, "5050")
 	}
 	wantRows(t, backup, noCache, locationQuery, far)
-	wantRefusal(t, filepath.Dir(backup), noCache, "Did you mean", backup)
+	wantRows(t, filepath.Dir(backup), noCache, smallQuery, "5050")
 	wantRefusal(t, filepath.Join(backup, "backup_manifest"), noCache, "does not start with a tar header", "pg_restore")
 	t.Run("unpacked", func(t *testing.T) { testUnpacked(t, backup, far) })
 
