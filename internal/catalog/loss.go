@@ -109,20 +109,39 @@ func (r *Relation) checkAllReferences(check func(block uint32) error) (complete 
 	return false, nil
 }
 
+// indexedEnd returns the block after the highest that the table's B-trees have a row in.
+func (r *Relation) indexedEnd() (end uint32, _ error) {
+	for _, w := range r.witnesses() {
+		found, complete := btree.HeapEnd(r.db.cluster.Source, w.pages)
+		end = max(end, found)
+		if complete && w.total {
+			break
+		}
+	}
+	return end, nil
+}
+
 // indexedBlocks returns a table's IsIndexed, which reads a whole index when it is first called.
 func (r *Relation) indexedBlocks(pages *source.Relation) func(block uint32) bool {
+	var highest lazy[uint32]
 	var marks lazy[[]uint64]
 	mark := func() ([]uint64, error) {
 		bits := make([]uint64, pages.Blocks()/64+1)
 		_, err := r.checkAllReferences(func(block uint32) error {
-			block = min(block, pages.Blocks())
-			bits[block/64] |= 1 << (block % 64)
+			if block < pages.Blocks() {
+				bits[block/64] |= 1 << (block % 64)
+			}
 			return nil
 		})
 		return bits, err
 	}
 	return func(block uint32) bool {
-		bits, _ := marks.get(mark) // Its check never fails.
+		// A bulk load leaves unused pages at the end, and to pass those takes much less than to mark every block.
+		end, _ := highest.get(r.indexedEnd) // Neither load fails.
+		if block >= end || block == pages.Blocks() {
+			return block < end
+		}
+		bits, _ := marks.get(mark)
 		return bits[block/64]>>(block%64)&1 != 0
 	}
 }

@@ -104,17 +104,16 @@ func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {
 	for line := first; line <= last; line++ {
 		t := indextuple.Tuple(p.Item(p.Line(line), indextuple.HeaderSize))
 		if t == nil {
-			return nil, sqlstate.Corrupt("line pointer %d points outside the page", line)
+			return nil, invalidLine(line)
 		}
 		header := t.TID()
 		if !t.HasMethodBit() {
 			dst = append(dst, header)
 			continue
 		}
-		start := int(header.Block())
-		end := start + int(header.Offset()&countMask)*page.TIDSize
-		if header.Offset()&isPosting == 0 || start < indextuple.HeaderSize || end > len(t) {
-			return nil, sqlstate.Corrupt("the posting list at line %d is invalid", line)
+		start, end, valid := postingList(t)
+		if !valid {
+			return nil, invalidList(line)
 		}
 		// Lists ascend but lie in descending order, which the processor's own prefetching does not follow.
 		if line < last && len(t) > 4*simd.CacheLine {
@@ -123,4 +122,41 @@ func (n *Node) AppendTIDs(dst []tid.TID, first, last int) ([]tid.TID, error) {
 		dst = page.AppendTIDs(dst, t[start-2:end])
 	}
 	return dst, nil
+}
+
+// HeapEnd returns the block after the highest that a leaf has a row in.
+func (n *Node) HeapEnd() (heapEnd uint32, _ error) {
+	p := n.Page
+	for line := n.First; line <= n.Last; line++ {
+		t := indextuple.Tuple(p.Item(p.Line(line), indextuple.HeaderSize))
+		if t == nil {
+			return 0, invalidLine(line)
+		}
+		highest := t.TID()
+		if t.HasMethodBit() {
+			_, end, valid := postingList(t)
+			if !valid {
+				return 0, invalidList(line)
+			}
+			highest = page.LoadTID(t[end-page.TIDSize:])
+		}
+		heapEnd = max(heapEnd, highest.Block()+1)
+	}
+	return heapEnd, nil
+}
+
+// postingList returns where the ascending TIDs lie in a leaf's tuple whose method bit is set.
+func postingList(t indextuple.Tuple) (start, end int, valid bool) {
+	header := t.TID()
+	start = int(header.Block())
+	end = start + int(header.Offset()&countMask)*page.TIDSize
+	return start, end, header.Offset()&isPosting != 0 && start >= indextuple.HeaderSize && end <= len(t)
+}
+
+func invalidLine(line int) error {
+	return sqlstate.Corrupt("line pointer %d points outside the page", line)
+}
+
+func invalidList(line int) error {
+	return sqlstate.Corrupt("the posting list at line %d is invalid", line)
 }
