@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
-	"encoding/json"
 	"hash"
 	"hash/crc32"
 	"slices"
@@ -107,17 +106,15 @@ func (m *Manifest) Entry(path string) (*ManifestEntry, error) {
 	if !found {
 		return nil, nil
 	}
-	var fields struct {
-		Size      int64
-		Algorithm string `json:"Checksum-Algorithm"`
-		Checksum  string
+	_, rest, _ := strings.Cut(line, `"Size": `)
+	digits, _, _ := strings.Cut(rest, ",")
+	size, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return nil, sqlstate.Corrupt("the entry of %q has no valid size", path)
 	}
-	if err := json.Unmarshal([]byte(strings.TrimRight(line, ",\n")), &fields); err != nil {
-		return nil, sqlstate.Corrupt("the entry of %q is invalid: %v", path, err)
-	}
-	algorithm := strings.ToUpper(fields.Algorithm)
-	checksum, err := hex.DecodeString(fields.Checksum)
-	entry := &ManifestEntry{Size: fields.Size, NewHash: manifestHashes[algorithm], Checksum: checksum}
+	algorithm := strings.ToUpper(valueOf(line, "Checksum-Algorithm"))
+	checksum, err := hex.DecodeString(valueOf(line, "Checksum"))
+	entry := &ManifestEntry{Size: size, NewHash: manifestHashes[algorithm], Checksum: checksum}
 	if err != nil || entry.NewHash == nil && len(checksum) > 0 {
 		return nil, sqlstate.Corrupt("the entry of %q has an invalid checksum, or one of an unknown kind", path)
 	}
