@@ -20,13 +20,22 @@ var archive []byte
 
 // Open unpacks the cluster into memory.
 func Open() (source.Source, error) {
+	files, err := Files()
+	if err != nil {
+		return nil, err
+	}
+	return source.New(source.InMemory("demo", files))
+}
+
+// Files returns a copy of the cluster's files, by name.
+func Files() (map[string][]byte, error) {
 	files, err := unpack()
 	if err != nil {
 		return nil, fmt.Errorf("could not unpack the demo cluster: %w", err)
 	}
 	// An empty file says that every setting is the default, where a missing one would leave the time zone unknown.
 	files["postgresql.conf"] = nil
-	return source.New(source.InMemory("demo", files))
+	return files, nil
 }
 
 func unpack() (map[string][]byte, error) {
