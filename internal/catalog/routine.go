@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -16,15 +19,15 @@ type Function struct {
 	Result *types.Type
 	// Variadic is the type of each argument that the last of Args collects, or nil.
 	Variadic *types.Type
-	// ArgNames is empty unless every argument is an input with a name.
+	// ArgNames is empty, or has a name for each of Args: "" for one that has none.
 	ArgNames []string
 	// Defaults has the expressions that stand in for the last arguments.
 	Defaults []nodetree.Node
 	// Signature is the key of the function's implementation, such as "int4pl(int4,int4)".
 	Signature string
 
-	IsAggregate, IsWindow bool
-	Strict, ReturnsSet    bool
+	IsAggregate, IsWindow, IsProcedure bool
+	Strict, ReturnsSet, Leakproof      bool
 	// Immutable is set if the result depends on no setting.
 	Immutable bool
 	// Volatile is set if two calls with the same arguments may differ.
@@ -34,6 +37,17 @@ type Function struct {
 	Own bool
 	// Outputs has the OUT parameters, if there are any.
 	Outputs []Output
+	// Parameters has the inputs and the outputs, in the order of their declaration.
+	Parameters []Parameter
+
+	definition *lazy[*Definition]
+}
+
+// Parameter is a parameter as it was declared. Its name may be "".
+type Parameter struct {
+	Name    string
+	Type    *types.Type
+	In, Out bool
 }
 
 // Output is an OUT parameter of a function.
@@ -82,11 +96,14 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 		Schema:      r.oid("pronamespace"),
 		IsAggregate: r.Char("prokind") == 'a',
 		IsWindow:    r.Char("prokind") == 'w',
+		IsProcedure: r.Char("prokind") == 'p',
+		Leakproof:   r.Bool("proleakproof"),
 		Strict:      r.Bool("proisstrict"),
 		ReturnsSet:  r.Bool("proretset"),
 		Immutable:   r.Char("provolatile") == 'i',
 		Volatile:    r.Char("provolatile") == 'v',
 		Own:         IsBuiltin(r.oid("oid")),
+		definition:  new(lazy[*Definition]),
 	}
 	var names []string
 	for _, oid := range r.Vector("proargtypes", 4) {
@@ -132,33 +149,50 @@ func (d *Database) decodeParameters(r *row, f *Function) error {
 		return err
 	}
 	if len(modes) == 0 {
-		f.ArgNames = names
-	}
-	for i := range min(len(modes), len(all), len(names)) {
-		mode := rune(modes[i].Word)
-		if strings.ContainsRune("ibv", mode) {
-			f.ArgNames = append(f.ArgNames, names[i])
+		for _, t := range f.Args {
+			f.Parameters = append(f.Parameters, Parameter{Type: t, In: true})
 		}
-		if strings.ContainsRune("obt", mode) {
-			t, err := d.Type(types.OID(all[i].Word))
-			if err != nil {
-				return err
-			}
-			f.Outputs = append(f.Outputs, Output{names[i], t})
+	}
+	for i := range min(len(modes), len(all)) {
+		t, err := d.Type(types.OID(all[i].Word))
+		if err != nil {
+			return err
+		}
+		mode := rune(modes[i].Word)
+		f.Parameters = append(f.Parameters, Parameter{Type: t, In: strings.ContainsRune("ibv", mode), Out: strings.ContainsRune("obt", mode)})
+	}
+	for i := range min(len(f.Parameters), len(names)) {
+		f.Parameters[i].Name = names[i]
+	}
+	for _, p := range f.Parameters {
+		if p.In {
+			f.ArgNames = append(f.ArgNames, p.Name)
+		}
+		if p.Out {
+			f.Outputs = append(f.Outputs, Output{p.Name, p.Type})
 		}
 	}
 	if len(f.ArgNames) != len(f.Args) {
+		return sqlstate.Corrupt("the lists of the parameters of the function %s disagree", f.Name)
+	}
+	if len(names) == 0 {
 		f.ArgNames = nil
 	}
-	if len(f.Outputs) < 2 || f.ReturnsSet {
+	// A function's only output is its result, but a procedure's is a row.
+	if len(f.Outputs) == 0 || len(f.Outputs) == 1 && !f.IsProcedure {
 		return nil
 	}
-	f.Result, err = d.recordOf(f.Outputs)
+	for i := range f.Outputs {
+		f.Outputs[i].Name = cmp.Or(f.Outputs[i].Name, "column"+strconv.Itoa(i+1))
+	}
+	if !f.ReturnsSet {
+		f.Result, err = d.RecordOf(f.Outputs)
+	}
 	return err
 }
 
-// recordOf returns the type of the one row that some OUT parameters make.
-func (d *Database) recordOf(outputs []Output) (*types.Type, error) {
+// RecordOf returns the type of the one row that some OUT parameters make.
+func (d *Database) RecordOf(outputs []Output) (*types.Type, error) {
 	fields := make([]types.Field, len(outputs))
 	for i, output := range outputs {
 		order, err := d.Collation(output.Type.Collation)

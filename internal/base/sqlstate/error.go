@@ -16,6 +16,25 @@ type Error struct {
 	Hint string
 	// Position is the 1-based byte offset in the statement's text, or 0.
 	Position int
+	// Where says in which of the users' functions it arose, a line for each, the innermost first.
+	Where string
+	// Raised is set if a user's function made it.
+	Raised *Raised
+}
+
+// Raised is what PL/pgSQL's RAISE can give besides a message.
+type Raised struct {
+	// Severity is ERROR, WARNING, NOTICE, INFO, LOG or DEBUG.
+	Severity                                    string
+	Schema, Table, Column, DataType, Constraint string
+}
+
+// Severity returns how grave a function has called the message, or else usual.
+func (e *Error) Severity(usual string) string {
+	if e.Raised != nil {
+		return e.Raised.Severity
+	}
+	return usual
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -8,6 +8,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -28,6 +29,19 @@ type Site struct {
 	Outputs []*types.Type
 	// Constants is nil, or has for each argument its value if that is the same in all rows, and else nil.
 	Constants []*types.Element
+	// Context is that of the statement's run. A user's function lives in it.
+	Context context.Context
+	// Early is set if the call is made for planning, before any row is known to need it. It may return ErrNotYet.
+	Early bool
+}
+
+// ErrNotYet says that an Early call must be left for the rows that reach it.
+var ErrNotYet = errors.New("the function cannot be called ahead of its rows")
+
+// In returns a copy of a plan's site for one run.
+func (s Site) In(ctx context.Context) *Site {
+	s.Context = ctx
+	return &s
 }
 
 // Call is one application of a function to a batch.

@@ -58,6 +58,7 @@ type Compiler struct {
 	// outside is nil where there can be no parameter or subquery.
 	outside  Outside
 	capacity int
+	early    bool
 
 	freeWords, freeBytes []*batch.Vector
 	filledConstants      int
@@ -91,9 +92,10 @@ func (c *Compiler) Compile(e *expr.Expr) (Program, error) {
 	return Program{Out: out, run: run}, err
 }
 
-// Constant computes an expression that reads no column. The result's bytes live in mem.
-func Constant(e *expr.Expr, mem *memctx.Context, style *types.Style) (types.Element, error) {
-	c := &Compiler{ctx: context.Background(), style: style, mem: mem, scratch: mem, capacity: 1}
+// Constant computes an expression that reads no column, for planning. The result's bytes live in mem.
+// If the error is builtin.ErrNotYet, the expression must stay as it is.
+func Constant(ctx context.Context, e *expr.Expr, mem *memctx.Context, style *types.Style) (types.Element, error) {
+	c := &Compiler{ctx: ctx, style: style, mem: mem, scratch: mem, capacity: 1, early: true}
 	p, err := c.Compile(e)
 	if err == nil {
 		err = p.Run(batch.First(1))
@@ -287,7 +289,9 @@ func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err
 }
 
 func (c *Compiler) prepare(call *expr.Call, args []*types.Type, constants []*types.Element, result *types.Type) (builtin.Kernel, error) {
-	return call.Implementation.Charged(&builtin.Site{Args: args, Constants: constants, Result: result, Collation: call.Collation, Style: c.style})
+	return call.Implementation.Charged(&builtin.Site{
+		Args: args, Constants: constants, Result: result, Collation: call.Collation, Style: c.style, Context: c.ctx, Early: c.early,
+	})
 }
 
 // constants is builtin.Site's field of that name.

@@ -113,8 +113,10 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 	}
 	return (&renewed[*grouping.Table]{
 		inputs: inputs,
-		make:   func(mem *memctx.Context) (*grouping.Table, error) { return grouping.New(mem, n.Config, len(inputs)) },
-		fill:   func(table *grouping.Table) error { return c.collect(table, inputs) },
+		make: func(mem *memctx.Context) (*grouping.Table, error) {
+			return grouping.New(mem, n.Config.In(c.ctx), len(inputs))
+		},
+		fill: func(table *grouping.Table) error { return c.collect(table, inputs) },
 		report: func(table *grouping.Table, counters *Counters) {
 			stats := table.Stats()
 			counters.Batches, counters.MemoryBytes, counters.DiskBytes = stats.Batches, stats.MemoryBytes, stats.DiskBytes
@@ -152,7 +154,7 @@ func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
 	return (&renewed[*window.Window]{
 		inputs: []operator{input},
 		make: func(mem *memctx.Context) (*window.Window, error) {
-			return window.New(mem, n.Config, input.columns(), input.next)
+			return window.New(mem, n.Config.In(c.ctx), input.columns(), input.next)
 		},
 		report: func(w *window.Window, counters *Counters) { counters.MemoryBytes = w.PeakBytes() },
 	}).start(c, &n.Step, who)

@@ -71,7 +71,7 @@ func (c *Cursor) newExpand(n *plan.Expand, who participant) (_ operator, err err
 	}
 	args := e.input.columns()[len(n.Carried):]
 	for _, written := range n.Calls {
-		site := &builtin.Site{Args: expr.Types(written.Args), Result: written.Type, Collation: written.Call.Collation, Style: c.Style}
+		site := &builtin.Site{Args: expr.Types(written.Args), Result: written.Type, Collation: written.Call.Collation, Style: c.Style, Context: c.ctx}
 		for _, column := range written.Set.Outputs {
 			site.Outputs = append(site.Outputs, column.Type)
 		}

@@ -8,6 +8,9 @@
 package grouping
 
 import (
+	"context"
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -39,6 +42,15 @@ type Aggregate struct {
 	Distinct bool
 	// Order is over input columns.
 	Order []tuplesort.Key
+}
+
+// In returns a copy of a plan's Config for one run.
+func (c Config) In(ctx context.Context) Config {
+	c.Aggregates = slices.Clone(c.Aggregates)
+	for i, call := range c.Aggregates {
+		c.Aggregates[i].Site = call.Site.In(ctx)
+	}
+	return c
 }
 
 // Parallel reports whether the result's text is the same however the input is

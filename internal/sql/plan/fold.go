@@ -2,8 +2,10 @@ package plan
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -69,14 +71,14 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	if e.Op == expr.Function && e.Call.Function.Volatile {
 		return e, nil
 	}
-	value, err := eval.Constant(e, s.Mem, s.Style)
+	value, err := eval.Constant(s.ctx, e, s.Mem, s.Style)
 	if err == nil {
 		value.Bytes = s.keep(value.Bytes)
 		s.momentary = s.momentary || e.Op == expr.ViaText || e.Op == expr.MapArray || e.Call != nil && e.Call.Function != nil && !e.Call.Function.Immutable
 		return e.AsConst(value), nil
 	}
 	// What depends on a setting is computed only for the rows that reach it.
-	if e.Op == expr.ViaText || e.Op == expr.Function && !e.Call.Function.Immutable {
+	if errors.Is(err, builtin.ErrNotYet) || e.Op == expr.ViaText || e.Op == expr.Function && !e.Call.Function.Immutable {
 		return e, nil
 	}
 	return nil, err

@@ -7,6 +7,9 @@
 package window
 
 import (
+	"context"
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -19,6 +22,15 @@ type Config struct {
 	Partition, Order []tuplesort.Key
 	Frame            Frame
 	Calls            []Call
+}
+
+// In returns a copy of a plan's Config for one run.
+func (c Config) In(ctx context.Context) Config {
+	c.Calls = slices.Clone(c.Calls)
+	for i, call := range c.Calls {
+		c.Calls[i].Site = call.Site.In(ctx)
+	}
+	return c
 }
 
 // Call is one call of a window function, or of an aggregate as one.
