@@ -111,6 +111,20 @@ func (r *Relation) Column(name string) (*Column, error) {
 	return &system, err
 }
 
+// ColumnNumbered returns the user or system column of a number, or nil.
+func (r *Relation) ColumnNumbered(number int) (*Column, error) {
+	for name, system := range systemColumns {
+		if system.Number == number {
+			return r.Column(name)
+		}
+	}
+	columns, err := r.Columns()
+	if number < 1 || number > len(columns) || columns[number-1].Type == nil {
+		return nil, err
+	}
+	return columns[number-1], nil
+}
+
 func (c *Column) missingValue() (*types.Datum, error) {
 	if c.missing == nil || c.Type == nil || c.Type.Kind == types.Unsupported {
 		return nil, nil

@@ -31,18 +31,19 @@ type Database struct {
 	tablespace  uint32
 	halfDropped bool
 
-	files      lazy[map[uint32]uint32]
-	system     lazy[collation.System]
-	relations  memo[types.OID, *Relation]
-	schemas    lazy[*schemaSet]
-	catalogs   memo[types.OID, *catalogTable]
-	groups     memo[grouping, *grouped]
-	types      memo[types.OID, *types.Type]
-	collations memo[types.OID, *collation.Collation]
-	functions  memo[types.OID, *Function]
-	overloads  memo[string, []*Function]
-	operators  memo[string, []*Operator]
-	casts      memo[types.OID, map[types.OID]Cast]
+	files       lazy[map[uint32]uint32]
+	system      lazy[collation.System]
+	relations   memo[types.OID, *Relation]
+	schemas     lazy[*schemaSet]
+	catalogs    memo[types.OID, *catalogTable]
+	groups      memo[grouping, *grouped]
+	types       memo[types.OID, *types.Type]
+	collations  memo[types.OID, *collation.Collation]
+	functions   memo[types.OID, *Function]
+	overloads   memo[string, []*Function]
+	operators   memo[string, []*Operator]
+	comparisons memo[types.OID, Comparison]
+	casts       memo[types.OID, map[types.OID]Cast]
 }
 
 func newDatabase(c *Cluster, r *row) *Database {

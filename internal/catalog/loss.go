@@ -334,5 +334,5 @@ func checkCatalog(pages *source.Relation, index *Relation) error {
 var primaryKeys = map[types.OID]types.OID{
 	pgType: 2703, pgAttribute: 2659, pgProc: 2690, pgClass: 2662, pgAuthID: 2677, pgDatabase: 2672, pgCast: 2660,
 	pgConstraint: 2667, pgIndex: 2679, pgInherits: 2680, pgNamespace: 2685, pgOperator: 2688, pgDBRoleSetting: 2965,
-	pgPartitionedTable: 3351, pgCollation: 3085, pgEnum: 3502,
+	pgPartitionedTable: 3351, pgCollation: 3085, pgEnum: 3502, pgPolicy: 3257,
 }

@@ -69,6 +69,7 @@ type Relation struct {
 	indexes    lazy[[]*Index]
 	family     lazy[[]*Relation]
 	partitions lazy[*PartitionTree]
+	definition lazy[*ViewDefinition]
 	statistics memo[int, *Statistics]
 }
 

@@ -24,6 +24,7 @@ const (
 	pgAuthID           = 1260
 	pgDatabase         = 1262
 	pgAm               = 2601
+	pgAmop             = 2602
 	pgCast             = 2605
 	pgConstraint       = 2606
 	pgIndex            = 2610
@@ -31,8 +32,10 @@ const (
 	pgNamespace        = 2615
 	pgOpclass          = 2616
 	pgOperator         = 2617
+	pgRewrite          = 2618
 	pgStatistic        = 2619
 	pgDBRoleSetting    = 2964
+	pgPolicy           = 3256
 	pgPartitionedTable = 3350
 	pgCollation        = 3456
 	pgEnum             = 3501

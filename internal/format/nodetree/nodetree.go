@@ -90,6 +90,15 @@ func (n Node) Map(change func(field string, child Node) Node) Node {
 	return n
 }
 
+// Equal reports whether two trees differ in nothing but where their parts were written.
+func Equal(a, b Node) bool {
+	return a.Word == b.Word && slices.EqualFunc(a.Items, b.Items, Equal) && slices.EqualFunc(a.fields, b.fields, func(x, y field) bool {
+		return x.name == y.name && (slices.Contains(placeFields, x.name) || Equal(x.value, y.value))
+	})
+}
+
+var placeFields = []string{"location", "stmt_location", "stmt_len", "list_start", "list_end"}
+
 // ErrMalformed says that a stored tree is damaged.
 var ErrMalformed = sqlstate.Corrupt("a stored expression is malformed")
 

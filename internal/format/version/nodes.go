@@ -46,6 +46,8 @@ var NewestKeywords = []string{"enforced", "objects", "period", "virtual"}
 const (
 	// SetRolePrivilege is pg_has_role accepting SET.
 	SetRolePrivilege Feature = 16
+	// InheritingGrants is each grant of a role saying whether it is inherited, which the member said for all before.
+	InheritingGrants Feature = 16
 	// LenientLookups is to_regclass and its kin taking a number as an OID, and giving NULL for a malformed name.
 	LenientLookups Feature = 16
 	// MaintainPrivilege is the privilege MAINTAIN on tables.
