@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -136,7 +137,7 @@ func (b *binder) placeAggregate(a *expr.Aggregate, withinGroup bool) (*expr.Expr
 		level.lent = map[int]*expr.Expr{}
 	}
 	level.lent[slot] = result
-	return b.define(slot, result), nil
+	return b.Define(slot, result), nil
 }
 
 func (b *binder) resultAt(level *scope, a *expr.Aggregate) (*expr.Expr, error) {
@@ -171,12 +172,13 @@ func checkOrderedSet(n *pg.FuncCall, f *catalog.Function) error {
 }
 
 // checkFractions makes sure that each percentile has one fraction in a group.
-func (b *binder) checkFractions(s *Select) error {
+func checkFractions(s *logical.Select) error {
+	isKey := func(slot int) bool {
+		return s.Sets == nil && slices.ContainsFunc(s.GroupBy, func(key *expr.Expr) bool { return key.Op == expr.Column && key.Slot == slot })
+	}
 	for _, result := range s.Aggregates {
 		a := result.Aggregate
-		if strings.HasPrefix(a.Function.Name, "percentile_") && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool {
-			return b.scope.owns(slot) && (s.Sets != nil || !slices.Contains(s.KeySlots, slot))
-		}) {
+		if strings.HasPrefix(a.Function.Name, "percentile_") && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool { return s.Has(slot) && !isKey(slot) }) {
 			return sqlstate.Unsupported("%s with a fraction that reads other columns than those of a plain GROUP BY", a.Function.Name)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -27,7 +27,7 @@ type Env struct {
 	// Literals is nil, or the style in which quoted literals are read instead of Style.
 	Literals *types.Style
 	// Tables has the table functions of pgsift's own, by name.
-	Tables map[string]*TableFunction
+	Tables map[string]*logical.TableFunction
 }
 
 // NamePath returns where a statement's names are looked for.
@@ -41,6 +41,7 @@ func (e *Env) NamePath() catalog.Path {
 // binder holds the state of binding one statement.
 type binder struct {
 	Env
+	logical.Builder
 	// sessionPath is what functions see, even while Path is another for a stored definition.
 	sessionPath catalog.Path
 	// The types and the collation that syntax itself refers to.
@@ -56,10 +57,6 @@ type binder struct {
 
 	scope *scope
 	size  sizeBudget
-	slots []*expr.Expr
-	items []*From
-	// read has the slots that the items being bound have read so far, the innermost one's last.
-	read []int
 	// volatiles counts the calls of volatile functions so far.
 	volatiles   int
 	storedDepth int

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -62,8 +63,8 @@ func (b *binder) constrained(value *expr.Expr, domain *types.Type) (*expr.Expr, 
 }
 
 func (b *binder) domainCheck(check *catalog.Row, value *expr.Expr) (test *expr.Expr, err error) {
-	standIn := b.define(b.reserve(1), value)
-	in := &entry{from: &From{}, names: []string{"value"}, column: func(int) (*expr.Expr, error) { return new(*standIn), nil }}
+	standIn := b.NewSlot(value)
+	in := &entry{from: &logical.From{}, names: []string{"value"}, column: func(int) (*expr.Expr, error) { return new(*standIn), nil }}
 	path, err := b.DB.SearchPath(nil)
 	if err != nil {
 		return nil, err

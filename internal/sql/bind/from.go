@@ -8,10 +8,11 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // fromClause binds the items of FROM, and puts their names in scope.
-func (b *binder) fromClause(nodes []*pg.Node) (items []*From, err error) {
+func (b *binder) fromClause(nodes []*pg.Node) (items []*logical.From, err error) {
 	for _, node := range nodes {
 		f, entries, err := b.fromItem(node)
 		if err == nil {
@@ -43,9 +44,9 @@ func beside(left, right []*entry) ([]*entry, error) {
 }
 
 // fromItem binds one item. What is in scope is what LATERAL may refer to.
-func (b *binder) fromItem(node *pg.Node) (f *From, entries []*entry, err error) {
+func (b *binder) fromItem(node *pg.Node) (f *logical.From, entries []*entry, err error) {
 	var alias *pg.Alias
-	f, err = b.item(func(f *From) (err error) {
+	f, err = b.item(func(f *logical.From) (err error) {
 		var in *entry
 		switch n := node.GetNode().(type) {
 		case *pg.Node_JoinExpr:
@@ -89,20 +90,11 @@ func (in *entry) rename(what string, names []string) error {
 }
 
 // derived gives an item columns that hold the values of some expressions.
-func (b *binder) derived(f *From, name string, names []string, values []*expr.Expr) *entry {
-	b.giveOutputs(f, len(names))
+func (b *binder) derived(f *logical.From, name string, names []string, values []*expr.Expr) *entry {
+	b.Derived(f, names, values)
 	in := &entry{name: name, from: f, names: names}
-	for i := range names {
-		b.define(f.Outputs+i, values[i])
-		// A COLLATE clause does not reach beyond its query.
-		column := b.slots[f.Outputs+i]
-		column.Origin, column.Name, column.Position = nil, names[i], 0
-		if column.Strength == expr.Explicit {
-			column.Strength = expr.Implicit
-		}
-	}
 	in.column = func(i int) (*expr.Expr, error) {
-		column := b.slots[f.Outputs+i]
+		column := b.Slots[f.Outputs+i]
 		column.Name, column.Table = in.names[i], in.name
 		return new(*column), nil
 	}
@@ -110,14 +102,14 @@ func (b *binder) derived(f *From, name string, names []string, values []*expr.Ex
 }
 
 // subqueryItem makes f the rows of a query.
-func (b *binder) subqueryItem(f *From, n *pg.SelectStmt, role queryRole) (_ *entry, err error) {
+func (b *binder) subqueryItem(f *logical.From, n *pg.SelectStmt, role queryRole) (_ *entry, err error) {
 	if f.Query, err = b.query(n, role); err != nil {
 		return nil, err
 	}
 	return b.derived(f, "", f.Query.Names, f.Query.Targets), nil
 }
 
-func (b *binder) fromSubquery(f *From, n *pg.RangeSubselect) (*entry, error) {
+func (b *binder) fromSubquery(f *logical.From, n *pg.RangeSubselect) (*entry, error) {
 	level := b.scope
 	defer func(entries []*entry) { level.entries = entries }(level.entries)
 	if !n.GetLateral() {
@@ -127,7 +119,7 @@ func (b *binder) fromSubquery(f *From, n *pg.RangeSubselect) (*entry, error) {
 }
 
 // named binds a name in FROM: that of a WITH query, or else of a relation.
-func (b *binder) named(f *From, n *pg.RangeVar) (in *entry, err error) {
+func (b *binder) named(f *logical.From, n *pg.RangeVar) (in *entry, err error) {
 	if query := b.namedQuery(n); query != nil {
 		in, err = b.readNamed(f, query)
 	} else {
@@ -137,7 +129,7 @@ func (b *binder) named(f *From, n *pg.RangeVar) (in *entry, err error) {
 }
 
 // values binds the rows of VALUES.
-func (b *binder) values(f *From, lists []*pg.Node) (*entry, error) {
+func (b *binder) values(f *logical.From, lists []*pg.Node) (*entry, error) {
 	var columns [][]*expr.Expr
 	for i, list := range lists {
 		row, err := b.plainList("VALUES", list.GetList().GetItems())
@@ -180,9 +172,9 @@ func (b *binder) commonColumn(construct string, values []*expr.Expr) (converted 
 }
 
 // selectAll returns the query that gives an item's columns, and puts those in scope.
-func (b *binder) selectAll(bind func(*From) (*entry, error)) (*Select, error) {
+func (b *binder) selectAll(bind func(*logical.From) (*entry, error)) (*logical.Select, error) {
 	var in *entry
-	f, err := b.item(func(f *From) (err error) {
+	f, err := b.item(func(f *logical.From) (err error) {
 		in, err = bind(f)
 		return err
 	})
@@ -191,5 +183,5 @@ func (b *binder) selectAll(bind func(*From) (*entry, error)) (*Select, error) {
 	}
 	b.scope.entries = []*entry{in}
 	targets, err := in.all()
-	return &Select{From: []*From{f}, Targets: targets, Names: in.names}, cmp.Or(err, checkTargets(len(targets)))
+	return &logical.Select{From: []*logical.From{f}, Targets: targets, Names: in.names}, cmp.Or(err, checkTargets(len(targets)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // PostgreSQL's limits on grouping sets.
@@ -18,7 +19,7 @@ const (
 
 var errTooManySets = sqlstate.Errorf(sqlstate.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
 
-func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
+func (b *binder) groupBy(s *logical.Select, n *pg.SelectStmt) error {
 	sets, err := b.product(s, n.GetGroupClause())
 	if err != nil || len(sets) == 1 {
 		return err
@@ -33,7 +34,7 @@ func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
 	}
 	// Releases differ in which of the equal constants in the result become NULL with the key.
 	for i, key := range s.GroupBy {
-		if !slices.ContainsFunc(expr.Slots(key), b.scope.owns) && !s.isInEverySet(i) {
+		if !slices.ContainsFunc(expr.Slots(key), b.scope.owns) && !s.IsInEverySet(i) {
 			return sqlstate.Unsupported("a constant key in only some grouping sets").WithHint("Select it in a subquery, and group by that column.")
 		}
 	}
@@ -44,12 +45,8 @@ func (b *binder) groupBy(s *Select, n *pg.SelectStmt) error {
 	return nil
 }
 
-func (s *Select) isInEverySet(key int) bool {
-	return !slices.ContainsFunc(s.Sets, func(set []int) bool { return !slices.Contains(set, key) })
-}
-
 // product returns the grouping sets that take one set from each of some terms.
-func (b *binder) product(s *Select, terms []*pg.Node) ([][]int, error) {
+func (b *binder) product(s *logical.Select, terms []*pg.Node) ([][]int, error) {
 	sets := [][]int{nil}
 	for _, term := range terms {
 		choices, err := b.groupTerm(s, term)
@@ -76,7 +73,7 @@ func crossed(sets, choices [][]int) (all [][]int) {
 }
 
 // groupTerm adds a term's keys to the query, and returns the sets of them that it stands for.
-func (b *binder) groupTerm(s *Select, term *pg.Node) (sets [][]int, err error) {
+func (b *binder) groupTerm(s *logical.Select, term *pg.Node) (sets [][]int, err error) {
 	// Brackets around several keys make them one term.
 	if row := term.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
 		return b.product(s, row.GetArgs())
@@ -96,7 +93,7 @@ func (b *binder) groupTerm(s *Select, term *pg.Node) (sets [][]int, err error) {
 }
 
 // groupingSets binds ROLLUP, CUBE, GROUPING SETS or empty brackets.
-func (b *binder) groupingSets(s *Select, n *pg.GroupingSet) (sets [][]int, err error) {
+func (b *binder) groupingSets(s *logical.Select, n *pg.GroupingSet) (sets [][]int, err error) {
 	kind := n.GetKind()
 	if kind == pg.GroupingSetKind_GROUPING_SET_CUBE && len(n.GetContent()) > maxCubeTerms {
 		return nil, sqlstate.Errorf(sqlstate.TooManyColumns, "CUBE is limited to %d elements", maxCubeTerms)
@@ -125,7 +122,7 @@ func (b *binder) groupingSets(s *Select, n *pg.GroupingSet) (sets [][]int, err e
 }
 
 // groupKey binds a term of GROUP BY. Unlike in ORDER BY, a table's column hides a result column.
-func (b *binder) groupKey(s *Select, term *pg.Node) (key *expr.Expr, err error) {
+func (b *binder) groupKey(s *logical.Select, term *pg.Node) (key *expr.Expr, err error) {
 	hidden := false
 	if name := words(term.GetColumnRef().GetFields()); len(name) == 1 {
 		c, err := b.findAt(b.scope, name[0])
@@ -171,23 +168,4 @@ func (b *binder) groupingCall(n *pg.GroupingFunc) (*expr.Expr, error) {
 	}
 	b.scope.hasMasks = true
 	return expr.New(expr.Grouping, b.int4Type, args...), nil
-}
-
-// mask returns what stands for a call of GROUPING after grouping.
-func (b *binder) mask(s *Select, keys []*expr.Expr, call *expr.Expr) (*expr.Expr, error) {
-	positions := make([]int, len(call.Args))
-	for i, arg := range call.Args {
-		if positions[i] = expr.Index(keys, arg); positions[i] < 0 {
-			return nil, at(arg.Position, sqlstate.Errorf(sqlstate.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
-		}
-	}
-	if s.Sets == nil {
-		return wordConstant(b.int4Type, 0), nil
-	}
-	if s.Masks == nil {
-		s.Masks = map[int][]int{}
-	}
-	column := b.define(b.reserve(1), call)
-	s.Masks[column.Slot] = positions
-	return column, nil
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // join binds a JOIN. The last of its entries has its columns.
-func (b *binder) join(f *From, n *pg.JoinExpr) ([]*entry, error) {
-	level, j := b.scope, &Join{}
+func (b *binder) join(f *logical.From, n *pg.JoinExpr) ([]*entry, error) {
+	level, j := b.scope, &logical.Join{}
 	before := level.entries
 	defer func() { level.entries = before }()
 	var left, right []*entry
@@ -65,7 +66,7 @@ func checkJoinWidth(in *entry) error {
 }
 
 // orient sets a join's kind, and checks what its sides may refer to under it.
-func (b *binder) orient(j *Join, written pg.JoinType) error {
+func (b *binder) orient(j *logical.Join, written pg.JoinType) error {
 	keepsRight := written == pg.JoinType_JOIN_RIGHT || written == pg.JoinType_JOIN_FULL
 	if keepsRight && slices.ContainsFunc(j.Right.Free, j.Left.Has) {
 		return sqlstate.Errorf(sqlstate.InvalidColumnReference, "invalid reference to a FROM-clause entry").
@@ -73,15 +74,15 @@ func (b *binder) orient(j *Join, written pg.JoinType) error {
 	}
 	switch written {
 	case pg.JoinType_JOIN_RIGHT:
-		j.Kind, j.Left, j.Right = LeftJoin, j.Right, j.Left
+		j.Kind, j.Left, j.Right = logical.LeftJoin, j.Right, j.Left
 	case pg.JoinType_JOIN_LEFT:
-		j.Kind = LeftJoin
+		j.Kind = logical.LeftJoin
 	case pg.JoinType_JOIN_FULL:
-		j.Kind = FullJoin
+		j.Kind = logical.FullJoin
 	default:
 		return nil
 	}
-	if j.Kind == FullJoin {
+	if j.Kind == logical.FullJoin {
 		if err := b.checkNoRecursion(j.Left, "an outer join"); err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (b *binder) orient(j *Join, written pg.JoinType) error {
 }
 
 // using sets the condition that some shared columns are equal, and returns the one value that stands for each pair.
-func (b *binder) using(j *Join, written pg.JoinType, sides [2]*entry, shared []string) (merged []*expr.Expr, err error) {
+func (b *binder) using(j *logical.Join, written pg.JoinType, sides [2]*entry, shared []string) (merged []*expr.Expr, err error) {
 	var tests []*expr.Expr
 	for i, name := range shared {
 		if slices.Contains(shared[:i], name) {
@@ -140,7 +141,7 @@ func mergedSide(written pg.JoinType, pair, converted []*expr.Expr, modifier int3
 }
 
 // joinEntry has the merged columns, and then the others of each side.
-func joinEntry(f *From, sides [2]*entry, shared []string, merged []*expr.Expr) *entry {
+func joinEntry(f *logical.From, sides [2]*entry, shared []string, merged []*expr.Expr) *entry {
 	type place struct{ side, column int }
 	var places []place
 	in := &entry{from: f, names: slices.Clone(shared)}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // outputColumn returns the result column that a number or a bare name in ORDER BY or GROUP BY means, or nil.
 // A literal that is used as a key is text from then on, even in an arm of a set operation.
-func (b *binder) outputColumn(s *Select, clause string, node *pg.Node) (*expr.Expr, error) {
-	found, err := s.namedTarget(clause, node)
+func (b *binder) outputColumn(s *logical.Select, clause string, node *pg.Node) (*expr.Expr, error) {
+	found, err := namedTarget(s, clause, node)
 	if found == nil || err != nil {
 		return nil, err
 	}
@@ -23,7 +24,7 @@ func (b *binder) outputColumn(s *Select, clause string, node *pg.Node) (*expr.Ex
 	return found, err
 }
 
-func (s *Select) namedTarget(clause string, node *pg.Node) (found *expr.Expr, err error) {
+func namedTarget(s *logical.Select, clause string, node *pg.Node) (found *expr.Expr, err error) {
 	if literal := node.GetAConst(); literal != nil {
 		number := int(literal.GetIval().GetIval())
 		switch {
@@ -68,32 +69,32 @@ func (b *binder) sortKey(term *pg.SortBy, bind func(*pg.Node) (*expr.Expr, error
 
 // targetFor returns the position of a key among the targets, adding it if need be.
 // One that a name or number means is that very target: two calls of random() are equal, but differ.
-func (s *Select) targetFor(key *expr.Expr) int {
+func targetFor(s *logical.Select, key *expr.Expr) int {
 	if i := slices.Index(s.Targets, key); i >= 0 && key.IsVolatile() {
 		return i
 	}
 	return expr.Intern(&s.Targets, key)
 }
 
-func (b *binder) orderBy(s *Select, n *pg.SelectStmt) error {
+func (b *binder) orderBy(s *logical.Select, n *pg.SelectStmt) error {
 	for _, term := range n.GetSortClause() {
 		key, err := b.sortKey(term.GetSortBy(), b.outputOrValue(s, "ORDER BY"))
 		if err != nil {
 			return err
 		}
-		target := s.targetFor(key.Expr)
+		target := targetFor(s, key.Expr)
 		if len(s.Targets) > 2*maxTargets {
 			return sqlstate.Errorf(sqlstate.TooManyColumns, "ORDER BY can have at most %d entries", maxTargets)
 		}
-		if !slices.ContainsFunc(s.OrderBy, func(o Ordering) bool { return o.Target == target }) {
-			s.OrderBy = append(s.OrderBy, Ordering{target, key.Descending, key.NullsFirst})
+		if !slices.ContainsFunc(s.OrderBy, func(o logical.Ordering) bool { return o.Target == target }) {
+			s.OrderBy = append(s.OrderBy, logical.Ordering{Target: target, Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 	}
 	return nil
 }
 
 // outputOrValue returns a binder of terms that name a result column, or else are expressions.
-func (b *binder) outputOrValue(s *Select, clause string) func(*pg.Node) (*expr.Expr, error) {
+func (b *binder) outputOrValue(s *logical.Select, clause string) func(*pg.Node) (*expr.Expr, error) {
 	return func(node *pg.Node) (*expr.Expr, error) {
 		if e, err := b.outputColumn(s, clause, node); e != nil || err != nil {
 			return e, err
@@ -102,7 +103,7 @@ func (b *binder) outputOrValue(s *Select, clause string) func(*pg.Node) (*expr.E
 	}
 }
 
-func (b *binder) distinct(s *Select, n *pg.SelectStmt) error {
+func (b *binder) distinct(s *logical.Select, n *pg.SelectStmt) error {
 	terms := n.GetDistinctClause()
 	if len(terms) > 0 && terms[0].GetNode() != nil {
 		return b.distinctOn(s, terms)
@@ -120,16 +121,16 @@ func (b *binder) distinct(s *Select, n *pg.SelectStmt) error {
 }
 
 // distinctOn makes its terms the first ones of ORDER BY.
-func (b *binder) distinctOn(s *Select, terms []*pg.Node) error {
+func (b *binder) distinctOn(s *logical.Select, terms []*pg.Node) error {
 	var targets []int
 	for _, term := range terms {
 		key, err := b.sortKey(&pg.SortBy{Node: term, SortbyNulls: pg.SortByNulls_SORTBY_NULLS_DEFAULT}, b.outputOrValue(s, "DISTINCT ON"))
 		if err != nil {
 			return err
 		}
-		target := s.targetFor(key.Expr)
-		if !slices.ContainsFunc(s.OrderBy, func(o Ordering) bool { return o.Target == target }) {
-			s.OrderBy = append(s.OrderBy, Ordering{Target: target})
+		target := targetFor(s, key.Expr)
+		if !slices.ContainsFunc(s.OrderBy, func(o logical.Ordering) bool { return o.Target == target }) {
+			s.OrderBy = append(s.OrderBy, logical.Ordering{Target: target})
 		}
 		if !slices.Contains(targets, target) {
 			targets = append(targets, target)
@@ -139,7 +140,7 @@ func (b *binder) distinctOn(s *Select, terms []*pg.Node) error {
 		}
 	}
 	s.DistinctOn = len(targets)
-	if slices.ContainsFunc(s.OrderBy[:s.DistinctOn], func(o Ordering) bool { return !slices.Contains(targets, o.Target) }) {
+	if slices.ContainsFunc(s.OrderBy[:s.DistinctOn], func(o logical.Ordering) bool { return !slices.Contains(targets, o.Target) }) {
 		return sqlstate.Errorf(sqlstate.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
 	}
 	return nil

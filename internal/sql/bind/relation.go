@@ -9,13 +9,11 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// systemSlots is room for a relation's system columns, which come before its own.
-const systemSlots = 10
-
-func (b *binder) relation(f *From, n *pg.RangeVar) (*entry, error) {
+func (b *binder) relation(f *logical.From, n *pg.RangeVar) (*entry, error) {
 	if err := b.checkDatabase(n.GetCatalogname()); err != nil {
 		return nil, err
 	}
@@ -40,13 +38,12 @@ func (b *binder) relation(f *From, n *pg.RangeVar) (*entry, error) {
 }
 
 // table gives an item a relation's columns.
-func (b *binder) table(f *From, relation *catalog.Relation) (*entry, error) {
+func (b *binder) table(f *logical.From, relation *catalog.Relation) (*entry, error) {
 	columns, err := relation.Columns()
 	if err != nil {
 		return nil, err
 	}
-	f.Relation, f.Columns = relation, map[int]*catalog.Column{}
-	b.giveOutputs(f, systemSlots+1+len(columns))
+	b.Table(f, relation, len(columns))
 	isDropped := func(c *catalog.Column) bool { return c.Type == nil }
 	if slices.ContainsFunc(columns, isDropped) {
 		columns = slices.DeleteFunc(slices.Clone(columns), isDropped)
@@ -61,9 +58,9 @@ func (b *binder) table(f *From, relation *catalog.Relation) (*entry, error) {
 
 // tableColumn returns a reference to a relation's column.
 func (b *binder) tableColumn(in *entry, c *catalog.Column) (*expr.Expr, error) {
-	f, slot := in.from, in.from.Outputs+systemSlots+c.Number
-	if b.slots[slot] != nil {
-		return new(*b.slots[slot]), nil
+	f, slot := in.from, in.from.SlotOf(c.Number)
+	if b.Slots[slot] != nil {
+		return b.Column(slot), nil
 	}
 	if err := b.checkColumnType(c.Type, c.Name); err != nil {
 		return nil, err
@@ -73,20 +70,14 @@ func (b *binder) tableColumn(in *entry, c *catalog.Column) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.compute(f, slot, value)
+		b.Compute(f, slot, value)
 	}
-	e := expr.New(expr.Column, c.Type)
-	e.Name, e.Table, e.Modifier, e.Slot = c.Name, in.name, c.Modifier, slot
-	var err error
-	if e.Collation, err = b.DB.Collation(c.Collation); e.Collation != nil {
-		e.Strength = expr.Implicit
-	}
-	b.slots[slot], f.Columns[slot] = e, c
-	return new(*e), err
+	order, err := b.DB.Collation(c.Collation)
+	return b.TableColumn(f, in.name, c, order), err
 }
 
 // sampled binds TABLESAMPLE. Both methods take each row with the given chance.
-func (b *binder) sampled(f *From, n *pg.RangeTableSample) (*entry, error) {
+func (b *binder) sampled(f *logical.From, n *pg.RangeTableSample) (*entry, error) {
 	method := strings.Join(words(n.GetMethod()), ".")
 	if n.GetRepeatable() != nil || len(n.GetArgs()) != 1 || method != "bernoulli" && method != "system" {
 		return nil, sqlstate.Unsupported("this form of TABLESAMPLE").WithHint("Use BERNOULLI or SYSTEM, without REPEATABLE.")
@@ -136,20 +127,4 @@ func (b *binder) percentage(constant *expr.Expr) (float64, error) {
 		return value.Float() / 100, err
 	}
 	return 0, invalid
-}
-
-// IsUniqueKey reports whether some expressions include a table's whole primary key.
-func (f *From) IsUniqueKey(list []*expr.Expr) (bool, error) {
-	// A primary key does not cover a table's heirs.
-	if f.Relation == nil || f.Relation.Kind != catalog.PartitionedTable && len(f.Members) > 1 {
-		return false, nil
-	}
-	indexes, err := f.Relation.Indexes()
-	return slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
-		return index.Primary && index.Immediate && !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
-			return !slices.ContainsFunc(list, func(e *expr.Expr) bool {
-				return e.Op == expr.Column && f.Columns[e.Slot] != nil && f.Columns[e.Slot].Number == key.Column
-			})
-		})
-	}), err
 }

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // writtenSubquery is a subquery that GROUP BY or DISTINCT may have to recognise.
@@ -22,8 +23,7 @@ func (b *binder) repeatedSubquery(n *pg.SubLink) (*expr.Expr, error) {
 	}
 	for _, earlier := range level.subqueries {
 		if sameSyntax(reflect.ValueOf(n), reflect.ValueOf(earlier.syntax)) {
-			f, _ := earlier.value.Nested.Query.(*From)
-			b.nameSubquery(n, f)
+			b.nameSubquery(n, logical.Body(earlier.value.Nested))
 			return new(*earlier.value), nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -53,7 +54,7 @@ func (s *scope) owner(slots []int) *scope {
 type entry struct {
 	// name qualifies its columns. A join need not have one.
 	name  string
-	from  *From
+	from  *logical.From
 	names []string
 	// column returns a new reference to one of the named columns.
 	column func(i int) (*expr.Expr, error)
@@ -143,9 +144,9 @@ func (b *binder) columnRef(n *pg.ColumnRef) (*expr.Expr, error) {
 	return e, nil
 }
 
-// refer records a reference to a column. EXPLAIN names its table only where there is a choice.
+// refer makes EXPLAIN name a column's table only where there is a choice.
 func (b *binder) refer(e *expr.Expr) {
-	if b.noteRead(e); len(b.scope.entries) == 1 && b.scope.outer == nil {
+	if len(b.scope.entries) == 1 && b.scope.outer == nil {
 		e.Table = ""
 	}
 }

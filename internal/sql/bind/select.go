@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // maxTargets is PostgreSQL's limit on a select list.
@@ -26,28 +27,28 @@ type queryRole struct {
 }
 
 // query binds a SELECT, VALUES or set operation as a level of its own.
-func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) {
+func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *logical.Select, err error) {
 	if err := cmp.Or(checkBuilt(n), checkLists(n)); err != nil {
 		return nil, err
 	}
 	defer func(outer *scope) { b.scope = outer }(b.scope)
-	b.scope = &scope{outer: b.scope, first: len(b.slots), volatiles: b.volatiles}
+	b.scope = &scope{outer: b.scope, first: len(b.Slots), volatiles: b.volatiles}
 	if err := b.with(n.GetWithClause()); err != nil {
 		return nil, err
 	}
 	isSet := n.GetOp() > pg.SetOperation_SETOP_NONE
 	switch {
 	case isSet:
-		s, err = b.selectAll(func(f *From) (*entry, error) { return b.setOperation(f, n, role.named) })
+		s, err = b.selectAll(func(f *logical.From) (*entry, error) { return b.setOperation(f, n, role.named) })
 	case n.GetValuesLists() != nil:
-		s, err = b.selectAll(func(f *From) (*entry, error) { return b.values(f, n.GetValuesLists()) })
+		s, err = b.selectAll(func(f *logical.From) (*entry, error) { return b.values(f, n.GetValuesLists()) })
 	default:
 		s, err = b.selectList(n, role)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, clause := range []func(*Select, *pg.SelectStmt) error{b.conditions, b.orderBy, b.groupBy, b.distinct, b.limits} {
+	for _, clause := range []func(*logical.Select, *pg.SelectStmt) error{b.conditions, b.orderBy, b.groupBy, b.distinct, b.limits} {
 		if err := clause(s, n); err != nil {
 			return nil, err
 		}
@@ -61,8 +62,9 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *Select, err error) 
 	}
 	s.Aggregates = b.scope.aggregates
 	if s.Grouped = len(n.GetGroupClause())+len(s.Aggregates) > 0 || s.Having != nil || b.scope.hasMasks; s.Grouped {
-		b.filterEarly(s)
-		err = b.regroup(s)
+		if err = checkFractions(s); err == nil {
+			err = b.Regroup(s, b.DB)
+		}
 	}
 	return s, err
 }
@@ -93,8 +95,8 @@ func checkTargets(count int) error {
 }
 
 // selectList binds FROM and the result columns.
-func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *Select, err error) {
-	s := &Select{}
+func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *logical.Select, err error) {
+	s := &logical.Select{}
 	if s.From, err = b.fromClause(n.GetFromClause()); err != nil {
 		return nil, err
 	}
@@ -103,7 +105,7 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *Select, err er
 	}
 	b.scope.matchesKeys = n.GetGroupClause() != nil || n.GetDistinctClause() != nil
 	for i := 0; i < maxLentAggregates && len(s.From) > 0; i++ {
-		b.scope.spare = append(b.scope.spare, b.reserve(1))
+		b.scope.spare = append(b.scope.spare, b.Reserve(1))
 	}
 	for _, item := range n.GetTargetList() {
 		target := item.GetResTarget()
@@ -133,7 +135,7 @@ func (b *binder) target(node *pg.Node, mayLackType bool) (*expr.Expr, error) {
 	return b.settle(e)
 }
 
-func (b *binder) conditions(s *Select, n *pg.SelectStmt) (err error) {
+func (b *binder) conditions(s *logical.Select, n *pg.SelectStmt) (err error) {
 	if s.Where, err = b.filter("WHERE", n.GetWhereClause()); err != nil || n.GetHavingClause() == nil {
 		return err
 	}
@@ -153,7 +155,7 @@ func checkPlain(e *expr.Expr, place string) error {
 	return setNotAllowed(e, place)
 }
 
-func (b *binder) limits(s *Select, n *pg.SelectStmt) (err error) {
+func (b *binder) limits(s *logical.Select, n *pg.SelectStmt) (err error) {
 	if s.WithTies = n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES; s.WithTies && n.GetLimitCount().GetAConst().GetIsnull() {
 		return sqlstate.Errorf(sqlstate.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -60,12 +61,7 @@ func (b *binder) setOutputs(call *expr.Expr) (columns []*expr.Expr, names []stri
 
 // functionValue binds a call as one value, which is a record if the function gives several columns.
 func (b *binder) functionValue(n *pg.FuncCall) (*expr.Expr, error) {
-	read := len(b.read)
 	e, err := b.functionCall(n)
-	// An outer level's aggregate reads its arguments there, and only its result is read here.
-	if err == nil && e.Op == expr.Column && b.scope.owner([]int{e.Slot}).lent[e.Slot] != nil {
-		b.read = append(b.read[:read], e.Slot)
-	}
 	if err != nil || e.Op != expr.SetCall || len(e.Set.Outputs) == 1 {
 		return e, err
 	}
@@ -95,7 +91,7 @@ func callsInFrom(n *pg.RangeFunction) (calls []*pg.Node, err error) {
 	return calls, nil
 }
 
-func (b *binder) fromFunction(f *From, n *pg.RangeFunction) (*entry, error) {
+func (b *binder) fromFunction(f *logical.From, n *pg.RangeFunction) (*entry, error) {
 	calls, err := callsInFrom(n)
 	if err != nil {
 		return nil, err
@@ -168,7 +164,7 @@ func (b *binder) resultOf(n *pg.FuncCall, f *catalog.Function, result *types.Typ
 	return cmp.Or(b.declared, result), nil
 }
 
-func (b *binder) callInFrom(f *From, node *pg.Node, definitions []*pg.Node) (columns []*expr.Expr, names []string, err error) {
+func (b *binder) callInFrom(f *logical.From, node *pg.Node, definitions []*pg.Node) (columns []*expr.Expr, names []string, err error) {
 	defer func(call *pg.FuncCall, t *types.Type) { b.declaredFor, b.declared = call, t }(b.declaredFor, b.declared)
 	b.declaredFor = node.GetFuncCall()
 	if b.declared, err = b.declaredRecord(definitions); err != nil {
@@ -215,7 +211,7 @@ func (b *binder) spreadComposites(raw *entry) (*entry, error) {
 	return in, nil
 }
 
-func (b *binder) tableFunction(f *From, function *TableFunction) (*entry, error) {
+func (b *binder) tableFunction(f *logical.From, function *logical.TableFunction) (*entry, error) {
 	f.Function = function
 	var models []*expr.Expr
 	var names []string

@@ -7,28 +7,29 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // setOperation binds UNION, INTERSECT or EXCEPT. If it is the body of a WITH query, that is named.
-func (b *binder) setOperation(f *From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
+func (b *binder) setOperation(f *logical.From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
 	construct := strings.TrimPrefix(n.GetOp().String(), "SETOP_")
-	set := &SetOperation{Kind: SetKind(n.GetOp() - pg.SetOperation_SETOP_UNION), All: n.GetAll()}
+	set := &logical.SetOperation{Kind: logical.SetKind(n.GetOp() - pg.SetOperation_SETOP_UNION), All: n.GetAll()}
 	if named != nil {
-		named.WorkSlot = b.reserve(1)
+		named.WorkSlot = b.Reserve(1)
 	}
 	for side, syntax := range []*pg.SelectStmt{n.GetLarg(), n.GetRarg()} {
 		var err error
-		set.Arms[side], err = b.item(func(arm *From) error {
+		set.Arms[side], err = b.item(func(arm *logical.From) error {
 			_, err := b.subqueryItem(arm, syntax, queryRole{arm: true})
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		if named != nil && set.Kind == Union {
+		if named != nil && set.Kind == logical.Union {
 			named.seed = set.Arms[0].Query
 		}
-		if set.Kind == Except && (set.All || side == 1) || set.Kind == Intersect && set.All {
+		if set.Kind == logical.Except && (set.All || side == 1) || set.Kind == logical.Intersect && set.All {
 			if err := b.checkNoRecursion(set.Arms[side], construct); err != nil {
 				return nil, err
 			}
@@ -56,11 +57,11 @@ func (b *binder) setOperation(f *From, n *pg.SelectStmt, named *namedQuery) (*en
 }
 
 // setColumn converts one column of both arms, and returns a model of the result.
-func (b *binder) setColumn(construct string, set *SetOperation, i int) (*expr.Expr, error) {
+func (b *binder) setColumn(construct string, set *logical.SetOperation, i int) (*expr.Expr, error) {
 	pair := make([]*expr.Expr, len(set.Arms))
 	for side, arm := range set.Arms {
 		if pair[side] = arm.Query.Targets[i]; pair[side].Type != b.unknownType {
-			pair[side] = b.define(arm.Outputs+i, pair[side])
+			pair[side] = b.Define(arm.Outputs+i, pair[side])
 		}
 	}
 	converted, model, err := b.commonColumn(construct, pair)
@@ -70,17 +71,17 @@ func (b *binder) setColumn(construct string, set *SetOperation, i int) (*expr.Ex
 	for side, arm := range set.Arms {
 		if pair[side].Type == b.unknownType {
 			arm.Query.Targets[i] = converted[side]
-			converted[side] = b.define(arm.Outputs+i, converted[side])
+			converted[side] = b.Define(arm.Outputs+i, converted[side])
 		}
 		set.Columns[side] = append(set.Columns[side], converted[side])
 	}
-	if set.Kind == Union && set.All {
+	if set.Kind == logical.Union && set.All {
 		return model, nil
 	}
 	return model, b.checkKey(model, false)
 }
 
-func checkRecursion(q *namedQuery, n *pg.SelectStmt, set *SetOperation, models []*expr.Expr) error {
+func checkRecursion(q *namedQuery, n *pg.SelectStmt, set *logical.SetOperation, models []*expr.Expr) error {
 	if n.GetSortClause() != nil || n.GetLimitCount() != nil || n.GetLimitOffset() != nil {
 		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
 	}

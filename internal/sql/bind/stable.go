@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -22,7 +23,7 @@ func (s *Statement) Stable() Stable {
 	inList := search.in(top.Targets...)
 	elsewhere := search.inClauses(top)
 	streams := !top.Grouped && !top.Distinct && len(top.OrderBy) == 0 && !slices.ContainsFunc(top.Targets, isUnrepeatable)
-	for _, item := range s.items {
+	for _, item := range s.Items {
 		elsewhere = search.inItem(item) || elsewhere
 		streams = streams && item.Query == nil && item.With == nil && item.Set == nil && item.Sample == nil
 	}
@@ -38,7 +39,7 @@ type stableSearch struct {
 	anySetting, volatile bool
 }
 
-func (s *stableSearch) inItem(item *From) bool {
+func (s *stableSearch) inItem(item *logical.From) bool {
 	list := slices.Concat(slices.Concat(item.Rows...), item.Calls)
 	if item.Set != nil {
 		list = slices.Concat(item.Set.Columns[:]...)
@@ -51,7 +52,7 @@ func (s *stableSearch) inItem(item *From) bool {
 }
 
 // inClauses looks at all of a query level but its targets.
-func (s *stableSearch) inClauses(q *Select) bool {
+func (s *stableSearch) inClauses(q *logical.Select) bool {
 	list := slices.Concat(q.GroupBy, q.Aggregates, []*expr.Expr{q.Where, q.Having, q.Limit, q.Offset})
 	for items := slices.Clone(q.From); len(items) > 0; items = items[1:] {
 		if join := items[0].Join; join != nil {

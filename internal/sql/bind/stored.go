@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 )
 
@@ -40,7 +41,7 @@ func (b *binder) stored(sql string, entries []*entry, bind func(*pg.SelectStmt) 
 }
 
 // view binds one of the system's views from the cluster's own definition of it.
-func (b *binder) view(f *From, view *catalog.Relation) (in *entry, err error) {
+func (b *binder) view(f *logical.From, view *catalog.Relation) (in *entry, err error) {
 	columns, err := view.Columns()
 	if err != nil {
 		return nil, err
@@ -107,7 +108,6 @@ func (b *binder) generated(in *entry, c *catalog.Column) (value *expr.Expr, err 
 
 // storedValue binds a stored expression over one table.
 func (b *binder) storedValue(sql string, in *entry) (value *expr.Expr, err error) {
-	defer func(read int) { b.read = b.read[:read] }(len(b.read))
 	err = b.stored("SELECT ("+sql+")", []*entry{in}, func(n *pg.SelectStmt) (err error) {
 		value, err = b.withoutAggregates("a stored expression", n.GetTargetList()[0].GetResTarget().GetVal())
 		return err

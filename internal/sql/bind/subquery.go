@@ -7,9 +7,10 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
-func (b *binder) nameSubquery(n *pg.SubLink, f *From) {
+func (b *binder) nameSubquery(n *pg.SubLink, f *logical.From) {
 	if b.subqueryNames == nil {
 		b.subqueryNames = map[*pg.SubLink]string{}
 	}
@@ -20,7 +21,7 @@ func (b *binder) nameSubquery(n *pg.SubLink, f *From) {
 
 func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 	var columns []*expr.Expr
-	f, err := b.item(func(f *From) error {
+	f, err := b.item(func(f *logical.From) error {
 		in, err := b.subqueryItem(f, n.GetSubselect().GetSelectStmt(), queryRole{})
 		if err == nil {
 			columns, err = in.all()
@@ -34,10 +35,9 @@ func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 		return nil, err
 	}
 	e := b.condition(expr.Subquery)
-	nested := &expr.Nested{Kind: expr.Exists, Query: f, Params: f.Free, Correlated: len(f.Free), Volatile: f.Volatile}
-	var args []*expr.Expr
-	for _, slot := range f.Free {
-		args = append(args, new(*cmp.Or(b.scope.lent[slot], b.slots[slot])))
+	nested, args := b.Nest(expr.Exists, f)
+	for i, slot := range f.Free {
+		args[i] = new(*cmp.Or(b.scope.lent[slot], args[i]))
 	}
 	switch kind := n.GetSubLinkType(); {
 	case kind == pg.SubLinkType_EXISTS_SUBLINK:
@@ -77,12 +77,11 @@ func (b *binder) quantifiedSubquery(n *pg.SubLink, nested *expr.Nested, args, co
 	case len(operands) > len(columns) || len(columns) == 0:
 		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery has too few columns")
 	}
-	nested.Kind, nested.Params = expr.Some, append([]int(nil), nested.Params...)
+	nested.Kind = expr.Some
 	for i, operand := range operands {
 		// A literal has yet to get its type, from the operator.
 		if operand.Type != b.unknownType {
-			operands[i] = b.define(b.reserve(1), operand)
-			args, nested.Params = append(args, operand), append(nested.Params, operands[i].Slot)
+			args, operands[i] = append(args, operand), b.Operand(nested, operand)
 		}
 	}
 	operator := equals

@@ -12,7 +12,7 @@ import (
 func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 	f := in.from
 	if len(f.Calls) == 1 && len(f.Calls[0].Set.Outputs) == 1 && !f.Ordinality {
-		return new(*b.slots[f.Outputs]), nil
+		return b.Column(f.Outputs), nil
 	}
 	if f.Join != nil {
 		return nil, sqlstate.Unsupported("a whole row of a join as a value").WithHint("Name its columns.")
@@ -27,10 +27,10 @@ func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.compute(f, slot, row)
-		b.slots[slot].Origin, b.slots[slot].Name = nil, in.name
+		b.Compute(f, slot, row)
+		b.Slots[slot].Origin, b.Slots[slot].Name = nil, in.name
 	}
-	return new(*b.slots[slot]), nil
+	return b.Column(slot), nil
 }
 
 func (b *binder) rowOf(in *entry, columns []*expr.Expr) (*expr.Expr, error) {
@@ -46,20 +46,6 @@ func (b *binder) rowOf(in *entry, columns []*expr.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	return b.record(t, columns)
-}
-
-// compute makes a slot of an item the value of an expression over its other columns.
-func (b *binder) compute(f *From, slot int, e *expr.Expr) {
-	if f.Computed == nil {
-		f.Computed = map[int]*expr.Expr{}
-	}
-	b.define(slot, e)
-	f.Computed[slot] = e.Replace(func(n *expr.Expr) *expr.Expr {
-		if n.Op != expr.Column {
-			return nil
-		}
-		return f.Computed[n.Slot]
-	})
 }
 
 // fieldsOf returns each field of a composite value, and their names.

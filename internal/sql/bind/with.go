@@ -7,18 +7,19 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // namedQuery is a query of WITH, while its level is being bound.
 type namedQuery struct {
-	With
+	logical.With
 	syntax *pg.CommonTableExpr
 	level  *scope
 	// columns is set once the query is bound.
 	columns *entry
 	started bool
 	// seed is the first arm of a UNION whose second is being bound, and which may read itself.
-	seed      *Select
+	seed      *logical.Select
 	recursive bool
 }
 
@@ -29,7 +30,7 @@ func (b *binder) with(n *pg.WithClause) error {
 		if slices.ContainsFunc(queries, func(q *namedQuery) bool { return q.Name == syntax.GetCtename() }) {
 			return at(positionOf(syntax.GetLocation()), sqlstate.Errorf(sqlstate.DuplicateAlias, "WITH query name %q specified more than once", syntax.GetCtename()))
 		}
-		queries = append(queries, &namedQuery{With: With{Name: syntax.GetCtename(), WorkSlot: -1}, syntax: syntax, level: b.scope})
+		queries = append(queries, &namedQuery{With: logical.With{Name: syntax.GetCtename(), WorkSlot: -1}, syntax: syntax, level: b.scope})
 	}
 	// Under RECURSIVE each sees all, and otherwise only those before it.
 	if n.GetRecursive() {
@@ -59,7 +60,7 @@ func (b *binder) bindNamed(q *namedQuery) (err error) {
 	defer func(level *scope) { b.scope = level }(b.scope)
 	q.started, b.scope = true, q.level
 	var columns *entry
-	q.Body, err = b.item(func(f *From) (err error) {
+	q.Body, err = b.item(func(f *logical.From) (err error) {
 		columns, err = b.subqueryItem(f, body.GetSelectStmt(), queryRole{named: q})
 		return err
 	})
@@ -80,7 +81,7 @@ func (b *binder) namedQuery(n *pg.RangeVar) *namedQuery {
 	return nil
 }
 
-func (b *binder) readNamed(f *From, q *namedQuery) (*entry, error) {
+func (b *binder) readNamed(f *logical.From, q *namedQuery) (*entry, error) {
 	if err := b.bindNamed(q); err != nil {
 		return nil, err
 	}
@@ -98,13 +99,13 @@ func (b *binder) readNamed(f *From, q *namedQuery) (*entry, error) {
 	case q.Body.Volatile:
 		b.volatiles++
 	}
-	f.With, b.read = &q.With, append(b.read, q.Body.Free...)
+	f.With = &q.With
 	columns, err := q.columns.all()
 	return b.derived(f, q.Name, q.columns.names, columns), err
 }
 
 // readWork binds a recursive query's reference to itself.
-func (b *binder) readWork(f *From, q *namedQuery) (_ *entry, err error) {
+func (b *binder) readWork(f *logical.From, q *namedQuery) (_ *entry, err error) {
 	switch {
 	case q.seed == nil:
 		return nil, sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", q.Name)
@@ -114,13 +115,13 @@ func (b *binder) readWork(f *From, q *namedQuery) (_ *entry, err error) {
 	if q.seed.Targets, err = expr.Map(q.seed.Targets, b.settle); err != nil {
 		return nil, err
 	}
-	q.recursive, f.Work, b.read = true, &q.With, append(b.read, q.WorkSlot)
+	q.recursive, f.Work = true, &q.With
 	in := b.derived(f, q.Name, q.seed.Names, q.seed.Targets)
 	return in, in.rename("WITH query", words(q.syntax.GetAliascolnames()))
 }
 
 // checkNoRecursion fails if an item, which stands in the given place, reads a recursive query's last rows.
-func (b *binder) checkNoRecursion(f *From, place string) error {
+func (b *binder) checkNoRecursion(f *logical.From, place string) error {
 	for level := b.scope; level != nil; level = level.outer {
 		for _, q := range level.withs {
 			if slices.Contains(f.Free, q.WorkSlot) {

@@ -14,8 +14,8 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/conffile"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -50,7 +50,7 @@ type Engine struct {
 	// zoneinfo is the folder of the server's own time zone files, if this host has it.
 	zoneinfo     string
 	defaultLimit int64
-	tables       map[string]*bind.TableFunction
+	tables       map[string]*logical.TableFunction
 	presets      []Assignment
 	environment  []Assignment
 	losses       heap.Losses

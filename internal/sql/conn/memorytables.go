@@ -1,7 +1,7 @@
 package conn
 
 import (
-	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -12,10 +12,10 @@ func textCell(text string) types.Element {
 func numberCell(n int64) types.Element { return types.Element{Datum: types.Datum{Word: n}} }
 
 // tableFunctions returns the tables through which SQL sees the pool.
-func (e *Engine) tableFunctions() map[string]*bind.TableFunction {
-	contexts := &bind.TableFunction{
+func (e *Engine) tableFunctions() map[string]*logical.TableFunction {
+	contexts := &logical.TableFunction{
 		Name: "pgsift_memory_contexts",
-		Columns: []bind.FunctionColumn{
+		Columns: []logical.FunctionColumn{
 			{Name: "name", Type: types.TextOID}, {Name: "kind", Type: types.TextOID},
 			{Name: "level", Type: types.Int4OID}, {Name: "total_bytes", Type: types.Int8OID},
 		},
@@ -26,7 +26,7 @@ func (e *Engine) tableFunctions() map[string]*bind.TableFunction {
 			return rows
 		},
 	}
-	pool := &bind.TableFunction{
+	pool := &logical.TableFunction{
 		Name: "pgsift_memory_pool",
 		Rows: func() [][]types.Element {
 			s := e.pool.Stats()
@@ -34,7 +34,7 @@ func (e *Engine) tableFunctions() map[string]*bind.TableFunction {
 		},
 	}
 	for _, name := range []string{"held_bytes", "used_bytes", "hits", "misses", "trimmed_bytes"} {
-		pool.Columns = append(pool.Columns, bind.FunctionColumn{Name: name, Type: types.Int8OID})
+		pool.Columns = append(pool.Columns, logical.FunctionColumn{Name: name, Type: types.Int8OID})
 	}
-	return map[string]*bind.TableFunction{contexts.Name: contexts, pool.Name: pool}
+	return map[string]*logical.TableFunction{contexts.Name: contexts, pool.Name: pool}
 }

@@ -3,7 +3,7 @@ package exec
 import (
 	"bytes"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
@@ -76,7 +76,7 @@ func (s *setOp) next() (_ batch.Rows, err error) {
 			first, second = min(first, 1), min(second, 1)
 		}
 		copies := first - second
-		if s.node.Kind == bind.Intersect {
+		if s.node.Kind == logical.Intersect {
 			copies = min(first, second)
 		}
 		if copies > s.given {

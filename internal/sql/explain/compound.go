@@ -1,10 +1,10 @@
 package explain
 
 import (
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/exec"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -42,7 +42,7 @@ func (d *describer) compound(node plan.Node, parallel bool) *item {
 		}
 		return newItem("Append", n, arms...)
 	case *plan.SetOp:
-		it, command := newItem("SetOp", n, child(n.Input)), map[bind.SetKind]string{bind.Intersect: "Intersect", bind.Except: "Except"}[n.Kind]
+		it, command := newItem("SetOp", n, child(n.Input)), map[logical.SetKind]string{logical.Intersect: "Intersect", logical.Except: "Except"}[n.Kind]
 		if n.All {
 			command += " All"
 		}

@@ -1,9 +1,9 @@
 package plan
 
 import (
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/window"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -55,7 +55,7 @@ type Append struct {
 type SetOp struct {
 	Step
 	Input Node
-	Kind  bind.SetKind
+	Kind  logical.SetKind
 	All   bool
 	Types []*types.Type
 }
@@ -91,7 +91,7 @@ type SharedScan struct {
 // Recursion gives the rows of Seed, and then runs Round on the last rows until there are no more.
 type Recursion struct {
 	Step
-	With        *bind.With
+	With        *logical.With
 	Seed, Round Node
 	Types       []*types.Type
 	// If Distinct is set, a row that equals an earlier one in Keys is dropped.
@@ -102,5 +102,5 @@ type Recursion struct {
 // WorkScan reads the last rows of the Recursion around it.
 type WorkScan struct {
 	Step
-	With *bind.With
+	With *logical.With
 }

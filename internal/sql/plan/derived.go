@@ -3,13 +3,13 @@ package plan
 import (
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // substitute returns e with each of an item's own columns replaced by an expression.
-func substitute(e *expr.Expr, f *bind.From, values []*expr.Expr) *expr.Expr {
+func substitute(e *expr.Expr, f *logical.From, values []*expr.Expr) *expr.Expr {
 	return e.Replace(func(n *expr.Expr) *expr.Expr {
 		if n.Op == expr.Column && n.Slot >= f.Outputs && n.Slot < f.End {
 			return values[n.Slot-f.Outputs]
@@ -29,7 +29,7 @@ func (s *statement) and(conditions ...*expr.Expr) *expr.Expr {
 
 // subquery plans a query as the rows of an item. It tests inside what conditions
 // it can, and leaves out the columns that nobody reads.
-func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*expr.Expr, wanted []int) rows {
+func (s *statement) subquery(f *logical.From, whole *logical.Select, conditions []*expr.Expr, wanted []int) rows {
 	q := *whole
 	q.Targets = slices.Clone(q.Targets)
 	open := q.Limit == nil && q.Offset == nil && !hasSets(q.Targets)
@@ -50,40 +50,12 @@ func (s *statement) subquery(f *bind.From, whole *bind.Select, conditions []*exp
 	wanted = union(wanted, s.own(above...))
 	slots := outputSlots(f)
 	for i, target := range q.Targets[:len(slots)] {
-		isKey := q.Distinct || slices.ContainsFunc(q.OrderBy, func(o bind.Ordering) bool { return o.Target == i })
+		isKey := q.Distinct || slices.ContainsFunc(q.OrderBy, func(o logical.Ordering) bool { return o.Target == i })
 		if !slices.Contains(wanted, slots[i]) && !isKey && !target.Has(expr.SetCall) && !target.IsVolatile() {
 			q.Targets[i], slots[i] = target.AsConst(types.Element{Null: true}), noSlot
 		}
 	}
-	// Conditions that unlinked took out read what the query reads.
-	for _, slot := range wanted {
-		if slot >= f.First && slot < f.Outputs {
-			q.Targets, slots = append(q.Targets, s.slots[slot]), append(slots, slot)
-		}
-	}
 	return s.filter(rows{s.query(&q), slots}, above)
-}
-
-// unlinked returns a LATERAL subquery without the conditions that tie it to its neighbours, and those
-// conditions, if it only picks from tables that it would read much of for each row. Any other item stays as it is.
-func (s *statement) unlinked(f *bind.From) (_ *bind.From, lifted []*expr.Expr) {
-	q := f.Query
-	if q == nil || all(f.Free, s.isParam) || f.Volatile || !s.isSelfContained(f) || slices.ContainsFunc(q.From, func(item *bind.From) bool { return item.Relation == nil && item.Join == nil }) ||
-		q.Limit != nil || q.Distinct || q.OrderBy != nil || !all(q.Targets, func(e *expr.Expr) bool { return isConstant(e) || f.Has(slotOf(e)) }) {
-		return f, nil
-	}
-	alone, inner := *f, *q
-	local, lifted := split(s.conditions(q.Where), func(e *expr.Expr) bool { return all(expr.Slots(e), f.Has) })
-	// A subquery's slots lie among f's, and could not be told from them once it was joined.
-	if slices.ContainsFunc(lifted, func(e *expr.Expr) bool { return e.Has(expr.Subquery) }) {
-		return f, nil
-	}
-	alone.Query, alone.Free, inner.Where = &inner, nil, s.and(local...)
-	each := within(s, slices.Concat(s.params, f.Free), func() Node { return s.subquery(f, q, nil, nil).Node })
-	if s.subquery(&alone, &inner, nil, nil).Estimate().Cost > fewestRuns*each.Estimate().Cost {
-		return f, nil
-	}
-	return &alone, lifted
 }
 
 // isSmall keeps an expression from doubling in size with each subquery that it enters.
@@ -93,12 +65,12 @@ func isSmall(e *expr.Expr) bool { return e.Size <= 1<<12 }
 func isPerRow(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.SetCall) }
 
 // onlyPicks reports whether a query's rows are some of those that it reads, one for one.
-func onlyPicks(q *bind.Select) bool {
+func onlyPicks(q *logical.Select) bool {
 	return !q.Grouped && !q.Distinct && q.DistinctOn == 0 && all(q.Targets, isPerRow)
 }
 
 // beforeGrouping rewrites a condition on a query's keys to read the rows that they are made from.
-func beforeGrouping(q *bind.Select, condition *expr.Expr) *expr.Expr {
+func beforeGrouping(q *logical.Select, condition *expr.Expr) *expr.Expr {
 	return condition.Replace(func(n *expr.Expr) *expr.Expr {
 		if i := slices.Index(q.KeySlots, n.Slot); n.Op == expr.Column && i >= 0 && !slices.Contains(expr.Slots(q.GroupBy[i]), n.Slot) {
 			return q.GroupBy[i]
@@ -109,21 +81,21 @@ func beforeGrouping(q *bind.Select, condition *expr.Expr) *expr.Expr {
 
 // mayFilterFirst reports whether a condition on a query's result removes the same rows if it is tested before
 // windows and DISTINCT ON: it must keep or drop each of their partitions whole.
-func mayFilterFirst(q *bind.Select, f *bind.From, condition *expr.Expr) bool {
+func mayFilterFirst(q *logical.Select, f *logical.From, condition *expr.Expr) bool {
 	windows := collect(q.Targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed })
 	return all(expr.Slots(condition), func(slot int) bool {
 		if slot < f.Outputs || slot >= f.End {
 			return true
 		}
 		target := slot - f.Outputs
-		isKey := q.DistinctOn == 0 || slices.ContainsFunc(q.OrderBy[:q.DistinctOn], func(o bind.Ordering) bool { return o.Target == target })
+		isKey := q.DistinctOn == 0 || slices.ContainsFunc(q.OrderBy[:q.DistinctOn], func(o logical.Ordering) bool { return o.Target == target })
 		return isKey && all(windows, func(w *expr.Expr) bool { return expr.Index(w.Keys()[:w.Over.Partitions], q.Targets[target]) >= 0 })
 	})
 }
 
 // merged returns a query with a LIMIT, or of only min and max, as one level with the plain subquery that it reads,
 // so that an index can give its first rows. It returns nil for any other query.
-func (s *statement) merged(q *bind.Select) *bind.Select {
+func (s *statement) merged(q *logical.Select) *logical.Select {
 	if q.Grouped && !isOfExtremes(q) || !q.Grouped && q.Limit == nil || len(q.From) != 1 || len(q.From[0].Computed) > 0 {
 		return nil
 	}
@@ -154,6 +126,6 @@ func (s *statement) merged(q *bind.Select) *bind.Select {
 	return &one
 }
 
-func isOfExtremes(q *bind.Select) bool {
+func isOfExtremes(q *logical.Select) bool {
 	return len(q.GroupBy) == 0 && all(q.Aggregates, func(result *expr.Expr) bool { return isExtreme(result.Aggregate) })
 }

@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -88,7 +88,7 @@ func setRows(name string, args []*expr.Expr) float64 {
 }
 
 // functionRows joins an input to a function in FROM, which may read it.
-func (s *statement) functionRows(input rows, carried []int, f *bind.From) rows {
+func (s *statement) functionRows(input rows, carried []int, f *logical.From) rows {
 	node := s.expand(input, carried, f.Calls)
 	node.Ordinality, node.InFrom = f.Ordinality, true
 	return rows{node, slices.Concat(carried, outputSlots(f))}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // maxUnits is how many tables one query level may join: as many as a unitSet has bits.
@@ -29,7 +29,7 @@ const (
 // Any other is joined, on its own conditions, to a part that has all it requires.
 type unit struct {
 	kind  unitKind
-	items []*bind.From
+	items []*logical.From
 	has   func(slot int) bool
 	// local has the conditions that read only the unit, and on those that join it.
 	local, on []*expr.Expr
@@ -39,7 +39,7 @@ type unit struct {
 }
 
 // table returns the unit's item if that is one table, of which it reads every row. Otherwise it returns nil.
-func (u *unit) table() *bind.From {
+func (u *unit) table() *logical.From {
 	if len(u.items) != 1 || u.items[0].Relation == nil || u.items[0].Sample != nil {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (u *unit) table() *bind.From {
 }
 
 func (u *unit) isRepeatable() bool {
-	return all(slices.Concat(u.local, u.on), isRepeatable) && !slices.ContainsFunc(u.items, func(f *bind.From) bool { return f.Volatile })
+	return all(slices.Concat(u.local, u.on), isRepeatable) && !slices.ContainsFunc(u.items, func(f *logical.From) bool { return f.Volatile })
 }
 
 // joiner plans the joins of one query level.
@@ -80,7 +80,7 @@ type part struct {
 }
 
 // from plans the join of some items under some conditions.
-func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int) rows {
+func (p *planner) from(items []*logical.From, conditions []*expr.Expr, wanted []int) rows {
 	if len(items) == 0 {
 		return p.filter(rows{Node: oneRow()}, conditions)
 	}
@@ -88,7 +88,7 @@ func (p *planner) from(items []*bind.From, conditions []*expr.Expr, wanted []int
 }
 
 // newJoiner divides some items into units, and plans those that can run alone.
-func (p *planner) newJoiner(items []*bind.From, conditions []*expr.Expr, wanted []int) *joiner {
+func (p *planner) newJoiner(items []*logical.From, conditions []*expr.Expr, wanted []int) *joiner {
 	j, given := &joiner{planner: p, wanted: wanted}, slices.Clip(conditions)
 	j.anew, conditions = func() *joiner { return p.newJoiner(items, given, wanted) }, given
 	for _, item := range items {
@@ -133,20 +133,26 @@ func (j *joiner) joinAll(next func(*joiner) *candidate) rows {
 	return j.filter(j.parts[0].rows, j.last)
 }
 
+var filteringUnits = map[logical.JoinKind]unitKind{logical.SemiJoin: semiUnit, logical.AntiJoin: antiUnit}
+
 // flatten adds an item's units, and returns the conditions with those of its inner joins.
-func (j *joiner) flatten(f *bind.From, conditions []*expr.Expr) []*expr.Expr {
+func (j *joiner) flatten(f *logical.From, conditions []*expr.Expr) []*expr.Expr {
 	if f.Join == nil {
-		f, lifted := j.unlinked(f)
-		j.units = append(j.units, &unit{items: []*bind.From{f}, has: f.Has})
-		return append(conditions, lifted...)
+		j.units = append(j.units, &unit{items: []*logical.From{f}, has: f.Has})
+		return conditions
+	}
+	left, right := f.Join.Left, f.Join.Right
+	if kind, filters := filteringUnits[f.Join.Kind]; filters {
+		conditions = j.flatten(left, conditions)
+		j.units = append(j.units, &unit{kind: kind, items: []*logical.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
+		return conditions
 	}
 	// A side whose NULLs the conditions would reject need not be padded with any.
-	left, right := f.Join.Left, f.Join.Right
-	padsRight := f.Join.Kind != bind.InnerJoin && !rejectsNulls(conditions, right)
-	padsLeft := f.Join.Kind == bind.FullJoin && !rejectsNulls(conditions, left)
+	padsRight := f.Join.Kind != logical.InnerJoin && !rejectsNulls(conditions, right)
+	padsLeft := f.Join.Kind == logical.FullJoin && !rejectsNulls(conditions, left)
 	switch {
 	case padsLeft && padsRight:
-		j.units = append(j.units, &unit{items: []*bind.From{f}, has: f.Has})
+		j.units = append(j.units, &unit{items: []*logical.From{f}, has: f.Has})
 		return conditions
 	case !padsLeft && !padsRight:
 		return j.flatten(right, j.flatten(left, append(conditions, j.conditions(f.Join.On)...)))
@@ -154,17 +160,16 @@ func (j *joiner) flatten(f *bind.From, conditions []*expr.Expr) []*expr.Expr {
 		left, right = right, left
 	}
 	conditions = j.flatten(left, conditions)
-	right, lifted := j.unlinked(right)
-	j.units = append(j.units, &unit{kind: leftUnit, items: []*bind.From{right}, has: right.Has, on: append(lifted, j.conditions(f.Join.On)...)})
+	j.units = append(j.units, &unit{kind: leftUnit, items: []*logical.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
 	return conditions
 }
 
-func rejectsNulls(conditions []*expr.Expr, side *bind.From) bool {
+func rejectsNulls(conditions []*expr.Expr, side *logical.From) bool {
 	return slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return failsOnNull(e, side) })
 }
 
 // failsOnNull reports whether a condition cannot be true once all of an item's columns are NULL.
-func failsOnNull(e *expr.Expr, side *bind.From) bool {
+func failsOnNull(e *expr.Expr, side *logical.From) bool {
 	fails := func(arg *expr.Expr) bool { return failsOnNull(arg, side) }
 	switch e.Op {
 	case expr.And:
@@ -178,7 +183,7 @@ func failsOnNull(e *expr.Expr, side *bind.From) bool {
 	}
 }
 
-func becomesNull(e *expr.Expr, side *bind.From) bool {
+func becomesNull(e *expr.Expr, side *logical.From) bool {
 	if e.Op == expr.Column {
 		return side.Has(e.Slot)
 	}
@@ -250,12 +255,12 @@ func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
 }
 
 // fullJoin plans a join that keeps the rows of both sides, and so cannot be reordered.
-func (p *planner) fullJoin(join *bind.Join, wanted []int) rows {
+func (p *planner) fullJoin(join *logical.Join, wanted []int) rows {
 	on := withCommonParts(p.conditions(join.On))
 	c := &candidate{kind: fullUnit, conditions: on}
-	for i, side := range []*bind.From{join.Left, join.Right} {
+	for i, side := range []*logical.From{join.Left, join.Right} {
 		slots, _ := split(union(wanted, p.own(on...)), side.Has)
-		c.sides[i] = &part{rows: p.unlimited().from([]*bind.From{side}, nil, slots)}
+		c.sides[i] = &part{rows: p.unlimited().from([]*logical.From{side}, nil, slots)}
 	}
 	p.estimateHash(c, join.Left.Has, join.Right.Has)
 	return p.hashJoin(c, wanted)

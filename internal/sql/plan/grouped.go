@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // grouped plans everything up to HAVING. It computes only the aggregates that are read.
-func (p *planner) grouped(q *bind.Select, wanted []int) rows {
+func (p *planner) grouped(q *logical.Select, wanted []int) rows {
 	having := p.conditions(q.Having)
 	if wanted = union(wanted, p.own(having...)); q.Sets != nil {
 		return p.filter(p.groupingSets(q, wanted), having)
@@ -21,7 +21,7 @@ func (p *planner) grouped(q *bind.Select, wanted []int) rows {
 }
 
 // groupingSets reads the input once for each set.
-func (p *planner) groupingSets(q *bind.Select, wanted []int) rows {
+func (p *planner) groupingSets(q *logical.Select, wanted []int) rows {
 	arms, columns := make([]Node, len(q.Sets)), p.columns(wanted)
 	for i, set := range q.Sets {
 		if !p.mayPlanMore() {
@@ -56,7 +56,7 @@ func maskOf(keys, set []int) (mask int64) {
 	return mask
 }
 
-func (p *planner) groups(q *bind.Select, wanted []int) rows {
+func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	inputs, slots := each(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
 	input := func(e *expr.Expr) int {
 		if e = p.folded(e); !e.IsVolatile() {

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -108,7 +108,7 @@ func (j *joiner) dropIdleJoins() {
 
 // matchesOnce reports whether some conditions equate all of a table's primary key with something else.
 // Text does not count, since a collation can change its equality.
-func (s *statement) matchesOnce(f *bind.From, conditions []*expr.Expr) bool {
+func (s *statement) matchesOnce(f *logical.From, conditions []*expr.Expr) bool {
 	var equated []*expr.Expr
 	for _, test := range conditions {
 		if key, usable := joinKey(test, f.Has, func(slot int) bool { return !f.Has(slot) }); usable && key.Sides[0].Strength == expr.NotCollatable {

@@ -3,12 +3,12 @@ package plan
 import (
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // outputSlots returns the slots of an item's own columns, without the whole row.
-func outputSlots(f *bind.From) (slots []int) {
+func outputSlots(f *logical.From) (slots []int) {
 	for slot := f.Outputs; slot < f.End-1; slot++ {
 		slots = append(slots, slot)
 	}
@@ -18,7 +18,7 @@ func outputSlots(f *bind.From) (slots []int) {
 func oneRow() Node { return &Values{Step: Step{Rows: 1}, Rows: make([][]*expr.Expr, 1)} }
 
 // item plans one item of FROM, but not an inner or left join, under conditions that read only it.
-func (p *planner) item(f *bind.From, conditions []*expr.Expr, wanted []int) rows {
+func (p *planner) item(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
 	isStored := func(slot int) bool { return f.Computed[slot] == nil }
 	early, late := split(conditions, func(e *expr.Expr) bool { return all(expr.Slots(e), isStored) })
 	kept, computed := split(union(wanted, p.own(late...)), isStored)
@@ -35,7 +35,7 @@ func (p *planner) item(f *bind.From, conditions []*expr.Expr, wanted []int) rows
 
 // withoutComputed spells out the virtual columns and the whole row of a query that wants one table's
 // first rows, so that they are made only for those. Any other query stays as it is.
-func withoutComputed(q *bind.Select) *bind.Select {
+func withoutComputed(q *logical.Select) *logical.Select {
 	if q.Limit == nil || q.Grouped || len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) == 0 {
 		return q
 	}
@@ -48,7 +48,7 @@ func withoutComputed(q *bind.Select) *bind.Select {
 			return q.From[0].Computed[n.Slot]
 		})
 	}
-	f.Computed, spelled.From, spelled.Targets = nil, []*bind.From{&f}, each(q.Targets, spell)
+	f.Computed, spelled.From, spelled.Targets = nil, []*logical.From{&f}, each(q.Targets, spell)
 	if q.Where != nil {
 		spelled.Where = spell(q.Where)
 	}
@@ -58,7 +58,7 @@ func withoutComputed(q *bind.Select) *bind.Select {
 	return &spelled
 }
 
-func (p *planner) storedColumns(f *bind.From, conditions []*expr.Expr, wanted []int) rows {
+func (p *planner) storedColumns(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
 	var r rows
 	switch slots := outputSlots(f); {
 	case f.Relation != nil:
@@ -89,11 +89,11 @@ func (p *planner) storedColumns(f *bind.From, conditions []*expr.Expr, wanted []
 	return p.filter(r, conditions)
 }
 
-func (s *statement) sharedQuery(with *bind.With) *Shared {
+func (s *statement) sharedQuery(with *logical.With) *Shared {
 	if s.shared[with] == nil {
 		root := within(s, nil, func() Node { return s.query(with.Body.Query) })
 		if s.shared == nil {
-			s.shared = map[*bind.With]*Shared{}
+			s.shared = map[*logical.With]*Shared{}
 		}
 		s.shared[with] = &Shared{with.Name, root, expr.Types(s.columns(outputSlots(with.Body)))}
 	}

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // candidate is a join that could be made next. Its second side is the one that its kind describes.
@@ -204,7 +204,7 @@ func (j *joiner) join(c *candidate) {
 	j.parts = append(j.parts, joined)
 }
 
-func isPlainFunction(f *bind.From) bool { return f.Calls != nil && len(f.Computed) == 0 }
+func isPlainFunction(f *logical.From) bool { return f.Calls != nil && len(f.Computed) == 0 }
 
 // present returns those of some slots that an input has.
 func present(slots []int, input rows) []int {

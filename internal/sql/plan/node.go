@@ -12,9 +12,9 @@ import (
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -36,7 +36,7 @@ type Node interface{ Estimate() *Step }
 type Values struct {
 	Step
 	Types    []*types.Type
-	Function *bind.TableFunction
+	Function *logical.TableFunction
 	Rows     [][]*expr.Expr
 }
 

@@ -4,12 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
 // fromInOrder is from for a query that wants only the first rows in some order. It reports whether they come in it.
-func (p *planner) fromInOrder(items []*bind.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
+func (p *planner) fromInOrder(items []*logical.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
 	if len(items) == 0 || len(orders) != 1 || orders[0].limit == NoLimit || orders[0].skipNulls || !p.EnableNestLoop {
 		return p.from(items, conditions, wanted), false
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 )
@@ -41,7 +41,7 @@ func (s *statement) mayPlanMore() bool {
 }
 
 // query plans a query level. The node's first columns are its targets.
-func (s *statement) query(q *bind.Select) Node {
+func (s *statement) query(q *logical.Select) Node {
 	if !s.mayPlanMore() {
 		return oneRow()
 	}
@@ -74,7 +74,7 @@ func (s *statement) query(q *bind.Select) Node {
 	return p.level(p.withLimitedArms(q))
 }
 
-func (p *planner) level(q *bind.Select) Node {
+func (p *planner) level(q *logical.Select) Node {
 	targets := each(q.Targets, p.folded)
 	windows, sets := slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }), hasSets(targets)
 	var input rows
@@ -110,9 +110,9 @@ func (p *planner) level(q *bind.Select) Node {
 
 // shouldSortFirst reports whether a query with a LIMIT shows a correlated subquery that the sort does not
 // need, and that should run only for the rows that are kept. The keys are computed again for those.
-func shouldSortFirst(q *bind.Select, targets []*expr.Expr) (should bool) {
+func shouldSortFirst(q *logical.Select, targets []*expr.Expr) (should bool) {
 	for i := 0; i < len(q.Names) && len(q.OrderBy) > 0 && !q.Distinct; i++ {
-		if !slices.ContainsFunc(q.OrderBy, func(o bind.Ordering) bool { return o.Target == i }) {
+		if !slices.ContainsFunc(q.OrderBy, func(o logical.Ordering) bool { return o.Target == i }) {
 			should = should || isCorrelated(targets[i])
 		} else if targets[i].IsVolatile() {
 			return false
@@ -122,7 +122,7 @@ func shouldSortFirst(q *bind.Select, targets []*expr.Expr) (should bool) {
 }
 
 // finish plans DISTINCT, ORDER BY and LIMIT. The targets read the input by position.
-func (p *planner) finish(q *bind.Select, node Node, targets []*expr.Expr, sorted bool) Node {
+func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sorted bool) Node {
 	keys := sortKeys(q, targets)
 	if (len(keys) == 0 || sorted) && !q.Distinct {
 		// Limiting first keeps a row that is never shown from failing the query.
@@ -146,7 +146,7 @@ func (p *planner) finish(q *bind.Select, node Node, targets []*expr.Expr, sorted
 
 // source plans FROM and WHERE for the slots that are read of them. It reports
 // whether the rows come in the wanted order.
-func (p *planner) source(q *bind.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
+func (p *planner) source(q *logical.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
 	conditions := p.conditions(q.Where)
 	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 || slices.ContainsFunc(conditions, p.becomesJoin) {
 		return p.fromInOrder(q.From, conditions, wanted, orders)
@@ -191,7 +191,7 @@ func (s *statement) sortKey(column int, key expr.SortKey) tuplesort.Key {
 	return tuplesort.Key{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst, Collation: s.orderCollation(key.Expr)}
 }
 
-func sortKeys(q *bind.Select, targets []*expr.Expr) (keys []expr.SortKey) {
+func sortKeys(q *logical.Select, targets []*expr.Expr) (keys []expr.SortKey) {
 	for _, o := range q.OrderBy {
 		keys = append(keys, expr.SortKey{Expr: targets[o.Target], Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}

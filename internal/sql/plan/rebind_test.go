@@ -35,7 +35,7 @@ func rebinds(t *testing.T, c *conn.Conn, sql string, first, second int64) bool {
 	defer mem.Delete()
 	settings := plan.Settings{EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableSort: true, EnableHashJoin: true, WorkMem: 1 << 20}
 	args := func(n int64) []types.Element { return []types.Element{{Datum: types.Datum{Word: n}}} }
-	planned, err := plan.New(t.Context(), plan.Env{Settings: settings, Style: &types.Style{}, Mem: mem, Args: args(first)}, bound)
+	planned, err := plan.New(t.Context(), plan.Env{Settings: settings, Style: &types.Style{}, Mem: mem, Args: args(first)}, &bound.Statement)
 	must(t, err)
 	return planned.Rebind(args(second))
 }

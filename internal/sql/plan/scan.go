@@ -8,8 +8,8 @@ import (
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/tid"
 )
@@ -38,7 +38,7 @@ type table struct {
 }
 
 // scan plans the reading of a relation. It also returns which slot each of the scan's columns holds.
-func (p *planner) scan(f *bind.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, []int) {
+func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, []int) {
 	s := &Scan{Relation: f.Relation, Members: f.Members, Alias: f.Alias}
 	if !catalog.IsBuiltin(f.Relation.OID) && f.Relation.Kind != catalog.Sequence {
 		s.Versions = p.Rows

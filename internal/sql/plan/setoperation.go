@@ -3,17 +3,17 @@ package plan
 import (
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted []int) rows {
+func (s *statement) setOperation(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
 	set, slots := f.Set, outputSlots(f)
 	var pushed []*expr.Expr
-	if set.Kind == bind.Union && set.Recursion == nil {
+	if set.Kind == logical.Union && set.Recursion == nil {
 		pushed, conditions = split(conditions, func(e *expr.Expr) bool { return !e.IsVolatile() && !isCorrelated(e) })
 		if set.All {
 			slots = union(wanted, s.own(conditions...))
@@ -29,7 +29,7 @@ func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted [
 	switch {
 	case set.Recursion != nil:
 		node = s.recursion(set, columns, arm(0), within(s, append(slices.Clip(s.params), set.Recursion.WorkSlot), func() Node { return arm(1) }))
-	case set.Kind != bind.Union:
+	case set.Kind != logical.Union:
 		yes, no := s.truth(true), s.truth(false)
 		node = s.compareArms(set, columns, appended(append(expr.Types(columns), yes.Type, no.Type), arm(0, yes, no), arm(1, no, yes)))
 	case set.All:
@@ -47,12 +47,12 @@ func (s *statement) setOperation(f *bind.From, conditions []*expr.Expr, wanted [
 
 // withLimitedArms returns a query that takes the first rows of a UNION ALL with the same ORDER BY and LIMIT
 // in the arms, where an index may give them. Any other query stays as it is.
-func (p *planner) withLimitedArms(q *bind.Select) *bind.Select {
+func (p *planner) withLimitedArms(q *logical.Select) *logical.Select {
 	if p.limit == NoLimit || len(q.From) != 1 || q.From[0].Set == nil || len(q.OrderBy) == 0 || q.Where != nil || !onlyPicks(q) {
 		return q
 	}
 	limited, f, set := *q, *q.From[0], *q.From[0].Set
-	if set.Kind != bind.Union || !set.All || set.Recursion != nil {
+	if set.Kind != logical.Union || !set.All || set.Recursion != nil {
 		return q
 	}
 	for side, whole := range set.Arms {
@@ -71,7 +71,7 @@ func (p *planner) withLimitedArms(q *bind.Select) *bind.Select {
 		inner.Limit = p.count(p.enough())
 		arm.Query, set.Arms[side] = &inner, &arm
 	}
-	f.Set, limited.From = &set, []*bind.From{&f}
+	f.Set, limited.From = &set, []*logical.From{&f}
 	return &limited
 }
 
@@ -96,7 +96,7 @@ func appended(columns []*types.Type, inputs ...Node) *Append {
 }
 
 // compareArms counts each row's copies in both arms, whose last two columns say which they are.
-func (s *statement) compareArms(set *bind.SetOperation, columns []*expr.Expr, arms *Append) Node {
+func (s *statement) compareArms(set *logical.SetOperation, columns []*expr.Expr, arms *Append) Node {
 	count, _ := builtin.LookupAggregate("count()")
 	config := grouping.Config{Columns: arms.Types}
 	for side := range set.Arms {
@@ -107,7 +107,7 @@ func (s *statement) compareArms(set *bind.SetOperation, columns []*expr.Expr, ar
 	return &SetOp{*counted.Estimate(), counted, set.Kind, set.All, expr.Types(columns)}
 }
 
-func (s *statement) recursion(set *bind.SetOperation, columns []*expr.Expr, seed, round Node) Node {
+func (s *statement) recursion(set *logical.SetOperation, columns []*expr.Expr, seed, round Node) Node {
 	const rounds = 10
 	a, b := seed.Estimate(), round.Estimate()
 	r := &Recursion{Step: Step{a.Rows + rounds*b.Rows, a.Cost + rounds*b.Cost}, With: set.Recursion, Seed: seed, Round: round}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -57,7 +57,7 @@ const maxQueries = 20_000
 type statement struct {
 	Env
 	ctx   context.Context
-	bound *bind.Statement
+	bound *logical.Statement
 	// slots is the bound statement's, and then those that planning adds.
 	slots []*expr.Expr
 	// params has the slots whose values come from around the level being planned, which may thus run many times.
@@ -66,7 +66,7 @@ type statement struct {
 	origins []*expr.Expr
 
 	subplans  map[*expr.Nested]*expr.Nested
-	shared    map[*bind.With]*Shared
+	shared    map[*logical.With]*Shared
 	queries   int
 	trials    int
 	momentary bool
@@ -78,7 +78,7 @@ type statement struct {
 }
 
 // New plans a statement.
-func New(ctx context.Context, env Env, bound *bind.Statement) (*Plan, error) {
+func New(ctx context.Context, env Env, bound *logical.Statement) (*Plan, error) {
 	s := &statement{Env: env, ctx: ctx, bound: bound, slots: bound.Slots, momentary: env.Salvage}
 	for _, c := range bound.Ordered {
 		if warning := c.Mismatch(); warning != nil {

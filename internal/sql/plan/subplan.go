@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -28,7 +28,7 @@ func isCorrelated(e *expr.Expr) bool {
 
 // subplan returns a subquery with a Subplan as its Query, and a Test that reads that by position.
 func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
-	f, _ := nested.Query.(*bind.From)
+	f, _ := nested.Query.(*logical.From)
 	if planned := s.subplans[nested]; planned != nil {
 		return planned
 	}
@@ -77,7 +77,7 @@ const fewestRuns = 10
 
 // hashedInstead returns a plan for a correlated EXISTS that hashes its rows once and then looks up each
 // run's values, if they fit in memory and the plain plan would read much of them every time.
-func (s *statement) hashedInstead(plain Node, f *bind.From) Node {
+func (s *statement) hashedInstead(plain Node, f *logical.From) Node {
 	const rowBytes = 40
 	on, local := split(s.conditions(f.Query.Where), func(e *expr.Expr) bool { return slices.ContainsFunc(expr.Slots(e), s.isParam) })
 	if len(on) == 0 || !s.EnableHashJoin {
@@ -85,7 +85,7 @@ func (s *statement) hashedInstead(plain Node, f *bind.From) Node {
 	}
 	built := s.unlimited().from(f.Query.From, local, s.own(on...))
 	c := &candidate{kind: semiUnit, conditions: on, sides: [2]*part{{rows: rows{Node: oneRow()}}, {rows: built}}}
-	s.estimateHash(c, s.isParam, f.Has)
+	s.estimateHash(c, s.isParam, f.Query.Has)
 	once := built.Estimate()
 	if len(c.keys) == 0 || once.Rows*rowBytes > float64(hashMemoryFactor*s.WorkMem) || once.Cost+once.Rows*buildRowCost > fewestRuns*plain.Estimate().Cost {
 		return plain
@@ -107,12 +107,12 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 		return nil
 	}
 	nested := condition.Nested
-	f, _ := nested.Query.(*bind.From)
+	f, _ := nested.Query.(*logical.From)
 	q := f.Query
 	var tests []*expr.Expr
 	switch {
 	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0 && !nested.Single:
-		u.items, tests = []*bind.From{f}, nested.Test.Conjuncts()
+		u.items, tests = []*logical.From{f}, nested.Test.Conjuncts()
 	case nested.Kind == expr.Some && u.kind == semiUnit && !nested.Single && s.isSelfContained(f) && q.Limit == nil && q.DistinctOn == 0 &&
 		all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.Subquery) }):
 		u.items, tests = q.From, append(q.Where.Conjuncts(), substitute(nested.Test, f, q.Targets))
@@ -121,7 +121,7 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 	default:
 		return nil
 	}
-	u.has = f.Has
+	u.has = func(slot int) bool { return f.Has(slot) || q.Has(slot) }
 	for _, test := range tests {
 		u.on = append(u.on, s.conditions(test.Replace(func(e *expr.Expr) *expr.Expr {
 			if i := slices.Index(nested.Params, e.Slot); e.Op == expr.Column && i >= 0 {
@@ -134,9 +134,9 @@ func (s *statement) semiJoin(condition *expr.Expr) *unit {
 }
 
 // isSelfContained reports whether a subquery has rows exactly when its FROM and WHERE do, and only WHERE reads from outside.
-func (s *statement) isSelfContained(f *bind.From) bool {
+func (s *statement) isSelfContained(f *logical.From) bool {
 	q := f.Query
-	if slices.ContainsFunc(q.From, func(item *bind.From) bool { return !all(item.Free, f.Has) }) {
+	if slices.ContainsFunc(q.From, func(item *logical.From) bool { return !all(item.Free, q.Has) }) {
 		return false
 	}
 	limit := s.folded(q.Limit)

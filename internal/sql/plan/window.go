@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/window"
 )
 
@@ -38,8 +38,8 @@ func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
 func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
 	var windows [][]*expr.Expr
 	for pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed }); len(pending) > 0; {
-		if len(windows) == bind.MaxWindows {
-			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", bind.MaxWindows).WithHint("Split it into several."))
+		if len(windows) == logical.MaxWindows {
+			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", logical.MaxWindows).WithHint("Split it into several."))
 			return input, targets
 		}
 		calls, others := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })

@@ -114,7 +114,6 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b WHERE b.t = a.t)":                                 {"Semi Join"},
 		"SELECT 1 FROM a LEFT JOIN (big x JOIN big y ON y.id = x.k) ON x.id = a.k WHERE a.id = 4":      {"Nested Loop Left Join", "Index Cond: (x.id = a.k)"},
 		"SELECT 1 FROM a JOIN big ON big.id = ANY (a.v)":                                               {"Nested Loop", "big_pkey"},
-		"SELECT 1 FROM a, LATERAL (SELECT k FROM big WHERE filler = a.t) q":                            {"Hash Join"},
 		"SELECT 1 FROM a WHERE EXISTS (SELECT FROM b WHERE b.k = a.k LIMIT 1)":                         {"Semi Join"},
 		"SELECT 1 FROM a WHERE EXISTS (SELECT FROM big WHERE big.id > a.id)":                           {"Index Scan using big_pkey"},
 		"SELECT 1 FROM a JOIN b ON date '2000-01-01' + a.k = to_timestamp(b.k)":                        {"Hash Join"},

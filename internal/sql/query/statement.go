@@ -173,6 +173,6 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 		return nil, err
 	}
 	var err error
-	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, s.bound)
+	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, &s.bound.Statement)
 	return s.plan, err
 }

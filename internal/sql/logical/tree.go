@@ -1,4 +1,18 @@
-package bind
+// Package logical is a statement's meaning, apart from its syntax and from how it will run. bind makes it,
+// rewrite improves it, and plan chooses its operators.
+//
+// A plan is a tree of query blocks (Select), whose FROM is a tree of items (From). A block keeps what may be freely
+// reordered together, so that a rule sees all of a level's tables and conditions at once, and the join search gets them
+// as one problem. These things hold throughout:
+//
+//   - A column is a slot, a number that one item or block defines. Moving an expression never renumbers it.
+//   - A table is an item, never an OID: two items may be one table at two moments.
+//   - An item reads outer columns by their slots, and lists them in Free. Within a block those may be columns of the
+//     items to its left.
+//   - A subquery in an expression is closed: all that it takes from outside comes through its node's Args. So
+//     replacing a column never has to look inside it, and two expressions may share it.
+//   - Expressions are immutable. So are the blocks and items of a Statement that has been handed on: rewrite changes a copy.
+package logical
 
 import (
 	"github.com/pgsift/pgsift/internal/catalog"
@@ -7,31 +21,22 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// Statement is a bound statement. Every column in it, at whatever depth, has a slot of its own.
+// Statement is the logical plan of a whole statement.
 type Statement struct {
-	Query  *Select
-	Params []*types.Type
-	// Slots has a reference to each column that is used, by its slot.
-	Slots []*expr.Expr
-	// Moment is the value of now() that the statement holds, or 0 if it holds none.
-	Moment int64
+	Builder
+	Query *Select
 	// Ordered has the collations under which the statement sorts or compares.
 	Ordered []*collation.Collation
-	// Memory counts the statement and its syntax against the cap.
-	Memory expr.Budget
 
 	// DefaultCollation orders what has no collation of its own, such as the strings in jsonb.
 	DefaultCollation *collation.Collation
 	Bool, Int8       *types.Type
 
-	// items has every item of a FROM but the joins, in the order of their Outputs.
-	items []*From
-	env   Env
-	// zoned has the positions of the constants that the time zone has decided, such as CURRENT_DATE.
-	zoned []int
+	// TableExpression binds SQL that was printed from the catalogs, over a relation's columns. Those keep their names.
+	TableExpression func(relation *catalog.Relation, sql string) (*expr.Expr, error)
 }
 
-// Select is a bound query. Where, GroupBy and the aggregates' arguments read the columns
+// Select is a query block. Where, GroupBy and the aggregates' arguments read the columns
 // of From. If the query is Grouped, Having and Targets read KeySlots and ResultSlots instead.
 type Select struct {
 	From  []*From
@@ -69,9 +74,9 @@ type Ordering struct {
 // From is something that gives rows. One of its pointers or lists says what.
 type From struct {
 	Alias string
-	// The slots from First up to End are defined within it. Its own columns are those from Outputs on.
-	First, Outputs, End int
-	// Free has the slots from outside that it reads.
+	// Its own columns are the slots from Outputs up to End. The last is its whole row. A join has none.
+	Outputs, End int
+	// Free has the slots from outside that it reads, in order. Finish sets it, and Volatile.
 	Free     []int
 	Volatile bool
 	// Computed has, by their slots, the columns that are made from its others: virtual ones, and the whole row.
@@ -87,7 +92,10 @@ type From struct {
 
 	Function *TableFunction
 	Query    *Select
-	With     *With
+	// Barrier is set if Query is a security-barrier view. No call from outside that could fail, or
+	// show its arguments, may see a row that the view hides.
+	Barrier bool
+	With    *With
 	// Work is set where a recursive query reads its own last rows.
 	Work *With
 	Rows [][]*expr.Expr
@@ -101,20 +109,20 @@ type From struct {
 // Label implements expr.Query.
 func (*From) Label() string { return "subquery" }
 
-// Has reports whether a slot is defined within the item.
-func (f *From) Has(slot int) bool { return f.First <= slot && slot < f.End }
-
 // JoinKind says which rows a join keeps although they have no match.
 type JoinKind uint8
 
 // The kinds of join. A right join is a left join with its sides swapped.
+// A semi join gives once each left row that has a match, and an anti join each that has none.
 const (
 	InnerJoin JoinKind = iota
 	LeftJoin
 	FullJoin
+	SemiJoin
+	AntiJoin
 )
 
-// Join is an explicit JOIN. Its columns are those of its sides.
+// Join joins two items. Its columns are those of its sides, but only On may read the right side of a semi or anti join.
 type Join struct {
 	Kind        JoinKind
 	Left, Right *From

@@ -1,8 +1,7 @@
-package bind
+package logical
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -23,41 +22,65 @@ const MaxWindows = 500
 // Footprint returns about the most memory that planning the statement takes. A WITH query
 // counts each time that it is copied into a reader, so the result can be past any integer.
 func (s *Statement) Footprint(args []types.Element) float64 {
-	scale := planScale{args}
-	var bodies map[*From]*With
-	for _, item := range s.items {
-		if item.With != nil {
-			if bodies == nil {
-				bodies = map[*From]*With{}
-			}
-			bodies[item.With.Body] = item.With
+	scale := planScale{args: args}
+	top := &From{Query: s.Query}
+	return scale.whole(top) - plannedItem + scale.once
+}
+
+// planScale weighs the parts of a statement.
+type planScale struct {
+	// args is nil, or has the values of its parameters.
+	args []types.Element
+	// bodies has the weight of each query of WITH, and of each subquery in an expression, that has been met.
+	bodies map[*From]float64
+	// once is the total of the queries of WITH that are planned once for all their readers.
+	once float64
+}
+
+// whole weighs an item with all that it holds or reads.
+func (s *planScale) whole(f *From) float64 {
+	total := 0.0
+	if f.Join == nil {
+		total = float64(s.item(f))
+	}
+	for _, child := range f.Children() {
+		total += s.whole(child)
+	}
+	addNested := func(e *expr.Expr) {
+		if e.Nested != nil {
+			total += s.body(Body(e.Nested))
 		}
 	}
-	total := float64(scale.query(s.Query))
-	if bodies == nil {
-		for _, item := range s.items {
-			total += float64(scale.item(item))
-		}
+	f.Change(Visiting(func(e *expr.Expr) { e.Walk(addNested) }))
+	if f.With == nil {
 		return total
 	}
-	// An item follows those within it, and a WITH query comes before its readers. before[i] is the total up to item i.
-	before, copied := make([]float64, len(s.items)), map[*With]float64{}
-	for i, item := range s.items {
-		before[i] = total
-		total += float64(scale.item(item)) + copied[item.With]
-		if with := bodies[item]; with != nil && !with.Shared {
-			first := sort.Search(i, func(j int) bool { return s.items[j].End > item.First })
-			copied[with], total = total-before[first], before[first]
-		}
+	_, met := s.bodies[f.With.Body]
+	weight := s.body(f.With.Body)
+	if !f.With.Shared {
+		return total + weight
+	}
+	if !met {
+		s.once += weight
 	}
 	return total
 }
 
-// planScale weighs the parts of a statement. args is nil, or has the values of its parameters.
-type planScale struct{ args []types.Element }
+func (s *planScale) body(f *From) float64 {
+	weight, met := s.bodies[f]
+	if met {
+		return weight
+	}
+	if s.bodies == nil {
+		s.bodies = map[*From]float64{}
+	}
+	weight = s.whole(f)
+	s.bodies[f] = weight
+	return weight
+}
 
 // item leaves out the items within.
-func (s planScale) item(f *From) int {
+func (s *planScale) item(f *From) int {
 	size := plannedItem + termsFootprint(f.Calls...)
 	for _, row := range f.Rows {
 		size += termsFootprint(row...)
@@ -71,7 +94,7 @@ func (s planScale) item(f *From) int {
 	return size + (f.End-f.Outputs)*plannedColumn
 }
 
-func (s planScale) query(q *Select) int {
+func (s *planScale) query(q *Select) int {
 	size := termsFootprint(q.Targets...) + termsFootprint(q.GroupBy...) + s.condition(q.Where) + s.condition(q.Having)
 	size += windowsFootprint(q.Targets)
 	for _, e := range q.Aggregates {
@@ -87,7 +110,7 @@ func (s planScale) query(q *Select) int {
 	return size
 }
 
-func (s planScale) joins(f *From) int {
+func (s *planScale) joins(f *From) int {
 	if f.Join == nil {
 		return 0
 	}
@@ -120,7 +143,7 @@ func termsFootprint(list ...*expr.Expr) (size int) {
 }
 
 // condition takes nil too.
-func (s planScale) condition(e *expr.Expr) int {
+func (s *planScale) condition(e *expr.Expr) int {
 	if e == nil {
 		return 0
 	}
@@ -135,7 +158,7 @@ func (s planScale) condition(e *expr.Expr) int {
 }
 
 // elements returns the length of an array that is a literal or a parameter, under any casts, or else 0.
-func (s planScale) elements(e *expr.Expr) int {
+func (s *planScale) elements(e *expr.Expr) int {
 	for e.Op == expr.Relabel || e.Op == expr.MapArray {
 		e = e.Args[0]
 	}
