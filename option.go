@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -45,41 +45,42 @@ func logWarning(warning *sqlstate.Error) {
 }
 
 // WithWALArchive replays the WAL segments in a folder on top of the cluster, to their
-// end unless [AtTime], [AtLSN] or [BeforeXID] says otherwise. It may be given several times.
+// end unless [AtMoment], [AtTime], [AtLSN] or [BeforeXID] says otherwise. It may be given several times.
 func WithWALArchive(dir string) Option {
 	return option(func(o *image.Options) { o.Archives = append(o.Archives, dir) })
 }
 
-func target(at image.Target, err error) Option {
+func target(at moment.Moment, err error) Option {
 	return Option{func(o *image.Options) error {
 		switch {
-		case err != nil || at == image.Target{}:
+		case err != nil || !at.IsSet():
 			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "the moment to show is zero or not valid").
-				WithHint("Give a time, an LSN such as 0/16B3748, or a transaction's number.")
-		case o.Target != image.Target{}:
-			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "only one of AtTime, AtLSN and BeforeXID may be given")
+				WithHint(moment.Spellings)
+		case o.Target.IsSet():
+			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "only one of AtMoment, AtTime, AtLSN and BeforeXID may be given")
 		}
 		o.Target = at
 		return nil
 	}}
 }
 
+// AtMoment shows the data at a moment that is spelled as for --until: a time, an LSN,
+// "before:XID", "after:XID", "point:NAME" for a restore point, or "end".
+func AtMoment(text string) Option { return target(moment.Parse(text)) }
+
 // AtTime shows the data with the transactions that had ended by a time.
 func AtTime(t time.Time) Option {
 	if t.IsZero() {
-		return target(image.Target{}, nil)
+		return target(moment.Moment{}, nil)
 	}
-	return target(image.Target{Time: t.UTC().Format("2006-01-02 15:04:05.999999Z07")}, nil)
+	return target(moment.Moment{Time: t.UTC().Format("2006-01-02 15:04:05.999999Z07")}, nil)
 }
 
 // AtLSN shows the data as of a position in the WAL, such as "0/16B3748", as recovery_target_lsn does.
-func AtLSN(lsn string) Option {
-	position, err := walrecord.ParseLSN(lsn)
-	return target(image.Target{LSN: position}, err)
-}
+func AtLSN(lsn string) Option { return target(moment.ParseLSN(lsn)) }
 
 // BeforeXID shows the data as it was just before a transaction ended.
-func BeforeXID(xid uint32) Option { return target(image.Target{BeforeXID: xid}, nil) }
+func BeforeXID(xid uint32) Option { return target(moment.Moment{BeforeXID: xid}, nil) }
 
 // WithTablespace reads the tablespace whose link names the path old from dir instead.
 func WithTablespace(old, dir string) Option {

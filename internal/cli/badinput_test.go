@@ -45,7 +45,7 @@ func TestMistypedFlags(t *testing.T) {
 		"query --demo --wal-archve x":           "did you mean --wal-archive?",
 		"query --demo --wal x":                  "did you mean --wal-archive?",
 		"query --demo --before_xid 7":           "did you mean --before-xid?",
-		"query --demo --recovery_target_time=x": "--until TIME",
+		"query --demo --recovery_target_time=x": "--until MOMENT",
 		"query --demo -At":                      "--format copy",
 		"query --demo -U postgres":              "no server",
 		"query -demo":                           "two dashes: --demo",

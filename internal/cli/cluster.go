@@ -5,16 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/demo"
-	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
@@ -28,7 +28,7 @@ type clusterFlags struct {
 	database          string
 	tablespaces       map[string]string
 	archives          []string
-	target            image.Target
+	target            moment.Moment
 	cacheDir, tempDir string
 	memoryLimit       int64
 	config            *source.ConfigFile
@@ -41,7 +41,7 @@ type clusterFlags struct {
 func (f *clusterFlags) addTo(cmd *cobra.Command, databaseHelp string) {
 	f.addSourceFlags(cmd, databaseHelp)
 	flags := cmd.Flags()
-	flags.Func("until", "read the cluster as it was at `TIME` (without a zone: in the cluster's TimeZone)", f.setTime)
+	flags.Func("until", "read the cluster as it was at `MOMENT`: a time, an LSN, before:XID, after:XID, point:NAME or end", f.setMoment)
 	flags.Func("until-lsn", "read the cluster as it was at the WAL position `LSN`", f.setLSN)
 	flags.Func("before-xid", "read the cluster as it was just before transaction `XID` ended", f.setXID)
 }
@@ -84,34 +84,26 @@ func (f *clusterFlags) addArchive(folder string) error {
 	return nil
 }
 
-// setTarget refuses a second target, and an empty one, as from an unset shell variable.
-func (f *clusterFlags) setTarget(target image.Target, expected string) error {
-	switch {
-	case f.target != image.Target{}:
+// setTarget refuses a second target, and one that could not be read, as from an unset shell variable.
+func (f *clusterFlags) setTarget(target moment.Moment, invalid error) error {
+	if f.target.IsSet() {
 		return errors.New("give only one of --until, --until-lsn and --before-xid")
-	case target == image.Target{}:
-		return errors.New("give " + expected)
+	}
+	if invalid != nil {
+		cause := sqlstate.From(invalid)
+		return fmt.Errorf("%s. %s", cause.Message, cause.Hint)
 	}
 	f.target = target
 	return nil
 }
 
-func (f *clusterFlags) setTime(text string) error {
-	return f.setTarget(image.Target{Time: strings.TrimSpace(text)}, `a date and time, such as "2026-03-02 14:05"`)
-}
+func (f *clusterFlags) setMoment(text string) error { return f.setTarget(moment.Parse(text)) }
 
-func (f *clusterFlags) setLSN(text string) error {
-	position, _ := walrecord.ParseLSN(text) // A failure gives 0, which is refused.
-	return f.setTarget(image.Target{LSN: position}, "a WAL position, such as 0/3000A28")
-}
+func (f *clusterFlags) setLSN(text string) error { return f.setTarget(moment.ParseLSN(text)) }
 
-// setXID also takes an xid8, whose high half counts wraparounds.
 func (f *clusterFlags) setXID(text string) error {
-	var target image.Target
-	if xid, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64); err == nil {
-		target.BeforeXID = uint32(xid)
-	}
-	return f.setTarget(target, "a transaction's number, as pgsift history shows it")
+	xid, err := moment.ParseXID(text)
+	return f.setTarget(moment.Moment{BeforeXID: xid}, err)
 }
 
 func (f *clusterFlags) addMapping(mapping string) error {
@@ -132,7 +124,7 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	switch {
 	case f.demo && (directoryGiven || len(f.tablespaces) > 0):
 		return errors.New("--demo cannot be combined with -D or --tablespace-mapping")
-	case f.demo && (len(f.archives) > 0 || f.target != image.Target{} || f.namesRepository() || f.backup != "" || f.timeline != 0):
+	case f.demo && (len(f.archives) > 0 || f.target.IsSet() || f.namesRepository() || f.backup != "" || f.timeline != 0):
 		return errDemoHasNoWAL
 	case f.demo:
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/storage/image"
-	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -57,13 +57,11 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 			if err := f.readTables(); err != nil {
 				return err
 			}
-			options := f.options()
-			options.Since = f.since
-			log, err := image.OpenLog(f.directory, options)
+			place, err := image.OpenPlace(f.directory, f.options())
 			if err != nil {
 				return reported(err)
 			}
-			return reported(errors.Join(f.run(log), log.Close()))
+			return reported(errors.Join(f.run(place), place.Close()))
 		},
 
 		DisableFlagsInUseLine: true,
@@ -126,7 +124,11 @@ func (f *historyFlags) completeFilter(style *datetime.Style) (err error) {
 	return nil
 }
 
-func (f *historyFlags) run(log *wal.Log) error {
+func (f *historyFlags) run(place *image.Place) error {
+	log, err := place.Log(moment.Moment{Time: f.since})
+	if err != nil {
+		return err
+	}
 	style, err := f.options().Style(log.Files())
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ var habits = []struct {
 	{[]string{"format"}, "json", "give --json"},
 	{[]string{"database", "db"}, "dbname", "give -d DB"},
 	{[]string{"T"}, "tablespace-mapping", "give --tablespace-mapping OLD=NEW"},
-	{[]string{"recovery-target-time", "target-time", "at", "as-of"}, "until", "give --until TIME"},
+	{[]string{"recovery-target-time", "target-time", "at", "as-of"}, "until", "give --until MOMENT"},
 	{[]string{"recovery-target-lsn", "target-lsn"}, "until-lsn", "give --until-lsn LSN"},
 	{[]string{"recovery-target-xid", "target-xid", "xid"}, "before-xid", "give --before-xid XID"},
 }

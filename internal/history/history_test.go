@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -34,9 +35,11 @@ func value(t *testing.T, conn *pgtest.Conn, sql string) string {
 
 func open(t *testing.T, dir string, archives ...string) *history.History {
 	t.Helper()
-	log, err := image.OpenLog(dir, image.Options{Archives: archives})
+	place, err := image.OpenPlace(dir, image.Options{Archives: archives})
 	must(t, err)
-	t.Cleanup(func() { must(t, log.Close()) })
+	t.Cleanup(func() { must(t, place.Close()) })
+	log, err := place.Log(moment.Moment{})
+	must(t, err)
 	h, err := history.Open(log, memctx.NewPool(), func(int64) {})
 	must(t, err)
 	return h

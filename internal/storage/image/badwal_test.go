@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
@@ -121,12 +122,10 @@ func TestAnUnreadableSegmentIsNotTheEnd(t *testing.T) {
 	earlier := segmentsIn(t, holed.Archives[0])
 	must(t, os.Remove(earlier[len(earlier)-2]))
 	wantRefusal(t, backup, holed, name, "is not WAL")
-	log, err := image.OpenLog(backup, holed)
-	must(t, err)
+	log := openLog(t, backup, holed)
 	if end, err := log.WalkFrom(0, func(*walrecord.Record) error { return nil }, func(wal.Gap) {}); err != nil || !end.IsLoss() {
 		t.Errorf("a walk ended with %+v, %v", end, err)
 	}
-	must(t, log.Close())
 
 	wantSalvage(t, backup, image.Options{Archives: []string{t.TempDir()}}, "there is no WAL segment", countRows, "0")
 }
@@ -216,7 +215,7 @@ func TestAStandbyThatStaysBehind(t *testing.T) {
 			t.Errorf("the notice is %q", notice)
 		}
 		wantRows(t, dir, image.Options{Archives: []string{dir}}, countRows, "10")
-		wantRows(t, dir, image.Options{Target: image.Target{LSN: lastPosition(t, end)}}, countRows, "10")
+		wantRows(t, dir, image.Options{Target: moment.Moment{LSN: lastPosition(t, end)}}, countRows, "10")
 	}
 
 	// Without its settings, what it had applied is still certain. With others, it would have gone on.

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 )
 
 func wantDamage(t *testing.T, dir, sql string) {
@@ -47,8 +48,8 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 	later := image.Options{Archives: []string{crashed}}
 	wantRows(t, cold, later, "SELECT count(*) FROM bare", "999")
 	wantRows(t, cold, later, "TABLE shared", "1051")
-	wantRefusal(t, cold, image.Options{Target: image.Target{Time: "tomorrow"}}, "past the end", "The only moment")
-	wantRefusal(t, cold, image.Options{Target: image.Target{LSN: 1}}, "is before the files", "The only moment", "cannot be wound back")
+	wantRefusal(t, cold, image.Options{Target: moment.Moment{Time: "tomorrow"}}, "past the end", "The only moment")
+	wantRefusal(t, cold, image.Options{Target: moment.Moment{LSN: 1}}, "is before the files", "The only moment", "cannot be wound back")
 	wantRows(t, crashed, image.Options{}, "TABLE shared", "1051")
 	must(t, os.Remove(wide+".1"))
 	wantRows(t, crashed, image.Options{}, inWide, "2")

@@ -33,6 +33,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
@@ -159,20 +160,20 @@ func testArchives(t *testing.T, s *scene) {
 
 func testRefusals(t *testing.T, s *scene) {
 	const early, late, offer = "is before the files", "is past the end of the WAL", "The range available is from 20"
-	with := func(target image.Target) image.Options { return image.Options{Archives: s.archives, Target: target} }
-	for _, target := range []image.Target{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, {BeforeXID: 2}, {Time: "0001-01-01 00:00Z"}, beforeXID(t, s.xidBefore)} {
+	with := func(target moment.Moment) image.Options { return image.Options{Archives: s.archives, Target: target} }
+	for _, target := range []moment.Moment{{Time: "2001-02-03 4:05 pm"}, {Time: s.timeBefore}, {LSN: s.lsnDuring}, {LSN: 1}, {BeforeXID: 2}, {Time: "0001-01-01 00:00Z"}, beforeXID(t, s.xidBefore)} {
 		wantRefusal(t, s.backup, with(target), early, offer)
 	}
-	for _, target := range []image.Target{{Time: "tomorrow"}, {LSN: 1 << 40}, {BeforeXID: 1 << 20}} {
+	for _, target := range []moment.Moment{{Time: "tomorrow"}, {LSN: 1 << 40}, {BeforeXID: 1 << 20}} {
 		wantRefusal(t, s.backup, with(target), late, offer, "+05:30")
 	}
-	detail := wantRefusal(t, s.backup, with(image.Target{Time: "tomorrow"})).Detail
+	detail := wantRefusal(t, s.backup, with(moment.Moment{Time: "tomorrow"})).Detail
 	for _, offered := range regexp.MustCompile(`(20[-0-9:. ]+\+05:30) \((\S+)\)`).FindAllStringSubmatch(detail, -1) {
-		digest(t, s.backup, with(image.Target{Time: offered[1]}))
-		digest(t, s.backup, with(image.Target{LSN: lastPosition(t, offered[2])}))
+		digest(t, s.backup, with(moment.Moment{Time: offered[1]}))
+		digest(t, s.backup, with(moment.Moment{LSN: lastPosition(t, offered[2])}))
 	}
 	wantRefusal(t, s.backup, with(beforeXID(t, s.openXID)), "neither commits nor aborts", offer)
-	wantRefusal(t, s.backup, with(image.Target{Time: "teatime"}), "is not a date and time")
+	wantRefusal(t, s.backup, with(moment.Moment{Time: "teatime"}), "is not a date and time")
 	wantRefusal(t, s.crashed, with(beforeXID(t, s.xid)), early, "The only moment available")
 	wantRefusal(t, s.backup, image.Options{Archives: []string{s.backup + "/absent"}}, "does not exist")
 
@@ -189,7 +190,7 @@ func testRefusals(t *testing.T, s *scene) {
 	lost := segmentsIn(t, holed)[2]
 	must(t, os.Remove(lost))
 	gap := wantRefusal(t, s.backup, image.Options{Archives: []string{holed}}, "has a gap", filepath.Base(lost)+" is missing", offer)
-	digest(t, s.backup, image.Options{Archives: []string{holed}, Target: image.Target{LSN: lastPosition(t, gap.Hint)}})
+	digest(t, s.backup, image.Options{Archives: []string{holed}, Target: moment.Moment{LSN: lastPosition(t, gap.Hint)}})
 
 	cut := pgtest.Copy(t, s.backup)
 	own := segmentsIn(t, filepath.Join(cut, "pg_wal"))
@@ -214,14 +215,12 @@ func lastPosition(t *testing.T, text string) walrecord.LSN {
 
 // Whatever is done to the WAL, the outcome is an error or a state that the sound WAL leads through.
 func testDamage(t *testing.T, s *scene) {
-	log, err := image.OpenLog(s.backup, image.Options{Archives: s.archives})
-	must(t, err)
+	log := openLog(t, s.backup, image.Options{Archives: s.archives})
 	startOf := map[walrecord.LSN]walrecord.LSN{}
 	must(t, log.Walk(func(r *walrecord.Record) error {
 		startOf[r.End] = r.Start
 		return nil
 	}, func(gap wal.Gap) { t.Errorf("the sound WAL has the gap %v", gap) }))
-	must(t, log.Close())
 
 	random := rand.New(rand.NewPCG(1, 2))
 	backup, crashed := pgtest.Copy(t, s.backup), pgtest.Copy(t, s.crashed)
@@ -245,7 +244,7 @@ func testDamage(t *testing.T, s *scene) {
 			if e := sqlstate.From(err); e.Code == sqlstate.InternalError || e.Hint == "" {
 				t.Errorf("round %d: %#v", round, e)
 			}
-		} else if want := digest(t, s.backup, image.Options{Archives: s.archives, Target: image.Target{LSN: startOf[reached]}}); got != want {
+		} else if want := digest(t, s.backup, image.Options{Archives: s.archives, Target: moment.Moment{LSN: startOf[reached]}}); got != want {
 			t.Errorf("round %d reached %s with %s, want %s", round, reached, got, want)
 		}
 	}
@@ -264,8 +263,7 @@ func testNonsense(t *testing.T, s *scene) {
 	paths := segmentsIn(t, later)
 	first, err := strconv.ParseUint(filepath.Base(paths[0])[16:], 16, 32)
 	must(t, err)
-	log, err := image.OpenLog(s.backup, options)
-	must(t, err)
+	log := openLog(t, s.backup, options)
 	lastOfKind := map[walrecord.Kind]walrecord.Record{}
 	_, err = log.WalkFrom(walrecord.LSN(first*segmentSize), func(r *walrecord.Record) error {
 		if r.Start/pageSize == r.End/pageSize && r.Length > walrecord.HeaderSize && (len(r.Blocks) == 0 || r.Manager == walrecord.HeapManager) {
@@ -274,7 +272,6 @@ func testNonsense(t *testing.T, s *scene) {
 		return nil
 	}, func(wal.Gap) {})
 	must(t, err)
-	must(t, log.Close())
 	if len(lastOfKind) < 20 {
 		t.Errorf("there are only %d kinds of record", len(lastOfKind))
 	}

@@ -5,31 +5,11 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
-	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/storage/archive"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
-	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/storage/wal"
 )
-
-// cluster is a copy's files, which its methods hand over or close.
-type cluster struct {
-	path    string
-	files   source.Files
-	control *control.File
-	// archive, unless it is nil, opens the WAL that a repository keeps beside the copy, from a segment on. It gives nil if there is none.
-	archive func(from string) (source.Files, error)
-}
-
-func newCluster(path string, files source.Files) (*cluster, error) {
-	stored, err := source.ReadControl(files)
-	if err != nil {
-		return nil, errors.Join(source.Vital(err), files.Close())
-	}
-	return &cluster{path: path, files: files, control: stored}, nil
-}
 
 // locate returns either a local copy that is read where it lies, or a repository.
 func locate(path string, options Options) (*cluster, *Repository, error) {
@@ -77,58 +57,11 @@ func openLocal(path string, options Options) (*cluster, error) {
 	if err != nil {
 		return nil, source.Vital(err)
 	}
-	return newCluster(path, files)
+	return newCluster(path, files, options)
 }
 
 func (c *cluster) isIncremental() bool {
 	text, _ := c.files.ReadFile(backup.LabelFile) // The replay reports a label that cannot be read.
 	label, _ := backup.DecodeLabel(string(text))
 	return label.Incremental
-}
-
-func (c *cluster) openLog(options Options) (start *overlay.Start, log *wal.Log, err error) {
-	var archives []source.Files
-	defer func() {
-		if err != nil {
-			for _, opened := range append(archives, c.files) {
-				err = errors.Join(err, opened.Close())
-			}
-		}
-	}()
-	if start, err = overlay.ReadStart(c.files, c.control); err != nil {
-		return nil, nil, source.Vital(err)
-	}
-	if c.archive != nil {
-		kept, err := c.archive(start.FirstSegment())
-		if err != nil {
-			return nil, nil, err
-		}
-		if kept != nil {
-			archives = append(archives, kept)
-		}
-	}
-	for _, location := range options.Archives {
-		given, err := options.openArchive(location, start.FirstSegment(), c.path)
-		if err != nil {
-			return nil, nil, err
-		}
-		archives = append(archives, given)
-	}
-	if log, err = wal.Open(c.files, c.control, archives); err != nil {
-		return nil, nil, err
-	}
-	log, err = start.Follow(log.Towards(options.Timeline), options.Warn)
-	return start, log, err
-}
-
-// openWholeLog is openLog for a reader of all the WAL.
-func (c *cluster) openWholeLog(options Options) (*wal.Log, error) {
-	_, log, err := c.openLog(options)
-	if err != nil {
-		return nil, err
-	}
-	if err := log.CheckArchives(); err != nil {
-		return nil, errors.Join(err, log.Close())
-	}
-	return log, nil
 }

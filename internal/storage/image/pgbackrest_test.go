@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 )
 
 // withinPgBackRest adapts the scene's scripts: the tool needs template0, and refuses tablespaces in place.
@@ -41,7 +42,7 @@ func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
 	server.Crash(t)
 
 	before := pgtest.Fingerprint(t, tool.Dir)
-	equalsRestore := func(label string, target image.Target, args ...string) {
+	equalsRestore := func(label string, target moment.Moment, args ...string) {
 		restored := tool.Restore(t, append(args, "--set="+label)...)
 		var notices strings.Builder
 		options := image.Options{RepositoryConfig: tool.ConfigFile, Target: target, Notice: func(text string) { notices.WriteString(text) }}
@@ -50,8 +51,8 @@ func TestPgBackRestUnderLoadEqualsItsRestore(t *testing.T) {
 			t.Errorf("want backup %s, but the notices are %q", label, &notices)
 		}
 	}
-	equalsRestore(incr, image.Target{})
-	equalsRestore(diff, image.Target{LSN: between}, "--type=lsn", "--target="+between.String(), "--target-action=promote")
+	equalsRestore(incr, moment.Moment{})
+	equalsRestore(diff, moment.Moment{LSN: between}, "--type=lsn", "--target="+between.String(), "--target-action=promote")
 	if pgtest.Fingerprint(t, tool.Dir) != before {
 		t.Error("the repository was changed")
 	}

@@ -17,20 +17,21 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-func beforeXID(t *testing.T, xid string) image.Target {
+func beforeXID(t *testing.T, xid string) moment.Moment {
 	number, err := strconv.ParseUint(xid, 10, 32)
 	must(t, err)
-	return image.Target{BeforeXID: uint32(number)}
+	return moment.Moment{BeforeXID: uint32(number)}
 }
 
 func TestReplayEqualsRecovery(t *testing.T) {
 	pgtest.EachMajor(t, func(t *testing.T, major int) {
 		s := newScene(t, major)
 		before := pgtest.Fingerprint(t, s.backup) + pgtest.Fingerprint(t, s.crashed)
-		toTarget := func(target image.Target, settings ...string) func(*testing.T) {
+		toTarget := func(target moment.Moment, settings ...string) func(*testing.T) {
 			return func(t *testing.T) {
 				oracle := recoverCopy(t, s.backup, append(settings, restoreFrom(s.archives...))...)
 				compare(t, s.backup, image.Options{Archives: s.archives, Target: target}, oracle)
@@ -38,8 +39,8 @@ func TestReplayEqualsRecovery(t *testing.T) {
 		}
 		t.Run("backup", func(t *testing.T) { compare(t, s.backup, image.Options{}, recoverCopy(t, s.backup, restoreFrom())) })
 		t.Run("crash", func(t *testing.T) { compare(t, s.crashed, image.Options{}, recoverCopy(t, s.crashed)) })
-		t.Run("time", toTarget(image.Target{Time: s.time}, "recovery_target_time="+s.time+" Asia/Kolkata"))
-		t.Run("position", toTarget(image.Target{LSN: s.lsn}, "recovery_target_lsn="+s.lsn.String()))
+		t.Run("time", toTarget(moment.Moment{Time: s.time}, "recovery_target_time="+s.time+" Asia/Kolkata"))
+		t.Run("position", toTarget(moment.Moment{LSN: s.lsn}, "recovery_target_lsn="+s.lsn.String()))
 		t.Run("transaction", toTarget(beforeXID(t, s.xid), "recovery_target_xid="+s.xid, "recovery_target_inclusive=off"))
 		t.Run("standby", func(t *testing.T) { testStandby(t, s, major == pgtest.DefaultMajor) })
 		if major == pgtest.DefaultMajor {

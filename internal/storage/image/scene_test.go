@@ -15,6 +15,8 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
+	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
 func must(t testing.TB, err error) {
@@ -203,4 +205,19 @@ func recoverCopy(t *testing.T, dir string, settings ...string) *pgtest.Server {
 		return bytes.Contains(status, []byte("\nready"))
 	})
 	return server
+}
+
+func openPlace(t *testing.T, dir string, options image.Options) *image.Place {
+	t.Helper()
+	place, err := image.OpenPlace(dir, options)
+	must(t, err)
+	t.Cleanup(func() { must(t, place.Close()) })
+	return place
+}
+
+func openLog(t *testing.T, dir string, options image.Options) *wal.Log {
+	t.Helper()
+	log, err := openPlace(t, dir, options).Log(moment.Moment{})
+	must(t, err)
+	return log
 }

@@ -14,7 +14,6 @@ type stopped struct {
 	parents func() (*wal.Parents, error)
 }
 
-// openStopped owns files if it succeeds.
 func openStopped(files source.Files) (source.Source, error) {
 	src, err := source.New(files)
 	if err != nil {
@@ -40,3 +39,6 @@ func (s stopped) TopLevel(xid uint32) (uint32, error) {
 	}
 	return parents.Of(xid)
 }
+
+// Close leaves the files to their Place.
+func (stopped) Close() error { return nil }

@@ -28,7 +28,8 @@ func Survey(path string, options Options) (*reach.Report, error) {
 		return nil, err
 	}
 	if c != nil {
-		return c.survey(options)
+		report, err := c.survey(options)
+		return report, errors.Join(err, c.close())
 	}
 	report, err := r.survey()
 	return report, errors.Join(err, r.Close())
@@ -36,11 +37,10 @@ func Survey(path string, options Options) (*reach.Report, error) {
 
 // survey is for a local copy, whose WAL says when it is consistent.
 func (c *cluster) survey(options Options) (report *reach.Report, err error) {
-	start, log, err := c.openLog(options)
+	start, log, err := c.openLog()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, log.Close()) }()
 	redo, first, err := start.Reach(log)
 	if err := cmp.Or(log.CheckArchives(), err); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (p *pass) concludeAtEnd() error {
 			return err
 		}
 	}
-	if p.precedesStart() || target.BeforeXID != 0 && p.status.hasEnded(target.BeforeXID, p.control.NextXID) {
+	if p.precedesStart() || target.xid() != 0 && p.status.hasEnded(target.xid(), p.control.NextXID) {
 		return earlyError{p.targetTooEarly()}
 	}
 	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
@@ -84,10 +84,12 @@ func (p *pass) concludeAtEnd() error {
 		p.crash = crashEnd{}
 	}
 	switch {
-	case target.BeforeXID != 0 && int32(target.BeforeXID-p.control.NextXID) < 0:
-		return refuse("transaction %d neither commits nor aborts in the WAL", target.BeforeXID).
+	case target.xid() != 0 && int32(target.xid()-p.control.NextXID) < 0:
+		return refuse("transaction %d neither commits nor aborts in the WAL", target.xid()).
 			WithDetail("It was still open or prepared where the WAL ends, or a crash ended it. %s", p.available()).
 			WithHint("%s Without a target, pgsift reads to the end, and none of its changes show.", moreWALHint)
+	case target.Point != "":
+		return earlyError{refuse("the WAL has no restore point %q", target.Point).WithDetail("%s", p.available()).WithHint(moreWALHint)}
 	case target.isSet() && !atTarget:
 		return refuse("%s is past the end of the WAL", p.describeTarget()).
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
@@ -282,8 +284,10 @@ func (p *pass) describeTarget() string {
 	switch target := p.options.Target; {
 	case target.LSN != 0:
 		return fmt.Sprintf("the target %s", target.LSN)
-	case target.BeforeXID != 0:
-		return fmt.Sprintf("the end of transaction %d", target.BeforeXID)
+	case target.xid() != 0:
+		return fmt.Sprintf("the end of transaction %d", target.xid())
+	case target.Point != "":
+		return fmt.Sprintf("the restore point %q", target.Point)
 	default:
 		return "the target " + p.options.ShowTime(target.Time)
 	}

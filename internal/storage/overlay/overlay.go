@@ -8,7 +8,6 @@ package overlay
 
 import (
 	"cmp"
-	"errors"
 	"sync"
 	"time"
 
@@ -83,7 +82,7 @@ type Overlay struct {
 }
 
 // Open replays a cluster's WAL up to a target or, with none, to its end. It fails
-// unless that gives a consistent state. The Overlay owns the log and the arena if Open succeeds.
+// unless that gives a consistent state. The Overlay owns the arena if Open succeeds.
 func Open(start *Start, log *wal.Log, options Options) (*Overlay, error) {
 	files, checkManifest := log.Files(), func() error { return nil }
 	if start.isBackup {
@@ -166,5 +165,8 @@ func (o *Overlay) inUse() error {
 		WithDetail("Any rows that this statement has printed may be wrong.").WithHint(source.SnapshotHint)
 }
 
-// Close frees the rebuilt pages, and closes the files.
-func (o *Overlay) Close() error { return errors.Join(o.arena.Close(), o.log.Close()) }
+// Close frees the rebuilt pages.
+func (o *Overlay) Close() error { return o.arena.Close() }
+
+// Reached returns the end of the last record that was replayed.
+func (o *Overlay) Reached() walrecord.LSN { return o.reached }

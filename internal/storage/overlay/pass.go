@@ -20,9 +20,15 @@ type Target struct {
 	LSN walrecord.LSN
 	// BeforeXID stops before that transaction or subtransaction ends.
 	BeforeXID uint32
+	// AfterXID stops after it.
+	AfterXID uint32
+	// Point stops after the first restore point of that name.
+	Point string
 }
 
-func (t Target) isSet() bool { return !t.Time.IsZero() || t.LSN != 0 || t.BeforeXID != 0 }
+func (t Target) isSet() bool { return t != Target{} }
+
+func (t Target) xid() uint32 { return t.BeforeXID | t.AfterXID }
 
 func (t Target) stopsBefore(end *walrecord.TransactionEnd) bool {
 	if t.BeforeXID != 0 {
@@ -92,6 +98,11 @@ func (p *pass) run() (err error) {
 
 // step replays a record, unless the target lies before it.
 func (p *pass) step(r *walrecord.Record) (err error) {
+	var isLast bool
+	if r.Kind == walrecord.RestorePoint {
+		name, _ := r.RestorePointName()
+		isLast = name != "" && name == p.options.Target.Point
+	}
 	if r.Kind.EndsTransaction() {
 		var end walrecord.TransactionEnd
 		if end, err = r.TransactionEnd(); err != nil {
@@ -101,6 +112,7 @@ func (p *pass) step(r *walrecord.Record) (err error) {
 			return nil
 		}
 		p.read.time, p.anyEnded = end.Time, true
+		isLast = end.XID == p.options.Target.AfterXID || slices.Contains(end.Subtransactions, p.options.Target.AfterXID)
 		err = p.endTransaction(&end, r.Kind == walrecord.CommitPrepared || r.Kind == walrecord.AbortPrepared)
 	} else {
 		err = p.apply(r)
@@ -108,7 +120,7 @@ func (p *pass) step(r *walrecord.Record) (err error) {
 	if err != nil {
 		return err
 	}
-	p.reached, p.stopped = r.End, p.options.Target.LSN != 0 && r.Start >= p.options.Target.LSN
+	p.reached, p.stopped = r.End, isLast || p.options.Target.LSN != 0 && r.Start >= p.options.Target.LSN
 	return p.observe(r)
 }
 

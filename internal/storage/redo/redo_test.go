@@ -16,6 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/writeload"
 	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/redo"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
@@ -199,9 +200,11 @@ func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Pag
 		}
 	}
 	dir := server.Stop(t)
-	log, err := image.OpenLog(dir, image.Options{})
+	place, err := image.OpenPlace(dir, image.Options{})
 	must(t, err)
-	defer func() { must(t, log.Close()) }()
+	defer func() { must(t, place.Close()) }()
+	log, err := place.Log(moment.Moment{})
+	must(t, err)
 	c := &checker{
 		release: log.Release(), pages: map[pageID]*page.Page{}, spoiled: map[walrecord.File]bool{},
 		checked: map[part]bool{}, seen: map[string]bool{},

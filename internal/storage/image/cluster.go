@@ -1,0 +1,174 @@
+package image
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/moment"
+	"github.com/pgsift/pgsift/internal/storage/overlay"
+	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// cluster is one copy's files, with what all the moments that start from it share. It is safe for many goroutines.
+type cluster struct {
+	path    string
+	options Options
+	files   source.Files
+	control *control.File
+	// archive, unless it is nil, opens the WAL that a repository keeps beside the copy, from a segment on. It gives nil if there is none.
+	archive func(from string) (source.Files, error)
+
+	mu sync.Mutex
+	// These are nil until they are needed. The log then owns the files.
+	stopped source.Source
+	start   *overlay.Start
+	log     *wal.Log
+}
+
+// newCluster closes the files if it fails.
+func newCluster(path string, files source.Files, options Options) (*cluster, error) {
+	stored, err := source.ReadControl(files)
+	if err != nil {
+		return nil, errors.Join(source.Vital(err), files.Close())
+	}
+	return &cluster{path: path, options: options, files: files, control: stored}, nil
+}
+
+func (c *cluster) close() error {
+	if c.log != nil {
+		return c.log.Close()
+	}
+	return c.files.Close()
+}
+
+func (c *cluster) at(target moment.Moment) (*Image, error) {
+	needsReplay, err := c.needsReplay()
+	if err != nil {
+		return nil, err
+	}
+	if needsReplay || len(c.options.Archives) > 0 || target.IsSet() && !target.End || c.options.Timeline != 0 {
+		return c.replay(target)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped == nil {
+		if c.stopped, err = openStopped(c.files); err != nil {
+			return nil, err
+		}
+	}
+	return &Image{Source: c.stopped, Reached: walrecord.LSN(c.control.Checkpoint)}, nil
+}
+
+// needsReplay is also true of a stopped server's backup whose repository has the WAL that followed.
+func (c *cluster) needsReplay() (bool, error) {
+	reason, err := source.WhyNotWhole(c.files, c.control)
+	if reason != "" || err != nil || c.archive == nil {
+		return reason != "", err
+	}
+	later, err := c.archive(wal.SegmentName(c.control.Timeline, walrecord.LSN(c.control.Redo), c.control.WALSegmentSize))
+	if later == nil {
+		return false, err
+	}
+	return true, later.Close()
+}
+
+// openLog lists the WAL, the first time that it succeeds.
+func (c *cluster) openLog() (*overlay.Start, *wal.Log, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.log != nil {
+		return c.start, c.log, nil
+	}
+	start, err := overlay.ReadStart(c.files, c.control)
+	if err != nil {
+		return nil, nil, source.Vital(err)
+	}
+	archives, err := c.openArchives(start.FirstSegment())
+	var log *wal.Log
+	if err == nil {
+		log, err = wal.Open(c.files, c.control, archives)
+	}
+	if err == nil {
+		log, err = start.Follow(log.Towards(c.options.Timeline), c.options.Warn)
+	}
+	if err != nil {
+		for _, opened := range archives {
+			err = errors.Join(err, opened.Close())
+		}
+		return nil, nil, err
+	}
+	c.start, c.log = start, log
+	return start, log, nil
+}
+
+// openArchives returns those that it has opened even if it fails.
+func (c *cluster) openArchives(from string) (archives []source.Files, err error) {
+	if c.archive != nil {
+		kept, err := c.archive(from)
+		if err != nil {
+			return nil, err
+		}
+		if kept != nil {
+			archives = append(archives, kept)
+		}
+	}
+	for _, location := range c.options.Archives {
+		given, err := c.options.openArchive(location, from, c.path)
+		if err != nil {
+			return archives, err
+		}
+		archives = append(archives, given)
+	}
+	return archives, nil
+}
+
+func (c *cluster) replay(at moment.Moment) (*Image, error) {
+	const task = "reading the WAL"
+	options := c.options
+	start, log, err := c.openLog()
+	if err != nil {
+		return nil, err
+	}
+	style, err := options.Style(c.files)
+	if err != nil {
+		return nil, err
+	}
+	target := overlay.Target{LSN: at.LSN, BeforeXID: at.BeforeXID, AfterXID: at.AfterXID, Point: at.Point}
+	if at.Time != "" {
+		if target.Time, err = ParseTime(at.Time, &style); err != nil {
+			return nil, err
+		}
+		// The first instant of the year 1 must not pass for no target.
+		target.Time = target.Time.Add(time.Nanosecond)
+	}
+	var standby overlay.Standby
+	if !at.End {
+		standby = options.standby(c.files, c.control)
+	}
+	budget := overlay.MemoryShare(cmp.Or(options.MemoryLimit, memctx.NewPool().Stats().Limit()))
+	arena, showTime := TempFolder(c.path, options).NewArena(budget), TimePrinter(style)
+	replayed, err := overlay.Open(start, log, overlay.Options{
+		Target:   target,
+		Standby:  standby,
+		Salvage:  options.Salvage,
+		Arena:    arena,
+		ShowTime: showTime,
+		Progress: func(bytes int64) { options.Progress(task, bytes, 0) },
+	})
+	options.Progress(task, 0, 0)
+	if err != nil {
+		return nil, errors.Join(err, arena.Close())
+	}
+	reached := replayed.Describe(showTime)
+	if at.Time != "" {
+		reached = "for the target " + showTime(target.Time) + ", " + reached
+	}
+	options.Notice(reached)
+	return &Image{Source: replayed, Reached: replayed.Reached()}, nil
+}

@@ -1,0 +1,129 @@
+package image
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/moment"
+	"github.com/pgsift/pgsift/internal/storage/overlay"
+	"github.com/pgsift/pgsift/internal/storage/repository"
+	"github.com/pgsift/pgsift/internal/storage/source"
+)
+
+// Place is an open folder, tar file or repository. It shows any number of moments at once, and
+// those that start from one backup share its files, WAL and index. It is safe for many goroutines.
+type Place struct {
+	options Options
+	// One of these is nil.
+	local      *cluster
+	repository *Repository
+
+	mu sync.Mutex
+	// opened has the repository's backups that are open, by label.
+	opened map[string]*cluster
+}
+
+// OpenPlace finds out what is at a path, which is as for Open. It leaves the options' Target alone.
+func OpenPlace(path string, options Options) (*Place, error) {
+	options = options.withDefaults()
+	c, r, err := locate(path, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Place{options: options, local: c, repository: r, opened: map[string]*cluster{}}, nil
+}
+
+// Image is a cluster at one moment. Every Source that Open and At return is one.
+type Image struct {
+	source.Source
+	Place *Place
+	// Reached is where it stands in the WAL: the records that start before that count.
+	Reached   walrecord.LSN
+	ownsPlace bool
+}
+
+// Of returns the Image that a Source is, if it came from this package.
+func Of(src source.Source) (*Image, bool) {
+	switch src := src.(type) {
+	case *Image:
+		return src, true
+	case distantImage:
+		return src.Image, true
+	}
+	return nil, false
+}
+
+// Close frees what was rebuilt for this moment. After Open it closes the Place too.
+func (i *Image) Close() error {
+	err := i.Source.Close()
+	if i.ownsPlace {
+		err = errors.Join(err, i.Place.Close())
+	}
+	return err
+}
+
+// distantImage implements source.Distant.
+type distantImage struct{ *Image }
+
+func (i distantImage) Fetched() (requests, bytes int64) {
+	traffic := i.Place.repository.store.traffic
+	return traffic.Requests.Load(), traffic.Bytes.Load()
+}
+
+// At returns the cluster at a moment, from the newest backup that reaches it. Close it before the Place.
+func (p *Place) At(target moment.Moment) (source.Source, error) {
+	image, err := p.imageAt(target)
+	if err != nil {
+		return nil, err
+	}
+	image.Place = p
+	if p.repository != nil && p.repository.store.traffic != nil {
+		return distantImage{image}, nil
+	}
+	return image, nil
+}
+
+func (p *Place) imageAt(target moment.Moment) (*Image, error) {
+	if p.local != nil {
+		return p.local.at(target)
+	}
+	backups, err := p.repository.choose(target)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; ; i++ {
+		c, err := p.openBackup(backups[i])
+		if err != nil {
+			return nil, err
+		}
+		image, err := c.at(target)
+		if !overlay.IsTooEarly(err) || i == len(backups)-1 {
+			return image, err
+		}
+	}
+}
+
+func (p *Place) openBackup(b repository.Backup) (*cluster, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.opened[b.Label]; c != nil {
+		return c, nil
+	}
+	c, err := p.repository.openBackup(b)
+	if err == nil {
+		p.opened[b.Label] = c
+	}
+	return c, err
+}
+
+// Close closes the files, and the store that they lie in.
+func (p *Place) Close() (err error) {
+	if p.local != nil {
+		return p.local.close()
+	}
+	for _, c := range p.opened {
+		err = errors.Join(err, c.close())
+	}
+	return errors.Join(err, p.repository.Close())
+}
