@@ -49,14 +49,14 @@ func (r *run) together(ctx context.Context, n int, work func(ctx context.Context
 
 // sweep hands out a relation's blocks in order, a chunk at a time.
 type sweep struct {
-	pages     *source.Relation
-	progress  *Progress
-	diskWaits int64
-	next      atomic.Int64
+	pages    *source.Relation
+	progress *Progress
+	isCold   atomic.Bool
+	next     atomic.Int64
 }
 
 func (r *run) newSweep(pages *source.Relation) *sweep {
-	return &sweep{pages: pages, progress: r.Progress, diskWaits: pages.DiskWaits()}
+	return &sweep{pages: pages, progress: r.Progress}
 }
 
 func (s *sweep) done() bool { return s.next.Load() >= int64(s.pages.Blocks()) }
@@ -65,7 +65,8 @@ func (s *sweep) done() bool { return s.next.Load() >= int64(s.pages.Blocks()) }
 func (s *sweep) visitChunk(ctx context.Context, visit func(block uint32, p *page.Page) error) error {
 	blocks := int64(s.pages.Blocks())
 	first := min(s.next.Add(chunkBlocks)-chunkBlocks, blocks)
-	if first%readAheadBlocks == 0 && blocks > chunkBlocks && s.pages.DiskWaits() != s.diskWaits {
+	if first%readAheadBlocks == 0 && first < blocks && blocks > chunkBlocks && (s.isCold.Load() || s.pages.IsCold(uint32(first))) {
+		s.isCold.Store(true)
 		s.pages.ReadAhead(uint32(first), uint32(min(first+2*readAheadBlocks, blocks)))
 	}
 	if first > 0 && first < blocks && first%page.SegmentBlocks == 0 {

@@ -44,7 +44,7 @@ func HeapEnd(files source.Files, pages *source.Relation) (end uint32, complete b
 }
 
 func heapEndIn(pages *source.Relation, first, last uint32) (end uint32, damage error) {
-	if pages.ComesFromDisk(last - 1) {
+	if pages.IsCold(last - 1) {
 		pages.ReadAhead(first, last)
 	}
 	for block := max(first, btreepage.MetaBlock+1); block < last; block++ {

@@ -58,7 +58,7 @@ func (s *Scan) readAheadStops() {
 	if len(stops) < 2 {
 		return
 	}
-	if last := stops[len(stops)-1].block; last >= pages.Blocks() || pages.WasRead(last) || !pages.ComesFromDisk(last) {
+	if last := stops[len(stops)-1].block; last >= pages.Blocks() || pages.WasRead(last) || !pages.IsCold(last) {
 		return
 	}
 	for _, next := range stops[:len(stops)-1] {

@@ -41,6 +41,6 @@ func (r *Reader) arriveAt(first, last uint32) bool {
 	if first == last || r.pages.WasRead(last) {
 		return false
 	}
-	r.cold = r.cold || r.pages.ComesFromDisk(last)
+	r.cold = r.cold || r.pages.IsCold(last)
 	return r.cold
 }

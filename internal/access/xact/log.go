@@ -57,7 +57,8 @@ func (l *Log) segment(s slru.Segment) ([]byte, error) {
 	if data, found := l.segments[s]; found {
 		return data, nil
 	}
-	data, err := l.src.Map(s.Path())
+	file, err := source.OpenWhole(l.src, s.Path())
+	data := file.Bytes
 	if err == nil {
 		l.segments[s] = data
 	}

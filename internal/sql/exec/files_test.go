@@ -19,26 +19,32 @@ import (
 type watchedFiles struct {
 	source.Files
 	cold       bool
-	waits      int64
 	pagesAhead int
 	released   []string
 }
 
-func (w *watchedFiles) DiskWaits() int64 {
-	if w.cold {
-		w.waits++
-	}
-	return w.waits
+func (w *watchedFiles) Open(name string) (source.File, error) {
+	file, err := w.Files.Open(name)
+	file.Pager = watchedPager{file.Pager, w, name}
+	return file, err
 }
 
-func (w *watchedFiles) ReadAhead(mapped []byte) {
-	w.pagesAhead += len(mapped) / page.Size
-	w.Files.ReadAhead(mapped)
+type watchedPager struct {
+	source.Pager
+	files *watchedFiles
+	name  string
 }
 
-func (w *watchedFiles) Release(name string, mapped []byte) {
-	w.released = append(w.released, name)
-	w.Files.Release(name, mapped)
+func (w watchedPager) IsCold(uint32) bool { return w.files.cold }
+
+func (w watchedPager) ReadAhead(first, end uint32) {
+	w.files.pagesAhead += int(end - first)
+	w.Pager.ReadAhead(first, end)
+}
+
+func (w watchedPager) Release() {
+	w.files.released = append(w.files.released, w.name)
+	w.Pager.Release()
 }
 
 func must(t *testing.T, err error) {

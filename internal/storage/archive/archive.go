@@ -216,24 +216,17 @@ func (t *tree) Size(name string) (int64, error) {
 	return m.Size, err
 }
 
-func (t *tree) MapPages(name string) (source.Pages, error) {
+func (t *tree) Open(name string) (source.File, error) {
 	file, m, err := t.find(name)
 	if err != nil || m.Size == 0 {
-		return source.Pages{}, err
+		return source.File{}, err
 	}
 	return file.mapMember(m)
 }
 
-func (t *tree) Map(name string) ([]byte, error) {
-	pages, err := t.MapPages(name)
-	if err != nil {
-		return nil, err
-	}
-	return pages.Bytes, source.Guard(t, pages.CheckAll)
-}
-
 func (t *tree) ReadFile(name string) (data []byte, err error) {
-	mapped, err := t.Map(name)
+	file, err := source.OpenWhole(t, name)
+	mapped := file.Bytes
 	// pg_basebackup writes the manifest beside base.tar.
 	if name == backup.ManifestFile && source.IsMissing(err) && strings.HasPrefix(t.base.name, baseName+".tar") {
 		return t.Files.ReadFile(name)
@@ -245,26 +238,6 @@ func (t *tree) ReadFile(name string) (data []byte, err error) {
 		return nil
 	})
 	return data, err
-}
-
-// MappedAt names the folder that a tar file stands for.
-func (t *tree) MappedAt(address uintptr) string {
-	for mount, file := range t.mounts {
-		if file != nil && file.isMappedAt(address) {
-			return mount
-		}
-	}
-	if t.base.isMappedAt(address) {
-		return "."
-	}
-	return ""
-}
-
-// Release leaves a plain tar file alone, since its members share one mapping.
-func (t *tree) Release(name string, mapped []byte) {
-	if file, m, err := t.find(name); err == nil && file.cache != nil {
-		file.cache.files.Release(m.cachedName(), mapped)
-	}
 }
 
 // CheckUnchanged also fails if what has been checked in a cache was written to since.

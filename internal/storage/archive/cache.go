@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/pgsift/pgsift/internal/storage/cache"
-	"github.com/pgsift/pgsift/internal/storage/datadir"
 )
 
 // sampleBytes from each end of a tar file go into its identity. They hold the backup's label and the stream's checksum.
@@ -21,7 +19,6 @@ const sampleBytes = 64 << 10
 // the listing, and a file for each unpacked member, named by its offset.
 type tarCache struct {
 	*cache.Entry
-	files *datadir.Directory
 }
 
 func openCache(tar *os.File, options cache.Options) (*tarCache, error) {
@@ -41,7 +38,7 @@ func openCache(tar *os.File, options cache.Options) (*tarCache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tarCache{entry, datadir.CacheFolder(entry.Dir())}, nil
+	return &tarCache{entry}, nil
 }
 
 // identify tells a tar file from any other, and from what it was before it changed.
@@ -79,4 +76,4 @@ func (c *tarCache) writeListing(members []member) error {
 	return c.File(cache.ListingName, int64(encoded.Len())).Write(encoded.Bytes())
 }
 
-func (c *tarCache) close() error { return errors.Join(c.files.Close(), c.Close()) }
+func (c *tarCache) close() error { return c.Close() }

@@ -6,11 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
+	"github.com/pgsift/pgsift/internal/storage/mapped"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/tarscan"
 )
@@ -23,7 +25,7 @@ type tarFile struct {
 
 	contents func() (*listing, error)
 	// Once contents has succeeded, a plain file has mapped, and a compressed one has the rest.
-	mapped []byte
+	mapped *mapped.File
 	file   *os.File
 	size   int64
 	decode compressed.Decoder
@@ -36,11 +38,11 @@ type tarFile struct {
 	stream  *stream
 	rewinds int
 	// unpacked has the members that have been mapped from the cache, by their offsets.
-	unpacked map[int64][]byte
+	unpacked map[int64]*mapped.File
 }
 
 func newTarFile(folder source.Files, name string, options Options) *tarFile {
-	t := &tarFile{folder: folder, name: name, options: options, unpacked: map[int64][]byte{}}
+	t := &tarFile{folder: folder, name: name, options: options, unpacked: map[int64]*mapped.File{}}
 	t.contents = sync.OnceValues(func() (*listing, error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -83,10 +85,10 @@ func (t *tarFile) list() (members []member, err error) {
 	if t.decode = compressed.Detect(start); t.decode != nil {
 		return t.listCompressed()
 	}
-	if t.mapped, err = t.folder.Map(t.name); err != nil {
+	if t.mapped, err = mapped.Open(t.file); err != nil {
 		return nil, err
 	}
-	whole := io.NewSectionReader(t.file, 0, int64(len(t.mapped)))
+	whole := io.NewSectionReader(t.file, 0, int64(len(t.mapped.Bytes)))
 	return scan(whole, func() int64 {
 		position, _ := whole.Seek(0, io.SeekCurrent) // It cannot fail with these arguments.
 		return position
@@ -98,24 +100,25 @@ func (t *tarFile) list() (members []member, err error) {
 	})
 }
 
-func (t *tarFile) mapMember(m member) (source.Pages, error) {
+func (t *tarFile) mapMember(m member) (source.File, error) {
 	if t.cache == nil {
-		return source.Pages{Bytes: t.mapped[m.Offset:][:m.Size:m.Size]}, nil
+		pager := t.mapped.Pager(m.Offset, m.Size)
+		return source.File{Bytes: pager.Bytes(), Pager: pager}, nil
 	}
-	mapped, err := t.mapCached(m)
+	view, err := t.mapCached(m)
 	if err != nil {
-		return source.Pages{}, err
+		return source.File{}, err
 	}
 	cached := t.cache.fileOf(m)
-	return source.Pages{Bytes: mapped[:m.Size:m.Size], Check: func(block uint32) error {
-		if cached.IsSound(mapped, block) {
+	return source.File{Bytes: view.Bytes[:m.Size:m.Size], Pager: view.Pager(0, m.Size), Check: func(block uint32) error {
+		if cached.IsSound(view.Bytes, block) {
 			return nil
 		}
-		return t.repair(m, mapped, block)
+		return t.repair(m, view, block)
 	}}, nil
 }
 
-func (t *tarFile) mapCached(m member) ([]byte, error) {
+func (t *tarFile) mapCached(m member) (*mapped.File, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if mapped := t.unpacked[m.Offset]; mapped != nil {
@@ -125,27 +128,35 @@ func (t *tarFile) mapCached(m member) ([]byte, error) {
 	if err := t.unpackUnless(m, cached.Exists); err != nil {
 		return nil, err
 	}
-	mapped, err := t.cache.files.Map(cached.Name())
+	view, err := mapped.Reserve(cached.StoredSize())
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(mapped)) != cached.StoredSize() {
-		return nil, t.cache.Failure(errUnsound)
+	if err := t.mapOver(view, cached.Name()); err != nil {
+		return nil, t.cache.Failure(errors.Join(err, view.Close()))
 	}
-	t.unpacked[m.Offset] = mapped
+	t.unpacked[m.Offset] = view
 	t.usesCache.Store(true)
-	return mapped, nil
+	return view, nil
+}
+
+func (t *tarFile) mapOver(view *mapped.File, name string) error {
+	file, err := os.Open(filepath.Join(t.cache.Dir(), name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(view.MapOver(file, 0), file.Close())
 }
 
 var errUnsound = errors.New("what is written there does not read back")
 
 // repair unpacks a member again, and puts that in the place of its mapped file, of which a page failed its check.
-func (t *tarFile) repair(m member, mapped []byte, block uint32) error {
+func (t *tarFile) repair(m member, view *mapped.File, block uint32) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	cached := t.cache.fileOf(m)
 	isMended := func() bool {
-		return cached.Exists() && t.cache.files.Remap(cached.Name(), mapped) == nil && cached.IsSound(mapped, block)
+		return cached.Exists() && t.mapOver(view, cached.Name()) == nil && cached.IsSound(view.Bytes, block)
 	}
 	if err := t.unpackUnless(m, isMended); err != nil || isMended() {
 		return err
@@ -174,18 +185,26 @@ func (t *tarFile) checkCache() error {
 	if !t.usesCache.Load() {
 		return nil
 	}
-	return t.cache.files.CheckUnchanged()
-}
-
-func (t *tarFile) isMappedAt(address uintptr) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.folder.MappedAt(address) == t.name || t.cache != nil && t.cache.files.MappedAt(address) != ""
+	for _, view := range t.unpacked {
+		if view.WasWritten() {
+			return sqlstate.Errorf(sqlstate.ObjectInUse, "a file in %q has been changed or replaced since pgsift opened it", t.cache.Dir()).
+				WithHint("Start pgsift again.")
+		}
+	}
+	return nil
 }
 
 func (t *tarFile) close() (err error) {
 	if t.file != nil {
 		err = t.file.Close()
+	}
+	if t.mapped != nil {
+		err = errors.Join(err, t.mapped.Close())
+	}
+	for _, view := range t.unpacked {
+		err = errors.Join(err, view.Close())
 	}
 	if t.cache != nil {
 		err = errors.Join(err, t.cache.close())

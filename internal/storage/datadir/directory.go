@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/storage/mapped"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -33,27 +34,19 @@ type Directory struct {
 	watch     *watch
 	isWatched func(name string) bool
 
-	mu sync.Mutex
-	// mappings is keyed by where each starts.
-	mappings map[uintptr]mapping
+	mu       sync.Mutex
+	mappings []*mapped.File
 }
 
 // Folder returns the files under any folder, with none of the checks that a data directory gets.
 func Folder(path string) *Directory {
-	return &Directory{root: filepath.Clean(path), mappings: map[uintptr]mapping{}}
+	return &Directory{root: filepath.Clean(path)}
 }
 
 // WatchedFolder is Folder for files that must stay as they are now, if isWatched accepts their names.
 func WatchedFolder(path string, isWatched func(name string) bool) *Directory {
 	d := Folder(path)
 	d.watch, d.isWatched = newWatch(d.root), isWatched
-	return d
-}
-
-// CacheFolder is Folder for files that come and go, but are never written to once they have their names.
-func CacheFolder(path string) *Directory {
-	d := WatchedFolder(path, func(string) bool { return true })
-	d.watch.renewable = true
 	return d
 }
 
@@ -162,13 +155,13 @@ func (d *Directory) Size(name string) (int64, error) {
 }
 
 func (d *Directory) watchControl() error {
-	mapped, err := d.Map(control.Path)
+	file, err := d.Open(control.Path)
 	if source.IsMissing(err) {
 		return d.explainMissingControl(err)
 	} else if err != nil {
 		return err
 	}
-	d.control = mapped[:min(len(mapped), controlSize)]
+	d.control = file.Bytes[:min(len(file.Bytes), controlSize)]
 	return source.Guard(d, func() error {
 		d.controlAtOpen = bytes.Clone(d.control)
 		return nil

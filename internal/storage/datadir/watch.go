@@ -36,9 +36,6 @@ type watch struct {
 	// steady is unset for a mounted bucket or the like, which makes up inode numbers and folders' times as it goes.
 	steady bool
 
-	// renewable is set for files that may be deleted or replaced whole, as a cache's are. They only must not be written to.
-	renewable bool
-
 	// due is when the next sweep is, counted from began. It is 0 once a file has been admitted or has failed.
 	due atomic.Int64
 
@@ -104,9 +101,6 @@ func (w *watch) compare(known map[string]stamp, path string, now stamp) {
 	changed := time.Unix(now.changed.Unix())
 	isNew := !found && changed.After(w.began) && !changed.After(time.Now())
 	isChanged := isNew || found && now != before
-	if w.renewable {
-		isChanged = found && now.inode == before.inode && now.inode != 0 && now.modified != before.modified
-	}
 	if w.failure == nil && isChanged {
 		w.failure = sqlstate.Errorf(sqlstate.ObjectInUse, "%q has been changed or replaced since pgsift opened %q", path, w.root).
 			WithDetail("Any rows that this statement has printed may be wrong.").

@@ -13,6 +13,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const (
@@ -52,7 +53,7 @@ func (a *archiveFiles) ReadDir(string) (keys []string, _ error) {
 	return keys, nil
 }
 
-func (a *archiveFiles) Map(name string) ([]byte, error) {
+func (a *archiveFiles) whole(name string) ([]byte, error) {
 	i, found := a.places[name]
 	if !found {
 		return nil, source.FileError(a.Path(name), fs.ErrNotExist)
@@ -94,18 +95,25 @@ func (a *archiveFiles) explain(name string, err error) error {
 }
 
 func (a *archiveFiles) ReadFile(name string) ([]byte, error) {
-	mapped, err := a.Map(name)
+	mapped, err := a.whole(name)
 	return bytes.Clone(mapped), err
 }
 
-func (a *archiveFiles) MapPages(name string) (source.Pages, error) {
-	mapped, err := a.Map(name)
-	return source.Pages{Bytes: mapped}, err
+func (a *archiveFiles) Open(name string) (source.File, error) {
+	mapped, err := a.whole(name)
+	return source.File{Bytes: mapped, Pager: segmentPager(mapped)}, err
 }
 
 func (a *archiveFiles) Size(name string) (int64, error) {
-	mapped, err := a.Map(name)
+	mapped, err := a.whole(name)
 	return int64(len(mapped)), err
 }
 
 func (*archiveFiles) TablespaceLocation(uint32) (string, error) { return "", nil }
+
+// segmentPager is the source.Pager of a file that has been fetched whole.
+type segmentPager []byte
+
+func (segmentPager) IsCold(uint32) bool    { return false }
+func (segmentPager) ReadAhead(_, _ uint32) {}
+func (p segmentPager) Release()            { spill.Region{Bytes: p}.Release() }

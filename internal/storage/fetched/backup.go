@@ -66,7 +66,7 @@ func (b *backupFiles) foresee(name string) {
 	}
 	b.running.Go(func() {
 		if f, err := b.open(name); err == nil { // Whoever needs it reports why not.
-			f.readAhead(0, f.blocks())
+			f.ReadAhead(0, f.blocks())
 		}
 		// Its visibility map is asked whether the file has lost its end.
 		if _, err := strconv.Atoi(path.Base(name)); err == nil {
@@ -115,7 +115,7 @@ func (b *backupFiles) Size(name string) (int64, error) {
 	return f.source.Size(), nil
 }
 
-func (b *backupFiles) Map(name string) ([]byte, error) {
+func (b *backupFiles) whole(name string) ([]byte, error) {
 	b.enter(name)
 	f, err := b.open(name)
 	if err != nil {
@@ -128,19 +128,20 @@ func (b *backupFiles) Map(name string) ([]byte, error) {
 }
 
 func (b *backupFiles) ReadFile(name string) ([]byte, error) {
-	mapped, err := b.Map(name)
+	mapped, err := b.whole(name)
 	return bytes.Clone(mapped), err
 }
 
-func (b *backupFiles) MapPages(name string) (source.Pages, error) {
+func (b *backupFiles) Open(name string) (source.File, error) {
+	b.enter(name)
 	f, err := b.open(name)
 	if err != nil {
-		return source.Pages{}, err
+		return source.File{}, err
 	}
 	if b.distant && f.source.Size() <= smallFile {
-		f.readAhead(0, f.blocks())
+		f.ReadAhead(0, f.blocks())
 	}
-	return source.Pages{Bytes: f.region.Bytes, Check: f.check, ReadAhead: f.readAhead}, nil
+	return source.File{Bytes: f.region.Bytes, Check: f.check, Pager: f}, nil
 }
 
 func (b *backupFiles) Close() error { return errors.Join(b.scratch.Close(), b.tree.Close()) }

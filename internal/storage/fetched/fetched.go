@@ -8,9 +8,6 @@ package fetched
 import (
 	"context"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -23,8 +20,6 @@ type scratch struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	regions *spill.Sparse
-	// waits counts the times that a reader waited for a fetch.
-	waits atomic.Int64
 }
 
 func newScratch(ctx context.Context, temp *spill.Folder) *scratch {
@@ -32,17 +27,6 @@ func newScratch(ctx context.Context, temp *spill.Folder) *scratch {
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	return s
 }
-
-func (*scratch) MappedAt(uintptr) string { return "" }
-
-// ReadAhead has nothing to do for what Map returned, which is whole.
-func (*scratch) ReadAhead([]byte) {}
-
-func (*scratch) Release(_ string, mapped []byte) {
-	_ = unix.Madvise(mapped, unix.MADV_DONTNEED) // Advice that fails costs only memory.
-}
-
-func (s *scratch) DiskWaits() int64 { return s.waits.Load() }
 
 // CheckUnchanged has nothing to do: an object that changes fails when it is fetched.
 func (*scratch) CheckUnchanged() error { return nil }

@@ -48,7 +48,7 @@ func (m *model) Fetch(_ context.Context, spans []repository.Span, put func(int64
 	return nil
 }
 
-func openModel(t *testing.T, blocks int, badBlock int64) (*model, source.Pages) {
+func openModel(t *testing.T, blocks int, badBlock int64) (*model, source.File) {
 	m := &model{data: make([]byte, blocks*page.Size-100), badOffset: badBlock * page.Size}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(m.data) // It never fails.
 	files := Backup(t.Context(), m, Options{Temp: spill.NewFolder(t.TempDir())})
@@ -57,7 +57,7 @@ func openModel(t *testing.T, blocks int, badBlock int64) (*model, source.Pages) 
 			t.Error(err)
 		}
 	})
-	pages, err := files.MapPages("base/1/16384")
+	pages, err := files.Open("base/1/16384")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestEachPageIsRightOrItsOwnError(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for _, block := range random.Perm(blocks) {
 				if first := random.Uint32N(blocks); random.IntN(20) == 0 {
-					pages.ReadAhead(first, first+random.Uint32N(40))
+					pages.Pager.ReadAhead(first, first+random.Uint32N(40))
 				}
 				err := pages.Check(uint32(block))
 				start, end := block*page.Size, min((block+1)*page.Size, len(m.data))

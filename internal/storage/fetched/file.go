@@ -128,7 +128,6 @@ func (f *file) await(first, end uint32, around func() (first, end uint32)) error
 			block++
 			continue
 		}
-		f.waits.Add(1)
 		if f.states[block] == promised {
 			f.changed.Wait()
 			continue
@@ -147,7 +146,7 @@ func (f *file) await(first, end uint32, around func() (first, end uint32)) error
 	return nil
 }
 
-// check is the file's source.Pages.Check.
+// check is the file's source.File.Check.
 func (f *file) check(block uint32) error {
 	return f.await(block, block+1, func() (first, end uint32) {
 		window := uint32(firstWindow) << min(f.misses/missesPerDoubling, doublings)
@@ -161,8 +160,14 @@ func (f *file) awaitAll() error {
 	return f.await(0, f.blocks(), func() (uint32, uint32) { return 0, f.blocks() })
 }
 
-// readAhead is the file's source.Pages.ReadAhead.
-func (f *file) readAhead(first, end uint32) {
+// IsCold implements source.Pager. To find out would take as long as to fetch many pages.
+func (*file) IsCold(uint32) bool { return true }
+
+// Release implements source.Pager.
+func (f *file) Release() { f.region.Release() }
+
+// ReadAhead implements source.Pager.
+func (f *file) ReadAhead(first, end uint32) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	wasIdle := len(f.gathered) == 0

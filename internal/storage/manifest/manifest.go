@@ -100,7 +100,7 @@ func (f *Files) expect(name string, size int64, failure error) (*backup.Manifest
 	return entry, nil
 }
 
-func (f *Files) verify(name string, entry *backup.ManifestEntry, pages source.Pages) error {
+func (f *Files) verify(name string, entry *backup.ManifestEntry, pages source.File) error {
 	if _, again := f.passed.Load(name); again || entry.NewHash == nil {
 		return nil
 	}
@@ -127,11 +127,12 @@ func (f *Files) Size(name string) (int64, error) {
 	return size, nil
 }
 
-func (f *Files) whole(name string, get func(name string) ([]byte, error)) ([]byte, error) {
-	data, err := get(name)
+// ReadFile implements source.Files.
+func (f *Files) ReadFile(name string) ([]byte, error) {
+	data, err := f.Files.ReadFile(name)
 	entry, err := f.expect(name, int64(len(data)), err)
 	if entry != nil {
-		err = f.verify(name, entry, source.Pages{Bytes: data})
+		err = f.verify(name, entry, source.File{Bytes: data})
 	}
 	if err != nil {
 		return nil, err
@@ -139,15 +140,9 @@ func (f *Files) whole(name string, get func(name string) ([]byte, error)) ([]byt
 	return data, nil
 }
 
-// ReadFile implements source.Files.
-func (f *Files) ReadFile(name string) ([]byte, error) { return f.whole(name, f.Files.ReadFile) }
-
-// Map implements source.Files.
-func (f *Files) Map(name string) ([]byte, error) { return f.whole(name, f.Files.Map) }
-
-// MapPages implements source.Files.
-func (f *Files) MapPages(name string) (source.Pages, error) {
-	pages, err := f.Files.MapPages(name)
+// Open implements source.Files.
+func (f *Files) Open(name string) (source.File, error) {
+	pages, err := f.Files.Open(name)
 	entry, err := f.expect(name, int64(len(pages.Bytes)), err)
 	switch {
 	case entry == nil:
@@ -167,5 +162,5 @@ func (f *Files) MapPages(name string) (source.Pages, error) {
 		}
 		return nil
 	}
-	return source.Pages{Bytes: pages.Bytes, Check: check, ReadAhead: pages.ReadAhead}, nil
+	return source.File{Bytes: pages.Bytes, Check: check, Pager: pages.Pager}, nil
 }

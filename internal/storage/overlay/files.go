@@ -55,12 +55,12 @@ func (o *Overlay) ReadFile(name string) ([]byte, error) {
 	return o.Files.ReadFile(name)
 }
 
-// Map is as ReadFile.
-func (o *Overlay) Map(name string) ([]byte, error) {
+// Open is as ReadFile.
+func (o *Overlay) Open(name string) (source.File, error) {
 	if file, found := o.replaced[name]; found {
-		return file.data, file.err
+		return source.File{Bytes: file.data}, file.err
 	}
-	return o.Files.Map(name)
+	return o.Files.Open(name)
 }
 
 // Size is as ReadFile.

@@ -116,7 +116,8 @@ func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error 
 		}
 		name := l.SegmentName(p.control.Release, int(block/page.SegmentBlocks))
 		if _, found := mapped[name]; !found {
-			mapped[name], _ = p.Files.Map(name) // Whoever opens the relation reports why.
+			file, _ := source.OpenWhole(p.Files, name) // Whoever opens the relation reports why.
+			mapped[name] = file.Bytes
 		}
 		at, held := written[block], positionIn(p.Files, mapped[name], block%page.SegmentBlocks)
 		_, replayed := f.lastChange(block)

@@ -5,18 +5,19 @@ import (
 	"runtime/debug"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/mapped"
 )
 
 // Guard runs work, which may touch mapped pages. A file that shrinks or a disk
 // that fails then gives an error instead of killing the process, and so does a
 // bug. Every goroutine that touches pages needs a Guard of its own.
-func Guard(files Files, work func() error) (err error) {
+func Guard(_ Files, work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
 		case fault:
-			err = faultError(files, failure)
+			err = faultError(failure)
 		default:
 			err = sqlstate.Errorf(sqlstate.InternalError, "internal error: %v", failure).
 				WithDetail("%s", debug.Stack()).
@@ -32,11 +33,11 @@ type fault interface {
 	Addr() uintptr
 }
 
-func faultError(files Files, f fault) error {
-	name := files.MappedAt(f.Addr())
-	if name == "" {
+func faultError(f fault) error {
+	path := mapped.PathAt(f.Addr())
+	if path == "" {
 		return sqlstate.Errorf(sqlstate.InternalError, "internal error: %v", f)
 	}
-	return sqlstate.Errorf(sqlstate.IOError, "could not read %q: it shrank while it was open, or its disk failed", files.Path(name)).
+	return sqlstate.Errorf(sqlstate.IOError, "could not read %q: it shrank while it was open, or its disk failed", path).
 		WithHint("Make sure that nothing is changing the directory, check the disk, and start pgsift again.")
 }

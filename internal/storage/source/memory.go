@@ -39,17 +39,12 @@ func (m *memory) Size(name string) (int64, error) {
 	return int64(len(data)), err
 }
 
-func (m *memory) MapPages(name string) (Pages, error) {
+func (m *memory) Open(name string) (File, error) {
 	data, err := m.ReadFile(name)
-	return Pages{Bytes: data}, err
+	return File{Bytes: data}, err
 }
 
 func (*memory) TablespaceLocation(uint32) (string, error) { return "", nil }
 
-func (m *memory) Map(name string) ([]byte, error) { return m.ReadFile(name) }
-func (*memory) MappedAt(uintptr) string           { return "" }
-func (*memory) ReadAhead([]byte)                  {}
-func (*memory) Release(string, []byte)            {}
-func (*memory) DiskWaits() int64                  { return 0 }
-func (*memory) CheckUnchanged() error             { return nil }
-func (*memory) Close() error                      { return nil }
+func (*memory) CheckUnchanged() error { return nil }
+func (*memory) Close() error          { return nil }

@@ -15,7 +15,7 @@ type Relation struct {
 	names    []string
 	segments [][]byte
 	// mapped has what each segment was cut from.
-	mapped []Pages
+	mapped []File
 	blocks uint32
 	rules  Rules
 	// verified has a bit for each page that has passed its checks, which it takes only once.
@@ -145,29 +145,19 @@ func (r *Relation) Damage(block uint32, err error) error {
 	return r.corrupt("damage in block %d of file %q: %v", block, r.files.Path(name), err)
 }
 
-// DiskWaits returns a count that rises when pages had to come from the disk.
-func (r *Relation) DiskWaits() int64 { return r.files.DiskWaits() }
-
-// ComesFromDisk reads a page, and reports whether that had to wait for the disk.
-func (r *Relation) ComesFromDisk(block uint32) bool {
-	if r.mapped[block/page.SegmentBlocks].ReadAhead != nil {
-		return true // To find out would take as long as to fetch them all.
-	}
-	waits := r.DiskWaits()
-	_, _ = r.Page(block) // Whoever needs the page reports its damage.
-	return r.DiskWaits() > waits
+// IsCold reports whether a reader of a block below Blocks has to wait for a disk or a store.
+func (r *Relation) IsCold(block uint32) bool {
+	pager := r.mapped[block/page.SegmentBlocks].Pager
+	return pager != nil && pager.IsCold(block%page.SegmentBlocks)
 }
 
-// ReadAhead starts to bring in from the disk the blocks from first up to end, which is at most Blocks.
+// ReadAhead starts to bring in the blocks from first up to end, which is at most Blocks.
 func (r *Relation) ReadAhead(first, end uint32) {
 	for first < end {
 		start := first % page.SegmentBlocks
 		count := min(end-first, page.SegmentBlocks-start)
-		segment, from := r.segments[first/page.SegmentBlocks], int(start)*page.Size
-		if fetch := r.mapped[first/page.SegmentBlocks].ReadAhead; fetch != nil {
-			fetch(start, start+count)
-		} else if from < len(segment) {
-			r.files.ReadAhead(segment[from:min(from+int(count)*page.Size, len(segment))])
+		if pager := r.mapped[first/page.SegmentBlocks].Pager; pager != nil {
+			pager.ReadAhead(start, start+count)
 		}
 		first += count
 	}
@@ -180,7 +170,7 @@ const releaseFrom = 16
 // Release says that a scan has passed a segment. In a very large relation, its
 // page tables are then freed. Its pages stay valid, and cached.
 func (r *Relation) Release(segment uint32) {
-	if len(r.segments) >= releaseFrom && len(r.segments[segment]) > 0 {
-		r.files.Release(r.names[segment], r.segments[segment])
+	if len(r.segments) >= releaseFrom {
+		r.mapped[segment].Release()
 	}
 }

@@ -72,7 +72,7 @@ func (s Segment) checkSlack(files Files) error {
 	if s.Slack == 0 {
 		return nil
 	}
-	pages, err := files.MapPages(s.Name)
+	pages, err := files.Open(s.Name)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s Segments) Open(files Files, rules Rules) (*Relation, error) {
 		files:    files,
 		segments: make([][]byte, len(s)),
 		blocks:   uint32(blocks),
-		mapped:   make([]Pages, len(s)),
+		mapped:   make([]File, len(s)),
 		verified: make([]atomic.Uint32, (blocks+31)/32),
 		rules:    rules,
 	}
@@ -137,7 +137,7 @@ func (s Segments) Open(files Files, rules Rules) (*Relation, error) {
 		if segment.Stored == 0 {
 			continue
 		}
-		pages, err := files.MapPages(segment.Name)
+		pages, err := files.Open(segment.Name)
 		if err != nil {
 			return nil, err
 		}

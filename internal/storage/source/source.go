@@ -51,18 +51,8 @@ type Files interface {
 	Size(name string) (int64, error)
 	// TablespaceLocation returns where the link of a tablespace leads, or "" if it is a folder inside pg_tblspc.
 	TablespaceLocation(oid uint32) (string, error)
-	// Map returns a file's bytes without reading them. Touch them only under Guard.
-	Map(name string) ([]byte, error)
-	// MapPages is Map for a relation's file, which is checked a page at a time if it is checked at all.
-	MapPages(name string) (Pages, error)
-	// MappedAt returns the name of the file that Map placed at an address, or "".
-	MappedAt(address uintptr) string
-	// ReadAhead starts to bring part of a mapped file in from the disk.
-	ReadAhead(mapped []byte)
-	// Release frees the page tables of what Map returned for a name, which stays valid.
-	Release(name string, mapped []byte)
-	// DiskWaits returns a count that rises when mapped bytes had to come from the disk.
-	DiskWaits() int64
+	// Open returns a file without reading it.
+	Open(name string) (File, error)
 	// CheckUnchanged fails if the files have been written to or replaced since they were opened.
 	CheckUnchanged() error
 	Close() error

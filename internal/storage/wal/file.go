@@ -26,16 +26,16 @@ type file struct {
 	own, isHistory bool
 	// unknownSuffix marks a file that is never opened. It only proves that there is more WAL.
 	unknownSuffix bool
-	mapped        func() ([]byte, error)
+	mapped        func() (source.File, error)
 }
 
 func newFile(files source.Files, name string, timeline uint32) *file {
 	f := &file{files: files, name: name, timeline: timeline}
-	f.mapped = sync.OnceValues(func() ([]byte, error) {
+	f.mapped = sync.OnceValues(func() (source.File, error) {
 		if f.unknownSuffix {
-			return nil, nil
+			return source.File{}, nil
 		}
-		return files.Map(name)
+		return source.OpenWhole(files, name)
 	})
 	return f
 }
@@ -65,7 +65,8 @@ func (f *file) isSound(data []byte) bool {
 // load returns up to limit bytes of the file.
 func (f *file) load(limit int) (c contents, err error) {
 	err = source.Guard(f.files, func() error {
-		stored, err := f.mapped()
+		opened, err := f.mapped()
+		stored := opened.Bytes
 		c = contents{data: stored[:min(len(stored), limit)], isMapped: true}
 		if err != nil || len(stored) == 0 || f.isSound(stored) {
 			return err
@@ -138,7 +139,6 @@ func (f *file) describeShort(c contents) string {
 
 // release frees the page tables of the file, so that WAL which has been read does not count as memory in use.
 func (f *file) release() {
-	if stored, _ := f.mapped(); len(stored) > 0 { // A file that could not be mapped has none.
-		f.files.Release(f.name, stored)
-	}
+	opened, _ := f.mapped() // A file that could not be mapped has none.
+	opened.Release()
 }

@@ -93,7 +93,8 @@ func (l *load) check(log *Log, f *file) {
 		l.soundFrom = c.firstRecord()
 	}
 	if l.isMapped {
-		f.files.ReadAhead(l.data)
+		opened, _ := f.mapped() // It has succeeded.
+		opened.ReadAhead()
 	}
 	for l.soundTo = l.soundFrom; ; l.soundTo = c.record.End {
 		if _, problem := c.read(l.soundTo); problem != noFlaw {

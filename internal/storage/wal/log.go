@@ -13,7 +13,6 @@ package wal
 import (
 	"bytes"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -127,7 +126,7 @@ func (l *Log) Watch(at walrecord.LSN) (changed func() bool) {
 	var watched []byte
 	if copies := l.copies(l.segmentOf(at)); len(copies) > 0 {
 		stored, _ := copies[0].mapped() // What cannot be read is not watched.
-		watched = stored[min(int(at-copies[0].start), len(stored)):]
+		watched = stored.Bytes[min(int(at-copies[0].start), len(stored.Bytes)):]
 		watched = watched[:min(watchedBytes, len(watched))]
 	}
 	before := bytes.Clone(watched)
@@ -140,22 +139,6 @@ func (s *stock) segmentOf(at walrecord.LSN) walrecord.LSN { return at &^ (s.segm
 type allFiles struct {
 	source.Files
 	archives []source.Files
-}
-
-func (a *allFiles) MappedAt(address uintptr) string {
-	for _, archive := range a.archives {
-		if name := archive.MappedAt(address); name != "" {
-			return archive.Path(name)
-		}
-	}
-	return a.Files.MappedAt(address)
-}
-
-func (a *allFiles) Path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return a.Files.Path(name)
 }
 
 func (a *allFiles) Close() error {

@@ -115,6 +115,8 @@ type Ending struct {
 	// LastRecord is where that one starts.
 	LastRecord walrecord.LSN
 	LastCommit time.Time
+	// LastCommitAt is where that commit's record starts.
+	LastCommitAt walrecord.LSN
 	// IsUnsure says that the search for that commit was given up.
 	IsUnsure bool
 	// Loss is the damage that was met there, if any.
@@ -167,7 +169,7 @@ func (l *Log) readEnding(segment Stretch, ending *Ending) error {
 		}
 		transaction, err := r.TransactionEnd()
 		if transaction.Committed {
-			found.LastCommit = transaction.Time
+			found.LastCommit, found.LastCommitAt = transaction.Time, r.Start
 		}
 		return err
 	}, func(gap Gap) {

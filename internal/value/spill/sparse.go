@@ -61,6 +61,11 @@ func (r Region) Write(offset int64, data []byte) error {
 	return r.file.writeAt(data, r.offset+offset)
 }
 
+// Release frees the page tables of the region, whose bytes stay as they are.
+func (r Region) Release() {
+	_ = unix.Madvise(r.Bytes, unix.MADV_DONTNEED) // Advice that fails costs only memory.
+}
+
 // Close frees every region.
 func (s *Sparse) Close() (err error) {
 	for _, mapped := range s.mapped {

@@ -170,12 +170,16 @@ func (l line) extend(span *Span, stretch wal.Stretch) error {
 	} else if ending.LastRecord == 0 {
 		ending.LastRecord = stretch.To
 	}
-	span.ToLSN = max(span.ToLSN, ending.LastRecord)
-	if ending.LastCommit.After(span.To) {
+	// A backup's end may have been rounded up past a commit that followed it.
+	if ending.LastCommit.After(span.To) || ending.LastCommitAt > span.ToLSN {
 		span.To = ending.LastCommit.UTC()
+		if span.From.After(span.To) {
+			span.From = span.To
+		}
 	} else if ending.IsUnsure {
 		span.To = time.Time{}
 	}
+	span.ToLSN = max(span.ToLSN, ending.LastRecord)
 	return nil
 }
 
