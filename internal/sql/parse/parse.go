@@ -12,22 +12,20 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+var errNotText = sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement is not UTF-8 text, or has a zero byte").WithHint("Save it as UTF-8.")
+
 // Parse returns the statements of a text. Their locations are byte offsets in it.
 func Parse(sql string) ([]*pg.Node, error) {
 	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
-		return nil, sqlstate.Errorf(sqlstate.CharacterNotInRepertoire, "the statement is not UTF-8 text, or has a zero byte").
-			WithHint("Save it as UTF-8.")
+		return nil, errNotText
 	}
 	// A level takes at least a byte, so short texts need no look at their tokens.
 	if len(sql) > MaxDepth {
-		if _, err := Footprint(sql); err != nil {
+		tokens, err := Scan(sql)
+		if err != nil {
 			return nil, err
 		}
-		scanned, err := pg.Scan(sql)
-		if err != nil {
-			return nil, syntaxError(sql, err)
-		}
-		if depthBound(scanned.GetTokens()) > MaxDepth {
+		if depthBound(tokens) > MaxDepth {
 			return nil, errTooDeep
 		}
 	}
@@ -66,4 +64,19 @@ func syntaxError(sql string, err error) error {
 		result.Position = len(sql) - len(rest) + 1
 	}
 	return result
+}
+
+// Scan returns the tokens of a text, comments included.
+func Scan(sql string) ([]*pg.ScanToken, error) {
+	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
+		return nil, errNotText
+	}
+	if _, err := Footprint(sql); err != nil {
+		return nil, err
+	}
+	scanned, err := pg.Scan(sql)
+	if err != nil {
+		return nil, syntaxError(sql, err)
+	}
+	return scanned.GetTokens(), nil
 }
