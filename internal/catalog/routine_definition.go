@@ -108,3 +108,25 @@ func (d *Database) Aggregate(f *Function) (*Aggregate, error) {
 	}
 	return a, reader.Err()
 }
+
+// BuiltinAggregatesLike returns the built-in aggregates that have the same functions and first state as a.
+func (d *Database) BuiltinAggregatesLike(a *Aggregate) ([]*Function, error) {
+	var final types.OID
+	if a.Final != nil {
+		final = a.Final.OID
+	}
+	reader := Reader{DB: d}
+	var found []*Function
+	for _, r := range reader.With("pg_aggregate", "aggtransfn", a.Transition.OID) {
+		sameStart := r.IsNull("agginitval") == (a.Initial == nil) && (a.Initial == nil || r.Text("agginitval") == *a.Initial)
+		if !IsBuiltin(r.OID("aggfnoid")) || r.OID("aggfinalfn") != final || !sameStart {
+			continue
+		}
+		f, err := d.Function(r.OID("aggfnoid"))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, f)
+	}
+	return found, reader.Err()
+}

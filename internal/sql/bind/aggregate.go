@@ -61,7 +61,7 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 
 // aggregate binds a call whose arguments have been converted to the types that f takes.
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
-	implementation, built := builtin.LookupAggregate(f.Signature)
+	implementation, err := b.aggregateImplementation(f, args, result)
 	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) || arg.Has(expr.Grouping) })
 	switch {
 	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Windowed) }):
@@ -72,14 +72,13 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 		return nil, at(args[nested].Position, errNestedAggregates)
 	case len(args) == 0 && !n.GetAggStar():
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
-	case !built || !f.Own:
-		return nil, notBuilt(f, "")
+	case err != nil:
+		return nil, err
 	}
 	if err := checkOrderedSet(n, f); err != nil {
 		return nil, err
 	}
 	a := &expr.Aggregate{Function: f, Implementation: implementation, Args: args, Result: result, Distinct: n.GetAggDistinct()}
-	var err error
 	if a.Collation, err = b.inputCollation(args...); err != nil {
 		return nil, err
 	}

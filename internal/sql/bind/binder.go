@@ -28,6 +28,9 @@ type Env struct {
 	Literals *types.Style
 	// Tables has the table functions of pgsift's own, by name.
 	Tables map[string]*logical.TableFunction
+	// Routines is nil where no user's function can run, and Variables outside the body of one.
+	Routines  Routines
+	Variables Variables
 }
 
 // NamePath returns where a statement's names are looked for.

@@ -10,31 +10,14 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
-	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-func notBuilt(function *catalog.Function, operator string) error {
-	switch {
-	case !catalog.IsBuiltin(function.OID) && slices.ContainsFunc(function.Args, func(t *types.Type) bool { return t.Kind == types.CIText }):
-		return sqlstate.Unsupported("the function %s(%s)", function.Name, typeNames(function.Args)).WithHint("If case does not matter to it, cast the arguments to text.")
-	case !catalog.IsBuiltin(function.OID) && !function.Own:
-		return sqlstate.Unsupported("the user-defined function %s(%s)", function.Name, typeNames(function.Args))
-	case operator != "":
-		return sqlstate.Unsupported("the operator %s on %s", operator, typeNames(function.Args))
-	}
-	return sqlstate.Unsupported("the function %s(%s)", function.Name, typeNames(function.Args))
-}
-
-func (b *binder) implementations() sysfunc.Env {
-	return sysfunc.Env{DB: b.DB, Path: b.sessionPath, Session: b.Session}
-}
-
 // call makes the node that applies a function to arguments of the right types.
 func (b *binder) call(op expr.Op, function *catalog.Function, operator string, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
-	implementation, built := b.implementations().Function(function.Signature)
-	if !built || !function.Own || function.ReturnsSet {
-		return nil, notBuilt(function, operator)
+	implementation, err := b.scalarImplementation(function, operator, result)
+	if err != nil {
+		return nil, err
 	}
 	e, err := b.node(op, result, args...)
 	if err != nil {
@@ -192,6 +175,9 @@ func (b *binder) callAsCast(path catalog.Path, name string, w *written) (*expr.E
 }
 
 func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*types.Type, w *written) (*expr.Expr, error) {
+	if f.IsProcedure {
+		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(%s) is a procedure", f.Name, typeNames(f.Args)).WithHint("To call a procedure, use CALL.")
+	}
 	if !f.IsAggregate && (n.GetAggStar() || n.GetAggDistinct() || n.GetAggFilter() != nil || n.GetAggOrder() != nil) {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER", f.Name)
 	}

@@ -12,9 +12,16 @@ import (
 const maxParameters = 1<<16 - 1
 
 func (b *binder) parameter(n *pg.ParamRef) (*expr.Expr, error) {
-	number := int(n.GetNumber())
+	return b.parameterNumbered(int(n.GetNumber()))
+}
+
+func noParameter(number int) error {
+	return sqlstate.Errorf(sqlstate.UndefinedParameter, "there is no parameter $%d", number)
+}
+
+func (b *binder) statementParameter(number int) (*expr.Expr, error) {
 	if number < 1 || number > maxParameters || b.params == nil {
-		return nil, sqlstate.Errorf(sqlstate.UndefinedParameter, "there is no parameter $%d", number)
+		return nil, noParameter(number)
 	}
 	b.params = append(b.params, make([]*types.Type, max(number-len(b.params), 0))...)
 	t := b.params[number-1]

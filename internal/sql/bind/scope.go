@@ -136,7 +136,7 @@ func (b *binder) entryNamed(parts []string) (found *entry, err error) {
 }
 
 func (b *binder) columnRef(n *pg.ColumnRef) (*expr.Expr, error) {
-	e, err := b.resolve(words(n.GetFields()))
+	e, err := b.nameOrVariable(words(n.GetFields()))
 	if err != nil {
 		return nil, err
 	}
@@ -222,6 +222,13 @@ func (b *binder) star(node *pg.Node) (columns []*expr.Expr, names []string, isSt
 	fields := node.GetColumnRef().GetFields()
 	if len(fields) == 0 || fields[len(fields)-1].GetAStar() == nil {
 		return nil, nil, false, nil
+	}
+	variable, err := b.starredVariable(words(fields))
+	if variable != nil {
+		columns, names, err = b.fieldsOf(variable)
+	}
+	if variable != nil || err != nil {
+		return columns, names, true, err
 	}
 	entries := slices.DeleteFunc(slices.Clone(b.scope.entries), func(in *entry) bool { return in.joined })
 	if len(fields) > 1 {

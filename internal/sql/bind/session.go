@@ -94,6 +94,9 @@ func (b *binder) valueOfKeyword(n *pg.SQLValueFunction) (*expr.Expr, error) {
 		if b.Session != nil {
 			user, err = b.Session.User(), nil
 		}
+		if b.Session != nil && name == "session_user" {
+			user = b.Session.SessionUser()
+		}
 		if err != nil {
 			return nil, err
 		}

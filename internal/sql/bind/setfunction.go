@@ -23,9 +23,9 @@ func setNotAllowed(e *expr.Expr, place string) error {
 
 // setCall binds a call of a function that returns rows. The node stands for its first column.
 func (b *binder) setCall(f *catalog.Function, takes []*types.Type, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
-	implementation, built := b.implementations().Set(f.Signature)
-	if !built || !f.Own {
-		return nil, notBuilt(f, "")
+	implementation, err := b.setImplementation(f, result)
+	if err != nil {
+		return nil, err
 	}
 	set := &expr.Set{Implementation: implementation, Outputs: slices.Clone(f.Outputs)}
 	if len(set.Outputs) == 0 {

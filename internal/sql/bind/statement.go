@@ -30,12 +30,16 @@ type Statement struct {
 
 // Query binds a SELECT. See query.Prepare for params.
 func Query(env Env, n *pg.SelectStmt, params []*types.Type) (*Statement, error) {
+	return statement(env, params, func(b *binder) (*logical.Select, error) { return b.query(n, queryRole{}) })
+}
+
+func statement(env Env, params []*types.Type, bind func(*binder) (*logical.Select, error)) (*Statement, error) {
 	b, err := newBinder(env)
 	if err != nil {
 		return nil, err
 	}
 	b.params, b.size.memory.Pool = slices.Clone(params), env.Style.Pool
-	q, err := b.query(n, queryRole{})
+	q, err := bind(b)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +60,7 @@ func (s *Statement) Origin(target int) (types.OID, int) {
 }
 
 func (e Env) tableExpression(relation *catalog.Relation, sql string) (value *expr.Expr, err error) {
+	e.Variables = nil
 	b, err := newBinder(e)
 	if err != nil {
 		return nil, err

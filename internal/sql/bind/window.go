@@ -81,7 +81,7 @@ func (b *binder) windowed(n *pg.FuncCall, f *catalog.Function, result *types.Typ
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "DISTINCT and ORDER BY are not implemented for window functions")
 	case f.IsAggregate && len(args) == 0 && !n.GetAggStar():
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
-	case !f.Own || !window.Supports(f.Signature):
+	case !f.IsAggregate && (!f.Own || !window.Supports(f.Signature)):
 		return nil, notBuilt(f, "")
 	}
 	e, err := b.node(expr.Windowed, result, args...)
@@ -89,6 +89,12 @@ func (b *binder) windowed(n *pg.FuncCall, f *catalog.Function, result *types.Typ
 		return nil, err
 	}
 	e.Over = &expr.Window{Function: f, Arguments: len(args), Filtered: n.GetAggFilter() != nil}
+	if f.IsAggregate {
+		e.Over.Aggregate, err = b.aggregateImplementation(f, args, result)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if e.Over.Collation, err = b.inputCollation(args...); err != nil {
 		return nil, err
 	}

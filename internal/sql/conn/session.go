@@ -114,6 +114,8 @@ type session struct {
 
 func (s session) User() string { return s.conn.User() }
 
+func (s session) SessionUser() string { return s.conn.User() }
+
 func (s session) ProcessID() int32 { return s.conn.processID }
 
 // current returns a copy of the settings with what the statement has asked for so far.

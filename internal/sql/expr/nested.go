@@ -44,7 +44,9 @@ type Nested struct {
 // Window describes a Windowed node, whose Args are the function's, then its FILTER if
 // it has one, then the keys of PARTITION BY and ORDER BY, then the frame's offsets.
 type Window struct {
-	Function  *catalog.Function
+	Function *catalog.Function
+	// Aggregate is set if Function is one.
+	Aggregate builtin.Aggregate
 	Collation *collation.Collation
 	Arguments int
 	Filtered  bool

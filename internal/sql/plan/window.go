@@ -73,7 +73,7 @@ func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
 	w.Config.Frame = s.frame(over.Frame, written[len(keys):])
 	for _, e := range calls {
 		args := e.Args[:e.Over.Arguments]
-		call := window.Call{Signature: e.Over.Function.Signature, Filter: -1}
+		call := window.Call{Signature: e.Over.Function.Signature, Aggregate: e.Over.Aggregate, Filter: -1}
 		call.Site = &builtin.Site{Args: expr.Types(args), Result: e.Type, Collation: e.Over.Collation, Style: s.Style}
 		var filter *expr.Expr
 		if e.Over.Filtered {

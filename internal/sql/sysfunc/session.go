@@ -16,7 +16,8 @@ func (r *registry) addSession() {
 	r.add(func(c *call) value {
 		return text(fmt.Sprintf("PostgreSQL %d.0 (pgsift) on %s-%s, %d-bit", c.Release().Major, runtime.GOARCH, runtime.GOOS, strconv.IntSize))
 	}, "version()")
-	r.add(func(c *call) value { return text(c.session.User()) }, "current_user()", "session_user()", "getpgusername()")
+	r.add(func(c *call) value { return text(c.session.User()) }, "current_user()", "getpgusername()")
+	r.add(func(c *call) value { return text(c.session.SessionUser()) }, "session_user()")
 	r.add(func(c *call) value { return number(c.session.ProcessID()) }, "pg_backend_pid()")
 	r.add(func(c *call) value { return append(c.schemas(false), null)[0] }, "current_schema()")
 	r.add(func(c *call) value { return c.array(c.schemas(c.flag(0))) }, "current_schemas(bool)")

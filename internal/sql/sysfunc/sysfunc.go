@@ -23,7 +23,9 @@ type Setting struct {
 
 // Session is the connection that a statement runs on. Workers may call it at the same time.
 type Session interface {
+	// User differs from SessionUser within a SECURITY DEFINER function.
 	User() string
+	SessionUser() string
 	ProcessID() int32
 	// Setting returns what SHOW prints.
 	Setting(name string) (string, error)

@@ -36,6 +36,8 @@ func (c Config) In(ctx context.Context) Config {
 // Call is one call of a window function, or of an aggregate as one.
 type Call struct {
 	Signature string
+	// Aggregate is set if the function is one.
+	Aggregate builtin.Aggregate
 	Site      *builtin.Site
 	Args      []int
 	// Filter is a bool column, or -1.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -39,21 +38,17 @@ var ownFunctions = map[string]func(w *Window, args []int) function{
 	"last_value(anyelement)":     lastValue,
 }
 
-// Supports reports whether a signature is that of a window function or an aggregate that can be computed.
-func Supports(signature string) bool {
-	_, isAggregate := builtin.LookupAggregate(signature)
-	return isAggregate || ownFunctions[signature] != nil
-}
+// Supports reports whether a signature is that of a window function that can be computed.
+func Supports(signature string) bool { return ownFunctions[signature] != nil }
 
 func (w *Window) newFunction(call Call) (function, error) {
-	if create := ownFunctions[call.Signature]; create != nil {
-		return create(w, call.Args), nil
+	if call.Aggregate.Prepare != nil {
+		return w.newAggregate(call, call.Aggregate)
 	}
-	implementation, ok := builtin.LookupAggregate(call.Signature)
-	if !ok {
+	if !Supports(call.Signature) {
 		return function{}, sqlstate.Unsupported("window function %s", call.Signature)
 	}
-	return w.newAggregate(call, implementation)
+	return ownFunctions[call.Signature](w, call.Args), nil
 }
 
 func share(part, whole int) int64 {

@@ -118,6 +118,7 @@ func (c *trial) chooseWindow() {
 func (c *trial) chooseCall() {
 	parts := strings.Split(calls[c.random.IntN(len(calls))], " ")
 	call := Call{Signature: parts[0], Filter: -1, Site: &builtin.Site{Result: typeOf[parts[2][0]], Collation: collation.C, Style: &c.style}}
+	call.Aggregate, _ = builtin.LookupAggregate(call.Signature)
 	for _, name := range []byte(parts[1]) {
 		call.Args, call.Site.Args = append(call.Args, strings.IndexByte(columnNames, name)), append(call.Site.Args, typeOf[name])
 	}
