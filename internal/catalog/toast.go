@@ -1,11 +1,10 @@
 package catalog
 
 import (
-	"sync"
-
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/toast"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -56,7 +55,7 @@ func (t *lazyToast) open(kept *lazy[*toast.Table], open func(*Relation) (*source
 			return nil, err
 		}
 		pages, err := open(relation)
-		return &toast.Table{OID: relation.OID, Pages: pages, Index: sync.OnceValues(relation.chunkIndex)}, err
+		return &toast.Table{OID: relation.OID, Pages: pages, Index: lasting.Func(relation.chunkIndex)}, err
 	})
 }
 

@@ -237,10 +237,17 @@ func (c *Conn) execute(ctx context.Context, sink Sink, work func(statement) (tag
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(timeout)*time.Millisecond)
 		defer cancel()
 	}
+	if src, mayWait := c.engine.cluster.Source.(source.Interruptible); mayWait {
+		defer src.Attend(ctx)()
+	}
 	var tag string
 	c.deliverWarnings(sink)
 	err = c.guard(func() (err error) {
-		if tag, err = work(statement{c, ctx, sink}); err != nil {
+		tag, err = work(statement{c, ctx, sink})
+		// A fetch that was stopped does not know whether the user or the time limit stopped it.
+		if errors.Is(err, context.Canceled) {
+			return cmp.Or(ctx.Err(), err)
+		} else if err != nil {
 			return err
 		}
 		if err := c.engine.cluster.Source.CheckUnchanged(); err != nil {

@@ -5,6 +5,7 @@
 package blob
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"iter"
@@ -57,7 +58,12 @@ func ReadAll(ctx context.Context, store Store, object Object, offset, length int
 		return nil, err
 	}
 	defer body.Close() //nolint:errcheck // Nothing was written.
-	return io.ReadAll(body)
+	// A length comes from a manifest that may be damaged, so it is believed only so far.
+	const maxReserved = 8 << 20
+	var data bytes.Buffer
+	data.Grow(int(min(max(length, 0), maxReserved)) + bytes.MinRead)
+	_, err = data.ReadFrom(body)
+	return data.Bytes(), err
 }
 
 // ListAll is List from the start, into memory.

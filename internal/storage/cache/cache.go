@@ -23,7 +23,7 @@ import (
 
 const (
 	// version goes into each key, so that what is in another layout is left to expire.
-	version = 3
+	version = 4
 	// spareRoom is what the cache leaves free on the disk.
 	spareRoom = 16 << 20
 	// The default cap is one part in diskShare of the room that the cache could take, or blindLimit if that is not known.
@@ -42,6 +42,14 @@ type Options struct {
 	Limit int64
 	// Veto is asked before the folder is used, and may forbid its place.
 	Veto func(dir string) error
+}
+
+// unlessOptional drops the error of a cache that cannot be used. Only a folder that the user named, or one that is forbidden, is worth failing for.
+func (o Options) unlessOptional(err error) error {
+	if sqlstate.Is(err, sqlstate.DiskFull) || o.Dir == "" && sqlstate.Is(err, sqlstate.IOError) {
+		return nil
+	}
+	return err
 }
 
 // Cache is the folder. It is safe for many goroutines, and holds nothing open.

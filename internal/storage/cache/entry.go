@@ -48,14 +48,22 @@ func (e *Entry) make() error {
 }
 
 // Lease returns the entry for some contents, of which nothing is evicted until it is closed.
-func (c *Cache) Lease(identity, source string) (*Entry, error) {
+// It returns nil if there is nowhere to keep anything.
+func Lease(options Options, identity, source string) (*Entry, error) {
+	c, err := Open(options)
+	if err != nil {
+		return nil, options.unlessOptional(err)
+	}
 	e := &Entry{cache: c, key: hashOf("unpacked", identity), source: source}
 	if err := e.hold(); err != nil {
-		return nil, err
+		return nil, options.unlessOptional(err)
 	}
 	c.tidy()
 	return e, nil
 }
+
+// Cap returns about the most that the whole cache may hold.
+func (e *Entry) Cap() int64 { return e.cache.limitAt(0) }
 
 // hold makes the entry and takes its lease, unless both are still there.
 func (e *Entry) hold() error {

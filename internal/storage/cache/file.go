@@ -38,17 +38,18 @@ func (e *Entry) File(name string, size int64) File {
 
 func pagesIn(size int64) int64 { return (size + page.Size - 1) / page.Size }
 
-// Name returns the file's path in its entry.
-func (f File) Name() string { return f.name }
-
 // StoredSize is with the CRCs.
 func (f File) StoredSize() int64 { return f.size + pagesIn(f.size)*sumSize }
 
-func (f File) path() string { return filepath.Join(f.entry.Dir(), f.name) }
+// Path returns where it is, or would be.
+func (f File) Path() string { return filepath.Join(f.entry.Dir(), f.name) }
+
+// Remove is for a file that is damaged, and may be gone already.
+func (f File) Remove() { _ = os.Remove(f.Path()) }
 
 // Exists goes by the size too, which shows a file that a power failure cut short.
 func (f File) Exists() bool {
-	info, err := os.Lstat(f.path())
+	info, err := os.Lstat(f.Path())
 	return err == nil && info.Size() == f.StoredSize()
 }
 
@@ -90,7 +91,7 @@ func (f File) write(next func(done int64) ([]byte, error)) error {
 	if err := f.entry.CheckRoom(f.StoredSize()); err != nil {
 		return err
 	}
-	draft, err := os.OpenFile(f.path()+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	draft, err := os.OpenFile(f.Path()+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return f.entry.Failure(err)
 	}
@@ -101,7 +102,7 @@ func (f File) write(next func(done int64) ([]byte, error)) error {
 		}
 		return err
 	}
-	if err := os.Rename(draft.Name(), f.path()); err != nil {
+	if err := os.Rename(draft.Name(), f.Path()); err != nil {
 		return f.entry.Failure(err)
 	}
 	f.entry.cache.charge(onDisk(f.StoredSize()))
@@ -125,9 +126,9 @@ func (f File) fill(to io.Writer, next func(done int64) ([]byte, error)) error {
 	return err
 }
 
-// read returns the bytes from start to end, unless the file is gone or they fail their check. It reuses a buffer.
-func (f File) read(start, end int64, buffer *[]byte) (data []byte, isSound bool) {
-	file, err := os.Open(f.path())
+// Read returns the bytes from start to end, unless the file is gone or they fail their check. It reuses a buffer.
+func (f File) Read(start, end int64, buffer *[]byte) (data []byte, isSound bool) {
+	file, err := os.Open(f.Path())
 	if err != nil {
 		return nil, false
 	}
@@ -158,5 +159,5 @@ func (e *Entry) ReadFile(name string) (data []byte, isSound bool) {
 	if size <= 0 {
 		return nil, false
 	}
-	return e.File(name, size).read(0, size, new([]byte))
+	return e.File(name, size).Read(0, size, new([]byte))
 }

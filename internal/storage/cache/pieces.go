@@ -88,13 +88,13 @@ func (s *pieces) read(start, end int64, buffer *[]byte) (data []byte, isLast boo
 		return nil, false
 	}
 	file := s.file(best)
-	data, isSound := file.read(start-best.start, min(end, best.end)-best.start, buffer)
+	data, isSound := file.Read(start-best.start, min(end, best.end)-best.start, buffer)
 	if !isSound {
-		_ = os.Remove(file.path()) // It may be gone already.
+		file.Remove()
 		s.window = ""
 		return nil, false
 	}
-	_ = touch(file.path()) // At worst it is evicted early.
+	_ = touch(file.Path()) // At worst it is evicted early.
 	return data, best.isLast && best.end <= end
 }
 
@@ -119,7 +119,7 @@ func (s *pieces) keep(p piece, data []byte) {
 	if limit := s.entry.cache.limit; len(data) == 0 || limit > 0 && onDisk(file.StoredSize())+diskBlock > limit || s.entry.make() != nil {
 		return
 	}
-	isNew := os.Mkdir(filepath.Dir(file.path()), 0o700) == nil
+	isNew := os.Mkdir(filepath.Dir(file.Path()), 0o700) == nil
 	_ = file.Write(data)
 	if isNew {
 		s.entry.cache.charge(diskBlock)

@@ -8,7 +8,6 @@ import (
 	"math"
 	"sync"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 )
 
@@ -24,11 +23,10 @@ type store struct {
 func Wrap(remote blob.Store, options Options) blob.Store {
 	return &store{remote, sync.OnceValues(func() (*Entry, error) {
 		e, err := openFetched(remote.URL(""), options)
-		// Only a folder that the user named, or one that is forbidden, is worth failing for.
-		if sqlstate.Is(err, sqlstate.DiskFull) || options.Dir == "" && sqlstate.Is(err, sqlstate.IOError) {
-			return nil, nil
+		if err != nil {
+			return nil, options.unlessOptional(err)
 		}
-		return e, err
+		return e, nil
 	})}
 }
 

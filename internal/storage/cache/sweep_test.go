@@ -21,7 +21,7 @@ func age(t *testing.T, dir string, by time.Duration) {
 
 func unpack(t *testing.T, c *Cache, identity string, sizes map[string]int) *Entry {
 	t.Helper()
-	e, err := c.Lease(identity, identity+".tar.gz")
+	e, err := Lease(Options{Dir: c.dir, Limit: c.limit}, identity, identity+".tar.gz")
 	must(t, err)
 	for name, size := range sizes {
 		must(t, e.File(name, int64(size)).Copy(bytes.NewReader(make([]byte, size))))

@@ -2,7 +2,7 @@ package fetched
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -35,8 +35,8 @@ type archiveFiles struct {
 }
 
 // Archive returns some of an archive's objects as files. locate shows a key in messages, and "" as the archive itself.
-func Archive(ctx context.Context, archive repository.Archive, objects []blob.Object, locate func(key string) string, options Options) source.Files {
-	a := &archiveFiles{scratch: newScratch(ctx, options.Temp), archive: archive, locate: locate, places: make(map[string]int, len(objects))}
+func Archive(demand *Demand, archive repository.Archive, objects []blob.Object, locate func(key string) string, options Options) source.Files {
+	a := &archiveFiles{scratch: newScratch(demand, options.Temp), archive: archive, locate: locate, places: make(map[string]int, len(objects))}
 	a.objects = slices.SortedStableFunc(slices.Values(objects), func(a, b blob.Object) int { return strings.Compare(a.Name(), b.Name()) })
 	for i, object := range a.objects {
 		a.places[object.Key] = i
@@ -70,7 +70,8 @@ func (a *archiveFiles) whole(name string) ([]byte, error) {
 
 func (a *archiveFiles) fetch(name string) ([]byte, error) {
 	object := a.objects[a.places[name]]
-	body, err := a.archive.Read(a.ctx, object)
+	ctx := a.context()
+	body, err := a.archive.Read(ctx, object)
 	if err != nil {
 		return nil, repository.Lost(err)
 	}
@@ -78,7 +79,7 @@ func (a *archiveFiles) fetch(name string) ([]byte, error) {
 	data.Grow(int(min(object.Size, maxSegment)) + bytes.MinRead)
 	_, err = data.ReadFrom(io.LimitReader(body, maxSegment))
 	if err := errors.Join(err, body.Close()); err != nil {
-		return nil, a.explain(name, err)
+		return nil, cmp.Or(ctx.Err(), a.explain(name, err))
 	}
 	region, err := a.regions.Region(int64(data.Len()))
 	if err != nil {
@@ -88,7 +89,7 @@ func (a *archiveFiles) fetch(name string) ([]byte, error) {
 }
 
 func (a *archiveFiles) explain(name string, err error) error {
-	if _, explained := errors.AsType[*sqlstate.Error](err); explained || a.ctx.Err() != nil {
+	if _, explained := errors.AsType[*sqlstate.Error](err); explained {
 		return repository.Lost(err)
 	}
 	return source.FileError(a.Path(name), err)

@@ -2,10 +2,10 @@ package fetched
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"path"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/format/backup"
@@ -13,15 +13,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/relmap"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/value/spill"
 )
-
-// Options adjusts Backup and Archive.
-type Options struct {
-	Temp *spill.Folder
-	// Distant says that a request takes long, so that what nearly any command needs is best fetched together.
-	Distant bool
-}
 
 // smallFile is fetched whole when it is first touched: it takes little longer than one page does.
 const smallFile = 256 << 10
@@ -44,15 +36,24 @@ var (
 type backupFiles struct {
 	*scratch
 	tree    repository.Tree
-	distant bool
-	files   memo[*file]
+	options Options
+	stored  memo[repository.File]
+	files   memo[openFile]
+	meters  memo[*meter]
 	// entered has the folders whose catalogs have been asked for.
 	entered sync.Map
 }
 
-// Backup returns the files of a tree, which it then owns. Fetches stop when ctx ends.
-func Backup(ctx context.Context, tree repository.Tree, options Options) source.Files {
-	b := &backupFiles{scratch: newScratch(ctx, options.Temp), tree: tree, distant: options.Distant}
+// openFile is fetched or mapped.
+type openFile struct {
+	source.File
+	// awaitAll returns once all of its bytes may be read.
+	awaitAll func() error
+}
+
+// Backup returns the files of a tree, which it then owns.
+func Backup(demand *Demand, tree repository.Tree, options Options) source.Files {
+	b := &backupFiles{scratch: newScratch(demand, options.Temp), tree: tree, options: options}
 	for _, name := range clusterFiles {
 		b.foresee(name)
 	}
@@ -61,12 +62,12 @@ func Backup(ctx context.Context, tree repository.Tree, options Options) source.F
 
 // foresee starts to fetch a file that will be read whole, if it exists.
 func (b *backupFiles) foresee(name string) {
-	if !b.distant {
+	if !b.options.Distant {
 		return
 	}
 	b.running.Go(func() {
 		if f, err := b.open(name); err == nil { // Whoever needs it reports why not.
-			f.ReadAhead(0, f.blocks())
+			f.ReadAhead()
 		}
 		// Its visibility map is asked whether the file has lost its end.
 		if _, err := strconv.Atoi(path.Base(name)); err == nil {
@@ -89,59 +90,90 @@ func (b *backupFiles) enter(name string) {
 	}
 }
 
-func (b *backupFiles) open(name string) (*file, error) {
-	return b.files.get(name, func(name string) (*file, error) {
-		opened, err := b.tree.Open(b.ctx, name)
+func (b *backupFiles) find(name string) (repository.File, error) {
+	return b.stored.get(name, func(name string) (repository.File, error) { return b.tree.Open(b.context(), name) })
+}
+
+func (b *backupFiles) open(name string) (openFile, error) {
+	return b.files.get(name, func(name string) (openFile, error) {
+		stored, err := b.find(name)
 		if err != nil {
-			return nil, err
+			return openFile{}, err
 		}
-		return b.newFile(b.Path(name), opened)
+		mapping, err := b.mappingOf(stored)
+		if err != nil {
+			return openFile{}, err
+		}
+		if mapping == nil {
+			return b.openFetched(name, stored)
+		}
+		placed, err := b.place(mapping, stored.Size())
+		return openFile{placed, placed.CheckAll}, err
 	})
+}
+
+func (b *backupFiles) mappingOf(stored repository.File) (*repository.Mapping, error) {
+	mappable, mayBeMapped := stored.(repository.Mappable)
+	if !mayBeMapped || stored.Size() == 0 {
+		return nil, nil
+	}
+	return mappable.Mapping(b.context())
+}
+
+func (b *backupFiles) openFetched(name string, stored repository.File) (openFile, error) {
+	f, err := b.newFile(b.Path(name), stored)
+	if err != nil {
+		return openFile{}, err
+	}
+	if b.options.Progress != nil && stored.Size() > smallFile {
+		fork := strings.TrimSuffix(name, path.Ext(name))
+		f.meter, _ = b.meters.get(fork, func(fork string) (*meter, error) {
+			return &meter{task: "fetching " + fork, report: b.options.Progress}, nil
+		})
+		f.offset = f.meter.addSegment(stored.Size())
+	}
+	return openFile{source.File{Bytes: f.region.Bytes, Check: f.check, Pager: f}, f.awaitAll}, nil
 }
 
 func (b *backupFiles) Path(name string) string { return b.tree.Path(name) }
 
-func (b *backupFiles) ReadDir(name string) ([]string, error) { return b.tree.List(b.ctx, name) }
+func (b *backupFiles) ReadDir(name string) ([]string, error) { return b.tree.List(b.context(), name) }
 
 func (b *backupFiles) TablespaceLocation(oid uint32) (string, error) {
 	return b.tree.TablespaceLocation(oid), nil
 }
 
 func (b *backupFiles) Size(name string) (int64, error) {
-	f, err := b.open(name)
+	stored, err := b.find(name)
 	if err != nil {
 		return 0, err
 	}
-	return f.source.Size(), nil
+	return stored.Size(), nil
 }
 
-func (b *backupFiles) whole(name string) ([]byte, error) {
+func (b *backupFiles) ReadFile(name string) (data []byte, _ error) {
 	b.enter(name)
 	f, err := b.open(name)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.awaitAll(); err != nil {
-		return nil, err
-	}
-	return f.region.Bytes, nil
-}
-
-func (b *backupFiles) ReadFile(name string) ([]byte, error) {
-	mapped, err := b.whole(name)
-	return bytes.Clone(mapped), err
+	err = source.Guard(b, func() error {
+		if err := f.awaitAll(); err != nil {
+			return err
+		}
+		data = bytes.Clone(f.Bytes)
+		return nil
+	})
+	return data, err
 }
 
 func (b *backupFiles) Open(name string) (source.File, error) {
 	b.enter(name)
 	f, err := b.open(name)
-	if err != nil {
-		return source.File{}, err
+	if err == nil && b.options.Distant && len(f.Bytes) <= smallFile {
+		f.ReadAhead()
 	}
-	if b.distant && f.source.Size() <= smallFile {
-		f.ReadAhead(0, f.blocks())
-	}
-	return source.File{Bytes: f.region.Bytes, Check: f.check, Pager: f}, nil
+	return f.File, err
 }
 
 func (b *backupFiles) Close() error { return errors.Join(b.scratch.Close(), b.tree.Close()) }

@@ -3,42 +3,74 @@
 // Each file is a sparse region of one nameless temporary file, and a page is fetched into it when it is first
 // checked. So scans keep their inlined path, nothing that was decrypted outlives the process, and
 // a page that has been handed out stays where it is. A scan's read-ahead turns into merged, parallel requests.
+//
+// A file that lies as it is on this host, in the backup or unpacked in the cache, is mapped from there instead.
 package fetched
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
-// scratch is what a backup's files and an archive's have in common.
-type scratch struct {
-	// ctx ends when the files are closed, or sooner if the caller's does.
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-	regions *spill.Sparse
+// Options adjusts Backup and Archive.
+type Options struct {
+	Temp *spill.Folder
+	// Distant says that a request takes long, so that what nearly any command needs is best fetched together.
+	Distant bool
+	// Progress follows the fetching of each relation. It may be nil.
+	Progress func(task string, done, total int64)
 }
 
-func newScratch(ctx context.Context, temp *spill.Folder) *scratch {
-	s := &scratch{regions: temp.NewSparse()}
-	s.ctx, s.cancel = context.WithCancel(ctx)
+// scratch is what a backup's files and an archive's have in common.
+type scratch struct {
+	demand  *Demand
+	running sync.WaitGroup
+	regions *spill.Sparse
+	views   views
+
+	mu       sync.Mutex
+	isClosed bool
+	// ctx ends with wanted, which is the demand's, or when the files are closed.
+	wanted, ctx context.Context
+	cancel      context.CancelFunc
+}
+
+func newScratch(demand *Demand, temp *spill.Folder) *scratch {
+	s := &scratch{demand: demand, regions: temp.NewSparse(), wanted: demand.current()}
+	s.ctx, s.cancel = context.WithCancel(s.wanted)
 	return s
 }
 
-// CheckUnchanged has nothing to do: an object that changes fails when it is fetched.
-func (*scratch) CheckUnchanged() error { return nil }
+// context returns the one for a fetch that starts now.
+func (s *scratch) context() context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if wanted := s.demand.current(); wanted != s.wanted && !s.isClosed {
+		s.cancel()
+		s.wanted = wanted
+		s.ctx, s.cancel = context.WithCancel(wanted)
+	}
+	return s.ctx
+}
+
+// CheckUnchanged looks at what is mapped. Any other object that changes fails when it is fetched.
+func (s *scratch) CheckUnchanged() error { return s.views.checkUnchanged() }
 
 func (s *scratch) Close() error {
+	s.mu.Lock()
+	s.isClosed = true
 	s.cancel()
+	s.mu.Unlock()
 	s.running.Wait()
-	return s.regions.Close()
+	return errors.Join(s.regions.Close(), s.views.close())
 }
 
 // memo opens each name once. A failure is tried again, unless it says that there is no such file.
-type memo[V *file | []byte] struct {
+type memo[V any] struct {
 	mu     sync.Mutex
 	values map[string]func() (V, error)
 }

@@ -51,7 +51,12 @@ func (m *model) Fetch(_ context.Context, spans []repository.Span, put func(int64
 func openModel(t *testing.T, blocks int, badBlock int64) (*model, source.File) {
 	m := &model{data: make([]byte, blocks*page.Size-100), badOffset: badBlock * page.Size}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(m.data) // It never fails.
-	files := Backup(t.Context(), m, Options{Temp: spill.NewFolder(t.TempDir())})
+	return m, open(t, NewDemand(t.Context()), m, Options{})
+}
+
+func open(t *testing.T, demand *Demand, tree repository.Tree, options Options) source.File {
+	options.Temp = spill.NewFolder(t.TempDir())
+	files := Backup(demand, tree, options)
 	t.Cleanup(func() {
 		if err := files.Close(); err != nil {
 			t.Error(err)
@@ -61,7 +66,7 @@ func openModel(t *testing.T, blocks int, badBlock int64) (*model, source.File) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m, pages
+	return pages
 }
 
 func TestEachPageIsRightOrItsOwnError(t *testing.T) {
@@ -99,5 +104,76 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 	}
 	if m.fetches.Load() > 40 || m.bytes.Load() != m.Size() {
 		t.Errorf("a walk took %d fetches and %d of %d bytes", m.fetches.Load(), m.bytes.Load(), m.Size())
+	}
+}
+
+// stalled is a model whose fetches wait until they are let through.
+type stalled struct {
+	*model
+	started, through chan struct{}
+}
+
+func (s stalled) Open(context.Context, string) (repository.File, error) { return s, nil }
+
+func (s stalled) Fetch(ctx context.Context, spans []repository.Span, put func(int64, []byte) error) error {
+	s.started <- struct{}{}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.through:
+		return s.model.Fetch(ctx, spans, put)
+	}
+}
+
+func TestAFetchStopsWhenEveryStatementIsCancelled(t *testing.T) {
+	s := stalled{&model{data: make([]byte, 64*page.Size), badOffset: -1}, make(chan struct{}, 16), make(chan struct{})}
+	demand := NewDemand(t.Context())
+	pages := open(t, demand, s, Options{})
+	read := func(block uint32) chan error {
+		result := make(chan error)
+		go func() { result <- pages.Check(block) }()
+		<-s.started
+		return result
+	}
+	first, cancelFirst := context.WithCancel(t.Context())
+	second, cancelSecond := context.WithCancel(t.Context())
+	leaveFirst, leaveSecond := demand.Attend(first), demand.Attend(second)
+
+	result := read(0)
+	cancelFirst()
+	leaveFirst()
+	s.through <- struct{}{}
+	if err := <-result; err != nil {
+		t.Errorf("with one statement left, a fetch gave %v", err)
+	}
+	result = read(32)
+	cancelSecond()
+	if err := <-result; !errors.Is(err, context.Canceled) {
+		t.Errorf("with none left, a fetch gave %v", err)
+	}
+	leaveSecond()
+	close(s.through)
+	if err := pages.Check(32); err != nil {
+		t.Errorf("the next statement's fetch gave %v", err)
+	}
+}
+
+func TestProgressForeseesTheBytesOfASparseScan(t *testing.T) {
+	const blocks, stride, taken = 8192, 256, 64
+	var totals []int64
+	var isOpen bool
+	m := &model{data: make([]byte, blocks*page.Size), badOffset: -1}
+	f := open(t, NewDemand(t.Context()), m, Options{Progress: func(_ string, done, total int64) {
+		if isOpen = done != total; isOpen && total > 0 {
+			totals = append(totals, total)
+		}
+	}}).Pager.(*file)
+	for first := uint32(stride - taken); first < blocks; first += stride {
+		if err := f.await(first, first+taken, func() (uint32, uint32) { return first, first + taken }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := m.bytes.Load(); len(totals) == 0 || totals[0] != want || isOpen {
+		t.Errorf("the totals were %v, not %d, or the task did not end", totals, want)
 	}
 }

@@ -37,6 +37,9 @@ type file struct {
 	path   string
 	source repository.File
 	region spill.Region
+	// meter is nil unless progress is shown. offset is the file's in its fork.
+	meter  *meter
+	offset int64
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -82,7 +85,15 @@ func (f *file) statesOf(span repository.Span) []pageState {
 
 // fetch keeps a promise. What does not come is absent again, for whoever needs it to ask for and report.
 func (f *file) fetch(spans []repository.Span) error {
-	err := f.source.Fetch(f.ctx, spans, f.put)
+	if f.meter != nil {
+		var bytes int64
+		for _, span := range spans {
+			bytes += span.Length
+		}
+		f.meter.begin(bytes, f.offset+spans[len(spans)-1].End())
+		defer f.meter.end()
+	}
+	err := f.source.Fetch(f.context(), spans, f.put)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	defer f.changed.Broadcast()
@@ -109,14 +120,25 @@ func (f *file) put(offset int64, data []byte) error {
 	if err := f.region.Write(offset, data); err != nil {
 		return err
 	}
+	if arrived := f.markPresent(span); f.meter != nil && arrived > 0 {
+		f.meter.arrive(arrived)
+	}
+	return nil
+}
+
+// markPresent returns the bytes that had been promised.
+func (f *file) markPresent(span repository.Span) (arrived int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	defer f.changed.Broadcast()
 	states := f.statesOf(span)
-	for i := range states {
+	for i, state := range states {
+		if state == promised {
+			arrived += page.Size
+		}
 		states[i] = present
 	}
-	return nil
+	return arrived
 }
 
 // await returns once the pages from first up to end are present. around widens what it asks for.

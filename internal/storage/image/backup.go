@@ -52,7 +52,7 @@ func (r *Repository) parseTime(text string, newest repository.Backup) (time.Time
 	if err != nil {
 		return time.Time{}, err
 	}
-	files := fetched.Backup(r.options.Context, tree, fetched.Options{Temp: TempFolder(r.path, r.options)})
+	files := fetched.Backup(r.options.demand, tree, fetched.Options{Temp: TempFolder(r.path, r.options)})
 	at, err := parse(files)
 	return at, errors.Join(err, files.Close())
 }
@@ -63,7 +63,7 @@ func (r *Repository) openBackup(b repository.Backup) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newCluster(r.path, fetched.Backup(r.options.Context, tree, r.store.fetching(r.path, r.options)), r.options)
+	c, err := newCluster(r.path, fetched.Backup(r.options.demand, tree, r.store.fetching(r.path, r.options)), r.options)
 	if err != nil {
 		return nil, err
 	}
@@ -99,5 +99,5 @@ func (s *store) walFiles(archive repository.Archive, objects []blob.Object, path
 		}
 		return s.URL(key)
 	}
-	return fetched.Archive(options.Context, archive, objects, locate, s.fetching(path, options))
+	return fetched.Archive(options.demand, archive, objects, locate, s.fetching(path, options))
 }

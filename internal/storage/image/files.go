@@ -5,9 +5,9 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
-	"github.com/pgsift/pgsift/internal/storage/archive"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/repository/basebackup"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -15,7 +15,7 @@ import (
 func locate(path string, options Options) (*cluster, *Repository, error) {
 	isLocal := path != "" && !blob.IsURL(path)
 	isChosen := options.Stanza != "" || options.Backup != "" || options.RepositoryConfig != ""
-	if isLocal && !isChosen && (archive.Holds(path) || datadir.Holds(path)) {
+	if isLocal && !isChosen && (datadir.Holds(path) || options.isTarBackup(path)) {
 		c, err := openLocal(path, options)
 		if err != nil || !c.isIncremental() {
 			return c, nil, err
@@ -46,13 +46,14 @@ func mappingDoesNotApply(kind, place string) error {
 func openLocal(path string, options Options) (*cluster, error) {
 	var files source.Files
 	var err error
+	layout, isTar := basebackup.LocalTars(options.Context, path)
 	switch {
-	case !archive.Holds(path):
-		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: archive.IsBackup, Warn: options.Warn})
+	case !isTar:
+		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: options.isTarBackup, Warn: options.Warn})
 	case len(options.TablespaceMapping) > 0:
 		return nil, mappingDoesNotApply("a backup in tar format", "its own tar file, beside base.tar")
 	default:
-		files, err = archive.Open(path, archive.Options{Cache: options.cache(path), Notice: options.Notice, Progress: options.Progress})
+		files, err = openTars(path, layout, options)
 	}
 	if err != nil {
 		return nil, source.Vital(err)

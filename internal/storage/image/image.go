@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/fetched"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -43,11 +44,17 @@ type Options struct {
 	// Progress follows slow work, in bytes. total is 0 if it is not known, and the last
 	// call for a task has done equal to total. Like Warn, it may be called after Open returns.
 	Progress func(task string, done, total int64)
+
+	// demand is shared by all that is opened with one set of options.
+	demand *fetched.Demand
 }
 
 func (o Options) withDefaults() Options {
 	if o.Context == nil {
 		o.Context = context.Background()
+	}
+	if o.demand == nil {
+		o.demand = fetched.NewDemand(o.Context)
 	}
 	if o.Warn == nil {
 		o.Warn = func(*sqlstate.Error) {}

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -61,6 +62,11 @@ func (i *Image) Close() error {
 		err = errors.Join(err, i.Place.Close())
 	}
 	return err
+}
+
+// Attend implements source.Interruptible.
+func (i *Image) Attend(ctx context.Context) (leave func()) {
+	return i.Place.options.demand.Attend(ctx)
 }
 
 // distantImage implements source.Distant.

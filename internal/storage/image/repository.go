@@ -53,6 +53,11 @@ func (o Options) cache(path string) cache.Options {
 	return cache.Options{Dir: o.CacheDir, Limit: o.CacheSize, Veto: veto}
 }
 
+// place returns what a format needs to read a path in a store.
+func (o Options) place(store blob.Store, path string) repository.Place {
+	return repository.Place{Store: store, TempFile: TempFolder(path, o).Create, Cache: new(o.cache(path)), Notice: o.Notice, Progress: o.Progress}
+}
+
 // close says what was fetched.
 func (s *store) close(notice func(string)) error {
 	if s.traffic != nil {
@@ -62,7 +67,7 @@ func (s *store) close(notice func(string)) error {
 }
 
 func (s *store) fetching(path string, options Options) fetched.Options {
-	return fetched.Options{Temp: TempFolder(path, options), Distant: s.traffic != nil}
+	return fetched.Options{Temp: TempFolder(path, options), Distant: s.traffic != nil, Progress: options.Progress}
 }
 
 // errNoRepository is for a local path, of which the caller can say more.
@@ -109,12 +114,10 @@ func (o Options) configured(path string) (*repository.Configured, error) {
 }
 
 func (r *Repository) recognise(configured *repository.Configured) error {
-	place, err := repository.Place{
-		Store:    r.store.Store,
-		Stanza:   cmp.Or(r.options.Stanza, configured.Stanza),
-		Variable: func(name string) string { return cmp.Or(os.Getenv(name), configured.Variables[name]) },
-		TempFile: TempFolder(r.path, r.options).Create,
-	}.At(r.options.Context, r.store.key)
+	place := r.options.place(r.store.Store, r.path)
+	place.Stanza = cmp.Or(r.options.Stanza, configured.Stanza)
+	place.Variable = func(name string) string { return cmp.Or(os.Getenv(name), configured.Variables[name]) }
+	place, err := place.At(r.options.Context, r.store.key)
 	if err != nil {
 		return err
 	}

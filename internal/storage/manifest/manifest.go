@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -37,7 +38,7 @@ type Files struct {
 // Hold starts to read the manifest of a backup whose WAL starts at a position. The files must stay open until Check has returned.
 func Hold(files source.Files, cluster *control.File, start uint64) *Files {
 	f := &Files{Files: files, pageChecksums: cluster.Checksums}
-	f.manifest = sync.OnceValues(func() (*backup.Manifest, error) { return read(files, start) })
+	f.manifest = lasting.Func(func() (*backup.Manifest, error) { return read(files, start) })
 	go f.manifest() //nolint:errcheck // Check reports it.
 	return f
 }
@@ -150,7 +151,7 @@ func (f *Files) Open(name string) (source.File, error) {
 	case entry.Size <= SmallFile:
 		return pages, f.verify(name, entry, pages)
 	}
-	verify := sync.OnceValue(func() error { return f.verify(name, entry, pages) })
+	verify := lasting.Func(func() (struct{}, error) { return struct{}{}, f.verify(name, entry, pages) })
 	var read atomic.Int64
 	check := func(block uint32) error {
 		if err := pages.CheckPage(block); err != nil {
@@ -158,7 +159,8 @@ func (f *Files) Open(name string) (source.File, error) {
 		}
 		isZeros := (*page.Page)(pages.Bytes[block*page.Size:]).IsNew()
 		if isZeros || !f.pageChecksums && read.Add(1)*page.Size*ScannedShare >= entry.Size {
-			return verify()
+			_, err := verify()
+			return err
 		}
 		return nil
 	}

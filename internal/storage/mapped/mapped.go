@@ -100,6 +100,9 @@ func (f *File) release() {
 func (f *File) WasWritten() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.status == nil {
+		return false
+	}
 	now, err := os.Stat(f.path)
 	return err == nil && os.SameFile(now, f.status) && (!now.ModTime().Equal(f.status.ModTime()) || now.Size() != f.status.Size())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/cache"
 )
 
 // Place is a folder or object that may be a repository, a part of one, or one backup.
@@ -30,6 +31,10 @@ type Place struct {
 	Variable func(name string) string
 	// TempFile returns a private file with no name, for unpacked bytes. The caller closes it.
 	TempFile func() (*os.File, error)
+	// Cache keeps what was unpacked for later commands. It, Notice and Progress may be nil.
+	Cache    *cache.Options
+	Notice   func(string)
+	Progress func(task string, done, total int64)
 }
 
 // Has reports whether the folder has an entry.

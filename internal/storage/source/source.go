@@ -3,6 +3,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 
@@ -39,6 +40,12 @@ type Source interface {
 type Distant interface {
 	// Fetched returns what the whole process has asked of the store so far.
 	Fetched() (requests, bytes int64)
+}
+
+// Interruptible is a Source whose reads may wait for a fetch or an unpacking.
+type Interruptible interface {
+	// Attend is for the length of a statement. Reads fail once the context of each statement that attends has ended.
+	Attend(ctx context.Context) (leave func())
 }
 
 // Files is a tree of files that a Source is made from. Its errors are ready to

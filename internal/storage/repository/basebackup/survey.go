@@ -165,6 +165,8 @@ func (e *entry) labelText(ctx context.Context, place repository.Place) (data []b
 		}
 		return blob.ReadAll(ctx, place.Store, object, 0, min(object.Size, maxLabel))
 	}
+	// So little is not worth an entry for each backup in a folder.
+	place.Cache, place.Progress = nil, nil
 	base := openTars(place, e.layout.Tars[DataDirectory]...)
 	defer func() { err = errors.Join(err, base.Close()) }()
 	file, err := base.OpenIn(ctx, 0, backup.LabelFile)

@@ -23,7 +23,7 @@ type tars struct {
 func openTars(place repository.Place, objects ...blob.Object) *tars {
 	var parts []tarparts.Part
 	for _, object := range objects {
-		parts = append(parts, tarparts.Part{Object: object})
+		parts = append(parts, tarparts.Part{Object: object, IsNamedByUser: !tarName().MatchString(object.Name())})
 	}
 	return &tars{Tree: tarparts.NewTree(place, parts)}
 }
@@ -36,6 +36,34 @@ func (t *tars) List(ctx context.Context, folder string) ([]string, error) {
 
 func (t *tars) Open(ctx context.Context, name string) (repository.File, error) {
 	return t.Tree.Open(ctx, path.Join(t.root, name))
+}
+
+// LocalTars returns the layout of a backup in tar format on this host: a folder that has base.tar, that file, or any
+// other file. It returns false for any other path.
+func LocalTars(ctx context.Context, location string) (Layout, bool) {
+	store, key, err := blob.Open(ctx, location, blob.Settings{})
+	if err != nil || store != blob.Local {
+		return Layout{}, false
+	}
+	named, err := store.Stat(ctx, key)
+	isFile := err == nil
+	if isFile && !strings.HasPrefix(named.Name(), "base.tar") {
+		return Layout{Key: key, Tars: map[string][]blob.Object{DataDirectory: {named}}}, true
+	}
+	if isFile {
+		key = repository.ParentOf(key)
+	} else if _, err := store.Stat(ctx, path.Join(key, control.Path)); err == nil {
+		return Layout{}, false
+	}
+	entries, _ := blob.ListAll(ctx, store, key) // A folder that cannot be listed holds none.
+	if isFile {
+		entries = slices.Insert(entries, 0, blob.Object{Key: path.Join(key, "base.tar")})
+	}
+	tars := TarsIn(entries)
+	if isFile {
+		tars[DataDirectory] = []blob.Object{named}
+	}
+	return Layout{Key: key, Tars: tars}, tars != nil
 }
 
 // findCluster moves the root to the data directory, which people often wrap
@@ -56,7 +84,7 @@ func (t *tars) findCluster(ctx context.Context) (links map[string]string, err er
 	}
 	if len(roots) != 1 {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%q holds %d PostgreSQL data directories, not one", strings.TrimSuffix(t.Path(""), "/"), len(roots)).
-			WithHint("Give the folder that pg_basebackup wrote, or its base.tar; unpack any tar file that is wrapped around them.")
+			WithHint("Give the folder that pg_basebackup wrote, or its base.tar; unpack any tar file that is wrapped around them. %s", tarparts.DumpHint)
 	}
 	t.root, links = roots[0], map[string]string{}
 	for _, m := range members {

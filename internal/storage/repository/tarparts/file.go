@@ -39,23 +39,36 @@ func (f *File) Fetch(ctx context.Context, spans []repository.Span, put func(offs
 	switch {
 	case w.kept != nil:
 		defer w.kept.release()
-		return f.fetchKept(ctx, w.kept, make([]byte, min(longest, maxPiece)), spans, put)
+		if w.kept.isLarge() {
+			f.part.tree.keeper.retain(w.kept)
+		}
+		return copySpans(ctx, w.kept, spans, put)
+	case w.cached != nil:
+		return copySpans(ctx, w.cached, spans, put)
 	case w.index != nil:
 		return blockReader{f, *w.index}.fetch(ctx, spans, put)
 	}
-	extent := repository.Extent{Object: f.part.Object, Span: repository.Span{Offset: f.member.offset, Length: f.Size()}}
-	return repository.Stored{Store: f.part.tree.place.Store, Extent: extent}.Fetch(ctx, spans, put)
+	return f.stored().Fetch(ctx, spans, put)
 }
 
-func (f *File) fetchKept(ctx context.Context, k *kept, buffer []byte, spans []repository.Span, put func(offset int64, data []byte) error) error {
-	if k.isLarge() {
-		f.part.tree.keeper.retain(k)
-	}
+// stored is for a member of a plain part.
+func (f *File) stored() repository.Stored {
+	extent := repository.Extent{Object: f.part.Object, Span: repository.Span{Offset: f.member.offset, Length: f.Size()}}
+	return repository.Stored{Store: f.part.tree.place.Store, Extent: extent}
+}
+
+// unpackedMember is one on the shelf or in the cache.
+type unpackedMember interface {
+	read(ctx context.Context, start, end int64, buffer *[]byte) ([]byte, error)
+}
+
+func copySpans(ctx context.Context, from unpackedMember, spans []repository.Span, put func(offset int64, data []byte) error) error {
+	var buffer []byte
 	for _, span := range spans {
 		for at := span.Offset; at < span.End(); at += maxPiece {
-			piece := buffer[:min(span.End()-at, maxPiece)]
-			if _, err := k.file.ReadAt(piece, k.offset+at); err != nil {
-				return shelfError{err}.report()
+			piece, err := from.read(ctx, at, min(span.End(), at+maxPiece), &buffer)
+			if err != nil {
+				return err
 			}
 			if err := cmp.Or(put(at, piece), ctx.Err()); err != nil {
 				return err

@@ -3,6 +3,7 @@ package tarparts
 import (
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/storage/tarscan"
@@ -15,10 +16,12 @@ const (
 	maxSmallFile = 1 << 20
 	// firstAllowance is the room for other members that are met on the way. None may take more than a share of what is left.
 	firstAllowance, share = 256 << 20, 8
-	// freeRestarts is how often each stream may start again before each further time doubles the allowance.
-	freeRestarts, maxAllowance = 2, 4 << 30
-	// scannedAfter is how many of a relation's files are read before the rest are taken to be wanted too.
-	scannedAfter = 4
+	// freeRestarts is how often each stream may start again before each further time multiplies the allowance.
+	freeRestarts, growth, minAllowance, maxAllowance = 2, 4, 4 << 20, 4 << 30
+	// distantScannedAfter is how many of a relation's files are read before the rest are taken to be wanted too.
+	distantScannedAfter = 4
+	// cacheShare is the part of the cache's cap that a distant backup's unpacked members may take.
+	cacheShare = 2
 	// maxRetained bounds the large members that stay after they have been read.
 	maxRetained = 4 << 30
 )
@@ -32,16 +35,36 @@ type relation struct {
 type keeper struct {
 	mu               sync.Mutex
 	allowance, spent int64
-	restarts         int
-	used             map[*member]bool
-	filesUsed        map[relation]int
+	// A relation's file of up to smallRelation bytes is always kept.
+	smallRelation int64
+	scannedAfter  int
+	cacheSpent    int64
+	restarts      int
+	used          map[*member]bool
+	filesUsed     map[relation]int
 	// retained has the large members that have been read, the longest unused first.
 	retained    []*kept
 	maxRetained int64
 }
 
-func newKeeper() *keeper {
-	return &keeper{allowance: firstAllowance, maxRetained: maxRetained, used: map[*member]bool{}, filesUsed: map[relation]int{}}
+// newKeeper keeps little of local parts at first, since to read one again costs no request.
+func newKeeper(isLocal bool) *keeper {
+	k := &keeper{scannedAfter: 1, maxRetained: maxRetained, used: map[*member]bool{}, filesUsed: map[relation]int{}}
+	if !isLocal {
+		k.allowance, k.smallRelation, k.scannedAfter = firstAllowance, maxSmallRelation, distantScannedAfter
+	}
+	return k
+}
+
+// reserveCache reports whether some more bytes fit into the share of a cap, and if so counts them.
+func (k *keeper) reserveCache(size, limit int64) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.cacheSpent+size > limit/cacheShare {
+		return false
+	}
+	k.cacheSpent += size
+	return true
 }
 
 // keeps decides on a member that a stream has reached. One that is indexed can be read later without it.
@@ -52,16 +75,20 @@ func (k *keeper) keeps(m *member, isIndexed bool) bool {
 		return true
 	case !readable:
 		return false
-	case isRelation && (number < tarscan.FirstUserFile || m.size <= maxSmallRelation):
+	case isRelation && (number < tarscan.FirstUserFile || m.size <= k.smallRelation):
 		return true
 	case !isRelation && m.size <= maxSmallFile:
 		return true
 	case isIndexed && m.size > maxSmallFile:
 		return false
 	}
+	// A backup is not consistent without its own WAL.
+	if !isRelation && (path.Dir(m.name) == "." || path.Base(path.Dir(m.name)) == "pg_wal") && isSegmentName(path.Base(m.name)) {
+		return true
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if !k.used[m] && k.filesUsed[relation{path.Dir(m.name), number}] >= scannedAfter {
+	if isRelation && !k.used[m] && k.filesUsed[relation{path.Dir(m.name), number}] >= k.scannedAfter {
 		return true
 	}
 	room := k.allowance - k.spent
@@ -73,6 +100,11 @@ func (k *keeper) keeps(m *member, isIndexed bool) bool {
 	}
 	k.spent += m.size
 	return true
+}
+
+func isSegmentName(name string) bool {
+	const digits = 24
+	return len(name) == digits && strings.Trim(name, "0123456789ABCDEF") == ""
 }
 
 func (k *keeper) noteUse(m *member) {
@@ -94,7 +126,7 @@ func (k *keeper) noteRestart(streams int) {
 	defer k.mu.Unlock()
 	k.restarts++
 	if k.restarts > freeRestarts*streams {
-		k.allowance = min(2*k.allowance, maxAllowance)
+		k.allowance = min(max(growth*k.allowance, minAllowance), maxAllowance)
 	}
 }
 

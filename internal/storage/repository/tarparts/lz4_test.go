@@ -89,8 +89,8 @@ func FuzzLZ4Indexer(f *testing.F) {
 		if err == io.EOF { //nolint:errorlint // CopyN does not wrap it.
 			x.finish(s.position)
 		}
-		if x.covered > s.position || x.covered > int64(len(x.blocks))*x.blockSize {
-			t.Errorf("%d blocks cover %d of %d bytes", len(x.blocks), x.covered, s.position)
+		if x.Covered > s.position || x.Covered > int64(len(x.Blocks))*x.BlockSize {
+			t.Errorf("%d blocks cover %d of %d bytes", len(x.Blocks), x.Covered, s.position)
 		}
 	})
 }

@@ -58,7 +58,7 @@ func (r blockReader) fetch(ctx context.Context, spans []repository.Span, put fun
 	for _, span := range spans {
 		for at := span.Offset; at < span.End(); {
 			// A piece has the pages that start in one block.
-			rest := r.index.blockSize - (r.member.offset+at)%r.index.blockSize
+			rest := r.index.BlockSize - (r.member.offset+at)%r.index.BlockSize
 			piece := repository.Span{Offset: at, Length: min((rest+page.Size-1)/page.Size*page.Size, span.End()-at)}
 			at = piece.End()
 			group.Go(func() error { return r.fetchPiece(ctx, piece, put) })
@@ -71,11 +71,11 @@ func (r blockReader) fetchPiece(ctx context.Context, piece repository.Span, put 
 	data := make([]byte, piece.Length)
 	for filled := 0; filled < len(data); {
 		at := r.member.offset + piece.Offset + int64(filled)
-		block, err := r.block(ctx, at/r.index.blockSize)
+		block, err := r.block(ctx, at/r.index.BlockSize)
 		if err != nil {
 			return err
 		}
-		filled += copy(data[filled:], block[at%r.index.blockSize:])
+		filled += copy(data[filled:], block[at%r.index.BlockSize:])
 	}
 	return put(piece.Offset, data)
 }
@@ -93,20 +93,20 @@ func (r blockReader) block(ctx context.Context, number int64) (_ []byte, err err
 }
 
 func (r blockReader) unpackBlock(ctx context.Context, number int64) ([]byte, error) {
-	block := r.index.blocks[number]
+	block := r.index.Blocks[number]
 	data, err := blob.ReadAll(ctx, r.part.tree.place.Store, r.part.Object, block.Offset, block.Length)
 	if err != nil {
 		return nil, repository.Lost(err)
 	}
-	if !block.isUncompressed {
-		unpacked := make([]byte, r.index.blockSize)
+	if !block.IsUncompressed {
+		unpacked := make([]byte, r.index.BlockSize)
 		n, err := lz4.UncompressBlock(data, unpacked)
 		if err != nil {
 			return nil, r.part.explain(err)
 		}
 		data = unpacked[:n]
 	}
-	if int64(len(data)) != min(r.index.blockSize, r.index.covered-number*r.index.blockSize) {
+	if int64(len(data)) != min(r.index.BlockSize, r.index.Covered-number*r.index.BlockSize) {
 		return nil, r.part.explain(errEnd)
 	}
 	return data, nil

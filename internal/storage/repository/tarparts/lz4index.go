@@ -24,16 +24,16 @@ const (
 // lz4Block is where a block's data lies in the object.
 type lz4Block struct {
 	repository.Span
-	isUncompressed bool
+	IsUncompressed bool
 }
 
-// lz4Index leads back into the part of a frame that has been read. Block n unpacks to the bytes from n*blockSize.
+// lz4Index leads back into the part of a frame that has been read. Block n unpacks to the bytes from n*BlockSize.
 // A copy stays valid while the original grows.
 type lz4Index struct {
-	blockSize int64
-	blocks    []lz4Block
-	// covered is how many unpacked bytes that has been seen to hold for.
-	covered int64
+	BlockSize int64
+	Blocks    []lz4Block
+	// Covered is how many unpacked bytes that has been seen to hold for.
+	Covered int64
 }
 
 // lz4Indexer stands before a decoder, and notes the blocks that it takes.
@@ -57,7 +57,7 @@ func newLZ4Indexer(stored io.Reader, start []byte) *lz4Indexer {
 	if flags&(flagIndependent|flagDictionary) != flagIndependent {
 		return nil
 	}
-	x := &lz4Indexer{lz4Index: lz4Index{blockSize: 1 << (8 + 2*sizeCode)}, stored: stored, nextWord: minFrameHeader}
+	x := &lz4Indexer{lz4Index: lz4Index{BlockSize: 1 << (8 + 2*sizeCode)}, stored: stored, nextWord: minFrameHeader}
 	if flags&flagContentSize != 0 {
 		x.nextWord += 8
 	}
@@ -87,25 +87,25 @@ func (x *lz4Indexer) addBlock(word uint32) {
 		return
 	}
 	block := lz4Block{repository.Span{Offset: x.nextWord + wordSize, Length: int64(word &^ uncompressedBit)}, word&uncompressedBit != 0}
-	x.blocks = append(x.blocks, block)
+	x.Blocks = append(x.Blocks, block)
 	x.nextWord = block.End() + x.trailerSize
 }
 
 // limit keeps a read of unpacked bytes from passing where a block should end.
 func (x *lz4Indexer) limit(into []byte, unpacked int64) []byte {
-	return into[:min(int64(len(into)), x.blockSize-unpacked%x.blockSize)]
+	return into[:min(int64(len(into)), x.BlockSize-unpacked%x.BlockSize)]
 }
 
 // note is told how much the decoder has given. A writer may end a block early, and the index stops at such a one.
 func (x *lz4Indexer) note(unpacked int64) {
-	if !x.hasEnded && unpacked == int64(len(x.blocks))*x.blockSize {
-		x.covered = unpacked
+	if !x.hasEnded && unpacked == int64(len(x.Blocks))*x.BlockSize {
+		x.Covered = unpacked
 	}
 }
 
 // finish covers the last block, unless another frame followed it.
 func (x *lz4Indexer) finish(unpacked int64) {
-	if x.covered == int64(len(x.blocks)-1)*x.blockSize && x.position <= x.nextWord+2*wordSize {
-		x.covered = unpacked
+	if x.Covered == int64(len(x.Blocks)-1)*x.BlockSize && x.position <= x.nextWord+2*wordSize {
+		x.Covered = unpacked
 	}
 }

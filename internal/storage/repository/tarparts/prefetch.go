@@ -31,6 +31,8 @@ type prefetcher struct {
 	// caller is the context of whoever reads now. Requests outlive it, for the next.
 	caller   context.Context
 	maxAhead int64
+	// onRange, unless it is nil, is called before each wait for a range.
+	onRange func()
 
 	position int64
 	// runStart is where the last jump led, and requested the end of the last request.
@@ -60,6 +62,9 @@ func (p *prefetcher) peek() ([]byte, error) {
 	ahead := min(max(8*(p.position-p.runStart), firstRange), p.maxAhead)
 	for p.requested < min(p.position+ahead, p.object.Size) {
 		p.request(min(ahead, maxRange-p.requested%maxRange, p.object.Size-p.requested))
+	}
+	if p.onRange != nil {
+		p.onRange()
 	}
 	first := p.requests[0]
 	select {

@@ -1,9 +1,11 @@
 package tarparts
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -49,6 +51,15 @@ func (k *kept) release() {
 	k.closeIfUnused()
 }
 
+func (k *kept) read(_ context.Context, start, end int64, buffer *[]byte) ([]byte, error) {
+	*buffer = slices.Grow((*buffer)[:0], int(end-start))
+	piece := (*buffer)[:end-start]
+	if _, err := k.file.ReadAt(piece, k.offset+start); err != nil {
+		return nil, shelfError{err}.report()
+	}
+	return piece, nil
+}
+
 // discard is for a large member.
 func (k *kept) discard() {
 	k.mu.Lock()
@@ -63,7 +74,7 @@ func (k *kept) closeIfUnused() {
 	}
 }
 
-// shelf holds the unpacked members of one part.
+// shelf holds the unpacked members of one part that do not go into the cache.
 type shelf struct {
 	create func() (*os.File, error)
 	// shared has the members that are not large, up to end.
@@ -143,5 +154,5 @@ func (e shelfError) report() error {
 		code = sqlstate.DiskFull
 	}
 	return sqlstate.Errorf(code, "could not keep an unpacked file: %v", e.error).
-		WithHint("Check the disk that holds pgsift's cache, and make room on it.")
+		WithHint("Check the disk that holds pgsift's temporary files, or name another with --temp-dir.")
 }

@@ -14,9 +14,11 @@ import (
 
 // stream is one pass through a part.
 type stream struct {
-	stored  *prefetcher
-	isPlain bool
-	scanner *tarscan.Scanner
+	stored           *prefetcher
+	isPlain, isClear bool
+	scanner          *tarscan.Scanner
+	// found counts the scanner's members.
+	found int
 	// decrypted, decoded and position are for a part that is not plain.
 	decrypted, decoded io.Reader
 	position           int64
@@ -30,24 +32,29 @@ func newStream(ctx context.Context, store blob.Store, object blob.Object) *strea
 	return &stream{stored: &prefetcher{store: store, object: object, caller: ctx, maxAhead: streamAhead}}
 }
 
-func (s *stream) open(part Part) error {
+func (p Part) startsPlain(start []byte) bool {
+	return tarscan.IsHeader(start) || p.Decrypt == nil && compressed.ForFile(p.Object.Key, start) == nil
+}
+
+func (s *stream) open(part Part, mayIndex bool) error {
 	start, err := s.stored.peek()
 	if err != nil {
 		return err
 	}
-	s.isPlain = tarscan.IsHeader(start) || part.Decrypt == nil && compressed.ForFile(part.Object.Key, start) == nil
+	s.isPlain = part.startsPlain(start)
+	s.isClear = s.isPlain
 	if s.isPlain {
 		s.stored.maxAhead = walkAhead
 		s.scanner = tarscan.New(s.stored, func() int64 { return s.stored.position })
 	} else {
 		s.scanner = tarscan.New(s, func() int64 { return s.position })
-		err = s.openDecoder(part, start)
+		err = s.openDecoder(part, start, mayIndex)
 	}
 	s.scanner.MayBeUnclosed = part.MayBeUnclosed
 	return err
 }
 
-func (s *stream) openDecoder(part Part, storedStart []byte) (err error) {
+func (s *stream) openDecoder(part Part, storedStart []byte, mayIndex bool) (err error) {
 	s.decrypted = s.stored
 	if part.Decrypt != nil {
 		s.decrypted, err = part.Decrypt(s.stored)
@@ -60,13 +67,14 @@ func (s *stream) openDecoder(part Part, storedStart []byte) (err error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	s.isClear = bytes.HasPrefix(storedStart, start)
 	decode := compressed.ForFile(part.Object.Key, start)
 	if decode == nil {
 		s.decoded = buffered
 		return nil
 	}
 	// Only what is not encrypted can be entered in the middle.
-	if bytes.HasPrefix(storedStart, start) {
+	if s.isClear && mayIndex {
 		s.indexer = newLZ4Indexer(buffered, start)
 	}
 	var packed io.Reader = buffered
@@ -91,7 +99,7 @@ func (s *stream) Read(into []byte) (int, error) {
 
 // isIndexed reports whether the index has kept up so far.
 func (s *stream) isIndexed() bool {
-	return s.indexer != nil && s.position-s.indexer.covered < s.indexer.blockSize
+	return s.indexer != nil && s.position-s.indexer.Covered < s.indexer.BlockSize
 }
 
 func (s *stream) hasPassed(m *member) bool { return s.next != m && s.position >= m.offset }

@@ -2,12 +2,16 @@
 //
 // A plain tar is walked header by header, and its members are read by ranges. A compressed or encrypted one
 // is a stream: it is read no further than the wanted member, and goes on from there for the next.
-// What has been passed of an lz4 stream can be read again block by block.
+// What has been passed of a distant lz4 stream can be read again block by block.
+//
+// Unless a part is encrypted, the cache keeps its listing and the members that were unpacked, for later commands.
+// No member's name ever becomes a path on disk.
 package tarparts
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -37,15 +41,22 @@ type Part struct {
 	Decrypt func(io.Reader) (io.Reader, error)
 	// MayBeUnclosed is for a writer that leaves out the zeros that end a tar file. Something else must then show a cut.
 	MayBeUnclosed bool
+	// IsNamedByUser says that it may be a file of another kind altogether.
+	IsNamedByUser bool
 }
+
+// DumpHint is for a file that is no physical backup.
+const DumpHint = "A dump from pg_dump needs pg_restore or psql instead."
 
 // Tree is a repository.Tree. Of several parts that have a name, the last counts.
 type Tree struct {
-	place   repository.Place
-	parts   []*part
-	running chan struct{}
-	keeper  *keeper
-	recent  blockCache
+	place     repository.Place
+	isLocal   bool
+	announced sync.Once
+	parts     []*part
+	running   chan struct{}
+	keeper    *keeper
+	recent    blockCache
 
 	mu sync.Mutex
 	// paused has the parts with a stream that may go on, the longest unused first.
@@ -54,11 +65,22 @@ type Tree struct {
 
 // NewTree makes no request.
 func NewTree(place repository.Place, parts []Part) *Tree {
-	t := &Tree{place: place, running: make(chan struct{}, maxRunning), keeper: newKeeper()}
+	isLocal := place.Store == blob.Local
+	t := &Tree{place: place, isLocal: isLocal, running: make(chan struct{}, maxRunning), keeper: newKeeper(isLocal)}
 	for _, p := range parts {
 		t.parts = append(t.parts, newPart(t, p))
 	}
 	return t
+}
+
+// announce says where the first part that is read is unpacked to.
+func (t *Tree) announce(p *part) {
+	if t.place.Notice == nil {
+		return
+	}
+	t.announced.Do(func() {
+		t.place.Notice(fmt.Sprintf("unpacking what is needed from %q into %q, for later commands too", p.url(), p.entry.Dir()))
+	})
 }
 
 // covering returns the parts that may hold a name, or the files in a folder.

@@ -24,6 +24,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/cache"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -81,6 +82,7 @@ type scene struct {
 	blob.Store
 	t       *testing.T
 	dir     string
+	cache   *cache.Options
 	fetched atomic.Int64
 	isDown  atomic.Bool
 }
@@ -103,7 +105,7 @@ func (s *scene) part(name string, data []byte) Part {
 }
 
 func (s *scene) tree(parts ...Part) *Tree {
-	tree := NewTree(repository.Place{Store: s, TempFile: func() (*os.File, error) { return os.CreateTemp(s.dir, "kept") }}, parts)
+	tree := NewTree(repository.Place{Store: s, Cache: s.cache, TempFile: func() (*os.File, error) { return os.CreateTemp(s.dir, "kept") }}, parts)
 	s.t.Cleanup(func() { must(0, tree.Close()) })
 	return tree
 }
@@ -256,5 +258,53 @@ func TestLargeMembersAreFreedAndUnpackedAgain(t *testing.T) {
 	}
 	if tree.parts[1].members["base/5/16400"].kept.acquire() {
 		t.Error("both members are still on disk")
+	}
+}
+
+func TestALaterCommandGoesOnFromTheCache(t *testing.T) {
+	files := []file{noise("base/5/1259", 100<<10), noise("base/5/16400", 2<<20), noise("base/5/16401", 100<<10), noise("base/5/16402", checkedTail+16<<20)}
+	for suffix, mostBytes := range map[string]int64{"": 200 << 10, ".snappy": 0, ".lz4": 0} {
+		s := newScene(t)
+		s.cache = &cache.Options{Dir: filepath.Join(s.dir, "cache")}
+		part := s.part("part.tar"+suffix, pack(suffix, files...))
+		s.check(s.tree(part), 0, files[2])
+		s.fetched.Store(0)
+		later := s.tree(part)
+		s.check(later, 0, files[2])
+		s.check(later, 0, files[0])
+		if s.fetched.Load() > mostBytes {
+			t.Errorf("%q: a later command took %d bytes", suffix, s.fetched.Load())
+		}
+		for _, name := range must(filepath.Glob(filepath.Join(s.cache.Dir, "*", "[0-9]*"))) {
+			must(0, os.WriteFile(name, make([]byte, must(os.Stat(name)).Size()), 0o600))
+		}
+		for _, f := range files {
+			s.check(s.tree(part), 0, f)
+		}
+	}
+}
+
+func TestTheCacheGetsNothingEncryptedOrOverItsCap(t *testing.T) {
+	want := noise("base/5/16400", 1<<20)
+	invert := func(data []byte) []byte {
+		for i := range data {
+			data[i] = ^data[i]
+		}
+		return data
+	}
+	s := newScene(t)
+	sealed := s.part("sealed.tar.gz", invert(pack(".gz", want)))
+	sealed.Decrypt = func(stored io.Reader) (io.Reader, error) {
+		return bytes.NewReader(invert(must(io.ReadAll(stored)))), nil
+	}
+	for kept, part := range map[string]Part{"[0-9l][0-9i]*": sealed, "[0-9]*": s.part("large.tar.gz", pack(".gz", want))} {
+		s.cache = &cache.Options{Dir: t.TempDir()}
+		if part.Decrypt == nil {
+			s.cache.Limit = 1 << 20
+		}
+		s.check(s.tree(part), 0, want)
+		if found := must(filepath.Glob(filepath.Join(s.cache.Dir, "*", kept))); len(found) > 0 {
+			t.Errorf("%s left %v", part.Object.Name(), found)
+		}
 	}
 }

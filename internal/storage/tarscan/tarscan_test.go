@@ -1,12 +1,28 @@
-package archive
+package tarscan
 
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"io"
 	"path/filepath"
 	"testing"
 )
+
+func scanAll(data []byte) (members []Member, _ error) {
+	stream := bytes.NewBuffer(data)
+	scanner := New(stream, func() int64 { return int64(len(data) - stream.Len()) })
+	for {
+		m, err := scanner.Next()
+		if errors.Is(err, io.EOF) {
+			return members, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, m)
+	}
+}
 
 func FuzzScan(f *testing.F) {
 	var packed bytes.Buffer
@@ -28,9 +44,8 @@ func FuzzScan(f *testing.F) {
 	}
 	f.Add(packed.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s := &stream{decoded: bytes.NewReader(data), report: func(int64) {}}
-		members, err := scan(s, func() int64 { return s.position }, func(member, io.Reader) error { return nil })
-		if whole := bytes.Equal(data, packed.Bytes()); whole && len(members) != 4 || !whole && len(data) < packed.Len()-tarBlock && bytes.HasPrefix(packed.Bytes(), data) && err == nil {
+		members, err := scanAll(data)
+		if whole := bytes.Equal(data, packed.Bytes()); whole && len(members) != 4 || !whole && len(data) < packed.Len()-BlockSize && bytes.HasPrefix(packed.Bytes(), data) && err == nil {
 			t.Errorf("%d of %d bytes gave %d members (%v)", len(data), packed.Len(), len(members), err)
 		}
 		for _, m := range members {
