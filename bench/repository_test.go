@@ -4,11 +4,14 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,57 +22,94 @@ import (
 // distantBucket is how far away a cloud's storage is from a machine in its region.
 var distantBucket = faulty.Link{Latency: 20 * time.Millisecond, BytesPerSecond: 100e6}
 
-// BenchmarkRepository reads the workload's cluster from a pgBackRest repository with blocks and zstd, in a distant
-// bucket, with an empty cache. The peer is one restore on both cores, the server's start, and the query.
+// bucket is a folder behind a distant S3 endpoint.
+type bucket struct {
+	proxy       *faulty.Proxy
+	front       *url.URL
+	certificate string
+	stored      int64
+}
+
+func serveBucket(b *testing.B, dir string) *bucket {
+	k := &bucket{proxy: faulty.NewProxy(b, pgtest.ServeS3(b, dir), distantBucket), stored: bytesUnder(b, dir)}
+	k.front, k.certificate = behindTLS(b, k.proxy.URL)
+	return k
+}
+
+// measure reports a command's time and traffic with an empty cache, and returns the time in milliseconds.
+func (k *bucket) measure(b *testing.B, want string, args ...string) float64 {
+	times := make([][]float64, 1)
+	for range 1 + rounds {
+		cache := filepath.Join(b.TempDir(), "cache")
+		cmd := pgsift("s3://"+pgtest.S3Bucket, append([]string{"--cache-dir", cache, "--format=copy"}, args...)...)
+		cmd.Env = append(pgtest.S3Environment(k.front.String()), "AWS_CA_BUNDLE="+k.certificate)
+		var notices strings.Builder
+		cmd.Stderr = &notices
+		k.proxy.Reset()
+		start := time.Now()
+		got, err := cmd.Output()
+		times[0] = append(times[0], time.Since(start).Seconds()*1000)
+		if err != nil || string(got) != want {
+			b.Fatalf("pgsift printed %q (%v: %s), and PostgreSQL %q", got, err, &notices, want)
+		}
+		must(b, os.RemoveAll(cache))
+	}
+	ours, traffic := mediansAfterWarmUp(times)[0], k.proxy.Traffic()
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours, "pgsift-ms")
+	b.ReportMetric(float64(traffic.Bytes)/1e6, "MB")
+	b.ReportMetric(100*float64(traffic.Bytes)/float64(k.stored), "%-of-repository")
+	b.ReportMetric(float64(traffic.Requests), "requests")
+	b.ReportMetric(float64(traffic.RoundTrips), "round-trips")
+	return ours
+}
+
+// BenchmarkRepository reads the workload's cluster from a distant bucket, with an empty cache: from a pgBackRest repository with
+// blocks and zstd, and from WAL-G's layout with lz4. The peer is one pgbackrest restore on both cores, the server's start, and the query.
 func BenchmarkRepository(b *testing.B) {
-	tool := backedUp(b)
-	proxy := faulty.NewProxy(b, pgtest.ServeS3(b, tool.Dir), distantBucket)
-	front, certificate := behindTLS(b, proxy.URL)
-	peer, restored := restoreFromBucket(b, tool, front)
-	stored := bytesUnder(b, tool.Dir)
-	for _, query := range []struct{ name, sql string }{
-		{"row", firstRow},
-		{"scan", "SELECT sum(v) FROM t"},
-		{"bitmap", "SELECT sum(v) FROM t WHERE g = 7"},
+	tool, walg := backedUp(b)
+	buckets := map[string]*bucket{"pgbackrest": serveBucket(b, tool.Dir), "wal-g": serveBucket(b, walg)}
+	peer, restored := restoreFromBucket(b, tool, buckets["pgbackrest"].front)
+	const scattered = "SELECT sum(v) FROM t WHERE g IN (7, 8)"
+	for _, query := range []struct{ name, settings, sql string }{
+		{"row", "", firstRow},
+		{"scan", "", "SELECT sum(v) FROM t"},
+		{"page-order", "SET enable_seqscan = off; SET enable_indexscan = off;", scattered},
+		{"index-order", "SET enable_seqscan = off; SET enable_bitmapscan = off;", scattered},
 	} {
 		start := time.Now()
 		want, err := psql(b, peer, "-c", query.sql).Output()
 		must(b, err)
 		theirs := (restored + time.Since(start)).Seconds() * 1000
-		b.Run(query.name, func(b *testing.B) {
-			times := make([][]float64, 1)
-			for range 1 + rounds {
-				cmd := pgsift("s3://"+pgtest.S3Bucket, "--cache-dir", b.TempDir(), "--format=copy", "-c", query.sql)
-				cmd.Env = append(pgtest.S3Environment(front.String()), "AWS_CA_BUNDLE="+certificate)
-				proxy.Reset()
-				start := time.Now()
-				got, err := cmd.Output()
-				times[0] = append(times[0], time.Since(start).Seconds()*1000)
-				if err != nil || string(got) != string(want) {
-					b.Fatalf("pgsift printed %q (%v), and PostgreSQL %q", got, err, want)
-				}
-			}
-			ours, traffic := mediansAfterWarmUp(times)[0], proxy.Traffic()
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(ours, "pgsift-ms")
-			b.ReportMetric(theirs, "restore-ms")
-			b.ReportMetric(theirs/ours, "x-sooner")
-			b.ReportMetric(100*float64(traffic.Bytes)/float64(stored), "%-of-repository")
-			b.ReportMetric(float64(traffic.Requests), "requests")
-			b.ReportMetric(float64(traffic.RoundTrips), "round-trips")
-		})
+		for _, layout := range slices.Sorted(maps.Keys(buckets)) {
+			b.Run(layout+"/"+query.name, func(b *testing.B) {
+				ours := buckets[layout].measure(b, string(want), "-c", query.settings+query.sql)
+				b.ReportMetric(theirs, "restore-ms")
+				b.ReportMetric(theirs/ours, "x-sooner")
+			})
+		}
 	}
 }
 
-func backedUp(b *testing.B) *pgtest.PgBackRest {
-	tool := pgtest.NewPgBackRest(b, "repo1-bundle=y", "repo1-block=y", "compress-type=zst", "process-max=2")
-	primary := &scope{B: b}
-	defer primary.end()
-	server := pgtest.StartCopy(primary, dataDir(b), tool.Archiving())
+func newBlockRepository(b *testing.B) *pgtest.PgBackRest {
+	return pgtest.NewPgBackRest(b, "repo1-bundle=y", "repo1-block=y", "compress-type=zst", "process-max=2")
+}
+
+func backUp(b *testing.B, tool *pgtest.PgBackRest, server *pgtest.Server) {
 	tool.Attach(b, server)
 	tool.Run(b, "stanza-create")
 	tool.Run(b, "backup", "--type=full")
-	return tool
+}
+
+func backedUp(b *testing.B) (tool *pgtest.PgBackRest, walg string) {
+	tool = newBlockRepository(b)
+	primary := &scope{B: b}
+	defer primary.end()
+	server := pgtest.StartCopy(primary, dataDir(b), tool.Archiving())
+	backUp(b, tool, server)
+	plain := filepath.Join(pgtest.TempDir(primary), "backup")
+	must(b, server.Command(b, "pg_basebackup", "-D", plain, "--checkpoint=fast", "--no-manifest", "--no-sync").Run())
+	return tool, inLayoutOfWALG(b, plain)
 }
 
 // behindTLS returns an endpoint that leads to another, and the file of its certificate. pgBackRest speaks nothing but HTTPS.

@@ -17,9 +17,7 @@ func TestCacheCommand(t *testing.T) {
 	dir := t.TempDir()
 	notes := filepath.Join(dir, "notes")
 	must(t, os.WriteFile(notes, nil, 0o600))
-	c, err := cache.Open(cache.Options{Dir: dir})
-	must(t, err)
-	entry, err := c.Lease("a tar file", "/backups/\x1b[2J/base.tar.gz")
+	entry, err := cache.Lease(cache.Options{Dir: dir}, "a tar file", "/backups/\x1b[2J/base.tar.gz")
 	must(t, err)
 	must(t, entry.File("512", 20000).Write(make([]byte, 20000)))
 
