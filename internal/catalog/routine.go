@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,16 @@ type Function struct {
 	Parameters []Parameter
 
 	definition *lazy[*Definition]
+}
+
+// Is reports whether the function's code is that of a built-in one of some names. A user's function
+// of such a name is not, and an extension's is only if it is the same function for its own type. f may be nil.
+func (f *Function) Is(names ...string) bool {
+	if f == nil || !f.Own {
+		return false
+	}
+	name, _, _ := strings.Cut(strings.TrimPrefix(f.Signature, "citext:"), "(")
+	return slices.Contains(names, name)
 }
 
 // Parameter is a parameter as it was declared. Its name may be "".

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -61,7 +60,6 @@ func (b *binder) filter(clause string, node *pg.Node) (*expr.Expr, error) {
 
 // aggregate binds a call whose arguments have been converted to the types that f takes.
 func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Type, args, unconverted []*expr.Expr) (*expr.Expr, error) {
-	implementation, err := b.aggregateImplementation(f, args, result)
 	nested := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Result) || arg.Has(expr.Grouping) })
 	switch {
 	case slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.Windowed) }):
@@ -70,28 +68,41 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
 	case nested >= 0:
 		return nil, at(args[nested].Position, errNestedAggregates)
-	case len(args) == 0 && !n.GetAggStar():
-		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
-	case err != nil:
+	}
+	a, err := b.newAggregate(f, result, args)
+	if err != nil {
 		return nil, err
 	}
 	if err := checkOrderedSet(n, f); err != nil {
 		return nil, err
 	}
-	a := &expr.Aggregate{Function: f, Implementation: implementation, Args: args, Result: result, Distinct: n.GetAggDistinct()}
-	if a.Collation, err = b.inputCollation(args...); err != nil {
-		return nil, err
-	}
+	a.Distinct = n.GetAggDistinct()
 	if a.Filter, err = b.filter("FILTER", n.GetAggFilter()); err != nil {
 		return nil, err
 	}
 	if a.Order, err = b.aggregateOrder(a, unconverted, n.GetAggOrder()); err != nil {
 		return nil, err
 	}
-	if n.GetAggWithinGroup() {
+	return b.finishAggregate(a, n.GetAggWithinGroup())
+}
+
+// newAggregate returns a call that lacks DISTINCT, FILTER and ORDER BY so far.
+func (b *binder) newAggregate(f *catalog.Function, result *types.Type, args []*expr.Expr) (a *expr.Aggregate, err error) {
+	a = &expr.Aggregate{Function: f, Args: args, Result: result}
+	if a.Implementation, err = b.aggregateImplementation(f, args, result); err != nil {
+		return nil, err
+	}
+	a.Collation, err = b.inputCollation(args...)
+	return a, err
+}
+
+// finishAggregate returns the value of a complete call.
+func (b *binder) finishAggregate(a *expr.Aggregate, withinGroup bool) (*expr.Expr, error) {
+	f, args, result := a.Function, a.Args, a.Result
+	if withinGroup {
 		a.Order[0].Expr = args[len(args)-1]
 	}
-	if f.Name == "min" || f.Name == "max" {
+	if f.Is("min", "max") {
 		b.noteOrder(a.Collation, args[0].Type)
 	}
 	for i := 0; a.Distinct && i < len(args); i++ {
@@ -99,8 +110,8 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 			return nil, err
 		}
 	}
-	placed, err := b.placeAggregate(a, n.GetAggWithinGroup())
-	if err != nil || !strings.HasPrefix(f.Name, "percentile_") || args[0].Type.Kind == types.Array {
+	placed, err := b.placeAggregate(a, withinGroup)
+	if err != nil || !isPercentile(f) || args[0].Type.Kind == types.Array {
 		return placed, err
 	}
 	// An aggregate that gets no row never sees its fraction, which is checked all the same.
@@ -109,6 +120,15 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 		return nil, err
 	}
 	return b.node(expr.Coalesce, result, placed, empty)
+}
+
+func isPercentile(f *catalog.Function) bool { return f.Is("percentile_cont", "percentile_disc") }
+
+// reserveSpare lets the subqueries of this level, whose FROM is bound, call aggregates of its columns.
+func (b *binder) reserveSpare() {
+	for range maxLentAggregates {
+		b.scope.spare = append(b.scope.spare, b.Reserve(1))
+	}
 }
 
 // placeAggregate gives a call to the innermost level whose columns it reads, and returns its result as this level sees it.
@@ -159,7 +179,7 @@ func (b *binder) resultAt(level *scope, a *expr.Aggregate) (*expr.Expr, error) {
 
 // checkOrderedSet makes sure that WITHIN GROUP is used with the aggregates that take it, and only those.
 func checkOrderedSet(n *pg.FuncCall, f *catalog.Function) error {
-	switch takes := f.Name == "mode" || strings.HasPrefix(f.Name, "percentile_"); {
+	switch takes := f.Is("mode") || isPercentile(f); {
 	case takes && !n.GetAggWithinGroup():
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", f.Name)
 	case !takes && n.GetAggWithinGroup():
@@ -177,7 +197,7 @@ func checkFractions(s *logical.Select) error {
 	}
 	for _, result := range s.Aggregates {
 		a := result.Aggregate
-		if strings.HasPrefix(a.Function.Name, "percentile_") && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool { return s.Has(slot) && !isKey(slot) }) {
+		if isPercentile(a.Function) && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool { return s.Has(slot) && !isKey(slot) }) {
 			return sqlstate.Unsupported("%s with a fraction that reads other columns than those of a plain GROUP BY", a.Function.Name)
 		}
 	}

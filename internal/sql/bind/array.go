@@ -38,12 +38,16 @@ func (b *binder) array(n *pg.A_ArrayExpr, wanted *types.Type, modifier int32) (*
 		}
 	}
 	stacked := slices.ContainsFunc(items, func(e *expr.Expr) bool { return isPlainArray(e.Type) })
-	var err error
+	return b.arrayFrom(items, stacked, wanted, modifier, explicitly)
+}
+
+// arrayFrom makes an array of elements, or if stacked is set, of rows. The wanted type may be nil.
+func (b *binder) arrayFrom(items []*expr.Expr, stacked bool, wanted *types.Type, modifier int32, how insistence) (_ *expr.Expr, err error) {
 	switch {
-	case wanted != nil && stacked:
-		items, err = b.coerceAll(items, wanted, modifier, explicitly)
+	case wanted != nil && stacked && len(items) > 0:
+		items, err = b.coerceAll(items, wanted, modifier, how)
 	case wanted != nil:
-		if items, err = b.coerceAll(items, wanted.Element, modifier, explicitly); err != nil {
+		if items, err = b.coerceAll(items, wanted.Element, modifier, how); err != nil {
 			return nil, err
 		}
 		return b.node(expr.Array, wanted, items...)
@@ -82,15 +86,39 @@ func (b *binder) subscripts(n *pg.A_Indirection) (*expr.Expr, error) {
 	return e, err
 }
 
-func (b *binder) subscripted(container *expr.Expr, steps []*pg.Node) (*expr.Expr, error) {
-	sliced := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().GetIsSlice() })
+// subscript is what stands in one pair of brackets. A bound that is left out is nil.
+type subscript struct {
+	isSlice      bool
+	lower, upper *expr.Expr
+}
+
+func (b *binder) subscripted(container *expr.Expr, nodes []*pg.Node) (*expr.Expr, error) {
+	steps, err := mapped(nodes, func(node *pg.Node) (step subscript, err error) {
+		indices := node.GetAIndices()
+		step.isSlice = indices.GetIsSlice()
+		if indices.GetLidx() != nil {
+			step.lower, err = b.expr(indices.GetLidx())
+		}
+		if indices.GetUidx() != nil && err == nil {
+			step.upper, err = b.expr(indices.GetUidx())
+		}
+		return step, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.subscriptOf(container, steps)
+}
+
+func (b *binder) subscriptOf(container *expr.Expr, steps []subscript) (*expr.Expr, error) {
+	sliced := slices.ContainsFunc(steps, func(step subscript) bool { return step.isSlice })
 	switch t := container.Type; {
 	case t.Kind == types.JSONB && sliced:
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "jsonb subscript does not support slices")
 	case t.Kind == types.JSONB:
 		return b.jsonbSubscripts(container, steps)
 	case singleSubscripts[t.Kind].call != nil && !sliced && len(steps) == 1:
-		return b.singleSubscript(container, steps[0].GetAIndices().GetUidx())
+		return b.singleSubscript(container, steps[0].upper)
 	case slices.Contains([]types.Kind{types.Name, types.Point, types.Box, types.Segment, types.Line, types.HStore, types.AnyArray}, t.Kind):
 		return nil, sqlstate.Unsupported("subscripting type %s in this way", typeName(t))
 	case t.Element == nil:
@@ -100,18 +128,17 @@ func (b *binder) subscripted(container *expr.Expr, steps []*pg.Node) (*expr.Expr
 	}
 	args := []*expr.Expr{container}
 	for _, step := range steps {
-		indices := step.GetAIndices()
-		upper, err := b.index(indices.GetUidx(), expr.NoUpperBound)
+		upper, err := b.index(step.upper, expr.NoUpperBound)
 		if err != nil {
 			return nil, err
 		}
 		if sliced {
 			// Beside a slice, a plain subscript n means 1:n.
 			omitted := int64(1)
-			if indices.GetIsSlice() {
+			if step.isSlice {
 				omitted = expr.NoLowerBound
 			}
-			lower, err := b.index(indices.GetLidx(), omitted)
+			lower, err := b.index(step.lower, omitted)
 			if err != nil {
 				return nil, err
 			}
@@ -129,13 +156,9 @@ func (b *binder) subscripted(container *expr.Expr, steps []*pg.Node) (*expr.Expr
 	return b.node(expr.Slice, t, args...)
 }
 
-func (b *binder) index(node *pg.Node, omitted int64) (*expr.Expr, error) {
-	if node == nil {
+func (b *binder) index(e *expr.Expr, omitted int64) (*expr.Expr, error) {
+	if e == nil {
 		return wordConstant(b.int4Type, omitted), nil
-	}
-	e, err := b.expr(node)
-	if err != nil {
-		return nil, err
 	}
 	return b.require("an array subscript", e, b.int4Type)
 }
@@ -150,28 +173,25 @@ var singleSubscripts = map[types.Kind]struct {
 	types.Name:   {syntaxCall("name_byte", true, builtin.NameByte), types.Int4OID, types.CharOID},
 }
 
-func (b *binder) singleSubscript(container *expr.Expr, written *pg.Node) (*expr.Expr, error) {
-	subscript := singleSubscripts[container.Type.Kind]
-	indexType, indexErr := b.DB.Type(subscript.index)
-	result, resultErr := b.DB.Type(subscript.result)
-	index, err := b.expr(written)
-	if err = cmp.Or(err, indexErr, resultErr); err != nil {
+func (b *binder) singleSubscript(container, index *expr.Expr) (*expr.Expr, error) {
+	form := singleSubscripts[container.Type.Kind]
+	indexType, indexErr := b.DB.Type(form.index)
+	result, resultErr := b.DB.Type(form.result)
+	err := cmp.Or(indexErr, resultErr)
+	if err != nil {
 		return nil, err
 	}
 	if index, err = b.require("a subscript", index, indexType); err != nil {
 		return nil, err
 	}
-	return b.applySyntax(subscript.call, result, container, index)
+	return b.applySyntax(form.call, result, container, index)
 }
 
 // jsonbSubscripts binds document[a][b], which is document #> ARRAY[a, b].
-func (b *binder) jsonbSubscripts(document *expr.Expr, steps []*pg.Node) (*expr.Expr, error) {
+func (b *binder) jsonbSubscripts(document *expr.Expr, steps []subscript) (_ *expr.Expr, err error) {
 	path := make([]*expr.Expr, len(steps))
 	for i, step := range steps {
-		e, err := b.expr(step.GetAIndices().GetUidx())
-		if err != nil {
-			return nil, err
-		}
+		e := step.upper
 		if e.Type.Kind != types.Int2 && e.Type.Kind != types.Int4 {
 			if isText, err := b.canCoerce(e.Type, b.textType, implicitly); err != nil {
 				return nil, err

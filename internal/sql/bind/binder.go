@@ -31,6 +31,8 @@ type Env struct {
 	// Routines is nil where no user's function can run, and Variables outside the body of one.
 	Routines  Routines
 	Variables Variables
+	// Role is whom tables' policies apply to, or 0 for a superuser.
+	Role types.OID
 }
 
 // NamePath returns where a statement's names are looked for.
@@ -45,7 +47,7 @@ func (e *Env) NamePath() catalog.Path {
 type binder struct {
 	Env
 	logical.Builder
-	// sessionPath is what functions see, even while Path is another for a stored definition.
+	// sessionPath is what functions see, even where the statement's names are looked for elsewhere.
 	sessionPath catalog.Path
 	// The types and the collation that syntax itself refers to.
 	boolType, int4Type, int8Type, textType, unknownType *types.Type
@@ -63,6 +65,9 @@ type binder struct {
 	// volatiles counts the calls of volatile functions so far.
 	volatiles   int
 	storedDepth int
+	// reader is Role, or the owner of the view that is being bound. expanding has that view and those around it.
+	reader    types.OID
+	expanding []*catalog.Relation
 	// declared is the column definition list, or nil, of the call in FROM that is being bound.
 	declaredFor *pg.FuncCall
 	declared    *types.Type
@@ -71,7 +76,7 @@ type binder struct {
 }
 
 func newBinder(env Env) (b *binder, err error) {
-	b = &binder{Env: env, sessionPath: env.Path}
+	b = &binder{Env: env, sessionPath: env.Path, reader: env.Role}
 	b.Path = env.NamePath()
 	for oid, field := range map[types.OID]**types.Type{
 		types.BoolOID: &b.boolType, types.Int4OID: &b.int4Type, types.Int8OID: &b.int8Type,

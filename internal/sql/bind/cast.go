@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -92,12 +92,25 @@ func (b *binder) collate(n *pg.CollateClause) (*expr.Expr, error) {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "collation %q for encoding %q does not exist", name, b.DB.Encoding()).
 			WithHint("Names are case-sensitive inside double quotes, as in COLLATE \"C\".")
 	}
-	e := expr.New(expr.Relabel, arg.Type, arg)
-	if arg.Op == expr.Const {
-		e = arg.AsConst(arg.Value)
+	return collated(arg, c, expr.Explicit), nil
+}
+
+// collated returns a value under another collation.
+func collated(value *expr.Expr, c *collation.Collation, strength expr.Strength) *expr.Expr {
+	e := expr.New(expr.Relabel, value.Type, value)
+	if value.Op == expr.Const {
+		e = value.AsConst(value.Value)
 	}
-	e.Modifier, e.Collation, e.Strength = arg.Modifier, c, expr.Explicit
-	return e, nil
+	e.Modifier, e.Collation, e.Strength = value.Modifier, c, strength
+	return e
+}
+
+// asVariable returns a value as a variable of some collation holds it: a COLLATE clause does not come with it.
+func asVariable(value *expr.Expr, c *collation.Collation) *expr.Expr {
+	if value.Strength == expr.NotCollatable || value.Strength == expr.Implicit && value.Collation == c {
+		return value
+	}
+	return collated(value, c, expr.Implicit)
 }
 
 // inputTest binds pg_input_is_valid, for the types whose input needs nothing from the catalogs.

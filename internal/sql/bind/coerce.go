@@ -29,6 +29,7 @@ const (
 	throughText
 	byElement
 	byFields
+	byFieldNames
 )
 
 // stringCategory is the one type category that resolution treats specially.
@@ -63,6 +64,11 @@ func (b *binder) findRoute(from, to *types.Type, how insistence) (route, types.O
 	if from.Element != nil && to.Element != nil && to.OID != types.OidVectorOID && to.OID != types.Int2VectorOID {
 		if inner, _, err := b.findRoute(from.Element, to.Element, how); err != nil || inner != noRoute {
 			return byElement, 0, err
+		}
+	}
+	if from.Kind == types.Composite && to.Kind == types.Composite {
+		if inherits, err := b.DB.IsRowSubtype(from, to); inherits || err != nil {
+			return byFieldNames, 0, err
 		}
 	}
 	if how >= onAssignment && to.Category == stringCategory || how == explicitly && from.Category == stringCategory {
@@ -166,10 +172,9 @@ func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how i
 	}
 	switch found {
 	case sameBits:
-		if !sharesBits(e.Type.Base(), to) {
-			return nil, sqlstate.Unsupported("the user-defined cast from %s to %s", typeName(e.Type), typeName(to))
-		}
-		return b.node(expr.Relabel, to, e)
+		return b.relabel(e, to)
+	case byFieldNames:
+		return b.asAncestor(e, to)
 	case byFunction:
 		return b.castWith(function, e, to, modifier, how)
 	case throughText:
@@ -181,6 +186,14 @@ func (b *binder) convertBase(e *expr.Expr, to *types.Type, modifier int32, how i
 	default:
 		return nil, sqlstate.Errorf(sqlstate.CannotCoerce, "cannot cast type %s to %s", typeName(e.Type), typeName(to))
 	}
+}
+
+// relabel applies a cast that keeps the stored bits.
+func (b *binder) relabel(e *expr.Expr, to *types.Type) (*expr.Expr, error) {
+	if !sharesBits(e.Type.Base(), to.Base()) {
+		return nil, sqlstate.Unsupported("the user-defined cast from %s to %s, without a function,", typeName(e.Type), typeName(to))
+	}
+	return b.node(expr.Relabel, to, e)
 }
 
 // sharesBits reports whether a cast that keeps the stored bits is known to give valid values.
@@ -230,19 +243,26 @@ func (b *binder) castWith(oid types.OID, e *expr.Expr, to *types.Type, modifier 
 		return nil, err
 	}
 	args := []*expr.Expr{e, wordConstant(b.int4Type, int64(modifier)), wordConstant(b.boolType, types.BoolDatum(how == explicitly).Word)}
-	args = slices.Clip(args[:min(len(function.Args), len(args))])
+	return b.castCall(function, to, slices.Clip(args[:min(len(function.Args), len(args))]))
+}
+
+func (b *binder) castCall(function *catalog.Function, to *types.Type, args []*expr.Expr) (*expr.Expr, error) {
 	// A function may return another type with the same stored bits: int2 becomes oid by way of int4.
 	if !function.Result.Pseudo && function.Result.Kind != to.Kind {
-		if e, err = b.call(expr.Function, function, "", function.Result, args); err != nil {
+		e, err := b.call(expr.Function, function, nil, function.Result, args)
+		if err != nil {
 			return nil, err
 		}
 		return b.node(expr.Relabel, to, e)
 	}
-	cast, err := b.call(expr.Function, function, "", to, args)
-	if err == nil && len(args) > 1 {
-		cast.Modifier = modifier
+	cast, err := b.call(expr.Function, function, nil, to, args)
+	if err != nil {
+		return nil, err
 	}
-	return cast, err
+	if len(args) > 1 {
+		cast.Modifier = int32(args[1].Value.Word)
+	}
+	return b.inlined(cast), nil
 }
 
 func (b *binder) applyModifier(e *expr.Expr, modifier int32, how insistence) (*expr.Expr, error) {
@@ -257,17 +277,21 @@ func (b *binder) applyModifier(e *expr.Expr, modifier int32, how insistence) (*e
 }
 
 func (b *binder) mapArray(array *expr.Expr, to *types.Type, modifier int32, how insistence) (*expr.Expr, error) {
+	return b.mapElements(array, to, modifier, func(element *expr.Expr) (*expr.Expr, error) { return b.convert(element, to.Element, modifier, how) })
+}
+
+func (b *binder) mapElements(array *expr.Expr, to *types.Type, modifier int32, each func(*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
 	element, err := b.node(expr.Column, array.Type.Element)
 	if err != nil {
 		return nil, err
 	}
-	mapped, err := b.node(expr.MapArray, to, array)
+	e, err := b.node(expr.MapArray, to, array)
 	if err != nil {
 		return nil, err
 	}
-	mapped.Modifier = modifier
-	mapped.Each, err = b.convert(element, to.Element, modifier, how)
-	return mapped, err
+	e.Modifier = modifier
+	e.Each, err = each(element)
+	return e, err
 }
 
 // commonType returns the type that CASE, ARRAY and the like give to some types,

@@ -11,14 +11,7 @@ import (
 )
 
 func (b *binder) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
-	all := make([]*expr.Expr, len(nodes))
-	for i, node := range nodes {
-		var err error
-		if all[i], err = b.expr(node); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
+	return mapped(nodes, b.expr)
 }
 
 func (b *binder) expr(node *pg.Node) (*expr.Expr, error) {
@@ -149,7 +142,16 @@ func (b *binder) requireAll(construct string, nodes ...*pg.Node) ([]*expr.Expr, 
 	if err != nil {
 		return nil, err
 	}
+	return b.conditionsOf(construct, args)
+}
+
+func (b *binder) conditionsOf(construct string, args []*expr.Expr) ([]*expr.Expr, error) {
 	return expr.Map(args, func(e *expr.Expr) (*expr.Expr, error) { return b.require(construct, e, b.boolType) })
+}
+
+// null returns a NULL that has no type yet.
+func (b *binder) null() *expr.Expr {
+	return expr.New(expr.Const, b.unknownType).AsConst(types.Element{Null: true})
 }
 
 func (b *binder) logic(n *pg.BoolExpr) (*expr.Expr, error) {
@@ -182,10 +184,7 @@ func (b *binder) nullTest(n *pg.NullTest) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := expr.IsNotNull
-	if n.GetNulltesttype() == pg.NullTestType_IS_NULL {
-		op = expr.IsNull
-	}
+	op := nullTestOp(n.GetNulltesttype())
 	if n.GetArg().GetRowExpr() == nil {
 		return b.valueTest(op, tests[0])
 	}
@@ -195,13 +194,27 @@ func (b *binder) nullTest(n *pg.NullTest) (*expr.Expr, error) {
 	return b.condition(expr.And, tests...), nil
 }
 
+func nullTestOp(kind pg.NullTestType) expr.Op {
+	if kind == pg.NullTestType_IS_NULL {
+		return expr.IsNull
+	}
+	return expr.IsNotNull
+}
+
 func (b *binder) truthTest(n *pg.BooleanTest) (*expr.Expr, error) {
-	construct := strings.ReplaceAll(n.GetBooltesttype().String(), "_", " ")
-	args, err := b.requireAll(construct, n.GetArg())
+	arg, err := b.expr(n.GetArg())
 	if err != nil {
 		return nil, err
 	}
-	test := args[0]
+	return b.truthOf(n.GetBooltesttype(), arg)
+}
+
+func (b *binder) truthOf(kind pg.BoolTestType, arg *expr.Expr) (*expr.Expr, error) {
+	construct := strings.ReplaceAll(kind.String(), "_", " ")
+	test, err := b.require(construct, arg, b.boolType)
+	if err != nil {
+		return nil, err
+	}
 	if strings.HasSuffix(construct, "FALSE") {
 		test = b.condition(expr.Not, test)
 	}
@@ -230,31 +243,40 @@ func (b *binder) caseExpr(n *pg.CaseExpr) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	// ELSE comes first among the results, because it weighs most in choosing their type.
-	resultNodes := []*pg.Node{n.GetDefresult()}
-	if n.GetDefresult() == nil {
-		resultNodes[0] = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: -1}}}
-	}
-	var args []*expr.Expr
-	for _, when := range n.GetArgs() {
+	tests, err := mapped(n.GetArgs(), func(when *pg.Node) (*expr.Expr, error) {
 		test, err := b.expr(when.GetCaseWhen().GetExpr())
-		if err == nil && subject != nil {
-			test, err = b.operator(equals, subject, test)
+		if err != nil || subject == nil {
+			return test, err
 		}
-		if err == nil {
-			test, err = b.require("CASE/WHEN", test, b.boolType)
-		}
-		if err != nil {
-			return nil, err
-		}
-		args, resultNodes = append(args, test, nil), append(resultNodes, when.GetCaseWhen().GetResult())
-	}
-	results, err := b.unified("CASE", resultNodes)
+		return b.operator(equals, subject, test)
+	})
 	if err != nil {
 		return nil, err
 	}
-	for i, result := range results[1:] {
-		args[2*i+1] = result
+	results, err := mapped(n.GetArgs(), func(when *pg.Node) (*expr.Expr, error) { return b.expr(when.GetCaseWhen().GetResult()) })
+	otherwise := b.null()
+	if err == nil && n.GetDefresult() != nil {
+		otherwise, err = b.expr(n.GetDefresult())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.caseOf(tests, results, otherwise)
+}
+
+func (b *binder) caseOf(tests, results []*expr.Expr, otherwise *expr.Expr) (*expr.Expr, error) {
+	tests, err := b.conditionsOf("CASE/WHEN", tests)
+	if err != nil {
+		return nil, err
+	}
+	// ELSE comes first among the results, because it weighs most in choosing their type.
+	results, err = b.unify("CASE", append([]*expr.Expr{otherwise}, results...))
+	if err != nil {
+		return nil, err
+	}
+	var args []*expr.Expr
+	for i, test := range tests {
+		args = append(args, test, results[i+1])
 	}
 	return b.choice(expr.Case, "CASE", results[0].Type, append(args, results[0]))
 }
@@ -276,16 +298,16 @@ func checkRepeatable(construct string, operand *expr.Expr) error {
 	return nil
 }
 
-func (b *binder) unified(construct string, nodes []*pg.Node) ([]*expr.Expr, error) {
-	args, err := b.exprs(nodes)
+func (b *binder) coalesce(n *pg.CoalesceExpr) (*expr.Expr, error) {
+	args, err := b.exprs(n.GetArgs())
 	if err != nil {
 		return nil, err
 	}
-	return b.unify(construct, args)
+	return b.firstNotNull(args)
 }
 
-func (b *binder) coalesce(n *pg.CoalesceExpr) (*expr.Expr, error) {
-	args, err := b.unified("COALESCE", n.GetArgs())
+func (b *binder) firstNotNull(args []*expr.Expr) (*expr.Expr, error) {
+	args, err := b.unify("COALESCE", args)
 	if err != nil {
 		return nil, err
 	}
@@ -293,11 +315,19 @@ func (b *binder) coalesce(n *pg.CoalesceExpr) (*expr.Expr, error) {
 }
 
 func (b *binder) extreme(n *pg.MinMaxExpr) (*expr.Expr, error) {
+	args, err := b.exprs(n.GetArgs())
+	if err != nil {
+		return nil, err
+	}
+	return b.extremeOf(n.GetOp(), args)
+}
+
+func (b *binder) extremeOf(kind pg.MinMaxOp, args []*expr.Expr) (*expr.Expr, error) {
 	op, construct := expr.Least, "LEAST"
-	if n.GetOp() == pg.MinMaxOp_IS_GREATEST {
+	if kind == pg.MinMaxOp_IS_GREATEST {
 		op, construct = expr.Greatest, "GREATEST"
 	}
-	args, err := b.unified(construct, n.GetArgs())
+	args, err := b.unify(construct, args)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,18 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
 
+// itemBinder fills in an item, and returns its columns.
+type itemBinder func(*logical.From) (*entry, error)
+
+// namedItem binds an item that is no join.
+func (b *binder) namedItem(bind itemBinder) (in *entry, err error) {
+	_, err = b.item(func(f *logical.From) (err error) {
+		in, err = bind(f)
+		return err
+	})
+	return in, err
+}
+
 // fromClause binds the items of FROM, and puts their names in scope.
 func (b *binder) fromClause(nodes []*pg.Node) (items []*logical.From, err error) {
 	for _, node := range nodes {
@@ -34,7 +46,7 @@ func beside(left, right []*entry) ([]*entry, error) {
 	for _, r := range right {
 		if r.name != "" && slices.ContainsFunc(left, func(l *entry) bool {
 			// Two schemas may each have a table of one name.
-			differ := l.from.Alias+r.from.Alias == "" && l.from.Relation != nil && r.from.Relation != nil && l.from.Relation != r.from.Relation
+			differ := l.from.Alias+r.from.Alias == "" && l.relation != nil && r.relation != nil && l.relation != r.relation
 			return l.name == r.name && !differ
 		}) {
 			return nil, sqlstate.Errorf(sqlstate.DuplicateAlias, "table name %q specified more than once", r.name)
@@ -101,12 +113,19 @@ func (b *binder) derived(f *logical.From, name string, names []string, values []
 	return in
 }
 
-// subqueryItem makes f the rows of a query.
-func (b *binder) subqueryItem(f *logical.From, n *pg.SelectStmt, role queryRole) (_ *entry, err error) {
-	if f.Query, err = b.query(n, role); err != nil {
-		return nil, err
+// subqueryItem returns what makes an item the rows of a query.
+func (b *binder) subqueryItem(n *pg.SelectStmt, role queryRole) itemBinder {
+	return b.queryItem(func() (*logical.Select, error) { return b.query(n, role) })
+}
+
+func (b *binder) queryItem(bind func() (*logical.Select, error)) itemBinder {
+	return func(f *logical.From) (_ *entry, err error) {
+		f.Query, err = bind()
+		if err != nil {
+			return nil, err
+		}
+		return b.derived(f, "", f.Query.Names, f.Query.Targets), nil
 	}
-	return b.derived(f, "", f.Query.Names, f.Query.Targets), nil
 }
 
 func (b *binder) fromSubquery(f *logical.From, n *pg.RangeSubselect) (*entry, error) {
@@ -115,7 +134,7 @@ func (b *binder) fromSubquery(f *logical.From, n *pg.RangeSubselect) (*entry, er
 	if !n.GetLateral() {
 		level.entries = nil
 	}
-	return b.subqueryItem(f, n.GetSubquery().GetSelectStmt(), queryRole{})
+	return b.subqueryItem(n.GetSubquery().GetSelectStmt(), queryRole{})(f)
 }
 
 // named binds a name in FROM: that of a WITH query, or else of a relation.
@@ -130,15 +149,17 @@ func (b *binder) named(f *logical.From, n *pg.RangeVar) (in *entry, err error) {
 
 // values binds the rows of VALUES.
 func (b *binder) values(f *logical.From, lists []*pg.Node) (*entry, error) {
-	var columns [][]*expr.Expr
-	for i, list := range lists {
-		row, err := b.plainList("VALUES", list.GetList().GetItems())
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			columns = make([][]*expr.Expr, len(row))
-		} else if len(row) != len(columns) {
+	rows, err := mapped(lists, func(list *pg.Node) ([]*expr.Expr, error) { return b.plainList("VALUES", list.GetList().GetItems()) })
+	if err != nil {
+		return nil, err
+	}
+	return b.valuesItem(f, rows)
+}
+
+func (b *binder) valuesItem(f *logical.From, rows [][]*expr.Expr) (*entry, error) {
+	columns := make([][]*expr.Expr, len(rows[0]))
+	for _, row := range rows {
+		if len(row) != len(columns) {
 			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "VALUES lists must all be the same length")
 		}
 		for j, e := range row {
@@ -172,16 +193,12 @@ func (b *binder) commonColumn(construct string, values []*expr.Expr) (converted 
 }
 
 // selectAll returns the query that gives an item's columns, and puts those in scope.
-func (b *binder) selectAll(bind func(*logical.From) (*entry, error)) (*logical.Select, error) {
-	var in *entry
-	f, err := b.item(func(f *logical.From) (err error) {
-		in, err = bind(f)
-		return err
-	})
+func (b *binder) selectAll(bind itemBinder) (*logical.Select, error) {
+	in, err := b.namedItem(bind)
 	if err != nil {
 		return nil, err
 	}
 	b.scope.entries = []*entry{in}
 	targets, err := in.all()
-	return &logical.Select{From: []*logical.From{f}, Targets: targets, Names: in.names}, cmp.Or(err, checkTargets(len(targets)))
+	return &logical.Select{From: []*logical.From{in.from}, Targets: targets, Names: in.names}, cmp.Or(err, checkTargets(len(targets)))
 }

@@ -1,8 +1,8 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -13,9 +13,13 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// call makes the node that applies a function to arguments of the right types.
-func (b *binder) call(op expr.Op, function *catalog.Function, operator string, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
-	implementation, err := b.scalarImplementation(function, operator, result)
+// call makes the node that applies a function to arguments of the right types. operator is nil, or what it was written as.
+func (b *binder) call(op expr.Op, function *catalog.Function, operator *catalog.Operator, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
+	symbol := ""
+	if operator != nil {
+		symbol = operator.Name
+	}
+	implementation, err := b.scalarImplementation(function, symbol, result)
 	if err != nil {
 		return nil, err
 	}
@@ -23,20 +27,16 @@ func (b *binder) call(op expr.Op, function *catalog.Function, operator string, r
 	if err != nil {
 		return nil, err
 	}
-	e.Call = &expr.Call{Function: function, Implementation: implementation, Operator: operator}
+	e.Call = &expr.Call{Function: function, Implementation: implementation}
 	e.Call.Collation, err = b.inputCollation(args...)
 	if function.Volatile {
 		b.volatiles++
 	}
-	if operator == "<" || operator == "<=" || operator == ">" || operator == ">=" {
-		b.noteOrder(e.Call.Collation, args[0].Type)
-	}
 	b.noteEquality(e.Call.Collation)
-	// One of the conflicting collations might call different bytes equal.
-	if err == nil && e.Call.Collation == nil && (operator == "=" || operator == "<>") {
-		err = sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").WithHint(collateHint)
+	if operator == nil || err != nil {
+		return e, err
 	}
-	return e, err
+	return e, b.noteOperator(e, operator)
 }
 
 // written is a function call's arguments as the statement has them.
@@ -74,23 +74,41 @@ func (w *written) parameters(f *catalog.Function) ([]int, bool) {
 	return positions, true
 }
 
+// parameterTypes returns the declared type for each argument, or false if they do not fit.
+func (w *written) parameterTypes(f *catalog.Function) ([]*types.Type, bool) {
+	positions, fits := w.parameters(f)
+	takes := make([]*types.Type, len(positions))
+	for i, p := range positions {
+		takes[i] = f.Args[p]
+		if f.Variadic != nil && !w.packed && p == len(f.Args)-1 {
+			takes[i] = f.Variadic
+		}
+	}
+	return takes, fits
+}
+
 func (w *written) candidates(functions []*catalog.Function, path catalog.Path) (all []candidate) {
 	for i, f := range functions {
-		positions, fits := w.parameters(f)
-		c := candidate{source: i, rank: 2 * path.Rank(f.Schema)}
+		takes, fits := w.parameterTypes(f)
+		c := candidate{takes: takes, source: i, rank: 2 * path.Rank(f.Schema)}
 		if !fits || c.rank == 2*len(path) {
 			continue
 		}
-		for _, p := range positions {
-			t := f.Args[p]
-			if f.Variadic != nil && !w.packed && p == len(f.Args)-1 {
-				t, c.rank = f.Variadic, c.rank|1
-			}
-			c.takes = append(c.takes, t)
+		if f.Variadic != nil && !w.packed && len(takes) >= len(f.Args) {
+			c.rank++
 		}
 		all = append(all, c)
 	}
 	return visible(all)
+}
+
+// invocation is a call whose overload is chosen.
+type invocation struct {
+	written
+	function *catalog.Function
+	takes    []*types.Type
+	// declared is nil, or the record that FROM says the function returns.
+	declared *types.Type
 }
 
 func (b *binder) writtenArguments(n *pg.FuncCall) (*written, error) {
@@ -132,6 +150,29 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	e, err := b.callNamed(n, path, name, w)
+	if e != nil || err != nil {
+		return e, err
+	}
+	// column(table) is another spelling of table.column.
+	isBare := len(n.GetFuncname()) == 1 && n.GetOver() == nil && !hasAggregateSyntax(n) && !w.packed
+	if isBare && len(w.args) == 1 && w.names[0] == "" && fieldIndex(w.args[0].Type, name) >= 0 {
+		return b.field(w.args[0], name)
+	}
+	return nil, sqlstate.Errorf(sqlstate.UndefinedFunction, "function %s(%s) does not exist", name, typeNames(expr.Types(w.args))).WithHint(castHint)
+}
+
+// attributeCall binds (value).name as name(value), or returns nil if there is no such function.
+func (b *binder) attributeCall(value *expr.Expr, name string) (*expr.Expr, error) {
+	e, err := b.callNamed(&pg.FuncCall{}, b.Path, name, &written{args: []*expr.Expr{value}, names: []string{""}})
+	if e == nil || err != nil {
+		return nil, err
+	}
+	return b.asOneValue(e)
+}
+
+// callNamed chooses among the functions of a name, and binds the call. It returns nil if none fits.
+func (b *binder) callNamed(n *pg.FuncCall, path catalog.Path, name string, w *written) (*expr.Expr, error) {
 	functions, err := b.DB.FunctionsNamed(name)
 	if err != nil {
 		return nil, err
@@ -144,16 +185,14 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 		}
 		left, err := b.choose(candidates, given)
 		switch {
-		case err != nil:
+		case err != nil || len(left) == 0:
 			return nil, err
-		case len(left) == 0:
-			return nil, sqlstate.Errorf(sqlstate.UndefinedFunction, "function %s(%s) does not exist", name, typeNames(given)).WithHint(castHint)
 		case len(left) > 1:
 			return nil, sqlstate.Errorf(sqlstate.AmbiguousFunction, "function %s(%s) is not unique", name, typeNames(given)).WithHint(castHint)
 		}
 		chosen = left[0]
 	}
-	return b.applyFunction(n, functions[chosen.source], chosen.takes, w)
+	return b.applyFunction(n, &invocation{written: *w, function: functions[chosen.source], takes: chosen.takes})
 }
 
 // callAsCast binds a type's name used as a function, as in text(42), or returns nil.
@@ -167,18 +206,25 @@ func (b *binder) callAsCast(path catalog.Path, name string, w *written) (*expr.E
 		return nil, err
 	}
 	if arg.Type != b.unknownType {
-		if found, _, err := b.findRoute(arg.Type, t, explicitly); found != sameBits && found != throughText {
+		// A row is never printed in this way, or table.name would have a meaning for every table.
+		found, _, err := b.findRoute(arg.Type, t, explicitly)
+		if found != sameBits && (found != throughText || arg.Type.Kind == types.Composite) {
 			return nil, err
 		}
 	}
 	return b.coerce(arg, t, types.NoModifier, explicitly)
 }
 
-func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*types.Type, w *written) (*expr.Expr, error) {
+func hasAggregateSyntax(n *pg.FuncCall) bool {
+	return n.GetAggStar() || n.GetAggDistinct() || n.GetAggFilter() != nil || n.GetAggOrder() != nil
+}
+
+func (b *binder) applyFunction(n *pg.FuncCall, call *invocation) (_ *expr.Expr, err error) {
+	f := call.function
 	if f.IsProcedure {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(%s) is a procedure", f.Name, typeNames(f.Args)).WithHint("To call a procedure, use CALL.")
 	}
-	if !f.IsAggregate && (n.GetAggStar() || n.GetAggDistinct() || n.GetAggFilter() != nil || n.GetAggOrder() != nil) {
+	if !f.IsAggregate && hasAggregateSyntax(n) {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER", f.Name)
 	}
 	if over := n.GetOver() != nil; f.IsWindow && !over {
@@ -186,35 +232,54 @@ func (b *binder) applyFunction(n *pg.FuncCall, f *catalog.Function, takes []*typ
 	} else if over && !f.IsWindow && !f.IsAggregate {
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", f.Name)
 	}
-	if known, err := b.knownAtOnce(f, w.args); known != nil || err != nil {
-		return known, err
-	}
-	args, result, err := b.instantiate(takes, f.Result, w.args)
-	if err != nil {
+	if call.declared, err = b.declaredResult(n, f); err != nil {
 		return nil, err
 	}
-	if result, err = b.resultOf(n, f, result); err != nil {
-		return nil, err
+	if !f.IsAggregate && !f.IsWindow {
+		return b.plainCall(call)
 	}
-	if args, err = b.arrange(f, w, args); err != nil {
-		return nil, err
-	}
+	args, result, err := b.signature(call)
 	switch {
+	case err != nil:
+		return nil, err
+	case f.IsAggregate && len(args) == 0 && !n.GetAggStar():
+		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
 	case n.GetOver() != nil:
 		return b.windowed(n, f, result, args)
-	case f.IsAggregate:
-		return b.aggregate(n, f, result, args, w.args)
-	case f.ReturnsSet:
-		return b.setCall(f, takes, result, args, w.args)
-	case f.Own && f.Signature == "pg_input_is_valid(text,text)":
-		return b.inputTest(f, args[0], args[1])
 	}
-	if strings.HasPrefix(f.Name, "to_json") {
+	return b.aggregate(n, f, result, args, call.args)
+}
+
+// signature returns a call's arguments as its function takes them, and its actual result type.
+func (b *binder) signature(call *invocation) ([]*expr.Expr, *types.Type, error) {
+	args, result, err := b.instantiate(call.takes, call.function.Result, call.args)
+	if err != nil {
+		return nil, nil, err
+	}
+	args, err = b.arrange(call.function, &call.written, args)
+	return args, cmp.Or(call.declared, result), err
+}
+
+// plainCall binds a call of a function that is neither an aggregate nor a window function.
+func (b *binder) plainCall(call *invocation) (*expr.Expr, error) {
+	f := call.function
+	if known, err := b.knownAtOnce(f, call.args); known != nil || err != nil {
+		return known, err
+	}
+	args, result, err := b.signature(call)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.ReturnsSet:
+		return b.setCall(f, call.takes, result, args, call.args)
+	case f.Is("pg_input_is_valid"):
+		return b.inputTest(f, args[0], args[1])
+	case f.Is("to_json", "to_jsonb"):
 		if err := b.checkNoJSONCast(args[0].Type); err != nil {
 			return nil, err
 		}
 	}
-	return b.call(expr.Function, f, "", result, args)
+	return b.call(expr.Function, f, nil, result, args)
 }
 
 // checkNoJSONCast refuses a type that PostgreSQL would turn into JSON by a user's cast.
@@ -235,7 +300,7 @@ func (b *binder) checkNoJSONCast(t *types.Type) error {
 func (b *binder) arrange(f *catalog.Function, w *written, args []*expr.Expr) (arranged []*expr.Expr, err error) {
 	positions, _ := w.parameters(f)
 	if last := len(f.Args) - 1; f.Variadic != nil {
-		switch takesAny := f.Variadic.Name == "any"; {
+		switch takesAny := takesAnything(f.Variadic); {
 		case takesAny && w.packed:
 			return nil, sqlstate.Unsupported("a VARIADIC array for %s", f.Name)
 		case takesAny:
@@ -254,7 +319,7 @@ func (b *binder) arrange(f *catalog.Function, w *written, args []*expr.Expr) (ar
 	}
 	for i, node := range f.Defaults {
 		if slot := &arranged[len(f.Args)-len(f.Defaults)+i]; *slot == nil {
-			if *slot, err = b.storedDefault(f, node); err != nil {
+			if *slot, err = b.storedDefault(f.Args[len(f.Args)-len(f.Defaults)+i], node); err != nil {
 				return nil, err
 			}
 		}
@@ -262,25 +327,13 @@ func (b *binder) arrange(f *catalog.Function, w *written, args []*expr.Expr) (ar
 	return arranged, nil
 }
 
-// storedDefault binds a parameter's default: a constant, or a cast of one.
-func (b *binder) storedDefault(f *catalog.Function, node nodetree.Node) (*expr.Expr, error) {
-	if args := node.Field("args").Items; node.Word == "FUNCEXPR" && len(args) == 1 {
-		function, err := b.DB.Function(types.OID(node.Field("funcid").Int()))
-		if err != nil {
-			return nil, err
-		}
-		arg, err := b.storedDefault(f, args[0])
-		if err != nil {
-			return nil, err
-		}
-		return b.call(expr.Function, function, "", function.Result, []*expr.Expr{arg})
+func takesAnything(declared *types.Type) bool { return declared.Pseudo && declared.Name == "any" }
+
+// storedDefault binds a parameter's default.
+func (b *binder) storedDefault(declared *types.Type, n nodetree.Node) (*expr.Expr, error) {
+	value, err := (&treeReader{b: b}).expr(n)
+	if err != nil || isGeneric(declared) {
+		return value, err
 	}
-	if node.Word != "CONST" || !catalog.IsBuiltin(f.OID) {
-		return nil, notBuilt(f, "")
-	}
-	t, value, err := b.DB.Constant(node)
-	if err != nil {
-		return nil, err
-	}
-	return b.constant(t, value)
+	return b.coerce(value, declared, types.NoModifier, implicitly)
 }

@@ -20,12 +20,20 @@ const (
 var errTooManySets = sqlstate.Errorf(sqlstate.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
 
 func (b *binder) groupBy(s *logical.Select, n *pg.SelectStmt) error {
-	sets, err := b.product(s, n.GetGroupClause())
-	if err != nil || len(sets) == 1 {
+	sets, err := product(n.GetGroupClause(), func(term *pg.Node) ([][]int, error) { return b.groupTerm(s, term) })
+	if err != nil {
 		return err
 	}
+	return b.useSets(s, sets, n.GetGroupDistinct())
+}
+
+// useSets gives a query its grouping sets, if it has several. With distinct, repeated ones are left out.
+func (b *binder) useSets(s *logical.Select, sets [][]int, distinct bool) error {
+	if len(sets) == 1 {
+		return nil
+	}
 	for _, set := range sets {
-		if !n.GetGroupDistinct() || !slices.ContainsFunc(s.Sets, func(other []int) bool { return slices.Equal(set, other) }) {
+		if !distinct || !slices.ContainsFunc(s.Sets, func(other []int) bool { return slices.Equal(set, other) }) {
 			s.Sets = append(s.Sets, set)
 		}
 	}
@@ -46,10 +54,10 @@ func (b *binder) groupBy(s *logical.Select, n *pg.SelectStmt) error {
 }
 
 // product returns the grouping sets that take one set from each of some terms.
-func (b *binder) product(s *logical.Select, terms []*pg.Node) ([][]int, error) {
+func product[Term any](terms []Term, setsOf func(Term) ([][]int, error)) ([][]int, error) {
 	sets := [][]int{nil}
 	for _, term := range terms {
-		choices, err := b.groupTerm(s, term)
+		choices, err := setsOf(term)
 		if err != nil {
 			return nil, err
 		}
@@ -74,35 +82,41 @@ func crossed(sets, choices [][]int) (all [][]int) {
 
 // groupTerm adds a term's keys to the query, and returns the sets of them that it stands for.
 func (b *binder) groupTerm(s *logical.Select, term *pg.Node) (sets [][]int, err error) {
+	setsOf := func(part *pg.Node) ([][]int, error) { return b.groupTerm(s, part) }
 	// Brackets around several keys make them one term.
 	if row := term.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-		return b.product(s, row.GetArgs())
+		return product(row.GetArgs(), setsOf)
 	}
 	if written := term.GetGroupingSet(); written != nil {
-		return b.groupingSets(s, written)
+		return groupingSets(written.GetKind(), written.GetContent(), setsOf)
 	}
 	key, err := b.groupKey(s, term)
 	if err != nil {
 		return nil, err
 	}
+	position, err := b.addGroupKey(s, key)
+	return [][]int{{position}}, err
+}
+
+// addGroupKey returns a key's position in GROUP BY.
+func (b *binder) addGroupKey(s *logical.Select, key *expr.Expr) (int, error) {
 	position := expr.Intern(&s.GroupBy, key)
 	if position >= maxTargets {
-		return nil, sqlstate.Errorf(sqlstate.TooManyColumns, "GROUP BY can have at most %d entries", maxTargets)
+		return 0, sqlstate.Errorf(sqlstate.TooManyColumns, "GROUP BY can have at most %d entries", maxTargets)
 	}
-	return [][]int{{position}}, nil
+	return position, b.checkKey(key, false)
 }
 
 // groupingSets binds ROLLUP, CUBE, GROUPING SETS or empty brackets.
-func (b *binder) groupingSets(s *logical.Select, n *pg.GroupingSet) (sets [][]int, err error) {
-	kind := n.GetKind()
-	if kind == pg.GroupingSetKind_GROUPING_SET_CUBE && len(n.GetContent()) > maxCubeTerms {
+func groupingSets[Term any](kind pg.GroupingSetKind, terms []Term, setsOf func(Term) ([][]int, error)) (sets [][]int, err error) {
+	if kind == pg.GroupingSetKind_GROUPING_SET_CUBE && len(terms) > maxCubeTerms {
 		return nil, sqlstate.Errorf(sqlstate.TooManyColumns, "CUBE is limited to %d elements", maxCubeTerms)
 	}
 	if kind != pg.GroupingSetKind_GROUPING_SET_SETS {
 		sets = [][]int{nil}
 	}
-	for _, term := range n.GetContent() {
-		more, err := b.groupTerm(s, term)
+	for _, term := range terms {
+		more, err := setsOf(term)
 		if err != nil {
 			return nil, err
 		}
@@ -146,10 +160,7 @@ func (b *binder) groupKey(s *logical.Select, term *pg.Node) (key *expr.Expr, err
 	if key.Has(expr.Windowed) {
 		return nil, checkPlain(key, "GROUP BY")
 	}
-	if key, err = b.settle(key); err != nil {
-		return nil, err
-	}
-	return key, b.checkKey(key, false)
+	return b.settle(key)
 }
 
 // groupingCall binds GROUPING. Its arguments are matched with the keys once those are known.
@@ -158,9 +169,14 @@ func (b *binder) groupingCall(n *pg.GroupingFunc) (*expr.Expr, error) {
 		return nil, sqlstate.Errorf(sqlstate.TooManyArguments, "GROUPING must have fewer than %d arguments", maxMaskBits+1)
 	}
 	args, err := b.exprs(n.GetArgs())
-	switch slots := expr.Slots(args...); {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	return b.groupingOf(args)
+}
+
+func (b *binder) groupingOf(args []*expr.Expr) (*expr.Expr, error) {
+	switch slots := expr.Slots(args...); {
 	case len(slots) > 0 && !slices.ContainsFunc(slots, b.scope.owns):
 		return nil, sqlstate.Unsupported("GROUPING of an outer query's columns")
 	case b.scope.noAggregates != "":

@@ -74,9 +74,9 @@ func (b *binder) transition(f *catalog.Function, a *catalog.Aggregate, args []*e
 			return nil, err
 		}
 	}
-	t.Step, err = b.call(expr.Function, a.Transition, "", stateType, inputs)
+	t.Step, err = b.call(expr.Function, a.Transition, nil, stateType, inputs)
 	if err == nil && a.Final != nil {
-		t.Final, err = b.call(expr.Function, a.Final, "", result, extras)
+		t.Final, err = b.call(expr.Function, a.Final, nil, result, extras)
 	}
 	return t, err
 }

@@ -13,15 +13,15 @@ import (
 
 const castHint = "You might need to add explicit type casts."
 
-// resolveOperator returns the operator that a name means for the given types, and its function.
-func (b *binder) resolveOperator(name []string, given []*types.Type) (*catalog.Operator, *catalog.Function, error) {
+// resolveOperator returns the operator that a name means for the given types.
+func (b *binder) resolveOperator(name []string, given []*types.Type) (*catalog.Operator, error) {
 	path, symbol, err := b.qualified(name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	operators, err := b.DB.OperatorsNamed(symbol)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var candidates []candidate
 	for i, o := range operators {
@@ -31,7 +31,7 @@ func (b *binder) resolveOperator(name []string, given []*types.Type) (*catalog.O
 	}
 	chosen, err := b.chooseOperator(candidates, given)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	written := symbol + " " + typeName(given[len(given)-1])
 	if len(given) == 2 {
@@ -39,17 +39,11 @@ func (b *binder) resolveOperator(name []string, given []*types.Type) (*catalog.O
 	}
 	switch {
 	case len(chosen) == 0:
-		return nil, nil, sqlstate.Errorf(sqlstate.UndefinedFunction, "operator does not exist: %s", written).WithHint(castHint)
+		return nil, sqlstate.Errorf(sqlstate.UndefinedFunction, "operator does not exist: %s", written).WithHint(castHint)
 	case len(chosen) > 1:
-		return nil, nil, sqlstate.Errorf(sqlstate.AmbiguousFunction, "operator is not unique: %s", written).WithHint(castHint)
+		return nil, sqlstate.Errorf(sqlstate.AmbiguousFunction, "operator is not unique: %s", written).WithHint(castHint)
 	}
-	operator := operators[chosen[0].source]
-	function, err := b.DB.Function(operator.Function)
-	// An operator's name is taken to say what it does, which a user's need not.
-	if err == nil && !catalog.IsBuiltin(operator.OID) && (catalog.IsBuiltin(function.OID) || !function.Own || function.Schema != operator.Schema) {
-		err = sqlstate.Unsupported("the user-defined operator %s", written)
-	}
-	return operator, function, err
+	return operators[chosen[0].source], nil
 }
 
 func (b *binder) chooseOperator(candidates []candidate, given []*types.Type) ([]candidate, error) {
@@ -71,15 +65,60 @@ func (b *binder) chooseOperator(candidates []candidate, given []*types.Type) ([]
 }
 
 func (b *binder) operator(name []string, args ...*expr.Expr) (*expr.Expr, error) {
-	operator, function, err := b.resolveOperator(name, expr.Types(args))
+	operator, err := b.resolveOperator(name, expr.Types(args))
 	if err != nil {
 		return nil, err
 	}
-	args, result, err := b.instantiate(operator.Args, function.Result, args)
+	return b.applyOperator(operator, args...)
+}
+
+func (b *binder) applyOperator(operator *catalog.Operator, args ...*expr.Expr) (*expr.Expr, error) {
+	e, err := b.operatorCall(operator, args)
 	if err != nil {
 		return nil, err
 	}
-	return b.call(expr.Function, function, operator.Name, result, args)
+	return b.asOneValue(e)
+}
+
+// operatorCall returns the call of an operator's function, whose Args are the operands as it takes them.
+func (b *binder) operatorCall(operator *catalog.Operator, args []*expr.Expr) (*expr.Expr, error) {
+	function, err := b.DB.Function(operator.Function)
+	if err != nil {
+		return nil, err
+	}
+	converted, result, err := b.instantiate(operator.Args, function.Result, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case function.ReturnsSet:
+		return b.setCall(function, operator.Args, result, converted, args)
+	}
+	return b.call(expr.Function, function, operator, result, converted)
+}
+
+// test is operatorCall, where a construct needs one boolean.
+func (b *binder) test(construct string, operator *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
+	e, err := b.operatorCall(operator, []*expr.Expr{left, right})
+	if err == nil && (e.Type != b.boolType || e.Op != expr.Function) {
+		err = sqlstate.Errorf(sqlstate.DatatypeMismatch, "%s requires the operator %s to yield one boolean", construct, operator.Name)
+	}
+	return e, err
+}
+
+// noteOperator says in a call which operator it stands for, and what the operator families make of that.
+func (b *binder) noteOperator(e *expr.Expr, operator *catalog.Operator) error {
+	comparison, err := b.DB.Comparison(operator)
+	e.Call.Operator, e.Call.OperatorOID, e.Call.Comparison = operator.Name, operator.OID, comparison
+	if !comparison.Native || comparison.Bytewise {
+		return err
+	}
+	if strategy := comparison.Strategy; strategy != catalog.EqualStrategy && strategy != catalog.NotEqualStrategy {
+		b.noteOrder(e.Call.Collation, e.Args[0].Type)
+	} else if e.Call.Collation == nil {
+		// One of the conflicting collations might call different bytes equal.
+		return sqlstate.Errorf(sqlstate.IndeterminateCollation, "could not determine which collation to use for string comparison").WithHint(collateHint)
+	}
+	return err
 }
 
 // comparison is operator, where a construct needs the result to be boolean.
@@ -143,13 +182,33 @@ func (b *binder) negated(e *expr.Expr, err error) (*expr.Expr, error) {
 
 // quantified binds "value op ANY (array)", or ALL.
 func (b *binder) quantified(op expr.Op, name []string, value, array *expr.Expr) (*expr.Expr, error) {
-	element := array.Type.Element
-	if array.Type == b.unknownType {
-		element = b.unknownType
-	} else if element == nil {
+	element, err := b.elementOf(array)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := b.resolveOperator(name, []*types.Type{value.Type, element})
+	if err != nil {
+		return nil, err
+	}
+	return b.quantifiedBy(op, operator, value, array)
+}
+
+func (b *binder) elementOf(array *expr.Expr) (*types.Type, error) {
+	switch {
+	case array.Type == b.unknownType:
+		return b.unknownType, nil
+	case array.Type.Element == nil:
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	}
-	operator, function, err := b.resolveOperator(name, []*types.Type{value.Type, element})
+	return array.Type.Element, nil
+}
+
+func (b *binder) quantifiedBy(op expr.Op, operator *catalog.Operator, value, array *expr.Expr) (*expr.Expr, error) {
+	element, err := b.elementOf(array)
+	if err != nil {
+		return nil, err
+	}
+	function, err := b.DB.Function(operator.Function)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +229,7 @@ func (b *binder) quantified(op expr.Op, name []string, value, array *expr.Expr) 
 	if args[1], err = b.coerce(array, arrayType, types.NoModifier, implicitly); err != nil {
 		return nil, err
 	}
-	return b.call(op, function, operator.Name, result, args)
+	return b.call(op, function, operator, result, args)
 }
 
 // in binds IN, whose operator is =, and NOT IN. Two or more items without
@@ -239,18 +298,35 @@ func (b *binder) distinctFrom(left, right *expr.Expr) (*expr.Expr, error) {
 			return b.condition(expr.IsNotNull, pair[0]), nil
 		}
 	}
-	differs, err := b.negated(b.comparison("IS DISTINCT FROM", equals, left, right))
+	operator, err := b.resolveOperator(equals, []*types.Type{left.Type, right.Type})
 	if err != nil {
 		return nil, err
 	}
+	return b.distinctBy(operator, left, right)
+}
+
+func (b *binder) distinctBy(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
+	same, err := b.test("IS DISTINCT FROM", equality, left, right)
+	if err != nil {
+		return nil, err
+	}
+	left, right = same.Args[0], same.Args[1]
 	return b.condition(expr.Case,
 		b.condition(expr.IsNull, left), b.condition(expr.IsNotNull, right),
 		b.condition(expr.IsNull, right), wordConstant(b.boolType, 1),
-		differs), nil
+		b.condition(expr.Not, b.inlined(same))), nil
 }
 
 func (b *binder) nullIf(left, right *expr.Expr) (*expr.Expr, error) {
-	same, err := b.comparison("NULLIF", equals, left, right)
+	operator, err := b.resolveOperator(equals, []*types.Type{left.Type, right.Type})
+	if err != nil {
+		return nil, err
+	}
+	return b.nullIfBy(operator, left, right)
+}
+
+func (b *binder) nullIfBy(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
+	same, err := b.test("NULLIF", equality, left, right)
 	if err != nil {
 		return nil, err
 	}
@@ -258,8 +334,11 @@ func (b *binder) nullIf(left, right *expr.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	// The result is the first operand as the operator took it.
-	value := same.Args[0]
-	e, err := b.node(expr.Case, value.Type, same, same.Args[1].AsConst(types.Element{Null: true}), value)
+	value, other := same.Args[0], same.Args[1]
+	if !same.Call.Function.Strict {
+		same = b.condition(expr.Case, b.condition(expr.Or, b.condition(expr.IsNull, value), b.condition(expr.IsNull, other)), wordConstant(b.boolType, 0), same)
+	}
+	e, err := b.node(expr.Case, value.Type, same, other.AsConst(types.Element{Null: true}), value)
 	if err == nil {
 		e.Args[1], e.Modifier = value.AsConst(types.Element{Null: true}), value.Modifier
 	}

@@ -6,8 +6,11 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
+	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // outputColumn returns the result column that a number or a bare name in ORDER BY or GROUP BY means, or nil.
@@ -50,21 +53,70 @@ func namedTarget(s *logical.Select, clause string, node *pg.Node) (found *expr.E
 }
 
 func (b *binder) sortKey(term *pg.SortBy, bind func(*pg.Node) (*expr.Expr, error)) (key expr.SortKey, err error) {
-	if term.GetSortbyDir() == pg.SortByDir_SORTBY_USING {
-		return key, at(positionOf(term.GetLocation()), sqlstate.Unsupported("ORDER BY ... USING"))
+	value, err := bind(term.GetNode())
+	if err != nil {
+		return key, err
 	}
-	key.Descending = term.GetSortbyDir() == pg.SortByDir_SORTBY_DESC
+	if term.GetSortbyDir() == pg.SortByDir_SORTBY_USING {
+		key, err = b.sortKeyUsing(words(term.GetUseOp()), value)
+		err = at(positionOf(term.GetLocation()), err)
+	} else {
+		key.Descending = term.GetSortbyDir() == pg.SortByDir_SORTBY_DESC
+		key.Expr, err = b.sortable(value)
+	}
 	key.NullsFirst = key.Descending
 	if nulls := term.GetSortbyNulls(); nulls != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
 		key.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST
 	}
-	if key.Expr, err = bind(term.GetNode()); err == nil {
-		key.Expr, err = b.settle(key.Expr)
+	return key, err
+}
+
+// sortable returns a value as a key of its type's own order.
+func (b *binder) sortable(value *expr.Expr) (*expr.Expr, error) {
+	value, err := b.settle(value)
+	if err != nil {
+		return nil, err
 	}
+	return value, b.checkKey(value, true)
+}
+
+func (b *binder) sortKeyUsing(name []string, value *expr.Expr) (key expr.SortKey, err error) {
+	value, err = b.settle(value)
 	if err != nil {
 		return key, err
 	}
-	return key, b.checkKey(key.Expr, true)
+	operator, err := b.resolveOperator(name, []*types.Type{value.Type, value.Type})
+	if err != nil {
+		return key, err
+	}
+	return b.sortKeyBy(operator, value)
+}
+
+// sortKeyBy returns the key that sorts a value as an operator does.
+func (b *binder) sortKeyBy(operator *catalog.Operator, value *expr.Expr) (key expr.SortKey, err error) {
+	order, err := b.DB.Comparison(operator)
+	switch {
+	case err != nil:
+		return key, err
+	case order.Strategy != catalog.LessStrategy && order.Strategy != catalog.GreaterStrategy:
+		return key, sqlstate.Errorf(sqlstate.WrongObjectType, "operator %s is not a valid ordering operator", operator.Name).
+			WithHint(`Ordering operators must be "<" or ">" members of btree operator families.`)
+	case !order.Native:
+		return key, sqlstate.Unsupported("sorting by the operator %s, whose order is not its type's own,", operator.Name)
+	}
+	// The operator may be that of another type with the same bits, as text's is for citext.
+	if takes := operator.Args[0]; !takes.Pseudo && takes.Kind != value.Type.Kind {
+		value, err = b.relabel(value, takes)
+		if err != nil {
+			return key, err
+		}
+	}
+	if order.Bytewise {
+		value = collated(value, collation.C, expr.Explicit)
+	}
+	key.Descending = order.Strategy == catalog.GreaterStrategy
+	key.Expr, err = b.sortable(value)
+	return key, err
 }
 
 // targetFor returns the position of a key among the targets, adding it if need be.
@@ -79,16 +131,24 @@ func targetFor(s *logical.Select, key *expr.Expr) int {
 func (b *binder) orderBy(s *logical.Select, n *pg.SelectStmt) error {
 	for _, term := range n.GetSortClause() {
 		key, err := b.sortKey(term.GetSortBy(), b.outputOrValue(s, "ORDER BY"))
+		if err == nil {
+			err = addOrdering(s, key)
+		}
 		if err != nil {
 			return err
 		}
-		target := targetFor(s, key.Expr)
-		if len(s.Targets) > 2*maxTargets {
-			return sqlstate.Errorf(sqlstate.TooManyColumns, "ORDER BY can have at most %d entries", maxTargets)
-		}
-		if !slices.ContainsFunc(s.OrderBy, func(o logical.Ordering) bool { return o.Target == target }) {
-			s.OrderBy = append(s.OrderBy, logical.Ordering{Target: target, Descending: key.Descending, NullsFirst: key.NullsFirst})
-		}
+	}
+	return nil
+}
+
+// addOrdering adds a term to ORDER BY, unless an earlier one has its key.
+func addOrdering(s *logical.Select, key expr.SortKey) error {
+	target := targetFor(s, key.Expr)
+	if len(s.Targets) > 2*maxTargets {
+		return sqlstate.Errorf(sqlstate.TooManyColumns, "ORDER BY can have at most %d entries", maxTargets)
+	}
+	if !slices.ContainsFunc(s.OrderBy, func(o logical.Ordering) bool { return o.Target == target }) {
+		s.OrderBy = append(s.OrderBy, logical.Ordering{Target: target, Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	return nil
 }
@@ -105,15 +165,27 @@ func (b *binder) outputOrValue(s *logical.Select, clause string) func(*pg.Node) 
 
 func (b *binder) distinct(s *logical.Select, n *pg.SelectStmt) error {
 	terms := n.GetDistinctClause()
-	if len(terms) > 0 && terms[0].GetNode() != nil {
-		return b.distinctOn(s, terms)
+	switch {
+	case len(terms) == 0:
+		return nil
+	case terms[0].GetNode() == nil:
+		return b.distinctRows(s)
 	}
-	if s.Distinct = len(terms) > 0; s.Distinct && len(s.Targets) > len(s.Names) {
+	keys, err := mapped(terms, b.outputOrValue(s, "DISTINCT ON"))
+	if err != nil {
+		return err
+	}
+	return b.distinctOn(s, keys)
+}
+
+func (b *binder) distinctRows(s *logical.Select) error {
+	if len(s.Targets) > len(s.Names) {
 		return at(s.Targets[len(s.Names)].Position, sqlstate.Errorf(sqlstate.InvalidColumnReference,
 			"for SELECT DISTINCT, ORDER BY expressions must appear in select list"))
 	}
-	for i := 0; s.Distinct && i < len(s.Targets); i++ {
-		if err := b.checkKey(s.Targets[i], false); err != nil {
+	s.Distinct = true
+	for _, target := range s.Targets {
+		if err := b.checkKey(target, false); err != nil {
 			return err
 		}
 	}
@@ -121,14 +193,14 @@ func (b *binder) distinct(s *logical.Select, n *pg.SelectStmt) error {
 }
 
 // distinctOn makes its terms the first ones of ORDER BY.
-func (b *binder) distinctOn(s *logical.Select, terms []*pg.Node) error {
+func (b *binder) distinctOn(s *logical.Select, terms []*expr.Expr) error {
 	var targets []int
 	for _, term := range terms {
-		key, err := b.sortKey(&pg.SortBy{Node: term, SortbyNulls: pg.SortByNulls_SORTBY_NULLS_DEFAULT}, b.outputOrValue(s, "DISTINCT ON"))
+		key, err := b.sortable(term)
 		if err != nil {
 			return err
 		}
-		target := targetFor(s, key.Expr)
+		target := targetFor(s, key)
 		if !slices.ContainsFunc(s.OrderBy, func(o logical.Ordering) bool { return o.Target == target }) {
 			s.OrderBy = append(s.OrderBy, logical.Ordering{Target: target})
 		}

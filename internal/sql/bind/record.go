@@ -84,21 +84,19 @@ func fieldNames(t *types.Type) (names []string) {
 	return names
 }
 
+func fieldIndex(t *types.Type, name string) int {
+	return slices.IndexFunc(t.Fields, func(f types.Field) bool { return f.Name == name && !f.Dropped })
+}
+
 // field binds (e).name.
 func (b *binder) field(e *expr.Expr, name string) (*expr.Expr, error) {
-	index := slices.IndexFunc(e.Type.Fields, func(f types.Field) bool { return f.Name == name && !f.Dropped })
-	if index >= 0 {
+	if index := fieldIndex(e.Type, name); index >= 0 {
 		return b.fieldAt(e, index)
 	}
-	functions, err := b.DB.FunctionsNamed(name)
-	takesIt := func(f *catalog.Function) bool {
-		return len(f.Args) == 1 && (f.Args[0].Pseudo || f.Args[0] == e.Type.Base())
-	}
+	call, err := b.attributeCall(e, name)
 	switch {
-	case err != nil:
-		return nil, err
-	case slices.ContainsFunc(functions, takesIt):
-		return nil, sqlstate.Unsupported("calling %s as if it were a field", name).WithHint("Write %s(...).", name)
+	case call != nil || err != nil:
+		return call, err
 	case e.Type.Kind != types.Composite:
 		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, typeName(e.Type))
 	}
@@ -178,6 +176,24 @@ func (b *binder) convertRecord(e *expr.Expr, to *types.Type, how insistence) (*e
 				return nil, err
 			}
 		}
+	}
+	return b.rebuilt(e, to, values)
+}
+
+// asAncestor converts a table's row to the type of one that it inherits from, which has some of its fields, in any order.
+func (b *binder) asAncestor(e *expr.Expr, to *types.Type) (*expr.Expr, error) {
+	if err := checkRepeatable("a cast between row types", e); err != nil {
+		return nil, err
+	}
+	values, err := mapped(to.LiveFields(), func(f types.Field) (*expr.Expr, error) {
+		index := fieldIndex(e.Type, f.Name)
+		if index < 0 || e.Type.Fields[index].Type != f.Type {
+			return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "could not convert row type %s to %s", typeName(e.Type), typeName(to))
+		}
+		return b.fieldAt(e, index)
+	})
+	if err != nil {
+		return nil, err
 	}
 	return b.rebuilt(e, to, values)
 }

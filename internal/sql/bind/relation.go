@@ -21,39 +21,70 @@ func (b *binder) relation(f *logical.From, n *pg.RangeVar) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if relation.Kind == catalog.View && catalog.IsBuiltin(relation.OID) {
+	return b.relationItem(f, relation, n.GetInh())
+}
+
+// relationItem makes an item the rows of a table or a view. Without inherit, a table's heirs are left out.
+func (b *binder) relationItem(f *logical.From, relation *catalog.Relation, inherit bool) (*entry, error) {
+	if relation.Kind == catalog.View {
 		return b.view(f, relation)
 	}
 	if err := relation.CheckScannable(); err != nil {
 		return nil, err
 	}
-	if n.GetInh() {
-		if f.Members, err = relation.Family(); err != nil {
+	scan := func(f *logical.From) (_ *entry, err error) {
+		if inherit {
+			f.Members, err = relation.Family()
+		} else if relation.HasStorage() {
+			f.Members = []*catalog.Relation{relation}
+		}
+		if err != nil {
 			return nil, err
 		}
-	} else if relation.HasStorage() {
-		f.Members = []*catalog.Relation{relation}
+		return b.table(f, relation)
 	}
-	return b.table(f, relation)
+	if b.reader == 0 || catalog.IsBuiltin(relation.OID) {
+		return scan(f)
+	}
+	security, err := relation.RowSecurity(b.reader)
+	if err != nil {
+		return nil, err
+	}
+	if security == nil {
+		return scan(f)
+	}
+	return b.secured(f, relation, security, scan)
+}
+
+func isDropped(c *catalog.Column) bool { return c.Type == nil }
+
+func liveColumns(relation *catalog.Relation) ([]*catalog.Column, error) {
+	columns, err := relation.Columns()
+	if slices.ContainsFunc(columns, isDropped) {
+		columns = slices.DeleteFunc(slices.Clone(columns), isDropped)
+	}
+	return columns, err
+}
+
+func columnNames(columns []*catalog.Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
 }
 
 // table gives an item a relation's columns.
 func (b *binder) table(f *logical.From, relation *catalog.Relation) (*entry, error) {
-	columns, err := relation.Columns()
+	all, err := relation.Columns()
 	if err != nil {
 		return nil, err
 	}
-	b.Table(f, relation, len(columns))
-	isDropped := func(c *catalog.Column) bool { return c.Type == nil }
-	if slices.ContainsFunc(columns, isDropped) {
-		columns = slices.DeleteFunc(slices.Clone(columns), isDropped)
-	}
-	in := &entry{name: relation.Name, from: f, names: make([]string, len(columns))}
-	for i, c := range columns {
-		in.names[i] = c.Name
-	}
+	b.Table(f, relation, len(all))
+	columns, err := liveColumns(relation)
+	in := &entry{name: relation.Name, from: f, names: columnNames(columns), relation: relation}
 	in.column = func(i int) (*expr.Expr, error) { return b.tableColumn(in, columns[i]) }
-	return in, nil
+	return in, err
 }
 
 // tableColumn returns a reference to a relation's column.
@@ -76,36 +107,46 @@ func (b *binder) tableColumn(in *entry, c *catalog.Column) (*expr.Expr, error) {
 	return b.TableColumn(f, in.name, c, order), err
 }
 
+var errSampleForm = sqlstate.Unsupported("this form of TABLESAMPLE").WithHint("Use BERNOULLI or SYSTEM, without REPEATABLE.")
+
 // sampled binds TABLESAMPLE. Both methods take each row with the given chance.
 func (b *binder) sampled(f *logical.From, n *pg.RangeTableSample) (*entry, error) {
 	method := strings.Join(words(n.GetMethod()), ".")
 	if n.GetRepeatable() != nil || len(n.GetArgs()) != 1 || method != "bernoulli" && method != "system" {
-		return nil, sqlstate.Unsupported("this form of TABLESAMPLE").WithHint("Use BERNOULLI or SYSTEM, without REPEATABLE.")
+		return nil, errSampleForm
 	}
 	in, err := b.named(f, n.GetRelation().GetRangeVar())
 	if err != nil {
 		return nil, err
 	}
-	if f.Relation == nil {
-		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
-	}
 	percent, err := b.withoutAggregates("TABLESAMPLE", n.GetArgs()[0])
 	if err != nil {
 		return nil, err
 	}
+	return in, b.sample(f, percent)
+}
+
+func (b *binder) sample(f *logical.From, percent *expr.Expr) error {
+	if f.Relation == nil {
+		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
+	}
+	// A stored tree has the number under its cast to real.
+	if percent.Op == expr.Function && percent.Call.Function.Is("float4") {
+		percent = percent.Args[0]
+	}
 	if percent.Op != expr.Const {
-		return nil, sqlstate.Unsupported("a TABLESAMPLE percentage that is not a number")
+		return sqlstate.Unsupported("a TABLESAMPLE percentage that is not a number")
 	}
 	share, err := b.percentage(percent)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	chance, err := b.builtinCall("random")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	f.Sample, err = b.operator([]string{"pg_catalog", "<"}, chance, chance.AsConst(types.Element{Datum: types.FloatDatum(share)}))
-	return in, err
+	return err
 }
 
 // percentage returns a constant from 0 to 100 as a share.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -56,6 +57,11 @@ type entry struct {
 	name  string
 	from  *logical.From
 	names []string
+	// relation is nil, or the table or view that it stands for.
+	relation *catalog.Relation
+	// A function's row is value, if it has one such column. Otherwise rowType is nil, or the type that its columns make.
+	value   *expr.Expr
+	rowType *types.Type
 	// column returns a new reference to one of the named columns.
 	column func(i int) (*expr.Expr, error)
 	// joined is set if a join around it shows its columns instead, unless they are qualified.
@@ -112,7 +118,7 @@ func (b *binder) entryNamed(parts []string) (found *entry, err error) {
 	for level := b.scope; level != nil && found == nil; level = level.outer {
 		for _, in := range level.entries {
 			known = append(known, in.name)
-			if in.name != name || len(parts) > 1 && (in.from.Alias != "" || in.from.Relation == nil || path[0] != in.from.Relation.SchemaOID) {
+			if in.name != name || len(parts) > 1 && (in.from.Alias != "" || in.relation == nil || path[0] != in.relation.SchemaOID) {
 				continue
 			}
 			if found != nil {
@@ -165,6 +171,9 @@ func (b *binder) resolve(parts []string) (*expr.Expr, error) {
 		if e, err := b.find(in, name); e != nil || err != nil {
 			return e, err
 		}
+		if e, err := b.rowFunction(in, name); e != nil || err != nil {
+			return e, err
+		}
 		return nil, unknownColumn(in.name+"."+name, name, []*entry{in})
 	}
 	for level := b.scope; level != nil; level = level.outer {
@@ -190,8 +199,8 @@ func unknownColumn(written, name string, entries []*entry) error {
 	if near := spelling.Nearest(name, slices.Values(known)); near != "" {
 		return unknown.WithHint("Did you mean %s?", types.QuoteIdentifier(near))
 	}
-	if len(entries) == 1 && entries[0].from.Relation != nil {
-		return unknown.WithHint("\\d %s lists the columns. Text goes in single quotes.", entries[0].from.Relation.QualifiedName())
+	if len(entries) == 1 && entries[0].relation != nil {
+		return unknown.WithHint("\\d %s lists the columns. Text goes in single quotes.", entries[0].relation.QualifiedName())
 	}
 	return unknown
 }

@@ -31,8 +31,7 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *logical.Select, err
 	if err := cmp.Or(checkBuilt(n), checkLists(n)); err != nil {
 		return nil, err
 	}
-	defer func(outer *scope) { b.scope = outer }(b.scope)
-	b.scope = &scope{outer: b.scope, first: len(b.Slots), volatiles: b.volatiles}
+	defer b.enterLevel()()
 	if err := b.with(n.GetWithClause()); err != nil {
 		return nil, err
 	}
@@ -53,20 +52,34 @@ func (b *binder) query(n *pg.SelectStmt, role queryRole) (s *logical.Select, err
 			return nil, err
 		}
 	}
-	if err := checkCalls(s.Targets); err != nil {
-		return nil, err
-	}
 	if isSet && len(s.Targets) > len(s.Names) {
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 			WithDetail("Only result column names can be used, not expressions or functions.")
 	}
-	s.Aggregates = b.scope.aggregates
-	if s.Grouped = len(n.GetGroupClause())+len(s.Aggregates) > 0 || s.Having != nil || b.scope.hasMasks; s.Grouped {
-		if err = checkFractions(s); err == nil {
-			err = b.Regroup(s, b.DB)
-		}
+	return s, b.finishLevel(s, len(n.GetGroupClause()) > 0)
+}
+
+// enterLevel begins a query level, and returns what ends it.
+func (b *binder) enterLevel() (leave func()) {
+	outer := b.scope
+	b.scope = &scope{outer: outer, first: len(b.Slots), volatiles: b.volatiles}
+	return func() { b.scope = outer }
+}
+
+// finishLevel completes a query whose clauses are all bound.
+func (b *binder) finishLevel(s *logical.Select, hasGroupBy bool) error {
+	if err := checkCalls(s.Targets); err != nil {
+		return err
 	}
-	return s, err
+	s.Aggregates = b.scope.aggregates
+	s.Grouped = hasGroupBy || len(s.Aggregates) > 0 || s.Having != nil || b.scope.hasMasks
+	if !s.Grouped {
+		return nil
+	}
+	if err := checkFractions(s); err != nil {
+		return err
+	}
+	return b.Regroup(s, b.DB)
 }
 
 func checkBuilt(n *pg.SelectStmt) error {
@@ -104,8 +117,8 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *logical.Select
 		return nil, err
 	}
 	b.scope.matchesKeys = n.GetGroupClause() != nil || n.GetDistinctClause() != nil
-	for i := 0; i < maxLentAggregates && len(s.From) > 0; i++ {
-		b.scope.spare = append(b.scope.spare, b.Reserve(1))
+	if len(s.From) > 0 {
+		b.reserveSpare()
 	}
 	for _, item := range n.GetTargetList() {
 		target := item.GetResTarget()
@@ -115,9 +128,6 @@ func (b *binder) selectList(n *pg.SelectStmt, role queryRole) (_ *logical.Select
 			columns[0], err = b.target(target.GetVal(), role.arm && n.GetDistinctClause() == nil)
 			name, _ := b.columnName(target.GetVal())
 			names = []string{cmp.Or(target.GetName(), name)}
-		}
-		if sqlstate.Is(err, sqlstate.FeatureNotSupported) && !isStar && len(s.Names) < len(role.view) {
-			columns[0], err = b.deferFailure(role.view[len(s.Names)], err), nil
 		}
 		s.Targets, s.Names = append(s.Targets, columns...), append(s.Names, names...)
 		if err = cmp.Or(err, checkTargets(len(s.Targets))); err != nil {
@@ -169,12 +179,18 @@ func (b *binder) rowCount(clause string, node *pg.Node) (*expr.Expr, error) {
 	if node == nil {
 		return nil, nil
 	}
-	e, err := b.withoutAggregates(clause, node)
+	e, err := b.fixedValue(clause, node)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(expr.Slots(e), b.scope.owns) {
+	return b.require(clause, e, b.int8Type)
+}
+
+// fixedValue binds what must be the same for all rows of this level.
+func (b *binder) fixedValue(clause string, node *pg.Node) (*expr.Expr, error) {
+	e, err := b.withoutAggregates(clause, node)
+	if err == nil && slices.ContainsFunc(expr.Slots(e), b.scope.owns) {
 		return nil, at(e.Position, sqlstate.Errorf(sqlstate.InvalidColumnReference, "argument of %s must not contain variables", clause))
 	}
-	return b.require(clause, e, b.int8Type)
+	return e, err
 }

@@ -12,20 +12,26 @@ import (
 
 // setOperation binds UNION, INTERSECT or EXCEPT. If it is the body of a WITH query, that is named.
 func (b *binder) setOperation(f *logical.From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
-	construct := strings.TrimPrefix(n.GetOp().String(), "SETOP_")
-	set := &logical.SetOperation{Kind: logical.SetKind(n.GetOp() - pg.SetOperation_SETOP_UNION), All: n.GetAll()}
+	arm := queryRole{arm: true}
+	in, err := b.combine(f, n.GetOp(), n.GetAll(), [2]itemBinder{b.subqueryItem(n.GetLarg(), arm), b.subqueryItem(n.GetRarg(), arm)}, named)
+	if err == nil && f.Set.Recursion != nil && (n.GetSortClause() != nil || n.GetLimitCount() != nil || n.GetLimitOffset() != nil) {
+		err = sqlstate.Errorf(sqlstate.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
+	}
+	return in, err
+}
+
+func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [2]itemBinder, named *namedQuery) (*entry, error) {
+	construct := strings.TrimPrefix(kind.String(), "SETOP_")
+	set := &logical.SetOperation{Kind: logical.SetKind(kind - pg.SetOperation_SETOP_UNION), All: all}
 	if named != nil {
 		named.WorkSlot = b.Reserve(1)
 	}
-	for side, syntax := range []*pg.SelectStmt{n.GetLarg(), n.GetRarg()} {
-		var err error
-		set.Arms[side], err = b.item(func(arm *logical.From) error {
-			_, err := b.subqueryItem(arm, syntax, queryRole{arm: true})
-			return err
-		})
+	for side, bind := range arms {
+		arm, err := b.namedItem(bind)
 		if err != nil {
 			return nil, err
 		}
+		set.Arms[side] = arm.from
 		if named != nil && set.Kind == logical.Union {
 			named.seed = set.Arms[0].Query
 		}
@@ -48,7 +54,7 @@ func (b *binder) setOperation(f *logical.From, n *pg.SelectStmt, named *namedQue
 	}
 	if named != nil && named.recursive {
 		set.Recursion = &named.With
-		if err := checkRecursion(named, n, set, models); err != nil {
+		if err := checkRecursion(named, set, models); err != nil {
 			return nil, err
 		}
 	}
@@ -81,10 +87,7 @@ func (b *binder) setColumn(construct string, set *logical.SetOperation, i int) (
 	return model, b.checkKey(model, false)
 }
 
-func checkRecursion(q *namedQuery, n *pg.SelectStmt, set *logical.SetOperation, models []*expr.Expr) error {
-	if n.GetSortClause() != nil || n.GetLimitCount() != nil || n.GetLimitOffset() != nil {
-		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
-	}
+func checkRecursion(q *namedQuery, set *logical.SetOperation, models []*expr.Expr) error {
 	if len(set.Arms[1].Query.Aggregates) > 0 {
 		return sqlstate.Errorf(sqlstate.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
 	}

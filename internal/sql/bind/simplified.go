@@ -30,7 +30,7 @@ func PlannedModifier(e *expr.Expr) int32 {
 
 // literalOf returns the constant that e is, under any casts that could not make it NULL or not NULL, or else nil.
 func literalOf(e *expr.Expr) *expr.Expr {
-	for e.Op == expr.Relabel || e.Op == expr.Function && e.Call.Function.Immutable && e.Call.Function.Name == e.Type.Name && len(e.Args) > 0 {
+	for e.Op == expr.Relabel || e.Op == expr.Function && e.Call.Function.Immutable && e.Call.Function.Is(e.Type.Name) && len(e.Args) > 0 {
 		e = e.Args[0]
 	}
 	if e.Op != expr.Const {

@@ -98,8 +98,8 @@ func (s *stableSearch) isStable(e *expr.Expr) bool {
 	}
 	f := e.Call.Function
 	s.volatile = s.volatile || f.Volatile
-	s.anySetting = s.anySetting || f.Name == "current_setting"
-	return !f.Immutable && !f.Volatile && f.Name != "now"
+	s.anySetting = s.anySetting || f.Is("current_setting") || !f.Own && !f.Immutable
+	return !f.Immutable && !f.Volatile && !f.Is("now")
 }
 
 // hasStyledText reports whether a setting has a say in how a type's values are printed or read.

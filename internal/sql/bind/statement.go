@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -51,25 +50,17 @@ func statement(env Env, params []*types.Type, bind func(*binder) (*logical.Selec
 	return s, b.checkParameters()
 }
 
-// Origin returns which column of a table a result column is, or zeros.
+// Origin returns which column of a table or a view a result column is, or zeros.
 func (s *Statement) Origin(target int) (types.OID, int) {
-	if item, column := s.Source(s.Query.Targets[target]); column != nil {
-		return item.Relation.OID, column.Number
+	for item, slot := range s.Lineage(s.Query.Targets[target]) {
+		if item.View != nil && slot < item.End-1 {
+			return item.View.OID, slot - item.Outputs + 1
+		}
+		if column := item.Columns[slot]; column != nil {
+			return item.Relation.OID, column.Number
+		}
 	}
 	return 0, 0
-}
-
-func (e Env) tableExpression(relation *catalog.Relation, sql string) (value *expr.Expr, err error) {
-	e.Variables = nil
-	b, err := newBinder(e)
-	if err != nil {
-		return nil, err
-	}
-	in, err := b.table(&logical.From{}, relation)
-	if err != nil {
-		return nil, err
-	}
-	return b.storedValue(sql, in)
 }
 
 // item binds one item, and finishes it.

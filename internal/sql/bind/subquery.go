@@ -19,97 +19,108 @@ func (b *binder) nameSubquery(n *pg.SubLink, f *logical.From) {
 	}
 }
 
+// link is a subquery in an expression, whose query is bound.
+type link struct {
+	kind    pg.SubLinkType
+	columns []*expr.Expr
+	nested  *expr.Nested
+	args    []*expr.Expr
+}
+
+// compares reports whether the subquery's rows are compared with values, as under IN, ANY and ALL.
+func (l *link) compares() bool {
+	return l.kind == pg.SubLinkType_ANY_SUBLINK || l.kind == pg.SubLinkType_ALL_SUBLINK || l.kind == pg.SubLinkType_ROWCOMPARE_SUBLINK
+}
+
 func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
-	var columns []*expr.Expr
-	f, err := b.item(func(f *logical.From) error {
-		in, err := b.subqueryItem(f, n.GetSubselect().GetSelectStmt(), queryRole{})
-		if err == nil {
-			columns, err = in.all()
-		}
-		return err
-	})
-	if err == nil {
-		err = b.checkNoRecursion(f, "a subquery")
-	}
+	l, err := b.link(n.GetSubLinkType(), b.subqueryItem(n.GetSubselect().GetSelectStmt(), queryRole{}))
 	if err != nil {
 		return nil, err
 	}
-	e := b.condition(expr.Subquery)
-	nested, args := b.Nest(expr.Exists, f)
-	for i, slot := range f.Free {
-		args[i] = new(*cmp.Or(b.scope.lent[slot], args[i]))
+	if l.kind == pg.SubLinkType_EXPR_SUBLINK {
+		b.nameSubquery(n, logical.Body(l.nested))
 	}
-	switch kind := n.GetSubLinkType(); {
-	case kind == pg.SubLinkType_EXISTS_SUBLINK:
-	case kind == pg.SubLinkType_ANY_SUBLINK || kind == pg.SubLinkType_ALL_SUBLINK || kind == pg.SubLinkType_ROWCOMPARE_SUBLINK:
-		nested.Single = kind == pg.SubLinkType_ROWCOMPARE_SUBLINK
-		return b.quantifiedSubquery(n, nested, args, columns)
-	case len(columns) != 1:
-		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery must return only one column")
-	case kind == pg.SubLinkType_EXPR_SUBLINK:
-		nested.Kind, e = expr.Scalar, columns[0].AsColumn(0)
-		b.nameSubquery(n, f)
-	case isPlainArray(columns[0].Type):
-		nested.Kind, e = expr.Collected, columns[0].AsColumn(0)
-	default:
-		nested.Kind = expr.Collected
-		if e, err = b.pack(columns[0].Type, columns); err != nil {
-			return nil, err
-		}
+	if !l.compares() {
+		return b.linkValue(l)
 	}
-	e = e.WithArgs(args)
-	e.Op, e.Origin, e.Nested = expr.Subquery, nil, nested
-	return e, nil
-}
-
-// quantifiedSubquery binds IN, ANY, ALL or a row's comparison over a subquery's columns.
-func (b *binder) quantifiedSubquery(n *pg.SubLink, nested *expr.Nested, args, columns []*expr.Expr) (*expr.Expr, error) {
 	nodes := []*pg.Node{n.GetTestexpr()}
 	if row := n.GetTestexpr().GetRowExpr(); row != nil {
 		nodes = row.GetArgs()
 	}
 	operands, err := b.expandAll(nodes)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(operands) < len(columns):
-		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery has too many columns")
-	case len(operands) > len(columns) || len(columns) == 0:
-		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery has too few columns")
-	}
-	nested.Kind = expr.Some
-	for i, operand := range operands {
-		// A literal has yet to get its type, from the operator.
-		if operand.Type != b.unknownType {
-			args, operands[i] = append(args, operand), b.Operand(nested, operand)
-		}
 	}
 	operator := equals
 	if len(n.GetOperName()) > 0 {
 		operator = words(n.GetOperName())
 	}
-	if nested.Test, err = b.compareLists(operator, operands, columns); err != nil {
+	return b.linkTest(l, operands, func(left []*expr.Expr) (*expr.Expr, error) { return b.compareRows(operator, left, l.columns) })
+}
+
+func (b *binder) link(kind pg.SubLinkType, query itemBinder) (*link, error) {
+	in, err := b.namedItem(query)
+	if err == nil {
+		err = b.checkNoRecursion(in.from, "a subquery")
+	}
+	if err != nil {
 		return nil, err
 	}
-	e := b.condition(expr.Subquery, args...)
-	if e.Nested = nested; n.GetSubLinkType() != pg.SubLinkType_ALL_SUBLINK {
+	l := &link{kind: kind}
+	l.nested, l.args = b.Nest(expr.Exists, in.from)
+	for i, slot := range in.from.Free {
+		l.args[i] = new(*cmp.Or(b.scope.lent[slot], l.args[i]))
+	}
+	l.columns, err = in.all()
+	return l, err
+}
+
+// linkValue binds EXISTS, ARRAY or a scalar subquery.
+func (b *binder) linkValue(l *link) (e *expr.Expr, err error) {
+	switch {
+	case l.kind == pg.SubLinkType_EXISTS_SUBLINK:
+		e = b.condition(expr.Subquery)
+	case len(l.columns) != 1:
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery must return only one column")
+	case l.kind == pg.SubLinkType_EXPR_SUBLINK:
+		l.nested.Kind, e = expr.Scalar, l.columns[0].AsColumn(0)
+	case isPlainArray(l.columns[0].Type):
+		l.nested.Kind, e = expr.Collected, l.columns[0].AsColumn(0)
+	default:
+		l.nested.Kind = expr.Collected
+		if e, err = b.pack(l.columns[0].Type, l.columns); err != nil {
+			return nil, err
+		}
+	}
+	e = e.WithArgs(l.args)
+	e.Op, e.Origin, e.Nested = expr.Subquery, nil, l.nested
+	return e, nil
+}
+
+// linkTest binds IN, ANY, ALL or a row's comparison. compare is given what stands for the operands beside the subquery's columns.
+func (b *binder) linkTest(l *link, operands []*expr.Expr, compare func([]*expr.Expr) (*expr.Expr, error)) (_ *expr.Expr, err error) {
+	switch {
+	case len(operands) < len(l.columns):
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery has too many columns")
+	case len(operands) > len(l.columns) || len(l.columns) == 0:
+		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "subquery has too few columns")
+	}
+	nested := l.nested
+	nested.Kind, nested.Single = expr.Some, l.kind == pg.SubLinkType_ROWCOMPARE_SUBLINK
+	for i, operand := range operands {
+		// A literal has yet to get its type, from the operator.
+		if operand.Type != b.unknownType {
+			l.args, operands[i] = append(l.args, operand), b.Operand(nested, operand)
+		}
+	}
+	if nested.Test, err = compare(operands); err != nil {
+		return nil, err
+	}
+	e := b.condition(expr.Subquery, l.args...)
+	e.Nested = nested
+	if l.kind != pg.SubLinkType_ALL_SUBLINK {
 		return e, nil
 	}
 	nested.Test = b.condition(expr.Not, nested.Test)
 	return b.condition(expr.Not, e), nil
-}
-
-// compareLists applies an operator to two rows of equal length.
-func (b *binder) compareLists(operator []string, left, right []*expr.Expr) (*expr.Expr, error) {
-	test := func(x, y *expr.Expr) (*expr.Expr, error) { return b.comparison("a row comparison", operator, x, y) }
-	switch symbol := operator[len(operator)-1]; {
-	case len(left) == 1 || symbol == "=":
-		return b.fieldwise(expr.And, left, right, test)
-	case symbol == "<>":
-		return b.fieldwise(expr.Or, left, right, test)
-	case symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=":
-		return b.rowOrder(symbol, left, right)
-	default:
-		return nil, sqlstate.Unsupported("comparing rows with %s", symbol)
-	}
 }

@@ -2,20 +2,21 @@ package bind
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
+
+var errWholeJoin = sqlstate.Unsupported("a whole row of a join as a value").WithHint("Name its columns.")
 
 // wholeRow binds a table's name as a value. It is one more column of the
 // table, so that an outer join makes it NULL rather than a row of NULLs.
 func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 	f := in.from
-	if len(f.Calls) == 1 && len(f.Calls[0].Set.Outputs) == 1 && !f.Ordinality {
-		return b.Column(f.Outputs), nil
+	if in.value != nil {
+		return new(*in.value), nil
 	}
 	if f.Join != nil {
-		return nil, sqlstate.Unsupported("a whole row of a join as a value").WithHint("Name its columns.")
+		return nil, errWholeJoin
 	}
 	slot := f.End - 1
 	if f.Computed[slot] == nil {
@@ -34,11 +35,14 @@ func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 }
 
 func (b *binder) rowOf(in *entry, columns []*expr.Expr) (*expr.Expr, error) {
-	relation := in.from.Relation
+	relation := in.relation
+	if in.rowType != nil {
+		return b.record(in.rowType, columns)
+	}
 	if relation == nil {
 		return b.anonymousRecord(in.names, columns)
 	}
-	t, err := b.DB.TypeNamed(catalog.Path{relation.SchemaOID}, relation.Name)
+	t, err := relation.RowType()
 	if err == nil && t == nil {
 		err = sqlstate.Errorf(sqlstate.WrongObjectType, "relation %q does not have a composite type", relation.Name)
 	}
@@ -55,4 +59,17 @@ func (b *binder) fieldsOf(value *expr.Expr) (fields []*expr.Expr, names []string
 	}
 	fields, err = b.fields(value)
 	return fields, fieldNames(value.Type), err
+}
+
+// rowFunction binds table.name as name(table), or returns nil if no such function takes the row.
+func (b *binder) rowFunction(in *entry, name string) (*expr.Expr, error) {
+	functions, err := b.DB.FunctionsNamed(name)
+	if len(functions) == 0 || in.from.Join != nil {
+		return nil, err
+	}
+	row, err := b.wholeRow(in)
+	if err != nil {
+		return nil, err
+	}
+	return b.attributeCall(row, name)
 }

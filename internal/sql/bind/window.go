@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"math/bits"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/window"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -24,6 +26,8 @@ const (
 	frameExcludeCurrentRow = 0x8000
 	frameExcludeGroup      = 0x10000
 	frameExcludeTies       = 0x20000
+
+	frameOffsets = frameFromPreceding | frameFromPreceding<<1 | frameFromFollowing | frameFromFollowing<<1
 )
 
 func windowError(format string, args ...any) error {
@@ -74,21 +78,63 @@ func (b *binder) inherit(w *pg.WindowDef, name string) (*pg.WindowDef, error) {
 	}, nil
 }
 
+// windowSpec is a window whose parts are bound. It has an offset for each bound of the frame that needs one.
+type windowSpec struct {
+	partition []*expr.Expr
+	order     []expr.SortKey
+	options   int32
+	offsets   []*expr.Expr
+}
+
 // windowed binds a call with OVER, whose arguments have been converted to the types that f takes.
 func (b *binder) windowed(n *pg.FuncCall, f *catalog.Function, result *types.Type, args []*expr.Expr) (*expr.Expr, error) {
-	switch {
-	case n.GetAggDistinct() || n.GetAggOrder() != nil:
+	if n.GetAggDistinct() || n.GetAggOrder() != nil {
 		return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported, "DISTINCT and ORDER BY are not implemented for window functions")
-	case f.IsAggregate && len(args) == 0 && !n.GetAggStar():
-		return nil, sqlstate.Errorf(sqlstate.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", f.Name)
-	case !f.IsAggregate && (!f.Own || !window.Supports(f.Signature)):
+	}
+	var filter *expr.Expr
+	if n.GetAggFilter() != nil {
+		conditions, err := b.requireAll("FILTER", n.GetAggFilter())
+		if err != nil {
+			return nil, err
+		}
+		filter = conditions[0]
+	}
+	w, err := b.inherit(n.GetOver(), n.GetOver().GetName()+n.GetOver().GetRefname())
+	if err != nil {
+		return nil, err
+	}
+	over, err := b.window(w)
+	if err != nil {
+		return nil, err
+	}
+	return b.windowCall(f, result, args, filter, over)
+}
+
+func (b *binder) window(w *pg.WindowDef) (over windowSpec, err error) {
+	over.options = w.GetFrameOptions()
+	over.partition, err = mapped(w.GetPartitionClause(), b.whole)
+	if err != nil {
+		return over, err
+	}
+	over.order, err = mapped(w.GetOrderClause(), func(term *pg.Node) (expr.SortKey, error) { return b.sortKey(term.GetSortBy(), b.whole) })
+	if err != nil {
+		return over, err
+	}
+	offsets := slices.DeleteFunc([]*pg.Node{w.GetStartOffset(), w.GetEndOffset()}, func(node *pg.Node) bool { return node == nil })
+	over.offsets, err = mapped(offsets, func(node *pg.Node) (*expr.Expr, error) { return b.fixedValue("a window's frame", node) })
+	return over, err
+}
+
+// windowCall makes the node of a call with OVER. filter may be nil.
+func (b *binder) windowCall(f *catalog.Function, result *types.Type, args []*expr.Expr, filter *expr.Expr, over windowSpec) (*expr.Expr, error) {
+	if !f.IsAggregate && (!f.Own || !window.Supports(f.Signature)) {
 		return nil, notBuilt(f, "")
 	}
 	e, err := b.node(expr.Windowed, result, args...)
 	if err != nil {
 		return nil, err
 	}
-	e.Over = &expr.Window{Function: f, Arguments: len(args), Filtered: n.GetAggFilter() != nil}
+	e.Over = &expr.Window{Function: f, Arguments: len(args), Filtered: filter != nil}
 	if f.IsAggregate {
 		e.Over.Aggregate, err = b.aggregateImplementation(f, args, result)
 		if err != nil {
@@ -98,21 +144,13 @@ func (b *binder) windowed(n *pg.FuncCall, f *catalog.Function, result *types.Typ
 	if e.Over.Collation, err = b.inputCollation(args...); err != nil {
 		return nil, err
 	}
-	if f.Name == "min" || f.Name == "max" {
+	if f.Is("min", "max") {
 		b.noteOrder(e.Over.Collation, result)
 	}
-	if e.Over.Filtered {
-		filter, err := b.requireAll("FILTER", n.GetAggFilter())
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, filter...)
+	if filter != nil {
+		args = append(args, filter)
 	}
-	w, err := b.inherit(n.GetOver(), n.GetOver().GetName()+n.GetOver().GetRefname())
-	if err != nil {
-		return nil, err
-	}
-	keys, err := b.windowKeys(e.Over, w)
+	keys, err := b.windowKeys(e.Over, over)
 	args = append(args, keys...)
 	for i := 0; err == nil && i < len(args); i++ {
 		err = checkPlain(args[i], "a window function's arguments or window")
@@ -121,36 +159,26 @@ func (b *binder) windowed(n *pg.FuncCall, f *catalog.Function, result *types.Typ
 }
 
 // windowKeys describes a window in over, and returns its keys and offsets.
-func (b *binder) windowKeys(over *expr.Window, w *pg.WindowDef) (keys []*expr.Expr, err error) {
-	over.Partitions = len(w.GetPartitionClause())
-	for i, term := range slices.Concat(w.GetPartitionClause(), w.GetOrderClause()) {
-		by := term.GetSortBy()
-		if i < over.Partitions {
-			by = &pg.SortBy{Node: term, SortbyNulls: pg.SortByNulls_SORTBY_NULLS_DEFAULT}
-		}
-		key, err := b.sortKey(by, b.whole)
-		if err != nil {
-			return nil, err
-		}
-		if keys = append(keys, key.Expr); i >= over.Partitions {
-			over.Order = append(over.Order, expr.SortKey{Descending: key.Descending, NullsFirst: key.NullsFirst})
-		}
+func (b *binder) windowKeys(over *expr.Window, w windowSpec) (keys []*expr.Expr, err error) {
+	over.Partitions = len(w.partition)
+	keys, err = expr.Map(w.partition, b.sortable)
+	if err != nil {
+		return nil, err
 	}
-	over.Frame = frameOf(w.GetFrameOptions())
+	for _, key := range w.order {
+		keys = append(keys, key.Expr)
+		over.Order = append(over.Order, expr.SortKey{Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	over.Frame = frameOf(w.options)
 	order := keys[over.Partitions:]
 	if over.Frame.Mode == window.Groups && len(order) == 0 {
 		return nil, windowError("GROUPS mode requires an ORDER BY clause")
 	}
-	for _, node := range []*pg.Node{w.GetStartOffset(), w.GetEndOffset()} {
-		if node != nil {
-			offset, err := b.frameOffset(over.Frame.Mode, node, order)
-			if err != nil {
-				return nil, err
-			}
-			keys = append(keys, offset)
-		}
+	if len(w.offsets) != bits.OnesCount32(uint32(w.options&frameOffsets)) {
+		return nil, nodetree.ErrMalformed
 	}
-	return keys, nil
+	offsets, err := expr.Map(w.offsets, func(offset *expr.Expr) (*expr.Expr, error) { return b.frameOffset(over.Frame.Mode, offset, order) })
+	return append(keys, offsets...), err
 }
 
 func frameOf(options int32) window.Frame {
@@ -186,19 +214,12 @@ var rangeOffsets = map[types.Kind]types.OID{
 	types.TimestampTZ: types.IntervalOID, types.Interval: types.IntervalOID,
 }
 
-func (b *binder) frameOffset(mode window.Mode, node *pg.Node, order []*expr.Expr) (*expr.Expr, error) {
+func (b *binder) frameOffset(mode window.Mode, offset *expr.Expr, order []*expr.Expr) (*expr.Expr, error) {
 	if mode != window.Range {
-		return b.rowCount("ROWS", node)
+		return b.require("ROWS", offset, b.int8Type)
 	}
 	if len(order) != 1 {
 		return nil, windowError("RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
-	}
-	offset, err := b.withoutAggregates("window RANGE", node)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(expr.Slots(offset), b.scope.owns) {
-		return nil, sqlstate.Errorf(sqlstate.InvalidColumnReference, "argument of RANGE must not contain variables")
 	}
 	unfit := sqlstate.Unsupported("RANGE with an offset of type %s over a column of type %s", typeName(offset.Type), typeName(order[0].Type))
 	oid, measurable := rangeOffsets[order[0].Type.Kind]

@@ -13,14 +13,20 @@ import (
 // namedQuery is a query of WITH, while its level is being bound.
 type namedQuery struct {
 	logical.With
-	syntax *pg.CommonTableExpr
-	level  *scope
+	aliases      []string
+	materialized pg.CTEMaterialize
+	level        *scope
+	bind         itemBinder
 	// columns is set once the query is bound.
 	columns *entry
 	started bool
 	// seed is the first arm of a UNION whose second is being bound, and which may read itself.
 	seed      *logical.Select
 	recursive bool
+}
+
+func (b *binder) newNamedQuery(name string, aliases []string, materialized pg.CTEMaterialize) *namedQuery {
+	return &namedQuery{With: logical.With{Name: name, WorkSlot: -1}, aliases: aliases, materialized: materialized, level: b.scope}
 }
 
 func (b *binder) with(n *pg.WithClause) error {
@@ -30,7 +36,15 @@ func (b *binder) with(n *pg.WithClause) error {
 		if slices.ContainsFunc(queries, func(q *namedQuery) bool { return q.Name == syntax.GetCtename() }) {
 			return at(positionOf(syntax.GetLocation()), sqlstate.Errorf(sqlstate.DuplicateAlias, "WITH query name %q specified more than once", syntax.GetCtename()))
 		}
-		queries = append(queries, &namedQuery{With: logical.With{Name: syntax.GetCtename(), WorkSlot: -1}, syntax: syntax, level: b.scope})
+		q, body := b.newNamedQuery(syntax.GetCtename(), words(syntax.GetAliascolnames()), syntax.GetCtematerialized()), syntax.GetCtequery()
+		switch {
+		case body.GetSelectStmt() == nil:
+			return at(positionOf(syntax.GetLocation()), ReadOnly(NodeName(body)))
+		case syntax.GetSearchClause() != nil || syntax.GetCycleClause() != nil:
+			return sqlstate.Unsupported("SEARCH or CYCLE in WITH")
+		}
+		q.bind = b.subqueryItem(body.GetSelectStmt(), queryRole{named: q})
+		queries = append(queries, q)
 	}
 	// Under RECURSIVE each sees all, and otherwise only those before it.
 	if n.GetRecursive() {
@@ -38,7 +52,7 @@ func (b *binder) with(n *pg.WithClause) error {
 	}
 	for i, q := range queries {
 		if err := b.bindNamed(q); err != nil {
-			return at(positionOf(q.syntax.GetLocation()), err)
+			return at(positionOf(n.GetCtes()[i].GetCommonTableExpr().GetLocation()), err)
 		}
 		if !n.GetRecursive() {
 			b.scope.withs = queries[:i+1]
@@ -47,35 +61,33 @@ func (b *binder) with(n *pg.WithClause) error {
 	return nil
 }
 
-func (b *binder) bindNamed(q *namedQuery) (err error) {
-	body := q.syntax.GetCtequery()
-	switch {
-	case q.started:
+func (b *binder) bindNamed(q *namedQuery) error {
+	if q.started {
 		return nil
-	case body.GetSelectStmt() == nil:
-		return ReadOnly(NodeName(body))
-	case q.syntax.GetSearchClause() != nil || q.syntax.GetCycleClause() != nil:
-		return sqlstate.Unsupported("SEARCH or CYCLE in WITH")
 	}
 	defer func(level *scope) { b.scope = level }(b.scope)
 	q.started, b.scope = true, q.level
-	var columns *entry
-	q.Body, err = b.item(func(f *logical.From) (err error) {
-		columns, err = b.subqueryItem(f, body.GetSelectStmt(), queryRole{named: q})
-		return err
-	})
+	columns, err := b.namedItem(q.bind)
 	if err != nil {
 		return err
 	}
-	q.columns, columns.name = columns, q.Name
-	return columns.rename("WITH query", words(q.syntax.GetAliascolnames()))
+	q.Body, q.columns, columns.name = columns.from, columns, q.Name
+	return columns.rename("WITH query", slices.Clip(q.aliases))
+}
+
+// with returns the level's query of a name, or nil.
+func (s *scope) with(name string) *namedQuery {
+	if i := slices.IndexFunc(s.withs, func(q *namedQuery) bool { return q.Name == name }); i >= 0 {
+		return s.withs[i]
+	}
+	return nil
 }
 
 // namedQuery returns the query of WITH that a name in FROM means, or nil.
 func (b *binder) namedQuery(n *pg.RangeVar) *namedQuery {
 	for level := b.scope; level != nil && n.GetSchemaname() == ""; level = level.outer {
-		if i := slices.IndexFunc(level.withs, func(q *namedQuery) bool { return q.Name == n.GetRelname() }); i >= 0 {
-			return level.withs[i]
+		if q := level.with(n.GetRelname()); q != nil {
+			return q
 		}
 	}
 	return nil
@@ -90,7 +102,7 @@ func (b *binder) readNamed(f *logical.From, q *namedQuery) (*entry, error) {
 	}
 	// One that reads outer columns is computed for each reader apart, which only a volatile one would show.
 	q.Readers++
-	wanted := q.syntax.GetCtematerialized()
+	wanted := q.materialized
 	switch {
 	case len(q.Body.Free) == 0:
 		q.Shared = q.Body.Volatile || wanted == pg.CTEMaterialize_CTEMaterializeAlways || q.Readers > 1 && wanted != pg.CTEMaterialize_CTEMaterializeNever
@@ -117,7 +129,7 @@ func (b *binder) readWork(f *logical.From, q *namedQuery) (_ *entry, err error) 
 	}
 	q.recursive, f.Work = true, &q.With
 	in := b.derived(f, q.Name, q.seed.Names, q.seed.Targets)
-	return in, in.rename("WITH query", words(q.syntax.GetAliascolnames()))
+	return in, in.rename("WITH query", slices.Clip(q.aliases))
 }
 
 // checkNoRecursion fails if an item, which stands in the given place, reads a recursive query's last rows.

@@ -86,7 +86,7 @@ func (w *writer) fill(form string, n node) string {
 			text.WriteString(w.operand(arg, n, false, w.bare))
 		default:
 			word, _ := w.constantText(arg)
-			if strings.HasPrefix(text.String(), "EXTRACT") && (w.forBinder || w.Release().Has(version.QuotedExtractFields)) {
+			if strings.HasPrefix(text.String(), "EXTRACT") && w.Release().Has(version.QuotedExtractFields) {
 				word = w.quote(word)
 			}
 			text.WriteString(word)

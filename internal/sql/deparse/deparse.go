@@ -1,8 +1,6 @@
 // Package deparse prints stored trees and definitions as SQL.
 //
-// A Printer gives, byte for byte, what PostgreSQL's pg_get_* functions give. The
-// package's plain functions give text for the binder, which means what the tree
-// means when pg_catalog alone is on the search path, whatever the other settings.
+// A Printer gives, byte for byte, what PostgreSQL's pg_get_* functions give.
 // What cannot be printed exactly is refused by name.
 package deparse
 
@@ -24,9 +22,6 @@ type Printer struct {
 	Style *types.Style
 	// Pretty leaves out the parentheses and schemas that are not needed.
 	Pretty bool
-
-	// forBinder quotes names for pgsift's grammar, which may be newer than the cluster's.
-	forBinder bool
 }
 
 // ErrNoObject says that there is nothing to print, where PostgreSQL gives NULL.
@@ -44,9 +39,9 @@ type node = nodetree.Node
 type writer struct {
 	catalog.Reader
 	layout
-	Path              catalog.Path
-	Style             *types.Style
-	Pretty, forBinder bool
+	Path   catalog.Path
+	Style  *types.Style
+	Pretty bool
 	// widensIntegers is set within an expression that the server would have simplified.
 	widensIntegers bool
 	// routine and inputs name the function whose body is being printed, and its parameters.
@@ -59,7 +54,7 @@ type writer struct {
 
 // run does a task, and puts its line breaks in.
 func (p Printer) run(task func(*writer) string) (string, error) {
-	w := &writer{Reader: catalog.Reader{DB: p.DB}, Path: p.Path, Style: p.Style, Pretty: p.Pretty, forBinder: p.forBinder}
+	w := &writer{Reader: catalog.Reader{DB: p.DB}, Path: p.Path, Style: p.Style, Pretty: p.Pretty}
 	text := task(w)
 	if err := w.Err(); err != nil {
 		return "", err
@@ -144,85 +139,14 @@ func (p Printer) Expression(tree nodetree.Node, relation types.OID) (string, err
 	})
 }
 
-// numbers prints regclass and its kin as OIDs, which mean the same under any search path.
-type numbers struct{ types.ObjectNames }
-
-func (numbers) NameOf(_, object types.OID) (string, error) {
-	return strconv.FormatUint(uint64(object), 10), nil
-}
-
-func binderPrinter(db *catalog.Database) Printer {
-	style := &types.Style{ExtraFloatDigits: 1, Encoding: db.Codec(), Release: db.Cluster().Source.Control().Release, Names: numbers{}}
-	return Printer{DB: db, Path: catalog.Path{catalog.SystemSchema}, Style: style, forBinder: true}
-}
-
-// bindable prints an expression over a table's columns, with the cast that gives it its type.
-func bindable(table *catalog.Relation, find func(*writer) node) (string, error) {
-	return binderPrinter(table.Database()).run(func(w *writer) string {
-		w.enterTable(table)
-		tree := find(w)
-		if tree.IsNil() {
-			return ""
-		}
-		// A written cast would cut a long string short, where the implicit one fails.
-		if isImplicit(tree) && len(tree.Field("args").Items) == 3 {
-			return w.call(tree)
-		}
-		if isImplicit(tree) && len(tree.Field("elemexpr").Field("args").Items) == 3 {
-			return w.refuse("an implicit cast to an array of strings of limited length")
-		}
-		return w.typed(tree)
-	})
-}
-
-// Column returns a column's default or generation expression for the binder, or "" if it has none.
-func Column(table *catalog.Relation, column *catalog.Column) (string, error) {
-	return bindable(table, func(w *writer) node { return w.defaultOf(table, column) })
-}
-
-func (w *writer) defaultOf(table *catalog.Relation, column *catalog.Column) node {
-	for _, row := range w.With("pg_attrdef", "adrelid", table.OID) {
-		if row.Int2("adnum") == column.Number {
-			return row.Tree("adbin")
-		}
-	}
-	return node{}
-}
-
 // Default returns a column's default or generation expression as pg_get_expr does, or "" if it has none.
 func (p Printer) Default(table *catalog.Relation, column *catalog.Column) (string, error) {
 	return p.run(func(w *writer) string {
+		tree, err := table.Default(column)
+		w.Fail(err)
 		w.enterTable(table)
-		return w.bare(w.defaultOf(table, column))
+		return w.bare(tree)
 	})
-}
-
-// IndexPredicate returns an index's condition for the binder, or "" if it is not partial.
-func IndexPredicate(index *catalog.Index) (string, error) {
-	trees, err := index.Trees()
-	if err != nil {
-		return "", err
-	}
-	return bindable(index.Table, func(*writer) node { return trees.Predicate })
-}
-
-// IndexExpression returns the expression of index.Keys[key] for the binder, or "" if that is a plain column.
-func IndexExpression(index *catalog.Index, key int) (string, error) {
-	trees, err := index.Trees()
-	if err != nil {
-		return "", err
-	}
-	return bindable(index.Table, func(*writer) node { return trees.Expressions[key] })
-}
-
-// PartitionKey returns the expression of a key of a partitioned table for the binder, or "" if that is a plain column.
-func PartitionKey(table *catalog.Relation, key catalog.PartitionKey) (string, error) {
-	return bindable(table, func(*writer) node { return key.Expression })
-}
-
-// View returns a view's SELECT for the binder.
-func View(view *catalog.Relation) (string, error) {
-	return binderPrinter(view.Database()).run(func(w *writer) string { return w.view(view.OID) })
 }
 
 // ViewDefinition is pg_get_viewdef.

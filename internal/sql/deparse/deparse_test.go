@@ -11,7 +11,6 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
-	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
@@ -41,73 +40,15 @@ func must[V any](value V, err error) func(testing.TB) V {
 	}
 }
 
-// lines returns the server's answer, sorted.
-func (f fixture) lines(t testing.TB, sql string) []string {
-	t.Helper()
-	result, err := f.Theirs.Query(sql)
-	if err != nil {
-		t.Fatalf("%s: %v", sql, err)
-	}
-	return slices.Sorted(slices.Values(differential.Lines(result)))
-}
-
-func (f fixture) wantSameRows(t *testing.T, got, want string) {
-	t.Helper()
-	if !slices.Equal(f.lines(t, got), f.lines(t, want)) {
-		t.Errorf("%s\ngives other rows than %s", got, want)
-	}
-}
-
 func (f fixture) relation(t testing.TB, schema, name string) *catalog.Relation {
 	t.Helper()
 	return must(f.db.FindRelation(schema, name, nil))(t)
 }
 
-func TestTextForBinder(t *testing.T) {
+func TestStoredTrees(t *testing.T) {
 	f := build(t)
-	must(f.Theirs.Query("SET search_path = pg_catalog; SET DateStyle = German; SET IntervalStyle = sql_standard; SET TimeZone = 'Asia/Tokyo'"))(t)
-	t.Run("views", f.checkViews)
-	t.Run("columns", f.checkColumns)
-	t.Run("indexes", f.checkIndexes)
 	t.Run("partitions", f.checkPartitions)
 	t.Run("damaged trees", f.checkDamage)
-}
-
-func (f fixture) checkViews(t *testing.T) {
-	// The views of a running server's activity change from one query to the next.
-	for _, line := range f.lines(t, `SELECT relnamespace::regnamespace, relname FROM pg_class WHERE relkind = 'v'
-		AND relname !~ '^pg_(stat_|statio_|locks|backend|cursors|aios|shmem|timezone)'`) {
-		schema, name, _ := strings.Cut(line, "\t")
-		view := f.relation(t, schema, name)
-		f.wantSameRows(t, must(deparse.View(view))(t), "TABLE "+view.QualifiedName())
-	}
-}
-
-func (f fixture) checkColumns(t *testing.T) {
-	text := func(table, name string) string {
-		r := f.relation(t, "public", table)
-		return must(deparse.Column(r, must(r.Column(name))(t)))(t)
-	}
-	for _, name := range strings.Fields("b n f v c ok tz iv arr j m p dom sh by bits r rc twice") {
-		f.wantSameRows(t, "SELECT "+text("t", name)+" FROM public.t", "SELECT "+name+" FROM public.t")
-	}
-	if got := text("t", "q"); got != "" {
-		t.Errorf("a column without a default has %q", got)
-	}
-	// Reading a virtual column fails where its value is too long, as a written cast would not.
-	if _, err := f.Theirs.Query("SELECT " + text("since18", "cut") + " FROM (VALUES ('long')) v (s)"); pgtest.SQLState(err) != "22001" {
-		t.Errorf("got %v, want a value that is too long", err)
-	}
-}
-
-func (f fixture) checkIndexes(t *testing.T) {
-	var got []string
-	for _, index := range must(f.relation(t, "public", "child").Indexes())(t) {
-		got = append(got, must(deparse.IndexPredicate(index))(t), must(deparse.IndexExpression(index, 0))(t), must(deparse.IndexExpression(index, 1))(t))
-	}
-	if want := []string{"", "lower((v)::text)", "(x + 1)", "(z > 0)", "", ""}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
 
 func (f fixture) checkPartitions(t *testing.T) {
@@ -115,7 +56,7 @@ func (f fixture) checkPartitions(t *testing.T) {
 	partitioning := must(hashed.Partitioning())(t)
 	var keys []string
 	for _, key := range partitioning.Keys {
-		keys = append(keys, fmt.Sprint(key.Column, " ", must(deparse.PartitionKey(hashed, key))(t), " ", key.Class.Name))
+		keys = append(keys, fmt.Sprint(key.Column, " ", must(deparse.Printer{DB: f.db, Path: catalog.Path{catalog.SystemSchema}, Style: &types.Style{}}.Expression(key.Expression, hashed.OID))(t), " ", key.Class.Name))
 	}
 	if want := []string{"1  int4_ops", "0 lower(s) text_ops", "0 (a + 1) int4_ops"}; partitioning.Strategy != catalog.ByHash || !slices.Equal(keys, want) {
 		t.Errorf("got %c %q, want %q", partitioning.Strategy, keys, want)

@@ -10,9 +10,6 @@ import (
 
 // quote returns a name as the cluster's release would write it.
 func (w *writer) quote(name string) string {
-	if w.forBinder {
-		return types.QuoteIdentifier(name)
-	}
 	return types.QuoteIdentifierIn(w.Release(), name)
 }
 

@@ -94,8 +94,11 @@ type Expr struct {
 type Call struct {
 	Function       *catalog.Function
 	Implementation builtin.Function
-	// Operator is the name of the operator that it was written as, or "".
-	Operator string
+	// Operator is the name of the operator that it was written as, or "". It is only for printing:
+	// what the call means is in Comparison, in the families that have OperatorOID, or in Function.Is.
+	Operator    string
+	OperatorOID types.OID
+	Comparison  catalog.Comparison
 	// Collation is the one that its inputs agree on, or nil if they conflict.
 	Collation *collation.Collation
 }
@@ -244,16 +247,19 @@ func Types(list []*Expr) []*types.Type {
 	return all
 }
 
-var outcomesByOperator = map[string]builtin.Outcomes{
-	"<": builtin.Less, "<=": builtin.Less | builtin.Equal, "=": builtin.Equal,
-	">": builtin.Greater, ">=": builtin.Greater | builtin.Equal, "<>": builtin.Less | builtin.Greater,
-	"~<~": builtin.Less, "~<=~": builtin.Less | builtin.Equal, "~>~": builtin.Greater, "~>=~": builtin.Greater | builtin.Equal,
+var outcomesByStrategy = [...]builtin.Outcomes{
+	catalog.LessStrategy: builtin.Less, catalog.LessEqualStrategy: builtin.Less | builtin.Equal, catalog.EqualStrategy: builtin.Equal,
+	catalog.GreaterStrategy: builtin.Greater, catalog.GreaterEqualStrategy: builtin.Greater | builtin.Equal,
+	catalog.NotEqualStrategy: builtin.Less | builtin.Greater,
 }
 
-// Outcomes returns for which results of its types' B-tree order a comparison
-// operator is true, or 0 for any other call. Only built-in operators are ever
-// bound, so the name decides.
-func (c *Call) Outcomes() builtin.Outcomes { return outcomesByOperator[c.Operator] }
+// Outcomes returns for which results of its types' own order a comparison operator is true, or 0 for any other call.
+func (c *Call) Outcomes() builtin.Outcomes {
+	if !c.Comparison.Native {
+		return 0
+	}
+	return outcomesByStrategy[c.Comparison.Strategy]
+}
 
 // Mirror returns the outcomes that hold when the two sides of a comparison swap.
 func Mirror(o builtin.Outcomes) builtin.Outcomes {

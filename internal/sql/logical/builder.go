@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"iter"
 	"slices"
 	"sort"
 
@@ -120,24 +121,32 @@ func (b *Builder) ItemOf(slot int) *From {
 	return nil
 }
 
+// Lineage yields the items whose columns e passes on unchanged, outermost first, each with the column's slot.
+func (b *Builder) Lineage(e *expr.Expr) iter.Seq2[*From, int] {
+	return func(yield func(*From, int) bool) {
+		for e := e; e.Op == expr.Column; {
+			item := b.ItemOf(e.Slot)
+			if item == nil || !yield(item, e.Slot) {
+				return
+			}
+			query := item.Query
+			if item.With != nil {
+				query = item.With.Body.Query
+			}
+			if query == nil || e.Slot-item.Outputs >= len(query.Names) {
+				return
+			}
+			e = query.Targets[e.Slot-item.Outputs]
+		}
+	}
+}
+
 // Source returns the table's column that e passes on unchanged, or nils.
 func (b *Builder) Source(e *expr.Expr) (*From, *catalog.Column) {
-	for e.Op == expr.Column {
-		item := b.ItemOf(e.Slot)
-		if item == nil {
-			break
-		}
+	for item, slot := range b.Lineage(e) {
 		if item.Relation != nil {
-			return item, item.Columns[e.Slot]
+			return item, item.Columns[slot]
 		}
-		query := item.Query
-		if item.With != nil {
-			query = item.With.Body.Query
-		}
-		if query == nil || e.Slot-item.Outputs >= len(query.Names) {
-			break
-		}
-		e = query.Targets[e.Slot-item.Outputs]
 	}
 	return nil, nil
 }

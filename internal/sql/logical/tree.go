@@ -16,6 +16,7 @@ package logical
 
 import (
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -32,8 +33,8 @@ type Statement struct {
 	DefaultCollation *collation.Collation
 	Bool, Int8       *types.Type
 
-	// TableExpression binds SQL that was printed from the catalogs, over a relation's columns. Those keep their names.
-	TableExpression func(relation *catalog.Relation, sql string) (*expr.Expr, error)
+	// TableExpression binds a stored expression over a relation's columns. Those keep their names.
+	TableExpression func(relation *catalog.Relation, tree nodetree.Node) (*expr.Expr, error)
 }
 
 // Select is a query block. Where, GroupBy and the aggregates' arguments read the columns
@@ -92,8 +93,10 @@ type From struct {
 
 	Function *TableFunction
 	Query    *Select
-	// Barrier is set if Query is a security-barrier view. No call from outside that could fail, or
-	// show its arguments, may see a row that the view hides.
+	// View is nil, or the view whose definition Query is.
+	View *catalog.Relation
+	// Barrier is set if Query is a security-barrier view, or a table under row security.
+	// No call from outside that could fail, or show its arguments, may see a row that the view hides.
 	Barrier bool
 	With    *With
 	// Work is set where a recursive query reads its own last rows.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/deparse"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 )
 
@@ -15,7 +15,7 @@ func (t *table) admits(relation *catalog.Relation) (bool, error) {
 	switch {
 	case absence == nil || err != nil:
 		return err == nil, err
-	case t.isEstimate || slices.ContainsFunc(deparse.Checks(relation), t.contradicts):
+	case t.isEstimate || t.isRuledOut(relation):
 		return false, nil
 	case t.Salvage:
 		t.Losses.Add(absence.Loss())
@@ -24,11 +24,17 @@ func (t *table) admits(relation *catalog.Relation) (bool, error) {
 	return false, absence.Refusal()
 }
 
+// isRuledOut reports whether a relation's CHECK constraints show that none of its rows passes the conditions.
+func (t *table) isRuledOut(relation *catalog.Relation) bool {
+	checks, err := relation.Checks()
+	return err == nil && slices.ContainsFunc(checks, func(check nodetree.Node) bool { return t.contradicts(relation, check) })
+}
+
 // contradicts reports whether every row that passes the conditions would break a CHECK constraint.
 // Only false breaks one, so this goes by the values for which its negation is true.
-func (t *table) contradicts(constraint string) bool {
+func (t *table) contradicts(relation *catalog.Relation, constraint nodetree.Node) bool {
 	t.scan.stored.mu.Lock()
-	check := t.bound(constraint, nil)
+	check := t.bound(relation, constraint)
 	t.scan.stored.mu.Unlock()
 	if check == nil {
 		return false

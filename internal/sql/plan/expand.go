@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -55,7 +56,7 @@ func (s *statement) expand(input rows, carried []int, calls []*expr.Expr) *Expan
 	count := 1.0
 	for _, call := range calls {
 		args := each(call.Args, s.folded)
-		columns, count = append(columns, args...), max(count, setRows(call.Call.Function.Name, args))
+		columns, count = append(columns, args...), max(count, setRows(call.Call.Function, args))
 	}
 	below := input.Estimate()
 	step := Step{min(below.Rows*count, maxRows), below.Cost + below.Rows*count*callCost}
@@ -63,15 +64,15 @@ func (s *statement) expand(input rows, carried []int, calls []*expr.Expr) *Expan
 }
 
 // setRows estimates how many rows a call gives.
-func setRows(name string, args []*expr.Expr) float64 {
+func setRows(f *catalog.Function, args []*expr.Expr) float64 {
 	switch {
 	case len(args) == 0 || !all(args, (*expr.Expr).IsConst):
-	case name == "unnest":
+	case f.Is("unnest"):
 		var array types.ArrayReader
 		if array.Open(args[0].Type, args[0].Value.Bytes) == nil {
 			return float64(array.Len())
 		}
-	case name == "generate_series" && args[0].Type.Kind.InWord():
+	case f.Is("generate_series") && args[0].Type.Kind.InWord():
 		step := 1.0
 		if len(args) > 2 && args[2].Type.Kind == types.Interval {
 			const daysInMonth, microsInDay = 30, 86_400e6

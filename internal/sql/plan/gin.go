@@ -41,7 +41,7 @@ func (t *table) ginPaths(index *catalog.Index, conditions []*expr.Expr) (paths [
 				if full != nil {
 					continue
 				}
-				if query, exact, served := ginQuery(inverted, key, column, conditions[i]); served && exact {
+				if query, exact, served := ginQuery(index, inverted, key, column, conditions[i]); served && exact {
 					err = add(query, []int{i}, []int{i})
 				} else if served {
 					err = add(query, []int{i}, nil)
@@ -67,22 +67,25 @@ func ginKeyBytes(e *expr.Expr) (size int) {
 	return size
 }
 
-// mirrored has the GIN operators that keep their meaning with the column on the right.
-var mirrored = map[string]string{"@>": "<@", "<@": "@>", "&&": "&&", "=": "="}
-
-func ginQuery(inverted *gin.Index, key *searchKey, column int, e *expr.Expr) (query gin.Query, exact, served bool) {
-	if e.Op != expr.Function || len(e.Args) != 2 {
+func ginQuery(index *catalog.Index, inverted *gin.Index, key *searchKey, column int, e *expr.Expr) (query gin.Query, exact, served bool) {
+	if e.Op != expr.Function || len(e.Args) != 2 || !e.Call.Function.Own {
 		return query, false, false
 	}
-	operator, subject, value := e.Call.Operator, e.Args[0], e.Args[1]
-	if subject.IsConst() {
-		operator, subject, value = mirrored[operator], value, subject
+	subject, value := e.Args[0], e.Args[1]
+	commuted := subject.IsConst()
+	if commuted {
+		subject, value = value, subject
 	}
 	// As in PostgreSQL, the index must have the collation that the operator works under.
-	if operator == "" || !key.isColumn(subject) || !value.IsConst() || key.order != nil && key.order != e.Call.Collation {
+	if !key.isColumn(subject) || !value.IsConst() || key.order != nil && key.order != e.Call.Collation {
 		return query, false, false
 	}
-	return inverted.ForOperator(column, operator, value.Value.Datum)
+	// Within the family of a known class, a name tells one operator from the others.
+	operator, err := index.Table.Database().Member(index.Keys[column].Class, e.Call.OperatorOID, commuted)
+	if operator == nil || err != nil {
+		return query, false, false
+	}
+	return inverted.ForOperator(column, operator.Name, value.Value.Datum)
 }
 
 // ginBitmap turns a query's tree into bitmaps. It adds their cost to step, and returns the share of the rows found.

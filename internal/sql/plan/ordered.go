@@ -38,13 +38,13 @@ func extremes(aggregates []*expr.Aggregate, calls []grouping.Aggregate) (orders 
 		if !a.Implementation.Mergeable(calls[i].Site) && !hasFixedForm(a.Args[0]) {
 			return nil
 		}
-		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: a.Function.Name == "max"}}, 1, true})
+		orders = append(orders, wantedOrder{[]expr.SortKey{{Expr: a.Args[0], Descending: a.Function.Is("max")}}, 1, true})
 	}
 	return orders
 }
 
 func isExtreme(a *expr.Aggregate) bool {
-	return (a.Function.Name == "min" || a.Function.Name == "max") && a.Filter == nil && a.Order == nil && slotOf(a.Args[0]) >= 0
+	return a.Function.Is("min", "max") && a.Filter == nil && a.Order == nil && slotOf(a.Args[0]) >= 0
 }
 
 // hasFixedForm reports whether e is a column whose declared scale or width makes equal values print alike.

@@ -13,9 +13,9 @@ import (
 // asLike returns a LIKE pattern that every text which passes a call matches, as far as its first wildcard.
 func (p *planner) asLike(call *expr.Call, operand []byte) (pattern []byte, found bool) {
 	switch {
-	case call.Operator == "~~":
+	case call.Function.Is("textlike", "bpcharlike", "namelike"):
 		return operand, true
-	case call.Operator == "~":
+	case call.Function.Is("textregexeq", "bpcharregexeq", "nameregexeq"):
 		prefix := regexPrefix(operand)
 		if len(prefix) == 0 || call.Collation == nil {
 			return nil, false
@@ -23,7 +23,7 @@ func (p *planner) asLike(call *expr.Call, operand []byte) (pattern []byte, found
 		// A bad pattern must meet a row, and fail.
 		_, err := regex.Compile(operand, regex.Options{}, call.Collation, p.Style.Encoding)
 		return append(prefix, '%'), err == nil
-	case call.Function != nil && call.Function.Name == "starts_with":
+	case call.Function.Is("starts_with"):
 		return append(bytes.Clone(operand), '%'), true
 	}
 	return nil, false

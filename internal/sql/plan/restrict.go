@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/catalog"
@@ -232,7 +231,7 @@ func (p *planner) compared(key *searchKey, call *expr.Call, outcomes builtin.Out
 		return likePrefix(key, call, pattern)
 	}
 	under := call.Collation
-	if strings.HasPrefix(call.Operator, "~") {
+	if call.Comparison.Bytewise {
 		under = collation.C // The pattern_ops operators compare bytes.
 	}
 	low, high, exact, placed := p.bracket(key.typ.Kind, t.Kind, value)

@@ -43,8 +43,7 @@ func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, o
 	if !catalog.IsBuiltin(f.Relation.OID) && f.Relation.Kind != catalog.Sequence {
 		s.Versions = p.Rows
 	}
-	bound := p.bound
-	s.stored.bind = func(sql string) (*expr.Expr, error) { return bound.TableExpression(f.Relation, sql) }
+	s.stored.bind = p.bound.TableExpression
 	slots := union(wanted, p.own(conditions...))
 	for position, slot := range slots {
 		if s.Columns = append(s.Columns, f.Columns[slot]); slices.Contains(wanted, slot) {

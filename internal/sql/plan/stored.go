@@ -5,18 +5,17 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/deparse"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 )
 
 // storedExprs has the expressions of a scan's indexes and partition keys, as its conditions would spell them.
 // One that cannot be bound is nil, and then only the speed suffers.
 type storedExprs struct {
-	bind func(sql string) (*expr.Expr, error)
+	bind func(*catalog.Relation, nodetree.Node) (*expr.Expr, error)
 
 	// A scan that is aimed late may be so by several workers.
 	mu      sync.Mutex
-	byText  map[string]*expr.Expr
 	byPlace map[storedPlace]*expr.Expr
 }
 
@@ -33,38 +32,31 @@ func (s *Scan) position(name string) int {
 	return slices.IndexFunc(s.Columns, func(c *catalog.Column) bool { return c.Name == name })
 }
 
-// bound returns the expression of a text. Partitions mostly share theirs. The caller holds the lock.
-func (t *table) bound(sql string, err error) *expr.Expr {
-	stored := &t.scan.stored
-	if e, known := stored.byText[sql]; known || err != nil {
-		return e
-	}
-	e, err := stored.bind(sql)
-	if err == nil {
-		e, err = t.fold(e.Replace(func(n *expr.Expr) *expr.Expr {
-			if n.Op != expr.Column {
-				return nil
-			}
-			// One that the scan does not read matches none that it does.
-			placed := *n
-			placed.Slot = t.scan.position(n.Name)
-			return &placed
-		}))
-	}
+// bound returns an expression that is stored for the scan's relation or one of its members, or nil. The caller holds the lock.
+func (t *table) bound(relation *catalog.Relation, tree nodetree.Node) *expr.Expr {
+	e, err := t.scan.stored.bind(relation, tree)
 	if err != nil {
-		e = nil
+		return nil
 	}
-	if stored.byText == nil {
-		stored.byText, stored.byPlace = map[string]*expr.Expr{}, map[storedPlace]*expr.Expr{}
+	e, err = t.fold(e.Replace(func(n *expr.Expr) *expr.Expr {
+		if n.Op != expr.Column {
+			return nil
+		}
+		// One that the scan does not read matches none that it does.
+		placed := *n
+		placed.Slot = t.scan.position(n.Name)
+		return &placed
+	}))
+	if err != nil {
+		return nil
 	}
-	stored.byText[sql] = e
 	return e
 }
 
 func (t *table) storedKey(table *catalog.Relation, key catalog.PartitionKey) *expr.Expr {
 	t.scan.stored.mu.Lock()
 	defer t.scan.stored.mu.Unlock()
-	return t.bound(deparse.PartitionKey(table, key))
+	return t.bound(table, key.Expression)
 }
 
 // storedInIndex returns the expression of an index's key, or its predicate.
@@ -73,17 +65,21 @@ func (t *table) storedInIndex(index *catalog.Index, key int) *expr.Expr {
 	stored.mu.Lock()
 	defer stored.mu.Unlock()
 	e, known := stored.byPlace[storedPlace{index, key}]
-	switch {
-	case known:
+	if known {
 		return e
+	}
+	trees, err := index.Trees()
+	switch {
+	case err != nil:
 	case key == predicateKey:
-		e = t.bound(deparse.IndexPredicate(index))
+		e = t.bound(index.Table, trees.Predicate)
 	default:
-		e = t.bound(deparse.IndexExpression(index, key))
+		e = t.bound(index.Table, trees.Expressions[key])
 	}
-	if stored.byPlace != nil {
-		stored.byPlace[storedPlace{index, key}] = e
+	if stored.byPlace == nil {
+		stored.byPlace = map[storedPlace]*expr.Expr{}
 	}
+	stored.byPlace[storedPlace{index, key}] = e
 	return e
 }
 
