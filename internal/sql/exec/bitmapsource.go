@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/tidbitmap"
 )
@@ -40,7 +42,16 @@ func (b *bitmapSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 		}
 		return false, bitmap != nil, err
 	}
-	b.pages, b.offsets, err = b.scan.reader.Fetch(out, b.pages, b.offsets)
+	pages := b.pages
+	if progress := b.scan.who.progress; progress != nil && b.scan.bitmaps.shared != nil {
+		morsel := pages[0].Block / largestMorsel
+		if end := slices.IndexFunc(pages, func(p tidbitmap.Page) bool { return p.Block/largestMorsel != morsel }); end >= 0 {
+			pages = pages[:end]
+		}
+		progress.read(morsel)
+	}
+	left, offsets, err := b.scan.reader.Fetch(out, pages, b.offsets)
+	b.pages, b.offsets = b.pages[len(pages)-len(left):], offsets
 	return b.recheck, true, err
 }
 

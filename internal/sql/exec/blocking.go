@@ -18,9 +18,8 @@ type producer interface {
 	Close()
 }
 
-// collector is a producer that takes all of its input, from several participants at once, before it gives any output.
-type collector interface {
-	producer
+// sink takes all of a pipeline's rows, from several participants at once.
+type sink interface {
 	Add(ctx context.Context, participant int, b *batch.Batch) error
 	Seal(ctx context.Context, participant int) error
 }
@@ -92,11 +91,11 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 	return rows, err
 }
 
-// feeders builds the inputs of a collector.
+// feeders builds the inputs of a sink.
 func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
 	who = who.stopping(false)
 	if gather, ok := input.(*plan.Gather); ok && !gather.InOrder {
-		_, inputs, err := c.assemble(gather, who)
+		inputs, _, err := c.assemble(gather, who)
 		for i := 0; i < len(inputs) && c.Profile != nil; i++ {
 			inputs[i] = &counted{operator: inputs[i], counters: c.Profile.counters(&gather.Step, i)}
 		}
@@ -160,15 +159,15 @@ func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
 	}).start(c, &n.Step, who)
 }
 
-func (c *Cursor) feed(into collector, input operator, participant int) error {
+func (c *Cursor) feed(into sink, input operator, participant int) error {
 	if err := c.drain(input, func(b *batch.Batch) error { return into.Add(c.ctx, participant, b) }); err != nil {
 		return err
 	}
 	return into.Seal(c.ctx, participant)
 }
 
-// collect feeds a collector from each input, all but the first on a worker.
-func (c *Cursor) collect(into collector, inputs []operator) error {
+// collect feeds a sink from each input, all but the first on a worker.
+func (c *Cursor) collect(into sink, inputs []operator) error {
 	if len(inputs) == 0 {
 		return into.Seal(c.ctx, 0)
 	}

@@ -1,8 +1,8 @@
 // Package exec runs plans. Operators pull batches from their inputs; each has a
 // fixed set of output vectors, and all its state belongs to one participant.
 //
-// A parallel plan gives every participant its own copy of the scan. They share
-// only counters that hand out work, and two barriers for each bitmap.
+// A parallel plan gives every participant its own copy of a pipeline. They share
+// only counters that hand out morsels, the joins' tables, and two barriers for each bitmap.
 package exec
 
 import (
@@ -29,6 +29,8 @@ type Env struct {
 	Mem     *memctx.Context
 	Style   *types.Style
 	WorkMem int64
+	// Args has the values of a generic plan's parameters.
+	Args []types.Element
 	// BatchRows is the most rows that a scan gives at once.
 	BatchRows int
 	// MayStop is set if the reader may not ask for all rows. A row's error then waits for the rows before it.
@@ -62,6 +64,8 @@ type Cursor struct {
 
 	workers  sync.WaitGroup
 	cleanups []func()
+	// caches has a function that empties each of the results that are kept from one run to the next.
+	caches []func()
 	// operators counts what build has made against the cap.
 	operators expr.Budget
 	// helpers is how many workers the query has claimed. All its Gathers share them.
@@ -75,6 +79,7 @@ type Cursor struct {
 // NewCursor returns a cursor that has no plan yet. It must be closed.
 func NewCursor(ctx context.Context, env Env) *Cursor {
 	c := &Cursor{Env: env, operators: expr.Budget{Pool: env.Mem.Pool()}}
+	c.Args = slices.Clone(env.Args)
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.Cores.busy.Add(1)
 	return c
@@ -104,6 +109,16 @@ func (c *Cursor) Next() (batch.Rows, error) {
 			return rows, err
 		}
 	}
+}
+
+// Restart runs an open generic plan again, for other values of its parameters, whose bytes it keeps until the
+// next call. The plan must have no Gather, and no run of it may have failed.
+func (c *Cursor) Restart(args []types.Element) {
+	copy(c.Args, args)
+	for _, forget := range c.caches {
+		forget()
+	}
+	c.root.rewind()
 }
 
 // Suspend leaves the query's cores to others until the next call of Next.

@@ -24,8 +24,8 @@ type limit struct {
 
 func (c *Cursor) newLimit(n *plan.Limit, who participant) (_ operator, err error) {
 	l := &limit{counts: &row{values: []types.Element{{Datum: types.Datum{Word: n.Offset}}, {Datum: types.Datum{Word: n.Count}, Null: n.Count == plan.NoLimit}}}}
-	if n.Late != [2]*expr.Expr{} {
-		if l.counts, err = newRow(c.newCompiler(c.Mem.NewChild("limit", memctx.Bump), nil, who), n.Late[:]); err != nil {
+	if n.Counts != [2]*expr.Expr{} {
+		if l.counts, err = newRow(c.newCompiler(c.Mem.NewChild("limit", memctx.Bump), nil, who), n.Counts[:]); err != nil {
 			return nil, err
 		}
 	}

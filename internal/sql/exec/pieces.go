@@ -11,20 +11,6 @@ import (
 // reader that stops before it: LIMIT, EXISTS, FETCH, or Execute with a row limit. Beneath such a reader,
 // an operator whose batch fails gives the rows before the failing one first, and the error at the next call.
 
-// rowError is the failure of one row of a team's scan. A Gather holds it back until that row's turn.
-type rowError struct {
-	error
-	row uint16
-}
-
-// failedAt returns the error of a row, which is the first of its participant's to fail.
-func (p participant) failedAt(row uint16, err error) error {
-	if p.team == nil || p.team.size == 1 || !p.mayStop {
-		return err
-	}
-	return rowError{err, row}
-}
-
 // pieces is an operator's input. It finds the first row that fails by halving the batch.
 type pieces struct {
 	input operator
@@ -56,7 +42,7 @@ func (p *pieces) take() (_ batch.Rows, err error) {
 func (p *pieces) failed(err error) (batch.Rows, error) {
 	tooMany := p.repeatable && errors.Is(err, memctx.ErrLimit)
 	if !p.who.mayStop && !tooMany || len(p.piece) == 1 {
-		return nil, p.who.failedAt(p.piece[0], err)
+		return nil, err
 	}
 	// The rest follows the piece in the same array.
 	p.rest = p.piece[:len(p.piece)+len(p.rest)]

@@ -14,7 +14,9 @@ type Counters struct {
 	// Time includes the steps beneath.
 	Time time.Duration
 	// Filtered and Rechecked count the rows that a condition, or an index's recheck, removed.
-	Filtered, Rechecked    int64
+	Filtered, Rechecked int64
+	// Unmatched counts those that a join's run-time filter removed.
+	Unmatched              int64
 	ExactPages, LossyPages int64
 	Searches, IndexPages   int64
 	MemoryBytes, DiskBytes int64
@@ -28,9 +30,9 @@ type Counters struct {
 
 // Profile holds the counters of a run, for EXPLAIN ANALYZE. Read it after the cursor is closed.
 type Profile struct {
-	mu    sync.Mutex
-	steps map[*plan.Step][]*Counters
-	aimed map[*plan.Scan][]*plan.Leaf
+	mu     sync.Mutex
+	steps  map[*plan.Step][]*Counters
+	chosen map[*plan.Scan][]*plan.Leaf
 }
 
 // Of returns a step's counters by participant, with nil for one that took no part.
@@ -38,8 +40,8 @@ func (p *Profile) Of(step *plan.Step) []*Counters { return p.steps[step] }
 
 // Leaves returns how a scan read its relations the first time that it ran, or else how it was planned to.
 func (p *Profile) Leaves(scan *plan.Scan) []*plan.Leaf {
-	if p != nil && p.aimed[scan] != nil {
-		return p.aimed[scan]
+	if p != nil && p.chosen[scan] != nil {
+		return p.chosen[scan]
 	}
 	return scan.Leaves
 }
@@ -51,13 +53,13 @@ func (p *Profile) firstLeaves(scan *plan.Scan, leaves []*plan.Leaf) []*plan.Leaf
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.aimed == nil {
-		p.aimed = map[*plan.Scan][]*plan.Leaf{}
+	if p.chosen == nil {
+		p.chosen = map[*plan.Scan][]*plan.Leaf{}
 	}
-	if p.aimed[scan] == nil {
-		p.aimed[scan] = leaves
+	if p.chosen[scan] == nil {
+		p.chosen[scan] = leaves
 	}
-	return p.aimed[scan]
+	return p.chosen[scan]
 }
 
 func (p *Profile) counters(step *plan.Step, participant int) *Counters {

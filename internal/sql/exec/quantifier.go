@@ -102,6 +102,18 @@ func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgra
 	return k, err
 }
 
+func (q *quantifier) forget() {
+	q.filled, q.hasRows, q.hasNull = false, false, false
+	for _, store := range []*rowstore.Store{q.all.store, q.withNulls.store} {
+		if store != nil {
+			store.Reset()
+		}
+	}
+	if q.present != nil {
+		q.present.reset()
+	}
+}
+
 func (q *quantifier) fill() error {
 	if q.filled || q.all.store == nil {
 		return q.failure

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -15,13 +16,6 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 	"github.com/pgsift/pgsift/tidbitmap"
 )
-
-// place orders the rows of a scan: by relation, then by TID.
-type place uint64
-
-const tidBits = 48
-
-func (p place) leaf() int { return int(p >> tidBits) }
 
 // tupleSource finds the live tuples of one relation.
 type tupleSource interface {
@@ -44,13 +38,15 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// stage is one condition, or the scan's output, with the columns that it is the
+// stage is one condition, a join's filter or the scan's output, with the columns that it is the
 // first to need. A column is thus decoded and detoasted only for the rows that
 // passed the conditions before it.
 type stage struct {
 	slots []int
-	// condition is nil in the last stage. One that indexes prove has no test until a recheck needs it.
+	// A condition that indexes prove has no test until a recheck needs it. position is its place in the plan's list.
 	condition *expr.Expr
+	position  int
+	filter    *scanFilter
 	test      eval.Filter
 	decoder   heap.Decoder
 	mem       *memctx.Context
@@ -70,6 +66,7 @@ type scan struct {
 	compiler  *eval.Compiler
 	batchRows int
 	stages    []stage
+	filters   []scanFilter
 	bitmaps   bitmapMaker
 	// chosen runs the only leaf's Chosen, if it has one.
 	chosen operator
@@ -79,7 +76,9 @@ type scan struct {
 	// leaves holds for this run, once started is set.
 	leaves, counted []*plan.Leaf
 	started         bool
-	aimer           *aimer
+	keys            *runtimeKeys
+	// divided is nil in a serial plan.
+	divided *dividedScan
 
 	// The state of the current relation. source is nil between relations.
 	index    int
@@ -89,11 +88,10 @@ type scan struct {
 	given    int64
 	more     bool
 	recheck  bool
-	aimed    bool
+	// prepared is set while the decoders suit the relation and the active filters.
+	prepared bool
 	// depth is the last stage that may have pending rows.
 	depth int
-	// floor is at most the place of any row still to come.
-	floor place
 
 	uncounted Counters
 	targets   []heap.Target
@@ -112,34 +110,52 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
 	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
 	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}
-	if n.Late != nil {
+	if n.Keys != nil && slices.ContainsFunc(n.Keys.Values, func(e *expr.Expr) bool { return e.Has(expr.Subquery) }) {
 		who.subqueries = map[*expr.Nested]builtin.Kernel{}
 	}
-	s.compiler, s.stages = c.newCompiler(mem, vectors, who), make([]stage, len(n.Conditions)+1)
-	for i := range s.stages {
-		st := &s.stages[i]
-		if st.slots = n.Wanted; i == len(n.Conditions) {
-			break
-		}
-		if st.condition, st.slots = n.Conditions[i], expr.Slots(n.Conditions[i]); n.Late == nil && len(n.Leaves) > 0 && n.Leaves[0].Proves(i) {
-			continue
-		}
-		if st.test, err = s.compiler.CompileFilter(st.condition); err != nil {
-			return nil, err
-		}
+	s.compiler = c.newCompiler(mem, vectors, who)
+	if err := s.addStages(); err != nil {
+		return nil, err
 	}
 	if who.team != nil {
-		who.team.scans = append(who.team.scans, s)
+		s.divided = who.team.scan(n)
 	}
-	if n.Late != nil {
-		s.aimer, err = c.newAimer(n, who)
+	if n.Keys != nil {
+		s.keys, err = s.newRuntimeKeys(who)
 	} else if len(n.Leaves) == 1 && n.Leaves[0].Chosen != nil {
 		s.chosen, err = c.build(n.Leaves[0].Chosen, who)
 	}
 	return s, err
 }
 
-func (s *scan) placeOf(row uint16) place { return place(s.index)<<tidBits | place(s.tuples.TIDs[row]) }
+// addStages puts the joins' filters behind the conditions that cost less than they do, and before the others.
+func (s *scan) addStages() (err error) {
+	n := s.node
+	s.stages = make([]stage, 0, len(n.Conditions)+len(n.Filters)+1)
+	for i, condition := range n.Conditions {
+		st := stage{slots: expr.Slots(condition), condition: condition, position: i}
+		// A subquery's operators cannot be built once the workers run.
+		if len(n.Leaves) == 0 || !n.Leaves[0].Proves(i) || condition.Has(expr.Subquery) {
+			if st.test, err = s.compiler.CompileFilter(condition); err != nil {
+				return err
+			}
+		}
+		s.stages = append(s.stages, st)
+	}
+	at := 0
+	for at < len(n.Conditions) && isCheaperThanFilter(n.Conditions[at]) {
+		at++
+	}
+	s.filters = make([]scanFilter, len(n.Filters))
+	for i, use := range n.Filters {
+		if s.filters[i] = (scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)}); use.Column >= 0 {
+			s.stages = slices.Insert(s.stages, at, stage{slots: []int{use.Column}, filter: &s.filters[i]})
+			at++
+		}
+	}
+	s.stages = append(s.stages, stage{slots: n.Wanted})
+	return nil
+}
 
 func (s *scan) next() (batch.Rows, error) {
 	if err := s.cursor.ctx.Err(); err != nil {
@@ -177,7 +193,7 @@ func (s *scan) next() (batch.Rows, error) {
 }
 
 func (s *scan) rewind() {
-	s.started, s.index, s.source, s.floor, s.depth, s.batchRows = false, 0, nil, 0, 0, s.cursor.BatchRows
+	s.started, s.index, s.source, s.depth, s.batchRows = false, 0, nil, 0, s.cursor.BatchRows
 	for i := range s.stages {
 		s.stages[i].pending = nil
 	}
@@ -188,36 +204,38 @@ func (s *scan) rewind() {
 
 // start settles how this run reads the relations.
 func (s *scan) start() (err error) {
-	choose := func(participants int) ([]*plan.Leaf, error) {
-		if s.aimer == nil {
-			return s.node.Leaves, nil
-		}
-		return s.aimer.aim(participants)
-	}
-	if team := s.who.team; team == nil {
-		s.leaves, err = choose(1)
+	if s.divided == nil {
+		s.leaves, err = s.chooseLeaves()
 	} else {
-		err = team.aiming.do(s.cursor, func() error {
-			leaves, err := choose(team.size)
-			team.divide(leaves)
+		err = s.divided.choosing.do(s.cursor, func() error {
+			leaves, err := s.chooseLeaves()
+			s.divided.divide(leaves, s.who.team.size)
 			return err
 		})
-		s.leaves = team.chosen
+		s.leaves = s.divided.chosen
 	}
 	s.started, s.counted = true, s.cursor.Profile.firstLeaves(s.node, s.leaves)
 	return err
+}
+
+func (s *scan) chooseLeaves() ([]*plan.Leaf, error) {
+	if s.keys == nil {
+		return s.node.Leaves, nil
+	}
+	return s.keys.leaves(s.filters)
 }
 
 // open starts on the next relation, unless another participant has taken it.
 func (s *scan) open() (mine bool, err error) {
 	s.leaf = s.leaves[s.index]
 	var shared *sharedLeaf
-	if team := s.who.team; team != nil && team.size > 1 {
-		if shared = &team.leaves[s.index]; !s.leaf.Shared {
+	if s.who.teamSize() > 1 {
+		if shared = &s.divided.leaves[s.index]; !s.leaf.Shared {
 			if shared.claimed.Swap(true) {
 				return false, nil
 			}
 			shared = nil
+			s.who.progress.read(0)
 		}
 	}
 	shown := s.leaf
@@ -228,7 +246,7 @@ func (s *scan) open() (mine bool, err error) {
 	}
 	s.counters = s.countersOf(&shown.Step)
 	s.counters.Runs++
-	s.more, s.aimed, s.given = true, false, 0
+	s.more, s.prepared, s.given = true, false, 0
 	s.reader.UseTable(s.leaf.Table)
 	switch {
 	case s.leaf.Bitmap != nil:
@@ -250,7 +268,8 @@ func (s *scan) countersOf(step *plan.Step) *Counters {
 // leave moves on from a relation. The empty batch that it returns tells a Gather so.
 func (s *scan) leave() batch.Rows {
 	s.index++
-	s.source, s.floor = nil, place(s.index)<<tidBits
+	s.source = nil
+	s.who.progress.nextRelation()
 	return noRows
 }
 
@@ -259,23 +278,31 @@ func (s *scan) fill() (err error) {
 	if s.recheck, s.more, err = s.source.fill(&s.tuples); err != nil || s.tuples.Count == 0 {
 		return err
 	}
-	if !s.aimed {
-		s.aimDecoders()
+	for i := range s.filters {
+		s.prepared = !s.filters[i].next() && s.prepared
 	}
-	s.depth, s.stages[0].pending, s.floor = 0, batch.First(s.tuples.Count), s.placeOf(0)
+	if !s.prepared {
+		s.prepareDecoders()
+	}
+	s.depth, s.stages[0].pending = 0, batch.First(s.tuples.Count)
 	return nil
 }
 
-func (s *scan) aimDecoders() {
-	s.aimed = true
+// isIdle reports whether a stage has nothing to do, unless an index asks for a recheck.
+func (s *scan) isIdle(st *stage) bool {
+	return st.filter != nil && !st.filter.active || st.condition != nil && s.leaf.Proves(st.position)
+}
+
+func (s *scan) prepareDecoders() {
+	s.prepared = true
 	clear(s.decoded)
 	for i := range s.stages {
 		s.targets = s.targets[:0]
 		for _, slot := range s.stages[i].slots {
 			if !s.decoded[slot] {
 				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot]})
-				// A proven condition is usually skipped, so later stages cannot count on it.
-				s.decoded[slot] = !s.leaf.Proves(i)
+				// Later stages cannot count on one that is skipped.
+				s.decoded[slot] = !s.isIdle(&s.stages[i])
 			}
 		}
 		s.stages[i].decoder.Use(s.leaf.Table, s.targets)
@@ -294,9 +321,9 @@ func (s *scan) runStages() (batch.Rows, error) {
 			continue
 		}
 		rows := st.pending
-		if st.pending = nil; s.recheck || !s.leaf.Proves(s.depth) {
+		if st.pending = nil; s.recheck && st.filter == nil || !s.isIdle(st) {
 			var err error
-			if rows, err = s.runStage(st, rows); err != nil || st.condition == nil {
+			if rows, err = s.runStage(st, rows); err != nil || s.depth == len(s.stages)-1 {
 				return rows, err
 			}
 		}
@@ -314,7 +341,13 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 		return nil, err
 	}
 	n, err := st.decoder.Decode(&s.tuples, rows[:min(len(rows), s.batchRows)], st.mem)
-	if st.pending = rows[n:]; err != nil || st.condition == nil {
+	st.pending = rows[n:]
+	if err == nil && st.filter != nil {
+		passed, err := st.filter.test(s.output[st.filter.Column], rows[:n], s.mem)
+		s.counters.Unmatched += int64(n - len(passed))
+		return passed, err
+	}
+	if err != nil || st.condition == nil {
 		return rows[:n], err
 	}
 	s.compiler.NextBatch()
@@ -325,8 +358,8 @@ func (s *scan) runStage(st *stage, rows batch.Rows) (batch.Rows, error) {
 		st.pending, s.batchRows = rows, n/2
 		return noRows, nil
 	case err != nil:
-		return nil, s.who.failedAt(rows[0], err)
-	case s.leaf.Proves(s.depth):
+		return nil, err
+	case s.leaf.Proves(st.position):
 		s.counters.Rechecked += int64(n - len(passed))
 	default:
 		s.counters.Filtered += int64(n - len(passed))

@@ -1,9 +1,12 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/hashjoin"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -30,8 +33,7 @@ type scope struct {
 
 	watch *watch
 
-	passing *plan.Passing
-	table   *joinTable
+	table *joinTable
 }
 
 // withCell returns a participant that knows one more parameter.
@@ -52,6 +54,18 @@ func (p participant) cell(slot int) *cell {
 		}
 	}
 	return s.cell
+}
+
+// keysOf returns the keys that a join around has for one of its filters.
+func (p participant) keysOf(filter *plan.RuntimeFilter) *hashjoin.RuntimeFilter {
+	for s := p.scope; ; s = s.outer {
+		if s.table == nil {
+			continue
+		}
+		if i := slices.Index(s.table.node.Filters, filter); i >= 0 {
+			return s.table.filters[i]
+		}
+	}
 }
 
 // watch learns which outer parameters a part of a plan reads, so that it runs again only once one has changed.
@@ -81,7 +95,12 @@ type surroundings struct {
 	who    participant
 }
 
-func (s surroundings) Param(slot int) *types.Element { return &s.who.cell(slot).value }
+func (s surroundings) Param(slot int) *types.Element {
+	if argument := plan.ArgumentOf(slot); argument >= 0 {
+		return &s.cursor.Args[argument]
+	}
+	return &s.who.cell(slot).value
+}
 
 func (s surroundings) Subquery(e *expr.Expr) (builtin.Kernel, error) {
 	if kernel := s.who.subqueries[e.Nested]; kernel != nil {

@@ -11,20 +11,33 @@ import (
 // chain gives the rows of one input after another's.
 type chain struct {
 	output
-	inputs  []operator
-	current int
+	node *plan.Append
+	// inputs has nil for those that another participant runs whole.
+	inputs   []operator
+	current  int
+	progress *progress
 }
 
 func (c *Cursor) newAppend(n *plan.Append, who participant) (_ operator, err error) {
-	a := &chain{inputs: make([]operator, len(n.Inputs))}
+	a := &chain{node: n, inputs: make([]operator, len(n.Inputs)), progress: who.progress}
 	for i, input := range n.Inputs {
-		if a.inputs[i], err = c.build(input, who); err != nil {
+		switch {
+		case !a.isWhole(i):
+			a.inputs[i], err = c.build(input, who)
+		case who.number == 0:
+			a.inputs[i], err = c.build(input, who.alone().stopping(who.mayStop))
+		}
+		if err != nil {
 			return nil, err
 		}
+		if a.output == nil && a.inputs[i] != nil {
+			a.output = aliases(len(n.Types), a.inputs[i].columns())
+		}
 	}
-	a.output = aliases(len(n.Types), a.inputs[0].columns())
 	return a, nil
 }
+
+func (a *chain) isWhole(input int) bool { return a.node.Whole != nil && a.node.Whole[input] }
 
 func (a *chain) rewind() {
 	a.current = 0
@@ -34,13 +47,22 @@ func (a *chain) rewind() {
 }
 
 func (a *chain) next() (batch.Rows, error) {
-	for ; a.current < len(a.inputs); a.current++ {
-		if rows, err := a.inputs[a.current].next(); rows != nil || err != nil {
-			a.show(a.inputs[a.current].columns())
+	if a.current == len(a.inputs) {
+		return nil, nil
+	}
+	if input := a.inputs[a.current]; input != nil {
+		if a.isWhole(a.current) {
+			a.progress.read(0)
+		}
+		if rows, err := input.next(); rows != nil || err != nil {
+			a.show(input.columns())
 			return rows, err
 		}
 	}
-	return nil, nil
+	a.current++
+	// The empty batch tells a Gather so.
+	a.progress.nextInput()
+	return noRows, nil
 }
 
 // setOp gives a batch again and again, each time with the rows that are owed one more copy.

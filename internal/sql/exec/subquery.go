@@ -64,7 +64,8 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 		if c.constants == nil {
 			c.constants = map[*expr.Nested]*constantSubquery{}
 		}
-		c.constants[e.Nested] = &constantSubquery{subquery: s}
+		constant := &constantSubquery{subquery: s}
+		c.constants[e.Nested], c.caches = constant, append(c.caches, func() { constant.running.done = false })
 	}
 	s := c.constants[e.Nested]
 	return func(call *builtin.Call) error {
@@ -88,7 +89,17 @@ func (c *Cursor) buildSubquery(e *expr.Expr, number int) (s *subquery, err error
 	if s.root, err = c.build(s.plan.Root, inside); err == nil && e.Nested.Kind == expr.Some {
 		s.some, err = c.newQuantifier(s, inside)
 	}
+	c.caches = append(c.caches, s.forget)
 	return s, err
+}
+
+func (s *subquery) forget() {
+	s.root.rewind()
+	s.asked.reset()
+	s.kept.Reset()
+	if s.answers = s.answers[:0]; s.some != nil {
+		s.some.forget()
+	}
 }
 
 func (s *subquery) take(args []*batch.Vector, row uint16) {

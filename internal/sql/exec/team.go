@@ -31,30 +31,48 @@ func (c *Cores) take(wanted, held int) int {
 	}
 }
 
-// team is the participants of a parallel scan.
+// team is the participants of a pipeline.
 type team struct {
 	size int
 	// partitions is how many parts a bitmap's blocks are divided into.
 	partitions int
-	scans      []*scan
+	scans      map[*plan.Scan]*dividedScan
 	tables     map[*plan.HashJoin]*joinTable
+}
 
-	// The first participant to start chooses the leaves for all.
-	aiming once
-	chosen []*plan.Leaf
-	leaves []sharedLeaf
+// dividedScan is what the participants have in common about one scan. The first to start chooses the leaves for all.
+type dividedScan struct {
+	choosing once
+	chosen   []*plan.Leaf
+	leaves   []sharedLeaf
+}
+
+func (t *team) scan(n *plan.Scan) *dividedScan {
+	if t.scans[n] == nil {
+		t.scans[n] = &dividedScan{}
+	}
+	return t.scans[n]
 }
 
 // participant says whose copy of an operator is being built. Its team is nil in a serial plan.
 type participant struct {
 	team   *team
 	number int
+	// progress is nil unless a Gather keeps the order of the pipeline.
+	progress *progress
 	// mayStop is set if whoever reads the operator may not want all of its rows.
 	mayStop bool
 	// scope has what the plan takes from the steps around it.
 	scope *scope
-	// subqueries is set within a scan, whose aimer and conditions share theirs. Else each level of nesting would double them.
+	// subqueries is set within a scan, whose keys and conditions share theirs. Else each level of nesting would double them.
 	subqueries map[*expr.Nested]builtin.Kernel
+}
+
+func (p participant) teamSize() int {
+	if p.team == nil {
+		return 1
+	}
+	return p.team.size
 }
 
 // alone returns the participant for a part of the plan that no team divides.
@@ -70,8 +88,8 @@ func (p participant) stopping(mayStop bool) participant {
 type sharedLeaf struct {
 	// claimed is set by whoever takes a relation that is read by one participant alone.
 	claimed atomic.Bool
-	// nextRun hands out the runs of a sequential scan.
-	nextRun atomic.Uint32
+	// nextMorsel hands out the morsels of a sequential scan.
+	nextMorsel atomic.Uint32
 
 	// claims hands out the leaves of each B-tree search.
 	claims map[*plan.Bitmap]*atomic.Int64
@@ -124,9 +142,8 @@ func (l *sharedLeaf) addClaims(node *plan.Bitmap) {
 	}
 }
 
-// divide readies the team to read some leaves.
-func (t *team) divide(leaves []*plan.Leaf) {
-	size := t.size
+// divide readies a team of some size to read some leaves.
+func (t *dividedScan) divide(leaves []*plan.Leaf, size int) {
 	t.chosen, t.leaves = leaves, make([]sharedLeaf, len(leaves))
 	for i, leaf := range leaves {
 		if shared := &t.leaves[i]; leaf.Shared && leaf.Bitmap != nil {
@@ -139,21 +156,25 @@ func (t *team) divide(leaves []*plan.Leaf) {
 }
 
 // assemble builds a Gather's input once for each participant that it can have.
-func (c *Cursor) assemble(n *plan.Gather, who participant) (*team, []operator, error) {
+func (c *Cursor) assemble(n *plan.Gather, who participant) ([]operator, []*progress, error) {
 	c.helpers += c.Cores.take(max(n.Participants-1-c.helpers, 0), c.helpers)
 	workers := min(c.helpers, n.Participants-1)
 	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
-	t, inputs := &team{size: workers + 1, partitions: workers + 1}, make([]operator, workers+1)
+	t := &team{size: workers + 1, partitions: workers + 1, scans: map[*plan.Scan]*dividedScan{}, tables: map[*plan.HashJoin]*joinTable{}}
+	inputs, progresses := make([]operator, t.size), make([]*progress, t.size)
 	if !n.InOrder {
 		t.partitions *= partitionsEach
 	}
 	for i := range inputs {
+		if n.InOrder && t.size > 1 {
+			progresses[i] = &progress{}
+		}
 		var err error
-		if inputs[i], err = c.build(n.Input, participant{team: t, number: i, mayStop: who.mayStop, scope: who.scope}); err != nil {
+		if inputs[i], err = c.build(n.Input, participant{team: t, number: i, progress: progresses[i], mayStop: who.mayStop, scope: who.scope}); err != nil {
 			return nil, nil, err
 		}
 	}
-	return t, inputs, nil
+	return inputs, progresses, nil
 }
 
 // once is work that the first of several goroutines does for all of them.

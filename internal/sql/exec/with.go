@@ -30,6 +30,12 @@ type sharedRows struct {
 	err   error
 }
 
+func (s *sharedRows) forget() {
+	s.input.rewind()
+	s.store.Reset()
+	s.ended, s.err = false, nil
+}
+
 type sharedScan struct {
 	cursor *Cursor
 	*sharedRows
@@ -47,7 +53,7 @@ func (c *Cursor) newSharedScan(n *plan.SharedScan, who participant) (operator, e
 			c.shared = map[*plan.Shared]*sharedRows{}
 		}
 		shared = &sharedRows{input: input, width: len(n.Query.Types), store: c.newStore(n.Query.Types)}
-		c.shared[n.Query] = shared
+		c.shared[n.Query], c.caches = shared, append(c.caches, shared.forget)
 	}
 	reader, err := c.newReader(shared.store)
 	return &sharedScan{c, shared, reader}, err

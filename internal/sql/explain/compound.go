@@ -32,15 +32,19 @@ func (d *describer) compound(node plan.Node, parallel bool) *item {
 	case *plan.HashJoin:
 		return d.hashJoin(n, child(n.Probe), d.node(n.Build, false))
 	case *plan.Loop:
-		return asJoin(newItem("Nested Loop", n, child(n.Outer), child(n.Inner)), "Nested Loop", n.Kind)
+		return asJoin(newItem("Nested Loop", n, child(n.Outer), d.node(n.Inner, false)), "Nested Loop", n.Kind)
 	case *plan.Expand:
 		return d.expand(n, child(n.Input))
 	case *plan.Append:
 		arms := make([]*item, len(n.Inputs))
 		for i, input := range n.Inputs {
-			arms[i] = child(input)
+			arms[i] = d.node(input, parallel && n.Whole != nil && !n.Whole[i])
 		}
-		return newItem("Append", n, arms...)
+		it := newItem("Append", n, arms...)
+		if n.Whole != nil {
+			it.title = "Parallel Append"
+		}
+		return it
 	case *plan.SetOp:
 		it, command := newItem("SetOp", n, child(n.Input)), map[logical.SetKind]string{logical.Intersect: "Intersect", logical.Except: "Except"}[n.Kind]
 		if n.All {

@@ -57,12 +57,22 @@ func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 		it.title = "Parallel " + it.title
 	}
 	d.addConditions(it, "Filter", filters)
+	var tested []*expr.Expr
+	for _, filter := range n.Filters {
+		if filter.Column >= 0 {
+			tested = append(tested, filter.Equality)
+		}
+	}
+	d.addConditions(it, "Run-Time Filter", tested)
 	if d.Verbose && len(leaf.PassedOver) > 0 {
 		it.details = append(it.details, property{name: "Indexes Passed Over", list: leaf.PassedOver})
 	}
 	it.work = func(c *exec.Counters) (work []property) {
 		if len(filters) > 0 {
 			work = append(work, number("Rows Removed by Filter", c.Filtered))
+		}
+		if len(tested) > 0 {
+			work = append(work, number("Rows Removed by Run-Time Filter", c.Unmatched))
 		}
 		if c.Rechecked > 0 {
 			work = append(work, number("Rows Removed by Index Recheck", c.Rechecked))

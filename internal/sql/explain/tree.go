@@ -242,6 +242,7 @@ func (d *describer) participants(step *plan.Step) (each []*exec.Counters, total 
 		total.Time = max(total.Time, c.Time)
 		total.Rows += c.Rows
 		total.Filtered += c.Filtered
+		total.Unmatched += c.Unmatched
 		total.Rechecked += c.Rechecked
 		total.ExactPages += c.ExactPages
 		total.LossyPages += c.LossyPages

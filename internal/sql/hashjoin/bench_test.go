@@ -33,11 +33,13 @@ func benchmarkProbe(b *testing.B, rows, spread int64) {
 	must(err)
 	input, err := rowstore.NewVectors(mem, columns)
 	must(err)
+	feeder, err := table.NewFeeder()
+	must(err)
 	for first := int64(0); first < rows; first += batch.Capacity {
 		for i := range input[0].Words {
 			input[0].Words[i] = (first + int64(i)) * spread
 		}
-		must(table.Add(b.Context(), &batch.Batch{Columns: input, Rows: batch.First(batch.Capacity)}))
+		must(feeder.Add(b.Context(), &batch.Batch{Columns: input, Rows: batch.First(batch.Capacity)}))
 	}
 	must(table.Seal(b.Context()))
 	random := rand.NewPCG(1, 2)

@@ -36,12 +36,14 @@ func (k Kind) keepsUnmatchedProbe() bool { return k == Left || k == Full || k ==
 
 func (k Kind) keepsUnmatchedBuild() bool { return k == Right || k == Full || k == RightAnti }
 
-func (k Kind) filtersProbe() bool { return k == Semi || k == Anti }
+// FiltersProbe reports whether the join gives only probe rows.
+func (k Kind) FiltersProbe() bool { return k == Semi || k == Anti }
 
-func (k Kind) filtersBuild() bool { return k == RightSemi || k == RightAnti }
+// FiltersBuild reports whether the join gives only build rows.
+func (k Kind) FiltersBuild() bool { return k == RightSemi || k == RightAnti }
 
-// marksBuild reports whether the join must remember which build rows have matched.
-func (k Kind) marksBuild() bool { return k.keepsUnmatchedBuild() || k == RightSemi }
+// MarksBuild reports whether the join must remember which build rows have matched.
+func (k Kind) MarksBuild() bool { return k.keepsUnmatchedBuild() || k == RightSemi }
 
 // Key is the equality of one pair of columns.
 type Key struct {

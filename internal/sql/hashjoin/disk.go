@@ -58,8 +58,10 @@ func (p *Prober) startDisk(ctx context.Context) error {
 		probes.sift = func(rows batch.Rows, hashes []uint64) batch.Rows { return t.filter.keep(p.chosen, rows, hashes) }
 	}
 	runs, err := p.divide(ctx, probes, p.reducer.reduced, p.pullReduced)
-	if err == nil {
-		t.diskBytes.Add(d.file.Size())
+	if err == nil && t.meeting != nil {
+		runs, err = p.takeOverRuns(ctx, runs)
+	}
+	if t.diskBytes.Add(d.file.Size()); err == nil && runs != nil {
 		p.addTasks(runs, t.runs, 1)
 	}
 	return err
@@ -201,7 +203,7 @@ func (p *Prober) readspilled() (batch.Rows, error) {
 			undecided = append(undecided, row)
 		}
 	}
-	if p.kind.filtersProbe() {
+	if p.kind.FiltersProbe() {
 		return undecided, nil
 	}
 	return rows, nil

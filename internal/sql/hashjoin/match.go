@@ -5,23 +5,23 @@ import "github.com/pgsift/pgsift/internal/value/batch"
 // join does a batch's worth of the work on the pending rows.
 func (p *Prober) join() (batch.Rows, error) {
 	switch {
-	case p.kind.filtersProbe():
+	case p.kind.FiltersProbe():
 		return p.filterProbe()
-	case p.kind.filtersBuild() && p.residual == nil:
+	case p.kind.FiltersBuild() && p.residual == nil:
 		p.markChains()
 		return batch.First(0), nil
 	}
 	outer := p.kind.keepsUnmatchedProbe()
 	n := p.pair(outer)
 	candidates := batch.First(n)
-	if outer || p.kind.filtersBuild() {
+	if outer || p.kind.FiltersBuild() {
 		candidates = p.worthTesting(n)
 	}
 	passed, err := p.test(n, candidates)
 	if err != nil {
 		return nil, err
 	}
-	if p.kind.marksBuild() {
+	if p.kind.MarksBuild() {
 		for _, i := range passed {
 			p.marked[p.buildRows[i]] = true
 		}
@@ -29,7 +29,7 @@ func (p *Prober) join() (batch.Rows, error) {
 	switch {
 	case outer:
 		return p.addUnmatched(n, passed), nil
-	case p.kind.filtersBuild():
+	case p.kind.FiltersBuild():
 		return batch.First(0), nil
 	}
 	return passed, nil
@@ -73,7 +73,7 @@ func (p *Prober) pair(outer bool) (n int) {
 
 // worthTesting leaves out the pairs that only keep a place, and those whose outcome can change nothing.
 func (p *Prober) worthTesting(n int) batch.Rows {
-	kept, once := p.tested[:0], p.kind.filtersBuild()
+	kept, once := p.tested[:0], p.kind.FiltersBuild()
 	for i, row := range p.buildRows[:n] {
 		if row != noRow && (!once || !p.marked[row]) {
 			kept = append(kept, uint16(i))

@@ -169,10 +169,10 @@ func (s *scenario) drain(t *testing.T, p *Prober) (pairs []pairOf, err error) {
 		}
 		for _, at := range rows {
 			pair := pairOf{null, null}
-			if !s.config.Kind.filtersBuild() {
+			if !s.config.Kind.FiltersBuild() {
 				pair.probe = s.number(t, probe, at, s.probe)
 			}
-			if !s.config.Kind.filtersProbe() {
+			if !s.config.Kind.FiltersProbe() {
 				pair.build = s.number(t, build, at, s.build)
 			}
 			pairs = append(pairs, pair)
@@ -185,10 +185,14 @@ func (s *scenario) fill(ctx context.Context, mem *memctx.Context, random *rand.R
 	if err != nil {
 		return err
 	}
+	feeder, err := table.NewFeeder()
+	if err != nil {
+		return err
+	}
 	table.Reset()
 	next := s.feed(random, columns, s.build, 0, rows)
 	for filled, _ := next(); filled != nil; filled, _ = next() {
-		if err := table.Add(ctx, &batch.Batch{Columns: columns, Rows: filled}); err != nil {
+		if err := feeder.Add(ctx, &batch.Batch{Columns: columns, Rows: filled}); err != nil {
 			return err
 		}
 	}
@@ -207,10 +211,7 @@ func (s *scenario) run(t *testing.T, pool *memctx.Pool, seed uint64) (pairs []pa
 	if err := s.fill(t.Context(), mem, random, table, random.IntN(len(s.build)+1)); err != nil {
 		return nil, stats, err
 	}
-	probers := make([]*Prober, 1)
-	if !s.config.Kind.marksBuild() {
-		probers = make([]*Prober, 1+random.IntN(2))
-	}
+	probers := make([]*Prober, 1+random.IntN(3))
 	for i := range probers {
 		columns, err := rowstore.NewVectors(mem, s.config.Probe)
 		if err != nil {
@@ -231,6 +232,7 @@ func (s *scenario) run(t *testing.T, pool *memctx.Pool, seed uint64) (pairs []pa
 	if err := s.fill(t.Context(), mem, random, table, len(s.build)); err != nil {
 		return nil, stats, err
 	}
+	table.Share(len(probers))
 	outputs, errs := make([][]pairOf, len(probers)), make([]error, len(probers))
 	var running sync.WaitGroup
 	for i, p := range probers {
@@ -283,6 +285,9 @@ func TestAgreesWithModel(t *testing.T) {
 		want := s.expected()
 		if stats.DiskBytes > 0 {
 			spilled++
+		}
+		// Any of the probers may be the one that gives the build rows.
+		if stats.DiskBytes > 0 || s.config.Kind.MarksBuild() {
 			for _, pairs := range [][]pairOf{got, want} {
 				slices.SortFunc(pairs, func(a, b pairOf) int { return (a.probe-b.probe)<<20 + a.build - b.build })
 			}

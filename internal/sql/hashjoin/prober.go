@@ -147,7 +147,7 @@ func (p *Prober) startBlock(ctx context.Context) (err error) {
 		p.stage = finished
 		return err
 	}
-	if p.stage = probing; p.kind.marksBuild() {
+	if p.stage = probing; p.kind.MarksBuild() {
 		p.marked, err = memctx.Extend(p.mem, p.marked[:0], p.block.rows.Len()+1)
 	}
 	return err
@@ -174,8 +174,8 @@ func (p *Prober) fetch() (err error) {
 	switch {
 	case err != nil:
 		return err
-	case p.rows == nil && p.kind.marksBuild():
-		p.stage, p.swept = sweeping, 0
+	case p.rows == nil && p.kind.MarksBuild():
+		p.startSweep()
 	case p.rows == nil:
 		p.stage = betweenBlocks
 	case len(p.rows) > 0:
@@ -183,6 +183,13 @@ func (p *Prober) fetch() (err error) {
 		p.pending, p.stride, p.limit = p.rows, 1, rowsWithin(p.block.rows.Widest()+p.widestRepeated())
 	}
 	return nil
+}
+
+func (p *Prober) startSweep() {
+	p.stage, p.swept = sweeping, 0
+	if m := p.table.meeting; m != nil && p.disk == nil && m.leaveMarks(p.marked) == nil {
+		p.stage = finished
+	}
 }
 
 func rowsWithin(rowBytes int) int { return min(outputBytes/(rowBytes+1)+1, batch.Capacity) }

@@ -2,6 +2,7 @@ package hashjoin
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
@@ -10,16 +11,21 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// Table is a join's build side. One goroutine fills and seals it. For Inner,
-// Left, Semi and Anti, any number of Probers may then share it; for the other
-// kinds there is one. After an error, only Stats, Reset and Close may be called.
+// Table is a join's build side. Any number of Feeders fill it, one goroutine seals it, and any number
+// of Probers may then share it. After an error, only Stats, Reset and Close may be called.
 type Table struct {
 	config       Config
 	probe, build *side
 	mem          *memctx.Context
-	reducer      *reducer
-	scratch      lookup
-	added        int64
+	// meeting is nil unless several Probers must put their marks together.
+	meeting *meeting
+
+	// mu guards all that follows, until Seal.
+	mu      sync.Mutex
+	scratch lookup
+	added   int64
+	// failure keeps other Feeders from going on with what one has left half done.
+	failure error
 
 	// block has the rows, until they spill. From then on it is nil, and file is not.
 	block *block
@@ -60,9 +66,6 @@ func (t *Table) init() (err error) {
 	if t.build, err = c.newSide(c.Build, c.BuildUsed, c.Kind.keepsUnmatchedBuild()); err != nil {
 		return err
 	}
-	if t.reducer, err = t.build.newReducer(t.mem); err != nil {
-		return err
-	}
 	t.scratch.hashes, err = memctx.Make[uint64](t.mem, batch.Capacity)
 	return err
 }
@@ -74,23 +77,44 @@ func (t *Table) ensureBlock() (err error) {
 	return err
 }
 
+// Feeder adds rows to a Table. It belongs to one goroutine.
+type Feeder struct {
+	table   *Table
+	reducer *reducer
+}
+
+// NewFeeder returns a feeder that lives as long as the table.
+func (t *Table) NewFeeder() (*Feeder, error) {
+	reducer, err := t.build.newReducer(t.mem)
+	return &Feeder{t, reducer}, err
+}
+
 // Add takes in a batch, and copies what it keeps. It reads only the keys and the used columns.
-func (t *Table) Add(ctx context.Context, b *batch.Batch) error {
+func (f *Feeder) Add(ctx context.Context, b *batch.Batch) error {
 	if len(b.Rows) == 0 {
 		return nil
 	}
-	t.added += int64(len(b.Rows))
-	rows, err := t.reducer.reduce(b.Columns, b.Rows)
+	rows, err := f.reducer.reduce(b.Columns, b.Rows)
 	if err != nil {
 		return err
 	}
+	t := f.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.added += int64(len(b.Rows)); t.failure == nil {
+		t.failure = t.add(ctx, f.reducer.reduced, rows)
+	}
+	return t.failure
+}
+
+func (t *Table) add(ctx context.Context, reduced []*batch.Vector, rows batch.Rows) error {
 	if t.spilled() {
-		return t.divider.write(t.reducer.reduced, rows)
+		return t.divider.write(reduced, rows)
 	}
 	if err := t.ensureBlock(); err != nil {
 		return err
 	}
-	if err := t.block.add(t.reducer.reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
+	if err := t.block.add(reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
 		return err
 	}
 	return t.spill(ctx)
@@ -140,7 +164,7 @@ func (t *Table) Reset() {
 		t.file.Close()
 		t.spilling.Delete()
 	}
-	t.added, t.file, t.divider, t.runs, t.filter = 0, nil, nil, nil, nil
+	t.added, t.file, t.divider, t.runs, t.filter, t.failure = 0, nil, nil, nil, nil, nil
 }
 
 // Stats returns the figures so far. It may be called after Close.

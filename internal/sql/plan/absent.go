@@ -50,10 +50,10 @@ func (t *table) contradicts(relation *catalog.Relation, constraint nodetree.Node
 	})
 }
 
-// warnOfResets names the unlogged relations that a scan finds empty. One that is aimed late may come to any of its members.
+// warnOfResets names the unlogged relations that a scan finds empty. One with run-time keys may come to any of its members.
 func (p *planner) warnOfResets(s *Scan) {
 	for _, member := range s.Members {
-		if member.IsReset() && (s.Late != nil || slices.ContainsFunc(s.Leaves, func(leaf *Leaf) bool { return leaf.Relation == member })) {
+		if member.IsReset() && (s.Keys != nil || slices.ContainsFunc(s.Leaves, func(leaf *Leaf) bool { return leaf.Relation == member })) {
 			p.Warn(member.ResetWarning())
 		}
 	}

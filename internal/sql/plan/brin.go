@@ -19,8 +19,8 @@ func (t *table) brinPaths(index *catalog.Index, conditions []*expr.Expr) ([]*pat
 			if m = t.match(conditions, key); len(m.used) > 0 {
 				// Whoever built the index expected the column to follow the table's order.
 				clustered := 0.8
-				if d := t.distribution(key.slot); d.stats != nil {
-					clustered = d.correlation() * d.correlation()
+				if d := t.distribution(key.slot); d.IsKnown() {
+					clustered = d.Clustered()
 				}
 				p.pageShare = min(p.pageShare, t.share(m.keys, key)+1/ranges+1-clustered)
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/stats"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -33,11 +34,11 @@ func (t *table) indexKey(index *catalog.Index, column int, typ *types.Type, comp
 func (t *table) share(wanted keyset.Set, key *searchKey) float64 {
 	d := t.distribution(key.slot)
 	if key.slot < 0 {
-		d.stats = key.stats
-	} else if d.stats != nil && t.columns[key.slot].Type.Kind != key.typ.Kind {
-		d.stats = nil
+		d.Found = key.stats
+	} else if d.IsKnown() && t.columns[key.slot].Type.Kind != key.typ.Kind {
+		d.Found = nil
 	}
-	return d.share(wanted, key)
+	return d.Share(wanted, key.typ.Kind, key.compare)
 }
 
 // btreeSearch is how a B-tree would serve some conditions.
@@ -78,11 +79,11 @@ func (t *table) valuesIn(index *catalog.Index, s *btreeSearch, column int, share
 	if key != nil && !slices.ContainsFunc(wanted.Ranges, func(r keyset.Range) bool { return !r.IsPoint(key.compare) }) {
 		return max(float64(len(wanted.Ranges)), 1)
 	}
-	d := distribution{rows: t.rows}
+	d := stats.Column{Rows: t.rows}
 	if columns, err := t.relation.Columns(); err == nil && index.Keys[column].Column > 0 {
-		d.stats = t.relation.Statistics(columns[index.Keys[column].Column-1])
+		d.Found = t.relation.Statistics(columns[index.Keys[column].Column-1])
 	}
-	return max(d.distinct()*share, 1)
+	return max(d.Distinct()*share, 1)
 }
 
 // estimateBTree returns the share of the rows that a search finds, and its cost.
@@ -133,10 +134,10 @@ func (t *table) btreePaths(index *catalog.Index, conditions []*expr.Expr) ([]*pa
 		return nil, err
 	}
 	found, cost := t.estimateBTree(index, &s)
-	correlation := 0.0
+	clustered := 0.0
 	if !s.wanted[0].IsAll() {
-		correlation = t.distribution(s.keys[0].slot).correlation()
+		clustered = t.distribution(s.keys[0].slot).Clustered()
 	}
 	bitmap := &Bitmap{Step: &Step{found * t.rows, cost}, Index: index, Conditions: pick(conditions, s.used), BTree: s.tree, Keys: s.wanted}
-	return []*path{{bitmap, found, t.pageShare(found, correlation), s.used, s.proven}}, nil
+	return []*path{{bitmap, found, t.pageShare(found, clustered), s.used, s.proven}}, nil
 }

@@ -16,8 +16,8 @@ type HashJoin struct {
 	Config       hashjoin.Config
 	// Keys has the equalities, for EXPLAIN, and Residual what else a pair must pass.
 	Keys, Residual []*expr.Expr
-	// Passing may be nil.
-	Passing *Passing
+	// Filters are tested by scans beneath Probe.
+	Filters []*RuntimeFilter
 }
 
 // Loop runs Inner again for each row of Outer. Its columns, of Types, are those of both.
@@ -47,7 +47,9 @@ type Expand struct {
 type Append struct {
 	Step
 	Inputs []Node
-	Types  []*types.Type
+	// Whole is nil, or marks the inputs that only the first of a Gather's participants runs.
+	Whole []bool
+	Types []*types.Type
 }
 
 // SetOp gives each input row as often as INTERSECT or EXCEPT does. After

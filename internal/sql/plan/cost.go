@@ -2,12 +2,9 @@ package plan
 
 import (
 	"math"
-	"sort"
 
-	"github.com/pgsift/pgsift/internal/access/keyset"
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
-	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/internal/sql/stats"
 )
 
 // Costs, in microseconds. A page's lies between a first read, which faults it in
@@ -39,7 +36,7 @@ const (
 
 	buildRowCost = 0.025
 	joinRowCost  = 0.02
-	// keySearchCost is for one key that a hash join passes to an index, and rescanCost for starting a scan again.
+	// keySearchCost is for one key of a hash join that an index is searched for, and rescanCost for starting a scan again.
 	keySearchCost = 1.5
 	rescanCost    = 5
 
@@ -47,14 +44,11 @@ const (
 	disabledCost = 1e13
 )
 
-// What is assumed where ANALYZE has not said. An unknown range is taken to be
-// narrow: a needless bitmap costs a small factor, a needless full scan any amount.
+// What is assumed where ANALYZE has not said.
 const (
 	defaultRowsPerPage = 60
-	defaultDistinct    = 200
-	defaultRangeShare  = 0.05
-	defaultNullShare   = 0.005
-	defaultSelectivity = 0.3
+	defaultDistinct    = stats.DefaultDistinct
+	defaultSelectivity = stats.DefaultSelectivity
 	defaultSetRows     = 20
 )
 
@@ -89,99 +83,9 @@ func countAllCalls(list []*expr.Expr) (calls int) {
 	return calls
 }
 
-// distribution is what is known of a column's values.
-type distribution struct {
-	// stats may be nil.
-	stats *catalog.Statistics
-	rows  float64
-}
-
-func (d distribution) distinct() float64 {
-	switch {
-	case d.stats == nil || d.stats.Distinct == 0:
-		return defaultDistinct
-	case d.stats.Distinct < 0:
-		return max(-d.stats.Distinct*d.rows, 1)
-	}
-	return d.stats.Distinct
-}
-
-// commonest returns the largest share of the rows that have one value, which may be NULL if withNull is set.
-func (d distribution) commonest(withNull bool) float64 {
-	share := 1 / d.distinct()
-	if d.stats != nil && len(d.stats.Frequencies) > 0 {
-		share = max(share, d.stats.Frequencies[0])
-	}
-	if d.stats != nil && withNull {
-		share = max(share, d.stats.NullShare)
-	}
-	return share
-}
-
-func (d distribution) correlation() float64 {
-	if d.stats == nil {
-		return 0
-	}
-	return d.stats.Correlation
-}
-
-// share returns the share of the rows whose value is in a set.
-func (d distribution) share(wanted keyset.Set, key *searchKey) float64 {
-	if wanted.IsAll() {
-		return 1
-	}
-	s := d.stats
-	if s == nil {
-		s = &catalog.Statistics{NullShare: defaultNullShare}
-	}
-	share, uncommon := 0.0, 1-s.NullShare
-	if wanted.Null {
-		share = s.NullShare
-	}
-	isPoint := len(wanted.Ranges) == 1 && wanted.Ranges[0].IsPoint(key.compare)
-	for i, value := range s.Common {
-		uncommon -= s.Frequencies[i]
-		if !value.Null && (isPoint && key.compare(value.Datum, wanted.Ranges[0].Low.Value) == 0 || !isPoint && wanted.Contains(value.Datum, key.compare)) {
-			share += s.Frequencies[i]
-		}
-	}
-	eachValue := 1 / max(d.distinct()-float64(len(s.Common)), 1)
-	for _, r := range wanted.Ranges {
-		part := eachValue
-		switch {
-		case r.Low.Side == keyset.Bottom && r.High.Side == keyset.Top:
-			part = 1
-		case r.IsPoint(key.compare):
-		case len(s.Histogram) > 1:
-			part += shareBelow(s.Histogram, r.High, key) - shareBelow(s.Histogram, r.Low, key)
-		default:
-			part = defaultRangeShare
-		}
-		share += part * max(uncommon, 0)
-	}
-	if math.IsNaN(share) {
-		return defaultSelectivity
-	}
-	return min(max(share, 0), 1)
-}
-
-// shareBelow returns how much of a histogram lies below an edge.
-func shareBelow(bounds []types.Element, edge keyset.Edge, key *searchKey) float64 {
-	i := sort.Search(len(bounds), func(i int) bool { return !edge.Follows(bounds[i].Datum, key.compare) })
-	if i == 0 || i == len(bounds) {
-		return float64(i) / float64(len(bounds))
-	}
-	within := 0.5
-	if low, high := float64(bounds[i-1].Word), float64(bounds[i].Word); key.typ.Kind.OrderedByWord() && high > low {
-		within = (float64(edge.Value.Word) - low) / (high - low)
-	}
-	return (float64(i-1) + within) / float64(len(bounds)-1)
-}
-
 // pageShare returns the share of a table's pages that a share of its rows lies
 // on: the same if the rows are clustered, and far more if they are scattered.
-func (t *table) pageShare(rowShare, correlation float64) float64 {
+func (t *table) pageShare(rowShare, clustered float64) float64 {
 	scattered := 1 - math.Exp(-rowShare*t.rows/t.pages)
-	clustered := correlation * correlation
 	return clustered*rowShare + (1-clustered)*scattered
 }

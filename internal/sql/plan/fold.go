@@ -36,11 +36,12 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	}
 	switch e.Op {
 	case expr.Argument:
+		if s.generic {
+			return argumentParam(e), nil
+		}
 		value := e.AsConst(s.Args[e.Slot])
 		if s.origins != nil {
 			value.Origin = s.origins[e.Slot]
-		} else {
-			s.rebinder.arguments = append(s.rebinder.arguments, argument{constant: value, parameter: e.Slot})
 		}
 		return value, nil
 	case expr.Param, expr.Failure:
@@ -89,7 +90,7 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 func (s *statement) keep(value []byte) []byte {
 	const mostKept = 1 << 20
 	s.keptBytes += len(value)
-	// What Aim makes outlives the memory that it is given.
+	// What an Access makes outlives the memory that it is given.
 	if s.keptBytes <= mostKept || s.origins != nil {
 		return bytes.Clone(value)
 	}

@@ -127,10 +127,6 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 			config.Columns[i] = s.bound.Int8
 		}
 	}
-	if config.Parallel() {
-		a.Input = s.spread(input, a.Cost)
-	} else {
-		a.Input = s.unlimited().gathered(input)
-	}
+	a.Input, a.Divisible = input, config.Parallel()
 	return a
 }

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/sql/stats"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -86,29 +86,12 @@ func (s *statement) distinctValues(e *expr.Expr) float64 {
 	if column == nil {
 		return 0
 	}
-	d := distributionOver(from.Members, column)
-	if d.stats == nil {
+	d := stats.Over(from.Members, column)
+	if !d.IsKnown() {
 		return 0
 	}
 	// A partition key has other values in each partition.
-	return max(d.distinct(), float64(len(from.Members)))
-}
-
-// distributionOver takes the statistics of the largest of a table's members for those of all.
-func distributionOver(members []*catalog.Relation, column *catalog.Column) (d distribution) {
-	if len(members) == 0 {
-		return d
-	}
-	largest := members[0]
-	for _, member := range members {
-		if d.rows += max(member.EstimatedRows, 0); member.EstimatedRows > largest.EstimatedRows {
-			largest = member
-		}
-	}
-	if own, _ := largest.Column(column.Name); own != nil && own.Type == column.Type { // A failure shows when it is read.
-		d.stats = largest.Statistics(own)
-	}
-	return d
+	return max(d.Distinct(), float64(len(from.Members)))
 }
 
 // primaryKeyShare returns the share of all pairs that match, if several keys are on one side a table's primary key. Otherwise it returns 0.
@@ -163,22 +146,18 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 		innerUnit: matches, leftUnit: max(matches, left.Rows), fullUnit: max(matches, left.Rows, right.Rows),
 		semiUnit: min(matches, left.Rows), antiUnit: max(left.Rows-matches, left.Rows*defaultSelectivity),
 	}[c.kind], 1)
-	c.Cost, c.passes = math.Inf(1), -1
+	c.Cost = math.Inf(1)
 	for build, side := range c.sides {
-		built, probed, passes := *side.Estimate(), *c.sides[1-build].Estimate(), -1
+		built, probed := *side.Estimate(), *c.sides[1-build].Estimate()
 		for i, key := range c.keys {
-			scan, _ := s.searchable(c.sides[1-build].rows, key.Sides[1-build])
 			searched := built.Rows*keySearchCost + min(found[i], c.sides[1-build].Estimate().Rows)*scatteredPageCost
-			if scan != nil && !KeepsProbeRows(joinKinds[c.kind][build]) && (passes < 0 || searched < probed.Cost) {
-				// Even where it looks too dear, the keys may turn out few.
-				if passes = i; searched < probed.Cost {
-					probed = Step{min(found[i], c.sides[1-build].Estimate().Rows), searched}
-				}
+			if searched < probed.Cost && !KeepsProbeRows(joinKinds[c.kind][build]) && s.isSearchable(c.sides[1-build].rows, key.Sides[1-build]) {
+				probed = Step{min(found[i], c.sides[1-build].Estimate().Rows), searched}
 			}
 		}
 		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*pairCost
 		if cost < c.Cost {
-			c.Cost, c.build, c.passes = cost, build, passes
+			c.Cost, c.build = cost, build
 		}
 	}
 }
@@ -189,9 +168,6 @@ func (s *statement) hashJoin(c *candidate, wanted []int) rows {
 	for _, key := range c.keys {
 		node.Keys = append(node.Keys, key.Test)
 		node.Config.Keys = append(node.Config.Keys, hashjoin.Key{Collation: key.Test.Call.Collation})
-	}
-	if c.passes >= 0 && s.EnableNestLoop {
-		node.Passing = s.pass(c)
 	}
 	wanted = union(wanted, s.own(c.residual...))
 	var slots []int
@@ -207,7 +183,6 @@ func (s *statement) hashJoin(c *candidate, wanted []int) rows {
 	}
 	node.Probe, node.Config.Probe, node.Config.ProbeUsed = input(1 - c.build)
 	node.Build, node.Config.Build, node.Config.BuildUsed = input(c.build)
-	node.Build = s.unlimited().gathered(node.Build)
 	node.Residual = cheapestFirst(s.localAll(c.residual, slots))
 	return rows{node, slots}
 }

@@ -19,8 +19,6 @@ type candidate struct {
 	keys     []JoinKey
 	residual []*expr.Expr
 	build    int
-	// passes is the key whose values narrow the other side's scan, or -1.
-	passes int
 
 	// looped is set if the second side runs again for each row of the first. Its plan may be left for later.
 	looped bool

@@ -51,9 +51,11 @@ type Scan struct {
 	Conditions []*expr.Expr
 	// Wanted has the slots that later steps read.
 	Wanted []int
-	// Leaves is only an estimate if Late is set.
+	// Leaves is only an estimate if Keys is set.
 	Leaves []*Leaf
-	Late   *Late
+	Keys   *RuntimeKeys
+	// Filters are those of the joins above, the most selective first.
+	Filters []ScanFilter
 	// MayTie is set if a leaf may have Ties.
 	MayTie bool
 
@@ -146,14 +148,15 @@ type Project struct {
 	Exprs []*expr.Expr
 }
 
-// Gather runs its input on several participants. If InOrder is set that is a Scan, or a
-// Project of one, and it gives their rows in heap order; otherwise each participant feeds
-// the Aggregate or Sort above directly.
+// Gather runs a pipeline on several participants. If InOrder is set it gives their rows in the order that one
+// participant would. Otherwise each feeds the Aggregate, the Sort or the join's table above directly.
 type Gather struct {
 	Step
 	Input        Node
 	Participants int
 	InOrder      bool
+	// Undefined has the columns that hold no values.
+	Undefined []int
 }
 
 // Aggregate groups its input, whose first columns are Keys.
@@ -162,6 +165,8 @@ type Aggregate struct {
 	Input  Node
 	Keys   []*expr.Expr
 	Config grouping.Config
+	// Divisible is set if the result is the same however the input is divided and ordered.
+	Divisible bool
 }
 
 // Sort orders its input, and applies the query's OFFSET and LIMIT.
@@ -180,8 +185,8 @@ type Limit struct {
 	Step
 	Input         Node
 	Offset, Count int64
-	// Late has the expressions of OFFSET and LIMIT instead, if one is not a constant. Either may be nil.
-	Late [2]*expr.Expr
+	// Counts has the expressions of OFFSET and LIMIT instead, if one is not a constant. Either may be nil.
+	Counts [2]*expr.Expr
 	// Ties is nil, or the keys in which further rows equal the last and are given too. The input's columns are then of Types.
 	Ties  []tuplesort.Key
 	Types []*types.Type

@@ -112,7 +112,7 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 		tied := passing
 		for _, i := range given {
 			ordered.Ties.Keys = append(ordered.Ties.Keys, TieKey{s.keys[i].slot, s.keys[i].compare})
-			tied *= min(t.distribution(s.keys[i].slot).commonest(s.wanted[i].Null)/t.share(s.wanted[i], s.keys[i]), 1)
+			tied *= min(t.distribution(s.keys[i].slot).Commonest(s.wanted[i].Null)/t.share(s.wanted[i], s.keys[i]), 1)
 		}
 		enough += tied
 	}

@@ -75,9 +75,9 @@ func (j *joiner) lead(order wantedOrder, share float64) (given int) {
 	return given
 }
 
-// isInOrder reports whether a scan gives the order that was asked of it, or its start. One that is aimed late may choose another way.
+// isInOrder reports whether a scan gives the order that was asked of it, or its start. One with run-time keys may choose another way.
 func (s *Scan) isInOrder() bool {
-	return len(s.Leaves) == 1 && s.Leaves[0].Ordered != nil && s.Late == nil
+	return len(s.Leaves) == 1 && s.Leaves[0].Ordered != nil && (s.Keys == nil || s.Keys.fixed != nil)
 }
 
 // isRepeatable reports whether every unit gives the same rows each time that it runs.

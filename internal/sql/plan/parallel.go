@@ -4,83 +4,218 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/expr"
-	"github.com/pgsift/pgsift/internal/sql/hashjoin"
 )
 
-// maxGatheredLeaves is how many relations a Gather can keep in order.
-const maxGatheredLeaves = 1<<16 - 1
+// Parallelism is the last pass over a plan. A pipeline is a scan, or the scans of an Append, with the steps above
+// that handle each batch as it comes: filters, projections, the probe sides of hash joins, the outer sides of loops.
+// Each participant runs the whole pipeline on the morsels that it takes, and a Gather stands only at its top. There
+// the participants feed an aggregate, a sort or a join's table directly, or their rows are put back in serial order.
 
-// isDivisible reports whether each participant can compute some expressions by itself. A subquery
-// that is hashed once is not, since each would run it.
-func isDivisible(list []*expr.Expr) bool {
-	return len(collect(list, func(e *expr.Expr) bool {
-		return e.Op == expr.Subquery && e.Nested.Kind == expr.Some && e.Nested.Correlated == 0
-	})) == 0
+// maxGatheredLeaves is how many relations a Gather can keep in order.
+const maxGatheredLeaves = 1<<20 - 1
+
+// reader is what the steps above a node ask of it.
+type reader struct {
+	// inOrder is set if the order of its rows can show in the result.
+	inOrder bool
+	// share is how much of them is likely to be read.
+	share float64
 }
 
-// divisibleScan returns the scan at the foot of a chain of steps that participants can each run on their share of it, or nil.
-func divisibleScan(node Node) *Scan {
-	var input Node
-	var exprs []*expr.Expr
+// pipeline describes the steps that end at a node.
+type pipeline struct {
+	divisible bool
+	// cost leaves out the inputs that are done with before its first row, or that one participant runs alone.
+	cost float64
+}
+
+type parallelizer struct {
+	*statement
+	pipelines map[Node]pipeline
+}
+
+func (s *statement) parallelize(t tree) {
+	// Workers cannot start again with other parameters.
+	if !t.reruns && s.participants((*t.root).Estimate().Cost) > 1 {
+		p := &parallelizer{s, map[Node]pipeline{}}
+		p.read(t.root, reader{inOrder: true, share: 1})
+	}
+}
+
+// participants returns how many cores work of some cost earns.
+func (s *statement) participants(cost float64) int {
+	most := int(s.MaxWorkers) + 1
+	if s.ParallelSetupCost == 0 {
+		return most
+	}
+	return int(min(float64(most), 1+cost/s.ParallelSetupCost))
+}
+
+// read plans a node whose rows go to one goroutine. They are copied between cores, which pays only if they took much work.
+func (p *parallelizer) read(node *Node, r reader) {
+	// Such a value may depend on how many were computed before it.
+	if project, isProject := (*node).(*Project); isProject && !all(project.Exprs, isRepeatable) {
+		p.read(&project.Input, r)
+		return
+	}
+	if !p.gather(node, r, -(*node).Estimate().Rows*gatherRowCost, true) {
+		p.beneath(*node, r)
+	}
+}
+
+// collect plans the input of a step that all participants can feed at once, at some cost.
+func (p *parallelizer) collect(node *Node, cost float64) {
+	r := reader{share: 1}
+	if !p.gather(node, r, cost, false) {
+		p.read(node, r)
+	}
+}
+
+// gather puts a Gather over a node, if its pipeline and some more work are worth more than one core.
+func (p *parallelizer) gather(node *Node, r reader, more float64, inOrder bool) bool {
+	line := p.pipeline(*node)
+	participants := p.participants((line.cost + more) * r.share)
+	if !line.divisible || participants < 2 {
+		return false
+	}
+	p.divide(*node, r, participants)
+	*node = &Gather{Step: *(*node).Estimate(), Input: *node, Participants: participants, InOrder: inOrder, Undefined: undefinedColumns(*node)}
+	return true
+}
+
+// beneath plans the inputs of a node that one goroutine runs.
+func (p *parallelizer) beneath(node Node, r reader) {
+	switch n := node.(type) {
+	case *Aggregate:
+		if n.Divisible {
+			p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
+			return
+		}
+		r = reader{inOrder: true, share: 1}
+	case *Sort:
+		p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
+		return
+	case *HashJoin:
+		p.build(n, r)
+		p.read(&n.Probe, r)
+		return
+	case *Limit:
+		if r.inOrder = true; n.Count != NoLimit {
+			r.share *= min(float64(n.Offset+n.Count)/max(n.Input.Estimate().Rows, 1), 1)
+		}
+	case *Window, *Unique:
+		r.inOrder = true
+	}
+	for _, input := range inputsOf(node) {
+		if input != rerunInput(node) {
+			p.read(input, r)
+		}
+	}
+}
+
+// build plans a join's build side. The order of its rows is that in which a probe row meets them.
+func (p *parallelizer) build(join *HashJoin, r reader) {
+	if r.inOrder {
+		p.read(&join.Build, reader{inOrder: true, share: 1})
+	} else {
+		p.collect(&join.Build, 0)
+	}
+}
+
+// streamedInput returns the input whose batches a node handles as they come, or nil.
+func streamedInput(node Node) Node {
+	switch n := node.(type) {
+	case *Project:
+		return n.Input
+	case *Filter:
+		return n.Input
+	case *Expand:
+		return n.Input
+	case *HashJoin:
+		return n.Probe
+	case *Loop:
+		if everyNode(n.Inner, isSameForAll) {
+			return n.Outer
+		}
+	}
+	return nil
+}
+
+// isSameForAll reports whether each participant's own copy of a node gives what one for all would.
+func isSameForAll(node Node) bool { return all(exprsOf(node), isRepeatable) }
+
+func (p *parallelizer) pipeline(node Node) pipeline {
+	line, known := p.pipelines[node]
+	if !known {
+		line = p.pipelineOf(node)
+		p.pipelines[node] = line
+	}
+	return line
+}
+
+func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
+	if slices.ContainsFunc(exprsOf(node), p.hasDearSet) {
+		return line
+	}
 	switch n := node.(type) {
 	case *Scan:
 		isOrdered := slices.ContainsFunc(n.Leaves, func(l *Leaf) bool { return l.Ordered != nil || l.Chosen != nil })
-		if isOrdered || n.Late != nil && n.Late.orders != nil || len(n.Members) > maxGatheredLeaves || !isDivisible(n.Conditions) {
-			return nil
+		mayBeOrdered := n.Keys != nil && n.Keys.orders != nil
+		return pipeline{!isOrdered && !mayBeOrdered && len(n.Members) <= maxGatheredLeaves, n.Cost}
+	case *Append:
+		for _, input := range n.Inputs {
+			if arm := p.pipeline(input); arm.divisible {
+				line = pipeline{true, line.cost + arm.cost}
+			}
 		}
-		return n
-	case *Project:
-		input, exprs = n.Input, n.Exprs
-	case *Filter:
-		input, exprs = n.Input, n.Conditions
-	case *Expand:
-		input = n.Input
-	case *Gather:
-		input = n.Input
-	case *HashJoin:
-		if kind := n.Config.Kind; kind == hashjoin.Inner || kind == hashjoin.Left || kind == hashjoin.Semi || kind == hashjoin.Anti {
-			input, exprs = n.Probe, n.Residual
-		}
+		return line
 	}
-	if input == nil || !isDivisible(exprs) {
-		return nil
+	input := streamedInput(node)
+	if input == nil {
+		return line
 	}
-	return divisibleScan(input)
+	line = p.pipeline(input)
+	line.cost += node.Estimate().Cost - input.Estimate().Cost
+	if join, isJoin := node.(*HashJoin); isJoin {
+		line.cost -= join.Build.Estimate().Cost + join.Build.Estimate().Rows*buildRowCost
+	}
+	return line
 }
 
-// gather puts a Gather over a node, if it is divisible and work of the given cost is worth more than one core.
-func (s *statement) gather(input Node, cost float64, inOrder bool) Node {
-	participants := int(s.MaxWorkers) + 1
-	if s.ParallelSetupCost > 0 {
-		participants = int(min(float64(participants), 1+cost/s.ParallelSetupCost))
+// hasDearSet reports whether e has a subquery that is hashed once, and that each participant should not run again.
+func (p *parallelizer) hasDearSet(e *expr.Expr) bool {
+	if e.Op == expr.Subquery && e.Nested.Kind == expr.Some && e.Nested.Correlated == 0 {
+		sub, isPlanned := e.Nested.Query.(*Subplan)
+		if !isPlanned || e.Nested.Volatile || sub.Root.Estimate().Cost >= p.ParallelSetupCost {
+			return true
+		}
 	}
-	// Workers cannot start again with other parameters.
-	if participants < 2 || len(s.params) > 0 {
-		return input
-	}
-	scan := divisibleScan(input)
-	if scan == nil {
-		return input
-	}
-	s.share(scan.Leaves, participants)
-	return &Gather{*input.Estimate(), ungathered(input), participants, inOrder}
+	return slices.ContainsFunc(e.Args, p.hasDearSet)
 }
 
-// ungathered takes out of a divisible chain the Gather that a subquery put there, not knowing its reader.
-func ungathered(node Node) Node {
+// divide readies a pipeline for some participants, and plans the inputs that are not part of it.
+func (p *parallelizer) divide(node Node, r reader, participants int) {
 	switch n := node.(type) {
-	case *Gather:
-		return n.Input
-	case *Project:
-		n.Input = ungathered(n.Input)
-	case *Filter:
-		n.Input = ungathered(n.Input)
-	case *Expand:
-		n.Input = ungathered(n.Input)
+	case *Scan:
+		p.share(n.Leaves, participants)
+		if n.Keys != nil {
+			p.share(n.Keys.unsearched, participants)
+		}
+		return
+	case *Append:
+		n.Whole = make([]bool, len(n.Inputs))
+		for i, input := range n.Inputs {
+			if n.Whole[i] = !p.pipeline(input).divisible; n.Whole[i] {
+				p.beneath(input, r)
+			} else {
+				p.divide(input, r, participants)
+			}
+		}
+		return
 	case *HashJoin:
-		n.Probe = ungathered(n.Probe)
+		p.build(n, r)
 	}
-	return node
+	p.divide(streamedInput(node), r, participants)
 }
 
 func (s *statement) share(leaves []*Leaf, participants int) {
@@ -91,40 +226,24 @@ func (s *statement) share(leaves []*Leaf, participants int) {
 	}
 }
 
-// spread lets several participants feed a sort or an aggregate, whose cost is given.
-func (s *statement) spread(input Node, cost float64) Node {
-	if gather := s.gather(input, cost, false); gather != input {
-		return gather
-	}
-	return s.unlimited().gathered(input)
-}
-
-// gathered is spread for a reader that needs rows in heap order. Those are
-// copied between cores, which pays only if the scan rejects most of what it reads.
-func (p *planner) gathered(node Node) Node {
+// undefinedColumns returns the columns of a pipeline's last step that hold no values.
+func undefinedColumns(node Node) (undefined []int) {
 	switch n := node.(type) {
-	case *Project:
-		if _, isScan := n.Input.(*Scan); !isScan {
-			n.Input = p.gathered(n.Input)
-			return n
-		}
 	case *Filter:
-		n.Input = p.gathered(n.Input)
-		return n
-	case *HashJoin:
-		// A probe is cheap beside the copying of each of its columns.
-		if probe := n.Probe.Estimate(); probe.Cost > probe.Rows*gatherRowCost*float64(len(n.Config.Probe)) {
-			n.Probe = p.gathered(n.Probe)
-		}
-		return n
+		return undefinedColumns(n.Input)
 	case *Scan:
-	default:
-		return node
+		for slot := range n.Columns {
+			if !slices.Contains(n.Wanted, slot) {
+				undefined = append(undefined, slot)
+			}
+		}
+	case *HashJoin:
+		kind, width := n.Config.Kind, len(n.Config.Probe)
+		for i, used := range slices.Concat(n.Config.ProbeUsed, n.Config.BuildUsed) {
+			if !used || i < width && kind.FiltersBuild() || i >= width && kind.FiltersProbe() {
+				undefined = append(undefined, i)
+			}
+		}
 	}
-	below := node.Estimate()
-	saved := below.Cost - below.Rows*gatherRowCost
-	if p.limit != NoLimit {
-		saved *= min(float64(p.enough())/max(below.Rows, 1), 1)
-	}
-	return p.gather(node, saved, true)
+	return undefined
 }

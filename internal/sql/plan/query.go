@@ -22,9 +22,8 @@ type planner struct {
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
 	needsHeapOrder bool
 	restrictions   map[restrictionKey]restriction
-	// passed stands, in a condition, for any of passedKeys.
-	passed     *expr.Expr
-	passedKeys *Keys
+	// joined has the keys of the joins that a condition searches for.
+	joined []joinedKeys
 }
 
 // unlimited returns a planner for rows that are all wanted.
@@ -55,7 +54,7 @@ func (s *statement) query(q *logical.Select) Node {
 		late := &Limit{Step: *node.Estimate(), Input: node, Count: NoLimit}
 		for i, e := range []*expr.Expr{offset, count} {
 			if e != nil {
-				late.Late[i] = s.local(e, nil)
+				late.Counts[i] = s.local(e, nil)
 			}
 		}
 		for i := 0; q.WithTies && i < len(q.OrderBy); i++ {
@@ -126,7 +125,7 @@ func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sor
 	keys := sortKeys(q, targets)
 	if (len(keys) == 0 || sorted) && !q.Distinct {
 		// Limiting first keeps a row that is never shown from failing the query.
-		return project(p.limited(p.gathered(node)), targets)
+		return project(p.limited(node), targets)
 	}
 	if q.DistinctOn > 0 {
 		return p.limited(unique(p.unlimited().sort(project(node, targets), targets, keys), q.DistinctOn))
@@ -152,7 +151,6 @@ func (p *planner) source(q *logical.Select, wanted []int, orders []wantedOrder) 
 		return p.fromInOrder(q.From, conditions, wanted, orders)
 	}
 	scan, slots := p.scan(q.From[0], conditions, wanted, orders)
-	p.rebinder.scan = scan
 	return rows{scan, slots}, len(orders) == 1 && scan.isInOrder() && scan.Leaves[0].Ordered.Ties == nil
 }
 
@@ -207,7 +205,7 @@ func (p *planner) sort(input Node, columns []*expr.Expr, keys []expr.SortKey) *S
 	}
 	below := input.Estimate()
 	s.Step = Step{p.rowsAfterLimit(input), below.Cost + below.Rows*sortRowCost}
-	s.Input = p.spread(input, s.Cost)
+	s.Input = input
 	return s
 }
 

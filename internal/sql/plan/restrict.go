@@ -129,8 +129,10 @@ func (p *planner) comparison(e *expr.Expr, key *searchKey, negated bool) restric
 	if outcomes != 0 && column.IsConst() {
 		column, value, outcomes = value, column, expr.Mirror(outcomes)
 	}
-	if value == p.passed && key.isColumn(column) {
-		return p.anyPassed(key, e.Call, value.Type)
+	for _, joined := range p.joined {
+		if value == joined.standIn && key.isColumn(column) {
+			return anyJoined(key, e.Call, joined)
+		}
 	}
 	if !key.isColumn(column) || !value.IsConst() || negated && outcomes == 0 {
 		return restriction{}
@@ -209,12 +211,12 @@ func (p *planner) anyOf(e *expr.Expr, key *searchKey) restriction {
 	return r
 }
 
-// anyPassed returns the restriction of a column to the keys that a join has passed. They may be many.
-func (p *planner) anyPassed(key *searchKey, call *expr.Call, t *types.Type) restriction {
-	if family(key.typ.Kind) != family(t.Kind) || !key.equatesAs(call.Collation) {
+// anyJoined returns the restriction of a column to the keys of a join. They may be many.
+func anyJoined(key *searchKey, call *expr.Call, joined joinedKeys) restriction {
+	if family(key.typ.Kind) != family(joined.standIn.Type.Kind) || !key.equatesAs(call.Collation) {
 		return restriction{}
 	}
-	values := p.passedKeys.Values
+	values := joined.values
 	slices.SortFunc(values, key.compare)
 	ranges := make([]keyset.Range, 0, len(values))
 	for i, value := range values {

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
+	"github.com/pgsift/pgsift/internal/sql/stats"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/tid"
 )
@@ -22,7 +23,7 @@ type table struct {
 	conditions []*expr.Expr
 	calls      []float64
 	mentioned  []int
-	// isEstimate says that they have stand-ins for late values, and that Aim will choose again.
+	// isEstimate says that they have stand-ins for run-time keys, and that an Access will choose again.
 	isEstimate bool
 	// matches remembers what that list says of each key, and arms how its ORs divide, for the next partition.
 	matches []keyMatch
@@ -61,14 +62,17 @@ func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, o
 		}
 	}
 	estimated := s.Conditions
-	if template, values := lateParts(s.Conditions); len(values) > 0 && p.mayUseIndexes(s) {
-		p.lateScan(s, template, values, orders)
+	if template, values := runtimeValues(s.Conditions); len(values) > 0 && p.mayUseIndexes(s) {
+		s.Keys = p.newRuntimeKeys(template, values, orders)
 		estimated = typical(s, template)
 	}
 	var err error
-	s.Leaves, err = p.leavesOf(&table{planner: p, scan: s, conditions: estimated, isEstimate: s.Late != nil}, orders)
+	s.Leaves, err = p.leavesOf(&table{planner: p, scan: s, conditions: estimated, isEstimate: s.Keys != nil}, orders)
 	p.fail(err)
 	p.warnOfResets(s)
+	if s.Keys != nil {
+		s.Keys.fixed = s.fixedPath(s.Leaves)
+	}
 	for _, leaf := range s.Leaves {
 		s.Rows, s.Cost = s.Rows+leaf.Rows, s.Cost+leaf.Cost
 	}
@@ -125,7 +129,7 @@ func (p *planner) leavesOf(t *table, orders []wantedOrder) ([]*Leaf, error) {
 		}
 		for _, leaf := range leaves {
 			leaf.Cost += leaf.Rows * t.decodeCost(s.Wanted)
-			// A join's passed keys follow the scan's own conditions, and have no stage to skip.
+			// A join's keys follow the scan's own conditions, and have no stage to skip.
 			leaf.Proven = leaf.Proven[:min(len(leaf.Proven), len(s.Conditions))]
 		}
 		chosen = append(chosen, leaves...)
@@ -186,11 +190,11 @@ func (t *table) slotOfColumn(number int) int {
 	return slices.IndexFunc(t.columns, func(c *catalog.Column) bool { return c.Number == number })
 }
 
-func (t *table) distribution(slot int) distribution {
+func (t *table) distribution(slot int) stats.Column {
 	if slot < 0 {
-		return distribution{rows: t.rows}
+		return stats.Column{Rows: t.rows}
 	}
-	return distribution{t.relation.Statistics(t.columns[slot]), t.rows}
+	return stats.Column{Found: t.relation.Statistics(t.columns[slot]), Rows: t.rows}
 }
 
 // ownKey returns a column under its own order, as its statistics have it, or nil if it has none.
@@ -271,7 +275,7 @@ func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set)
 			if t.columns[e.Slot].Number == heap.CtidColumn {
 				tids = m.keys
 			} else if len(m.used) > 0 {
-				share *= t.distribution(e.Slot).share(m.keys, key)
+				share *= t.distribution(e.Slot).Share(m.keys, key.typ.Kind, key.compare)
 			}
 		})
 	}
@@ -337,8 +341,8 @@ func (t *table) meetsLimitSooner(sequential *Leaf, p *path) bool {
 	}
 	const margin = 10
 	d := t.distribution(t.mentioned[0])
-	read := margin*float64(t.enough())/max(sequential.Rows, 1) + d.correlation()*d.correlation()
-	return d.stats != nil && read*sequential.Cost < p.bitmap.Cost
+	read := margin*float64(t.enough())/max(sequential.Rows, 1) + d.Clustered()
+	return d.IsKnown() && read*sequential.Cost < p.bitmap.Cost
 }
 
 // testCost returns what it costs to test the conditions that are not proven. The

@@ -46,8 +46,9 @@ type Plan struct {
 	// Root's first columns are the result columns.
 	Root Node
 	// Lasting is set unless the plan holds a value that may differ the next time, such as now().
-	Lasting  bool
-	rebinder rebinder
+	Lasting bool
+	// outliers is for a generic plan.
+	outliers []outliers
 }
 
 // maxQueries bounds the query levels of a plan. A WITH query counts each time that it is copied into a reader.
@@ -72,27 +73,37 @@ type statement struct {
 	momentary bool
 	// keptBytes is the size of the constants that have been computed.
 	keptBytes int
-	rebinder  rebinder
+	// generic is set if the parameters are left for run time.
+	generic bool
 	// err is the first failure. Planning goes on after one, with whatever is at hand, and its plan is dropped.
 	err error
 }
 
 // New plans a statement.
 func New(ctx context.Context, env Env, bound *logical.Statement) (*Plan, error) {
-	s := &statement{Env: env, ctx: ctx, bound: bound, slots: bound.Slots, momentary: env.Salvage}
-	for _, c := range bound.Ordered {
+	return newStatement(ctx, env, bound).plan()
+}
+
+func newStatement(ctx context.Context, env Env, bound *logical.Statement) *statement {
+	return &statement{Env: env, ctx: ctx, bound: bound, slots: bound.Slots, momentary: env.Salvage}
+}
+
+func (s *statement) plan() (*Plan, error) {
+	for _, c := range s.bound.Ordered {
 		if warning := c.Mismatch(); warning != nil {
-			env.Warn(warning)
+			s.Warn(warning)
 		}
 	}
-	root := s.query(bound.Query)
+	p := &Plan{Root: s.query(s.bound.Query)}
 	if s.err != nil {
 		return nil, s.err
 	}
-	if s.queries > 1 {
-		s.rebinder.scan = nil
+	for _, t := range s.trees(&p.Root) {
+		s.addRuntimeFilters(*t.root, t.reruns)
+		s.parallelize(t)
 	}
-	return &Plan{root, !s.momentary, s.rebinder}, nil
+	p.Lasting = !s.momentary
+	return p, nil
 }
 
 func (s *statement) fail(err error) { s.err = cmp.Or(s.err, err) }

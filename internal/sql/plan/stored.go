@@ -14,7 +14,7 @@ import (
 type storedExprs struct {
 	bind func(*catalog.Relation, nodetree.Node) (*expr.Expr, error)
 
-	// A scan that is aimed late may be so by several workers.
+	// Several workers may choose the path of a scan with run-time keys.
 	mu      sync.Mutex
 	byPlace map[storedPlace]*expr.Expr
 }

@@ -90,7 +90,7 @@ func (s *statement) hashedInstead(plain Node, f *logical.From) Node {
 	if len(c.keys) == 0 || once.Rows*rowBytes > float64(hashMemoryFactor*s.WorkMem) || once.Cost+once.Rows*buildRowCost > fewestRuns*plain.Estimate().Cost {
 		return plain
 	}
-	c.build, c.passes = 1, -1
+	c.build = 1
 	return s.hashJoin(c, nil).Node
 }
 

@@ -92,7 +92,7 @@ func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
 	if w.Config.Columns = expr.Types(columns); len(keys) > 0 {
 		w.Input = s.unlimited().sort(projection, projection.Exprs, keys)
 	} else {
-		w.Input = s.unlimited().gathered(projection)
+		w.Input = projection
 	}
 	below := w.Input.Estimate()
 	w.Step = Step{below.Rows, below.Cost + below.Rows*hashKeyCost*float64(len(calls))}

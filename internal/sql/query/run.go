@@ -15,10 +15,9 @@ import (
 
 // Run is one execution of a Statement. Use it under source.Guard, from one goroutine at a time.
 type Run struct {
-	statement *Statement
-	mem       *memctx.Context
-	cursor    *exec.Cursor
-	columns   []*batch.Vector
+	mem     *memctx.Context
+	cursor  *exec.Cursor
+	columns []*batch.Vector
 }
 
 // Start readies an execution, which lasts until ctx ends. The Run must be closed.
@@ -34,19 +33,17 @@ func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (
 	if err != nil {
 		return nil, err
 	}
-	r.statement = s
-	s.openRuns++
-	if err := r.open(ctx, env, planned, nil); err != nil {
+	if err := r.open(ctx, env, planned, s.args, nil); err != nil {
 		return nil, err
 	}
 	r.columns, started = r.columns[:len(s.Columns)], true
 	return r, nil
 }
 
-func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, profile *exec.Profile) (err error) {
+func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, args []types.Element, profile *exec.Profile) (err error) {
 	r.cursor = exec.NewCursor(ctx, exec.Env{
 		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
-		WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, MayStop: env.MayStop, Profile: profile,
+		Args: args, WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, MayStop: env.MayStop, Profile: profile,
 		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses,
 	})
 	r.columns, err = r.cursor.Open(planned.Root)
@@ -70,9 +67,6 @@ func (r *Run) Close() {
 	if r.mem != nil {
 		r.mem.Delete()
 	}
-	if r.statement != nil {
-		r.statement.openRuns--
-	}
 	*r = Run{}
 }
 
@@ -88,7 +82,7 @@ func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element,
 	report := explain.Report{Plan: planned.Root, Style: env.Bind.Style, Planning: time.Since(started)}
 	if analyze {
 		report.Profile = &exec.Profile{}
-		err = r.open(ctx, env, planned, report.Profile)
+		err = r.open(ctx, env, planned, s.args, report.Profile)
 		for rows := batch.First(1); err == nil && rows != nil; {
 			rows, err = r.Next()
 		}

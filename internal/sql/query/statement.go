@@ -65,13 +65,14 @@ type Statement struct {
 	// As in PostgreSQL, quoted literals keep the meaning that they had in this style until the search path changes.
 	literals *types.Style
 	path     catalog.Path
-	// plan is nil, or holds for the values in args.
+	// plan is nil, or holds for the values in args, which never change while a run has them.
 	plan *plan.Plan
 	args []types.Element
+	// generic is nil, or serves most values. It is tried once, when a second set of them comes.
+	generic      *plan.Plan
+	triedGeneric bool
 	// planned counts the plan against the cap.
 	planned expr.Budget
-	// openRuns counts the runs that may still read a plan.
-	openRuns int
 }
 
 // Prepare binds a query. The types of parameters that are nil in params, or lie
@@ -125,7 +126,8 @@ func (s *Statement) refresh(env *Env) error {
 	if !slices.EqualFunc(columnsOf(bound), s.Columns, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
 		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type").WithHint("Prepare the statement again.")
 	}
-	s.bound, s.generation, s.plan = bound, env.Generation, nil
+	s.bound, s.generation = bound, env.Generation
+	s.plan, s.generic, s.triedGeneric = nil, nil, false
 	return nil
 }
 
@@ -149,7 +151,7 @@ func (s *Statement) Uncharged() int {
 }
 
 // planFor returns the plan for some values of the parameters. Which index serves
-// best depends on them, so new values get a plan of their own unless it is sure to be alike.
+// best depends on them, so new values get a plan of their own unless the generic one is as good.
 func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context) (*plan.Plan, error) {
 	if len(args) != len(s.Params) {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedParameter, "the statement has %d parameters, but %d were given", len(s.Params), len(args))
@@ -165,14 +167,18 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 	for i := range s.args {
 		s.args[i].Bytes = bytes.Clone(s.args[i].Bytes)
 	}
-	if kept != nil && kept.Lasting && s.openRuns == 0 && kept.Rebind(s.args) {
-		s.plan = kept
-		return kept, nil
+	planning := plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}
+	if kept != nil && kept.Lasting && !s.triedGeneric {
+		s.generic, s.triedGeneric = plan.NewGeneric(ctx, planning, &s.bound.Statement), true
+	}
+	if s.generic != nil && s.generic.Serves(s.args) {
+		s.plan = s.generic
+		return s.plan, nil
 	}
 	if err := s.chargePlan(env.Pool); err != nil {
 		return nil, err
 	}
 	var err error
-	s.plan, err = plan.New(ctx, plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}, &s.bound.Statement)
+	s.plan, err = plan.New(ctx, planning, &s.bound.Statement)
 	return s.plan, err
 }

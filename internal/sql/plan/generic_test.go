@@ -20,8 +20,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// rebinds reports whether the plan for one bigint takes another.
-func rebinds(t *testing.T, c *conn.Conn, sql string, first, second int64) bool {
+// isGeneric reports whether a query has a generic plan that serves a bigint.
+func isGeneric(t *testing.T, c *conn.Conn, sql string, value int64) bool {
 	t.Helper()
 	path, err := c.SearchPath()
 	must(t, err)
@@ -33,11 +33,9 @@ func rebinds(t *testing.T, c *conn.Conn, sql string, first, second int64) bool {
 	must(t, err)
 	mem := memctx.NewPool().NewContext("test", memctx.Bump)
 	defer mem.Delete()
-	settings := plan.Settings{EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableSort: true, EnableHashJoin: true, WorkMem: 1 << 20}
-	args := func(n int64) []types.Element { return []types.Element{{Datum: types.Datum{Word: n}}} }
-	planned, err := plan.New(t.Context(), plan.Env{Settings: settings, Style: &types.Style{}, Mem: mem, Args: args(first)}, &bound.Statement)
-	must(t, err)
-	return planned.Rebind(args(second))
+	settings := plan.Settings{EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableSort: true, EnableHashJoin: true, EnableNestLoop: true, WorkMem: 1 << 20}
+	planned := plan.NewGeneric(t.Context(), plan.Env{Settings: settings, Style: &types.Style{}, Mem: mem}, &bound.Statement)
+	return planned != nil && planned.Serves([]types.Element{{Datum: types.Datum{Word: value}}})
 }
 
 func TestPreparedPlansTakeOtherValues(t *testing.T) {
@@ -63,23 +61,23 @@ func TestPreparedPlansTakeOtherValues(t *testing.T) {
 		"id FROM t WHERE b = $1 AND a < 5 ORDER BY a, id LIMIT 2":             true,
 		"min(b), max(b) FROM t WHERE id = $1":                                 true,
 		"id FROM t WHERE b = $1 AND id = $1":                                  true,
-		"id, $1 FROM t WHERE id = $1":                                         false,
-		"id FROM t WHERE id = $1 + 1":                                         false,
+		"id, $1 FROM t WHERE id = $1":                                         true,
+		"id FROM t WHERE id = $1 + 1":                                         true,
 		"id FROM t WHERE id = $1 AND id = 10":                                 false,
 		"id FROM t WHERE id = $1 AND id > 10":                                 false,
 		"id FROM t WHERE id = $1 OR id = 10":                                  false,
-		"id FROM t WHERE id = $1 AND $1 <> 11":                                false,
+		"id FROM t WHERE id = $1 AND $1 <> 11":                                true,
 		"id FROM t WHERE id = $1 LIMIT abs($1) % 2":                           false,
-		"id FROM t WHERE word = $1::text":                                     false,
+		"id FROM t WHERE word = $1::text":                                     true,
 		"count(*) FROM t WHERE id < $1":                                       false,
 		"id FROM partial WHERE id = $1":                                       false,
 		"id FROM parted WHERE id = $1":                                        false,
-		"x.id FROM t x JOIN t y USING (id) WHERE y.id = $1":                   false,
-		"(SELECT id FROM t WHERE id = $1) FROM t WHERE id = $1":               false,
-		"id FROM t WHERE id = $1 UNION ALL SELECT 5 ORDER BY 1":               false,
-		"a FROM t WHERE b = $1 GROUP BY a HAVING sum(id) > 3 * $1 ORDER BY a": false,
+		"x.id FROM t x JOIN t y USING (id) WHERE y.id = $1":                   true,
+		"(SELECT id FROM t WHERE id = $1) FROM t WHERE id = $1":               true,
+		"id FROM t WHERE id = $1 UNION ALL SELECT 5 ORDER BY 1":               true,
+		"a FROM t WHERE b = $1 GROUP BY a HAVING sum(id) > 3 * $1 ORDER BY a": true,
 	} {
-		if rebinds(t, pair.Ours, "SELECT "+sql, 10, 11) != kept {
+		if isGeneric(t, pair.Ours, "SELECT "+sql, 11) != kept {
 			t.Errorf("%s: that the plan is kept should be %v", sql, kept)
 		}
 		pair.Check(t, "DEALLOCATE ALL; PREPARE q(int8) AS SELECT "+sql)
@@ -87,10 +85,8 @@ func TestPreparedPlansTakeOtherValues(t *testing.T) {
 			pair.Check(t, "EXECUTE q("+value+")")
 		}
 	}
-	for _, change := range [][2]int64{{0, 10}, {10, 0}} {
-		if rebinds(t, pair.Ours, "SELECT * FROM t WHERE b = $1", change[0], change[1]) {
-			t.Errorf("a plan for %d was kept for %d, though one of them is common", change[0], change[1])
-		}
+	if isGeneric(t, pair.Ours, "SELECT * FROM t WHERE b = $1", 0) {
+		t.Error("the generic plan serves a common value")
 	}
 	pair.Check(t, "PREPARE both_kinds(text, int) AS SELECT id FROM t WHERE word = $1 AND plain = $2")
 	for _, args := range []string{"'20', 10", "'21', 10", "'21', 11", "'2222', 1111", "'', 0"} {
