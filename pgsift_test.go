@@ -20,19 +20,7 @@ import (
 )
 
 // TestMain keeps what the examples unpack out of the user's cache.
-func TestMain(m *testing.M) {
-	cache, err := os.MkdirTemp("", "cache")
-	if err == nil {
-		err = os.Setenv("XDG_CACHE_HOME", cache)
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := os.RemoveAll(cache); err != nil {
-		log.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { pgtest.MainWithOwnCache(m) }
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -71,6 +71,9 @@ func (r *Record) FileTruncation() (FileTruncation, error) {
 // Folder is a database's folder in a tablespace.
 type Folder struct{ Database, Tablespace uint32 }
 
+// Folder returns the one that a file lies in.
+func (f File) Folder() Folder { return Folder{f.Database, f.Tablespace} }
+
 func (c *Cursor) folder() Folder { return Folder{c.Uint32(), c.Uint32()} }
 
 // DatabaseCreation decodes a DatabaseCreate record, which makes an empty folder,

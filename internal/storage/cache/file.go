@@ -38,6 +38,11 @@ func (e *Entry) File(name string, size int64) File {
 
 func pagesIn(size int64) int64 { return (size + page.Size - 1) / page.Size }
 
+func sizeWithoutSums(stored int64) int64 {
+	pages := (stored + page.Size + sumSize - 1) / (page.Size + sumSize)
+	return stored - pages*sumSize
+}
+
 // StoredSize is with the CRCs.
 func (f File) StoredSize() int64 { return f.size + pagesIn(f.size)*sumSize }
 
@@ -154,8 +159,7 @@ func (e *Entry) ReadFile(name string) (data []byte, isSound bool) {
 	if err != nil {
 		return nil, false
 	}
-	pages := (info.Size() + page.Size + sumSize - 1) / (page.Size + sumSize)
-	size := info.Size() - pages*sumSize
+	size := sizeWithoutSums(info.Size())
 	if size <= 0 {
 		return nil, false
 	}

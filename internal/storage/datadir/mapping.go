@@ -2,7 +2,9 @@ package datadir
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -24,6 +26,23 @@ func (d *Directory) Open(name string) (source.File, error) {
 	defer d.mu.Unlock()
 	d.mappings = append(d.mappings, mapping)
 	return source.File{Bytes: mapping.Bytes, Pager: mapping.Pager(0, int64(len(mapping.Bytes)))}, nil
+}
+
+// Identity implements wal.Identified. A write within one tick of the file system's clock may
+// leave the times as they were, so a file that has only just changed has none.
+func (d *Directory) Identity(name string) string {
+	var status unix.Stat_t
+	if unix.Stat(d.Path(name), &status) != nil {
+		return ""
+	}
+	tick := 20 * time.Millisecond
+	if status.Ctim.Nsec == 0 {
+		tick = 2 * time.Second
+	}
+	if time.Since(time.Unix(status.Ctim.Unix())) < tick {
+		return ""
+	}
+	return fmt.Sprint(status.Ino, status.Size, status.Mtim, status.Ctim)
 }
 
 // Close unmaps the files.

@@ -12,6 +12,8 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
+	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -29,6 +31,7 @@ type cluster struct {
 	stopped source.Source
 	start   *overlay.Start
 	log     *wal.Log
+	base    *overlay.Base
 }
 
 // newCluster closes the files if it fails.
@@ -40,9 +43,12 @@ func newCluster(path string, files source.Files, options Options) (*cluster, err
 	return &cluster{path: path, options: options, files: files, control: stored}, nil
 }
 
-func (c *cluster) close() error {
+func (c *cluster) close() (err error) {
+	if c.base != nil {
+		err = c.base.Close()
+	}
 	if c.log != nil {
-		return c.log.Close()
+		return errors.Join(err, c.log.Close())
 	}
 	return c.files.Close()
 }
@@ -128,10 +134,44 @@ func (c *cluster) openArchives(from string) (archives []source.Files, err error)
 	return archives, nil
 }
 
-func (c *cluster) replay(at moment.Moment) (*Image, error) {
-	const task = "reading the WAL"
-	options := c.options
+// indexing is the task that Progress is told of.
+const indexing = "reading the WAL"
+
+// openBase returns what the copy's moments share.
+func (c *cluster) openBase() (*overlay.Base, error) {
 	start, log, err := c.openLog()
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.base == nil {
+		budget := overlay.MemoryShare(cmp.Or(c.options.MemoryLimit, memctx.NewPool().Stats().Limit()))
+		c.base = overlay.NewBase(start, log, walindex.Options{
+			Arena:    TempFolder(c.path, c.options).NewArena(budget),
+			Memory:   budget,
+			Cache:    new(c.options.cache(c.path)),
+			Progress: func(bytes int64) { c.options.Progress(indexing, bytes, 0) },
+		})
+	}
+	return c.base, nil
+}
+
+// targetOf reads a moment's time in a cluster's style.
+func targetOf(at moment.Moment, style *datetime.Style) (overlay.Target, error) {
+	target := overlay.Target{LSN: at.LSN, BeforeXID: at.BeforeXID, AfterXID: at.AfterXID, Point: at.Point}
+	if at.Time == "" {
+		return target, nil
+	}
+	parsed, err := ParseTime(at.Time, style)
+	// The first instant of the year 1 must not pass for no target.
+	target.Time = parsed.Add(time.Nanosecond)
+	return target, err
+}
+
+func (c *cluster) replay(at moment.Moment) (*Image, error) {
+	options := c.options
+	base, err := c.openBase()
 	if err != nil {
 		return nil, err
 	}
@@ -139,31 +179,19 @@ func (c *cluster) replay(at moment.Moment) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	target := overlay.Target{LSN: at.LSN, BeforeXID: at.BeforeXID, AfterXID: at.AfterXID, Point: at.Point}
-	if at.Time != "" {
-		if target.Time, err = ParseTime(at.Time, &style); err != nil {
-			return nil, err
-		}
-		// The first instant of the year 1 must not pass for no target.
-		target.Time = target.Time.Add(time.Nanosecond)
+	target, err := targetOf(at, &style)
+	if err != nil {
+		return nil, err
 	}
 	var standby overlay.Standby
 	if !at.End {
 		standby = options.standby(c.files, c.control)
 	}
-	budget := overlay.MemoryShare(cmp.Or(options.MemoryLimit, memctx.NewPool().Stats().Limit()))
-	arena, showTime := TempFolder(c.path, options).NewArena(budget), TimePrinter(style)
-	replayed, err := overlay.Open(start, log, overlay.Options{
-		Target:   target,
-		Standby:  standby,
-		Salvage:  options.Salvage,
-		Arena:    arena,
-		ShowTime: showTime,
-		Progress: func(bytes int64) { options.Progress(task, bytes, 0) },
-	})
-	options.Progress(task, 0, 0)
+	showTime := TimePrinter(style)
+	replayed, err := base.At(overlay.Options{Target: target, Standby: standby, Salvage: options.Salvage, ShowTime: showTime})
+	options.Progress(indexing, 0, 0)
 	if err != nil {
-		return nil, errors.Join(err, arena.Close())
+		return nil, err
 	}
 	reached := replayed.Describe(showTime)
 	if at.Time != "" {

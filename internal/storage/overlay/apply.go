@@ -1,8 +1,6 @@
 package overlay
 
 import (
-	"bytes"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -25,115 +23,89 @@ func (o *Overlay) noteXID(xid uint32) {
 	}
 }
 
-// apply takes in any record that does not end a transaction.
-func (p *pass) apply(r *walrecord.Record) error {
-	p.noteXID(r.XID)
-	switch redo.Replays(r) {
-	case redo.Rebuilds:
-		return p.index.add(r)
-	case redo.Spoils:
-		p.index.spoil(r)
+// advance replays from where the Overlay has reached to a position. visit applies each event.
+func (o *Overlay) advance(to walrecord.LSN, visit func(*walrecord.Record) error) error {
+	// Each page of pg_xact is cleared before its transactions end. It comes round again only after billions
+	// of them, so within a stretch all the events can go first. Short stretches keep few prepared transactions at hand.
+	const stretch = 256 << 20
+	for from := o.reached; from < to; from += stretch {
+		end := min(from+stretch, to)
+		err := o.index.Events(from, end, func(r *walrecord.Record) error { return o.log.Damage(r.Start, visit(r)) })
+		if err != nil {
+			return err
+		}
+		if err := o.endTransactions(from, end); err != nil {
+			return err
+		}
+	}
+	o.reached = max(o.reached, to)
+	highest, err := o.index.HighestXID(to)
+	o.noteXID(highest)
+	return err
+}
+
+func (o *Overlay) endTransactions(from, to walrecord.LSN) error {
+	for outcomes := range o.index.Outcomes(from, to) {
+		o.commits.add(outcomes)
+		if err := o.status.set(outcomes); err != nil {
+			return err
+		}
+	}
+	if len(o.prepared) == 0 {
 		return nil
-	case redo.NoPages:
-		return p.applyToCluster(r)
 	}
-	return sqlstate.Unsupported("replaying the WAL record at %s, %s,", r.Start, r.Kind).
-		WithHint("An extension may have written it. Stop before it with --until-lsn, or recover a copy with PostgreSQL.")
-}
-
-func (p *pass) applyToCluster(r *walrecord.Record) (err error) {
-	switch r.Kind {
-	case walrecord.ShutdownCheckpoint, walrecord.OnlineCheckpoint:
-		checkpoint, err := r.Checkpoint()
-		raise(&p.control.NextXID, uint32(checkpoint.NextXID))
-		raise(&p.control.NextMulti, checkpoint.NextMulti)
-		raise(&p.control.NextMultiOffset, checkpoint.NextMultiOffset)
-		return err
-	case walrecord.ParameterChange:
-		if p.control.MinimalWAL, err = r.MinimalLevel(); err != nil {
-			return err
+	for end := range o.index.Ends(from, to) {
+		if end.WasPrepared {
+			delete(o.prepared, end.XID)
 		}
-		return p.checkLevel()
-	case walrecord.Prepare:
-		prepared, err := r.Prepared()
-		p.prepared[prepared.XID] = prepared.StateFile
-		return err
-	case walrecord.CLogZero:
-		return p.clearPage(r, slru.CommitLog)
-	case walrecord.MultiXactZeroOffsets:
-		return p.clearPage(r, slru.MultiOffsets)
-	case walrecord.MultiXactZeroMembers:
-		return p.clearPage(r, slru.MultiMembers)
-	case walrecord.MultiXactCreate:
-		return p.createMultiXact(r)
-	}
-	return p.applyToFiles(r)
-}
-
-func (p *pass) applyToFiles(r *walrecord.Record) error {
-	switch r.Kind {
-	case walrecord.FileCreate:
-		file, fork, err := r.FileCreation()
-		p.index.fork(forkID{file, fork}).created = true
-		return err
-	case walrecord.FileTruncate:
-		truncation, err := r.FileTruncation()
-		if err != nil {
-			return err
-		}
-		return p.index.truncate(truncation)
-	case walrecord.DatabaseCopy:
-		created, template, err := r.DatabaseCreation()
-		if err != nil {
-			return err
-		}
-		return p.index.copyFolder(created, template)
-	case walrecord.DatabaseDrop:
-		database, tablespaces, err := r.DatabaseRemoval()
-		for _, tablespace := range tablespaces {
-			p.index.dropFolder(walrecord.Folder{Database: database, Tablespace: tablespace})
-		}
-		return err
-	case walrecord.TablespaceCreate:
-		// All that it holds is then in the WAL, and a backup's link to it would lead to the server's own files.
-		oid, location, err := r.TablespaceCreation()
-		p.index.newTablespaces[oid], p.locations[oid] = !p.control.MinimalWAL, location
-		return err
-	case walrecord.RelationMapUpdate:
-		at, contents, err := r.RelationMap()
-		changed := p.index.folder(at)
-		changed.relationMap = bytes.Clone(contents)
-		p.index.folders[at] = changed
-		return err
 	}
 	return nil
 }
 
-func (o *Overlay) setOutcome(xid uint32, outcome slru.Status) error {
-	o.noteXID(xid)
-	if outcome == slru.Committed {
-		o.commits.add(xid)
+// apply takes in one of the index's events.
+func (o *Overlay) apply(r *walrecord.Record) (err error) {
+	if redo.Replays(r) == redo.Unknown {
+		return sqlstate.Unsupported("replaying the WAL record at %s, %s,", r.Start, r.Kind).
+			WithHint("An extension may have written it. Stop before it with --until-lsn, or recover a copy with PostgreSQL.")
 	}
-	return o.status.set(xid, outcome)
+	switch r.Kind {
+	case walrecord.ParameterChange:
+		o.control.MinimalWAL, err = r.MinimalLevel()
+		return err
+	case walrecord.Prepare:
+		prepared, err := r.Prepared()
+		o.prepared[prepared.XID] = prepared.StateFile
+		return err
+	case walrecord.TablespaceCreate:
+		// All that it holds is then in the WAL, and a backup's link to it would lead to the server's own files.
+		oid, location, err := r.TablespaceCreation()
+		o.folders.newTablespaces[oid], o.locations[oid] = !o.control.MinimalWAL, location
+		return err
+	case walrecord.DatabaseCopy, walrecord.DatabaseDrop, walrecord.RelationMapUpdate:
+		return o.folders.apply(r)
+	}
+	return o.applyToStatus(r)
 }
 
-func (o *Overlay) endTransaction(end *walrecord.TransactionEnd, wasPrepared bool) error {
-	outcome := slru.Aborted
-	if end.Committed {
-		outcome, o.lastCommit = slru.Committed, *end
+// applyToStatus takes in the events that concern the counters, pg_xact and pg_multixact.
+func (o *Overlay) applyToStatus(r *walrecord.Record) error {
+	switch r.Kind {
+	case walrecord.ShutdownCheckpoint, walrecord.OnlineCheckpoint:
+		checkpoint, err := r.Checkpoint()
+		raise(&o.control.NextXID, uint32(checkpoint.NextXID))
+		raise(&o.control.NextMulti, checkpoint.NextMulti)
+		raise(&o.control.NextMultiOffset, checkpoint.NextMultiOffset)
+		return err
+	case walrecord.CLogZero:
+		return o.clearPage(r, slru.CommitLog)
+	case walrecord.MultiXactZeroOffsets:
+		return o.clearPage(r, slru.MultiOffsets)
+	case walrecord.MultiXactZeroMembers:
+		return o.clearPage(r, slru.MultiMembers)
+	case walrecord.MultiXactCreate:
+		return o.createMultiXact(r)
 	}
-	if wasPrepared {
-		delete(o.prepared, end.XID)
-	}
-	for _, file := range end.Dropped {
-		o.index.dropFile(file)
-	}
-	for _, xid := range end.Subtransactions {
-		if err := o.setOutcome(xid, outcome); err != nil {
-			return err
-		}
-	}
-	return o.setOutcome(end.XID, outcome)
+	return nil
 }
 
 func (o *Overlay) clearPage(r *walrecord.Record, area slru.Area) error {

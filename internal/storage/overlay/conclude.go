@@ -25,7 +25,7 @@ func (p *pass) concludeAtTarget() error {
 	if err := p.findOwnEnd(); err != nil {
 		return err
 	}
-	if p.consistent.at != 0 && !p.precedesStart() {
+	if p.isConsistent() && !p.precedesStart() {
 		return p.accept()
 	}
 	if err := p.readOn(); err != nil {
@@ -44,7 +44,7 @@ func (p *pass) findOwnEnd() (err error) {
 	}
 	if p.crash, err = p.start.findCrashEnd(p.log, p.reached); p.crash.at > p.reached {
 		p.consistent = moment{}
-	} else if p.consistent.at != 0 && !p.log.HasArchives() {
+	} else if p.isConsistent() && !p.log.HasArchives() {
 		p.consistent = p.read
 	}
 	return err
@@ -52,7 +52,7 @@ func (p *pass) findOwnEnd() (err error) {
 
 // concludeAtEnd decides whether the state at which the WAL ended or broke off may be shown.
 func (p *pass) concludeAtEnd() error {
-	target, end := p.options.Target, p.reader.End()
+	target, end := p.options.Target, p.base.chain.End()
 	if p.consistent.at == 0 {
 		return p.endsTooEarly()
 	}
@@ -66,15 +66,15 @@ func (p *pass) concludeAtEnd() error {
 	}
 	// PostgreSQL needs a record beyond the target, but the very end of the range that errors offer is known too.
 	atTarget := target.LSN != 0 && target.LSN <= p.reached || p.anyEnded && target.Time.Truncate(time.Microsecond).Equal(p.read.time)
-	if atTarget && !p.start.crashed || p.hold.exact {
+	if atTarget && !p.start.crashed {
 		return p.accept()
 	}
-	resumes, err := p.reader.Resume()
+	beyond, err := p.base.chain.Resume()
 	if err != nil {
 		return err
 	}
 	// The files of a crashed cluster may hold what its own WAL has lost, so no target helps there.
-	if loss := p.findLoss(resumes); loss != nil && (!atTarget || p.crashedAfter()) {
+	if loss := p.findLoss(beyond.End, beyond.At); loss != nil && (!atTarget || p.crashedAfter()) {
 		if target.isSet() && !atTarget {
 			return loss
 		}
@@ -105,9 +105,8 @@ func (p *pass) crashedAfter() bool {
 }
 
 // findLoss returns the error for a place that is not the end of the WAL, though nothing further can be replayed. It may be nil.
-func (p *pass) findLoss(resumes walrecord.LSN) *sqlstate.Error {
+func (p *pass) findLoss(end wal.End, resumes walrecord.LSN) *sqlstate.Error {
 	var loss *sqlstate.Error
-	end := p.reader.End()
 	switch {
 	case resumes != 0:
 		loss = refuse("the WAL has a gap from %s to %s: %s", end.At, resumes, end.Reason).WithHint("%s", cmp.Or(end.Remedy, moreWALHint))
@@ -154,8 +153,8 @@ func (p *pass) narrowToOwnEnd() error {
 	if p.consistent = p.read; p.crash.at < p.reached {
 		p.consistent = moment{at: p.crash.at}
 	}
-	r, err := p.reader.Next()
-	if r != nil && p.crash.at > p.reached {
+	hasGrown, err := p.base.chain.HasGrown()
+	if hasGrown && p.crash.at > p.reached {
 		return p.inUse()
 	}
 	return err
@@ -210,7 +209,7 @@ func (p *pass) accept() error {
 }
 
 func (p *pass) endsTooEarly() error {
-	end := p.reader.End()
+	end := p.base.chain.End()
 	var needed string
 	switch {
 	case p.read.at == p.start.redo:

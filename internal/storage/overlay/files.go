@@ -31,7 +31,7 @@ func (o *Overlay) publishFiles() {
 			o.replaced[which.Path()] = smallFile{segment.data, segment.lost}
 		}
 	}
-	for at, f := range o.index.folders {
+	for at, f := range o.folders.changed {
 		name := path.Join(o.folderName(at), relmap.FileName)
 		switch {
 		case f.relationMap != nil:

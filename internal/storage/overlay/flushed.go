@@ -27,44 +27,62 @@ const (
 // writes has, for each block of a main fork, the last change that it must have.
 type writes map[uint32]walrecord.LSN
 
-// flushed is what the WAL before a checkpoint says that the files hold.
-type flushed map[walrecord.File]writes
+// changedFiles has the writes to each.
+type changedFiles map[walrecord.File]writes
 
-// checkFlushed fails if the files are older than their checkpoint. A page that is merely gone costs only its own file.
-func (p *pass) checkFlushed() error {
+// flushed is what the WAL before a checkpoint says that the files hold.
+type flushed struct {
+	files changedFiles
+	// unrecorded is a transaction that commits there, and not in pg_xact, or 0.
+	unrecorded uint32
+}
+
+// findFlushed reads that WAL for the first moment only.
+func (p *pass) findFlushed() *flushed {
+	p.base.mu.Lock()
+	defer p.base.mu.Unlock()
+	if p.base.flushed != nil {
+		return p.base.flushed
+	}
 	redo := p.start.redo
 	from := redo - min(redo, lookBack)
-	f := flushed{}
-	var unrecorded uint32
+	f := &flushed{files: changedFiles{}}
 	arrived, err := p.log.Recent(from, redo).WalkBetween(from, redo, func(r *walrecord.Record) error {
 		if !r.Kind.EndsTransaction() {
-			return f.note(r)
+			return f.files.note(r)
 		}
 		end, err := r.TransactionEnd()
 		for _, file := range end.Dropped {
-			delete(f, file)
+			delete(f.files, file)
 		}
 		if status, known := p.status.of(end.XID); end.Committed && known && status != slru.Committed {
-			unrecorded = end.XID
+			f.unrecorded = end.XID
 		}
 		return err
-	}, func(wal.Gap) { clear(f) })
+	}, func(wal.Gap) { clear(f.files) })
 	if !arrived || err != nil {
-		return nil // WAL that cannot be read proves nothing: the files may have been dropped in it.
+		f = &flushed{} // WAL that cannot be read proves nothing: the files may have been dropped in it.
 	}
-	if unrecorded != 0 {
-		return p.overlook(p.olderThanCheckpoint(slru.StatusPlace(unrecorded).Segment.Path()).
-			WithDetail("The WAL commits transaction %d before the checkpoint, and the file does not. %s", unrecorded, plainCopy))
+	p.base.flushed = f
+	return f
+}
+
+// checkFlushed fails if the files are older than their checkpoint. A page that is merely gone costs only its own file.
+func (p *pass) checkFlushed() error {
+	f := p.findFlushed()
+	if f.unrecorded != 0 {
+		return p.overlook(p.olderThanCheckpoint(slru.StatusPlace(f.unrecorded).Segment.Path()).
+			WithDetail("The WAL commits transaction %d before the checkpoint, and the file does not. %s", f.unrecorded, plainCopy))
 	}
-	for _, file := range slices.SortedFunc(maps.Keys(f), walrecord.File.Compare) {
-		if stale := p.checkWrites(file, f[file]); stale != nil {
+	for _, file := range slices.SortedFunc(maps.Keys(f.files), walrecord.File.Compare) {
+		if stale := p.checkWrites(file, f.files[file]); stale != nil {
 			return p.overlook(stale)
 		}
 	}
 	return nil
 }
 
-func (f flushed) note(r *walrecord.Record) error {
+func (f changedFiles) note(r *walrecord.Record) error {
 	switch {
 	case r.Kind == walrecord.FileTruncate:
 		truncation, err := r.FileTruncation()
@@ -85,7 +103,7 @@ func (f flushed) note(r *walrecord.Record) error {
 	return nil
 }
 
-func (f flushed) add(file walrecord.File, block uint32, at walrecord.LSN) {
+func (f changedFiles) add(file walrecord.File, block uint32, at walrecord.LSN) {
 	blocks := f[file]
 	if blocks == nil {
 		blocks = writes{}
@@ -103,7 +121,7 @@ func (p *pass) olderThanCheckpoint(name string) *sqlstate.Error {
 
 // checkWrites returns the error for a stored page that lacks one.
 func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error {
-	l := source.Locator{Tablespace: file.Tablespace, Database: file.Database, File: file.Number}
+	l := locatorOf(file, source.MainFork)
 	f, origin, stored := p.find(l)
 	if !stored || origin != l {
 		return nil
@@ -111,7 +129,7 @@ func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error 
 	mapped, settled := map[string][]byte{}, map[uint32]bool{}
 	newestFirst := func(a, b uint32) int { return cmp.Or(cmp.Compare(written[b], written[a]), cmp.Compare(a, b)) }
 	for _, block := range slices.SortedFunc(maps.Keys(written), newestFirst) {
-		if block >= f.kept || settled[block/stretchBlocks] {
+		if block >= f.Kept || settled[block/stretchBlocks] {
 			continue
 		}
 		name := l.SegmentName(p.control.Release, int(block/page.SegmentBlocks))
@@ -120,15 +138,15 @@ func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error 
 			mapped[name] = file.Bytes
 		}
 		at, held := written[block], positionIn(p.Files, mapped[name], block%page.SegmentBlocks)
-		_, replayed := f.lastChange(block)
+		isReplayed := f.Touches(block)
 		// An absent page that the replay supplies speaks for no other.
-		settled[block/stretchBlocks] = held != 0 || replayed == 0
+		settled[block/stretchBlocks] = held != 0 || !isReplayed
 		switch {
 		case held >= at:
 		case held != 0:
 			return p.olderThanCheckpoint(name).WithDetail("The WAL changes its block %d at %s, and the page is from %s. %s", block, at, held, plainCopy)
-		case replayed == 0:
-			p.index.fork(f.id).lost = sqlstate.Corrupt("file %q is missing, cut short or wiped: it lacks block %d, which the WAL writes at %s",
+		case !isReplayed:
+			f.lost = sqlstate.Corrupt("file %q is missing, cut short or wiped: it lacks block %d, which the WAL writes at %s",
 				p.Path(name), block, at).
 				WithDetail("The file is damaged, or was copied from a running server, or was dropped or truncated in WAL that is lost.").
 				WithHint(source.RestoreHint)

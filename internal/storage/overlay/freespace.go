@@ -11,14 +11,6 @@ import (
 // The free space map is not in the WAL, but recovery notes pages in it, which makes it grow. pgsift
 // never reads the map, yet its size is part of a table's. So only that is worked out.
 
-// noteFreeSpace is for the records that put their page in the map whatever it holds.
-func (x *index) noteFreeSpace(r *walrecord.Record) {
-	if b := redo.FreesSpace(r); b != nil {
-		f := x.fork(forkID{b.File, walrecord.FreeSpaceFork})
-		f.extend(heappage.FreeSpaceLeaf(b.Number))
-	}
-}
-
 // freeSpaceSize returns the bytes in a table's map. Recovery also notes a page that new rows
 // leave nearly full, and only replaying the page shows that. The last such page decides.
 func (o *Overlay) freeSpaceSize(l source.Locator) (int64, error) {
@@ -28,6 +20,9 @@ func (o *Overlay) freeSpaceSize(l source.Locator) (int64, error) {
 	}
 	l.Fork = source.MainFork
 	f, _, _ := o.find(l)
+	if !f.MayAddRows() {
+		return segments.Size(), missing
+	}
 	for block := f.blocks; block > 0; block-- {
 		size := int64(heappage.FreeSpaceLeaf(block-1)+1) * page.Size
 		if size <= segments.Size() {
@@ -43,19 +38,21 @@ func (o *Overlay) freeSpaceSize(l source.Locator) (int64, error) {
 
 // wasFilled replays all of a page's changes, even those that a later image replaces.
 func (o *Overlay) wasFilled(l source.Locator, f *fork, block uint32) (filled bool, err error) {
-	_, last := f.lastChange(block)
-	if last == 0 || !f.addsRows {
+	if !f.Touches(block) {
 		return false, nil
 	}
 	pages, err := o.Relation(l)
 	if err != nil {
 		return false, err
 	}
-	o.moving.RLock()
-	defer o.moving.RUnlock()
-	b := rebuilder{overlay: o, fork: f, visit: func(p *page.Page, r *walrecord.Record, block int) {
-		filled = filled || redo.Fills(p, r, block)
-	}}
-	err = b.rebuild(new(page.Page), block, last, pages.Stored)
+	p := new(page.Page)
+	if !f.StartsAfresh(block) {
+		stored, err := pages.Stored(block)
+		if err != nil {
+			return false, err
+		}
+		*p = *stored
+	}
+	err = f.Replay(p, block, 0, func(p *page.Page, r *walrecord.Record, block int) { filled = filled || redo.Fills(p, r, block) })
 	return filled, err
 }

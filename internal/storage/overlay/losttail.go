@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
 
 // WAL that has lost its end may look like WAL that ends. Then only what the lost part did to the files shows it.
@@ -36,29 +37,31 @@ func (p *pass) checkCommitLog() error {
 	return nil
 }
 
-// commits has a bit for each transaction, from the first on, that the WAL commits.
+// commits has the outcomes that the WAL gives the transactions from the first on, which starts a group.
 type commits struct {
-	first uint32
-	bits  []uint64
+	first  uint32
+	groups []uint64
 }
 
 // maxCommits bounds their memory. Files are never that far ahead of their checkpoint.
-const maxCommits = 1 << 27
+const maxCommits = 1 << 26
 
-func (c *commits) add(xid uint32) {
-	n := xid - c.first
+func (c *commits) add(outcomes walindex.Outcomes) {
+	n := outcomes.First - c.first
 	if n >= maxCommits {
 		return
 	}
-	for int(n/64) >= len(c.bits) {
-		c.bits = append(c.bits, 0)
+	group := int(n / walindex.GroupSize)
+	for group >= len(c.groups) {
+		c.groups = append(c.groups, 0)
 	}
-	c.bits[n/64] |= 1 << (n % 64)
+	c.groups[group] = outcomes.Over(c.groups[group])
 }
 
 func (c *commits) has(xid uint32) bool {
 	n := xid - c.first
-	return n >= maxCommits || int(n/64) < len(c.bits) && c.bits[n/64]>>(n%64)&1 != 0
+	group := int(n / walindex.GroupSize)
+	return n >= maxCommits || group < len(c.groups) && walindex.Outcomes{Bits: c.groups[group]}.Of(xid) == slru.Committed
 }
 
 // Strays lists the stored files that are newer than any that the WAL makes.
@@ -67,10 +70,10 @@ func (o *Overlay) Strays(folder source.Locator) (numbers []uint32, err error) {
 		return nil, nil
 	}
 	var newest uint32
-	for id := range o.index.forks {
-		newest = max(newest, id.Number)
+	for _, file := range o.index.Files(0, o.reached) {
+		newest = max(newest, file.Number)
 	}
-	if _, changed := o.index.folders[walrecord.Folder{Database: folder.Database, Tablespace: folder.Tablespace}]; changed {
+	if _, changed := o.folders.changed[walrecord.Folder{Database: folder.Database, Tablespace: folder.Tablespace}]; changed {
 		return nil, nil
 	}
 	names, err := o.Files.ReadDir(folder.Folder(o.control.Release))

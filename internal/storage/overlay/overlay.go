@@ -1,9 +1,9 @@
 // Package overlay is a cluster as it would be after replaying its WAL, made
 // without changing or copying its files.
 //
-// Open reads the WAL once. It applies what concerns transactions and whole files
-// at once, and only notes which records name each page. A page is rebuilt from
-// those when it is first read; any other is read from its file as usual.
+// A Base has the files and the index of the WAL, and shows any number of moments. For each, it applies
+// at once what concerns transactions and the whole cluster. A page that the WAL changes is
+// rebuilt when it is first read; any other is read from its file as usual.
 package overlay
 
 import (
@@ -14,26 +14,22 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/manifest"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const maxMemory = 256 << 20
 
-// Options adjusts Open. Only Target, Standby and Salvage may be left out.
+// Options adjusts At. Only ShowTime must be given.
 type Options struct {
 	Target  Target
 	Standby Standby
 	// Salvage goes on past proof that WAL is lost, or that the files are not from one moment.
 	Salvage bool
-	// Arena holds the index, rebuilt pages and decompressed WAL.
-	Arena *spill.Arena
 	// ShowTime spells a moment in a message.
 	ShowTime func(time.Time) string
-	// Progress is told now and then how many bytes of WAL have been read.
-	Progress func(bytes int64)
 }
 
 // Overlay is a source.Source.
@@ -43,8 +39,11 @@ type Overlay struct {
 	unchecked source.Files
 	control   control.File
 	log       *wal.Log
-	records   *wal.Kept
-	arena     *spill.Arena
+	base      *Base
+	// index goes at least as far as reached.
+	index *walindex.Index
+	// arena holds the rebuilt pages and the changed files.
+	arena *spill.Arena
 	// moving is held to move the arena's bytes, and shared to write to them.
 	moving sync.RWMutex
 	// reached is the end of the last record that was replayed.
@@ -60,7 +59,7 @@ type Overlay struct {
 	// began is when the starting checkpoint did. It is zero until its record has been read.
 	began time.Time
 
-	index   index
+	folders folders
 	status  status
 	commits commits
 	// prepared has the state of each transaction that the WAL prepares and does not end.
@@ -79,49 +78,59 @@ type Overlay struct {
 
 	mu        sync.Mutex
 	relations map[source.Locator]*source.Relation
+	// forks has each *fork that has been looked up, by its locator.
+	forks sync.Map
 }
 
-// Open replays a cluster's WAL up to a target or, with none, to its end. It fails
-// unless that gives a consistent state. The Overlay owns the arena if Open succeeds.
-func Open(start *Start, log *wal.Log, options Options) (*Overlay, error) {
-	files, checkManifest := log.Files(), func() error { return nil }
-	if start.isBackup {
-		held := manifest.Hold(files, start.control, uint64(start.redo))
-		files, checkManifest = held, held.Check
+// At replays the WAL up to a target or, with none, to its end. It fails unless that gives a consistent state.
+func (b *Base) At(options Options) (*Overlay, error) {
+	o := b.newOverlay(b.chain.Index())
+	p := pass{Overlay: o, start: b.start, options: options}
+	err := source.Guard(o.Files, p.run)
+	// A label or a pg_control that is not the backup's explains any other failure.
+	if damage := b.checkManifest(); damage != nil {
+		err = cmp.Or(p.overlook(sqlstate.From(damage)), err)
 	}
-	o := &Overlay{
-		Files:     files,
-		unchecked: log.Files(),
-		control:   *start.control,
-		log:       log,
-		records:   log.NewKept(options.Arena),
-		arena:     options.Arena,
-		reached:   start.redo,
-		index:     newIndex(options.Arena),
-		status:    newStatus(files, options.Arena),
-		commits:   commits{first: start.control.NextXID},
+	if err == nil {
+		err = o.publish()
+	}
+	if err != nil {
+		_ = o.Close() // Nothing has used it.
+		return nil, err
+	}
+	return o, nil
+}
+
+// newOverlay returns the files as they are where the replay starts.
+func (b *Base) newOverlay(index *walindex.Index) *Overlay {
+	arena := b.arena.Sibling()
+	return &Overlay{
+		Files:     b.files,
+		unchecked: b.log.Files(),
+		control:   *b.start.control,
+		log:       b.log,
+		base:      b,
+		index:     index,
+		arena:     arena,
+		reached:   b.start.redo,
+		folders:   newFolders(),
+		status:    newStatus(b.files, arena),
+		commits:   commits{first: b.start.control.NextXID &^ (walindex.GroupSize - 1)},
 		prepared:  map[uint32][]byte{},
 		locations: map[uint32]string{},
 		relations: map[source.Locator]*source.Relation{},
 	}
-	p := pass{Overlay: o, start: start, options: options}
-	err := source.Guard(o.Files, p.run)
-	// A label or a pg_control that is not the backup's explains any other failure.
-	if damage := checkManifest(); damage != nil {
-		err = cmp.Or(p.overlook(sqlstate.From(damage)), err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	o.control.Wrapped = o.control.Wrapped || o.control.NextXID < start.control.NextXID
+}
+
+// publish makes what has been applied ready to be read.
+func (o *Overlay) publish() error {
+	stored := o.base.start.control
+	o.control.Wrapped = o.control.Wrapped || o.control.NextXID < stored.NextXID
 	// A shutdown checkpoint has none running.
-	o.control.OldestActiveXID = cmp.Or(o.control.OldestActiveXID, start.control.NextXID)
-	o.parents = log.NewParents(o.reached)
+	o.control.OldestActiveXID = cmp.Or(o.control.OldestActiveXID, stored.NextXID)
+	o.parents = o.log.NewParents(o.reached)
 	o.publishFiles()
-	if err := o.publishPrepared(); err != nil {
-		return nil, err
-	}
-	return o, nil
+	return o.publishPrepared()
 }
 
 // Control returns pg_control, with its counters as the replay left them.
@@ -143,6 +152,7 @@ func MemoryShare(limit int64) int64 { return min(limit/4, maxMemory) }
 func (o *Overlay) ShareMemory(limit int64) int64 {
 	o.moving.Lock()
 	defer o.moving.Unlock()
+	o.base.arena.Fit(MemoryShare(limit))
 	return o.arena.Fit(MemoryShare(limit))
 }
 

@@ -1,41 +1,13 @@
 package overlay
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
-
-// progressStep is how much WAL is read between reports.
-const progressStep = 16 << 20
-
-// Target is where to stop, by PostgreSQL's rules. At most one field is set.
-type Target struct {
-	// Time stops before the first transaction that ends after it.
-	Time time.Time
-	// LSN stops after the first record that starts at or after it.
-	LSN walrecord.LSN
-	// BeforeXID stops before that transaction or subtransaction ends.
-	BeforeXID uint32
-	// AfterXID stops after it.
-	AfterXID uint32
-	// Point stops after the first restore point of that name.
-	Point string
-}
-
-func (t Target) isSet() bool { return t != Target{} }
-
-func (t Target) xid() uint32 { return t.BeforeXID | t.AfterXID }
-
-func (t Target) stopsBefore(end *walrecord.TransactionEnd) bool {
-	if t.BeforeXID != 0 {
-		return end.XID == t.BeforeXID || slices.Contains(end.Subtransactions, t.BeforeXID)
-	}
-	return !t.Time.IsZero() && end.Time.After(t.Time)
-}
 
 // moment is a position, with the time of the last transaction to end before it, or else of the first checkpoint.
 type moment struct {
@@ -43,22 +15,21 @@ type moment struct {
 	time time.Time
 }
 
-// pass is the one reading of the WAL. If the target proves to be too early, it
-// reads on without applying, to find the range that could be asked for.
+// pass makes one moment from the index, which it extends no further than it must. If the
+// target proves to be too early, it reads on without applying, to find the range that could be asked for.
 type pass struct {
 	*Overlay
 	start   *Start
 	options Options
-	reader  *wal.Reader
 
-	// read is how far the reading has come, and consistent is the first moment that may be shown, once known.
+	// read is how far the reading has come, and consistent is the first moment that may be shown, or zero if there is none.
 	read, consistent moment
 	backupEnded      bool
 	// crash is zero unless the cluster crashed, and until it has been looked for.
 	crash crashEnd
-	// stopped says that the target was met, and anyEnded that a transaction ended before it.
-	stopped, anyEnded bool
-	hold              hold
+	// anyEnded says that a transaction ends before the target.
+	anyEnded bool
+	hold     hold
 }
 
 func (p *pass) run() (err error) {
@@ -72,107 +43,136 @@ func (p *pass) run() (err error) {
 	if p.hold, err = p.findHold(); err != nil {
 		return err
 	}
-	p.reader = p.log.NewReader(p.start.redo)
-	defer p.reader.Close()
-	p.reader.Keep = p.records
-	for reportAt := p.start.redo + progressStep; !p.stopped; {
-		r, err := p.reader.Next()
-		if err != nil {
-			return err
-		} else if r == nil {
-			return p.concludeAtEnd()
-		}
-		if p.holdsBefore(r) {
-			return p.concludeAtHold()
-		}
-		if err := p.step(r); err != nil {
-			return p.log.Damage(r.Start, err)
-		}
-		if r.End >= reportAt {
-			p.options.Progress(int64(r.End - p.start.redo))
-			reportAt = r.End + progressStep
-		}
+	// What is wrong with a record counts before what is wrong further on.
+	stop, failure := p.findStop()
+	if err := p.replay(cmp.Or(stop, p.index.To)); err != nil || failure != nil {
+		return cmp.Or(err, failure)
+	}
+	switch {
+	case stop == 0:
+		return p.concludeAtEnd()
+	case p.hold != hold{}:
+		return p.concludeAtHold()
 	}
 	return p.concludeAtTarget()
 }
 
-// step replays a record, unless the target lies before it.
-func (p *pass) step(r *walrecord.Record) (err error) {
-	var isLast bool
-	if r.Kind == walrecord.RestorePoint {
-		name, _ := r.RestorePointName()
-		isLast = name != "" && name == p.options.Target.Point
-	}
-	if r.Kind.EndsTransaction() {
-		var end walrecord.TransactionEnd
-		if end, err = r.TransactionEnd(); err != nil {
-			return err
+// search extends the index until find gives a position. That sees each stretch once, from a position on. It returns 0 if the WAL ends first.
+func (p *pass) search(from walrecord.LSN, find func(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error)) (walrecord.LSN, error) {
+	for {
+		if at, err := find(p.index, from); at != 0 || err != nil {
+			return at, err
 		}
-		if p.stopped = p.options.Target.stopsBefore(&end); p.stopped {
-			return nil
+		searched := p.index.To
+		from = max(from, searched)
+		var err error
+		if p.index, err = p.base.chain.Beyond(searched); err != nil || p.index.To == searched {
+			return 0, err
 		}
-		p.read.time, p.anyEnded = end.Time, true
-		isLast = end.XID == p.options.Target.AfterXID || slices.Contains(end.Subtransactions, p.options.Target.AfterXID)
-		err = p.endTransaction(&end, r.Kind == walrecord.CommitPrepared || r.Kind == walrecord.AbortPrepared)
-	} else {
-		err = p.apply(r)
 	}
-	if err != nil {
-		return err
-	}
-	p.reached, p.stopped = r.End, isLast || p.options.Target.LSN != 0 && r.Start >= p.options.Target.LSN
-	return p.observe(r)
 }
 
-// observe follows the way to consistency.
-func (p *pass) observe(r *walrecord.Record) error {
-	if p.read.at = r.End; p.consistent.at != 0 {
-		return nil
+// findStop returns where the target or the standby's settings stop the replay, or 0 if the WAL's end does.
+func (p *pass) findStop() (walrecord.LSN, error) {
+	if err := p.findConsistent(); err != nil {
+		return 0, err
 	}
-	if r.Start == p.start.checkpoint {
-		checkpoint, err := r.Checkpoint()
-		if !r.Kind.IsCheckpoint() || err != nil || checkpoint.Redo != p.start.redo {
-			return sqlstate.Corrupt("the WAL at %s is not the checkpoint that %q starts from", r.Start, p.Path("")).
-				WithHint("backup_label, pg_control and the WAL must all come from the same server and backup.")
+	find := p.options.Target.Find
+	if p.hold != (hold{}) && p.consistent.at != 0 {
+		find = func(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error) {
+			return p.hold.find(x, from, p.consistent.at)
 		}
-		if p.began = checkpoint.Time; p.read.time.IsZero() {
-			p.read.time = checkpoint.Time
-		}
-	} else if r.Kind == walrecord.BackupEnd {
-		started, err := r.Position()
-		if err != nil {
-			return err
-		}
-		p.backupEnded = p.backupEnded || started == p.start.backup
 	}
-	if !p.began.IsZero() && (p.start.backup == 0 || p.backupEnded) && r.End >= max(p.start.minimum, p.crash.at) {
-		p.consistent = p.read
+	stop, err := p.search(p.start.redo, find)
+	if stop == 0 {
+		return 0, err
 	}
+	return max(stop, p.start.redo), err
+}
+
+// findConsistent finds the first moment that has passed all that the files may hold.
+func (p *pass) findConsistent() error {
+	p.consistent, p.backupEnded = moment{}, false
+	hasBegun := false
+	at, err := p.search(p.start.redo, func(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error) {
+		return findEvent(x, from, func(r *walrecord.Record) (bool, error) {
+			if hasBegun || r.Start < p.start.checkpoint {
+				p.backupEnded = p.backupEnded || p.start.isEndedBy(r)
+				return hasBegun && p.backupEnded, nil
+			}
+			err := p.noteCheckpoint(r)
+			hasBegun = true
+			return err == nil && (p.start.backup == 0 || p.backupEnded), err
+		})
+	})
+	if !hasBegun && err == nil && p.index.To > p.start.checkpoint {
+		return p.wrongCheckpoint()
+	}
+	if least := max(p.start.minimum, p.crash.at); at != 0 && at < least {
+		at, err = p.search(at, func(x *walindex.Index, _ walrecord.LSN) (walrecord.LSN, error) { return x.EndReaching(least) })
+	}
+	if at != 0 {
+		p.consistent = p.momentAt(at)
+	}
+	return err
+}
+
+func (p *pass) noteCheckpoint(r *walrecord.Record) error {
+	checkpoint, err := r.Checkpoint()
+	if r.Start != p.start.checkpoint || !r.Kind.IsCheckpoint() || err != nil || checkpoint.Redo != p.start.redo {
+		return p.wrongCheckpoint()
+	}
+	p.began = checkpoint.Time
 	return nil
 }
 
-// readOn reads the rest of the WAL without applying it.
-func (p *pass) readOn() error {
-	p.reader = p.log.NewReader(p.read.at)
-	defer p.reader.Close()
-	for {
-		r, err := p.reader.Next()
-		if r == nil {
+func (p *pass) wrongCheckpoint() error {
+	return sqlstate.Corrupt("the WAL at %s is not the checkpoint that %q starts from", p.start.checkpoint, p.Path("")).
+		WithHint("backup_label, pg_control and the WAL must all come from the same server and backup.")
+}
+
+func (p *pass) momentAt(at walrecord.LSN) moment {
+	for end := range p.index.EndsBackward(0, at) {
+		return moment{at, end.Time}
+	}
+	return moment{at, p.began}
+}
+
+// replay applies what concerns the whole cluster, up to a position.
+func (p *pass) replay(stop walrecord.LSN) error {
+	err := p.advance(stop, func(r *walrecord.Record) error {
+		if err := p.apply(r); err != nil || r.Kind != walrecord.ParameterChange {
 			return err
 		}
-		if r.Kind.EndsTransaction() {
-			var end walrecord.TransactionEnd
-			end, err = r.TransactionEnd()
-			p.read.time = end.Time
-		}
-		if err == nil {
-			err = p.observe(r)
-		}
-		if err != nil {
-			return p.log.Damage(r.Start, err)
+		p.reached = p.log.EndBefore(r.Start)
+		p.read = p.momentAt(p.reached)
+		return p.checkLevel()
+	})
+	p.read = p.momentAt(stop)
+	for end := range p.index.EndsBackward(0, stop) {
+		p.anyEnded = true
+		if end.Committed {
+			p.lastCommit = end.TransactionEnd
+			break
 		}
 	}
+	return err
 }
+
+// readOn reads the rest of the WAL without applying it.
+func (p *pass) readOn() (err error) {
+	if p.index, err = p.base.chain.Beyond(walindex.Forever); err != nil {
+		return err
+	}
+	if p.consistent.at == 0 {
+		err = p.findConsistent()
+	}
+	p.read = p.momentAt(p.index.To)
+	return err
+}
+
+// isConsistent reports whether the replay has come far enough to be shown.
+func (p *pass) isConsistent() bool { return p.consistent.at != 0 && p.consistent.at <= p.reached }
 
 // checkLevel allows wal_level=minimal only where PostgreSQL does: in a crashed cluster's own WAL.
 func (p *pass) checkLevel() error {
@@ -185,7 +185,7 @@ func (p *pass) checkLevel() error {
 	}
 	refusal := sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL from %s on was written with wal_level=minimal", p.reached).
 		WithDetail("Such WAL leaves out bulk loads and new tables, so it can only repair the very files that it was written for.")
-	if p.consistent.at == 0 {
+	if !p.isConsistent() {
 		return refusal.WithHint("Leave out --wal-archive and any target, or use a backup taken with a higher wal_level.")
 	}
 	return refusal.WithHint("Stop before it, or use a backup taken after wal_level was raised again. %s", p.available())

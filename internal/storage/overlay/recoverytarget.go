@@ -1,6 +1,11 @@
 package overlay
 
-import "github.com/pgsift/pgsift/internal/format/walrecord"
+import (
+	"time"
+
+	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
+)
 
 // RecoveryTarget is where a server's settings tell its recovery to stop. If no field
 // says where, it is recovery_target = immediate: as soon as the files are consistent.
@@ -14,26 +19,23 @@ type RecoveryTarget struct {
 	Doubt error
 }
 
-// stopsAt reports whether a recovery stops before a record, or just after it. Damage is left to the replay.
-func (t *RecoveryTarget) stopsAt(r *walrecord.Record) (before, after bool) {
-	var met bool
+// find returns where a recovery stops, or 0 if no record from a position on makes it.
+func (t *RecoveryTarget) find(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error) {
 	switch {
 	case t.Name != "":
-		if r.Kind != walrecord.RestorePoint {
-			return false, false
-		}
-		name, err := r.RestorePointName()
-		return false, err == nil && name == t.Name
+		return findPoint(x, from, t.Name)
 	case t.LSN != 0:
-		met = r.Start >= t.LSN
+		start, end, err := x.FirstFrom(max(t.LSN, from))
+		return side(x, start, end, t.Inclusive), err
 	case !t.isSet():
-		return true, false
-	case r.Kind.EndsTransaction():
-		end, err := r.TransactionEnd()
-		if err == nil && !t.Time.IsZero() {
-			return end.Time.After(t.Time) || !t.Inclusive && end.Time.Equal(t.Time), false
+		return from, nil
+	case t.BeforeXID != 0:
+		if end, found := x.EndFrom(from, t.BeforeXID); found && end.XID == t.BeforeXID {
+			return side(x, end.Start, end.End, t.Inclusive), nil
 		}
-		met = err == nil && end.XID == t.BeforeXID
+		return 0, nil
+	case t.Inclusive:
+		return t.Find(x, from)
 	}
-	return met && !t.Inclusive, met && t.Inclusive
+	return Target{Time: t.Time.Add(-time.Microsecond)}.Find(x, from)
 }

@@ -1,13 +1,13 @@
 package overlay
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
 
 // maxUnwritten is the most pages in a row that may be neither stored nor in the WAL.
@@ -17,25 +17,43 @@ const maxUnwritten = 4096
 // forkSuffixes is in the order of the WAL's numbers for forks.
 var forkSuffixes = []source.Fork{source.MainFork, source.FreeSpaceFork, source.VisibilityFork, source.InitFork}
 
+// fork is what the replay makes of one.
+type fork struct {
+	*walindex.Version
+	// blocks is how far the WAL extends it.
+	blocks uint32
+	// lost is set if the WAL shows that the stored files lack a page.
+	lost  error
+	pages pageCache
+}
+
+func fileOf(l source.Locator) walrecord.File {
+	return walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}
+}
+
+func locatorOf(file walrecord.File, fork source.Fork) source.Locator {
+	return source.Locator{Tablespace: file.Tablespace, Database: file.Database, File: file.Number, Fork: fork}
+}
+
 // find returns what the WAL does to a fork, which may be nothing, and where its files are stored, if anywhere.
 func (o *Overlay) find(l source.Locator) (f *fork, origin source.Locator, stored bool) {
-	id := forkID{walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}, walrecord.Fork(slices.Index(forkSuffixes, l.Fork))}
-	if f = o.index.forks[id]; f == nil {
-		f = &fork{id: id, kept: math.MaxUint32}
+	known, found := o.forks.Load(l)
+	if !found {
+		version := o.index.Fork(fileOf(l), walrecord.Fork(slices.Index(forkSuffixes, l.Fork))).Between(o.base.start.redo, o.reached)
+		known, _ = o.forks.LoadOrStore(l, &fork{Version: version, blocks: version.Blocks()})
 	}
-	home := o.index.folder(id.folder())
-	if !home.stored || f.dropped {
+	f = known.(*fork)
+	if !f.IsOld || o.folders.newTablespaces[f.Origin.Tablespace] {
 		return f, l, false
 	}
-	l.Tablespace, l.Database = home.origin.Tablespace, home.origin.Database
-	return f, l, true
+	return f, locatorOf(f.Origin, l.Fork), true
 }
 
 // resolve returns the fork that stands for one after recovery, which resets an unlogged relation.
 func (o *Overlay) resolve(l source.Locator) (source.Locator, error) {
 	initial := l
 	initial.Fork = source.InitFork
-	if f, origin, stored := o.find(initial); !f.created && f.blocks == 0 {
+	if f, origin, stored := o.find(initial); !f.Created && f.blocks == 0 {
 		if !stored {
 			return l, nil
 		}
@@ -66,18 +84,18 @@ func (o *Overlay) layOut(l source.Locator, salvage bool) (*fork, source.Segments
 		segments, err = source.SurveySegments(o.unchecked, o.control.Release, origin, source.SegmentsSalvagedPastEnd)
 	case f.lost != nil:
 		err = f.lost
-	case f.blocks == 0 && f.kept == math.MaxUint32 && !f.created:
+	case f.blocks == 0 && f.Kept == walindex.Uncut && !f.Created:
 		segments, err = source.ListSegments(o.Files, o.control.Release, origin)
 	default:
 		// A file that was copied while it grew may end anywhere.
 		segments, err = source.SurveySegments(o.Files, o.control.Release, origin, source.SegmentsCheckedPastEnd)
 	}
 	// Only the making of a main or an init fork has a record.
-	if err != nil && (!source.IsMissing(err) || !f.created && (f.blocks == 0 || l.Fork == source.MainFork && !salvage)) {
+	if err != nil && (!source.IsMissing(err) || !f.Created && (f.blocks == 0 || l.Fork == source.MainFork && !salvage)) {
 		return nil, nil, err
 	}
 	segments = o.resize(segments, f, origin)
-	if salvage || f.stale || l.Fork == source.FreeSpaceFork {
+	if salvage || f.IsStale() || l.Fork == source.FreeSpaceFork {
 		return f, segments, nil
 	}
 	return f, segments, o.checkCovered(segments, f)
@@ -85,12 +103,12 @@ func (o *Overlay) layOut(l source.Locator, salvage bool) (*fork, source.Segments
 
 // resize cuts stored files as the WAL does, and extends them as far as it writes.
 func (o *Overlay) resize(stored source.Segments, f *fork, origin source.Locator) (segments source.Segments) {
-	total := max(min(stored.Size()/page.Size, int64(f.kept)), int64(f.blocks))
+	total := max(min(stored.Size()/page.Size, int64(f.Kept)), int64(f.blocks))
 	for first := int64(0); first < total || first == 0; first += page.SegmentBlocks {
 		i := len(segments)
 		segment := source.Segment{Name: origin.SegmentName(o.control.Release, i), Blocks: uint32(min(total-first, page.SegmentBlocks))}
 		if i < len(stored) {
-			segment.Stored = uint32(min(int64(stored[i].Stored), max(int64(f.kept)-first, 0)))
+			segment.Stored = uint32(min(int64(stored[i].Stored), max(int64(f.Kept)-first, 0)))
 		}
 		if i < len(stored) && segment.Blocks == stored[i].Blocks {
 			segment.Slack = stored[i].Slack
@@ -102,16 +120,22 @@ func (o *Overlay) resize(stored source.Segments, f *fork, origin source.Locator)
 
 // checkCovered fails if the WAL does not account for what the stored files lack.
 func (o *Overlay) checkCovered(segments source.Segments, f *fork) error {
+	isFirst := true
 	for i, segment := range segments {
 		unwritten := 0
 		for n := segment.Stored; n < segment.Blocks; n++ {
 			block := uint32(i)*page.SegmentBlocks + n
-			if _, last := f.lastChange(block); last != 0 {
+			if f.Touches(block) {
 				unwritten = 0
-			} else if unwritten++; unwritten > maxUnwritten || block < f.existed {
+				continue
+			}
+			// If the first such block did not exist, no later one did.
+			unwritten++
+			if unwritten > maxUnwritten || isFirst && f.Existed(block) {
 				return sqlstate.Corrupt("file %q is missing or cut short: it has %d blocks, and the WAL does not supply those that follow",
 					o.Path(segment.Name), segment.Stored).WithHint(source.RestoreHint)
 			}
+			isFirst = false
 		}
 	}
 	return nil
@@ -146,12 +170,12 @@ func (o *Overlay) open(l source.Locator, salvage bool) (*source.Relation, error)
 	switch {
 	case err != nil:
 		return nil, err
-	case f.stale:
+	case f.IsStale():
 		return nil, source.Stale(o.Path(segments[0].Name))
 	}
 	files := o.Files
 	if salvage {
 		files = o.unchecked
 	}
-	return segments.Open(files, source.Rules{Checksums: o.control.Checksums, Latest: o.reached, Replay: &rebuilder{overlay: o, fork: f}})
+	return segments.Open(files, source.Rules{Checksums: o.control.Checksums, Latest: o.reached, Replay: o.newRebuilder(f, l.Fork, segments)})
 }

@@ -1,11 +1,13 @@
 package overlay
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
 
 // Standby is what a cluster's settings say of how it follows WAL. A standby that is told to
@@ -21,7 +23,7 @@ type Standby struct {
 
 // hold says where a replay stops in order to show what a standby had applied. Its zero value never does.
 type hold struct {
-	// exact stops as soon as the files are consistent. It is set from the start, or once the target has been met.
+	// exact stops as soon as the files are consistent.
 	exact bool
 	// after, unless it is zero, stops at the first commit that is later.
 	after  time.Time
@@ -58,28 +60,37 @@ func (p *pass) findHold() (hold, error) {
 	return hold{after: alive.Add(-standby.Delay), target: standby.Target}, err
 }
 
-// holdsBefore reports whether the standby had not applied a record.
-func (p *pass) holdsBefore(r *walrecord.Record) bool {
-	holds := p.hold.exact
-	if p.hold.target != nil && !holds {
-		before, after := p.hold.target.stopsAt(r)
-		holds, p.hold.exact = before, before || after
+// find returns the end of the last record that the standby had applied, or 0 if it had applied all from a position on.
+func (h hold) find(x *walindex.Index, from, consistent walrecord.LSN) (stop walrecord.LSN, err error) {
+	if h.exact {
+		return consistent, nil
 	}
-	if p.consistent.at == 0 {
-		return false
+	if h.target != nil {
+		if stop, err = h.target.find(x, from); stop != 0 {
+			stop = max(stop, consistent)
+		}
 	}
-	if holds || p.hold.after.IsZero() || !r.Kind.EndsTransaction() {
-		return holds
+	if h.after.IsZero() || err != nil {
+		return stop, err
 	}
-	end, err := r.TransactionEnd()
-	return err == nil && end.Committed && end.Time.After(p.hold.after)
+	for end := range x.EndsAfter(max(from, consistent), h.after) {
+		if end.Committed {
+			return min(x.Log().EndBefore(end.Start), cmp.Or(stop, walindex.Forever)), nil
+		}
+	}
+	return stop, nil
 }
 
 // concludeAtHold notes whether any commit was held back.
 func (p *pass) concludeAtHold() error {
-	_, ranOut, _ := readUntil(p.log, p.reached, func(r *walrecord.Record) bool { // What cannot be read was not applied either.
-		return r.Kind == walrecord.Commit || r.Kind == walrecord.CommitPrepared
+	commit, _ := p.search(p.reached, func(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error) { // What cannot be read was not applied either.
+		for end := range x.Ends(from, walindex.Forever) {
+			if end.Committed {
+				return end.Start, nil
+			}
+		}
+		return 0, nil
 	})
-	p.heldBack = ranOut == nil
+	p.heldBack = commit != 0
 	return p.accept()
 }

@@ -146,15 +146,18 @@ func (s *Start) Reach(log *wal.Log) (redo, first walrecord.LSN, err error) {
 	if s.backup == 0 {
 		return s.redo, first, nil
 	}
-	end, ranOut, err := readUntil(log, s.redo, func(r *walrecord.Record) bool {
-		if r.Kind != walrecord.BackupEnd {
-			return false
-		}
-		began, err := r.Position()
-		return err == nil && began == s.backup
-	})
+	end, ranOut, err := readUntil(log, s.redo, s.isEndedBy)
 	if ranOut != nil {
 		end = math.MaxUint64
 	}
 	return s.redo, max(first, end), err
+}
+
+// isEndedBy reports whether a record marks the end of the backup.
+func (s *Start) isEndedBy(r *walrecord.Record) bool {
+	if r.Kind != walrecord.BackupEnd {
+		return false
+	}
+	began, err := r.Position()
+	return err == nil && began == s.backup
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
@@ -92,10 +93,21 @@ func (s *status) clearPage(place slru.Place) error {
 	return nil
 }
 
-func (s *status) set(xid uint32, outcome slru.Status) error {
-	stored, err := s.at(slru.StatusPlace(xid))
+func (s *status) set(outcomes walindex.Outcomes) error {
+	stored, err := s.at(slru.StatusPlace(outcomes.First))
 	if err == nil {
-		stored[0] = slru.WithStatus(stored[0], xid, outcome)
+		binary.LittleEndian.PutUint64(stored, outcomes.Over(binary.LittleEndian.Uint64(stored)))
+	}
+	return err
+}
+
+// unset takes back some outcomes, if their page exists.
+func (s *status) unset(outcomes walindex.Outcomes) error {
+	place := slru.StatusPlace(outcomes.First)
+	segment, err := s.segment(place.Segment)
+	if err == nil && place.Offset < len(segment.data) {
+		stored := segment.data[place.Offset:]
+		binary.LittleEndian.PutUint64(stored, binary.LittleEndian.Uint64(stored)&^outcomes.Mask())
 	}
 	return err
 }

@@ -69,3 +69,10 @@ func ClearMapBits(p *page.Page, heapBlock uint32, bits byte) {
 	offset, shift := mapPlace(heapBlock)
 	p[offset] &^= bits << shift
 }
+
+// TrimMap clears the bits of the heap blocks from one on, in the map page that covers it.
+func TrimMap(p *page.Page, heapBlocks uint32) {
+	offset, shift := mapPlace(heapBlocks)
+	p[offset] &= 1<<shift - 1
+	clear(p[offset+1:])
+}

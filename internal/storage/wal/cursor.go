@@ -26,13 +26,14 @@ const (
 type cursor struct {
 	log   *Log
 	magic uint16
-	// load returns the bytes of the segment that starts at a position, or nil.
-	load func(start walrecord.LSN) []byte
+	// load returns the bytes of the segment that starts at a position, or nil, and its size with any blank pages that are left off.
+	load func(start walrecord.LSN) (data []byte, size int)
 
 	// segment and page are nil, or the bytes at segmentAt and pageAt. The page's header has been checked.
 	segment           []byte
 	page              walPage
 	segmentAt, pageAt walrecord.LSN
+	size              int
 	// joined holds a record that spans pages.
 	joined []byte
 	record walrecord.Record
@@ -42,17 +43,17 @@ type cursor struct {
 	soundTo walrecord.LSN
 }
 
-func (l *Log) newCursor(load func(start walrecord.LSN) []byte) cursor {
+func (l *Log) newCursor(load func(start walrecord.LSN) ([]byte, int)) cursor {
 	return cursor{log: l, magic: l.Release().WALPageMagic(), load: load}
 }
 
 // cursorIn returns a cursor that has only one copy of one segment.
 func (l *Log) cursorIn(segment walrecord.LSN, data []byte) cursor {
-	return l.newCursor(func(start walrecord.LSN) []byte {
+	return l.newCursor(func(start walrecord.LSN) ([]byte, int) {
 		if start != segment {
-			return nil
+			return nil, 0
 		}
-		return data
+		return data, len(data)
 	})
 }
 
@@ -71,11 +72,15 @@ func (c *cursor) forget() { c.segment, c.page, c.soundTo = nil, nil, 0 }
 func (c *cursor) turnTo(at walrecord.LSN) flaw {
 	c.page, c.pageAt = nil, at
 	if start := c.log.segmentOf(at); c.segment == nil || start != c.segmentAt {
-		c.segment, c.segmentAt = c.load(start), start
+		c.segment, c.size = c.load(start)
+		c.segmentAt = start
 	}
 	offset := int(at - c.segmentAt)
-	if offset+longHeaderSize > len(c.segment) {
+	if offset+longHeaderSize > c.size {
 		return absent
+	}
+	if offset >= len(c.segment) {
+		return unwritten
 	}
 	p := walPage(c.segment[offset:min(offset+pageSize, len(c.segment))])
 	switch {
@@ -134,6 +139,15 @@ func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
 		}
 		return whole, noFlaw
 	}
+}
+
+// decode fills in c.record from what read returned. A switch takes up the rest of its segment.
+func (c *cursor) decode(whole []byte) error {
+	err := c.record.Decode(whole, c.log.Release())
+	if err == nil && c.record.Kind == walrecord.Switch {
+		c.record.End = c.log.segmentOf(c.record.End + c.log.segmentSize - 1)
+	}
+	return err
 }
 
 // join gathers a record that goes on past the current page. It grows only with

@@ -39,7 +39,7 @@ func (r *Reader) compareCopies(start walrecord.LSN) {
 	copies := r.log.copies(start)
 	for i, one := range copies {
 		for _, other := range copies[:i] {
-			at := r.log.firstDifference(start, r.bytesOf(one), r.bytesOf(other))
+			at := r.log.firstDifference(start, one.within(r.loader.await(one.file).data), other.within(r.loader.await(other.file).data))
 			if at != 0 && !r.hasDiverged(at) {
 				r.divergence = divergence{at, other.file, one.file}
 			}

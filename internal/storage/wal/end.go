@@ -51,7 +51,7 @@ func (r *Reader) describe(problem flaw) End {
 	}
 	chosen := copies[r.chosen[start]]
 	// A parent timeline's copy has nothing to say of what follows the fork.
-	if fork := start + walrecord.LSN(chosen.limit); max(r.next, r.pageAt) >= fork || problem == absent && len(r.segment) == chosen.limit {
+	if fork := start + walrecord.LSN(chosen.limit); max(r.next, r.pageAt) >= fork || problem == absent && r.size == chosen.limit {
 		end.Reason = fmt.Sprintf("segment %s is missing", r.log.segmentName(fork))
 		return end
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -26,18 +27,53 @@ type file struct {
 	own, isHistory bool
 	// unknownSuffix marks a file that is never opened. It only proves that there is more WAL.
 	unknownSuffix bool
-	mapped        func() (source.File, error)
+	*mapping
 }
 
-func newFile(files source.Files, name string, timeline uint32) *file {
-	f := &file{files: files, name: name, timeline: timeline}
-	f.mapped = sync.OnceValues(func() (source.File, error) {
-		if f.unknownSuffix {
-			return source.File{}, nil
-		}
-		return source.OpenWhole(files, name)
-	})
-	return f
+// mapping is a file's, once it has one.
+type mapping struct {
+	// all counts those of the whole Log.
+	all    *atomic.Int32
+	mu     sync.Mutex
+	opened *source.File
+}
+
+// maxMappings is a quarter of what Linux allows a process. Further segments are read, so their number has no limit.
+var maxMappings int32 = 16384
+
+func (s *stock) newFile(files source.Files, name string, timeline uint32) *file {
+	return &file{files: files, name: name, timeline: timeline, mapping: &mapping{all: s.mappings}}
+}
+
+// open maps the file once, and tries again after a failure.
+func (f *file) open() (source.File, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.unknownSuffix:
+		return source.File{}, nil
+	case f.opened != nil:
+		return *f.opened, nil
+	case f.all.Load() >= maxMappings:
+		data, err := f.files.ReadFile(f.name)
+		return source.File{Bytes: data}, err
+	}
+	opened, err := source.OpenWhole(f.files, f.name)
+	if err == nil {
+		f.opened = &opened
+		f.all.Add(1)
+	}
+	return opened, err
+}
+
+// mapped returns the zero File unless there is a mapping.
+func (m *mapping) mapped() source.File {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.opened == nil {
+		return source.File{}
+	}
+	return *m.opened
 }
 
 func (f *file) path() string { return f.files.Path(f.name) }
@@ -47,7 +83,9 @@ func (f *file) isPartial() bool { return strings.Contains(f.name, ".partial") }
 
 // contents is the start of a file, or all of it.
 type contents struct {
-	data     []byte
+	data []byte
+	// blank counts the bytes of the empty pages that are left off after data.
+	blank    int
 	isMapped bool
 	// broken is why a stream gave no more. Its records must vouch for what came before.
 	broken error
@@ -65,9 +103,9 @@ func (f *file) isSound(data []byte) bool {
 // load returns up to limit bytes of the file.
 func (f *file) load(limit int) (c contents, err error) {
 	err = source.Guard(f.files, func() error {
-		opened, err := f.mapped()
+		opened, err := f.open()
 		stored := opened.Bytes
-		c = contents{data: stored[:min(len(stored), limit)], isMapped: true}
+		c = contents{data: stored[:min(len(stored), limit)], isMapped: f.mapped().Bytes != nil}
 		if err != nil || len(stored) == 0 || f.isSound(stored) {
 			return err
 		}
@@ -138,7 +176,4 @@ func (f *file) describeShort(c contents) string {
 }
 
 // release frees the page tables of the file, so that WAL which has been read does not count as memory in use.
-func (f *file) release() {
-	opened, _ := f.mapped() // A file that could not be mapped has none.
-	opened.Release()
-}
+func (f *file) release() { f.mapped().Release() }

@@ -59,7 +59,7 @@ func (s *stock) list(files source.Files, folder string) (found []*file, err erro
 	slices.Sort(names)
 	for _, name := range names {
 		if fields := fileName().FindStringSubmatch(path.Base(name)); fields != nil && !backupHistory().MatchString(fields[4]) {
-			f := newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
+			f := s.newFile(files, path.Join(folder, name), uint32(hexadecimal(fields[1])))
 			f.own, f.isHistory, f.unknownSuffix = files == s.files.Files, fields[2] == "", fields[4] != ""
 			f.start = walrecord.LSN(hexadecimal(fields[2])<<32) + walrecord.LSN(hexadecimal(fields[3]))*s.segmentSize
 			found = append(found, f)

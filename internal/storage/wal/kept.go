@@ -1,94 +1,133 @@
 package wal
 
 import (
-	"slices"
+	"fmt"
 	"sync"
+	"sync/atomic"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
-// Kept finds again, by position, the records that a Reader has read. Once that
-// has finished, it is safe for many goroutines.
+// Kept has a log's segments at hand for any number of readers. Each is brought in when it is
+// first needed, and stays: where it lies if it is plain, or else in a copy. It is safe for many goroutines.
 type Kept struct {
-	log   *Log
-	arena *spill.Arena
-	// pieces has, by where a segment starts, each copy that the reader turned to.
-	pieces  map[walrecord.LSN][]piece
-	finders sync.Pool
+	log  *Log
+	keep func([]byte) ([]byte, error)
+	// segments has the copies of each, by where it starts, and files the same by file. Neither map changes.
+	segments map[walrecord.LSN][]*keptCopy
+	files    map[*file]*keptCopy
+	finders  sync.Pool
 }
 
-// piece is the copy of a segment that served the records from a position on.
-type piece struct {
-	from walrecord.LSN
-	file *file
-	data []byte
+type keptCopy struct {
+	part
+	loading sync.Mutex
+	loaded  atomic.Pointer[contents]
 }
 
-// NewKept returns a Kept that holds decompressed segments in an arena. Plain ones stay where they are.
-func (l *Log) NewKept(arena *spill.Arena) *Kept {
-	k := &Kept{log: l, arena: arena, pieces: map[walrecord.LSN][]piece{}}
-	k.finders.New = func() any {
-		f := &Finder{kept: k}
-		f.cursor = l.newCursor(f.loadKept)
-		return f
+// NewKept reads nothing yet. keep returns a lasting copy of a decompressed segment.
+func (l *Log) NewKept(keep func([]byte) ([]byte, error)) *Kept {
+	k := &Kept{log: l, keep: keep, segments: map[walrecord.LSN][]*keptCopy{}, files: map[*file]*keptCopy{}}
+	for start := range l.segments {
+		for _, p := range l.copies(start) {
+			k.files[p.file] = &keptCopy{part: p}
+			k.segments[start] = append(k.segments[start], k.files[p.file])
+		}
 	}
+	k.finders.New = func() any { return k.newFinder() }
 	return k
 }
 
-func (k *Kept) add(from walrecord.LSN, f *file, loaded *load) (err error) {
-	pieces := k.pieces[f.start]
-	if len(pieces) > 0 && pieces[len(pieces)-1].file == f {
-		return nil
+func (k *Kept) contentsOf(f *file) (contents, error) { return k.load(k.files[f]) }
+
+// load tries again after a failure, which may have been the network's.
+func (k *Kept) load(c *keptCopy) (contents, error) {
+	if loaded := c.loaded.Load(); loaded != nil {
+		return *loaded, nil
 	}
-	if loaded.isMapped {
-		loaded.kept = loaded.data
-	} else if loaded.kept == nil {
-		// A segment that was switched early is mostly pages of zeros.
-		used := len(loaded.data)
-		for used > pageSize && used%pageSize == 0 && walPage(loaded.data[used-pageSize:]).magic() == 0 {
-			used -= pageSize
-		}
-		if loaded.kept, err = k.arena.Alloc(used); err != nil {
-			return err
-		}
-		copy(loaded.kept, loaded.data)
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	if loaded := c.loaded.Load(); loaded != nil {
+		return *loaded, nil
 	}
-	k.pieces[f.start] = append(pieces, piece{from, f, loaded.kept})
+	loaded, err := k.log.loadSegment(c.file)
+	if err == nil && !loaded.isMapped {
+		loaded.trim(int(k.log.segmentSize))
+		loaded.data, err = k.keep(loaded.data)
+		c.release()
+	}
+	if err != nil {
+		return contents{}, err
+	}
+	c.loaded.Store(&loaded)
+	return loaded, nil
+}
+
+// trim leaves off the empty pages of which a segment that was switched early mostly consists.
+func (c *contents) trim(segmentSize int) {
+	if len(c.data) != segmentSize {
+		return
+	}
+	used := segmentSize
+	for used > pageSize && isZero(c.data[used-pageSize:][:shortHeaderSize]) {
+		used -= pageSize
+	}
+	c.data, c.blank = c.data[:used], segmentSize-used
+}
+
+// Has reports whether there is a file for the segment that holds a position.
+func (k *Kept) Has(at walrecord.LSN) bool { return len(k.segments[k.log.segmentOf(at)]) > 0 }
+
+// Release frees the page tables of the segment that holds a position, so that WAL which has been read does not count as memory in use.
+func (k *Kept) Release(at walrecord.LSN) {
+	for _, c := range k.segments[k.log.segmentOf(at)] {
+		c.release()
+	}
+}
+
+// NewReader returns one whose first record starts at a position, and follows the one at previous unless that is 0.
+// It starts no goroutine.
+func (k *Kept) NewReader(from, previous walrecord.LSN) *Reader {
+	r := k.log.NewReader(from)
+	r.previous, r.loader.kept = previous, k
+	return r
+}
+
+// NewReaderWithin returns one at the first record that a page's header announces between two pages
+// of a segment, or nil. Only a reader that comes from before can confirm that record. Call it under source.Guard.
+func (k *Kept) NewReaderWithin(from, to walrecord.LSN) *Reader {
+	r, start := k.NewReader(0, 0), k.log.segmentOf(from)
+	for which, c := range k.segments[start] {
+		r.choose(start, which)
+		for at := from; at < to && r.turnTo(at) == noFlaw; at += pageSize {
+			if r.next = r.firstRecord(); r.next != 0 {
+				c.mapped().ReadAhead()
+				return r
+			}
+		}
+	}
 	return nil
 }
 
-// Finder reads kept records for one goroutine, under source.Guard.
-type Finder struct {
-	cursor
-	kept   *Kept
-	wanted walrecord.LSN
+// Identified is source.Files that can tell whether a file is still the same without reading it.
+type Identified interface {
+	// Identity changes if the file does. It is "" if that cannot be promised, or if nothing may be kept about the file.
+	Identity(name string) string
 }
 
-// Finder returns a Finder, which Close gives back.
-func (k *Kept) Finder() *Finder { return k.finders.Get().(*Finder) }
-
-// Close ends the use of the Finder and of its last record.
-func (f *Finder) Close() { f.kept.finders.Put(f) }
-
-func (f *Finder) loadKept(start walrecord.LSN) []byte {
-	for _, p := range slices.Backward(f.kept.pieces[start]) {
-		if p.from <= f.wanted {
-			return p.data
+// Identity returns text that changes if any copy of the segment that holds a position does, or comes or goes. It is "" if that cannot be promised.
+func (k *Kept) Identity(at walrecord.LSN) string {
+	var all []byte
+	for _, c := range k.segments[k.log.segmentOf(at)] {
+		files, isIdentified := c.files.(Identified)
+		if !isIdentified {
+			return ""
 		}
+		identity := files.Identity(c.name)
+		if identity == "" {
+			return ""
+		}
+		all = fmt.Appendf(all, "%q %d %q\n", c.name, c.limit, identity)
 	}
-	return nil
-}
-
-// At returns the record that starts at a position. It is valid until the next call.
-func (f *Finder) At(start walrecord.LSN) (*walrecord.Record, error) {
-	f.wanted = start
-	f.forget()
-	whole, problem := f.read(start)
-	if problem != noFlaw || f.record.Start != start {
-		return nil, sqlstate.Errorf(sqlstate.ObjectInUse, "WAL segment %s has changed since pgsift opened it", f.log.segmentName(start)).
-			WithHint("A running server reuses the files in its pg_wal. Copy that folder, and give --wal-archive the copy.")
-	}
-	return &f.record, f.record.Decode(whole, f.log.Release())
+	return string(all)
 }

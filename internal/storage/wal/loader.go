@@ -14,9 +14,13 @@ const aheadBytes = 64 << 20
 // loader brings segments in on other goroutines, so that a Reader's own has
 // no page faults, decompression or CRCs to wait for.
 type loader struct {
-	log     *Log
+	log *Log
+	// kept, unless it is nil, has the segments, and whoever reads them divides the work.
+	kept    *Kept
 	loads   map[*file]*load
 	running sync.WaitGroup
+	// anyFailed says that a file which was awaited could not be opened.
+	anyFailed bool
 }
 
 // load is a segment's bytes, once ready has run.
@@ -24,8 +28,6 @@ type load struct {
 	ready func()
 	contents
 	err error
-	// kept is data in a place that outlasts the load.
-	kept []byte
 
 	// Once checking is over, the records from soundFrom to soundTo have passed their CRCs.
 	checking           sync.WaitGroup
@@ -36,35 +38,48 @@ func (d *loader) entry(f *file) *load {
 	l := d.loads[f]
 	if l == nil {
 		l = &load{}
-		l.ready = sync.OnceFunc(func() { l.fill(d.log, f) })
+		l.ready = sync.OnceFunc(func() { l.contents, l.err = d.fetch(f) })
 		d.loads[f] = l
 	}
 	return l
 }
 
-func (l *load) fill(log *Log, f *file) {
-	l.contents, l.err = f.load(int(log.segmentSize))
-	if l.err == nil {
-		l.err = source.Guard(f.files, func() error {
-			if isFirstPage(l.data) {
-				return log.checkOwner(f, l.data)
+func (d *loader) fetch(f *file) (contents, error) {
+	if d.kept != nil {
+		return d.kept.contentsOf(f)
+	}
+	return d.log.loadSegment(f)
+}
+
+// loadSegment returns no bytes of one that is another cluster's.
+func (l *Log) loadSegment(f *file) (contents, error) {
+	c, err := f.load(int(l.segmentSize))
+	if err == nil {
+		err = source.Guard(f.files, func() error {
+			if isFirstPage(c.data) {
+				return l.checkOwner(f, c.data)
 			}
 			return nil
 		})
 	}
-	if l.err != nil {
-		l.data = nil
+	if err != nil {
+		c.data = nil
 	}
+	return c, err
 }
 
 func (d *loader) await(f *file) *load {
 	l := d.entry(f)
 	l.ready()
+	d.anyFailed = d.anyFailed || l.err != nil
 	return l
 }
 
 // startAfter starts to load and check the segments that follow one, if there is a core to spare.
 func (d *loader) startAfter(start walrecord.LSN) {
+	if d.kept != nil {
+		return
+	}
 	for range min(max(int(aheadBytes/d.log.segmentSize), 1), 2*(runtime.GOMAXPROCS(0)-1)) {
 		start += d.log.segmentSize
 		copies := d.log.copies(start)
@@ -93,8 +108,7 @@ func (l *load) check(log *Log, f *file) {
 		l.soundFrom = c.firstRecord()
 	}
 	if l.isMapped {
-		opened, _ := f.mapped() // It has succeeded.
-		opened.ReadAhead()
+		f.mapped().ReadAhead()
 	}
 	for l.soundTo = l.soundFrom; ; l.soundTo = c.record.End {
 		if _, problem := c.read(l.soundTo); problem != noFlaw {
@@ -116,7 +130,9 @@ func (d *loader) dropBefore(start walrecord.LSN) {
 	for f := range d.loads {
 		if f.start < start {
 			delete(d.loads, f)
-			d.running.Go(f.release)
+			if d.kept == nil {
+				d.running.Go(f.release)
+			}
 		}
 	}
 }

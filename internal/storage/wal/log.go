@@ -14,6 +14,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
@@ -46,6 +47,8 @@ type stock struct {
 	foreign error
 	// empty is about an archive that has no segment, such as a disk that is not mounted.
 	empty *sqlstate.Error
+	// mappings counts the files that are mapped.
+	mappings *atomic.Int32
 }
 
 // Open lists the WAL in a cluster's pg_wal and in archives, which must have
@@ -58,6 +61,7 @@ func Open(base source.Files, cluster *control.File, archives []source.Files) (*L
 		segmentSize: walrecord.LSN(cluster.WALSegmentSize),
 		segments:    map[walrecord.LSN][]*file{},
 		histories:   map[uint32][]*file{},
+		mappings:    new(atomic.Int32),
 	}
 	own, err := s.list(base, ownFolder)
 	if err != nil && !source.IsMissing(err) {
@@ -77,6 +81,9 @@ func (l *Log) Files() source.Files { return l.files }
 
 // Release returns the cluster's version.
 func (l *Log) Release() *version.Release { return l.control.Release }
+
+// SystemID returns the cluster's identifier.
+func (l *Log) SystemID() uint64 { return l.control.SystemID }
 
 // Timeline returns the newest timeline that is followed.
 func (l *Log) Timeline() uint32 { return l.line[len(l.line)-1].Timeline }
@@ -99,6 +106,13 @@ func (l *Log) Close() error { return l.files.Close() }
 type part struct {
 	*file
 	limit int
+}
+
+func (p part) within(data []byte) []byte { return data[:min(len(data), p.limit)] }
+
+// of returns what a cursor loads.
+func (p part) of(c contents) (data []byte, size int) {
+	return p.within(c.data), min(len(c.data)+c.blank, p.limit)
 }
 
 // copies returns the files that may hold a segment, in the order to try them.
@@ -125,7 +139,7 @@ const watchedBytes = longHeaderSize + walrecord.HeaderSize
 func (l *Log) Watch(at walrecord.LSN) (changed func() bool) {
 	var watched []byte
 	if copies := l.copies(l.segmentOf(at)); len(copies) > 0 {
-		stored, _ := copies[0].mapped() // What cannot be read is not watched.
+		stored, _ := copies[0].open() // What cannot be read is not watched.
 		watched = stored.Bytes[min(int(at-copies[0].start), len(stored.Bytes)):]
 		watched = watched[:min(watchedBytes, len(watched))]
 	}

@@ -52,6 +52,18 @@ func aligned(at walrecord.LSN) walrecord.LSN {
 
 func pageOf(at walrecord.LSN) walrecord.LSN { return at &^ (pageSize - 1) }
 
+// EndBefore returns where the record before one that starts at a position ends, which differs by any page header between.
+func (l *Log) EndBefore(start walrecord.LSN) walrecord.LSN {
+	header := walrecord.LSN(shortHeaderSize)
+	if pageOf(start) == l.segmentOf(start) {
+		header = longHeaderSize
+	}
+	if start-pageOf(start) == header {
+		return pageOf(start)
+	}
+	return start
+}
+
 func isZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }
 
 // isFirstPage reports whether data starts as a segment does in any release.

@@ -24,8 +24,8 @@ type Reader struct {
 	// The copies of the segments that start before compared have been searched for a divergence.
 	compared   walrecord.LSN
 	divergence divergence
-	// Keep, if set, is given the bytes of every record that is read.
-	Keep *Kept
+	// whole is the last record's bytes.
+	whole []byte
 }
 
 // NewReader returns a reader whose first record starts at a position.
@@ -49,23 +49,27 @@ func (r *Reader) Next() (*walrecord.Record, error) {
 	}
 	record := &r.record
 	if r.moved {
-		if err := r.settle(); err != nil {
-			return nil, err
-		}
+		r.settle()
 	}
 	if r.hasDiverged(record.End) {
 		r.end = r.divergence.end(r.next)
 		return nil, nil
 	}
-	if err := record.Decode(whole, r.log.Release()); err != nil {
+	if err := r.decode(whole); err != nil {
 		return nil, r.log.Damage(record.Start, err)
 	}
-	if record.Kind == walrecord.Switch {
-		record.End = r.log.segmentOf(record.End + r.log.segmentSize - 1)
-	}
-	r.next, r.previous = record.End, record.Start
+	r.next, r.previous, r.whole = record.End, record.Start, whole
 	return record, nil
 }
+
+// Bytes returns those of the record that Next has just returned.
+func (r *Reader) Bytes() []byte { return r.whole }
+
+// HasMissedCopies reports whether any could not be opened, and so was not compared with the others.
+func (r *Reader) HasMissedCopies() bool { return r.loader.anyFailed }
+
+// Link returns that record's xl_prev, the start of the one before.
+func (r *Reader) Link() walrecord.LSN { return linkOf(r.whole) }
 
 // Damage says which record a decoder found fault with. Other errors pass through.
 func (l *Log) Damage(at walrecord.LSN, err error) error {
@@ -84,20 +88,16 @@ func (r *Reader) readLinked() ([]byte, flaw) {
 	return whole, problem
 }
 
-func (r *Reader) loadChosen(start walrecord.LSN) []byte {
+func (r *Reader) loadChosen(start walrecord.LSN) ([]byte, int) {
 	r.moved = true
 	copies := r.log.copies(start)
 	if len(copies) == 0 {
-		return nil
+		return nil, 0
 	}
 	chosen := copies[r.chosen[start]]
-	r.failure = cmp.Or(r.failure, r.loader.await(chosen.file).err)
-	return r.bytesOf(chosen)
-}
-
-func (r *Reader) bytesOf(p part) []byte {
-	data := r.loader.await(p.file).data
-	return data[:min(len(data), p.limit)]
+	loaded := r.loader.await(chosen.file)
+	r.failure = cmp.Or(r.failure, loaded.err)
+	return chosen.of(loaded.contents)
 }
 
 func (r *Reader) choose(start walrecord.LSN, which int) {
@@ -130,24 +130,17 @@ func (r *Reader) tryOtherCopies(problem flaw) []byte {
 	return nil
 }
 
-// settle takes note of the copies that the record just read came from, and moves the loader along.
-func (r *Reader) settle() error {
+// settle compares the copies of the segments that the record just read came from, and moves the loader along.
+func (r *Reader) settle() {
 	r.moved, r.failure = false, nil
 	first := r.log.segmentOf(r.record.Start)
 	for r.compared = max(r.compared, first); r.compared < r.record.End; r.compared += r.log.segmentSize {
 		r.compareCopies(r.compared)
 	}
-	for start := first; start < r.record.End && r.Keep != nil; start += r.log.segmentSize {
-		f := r.chosenFile(start)
-		if err := r.Keep.add(r.record.Start, f, r.loader.await(f)); err != nil {
-			return err
-		}
-	}
 	maps.DeleteFunc(r.chosen, func(start walrecord.LSN, _ int) bool { return start < first })
 	r.loader.dropBefore(first)
 	r.loader.startAfter(r.segmentAt)
 	r.soundTo = r.loader.await(r.chosenFile(r.segmentAt)).soundAfter(&r.record)
-	return nil
 }
 
 func (r *Reader) chosenFile(start walrecord.LSN) *file {

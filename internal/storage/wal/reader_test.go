@@ -130,9 +130,9 @@ func FuzzReader(f *testing.F) {
 		log := open(t, files, &control.File{Release: release, WALSegmentSize: 1 << 20})
 		arena := spill.NewFolder("").NewArena(1 << 30)
 		defer func() { must(t, arena.Close()) }()
-		r := log.NewReader(fuzzStart)
+		kept := log.NewKept(arena.Copy)
+		r := kept.NewReader(fuzzStart, 0)
 		defer r.Close()
-		r.Keep = log.NewKept(arena)
 		var records []walrecord.Record
 		err := r.Walk(func(record *walrecord.Record) error {
 			if len(records) > 0 && record.Start < records[len(records)-1].End {
@@ -145,7 +145,7 @@ func FuzzReader(f *testing.F) {
 			t.Error(err)
 		}
 		for _, want := range records {
-			if got, err := r.Keep.Finder().At(want.Start); err != nil || got.Header != want.Header {
+			if got, err := kept.Finder().At(want.Start); err != nil || got.Header != want.Header {
 				t.Errorf("the record at %s was not found again: %v", want.Start, err)
 			}
 		}

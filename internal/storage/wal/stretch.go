@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -44,7 +45,7 @@ func (p walPage) segmentSize() uint32 { return binary.LittleEndian.Uint32(p[32:]
 // firstHeader returns the first page's header of a segment at an end of an archive, that
 // of the given cluster if it can. It returns nil only if the segments there are blank, or there are none.
 func firstHeader(archives []source.Files, systemID uint64) (header walPage, failure error) {
-	s := &stock{files: &allFiles{}}
+	s := &stock{files: &allFiles{}, mappings: new(atomic.Int32)}
 	for _, archive := range archives {
 		found, _ := s.list(archive, ".") // Open says what is wrong with it.
 		found = slices.DeleteFunc(found, func(f *file) bool { return f.isHistory || f.unknownSuffix })

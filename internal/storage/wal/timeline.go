@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
@@ -27,7 +28,7 @@ func (l *Log) Towards(timeline uint32) *Log {
 
 // Histories returns the ancestors of each timeline that has a history file in an archive.
 func Histories(archive source.Files) (map[uint32][]backup.Ancestor, error) {
-	s := &stock{files: &allFiles{}, segments: map[walrecord.LSN][]*file{}, histories: map[uint32][]*file{}}
+	s := &stock{files: &allFiles{}, segments: map[walrecord.LSN][]*file{}, histories: map[uint32][]*file{}, mappings: new(atomic.Int32)}
 	found, err := s.list(archive, ".")
 	if err != nil {
 		return nil, err

@@ -35,16 +35,23 @@ func (l *Log) WalkFrom(at walrecord.LSN, visit func(*walrecord.Record) error, ga
 	r := l.NewReader(0)
 	defer r.Close()
 	err := source.Guard(l.files, func() error {
-		first, err := r.seek(l.segmentOf(at), 0)
+		first, err := r.SeekFirst(at, gap)
 		if first == 0 {
 			return err
-		}
-		if r.end.IsLoss() {
-			gap(Gap{From: r.end.At, To: first, Reason: r.end.Reason})
 		}
 		return r.Walk(visit, gap)
 	})
 	return r.end, err
+}
+
+// SeekFirst moves a new Reader to the first record from the segment that holds a position on, and returns
+// where that starts, or 0. Files before it that cannot be read count as a gap.
+func (r *Reader) SeekFirst(at walrecord.LSN, gap func(Gap)) (walrecord.LSN, error) {
+	first, err := r.seek(r.log.segmentOf(at), 0)
+	if first != 0 && r.end.IsLoss() {
+		gap(Gap{From: r.end.At, To: first, Reason: r.end.Reason})
+	}
+	return first, err
 }
 
 var errPassed = errors.New("the position has been passed")

@@ -24,27 +24,49 @@ const (
 // memory. It is safe for many goroutines. The bytes must hold no Go pointer.
 type Arena struct {
 	file *File
+	*allowance
+	plain, inFile [][]byte
+	free          []byte
+	// copying is shared by Copy, and held by Fit.
+	copying sync.RWMutex
+}
 
+// allowance is what some arenas share. Its lock also guards their blocks.
+type allowance struct {
 	mu sync.Mutex
-	// The blocks in plain take plainBytes, and the budget for them is at most maxBudget.
+	// Their plain blocks take plainBytes, and the budget for those is at most maxBudget.
 	plainBytes, budget, maxBudget int64
-	plain, inFile                 [][]byte
-	free                          []byte
 }
 
 // NewArena returns an Arena that takes at most budget bytes of plain memory.
 func (f *Folder) NewArena(budget int64) *Arena {
-	return &Arena{file: f.NewFile(), budget: budget, maxBudget: budget}
+	return &Arena{file: f.NewFile(), allowance: &allowance{budget: budget, maxBudget: budget}}
+}
+
+// Sibling returns an Arena that shares the budget, and is closed by itself.
+func (a *Arena) Sibling() *Arena {
+	return &Arena{file: a.file.folder.NewFile(), allowance: a.allowance}
+}
+
+// Copy returns a copy of some bytes. It may be called during Fit.
+func (a *Arena) Copy(data []byte) ([]byte, error) {
+	a.copying.RLock()
+	defer a.copying.RUnlock()
+	copied, err := a.Alloc(len(data))
+	copy(copied, data)
+	return copied, err
 }
 
 // Fit sets the budget, which never rises above the first, and moves to the file what lies past it.
 // The bytes may be read meanwhile, but not written. It returns the most plain memory
-// that the Arena will take, which is more than was asked for if the file has no room.
+// that the Arena and its siblings will take, which is more than was asked for if they hold more or the file has no room.
 func (a *Arena) Fit(budget int64) int64 {
+	a.copying.Lock()
+	defer a.copying.Unlock()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.budget = min(budget, a.maxBudget) / arenaBlock * arenaBlock
-	for a.plainBytes > a.budget {
+	for a.plainBytes > a.budget && len(a.plain) > 0 {
 		block := a.plain[len(a.plain)-1]
 		offset, err := a.file.append(block)
 		if err == nil {
@@ -55,7 +77,7 @@ func (a *Arena) Fit(budget int64) int64 {
 		}
 		a.plain, a.inFile, a.plainBytes = a.plain[:len(a.plain)-1], append(a.inFile, block), a.plainBytes-int64(len(block))
 	}
-	return a.budget
+	return max(a.budget, a.plainBytes)
 }
 
 // Alloc returns n zero bytes.
@@ -110,6 +132,11 @@ func (a *Arena) newBlock(size int) ([]byte, error) {
 
 // Close frees everything that Alloc returned.
 func (a *Arena) Close() (err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, block := range a.plain {
+		a.plainBytes -= int64(len(block))
+	}
 	for _, block := range slices.Concat(a.plain, a.inFile) {
 		err = errors.Join(err, unix.Munmap(block))
 	}
