@@ -124,7 +124,7 @@ func (b *builder) addForeignKeys(t *table) {
 
 // lacksRows describes a table unless the script has it with all of its rows.
 func (b *builder) lacksRows(table types.OID) (obstacle string) {
-	if b.chosen[table] && b.tables[table] != nil {
+	if b.chosen[table] && b.tables[table] != nil || b.survives(object{class: "pg_class", oid: table}) {
 		return ""
 	}
 	return b.describe(object{class: "pg_class", oid: table})

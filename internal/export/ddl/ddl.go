@@ -1,4 +1,5 @@
-// Package ddl writes the statements that make a database's tables anew in one that lacks them.
+// Package ddl writes the statements that make a database's tables anew in one that lacks them,
+// and those that take back what one transaction did to its schema.
 //
 // Each object is asked for by what needs it, and is written once all that it needs has
 // been. One that needs something that cannot be written, such as a function, is left out.
@@ -76,10 +77,11 @@ type builder struct {
 	script     Script
 	// guard is "", or the psql variable that must be true for the statements being written to run.
 	guard string
+	// surviving is nil, or the catalogs of the database that the script is for. What they have is not written.
+	surviving *builder
 }
 
-// Build returns the script for some of a database. Call it under source.Guard.
-func Build(db *catalog.Database, options Options) (*Script, error) {
+func newBuilder(db *catalog.Database, options Options) *builder {
 	path := catalog.Path{catalog.SystemSchema}
 	b := &builder{
 		Reader: catalog.Reader{DB: db}, Options: options, chosen: map[types.OID]bool{},
@@ -90,18 +92,39 @@ func Build(db *catalog.Database, options Options) (*Script, error) {
 	for _, r := range options.Relations {
 		b.chosen[r.OID] = true
 	}
+	return b
+}
+
+// Build returns the script for some of a database. Call it under source.Guard.
+func Build(db *catalog.Database, options Options) (*Script, error) {
+	b := newBuilder(db, options)
 	b.addLooseObjects()
 	for _, r := range options.Relations {
 		b.addChosen(r)
 		b.forgetRows()
 	}
+	b.addAllDefaults()
+	b.addToTables(b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments)
+	b.finishSequences()
+	b.addLargeObjects()
+	b.listDependents()
+	b.listLooseObjects()
+	return &b.script, b.Err()
+}
+
+func (b *builder) addAllDefaults() {
 	// A default may bring a sequence, and that its table.
 	for i := 0; i < len(b.made); i++ {
 		b.guard = b.made[i].guard
 		b.addDefaults(b.made[i])
 		b.forgetRows()
 	}
-	for _, step := range []func(*table){b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments} {
+	b.guard = ""
+}
+
+// addToTables takes each step for all the tables that were made, before the next step.
+func (b *builder) addToTables(steps ...func(*table)) {
+	for _, step := range steps {
 		for _, t := range b.made {
 			b.guard = t.guard
 			step(t)
@@ -109,11 +132,6 @@ func Build(db *catalog.Database, options Options) (*Script, error) {
 		}
 	}
 	b.guard = ""
-	b.finishSequences()
-	b.addLargeObjects()
-	b.listDependents()
-	b.listLooseObjects()
-	return &b.script, b.Err()
 }
 
 // forgetRows lets go of the catalog rows that the Reader holds, once it has checked them.

@@ -31,7 +31,15 @@ func (b *builder) guarded(statement string) string {
 // unlessExists makes the rest of an object's statements run only if a condition is false when the script gets here.
 func (b *builder) unlessExists(o object, exists string) {
 	b.guard = guardOf(o)
-	b.script.Before = append(b.script.Before, "SELECT NOT ("+exists+") AS "+b.guard+" \\gset\n")
+	b.script.Before = append(b.script.Before, setGuard(b.guard, exists))
+}
+
+func setGuard(guard, exists string) string {
+	return "SELECT NOT (" + exists + ") AS " + guard + " \\gset\n"
+}
+
+func relationExists(name string) string {
+	return "to_regclass(" + deparse.Literal(name) + ") IS NOT NULL"
 }
 
 // requireSame stops the script if an object was there before it, and the row that a query finds fails a test.
@@ -40,12 +48,12 @@ func (b *builder) requireSame(o object, found, test string) {
 	const hint = "'Rename it, or load this script into another database and convert the rows there.'"
 	block := "BEGIN IF NOT EXISTS (" + found + "\n    AND " + test + ")\n" +
 		"THEN RAISE EXCEPTION USING ERRCODE = 'duplicate_object', MESSAGE = " + message + ",\n    HINT = " + hint + "; END IF; END"
-	b.script.Before = append(b.script.Before, "\\if :"+guardOf(o)+"\n\\else\nDO "+dollarQuoted(block)+";\n\\endif\n")
+	b.script.Before = append(b.script.Before, "\\if :"+guardOf(o)+"\n\\else\nDO "+DollarQuoted(block)+";\n\\endif\n")
 }
 
-// dollarQuoted returns a literal whose delimiter is nowhere in the text, which may have any name in it.
-func dollarQuoted(text string) string {
-	tag := "$check"
+// DollarQuoted returns a literal whose delimiter is nowhere in the text, which may have any name in it.
+func DollarQuoted(text string) string {
+	tag := "$sql"
 	for strings.Contains(text, tag) {
 		tag += "_"
 	}
@@ -64,7 +72,7 @@ func (b *builder) unlessTypeExists(o object, name, test string) {
 }
 
 func (b *builder) unlessRelationExists(oid types.OID, name string) {
-	b.unlessExists(object{class: "pg_class", oid: oid}, "to_regclass("+deparse.Literal(name)+") IS NOT NULL")
+	b.unlessExists(object{class: "pg_class", oid: oid}, relationExists(name))
 }
 
 // requireSameRowType holds a table that may exist to its columns, once the script has values of its row type.

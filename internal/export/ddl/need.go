@@ -28,6 +28,9 @@ func (b *builder) need(o object) (obstacle string) {
 }
 
 func (b *builder) create(o object) (obstacle string) {
+	if b.survives(o) {
+		return ""
+	}
 	if extension := b.owner(o, 'e'); extension != nil {
 		return b.need(*extension)
 	}
@@ -48,6 +51,10 @@ func (b *builder) create(o object) (obstacle string) {
 		return b.createType(o)
 	case "pg_class":
 		return b.createRelation(o)
+	case "pg_proc":
+		if b.surviving != nil {
+			return b.createFunction(o)
+		}
 	}
 	return b.describe(o)
 }
@@ -66,6 +73,8 @@ func (b *builder) createRelation(o object) (obstacle string) {
 		return b.need(object{class: "pg_type", oid: b.Get("pg_class", r.OID).OID("reltype")})
 	case r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable:
 		return b.createTable(r)
+	case (r.Kind == catalog.View || r.Kind == catalog.MaterializedView) && b.surviving != nil:
+		return b.createView(r)
 	}
 	return b.describe(o)
 }

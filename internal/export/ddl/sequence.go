@@ -81,7 +81,7 @@ func (b *builder) finishSequences() {
 			continue
 		}
 		b.Fail(err)
-		set := fmt.Sprintf("SELECT pg_catalog.setval(%s, %d, %t)", deparse.Literal(s.QualifiedName()), last, called)
+		set := setValue(s, last, called)
 		b.guard = s.guard
 		if s.mayExist {
 			b.guard = ""
@@ -90,6 +90,10 @@ func (b *builder) finishSequences() {
 		b.before("%s", set)
 	}
 	b.guard = ""
+}
+
+func setValue(s sequence, last int64, called bool) string {
+	return fmt.Sprintf("SELECT pg_catalog.setval(%s, %d, %t)", deparse.Literal(s.QualifiedName()), last, called)
 }
 
 func (b *builder) sequenceValue(r *catalog.Relation) (last int64, called bool, err error) {

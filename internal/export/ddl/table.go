@@ -59,7 +59,7 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	}
 	t.name, t.parents = b.declare(catalog.Relations, row), b.parentsOf(r)
 	b.addColumns(t)
-	if !b.chosen[r.OID] {
+	if !b.chosen[r.OID] || b.surviving != nil {
 		b.unlessRelationExists(r.OID, t.name)
 		t.guard = b.guard
 	}
@@ -133,7 +133,7 @@ func (b *builder) parentsOf(r *catalog.Relation) (parents []*table) {
 		parent := object{class: "pg_class", oid: link.OID("inhparent")}
 		if b.chosen[parent.oid] && !link.Bool("inhdetachpending") && b.need(parent) == "" && b.tables[parent.oid] != nil {
 			parents = append(parents, b.tables[parent.oid])
-		} else {
+		} else if !b.survives(parent) {
 			b.leaveOut("the link from table "+r.QualifiedName()+" to its parent", b.describe(parent))
 		}
 	}
@@ -153,14 +153,23 @@ func (t *table) hasInheritedOrder() bool {
 }
 
 func (b *builder) attach(t *table, parent string) {
+	if statement := b.attachment(t, parent); statement != "" {
+		b.before("%s", statement)
+	} else {
+		t.parents = nil
+	}
+}
+
+// attachment returns the statement that makes a table a partition, or lists the link as left out and returns "".
+func (b *builder) attachment(t *table, parent string) string {
 	tree, err := t.BoundTree()
 	b.Fail(err)
-	if bound, obstacle := b.printed(b.printer.Expression(tree, t.OID)); obstacle != "" {
+	bound, obstacle := b.printed(b.printer.Expression(tree, t.OID))
+	if obstacle != "" {
 		b.leaveOut("the link from table "+t.name+" to its parent", obstacle)
-		t.parents = nil
-	} else {
-		b.before("ALTER TABLE %s ATTACH PARTITION %s %s", parent, t.name, bound)
+		return ""
 	}
+	return "ALTER TABLE " + parent + " ATTACH PARTITION " + t.name + " " + bound
 }
 
 // storageOptions returns a keyword and the storage parameters of a relation and its TOAST table, if they have any.
@@ -215,16 +224,27 @@ func (b *builder) entrance(t *table) *table {
 }
 
 func (b *builder) addComments(t *table) {
-	for _, row := range b.With("pg_description", "objoid", t.OID) {
-		if b.className(row.OID("classoid")) != "pg_class" {
+	for _, comment := range b.comments(t.Relation, "TABLE") {
+		b.before("%s", comment)
+	}
+}
+
+// comments returns the statements that comment on a relation and its columns.
+func (b *builder) comments(r *catalog.Relation, keyword string) (statements []string) {
+	name := b.nameOf(catalog.Relations, r.OID)
+	for _, row := range b.With("pg_description", "objoid", r.OID) {
+		o := b.subjectOf("pg_description", row)
+		if o.class != "pg_class" {
 			continue
 		}
-		subject := "TABLE " + t.name
-		for _, c := range t.columns {
-			if c.Number == int(row.Int4("objsubid")) {
-				subject = "COLUMN " + t.name + "." + quote(c.Name)
+		subject := keyword + " " + name
+		if o.column != 0 {
+			if !b.has(o) {
+				continue
 			}
+			subject = "COLUMN " + name + "." + quote(b.attribute(o).Name("attname"))
 		}
-		b.before("COMMENT ON %s IS %s", subject, deparse.Literal(row.Text("description")))
+		statements = append(statements, "COMMENT ON "+subject+" IS "+deparse.Literal(row.Text("description")))
 	}
+	return statements
 }
