@@ -59,10 +59,7 @@ func (r *Relation) describe() string {
 	}
 	var owner *Relation
 	if r.Kind == ToastTable {
-		_ = r.db.eachWith(pgClass, "reltoastrelid", r.OID, func(class *row) (err error) {
-			owner, err = r.db.relationIn(class)
-			return err
-		})
+		owner, _ = r.ToastOwner() // Without it the TOAST table goes by its own name.
 	}
 	if owner != nil {
 		return "the TOAST table of " + owner.QualifiedName()

@@ -61,6 +61,14 @@ func (t *lazyToast) open(kept *lazy[*toast.Table], open func(*Relation) (*source
 
 // chunkIndex returns the index of a TOAST table.
 func (r *Relation) chunkIndex() (*btree.Index, error) {
+	index, err := r.validChunkIndex()
+	if err != nil {
+		return nil, err
+	}
+	return index.BTree()
+}
+
+func (r *Relation) validChunkIndex() (*Index, error) {
 	indexes, err := r.Indexes()
 	if err != nil {
 		return nil, err
@@ -68,7 +76,7 @@ func (r *Relation) chunkIndex() (*btree.Index, error) {
 	// An interrupted REINDEX CONCURRENTLY leaves an invalid twin.
 	for _, index := range indexes {
 		if index.Valid && index.Method == BTreeMethod {
-			return index.BTree()
+			return index, nil
 		}
 	}
 	return nil, r.db.lacks(pgIndex, r.OID)

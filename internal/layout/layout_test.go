@@ -26,6 +26,7 @@ var layers = [][]string{
 	{"internal/storage"},
 	{"internal/access"},
 	{"internal/catalog"},
+	{"internal/changes"},
 	{"internal/sql"},
 	{"internal/vacuum", "internal/churn", "internal/demo", "internal/export", "internal/history", "internal/pgwire"},
 	{"."},

@@ -2,7 +2,6 @@
 package toast
 
 import (
-	"encoding/binary"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -112,17 +111,12 @@ func chunkAt(p *page.Page, n int) (chunk, error) {
 	if n < 1 || n > p.Lines() || p.Line(n).State() != page.Normal {
 		return chunk{}, nil
 	}
-	// A chunk has no NULLs: the value's id, the chunk's number, then the data.
-	const idOffset, numberOffset, dataOffset = heappage.MinTupleSize, heappage.MinTupleSize + 4, heappage.MinTupleSize + 8
-	tuple := heappage.Tuple(p.Item(p.Line(n), dataOffset))
+	tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
 	if tuple != nil && !xact.ChunkVisible(tuple) {
 		return chunk{}, nil
 	}
-	start, end := attr.Layout{Length: attr.Varlena, Align: 4}.Span(tuple, dataOffset)
-	if end <= len(tuple) && tuple.IsPlainThrough(2) {
-		if form, data := attr.Open(tuple[start:end]); form == attr.Plain {
-			return chunk{tuple, binary.LittleEndian.Uint32(tuple[idOffset:]), int(binary.LittleEndian.Uint32(tuple[numberOffset:])), data}, nil
-		}
+	if value, number, data, ok := DecodeChunk(tuple); ok {
+		return chunk{tuple, value, number, data}, nil
 	}
 	return chunk{}, sqlstate.Corrupt("tuple %d is not a TOAST chunk", n)
 }
