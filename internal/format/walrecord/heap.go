@@ -9,9 +9,9 @@ import (
 
 // A heap page's bits in the visibility map.
 const (
-	allFrozen = 0x02
+	allFrozen = 0x02 // VISIBILITYMAP_ALL_FROZEN
 	// MapBits has both of a heap page's bits in the visibility map.
-	MapBits = 0x03
+	MapBits = 0x03 // VISIBILITYMAP_VALID_BITS
 )
 
 // RowChange is what a heap record does to rows: it ends or locks an old one,
@@ -50,17 +50,20 @@ func (k Kind) ChangesRows() bool {
 
 // MayClearMapBits is a quick test of whether a record is a RowChange with OldMapBits or NewMapBits.
 func (r *Record) MayClearMapBits() bool {
-	flagsAt := 7
+	flagsAt := xlHeapOldRowFlagsAt
 	switch r.Kind {
 	case HeapInsert:
-		flagsAt = 2
+		flagsAt = xlHeapInsertFlagsAt
 	case HeapMultiInsert:
-		flagsAt = 0
+		flagsAt = xlHeapMultiInsertFlagsAt
 	}
-	return r.Kind.ChangesRows() && flagsAt < len(r.Main) && r.Main[flagsAt]&0x03 != 0
+	// The other kinds have their one such flag in the first of these places.
+	const cleared = xlhUpdateOldAllVisibleCleared | xlhUpdateNewAllVisibleCleared
+	return r.Kind.ChangesRows() && flagsAt < len(r.Main) && r.Main[flagsAt]&cleared != 0
 }
 
-// RowChange decodes a record whose kind ChangesRows.
+// RowChange decodes a record whose kind ChangesRows: an xl_heap_insert, xl_heap_multi_insert,
+// xl_heap_delete, xl_heap_update, xl_heap_lock or xl_heap_lock_updated.
 func (r *Record) RowChange() (RowChange, error) {
 	first := r.Block(0)
 	if first == nil {
@@ -73,30 +76,31 @@ func (r *Record) RowChange() (RowChange, error) {
 	switch r.Kind {
 	case HeapInsert:
 		h.New, h.Added, h.newLines, flags = first, 1, c.Shorts(1), c.Byte()
-		h.NewMapBits = bitsIf(0x01, MapBits)
+		h.NewMapBits = bitsIf(xlhInsertAllVisibleCleared, MapBits)
 		return h, c.Err()
 	case HeapMultiInsert:
 		flags = byte(c.Uint16())
 		h.New, h.Added, h.many = first, c.Short(), true
-		if r.Info&infoFlag == 0 {
+		if r.Info&xlogHeapInitPage == 0 {
 			h.newLines = c.Shorts(h.Added)
 		}
-		h.NewMapBits, h.Frozen = bitsIf(0x01, MapBits), flags&0x20 != 0
+		h.NewMapBits, h.Frozen = bitsIf(xlhInsertAllVisibleCleared, MapBits), flags&xlhInsertAllFrozenSet != 0
 		return h, c.Err()
 	}
 	h.Old, h.OldXmax, h.OldLine, h.LockBits, flags = first, c.Uint32(), c.Short(), c.Byte(), c.Byte()
 	switch r.Kind {
 	case HeapDelete:
-		h.OldMapBits, h.Retracted, h.Moved = bitsIf(0x01, MapBits), flags&0x08 != 0, flags&0x10 != 0
+		h.OldMapBits = bitsIf(xlhDeleteAllVisibleCleared, MapBits)
+		h.Retracted, h.Moved = flags&xlhDeleteIsSuper != 0, flags&xlhDeleteIsPartitionMove != 0
 	case HeapUpdate, HeapHotUpdate:
 		if other := r.Block(1); other != nil {
 			h.Old = other
 		}
 		h.New, h.Added, h.NewXmax, h.newLines = first, 1, c.Uint32(), c.Shorts(1)
-		h.OldMapBits, h.NewMapBits = bitsIf(0x01, MapBits), bitsIf(0x02, MapBits)
-		h.hasPrefix, h.hasSuffix = flags&0x20 != 0, flags&0x40 != 0
+		h.OldMapBits, h.NewMapBits = bitsIf(xlhUpdateOldAllVisibleCleared, MapBits), bitsIf(xlhUpdateNewAllVisibleCleared, MapBits)
+		h.hasPrefix, h.hasSuffix = flags&xlhUpdatePrefixFromOld != 0, flags&xlhUpdateSuffixFromOld != 0
 	default:
-		h.OldMapBits = bitsIf(0x01, allFrozen)
+		h.OldMapBits = bitsIf(xlhLockAllFrozenCleared, allFrozen)
 	}
 	return h, c.Err()
 }
@@ -188,35 +192,32 @@ func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
 	return u, cmp.Or(main.Err(), data.Err(), lines.Err())
 }
 
-// The flags of xl_heap_prune, in the combined format.
-const cleanupLock, hasPlans, hasRedirected, hasDead, hasUnused = 1 << 2, 1 << 4, 1 << 5, 1 << 6, 1 << 7
-
 // FreesLines reports whether a HeapPrune, HeapVacuum or HeapFreeze record does more than freeze. It needs no block's Data.
 func (r *Record) FreesLines() bool {
 	if !r.facts.CombinedPrune {
 		return r.Kind != HeapFreeze
 	}
 	main := Read(r.Main)
-	return main.Uint16()>>8&(hasRedirected|hasDead|hasUnused) != 0
+	return main.Uint16()>>8&freesLines != 0
 }
 
 func (u *Cleanup) decodeCombined(flags byte, data *Cursor) {
-	if flags&hasPlans != 0 {
+	if flags&xlhpHasFreezePlans != 0 {
 		count := data.Short()
 		data.Skip(2)
 		u.plans = data.Bytes(freezePlanBytes * count)
 	}
-	if flags&hasRedirected != 0 {
+	if flags&xlhpHasRedirections != 0 {
 		u.Redirected = data.Shorts(2 * data.Short())
 	}
-	if flags&hasDead != 0 {
+	if flags&xlhpHasDeadItems != 0 {
 		u.Dead = data.Shorts(data.Short())
 	}
-	if flags&hasUnused != 0 {
+	if flags&xlhpHasNowUnusedItems != 0 {
 		u.Unused = data.Shorts(data.Short())
 	}
 	u.frozen = data.Rest()
-	u.Compacts = flags&cleanupLock != 0 && flags&(hasRedirected|hasDead|hasUnused) != 0
+	u.Compacts = flags&xlhpCleanupLock != 0 && flags&freesLines != 0
 }
 
 // Freezes yields each frozen tuple's line and new header.

@@ -1,12 +1,15 @@
 package walrecord
 
-import "bytes"
+import (
+	"bytes"
+	"time"
+)
 
-// RestorePointName decodes a RestorePoint record.
-func (r *Record) RestorePointName() (string, error) {
-	const timeSize, maxFileNameLength = 8, 64
+// RestorePoint decodes an xl_restore_point.
+func (r *Record) RestorePoint() (name string, at time.Time, err error) {
+	const maxFileNameLength = 64
 	c := Read(r.Main)
-	c.Skip(timeSize)
-	name, _, _ := bytes.Cut(c.Bytes(maxFileNameLength), []byte{0})
-	return string(name), c.Err()
+	at = c.timestamp()
+	stored, _, _ := bytes.Cut(c.Bytes(maxFileNameLength), []byte{0})
+	return string(stored), at, c.Err()
 }

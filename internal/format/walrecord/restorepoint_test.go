@@ -7,12 +7,12 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
-func FuzzRestorePointName(f *testing.F) {
+func FuzzRestorePoint(f *testing.F) {
 	const recordSize = 72
 	f.Add([]byte("12345678name" + strings.Repeat("\x00", 60)))
 	f.Add([]byte("short"))
 	f.Fuzz(func(t *testing.T, main []byte) {
-		name, err := (&walrecord.Record{Main: main}).RestorePointName()
+		name, _, err := (&walrecord.Record{Main: main}).RestorePoint()
 		if (err != nil) != (len(main) < recordSize) || strings.Contains(name, "\x00") {
 			t.Errorf("%q gave %q, %v", main, name, err)
 		}

@@ -59,7 +59,7 @@ func findPoint(x *walindex.Index, from walrecord.LSN, wanted string) (walrecord.
 		if r.Kind != walrecord.RestorePoint {
 			return false, nil
 		}
-		name, err := r.RestorePointName()
+		name, _, err := r.RestorePoint()
 		return err == nil && name == wanted, nil
 	})
 }

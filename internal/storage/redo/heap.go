@@ -31,8 +31,8 @@ const (
 	movedLine = 0xFFFD
 )
 
-// loggedLockBits has the infomask bit for each of the low bits of a RowChange's
-// LockBits. The bit after them stands for keysUpdated.
+// loggedLockBits has the infomask bit for each of the low bits of a RowChange's LockBits: XLHL_XMAX_IS_MULTI,
+// XLHL_XMAX_LOCK_ONLY, XLHL_XMAX_EXCL_LOCK and XLHL_XMAX_KEYSHR_LOCK. The bit after them is XLHL_KEYS_UPDATED.
 var loggedLockBits = [...]heappage.Infomask{heappage.XmaxIsMulti, heappage.XmaxLockOnly, heappage.XmaxExclusive, heappage.XmaxKeyShare}
 
 func (c *change) heap() {
