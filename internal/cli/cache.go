@@ -89,6 +89,8 @@ func (f *cacheFlags) listEntries(out *output.Writer, entries []cache.Usage) erro
 		kind, used := "fetched", showTime(entry.Used)
 		if entry.IsUnpacked {
 			kind = "unpacked"
+		} else if entry.IsIndex {
+			kind = "WAL index"
 		}
 		if entry.InUse {
 			used = "in use"

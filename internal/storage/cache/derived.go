@@ -11,6 +11,9 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/mapped"
 )
 
+// derivedName is an empty file that tells such an entry from a store's.
+const derivedName = "derived"
+
 // Derived keeps files that can be worked out again, such as the WAL index. So nothing here
 // fails: a file that cannot be kept or read is only not there. It is safe for many goroutines.
 type Derived struct {
@@ -42,6 +45,9 @@ func (d *Derived) Keep(name string, data []byte) bool {
 	}
 	if e.make() != nil {
 		return false
+	}
+	if marker := filepath.Join(e.Dir(), derivedName); !exists(marker) {
+		_ = os.WriteFile(marker, nil, 0o600) // It is only shown.
 	}
 	// Two that shared a draft could change a file after it has been mapped and checked.
 	dir, err := os.Open(e.Dir())

@@ -21,10 +21,12 @@ type Usage struct {
 	// Source is a tar file's path or a store's URL, or "" if that is not known.
 	Source string `json:"source"`
 	// IsUnpacked says that it has a tar file's members, and not what was fetched.
-	IsUnpacked bool      `json:"unpacked"`
-	Files      int       `json:"files"`
-	Size       int64     `json:"bytes"`
-	Used       time.Time `json:"last_used"`
+	IsUnpacked bool `json:"unpacked"`
+	// IsIndex says that it has the index of a cluster's WAL.
+	IsIndex bool      `json:"wal_index"`
+	Files   int       `json:"files"`
+	Size    int64     `json:"bytes"`
+	Used    time.Time `json:"last_used"`
 	// InUse says that a running command keeps it from being deleted.
 	InUse bool `json:"in_use"`
 }
@@ -39,7 +41,8 @@ func (c *Cache) Report() (Report, error) {
 		inUse := !entry.seize()
 		entry.release()
 		if len(entry.files) > 0 || inUse {
-			report.Entries = append(report.Entries, Usage{string(source), entry.isLeased, len(entry.files), entry.size(), entry.used, inUse})
+			isIndex := exists(filepath.Join(entry.dir, derivedName))
+			report.Entries = append(report.Entries, Usage{string(source), entry.isLeased, isIndex, len(entry.files), entry.size(), entry.used, inUse})
 		}
 	}
 	slices.SortFunc(report.Entries, func(a, b Usage) int { return b.Used.Compare(a.Used) })

@@ -196,7 +196,7 @@ func (s *surveyed) prune(kept map[string]int) (freed int64) {
 	}
 	if isEmpty && s.seize() {
 		// The lease goes last, so that a deletion that is cut off is taken up again.
-		for _, name := range []string{sourceName, leaseName, "."} {
+		for _, name := range []string{derivedName, sourceName, leaseName, "."} {
 			_ = os.Remove(filepath.Join(s.dir, name))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -51,6 +52,20 @@ func (a *archiveFiles) ReadDir(string) (keys []string, _ error) {
 		keys = append(keys, object.Key)
 	}
 	return keys, nil
+}
+
+// Identity implements wal.Identified. Nothing may be kept about what was encrypted.
+func (a *archiveFiles) Identity(name string) string {
+	i, found := a.places[name]
+	plain, mayBePlain := a.archive.(repository.Plain)
+	if !found || !mayBePlain || !plain.IsPlain() {
+		return ""
+	}
+	object := a.objects[i]
+	if object.Version == "" && object.Identity == "" {
+		return ""
+	}
+	return fmt.Sprintf("%q %q %q", a.Path(name), object.Version, object.Identity)
 }
 
 func (a *archiveFiles) whole(name string) ([]byte, error) {

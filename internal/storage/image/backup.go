@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
 // closingFiles closes something more with the files.
@@ -19,6 +20,9 @@ type closingFiles struct {
 	source.Files
 	after func() error
 }
+
+// Identity implements wal.Identified.
+func (c *closingFiles) Identity(name string) string { return wal.IdentityOf(c.Files, name) }
 
 func (c *closingFiles) Close() error { return errors.Join(c.Files.Close(), c.after()) }
 

@@ -34,6 +34,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
@@ -44,6 +45,12 @@ func ask(t *testing.T, dir string, options image.Options, queries ...string) (li
 	if err != nil {
 		return nil, err
 	}
+	return askOf(t, src, queries...)
+}
+
+// askOf is ask for an open source, which it closes.
+func askOf(t *testing.T, src source.Source, queries ...string) (lines []string, err error) {
+	t.Helper()
 	engine, err := conn.NewEngine(src)
 	if err != nil {
 		must(t, src.Close())

@@ -42,8 +42,10 @@ func TestReplayEqualsRecovery(t *testing.T) {
 		t.Run("time", toTarget(moment.Moment{Time: s.time}, "recovery_target_time="+s.time+" Asia/Kolkata"))
 		t.Run("position", toTarget(moment.Moment{LSN: s.lsn}, "recovery_target_lsn="+s.lsn.String()))
 		t.Run("transaction", toTarget(beforeXID(t, s.xid), "recovery_target_xid="+s.xid, "recovery_target_inclusive=off"))
+		t.Run("moments", func(t *testing.T) { testMoments(t, s) })
 		t.Run("standby", func(t *testing.T) { testStandby(t, s, major == pgtest.DefaultMajor) })
 		if major == pgtest.DefaultMajor {
+			t.Run("cached index", func(t *testing.T) { testCachedIndex(t, s) })
 			t.Run("timelines", func(t *testing.T) { testTimelines(t, s) })
 			t.Run("archives", func(t *testing.T) { testArchives(t, s) })
 			t.Run("refusals", func(t *testing.T) { testRefusals(t, s) })

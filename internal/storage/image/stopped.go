@@ -1,8 +1,7 @@
 package image
 
 import (
-	"sync"
-
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
@@ -19,7 +18,7 @@ func openStopped(files source.Files) (source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stopped{src, sync.OnceValues(func() (*wal.Parents, error) {
+	return stopped{src, lasting.Func(func() (*wal.Parents, error) {
 		// It has no archive, so closing the files closes all of it.
 		log, err := wal.Open(files, src.Control(), nil)
 		if err != nil {

@@ -78,11 +78,18 @@ func (w *rewinder) Rebuilt(block uint32, _ func(uint32) (*page.Page, error)) (*p
 func (w *rewinder) rewind(p *page.Page, block uint32) error {
 	asOf, err := w.past.PageFrom(p, w.file, block, w.reached)
 	if IsOutOfReach(err) && w.wasEmpty(block) {
-		*p = page.Page{}
+		*p, err = page.Page{}, nil
+	}
+	if err != nil {
+		return err
+	}
+	if p.IsNew() && w.isHeap(block) {
+		// A later page of an index may lead here, which would pass for proof that the page was wiped.
+		redo.EmptyHeapPage(p)
 		return nil
 	}
-	if err != nil || p.IsNew() || len(p.Special()) > 0 {
-		return err
+	if p.IsNew() || len(p.Special()) > 0 {
+		return nil
 	}
 	if asOf > w.reached {
 		if err := w.takeBack(p, block, asOf); err != nil {
@@ -91,6 +98,11 @@ func (w *rewinder) rewind(p *page.Page, block uint32) error {
 	}
 	redo.ForgetOutcomes(p, w.isOpen)
 	return nil
+}
+
+// isHeap is for a page that is zeros. It goes by what is done to it later, since a page that stays zeros needs no change.
+func (w *rewinder) isHeap(block uint32) bool {
+	return w.fork.Touches(block, w.reached, w.past.Consistent) && w.later.MayAddRows()
 }
 
 // wasEmpty reports whether a page had no row to see, since it was cut off with no change before that, or was not written before its file was dropped.

@@ -86,6 +86,11 @@ func (r *rewound) rewindStatus(before, through walrecord.LSN) error {
 			return err
 		}
 	}
+	// Their outcomes come from the WAL, so the lack of them is no sign of a wiped pg_xact.
+	settled := cmp.Or(r.control.OldestActiveXID, r.base.start.control.NextXID)
+	if r.oldestOpen != 0 && int32(r.oldestOpen-settled) < 0 {
+		r.control.OldestActiveXID = r.oldestOpen
+	}
 	return nil
 }
 

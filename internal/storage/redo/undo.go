@@ -86,6 +86,9 @@ func heapTuple(p *page.Page, line int) heappage.Tuple {
 	return p.Item(p.Line(line), heappage.MinTupleSize)
 }
 
+// EmptyHeapPage makes one with no rows.
+func EmptyHeapPage(p *page.Page) { (&editor{p: p}).reset(0) }
+
 // ForgetOutcomes clears a heap page's hints that some transactions have committed.
 func ForgetOutcomes(p *page.Page, isOpen func(xid uint32) bool) {
 	for line := 1; line <= p.Lines(); line++ {

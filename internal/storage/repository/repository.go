@@ -125,6 +125,12 @@ type Archive interface {
 	Read(ctx context.Context, object blob.Object) (io.ReadCloser, error)
 }
 
+// Plain is an Archive that may lie in the clear. Only then may anything that was worked out from it be kept on disk.
+type Plain interface {
+	// IsPlain is false from the moment that Read has decrypted anything, if not before.
+	IsPlain() bool
+}
+
 // Configured is a repository that a tool's own configuration names.
 type Configured struct {
 	// Location is a path or a URL, as -D takes it.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Kept has a log's segments at hand for any number of readers. Each is brought in when it is
@@ -115,15 +116,19 @@ type Identified interface {
 	Identity(name string) string
 }
 
+// IdentityOf returns "" unless the files are Identified.
+func IdentityOf(files source.Files, name string) string {
+	if identified, is := files.(Identified); is {
+		return identified.Identity(name)
+	}
+	return ""
+}
+
 // Identity returns text that changes if any copy of the segment that holds a position does, or comes or goes. It is "" if that cannot be promised.
 func (k *Kept) Identity(at walrecord.LSN) string {
-	var all []byte
+	all := []byte("copies:")
 	for _, c := range k.segments[k.log.segmentOf(at)] {
-		files, isIdentified := c.files.(Identified)
-		if !isIdentified {
-			return ""
-		}
-		identity := files.Identity(c.name)
+		identity := IdentityOf(c.files, c.name)
 		if identity == "" {
 			return ""
 		}

@@ -57,7 +57,7 @@ type Store struct {
 func NewStore(log *wal.Log, options Options) *Store {
 	s := &Store{log: log, kept: log.NewKept(options.Arena.Copy), options: options, stride: min(log.SegmentSize(), maxStride), parts: map[walrecord.LSN]func() *part{}}
 	if options.Cache != nil {
-		s.cached = cache.NewDerived(fmt.Sprint("WAL index ", layoutVersion, log.SystemID()), "the WAL index of "+log.Files().Path(""), *options.Cache)
+		s.cached = cache.NewDerived(fmt.Sprint("WAL index ", layoutVersion, log.SystemID()), log.Files().Path(""), *options.Cache)
 	}
 	// A worker may hold a decompressed segment, and about as much again.
 	affordable := min(max(int(options.Memory/int64(2*log.SegmentSize())), minWorkers), maxWorkers)
@@ -78,11 +78,11 @@ func (s *Store) Close() (err error) {
 	return err
 }
 
-// Built returns how many parts had to be built from the WAL so far.
-func (s *Store) Built() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.built
+// Built returns how many parts its Store has had to build from the WAL so far.
+func (x *Index) Built() int {
+	x.store.mu.Lock()
+	defer x.store.mu.Unlock()
+	return x.store.built
 }
 
 func (s *Store) strideOf(at walrecord.LSN) walrecord.LSN { return at &^ (s.stride - 1) }
@@ -167,8 +167,8 @@ func (s *Store) loadOrBuild(b *builder, at walrecord.LSN) (*part, error) {
 	if b.First == 0 {
 		return nil, failure
 	}
-	identity, isKnown := s.identity(at, b.To)
-	isKnown = isKnown && own == s.kept.Identity(at) && (b.To <= s.segmentEnd(at) || next == s.kept.Identity(s.segmentEnd(at)))
+	identity, isKnown := s.identity(at, &b.header)
+	isKnown = isKnown && own == s.kept.Identity(at) && (s.dependsTo(&b.header) <= s.segmentEnd(at) || next == s.kept.Identity(s.segmentEnd(at)))
 	b.Identity = identity
 	encoded := b.encode()
 	isWorthKeeping := b.To >= b.Base+s.stride || b.To-b.First >= worthKeeping
@@ -206,13 +206,21 @@ func (s *Store) copyPart(encoded []byte) (*part, error) {
 	return decodePart(copied), nil
 }
 
-// identity covers every file that has WAL between two positions. It is not known if there is no cache.
-func (s *Store) identity(from, to walrecord.LSN) (sum [sha256.Size]byte, isKnown bool) {
+// dependsTo returns how far the files bear on a part. One that ends early may do so for want of the next segment.
+func (s *Store) dependsTo(h *header) walrecord.LSN {
+	if h.To < h.Base+s.stride {
+		return s.segmentEnd(h.To) + 1
+	}
+	return h.To
+}
+
+// identity covers every file that bears on a part, from a position on. It is not known if there is no cache.
+func (s *Store) identity(from walrecord.LSN, h *header) (sum [sha256.Size]byte, isKnown bool) {
 	if s.cached == nil {
 		return sum, false
 	}
 	var all []byte
-	for at := from; at < to; at = s.segmentEnd(at) {
+	for at := from; at < s.dependsTo(h); at = s.segmentEnd(at) {
 		one := s.kept.Identity(at)
 		if one == "" {
 			return sum, false
@@ -241,7 +249,7 @@ func (s *Store) load(name string, at walrecord.LSN, check bool) *part {
 		if found == nil {
 			return nil
 		}
-		if identity, isKnown := s.identity(at, found.To); !isKnown || identity != found.Identity {
+		if identity, isKnown := s.identity(at, &found.header); !isKnown || identity != found.Identity {
 			return nil
 		}
 		p, isHeld = found, s.hold(mapping)

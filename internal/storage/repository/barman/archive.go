@@ -27,6 +27,9 @@ type archive struct {
 	waiting []repository.Archive
 }
 
+// IsPlain implements repository.Plain. Read refuses what is encrypted.
+func (*archive) IsPlain() bool { return true }
+
 // List looks in wals last, so that it cannot miss a segment that is on its way there.
 func (a *archive) List(ctx context.Context, from string) ([]blob.Object, error) {
 	waiting := make([][]blob.Object, len(a.waiting))

@@ -29,6 +29,9 @@ type walFolder struct {
 	key   string
 }
 
+// IsPlain implements repository.Plain.
+func (walFolder) IsPlain() bool { return true }
+
 func startsWithHex(name string, digits int) bool {
 	_, err := strconv.ParseUint(name[:min(digits, len(name))], 16, 64)
 	return err == nil && len(name) >= digits

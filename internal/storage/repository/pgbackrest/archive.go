@@ -213,6 +213,9 @@ func (a *archive) distinct(objects []blob.Object) ([]blob.Object, error) {
 	return kept, nil
 }
 
+// IsPlain implements repository.Plain.
+func (a *archive) IsPlain() bool { return a.passphrase == "" }
+
 // Read implements repository.Archive. A segment comes unpacked, and ends with an error unless it has the SHA-1 in its name.
 func (a *archive) Read(ctx context.Context, object blob.Object) (io.ReadCloser, error) {
 	var sum, extension string

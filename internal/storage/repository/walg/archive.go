@@ -27,6 +27,9 @@ func (p *prefix) Archive(context.Context, string) (repository.Archive, error) {
 	return archive{basebackup.WALFolder(p.place.Store, p.wal), p}, nil
 }
 
+// IsPlain implements repository.Plain. Only an object itself says whether it is encrypted.
+func (a archive) IsPlain() bool { return !a.prefix.keys.anyUsed.Load() }
+
 func (a archive) List(ctx context.Context, from string) ([]blob.Object, error) {
 	objects, err := a.folder.List(ctx, from)
 	return slices.DeleteFunc(objects, func(o blob.Object) bool { return !walName().MatchString(o.Name()) }), err

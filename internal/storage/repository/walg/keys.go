@@ -12,6 +12,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/crypto/chacha20"
 
@@ -43,6 +44,8 @@ type keys struct {
 	variable func(name string) string
 	sodium   func() ([]byte, error)
 	pgp      func() (*pgp.Key, error)
+	// anyUsed says that something has been decrypted.
+	anyUsed atomic.Bool
 }
 
 func newKeys(variable func(name string) string) *keys {
@@ -126,10 +129,12 @@ func (k *keys) decrypter(url string) func(io.Reader) (io.Reader, error) {
 		key, keyErr := k.sodium()
 		switch {
 		case key != nil && fitsKey(start, key):
+			k.anyUsed.Store(true)
 			return newSecretStream(buffered, key)
 		case isInClear(url, start):
 			return buffered, nil
 		case pgp.IsMessage(start):
+			k.anyUsed.Store(true)
 			return k.decryptPGP(url, buffered)
 		case keyErr != nil:
 			return nil, keyErr
