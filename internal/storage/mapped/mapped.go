@@ -25,9 +25,9 @@ type File struct {
 // all has each open *File as a key.
 var all sync.Map
 
-// Reserve returns room for a file of some size. Touching it faults until MapOver has succeeded.
+// Reserve returns room for a file of some size. It reads as zeros until MapOver has succeeded, since a prefetch peeks at pages that are not checked yet.
 func Reserve(size int64) (*File, error) {
-	return newFile(-1, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	return newFile(-1, size, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANON)
 }
 
 // Open maps all of a file, which may then be closed.
