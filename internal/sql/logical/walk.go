@@ -22,6 +22,19 @@ func (q *Select) Has(slot int) bool {
 	return slices.ContainsFunc(q.From, func(f *From) bool { return f.Has(slot) })
 }
 
+// HasSets reports whether the query's targets call a function that returns rows.
+func (q *Select) HasSets() bool {
+	return slices.ContainsFunc(q.Targets, func(e *expr.Expr) bool { return e.Has(expr.SetCall) })
+}
+
+// Reads reports whether e reads one of some columns.
+func Reads(e *expr.Expr, has func(slot int) bool) bool {
+	if e.Op == expr.Column {
+		return has(e.Slot)
+	}
+	return slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return Reads(arg, has) })
+}
+
 // Body returns the item with the rows of a subquery in an expression.
 func Body(nested *expr.Nested) *From {
 	f, _ := nested.Query.(*From)

@@ -94,25 +94,15 @@ func (p *planner) newJoiner(items []*logical.From, conditions []*expr.Expr, want
 	for _, item := range items {
 		conditions = j.flatten(item, conditions)
 	}
-	conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *expr.Expr) bool {
-		u := j.semiJoin(e)
-		if u != nil && len(j.units) < maxUnits {
-			j.units = append(j.units, u)
-			return true
-		}
-		return false
-	})
 	if len(j.units) > maxUnits {
 		p.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the query joins more than %d tables", maxUnits).WithHint("Move some of them into a subquery."))
 		return j
 	}
-	j.distribute(withCommonParts(conditions))
-	j.narrowUnits()
+	j.distribute(conditions)
 	j.wanted = union(wanted, p.own(j.last...))
 	for i, u := range j.units {
 		j.parts = append(j.parts, &part{units: 1 << i, unit: u})
 	}
-	j.dropIdleJoins()
 	for _, alone := range j.parts {
 		if len(alone.unit.lateral) == 0 {
 			alone.rows = j.planUnit(alone.unit, nil)
@@ -133,62 +123,21 @@ func (j *joiner) joinAll(next func(*joiner) *candidate) rows {
 	return j.filter(j.parts[0].rows, j.last)
 }
 
-var filteringUnits = map[logical.JoinKind]unitKind{logical.SemiJoin: semiUnit, logical.AntiJoin: antiUnit}
+var unitKinds = map[logical.JoinKind]unitKind{logical.LeftJoin: leftUnit, logical.SemiJoin: semiUnit, logical.AntiJoin: antiUnit}
 
 // flatten adds an item's units, and returns the conditions with those of its inner joins.
 func (j *joiner) flatten(f *logical.From, conditions []*expr.Expr) []*expr.Expr {
-	if f.Join == nil {
-		j.units = append(j.units, &unit{items: []*logical.From{f}, has: f.Has})
-		return conditions
-	}
-	left, right := f.Join.Left, f.Join.Right
-	if kind, filters := filteringUnits[f.Join.Kind]; filters {
-		conditions = j.flatten(left, conditions)
-		j.units = append(j.units, &unit{kind: kind, items: []*logical.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
-		return conditions
-	}
-	// A side whose NULLs the conditions would reject need not be padded with any.
-	padsRight := f.Join.Kind != logical.InnerJoin && !rejectsNulls(conditions, right)
-	padsLeft := f.Join.Kind == logical.FullJoin && !rejectsNulls(conditions, left)
+	join := f.Join
 	switch {
-	case padsLeft && padsRight:
+	case join == nil || join.Kind == logical.FullJoin:
 		j.units = append(j.units, &unit{items: []*logical.From{f}, has: f.Has})
 		return conditions
-	case !padsLeft && !padsRight:
-		return j.flatten(right, j.flatten(left, append(conditions, j.conditions(f.Join.On)...)))
-	case padsLeft:
-		left, right = right, left
+	case join.Kind == logical.InnerJoin:
+		return j.flatten(join.Right, j.flatten(join.Left, append(conditions, j.conditions(join.On)...)))
 	}
-	conditions = j.flatten(left, conditions)
-	j.units = append(j.units, &unit{kind: leftUnit, items: []*logical.From{right}, has: right.Has, on: j.conditions(f.Join.On)})
+	conditions = j.flatten(join.Left, conditions)
+	j.units = append(j.units, &unit{kind: unitKinds[join.Kind], items: []*logical.From{join.Right}, has: join.Right.Has, on: j.conditions(join.On)})
 	return conditions
-}
-
-func rejectsNulls(conditions []*expr.Expr, side *logical.From) bool {
-	return slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return failsOnNull(e, side) })
-}
-
-// failsOnNull reports whether a condition cannot be true once all of an item's columns are NULL.
-func failsOnNull(e *expr.Expr, side *logical.From) bool {
-	fails := func(arg *expr.Expr) bool { return failsOnNull(arg, side) }
-	switch e.Op {
-	case expr.And:
-		return slices.ContainsFunc(e.Args, fails)
-	case expr.Or:
-		return all(e.Args, fails)
-	case expr.IsNotNull, expr.Any:
-		return becomesNull(e.Args[0], side)
-	default:
-		return becomesNull(e, side)
-	}
-}
-
-func becomesNull(e *expr.Expr, side *logical.From) bool {
-	if e.Op == expr.Column {
-		return side.Has(e.Slot)
-	}
-	strict := e.Op == expr.Function && e.Call.Function.Strict || e.Op == expr.Relabel || e.Op == expr.ViaText || e.Op == expr.Not
-	return strict && slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return becomesNull(arg, side) })
 }
 
 // unitsOf returns the units whose columns some slots are. Those of a semi or anti join show none.
@@ -207,7 +156,7 @@ func (j *joiner) distribute(conditions []*expr.Expr) {
 		for _, item := range u.items {
 			u.lateral = union(u.lateral, slices.DeleteFunc(slices.Clone(item.Free), func(slot int) bool { return j.isParam(slot) || u.has(slot) }))
 		}
-		u.local, u.on = split(withCommonParts(u.on), func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
+		u.local, u.on = split(u.on, func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
 		u.requires = j.unitsOf(slices.DeleteFunc(union(j.own(u.on...), u.lateral), u.has))
 	}
 	for _, e := range conditions {
@@ -256,7 +205,7 @@ func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
 
 // fullJoin plans a join that keeps the rows of both sides, and so cannot be reordered.
 func (p *planner) fullJoin(join *logical.Join, wanted []int) rows {
-	on := withCommonParts(p.conditions(join.On))
+	on := p.conditions(join.On)
 	c := &candidate{kind: fullUnit, conditions: on}
 	for i, side := range []*logical.From{join.Left, join.Right} {
 		slots, _ := split(union(wanted, p.own(on...)), side.Has)

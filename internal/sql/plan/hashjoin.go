@@ -18,6 +18,10 @@ type JoinKey struct {
 	Test  *expr.Expr
 }
 
+func isEquality(e *expr.Expr) bool {
+	return e.Op == expr.Function && len(e.Args) == 2 && e.Call.Outcomes() == builtin.Equal
+}
+
 // joinKey returns a condition as a key, if it equates something of the first side with something of the second.
 func joinKey(e *expr.Expr, first, second func(slot int) bool) (key JoinKey, usable bool) {
 	if !isEquality(e) || e.IsVolatile() {

@@ -33,31 +33,6 @@ func (p *planner) item(f *logical.From, conditions []*expr.Expr, wanted []int) r
 	return p.filter(rows{p.compute(input, columns), slices.Concat(kept, computed)}, late)
 }
 
-// withoutComputed spells out the virtual columns and the whole row of a query that wants one table's
-// first rows, so that they are made only for those. Any other query stays as it is.
-func withoutComputed(q *logical.Select) *logical.Select {
-	if q.Limit == nil || q.Grouped || len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) == 0 {
-		return q
-	}
-	spelled, f := *q, *q.From[0]
-	spell := func(e *expr.Expr) *expr.Expr {
-		return e.Replace(func(n *expr.Expr) *expr.Expr {
-			if n.Op != expr.Column {
-				return nil
-			}
-			return q.From[0].Computed[n.Slot]
-		})
-	}
-	f.Computed, spelled.From, spelled.Targets = nil, []*logical.From{&f}, each(q.Targets, spell)
-	if q.Where != nil {
-		spelled.Where = spell(q.Where)
-	}
-	if !all(append(spelled.Where.Conjuncts(), spelled.Targets...), isSmall) {
-		return q
-	}
-	return &spelled
-}
-
 func (p *planner) storedColumns(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
 	var r rows
 	switch slots := outputSlots(f); {
@@ -67,9 +42,12 @@ func (p *planner) storedColumns(f *logical.From, conditions []*expr.Expr, wanted
 	case f.Join != nil:
 		r = p.fullJoin(f.Join, union(wanted, p.own(conditions...)))
 	case f.Query != nil:
-		return p.subquery(f, f.Query, conditions, wanted)
+		return p.subquery(f, conditions)
 	case f.With != nil && !f.With.Shared:
-		return p.subquery(f, f.With.Body.Query, conditions, wanted)
+		// Only a query that is estimated before it is rewritten has such a reader.
+		inlined := *f
+		inlined.Query = f.With.Body.Query
+		return p.subquery(&inlined, conditions)
 	case f.With != nil:
 		shared := p.sharedQuery(f.With)
 		r = rows{&SharedScan{Step{shared.Root.Estimate().Rows, shared.Root.Estimate().Cost}, shared}, slots}

@@ -159,7 +159,7 @@ func (j *joiner) innerOf(c *candidate) rows {
 	return within(j.statement, params, func() rows {
 		u := c.sides[1].unit
 		conditions := slices.Concat(u.local, c.conditions)
-		if f := u.table(); f != nil && (c.kind == semiUnit || c.kind == antiUnit) && len(f.Computed) == 0 && !slices.ContainsFunc(conditions, j.becomesJoin) {
+		if f := u.table(); f != nil && (c.kind == semiUnit || c.kind == antiUnit) && len(f.Computed) == 0 {
 			// Any one row decides, and an index can give that without finding the others.
 			scan, slots := j.unlimited().scan(f, conditions, nil, []wantedOrder{{limit: 1}})
 			return rows{scan, slots}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -31,9 +30,8 @@ func (s *statement) unlimited() *planner { return &planner{statement: s, limit: 
 
 // mayPlanMore counts a query level, and reports whether planning goes on.
 func (s *statement) mayPlanMore() bool {
-	if s.queries++; s.queries > maxQueries {
-		s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the statement expands to more than %d subqueries", maxQueries).
-			WithHint("Mark WITH queries that are used often as MATERIALIZED."))
+	if s.queries++; s.queries > logical.MaxQueries {
+		s.fail(logical.ErrTooManyQueries)
 	}
 	s.fail(s.ctx.Err())
 	return s.err == nil
@@ -44,10 +42,7 @@ func (s *statement) query(q *logical.Select) Node {
 	if !s.mayPlanMore() {
 		return oneRow()
 	}
-	if merged := s.merged(q); merged != nil {
-		return s.query(merged)
-	}
-	p, q := s.unlimited(), withoutComputed(q)
+	p := s.unlimited()
 	offset, count := s.folded(q.Offset), s.folded(q.Limit)
 	if offset != nil && !isConstant(offset) || count != nil && !isConstant(count) || q.WithTies {
 		node := p.level(q)
@@ -70,7 +65,7 @@ func (s *statement) query(q *logical.Select) Node {
 	if p.limit > math.MaxInt64-p.offset {
 		p.limit = NoLimit
 	}
-	return p.level(p.withLimitedArms(q))
+	return p.level(q)
 }
 
 func (p *planner) level(q *logical.Select) Node {
@@ -147,7 +142,7 @@ func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sor
 // whether the rows come in the wanted order.
 func (p *planner) source(q *logical.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
 	conditions := p.conditions(q.Where)
-	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 || slices.ContainsFunc(conditions, p.becomesJoin) {
+	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 {
 		return p.fromInOrder(q.From, conditions, wanted, orders)
 	}
 	scan, slots := p.scan(q.From[0], conditions, wanted, orders)

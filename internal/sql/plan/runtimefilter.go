@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
+	"github.com/pgsift/pgsift/internal/sql/rewrite"
 	"github.com/pgsift/pgsift/internal/sql/stats"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -151,7 +152,7 @@ func (s *statement) prepareSearch(scan *Scan, use ScanFilter, expected float64) 
 // own. It gives the expression as that scan has it. intoBuilds says whether to look in the build sides of joins.
 func sourcesOf(node Node, e *expr.Expr, intoBuilds bool, visit func(*Scan, *expr.Expr)) {
 	slots := expr.Slots(e)
-	if len(slots) == 0 || !isRepeatable(e) || e.Has(expr.Subquery) || e.Has(expr.Param) || !isSmall(e) {
+	if len(slots) == 0 || !isRepeatable(e) || e.Has(expr.Subquery) || e.Has(expr.Param) || e.Size > rewrite.MaxTerms {
 		return
 	}
 	first, last := slots[0], slots[len(slots)-1]

@@ -11,19 +11,15 @@ import (
 )
 
 func (s *statement) setOperation(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
+	f, conditions = s.pushed(f, conditions)
 	set, slots := f.Set, outputSlots(f)
-	var pushed []*expr.Expr
-	if set.Kind == logical.Union && set.Recursion == nil {
-		pushed, conditions = split(conditions, func(e *expr.Expr) bool { return !e.IsVolatile() && !isCorrelated(e) })
-		if set.All {
-			slots = union(wanted, s.own(conditions...))
-		}
+	if set.Kind == logical.Union && set.All && set.Recursion == nil {
+		slots = union(wanted, s.own(conditions...))
 	}
 	columns := s.columns(slots)
 	arm := func(side int, extra ...*expr.Expr) Node {
-		inside := func(e *expr.Expr) *expr.Expr { return s.folded(substitute(e, f, set.Columns[side])) }
-		values := append(each(columns, inside), extra...)
-		return s.compute(s.subquery(set.Arms[side], set.Arms[side].Query, each(pushed, inside), s.own(values...)), values)
+		values := each(columns, func(column *expr.Expr) *expr.Expr { return s.folded(set.Columns[side][column.Slot-f.Outputs]) })
+		return s.compute(s.subquery(set.Arms[side], nil), append(values, extra...))
 	}
 	var node Node
 	switch {
@@ -43,36 +39,6 @@ func (s *statement) setOperation(f *logical.From, conditions []*expr.Expr, wante
 		}
 	}
 	return s.filter(rows{node, slots}, conditions)
-}
-
-// withLimitedArms returns a query that takes the first rows of a UNION ALL with the same ORDER BY and LIMIT
-// in the arms, where an index may give them. Any other query stays as it is.
-func (p *planner) withLimitedArms(q *logical.Select) *logical.Select {
-	if p.limit == NoLimit || len(q.From) != 1 || q.From[0].Set == nil || len(q.OrderBy) == 0 || q.Where != nil || !onlyPicks(q) {
-		return q
-	}
-	limited, f, set := *q, *q.From[0], *q.From[0].Set
-	if set.Kind != logical.Union || !set.All || set.Recursion != nil {
-		return q
-	}
-	for side, whole := range set.Arms {
-		arm, inner := *whole, *whole.Query
-		if inner.OrderBy != nil || inner.Limit != nil || inner.Offset != nil {
-			continue
-		}
-		for _, o := range q.OrderBy {
-			key := q.Targets[o.Target]
-			if o.Target = key.Slot - f.Outputs; key.Op != expr.Column || !slices.Contains(outputSlots(&f), key.Slot) ||
-				inner.Targets[o.Target].Type != key.Type || inner.Targets[o.Target].Collation != key.Collation {
-				return q
-			}
-			inner.OrderBy = append(inner.OrderBy, o)
-		}
-		inner.Limit = p.count(p.enough())
-		arm.Query, set.Arms[side] = &inner, &arm
-	}
-	f.Set, limited.From = &set, []*logical.From{&f}
-	return &limited
 }
 
 func (s *statement) count(n int64) *expr.Expr {

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
+	"github.com/pgsift/pgsift/internal/sql/rewrite"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -18,6 +19,9 @@ import (
 type Settings struct {
 	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableTIDScan, EnableSort bool
 	EnableHashJoin, EnableNestLoop                                              bool
+
+	// RulesOff has the rewrite rules that are not applied.
+	RulesOff rewrite.Rules
 
 	WorkMem           int64
 	MaxWorkers        int64
@@ -51,9 +55,6 @@ type Plan struct {
 	outliers []outliers
 }
 
-// maxQueries bounds the query levels of a plan. A WITH query counts each time that it is copied into a reader.
-const maxQueries = 20_000
-
 // statement is the state that all of a statement's query levels share.
 type statement struct {
 	Env
@@ -85,7 +86,7 @@ func New(ctx context.Context, env Env, bound *logical.Statement) (*Plan, error) 
 }
 
 func newStatement(ctx context.Context, env Env, bound *logical.Statement) *statement {
-	return &statement{Env: env, ctx: ctx, bound: bound, slots: bound.Slots, momentary: env.Salvage}
+	return &statement{Env: env, ctx: ctx, bound: bound, slots: slices.Clip(bound.Slots), momentary: env.Salvage}
 }
 
 func (s *statement) plan() (*Plan, error) {
@@ -94,6 +95,7 @@ func (s *statement) plan() (*Plan, error) {
 			s.Warn(warning)
 		}
 	}
+	s.rewrite()
 	p := &Plan{Root: s.query(s.bound.Query)}
 	if s.err != nil {
 		return nil, s.err

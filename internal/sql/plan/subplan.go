@@ -47,7 +47,7 @@ func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
 	}
 	sub.Types = expr.Types(s.columns(slots))
 	sub.Root = within(s, nested.Params[:nested.Correlated], func() Node {
-		plain := s.subquery(f, &q, nil, slots).Node
+		plain := s.query(&q)
 		if nested.Kind == expr.Exists && nested.Correlated > 0 && !nested.Volatile && s.isSelfContained(f) {
 			return s.hashedInstead(plain, f)
 		}
@@ -92,45 +92,6 @@ func (s *statement) hashedInstead(plain Node, f *logical.From) Node {
 	}
 	c.build = 1
 	return s.hashJoin(c, nil).Node
-}
-
-// becomesJoin reports whether a condition of WHERE is planned as a semi or anti join.
-func (s *statement) becomesJoin(condition *expr.Expr) bool { return s.semiJoin(condition) != nil }
-
-// semiJoin returns the unit that stands for EXISTS, NOT EXISTS or IN, or nil if the condition must stay as it is.
-func (s *statement) semiJoin(condition *expr.Expr) *unit {
-	u := &unit{kind: semiUnit}
-	if condition.Op == expr.Not {
-		u.kind, condition = antiUnit, condition.Args[0]
-	}
-	if condition.Op != expr.Subquery || condition.IsVolatile() || len(s.own(condition)) == 0 {
-		return nil
-	}
-	nested := condition.Nested
-	f, _ := nested.Query.(*logical.From)
-	q := f.Query
-	var tests []*expr.Expr
-	switch {
-	case nested.Kind == expr.Some && u.kind == semiUnit && nested.Correlated == 0 && !nested.Single:
-		u.items, tests = []*logical.From{f}, nested.Test.Conjuncts()
-	case nested.Kind == expr.Some && u.kind == semiUnit && !nested.Single && s.isSelfContained(f) && q.Limit == nil && q.DistinctOn == 0 &&
-		all(q.Targets, func(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.Subquery) }):
-		u.items, tests = q.From, append(q.Where.Conjuncts(), substitute(nested.Test, f, q.Targets))
-	case nested.Kind == expr.Exists && s.isSelfContained(f):
-		u.items, tests = q.From, q.Where.Conjuncts()
-	default:
-		return nil
-	}
-	u.has = func(slot int) bool { return f.Has(slot) || q.Has(slot) }
-	for _, test := range tests {
-		u.on = append(u.on, s.conditions(test.Replace(func(e *expr.Expr) *expr.Expr {
-			if i := slices.Index(nested.Params, e.Slot); e.Op == expr.Column && i >= 0 {
-				return condition.Args[i]
-			}
-			return nil
-		}))...)
-	}
-	return u
 }
 
 // isSelfContained reports whether a subquery has rows exactly when its FROM and WHERE do, and only WHERE reads from outside.

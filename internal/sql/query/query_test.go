@@ -109,7 +109,7 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT * FROM (SELECT id FROM big) q ORDER BY id LIMIT 3":                                     {"Index Scan using big_pkey"},
 		"SELECT * FROM a JOIN (SELECT k, count(*) FROM big GROUP BY k) q ON q.k = a.id WHERE a.id = 7": {"big_k_idx"},
 		"SELECT * FROM (SELECT k, rank() OVER (PARTITION BY k) FROM big) q WHERE k = 7":                {"big_k_idx"},
-		"SELECT EXISTS (SELECT FROM big WHERE big.id + 1 = a.k) FROM a":                                {"Hash Semi Join"},
+		"SELECT EXISTS (SELECT FROM big WHERE big.id + 1 = a.k AND big.k > a.id) FROM a":               {"Hash Semi Join"},
 		"SELECT 1 FROM (SELECT 1 FROM a WHERE k = 1 LIMIT 5) q (x) WHERE x > random() + 1":             {"Limit (actual rows=0.00"},
 		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b WHERE b.t = a.t)":                                 {"Semi Join"},
 		"SELECT 1 FROM a LEFT JOIN (big x JOIN big y ON y.id = x.k) ON x.id = a.k WHERE a.id = 4":      {"Nested Loop Left Join", "Index Cond: (x.id = a.k)"},

@@ -1,0 +1,1 @@
+../../plan/testdata/schema.sql
