@@ -35,6 +35,24 @@ const (
 	SessionZoneAbbreviations Feature = 18
 )
 
+// The features of text search.
+const (
+	// CheckedLexemeArrays is array_to_tsvector refusing an empty string, and ts_delete and setweight passing over a NULL.
+	CheckedLexemeArrays Feature = 15
+	// ZeroWidthFormatCharacters is a soft hyphen, a zero-width joiner and the like continuing a word.
+	ZeroWidthFormatCharacters Feature = 16
+	// TightHeadlineCovers is ts_headline starting from the matches of a query's parts, not from each of its words.
+	TightHeadlineCovers Feature = 16
+	// QuotedUnaccentRules is a rule's replacement standing in quotes if it has a space.
+	QuotedUnaccentRules Feature = 17
+	// SearchLowersByCollation is text search and pg_trgm lowering words by the database's collation, not by its LC_CTYPE.
+	SearchLowersByCollation Feature = 18
+	// ASCIISearchSpaces is only ASCII's spaces ending a word of a query.
+	ASCIISearchSpaces Feature = 18
+	// RevisedStemmers is Snowball's changes after 2.2 to English, French, German, Italian, Romanian, Swedish and Turkish.
+	RevisedStemmers Feature = 18
+)
+
 // Has reports whether the release behaves in the newer way. A nil Release is the newest.
 func (r *Release) Has(f Feature) bool { return r == nil || r.Major >= int(f) }
 

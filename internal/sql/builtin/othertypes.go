@@ -3,7 +3,6 @@ package builtin
 import (
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/numeric"
-	"github.com/pgsift/pgsift/internal/value/textsearch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -36,18 +35,13 @@ func (r *registry) addOtherTypes() {
 	r.add("pg_wal_lsn_diff(pg_lsn,pg_lsn)", distance)
 	r.add("xid(xid8)", total1(func(id int64) int64 { return int64(uint32(id)) }))
 
-	r.add("ts_match_vq(tsvector,tsquery)", fn2(textsearch.Matches))
-	r.add("ts_match_qv(tsquery,tsvector)", fn2(func(query, vector []byte) (bool, error) { return textsearch.Matches(vector, query) }))
-	r.add("length(tsvector)", counted(textsearch.Len))
-	r.add("numnode(tsquery)", counted(textsearch.Len))
-	r.add("tsvector_to_array(tsvector)", textList(textsearch.Len, textsearch.Lexeme))
-
 	r.add("vector:vector_dims(vector)", counted(types.VectorLength))
 	r.add("vector:vector_dims(halfvec)", counted(types.VectorLength))
 	r.add("vector:vector(vector,int4,bool)", fn3(func(v []byte, typmod int64, _ bool) ([]byte, error) {
 		return v, types.CheckVectorLength(v, int32(typmod))
 	}))
 
+	r.addFullText()
 	r.addRanges()
 	r.addNetworks()
 	r.addBitStrings()

@@ -49,7 +49,7 @@ func scratchOf(signature string) scratch {
 		return unnestScratch
 	case "encode", "translate":
 		return everyArgument(escapeScratch)
-	case "normalize", "is_normalized", "parse_ident", "regclass", "ltree:text2ltree", "ltree:ltree_addtext", "ltree:ltree_textadd":
+	case "normalize", "is_normalized", "parse_ident", "regclass", "array_to_tsvector", "ltree:text2ltree", "ltree:ltree_addtext", "ltree:ltree_textadd":
 		return everyArgument(listScratch)
 	case "to_char", "to_number", "to_date", "to_timestamp", "aclexplode":
 		return everyArgument(templateScratch)

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"strconv"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
@@ -28,6 +27,8 @@ const (
 	and
 	or
 	phrase
+	// stopWord holds the place of a word that was left out, until the tree is pruned.
+	stopWord
 )
 
 var precedence = [...]int{or: 1, and: 2, phrase: 3, not: 4, operand: 5}
@@ -186,27 +187,4 @@ func AppendQueryKey(dst, stored []byte) []byte {
 		dst = append(append(dst, it.text...), 0)
 	}
 	return dst
-}
-
-// Matches is vector @@ query.
-func Matches(vector, query []byte) (bool, error) {
-	for i := range Len(query) {
-		if itemAt(query, i).operator == phrase {
-			return false, sqlstate.Unsupported("matching a tsquery that has a phrase operator")
-		}
-	}
-	return Len(query) > 0 && matchesTree(vector, query, 0), nil
-}
-
-func matchesTree(vector, query []byte, i int) bool {
-	switch it := itemAt(query, i); it.operator {
-	case operand:
-		return hasLexeme(vector, it)
-	case not:
-		return !matchesTree(vector, query, i+1)
-	case and:
-		return matchesTree(vector, query, it.left) && matchesTree(vector, query, i+1)
-	default:
-		return matchesTree(vector, query, it.left) || matchesTree(vector, query, i+1)
-	}
 }

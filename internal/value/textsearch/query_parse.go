@@ -1,44 +1,44 @@
 package textsearch
 
 import (
-	"encoding/binary"
-	"hash/crc32"
-	"slices"
+	"errors"
 	"strconv"
 	"strings"
 )
 
-// maxDistance is the largest N of <N>.
-const maxDistance = 1 << placeBits
+// Normalizer turns the text of one operand into a query, which is not nil.
+type Normalizer func(text []byte, marks Marks) (*Tree, error)
 
-// queryParser writes items with each operator after its operands, which is the stored order reversed.
+var errSyntax = errors.New("the query does not follow its grammar")
+
 type queryParser struct {
-	rest   string
-	items  [][itemSize]byte
-	texts  []byte
-	failed bool
+	rest      string
+	normalize Normalizer
 }
 
 // ParseQuery returns the stored form of a text such as a & !(b:* | c).
 func ParseQuery(text string) ([]byte, error) {
+	tree, err := ParseTree(text, func(word []byte, marks Marks) (*Tree, error) { return Operand(word, marks), nil })
+	if err != nil {
+		return nil, err
+	}
+	return tree.AppendStored(nil)
+}
+
+// ParseTree reads the syntax of tsquery and to_tsquery.
+func ParseTree(text string, normalize Normalizer) (*Tree, error) {
 	if err := checkSpaces(text, "tsquery"); err != nil {
 		return nil, err
 	}
-	p := queryParser{rest: strings.TrimLeft(text, spaces)}
-	if p.rest != "" {
-		p.expression(0, 0)
+	p := queryParser{strings.TrimLeft(text, spaces), normalize}
+	if p.rest == "" {
+		return nil, nil
 	}
-	if p.failed || strings.TrimLeft(p.rest, spaces) != "" {
+	tree, err := p.expression(0, 0)
+	if errors.Is(err, errSyntax) || err == nil && strings.TrimLeft(p.rest, spaces) != "" {
 		return nil, syntaxError("tsquery", text)
 	}
-	stored := binary.LittleEndian.AppendUint32(nil, uint32(len(p.items)))
-	for _, it := range slices.Backward(p.items) {
-		stored = append(stored, it[:]...)
-	}
-	if stored = append(stored, p.texts...); len(p.texts) > maxOffset || !SoundQuery(stored) {
-		return nil, errTooLong
-	}
-	return stored, nil
+	return tree, err
 }
 
 func (p *queryParser) take(token string) (found bool) {
@@ -47,85 +47,94 @@ func (p *queryParser) take(token string) (found bool) {
 }
 
 // expression reads operands joined by operators that bind more tightly than above.
-func (p *queryParser) expression(above, depth int) {
-	switch {
-	case depth > maxDepth:
-		p.failed = true
-	case p.take("!"):
-		p.expression(precedence[not], depth+1)
-		p.addOperator(not, 0, 1)
-	case p.take("("):
-		if p.expression(0, depth+1); !p.take(")") {
-			p.failed = true
-		}
-	default:
-		p.operand()
+func (p *queryParser) expression(above, depth int) (*Tree, error) {
+	left, err := p.term(depth)
+	if err != nil {
+		return nil, err
 	}
-	for !p.failed {
-		before, leftEnd := p.rest, len(p.items)
-		op, distance := p.operator()
+	for {
+		before := p.rest
+		op, distance, err := p.operator()
+		if err != nil {
+			return nil, err
+		}
 		if op == operand || precedence[op] <= above {
 			p.rest = before
-			return
+			return left, nil
 		}
-		p.expression(precedence[op], depth+1)
-		p.addOperator(op, distance, len(p.items)-leftEnd+1)
+		right, err := p.expression(precedence[op], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		left = join(op, distance, left, right)
+		if left.height > maxDepth {
+			return nil, errTooDeep
+		}
 	}
+}
+
+func (p *queryParser) term(depth int) (*Tree, error) {
+	switch {
+	case depth > maxDepth:
+		return nil, errTooDeep
+	case p.take("!"):
+		inner, err := p.term(depth + 1)
+		return Not(inner), err
+	case p.take("("):
+		inner, err := p.expression(0, depth+1)
+		if err == nil && !p.take(")") {
+			return nil, errSyntax
+		}
+		return inner, err
+	}
+	return p.operand()
 }
 
 // operator gives operand if there is none.
-func (p *queryParser) operator() (op operator, distance uint16) {
+func (p *queryParser) operator() (op operator, distance int16, _ error) {
 	switch {
 	case p.take("&"):
-		return and, 0
+		return and, 0, nil
 	case p.take("|"):
-		return or, 0
+		return or, 0, nil
 	case p.take("<->"):
-		return phrase, 1
-	case p.take("<"):
-		digits, rest, closed := strings.Cut(p.rest, ">")
-		if n, err := strconv.ParseUint(digits, 10, 16); closed && err == nil && n <= maxDistance {
-			p.rest = rest
-			return phrase, uint16(n)
-		}
+		return phrase, 1, nil
+	case !p.take("<"):
+		return operand, 0, nil
 	}
-	return operand, 0
+	rest := strings.TrimLeft(p.rest, "0123456789")
+	digits := p.rest[:len(p.rest)-len(rest)]
+	n, err := strconv.Atoi(digits)
+	if digits != "" && (err != nil || n > maxDistance) {
+		return operand, 0, errBadDistance
+	}
+	rest, closed := strings.CutPrefix(rest, ">")
+	if digits == "" || !closed {
+		return operand, 0, errSyntax
+	}
+	p.rest = rest
+	return phrase, int16(n), nil
 }
 
-func (p *queryParser) addOperator(op operator, distance uint16, left int) {
-	it := [itemSize]byte{operatorItem, byte(op)}
-	binary.LittleEndian.PutUint16(it[2:], distance)
-	binary.LittleEndian.PutUint32(it[4:], uint32(left))
-	p.items = append(p.items, it)
-}
+// operatorCharacters end a word that is not in quotes.
+const operatorCharacters = "!&|()<"
 
-func (p *queryParser) operand() {
-	word, rest := cutLexeme(p.rest, "!&|()<")
-	if len(word) == 0 || len(word) >= maxLexeme || p.rest[0] == ':' {
-		p.failed = true
-		return
+func (p *queryParser) operand() (*Tree, error) {
+	word, rest := cutLexeme(p.rest, operatorCharacters)
+	if len(word) == 0 || p.rest[0] == ':' {
+		return nil, errSyntax
 	}
-	it := [itemSize]byte{operandItem}
-	if marks, marked := strings.CutPrefix(rest, ":"); marked {
-		rest = strings.TrimLeft(marks, "*abcdABCD")
-		for _, mark := range strings.ToUpper(marks[:len(marks)-len(rest)]) {
-			if mark == '*' {
-				it[2] = 1
+	var marks Marks
+	if written, marked := strings.CutPrefix(rest, ":"); marked {
+		rest = strings.TrimLeft(written, "*abcdABCD")
+		for _, mark := range []byte(written[:len(written)-len(rest)]) {
+			if weight, valid := WeightOf(mark); valid {
+				marks.weights |= 1 << weight
 			} else {
-				it[1] |= 1 << strings.IndexRune(weightLetters, mark)
+				marks.prefix = true
 			}
 		}
 	}
-	binary.LittleEndian.PutUint32(it[4:], checksum(word))
-	binary.LittleEndian.PutUint32(it[8:], uint32(len(p.texts)<<12|len(word)))
-	p.rest, p.items, p.texts = rest, append(p.items, it), append(append(p.texts, word...), 0)
-}
-
-// checksum is PostgreSQL's legacy CRC, which uses the reflected table but shifts the other way.
-func checksum(word []byte) uint32 {
-	sum := ^uint32(0)
-	for _, c := range word {
-		sum = crc32.IEEETable[byte(sum>>24)^c] ^ sum<<8
-	}
-	return ^sum
+	p.rest = rest
+	return p.normalize(word, marks)
 }

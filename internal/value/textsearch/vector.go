@@ -1,13 +1,11 @@
-// Package textsearch implements PostgreSQL's tsvector and tsquery: their text,
-// order and matching. It has no dictionaries, so it cannot make them from prose.
+// Package textsearch implements PostgreSQL's tsvector and tsquery: their text, order,
+// editing, matching and ranking. Package prose makes them from documents.
 package textsearch
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -153,27 +151,6 @@ func AppendVectorKey(dst, stored []byte) []byte {
 	return AppendVectorText(binary.LittleEndian.AppendUint32(dst, uint32(len(stored))), stored)
 }
 
-// hasLexeme reports whether a vector has what an operand of a query asks for.
-func hasLexeme(stored []byte, wanted item) bool {
-	i := sort.Search(Len(stored), func(i int) bool { return bytes.Compare(Lexeme(stored, i), wanted.text) >= 0 })
-	for ; i < Len(stored); i++ {
-		l := lexemeAt(stored, i)
-		if !bytes.HasPrefix(l.text, wanted.text) || !wanted.prefix && len(l.text) > len(wanted.text) {
-			break
-		}
-		// A lexeme without positions has every weight.
-		if wanted.weights == 0 || l.count() == 0 {
-			return true
-		}
-		for j := range l.count() {
-			if _, weight := l.position(j); wanted.weights>>weight&1 != 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 const spaces = " \t\n\v\f\r"
 
 // cutLexeme splits off a quoted lexeme, or a bare one that ends at a space or at one of stops. It is empty if there is none.
@@ -219,15 +196,17 @@ func ParseVector(text string) ([]byte, error) {
 	if err := checkSpaces(text, "tsvector"); err != nil {
 		return nil, err
 	}
-	positions := map[string][]uint16{}
-	var words []string
+	var builder VectorBuilder
 	for rest := strings.TrimLeft(text, spaces); rest != ""; rest = strings.TrimLeft(rest, spaces) {
 		var word []byte
 		if word, rest = cutLexeme(rest, ""); len(word) == 0 {
 			return nil, syntaxError("tsvector", text)
 		}
-		words = append(words, string(word))
+		if len(word) >= maxLexeme {
+			return nil, errTooLong
+		}
 		if !strings.HasPrefix(rest, ":") {
+			builder.add(word, noPosition, 0)
 			continue
 		}
 		list := rest[1:]
@@ -240,11 +219,11 @@ func ParseVector(text string) ([]byte, error) {
 			if position == 0 {
 				return nil, syntaxError("tsvector", text)
 			}
-			positions[string(word)] = append(positions[string(word)], position)
+			// Of one place, the greatest weight counts.
+			builder.add(word, position, -int32(position))
 		}
 	}
-	slices.Sort(words)
-	return buildVector(slices.Compact(words), positions)
+	return builder.appendStored(nil, maxPositions)
 }
 
 // parsePosition returns 0 for what is no position.
@@ -256,28 +235,4 @@ func parsePosition(written string) uint16 {
 		return 0
 	}
 	return uint16(weight<<placeBits) | uint16(min(place, maxPlace))
-}
-
-func buildVector(words []string, positions map[string][]uint16) ([]byte, error) {
-	le := binary.LittleEndian
-	stored := le.AppendUint32(nil, uint32(len(words)))
-	var data []byte
-	for _, word := range words {
-		list := positions[word]
-		stored = le.AppendUint32(stored, uint32(len(data)<<(1+lengthBits)|len(word)<<1|min(len(list), 1)))
-		if data = append(data, word...); len(list) > 0 {
-			// Of one place, the greatest weight counts.
-			slices.SortFunc(list, func(a, b uint16) int { return cmp.Or(cmp.Compare(a&maxPlace, b&maxPlace), cmp.Compare(b, a)) })
-			list = slices.CompactFunc(list, func(a, b uint16) bool { return a&maxPlace == b&maxPlace })
-			list = list[:min(len(list), maxPositions)]
-			data = le.AppendUint16(append(data, make([]byte, len(data)%2)...), uint16(len(list)))
-			for _, position := range list {
-				data = le.AppendUint16(data, position)
-			}
-		}
-		if len(word) >= maxLexeme || len(data) > maxOffset {
-			return nil, errTooLong
-		}
-	}
-	return append(stored, data...), nil
 }

@@ -41,7 +41,7 @@ refused: select row(id)::backwards from unusual order by 1
 refused: select '[a,b)'::patternrange
 refused: select '<a/>'::xml
 refused: select '(1,2),(3,4)'::box = '(0,0),(2,2)'::box
-refused: select 'a b'::tsvector @@ 'a <-> b'::tsquery
+select 'a b'::tsvector @@ 'a <-> b'::tsquery
 
 -- The catalogs' own types.
 select relname, relacl from pg_class where relacl is not null order by oid
@@ -123,7 +123,7 @@ select v[0], v[1], v[2], point(1, 2.5) from of_point
 select npoints(v) from of_polygon
 select radius(v), center(v) from of_circle
 select v::text, v || '' from of_xml
-select a.v, b.v, a.v @@ b.v, b.v @@ a.v from of_tsvector a, of_tsquery b where b.v::text not like '%<%' order by a.id, b.id
+select a.v, b.v, a.v @@ b.v, b.v @@ a.v from of_tsvector a, of_tsquery b order by a.id, b.id
 select length(v), tsvector_to_array(v) from of_tsvector
 select numnode(v) from of_tsquery
 
