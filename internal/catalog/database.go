@@ -43,6 +43,7 @@ type Database struct {
 	overloads   memo[string, []*Function]
 	operators   memo[string, []*Operator]
 	comparisons memo[types.OID, Comparison]
+	search      textSearch
 	casts       memo[types.OID, map[types.OID]Cast]
 }
 

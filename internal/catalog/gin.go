@@ -45,7 +45,7 @@ func (d *Database) ginColumn(key *IndexKey, stored *Column) (gin.Column, error) 
 	switch class {
 	case gin.Scalars:
 		column.Type = key.valueType(stored)
-	case gin.JSONBItems:
+	case gin.JSONBItems, gin.Lexemes:
 		order = collation.C
 	case gin.Trigrams:
 		column.Alphabet = &gin.Alphabet{Locale: d.Locale, Column: key.Collation}
@@ -71,7 +71,7 @@ func (d *Database) ginColumn(key *IndexKey, stored *Column) (gin.Column, error) 
 // ginClass recognises an extension's class by the library that its functions are in, as well as by its name.
 func (d *Database) ginClass(class *OperatorClass) (gin.Class, error) {
 	if IsBuiltin(class.OID) {
-		return map[string]gin.Class{"array_ops": gin.Arrays, "jsonb_ops": gin.JSONBItems, "jsonb_path_ops": gin.JSONBPaths}[class.Name], nil
+		return map[string]gin.Class{"array_ops": gin.Arrays, "jsonb_ops": gin.JSONBItems, "jsonb_path_ops": gin.JSONBPaths, "tsvector_ops": gin.Lexemes}[class.Name], nil
 	}
 	compare, err := d.supportFunction(class, ginCompare)
 	if err != nil {

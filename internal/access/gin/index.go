@@ -27,6 +27,7 @@ const (
 	JSONBItems                // jsonb_ops
 	JSONBPaths                // jsonb_path_ops
 	Trigrams                  // gin_trgm_ops
+	Lexemes                   // tsvector_ops
 )
 
 // Column describes an indexed column. Layout, Type and Compare are those of its keys.

@@ -33,6 +33,10 @@ func (ix *Index) ForOperator(column int, operator string, value types.Datum) (q 
 		q, ok = c.forPaths(operator, value.Bytes)
 	case Trigrams:
 		q, ok = c.forPattern(operator, value.Bytes)
+	case Lexemes:
+		if operator == "@@" || operator == "@@@" {
+			return c.forSearch(value.Bytes)
+		}
 	case Scalars, UnknownClass:
 	}
 	return q, false, ok

@@ -1,13 +1,12 @@
 package gin
 
 import (
-	"hash/crc32"
-	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/trigram"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -125,17 +124,7 @@ func (a *Alphabet) classify(r rune, ignoreCase bool) rune {
 	return uncertain
 }
 
-// trigramKey returns three bytes as a number. A trigram of more is first hashed
-// by PostgreSQL's legacy CRC, which shifts the wrong way for its table. The bytes
-// count as unsigned on every platform: char's signedness affects only GiST.
-func trigramKey(trigram string) types.Datum {
-	b := []byte(trigram)
-	if len(b) > 3 {
-		crc := uint32(math.MaxUint32)
-		for _, c := range b {
-			crc = crc32.IEEETable[byte(crc>>24)^c] ^ crc<<8
-		}
-		b = []byte{^byte(crc), ^byte(crc >> 8), ^byte(crc >> 16)}
-	}
-	return types.Datum{Word: int64(b[0])<<16 | int64(b[1])<<8 | int64(b[2])}
+// trigramKey returns a trigram as a number. Its bytes count as unsigned on every platform: char's signedness affects only GiST.
+func trigramKey(characters string) types.Datum {
+	return types.Datum{Word: int64(trigram.Of([]byte(characters)))}
 }

@@ -34,6 +34,8 @@ var samples = map[string]sample{
 		[]string{`'{"a": 1}'`},
 	},
 	"jsonpath": {[]string{`'$[' || repeat('0,', N / 8) || '0]'`, `'$[' || repeat('1e999,', 1000) || '0]'`}, []string{`'$.**'`, `'-$[*]'`, `'$.** ? (@ == $[0])'`}},
+	"_float4":  {[]string{`array_fill(0.5::float4, array[N])`}, []string{`'{1,1,1,1}'`}},
+	"_char":    {[]string{`array_fill('A'::"char", array[4 * N])`}, []string{`'{A}'`}},
 	"_int4":    {[]string{`array(select generate_series(1, N))`, `array_fill(null::int, array[N])`}, []string{`'{1}'`, `'{200000}'`}},
 	"_float8":  {[]string{`array_fill(0.12345678901234567::float8, array[N / 2])`}, []string{`'{0.5}'`}},
 	"_numeric": {[]string{`array_fill(1e999, array[2000])`}, []string{`'{1}'`}},
@@ -70,6 +72,7 @@ var samples = map[string]sample{
 	"float4": {nil, []string{`1`}}, "float8": {nil, []string{`0.5`}}, "numeric": {nil, []string{`1`}}, "name": {nil, []string{`'postgres'`}},
 	"date": {nil, []string{`'2000-01-01'`}}, "time": {nil, []string{`'12:00'`}}, "timetz": {nil, []string{`'12:00+00'`}}, "interval": {nil, []string{`'1 day'`}},
 	"timestamp": {nil, []string{`'2000-01-01'`}}, "timestamptz": {nil, []string{`'2000-01-01'`}},
+	"regconfig": {nil, []string{`'english'`}}, "regdictionary": {nil, []string{`'english_stem'`}},
 	"int4range": {nil, []string{`'(,)'`}}, "aclitem": {nil, []string{`'postgres=r/postgres'`}}, "char": {nil, []string{`'r'`}},
 }
 
@@ -95,11 +98,16 @@ var keywords = []struct {
 	{regexp.MustCompile(`^convert(_to)?\(`), -1, []string{"'UTF8'"}},
 	{regexp.MustCompile(`^regexp_(replace\(text,text,text|matches\(text,text),text\)`), -1, []string{"'g'"}},
 	{regexp.MustCompile(`^regexp_(like|count|substr|instr|match|split)\w*\(`), 1, []string{"'a'", "'(?<=a)(.)'"}},
+	{regexp.MustCompile(`^setweight`), 1, []string{"'A'"}},
+	{regexp.MustCompile(`^ts_headline.*tsquery,text`), -1, []string{"'MaxFragments=2'", "'HighlightAll=on, StartSel=' || repeat('a', 300)"}},
+	{regexp.MustCompile(`^jsonb?_to_tsvector`), -1, []string{`'"all"'`}},
+	{regexp.MustCompile(`^ts_parse\(text`), 0, []string{"'default'::text"}},
+	{regexp.MustCompile(`^ts_parse\(oid`), 0, []string{"3722::oid"}},
 	{regexp.MustCompile(`^jsonb_set_lax`), 4, []string{"'return_target'"}},
 }
 
 // slowOnText matches the functions that read a template or a name, at such a cost for each byte that a shorter one shows it.
-var slowOnText = regexp.MustCompile(`^(to_(char|number|date|timestamp|reg)|has_|pg_|regclass|parse_ident|row_security)`)
+var slowOnText = regexp.MustCompile(`^(to_(char|number|date|timestamp|reg)|ts_(debug|parse|headline)|has_|pg_|regclass|parse_ident|row_security)`)
 
 func largeColumn(typeName string, i int) string { return fmt.Sprintf("large_%s_%d", typeName, i) }
 
@@ -132,7 +140,7 @@ func samplesScript() string {
 			columns = append(columns, fmt.Sprintf(`(%s)::"%s" AS %s`, value, name, smallColumn(name, i)))
 		}
 	}
-	return `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree;
+	return `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree; CREATE EXTENSION pg_trgm; CREATE EXTENSION unaccent;
 		CREATE TYPE pair AS (a text, b text[]); CREATE TYPE textrange AS RANGE (subtype = text, collation = "C");
 		CREATE TABLE indexed (id int PRIMARY KEY, tags text[]); CREATE INDEX ON indexed USING gin (tags);
 		INSERT INTO indexed SELECT i, ARRAY[i::text] FROM generate_series(1, 1000) i;

@@ -11,9 +11,10 @@ import (
 // PostgreSQL plans a portal's query once, and computes each row under the settings of the moment at which it is
 // fetched. A run here has its settings built in and works ahead, so it follows a change by starting again.
 
-// styleNames has the settings that decide how values are read and printed.
+// styleNames has the settings that decide how values are read, printed and searched.
 var styleNames = []string{
 	"timezone", "datestyle", "intervalstyle", "extra_float_digits", "bytea_output", "lc_monetary", "lc_numeric", "search_path",
+	"default_text_search_config", "pg_trgm.similarity_threshold", "pg_trgm.word_similarity_threshold", "pg_trgm.strict_word_similarity_threshold",
 }
 
 // pin is what a portal that outlasts a statement keeps of the one that opened it.

@@ -21,6 +21,7 @@ type settings struct {
 	spelling   spellingDoubts
 	// Only SHOW depends on lc_time and lc_messages: to_char refuses the prefix TM.
 	timeLocaleDoubt, messagesLocaleDoubt error
+	searchConfigDoubt                    error
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// memoryLimit is 0 unless a client of the wire protocol has set one.

@@ -27,6 +27,11 @@ type call struct {
 	session Session
 	site    *builtin.Site
 	args    []value
+	// mem holds a scalar's results until the next batch.
+	mem *memctx.Context
+
+	search   searcher
+	trigrams trigrams
 
 	// lastView and its query are kept from row to row, since a view is asked about once for each column.
 	lastView  types.OID
@@ -48,6 +53,7 @@ func (e Env) adaptScalar(f scalar) builtin.Function {
 	return builtin.ReadsNames(builtin.Function{Prepare: func(site *builtin.Site) (builtin.Kernel, error) {
 		c := e.newCall(site)
 		return func(b *builtin.Call) error {
+			c.mem = b.Mem
 			for _, row := range b.Rows {
 				for i := range c.args {
 					c.args[i] = b.Args[i].Element(row)
@@ -155,8 +161,10 @@ func boolean(b bool) value { return value{Datum: types.BoolDatum(b)} }
 func constant(v value) scalar { return func(*call) value { return v } }
 
 // array returns the call's result, which is an array of one dimension.
-func (c *call) array(elements []value) value {
-	stored, err := c.site.Result.AppendArray(nil, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements, c.site.Style.Pool)
+func (c *call) array(elements []value) value { return c.arrayOf(c.site.Result, elements) }
+
+func (c *call) arrayOf(t *types.Type, elements []value) value {
+	stored, err := t.AppendArray(nil, []types.Dimension{{Length: int32(len(elements)), Lower: 1}}, elements, c.site.Style.Pool)
 	c.Fail(err)
 	return value{Datum: types.Datum{Bytes: stored}}
 }

@@ -59,6 +59,8 @@ var functions = sync.OnceValue(func() *registry {
 	r.addPartitions()
 	r.addUpdatability()
 	r.addInformationSchema()
+	r.addTextSearch()
+	r.addTrigrams()
 	return r
 })
 
