@@ -30,6 +30,8 @@ type Database struct {
 	encoding    int32
 	tablespace  uint32
 	halfDropped bool
+	// peer is nil, or the database at another moment whose types this one shares.
+	peer *Database
 
 	files       lazy[map[uint32]uint32]
 	system      lazy[collation.System]
@@ -119,6 +121,9 @@ func (d *Database) Collation(oid types.OID) (*collation.Collation, error) {
 		return nil, nil
 	}
 	return d.collations.get(oid, func() (*collation.Collation, error) {
+		if shared, err := d.sharedCollation(oid); shared != nil || err != nil {
+			return shared, err
+		}
 		switch oid {
 		case DefaultCollation:
 			return d.newCollation(d.Locale), nil

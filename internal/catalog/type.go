@@ -25,7 +25,11 @@ func (d *Database) typeAtDepth(oid types.OID, depth int) (*types.Type, error) {
 		return nil, d.lacks(pgType, oid)
 	}
 	return d.types.get(oid, func() (*types.Type, error) {
-		return lookup(d, pgType, oid, func(r *row) (*types.Type, error) { return d.decodeType(r, depth) })
+		t, err := lookup(d, pgType, oid, func(r *row) (*types.Type, error) { return d.decodeType(r, depth) })
+		if err != nil {
+			return nil, err
+		}
+		return d.sharedType(t)
 	})
 }
 

@@ -28,6 +28,8 @@ type Env struct {
 	Literals *types.Style
 	// Tables has the table functions of pgsift's own, by name.
 	Tables map[string]*logical.TableFunction
+	// At returns the database at another moment, ready to be read beside DB, and the search path there. It may be nil.
+	At func(moment string) (*catalog.Database, catalog.Path, error)
 	// Routines is nil where no user's function can run, and Variables outside the body of one.
 	Routines  Routines
 	Variables Variables

@@ -57,6 +57,9 @@ func (b *binder) fromFunction(f *logical.From, n *pg.RangeFunction) (*entry, err
 		return nil, err
 	}
 	first := written[0].node
+	if isAt(first.GetFuncCall()) {
+		return b.tableAt(f, n, first.GetFuncCall())
+	}
 	if own := b.Tables[strings.Join(words(first.GetFuncCall().GetFuncname()), ".")]; own != nil &&
 		len(written) == 1 && len(first.GetFuncCall().GetArgs()) == 0 && !n.GetOrdinality() {
 		return b.tableFunction(f, own)

@@ -50,7 +50,8 @@ func (c *Conn) chargeNamed(bytes int) (memctx.Charge, error) {
 // Conn is a connection to one database. It belongs to one goroutine at a time.
 // SQL comes in, and errors go out, as UTF-8.
 type Conn struct {
-	engine    *Engine
+	engine *Engine
+	// db is that of the settings.
 	db        *catalog.Database
 	user      string
 	processID int32
@@ -108,7 +109,7 @@ func (e *Engine) connect(database, user string, choosesEncoding bool, options []
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
 	err := source.Guard(e.cluster.Source, func() (err error) {
-		if c.db, err = e.cluster.Database(database); err != nil {
+		if c.db, err = e.findDatabase(database, options); err != nil {
 			return err
 		}
 		return c.db.Codec().Error(c.startSettings(c.chooseRole(user), options))
@@ -155,16 +156,30 @@ func (c *Conn) ProcessID() int32 { return c.processID }
 func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.style.Client) }
 
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
-func (c *Conn) SearchPath() (catalog.Path, error) { return c.searchPathOf(c.settings) }
+func (c *Conn) SearchPath() (catalog.Path, error) { return c.searchPathIn(c.db, c.settings) }
 
-func (c *Conn) searchPathOf(s *settings) (catalog.Path, error) {
+// SearchPathIn is SearchPath for the database at another moment.
+func (c *Conn) SearchPathIn(db *catalog.Database) (catalog.Path, error) {
+	return c.searchPathIn(db, c.settings)
+}
+
+// Style returns how the connection reads and prints values. Call it under source.Guard.
+func (c *Conn) Style() (*types.Style, error) {
+	env, err := c.environment()
+	if err != nil {
+		return nil, err
+	}
+	return env.Bind.Style, nil
+}
+
+func (c *Conn) searchPathIn(db *catalog.Database, s *settings) (catalog.Path, error) {
 	names, _ := bind.SplitIdentifiers(s.searchPath, ',') // SET has checked it.
 	for i, name := range names {
 		if name == "$user" {
 			names[i] = c.user
 		}
 	}
-	return c.db.SearchPath(names)
+	return db.SearchPath(names)
 }
 
 // Yield lets other queries have the running one's cores. A Sink calls it before it may block.
@@ -304,17 +319,21 @@ func (c *Conn) environment() (*query.Env, error) {
 
 // newEnvironment returns what a query needs under some settings, but for its Losses.
 func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
-	path, err := c.searchPathOf(under)
+	db := under.db
+	path, err := c.searchPathIn(db, under)
 	style, e := under.style, c.engine
-	style.Names, style.Datetime.Now = bind.ObjectNames{DB: c.db, Path: path}, now
+	style.Names, style.Datetime.Now = bind.ObjectNames{DB: db, Path: path}, now
 	style.Pool = e.pool
-	if c.db.RanOnMusl() {
+	if db.RanOnMusl() {
 		style.Monetary, style.Numeric = "C", "C"
 	}
+	at := func(moment string) (*catalog.Database, catalog.Path, error) {
+		return under.beside(moment, style.Datetime.Now)
+	}
 	return query.Env{
-		Bind:     bind.Env{DB: c.db, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables},
+		Bind:     bind.Env{DB: db, At: at, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables},
 		Settings: under.Settings, Generation: under.generation, BatchRows: int(under.batchRows),
-		Cluster: e.cluster, Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
+		Cluster: db.Cluster(), Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
 	}, err
 }
 

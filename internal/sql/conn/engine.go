@@ -4,6 +4,7 @@ package conn
 
 import (
 	"cmp"
+	"errors"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -55,6 +56,7 @@ type Engine struct {
 	environment  []Assignment
 	losses       heap.Losses
 	connections  atomic.Int32
+	moments      moments
 
 	mu         sync.Mutex
 	configured map[login]configuration
@@ -126,7 +128,7 @@ func (e *Engine) Pool() *memctx.Pool { return e.pool }
 // Close releases the source and the pool's memory. No statement may be running.
 func (e *Engine) Close() error {
 	e.pool.SetRetain(0)
-	return e.cluster.Source.Close()
+	return errors.Join(e.moments.closeAll(), e.cluster.Source.Close())
 }
 
 // login is a role in a database.

@@ -67,6 +67,7 @@ func (s statement) follow(p *Portal) error {
 	// The planner's settings stay, so that the rows come in the same order.
 	p.pin.settings, p.followed = wanted.copy(), wanted
 	p.pin.settings.Settings = was.Settings
+	p.pin.settings.db, p.pin.settings.until = was.db, was.until
 	p.release()
 	return nil
 }

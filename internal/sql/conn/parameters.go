@@ -94,6 +94,7 @@ func plannerParameters() []parameter {
 				return err
 			},
 		},
+		untilParameter(),
 		switchParameter("pgsift.salvage", "Skips damaged data with a warning, where a query would fail.", func(s *settings) *bool { return &s.Salvage }),
 		switchParameter("enable_seqscan", "Allows sequential scans.", func(s *settings) *bool { return &s.EnableSeqScan }),
 		switchParameter("enable_bitmapscan", "Allows bitmap scans.", func(s *settings) *bool { return &s.EnableBitmapScan }),

@@ -32,18 +32,18 @@ func searchParameters() []parameter {
 
 // qualifiedSearchConfig returns a configuration's name with its schema, so that a later search path does not change it.
 func (s *settings) qualifiedSearchConfig(name string) (string, error) {
-	path, err := s.conn.searchPathOf(s)
+	path, err := s.conn.searchPathIn(s.db, s)
 	if err != nil {
 		return "", err
 	}
-	oid, err := bind.ObjectNames{DB: s.conn.db, Path: path}.Resolve(types.RegConfigOID, name)
+	oid, err := bind.ObjectNames{DB: s.db, Path: path}.Resolve(types.RegConfigOID, name)
 	if sqlstate.Is(err, sqlstate.UndefinedObject) || sqlstate.Is(err, sqlstate.InvalidSchemaName) {
 		return "", invalidValue("default_text_search_config", name).WithHint("SELECT cfgname FROM pg_ts_config lists the configurations.")
 	}
 	if err != nil {
 		return "", err
 	}
-	return bind.ObjectNames{DB: s.conn.db}.NameOf(types.RegConfigOID, oid)
+	return bind.ObjectNames{DB: s.db}.NameOf(types.RegConfigOID, oid)
 }
 
 func threshold(name, initial, operator string) parameter {

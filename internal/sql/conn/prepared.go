@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/query"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -63,7 +64,7 @@ func (c *Conn) Prepare(name, sql string, params []uint32) error {
 }
 
 // mayNameAMoment finds the literals that get their value when a text is read, and the ways to disguise them.
-var mayNameAMoment = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday|\\|u&|'\s+['-]`)
+var mayNameAMoment = regexp.MustCompile(`(?i)now|ago|today|tomorrow|yesterday|\\|u&|'\s+['-]`)
 
 // stillMeans reports whether parsing and binding a text would only make p again.
 func (c *Conn) stillMeans(p *Prepared, sql string) bool {
@@ -82,7 +83,15 @@ func (c *Conn) prepareText(sql string, oids []uint32) (*Prepared, error) {
 	if len(nodes) > 1 {
 		return nil, sqlstate.Errorf(sqlstate.SyntaxError, "cannot insert multiple commands into a prepared statement")
 	}
-	params := make([]*types.Type, len(oids))
+	params, err := c.parameterTypes(oids)
+	if err != nil {
+		return nil, err
+	}
+	return c.describe(append(nodes, nil)[0], params)
+}
+
+func (c *Conn) parameterTypes(oids []uint32) (params []*types.Type, err error) {
+	params = make([]*types.Type, len(oids))
 	for i, oid := range oids {
 		if oid != 0 && types.OID(oid) != types.UnknownOID {
 			if params[i], err = c.db.Type(types.OID(oid)); err != nil {
@@ -90,7 +99,7 @@ func (c *Conn) prepareText(sql string, oids []uint32) (*Prepared, error) {
 			}
 		}
 	}
-	return c.describe(append(nodes, nil)[0], params)
+	return params, nil
 }
 
 func (c *Conn) keep(name string, p *Prepared) error {
@@ -165,13 +174,41 @@ func columnsOf(q *query.Statement) []Column {
 
 // Statement returns the prepared statement of a name.
 func (c *Conn) Statement(name string) (*Prepared, error) {
-	if p := c.prepared[name]; p != nil {
+	p := c.prepared[name]
+	if p != nil && p.query != nil && p.query.DB != c.db {
+		return c.prepareAgain(name, p)
+	}
+	if p != nil {
 		return p, nil
 	}
 	if name == "" {
 		return nil, sqlstate.Errorf(sqlstate.InvalidSQLStatementName, "unnamed prepared statement does not exist")
 	}
 	return nil, sqlstate.Errorf(sqlstate.InvalidSQLStatementName, "prepared statement %q does not exist", name)
+}
+
+// prepareAgain replaces a statement of another moment, whose types may differ under the same OIDs.
+func (c *Conn) prepareAgain(name string, old *Prepared) (p *Prepared, _ error) {
+	err := source.Guard(c.db.Cluster().Source, func() (err error) {
+		oids := make([]uint32, len(old.Params))
+		for i, t := range old.Params {
+			oids[i] = uint32(t.OID)
+		}
+		params, err := c.parameterTypes(oids)
+		if err != nil {
+			return err
+		}
+		if p, err = c.describe(old.node, params); err != nil {
+			return err
+		}
+		if !slices.EqualFunc(p.columns, old.columns, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
+			return query.ErrResultChanged
+		}
+		p.SQL, p.declared, p.charge = old.SQL, old.declared, old.charge
+		c.prepared[name] = p
+		return nil
+	})
+	return p, c.db.Codec().Error(err)
 }
 
 // Describe returns the columns of a statement's result, or nil if it has no rows.
@@ -196,7 +233,9 @@ func (c *Conn) resultOf(p *Prepared) []Column {
 			return from.inFetch
 		}
 	case *pg.Node_ExecuteStmt:
-		if inner := c.prepared[n.ExecuteStmt.GetName()]; inner != nil {
+		name := n.ExecuteStmt.GetName()
+		_, _ = c.Statement(name) // This brings it to the connection's moment. The run reports a failure.
+		if inner := c.prepared[name]; inner != nil {
 			return inner.columns
 		}
 	}
@@ -226,7 +265,9 @@ func (c *Conn) deallocate(n *pg.DeallocateStmt) (tag string, err error) {
 		c.deallocateAll()
 		return "DEALLOCATE ALL", nil
 	}
-	_, err = c.Statement(n.GetName())
+	if c.prepared[n.GetName()] == nil {
+		_, err = c.Statement(n.GetName())
+	}
 	c.CloseStatement(n.GetName())
 	return "DEALLOCATE", err
 }

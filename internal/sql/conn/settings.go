@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"runtime"
 
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/encoding"
@@ -17,8 +19,11 @@ type settings struct {
 	plan.Settings
 	style      types.Style
 	searchPath string
-	batchRows  int64
-	spelling   spellingDoubts
+	// db is the connection's database at the moment until.
+	db        *catalog.Database
+	until     moment.Moment
+	batchRows int64
+	spelling  spellingDoubts
 	// Only SHOW depends on lc_time and lc_messages: to_char refuses the prefix TM.
 	timeLocaleDoubt, messagesLocaleDoubt error
 	searchConfigDoubt                    error
@@ -53,7 +58,7 @@ func (c *Conn) use(s *settings) {
 	if c.settings == nil || c.settings.claim() != s.claim() {
 		c.engine.configure(func() { c.engine.claims[c] = s.claim() })
 	}
-	c.settings = s
+	c.settings, c.db = s, s.db
 }
 
 func (c *Conn) builtinSettings() *settings {
@@ -69,6 +74,7 @@ func (c *Conn) builtinSettings() *settings {
 			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: release,
 			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Release: release},
 		},
+		db:               c.db,
 		searchPath:       `"$user", public`,
 		batchRows:        batch.Capacity,
 		defaultIsolation: "read committed",

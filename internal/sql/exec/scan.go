@@ -106,7 +106,7 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 	}
 	s := &scan{output: vectors, cursor: c, node: n, who: who, mem: mem, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
 	s.workspace, _ = workspaces.Get().(*workspace)
-	s.reader.Open(c.Cluster.Log)
+	s.reader.Open(n.Relation.Database().Cluster().Log)
 	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
 	c.cleanups = append(c.cleanups, func() { workspaces.Put(s.workspace) })
 	s.bitmaps = bitmapMaker{scan: s, mem: mem.NewChild("bitmaps", memctx.Bump)}

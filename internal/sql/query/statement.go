@@ -58,6 +58,8 @@ type Column struct {
 type Statement struct {
 	Params  []*types.Type
 	Columns []Column
+	// DB is the database, at one moment, whose types those are.
+	DB *catalog.Database
 
 	syntax     *pg.SelectStmt
 	generation uint64
@@ -83,7 +85,7 @@ func Prepare(env *Env, n *pg.SelectStmt, params []*types.Type) (*Statement, erro
 		return nil, err
 	}
 	return &Statement{
-		Params: bound.Params, Columns: columnsOf(bound), syntax: n, generation: env.Generation, bound: bound,
+		Params: bound.Params, Columns: columnsOf(bound), DB: env.Bind.DB, syntax: n, generation: env.Generation, bound: bound,
 		literals: env.Bind.Style, path: env.Bind.Path,
 	}, nil
 }
@@ -109,10 +111,16 @@ func (s *Statement) DeclaredTypes() []*types.Type {
 // Stable says how the rows depend on the connection's settings.
 func (s *Statement) Stable() bind.Stable { return s.bound.Stable() }
 
+// ErrResultChanged is for a statement whose text now gives other columns than its client was told.
+var ErrResultChanged = sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type").WithHint("Prepare the statement again.")
+
 // refresh binds the statement again if the settings, or a time that it holds, have changed.
 func (s *Statement) refresh(env *Env) error {
 	if s.generation == env.Generation && (s.bound.Moment == 0 || s.bound.Moment == env.Bind.Style.Datetime.Now) {
 		return nil
+	}
+	if env.Bind.DB != s.DB {
+		return sqlstate.Unsupported("running a portal that was bound before pgsift.until changed").WithHint("Bind it again.")
 	}
 	if path := env.Bind.NamePath(); !slices.Equal(s.path, path) {
 		s.literals, s.path = env.Bind.Style, path
@@ -124,7 +132,7 @@ func (s *Statement) refresh(env *Env) error {
 		return err
 	}
 	if !slices.EqualFunc(columnsOf(bound), s.Columns, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
-		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type").WithHint("Prepare the statement again.")
+		return ErrResultChanged
 	}
 	s.bound, s.generation = bound, env.Generation
 	s.plan, s.generic, s.triedGeneric = nil, nil, false

@@ -27,6 +27,19 @@ func NewLabels(sorted []Label) *Labels {
 	return &Labels{sorted: sorted, byOID: byOID}
 }
 
+// Equal reports whether two enums have the same values in the same order. Either may be nil.
+func (l *Labels) Equal(other *Labels) bool {
+	return l == other || l != nil && other != nil && slices.Equal(l.sorted, other.sorted)
+}
+
+// Contains reports whether an enum has all the values of another, under the same names.
+func (l *Labels) Contains(other *Labels) bool {
+	return l != nil && !slices.ContainsFunc(other.sorted, func(label Label) bool {
+		position, found := l.byOID[label.OID]
+		return !found || l.sorted[position] != label
+	})
+}
+
 func (l *Labels) load(oid OID) (Datum, error) {
 	position, ok := l.byOID[oid]
 	if !ok {
