@@ -56,29 +56,32 @@ func (s *session) parseTable(argument string) (tableName, error) {
 }
 
 // findTables looks in the connection's database. Call it under source.Guard.
-func findTables(c *conn.Conn, names ...tableName) ([]*catalog.Relation, error) {
-	searchPath, err := c.SearchPath()
-	if err != nil {
-		return nil, err
-	}
-	db := c.Database()
-	var tables []*catalog.Relation
+func findTables(c *conn.Conn, names ...tableName) (tables []*catalog.Relation, _ error) {
 	for _, typed := range names {
-		schema, err := db.Codec().FromUTF8(nil, []byte(typed.schema))
-		if err != nil {
-			return nil, err
-		}
-		name, err := db.Codec().FromUTF8(nil, []byte(typed.name))
-		if err != nil {
-			return nil, err
-		}
-		table, err := db.FindRelation(string(schema), string(name), searchPath)
+		table, err := findTableIn(c, c.Database(), typed)
 		if err != nil {
 			return nil, err
 		}
 		tables = append(tables, table)
 	}
 	return tables, nil
+}
+
+// findTableIn looks in the connection's database at any moment.
+func findTableIn(c *conn.Conn, db *catalog.Database, typed tableName) (*catalog.Relation, error) {
+	searchPath, err := c.SearchPathIn(db)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := db.Codec().FromUTF8(nil, []byte(typed.schema))
+	if err != nil {
+		return nil, err
+	}
+	name, err := db.Codec().FromUTF8(nil, []byte(typed.name))
+	if err != nil {
+		return nil, err
+	}
+	return db.FindRelation(string(schema), string(name), searchPath)
 }
 
 // findSchemas reads each name as SQL would, or else as it is written.
