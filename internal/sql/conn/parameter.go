@@ -38,7 +38,7 @@ type parameter struct {
 // parameters returns every parameter, by its name in lower case.
 var parameters = sync.OnceValue(func() map[string]*parameter {
 	all := map[string]*parameter{}
-	for _, p := range slices.Concat(styleParameters(), plannerParameters(), poolParameters(), sessionParameters(), serverFacts(), searchParameters(), inertParameters()) {
+	for _, p := range slices.Concat(styleParameters(), plannerParameters(), rewriteParameters(), poolParameters(), sessionParameters(), serverFacts(), searchParameters(), inertParameters()) {
 		p.kind = cmp.Or(p.kind, "string")
 		all[strings.ToLower(p.name)] = &p
 	}

@@ -1,7 +1,6 @@
 package query_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +18,8 @@ var plans = []string{
 }
 
 func TestAgainstServer(t *testing.T) {
-	cluster := differential.Build(t, differential.ReadFile(t, "testdata/schema.sql"))
+	known, definitions := generateObjects()
+	cluster := differential.Build(t, differential.ReadFile(t, "testdata/schema.sql")+definitions)
 	t.Run("written", func(t *testing.T) {
 		pair := cluster.Connect(t, "postgres")
 		for _, settings := range plans {
@@ -29,7 +29,8 @@ func TestAgainstServer(t *testing.T) {
 			}
 		}
 	})
-	t.Run("generated", func(t *testing.T) { checkGenerated(t, cluster.Connect(t, "postgres")) })
+	t.Run("rules", func(t *testing.T) { checkRules(t, cluster.Connect(t, "postgres")) })
+	t.Run("generated", func(t *testing.T) { checkGenerated(t, cluster.Connect(t, "postgres"), known) })
 	t.Run("nested", func(t *testing.T) {
 		const depth = 40
 		cluster.Connect(t, "postgres").Check(t, "SELECT "+strings.Repeat("(SELECT id FROM a WHERE id = ", depth)+"b.k"+strings.Repeat(")", depth)+" FROM b")
@@ -49,35 +50,6 @@ func TestAgainstServer(t *testing.T) {
 	})
 	t.Run("cancel", func(t *testing.T) { checkCancel(t, cluster.Connect(t, "postgres")) })
 	t.Run("plans", func(t *testing.T) { checkPlans(t, cluster.Connect(t, "postgres")) })
-}
-
-func checkGenerated(t *testing.T, pair *differential.Pair) {
-	const queries, mostFailures = 250, 5
-	answered, overflowed, failures := 0, 0, 0
-	for seed := range uint64(queries) {
-		sql := (&generator{Rand: rand.New(rand.NewPCG(seed, 7))}).statement()
-		expected := pair.Expect(sql)
-		if err := expected.Err(); err == nil {
-			answered++
-		} else if strings.Contains(err.Error(), "22003") {
-			overflowed++
-		} else {
-			continue // PostgreSQL cannot plan every FULL JOIN.
-		}
-		for _, settings := range plans {
-			pair.Run(t, settings)
-			if difference := expected.Difference(pair.Ours); difference != "" {
-				t.Errorf("%s;\n%s\n  %s", settings, sql, difference)
-				if failures++; failures == mostFailures {
-					return
-				}
-				break
-			}
-		}
-	}
-	if answered < queries*3/4 || overflowed == 0 {
-		t.Errorf("of %d queries, %d had an answer and %d overflowed", queries, answered, overflowed)
-	}
 }
 
 // checkCancel runs queries that would never end.

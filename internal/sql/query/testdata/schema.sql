@@ -9,6 +9,8 @@ CREATE TABLE c1 PARTITION OF c FOR VALUES FROM (MINVALUE) TO (6);
 CREATE TABLE c2 PARTITION OF c DEFAULT;
 INSERT INTO c SELECT nullif(i, 9), i / 2, 32767 - i, chr(97 + i % 3), NULL, '{}' FROM generate_series(0, 14) i;
 CREATE INDEX ON c (id);
+CREATE TABLE d (id bigint UNIQUE, k int NOT NULL, s smallint NOT NULL, t text UNIQUE, UNIQUE (k, s));
+INSERT INTO d SELECT CASE WHEN i % 5 > 0 THEN i END, i % 4, i / 4, CASE WHEN i % 3 > 0 THEN chr(96 + i) END FROM generate_series(1, 12) i;
 CREATE TABLE nothing (LIKE a);
 
 CREATE TABLE big (id int PRIMARY KEY, k int, t text, filler text);
@@ -46,3 +48,17 @@ SELECT format('CREATE TABLE filler%s ()', i) FROM generate_series(1, 200) i \gex
 ANALYZE pg_class;
 SELECT format('DROP TABLE filler%s', i) FROM generate_series(1, 200) i \gexec
 VACUUM FULL pg_class;
+
+-- Constraints that some rows break, and keys under another equality.
+CREATE TABLE unchecked (id int);
+INSERT INTO unchecked VALUES (1), (NULL);
+ALTER TABLE unchecked ADD CONSTRAINT later NOT NULL id NOT VALID;
+CREATE TABLE elder (id int PRIMARY KEY);
+CREATE TABLE heir () INHERITS (elder);
+INSERT INTO elder VALUES (1), (2);
+INSERT INTO heir VALUES (1);
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE words (word text UNIQUE, n numeric, twice int, digits text);
+CREATE UNIQUE INDEX ON words (twice) WHERE n > 1;
+INSERT INTO words VALUES ('a', 1.0, 1, '7'), ('A', 1.00, 1, 'seven'), ('a ', 2, 2, '8');
+CREATE VIEW guarded WITH (security_barrier) AS SELECT * FROM words WHERE upper(lower(upper(word))) = word || '' IS FALSE;
