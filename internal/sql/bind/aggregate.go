@@ -69,11 +69,15 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 	case nested >= 0:
 		return nil, at(args[nested].Position, errNestedAggregates)
 	}
-	a, err := b.newAggregate(f, result, args)
+	err := checkOrderedSet(n, f)
+	if err == nil && isHypothetical(f) {
+		args, err = b.hypotheticalArguments(unconverted)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := checkOrderedSet(n, f); err != nil {
+	a, err := b.newAggregate(f, result, args)
+	if err != nil {
 		return nil, err
 	}
 	a.Distinct = n.GetAggDistinct()
@@ -89,6 +93,9 @@ func (b *binder) aggregate(n *pg.FuncCall, f *catalog.Function, result *types.Ty
 // newAggregate returns a call that lacks DISTINCT, FILTER and ORDER BY so far.
 func (b *binder) newAggregate(f *catalog.Function, result *types.Type, args []*expr.Expr) (a *expr.Aggregate, err error) {
 	a = &expr.Aggregate{Function: f, Args: args, Result: result}
+	if isHypothetical(f) {
+		return a, nil
+	}
 	if a.Implementation, err = b.aggregateImplementation(f, args, result); err != nil {
 		return nil, err
 	}
@@ -99,7 +106,11 @@ func (b *binder) newAggregate(f *catalog.Function, result *types.Type, args []*e
 // finishAggregate returns the value of a complete call.
 func (b *binder) finishAggregate(a *expr.Aggregate, withinGroup bool) (*expr.Expr, error) {
 	f, args, result := a.Function, a.Args, a.Result
-	if withinGroup {
+	if isHypothetical(f) {
+		if err := b.hypothesize(a); err != nil {
+			return nil, err
+		}
+	} else if withinGroup {
 		a.Order[0].Expr = args[len(args)-1]
 	}
 	if f.Is("min", "max") {
@@ -179,26 +190,33 @@ func (b *binder) resultAt(level *scope, a *expr.Aggregate) (*expr.Expr, error) {
 
 // checkOrderedSet makes sure that WITHIN GROUP is used with the aggregates that take it, and only those.
 func checkOrderedSet(n *pg.FuncCall, f *catalog.Function) error {
-	switch takes := f.Is("mode") || isPercentile(f); {
+	switch takes := f.Is("mode") || isPercentile(f) || isHypothetical(f); {
 	case takes && !n.GetAggWithinGroup():
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", f.Name)
+	case !takes && n.GetAggWithinGroup() && !f.Own:
+		return sqlstate.Unsupported("WITHIN GROUP for the user-defined aggregate %s", f.Name)
 	case !takes && n.GetAggWithinGroup():
 		return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", f.Name)
-	case takes && len(n.GetAggOrder()) != 1:
+	case isHypothetical(f) && len(n.GetArgs()) != 2*len(n.GetAggOrder()):
+		return sqlstate.Errorf(sqlstate.UndefinedFunction, "%s must have as many direct arguments as ordering columns", f.Name)
+	case takes && !isHypothetical(f) && len(n.GetAggOrder()) != 1:
 		return sqlstate.Unsupported("%s with more than one key", f.Name)
 	}
 	return nil
 }
 
-// checkFractions makes sure that each percentile has one fraction in a group.
+// checkFractions makes sure that each percentile has one fraction in a group, and each hypothetical-set aggregate one row.
 func checkFractions(s *logical.Select) error {
 	isKey := func(slot int) bool {
 		return s.Sets == nil && slices.ContainsFunc(s.GroupBy, func(key *expr.Expr) bool { return key.Op == expr.Column && key.Slot == slot })
 	}
 	for _, result := range s.Aggregates {
 		a := result.Aggregate
-		if isPercentile(a.Function) && slices.ContainsFunc(expr.Slots(a.Args[0]), func(slot int) bool { return s.Has(slot) && !isKey(slot) }) {
-			return sqlstate.Unsupported("%s with a fraction that reads other columns than those of a plain GROUP BY", a.Function.Name)
+		if !isPercentile(a.Function) && !isHypothetical(a.Function) {
+			continue
+		}
+		if slices.ContainsFunc(expr.Slots(a.Args[:len(a.Args)/2]...), func(slot int) bool { return s.Has(slot) && !isKey(slot) }) {
+			return sqlstate.Unsupported("%s with a direct argument that reads other columns than those of a plain GROUP BY", a.Function.Name)
 		}
 	}
 	return nil
