@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 )
 
@@ -14,8 +15,6 @@ const (
 	cursorNoScroll = 0x04
 	cursorWithHold = 0x20
 )
-
-var errBackward = sqlstate.Unsupported("reading a cursor backward").WithHint("MOVE BACKWARD ALL starts it again.")
 
 func (s statement) declare(outer *Portal, n *pg.DeclareCursorStmt) error {
 	has := func(option int32) bool { return n.GetOptions()&option != 0 }
@@ -28,7 +27,12 @@ func (s statement) declare(outer *Portal, n *pg.DeclareCursorStmt) error {
 	q := outer.Statement.query
 	p := &Portal{
 		Statement: &Prepared{node: n.GetQuery(), query: q}, Columns: columnsOf(q), name: n.GetPortalname(),
-		args: outer.args, withHold: has(cursorWithHold), noScroll: has(cursorNoScroll),
+		args: outer.args, withHold: has(cursorWithHold), scrolling: scrollsIfSmall,
+	}
+	if has(cursorScroll) {
+		p.scrolling = scrolls
+	} else if has(cursorNoScroll) {
+		p.scrolling = noScroll
 	}
 	var err error
 	if p.inFetch, err = p.Statement.inFormats(p.Columns, []bool{has(cursorBinary)}); err != nil {
@@ -75,13 +79,20 @@ func (s statement) fetch(p *Portal, n *pg.FetchStmt, limit int64) (count int64, 
 	if err := checkSameTypes(p.Columns, from.Columns); err != nil {
 		return 0, err
 	}
+	if from.scrollsFor(n) {
+		err := s.store(p, func(add visitor) (int64, error) { return s.scroll(from, n, add) })
+		if err != nil {
+			return 0, err
+		}
+		return s.send(p, p.Columns, limit)
+	}
 	wanted, err := s.seek(from, n)
 	if err != nil {
 		return 0, err
 	}
 	// A failure among a few rows gives none of them, as in PostgreSQL. Many are not worth the copy.
 	if wanted > limit || int64(len(from.pending)) < wanted && wanted <= batch.Capacity {
-		if err := s.store(p, from, wanted); err != nil {
+		if err := s.store(p, s.rowsOf(from, wanted)); err != nil {
 			return 0, err
 		}
 		return s.send(p, p.Columns, limit)
@@ -107,6 +118,8 @@ func (s statement) move(n *pg.FetchStmt) (tag string, err error) {
 			count--
 		}
 		err = p.rewind()
+	case p.scrollsFor(n):
+		count, err = s.scroll(p, n, nil)
 	default:
 		if count, err = s.seek(p, n); err == nil {
 			count, err = s.skip(p, count)
@@ -133,7 +146,7 @@ func (s statement) seek(p *Portal, n *pg.FetchStmt) (count int64, err error) {
 		if steps -= p.position; steps <= 0 {
 			return 0, p.backwardError()
 		}
-	case steps == 0 && (p.position == 0 || p.atEnd), steps < 0 && p.position == 0 && !p.noScroll:
+	case steps == 0 && (p.position == 0 || p.atEnd), steps < 0 && p.position == 0 && p.scrolling != noScroll:
 		return 0, nil
 	case steps <= 0:
 		return 0, p.backwardError()
@@ -150,8 +163,8 @@ func (s statement) skip(p *Portal, rows int64) (int64, error) {
 }
 
 func (p *Portal) backwardError() error {
-	if p.noScroll {
-		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "cursor can only scan forward")
+	if p.scrolling == noScroll {
+		return rowstore.ErrForwardOnly
 	}
 	return errBackward
 }
@@ -161,7 +174,7 @@ func (p *Portal) rewind() error {
 	switch {
 	case p.position == 0 && !p.atEnd:
 		return nil
-	case p.noScroll:
+	case p.scrolling == noScroll:
 		return p.backwardError()
 	}
 	p.release()

@@ -35,7 +35,8 @@ type Portal struct {
 	// followed is the latest settings that the portal is known to be right for.
 	followed *settings
 	// A cursor WITH HOLD outlives its transaction once that has committed.
-	withHold, committed, noScroll bool
+	withHold, committed bool
+	scrolling           scrolling
 	// spent is set once the portal has failed, or has run a statement without rows.
 	spent bool
 

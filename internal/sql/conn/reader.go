@@ -8,8 +8,10 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/query"
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // producer is where a portal's rows come from: a query.Run, or textRows.
@@ -26,6 +28,9 @@ type reader struct {
 	rows producer
 	// cancel is set if the producer outlasts statements, and so has a context of its own.
 	cancel context.CancelCauseFunc
+	// kept is nil unless the portal is a cursor that may go backward. Its rows then come through that, whose memory is keptMem.
+	kept    *rowstore.Scroll
+	keptMem *memctx.Context
 	// pending is what is left of the producer's latest batch.
 	pending batch.Rows
 	out     batch.Batch
@@ -39,17 +44,28 @@ func (r *reader) release() {
 	if r.rows != nil {
 		r.rows.Close()
 	}
+	if r.keptMem != nil {
+		r.keptMem.Delete()
+	}
 	if r.cancel != nil {
 		r.cancel(nil)
 	}
 	*r = reader{position: r.position, atEnd: r.atEnd}
 }
 
+// visitor takes some of a portal's rows.
+type visitor = func(*batch.Batch) error
+
 // read passes up to most of a portal's next rows to visit, and returns their count.
-func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (count int64, err error) {
+func (s statement) read(p *Portal, most int64, visit visitor) (count int64, err error) {
 	if p.atEnd {
 		return 0, nil
 	}
+	return s.running(p, most, func() (int64, error) { return s.advance(p, most, visit) })
+}
+
+// running calls work, which takes up to most rows, while a portal's producer is open and right for the settings.
+func (s statement) running(p *Portal, most int64, work func() (int64, error)) (int64, error) {
 	sound := false
 	// A fault in a mapped page unwinds through here too.
 	defer func() {
@@ -72,18 +88,27 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 		if err := s.open(ctx, p, lasting); err != nil {
 			return 0, err
 		}
-		p.toSkip = p.position
+		if err := s.keepRows(p); err != nil {
+			return 0, err
+		}
 	}
 	p.pin.begun = p.pin.begun || most > 0
-	for s.reading = p; count < most; {
+	s.reading = p
+	count, err := work()
+	sound = err == nil
+	return count, err
+}
+
+func (s statement) advance(p *Portal, most int64, visit visitor) (count int64, err error) {
+	for count < most {
 		if len(p.pending) == 0 {
-			if p.pending, err = p.rows.Next(); err != nil {
+			if p.pending, err = p.nextBatch(); err != nil {
 				return 0, err
 			}
 		}
 		s.deliverWarnings(s.sink)
 		if p.atEnd = p.pending == nil; p.atEnd {
-			p.release()
+			p.finish()
 			break
 		}
 		if p.toSkip > 0 {
@@ -98,7 +123,6 @@ func (s statement) read(p *Portal, most int64, visit func(*batch.Batch) error) (
 			return 0, err
 		}
 	}
-	sound = true
 	return count, nil
 }
 

@@ -2,7 +2,6 @@ package conn
 
 import (
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
-	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -26,27 +25,36 @@ func (r *storedRows) Close() {
 func (s statement) executeAhead(p *Portal, limit int64) (int64, error) {
 	whole := Portal{Statement: p.Statement, Columns: p.Columns}
 	defer whole.release()
-	if err := s.store(p, &whole, allRows); err != nil {
+	if err := s.store(p, s.rowsOf(&whole, allRows)); err != nil {
 		return 0, err
 	}
 	return s.send(p, p.Columns, limit)
 }
 
-// store keeps the next rows of a portal, up to most, as those of another.
-func (s statement) store(p, from *Portal, most int64) (err error) {
+// rowsOf returns what gives the next rows of a portal, up to most.
+func (s statement) rowsOf(p *Portal, most int64) func(visitor) (int64, error) {
+	return func(visit visitor) (int64, error) { return s.read(p, most, visit) }
+}
+
+func (c *Conn) storeFor(p *Portal) rowstore.Config {
 	columns := make([]*types.Type, len(p.Columns))
 	for i, column := range p.Columns {
 		columns[i] = column.Type
 	}
+	return rowstore.Config{Columns: columns, WorkMem: c.settings.WorkMem, Temp: c.engine.temp}
+}
+
+// store keeps some rows as those of a portal.
+func (s statement) store(p *Portal, give func(visitor) (int64, error)) (err error) {
 	rows := &storedRows{mem: s.engine.pool.NewContext("portal", memctx.Bump)}
-	rows.store = rowstore.New(rows.mem, rowstore.Config{Columns: columns, WorkMem: s.settings.WorkMem, Temp: s.engine.temp})
+	rows.store = rowstore.New(rows.mem, s.storeFor(p))
 	p.rows, p.stored = rows, true
 	rows.Reader, err = rows.store.NewReader(rows.mem)
 	if err != nil {
 		return err
 	}
 	p.out.Columns = rows.Columns()
-	_, err = s.read(from, most, func(b *batch.Batch) error { return rows.store.Add(b) })
+	_, err = give(rows.store.Add)
 	if err != nil {
 		p.abandon()
 	}
