@@ -26,9 +26,14 @@ func (c *session) sendLast(fatal *sqlstate.Error) {
 }
 
 func (c *session) report(severity string, e *sqlstate.Error, sql string) *pgproto3.ErrorResponse {
+	severity = e.Severity(severity)
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code),
-		Message: c.forClient(e.Message), Detail: c.forClient(e.Detail), Hint: c.forClient(e.Hint),
+		Message: c.forClient(e.Message), Detail: c.forClient(e.Detail), Hint: c.forClient(e.Hint), Where: c.forClient(e.Where),
+	}
+	if r := e.Raised; r != nil {
+		response.SchemaName, response.TableName, response.ColumnName = c.forClient(r.Schema), c.forClient(r.Table), c.forClient(r.Column)
+		response.DataTypeName, response.ConstraintName = c.forClient(r.DataType), c.forClient(r.Constraint)
 	}
 	// The protocol counts characters, and the engine bytes.
 	if e.Position > 0 && e.Position <= len(sql)+1 && sql != "" {

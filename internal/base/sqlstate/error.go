@@ -27,7 +27,18 @@ type Raised struct {
 	// Severity is ERROR, WARNING, NOTICE, INFO, LOG or DEBUG.
 	Severity                                    string
 	Schema, Table, Column, DataType, Constraint string
+	Origin                                      Origin
 }
+
+// Origin says how far an error within a function is the one that PostgreSQL would have had.
+type Origin uint8
+
+// The origins.
+const (
+	Exact    Origin = iota
+	Reworded        // PostgreSQL has the same error, but may have other text in it
+	Misread         // PostgreSQL may have no error at all
+)
 
 // Severity returns how grave a function has called the message, or else usual.
 func (e *Error) Severity(usual string) string {

@@ -23,12 +23,13 @@ func Report(severity string, e *sqlstate.Error, sql string) string {
 			report.WriteString(label + ":  " + Text(clipEnd(text, maxFieldBytes)) + "\n")
 		}
 	}
-	field(severity, string(e.Code)+": "+e.Message)
+	field(e.Severity(severity), string(e.Code)+": "+e.Message)
 	if e.Position > 0 && sql != "" {
 		report.WriteString(pointAt(sql, min(e.Position-1, len(sql))))
 	}
 	field("DETAIL", e.Detail)
 	field("HINT", e.Hint)
+	field("CONTEXT", e.Where)
 	return report.String()
 }
 

@@ -252,12 +252,61 @@ func (b *binder) applyFunction(n *pg.FuncCall, call *invocation) (_ *expr.Expr, 
 
 // signature returns a call's arguments as its function takes them, and its actual result type.
 func (b *binder) signature(call *invocation) ([]*expr.Expr, *types.Type, error) {
-	args, result, err := b.instantiate(call.takes, call.function.Result, call.args)
+	f := call.function
+	if err := b.addPolymorphicDefaults(call); err != nil {
+		return nil, nil, err
+	}
+	args, result, err := b.instantiate(call.takes, f.Result, call.args)
+	if err == nil && len(f.Outputs) > 1 && !f.ReturnsSet {
+		result, err = b.outputRecord(call)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	args, err = b.arrange(call.function, &call.written, args)
+	args, err = b.arrange(f, &call.written, args)
 	return args, cmp.Or(call.declared, result), err
+}
+
+// addPolymorphicDefaults writes out the defaults of a call, if they have a say in its actual types.
+func (b *binder) addPolymorphicDefaults(call *invocation) error {
+	f := call.function
+	first := len(f.Args) - len(f.Defaults)
+	if !slices.ContainsFunc(f.Args[first:], isGeneric) {
+		return nil
+	}
+	given, _ := call.parameters(f)
+	isNamed := slices.ContainsFunc(call.names, func(name string) bool { return name != "" })
+	for i := first; i < len(f.Args); i++ {
+		if slices.Contains(given, i) {
+			continue
+		}
+		value, err := b.storedDefault(f.Args[i], f.Defaults[i-first])
+		if err != nil {
+			return err
+		}
+		name := ""
+		if isNamed {
+			name = f.ArgNames[i]
+		}
+		if isNamed && name == "" {
+			return sqlstate.Unsupported("a call of %s with named arguments", f.Name)
+		}
+		call.args, call.names, call.takes = append(call.args, value), append(call.names, name), append(slices.Clip(call.takes), f.Args[i])
+		call.packed = call.packed || f.Variadic != nil && i == len(f.Args)-1
+	}
+	return nil
+}
+
+// outputRecord returns the row that a function's OUT parameters make in one call.
+func (b *binder) outputRecord(call *invocation) (_ *types.Type, err error) {
+	outputs := slices.Clone(call.function.Outputs)
+	for i := range outputs {
+		_, outputs[i].Type, err = b.instantiate(call.takes, outputs[i].Type, call.args)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b.DB.RecordOf(outputs)
 }
 
 // plainCall binds a call of a function that is neither an aggregate nor a window function.

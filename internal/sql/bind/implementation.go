@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"context"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -9,7 +8,6 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/types"
-	"github.com/pgsift/pgsift/memctx"
 )
 
 // This file is the one place where a row of pg_proc becomes code.
@@ -18,8 +16,6 @@ import (
 type Routines interface {
 	Function(*catalog.Function) builtin.Function
 	Set(*catalog.Function) builtin.SetFunction
-	// Begin returns the context for planning and running a statement. What its calls keep lasts as long as mem's allocations.
-	Begin(ctx context.Context, mem *memctx.Context) context.Context
 }
 
 func notBuilt(function *catalog.Function, operator string) error {
@@ -40,10 +36,14 @@ func (b *binder) implementations() sysfunc.Env {
 func (b *binder) scalarImplementation(f *catalog.Function, operator string, result *types.Type) (builtin.Function, error) {
 	if f.Own {
 		implementation, built := b.implementations().Function(f.Signature)
-		if !built || f.ReturnsSet {
-			return implementation, notBuilt(f, operator)
+		switch {
+		case f.ReturnsSet:
+		case built:
+			return implementation, nil
+		case b.runsAsSQL(f):
+			return b.Routines.Function(f), nil
 		}
-		return implementation, nil
+		return implementation, notBuilt(f, operator)
 	}
 	if f.ReturnsSet {
 		return builtin.Function{}, notBuilt(f, operator)
@@ -65,10 +65,13 @@ func (b *binder) scalarImplementation(f *catalog.Function, operator string, resu
 func (b *binder) setImplementation(f *catalog.Function, result *types.Type) (builtin.SetFunction, error) {
 	if f.Own {
 		implementation, built := b.implementations().Set(f.Signature)
-		if !built {
-			return implementation, notBuilt(f, "")
+		switch {
+		case built:
+			return implementation, nil
+		case b.runsAsSQL(f):
+			return b.Routines.Set(f), nil
 		}
-		return implementation, nil
+		return implementation, notBuilt(f, "")
 	}
 	original, err := b.codeOf(f, result)
 	switch {
@@ -80,6 +83,12 @@ func (b *binder) setImplementation(f *catalog.Function, result *types.Type) (bui
 		return builtin.SetFunction{}, notBuilt(f, "")
 	}
 	return b.setImplementation(original, result)
+}
+
+// runsAsSQL reports whether one of PostgreSQL's own functions is written in SQL.
+func (b *binder) runsAsSQL(f *catalog.Function) bool {
+	def, err := b.DB.Definition(f)
+	return err == nil && def.Language == catalog.LanguageSQL && b.Routines != nil
 }
 
 // codeOf returns the built-in function of which a user's is an alias, or nil if Routines can run it.

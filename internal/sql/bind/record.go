@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -56,16 +57,20 @@ func (b *binder) anonymousRecord(names []string, values []*expr.Expr) (*expr.Exp
 	if len(values) > types.MaxFields {
 		return nil, sqlstate.Errorf(sqlstate.TooManyColumns, "ROW expressions can have at most %d entries", types.MaxFields)
 	}
+	return b.applySyntax(makeRecord, recordType(names, values, b.defaultCollation), values...)
+}
+
+func recordType(names []string, values []*expr.Expr, usual *collation.Collation) *types.Type {
 	fields := make([]types.Field, len(values))
 	for i, value := range values {
 		fields[i] = types.Field{Name: names[i], Type: value.Type, Modifier: value.Modifier, Order: value.Collation}
 		if value.Strength == expr.NotCollatable {
-			fields[i].Order = b.defaultCollation
+			fields[i].Order = usual
 		} else if value.Collation != nil {
 			fields[i].Collation = types.OID(value.Collation.OID())
 		}
 	}
-	return b.applySyntax(makeRecord, types.NewRecord(fields), values...)
+	return types.NewRecord(fields)
 }
 
 // record makes a value of a composite type. It takes one for each field that is not dropped, of that field's type.

@@ -4,11 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
-	"github.com/pgsift/pgsift/internal/sql/logical"
+	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -92,13 +90,38 @@ func (b *binder) parameterNumbered(number int) (*expr.Expr, error) {
 	return value, err
 }
 
-// Value is Query for a statement whose result goes to a variable. A quoted literal that stands alone stays untyped.
-func Value(env Env, n *pg.SelectStmt) (*Statement, error) {
-	targets := n.GetTargetList()
-	isLiteral := len(targets) == 1 && targets[0].GetResTarget().GetVal().GetAConst() != nil &&
-		n.GetFromClause() == nil && n.GetWhereClause() == nil && n.GetHavingClause() == nil && n.GetGroupClause() == nil &&
-		n.GetSortClause() == nil && n.GetLimitCount() == nil && n.GetLimitOffset() == nil
-	return statement(env, nil, func(b *binder) (*logical.Select, error) { return b.query(n, queryRole{arm: isLiteral}) })
+// IsPolymorphic reports whether a declared type stands for that of some arguments.
+func IsPolymorphic(t *types.Type) bool { return isGeneric(t) }
+
+// TypeSpelled returns the type and modifier that a type's name in SQL means.
+func TypeSpelled(env Env, name string) (*types.Type, int32, error) {
+	b, err := newBinder(env)
+	if err != nil {
+		return nil, 0, err
+	}
+	return b.typeSpelled(name)
+}
+
+// CollationSpelled returns the collation that a name in SQL means.
+func CollationSpelled(env Env, name string) (*collation.Collation, error) {
+	b, err := newBinder(env)
+	if err != nil {
+		return nil, err
+	}
+	path, last, err := b.splitName(strings.TrimSpace(name))
+	if err != nil {
+		return nil, err
+	}
+	found, err := b.DB.CollationNamed(path, last)
+	if found == nil && err == nil {
+		err = sqlstate.Errorf(sqlstate.UndefinedObject, "collation %s does not exist", name)
+	}
+	return found, err
+}
+
+// RowType returns the anonymous type of the statement's rows.
+func (s *Statement) RowType() *types.Type {
+	return recordType(s.Query.Names, s.Query.Targets[:len(s.Query.Names)], s.DefaultCollation)
 }
 
 // Assignment converts a value as PL/pgSQL does when it stores one: by an assignment cast, or else by way of text.

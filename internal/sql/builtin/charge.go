@@ -141,6 +141,12 @@ func ReadsNames(f Function) Function {
 	return f
 }
 
+// ChargesItself marks a function that charges the pool for all that it takes.
+func ChargesItself(f Function) Function {
+	f.scratch = noScratch
+	return f
+}
+
 // SetReadsNames is ReadsNames for a function that returns rows.
 func SetReadsNames(f SetFunction) SetFunction { return f.charged(everyArgument(listScratch)) }
 

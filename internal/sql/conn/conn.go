@@ -16,6 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/query"
+	"github.com/pgsift/pgsift/internal/sql/routine"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -63,6 +64,7 @@ type Conn struct {
 	generations                 uint64
 	env                         query.Env
 	inbox                       inbox
+	routines                    *routine.Runtime
 
 	transaction transaction
 	prepared    map[string]*Prepared
@@ -108,6 +110,7 @@ func (e *Engine) connect(database, user string, choosesEncoding bool, options []
 		engine: e, processID: e.connections.Add(1), choosesEncoding: choosesEncoding,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
+	c.routines = routine.NewRuntime(host{c})
 	err := source.Guard(e.cluster.Source, func() (err error) {
 		if c.db, err = e.findDatabase(database, options); err != nil {
 			return err
@@ -331,7 +334,7 @@ func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
 		return under.beside(moment, style.Datetime.Now)
 	}
 	return query.Env{
-		Bind:     bind.Env{DB: db, At: at, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables},
+		Bind:     bind.Env{DB: db, At: at, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables, Routines: c.routines},
 		Settings: under.Settings, Generation: under.generation, BatchRows: int(under.batchRows),
 		Cluster: db.Cluster(), Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
 	}, err
@@ -346,7 +349,9 @@ func (c *Conn) lossesUnder(under *settings) *heap.Losses {
 }
 
 // parse returns the statements of a text, as the cluster's own server would read them.
-func (c *Conn) parse(sql string) ([]*pg.Node, error) {
+func (c *Conn) parse(sql string) ([]*pg.Node, error) { return c.parseUnder(c.settings, sql) }
+
+func (c *Conn) parseUnder(under *settings, sql string) ([]*pg.Node, error) {
 	footprint, err := parse.Footprint(sql)
 	if err != nil {
 		return nil, err
@@ -356,7 +361,7 @@ func (c *Conn) parse(sql string) ([]*pg.Node, error) {
 	if err := budget.Add(footprint); err != nil {
 		return nil, err
 	}
-	if err := c.settings.checkSpelling(sql); err != nil {
+	if err := under.checkSpelling(sql); err != nil {
 		return nil, err
 	}
 	sql, err = parse.ForRelease(sql, c.engine.cluster.Source.Control().Release)

@@ -82,7 +82,7 @@ func (c *Conn) deliverWarnings(sink Sink) {
 }
 
 func (c *Conn) warn(sink Sink, warning *sqlstate.Error) {
-	if c.settings.others["client_min_messages"] != "error" {
+	if warning.Raised != nil || c.settings.others["client_min_messages"] != "error" {
 		sink.Warn(sqlstate.From(c.db.Codec().Error(warning)))
 	}
 }

@@ -35,6 +35,8 @@ type Env struct {
 	BatchRows int
 	// MayStop is set if the reader may not ask for all rows. A row's error then waits for the rows before it.
 	MayStop bool
+	// Nested is set if the plan runs within another, on a core that the other has.
+	Nested bool
 	// Profile, if set, counts each step's work.
 	Profile *Profile
 	Temp    *spill.Folder
@@ -81,7 +83,7 @@ func NewCursor(ctx context.Context, env Env) *Cursor {
 	c := &Cursor{Env: env, operators: expr.Budget{Pool: env.Mem.Pool()}}
 	c.Args = slices.Clone(env.Args)
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
-	c.Cores.busy.Add(1)
+	c.occupy(1)
 	return c
 }
 
@@ -97,7 +99,7 @@ func (c *Cursor) Open(root plan.Node) (columns []*batch.Vector, err error) {
 func (c *Cursor) Next() (batch.Rows, error) {
 	if c.suspended {
 		c.suspended = false
-		c.Cores.busy.Add(int64(1 + c.helpers))
+		c.occupy(1)
 	}
 	for {
 		rows, err := c.root.next()
@@ -125,7 +127,18 @@ func (c *Cursor) Restart(args []types.Element) {
 func (c *Cursor) Suspend() {
 	if !c.suspended {
 		c.suspended = true
-		c.Cores.busy.Add(int64(-1 - c.helpers))
+		c.occupy(-1)
+	}
+}
+
+// occupy counts the query's cores as busy, or with a sign of -1 as free.
+func (c *Cursor) occupy(sign int) {
+	cores := c.helpers
+	if !c.Nested {
+		cores++
+	}
+	if cores > 0 {
+		c.Cores.busy.Add(int64(sign * cores))
 	}
 }
 

@@ -236,10 +236,6 @@ func (p *parser) notVariable(parts []string) {
 	p.failf(`"%s" is not a known variable`, strings.Join(parts, "."))
 }
 
-func (p *parser) sql(text string) *SQL {
-	s := &SQL{Text: text, Scope: p.scope}
-	p.function.SQL = append(p.function.SQL, s)
-	return s
-}
+func (p *parser) sql(text string) *SQL { return &SQL{Text: text, Scope: p.scope} }
 
 func (p *parser) expression(ends ...string) *SQL { return p.sql("SELECT " + p.textUntil(ends...)) }

@@ -138,8 +138,6 @@ func (p *parser) fetch(at Place) *Fetch {
 	several := p.direction(s)
 	p.accept("from", "in")
 	s.Cursor = p.variable()
-	// A count, which is an expression, may be negative.
-	p.function.Scrolls = p.function.Scrolls || s.Direction != Forward || several
 	if at.Kind == "FETCH" {
 		if several {
 			p.failf("FETCH statement cannot return multiple rows")

@@ -10,6 +10,7 @@ import (
 // statements reads up to the word that ends a list of them.
 func (p *parser) statements() (list []Statement) {
 	p.nesting++
+	p.function.Nesting = max(p.function.Nesting, p.nesting)
 	defer func() { p.nesting-- }()
 	if p.nesting > maxNesting {
 		p.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "the body is nested more than %d levels deep", maxNesting))

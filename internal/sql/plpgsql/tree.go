@@ -11,10 +11,8 @@ type Function struct {
 	Found     *Variable
 	// Conflict is what #variable_conflict says, or "".
 	Conflict string
-	// SQL has every piece of SQL in the body.
-	SQL []*SQL
-	// Scrolls is set if some FETCH or MOVE may go backward.
-	Scrolls bool
+	// Nesting is how deep its statements lie within one another.
+	Nesting int
 }
 
 // Variable is a parameter, or something that is declared.

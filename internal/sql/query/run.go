@@ -18,6 +18,8 @@ type Run struct {
 	mem     *memctx.Context
 	cursor  *exec.Cursor
 	columns []*batch.Vector
+	// nested is set for a run within a function that another calls.
+	nested bool
 }
 
 // Start readies an execution, which lasts until ctx ends. The Run must be closed.
@@ -29,6 +31,7 @@ func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (
 			r.Close()
 		}
 	}()
+	ctx = r.within(ctx, env)
 	planned, err := s.planFor(ctx, env, args, r.mem)
 	if err != nil {
 		return nil, err
@@ -44,7 +47,7 @@ func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, args []typ
 	r.cursor = exec.NewCursor(ctx, exec.Env{
 		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
 		Args: args, WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, MayStop: env.MayStop, Profile: profile,
-		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses,
+		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses, Nested: r.nested,
 	})
 	r.columns, err = r.cursor.Open(planned.Root)
 	return err
@@ -75,6 +78,7 @@ func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element,
 	started, r := time.Now(), &Run{mem: env.Pool.NewContext("query", memctx.Bump)}
 	defer r.Close()
 	before := fetchedBy(env.Cluster.Source)
+	ctx = r.within(ctx, env)
 	planned, err := s.planFor(ctx, env, args, r.mem)
 	if err != nil {
 		return nil, err
