@@ -5,15 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/format/nodetree"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/types"
-)
-
-const (
-	// publicRole stands for every role in a policy.
-	publicRole types.OID = 0
-	// databaseOwnerRole is pg_database_owner, whose one member no catalog lists.
-	databaseOwnerRole types.OID = 6171
 )
 
 // RowSecurity has the conditions of the policies by which a role reads a table.
@@ -29,7 +21,7 @@ func (r *Relation) RowSecurity(role types.OID) (*RowSecurity, error) {
 	if !class.Bool("relrowsecurity") {
 		return nil, reader.Err()
 	}
-	account, held := reader.Get("pg_authid", role), reader.inheritedRoles(role)
+	account, held := reader.Get("pg_authid", role), reader.RolesOf(role, ByInheritance)
 	isOwner := slices.Contains(held, class.OID("relowner"))
 	if account.Bool("rolsuper") || account.Bool("rolbypassrls") || isOwner && !class.Bool("relforcerowsecurity") {
 		return nil, reader.Err()
@@ -39,7 +31,7 @@ func (r *Relation) RowSecurity(role types.OID) (*RowSecurity, error) {
 	security := &RowSecurity{}
 	for _, policy := range policies {
 		applies := slices.ContainsFunc(policy.Words("polroles", types.OidOID), func(named int64) bool {
-			return types.OID(named) == publicRole || slices.Contains(held, types.OID(named))
+			return types.OID(named) == PublicRole || slices.Contains(held, types.OID(named))
 		})
 		command, test := policy.Char("polcmd"), policy.Tree("polqual")
 		switch {
@@ -51,29 +43,4 @@ func (r *Relation) RowSecurity(role types.OID) (*RowSecurity, error) {
 		}
 	}
 	return security, reader.Err()
-}
-
-// inheritedRoles returns a role, and those whose privileges it has without SET ROLE.
-func (r *Reader) inheritedRoles(role types.OID) []types.OID {
-	held, owner := []types.OID{role}, r.Get("pg_database", r.DB.OID).OID("datdba")
-	hold := func(other types.OID) {
-		if !slices.Contains(held, other) {
-			held = append(held, other)
-		}
-	}
-	byGrant := r.Release().Has(version.InheritingGrants)
-	for i := 0; i < len(held); i++ {
-		if !byGrant && !r.Get("pg_authid", held[i]).Bool("rolinherit") {
-			continue
-		}
-		for _, grant := range r.With("pg_auth_members", "member", held[i]) {
-			if !byGrant || grant.Bool("inherit_option") {
-				hold(grant.OID("roleid"))
-			}
-		}
-		if held[i] == owner {
-			hold(databaseOwnerRole)
-		}
-	}
-	return held
 }

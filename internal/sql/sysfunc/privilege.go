@@ -10,8 +10,8 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// Everyone acts as the superuser, who has every privilege on whatever exists.
-// So these functions check their arguments, and refuse to answer for an ordinary role.
+// Every connection acts as a superuser, who has every privilege on whatever exists.
+// A question about another role is answered from the ACLs, in acl.go.
 
 // securable is a kind of object that privileges are granted on.
 type securable struct {
@@ -78,32 +78,49 @@ func (c *call) object(kind securable, arg int) *catalog.Row {
 	return nil
 }
 
-// requireSuperuser refuses a question about any other role, which is the first argument if the object is not.
-func (c *call) requireSuperuser(objectArg int) {
+// ordinaryRole returns whom a question is about, which is the first argument if the object is not. It reports false for a superuser.
+func (c *call) ordinaryRole(objectArg int) (types.OID, bool) {
 	if objectArg == 0 {
-		return
+		return 0, false
 	}
-	if c.text(0) != "public" {
-		if role := c.object(roles, 0); role != nil && role.Bool("rolsuper") {
-			return
-		}
+	role := c.object(roles, 0)
+	if role == nil {
+		return c.oid(0), true
 	}
-	c.Fail(sqlstate.Unsupported("asking for the privileges of a role that is not a superuser").
-		WithHint("Read the catalogs' columns of privileges, such as pg_class.relacl."))
+	return role.OID("oid"), !role.Bool("rolsuper")
+}
+
+// grantee is ordinaryRole, where the name public means everyone. It returns nil for a superuser.
+func (c *call) grantee(objectArg int) grantee {
+	if objectArg > 0 && c.isName(0) && c.text(0) == "public" {
+		return grantee{catalog.PublicRole}
+	}
+	role, ordinary := c.ordinaryRole(objectArg)
+	if !ordinary {
+		return nil
+	}
+	return append(c.RolesOf(role, catalog.ByInheritance), catalog.PublicRole)
+}
+
+// privilege is one that a call asks about.
+type privilege struct {
+	name string
+	// withOption is set if the question is whether the role may grant it.
+	withOption bool
 }
 
 // askedPrivileges returns the privileges in the last argument, which must be among the known ones.
-func (c *call) askedPrivileges(known string, options ...string) (asked []string) {
+func (c *call) askedPrivileges(known string, options ...string) (asked []privilege) {
 	for written := range strings.SplitSeq(c.text(len(c.args)-1), ",") {
 		written = strings.Trim(written, " \t\n\r\f\v")
-		privilege := strings.ToUpper(written)
+		p := privilege{name: strings.ToUpper(written)}
 		for _, option := range options {
-			if bare, found := strings.CutSuffix(privilege, " WITH "+option+" OPTION"); found {
-				privilege = bare
-				break
+			if !p.withOption {
+				p.name, p.withOption = strings.CutSuffix(p.name, " WITH "+option+" OPTION")
 			}
 		}
-		if asked = append(asked, privilege); !slices.Contains(strings.Split(known, ","), privilege) {
+		asked = append(asked, p)
+		if !slices.Contains(strings.Split(known, ","), p.name) {
 			c.Fail(sqlstate.Errorf(sqlstate.InvalidParameterValue, `unrecognized privilege type: "%s"`, written))
 		}
 	}
@@ -111,8 +128,7 @@ func (c *call) askedPrivileges(known string, options ...string) (asked []string)
 }
 
 func (c *call) hasPrivilege(name string, objectArg int) value {
-	c.requireSuperuser(objectArg)
-	kind := securables[name]
+	who, kind := c.grantee(objectArg), securables[name]
 	if name == "table" && c.Release().Has(version.MaintainPrivilege) {
 		kind.privileges += ",MAINTAIN"
 	}
@@ -122,34 +138,54 @@ func (c *call) hasPrivilege(name string, objectArg int) value {
 	object := c.object(kind, objectArg)
 	asked := c.askedPrivileges(kind.privileges, "GRANT")
 	switch {
-	case object == nil && (kind.catalog == "pg_class" || !c.Release().Has(version.UncheckedPrivileges)):
+	case object == nil && (who != nil || kind.catalog == "pg_class" || !c.Release().Has(version.UncheckedPrivileges)):
 		return null
 	case name == "sequence" && catalog.RelationKind(object.Char("relkind")) != catalog.Sequence:
 		return c.fail(sqlstate.Errorf(sqlstate.WrongObjectType, `"%s" is not a sequence`, object.Name("relname")))
 	}
-	return boolean(slices.ContainsFunc(asked, func(privilege string) bool { return privilege != "RULE" }))
+	if who == nil {
+		return boolean(slices.ContainsFunc(asked, func(p privilege) bool { return p.name != "RULE" }))
+	}
+	held := c.heldOn(who, kind.catalog, object)
+	if name == "any_column" {
+		for _, column := range c.With("pg_attribute", "attrelid", object.OID("oid")) {
+			if column.Int2("attnum") > 0 && !column.Bool("attisdropped") {
+				held.add(who, column.Grants("attacl"))
+			}
+		}
+	}
+	return boolean(held.hasAny(asked))
 }
 
 func (c *call) hasColumnPrivilege(tableArg int) value {
-	c.requireSuperuser(tableArg)
+	who := c.grantee(tableArg)
 	table, columnArg := c.relation(c.relationArgument(tableArg)), tableArg+1
 	var column *catalog.Row
 	if table != nil {
 		column = c.attribute(table, columnArg)
 	}
-	if c.askedPrivileges(columnPrivileges, "GRANT"); column == nil || column.Bool("attisdropped") {
+	asked := c.askedPrivileges(columnPrivileges, "GRANT")
+	switch {
+	case column == nil || column.Bool("attisdropped"):
 		return null
+	case who == nil:
+		return boolean(true)
 	}
-	return boolean(true)
+	held := c.heldOn(who, "pg_class", c.Get("pg_class", table.OID))
+	held.add(who, column.Grants("attacl"))
+	return boolean(held.hasAny(asked))
 }
 
 func (c *call) hasRole(roleArg int) value {
-	c.requireSuperuser(roleArg)
-	c.object(roles, roleArg)
+	member, ordinary := c.ordinaryRole(roleArg)
+	role := c.oid(roleArg)
+	if row := c.object(roles, roleArg); row != nil {
+		role = row.OID("oid")
+	}
 	known := roles.privileges
 	if c.Release().Has(version.SetRolePrivilege) {
 		known += ",SET"
 	}
-	c.askedPrivileges(known, "GRANT", "ADMIN")
-	return boolean(true)
+	asked := c.askedPrivileges(known, "GRANT", "ADMIN")
+	return boolean(!ordinary || slices.ContainsFunc(asked, func(p privilege) bool { return c.isMember(member, role, p) }))
 }

@@ -3,6 +3,8 @@ package types
 import (
 	"encoding/binary"
 	"strings"
+
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // An aclitem is the grantee, the grantor, a bit for each privilege and then a bit for each grant option.
@@ -48,6 +50,15 @@ func (t *Type) GrantDatum(g Grant) Datum {
 	le.PutUint16(stored[aclBits:], g.Privileges)
 	le.PutUint16(stored[(aclBits+len(stored))/2:], g.Grantable)
 	return Datum{Bytes: stored}
+}
+
+// AppendGrants appends an ACL, of the type aclitem[]. Unlike other arrays, it has a dimension even if it is empty.
+func (t *Type) AppendGrants(dst []byte, grants []Grant, pool *memctx.Pool) ([]byte, error) {
+	items := make([]Element, len(grants))
+	for i, grant := range grants {
+		items[i].Datum = t.Element.GrantDatum(grant)
+	}
+	return t.appendShaped(dst, []Dimension{{Length: int32(len(items)), Lower: 1}}, items, pool)
 }
 
 func (t *Type) grantPrinter(s *Style) (Printer, error) {
