@@ -37,11 +37,9 @@ func (w *writer) fromItem(item node) string {
 	lateral := when(t.Field("lateral").IsTrue(), "LATERAL ")
 	switch t.kind {
 	case relationEntry:
-		if !t.Field("tablesample").IsNil() {
-			return w.refuse("TABLESAMPLE")
-		}
 		oid := oidOf(t.node, "relid")
-		return when(!t.Field("inh").IsTrue(), "ONLY ") + w.shortName(catalog.Relations, oid) + w.alias(t, w.Get("pg_class", oid).Name("relname"))
+		return when(!t.Field("inh").IsTrue(), "ONLY ") + w.shortName(catalog.Relations, oid) + w.alias(t, w.Get("pg_class", oid).Name("relname")) +
+			w.sample(t.Field("tablesample"))
 	case subqueryEntry:
 		return lateral + "(" + w.query(t.Field("subquery"), heading{visible: true}) + ")" + w.alias(t, "")
 	case valuesEntry:
@@ -52,6 +50,15 @@ func (w *writer) fromItem(item node) string {
 		return lateral + w.tableFunctions(t)
 	}
 	return w.refuse("XMLTABLE or JSON_TABLE")
+}
+
+func (w *writer) sample(n node) string {
+	if n.IsNil() {
+		return ""
+	}
+	seed := n.Field("repeatable")
+	return " TABLESAMPLE " + w.quote(w.function(oidOf(n, "tsmhandler")).Name) + " (" + w.bare(n.Field("args")) + ")" +
+		when(!seed.IsNil(), " REPEATABLE ("+w.bare(seed)+")")
 }
 
 // alias names a table and its columns, as far as their own names do not serve.
@@ -105,7 +112,6 @@ func (w *writer) tableFunctions(t *table) string {
 		}
 		return "CAST(" + w.bare(n) + " AS " + w.modifiedType(w.typeOf(n), modifierOf(n)) + ")"
 	}
-	w.checkResultShapes(functions)
 	switch {
 	case len(functions) == 1 && !isDefined(functions[0]):
 		return call(functions[0]) + ordinality + w.alias(t, "")
@@ -123,12 +129,19 @@ func (w *writer) tableFunctions(t *table) string {
 	}) + ")" + ordinality + w.alias(t, "")
 }
 
-// checkResultShapes refuses a function whose row type has lost a column, which the stored names may still have.
-func (w *writer) checkResultShapes(functions []node) {
-	for _, f := range functions {
-		if relation := w.Get("pg_type", w.typeOf(f.Field("funcexpr"))).OID("typrelid"); relation != 0 && slices.Contains(w.columnNames(w.relation(relation)), "") {
-			w.refuse("a function in FROM whose row type has lost a column")
+// forgetLostColumns blanks the names of those columns of functions in FROM that their row types have lost since.
+func (w *writer) forgetLostColumns(t *table) {
+	names := t.own
+	for _, f := range t.Field("functions").Items {
+		count := max(min(intOf(f, "funccolcount"), len(names)), 0)
+		if relation := w.Get("pg_type", w.typeOf(f.Field("funcexpr"))).OID("typrelid"); relation != 0 {
+			for i, name := range w.columnNames(w.relation(relation)) {
+				if name == "" && i < count {
+					names[i] = ""
+				}
+			}
 		}
+		names = names[count:]
 	}
 }
 

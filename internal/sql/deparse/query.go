@@ -34,8 +34,6 @@ func (w *writer) query(q node, h heading) string {
 		return w.malformed()
 	case w.oneLine:
 		return w.refuse("a subquery in the RETURN of a function")
-	case !q.Field("rowMarks").IsNil():
-		return w.refuse("FOR UPDATE or FOR SHARE")
 	}
 	defer func(outer *scope, indent int) { w.scope, w.indent = outer, indent }(w.scope, w.indent)
 	q = w.ungroup(q)
@@ -51,7 +49,18 @@ func (w *writer) query(q node, h heading) string {
 	} else {
 		text += w.setOperation(operation, h)
 	}
-	return text + w.orderAndLimits(q, !operation.IsNil())
+	return text + w.orderAndLimits(q, !operation.IsNil()) + w.locks(q)
+}
+
+// locks prints FOR UPDATE and its kin, but not those that an outer query has handed down.
+func (w *writer) locks(q node) (text string) {
+	for _, mark := range q.Field("rowMarks").Items {
+		if !mark.Field("pushedDown").IsTrue() {
+			text += w.clause(1) + "FOR " + w.choose(mark.Field("strength"), "", "KEY SHARE", "SHARE", "NO KEY UPDATE", "UPDATE") +
+				" OF " + w.quote(w.table(w.scope, intOf(mark, "rti")).name) + w.choose(mark.Field("waitPolicy"), "", " SKIP LOCKED", " NOWAIT")
+		}
+	}
+	return text
 }
 
 func (w *writer) orderAndLimits(q node, byPosition bool) (text string) {
@@ -81,15 +90,33 @@ func (w *writer) with(q node) string {
 	}
 	return " WITH " + when(q.Field("hasRecursive").IsTrue(), "RECURSIVE ") + w.indented(queryStep, func() string {
 		return joined(ctes.Items, ", ", func(cte node) string {
-			if !cte.Field("search_clause").IsNil() || !cte.Field("cycle_clause").IsNil() {
-				return w.refuse("SEARCH or CYCLE")
-			}
 			columns := joined(cte.Field("aliascolnames").Items, ", ", w.quoteWord)
 			return w.quoteWord(cte.Field("ctename")) + when(columns != "", "("+columns+")") + " AS " +
 				w.choose(cte.Field("ctematerialized"), "", "MATERIALIZED ", "NOT MATERIALIZED ") +
-				"(" + w.line() + w.query(cte.Field("ctequery"), heading{visible: true}) + w.line() + ")"
+				"(" + w.line() + w.query(cte.Field("ctequery"), heading{visible: true}) + w.line() + ")" +
+				w.search(cte.Field("search_clause")) + w.cycle(cte.Field("cycle_clause"))
 		})
 	}) + w.line()
+}
+
+func (w *writer) search(n node) string {
+	if n.IsNil() {
+		return ""
+	}
+	order := "DEPTH"
+	if n.Field("search_breadth_first").IsTrue() {
+		order = "BREADTH"
+	}
+	return " SEARCH " + order + " FIRST BY " + joined(n.Field("search_col_list").Items, ", ", w.quoteWord) + " SET " + w.quoteWord(n.Field("search_seq_column"))
+}
+
+func (w *writer) cycle(n node) string {
+	if n.IsNil() {
+		return ""
+	}
+	marks := " TO " + w.bare(n.Field("cycle_mark_value")) + " DEFAULT " + w.bare(n.Field("cycle_mark_default"))
+	return " CYCLE " + joined(n.Field("cycle_col_list").Items, ", ", w.quoteWord) + " SET " + w.quoteWord(n.Field("cycle_mark_column")) +
+		when(marks != " TO true DEFAULT false", marks) + " USING " + w.quoteWord(n.Field("cycle_path_column"))
 }
 
 func (w *writer) setOperation(n node, h heading) string {

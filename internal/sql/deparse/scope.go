@@ -101,6 +101,7 @@ func (w *writer) enterQuery(query node, h heading) {
 				name, t.own = relation.Name, w.columnNames(relation)
 			}
 		}
+		w.forgetLostColumns(t)
 		if name = cmp.Or(entry.Field("alias").Field("aliasname").Text(), name); name != "" {
 			t.name = w.numbered(name, s.isTaken)
 		}
