@@ -70,6 +70,8 @@ type binder struct {
 	// reader is Role, or the owner of the view that is being bound. expanding has that view and those around it.
 	reader    types.OID
 	expanding []*catalog.Relation
+	// lets counts the Let nodes that will be around what is being bound.
+	lets int
 	// declared is the column definition list, or nil, of the call in FROM that is being bound.
 	declaredFor *pg.FuncCall
 	declared    *types.Type

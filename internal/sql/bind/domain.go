@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -26,6 +27,10 @@ func (b *binder) constrained(value *expr.Expr, domain *types.Type) (*expr.Expr, 
 	if err != nil || !notNull && len(checks) == 0 {
 		return value, err
 	}
+	return b.once(value, func(value *expr.Expr) (*expr.Expr, error) { return b.enforced(value, domain, notNull, checks) })
+}
+
+func (b *binder) enforced(value *expr.Expr, domain *types.Type, notNull bool, checks []catalog.DomainCheck) (*expr.Expr, error) {
 	checked := value
 	require := func(test *expr.Expr, code sqlstate.Code, message string) {
 		text := func(s string) *expr.Expr {
@@ -46,5 +51,5 @@ func (b *binder) constrained(value *expr.Expr, domain *types.Type) (*expr.Expr, 
 		}
 		require(test, sqlstate.CheckViolation, "value for domain "+typeName(domain)+` violates check constraint "`+check.Name+`"`)
 	}
-	return checked, checkRepeatable("a cast to a domain", value)
+	return checked, nil
 }

@@ -236,13 +236,18 @@ func (b *binder) caseExpr(n *pg.CaseExpr) (*expr.Expr, error) {
 		if subject, err = b.expr(n.GetArg()); err == nil {
 			subject, err = b.settle(subject)
 		}
-		if err == nil && len(n.GetArgs()) > 1 {
-			err = checkRepeatable("CASE", subject)
+		if err == nil {
+			err = setNotAllowed(subject, "CASE")
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+	return b.once(subject, func(subject *expr.Expr) (*expr.Expr, error) { return b.caseArms(n, subject) })
+}
+
+// caseArms binds the rest of a CASE, whose subject may be nil.
+func (b *binder) caseArms(n *pg.CaseExpr, subject *expr.Expr) (*expr.Expr, error) {
 	tests, err := mapped(n.GetArgs(), func(when *pg.Node) (*expr.Expr, error) {
 		test, err := b.expr(when.GetCaseWhen().GetExpr())
 		if err != nil || subject == nil {
@@ -288,6 +293,24 @@ func (b *binder) choice(op expr.Op, construct string, t *types.Type, args []*exp
 		return nil, err
 	}
 	return e, setNotAllowed(e, construct)
+}
+
+// once returns what build makes of an operand, which it may repeat. As in PostgreSQL, a volatile one is computed only once.
+func (b *binder) once(operand *expr.Expr, build func(*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
+	if operand == nil || !operand.IsVolatile() {
+		return build(operand)
+	}
+	bound := operand.AsColumn(b.lets)
+	bound.Op, bound.Origin = expr.Bound, nil
+	b.lets++
+	body, err := build(bound)
+	b.lets--
+	if err != nil {
+		return nil, err
+	}
+	e := body.AsColumn(bound.Slot).WithArgs([]*expr.Expr{operand, body})
+	e.Op, e.Origin = expr.Let, nil
+	return e, nil
 }
 
 // checkRepeatable refuses a volatile operand that PostgreSQL computes once, but whose rewriting here repeats it.

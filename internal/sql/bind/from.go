@@ -14,6 +14,9 @@ import (
 // itemBinder fills in an item, and returns its columns.
 type itemBinder func(*logical.From) (*entry, error)
 
+// queryBinder binds a query as a level of its own.
+type queryBinder func() (*logical.Select, error)
+
 // namedItem binds an item that is no join.
 func (b *binder) namedItem(bind itemBinder) (in *entry, err error) {
 	_, err = b.item(func(f *logical.From) (err error) {
@@ -92,10 +95,13 @@ func (b *binder) fromItem(node *pg.Node) (f *logical.From, entries []*entry, err
 	return f, []*entry{in}, in.rename("table", words(alias.GetColnames()))
 }
 
+func errTooManyAliases(what, name string, columns, aliases int) error {
+	return sqlstate.Errorf(sqlstate.InvalidColumnReference, "%s %q has %d columns available but %d columns specified", what, name, columns, aliases)
+}
+
 func (in *entry) rename(what string, names []string) error {
 	if len(names) > len(in.names) {
-		return sqlstate.Errorf(sqlstate.InvalidColumnReference,
-			"%s %q has %d columns available but %d columns specified", what, in.name, len(in.names), len(names))
+		return errTooManyAliases(what, in.name, len(in.names), len(names))
 	}
 	in.names = append(names, in.names[len(names):]...)
 	return nil
@@ -115,10 +121,14 @@ func (b *binder) derived(f *logical.From, name string, names []string, values []
 
 // subqueryItem returns what makes an item the rows of a query.
 func (b *binder) subqueryItem(n *pg.SelectStmt, role queryRole) itemBinder {
-	return b.queryItem(func() (*logical.Select, error) { return b.query(n, role) })
+	return b.queryItem(b.queryOf(n, role))
 }
 
-func (b *binder) queryItem(bind func() (*logical.Select, error)) itemBinder {
+func (b *binder) queryOf(n *pg.SelectStmt, role queryRole) queryBinder {
+	return func() (*logical.Select, error) { return b.query(n, role) }
+}
+
+func (b *binder) queryItem(bind queryBinder) itemBinder {
 	return func(f *logical.From) (_ *entry, err error) {
 		f.Query, err = bind()
 		if err != nil {

@@ -174,6 +174,11 @@ func resultColumns(call *expr.Expr) (columns []types.Field) {
 
 // functionItem makes an item the rows of some calls, side by side.
 func (b *binder) functionItem(f *logical.From, name string, calls []fromCall, ordinality bool) (*entry, error) {
+	if len(calls) == 1 && !ordinality {
+		if in := b.inlinedSet(f, name, calls[0]); in != nil {
+			return in, nil
+		}
+	}
 	var values []*expr.Expr
 	var names []string
 	// spread says for each of values whether it is shown as its fields.

@@ -18,17 +18,18 @@ func (b *binder) join(f *logical.From, n *pg.JoinExpr) ([]*entry, error) {
 	defer func() { level.entries = before }()
 	var left, right []*entry
 	var err error
+	slots := sideSlots{left: len(b.Slots)}
 	if j.Left, left, err = b.fromItem(n.GetLarg()); err != nil {
 		return nil, err
 	}
-	level.entries = slices.Concat(before, left)
+	level.entries, slots.right = slices.Concat(before, left), len(b.Slots)
 	if j.Right, right, err = b.fromItem(n.GetRarg()); err != nil {
 		return nil, err
 	}
 	if level.entries, err = beside(left, right); err != nil {
 		return nil, err
 	}
-	if err := b.orient(j, n.GetJointype()); err != nil {
+	if err := b.orient(j, n.GetJointype(), slots); err != nil {
 		return nil, err
 	}
 	f.Join = j
@@ -65,29 +66,33 @@ func checkJoinWidth(in *entry) error {
 	return nil
 }
 
+// sideSlots has the first slot that each side of a join took, as they are written.
+type sideSlots struct{ left, right int }
+
 // orient sets a join's kind, and checks what its sides may refer to under it.
-func (b *binder) orient(j *logical.Join, written pg.JoinType) error {
+func (b *binder) orient(j *logical.Join, written pg.JoinType, slots sideSlots) error {
 	keepsRight := written == pg.JoinType_JOIN_RIGHT || written == pg.JoinType_JOIN_FULL
 	if keepsRight && slices.ContainsFunc(j.Right.Free, j.Left.Has) {
 		return sqlstate.Errorf(sqlstate.InvalidColumnReference, "invalid reference to a FROM-clause entry").
 			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.")
 	}
+	// The join may give NULLs in the slots from first up to end.
+	first, end := slots.left, len(b.Slots)
 	switch written {
 	case pg.JoinType_JOIN_RIGHT:
-		j.Kind, j.Left, j.Right = logical.LeftJoin, j.Right, j.Left
+		j.Kind, j.Left, j.Right, end = logical.LeftJoin, j.Right, j.Left, slots.right
 	case pg.JoinType_JOIN_LEFT:
-		j.Kind = logical.LeftJoin
+		j.Kind, first = logical.LeftJoin, slots.right
 	case pg.JoinType_JOIN_FULL:
 		j.Kind = logical.FullJoin
 	default:
 		return nil
 	}
+	b.scope.nullable = append(b.scope.nullable, j.Right)
 	if j.Kind == logical.FullJoin {
-		if err := b.checkNoRecursion(j.Left, "an outer join"); err != nil {
-			return err
-		}
+		b.scope.nullable = append(b.scope.nullable, j.Left)
 	}
-	return b.checkNoRecursion(j.Right, "an outer join")
+	return b.checkNoRecursion(first, end, "an outer join")
 }
 
 // using sets the condition that some shared columns are equal, and returns the one value that stands for each pair.
@@ -147,9 +152,13 @@ func joinEntry(f *logical.From, sides [2]*entry, shared []string, merged []*expr
 	in := &entry{from: f, names: slices.Clone(shared)}
 	for side, from := range sides {
 		for i, name := range from.names {
-			if !slices.Contains(shared, name) {
-				in.names, places = append(in.names, name), append(places, place{side, i})
+			if slices.Contains(shared, name) {
+				continue
 			}
+			if slices.Contains(from.unstarred, i) {
+				in.unstarred = append(in.unstarred, len(in.names))
+			}
+			in.names, places = append(in.names, name), append(places, place{side, i})
 		}
 	}
 	in.column = func(i int) (*expr.Expr, error) {

@@ -305,7 +305,18 @@ func (b *binder) distinctFrom(left, right *expr.Expr) (*expr.Expr, error) {
 	return b.distinctBy(operator, left, right)
 }
 
+// onceEach is once for two operands.
+func (b *binder) onceEach(left, right *expr.Expr, build func(left, right *expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
+	return b.once(left, func(left *expr.Expr) (*expr.Expr, error) {
+		return b.once(right, func(right *expr.Expr) (*expr.Expr, error) { return build(left, right) })
+	})
+}
+
 func (b *binder) distinctBy(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
+	return b.onceEach(left, right, func(left, right *expr.Expr) (*expr.Expr, error) { return b.distinctCase(equality, left, right) })
+}
+
+func (b *binder) distinctCase(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
 	same, err := b.test("IS DISTINCT FROM", equality, left, right)
 	if err != nil {
 		return nil, err
@@ -326,11 +337,12 @@ func (b *binder) nullIf(left, right *expr.Expr) (*expr.Expr, error) {
 }
 
 func (b *binder) nullIfBy(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
+	return b.onceEach(left, right, func(left, right *expr.Expr) (*expr.Expr, error) { return b.nullIfCase(equality, left, right) })
+}
+
+func (b *binder) nullIfCase(equality *catalog.Operator, left, right *expr.Expr) (*expr.Expr, error) {
 	same, err := b.test("NULLIF", equality, left, right)
 	if err != nil {
-		return nil, err
-	}
-	if err := checkRepeatable("NULLIF", left); err != nil {
 		return nil, err
 	}
 	// The result is the first operand as the operator took it.

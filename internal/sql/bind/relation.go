@@ -83,7 +83,8 @@ func (b *binder) table(f *logical.From, relation *catalog.Relation) (*entry, err
 	b.Table(f, relation, len(all))
 	columns, err := liveColumns(relation)
 	in := &entry{name: relation.Name, from: f, names: columnNames(columns), relation: relation}
-	in.column = func(i int) (*expr.Expr, error) { return b.tableColumn(in, columns[i]) }
+	in.attribute = func(c *catalog.Column) (*expr.Expr, error) { return b.tableColumn(in, c) }
+	in.column = func(i int) (*expr.Expr, error) { return in.attribute(columns[i]) }
 	return in, err
 }
 

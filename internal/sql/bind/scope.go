@@ -22,6 +22,8 @@ type scope struct {
 	entries []*entry
 	withs   []*namedQuery
 	windows []*pg.WindowDef
+	// nullable has the sides of outer joins so far whose columns may be filled with NULLs.
+	nullable []*logical.From
 	// aggregates has a Result for each distinct aggregate call so far.
 	aggregates []*expr.Expr
 	// noAggregates names the clause being bound, if aggregates are not allowed in it.
@@ -59,11 +61,15 @@ type entry struct {
 	names []string
 	// relation is nil, or the table or view that it stands for.
 	relation *catalog.Relation
+	// attribute returns a new reference to any column of that. It is nil for a view, which has no system columns.
+	attribute func(*catalog.Column) (*expr.Expr, error)
 	// A function's row is value, if it has one such column. Otherwise rowType is nil, or the type that its columns make.
 	value   *expr.Expr
 	rowType *types.Type
 	// column returns a new reference to one of the named columns.
 	column func(i int) (*expr.Expr, error)
+	// unstarred has the positions of the columns that a star leaves out.
+	unstarred []int
 	// joined is set if a join around it shows its columns instead, unless they are qualified.
 	joined bool
 }
@@ -76,14 +82,14 @@ func (b *binder) find(in *entry, name string) (*expr.Expr, error) {
 		}
 		return in.column(i)
 	}
-	if in.from.Relation == nil {
+	if in.attribute == nil {
 		return nil, nil
 	}
-	c, err := in.from.Relation.Column(name)
+	c, err := in.relation.Column(name)
 	if c == nil || c.Number > 0 { // An alias hides a column's own name.
 		return nil, err
 	}
-	return b.tableColumn(in, c)
+	return in.attribute(c)
 }
 
 func ambiguousColumn(name string) error {
@@ -254,7 +260,11 @@ func (b *binder) star(node *pg.Node) (columns []*expr.Expr, names []string, isSt
 		if err != nil {
 			return nil, nil, true, err
 		}
-		columns, names = append(columns, more...), append(names, in.names...)
+		for i, column := range more {
+			if !slices.Contains(in.unstarred, i) {
+				columns, names = append(columns, column), append(names, in.names[i])
+			}
+		}
 	}
 	for _, e := range columns {
 		b.refer(e)

@@ -76,6 +76,9 @@ func (b *binder) finishLevel(s *logical.Select, hasGroupBy bool) error {
 	if !s.Grouped {
 		return nil
 	}
+	if len(s.Aggregates) > 0 && slices.ContainsFunc(logical.Leaves(s.From...), func(f *logical.From) bool { return f.Work != nil }) {
+		return sqlstate.Errorf(sqlstate.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+	}
 	if err := checkFractions(s); err != nil {
 		return err
 	}

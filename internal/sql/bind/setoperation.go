@@ -13,21 +13,25 @@ import (
 // setOperation binds UNION, INTERSECT or EXCEPT. If it is the body of a WITH query, that is named.
 func (b *binder) setOperation(f *logical.From, n *pg.SelectStmt, named *namedQuery) (*entry, error) {
 	arm := queryRole{arm: true}
-	in, err := b.combine(f, n.GetOp(), n.GetAll(), [2]itemBinder{b.subqueryItem(n.GetLarg(), arm), b.subqueryItem(n.GetRarg(), arm)}, named)
+	in, err := b.combine(f, n.GetOp(), n.GetAll(), [2]queryBinder{b.queryOf(n.GetLarg(), arm), b.queryOf(n.GetRarg(), arm)}, named)
 	if err == nil && f.Set.Recursion != nil && (n.GetSortClause() != nil || n.GetLimitCount() != nil || n.GetLimitOffset() != nil) {
 		err = sqlstate.Errorf(sqlstate.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
 	}
 	return in, err
 }
 
-func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [2]itemBinder, named *namedQuery) (*entry, error) {
+func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [2]queryBinder, named *namedQuery) (*entry, error) {
 	construct := strings.TrimPrefix(kind.String(), "SETOP_")
 	set := &logical.SetOperation{Kind: logical.SetKind(kind - pg.SetOperation_SETOP_UNION), All: all}
 	if named != nil {
-		named.WorkSlot = b.Reserve(1)
+		named.WorkSlot = b.NewSlot(wordConstant(b.int8Type, 0)).Slot
+	}
+	if named != nil && set.Kind == logical.Union && named.traversal.added() != nil {
+		arms = b.traverse(named, arms)
 	}
 	for side, bind := range arms {
-		arm, err := b.namedItem(bind)
+		first := len(b.Slots)
+		arm, err := b.namedItem(b.queryItem(bind))
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +40,7 @@ func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [
 			named.seed = set.Arms[0].Query
 		}
 		if set.Kind == logical.Except && (set.All || side == 1) || set.Kind == logical.Intersect && set.All {
-			if err := b.checkNoRecursion(set.Arms[side], construct); err != nil {
+			if err := b.checkNoRecursion(first, len(b.Slots), construct); err != nil {
 				return nil, err
 			}
 		}
@@ -52,9 +56,9 @@ func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [
 			return nil, err
 		}
 	}
-	if named != nil && named.recursive {
+	if named != nil && named.work != nil {
 		set.Recursion = &named.With
-		if err := checkRecursion(named, set, models); err != nil {
+		if err := checkRecursion(named, models); err != nil {
 			return nil, err
 		}
 	}
@@ -87,10 +91,7 @@ func (b *binder) setColumn(construct string, set *logical.SetOperation, i int) (
 	return model, b.checkKey(model, false)
 }
 
-func checkRecursion(q *namedQuery, set *logical.SetOperation, models []*expr.Expr) error {
-	if len(set.Arms[1].Query.Aggregates) > 0 {
-		return sqlstate.Errorf(sqlstate.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
-	}
+func checkRecursion(q *namedQuery, models []*expr.Expr) error {
 	for i, model := range models {
 		switch seed := q.seed.Targets[i]; {
 		case seed.Type != model.Type || seed.Modifier != model.Modifier:

@@ -40,6 +40,8 @@ type sizeBudget struct {
 	// terms and slots are how many of each memory has counted.
 	terms, slots int
 	memory       expr.Budget
+	// inlinings counts the bodies of functions that have been bound.
+	inlinings int
 }
 
 // check counts the syntax node that became e. termsBefore is what terms was when binding it began.

@@ -104,7 +104,7 @@ func (e Env) tableExpression(relation *catalog.Relation, n nodetree.Node) (*expr
 		return nil, err
 	}
 	// The caller tells columns by their names, and a whole row has none.
-	return b.overTable(func(number int) (*expr.Expr, error) { return b.relationColumn(in, number) }).value(n)
+	return b.overTable(func(number int) (*expr.Expr, error) { return tableAttribute(in, number) }).value(n)
 }
 
 // generated binds the expression of a virtual column, which all the tables that hold the rows must agree on.

@@ -260,14 +260,15 @@ func (r *treeReader) withSubject(subject *expr.Expr, n tree) (*expr.Expr, error)
 }
 
 func (r *treeReader) caseExpr(n tree) (*expr.Expr, error) {
-	arms := n.Field("args").Items
 	subject, err := r.optional(n.Field("arg"))
-	if err == nil && subject != nil && len(arms) > 1 {
-		err = checkRepeatable("CASE", subject)
-	}
 	if err != nil {
 		return nil, err
 	}
+	return r.b.once(subject, func(subject *expr.Expr) (*expr.Expr, error) { return r.caseArms(n, subject) })
+}
+
+func (r *treeReader) caseArms(n tree, subject *expr.Expr) (*expr.Expr, error) {
+	arms := n.Field("args").Items
 	tests, err := mapped(arms, func(arm tree) (*expr.Expr, error) {
 		return r.withSubject(cmp.Or(subject, r.subject), arm.Field("expr"))
 	})

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -32,7 +33,9 @@ type treeLevel struct {
 	query tree
 	scope *scope
 	// tables goes with the query's range table. It has nil for an entry that is not bound yet, or has no columns of its own.
-	tables  []columnReader
+	tables []columnReader
+	// joins has the items of the joins that are bound, by their numbers.
+	joins   map[int]*logical.From
 	targets *targetList
 	// matchesKeys is set once WHERE is bound, if GROUP BY will compare expressions.
 	matchesKeys bool
@@ -69,13 +72,47 @@ func (r *treeReader) variable(n tree) (*expr.Expr, error) {
 	switch entry := level.entry(table); {
 	case intOf(entry, "rtekind") == rteGroup:
 		return r.expr(entry.Field("groupexprs").Item(number - 1))
-	case intOf(entry, "rtekind") != rteJoin:
+	case intOf(entry, "rtekind") != rteJoin || level.joins[table] == nil:
 		return nil, nodetree.ErrMalformed
 	case number == 0:
-		return nil, errWholeJoin
+		return r.joinRow(level.joins[table], entry)
 	default:
 		return r.expr(entry.Field("joinaliasvars").Item(number - 1))
 	}
+}
+
+// joinRow leaves out the columns that the join's tables have lost since.
+func (r *treeReader) joinRow(join *logical.From, entry tree) (*expr.Expr, error) {
+	var names []string
+	var columns []*expr.Expr
+	for i, source := range entry.Field("joinaliasvars").Items {
+		lost, err := r.isLost(source)
+		if err != nil {
+			return nil, err
+		}
+		if lost {
+			continue
+		}
+		column, err := r.expr(source)
+		if err != nil {
+			return nil, err
+		}
+		names, columns = append(names, entry.Field("eref").Field("colnames").Item(i).Text()), append(columns, column)
+	}
+	return r.b.joinRow(r.level.scope, join, names, columns)
+}
+
+func (r *treeReader) isLost(column tree) (bool, error) {
+	entry := r.level.entry(intOf(column, "varno"))
+	if entry.IsNil() || intOf(entry, "rtekind") != rteRelation {
+		return column.IsNil(), nil
+	}
+	relation, err := r.b.DB.Relation(oidOf(entry, "relid"))
+	if relation == nil {
+		return false, err
+	}
+	c, err := relation.ColumnNumbered(intOf(column, "varattno"))
+	return c == nil, err
 }
 
 // fromItem binds a RANGETBLREF or a JOINEXPR.
@@ -110,19 +147,20 @@ func (r *treeReader) fromItem(n tree) (*logical.From, error) {
 }
 
 func (r *treeReader) join(f *logical.From, n tree) (err error) {
-	j := &logical.Join{}
+	j, slots := &logical.Join{}, sideSlots{left: len(r.b.Slots)}
 	j.Left, err = r.fromItem(n.Field("larg"))
 	if err != nil {
 		return err
 	}
+	slots.right = len(r.b.Slots)
 	j.Right, err = r.fromItem(n.Field("rarg"))
 	if err != nil {
 		return err
 	}
-	if err := r.b.orient(j, enumOf[pg.JoinType](n, "jointype")); err != nil {
+	if err := r.b.orient(j, enumOf[pg.JoinType](n, "jointype"), slots); err != nil {
 		return err
 	}
-	f.Join = j
+	f.Join, r.level.joins[intOf(n, "rtindex")] = j, f
 	j.On, err = r.clause(n.Field("quals"), r.b.boolType)
 	return err
 }
@@ -251,14 +289,14 @@ func (r *treeReader) callInFrom(n tree) (*expr.Expr, error) {
 	return r.function(call, declared)
 }
 
-// columnsOf returns the reader of an entry's columns, which a relation numbers with its dropped ones.
+// columnsOf returns the reader of an entry's columns, which a table numbers with its dropped ones.
 func (b *binder) columnsOf(in *entry) columnReader {
 	return func(number int) (*expr.Expr, error) {
 		switch {
 		case number == 0:
 			return b.wholeRow(in)
-		case in.relation != nil:
-			return b.relationColumn(in, number)
+		case in.attribute != nil:
+			return tableAttribute(in, number)
 		case number < 0 || number > len(in.names):
 			return nil, nodetree.ErrMalformed
 		}
@@ -266,21 +304,11 @@ func (b *binder) columnsOf(in *entry) columnReader {
 	}
 }
 
-func (b *binder) relationColumn(in *entry, number int) (*expr.Expr, error) {
+// tableAttribute returns a reference to a table's column, by its number.
+func tableAttribute(in *entry, number int) (*expr.Expr, error) {
 	c, err := in.relation.ColumnNumbered(number)
-	switch {
-	case err != nil:
-		return nil, err
-	case c == nil:
-		return nil, nodetree.ErrMalformed
-	case in.from.Relation != nil:
-		return b.tableColumn(in, c)
-	case number < 0:
-		return nil, sqlstate.Unsupported("the system column %s of %q, which has row security,", c.Name, in.relation.Name)
+	if c == nil || err != nil {
+		return nil, cmp.Or(err, error(nodetree.ErrMalformed))
 	}
-	columns, err := liveColumns(in.relation)
-	if err != nil {
-		return nil, err
-	}
-	return in.column(slices.Index(columns, c))
+	return in.attribute(c)
 }

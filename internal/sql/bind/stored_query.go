@@ -89,12 +89,16 @@ func (r *treeReader) equalityKeys(clauses tree) ([]*expr.Expr, error) {
 
 // subqueryItem returns what makes an item the rows of a QUERY that lies within the current level.
 func (r *treeReader) subqueryItem(n tree, role queryRole) itemBinder {
+	return r.b.queryItem(r.queryOf(n, role))
+}
+
+func (r *treeReader) queryOf(n tree, role queryRole) queryBinder {
 	outer := r.level
-	return r.b.queryItem(func() (*logical.Select, error) {
+	return func() (*logical.Select, error) {
 		defer func(level *treeLevel) { r.level = level }(r.level)
 		r.level = outer
 		return r.query(n, role)
-	})
+	}
 }
 
 // writingCommands names the values of CmdType that write.
@@ -119,7 +123,10 @@ func (r *treeReader) query(n tree, role queryRole) (s *logical.Select, err error
 	}
 	defer b.enterLevel()()
 	defer func(outer *treeLevel) { r.level = outer }(r.level)
-	r.level = &treeLevel{outer: r.level, query: n, tables: make([]columnReader, len(n.Field("rtable").Items)), scope: b.scope}
+	r.level = &treeLevel{
+		outer: r.level, query: n, scope: b.scope,
+		tables: make([]columnReader, len(n.Field("rtable").Items)), joins: map[int]*logical.From{},
+	}
 	if err := r.with(n); err != nil {
 		return nil, err
 	}
@@ -141,12 +148,13 @@ func (r *treeReader) query(n tree, role queryRole) (s *logical.Select, err error
 	return s, b.finishLevel(s, !n.Field("groupClause").IsNil() || !n.Field("groupingSets").IsNil())
 }
 
-func (r *treeReader) with(n tree) error {
+func (r *treeReader) with(n tree) (err error) {
 	var queries []*namedQuery
 	for _, cte := range n.Field("cteList").Items {
 		q := r.b.newNamedQuery(cte.Field("ctename").Text(), texts(cte.Field("aliascolnames")), enumOf[pg.CTEMaterialize](cte, "ctematerialized"))
-		if !cte.Field("search_clause").IsNil() || !cte.Field("cycle_clause").IsNil() {
-			return sqlstate.Unsupported("SEARCH or CYCLE in WITH")
+		q.traversal, err = r.traversal(cte.Field("search_clause"), cte.Field("cycle_clause"))
+		if err != nil {
+			return err
 		}
 		q.bind = r.subqueryItem(cte.Field("ctequery"), queryRole{named: q})
 		queries = append(queries, q)
@@ -212,18 +220,18 @@ func (r *treeReader) setOperation(n tree, named *namedQuery) itemBinder {
 		if kind < pg.SetOperation_SETOP_UNION || kind > pg.SetOperation_SETOP_EXCEPT {
 			return nil, nodetree.ErrMalformed
 		}
-		return r.b.combine(f, kind, n.Field("all").IsTrue(), [2]itemBinder{r.arm(n.Field("larg")), r.arm(n.Field("rarg"))}, named)
+		return r.b.combine(f, kind, n.Field("all").IsTrue(), [2]queryBinder{r.arm(n.Field("larg")), r.arm(n.Field("rarg"))}, named)
 	}
 }
 
-func (r *treeReader) arm(n tree) itemBinder {
+func (r *treeReader) arm(n tree) queryBinder {
 	if n.Word == "RANGETBLREF" {
-		return r.subqueryItem(r.level.entry(intOf(n, "rtindex")).Field("subquery"), queryRole{arm: true})
+		return r.queryOf(r.level.entry(intOf(n, "rtindex")).Field("subquery"), queryRole{arm: true})
 	}
-	return r.b.queryItem(func() (*logical.Select, error) {
+	return func() (*logical.Select, error) {
 		defer r.b.enterLevel()()
 		return r.b.selectAll(r.setOperation(n, nil))
-	})
+	}
 }
 
 func (r *treeReader) orderBy(s *logical.Select, n tree) error {

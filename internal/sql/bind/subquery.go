@@ -59,9 +59,10 @@ func (b *binder) subquery(n *pg.SubLink) (*expr.Expr, error) {
 }
 
 func (b *binder) link(kind pg.SubLinkType, query itemBinder) (*link, error) {
+	first := len(b.Slots)
 	in, err := b.namedItem(query)
 	if err == nil {
-		err = b.checkNoRecursion(in.from, "a subquery")
+		err = b.checkNoRecursion(first, len(b.Slots), "a subquery")
 	}
 	if err != nil {
 		return nil, err

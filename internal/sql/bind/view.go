@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
@@ -79,6 +80,14 @@ func (b *binder) secured(f *logical.From, relation *catalog.Relation, security *
 	if err != nil {
 		return nil, err
 	}
+	shown := len(columns)
+	for number := heap.CtidColumn; number >= heap.TableOIDColumn; number-- {
+		c, err := relation.ColumnNumbered(number)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(slices.Clip(columns), c)
+	}
 	f.Query, f.Barrier = &logical.Select{}, true
 	err = b.expand(relation, "policy", b.reader, func() error {
 		defer b.enterLevel()()
@@ -86,8 +95,8 @@ func (b *binder) secured(f *logical.From, relation *catalog.Relation, security *
 		if err != nil {
 			return err
 		}
-		for i, c := range columns {
-			value, err := in.column(i)
+		for _, c := range columns {
+			value, err := in.attribute(c)
 			if sqlstate.Is(err, sqlstate.FeatureNotSupported) {
 				value = b.deferFailure(c, err)
 			} else if err != nil {
@@ -102,7 +111,19 @@ func (b *binder) secured(f *logical.From, relation *catalog.Relation, security *
 	if err != nil {
 		return nil, err
 	}
-	return b.standFor(f, relation, columns), nil
+	in := b.standFor(f, relation, columns)
+	in.names = in.names[:shown:shown]
+	in.attribute = func(c *catalog.Column) (*expr.Expr, error) {
+		i := slices.IndexFunc(columns, func(other *catalog.Column) bool { return other.Number == c.Number })
+		if i < 0 {
+			return nil, sqlstate.Unsupported("the column %s of %q, which has row security,", c.Name, relation.Name)
+		}
+		if i < shown {
+			return in.column(i)
+		}
+		return b.Column(f.Outputs + i), nil
+	}
+	return in, nil
 }
 
 func (r *treeReader) policies(security *catalog.RowSecurity) (*expr.Expr, error) {

@@ -1,12 +1,13 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
-
-var errWholeJoin = sqlstate.Unsupported("a whole row of a join as a value").WithHint("Name its columns.")
 
 // wholeRow binds a table's name as a value. It is one more column of the
 // table, so that an outer join makes it NULL rather than a row of NULLs.
@@ -16,7 +17,11 @@ func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 		return new(*in.value), nil
 	}
 	if f.Join != nil {
-		return nil, errWholeJoin
+		columns, err := in.all()
+		if err != nil {
+			return nil, err
+		}
+		return b.joinRow(b.scope.owner(expr.Slots(columns...)), f, in.names, columns)
 	}
 	slot := f.End - 1
 	if f.Computed[slot] == nil {
@@ -32,6 +37,20 @@ func (b *binder) wholeRow(in *entry) (*expr.Expr, error) {
 		b.Slots[slot].Origin, b.Slots[slot].Name = nil, in.name
 	}
 	return b.Column(slot), nil
+}
+
+// joinRow makes the whole row of a join. That has no columns of its own, so nothing would make the row NULL as a whole.
+func (b *binder) joinRow(level *scope, f *logical.From, names []string, columns []*expr.Expr) (*expr.Expr, error) {
+	slot := logical.Leaves(f)[0].Outputs
+	if slices.ContainsFunc(level.nullable, func(side *logical.From) bool { return side.Has(slot) && side.Has(lastSlot(f)) }) {
+		return nil, sqlstate.Unsupported("the whole row of a join that is within an outer join").WithHint("Name its columns.")
+	}
+	return b.anonymousRecord(names, columns)
+}
+
+func lastSlot(join *logical.From) int {
+	leaves := logical.Leaves(join)
+	return leaves[len(leaves)-1].Outputs
 }
 
 func (b *binder) rowOf(in *entry, columns []*expr.Expr) (*expr.Expr, error) {

@@ -15,21 +15,23 @@ type namedQuery struct {
 	logical.With
 	aliases      []string
 	materialized pg.CTEMaterialize
+	traversal    traversal
 	level        *scope
 	bind         itemBinder
 	// columns is set once the query is bound.
 	columns *entry
 	started bool
 	// seed is the first arm of a UNION whose second is being bound, and which may read itself.
-	seed      *logical.Select
-	recursive bool
+	seed *logical.Select
+	// work is nil, or the item by which it does.
+	work *logical.From
 }
 
 func (b *binder) newNamedQuery(name string, aliases []string, materialized pg.CTEMaterialize) *namedQuery {
 	return &namedQuery{With: logical.With{Name: name, WorkSlot: -1}, aliases: aliases, materialized: materialized, level: b.scope}
 }
 
-func (b *binder) with(n *pg.WithClause) error {
+func (b *binder) with(n *pg.WithClause) (err error) {
 	var queries []*namedQuery
 	for _, node := range n.GetCtes() {
 		syntax := node.GetCommonTableExpr()
@@ -37,11 +39,12 @@ func (b *binder) with(n *pg.WithClause) error {
 			return at(positionOf(syntax.GetLocation()), sqlstate.Errorf(sqlstate.DuplicateAlias, "WITH query name %q specified more than once", syntax.GetCtename()))
 		}
 		q, body := b.newNamedQuery(syntax.GetCtename(), words(syntax.GetAliascolnames()), syntax.GetCtematerialized()), syntax.GetCtequery()
-		switch {
-		case body.GetSelectStmt() == nil:
+		if body.GetSelectStmt() == nil {
 			return at(positionOf(syntax.GetLocation()), ReadOnly(NodeName(body)))
-		case syntax.GetSearchClause() != nil || syntax.GetCycleClause() != nil:
-			return sqlstate.Unsupported("SEARCH or CYCLE in WITH")
+		}
+		q.traversal, err = b.traversal(syntax.GetSearchClause(), syntax.GetCycleClause())
+		if err != nil {
+			return err
 		}
 		q.bind = b.subqueryItem(body.GetSelectStmt(), queryRole{named: q})
 		queries = append(queries, q)
@@ -70,6 +73,9 @@ func (b *binder) bindNamed(q *namedQuery) error {
 	columns, err := b.namedItem(q.bind)
 	if err != nil {
 		return err
+	}
+	if q.traversal.added() != nil && q.work == nil {
+		return errNotRecursive
 	}
 	q.Body, q.columns, columns.name = columns.from, columns, q.Name
 	return columns.rename("WITH query", slices.Clip(q.aliases))
@@ -113,7 +119,18 @@ func (b *binder) readNamed(f *logical.From, q *namedQuery) (*entry, error) {
 	}
 	f.With = &q.With
 	columns, err := q.columns.all()
-	return b.derived(f, q.Name, q.columns.names, columns), err
+	return b.namedColumns(f, q, q.columns.names, columns), err
+}
+
+// namedColumns gives an item the columns of a WITH query. A star takes those that SEARCH and CYCLE add only at the level of the WITH.
+func (b *binder) namedColumns(f *logical.From, q *namedQuery, names []string, values []*expr.Expr) *entry {
+	in := b.derived(f, q.Name, names, values)
+	if b.scope != q.level {
+		for i := len(names) - len(q.traversal.added()); i < len(names); i++ {
+			in.unstarred = append(in.unstarred, i)
+		}
+	}
+	return in
 }
 
 // readWork binds a recursive query's reference to itself.
@@ -121,22 +138,23 @@ func (b *binder) readWork(f *logical.From, q *namedQuery) (_ *entry, err error) 
 	switch {
 	case q.seed == nil:
 		return nil, sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", q.Name)
-	case q.recursive:
+	case q.work != nil:
 		return nil, sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive reference to query %q must not appear more than once", q.Name)
 	}
 	if q.seed.Targets, err = expr.Map(q.seed.Targets, b.settle); err != nil {
 		return nil, err
 	}
-	q.recursive, f.Work = true, &q.With
-	in := b.derived(f, q.Name, q.seed.Names, q.seed.Targets)
+	q.work, f.Work = f, &q.With
+	in := b.namedColumns(f, q, q.seed.Names, q.seed.Targets)
 	return in, in.rename("WITH query", slices.Clip(q.aliases))
 }
 
-// checkNoRecursion fails if an item, which stands in the given place, reads a recursive query's last rows.
-func (b *binder) checkNoRecursion(f *logical.From, place string) error {
+// checkNoRecursion fails if a recursive query refers to itself within a part of the statement that stands in the given
+// place, and that took the slots from first up to end. Reading a WITH query that does so is allowed anywhere.
+func (b *binder) checkNoRecursion(first, end int, place string) error {
 	for level := b.scope; level != nil; level = level.outer {
 		for _, q := range level.withs {
-			if slices.Contains(f.Free, q.WorkSlot) {
+			if q.work != nil && q.Body == nil && first <= q.work.Outputs && q.work.Outputs < end && q.WorkSlot < first {
 				return sqlstate.Errorf(sqlstate.InvalidRecursion, "recursive reference to query %q must not appear within %s", q.Name, place)
 			}
 		}

@@ -62,6 +62,8 @@ type Compiler struct {
 
 	freeWords, freeBytes []*batch.Vector
 	filledConstants      int
+	// bound has the value of each Let around the node that is being compiled, by its slot.
+	bound map[int]*batch.Vector
 }
 
 // NewCompiler returns a Compiler whose programs live as long as mem's allocations do.
@@ -175,12 +177,45 @@ func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) 
 		}, nil
 	case expr.And, expr.Or, expr.Case, expr.Coalesce, expr.Greatest, expr.Least:
 		return c.branching(out, e)
+	case expr.Let:
+		return c.let(out, e)
+	case expr.Bound:
+		value := c.bound[e.Slot]
+		return func(rows batch.Rows) error {
+			out.Reset()
+			out.CopyRows(value, rows)
+			return nil
+		}, nil
 	default:
 		if isArithmetic(e) {
 			return c.arithmetic(out, e)
 		}
 		return c.applying(out, e)
 	}
+}
+
+func (c *Compiler) let(out *batch.Vector, e *expr.Expr) (runner, error) {
+	value, err := c.Compile(e.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	if c.bound == nil {
+		c.bound = map[int]*batch.Vector{}
+	}
+	defer func(outer *batch.Vector) { c.bound[e.Slot] = outer }(c.bound[e.Slot])
+	c.bound[e.Slot] = value.Out
+	body, err := c.inTurn(e.Args[1:])
+	return func(rows batch.Rows) error {
+		if err := value.Run(rows); err != nil {
+			return err
+		}
+		if err := body[0].Run(rows); err != nil {
+			return err
+		}
+		out.Reset()
+		out.CopyRows(body[0].Out, rows)
+		return nil
+	}, err
 }
 
 // applying compiles a node that computes all of its operands, and then a kernel.

@@ -47,7 +47,7 @@ type constantSubquery struct {
 
 func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, error) {
 	if len(e.Args) > 0 || e.Nested.Kind == expr.Some {
-		s, err := c.buildSubquery(e, who.number)
+		s, err := c.buildSubquery(e, who)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 		return s.eachRow, nil
 	}
 	if c.constants[e.Nested] == nil {
-		s, err := c.buildSubquery(e, 0)
+		s, err := c.buildSubquery(e, participant{})
 		if err != nil {
 			return nil, err
 		}
@@ -78,13 +78,16 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 	}, nil
 }
 
-func (c *Cursor) buildSubquery(e *expr.Expr, number int) (s *subquery, err error) {
+func (c *Cursor) buildSubquery(e *expr.Expr, outside participant) (s *subquery, err error) {
 	s = &subquery{cursor: c, node: e, cells: make([]*cell, len(e.Args)), mem: c.Mem.NewChild("subquery", memctx.Bump)}
 	s.plan, _ = e.Nested.Query.(*plan.Subplan)
 	s.asked, s.kept = newKeyTable(c.Mem), c.Mem.NewChild("remembered results", memctx.Bump)
-	inside := participant{number: number, mayStop: e.Nested.Kind == expr.Exists || e.Nested.Kind == expr.Some}
+	inside := participant{number: outside.number, mayStop: e.Nested.Kind == expr.Exists || e.Nested.Kind == expr.Some}
 	for i, slot := range e.Nested.Params {
 		inside, s.cells[i] = inside.withCell(slot)
+		if arg := e.Args[i]; arg.Op == expr.Param && plan.ArgumentOf(arg.Slot) < 0 {
+			s.cells[i].work = outside.cell(arg.Slot).work
+		}
 	}
 	if s.root, err = c.build(s.plan.Root, inside); err == nil && e.Nested.Kind == expr.Some {
 		s.some, err = c.newQuantifier(s, inside)

@@ -163,7 +163,8 @@ func (r *recursion) nextRound() error {
 		return err
 	}
 	r.collected.Reset()
-	r.work.changes++
+	// The value tells the rounds apart for a subquery, which remembers its results by what it takes from outside.
+	r.work.set(types.Element{Datum: types.Datum{Word: int64(r.work.changes)}})
 	r.current = r.round
 	r.round.rewind()
 	return nil

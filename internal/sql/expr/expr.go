@@ -47,6 +47,8 @@ const (
 	Failure             // none: it cannot be computed, and Failure says why
 	Grouping            // the keys that GROUPING asks about. The binder replaces it
 	MapArray            // an array, whose elements each become Each, in which they are column 0
+	Let                 // a value, which is computed once, and an expression that reads it as the Bound of this Slot
+	Bound               // none: it is the value of the innermost Let around it that has its Slot
 )
 
 // Strength says how firmly an expression has its collation.

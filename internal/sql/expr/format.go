@@ -70,6 +70,10 @@ func (f *formatter) expr(e *Expr) {
 		f.subquery(e)
 	case Windowed:
 		f.list(e.Over.Function.Name+"(", e.Args[:e.Over.Arguments], ", ", ") OVER (...)")
+	case Let:
+		f.list("(LET v"+strconv.Itoa(e.Slot+1)+" = ", e.Args, " IN ", ")")
+	case Bound:
+		f.WriteString("v" + strconv.Itoa(e.Slot+1))
 	case Failure:
 		f.WriteString("?")
 	case Result:

@@ -80,7 +80,7 @@ type Set struct {
 
 // IsVolatile reports whether computing e twice for one row may give two values.
 func (e *Expr) IsVolatile() bool {
-	return e.Call != nil && e.Call.Function != nil && e.Call.Function.Volatile || e.Nested != nil && e.Nested.Volatile ||
+	return e.Call != nil && e.Call.Function != nil && e.Call.Function.Volatile || e.Nested != nil && e.Nested.Volatile || e.Op == Bound ||
 		slices.ContainsFunc(e.Args, (*Expr).IsVolatile)
 }
 

@@ -22,6 +22,16 @@ func (facts Facts) holdFor(f *From) bool {
 
 // IsUniqueKey reports whether some expressions include a table's whole primary key.
 func (f *From) IsUniqueKey(list []*expr.Expr) (bool, error) {
+	// A table under row security is a query that shows some of its rows.
+	if f.Barrier && f.View == nil {
+		var inner []*expr.Expr
+		for _, e := range list {
+			if e.Op == expr.Column && f.Has(e.Slot) && e.Slot < f.End-1 {
+				inner = append(inner, f.Query.Targets[e.Slot-f.Outputs])
+			}
+		}
+		return f.Query.From[0].IsUniqueKey(inner)
+	}
 	// A primary key does not cover a table's heirs.
 	if f.Relation == nil || f.Relation.Kind != catalog.PartitionedTable && len(f.Members) > 1 {
 		return false, nil

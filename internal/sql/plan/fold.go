@@ -44,7 +44,7 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 			value.Origin = s.origins[e.Slot]
 		}
 		return value, nil
-	case expr.Param, expr.Failure:
+	case expr.Param, expr.Failure, expr.Bound:
 		return e, nil
 	case expr.And:
 		return s.foldLogic(e, 0)
