@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -159,8 +160,10 @@ func (c *Conn) start(ctx context.Context, env *query.Env, q *query.Statement, ar
 
 // checkSameTypes guards a portal whose rows come from another object, which may have been replaced since Bind.
 func checkSameTypes(bound, actual []Column) error {
-	if !slices.EqualFunc(bound, actual, func(a, b Column) bool { return a.Type.OID == b.Type.OID }) {
-		return sqlstate.Errorf(sqlstate.FeatureNotSupported, "cached plan must not change result type")
+	// A user's type may differ between moments.
+	isSame := func(a, b Column) bool { return a.Type == b.Type || a.Type.OID == b.Type.OID && catalog.IsBuiltin(a.Type.OID) }
+	if !slices.EqualFunc(bound, actual, isSame) {
+		return query.ErrResultChanged
 	}
 	return nil
 }
