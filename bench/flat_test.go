@@ -39,14 +39,17 @@ func BenchmarkRepositoryGrowth(b *testing.B) {
 
 	server.Script(b, "postgres", fmt.Sprintf(otherTables, 21, 200)+"\nVACUUM (FREEZE, ANALYZE)")
 	tool.Run(b, "backup", "--type=full")
-	server.Script(b, "postgres", "SELECT pg_create_restore_point('soon'); SELECT pg_switch_wal()")
 	tool.Run(b, "check")
+	soon, err := server.Connect(b, "postgres").Query("SELECT pg_current_wal_lsn()")
+	must(b, err)
 	measure("ten-times-the-rest")
 
 	addSegmentNames(b, tool.Dir, firstFolder-millionFolders)
 	measure("a-million-earlier-segments")
+	// The moment is then an old one, as it is where so much WAL has followed.
+	tool.Run(b, "backup", "--type=incr")
 	addSegmentNames(b, tool.Dir, firstFolder+16)
-	measure("a-million-later-segments", "--until", "point:soon")
+	measure("a-million-later-segments", "--until", *soon.Rows[0][0])
 }
 
 // addSegmentNames puts a million empty files into the archive, from a folder on.

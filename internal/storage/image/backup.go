@@ -71,29 +71,31 @@ func (r *Repository) openBackup(b repository.Backup) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.archive = func(from string) (source.Files, error) { return r.archiveFrom(b.Label, from) }
+	c.archive = func(from string) (source.Files, error) { return r.archiveOf(b.Label, repository.Segments{From: from}) }
 	return c, nil
 }
 
-// archiveFrom returns the WAL of a backup's cluster from a segment on, or nil if there is none.
-func (r *Repository) archiveFrom(label, from string) (source.Files, error) {
+// archiveOf returns some of the WAL of a backup's cluster, or nil if there is none.
+func (r *Repository) archiveOf(label string, wanted repository.Segments) (source.Files, error) {
 	archive, err := r.Archive(r.options.Context, label)
 	if archive == nil {
 		return nil, err
 	}
-	objects, err := r.store.listWAL(archive, from, r.options)
+	objects, err := r.store.listWAL(archive, wanted, r.options)
 	if len(objects) == 0 {
 		return nil, err
 	}
 	return r.store.walFiles(archive, objects, r.path, r.options), nil
 }
 
-func (s *store) listWAL(archive repository.Archive, from string, options Options) ([]blob.Object, error) {
-	objects, err := archive.List(options.Context, from)
+func (s *store) listWAL(archive repository.Archive, wanted repository.Segments, options Options) ([]blob.Object, error) {
+	objects, err := archive.List(options.Context, wanted)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(objects, func(o blob.Object) bool { return o.Name() < from && !strings.Contains(o.Name(), ".history") }), nil
+	return slices.DeleteFunc(objects, func(o blob.Object) bool {
+		return (o.Name() < wanted.From || wanted.IsBeyond(o.Name())) && !strings.Contains(o.Name(), ".history")
+	}), nil
 }
 
 func (s *store) walFiles(archive repository.Archive, objects []blob.Object, path string, options Options) source.Files {

@@ -43,7 +43,7 @@ const afterAllSegments = "FFFFFFFFFFFFFFFFFFFFFFFF"
 
 // Lines reads the history files in the archive of a backup's cluster.
 func (r *Repository) Lines(label string) (Lines, error) {
-	files, err := r.archiveFrom(label, afterAllSegments)
+	files, err := r.archiveOf(label, repository.Segments{From: afterAllSegments})
 	if files == nil {
 		return nil, err
 	}

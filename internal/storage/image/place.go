@@ -22,7 +22,8 @@ type Place struct {
 
 	mu sync.Mutex
 	// opened has the repository's backups that are open, by label.
-	opened map[string]*cluster
+	opened    map[string]*cluster
+	nearViews map[string]*nearView
 }
 
 // OpenPlace finds out what is at a path, which is as for Open. It leaves the options' Target alone.
@@ -32,7 +33,7 @@ func OpenPlace(path string, options Options) (*Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Place{options: options, local: c, repository: r, opened: map[string]*cluster{}}, nil
+	return &Place{options: options, local: c, repository: r, opened: map[string]*cluster{}, nearViews: map[string]*nearView{}}, nil
 }
 
 // Image is a cluster at one moment. Every Source that Open and At return is one.
@@ -99,11 +100,7 @@ func (p *Place) imageAt(target moment.Moment) (*Image, error) {
 		return nil, err
 	}
 	for i := 0; ; i++ {
-		c, err := p.openBackup(backups[i])
-		if err != nil {
-			return nil, err
-		}
-		image, err := c.at(target)
+		image, err := p.backupAt(backups[i], target)
 		if !overlay.IsTooEarly(err) || i == len(backups)-1 {
 			return image, err
 		}
@@ -127,6 +124,9 @@ func (p *Place) openBackup(b repository.Backup) (*cluster, error) {
 func (p *Place) Close() (err error) {
 	if p.local != nil {
 		return p.local.close()
+	}
+	for _, view := range p.nearViews {
+		err = errors.Join(err, view.close())
 	}
 	for _, c := range p.opened {
 		err = errors.Join(err, c.close())

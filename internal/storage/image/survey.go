@@ -126,7 +126,7 @@ func (r *Repository) surveyCluster(report *reach.Report, backups []repository.Ba
 		return err
 	}
 	if archive != nil {
-		objects, err := archive.List(r.options.Context, "")
+		objects, err := archive.List(r.options.Context, repository.Segments{})
 		if err != nil {
 			return err
 		}
@@ -199,7 +199,7 @@ func (o Options) openArchive(location, from, path string) (source.Files, error) 
 		return nil, err
 	}
 	folder := basebackup.WALFolder(s.Store, s.key)
-	objects, err := s.listWAL(folder, from, o)
+	objects, err := s.listWAL(folder, repository.Segments{From: from}, o)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

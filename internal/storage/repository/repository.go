@@ -116,11 +116,25 @@ type Span struct{ Offset, Length int64 }
 // End returns the offset after the span.
 func (s Span) End() int64 { return s.Offset + s.Length }
 
+// Segments is a range of an archive's. The zero value is all.
+type Segments struct {
+	// From is the name that none sorts before.
+	From string
+	// Horizon, unless it is "", is the highest that the eight digits after a name's timeline may be.
+	Horizon string
+}
+
+// IsBeyond reports whether a segment, or a folder that is named for how its segments start, lies past the Horizon.
+func (s Segments) IsBeyond(name string) bool {
+	const digits = 8
+	return s.Horizon != "" && len(name) >= 2*digits && name[digits:2*digits] > s.Horizon
+}
+
 // Archive is a cluster's WAL. It is safe for many goroutines.
 type Archive interface {
-	// List returns every history file, and at least the segments whose names do not sort before from, which is
-	// a segment's name or "". Each key's last part is a name as PostgreSQL gives it, with any suffixes.
-	List(ctx context.Context, from string) ([]blob.Object, error)
+	// List returns every history file, and at least the wanted segments. What it costs does not grow with the others.
+	// Each key's last part is a name as PostgreSQL gives it, with any suffixes.
+	List(ctx context.Context, wanted Segments) ([]blob.Object, error)
 	// Read returns what List found, decrypted. It may still be compressed, in a way that package compressed reads.
 	Read(ctx context.Context, object blob.Object) (io.ReadCloser, error)
 }

@@ -31,19 +31,19 @@ type archive struct {
 func (*archive) IsPlain() bool { return true }
 
 // List looks in wals last, so that it cannot miss a segment that is on its way there.
-func (a *archive) List(ctx context.Context, from string) ([]blob.Object, error) {
+func (a *archive) List(ctx context.Context, wanted repository.Segments) ([]blob.Object, error) {
 	waiting := make([][]blob.Object, len(a.waiting))
 	group, listing := errgroup.WithContext(ctx)
 	for i, folder := range a.waiting {
 		group.Go(func() (err error) {
-			waiting[i], err = folder.List(listing, from)
+			waiting[i], err = folder.List(listing, wanted)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	objects, err := a.filed.List(ctx, from)
+	objects, err := a.filed.List(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (a *archive) open(ctx context.Context, object blob.Object) (io.ReadCloser, 
 		return body, missing
 	}
 	name := strings.TrimSuffix(object.Name(), partialSuffix)
-	now, err := a.List(ctx, name)
+	now, err := a.List(ctx, repository.Segments{From: name})
 	if err != nil {
 		return nil, err
 	}

@@ -202,7 +202,7 @@ func TestWALThatIsStillToBeFiled(t *testing.T) {
 		"streaming/" + group + "00000005.partial":      "short",
 	}, "")
 	archive := must(serverOf(t, home).Archive(t.Context(), first))
-	objects := must(archive.List(t.Context(), ""))
+	objects := must(archive.List(t.Context(), repository.Segments{}))
 	must(0, os.Rename(home+"/streaming/"+group+"00000004.partial", home+"/wals/"+group+"/"+group+"00000004"))
 	must(0, os.WriteFile(home+"/streaming/"+group+"00000005.partial", []byte("grown since"), 0o600))
 	if _, err := archive.Read(t.Context(), objects[0]); !says(err, "gpg") {
@@ -236,7 +236,7 @@ func TestConfiguration(t *testing.T) {
 	}
 	moved := must(Configuration(home+"/.barman.conf", "moved", getenv))
 	r, _, err := recognise(t, moved.Location, moved.Stanza, moved.Variables)
-	if backups := must(must(r, err).Backups(t.Context())); len(backups) != 1 || len(must(must(r.Archive(t.Context(), first)).List(t.Context(), ""))) != 1 {
+	if backups := must(must(r, err).Backups(t.Context())); len(backups) != 1 || len(must(must(r.Archive(t.Context(), first)).List(t.Context(), repository.Segments{}))) != 1 {
 		t.Errorf("the moved server has %+v, or no WAL", backups)
 	}
 	if _, err := Configuration(home+"/.barman.conf", "", getenv); !says(err, "--stanza: moved, shop.") {

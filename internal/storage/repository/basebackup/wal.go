@@ -41,8 +41,8 @@ func isHistory(name string) bool {
 	return startsWithHex(name, timelineDigits) && strings.HasPrefix(name[timelineDigits:], ".history")
 }
 
-func (w walFolder) List(ctx context.Context, from string) ([]blob.Object, error) {
-	found, inner, err := w.scan(ctx, w.key, from)
+func (w walFolder) List(ctx context.Context, wanted repository.Segments) ([]blob.Object, error) {
+	found, inner, err := w.scan(ctx, w.key, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (w walFolder) List(ctx context.Context, from string) ([]blob.Object, error)
 	group.SetLimit(requestsAtOnce)
 	for i, key := range inner {
 		group.Go(func() (err error) {
-			within[i], _, err = w.scan(ctx, key, from)
+			within[i], _, err = w.scan(ctx, key, wanted)
 			return err
 		})
 	}
@@ -64,8 +64,9 @@ func (w walFolder) List(ctx context.Context, from string) ([]blob.Object, error)
 }
 
 // scan returns the wanted files of one folder, and the subfolders that may have more. Once a request has ended
-// among earlier segments, it skips to the next timeline, whose history file sorts first, or else to from.
-func (w walFolder) scan(ctx context.Context, folder, from string) (found []blob.Object, inner []string, _ error) {
+// among other segments, it skips to the next timeline, whose history file sorts first, or else to the first that is wanted.
+func (w walFolder) scan(ctx context.Context, folder string, wanted repository.Segments) (found []blob.Object, inner []string, _ error) {
+	from := wanted.From
 	fromGroup := from[:min(groupDigits, len(from))]
 	for after, goesOn := "", true; goesOn; {
 		goesOn = false
@@ -78,6 +79,10 @@ func (w walFolder) scan(ctx context.Context, folder, from string) (found []blob.
 			name := object.Name()
 			isNumbered := startsWithHex(name, groupDigits)
 			switch {
+			case isNumbered && wanted.IsBeyond(name):
+				if listed >= repository.EntriesAtMost {
+					after, goesOn = name[:timelineDigits]+"~", true
+				}
 			case object.IsFolder && (name == walFolderName || isNumbered && len(name) == groupDigits && name >= fromGroup):
 				inner = append(inner, object.Key)
 			case !object.IsFolder && (isHistory(name) || isNumbered && name >= from):

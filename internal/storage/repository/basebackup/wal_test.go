@@ -40,7 +40,7 @@ func TestWALFolder(t *testing.T) {
 		write(t, filepath.Join(folder, name), nil)
 	}
 	for start, want := range map[string][]string{from: later, "": slices.Concat(later, earlier), strings.Repeat("F", len(from)): histories} {
-		objects, err := WALFolder(blob.Local, folder[1:]).List(t.Context(), start)
+		objects, err := WALFolder(blob.Local, folder[1:]).List(t.Context(), repository.Segments{From: start})
 		var got []string
 		for _, object := range objects {
 			got = append(got, strings.TrimPrefix(object.Key, folder[1:]+"/"))
@@ -48,5 +48,9 @@ func TestWALFolder(t *testing.T) {
 		if err != nil || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Errorf("from %q: got %d files, %v", start, len(got), err)
 		}
+	}
+	objects, err := WALFolder(blob.Local, folder[1:]).List(t.Context(), repository.Segments{Horizon: "00000000"})
+	if err != nil || len(objects) != 1+len(histories) {
+		t.Errorf("up to a horizon: got %v, %v", objects, err)
 	}
 }

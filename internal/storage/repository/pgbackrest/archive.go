@@ -95,18 +95,18 @@ func (s *stanza) requireNoArchive(ctx context.Context) error {
 // listing gathers what an archive has, from requests that are made side by side.
 type listing struct {
 	store blob.Store
-	from  string
+	repository.Segments
 	group *errgroup.Group
 
 	mu    sync.Mutex
 	found []blob.Object
 }
 
-// List implements repository.Archive. What it costs does not grow with the WAL before from.
-func (a *archive) List(ctx context.Context, from string) ([]blob.Object, error) {
+// List implements repository.Archive.
+func (a *archive) List(ctx context.Context, wanted repository.Segments) ([]blob.Object, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
-	l := &listing{store: a.store, from: from, group: group}
+	l := &listing{store: a.store, Segments: wanted, group: group}
 	var err error
 	for _, folder := range a.folders {
 		err = cmp.Or(err, l.cluster(ctx, folder))
@@ -126,9 +126,9 @@ func (l *listing) add(object blob.Object) {
 // cluster lists a VERSION-ID folder, which has the history files among the folders of segments.
 func (l *listing) cluster(ctx context.Context, folder string) error {
 	var first, after string
-	timeline, ok := timelineOf(l.from)
+	timeline, ok := timelineOf(l.From)
 	if ok {
-		first = l.from[:segmentFolderLength]
+		first = l.From[:segmentFolderLength]
 		l.group.Go(func() error { return l.segments(ctx, path.Join(folder, first)) })
 	}
 	// The history files that a listing from there passes over are asked for by name, if one round trip does it.
@@ -147,7 +147,7 @@ func (l *listing) cluster(ctx context.Context, folder string) error {
 	}
 }
 
-// stretch lists until the end, or until a page has gone by without reaching first. Then it returns where to go on:
+// stretch lists until the end, or until a page has gone by outside the wanted range. Then it returns where to go on:
 // at first or the next timeline's history file, so that a long timeline costs one page.
 func (l *listing) stretch(ctx context.Context, folder, after, first string) (resume string, _ error) {
 	count := 0
@@ -160,6 +160,10 @@ func (l *listing) stretch(ctx context.Context, folder, after, first string) (res
 		case strings.HasSuffix(name, historySuffix):
 			l.add(entry)
 		case !entry.IsFolder || len(name) != segmentFolderLength:
+		case l.IsBeyond(name):
+			if count >= listingPage {
+				return name[:timelineLength] + "G", nil
+			}
 		case name > first:
 			l.group.Go(func() error { return l.segments(ctx, entry.Key) })
 		case count >= listingPage:
@@ -181,7 +185,7 @@ func (l *listing) history(ctx context.Context, key string) error {
 }
 
 func (l *listing) segments(ctx context.Context, folder string) error {
-	for object, err := range l.store.List(ctx, folder, l.from) {
+	for object, err := range l.store.List(ctx, folder, l.From) {
 		if err != nil {
 			return err
 		}

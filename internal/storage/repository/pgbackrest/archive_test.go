@@ -13,6 +13,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
+	"github.com/pgsift/pgsift/internal/storage/repository"
 )
 
 // addSegment stores one whose bytes are its name.
@@ -64,7 +65,7 @@ func TestArchiveListsOnlyFromTheWantedSegment(t *testing.T) {
 	store := &namesListed{Store: blob.Local}
 	a := &archive{store: store, folders: []string{dir[1:]}}
 	for from, most := range map[string]int64{segments[1]: 20, segments[4]: 20, segments[6]: listingPage + 20, "FFFFFFFFFFFFFFFFFFFFFFFF": listingPage + 20} {
-		objects, err := a.List(t.Context(), from)
+		objects, err := a.List(t.Context(), repository.Segments{From: from})
 		must(t, err)
 		var got []string
 		for _, object := range objects {
@@ -75,6 +76,11 @@ func TestArchiveListsOnlyFromTheWantedSegment(t *testing.T) {
 		if count := store.count.Swap(0); !slices.Equal(got, want) || count > most {
 			t.Errorf("from %s, after %d names: %q, want %q", from, count, got, want)
 		}
+	}
+	early := addSegment(t, dir, "000000010000000200000007")
+	objects, err := a.List(t.Context(), repository.Segments{From: "000000010000000100000000", Horizon: "00000002"})
+	if count := store.count.Load(); err != nil || len(objects) != 1+len(histories) || objects[0].Key != early[1:] || count > listingPage+20 {
+		t.Errorf("up to a horizon, after %d names: %v, %v", count, objects, err)
 	}
 }
 
@@ -99,13 +105,13 @@ func TestArchiveChecksSegments(t *testing.T) {
 	}
 	_, err = readArchived(t, a, blob.Object{Key: object.Key + ".xz"})
 	wantError(t, err, sqlstate.FeatureNotSupported, "xz")
-	if objects, err := a.List(t.Context(), name); len(objects) != 1 || err != nil {
+	if objects, err := a.List(t.Context(), repository.Segments{From: name}); len(objects) != 1 || err != nil {
 		t.Errorf("copies with one checksum are listed as %v, %v", objects, err)
 	}
 
 	must(t, os.Rename(path, fmt.Sprintf("%s%040d", path[:len(path)-40], 0)))
 	_, err = readArchived(t, a, object)
 	wantError(t, err, sqlstate.IOError, "not whole")
-	_, err = a.List(t.Context(), name)
+	_, err = a.List(t.Context(), repository.Segments{From: name})
 	wantError(t, err, sqlstate.DataCorrupted, "two different copies", name)
 }

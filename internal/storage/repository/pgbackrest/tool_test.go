@@ -214,7 +214,7 @@ func TestUpgradeAndArchiveCopy(t *testing.T) {
 		must(t, err)
 		a, err := r.Archive(t.Context(), backup.Label)
 		must(t, err)
-		objects, err := a.List(t.Context(), "")
+		objects, err := a.List(t.Context(), repository.Segments{})
 		must(t, err)
 		last := objects[len(objects)-1]
 		archived, err := readArchived(t, a, last)

@@ -30,8 +30,8 @@ func (p *prefix) Archive(context.Context, string) (repository.Archive, error) {
 // IsPlain implements repository.Plain. Only an object itself says whether it is encrypted.
 func (a archive) IsPlain() bool { return !a.prefix.keys.anyUsed.Load() }
 
-func (a archive) List(ctx context.Context, from string) ([]blob.Object, error) {
-	objects, err := a.folder.List(ctx, from)
+func (a archive) List(ctx context.Context, wanted repository.Segments) ([]blob.Object, error) {
+	objects, err := a.folder.List(ctx, wanted)
 	return slices.DeleteFunc(objects, func(o blob.Object) bool { return !walName().MatchString(o.Name()) }), err
 }
 

@@ -164,14 +164,14 @@ func TestArchiveListing(t *testing.T) {
 	archive := must(s.open().Archive(t.Context(), full))
 	for from, count := range map[string]int{"000000030000000000000007": len(want), strings.Repeat("F", 24): 2} {
 		var got []string
-		for _, object := range must(archive.List(t.Context(), from)) {
+		for _, object := range must(archive.List(t.Context(), repository.Segments{From: from})) {
 			got = append(got, object.Name())
 		}
 		if !slices.Equal(got, want[:count]) {
 			t.Errorf("from %s it has %v", from, got)
 		}
 	}
-	_, err := archive.Read(t.Context(), must(archive.List(t.Context(), "000000030000000000000009"))[2])
+	_, err := archive.Read(t.Context(), must(archive.List(t.Context(), repository.Segments{From: "000000030000000000000009"}))[2])
 	expectError(t, err, "lzo")
 }
 
