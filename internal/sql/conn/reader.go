@@ -161,7 +161,9 @@ func (c *Conn) start(ctx context.Context, env *query.Env, q *query.Statement, ar
 // checkSameTypes guards a portal whose rows come from another object, which may have been replaced since Bind.
 func checkSameTypes(bound, actual []Column) error {
 	// A user's type may differ between moments.
-	isSame := func(a, b Column) bool { return a.Type == b.Type || a.Type.OID == b.Type.OID && catalog.IsBuiltin(a.Type.OID) }
+	isSame := func(a, b Column) bool {
+		return a.Type == b.Type || a.Type.OID == b.Type.OID && catalog.IsBuiltin(a.Type.OID)
+	}
 	if !slices.EqualFunc(bound, actual, isSame) {
 		return query.ErrResultChanged
 	}
