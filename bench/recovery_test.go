@@ -28,16 +28,16 @@ const (
 var redoSeconds = regexp.MustCompile(`redo done at .* elapsed: ([0-9.]+) s`)
 
 // BenchmarkRecovery times the first row by key from a base backup with 1 GB of WAL
-// after it. PostgreSQL is at its best: no fsync, the WAL already in pg_wal, and
+// after it, and an empty cache. PostgreSQL is at its best: no fsync, the WAL already in pg_wal, and
 // buffers for everything. Its recovery runs from the postmaster's start to the answer.
 func BenchmarkRecovery(b *testing.B) {
-	backup := backupWithWAL(b)
+	backup := backupWithWAL(b, replayedBytes)
 	times := make([][]float64, 4)
 	for range 1 + rounds {
 		// Otherwise the kernel would write the last copy out during this round.
 		must(b, exec.Command("sync").Run())
 		start := time.Now()
-		got, err := pgsift(backup, "--format=copy", "-c", firstRow).Output()
+		got, err := pgsift(backup, "--cache-dir", b.TempDir(), "--format=copy", "-c", firstRow).Output()
 		must(b, err)
 		ours := time.Since(start)
 
@@ -97,16 +97,16 @@ func number(b *testing.B, c *pgtest.Conn, sql string) float64 {
 }
 
 // backupWithWAL returns a base backup of the workload, whose pg_wal has all that the server wrote afterwards.
-func backupWithWAL(b *testing.B) string {
+func backupWithWAL(b *testing.B, bytes float64) string {
 	backup, primary := filepath.Join(pgtest.TempDir(b), "backup"), &scope{B: b}
 	defer primary.end()
-	server := pgtest.StartCopy(primary, dataDir(b), pgtest.Config("shared_buffers=1GB", "max_wal_size=16GB", "checkpoint_timeout=1h"))
+	server := pgtest.StartCopy(primary, dataDir(b), pgtest.Config("shared_buffers=1GB", "max_wal_size=64GB", "checkpoint_timeout=1h"))
 	server.Script(b, "postgres", "CREATE TABLE events (id int PRIMARY KEY, note text)")
 	if out, err := server.Command(b, "pg_basebackup", "-D", backup, "--checkpoint=fast", "--no-sync", "--no-manifest").CombinedOutput(); err != nil {
 		b.Fatalf("pg_basebackup: %v\n%s", err, out)
 	}
 	c := server.Connect(primary, "postgres")
-	for step := 0; number(b, c, "SELECT pg_current_wal_lsn() - redo_lsn FROM pg_control_checkpoint()") < replayedBytes; step++ {
+	for step := 0; number(b, c, "SELECT pg_current_wal_lsn() - redo_lsn FROM pg_control_checkpoint()") < bytes; step++ {
 		_, err := c.Query(fmt.Sprintf(replayedStep, step))
 		must(b, err)
 	}

@@ -150,14 +150,19 @@ func (d *Database) catalog(oid types.OID) (*catalogTable, error) {
 	})
 }
 
-func (r *Relation) openAsCatalog() (*catalogTable, error) {
+func (r *Relation) catalogColumns() ([]version.Column, error) {
 	attributes, err := r.attributes()
-	if err != nil {
-		return nil, err
-	}
 	columns := make([]version.Column, len(attributes))
 	for i, a := range attributes {
 		columns[i] = version.Column{Name: a.Name, Layout: a.Layout}
+	}
+	return columns, err
+}
+
+func (r *Relation) openAsCatalog() (*catalogTable, error) {
+	columns, err := r.catalogColumns()
+	if err != nil {
+		return nil, err
 	}
 	primaryKey, err := r.catalogKey()
 	if err != nil {

@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
@@ -24,14 +27,14 @@ import (
 type historyFlags struct {
 	clusterFlags
 	json         bool
-	since, until string
+	since, until moment.Moment
 	tables       []string
 	filter       history.Filter
 }
 
 // historyPrinter writes a history as it is read.
 type historyPrinter interface {
-	begin(*history.Range) error
+	begin(*history.Range, []history.RestorePoint) error
 	add(*history.Transaction) error
 	end() error
 }
@@ -39,12 +42,13 @@ type historyPrinter interface {
 func newHistoryCommand() *cobra.Command {
 	var f historyFlags
 	cmd := &cobra.Command{
-		Use:   "history -D DIR [--wal-archive DIR]... [--table NAME]... [--since TIME] [--until TIME] [--min-rows N] [--json]",
+		Use:   "history -D DIR [--wal-archive DIR]... [--table NAME]... [--xid XID]... [--since MOMENT] [--until MOMENT] [--min-rows N] [--json]",
 		Short: "List the transactions in the WAL, to find the moment to go back to",
 		Long: `List the transactions in the WAL, to find the moment to go back to.
 
 It shows each committed transaction's time and xid, the rows that it inserted,
-updated and deleted in each table, and the tables that it dropped or truncated.
+updated and deleted in each table, the tables that it dropped or truncated, and
+its other changes to the schema. Restore points are listed among them.
 Give an xid to "pgsift query --before-xid" to read the data from just before it.
 If the WAL lacks some of what is asked for, the exit status is 3.`,
 		Example: `  pgsift history -D /backups/sunday --wal-archive /backups/wal --table orders --min-rows 1000
@@ -69,8 +73,9 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 	f.addSourceFlags(cmd, "only the database `DB` (default: all)")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.tables, "table", nil, "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)")
-	flags.Func("since", "only commits from `TIME` on (without a zone: in the cluster's TimeZone)", setNotEmpty(&f.since))
-	flags.Func("until", "only commits up to `TIME`", setNotEmpty(&f.until))
+	flags.Func("xid", "only the transaction `XID`, or the one that has that savepoint (repeatable)", f.addXID)
+	flags.Func("since", "only commits from `MOMENT` on: a time, an LSN, before:XID, after:XID or point:NAME", setMomentOf(&f.since))
+	flags.Func("until", "only commits up to `MOMENT`", setMomentOf(&f.until))
 	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop, truncate or rewrite", f.setMinRows)
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	refuseRepeats(flags, "since", "until", "min-rows")
@@ -86,6 +91,19 @@ func setNotEmpty(value *string) func(string) error {
 		}
 		return nil
 	}
+}
+
+func setMomentOf(at *moment.Moment) func(string) error {
+	return func(text string) (err error) {
+		*at, err = moment.Parse(text)
+		return err
+	}
+}
+
+func (f *historyFlags) addXID(text string) error {
+	xid, err := moment.ParseXID(text)
+	f.filter.XIDs = append(f.filter.XIDs, xid)
+	return err
 }
 
 func (f *historyFlags) readTables() error {
@@ -107,51 +125,71 @@ func (f *historyFlags) setMinRows(text string) (err error) {
 	return nil
 }
 
-// completeFilter reads the times, which needs the cluster's settings.
-func (f *historyFlags) completeFilter(style *datetime.Style) (err error) {
-	f.filter.Database = f.database
-	for moment, text := range map[*time.Time]string{&f.filter.Since: f.since, &f.filter.Until: f.until} {
-		if text == "" {
-			continue
-		}
-		if *moment, err = image.ParseTime(text, style); err != nil {
-			return err
-		}
+// boundOf returns a moment as a time or else as a position. Both are zero if it bounds nothing.
+func boundOf(w *image.WAL, at moment.Moment) (t time.Time, position walrecord.LSN, err error) {
+	if at.Time != "" {
+		t, err = image.ParseTime(at.Time, &w.Style)
+	} else if at.IsSet() {
+		position, err = w.Position(at)
 	}
-	if f.since != "" && f.until != "" && f.filter.Since.After(f.filter.Until) {
+	return t, position, err
+}
+
+// completeFilter reads the moments, which needs the cluster's settings and its WAL.
+func (f *historyFlags) completeFilter(w *image.WAL) (err error) {
+	filter := &f.filter
+	filter.Database = f.database
+	if filter.Since, filter.From, err = boundOf(w, f.since); err != nil {
+		return err
+	}
+	if filter.Until, filter.To, err = boundOf(w, f.until); err != nil {
+		return err
+	}
+	// A commit's own LSN, as the list shows it, includes that commit.
+	filter.From = cmp.Or(f.since.LSN, filter.From)
+	if !filter.Until.IsZero() && filter.Since.After(filter.Until) || filter.To != 0 && min(filter.From, w.Index.To) > filter.To {
 		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "--since is later than --until").WithHint("Swap them.")
 	}
 	return nil
 }
 
+// start returns a moment that the backup to read from must precede.
+func (f *historyFlags) start() moment.Moment {
+	if f.since.IsSet() || len(f.filter.XIDs) == 0 {
+		return f.since
+	}
+	return moment.Moment{BeforeXID: slices.MinFunc(f.filter.XIDs, func(a, b uint32) int { return int(int32(a - b)) })}
+}
+
 func (f *historyFlags) run(place *image.Place) error {
-	log, err := place.Log(moment.Moment{Time: f.since})
+	w, err := place.WALBetween(f.start(), f.until)
 	if err != nil {
 		return err
 	}
-	style, err := f.options().Style(log.Files())
+	if err := f.completeFilter(w); err != nil {
+		return err
+	}
+	h, err := history.Open(w.Past, f.newPool())
 	if err != nil {
 		return err
 	}
-	if err := f.completeFilter(&style); err != nil {
-		return err
-	}
-	const task = "reading the WAL"
-	progress := f.options().Progress
-	h, err := history.Open(log, f.newPool(), func(bytes int64) { progress(task, bytes, 0) })
-	progress(task, 0, 0)
-	if err != nil {
-		return err
-	}
+	return errors.Join(f.list(h, w.Style), h.Close())
+}
+
+func (f *historyFlags) list(h *history.History, style datetime.Style) error {
 	if err := h.Check(f.filter); err != nil {
 		return err
 	}
 	out := bufio.NewWriter(os.Stdout)
-	var printer historyPrinter = &historyText{out: out, showTime: image.TimePrinter(style), source: &f.clusterFlags}
+	text := &historyText{out: out, showTime: image.TimePrinter(style), source: &f.clusterFlags}
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
+		text.chart = newRowChart(width)
+	}
+	var printer historyPrinter = text
 	if f.json {
 		printer = &historyJSON{out: out}
 	}
-	if err := printer.begin(&h.Range); err != nil {
+	if err := printer.begin(&h.Range, h.RestorePoints(f.filter)); err != nil {
 		return output.WriteError(err)
 	}
 	shortfalls, err := h.Each(f.filter, func(t *history.Transaction) error { return output.WriteError(printer.add(t)) })

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -22,8 +24,11 @@ type historyJSON struct {
 	separator string
 }
 
-func (j *historyJSON) begin(covered *history.Range) error {
-	fields, err := json.Marshal(covered)
+func (j *historyJSON) begin(covered *history.Range, points []history.RestorePoint) error {
+	fields, err := json.Marshal(struct {
+		*history.Range
+		RestorePoints []history.RestorePoint `json:"restore_points"`
+	}{covered, points})
 	if err == nil {
 		_, err = fmt.Fprintf(j.out, "%s,\n\"transactions\":[", bytes.TrimSuffix(fields, []byte("}")))
 	}
@@ -51,6 +56,12 @@ type historyText struct {
 	showTime func(time.Time) string
 	source   *clusterFlags
 
+	// chart is nil unless this is for a terminal.
+	chart *rowChart
+	// points has the restore points that are still to be shown.
+	points []history.RestorePoint
+
+	hasHeading bool
 	listed     int64
 	anyPartial bool
 	// suspect is the transaction that removed the most, and lost is that change of it.
@@ -60,12 +71,16 @@ type historyText struct {
 
 const historyColumns = "%-32s %10s  %-13s %10s %10s %10s  %s\n"
 
-func (h *historyText) begin(covered *history.Range) error {
+func (h *historyText) begin(covered *history.Range, points []history.RestorePoint) error {
+	h.points = points
 	fmt.Fprintf(h.out, "The WAL covers %s to %s on timeline %d", covered.From, covered.To, covered.Timeline)
 	if covered.FirstCommit.IsZero() {
 		fmt.Fprintln(h.out, ", and has no commits.")
 	} else {
 		fmt.Fprintf(h.out, ", with commits from %s to %s.\n", h.showTime(covered.FirstCommit), h.showTime(covered.LastCommit))
+	}
+	if covered.IsCutShort {
+		fmt.Fprintln(h.out, "Any more, after --until, was not read.")
 	}
 	for _, gap := range covered.Gaps {
 		fmt.Fprintf(h.out, "It lacks %s to %s.\n", gap.From, gap.To)
@@ -76,9 +91,28 @@ func (h *historyText) begin(covered *history.Range) error {
 	return h.out.Flush()
 }
 
-func (h *historyText) add(t *history.Transaction) (err error) {
-	if h.listed++; h.listed == 1 {
+func (h *historyText) line(when, xid, position, inserted, updated, deleted, what string) error {
+	if !h.hasHeading {
 		fmt.Fprintf(h.out, "\n"+historyColumns, "committed", "xid", "lsn", "inserted", "updated", "deleted", "table")
+	}
+	h.hasHeading = true
+	_, err := fmt.Fprintf(h.out, historyColumns, when, xid, position, inserted, updated, deleted, what)
+	return err
+}
+
+func (h *historyText) addPointsBefore(at walrecord.LSN) {
+	for ; len(h.points) > 0 && h.points[0].LSN < at; h.points = h.points[1:] {
+		p := h.points[0]
+		name, _ := screen.Line(p.Name)
+		_ = h.line(h.showTime(p.Time), "-", p.LSN.String(), "-", "-", "-", "restore point "+name) // The writer keeps its error.
+	}
+}
+
+func (h *historyText) add(t *history.Transaction) (err error) {
+	h.addPointsBefore(t.LSN)
+	h.listed++
+	if h.chart != nil {
+		h.chart.add(t)
 	}
 	count := func(n int64) string {
 		if n == 0 {
@@ -95,12 +129,68 @@ func (h *historyText) add(t *history.Transaction) (err error) {
 		if t.Partial {
 			what, h.anyPartial = what+"  (partial)", true
 		}
-		_, err = fmt.Fprintf(h.out, historyColumns, when, xid, position, count(c.Inserted), count(c.Updated), count(c.Deleted), what)
+		err = h.line(when, xid, position, count(c.Inserted), count(c.Updated), count(c.Deleted), what)
 		if h.suspect == nil || harm(&c) >= harm(&h.lost) {
 			h.suspect, h.lost = t, c
 		}
 	}
+	for _, what := range schemaTitles(t.SchemaChanges) {
+		err = h.line(when, xid, position, "-", "-", "-", what)
+	}
+	for _, c := range t.SchemaChanges {
+		if c.Kind == history.Column && c.Event == history.Dropped {
+			h.suspect, h.lost = t, history.Change{Database: c.Database, Schema: c.Schema, Table: c.Table, Event: history.Dropped}
+		} else if h.suspect == nil {
+			h.suspect, h.lost = t, history.Change{Database: c.Database}
+		}
+	}
 	return err
+}
+
+// schemaTitles gives a line to each change, but only one to many large objects that fare alike.
+func schemaTitles(changes []history.SchemaChange) (titles []string) {
+	const most = 3
+	largeObjects := map[history.Event]int64{}
+	for _, c := range changes {
+		if c.Kind == history.LargeObject {
+			largeObjects[c.Event]++
+		}
+	}
+	for _, c := range changes {
+		title := schemaTitle(&c)
+		if count, isLeft := largeObjects[c.Event]; c.Kind == history.LargeObject && !isLeft {
+			continue
+		} else if c.Kind == history.LargeObject && count > most {
+			title = fmt.Sprintf("%s large objects of database %s", grouped(count), types.QuoteIdentifier(c.Database))
+			delete(largeObjects, c.Event)
+		}
+		title += "  " + strings.ToUpper(c.Event.String())
+		if c.Event == history.Renamed {
+			title += " from " + qualified(c.WasSchema, c.Was)
+		}
+		shown, _ := screen.Line(title)
+		titles = append(titles, shown)
+	}
+	return titles
+}
+
+func schemaTitle(c *history.SchemaChange) string {
+	switch {
+	case c.Kind == history.LargeObject:
+		return fmt.Sprintf("large object %s of database %s", c.Name, types.QuoteIdentifier(c.Database))
+	case c.Kind != history.Column && c.Table != "":
+		return fmt.Sprintf("%s %s on %s", c.Kind, types.QuoteIdentifier(c.Name), qualified(c.Database, c.Schema, c.Table))
+	}
+	return fmt.Sprintf("%s %s", c.Kind, qualified(c.Database, c.Schema, c.Table, c.Name))
+}
+
+// qualified leaves out the names that are empty.
+func qualified(names ...string) string {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	for i, name := range names {
+		names[i] = types.QuoteIdentifier(name)
+	}
+	return strings.Join(names, ".")
 }
 
 // harm ranks changes by the rows that they may have cost.
@@ -128,9 +218,15 @@ func tableTitle(c *history.Change) string {
 }
 
 func (h *historyText) end() error {
+	h.addPointsBefore(math.MaxUint64)
 	if h.listed == 0 {
 		_, err := fmt.Fprintln(h.out, "\nNo transaction to list. For a longer range, give more of the WAL to --wal-archive.")
 		return err
+	}
+	if h.chart != nil {
+		for _, line := range h.chart.lines(h.showTime) {
+			fmt.Fprintln(h.out, line)
+		}
 	}
 	fmt.Fprintf(h.out, "\n%s.\n", counted(h.listed, "transaction", "transactions"))
 	if h.anyPartial {

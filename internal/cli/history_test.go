@@ -38,6 +38,10 @@ func TestHistoryLeadsToTheLostRows(t *testing.T) {
 		CREATE TABLE "My Notes" AS SELECT 'kept' AS note;
 		DROP TABLE "My Notes";
 		INSERT INTO U&"Odd\001B" VALUES (1);
+		SELECT pg_create_restore_point('before the release');
+		CREATE TABLE items AS SELECT 1 AS id, 'kept' AS note;
+		ALTER TABLE items DROP note;
+		SELECT count(lo_create(0)) FROM generate_series(1, 1200);
 		\c gone
 		CREATE TABLE last AS SELECT 7 AS id;
 		\c postgres
@@ -65,6 +69,18 @@ func TestHistoryLeadsToTheLostRows(t *testing.T) {
 	wantParts(t, everything.stdout, `"Odd\x1B"`, "database gone  DROPPED", "--until-lsn")
 	wantParts(t, followAdvice(t, everything, "-c 'SELECT * FROM last'").stdout, "id\n7\n")
 
+	wantParts(t, everything.stdout, "restore point before the release\n", "1,200 large objects of database postgres  CREATED\n")
+
+	column := history("--table", "items", "--since", "point:before the release")
+	wantParts(t, column.stdout, "column postgres.public.items.note  DROPPED\n", "2 transactions.")
+	wantParts(t, followAdvice(t, column, "").stdout, "id,note\n1,kept\n")
+	_, xid, _ := strings.Cut(column.stdout, "--before-xid ")
+	xid, _, _ = strings.Cut(xid, " ")
+	wantParts(t, history("--xid", xid).stdout, "items.note  DROPPED\n", "1 transaction.")
+	wantParts(t, history("--since", "before:"+xid, "--until", "after:"+xid).stdout, "items.note  DROPPED\n", "1 transaction.")
+	history("--xid", "999999").wantError(t, "neither commits nor aborts")
+	history("--since", "point:none").wantError(t, "no restore point")
+
 	own := run(t, "history", "-D", stopped, "--table", "orders")
 	wantParts(t, own.stdout, "These files cannot go back", "--rows deleted")
 	wantRows(followAdvice(t, own, ""), 1498)
@@ -89,7 +105,7 @@ func TestHistoryLeadsToTheLostRows(t *testing.T) {
 	history("--table", "order").wantError(t, `Did you mean "orders"?`)
 	history("--since", "teatime").wantError(t, "not a date and time")
 	history("--since", "tomorrow", "--until", "today").wantError(t, "later than")
-	for _, args := range [][]string{{"--min-rows", "-1"}, {"--table", ""}, {"--table", "a.b.c.d"}, {"--since", ""}, {"orders"}} {
+	for _, args := range [][]string{{"--min-rows", "-1"}, {"--table", ""}, {"--table", "a.b.c.d"}, {"--since", ""}, {"--xid", "x"}, {"orders"}} {
 		if o := history(args...); o.status != statusUsage || o.stdout != "" {
 			t.Errorf("%q: %+v", args, o)
 		}

@@ -36,7 +36,7 @@ func New(from, to At, options Options) (*Comparison, error) {
 	if later.Reached < earlier.Reached {
 		earlier, later, since = later, earlier, to.Moment
 	}
-	wal, err := earlier.Place.WAL(since)
+	wal, err := earlier.Place.WALBetween(since, moment.Moment{LSN: later.Reached})
 	if err != nil {
 		return nil, err
 	}

@@ -7,15 +7,17 @@ import (
 
 // What each thing takes of Go's heap, with its share of a map's buckets and of a slice's spare room.
 const (
-	fileBytes     = 40
-	timelineBytes = 256
-	versionBytes  = 112
-	eventBytes    = 64
-	editBytes     = 320
-	databaseBytes = 2048
-	subjectBytes  = 96
-	bundleBytes   = 128
-	changeBytes   = 320
+	fileBytes       = 40
+	positionBytes   = 8
+	timelineBytes   = 288
+	versionBytes    = 144
+	alterationBytes = 192
+	eventBytes      = 64
+	editBytes       = 384
+	databaseBytes   = 2048
+	subjectBytes    = 96
+	bundleBytes     = 128
+	changeBytes     = 320
 )
 
 // budgetStep is how much is charged to the pool at a time.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -8,8 +9,10 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
 
 // Name is a table's name. Without a Schema it stands for that name in every schema.
@@ -22,8 +25,12 @@ type Filter struct {
 	Tables []Name
 	// Since and Until bound the time of the commit, and are both included.
 	Since, Until time.Time
+	// From and To bound where its record starts, and only From is included.
+	From, To walrecord.LSN
+	// XIDs may be those of subtransactions, which stand for their top level.
+	XIDs []uint32
 	// MinRows is the fewest rows that a transaction must change in the chosen
-	// tables, unless it drops, truncates or rewrites one, or is partial.
+	// tables, unless it drops anything, truncates or rewrites a table, or is partial.
 	MinRows int64
 }
 
@@ -31,13 +38,69 @@ type Filter struct {
 type selection struct {
 	Filter
 	answers map[subject]bool
+	// chosen has the commits of the XIDs.
+	chosen []walindex.End
 }
 
-func (f *Filter) passesTime(t time.Time) bool {
-	return !t.Before(f.Since) && (f.Until.IsZero() || !t.After(f.Until))
+func (f *Filter) passesMoment(at walrecord.LSN, t time.Time) bool {
+	return at >= f.From && (f.To == 0 || at < f.To) && !t.Before(f.Since) && (f.Until.IsZero() || !t.After(f.Until))
+}
+
+func (f *selection) passesCommit(at walrecord.LSN, t time.Time) bool {
+	return f.passesMoment(at, t) && (len(f.XIDs) == 0 || slices.ContainsFunc(f.chosen, func(end walindex.End) bool { return end.Start == at }))
+}
+
+// selection fails unless each of the filter's XIDs commits.
+func (h *History) selection(f Filter) (*selection, error) {
+	s := &selection{Filter: f, answers: map[subject]bool{}}
+	if len(f.XIDs) == 0 {
+		return s, nil
+	}
+	first, last := walindex.Forever, walrecord.LSN(0)
+	for _, xid := range f.XIDs {
+		end, found := h.index.EndOf(xid)
+		if !found {
+			return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "transaction %d neither commits nor aborts in the WAL", xid).
+				WithDetail("The WAL at hand covers %s to %s.", h.index.From, h.index.To).
+				WithHint("Give the folders that hold more of it to --wal-archive.")
+		} else if !end.Committed {
+			return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "transaction %d was rolled back at %s, so it changed nothing", xid, end.Start).
+				WithHint("Leave out --xid to list those that committed.")
+		}
+		s.chosen, first, last = append(s.chosen, end), min(first, end.Start), max(last, end.Start+1)
+	}
+	s.From, s.To = max(f.From, first), min(cmp.Or(f.To, last), last)
+	return s, nil
+}
+
+// extent returns a range that has every record of the transactions that pass.
+func (f *selection) extent(x *walindex.Index) (from, to walrecord.LSN) {
+	if f.From == 0 && f.To == 0 && f.Since.IsZero() && f.Until.IsZero() {
+		return 0, walindex.Forever
+	}
+	var oldest, newest uint32
+	for end := range x.Ends(f.From, cmp.Or(f.To, walindex.Forever)) {
+		if !end.Committed || !f.passesCommit(end.Start, end.Time) {
+			continue
+		}
+		from, to = cmp.Or(from, end.Start), end.End
+		if oldest == 0 || int32(end.XID-oldest) < 0 {
+			oldest = end.XID
+		}
+		for _, xid := range append(end.Subtransactions, end.XID) {
+			if newest == 0 || int32(xid-newest) > 0 {
+				newest = xid
+			}
+		}
+	}
+	first, _ := x.Extent(oldest, newest)
+	return min(cmp.Or(first, from), from), to
 }
 
 func (f *Filter) passesSize(t *Transaction) bool {
+	if slices.ContainsFunc(t.SchemaChanges, func(c SchemaChange) bool { return f.MinRows == 0 || c.Event == Dropped }) {
+		return true
+	}
 	var rows int64
 	for i := range t.Changes {
 		c := &t.Changes[i]
@@ -67,8 +130,8 @@ func (f *Filter) passesDatabase(c *catalogs, names namer) bool {
 }
 
 func (c *catalogs) databaseNames(names namer) (all []string) {
-	for _, entry := range c.shared.objects[object{pgDatabase, names.oid}].rows() {
-		all = append(all, names.spell(entry.name, names.oid))
+	for _, entry := range c.shared.objects[object{catalog.PgDatabase, names.oid}].rows() {
+		all = append(all, names.spell(entry.Name, names.oid))
 	}
 	return all
 }
@@ -106,26 +169,28 @@ func (n Name) answersTo(asked Name) bool {
 // allNames returns every name that a table has had.
 func (n namer) allNames(oid uint32) (all []Name) {
 	for _, entry := range n.timelineOf(oid).rows() {
-		for _, schema := range n.objects[object{pgNamespace, entry.schema}].rows() {
-			all = append(all, Name{n.codec.Display(schema.name), n.codec.Display(entry.name)})
+		for _, schema := range n.objects[object{catalog.PgNamespace, entry.Schema}].rows() {
+			all = append(all, Name{n.codec.Display(schema.Name), n.codec.Display(entry.Name)})
 		}
 	}
 	return all
 }
 
-// Check fails if a filter names a database or a table that neither the files nor the WAL have.
+// Check fails if a filter names a database, a table or a commit that neither the files nor the WAL have.
 func (h *History) Check(f Filter) error {
-	if f.Database == "" && len(f.Tables) == 0 {
-		return nil
-	}
-	return source.Guard(h.catalogs.base, func() error { return h.catalogs.check(f) })
+	return source.Guard(h.catalogs.base, func() error {
+		if _, err := h.selection(f); err != nil || f.Database == "" && len(f.Tables) == 0 {
+			return err
+		}
+		return h.catalogs.check(f)
+	})
 }
 
 func (c *catalogs) check(f Filter) error {
 	var databases []string
 	var tables []Name
 	for _, entry := range slices.Collect(maps.Keys(c.shared.objects)) {
-		if entry.catalog != pgDatabase {
+		if entry.catalog != catalog.PgDatabase {
 			continue
 		}
 		// Naming a database needs none of its own catalogs, which are read only if it is chosen.
@@ -136,7 +201,7 @@ func (c *catalogs) check(f Filter) error {
 		}
 		names.database = c.database(entry.oid)
 		for o := range names.objects {
-			if o.catalog == pgClass {
+			if o.catalog == catalog.PgClass {
 				tables = append(tables, names.allNames(o.oid)...)
 			}
 		}

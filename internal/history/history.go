@@ -1,29 +1,35 @@
 // Package history lists the transactions in a cluster's WAL, with what each did to tables.
 //
 // The WAL names files, not tables, and the catalog rows that tie the two together
-// may come long after a file's first use, or only as the table is dropped. So it
-// is read twice: once to follow the catalogs, and once to count rows. Memory
+// may come long after a file's first use, or only as the table is dropped. So the
+// catalogs' records are picked from the index first, and rows are counted afterwards. Memory
 // grows with the catalogs and the open transactions, never with the rows, and
 // counts against a pool's cap.
 package history
 
 import (
+	"errors"
+	"slices"
 	"time"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/walindex"
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// Event is what happened to a table as a whole.
+// Event is what happened to a table as a whole, or to something else in a schema.
 type Event uint8
 
 // The events. If a transaction has several for one table, the last in this list is reported.
 const (
 	noEvent Event = iota
+	// Altered to Replaced are only for a SchemaChange. Retyped is for a column, and Replaced for what was dropped and made again.
+	Altered
+	Retyped
+	Renamed
+	Replaced
 	// Rewritten is for a table that keeps its rows in a new file.
 	Rewritten
 	Truncated
@@ -35,7 +41,7 @@ const (
 
 // String returns the event's name, in lower case.
 func (e Event) String() string {
-	return [...]string{"", "rewritten", "truncated", "created", "dropped", "removed"}[e]
+	return [...]string{"", "altered", "retyped", "renamed", "replaced", "rewritten", "truncated", "created", "dropped", "removed"}[e]
 }
 
 // MarshalText returns the event's name.
@@ -71,9 +77,17 @@ type Transaction struct {
 	Partial bool `json:"partial"`
 	// Before is the flag that shows the cluster without it. Reachable says
 	// whether replay from these files can stop there.
-	Before    string   `json:"before"`
-	Reachable bool     `json:"reachable"`
-	Changes   []Change `json:"changes"`
+	Before        string         `json:"before"`
+	Reachable     bool           `json:"reachable"`
+	Changes       []Change       `json:"changes"`
+	SchemaChanges []SchemaChange `json:"schema_changes,omitempty"`
+}
+
+// RestorePoint is a call of pg_create_restore_point.
+type RestorePoint struct {
+	Name string        `json:"name"`
+	Time time.Time     `json:"time"`
+	LSN  walrecord.LSN `json:"lsn"`
 }
 
 // Gap is a stretch of WAL that is missing or damaged.
@@ -92,6 +106,8 @@ type Range struct {
 	FirstCommit time.Time `json:"first_commit,omitzero"`
 	LastCommit  time.Time `json:"last_commit,omitzero"`
 	Gaps        []Gap     `json:"gaps"`
+	// IsCutShort says that any later WAL was not read, since it was not asked for.
+	IsCutShort bool `json:"cut_short"`
 	// Replay from the cluster's files can stop from ReachableFrom to ReachableTo, which are zero if it cannot at all.
 	ReachableFrom walrecord.LSN `json:"reachable_from_lsn,omitzero"`
 	ReachableTo   walrecord.LSN `json:"reachable_to_lsn,omitzero"`
@@ -104,90 +120,70 @@ type Range struct {
 type History struct {
 	Range Range
 
-	log      *wal.Log
-	catalogs *catalogs
-	budget   *budget
+	index     *walindex.Index
+	catalogs  *catalogs
+	budget    *budget
+	points    []RestorePoint
+	stretches []stretch
+	closeBase func() error
 }
 
-// progressBytes is how much WAL is read between reports of progress.
-const progressBytes = 1 << 24
-
-// Open reads the whole log once, and tells progress how many bytes it has passed.
-// The log must stay open while the History is used.
-func Open(log *wal.Log, pool *memctx.Pool, progress func(bytes int64)) (*History, error) {
-	base, err := source.Unreplayed(log.Files())
-	if err != nil {
+// Open follows the catalogs through the WAL. Close the History before the WAL.
+func Open(past *overlay.Past, pool *memctx.Pool) (*History, error) {
+	x, b := past.Index, &budget{pool: pool}
+	h := &History{index: x, budget: b, catalogs: &catalogs{past: past, budget: b, databases: map[uint32]*database{}, pending: map[uint32][]edit{}}}
+	var err error
+	if h.closeBase, err = h.catalogs.openBase(); err != nil {
 		return nil, err
 	}
-	start, err := overlay.ReadStart(base, base.Control())
-	if err != nil {
-		return nil, err
-	}
-	redo, consistent, err := start.Reach(log)
-	if err != nil {
-		return nil, err
-	}
-	h := &History{log: log, budget: &budget{pool: pool}, Range: Range{Timeline: log.Timeline(), Gaps: []Gap{}, Minimal: base.Control().MinimalWAL}}
-	if err := source.Guard(base, func() (err error) { h.catalogs, err = newCatalogs(base, redo, h.budget); return err }); err != nil {
-		return nil, err
-	}
-	end, err := h.walk(func(r *walrecord.Record) error {
-		if r.End/progressBytes != h.Range.To/progressBytes && h.Range.To != 0 {
-			progress(int64(r.End - h.Range.From))
+	err = source.Guard(h.catalogs.base, func() error {
+		for _, step := range []func() error{h.survey, h.findStretches, h.catalogs.openDecoder, h.catalogs.follow} {
+			if err := step(); err != nil {
+				return err
+			}
 		}
-		return h.survey(r)
-	}, func(gap wal.Gap) {
-		h.Range.Gaps = append(h.Range.Gaps, Gap(gap))
-		h.catalogs.forgetPages(gap.To)
+		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, h.Close())
 	}
-	if h.Range.To == 0 && end.IsLoss() {
-		return nil, end.Refusal()
-	}
-	if h.Range.To == 0 {
-		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "there is no WAL to read for %q", base.Path("")).
-			WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
-	}
-	h.Range.findReach(redo, consistent)
 	return h, nil
 }
 
-// walk reads the log within the budget, and says how it ends.
-func (h *History) walk(visit func(*walrecord.Record) error, gap func(wal.Gap)) (wal.End, error) {
-	return h.log.WalkFrom(0, func(r *walrecord.Record) error {
-		// A commit's list of subtransactions is there as it was read, and again decoded.
-		return h.budget.during(2*len(r.Main), func() error { return visit(r) })
-	}, gap)
+// Close frees what was rebuilt of the catalogs.
+func (h *History) Close() error { return h.closeBase() }
+
+// RestorePoints returns those in a filter's span, in order. There are none among chosen transactions.
+func (h *History) RestorePoints(f Filter) []RestorePoint {
+	return slices.DeleteFunc(append([]RestorePoint{}, h.points...), func(p RestorePoint) bool { return len(f.XIDs) > 0 || !f.passesMoment(p.LSN, p.Time) })
 }
 
-func (h *History) survey(r *walrecord.Record) error {
-	if h.Range.To == 0 {
-		h.Range.From = r.Start
-		h.catalogs.forgetPages(r.Start)
+// survey fills in the Range, from the index alone.
+func (h *History) survey() error {
+	x, past := h.index, h.catalogs.past
+	h.Range = Range{Timeline: x.Log().Timeline(), From: x.From, To: x.To, Gaps: []Gap{}, IsCutShort: past.IsCutShort, Minimal: past.Control().MinimalWAL}
+	for _, gap := range x.Gaps {
+		h.Range.Gaps = append(h.Range.Gaps, Gap(gap))
 	}
-	h.Range.To = r.End
-	switch {
-	case r.Kind.EndsTransaction():
-		end, err := r.TransactionEnd()
-		if err != nil {
-			return h.log.Damage(r.Start, err)
-		}
+	for end := range x.Ends(0, walindex.Forever) {
 		if end.Committed {
-			if h.Range.FirstCommit.IsZero() {
-				h.Range.FirstCommit = end.Time
-			}
-			h.Range.LastCommit = end.Time
+			h.Range.FirstCommit, h.Range.LastCommit = end.Time, h.lastCommitBefore(x.To).Time
+			break
 		}
-		h.catalogs.settle(&end, r.Start)
-	case r.Kind == walrecord.ParameterChange:
-		minimal, err := r.MinimalLevel()
-		h.Range.Minimal = h.Range.Minimal || minimal && err == nil
-	default:
-		h.catalogs.follow(r)
 	}
-	return nil
+	h.Range.findReach(past.Redo, past.Consistent)
+	return x.Events(0, walindex.Forever, func(r *walrecord.Record) error {
+		switch r.Kind {
+		case walrecord.ParameterChange:
+			minimal, err := r.MinimalLevel()
+			h.Range.Minimal = h.Range.Minimal || minimal && err == nil
+		case walrecord.RestorePoint:
+			name, at, err := r.RestorePoint()
+			h.points = append(h.points, RestorePoint{name, at, r.Start})
+			return x.Log().Damage(r.Start, err)
+		}
+		return nil
+	})
 }
 
 // findReach notes how far a replay that starts at redo gets, if that is as far as consistent.

@@ -19,6 +19,8 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
+func TestMain(m *testing.M) { pgtest.MainWithOwnCache(m) }
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -38,10 +40,11 @@ func open(t *testing.T, dir string, archives ...string) *history.History {
 	place, err := image.OpenPlace(dir, image.Options{Archives: archives})
 	must(t, err)
 	t.Cleanup(func() { must(t, place.Close()) })
-	log, err := place.Log(moment.Moment{})
+	w, err := place.WAL(moment.Moment{})
 	must(t, err)
-	h, err := history.Open(log, memctx.NewPool(), func(int64) {})
+	h, err := history.Open(w.Past, memctx.NewPool())
 	must(t, err)
+	t.Cleanup(func() { must(t, h.Close()) })
 	return h
 }
 
@@ -51,11 +54,14 @@ func list(t *testing.T, h *history.History, filter history.Filter) []*history.Tr
 	return all
 }
 
+// listWithShortfalls leaves out the transactions that change only a schema.
 func listWithShortfalls(t *testing.T, h *history.History, filter history.Filter) (all []*history.Transaction, shortfalls []*sqlstate.Error) {
 	t.Helper()
 	must(t, h.Check(filter))
 	shortfalls, err := h.Each(filter, func(x *history.Transaction) error {
-		all = append(all, x)
+		if len(x.Changes) > 0 {
+			all = append(all, x)
+		}
 		return nil
 	})
 	must(t, err)
@@ -88,8 +94,8 @@ func wantText(t *testing.T, what, got, want string) {
 }
 
 // runSteps returns the history that the steps should leave.
-func runSteps(t *testing.T, server *pgtest.Server) (want string) {
-	steps, err := os.ReadFile("testdata/steps.txt")
+func runSteps(t *testing.T, server *pgtest.Server, file string) (want string) {
+	steps, err := os.ReadFile(file)
 	must(t, err)
 	var conn *pgtest.Conn
 	var connected string
@@ -107,7 +113,7 @@ func runSteps(t *testing.T, server *pgtest.Server) (want string) {
 			must(t, err)
 		}
 	}
-	return want + "\n"
+	return strings.TrimRight(want, "\n") + "\n\n"
 }
 
 // scene is a backup, and the cluster after the steps that followed it.
@@ -116,7 +122,7 @@ type scene struct {
 	since                 time.Time
 }
 
-func newScene(t *testing.T, options ...pgtest.Option) (s scene) {
+func newScene(t *testing.T, steps string, options ...pgtest.Option) (s scene) {
 	s.backup = filepath.Join(t.TempDir(), "backup")
 	server := pgtest.Start(t, append(options, pgtest.Config("wal_keep_size=1GB"))...)
 	before, err := os.ReadFile("testdata/before.sql")
@@ -126,7 +132,7 @@ func newScene(t *testing.T, options ...pgtest.Option) (s scene) {
 		t.Fatalf("pg_basebackup: %v\n%s", err, out)
 	}
 	s.since = time.Now()
-	s.want = runSteps(t, server)
+	s.want = runSteps(t, server, filepath.Join("testdata", steps))
 	s.stopped = server.Stop(t)
 	return s
 }
@@ -148,7 +154,7 @@ func (s *scene) check(t *testing.T) {
 
 func TestEveryKindOfTransaction(t *testing.T) {
 	pgtest.EachMajor(t, func(t *testing.T, major int) {
-		s := newScene(t, pgtest.Major(major))
+		s := newScene(t, "steps.txt", pgtest.Major(major))
 		s.check(t)
 		if major == pgtest.DefaultMajor {
 			t.Run("filters", s.checkFilters)
@@ -156,9 +162,40 @@ func TestEveryKindOfTransaction(t *testing.T) {
 	})
 }
 
+func TestSchemaChanges(t *testing.T) {
+	pgtest.EachMajor(t, func(t *testing.T, major int) {
+		s := newScene(t, "schema.txt", pgtest.Major(major))
+		for _, dir := range []string{s.backup, s.stopped} {
+			h := open(t, dir, s.archive())
+			wantText(t, dir, spellSchema(t, h, history.Filter{Since: s.since}), s.want)
+			const dropped = "index shop.public.orders.by_price dropped\ncolumn shop.public.orders.price dropped\n\ntrigger shop.public.orders.watch dropped\n\n"
+			got := spellSchema(t, h, history.Filter{Since: s.since, Tables: []history.Name{{Table: "orders"}}, MinRows: 1})
+			wantText(t, "of one table", got, "column shop.public.orders.price retyped\nindex shop.public.orders.by_price replaced\n\n"+dropped)
+		}
+	})
+}
+
+// spellSchema is spell for testdata/schema.txt.
+func spellSchema(t *testing.T, h *history.History, filter history.Filter) (text string) {
+	join := func(names ...string) string {
+		return strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), ".")
+	}
+	_, err := h.Each(filter, func(x *history.Transaction) error {
+		for i, c := range x.SchemaChanges {
+			text += strings.TrimSpace(fmt.Sprintf("%s %s %s %s", c.Kind, join(c.Database, c.Schema, c.Table, c.Name), c.Event, join(c.WasSchema, c.Was))) + "\n"
+			if i == len(x.SchemaChanges)-1 {
+				text += "\n"
+			}
+		}
+		return nil
+	})
+	must(t, err)
+	return text
+}
+
 func TestWithoutFullPageWrites(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, pgtest.InitDB("--no-data-checksums"), pgtest.Config("full_page_writes=off", "wal_level=logical"))
+	s := newScene(t, "steps.txt", pgtest.InitDB("--no-data-checksums"), pgtest.Config("full_page_writes=off", "wal_level=logical"))
 	all := list(t, open(t, s.backup, s.archive()), history.Filter{Since: s.since})
 	wantText(t, "from the backup", spell(all), s.want)
 }
@@ -183,10 +220,17 @@ func (s *scene) checkFilters(t *testing.T) {
 	}
 	wantText(t, "one moment", spell(list(t, h, history.Filter{Since: all[3].Time, Until: all[3].Time})), spell(all[3:4]))
 
+	wantText(t, "one position", spell(list(t, h, history.Filter{From: all[3].LSN, To: all[4].LSN})), spell(all[3:4]))
+	// The third has a savepoint, whose xid follows its own. The fifth was prepared long before its commit.
+	wantText(t, "a savepoint", spell(list(t, h, history.Filter{XIDs: []uint32{all[2].XID + 1}})), spell(all[2:3]))
+	wantText(t, "two xids", spell(list(t, h, history.Filter{XIDs: []uint32{all[7].XID, all[4].XID}})), spell(all[4:5])+spell(all[7:8]))
+
 	for hint, filter := range map[string]history.Filter{
 		`"orders"`:        {Tables: []history.Name{{Table: "order"}}},
 		`"public.orders"`: {Tables: []history.Name{{Schema: "publik", Table: "orders"}}},
 		`"shop"`:          {Database: "shoq"},
+		"--xid":           {XIDs: []uint32{all[2].XID - 1}},
+		"--wal-archive":   {XIDs: []uint32{1 << 30}},
 		"Leave":           {Database: "latin", Tables: []history.Name{{Table: "orders"}}},
 	} {
 		if err := h.Check(filter); err == nil || !strings.Contains(sqlstate.From(err).Hint, hint) {

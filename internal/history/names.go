@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 )
 
@@ -18,9 +17,6 @@ const (
 	// noise is for indexes, sequences, TOAST tables and the other catalogs.
 	noise = 1
 )
-
-// object is a row of pg_class, pg_namespace or pg_database.
-type object struct{ catalog, oid uint32 }
 
 // dated is a row from a commit on. A row that is gone keeps its last contents.
 type dated struct {
@@ -92,14 +88,10 @@ func (t *timeline) rows() []row {
 	return all
 }
 
-type pageID struct{ file, block uint32 }
-
 // database is what is known of one database's catalogs, or of the shared ones.
 type database struct {
 	oid    uint32
 	budget *budget
-	// folder is where the cluster's files have its catalogs, or those of the template that it was copied from.
-	folder source.Locator
 	// owners has the OID of each file's table, by the file's number, or noise, or unknown.
 	owners  map[uint32]uint32
 	objects map[object]*timeline
@@ -107,20 +99,16 @@ type database struct {
 	parents map[uint32][]uint32
 	// filledAt has, for the new file of a table that was rewritten, when the old rows had all been copied.
 	filledAt map[uint32]walrecord.LSN
-	// pages has the catalogs' pages as of the record being read. One that cannot be had is nil.
-	pages map[pageID]*page.Page
+	// indexed has each index's table.
+	indexed map[uint32]uint32
 }
 
 func newDatabase(oid uint32, b *budget) *database {
 	b.used += databaseBytes
-	d := &database{
+	return &database{
 		oid: oid, budget: b, owners: map[uint32]uint32{}, objects: map[object]*timeline{}, parents: map[uint32][]uint32{},
-		filledAt: map[uint32]walrecord.LSN{}, pages: map[pageID]*page.Page{},
+		filledAt: map[uint32]walrecord.LSN{}, indexed: map[uint32]uint32{},
 	}
-	for _, catalog := range followed {
-		d.owners[catalog] = catalog
-	}
-	return d
 }
 
 func (d *database) timeline(o object) *timeline {
@@ -133,33 +121,7 @@ func (d *database) timeline(o object) *timeline {
 	return t
 }
 
-func (d *database) timelineOf(oid uint32) *timeline { return d.objects[object{pgClass, oid}] }
-
-// own records whose a file is.
-func (d *database) own(file, owner uint32) {
-	if owner < firstUserOID && !slices.Contains(followed, owner) {
-		owner = noise
-	}
-	known, found := d.owners[file]
-	if !found {
-		d.budget.used += fileBytes
-	} else if known != owner {
-		owner = unknown
-	}
-	d.owners[file] = owner
-}
-
-func (d *database) keepPage(id pageID, p *page.Page) {
-	if _, found := d.pages[id]; !found {
-		d.budget.used += page.Size
-	}
-	d.pages[id] = p
-}
-
-func (d *database) forgetPages() {
-	d.budget.used -= len(d.pages) * page.Size
-	d.pages = map[pageID]*page.Page{}
-}
+func (d *database) timelineOf(oid uint32) *timeline { return d.objects[object{catalog.PgClass, oid}] }
 
 func (d *database) ownerOf(file uint32) uint32 {
 	owner, found := d.owners[file]
@@ -178,12 +140,12 @@ type namer struct {
 }
 
 func (c *catalogs) namer(d *database, commit walrecord.LSN) namer {
-	entry := c.shared.objects[object{pgDatabase, d.oid}].at(commit)
+	entry := c.shared.objects[object{catalog.PgDatabase, d.oid}].at(commit)
 	n := namer{database: d, commit: commit}
-	if entry.name != "" {
-		n.codec, _ = encoding.ByNumber(int(entry.encoding)) // One that is not known is shown as UTF-8.
+	if entry.Name != "" {
+		n.codec, _ = encoding.ByNumber(int(entry.Encoding)) // One that is not known is shown as UTF-8.
 	}
-	n.name = n.spell(entry.name, d.oid)
+	n.name = n.spell(entry.Name, d.oid)
 	return n
 }
 
@@ -195,6 +157,6 @@ func (n namer) spell(name string, oid uint32) string {
 	return n.codec.Display(name)
 }
 
-func (n namer) schemaOf(table row) string {
-	return n.spell(n.objects[object{pgNamespace, table.schema}].at(n.commit).name, table.schema)
+func (n namer) schemaName(oid uint32) string {
+	return n.spell(n.objects[object{catalog.PgNamespace, oid}].at(n.commit).Name, oid)
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/storage/wal"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // subject is a table, or a file whose table is not known, or with neither a database.
@@ -17,7 +16,7 @@ type subject struct {
 	file walrecord.File
 }
 
-// tally is the second reading of the log.
+// tally counts the rows that transactions change.
 type tally struct {
 	*History
 	filter *selection
@@ -26,47 +25,51 @@ type tally struct {
 	open *openWork
 	// lastEnd is where the latest commit, abort or checkpoint starts.
 	lastEnd walrecord.LSN
-	// firstWhole is the first xid that is taken to have begun in the WAL at hand, or 0 until that is known.
-	firstWhole uint32
 	// minimal says that wal_level is minimal by now, as far as is known.
 	minimal bool
 
-	lastCommit time.Time
-	doubts     []doubt
 	// anyUnlogged says that a listed transaction may have written rows that wal_level=minimal left out.
 	anyUnlogged bool
 }
 
-// Each reads the log again, and visits the committed transactions that pass a
-// filter, in the order that they committed. It returns a warning for each reason why
-// those are not all that the filter asks for.
-func (h *History) Each(filter Filter, visit func(*Transaction) error) ([]*sqlstate.Error, error) {
-	t := &tally{History: h, filter: &selection{filter, map[subject]bool{}}, visit: visit, open: newOpenWork(h.budget), minimal: h.Range.Minimal}
-	end, err := h.walk(t.count, func(gap wal.Gap) {
-		t.firstWhole = 0
-		t.doubts = append(t.doubts, doubt{Gap: Gap(gap), after: t.lastCommit})
+// Each visits the committed transactions that pass a filter, in the order that they committed, and reads
+// no more of the WAL than they span. It returns a warning for each reason why those are not all that the filter asks for.
+func (h *History) Each(filter Filter, visit func(*Transaction) error) (warnings []*sqlstate.Error, err error) {
+	t := &tally{History: h, visit: visit, open: newOpenWork(h.budget), minimal: h.Range.Minimal}
+	err = source.Guard(h.catalogs.base, func() (err error) {
+		if t.filter, err = h.selection(filter); err != nil {
+			return err
+		}
+		from, to := t.filter.extent(h.index)
+		if err := t.skipTo(from); err != nil {
+			return err
+		}
+		err = h.index.Walk(from, to, func(r *walrecord.Record) error {
+			// A commit's list of subtransactions is there as it was read, and again decoded.
+			return h.budget.during(2*len(r.Main), func() error { return t.count(r) })
+		})
+		warnings = t.shortfalls()
+		return err
 	})
-	if err != nil {
-		return nil, err
+	return warnings, err
+}
+
+func (t *tally) skipTo(at walrecord.LSN) error {
+	err := t.index.Events(0, at, t.count)
+	for end := range t.index.EndsBackward(t.lastEnd, at) {
+		t.lastEnd = end.Start
+		break
 	}
-	return t.shortfalls(end), nil
+	return err
 }
 
 func (t *tally) count(r *walrecord.Record) (err error) {
-	if r.XID != 0 && t.firstWhole == 0 {
-		t.firstWhole = r.XID + 1
-	}
 	switch r.Kind {
 	case walrecord.HeapInsert, walrecord.HeapMultiInsert, walrecord.HeapUpdate, walrecord.HeapHotUpdate, walrecord.HeapDelete:
 		err = t.countRows(r)
 	case walrecord.ShutdownCheckpoint, walrecord.OnlineCheckpoint:
-		var checkpoint walrecord.Checkpoint
-		checkpoint, err = r.Checkpoint()
-		t.firstWhole, t.lastEnd = cmp.Or(t.firstWhole, uint32(checkpoint.NextXID)), r.Start
+		t.lastEnd = r.Start
 	case walrecord.RunningTransactions:
-		var next uint32
-		next, err = r.NextXID()
-		t.firstWhole = cmp.Or(t.firstWhole, next)
 		t.minimal = false // Only the higher levels have this record.
 	case walrecord.ParameterChange:
 		t.minimal, err = r.MinimalLevel()
@@ -77,7 +80,7 @@ func (t *tally) count(r *walrecord.Record) (err error) {
 		}
 	}
 	if err != nil {
-		return t.log.Damage(r.Start, err)
+		return t.index.Log().Damage(r.Start, err)
 	}
 	return nil
 }
@@ -127,29 +130,27 @@ func (t *tally) finish(end *walrecord.TransactionEnd, commit walrecord.LSN) erro
 	t.lastEnd = commit
 	t.open.take(end.Subtransactions, &whole)
 	t.open.take([]uint32{end.XID}, &whole)
-	if !end.Committed {
+	if !end.Committed || !t.filter.passesCommit(commit, end.Time) {
 		return nil
 	}
-	isPartial := t.firstWhole == 0 || int32(end.XID-t.firstWhole) < 0
-	t.noteCommit(end.Time, isPartial)
-	if !t.filter.passesTime(end.Time) {
-		return nil
-	}
-	events := t.catalogs.eventsAt(commit)
+	events := committedAt(t.catalogs.events, commit, func(h happening) walrecord.LSN { return h.commit })
 	return t.budget.during((len(whole.changes)+len(events))*changeBytes, func() error {
 		t.addEvents(&whole, events, end.Dropped, commit)
-		return t.report(&Transaction{XID: end.XID, Time: end.Time, LSN: commit, Partial: isPartial}, &whole)
+		return t.report(&Transaction{XID: end.XID, Time: end.Time, LSN: commit, Partial: t.isPartial(end.XID, commit)}, &whole)
 	})
 }
 
 // report visits a transaction, if it passes the filter.
 func (t *tally) report(report *Transaction, whole *work) error {
-	report.Changes = t.describe(whole, report.LSN)
+	report.Changes, report.SchemaChanges = t.describe(whole, report.LSN), t.describeSchema(report.LSN)
 	if t.minimal && slices.ContainsFunc(report.Changes, startsFile) {
 		report.Partial, t.anyUnlogged = true, true
 	}
 	if !t.filter.passesSize(report) {
 		return nil
+	}
+	if report.Changes == nil {
+		report.Changes = []Change{}
 	}
 	stop := report.LSN
 	report.Before = "--before-xid " + strconv.FormatUint(uint64(report.XID), 10)
@@ -199,7 +200,7 @@ func (t *tally) describe(w *work, commit walrecord.LSN) (changes []Change) {
 		}
 		if c.Database = names.name; s.relation != unknown {
 			entry := s.timelineOf(s.relation).at(commit)
-			c.Schema, c.Table = names.schemaOf(entry), names.spell(entry.name, s.relation)
+			c.Schema, c.Table = names.schemaName(entry.Schema), names.spell(entry.Name, s.relation)
 		} else if s.file != (walrecord.File{}) {
 			c.File = s.file.String()
 		}

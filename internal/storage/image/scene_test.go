@@ -217,7 +217,7 @@ func openPlace(t *testing.T, dir string, options image.Options) *image.Place {
 
 func openLog(t *testing.T, dir string, options image.Options) *wal.Log {
 	t.Helper()
-	log, err := openPlace(t, dir, options).Log(moment.Moment{})
+	w, err := openPlace(t, dir, options).WAL(moment.Moment{})
 	must(t, err)
-	return log
+	return w.Index.Log()
 }

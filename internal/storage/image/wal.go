@@ -6,22 +6,8 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/storage/wal"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
-
-// Log returns the WAL of the newest backup from before a moment or, with none, of the oldest. It lives as long as the Place.
-func (p *Place) Log(since moment.Moment) (*wal.Log, error) {
-	c, err := p.clusterBefore(since)
-	if err != nil {
-		return nil, err
-	}
-	_, log, err := c.openLog()
-	if err != nil {
-		return nil, err
-	}
-	return log, log.CheckArchives()
-}
 
 // WAL is all of it that is at hand for one copy of a cluster, also from before that copy and beyond any gap.
 type WAL struct {
@@ -31,7 +17,10 @@ type WAL struct {
 }
 
 // WAL returns that of the newest backup from before a moment or, with none, of the oldest. It lives as long as the Place.
-func (p *Place) WAL(since moment.Moment) (*WAL, error) {
+func (p *Place) WAL(since moment.Moment) (*WAL, error) { return p.WALBetween(since, moment.Moment{}) }
+
+// WALBetween is WAL for a reader that needs nothing after a moment. Its index may end soon after that.
+func (p *Place) WALBetween(since, until moment.Moment) (*WAL, error) {
 	c, err := p.clusterBefore(since)
 	if err != nil {
 		return nil, err
@@ -44,7 +33,11 @@ func (p *Place) WAL(since moment.Moment) (*WAL, error) {
 	if err != nil {
 		return nil, err
 	}
-	past, err := base.Past()
+	target, err := targetOf(until, &style)
+	if err != nil {
+		return nil, err
+	}
+	past, err := base.Past(target)
 	c.options.Progress(indexing, 0, 0)
 	if err != nil {
 		return nil, err

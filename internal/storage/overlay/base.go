@@ -25,7 +25,7 @@ type Base struct {
 	chain *walindex.Chain
 
 	mu sync.Mutex
-	// These are nil until they are needed.
+	// These are nil until they are needed. past has all the WAL.
 	flushed *flushed
 	past    *Past
 }

@@ -19,14 +19,16 @@ type Past struct {
 	Index *walindex.Index
 	// The files have all that came before Redo, and nothing from Consistent on. That is walindex.Forever if the WAL does not get so far.
 	Redo, Consistent walrecord.LSN
+	// IsCutShort says that there may be more WAL, which was not asked for.
+	IsCutShort bool
 
 	base *Base
 	// stored has the *source.Relation of each main fork that has been opened, by file.
 	stored sync.Map
 }
 
-// Past indexes all of the WAL, the first time that it succeeds.
-func (b *Base) Past() (*Past, error) {
+// Past indexes the WAL at least as far as a target and as the files are consistent or, with no target, all of it.
+func (b *Base) Past(until Target) (*Past, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.past != nil {
@@ -35,7 +37,18 @@ func (b *Base) Past() (*Past, error) {
 	if err := b.log.CheckArchives(); err != nil {
 		return nil, err
 	}
-	x, err := b.store.All()
+	var isMet, isCutShort bool
+	hasEnded := b.start.backup == 0
+	x, err := b.store.All(func(x *walindex.Index, from walrecord.LSN) (bool, error) {
+		if !until.isSet() || b.start.crashed {
+			return false, nil
+		}
+		stop, err := until.Find(x, from)
+		end, _ := b.start.findBackupEnd(x, from) // That cannot fail, since the index has decoded its events.
+		isMet, hasEnded = isMet || stop != 0, hasEnded || end != 0
+		isCutShort = isMet && hasEnded && x.To > max(b.start.checkpoint, b.start.minimum)
+		return isCutShort, err
+	})
 	switch {
 	case err != nil:
 		return nil, err
@@ -44,11 +57,13 @@ func (b *Base) Past() (*Past, error) {
 	case x.To == 0:
 		return nil, refuse("there is no WAL to read for %q", b.files.Path("")).WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
 	}
-	t := &Past{Index: x, Redo: b.start.redo, base: b}
+	t := &Past{Index: x, Redo: b.start.redo, IsCutShort: isCutShort, base: b}
 	if err := source.Guard(b.files, t.findConsistent); err != nil {
 		return nil, err
 	}
-	b.past = t
+	if !isCutShort {
+		b.past = t
+	}
 	return t, nil
 }
 
@@ -62,13 +77,17 @@ func (t *Past) findConsistent() (err error) {
 		_, t.Consistent, err = start.Reach(log)
 	case start.backup != 0:
 		var end walrecord.LSN
-		end, err = findEvent(t.Index, t.Redo, func(r *walrecord.Record) (bool, error) { return start.isEndedBy(r), nil })
+		end, err = start.findBackupEnd(t.Index, t.Redo)
 		if end == 0 {
 			end = walindex.Forever
 		}
 		t.Consistent = max(t.Consistent, end)
 	}
 	return err
+}
+
+func (s *Start) findBackupEnd(x *walindex.Index, from walrecord.LSN) (walrecord.LSN, error) {
+	return findEvent(x, from, func(r *walrecord.Record) (bool, error) { return s.isEndedBy(r), nil })
 }
 
 // Control returns pg_control as it is stored.

@@ -21,6 +21,8 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
+func TestMain(m *testing.M) { pgtest.MainWithOwnCache(m) }
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -203,8 +205,9 @@ func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Pag
 	place, err := image.OpenPlace(dir, image.Options{})
 	must(t, err)
 	defer func() { must(t, place.Close()) }()
-	log, err := place.Log(moment.Moment{})
+	w, err := place.WAL(moment.Moment{})
 	must(t, err)
+	log := w.Index.Log()
 	c := &checker{
 		release: log.Release(), pages: map[pageID]*page.Page{}, spoiled: map[walrecord.File]bool{},
 		checked: map[part]bool{}, seen: map[string]bool{},

@@ -146,7 +146,8 @@ func (c *Chain) HasGrown() (hasGrown bool, err error) {
 }
 
 // All returns the Index of all the WAL that is at hand, with its Gaps and its End. It is empty if there is none.
-func (s *Store) All() (*Index, error) {
+// enough is shown each new stretch, from a position on. The Index goes no further once that is true, and its End is then zero.
+func (s *Store) All(enough func(x *Index, from walrecord.LSN) (bool, error)) (*Index, error) {
 	var gaps []wal.Gap
 	var first walrecord.LSN
 	seeker := s.kept.NewReader(0, 0)
@@ -157,8 +158,10 @@ func (s *Store) All() (*Index, error) {
 	c, found := s.From(first), Resumption{At: first, End: seeker.End()}
 	for err == nil && found.At != 0 {
 		c.next, c.previous, c.broken, c.resumed = found.At, 0, nil, nil
-		if _, err := c.Beyond(Forever); err != nil {
-			return nil, err
+		var isEnough bool
+		if isEnough, err = c.extendUntil(enough); isEnough || err != nil {
+			found = Resumption{}
+			break
 		}
 		found, err = c.Resume()
 		if found.At != 0 {
@@ -171,4 +174,21 @@ func (s *Store) All() (*Index, error) {
 	x := c.Index()
 	x.Gaps, x.End = gaps, found.End
 	return x, nil
+}
+
+func (c *Chain) extendUntil(enough func(x *Index, from walrecord.LSN) (bool, error)) (isEnough bool, err error) {
+	err = source.Guard(c.store.log.Files(), func() error {
+		for !isEnough {
+			from := c.next
+			x, err := c.Beyond(from)
+			if err != nil || c.broken != nil {
+				return err
+			}
+			if isEnough, err = enough(x, from); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return isEnough, err
 }

@@ -121,11 +121,11 @@ func (x *Index) EndReaching(at walrecord.LSN) (end walrecord.LSN, err error) {
 		return 0, nil
 	}
 	p := x.parts[i]
-	err = x.Walk(p.mark(p.markBefore(x.Log().EndBefore(at)-1)).from, at, func(r *walrecord.Record) error {
+	err = x.Walk(p.mark(p.markBefore(max(x.Log().EndBefore(at), 1)-1)).from, at, func(r *walrecord.Record) error {
 		end = r.End
 		return nil
 	})
-	if err != nil || end >= at {
+	if err != nil || end != 0 && end >= at {
 		return end, err
 	}
 	_, end, err = x.FirstFrom(at)
