@@ -139,7 +139,14 @@ func (r *Relation) pagesIn(src source.Source) (*source.Relation, error) {
 		return nil, err
 	}
 	pages, err := src.Relation(at)
-	return pages, r.named(err)
+	if err == nil {
+		return pages, nil
+	}
+	// Each chunk proves itself, so any part of the files is of use.
+	if pages, failure := src.Remains(at); failure == nil {
+		return pages, nil
+	}
+	return nil, r.named(err)
 }
 
 // ClassCatalog is pg_class.

@@ -46,8 +46,12 @@ func Open(place *image.Place, filter Filter, options Options) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newLog(wal, options).With(filter)
+}
+
+func newLog(wal *image.WAL, options Options) *Log {
 	options.Context = cmp.Or(options.Context, context.Background())
-	return (&Log{wal: wal, options: options, views: newViews(wal, options.Pool)}).With(filter)
+	return &Log{wal: wal, options: options, views: newViews(wal, options.Pool)}
 }
 
 // With returns the changes in the same WAL that pass another filter. The two Logs share their moments, and are closed as one.
@@ -204,10 +208,16 @@ func (l *Log) firstRecordOf(end *walindex.End) walrecord.LSN {
 // Runs reads the changes into Runs, starting with an empty one. exchange takes each that is full, and the
 // last, and returns one to fill next, which may be the same.
 func (l *Log) Runs(first *Run, exchange func(*Run) (*Run, error)) (*Report, error) {
+	first.reset()
+	return l.read(&outlet{run: first, exchange: exchange}, nil)
+}
+
+// read gives the rows to a revival if there is one, and else to the outlet.
+func (l *Log) read(out *outlet, r *revival) (*Report, error) {
 	mem := l.options.Pool.NewContext("changes", memctx.Bump)
 	defer mem.Delete()
-	first.reset()
-	p := newPass(l, mem, &outlet{run: first, exchange: exchange})
+	p := newPass(l, mem, out)
+	p.revival = r
 	defer p.close()
 	if err := l.guard(p.run); err != nil {
 		return nil, err

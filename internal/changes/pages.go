@@ -220,8 +220,12 @@ func (f *frame) tuple(line int, at walrecord.LSN) heappage.Tuple {
 			return tuple
 		}
 	}
-	if line < 1 || line > f.page.Lines() || f.page.Line(line).State() != page.Normal {
+	return tupleAt(f.page, line)
+}
+
+func tupleAt(p *page.Page, line int) heappage.Tuple {
+	if line < 1 || line > p.Lines() || p.Line(line).State() != page.Normal {
 		return nil
 	}
-	return f.page.Item(f.page.Line(line), heappage.MinTupleSize)
+	return p.Item(p.Line(line), heappage.MinTupleSize)
 }

@@ -28,6 +28,7 @@ type pass struct {
 	*Log
 	index   *walindex.Index
 	out     *outlet
+	revival *revival
 	pages   *pages
 	owners  *owners
 	values  *values
@@ -239,6 +240,9 @@ func (p *pass) unknownRow(t *transaction, o *owner, _ row) error {
 }
 
 func (p *pass) tableRow(t *transaction, o *owner, r row) error {
+	if p.revival != nil {
+		return p.revival.take(p, t, o, r)
+	}
 	t.hasRows = true
 	if !r.isWhole() {
 		p.report.lose(o, lostPage, t.end.XID, nil)

@@ -137,3 +137,12 @@ func (t *tally) finish() *Report {
 	}
 	return &t.Report
 }
+
+// String says what happened, as a sentence for the user.
+func (e *Emptied) String() string {
+	verb := "truncated"
+	if e.Dropped {
+		verb = "dropped"
+	}
+	return fmt.Sprintf("transaction %d %s %s.%s.%s, whose rows are not listed", e.XID, verb, e.Database, e.Schema, e.Table)
+}

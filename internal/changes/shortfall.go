@@ -1,6 +1,8 @@
 package changes
 
 import (
+	"errors"
+
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
@@ -89,7 +91,7 @@ func (p *pass) firstXIDAfter(start walrecord.LSN) (first uint32, _ error) {
 		}
 		return walindex.ErrStop
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, walindex.ErrStop) {
 		return 0, err
 	}
 	p.firstWhole[start] = first

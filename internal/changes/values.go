@@ -95,6 +95,7 @@ func (v *values) addChunk(table types.OID, tuple heappage.Tuple) error {
 }
 
 // fetch gives a draft the values that its tuples point to. They live until the next call, or the next chunk.
+// If some are lost, it still has the others.
 func (v *values) fetch(d *draft, at walrecord.LSN) (err error) {
 	d.values, v.pointers = d.values[:0], v.pointers[:0]
 	for _, tuple := range [...]heappage.Tuple{d.old, d.new} {
@@ -114,13 +115,16 @@ func (v *values) fetch(d *draft, at walrecord.LSN) (err error) {
 		if d.has(id) {
 			continue
 		}
-		stored, err := v.find(d.table, id, pointer, at)
-		if err != nil {
-			return err
+		switch stored, failure := v.find(d.table, id, pointer, at); {
+		case failure == nil:
+			d.values = append(d.values, fetchedValue{id, stored})
+		case isLoss(failure):
+			err = failure
+		default:
+			return failure
 		}
-		d.values = append(d.values, fetchedValue{id, stored})
 	}
-	return nil
+	return err
 }
 
 var errValueGone = sqlstate.Corrupt("no page at hand has all of its chunks")
@@ -164,8 +168,7 @@ func (v *values) hasChangedSinceScan(table *Table, at walrecord.LSN) bool {
 	if v.scanned.src == nil {
 		return false
 	}
-	file := walrecord.File{Tablespace: table.toastFile.Tablespace, Database: table.toastFile.Database, Number: table.toastFile.File}
-	for range v.past.Index.Fork(file, walrecord.MainFork).Blocks(v.scanned.at, at) {
+	for range v.past.Index.Fork(fileOf(table.toastFile), walrecord.MainFork).Blocks(v.scanned.at, at) {
 		return v.scanned.tables[table.toastFile] == nil || at-v.scanned.at > viewBytes
 	}
 	return false

@@ -256,7 +256,7 @@ func (o *outlet) add(d *draft, commit *Commit) error {
 }
 
 func (o *outlet) flush() error {
-	if len(o.run.Changes) == 0 {
+	if o.run == nil || len(o.run.Changes) == 0 {
 		return nil
 	}
 	next, err := o.exchange(o.run)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/demo"
 	"github.com/pgsift/pgsift/internal/sql/conn"
@@ -90,8 +89,7 @@ func (f *clusterFlags) setTarget(target moment.Moment, invalid error) error {
 		return errors.New("give only one of --until, --until-lsn and --before-xid")
 	}
 	if invalid != nil {
-		cause := sqlstate.From(invalid)
-		return fmt.Errorf("%s. %s", cause.Message, cause.Hint)
+		return asUsage(invalid)
 	}
 	f.target = target
 	return nil
@@ -206,6 +204,15 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(errors.Join(err, src.Close()))
 	}
+	f.presetClient(engine)
+	engine.LimitMemory(f.memoryLimit)
+	engine.SpillTo(f.tempFolder())
+	engine.Pool().SteerCollector()
+	return reported(errors.Join(work(engine), engine.Close()))
+}
+
+// presetClient gives an engine the settings that come from the user's flags and environment.
+func (f *clusterFlags) presetClient(engine *conn.Engine) {
 	options := f.options()
 	for name, value := range map[string]string{"TimeZone": options.TimeZone, "DateStyle": options.DateStyle} {
 		if value != "" {
@@ -213,8 +220,4 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 		}
 	}
 	engine.Cluster().Config = f.config
-	engine.LimitMemory(f.memoryLimit)
-	engine.SpillTo(f.tempFolder())
-	engine.Pool().SteerCollector()
-	return reported(errors.Join(work(engine), engine.Close()))
 }

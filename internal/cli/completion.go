@@ -45,6 +45,8 @@ func flagChoices(command, flag string) []string {
 		return []string{"prepared", "simple"}
 	case flag == "format" && command == "export":
 		return asStrings(export.Formats)
+	case flag == "format" && command == "changes":
+		return asStrings(changeFormats)
 	case flag == "format":
 		return asStrings(output.Formats)
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 )
 
-func TestPrunedRowsAreALoss(t *testing.T) {
+func TestPrunedRowsAreInTheWALOrALoss(t *testing.T) {
 	t.Parallel()
-	server := pgtest.Start(t)
+	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
 	server.Script(t, "postgres", `CREATE TABLE pruned (id int PRIMARY KEY); INSERT INTO pruned SELECT generate_series(1, 452);
 		CREATE TABLE vacuumed AS TABLE pruned; CREATE TABLE hot AS SELECT 1 AS id UNION SELECT 2;
 		CREATE TABLE shortened AS TABLE pruned; DELETE FROM shortened WHERE id > 10; VACUUM shortened;
@@ -19,7 +19,9 @@ func TestPrunedRowsAreALoss(t *testing.T) {
 		DELETE FROM pruned WHERE id % 2 = 0; SELECT FROM pruned WHERE ctid < '(1,0)';
 		DELETE FROM vacuumed WHERE id <= 7; VACUUM vacuumed;
 		UPDATE hot SET id = 3 WHERE id = 1; UPDATE hot SET id = 4 WHERE id = 3; VACUUM hot; DELETE FROM hot WHERE id = 2`)
-	dir := server.Stop(t)
+	withWAL := server.Stop(t)
+	dir := pgtest.Copy(t, withWAL)
+	must(t, os.RemoveAll(filepath.Join(dir, "pg_wal")))
 	count := func(rows, table string) outcome {
 		return run(t, "query", "-D", dir, "--format=copy", "--rows", rows, "-c", "SELECT count(*) FROM "+table)
 	}
@@ -40,6 +42,14 @@ func TestPrunedRowsAreALoss(t *testing.T) {
 	count("deleted", "unused").wantOutput(t, "0\n")
 	count("deleted", "whole").wantOutput(t, "0\n")
 	count("live", "pruned").wantOutput(t, "226\n")
+
+	dir = withWAL
+	count("deleted", "pruned").wantOutput(t, "226\n")
+	count("all", "pruned").wantOutput(t, "452\n")
+	count("deleted", "vacuumed").wantOutput(t, "7\n")
+	count("deleted", "shortened").wantOutput(t, "442\n")
+	count("deleted", "emptied").wantOutput(t, "452\n")
+	count("all", "hot").wantOutput(t, "4\n")
 }
 
 func TestDeletedByIsTheTopLevelTransaction(t *testing.T) {

@@ -207,7 +207,7 @@ func (f *historyFlags) list(h *history.History, style datetime.Style) error {
 }
 
 // newPool leaves a part of the limit to the segments that are being read, which no pool counts.
-func (f *historyFlags) newPool() *memctx.Pool {
+func (f *clusterFlags) newPool() *memctx.Pool {
 	const segmentsBytes = 128 << 20
 	pool := memctx.NewPool()
 	limit := cmp.Or(f.memoryLimit, pool.Stats().Limit())

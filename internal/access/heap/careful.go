@@ -17,7 +17,7 @@ func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	if err != nil {
 		return r.skip("a page of "+r.pages.Owner(), err)
 	}
-	if r.options.Versions != Live && !r.notedPruned && r.options.Versions.prunedIn(p) > 0 {
+	if r.options.Versions != Live && !r.notedPruned && r.table.prunedIn(r.options.Versions, p, block) > 0 {
 		r.notePruned()
 	}
 	for n := 1; n <= p.Lines(); n++ {

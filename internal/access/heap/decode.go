@@ -195,8 +195,9 @@ func (f *field) loadPlain(tuples *Tuples, rows batch.Rows) bool {
 }
 
 var (
-	errBadHeader = sqlstate.Corrupt("its header is invalid")
-	errOverrun   = sqlstate.Corrupt("a value runs past its end")
+	errBadHeader    = sqlstate.Corrupt("its header is invalid")
+	errNoToastTable = sqlstate.Corrupt("it has a TOAST pointer, but there is no TOAST table")
+	errOverrun      = sqlstate.Corrupt("a value runs past its end")
 )
 
 // walk decodes one tuple by stepping over its values in turn.
@@ -292,7 +293,7 @@ func Detoast(form attr.Form, body []byte, toast Toast, mem *memctx.Context) ([]b
 			return nil, err
 		}
 		if toast == nil {
-			return nil, sqlstate.Corrupt("it has a TOAST pointer, but there is no TOAST table")
+			return nil, errNoToastTable
 		}
 		if body, err = toast.Fetch(pointer, mem); err != nil || !pointer.Compressed {
 			return body, err

@@ -78,7 +78,7 @@ func (r *Reader) UseTable(table *Table) {
 	r.table, r.pages, r.cold, r.notedPruned, r.segment = table, table.Pages, false, false, 0
 	r.judge.Use(table.Pages)
 	r.ahead = lookahead{}
-	if r.options.Versions != Live && table.wasCutByVacuum() {
+	if r.options.Versions != Live && (table.wasCutByVacuum() || table.unreached() > 0) {
 		r.notePruned()
 	}
 }

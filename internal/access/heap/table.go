@@ -30,6 +30,10 @@ type Table struct {
 		once sync.Once
 		rows int
 	}
+	revived [All + 1]revival
+	// reclaimed is nil unless WithReclaimed made the Table. wasCut is then wasCutByVacuum of the original.
+	reclaimed Reclaimed
+	wasCut    bool
 }
 
 // CheckZeros fails if another file shows that a page of zeros once had rows.

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/changes"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/stats"
@@ -143,6 +144,9 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 		t.heap, err = relation.SalvagedHeap(t.Losses)
 	} else {
 		t.heap, err = relation.Heap()
+	}
+	if err == nil && t.scan.Versions != heap.Live {
+		t.heap, err = changes.WithReclaimed(relation, t.heap, t.scan.Versions, changes.Options{Context: t.ctx, Pool: t.Mem.Pool(), Temp: t.Temp})
 	}
 	if err != nil {
 		return err

@@ -47,6 +47,13 @@ func findServers() (servers []server, complete bool) {
 	return servers, complete
 }
 
+// MayBeRunning reports whether a server works in a directory, as far as this host can tell. One that
+// cannot be examined may do so if it has left a postmaster.pid.
+func MayBeRunning(path string) bool {
+	doubt, err := checkNotRunning(filepath.Clean(path))
+	return doubt != nil || sqlstate.Is(err, sqlstate.ObjectInUse)
+}
+
 // checkNotRunning fails if a server works in this very directory, and returns a
 // doubt if that cannot be known. The PID in postmaster.pid proves nothing: a
 // snapshot carries a stale one, and a container's is 1.

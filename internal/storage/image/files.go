@@ -2,11 +2,13 @@ package image
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
+	"github.com/pgsift/pgsift/internal/storage/live"
 	"github.com/pgsift/pgsift/internal/storage/repository/basebackup"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -49,7 +51,7 @@ func openLocal(path string, options Options) (*cluster, error) {
 	layout, isTar := basebackup.LocalTars(options.Context, path)
 	switch {
 	case !isTar:
-		files, err = datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: options.isTarBackup, Warn: options.Warn})
+		files, err = openDirectory(path, options)
 	case len(options.TablespaceMapping) > 0:
 		return nil, mappingDoesNotApply("a backup in tar format", "its own tar file, beside base.tar")
 	default:
@@ -59,6 +61,17 @@ func openLocal(path string, options Options) (*cluster, error) {
 		return nil, source.Vital(err)
 	}
 	return newCluster(path, files, options)
+}
+
+func openDirectory(path string, options Options) (source.Files, error) {
+	if !options.Live || !datadir.MayBeRunning(path) {
+		return datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: options.isTarBackup, Warn: options.Warn})
+	}
+	if len(options.TablespaceMapping) > 0 {
+		return nil, mappingDoesNotApply("a running server's directory", "where the server keeps it")
+	}
+	options.Notice(fmt.Sprintf("a server is using %q: copying its WAL and catalogs aside", path))
+	return live.Copy(options.Context, datadir.Folder(path), TempFolder(path, options), options.Progress)
 }
 
 func (c *cluster) isIncremental() bool {

@@ -35,6 +35,9 @@ type Options struct {
 	// Config stands in for the cluster's postgresql.conf. TimeZone and DateStyle override it, for reading and printing moments.
 	Config              *source.ConfigFile
 	TimeZone, DateStyle string
+	// Live also takes a running server's own directory, whose WAL and catalogs are then copied aside. Its
+	// tables are not, so only a reader of Place.WAL may ask for that.
+	Live bool
 	// Salvage goes on past damage, and reports each loss.
 	Salvage bool
 
