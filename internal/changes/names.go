@@ -81,7 +81,7 @@ func (n *names) hasTable(table *catalog.Relation) (has bool, _ error) {
 func (n *names) meet(relation *catalog.Relation) (isNamed bool) {
 	name := nameOf(relation)
 	for i, asked := range n.filter.Tables {
-		if name.Table == asked.Table && (asked.Schema == "" || asked.Schema == name.Schema) {
+		if asked.matches(name) {
 			n.metTables[i], isNamed = true, true
 		}
 	}

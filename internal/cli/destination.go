@@ -21,6 +21,12 @@ type destinationFlags struct {
 }
 
 func (f *destinationFlags) addTo(cmd *cobra.Command, outputHelp string) {
+	f.addFileFlags(cmd, outputHelp)
+	cmd.Flags().BoolVar(&f.spreadsheet, "spreadsheet", false, "in CSV, put ' before text that a spreadsheet would run as a formula")
+}
+
+// addFileFlags adds those that do not depend on a format.
+func (f *destinationFlags) addFileFlags(cmd *cobra.Command, outputHelp string) {
 	flags := cmd.Flags()
 	flags.FuncP("output", "o", outputHelp, func(path string) error {
 		if f.path = path; path == "" {
@@ -29,7 +35,6 @@ func (f *destinationFlags) addTo(cmd *cobra.Command, outputHelp string) {
 		return nil
 	})
 	flags.BoolVar(&f.force, "force", false, "replace files that exist")
-	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, "in CSV, put ' before text that a spreadsheet would run as a formula")
 	refuseRepeats(flags, "output")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/export/ddl"
 	"github.com/pgsift/pgsift/internal/export/outfile"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -111,7 +112,7 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 		}
 	}
 	for _, what := range j.leftOut {
-		report.LeftOut = append(report.LeftOut, db.Codec().Display(oneLine(what)))
+		report.LeftOut = append(report.LeftOut, db.Codec().Display(ddl.OneLine(what)))
 	}
 	return report, err
 }

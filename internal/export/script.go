@@ -3,7 +3,6 @@ package export
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
@@ -75,9 +74,9 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 	j.leftOut = append(j.leftOut, script.LeftOut...)
 	var listed strings.Builder
 	for _, what := range j.leftOut {
-		listed.WriteString("--   " + oneLine(what) + "\n")
+		listed.WriteString("--   " + ddl.OneLine(what) + "\n")
 	}
-	beginning := fmt.Sprintf(scriptStart, oneLine(j.db.Name), &listed, j.db.Encoding()) + strings.Join(script.Before, "")
+	beginning := fmt.Sprintf(scriptStart, ddl.OneLine(j.db.Name), &listed, j.db.Encoding()) + strings.Join(script.Before, "")
 	ending := strings.Join(script.After, "") + "-- The export is complete.\n"
 	if lenient {
 		ending = lenientNote + ending
@@ -109,17 +108,4 @@ func copyCommand(table ddl.Table) string {
 		return "COPY " + table.Into + " FROM stdin;\n"
 	}
 	return "COPY " + table.Into + " (" + strings.Join(names, ", ") + ") FROM stdin;\n"
-}
-
-// oneLine escapes control characters, since a line break would end a comment and let the rest run.
-func oneLine(text string) string {
-	var safe []byte
-	for _, c := range []byte(text) {
-		if c < ' ' || c == 0x7f {
-			safe = append(safe, strings.Trim(strconv.QuoteRune(rune(c)), "'")...)
-		} else {
-			safe = append(safe, c)
-		}
-	}
-	return string(safe)
 }

@@ -51,15 +51,6 @@ func (b *builder) requireSame(o object, found, test string) {
 	b.script.Before = append(b.script.Before, "\\if :"+guardOf(o)+"\n\\else\nDO "+DollarQuoted(block)+";\n\\endif\n")
 }
 
-// DollarQuoted returns a literal whose delimiter is nowhere in the text, which may have any name in it.
-func DollarQuoted(text string) string {
-	tag := "$sql"
-	for strings.Contains(text, tag) {
-		tag += "_"
-	}
-	return tag + "$" + text + tag + "$"
-}
-
 // typeNamed finds the row t of pg_type. An array type does not count, since it gives way to a type that wants its name.
 func typeNamed(name string) string {
 	return "SELECT FROM pg_type t WHERE t.oid = to_regtype(" + deparse.Literal(name) + ") AND t.typarray <> 0"

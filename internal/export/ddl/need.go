@@ -51,6 +51,11 @@ func (b *builder) create(o object) (obstacle string) {
 		return b.createType(o)
 	case "pg_class":
 		return b.createRelation(o)
+	case "pg_constraint":
+		// A view may group by a primary key, and those are made first.
+		if b.surviving != nil {
+			return b.needAll(o)
+		}
 	case "pg_proc":
 		if b.surviving != nil {
 			return b.createFunction(o)

@@ -93,8 +93,7 @@ func (r *reverser) restoreColumns(columns []object) {
 			continue
 		}
 		guards = append(guards, setGuard(a.Guard, "EXISTS ("+columnNamed(a.table, a.Name)+")"))
-		r.result.Restored = append(r.result.Restored, a.ColumnOf)
-		r.guard = a.Guard
+		r.guard, a.Default = a.Guard, expression
 		switch {
 		case a.isInherited:
 		case a.Generated:
@@ -106,6 +105,7 @@ func (r *reverser) restoreColumns(columns []object) {
 			statements = append(statements, r.guarded("ALTER TABLE ONLY "+a.table+" ALTER COLUMN "+quote(a.Name)+" SET DEFAULT "+expression))
 		}
 		r.finishColumn(o, a)
+		r.result.Restored = append(r.result.Restored, a.ColumnOf)
 		r.guard = ""
 	}
 	r.result.Columns = append(guards, statements...)
@@ -124,6 +124,7 @@ func (r *reverser) identityOf(o object, a *alteration) string {
 		if s.Relation == nil {
 			return ""
 		}
+		a.Default = "nextval(" + deparse.Literal(s.QualifiedName()) + ")"
 		last, called, err := r.sequenceValue(s.Relation)
 		r.Fail(err)
 		return r.identityClause(s.OID, false) + ";\n" + setValue(s, last, called)

@@ -43,6 +43,8 @@ type ColumnOf struct {
 	*catalog.Column
 	// Guard is the psql variable that says whether Columns has added it.
 	Guard string
+	// Default is "", or the expression for the rows that came after it was dropped.
+	Default string
 }
 
 // reverser is the state of one Reversal. Its builder reads the catalogs from before the transaction.
