@@ -71,6 +71,9 @@ type Relation struct {
 	partitions lazy[*PartitionTree]
 	definition lazy[*ViewDefinition]
 	statistics memo[int, *Statistics]
+
+	extended    lazy[*ExtendedStatistics]
+	foreignKeys lazy[[]ForeignKey]
 }
 
 // eachRelation visits every relation. A database may have very many, so queries look theirs up instead.

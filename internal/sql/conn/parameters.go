@@ -101,6 +101,7 @@ func plannerParameters() []parameter {
 		switchParameter("enable_indexscan", "Allows ordered index scans.", func(s *settings) *bool { return &s.EnableIndexScan }),
 		switchParameter("enable_tidscan", "Allows scans of a range of ctid.", func(s *settings) *bool { return &s.EnableTIDScan }),
 		switchParameter("enable_hashjoin", "Allows hash joins.", func(s *settings) *bool { return &s.EnableHashJoin }),
+		switchParameter("enable_mergejoin", "Allows merge joins.", func(s *settings) *bool { return &s.EnableMergeJoin }),
 		switchParameter("enable_nestloop", "Allows nested loops.", func(s *settings) *bool { return &s.EnableNestLoop }),
 		switchParameter("enable_sort", "Allows a sort where an index has the order.", func(s *settings) *bool { return &s.EnableSort }),
 		bounded{"work_mem", "The memory of each bitmap, sort and hash table, for each participant.", conffile.Memory, 64 << 10, math.MaxInt32 << 10}.

@@ -5,9 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/pgsift/pgsift/internal/format/conffile"
-
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/conffile"
 )
 
 // inertParameters returns those of PostgreSQL's parameters that clients and scripts
@@ -32,7 +31,7 @@ func inertParameters() []parameter {
 	}
 	for name := range strings.FieldsSeq(`check_function_bodies row_security synchronize_seqscans jit escape_string_warning
 		parallel_leader_participation enable_indexonlyscan enable_hashagg enable_incremental_sort enable_gathermerge enable_parallel_append
-		enable_partition_pruning enable_material enable_memoize enable_mergejoin enable_async_append enable_parallel_hash
+		enable_partition_pruning enable_material enable_memoize enable_async_append enable_parallel_hash
 		enable_presorted_aggregate geqo`) {
 		all = append(all, inertSwitch(name, "on"))
 	}

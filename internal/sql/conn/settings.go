@@ -66,7 +66,7 @@ func (c *Conn) builtinSettings() *settings {
 	s := &settings{
 		Settings: plan.Settings{
 			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableTIDScan: true, EnableSort: true,
-			EnableHashJoin: true, EnableNestLoop: true,
+			EnableHashJoin: true, EnableMergeJoin: true, EnableNestLoop: true,
 			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
 		},
 		style: types.Style{

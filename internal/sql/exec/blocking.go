@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 
-	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/window"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -30,6 +29,8 @@ type renewed[P producer] struct {
 	cursor *Cursor
 	mem    *memctx.Context
 	inputs []operator
+	// chunks is nil, or the only input. Each of its parts then has a producer of its own.
+	chunks *chunks
 
 	make func(*memctx.Context) (P, error)
 	// fill is nil, or is called before the first row.
@@ -88,6 +89,10 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 	}
 	rows, err = r.current.Next(r.cursor.ctx)
 	r.show(r.current.Columns())
+	if rows == nil && err == nil && r.chunks.resume() {
+		r.spent = true
+		return noRows, nil
+	}
 	return rows, err
 }
 
@@ -105,24 +110,6 @@ func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
 	return []operator{only}, err
 }
 
-func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, error) {
-	inputs, err := c.feeders(n.Input, who)
-	if err != nil {
-		return nil, err
-	}
-	return (&renewed[*grouping.Table]{
-		inputs: inputs,
-		make: func(mem *memctx.Context) (*grouping.Table, error) {
-			return grouping.New(mem, n.Config.In(c.ctx), len(inputs))
-		},
-		fill: func(table *grouping.Table) error { return c.collect(table, inputs) },
-		report: func(table *grouping.Table, counters *Counters) {
-			stats := table.Stats()
-			counters.Batches, counters.MemoryBytes, counters.DiskBytes = stats.Batches, stats.MemoryBytes, stats.DiskBytes
-		},
-	}).start(c, &n.Step, who)
-}
-
 func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
 	inputs, err := c.feeders(n.Input, who)
 	if err != nil {
@@ -132,8 +119,16 @@ func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
 	if n.Config.Limit == 0 {
 		read = nil
 	}
+	var presorted *chunks
+	if n.Presorted > 0 {
+		if presorted, err = c.newChunks(inputs[0], n.Config.Columns, n.Config.Keys[:n.Presorted]); err != nil {
+			return nil, err
+		}
+		inputs[0] = presorted
+	}
 	return (&renewed[*tuplesort.Sorter]{
 		inputs: inputs,
+		chunks: presorted,
 		make: func(mem *memctx.Context) (*tuplesort.Sorter, error) {
 			return tuplesort.New(mem, n.Config, max(len(read), 1))
 		},

@@ -192,6 +192,8 @@ func (c *Cursor) buildCompound(node plan.Node, who participant) (operator, error
 	switch n := node.(type) {
 	case *plan.HashJoin:
 		return c.newHashJoin(n, who)
+	case *plan.MergeJoin:
+		return c.newMergeJoin(n, who)
 	case *plan.Loop:
 		return c.newLoop(n, who)
 	case *plan.Expand:

@@ -16,13 +16,17 @@ import (
 )
 
 func TestChurnedTables(t *testing.T) {
-	cluster := differential.Build(t, differential.ReadFile(t, "testdata/churned.sql"))
+	cluster := differential.Build(t, differential.ReadFile(t, "testdata/churned.sql")+differential.ReadFile(t, "testdata/star.sql"))
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *differential.Cluster)
 	}{
 		{"RandomPredicates", testRandomPredicates},
 		{"QueriesAgreeAcrossPlans", testQueriesAgreeAcrossPlans},
+		{"StarsAgainstServer", testStarsAgainstServer},
+		{"OrderSurvivesWorkers", testOrderSurvivesWorkers},
+		{"WorkIsSpared", testWorkIsSpared},
+		{"ExtendedStatistics", testExtendedStatistics},
 		{"WorkersLaunched", testWorkersLaunched},
 		{"FailuresLeakNothing", testFailuresLeakNothing},
 		{"ConcurrentQueries", testConcurrentQueries},

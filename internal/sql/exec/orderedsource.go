@@ -11,18 +11,13 @@ import (
 type orderedSource struct {
 	scan    *scan
 	pending []tid.TID
-	// stride starts at what LIMIT asks for and doubles, so that few rows are fetched in vain.
+	// stride starts at the rows that are expected to be wanted and doubles, so that few rows are fetched in vain.
 	stride int
 }
 
 func (s *scan) newOrderedSource() (*orderedSource, error) {
 	ordered := s.leaf.Ordered
-	o := &orderedSource{scan: s, stride: batch.Capacity}
-	if ordered.Limit != plan.NoLimit {
-		o.stride = int(min(max(ordered.Limit, 1), batch.Capacity))
-	} else if ordered.Ties != nil {
-		o.stride = int(min(ordered.Ties.Rows, batch.Capacity-1) + 1)
-	}
+	o := &orderedSource{scan: s, stride: int(min(max(s.leaf.Rows, 1), batch.Capacity))}
 	return o, plan.InIndex(ordered.Index, s.btree.Start(ordered.Tree, ordered.Search))
 }
 

@@ -31,6 +31,10 @@ func (d *describer) compound(node plan.Node, parallel bool) *item {
 	switch n := node.(type) {
 	case *plan.HashJoin:
 		return d.hashJoin(n, child(n.Probe), d.node(n.Build, false))
+	case *plan.MergeJoin:
+		it := asJoin(newItem("Merge Join", n, child(n.Outer), child(n.Inner)), "Merge", n.Kind)
+		d.addConditions(it, "Merge Cond", []*expr.Expr{n.Key})
+		return it
 	case *plan.Loop:
 		return asJoin(newItem("Nested Loop", n, child(n.Outer), d.node(n.Inner, false)), "Nested Loop", n.Kind)
 	case *plan.Expand:

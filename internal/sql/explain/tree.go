@@ -177,11 +177,34 @@ func (d *describer) aggregate(n *plan.Aggregate) *item {
 	if len(n.Keys) > 0 {
 		it.title, it.identity[0].text = "HashAggregate", "Hashed"
 		it.details = []property{{name: "Group Key", list: d.formatAll(n.Keys)}}
+		if n.Config.Sets != nil {
+			it.details = []property{{name: "Grouping Sets", list: d.groupingSets(n)}}
+		}
+		if n.Strategy == plan.Sorted {
+			it.title, it.identity[0].text = "GroupAggregate", "Sorted"
+			return it
+		}
+		if n.Strategy == plan.Streamed {
+			it.title = "Streaming HashAggregate"
+		}
 		it.work = func(c *exec.Counters) []property {
 			return []property{number("HashAgg Batches", int64(c.Batches)), kilobytes("Peak Memory Usage", c.MemoryBytes), kilobytes("Disk Usage", c.DiskBytes)}
 		}
 	}
 	return it
+}
+
+func (d *describer) groupingSets(n *plan.Aggregate) (sets []string) {
+	for _, set := range n.Config.Sets {
+		var keys []string
+		for i, isKept := range set.Kept {
+			if isKept {
+				keys = append(keys, n.Keys[i].Format(d.Style))
+			}
+		}
+		sets = append(sets, "("+strings.Join(keys, ", ")+")")
+	}
+	return sets
 }
 
 func (d *describer) sort(n *plan.Sort) *item {
@@ -190,7 +213,10 @@ func (d *describer) sort(n *plan.Sort) *item {
 	for _, key := range n.Keys {
 		keys.list = append(keys.list, key.Format(d.Style))
 	}
-	it.details = []property{keys}
+	if it.details = []property{keys}; n.Presorted > 0 {
+		it.kind, it.title = "Incremental Sort", "Incremental Sort"
+		it.details = append(it.details, property{name: "Presorted Key", list: keys.list[:n.Presorted]})
+	}
 	it.work = func(c *exec.Counters) []property {
 		space := property{name: "Sort Space Type", text: "Memory"}
 		if c.DiskBytes > 0 {

@@ -25,6 +25,10 @@ type Config struct {
 	// Keys has nil for a key that is not collatable. With no keys there is exactly one group.
 	Keys       []*collation.Collation
 	Aggregates []Aggregate
+	// Sets is nil unless there are grouping sets.
+	Sets []Set
+	// Sorted says that the input has few groups, which must come out in the order in which they came in. None is spilled.
+	Sorted bool
 	// WorkMem is for each participant, and again for each DISTINCT or ordered aggregate.
 	WorkMem int64
 	Temp    *spill.Folder

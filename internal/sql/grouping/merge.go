@@ -1,6 +1,7 @@
 package grouping
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
@@ -61,31 +62,39 @@ func (s *groupSet) mergeKeys(ctx context.Context, other *groupSet) ([]int32, err
 	if err != nil {
 		return nil, err
 	}
-	keys, err := rowstore.NewVectors(other.mem, s.table.config.Columns[:len(s.table.keys)])
-	if err != nil {
-		return nil, err
-	}
-	s.index.limit = s.index.capacity()
-	for first := 0; first < len(groups); first += batch.Capacity {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		n := min(batch.Capacity, len(groups)-first)
+	return groups, other.eachKeyBatch(ctx, func(first int, keys []*batch.Vector, rows batch.Rows) error {
+		err := s.admit(keys, rows)
+		copy(groups[first:], s.index.groups[:len(rows)])
+		return err
+	})
+}
+
+// eachKeyBatch visits the keys of all groups, a batch at a time. first is the number of the first in the batch.
+func (s *groupSet) eachKeyBatch(ctx context.Context, visit func(first int, keys []*batch.Vector, rows batch.Rows) error) error {
+	keys, err := rowstore.NewVectors(s.mem, s.table.config.Columns[:len(s.table.keys)])
+	for first := 0; first < s.count() && err == nil; first += batch.Capacity {
+		n := min(batch.Capacity, s.count()-first)
 		for _, v := range keys {
 			v.Reset()
 		}
-		other.index.keys.read(first, n, keys)
-		for rows := batch.First(n); len(rows) > 0; {
-			prepared, err := s.index.prepare(keys, rows)
-			if err != nil {
-				return nil, err
-			}
-			if _, err := s.findGroups(prepared, func() bool { return true }); err != nil {
-				return nil, err
-			}
-			rows = rows[len(prepared):]
-		}
-		copy(groups[first:], s.index.groups[:n])
+		s.index.keys.read(first, n, keys)
+		err = cmp.Or(ctx.Err(), visit(first, keys, batch.First(n)))
 	}
-	return groups, nil
+	return err
+}
+
+// admit sets the index's groups for some rows of keys, and makes those that are missing, even past WorkMem.
+func (s *groupSet) admit(keys []*batch.Vector, rows batch.Rows) error {
+	s.index.limit = s.index.capacity()
+	for len(rows) > 0 {
+		prepared, err := s.index.prepare(keys, rows)
+		if err != nil {
+			return err
+		}
+		if _, err := s.findGroups(prepared, func() bool { return true }); err != nil {
+			return err
+		}
+		rows = rows[len(prepared):]
+	}
+	return nil
 }

@@ -75,7 +75,7 @@ func (t *Table) replay(ctx context.Context, runs []spill.Run) (err error) {
 		// One participant may have spilled rows of a group that another kept.
 		first = t.merged
 		first.markFull()
-		first.successor = t.current
+		first.successor = t.current.add
 	}
 	for _, run := range runs {
 		if err := t.addRun(ctx, first, run); err != nil {

@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"context"
+	"math"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/memctx"
@@ -19,10 +20,11 @@ type groupSet struct {
 	index       *index
 	aggregators []aggregator
 
+	workMem int64
 	// full is final: a key that was turned away must never get a group here.
 	full bool
 	// Rows that are turned away go to successor if there is one, else to overflow.
-	successor *groupSet
+	successor func(context.Context, []*batch.Vector, batch.Rows) error
 	overflow  overflow
 
 	found, missing batch.Rows
@@ -33,6 +35,9 @@ type groupSet struct {
 func (t *Table) newSet(depth int) (*groupSet, error) {
 	s := &groupSet{table: t, mem: t.mem.NewChild("group set", memctx.Bump), aggregators: make([]aggregator, len(t.config.Aggregates))}
 	s.state, s.overflow.depth = s.mem.NewChild("group state", memctx.General), depth
+	if s.workMem = t.config.WorkMem; t.config.Sorted {
+		s.workMem = math.MaxInt64
+	}
 	for i := range s.aggregators {
 		if err := s.aggregators[i].init(t, &t.config.Aggregates[i], s.mem, s.state); err != nil {
 			return nil, err
@@ -94,7 +99,7 @@ func (s *groupSet) add(ctx context.Context, columns []*batch.Vector, rows batch.
 			return err
 		}
 		// Keys and accumulators of variable size grow between doublings.
-		if s.state.Bytes() > s.table.config.WorkMem {
+		if s.state.Bytes() > s.workMem {
 			s.markFull()
 		}
 		rows = rows[len(prepared):]
@@ -115,13 +120,13 @@ func (s *groupSet) addPrepared(ctx context.Context, columns []*batch.Vector, row
 		return err
 	}
 	if s.successor != nil {
-		return s.successor.add(ctx, columns, missing)
+		return s.successor(ctx, columns, missing)
 	}
 	return s.overflow.write(s, columns, missing)
 }
 
 func (s *groupSet) canDouble() bool {
-	return !s.full && 2*s.state.Bytes() <= s.table.config.WorkMem && s.index.capacity() < maxSetCapacity
+	return !s.full && 2*s.state.Bytes() <= s.workMem && s.index.capacity() < maxSetCapacity
 }
 
 // findGroups sets the index's groups for prepared rows, and returns those for which there was no room.

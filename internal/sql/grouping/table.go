@@ -24,6 +24,10 @@ type Table struct {
 	columns      []*batch.Vector
 	// sets is by participant. All but the first are made by their first Add.
 	sets []*groupSet
+	// rollups goes with sets, if there are grouping sets.
+	rollups []*rollup
+	// early counts the groups that Fresh has given.
+	early int
 
 	// mu guards merged and rounds until every participant has sealed.
 	mu sync.Mutex
@@ -72,20 +76,30 @@ func (t *Table) init() (err error) {
 	if t.columns, err = rowstore.NewVectors(t.mem, output); err != nil {
 		return err
 	}
-	t.sets[0], err = t.newSet(0)
+	t.rollups = make([]*rollup, len(t.sets))
+	return t.start(0)
+}
+
+func (t *Table) start(participant int) (err error) {
+	if t.sets[participant], err = t.newSet(0); err == nil && t.config.Sets != nil {
+		t.rollups[participant], err = t.newRollup(t.sets[participant])
+	}
 	return err
 }
 
 // Add takes in a batch, and copies what it keeps. Participants may call it
 // concurrently, each with its own number.
-func (t *Table) Add(ctx context.Context, participant int, b *batch.Batch) (err error) {
+func (t *Table) Add(ctx context.Context, participant int, b *batch.Batch) error {
 	if len(b.Rows) == 0 {
 		return nil
 	}
 	if t.sets[participant] == nil {
-		if t.sets[participant], err = t.newSet(0); err != nil {
+		if err := t.start(participant); err != nil {
 			return err
 		}
+	}
+	if r := t.rollups[participant]; r != nil {
+		return r.add(ctx, t.sets[participant], b.Columns, b.Rows)
 	}
 	return t.sets[participant].add(ctx, b.Columns, b.Rows)
 }
@@ -99,7 +113,20 @@ func (t *Table) Seal(ctx context.Context, participant int) error {
 	if err := t.keepOverflow(&s.overflow); err != nil {
 		return err
 	}
+	if r := t.rollups[participant]; r != nil {
+		if err := r.finish(ctx, s); err != nil {
+			return err
+		}
+	}
 	return t.mergeSealed(ctx, s)
+}
+
+// Fresh refills Columns with the groups that the last Add has made, which Next then leaves out. It is for
+// a table with one participant and no aggregates, and must be called after each Add or after none.
+func (t *Table) Fresh() (batch.Rows, error) {
+	s, first := t.sets[0], t.early
+	t.early = s.count()
+	return batch.First(t.early - first), s.read(first, t.early-first, t.columns, t.results)
 }
 
 // Columns returns the vectors that Next fills: the keys, then the aggregates.
@@ -130,8 +157,8 @@ func (t *Table) Next(ctx context.Context) (batch.Rows, error) {
 func (t *Table) advance(ctx context.Context) error {
 	t.current.close()
 	t.current, t.given = nil, 0
-	// The merged set of several participants goes last, since spilled rows may belong to it.
-	if t.merged == nil || len(t.sets) > 1 {
+	// A set that others have been merged into goes last, since spilled rows may belong to it.
+	if t.merged == nil || len(t.sets) > 1 || t.config.rollsUp() {
 		if runs := t.nextPartition(); runs != nil {
 			if err := t.replay(ctx, runs); err != nil {
 				return err
@@ -142,6 +169,7 @@ func (t *Table) advance(ctx context.Context) error {
 	if t.current, t.merged = t.merged, nil; t.current == nil {
 		return nil
 	}
+	t.given = t.early
 	return t.current.finish(ctx)
 }
 
@@ -154,6 +182,11 @@ func (t *Table) Stats() Stats {
 func (t *Table) Close() {
 	for _, s := range t.sets {
 		s.close()
+	}
+	for _, r := range t.rollups {
+		if r != nil {
+			r.detail.close()
+		}
 	}
 	t.current.close()
 	for i := range t.rounds {

@@ -20,6 +20,18 @@ type HashJoin struct {
 	Filters []*RuntimeFilter
 }
 
+// MergeJoin has the columns of Outer, then those of Inner, which are of Types. Each starts with its key, and is in its Order.
+type MergeJoin struct {
+	Step
+	// Kind is Inner, Left, Semi or Anti.
+	Kind         hashjoin.Kind
+	Outer, Inner Node
+	// Key is the equality, for EXPLAIN.
+	Key   *expr.Expr
+	Order tuplesort.Key
+	Types []*types.Type
+}
+
 // Loop runs Inner again for each row of Outer. Its columns, of Types, are those of both.
 type Loop struct {
 	Step

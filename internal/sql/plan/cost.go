@@ -18,6 +18,8 @@ const (
 	fetchedRowCost    = 0.012
 	// orderedRowCost is for a row that is fetched alone, with nothing prefetched.
 	orderedRowCost = 0.6
+	// clusteredRowCost is for such a row that lies next to the one before.
+	clusteredRowCost = 0.08
 
 	descentCost    = 1.2
 	indexPageCost  = 0.5

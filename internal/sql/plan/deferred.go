@@ -26,19 +26,12 @@ func (p *planner) sortThenFetch(source Node, targets []*expr.Expr, keys []expr.S
 	if kept*orderedRowCost >= scan.Rows*spared*sortColumnCost {
 		return nil
 	}
-	ctid, err := scan.Relation.Column("ctid")
-	if p.fail(err); err != nil {
-		return nil
-	}
 	leaf := scan.Leaves[0]
 	refetch := &Scan{Relation: scan.Relation, Alias: scan.Alias, Columns: scan.Columns, Wanted: scan.Wanted}
 	refetch.Leaves = []*Leaf{{Relation: leaf.Relation, Table: leaf.Table, Columns: leaf.Columns}}
-
-	place := expr.New(expr.Column, ctid.Type)
-	place.Name = ctid.Name
-	if place.Slot = slices.Index(leaf.Columns, ctid.Number); place.Slot < 0 {
-		place.Slot = len(leaf.Columns)
-		scan.Columns, leaf.Columns = append(scan.Columns, ctid), append(leaf.Columns, ctid.Number)
+	place := p.addTID(scan)
+	if place == nil {
+		return nil
 	}
 	sorted = append(sorted, place)
 	scan.Wanted = expr.Slots(sorted...)
@@ -47,4 +40,20 @@ func (p *planner) sortThenFetch(source Node, targets []*expr.Expr, keys []expr.S
 	refetch.Step = Step{kept, sort.Cost + kept*orderedRowCost}
 	refetch.Leaves[0].Step, refetch.Leaves[0].Chosen = refetch.Step, sort
 	return project(refetch, targets)
+}
+
+// addTID makes a scan with one leaf give ctid too, and returns that column. After a failure it returns nil.
+func (s *statement) addTID(scan *Scan) *expr.Expr {
+	ctid, err := scan.Relation.Column("ctid")
+	if s.fail(err); err != nil {
+		return nil
+	}
+	leaf, place := scan.Leaves[0], expr.New(expr.Column, ctid.Type)
+	place.Name = ctid.Name
+	if place.Slot = slices.Index(leaf.Columns, ctid.Number); place.Slot < 0 {
+		place.Slot = len(leaf.Columns)
+		scan.Columns, leaf.Columns = append(scan.Columns, ctid), append(leaf.Columns, ctid.Number)
+	}
+	scan.Wanted = union(scan.Wanted, []int{place.Slot})
+	return place
 }

@@ -61,14 +61,20 @@ type joiner struct {
 	parts []*part
 	// last has the conditions that are tested once all units are joined.
 	last []*expr.Expr
-	// anew returns a joiner as this one began. Joining changes the plans of the parts.
-	anew func() *joiner
+	// considered remembers each pair's best join, which holds for as long as both are parts.
+	considered map[[2]*part]*candidate
+	// leader is set once the joins are to keep the order of one scan.
+	leader leader
+	// loopsUnwanted is set if that has taken a loop, although a setting is against them.
+	loopsUnwanted bool
 }
 
 // condition is a test, and the units that it reads.
 type condition struct {
 	test  *expr.Expr
 	reads unitSet
+	// class is 0, or is shared by the equalities of some columns with one another.
+	class int
 }
 
 // part is the join of some units.
@@ -89,8 +95,7 @@ func (p *planner) from(items []*logical.From, conditions []*expr.Expr, wanted []
 
 // newJoiner divides some items into units, and plans those that can run alone.
 func (p *planner) newJoiner(items []*logical.From, conditions []*expr.Expr, wanted []int) *joiner {
-	j, given := &joiner{planner: p, wanted: wanted}, slices.Clip(conditions)
-	j.anew, conditions = func() *joiner { return p.newJoiner(items, given, wanted) }, given
+	j, conditions := &joiner{planner: p, wanted: wanted}, slices.Clip(conditions)
 	for _, item := range items {
 		conditions = j.flatten(item, conditions)
 	}
@@ -99,6 +104,7 @@ func (p *planner) newJoiner(items []*logical.From, conditions []*expr.Expr, want
 		return j
 	}
 	j.distribute(conditions)
+	j.addEquivalences()
 	j.wanted = union(wanted, p.own(j.last...))
 	for i, u := range j.units {
 		j.parts = append(j.parts, &part{units: 1 << i, unit: u})
@@ -109,6 +115,13 @@ func (p *planner) newJoiner(items []*logical.From, conditions []*expr.Expr, want
 		}
 	}
 	return j
+}
+
+// clone returns a joiner that can join the same parts in another way.
+func (j *joiner) clone() *joiner {
+	other := *j
+	other.parts, other.pending, other.considered = slices.Clone(j.parts), slices.Clone(j.pending), nil
+	return &other
 }
 
 // joinAll makes the joins that next chooses, until one part is left.
@@ -171,7 +184,7 @@ func (j *joiner) distribute(conditions []*expr.Expr) {
 			u := j.units[bits.TrailingZeros64(uint64(reads))]
 			u.local = append(u.local, e)
 		default:
-			j.pending = append(j.pending, condition{e, reads})
+			j.pending = append(j.pending, condition{test: e, reads: reads})
 		}
 	}
 }

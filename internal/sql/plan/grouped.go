@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/builtin"
@@ -14,36 +13,20 @@ import (
 // grouped plans everything up to HAVING. It computes only the aggregates that are read.
 func (p *planner) grouped(q *logical.Select, wanted []int) rows {
 	having := p.conditions(q.Having)
-	if wanted = union(wanted, p.own(having...)); q.Sets != nil {
-		return p.filter(p.groupingSets(q, wanted), having)
-	}
-	return p.filter(p.groups(q, wanted), having)
+	return p.filter(p.groups(q, union(wanted, p.own(having...))), having)
 }
 
-// groupingSets reads the input once for each set.
-func (p *planner) groupingSets(q *logical.Select, wanted []int) rows {
-	arms, columns := make([]Node, len(q.Sets)), p.columns(wanted)
-	for i, set := range q.Sets {
-		if !p.mayPlanMore() {
-			return rows{Node: oneRow()}
+// groupingSets returns a query's sets, and the slots of their labels: the number of the set, and then each wanted result of GROUPING.
+func groupingSets(q *logical.Select, wanted []int) (sets []grouping.Set, labels []int) {
+	masks, _ := split(wanted, func(slot int) bool { return q.Masks[slot] != nil })
+	for number, keys := range q.Sets {
+		set := grouping.Set{Kept: marks(keys, len(q.GroupBy)), Labels: []int64{int64(number)}}
+		for _, slot := range masks {
+			set.Labels = append(set.Labels, maskOf(q.Masks[slot], keys))
 		}
-		one := *q
-		one.GroupBy, one.KeySlots = nil, nil
-		for _, key := range set {
-			one.GroupBy, one.KeySlots = append(one.GroupBy, q.GroupBy[key]), append(one.KeySlots, q.KeySlots[key])
-		}
-		groups := p.unlimited().groups(&one, wanted)
-		arms[i] = p.compute(groups, each(columns, func(column *expr.Expr) *expr.Expr {
-			if keys, isMask := q.Masks[column.Slot]; isMask {
-				return column.AsConst(types.Element{Datum: types.Datum{Word: maskOf(keys, set)}})
-			}
-			if slices.Contains(groups.slots, column.Slot) {
-				return column
-			}
-			return column.AsConst(types.Element{Null: true})
-		}))
+		sets = append(sets, set)
 	}
-	return rows{appended(expr.Types(columns), arms...), wanted}
+	return sets, append([]int{noSlot}, masks...)
 }
 
 // maskOf returns the value of GROUPING: a bit for each key, set if it is not in the set.
@@ -58,14 +41,26 @@ func maskOf(keys, set []int) (mask int64) {
 
 func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	inputs, slots := each(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
+	var config grouping.Config
+	// An aggregate may share a key's column, unless a grouping set could make that NULL.
+	shared := 0
+	if q.Sets != nil {
+		var labels []int
+		config.Sets, labels = groupingSets(q, wanted)
+		for range labels {
+			inputs = append(inputs, p.count(0))
+		}
+		slots, shared = append(slots, labels...), len(inputs)
+	}
+	keys := len(inputs)
 	input := func(e *expr.Expr) int {
-		if e = p.folded(e); !e.IsVolatile() {
-			return expr.Intern(&inputs, e)
+		e = p.folded(e)
+		if at := expr.Index(inputs[shared:], e); at >= 0 && !e.IsVolatile() {
+			return shared + at
 		}
 		inputs = append(inputs, e)
 		return len(inputs) - 1
 	}
-	var config grouping.Config
 	var calls []*expr.Aggregate
 	for i, result := range q.Aggregates {
 		if slices.Contains(wanted, q.ResultSlots[i]) {
@@ -75,12 +70,16 @@ func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	}
 	config.Columns = expr.Types(inputs)
 	var orders []wantedOrder
-	if len(q.GroupBy) == 0 {
+	if keys == 0 {
 		orders = extremes(calls, config.Aggregates)
 	}
 	source, _ := p.source(q, p.own(inputs...), orders)
+	if p.required != nil && p.required.unmet {
+		return rows{source.Node, slots}
+	}
 	source, inputs = p.sets(source, inputs)
-	node := p.aggregate(p.compute(source, inputs), inputs[:len(q.GroupBy)], config)
+	config.Sorted = p.required != nil
+	node := p.aggregate(p.compute(source, inputs), inputs[:keys], config)
 	return rows{node, slots}
 }
 
@@ -97,7 +96,10 @@ func (p *planner) aggregateCall(a *expr.Aggregate, input func(*expr.Expr) int) g
 	if a.Filter != nil {
 		call.Filter = input(a.Filter)
 	}
-	p.needsHeapOrder = p.needsHeapOrder || !a.Implementation.Mergeable(call.Site)
+	if isExtreme(a) && hasFixedForm(a.Args[0]) {
+		call.Implementation.Mergeable = func(*builtin.Site) bool { return true }
+	}
+	p.needsHeapOrder = p.needsHeapOrder || !call.Implementation.Mergeable(call.Site)
 	return call
 }
 
@@ -118,7 +120,23 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 	a := &Aggregate{Step: Step{1, below.Cost + below.Rows*callCost*float64(len(config.Aggregates))}, Keys: keys}
 	for _, key := range keys {
 		config.Keys = append(config.Keys, s.orderCollation(key))
-		a.Rows, a.Cost = min(a.Rows*cmp.Or(s.distinctValues(key), defaultDistinct), below.Rows), a.Cost+below.Rows*hashKeyCost
+		a.Cost += below.Rows * hashKeyCost
+	}
+	if a.Rows = s.groupCount(keys, below.Rows); config.Sets != nil {
+		a.Cost += a.Rows * float64(len(config.Sets)*len(keys)) * hashKeyCost
+		a.Rows = 0
+	}
+	for _, set := range config.Sets {
+		var kept []*expr.Expr
+		for i, isKept := range set.Kept {
+			if isKept {
+				kept = append(kept, keys[i])
+			}
+		}
+		a.Rows += s.groupCount(kept, below.Rows)
+	}
+	if config.Sorted {
+		a.Strategy = Sorted
 	}
 	// Whether workers may share the groups turns on how equal keys print, and these do as alike as integers.
 	a.Config, config.Columns = config, slices.Clone(config.Columns)

@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
-	"github.com/pgsift/pgsift/internal/sql/stats"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -81,39 +79,6 @@ func KeepsProbeRows(kind hashjoin.Kind) bool {
 	return kind == hashjoin.Left || kind == hashjoin.Anti || kind == hashjoin.Full
 }
 
-// distinctValues estimates how many values an expression has in its table, or returns 0.
-func (s *statement) distinctValues(e *expr.Expr) float64 {
-	for e.Op == expr.Relabel {
-		e = e.Args[0]
-	}
-	from, column := s.bound.Source(e)
-	if column == nil {
-		return 0
-	}
-	d := stats.Over(from.Members, column)
-	if !d.IsKnown() {
-		return 0
-	}
-	// A partition key has other values in each partition.
-	return max(d.Distinct(), float64(len(from.Members)))
-}
-
-// primaryKeyShare returns the share of all pairs that match, if several keys are on one side a table's primary key. Otherwise it returns 0.
-func (s *statement) primaryKeyShare(keys []JoinKey) float64 {
-	for side := 0; side < 2 && len(keys) > 1; side++ {
-		columns := make([]*expr.Expr, len(keys))
-		for i, key := range keys {
-			columns[i] = key.Sides[side]
-		}
-		if from, _ := s.bound.Source(columns[0]); from != nil && from.Relation.EstimatedRows >= 1 {
-			if unique, _ := from.IsUniqueKey(columns); unique && all(columns, func(e *expr.Expr) bool { return from.Has(slotOf(e)) }) {
-				return 1 / from.Relation.EstimatedRows
-			}
-		}
-	}
-	return 0
-}
-
 // residualCost is what it costs to test one pair of rows.
 func residualCost(condition *expr.Expr) float64 {
 	if slices.ContainsFunc(condition.Args, func(arg *expr.Expr) bool { return arg.Type.Kind == types.JSONB || arg.Type.Kind == types.Array }) {
@@ -125,9 +90,9 @@ func residualCost(condition *expr.Expr) float64 {
 // estimateHash divides a candidate's conditions, chooses the side to build, and estimates the join.
 func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool) {
 	left, right := c.sides[0].Estimate(), c.sides[1].Estimate()
-	least, product, pairCost := 1.0, 1.0, hashKeyCost
-	// found has, for each key, how many pairs agree in that one.
-	var found []float64
+	pairCost := hashKeyCost
+	// alone has, for each key, the share of the pairs that agree in that one.
+	var alone []float64
 	for _, condition := range c.conditions {
 		key, usable := joinKey(condition, first, second)
 		if !usable {
@@ -139,12 +104,9 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 		if values == 0 {
 			values = min(left.Rows, right.Rows)
 		}
-		c.keys, least, product = append(c.keys, key), min(least, 1/max(values, 1)), product/max(values, 1)
-		found = append(found, left.Rows*right.Rows/max(values, 1))
+		c.keys, alone = append(c.keys, key), append(alone, 1/max(values, 1))
 	}
-	// Further keys may be independent of the first, or parts of one foreign key with it. This lies between.
-	share := cmp.Or(s.primaryKeyShare(c.keys), math.Sqrt(least*product))
-	pairs := min(left.Rows*right.Rows*share, maxRows)
+	pairs := min(left.Rows*right.Rows*s.matchShare(c.keys, alone), maxRows)
 	matches := pairs * math.Pow(defaultSelectivity, float64(min(len(c.residual), 2)))
 	c.Rows = max([...]float64{
 		innerUnit: matches, leftUnit: max(matches, left.Rows), fullUnit: max(matches, left.Rows, right.Rows),
@@ -154,9 +116,10 @@ func (s *statement) estimateHash(c *candidate, first, second func(slot int) bool
 	for build, side := range c.sides {
 		built, probed := *side.Estimate(), *c.sides[1-build].Estimate()
 		for i, key := range c.keys {
-			searched := built.Rows*keySearchCost + min(found[i], c.sides[1-build].Estimate().Rows)*scatteredPageCost
+			found := min(built.Rows*alone[i], 1) * c.sides[1-build].Estimate().Rows
+			searched := built.Rows*keySearchCost + found*scatteredPageCost
 			if searched < probed.Cost && !KeepsProbeRows(joinKinds[c.kind][build]) && s.isSearchable(c.sides[1-build].rows, key.Sides[1-build]) {
-				probed = Step{min(found[i], c.sides[1-build].Estimate().Rows), searched}
+				probed = Step{found, searched}
 			}
 		}
 		cost := built.Cost + built.Rows*buildRowCost + probed.Cost + probed.Rows*hashKeyCost + pairs*pairCost

@@ -22,6 +22,8 @@ type candidate struct {
 
 	// looped is set if the second side runs again for each row of the first. Its plan may be left for later.
 	looped bool
+	// merged is set instead if both sides are in the order of the only key.
+	merged bool
 	inner  rows
 }
 
@@ -35,21 +37,32 @@ func mayJoin(left, right *part) bool {
 }
 
 // cheapestJoin chooses greedily: the join that costs least, counting what its rows will cost the next one.
-func (j *joiner) cheapestJoin() (best *candidate) {
+// A product is the last resort, however small: the estimate behind it is often far too low.
+func (j *joiner) cheapestJoin() *candidate {
+	if best := j.cheapestAmong(func(left, right *part) bool { return !right.isFree() || j.areLinked(left, right) }); best != nil {
+		return best
+	}
+	return j.cheapestAmong(func(_, _ *part) bool { return true })
+}
+
+func (j *joiner) cheapestAmong(isWorthTrying func(left, right *part) bool) (best *candidate) {
+	if j.considered == nil {
+		j.considered = map[[2]*part]*candidate{}
+	}
 	bestScore := math.Inf(1)
-	for a, left := range j.parts {
-		for b, right := range j.parts {
-			if a == b || !mayJoin(left, right) {
+	for _, left := range j.parts {
+		for _, right := range j.parts {
+			if left == right || !mayJoin(left, right) || !isWorthTrying(left, right) {
 				continue
 			}
-			c := j.consider(left, right)
-			// A product is the last resort, however small: the estimate behind it is often far too low.
+			c := j.considered[[2]*part{left, right}]
+			if c == nil {
+				c = j.consider(left, right)
+				j.considered[c.sides] = c
+			}
 			score := c.Cost - left.Estimate().Cost + c.Rows*joinRowCost
 			if right.Node != nil {
 				score -= right.Estimate().Cost
-			}
-			if len(c.conditions) == 0 && right.isFree() {
-				score += disabledCost
 			}
 			if best == nil || score < bestScore {
 				best, bestScore = c, score
@@ -57,6 +70,15 @@ func (j *joiner) cheapestJoin() (best *candidate) {
 		}
 	}
 	return best
+}
+
+// links reports whether a condition reads both of two parts, and nothing else.
+func (c condition) links(left, right *part) bool {
+	return c.reads&^(left.units|right.units) == 0 && c.reads&left.units != 0 && c.reads&right.units != 0
+}
+
+func (j *joiner) areLinked(left, right *part) bool {
+	return slices.ContainsFunc(j.pending, func(c condition) bool { return c.links(left, right) })
 }
 
 // reader returns a test of whether a slot is one of a part's.
@@ -72,11 +94,12 @@ func (j *joiner) pair(left, right *part) *candidate {
 	c := &candidate{sides: [2]*part{left, right}}
 	if right.unit != nil && right.unit.kind != innerUnit {
 		c.kind, c.conditions = right.unit.kind, right.unit.on
-	} else {
-		for _, pending := range j.pending {
-			if pending.reads&^(left.units|right.units) == 0 && pending.reads&left.units != 0 && pending.reads&right.units != 0 {
-				c.conditions = append(c.conditions, pending.test)
-			}
+		return c
+	}
+	var classes []int
+	for _, pending := range j.pending {
+		if pending.links(left, right) && (pending.class == 0 || !slices.Contains(classes, pending.class)) {
+			c.conditions, classes = append(c.conditions, pending.test), append(classes, pending.class)
 		}
 	}
 	return c
@@ -185,6 +208,7 @@ func (j *joiner) join(c *candidate) {
 		}
 		return testable
 	})
+	j.dropEquivalents(joined.units)
 	j.parts = slices.DeleteFunc(j.parts, func(p *part) bool { return p == left || p == right })
 	if expands {
 		above = append(above, right.unit.local...)
@@ -193,6 +217,8 @@ func (j *joiner) join(c *candidate) {
 	switch {
 	case expands:
 		joined.rows = j.functionRows(left.rows, present(wanted, left.rows), right.unit.items[0])
+	case c.merged:
+		joined.rows = j.mergeJoin(c, wanted)
 	case c.looped:
 		joined.rows = j.loop(c, wanted)
 	default:

@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"slices"
-)
+import "slices"
 
 // Every order is tried only for a few parts, and where the greedy one costs far more than trying does.
 const (
@@ -12,7 +10,7 @@ const (
 
 // cheapestOrder joins all the parts.
 func (j *joiner) cheapestOrder() rows {
-	count := len(j.parts)
+	count, again := len(j.parts), j.clone()
 	greedy := j.joinAll((*joiner).cheapestJoin)
 	cost := greedy.Estimate().Cost
 	if count < 3 || count > maxSearchedParts || cost < leastSearchedCost || j.stopsEarly || !j.EnableHashJoin || j.trials >= maxTrials ||
@@ -20,7 +18,6 @@ func (j *joiner) cheapestOrder() rows {
 		return greedy
 	}
 	j.trials++
-	again := j.anew()
 	if j.err != nil {
 		return greedy
 	}

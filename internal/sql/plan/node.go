@@ -167,7 +167,21 @@ type Aggregate struct {
 	Config grouping.Config
 	// Divisible is set if the result is the same however the input is divided and ordered.
 	Divisible bool
+	Strategy  Strategy
 }
+
+// Strategy says when an Aggregate gives a group.
+type Strategy uint8
+
+// The strategies.
+const (
+	// Hashed waits for the end of the input.
+	Hashed Strategy = iota
+	// Sorted has an input in the order of the keys, and keeps that order.
+	Sorted
+	// Streamed has no aggregates, and gives each group at its first row.
+	Streamed
+)
 
 // Sort orders its input, and applies the query's OFFSET and LIMIT.
 type Sort struct {
@@ -175,6 +189,8 @@ type Sort struct {
 	Input  Node
 	Keys   []expr.SortKey
 	Config tuplesort.Config
+	// Presorted is how many of the first keys the input is in the order of. A sort with any has no OFFSET or LIMIT.
+	Presorted int
 }
 
 // NoLimit is a count of rows that stands for all of them.

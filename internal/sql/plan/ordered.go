@@ -56,7 +56,7 @@ func hasFixedForm(e *expr.Expr) bool {
 // orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.
 func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
 	toBeat := leaf.Cost + leaf.Rows*sortRowCost
-	if !t.EnableSort {
+	if !t.EnableSort || t.mustFollowIndex {
 		toBeat += disabledCost
 	}
 	if len(orders) == 0 && leaf.Cost >= disabledCost && !t.needsHeapOrder {
@@ -105,7 +105,11 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 	}
 	ordered := &OrderedScan{index, s.tree, btree.Search{Keys: s.wanted, Backward: backward}, pick(conditions, s.used), order.limit, nil}
 	found, cost := t.estimateBTree(index, &s)
-	cost += found * t.rows * orderedRowCost
+	clustered := 0.0
+	if s.keys[0] != nil {
+		clustered = t.distribution(s.keys[0].slot).Clustered()
+	}
+	cost += found * t.rows * (clustered*clusteredRowCost + (1-clustered)*orderedRowCost)
 	enough := float64(order.limit)
 	if isPartial {
 		ordered.Limit, ordered.Ties = NoLimit, &Ties{Rows: order.limit}

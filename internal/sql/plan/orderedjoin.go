@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,29 +11,32 @@ import (
 
 // fromInOrder is from for a query that wants only the first rows in some order. It reports whether they come in it.
 func (p *planner) fromInOrder(items []*logical.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
-	if len(items) == 0 || len(orders) != 1 || orders[0].limit == NoLimit || orders[0].skipNulls || !p.EnableNestLoop {
+	if len(items) == 0 || len(orders) != 1 || orders[0].limit == NoLimit && p.EnableSort || orders[0].skipNulls {
 		return p.from(items, conditions, wanted), false
 	}
 	j := p.newJoiner(items, conditions, wanted)
-	inOrder := *j
-	inOrder.parts, inOrder.pending = slices.Clone(j.parts), slices.Clone(j.pending)
+	inOrder := j.clone()
 	whole := j.cheapestOrder()
-	// The rows that pass may all lie late in the order, so the gain must be clear.
-	const margin = 3
 	all, order := whole.Estimate(), orders[0]
 	if p.err != nil {
 		return whole, false
 	}
-	given := inOrder.lead(order, min(float64(order.limit)/max(all.Rows, 1), 1))
+	share := 1.0
+	if order.limit != NoLimit {
+		share = min(float64(order.limit)/max(all.Rows, 1), 1)
+	}
+	given := inOrder.lead(order.keys, share)
 	if given == 0 {
 		return whole, false
 	}
-	first := inOrder.joinAll((*joiner).nextLoop)
+	first := inOrder.joinAll((*joiner).nextInOrder)
 	switch {
-	case margin*first.Estimate().Cost >= all.Cost+all.Rows*sortRowCost:
+	case p.EnableSort && orderMargin*first.Estimate().Cost >= all.Cost+all.Rows*sortRowCost, inOrder.loopsUnwanted:
 		return whole, false
 	case given == len(order.keys):
 		return first, true
+	case order.limit == NoLimit:
+		return whole, false
 	}
 	// Rows that tie with the last are left for the sort.
 	first = p.narrow(first, wanted)
@@ -45,34 +49,43 @@ func (p *planner) fromInOrder(items []*logical.From, conditions []*expr.Expr, wa
 
 // lead puts last among the parts a scan of an index that gives an order, if there is one and the other units
 // can run for each of its rows. share is how much of it will be read. It returns how many of the order's first keys that gives.
-func (j *joiner) lead(order wantedOrder, share float64) (given int) {
-	keys := make([]*expr.Expr, len(order.keys))
-	for i, key := range order.keys {
-		keys[i] = key.Expr
-	}
-	units := j.unitsOf(j.own(keys...))
+func (j *joiner) lead(keys []expr.SortKey, share float64) (given int) {
+	units := j.unitsOf(j.own(keys[0].Expr))
 	at := slices.IndexFunc(j.parts, func(p *part) bool { return p.units == units })
 	if at < 0 || !j.isRepeatable() {
 		return 0
 	}
 	alone := j.parts[at]
-	f := alone.unit.table()
-	if f == nil || !alone.isFree() || len(f.Computed) > 0 {
+	if f := alone.unit.table(); f == nil || !alone.isFree() || len(f.Computed) > 0 {
 		return 0
 	}
-	wanted, _ := split(j.stillRead(), f.Has)
-	order.keys, order.limit = slices.Clone(order.keys), int64(math.Ceil(share*alone.Estimate().Rows))
-	scan, slots := j.unlimited().scan(f, alone.unit.local, wanted, []wantedOrder{order})
+	if other := slices.IndexFunc(keys, func(key expr.SortKey) bool { return j.unitsOf(j.own(key.Expr))&^units != 0 }); other >= 0 {
+		// All rows that tie with the last are read too.
+		keys, share = keys[:other], min(share+1/cmp.Or(j.distinctValues(keys[0].Expr), defaultDistinct), 1)
+	}
+	first, given := j.unlimited().scanInOrder(alone, j.stillRead(), keys, share)
+	if given > 0 {
+		scan, _ := first.Node.(*Scan)
+		j.leader = leader{keys[0], scan, share}
+		j.parts = append(slices.Delete(j.parts, at, at+1), &part{rows: first, units: units})
+	}
+	return given
+}
+
+// scanInOrder plans a table so that it can give all its rows in the order of the first given keys. The estimates are for a share of them.
+func (p *planner) scanInOrder(alone *part, read []int, keys []expr.SortKey, share float64) (r rows, given int) {
+	u, whole := alone.unit, alone.Estimate()
+	wanted, _ := split(read, u.has)
+	scan, slots := p.scan(u.table(), u.local, wanted, []wantedOrder{{keys: slices.Clone(keys), limit: int64(math.Ceil(share * whole.Rows))}})
 	if !scan.isInOrder() {
-		return 0
+		return r, 0
 	}
 	ordered := scan.Leaves[0].Ordered
 	if given = len(keys); ordered.Ties != nil {
 		given = len(ordered.Ties.Keys)
 	}
 	ordered.Limit, ordered.Ties = NoLimit, nil
-	j.parts = append(slices.Delete(j.parts, at, at+1), &part{rows: rows{scan, slots}, units: units})
-	return given
+	return rows{scan, slots}, given
 }
 
 // isInOrder reports whether a scan gives the order that was asked of it, or its start. One with run-time keys may choose another way.
@@ -86,8 +99,8 @@ func (j *joiner) isRepeatable() bool {
 		!slices.ContainsFunc(j.units, func(u *unit) bool { return !u.isRepeatable() })
 }
 
-// nextLoop joins one more unit to the last part, whose order it keeps. It prefers one that a condition ties to it.
-func (j *joiner) nextLoop() (next *candidate) {
+// nextInOrder joins one more unit to the last part, whose order it keeps. It prefers one that a condition ties to it.
+func (j *joiner) nextInOrder() (next *candidate) {
 	left := j.parts[len(j.parts)-1]
 	for _, right := range j.parts[:len(j.parts)-1] {
 		if right.unit.requires&^left.units != 0 {
@@ -97,6 +110,9 @@ func (j *joiner) nextLoop() (next *candidate) {
 			next = c
 		}
 	}
-	next.looped = true
+	if next.looped = true; j.EnableMergeJoin {
+		j.considerMerge(next)
+	}
+	j.loopsUnwanted = j.loopsUnwanted || next.looped && !j.EnableNestLoop
 	return next
 }

@@ -87,14 +87,19 @@ func (p *parallelizer) gather(node *Node, r reader, more float64, inOrder bool) 
 func (p *parallelizer) beneath(node Node, r reader) {
 	switch n := node.(type) {
 	case *Aggregate:
-		if n.Divisible {
+		if n.Strategy == Hashed && n.Divisible {
 			p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
 			return
 		}
-		r = reader{inOrder: true, share: 1}
+		if r.inOrder = true; n.Strategy == Hashed {
+			r.share = 1
+		}
 	case *Sort:
-		p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
-		return
+		if n.Presorted == 0 {
+			p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
+			return
+		}
+		r.inOrder = true
 	case *HashJoin:
 		p.build(n, r)
 		p.read(&n.Probe, r)
@@ -103,7 +108,7 @@ func (p *parallelizer) beneath(node Node, r reader) {
 		if r.inOrder = true; n.Count != NoLimit {
 			r.share *= min(float64(n.Offset+n.Count)/max(n.Input.Estimate().Rows, 1), 1)
 		}
-	case *Window, *Unique:
+	case *Window, *Unique, *MergeJoin:
 		r.inOrder = true
 	}
 	for _, input := range inputsOf(node) {

@@ -20,7 +20,11 @@ type planner struct {
 	stopsEarly bool
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
 	needsHeapOrder bool
-	restrictions   map[restrictionKey]restriction
+	// required is nil unless the steps above the source count on an order.
+	required *requiredOrder
+	// mustFollowIndex is set if a scan is of no use unless an index gives its order.
+	mustFollowIndex bool
+	restrictions    map[restrictionKey]restriction
 	// joined has the keys of the joins that a condition searches for.
 	joined []joinedKeys
 }
@@ -68,7 +72,10 @@ func (s *statement) query(q *logical.Select) Node {
 	return p.level(q)
 }
 
-func (p *planner) level(q *logical.Select) Node {
+func (p *planner) level(q *logical.Select) Node { return p.streamedInstead(q, p.blocking(q)) }
+
+// blocking plans a query level whose grouping, DISTINCT and windows each read all of their input first.
+func (p *planner) blocking(q *logical.Select) Node {
 	targets := each(q.Targets, p.folded)
 	windows, sets := slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }), hasSets(targets)
 	var input rows
@@ -83,7 +90,7 @@ func (p *planner) level(q *logical.Select) Node {
 		input, sorted = p.source(q, p.own(targets...), p.wantedOrder(sortKeys(q, targets)))
 	}
 	if windows {
-		input, targets = p.windows(input, targets)
+		input, targets = p.windows(input, targets, false)
 	}
 	if sets {
 		// As in PostgreSQL, sets are expanded after the sort if it does not need them, and so keep their own order.
@@ -99,7 +106,7 @@ func (p *planner) level(q *logical.Select) Node {
 		}
 		input, sorted = sorter.sortRows(input, p.own(targets...), sortKeys(q, targets), q.DistinctOn), true
 	}
-	return p.finish(q, input.Node, p.localAll(targets, input.slots), sorted)
+	return p.finish(q, input, targets, sorted)
 }
 
 // shouldSortFirst reports whether a query with a LIMIT shows a correlated subquery that the sort does not
@@ -115,15 +122,17 @@ func shouldSortFirst(q *logical.Select, targets []*expr.Expr) (should bool) {
 	return should
 }
 
-// finish plans DISTINCT, ORDER BY and LIMIT. The targets read the input by position.
-func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sorted bool) Node {
+// finish plans DISTINCT, ORDER BY and LIMIT.
+func (p *planner) finish(q *logical.Select, input rows, written []*expr.Expr, sorted bool) Node {
+	node, targets := input.Node, p.localAll(written, input.slots)
 	keys := sortKeys(q, targets)
 	if (len(keys) == 0 || sorted) && !q.Distinct {
 		// Limiting first keeps a row that is never shown from failing the query.
 		return project(p.limited(node), targets)
 	}
 	if q.DistinctOn > 0 {
-		return p.limited(unique(p.unlimited().sort(project(node, targets), targets, keys), q.DistinctOn))
+		sort := p.unlimited().sort(project(node, targets), targets, keys)
+		return p.limited(p.unique(sort, targets, keys[:q.DistinctOn], sortKeys(q, written)))
 	}
 	if !q.Distinct {
 		if deferred := p.sortThenFetch(node, targets, keys); deferred != nil {
@@ -131,7 +140,7 @@ func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sor
 		}
 		return p.sort(project(node, targets), targets, keys)
 	}
-	node = p.aggregate(project(node, targets), targets, grouping.Config{Columns: expr.Types(targets)})
+	node = p.aggregate(project(node, targets), written, grouping.Config{Columns: expr.Types(targets)})
 	if len(keys) > 0 {
 		return p.sort(node, targets, keys)
 	}
@@ -142,6 +151,9 @@ func (p *planner) finish(q *logical.Select, node Node, targets []*expr.Expr, sor
 // whether the rows come in the wanted order.
 func (p *planner) source(q *logical.Select, wanted []int, orders []wantedOrder) (r rows, sorted bool) {
 	conditions := p.conditions(q.Where)
+	if p.required != nil {
+		return p.sourceInOrder(q.From, conditions, wanted), true
+	}
 	if len(q.From) != 1 || q.From[0].Relation == nil || len(q.From[0].Computed) > 0 {
 		return p.fromInOrder(q.From, conditions, wanted, orders)
 	}
@@ -160,6 +172,9 @@ func (p *planner) enough() int64 {
 func (p *planner) limited(input Node) Node {
 	if p.offset == 0 && p.limit == NoLimit {
 		return input
+	}
+	if p.limit != NoLimit {
+		p.streamDistinct(input)
 	}
 	return &Limit{Step: Step{p.rowsAfterLimit(input), input.Estimate().Cost}, Input: input, Offset: p.offset, Count: p.limit}
 }
@@ -206,22 +221,36 @@ func (p *planner) sort(input Node, columns []*expr.Expr, keys []expr.SortKey) *S
 
 // sortRows sorts an input, and keeps some of its slots. Rows that agree on the first distinct keys become one.
 func (p *planner) sortRows(input rows, carried []int, keys []expr.SortKey, distinct int) rows {
-	columns, slots := p.columns(carried), slices.Clone(carried)
+	columns, slots, placed := p.withKeys(input, carried, keys)
+	return rows{p.unique(p.sort(columns, columns.Exprs, placed), columns.Exprs, placed[:distinct], keys), slots}
+}
+
+// withKeys returns some of an input's slots and then some keys' values, the slots of those columns, and the keys as they are among them.
+func (s *statement) withKeys(input rows, carried []int, keys []expr.SortKey) (*Project, []int, []expr.SortKey) {
+	columns, slots := s.columns(carried), slices.Clone(carried)
 	for _, key := range keys {
 		columns, slots = append(columns, key.Expr), append(slots, noSlot)
 	}
-	projection := p.compute(input, columns)
+	projection := s.compute(input, columns)
 	keys = slices.Clone(keys)
 	for i := range keys {
 		keys[i].Expr = projection.Exprs[len(carried)+i]
 	}
-	return rows{unique(p.sort(projection, projection.Exprs, keys), distinct), slots}
+	return projection, slots, keys
 }
 
-// unique keeps the first of the rows that agree on a sort's first keys, if that is any.
-func unique(sort *Sort, keys int) Node {
-	if keys == 0 {
-		return sort
+// unique keeps the first of each run of rows that agree on some keys, if that is any. Those are among the input's columns.
+// written starts with the same keys as they read slots, for the estimate.
+func (s *statement) unique(input Node, columns []*expr.Expr, keys, written []expr.SortKey) Node {
+	if len(keys) == 0 {
+		return input
 	}
-	return &Unique{Step{min(sort.Rows, defaultDistinct), sort.Cost + sort.Rows*hashKeyCost}, sort, sort.Config.Columns, sort.Config.Keys[:keys]}
+	below := input.Estimate()
+	u := &Unique{Step: Step{below.Rows, below.Cost + below.Rows*hashKeyCost}, Input: input, Types: expr.Types(columns)}
+	values := make([]*expr.Expr, len(keys))
+	for i, key := range keys {
+		u.Keys, values[i] = append(u.Keys, s.sortKey(slices.Index(columns, key.Expr), key)), written[i].Expr
+	}
+	u.Rows = s.groupCount(values, below.Rows)
+	return u
 }

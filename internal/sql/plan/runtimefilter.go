@@ -210,7 +210,7 @@ func (l *Leaf) stopsEarly() bool {
 
 // groupsBy reports whether all rows of a group are equal in a column, under any collation.
 func (a *Aggregate) groupsBy(column int) bool {
-	if column < 0 || column >= len(a.Keys) {
+	if column < 0 || column >= len(a.Keys) || a.Config.Sets != nil {
 		return false
 	}
 	under := a.Config.Keys[column]

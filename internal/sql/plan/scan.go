@@ -260,7 +260,8 @@ func (t *table) matchOf(conditions []*expr.Expr, key *searchKey) match {
 
 // survey returns the share of the rows that pass some conditions, and the values of ctid that they leave.
 func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set) {
-	share, tids = 1, keyset.All()
+	tids = keyset.All()
+	restrictions := make([]stats.Restriction, 0, 4)
 	counted, seen := make([]bool, len(conditions)), make([]bool, len(t.columns))
 	for _, condition := range conditions {
 		condition.Walk(func(e *expr.Expr) {
@@ -279,10 +280,12 @@ func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set)
 			if t.columns[e.Slot].Number == heap.CtidColumn {
 				tids = m.keys
 			} else if len(m.used) > 0 {
-				share *= t.distribution(e.Slot).Share(m.keys, key.typ.Kind, key.compare)
+				alone := t.distribution(e.Slot).Share(m.keys, key.typ.Kind, key.compare)
+				restrictions = append(restrictions, stats.Restriction{Column: t.columns[e.Slot].Number, Wanted: m.keys, Compare: key.compare, Share: alone})
 			}
 		})
 	}
+	share = stats.ShareOfAll(t.relation, restrictions)
 	for _, isCounted := range counted {
 		if !isCounted {
 			share *= defaultSelectivity
@@ -320,7 +323,11 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 			return nil, err
 		}
 		if path != nil {
-			proven, passing := marks(path.proven, len(conditions)), min(share, path.rowShare)*t.rows
+			proven, passing := marks(path.proven, len(conditions)), share*t.rows
+			// An index's estimate takes its columns to be independent.
+			if len(t.mentioned) < 2 || !stats.KnowsTogether(t.relation) {
+				passing = min(share, path.rowShare) * t.rows
+			}
 			cost := t.totalCost(path) + t.testCost(proven, path.rowShare*t.rows, passing)
 			if cost < best.Cost && !t.meetsLimitSooner(best, path) {
 				*best = Leaf{Step: Step{passing, cost}, Relation: t.relation, Table: t.heap, Columns: best.Columns, Bitmap: path.bitmap, Proven: proven}

@@ -18,7 +18,7 @@ import (
 // Settings are the ones that steer planning, under PostgreSQL's names.
 type Settings struct {
 	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableTIDScan, EnableSort bool
-	EnableHashJoin, EnableNestLoop                                              bool
+	EnableHashJoin, EnableMergeJoin, EnableNestLoop                             bool
 
 	// RulesOff has the rewrite rules that are not applied.
 	RulesOff rewrite.Rules

@@ -37,6 +37,8 @@ func inputsOf(node Node) []*Node {
 		return []*Node{&n.Probe, &n.Build}
 	case *Loop:
 		return []*Node{&n.Outer, &n.Inner}
+	case *MergeJoin:
+		return []*Node{&n.Outer, &n.Inner}
 	case *Recursion:
 		return []*Node{&n.Seed, &n.Round}
 	case *Append:

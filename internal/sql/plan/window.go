@@ -35,7 +35,8 @@ func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
 }
 
 // windows computes the window functions of some targets, and returns the targets as they then read.
-func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Expr) {
+// sorted says that they share one window, and that the input is in its order.
+func (s *statement) windows(input rows, targets []*expr.Expr, sorted bool) (rows, []*expr.Expr) {
 	var windows [][]*expr.Expr
 	for pending := collect(targets, func(e *expr.Expr) bool { return e.Op == expr.Windowed }); len(pending) > 0; {
 		if len(windows) == logical.MaxWindows {
@@ -49,7 +50,7 @@ func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Exp
 		results := each(calls, s.newSlot)
 		targets = replaceAll(targets, calls, results)
 		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
-		input = s.window(input, carried, calls)
+		input = s.window(input, carried, calls, sorted)
 		for _, result := range results {
 			input.slots = append(input.slots, result.Slot)
 		}
@@ -58,7 +59,7 @@ func (s *statement) windows(input rows, targets []*expr.Expr) (rows, []*expr.Exp
 }
 
 // window computes calls that share a window. Their results follow the slots that it returns.
-func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
+func (s *statement) window(input rows, carried []int, calls []*expr.Expr, sorted bool) rows {
 	over, columns := calls[0].Over, s.columns(carried)
 	column := func(e *expr.Expr) int { return expr.Intern(&columns, e) }
 	w := &Window{}
@@ -89,7 +90,7 @@ func (s *statement) window(input rows, carried []int, calls []*expr.Expr) rows {
 	for i := range keys {
 		keys[i].Expr = projection.Exprs[positions[i]]
 	}
-	if w.Config.Columns = expr.Types(columns); len(keys) > 0 {
+	if w.Config.Columns = expr.Types(columns); len(keys) > 0 && !sorted {
 		w.Input = s.unlimited().sort(projection, projection.Exprs, keys)
 	} else {
 		w.Input = projection

@@ -1,0 +1,130 @@
+package grouping
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/sql/rowstore"
+	"github.com/pgsift/pgsift/internal/value/batch"
+)
+
+// All grouping sets share one table, and one reading of the input. A row goes in once for each set, with NULL for the
+// keys that the set leaves out, and with labels that keep the sets apart. If the aggregates can be merged, rows are
+// first grouped by all keys, and each of those far fewer groups is merged into every set instead.
+
+// Set is one grouping set.
+type Set struct {
+	// Kept says of each of the first keys whether the set groups by it.
+	Kept []bool
+	// Labels has the values of the remaining keys, which are integers. No two sets have the same. The input's own are not read.
+	Labels []int64
+}
+
+// rollup is one participant's state for grouping sets.
+type rollup struct {
+	// blanks has a vector for each key: all NULL for one that a set may leave out, or room for a label.
+	blanks, shown []*batch.Vector
+	// detail is nil if the aggregates cannot be merged. It groups by all keys, and takes only so
+	// many groups that they would still fit in WorkMem if no two came together in any set.
+	detail *groupSet
+}
+
+func (c *Config) rollsUp() bool {
+	return len(c.Sets) > 1 && !slices.ContainsFunc(c.Aggregates, func(a Aggregate) bool { return a.Distinct || !a.Implementation.Mergeable(a.Site) })
+}
+
+func (t *Table) newRollup(into *groupSet) (r *rollup, err error) {
+	r = &rollup{}
+	if r.blanks, err = rowstore.NewVectors(into.mem, t.config.Columns[:len(t.keys)]); err != nil {
+		return nil, err
+	}
+	for _, v := range r.blanks[:len(t.config.Sets[0].Kept)] {
+		for _, row := range batch.First(batch.Capacity) {
+			v.SetNull(row)
+		}
+	}
+	if !t.config.rollsUp() {
+		return r, nil
+	}
+	if r.detail, err = t.newSet(0); err != nil {
+		return nil, err
+	}
+	r.detail.workMem /= int64(len(t.config.Sets))
+	r.detail.successor = func(ctx context.Context, columns []*batch.Vector, rows batch.Rows) error {
+		return r.addToEach(ctx, into, columns, rows)
+	}
+	return r, nil
+}
+
+// show returns some rows' columns as a set sees them.
+func (r *rollup) show(set Set, columns []*batch.Vector, rows batch.Rows) []*batch.Vector {
+	r.shown = append(r.shown[:0], columns...)
+	for key, isKept := range set.Kept {
+		if !isKept {
+			r.shown[key] = r.blanks[key]
+		}
+	}
+	for i, label := range set.Labels {
+		v := r.blanks[len(set.Kept)+i]
+		for _, row := range rows {
+			v.Words[row] = label
+		}
+		r.shown[len(set.Kept)+i] = v
+	}
+	return r.shown
+}
+
+func (r *rollup) add(ctx context.Context, into *groupSet, columns []*batch.Vector, rows batch.Rows) error {
+	if r.detail != nil {
+		return r.detail.add(ctx, columns, rows)
+	}
+	return r.addToEach(ctx, into, columns, rows)
+}
+
+func (r *rollup) addToEach(ctx context.Context, into *groupSet, columns []*batch.Vector, rows batch.Rows) error {
+	for _, set := range into.table.config.Sets {
+		if err := cmp.Or(ctx.Err(), into.add(ctx, r.show(set, columns, rows), rows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish merges the detail into each set. A set with no keys gets its one group even if there was no row.
+func (r *rollup) finish(ctx context.Context, into *groupSet) error {
+	sets := into.table.config.Sets
+	if r.detail != nil {
+		err := r.detail.eachKeyBatch(ctx, func(first int, keys []*batch.Vector, rows batch.Rows) error {
+			for _, set := range sets {
+				if err := cmp.Or(ctx.Err(), r.mergeDetail(into, first, r.show(set, keys, rows), rows)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if r.detail.close(); err != nil {
+			return err
+		}
+	}
+	if into.count() > 0 {
+		return nil
+	}
+	for _, set := range sets {
+		if slices.Contains(set.Kept, true) {
+			continue
+		}
+		if err := into.admit(r.show(set, r.blanks, batch.First(1)), batch.First(1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rollup) mergeDetail(into *groupSet, first int, keys []*batch.Vector, rows batch.Rows) error {
+	err := into.admit(keys, rows)
+	for i := 0; i < len(into.aggregators) && err == nil; i++ {
+		err = into.aggregators[i].accumulator.Merge(r.detail.aggregators[i].accumulator, first, into.index.groups[:len(rows)])
+	}
+	return err
+}
