@@ -35,12 +35,7 @@ func (r *registry) addOtherTypes() {
 	r.add("pg_wal_lsn_diff(pg_lsn,pg_lsn)", distance)
 	r.add("xid(xid8)", total1(func(id int64) int64 { return int64(uint32(id)) }))
 
-	r.add("vector:vector_dims(vector)", counted(types.VectorLength))
-	r.add("vector:vector_dims(halfvec)", counted(types.VectorLength))
-	r.add("vector:vector(vector,int4,bool)", fn3(func(v []byte, typmod int64, _ bool) ([]byte, error) {
-		return v, types.CheckVectorLength(v, int32(typmod))
-	}))
-
+	r.addEmbeddings()
 	r.addFullText()
 	r.addRanges()
 	r.addNetworks()

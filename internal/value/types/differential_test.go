@@ -105,11 +105,11 @@ func TestTypesAgainstServer(t *testing.T) {
 
 func TestExtensionsAgainstServer(t *testing.T) {
 	t.Parallel()
-	pair, samples := build(t, "create extension vector; create extension postgis;", "testdata/extensions.txt", pgtest.DefaultMajor, pgtest.Extensions(t))
+	pair, samples := build(t, "create extension vector; create extension postgis;"+differential.ReadFile(t, "testdata/embeddings.sql"), "testdata/extensions.txt", pgtest.DefaultMajor, pgtest.Extensions(t))
 	checkSamples(t, pair, samples)
 	pair.Check(t, "select vector_dims(v), '[1,2]'::vector::vector(2) from of_vector")
 	pair.CheckFails(t, "select v::vector(2) from of_vector")
-	pair.CheckRefused(t, "select v <-> v from of_vector")
+	pair.CheckFile(t, "testdata/embeddings.queries")
 	pair.CheckRefused(t, "select v from of_geometry group by v")
 }
 

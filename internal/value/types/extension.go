@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/embedding"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/hstore"
 	"github.com/pgsift/pgsift/internal/value/ltree"
@@ -32,8 +33,8 @@ func extensionForms() map[Kind]form {
 			sound:   soundBy(func(stored []byte) bool { return ltree.LoadQuery(stored) != nil }),
 			printer: printsBytes(ltree.AppendQueryText), parse: parsesBytes(ltree.ParseQuery), wire: asVersionedText,
 		},
-		Vector:       denseForm(4),
-		HalfVector:   denseForm(2),
+		Vector:       denseForm(denseVector{embedding.Full}),
+		HalfVector:   denseForm(denseVector{embedding.Half}),
 		SparseVector: {sound: soundBy(soundSparse), printer: printsBytes(appendSparse), wire: wireForm{sender: listOf(0, 4).sender}},
 		Spatial: {
 			printer: printsBy(func(dst []byte, d Datum) ([]byte, error) { return postgis.AppendText(dst, d.Bytes) }),

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/geometry"
 )
 
 // The geometric types are float8s. A path has before them the number of its points, whether
@@ -122,7 +122,7 @@ func (t *Type) parseShape(text string) (Datum, error) {
 		layout, numbers, rest = append(layout, coordinate), append(numbers, number), rest[end:]
 	}
 	if t.Kind == Line && shapePatterns()[Segment].Match(layout) {
-		return Datum{}, sqlstate.Unsupported("a line that is given by two points").WithHint("Write it as {A,B,C}.")
+		return t.lineThrough(numbers, text)
 	}
 	// Within this of zero, PostgreSQL's geometry takes a number for zero.
 	const epsilon = 1e-6
@@ -131,6 +131,17 @@ func (t *Type) parseShape(text string) (Datum, error) {
 		return Datum{}, t.invalidInput(text)
 	}
 	return t.storedShape(numbers, layout[0] != '['), nil
+}
+
+func (t *Type) lineThrough(numbers []Datum, text string) (Datum, error) {
+	from := geometry.Point{X: numbers[0].Float(), Y: numbers[1].Float()}
+	to := geometry.Point{X: numbers[2].Float(), Y: numbers[3].Float()}
+	if from.Same(to) {
+		return Datum{}, t.invalidInput(text)
+	}
+	var c geometry.Calc
+	line := c.LineThrough(from, to)
+	return bytesDatum(line.AppendStored(nil), c.Err)
 }
 
 func (t *Type) storedShape(numbers []Datum, closed bool) Datum {

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/bitstring"
 	"github.com/pgsift/pgsift/internal/value/datetime"
+	"github.com/pgsift/pgsift/internal/value/embedding"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/postgis"
 )
@@ -31,7 +32,7 @@ func (t *Type) Modifier(args []int32) (int32, error) {
 		return 0, sqlstate.Unsupported("a modifier of type %s", t)
 	case t.Underlying != nil:
 	case t.Kind == Vector, t.Kind == HalfVector:
-		return lengthModifier(t.Name, args, maxVectorLength, 0)
+		return lengthModifier(t.Name, args, embedding.MaxLength, 0)
 	case t.Kind == SparseVector:
 		return lengthModifier(t.Name, args, maxSparseLength, 0)
 	case t.Kind == Bits:

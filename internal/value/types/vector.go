@@ -9,54 +9,33 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/embedding"
 )
 
-// pgvector's vector and halfvec are two bytes of length, two unused ones, and floats of four or two bytes. Its sparsevec
-// is words: the length, the number of values that are not zero, an unused one, their indexes, and then those floats.
+// pgvector's sparsevec is words: the length, the number of values that are not zero, an unused one, their indexes, and then those floats.
 const (
-	vectorHeader    = 4
 	sparseHeader    = 12
-	maxVectorLength = 16000
 	maxSparseLength = 1_000_000_000
 )
 
-// denseVector is the size of a vector's floats.
-type denseVector int
+// denseVector is a vector or a halfvec.
+type denseVector struct{ embedding.Width }
 
 func denseForm(v denseVector) form {
-	f := form{
+	return form{
 		sound: soundBy(func(stored []byte) bool {
-			return len(stored) >= vectorHeader && len(stored) == vectorHeader+int(v)*VectorLength(stored)
+			return len(stored) >= embedding.HeaderSize && len(stored) == embedding.HeaderSize+int(v.Width)*embedding.Len(stored)
 		}),
-		printer: printsBytes(v.appendText), comparer: ordersBytes(v.compare), keyer: keysBytes(v.appendKey),
+		printer: printsBytes(v.appendText), parse: v.parse, comparer: ordersBytes(v.compare), keyer: keysBytes(v.appendKey),
 		wire: reordered(func(value []byte) {
-			header := min(vectorHeader, len(value))
+			header := min(embedding.HeaderSize, len(value))
 			reverseEach(value[:header], 2)
-			reverseEach(value[header:], int(v))
+			reverseEach(value[header:], int(v.Width))
 		}),
 	}
-	if v == 4 {
-		f.parse = (*Type).parseEmbedding
-	}
-	return f
 }
 
-// VectorLength returns the number of dimensions of a Vector or a HalfVector.
-func VectorLength(stored []byte) int { return int(binary.LittleEndian.Uint16(stored)) }
-
-func (v denseVector) at(stored []byte, i int) Datum {
-	number := stored[vectorHeader+int(v)*i:]
-	if v == 4 {
-		return float4At(number)
-	}
-	// A half has a sign, five bits of exponent and ten of mantissa. pgvector stores no infinity and no NaN.
-	half := binary.LittleEndian.Uint16(number)
-	exponent, mantissa := int(half>>10&0x1F), float64(half&0x3FF)
-	if exponent > 0 {
-		mantissa += 1 << 10
-	}
-	return FloatDatum(math.Copysign(math.Ldexp(mantissa, max(exponent, 1)-25), float64(int16(half))))
-}
+func (v denseVector) at(stored []byte, i int) Datum { return FloatDatum(float64(v.At(stored, i))) }
 
 func float4At(b []byte) Datum {
 	return FloatDatum(float64(math.Float32frombits(binary.LittleEndian.Uint32(b))))
@@ -67,7 +46,7 @@ var printShortest = float4Format.printer(1)
 
 func (v denseVector) appendText(dst, stored []byte) []byte {
 	dst = append(dst, '[')
-	for i := range VectorLength(stored) {
+	for i := range embedding.Len(stored) {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
@@ -77,7 +56,7 @@ func (v denseVector) appendText(dst, stored []byte) []byte {
 }
 
 func (v denseVector) compare(a, b []byte) int {
-	for i := range min(VectorLength(a), VectorLength(b)) {
+	for i := range min(embedding.Len(a), embedding.Len(b)) {
 		if order := compareFloats(v.at(a, i), v.at(b, i)); order != 0 {
 			return order
 		}
@@ -86,42 +65,41 @@ func (v denseVector) compare(a, b []byte) int {
 }
 
 func (v denseVector) appendKey(dst, stored []byte) []byte {
-	for i := range VectorLength(stored) {
+	for i := range embedding.Len(stored) {
 		dst = appendFloatKey(dst, v.at(stored, i))
 	}
 	return dst
 }
 
-func (t *Type) parseEmbedding(text string, typmod int32, _ *Style) (Datum, error) {
+func (v denseVector) parse(t *Type, text string, typmod int32, _ *Style) (Datum, error) {
 	list, opened := strings.CutPrefix(strings.Trim(text, spaces), "[")
 	list, closed := strings.CutSuffix(list, "]")
-	switch {
-	case !opened || !closed:
+	if !opened || !closed {
 		return Datum{}, t.invalidInput(text)
-	case isBlank(list):
-		return Datum{}, sqlstate.Errorf(sqlstate.DataException, "vector must have at least 1 dimension")
-	case strings.Count(list, ",") >= maxVectorLength:
-		return Datum{}, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "vector cannot have more than %d dimensions", maxVectorLength)
 	}
 	float := Type{OID: Float4OID, Kind: Float4}
-	stored := binary.LittleEndian.AppendUint32(nil, uint32(strings.Count(list, ",")+1))
+	var floats []float32
 	for written := range strings.SplitSeq(list, ",") {
+		if isBlank(list) || len(floats) > embedding.MaxLength {
+			break
+		}
 		number, err := float.parseFloat(written)
 		if err != nil {
 			return Datum{}, err
 		}
-		if f := number.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
-			return Datum{}, sqlstate.Errorf(sqlstate.DataException, "NaN and infinite values are not allowed in vector")
-		}
-		stored = float.appendStored(stored, number)
+		floats = append(floats, float32(number.Float()))
+	}
+	stored, err := v.AppendStored(nil, floats)
+	if err != nil {
+		return Datum{}, err
 	}
 	return bytesDatum(stored, CheckVectorLength(stored, typmod))
 }
 
 // CheckVectorLength refuses a Vector or a HalfVector that does not fit a typmod.
 func CheckVectorLength(stored []byte, typmod int32) error {
-	if typmod >= 0 && int(typmod) != VectorLength(stored) {
-		return sqlstate.Errorf(sqlstate.DataException, "expected %d dimensions, not %d", typmod, VectorLength(stored))
+	if typmod >= 0 && int(typmod) != embedding.Len(stored) {
+		return sqlstate.Errorf(sqlstate.DataException, "expected %d dimensions, not %d", typmod, embedding.Len(stored))
 	}
 	return nil
 }

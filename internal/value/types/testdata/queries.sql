@@ -40,7 +40,7 @@ refused: select r from unusual order by r
 refused: select row(id)::backwards from unusual order by 1
 refused: select '[a,b)'::patternrange
 refused: select '<a/>'::xml
-refused: select '(1,2),(3,4)'::box = '(0,0),(2,2)'::box
+select '(1,2),(3,4)'::box = '(0,0),(2,2)'::box
 select 'a b'::tsvector @@ 'a <-> b'::tsquery
 
 -- The catalogs' own types.
