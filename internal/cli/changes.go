@@ -16,7 +16,6 @@ import (
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/sql/changeout"
 	"github.com/pgsift/pgsift/internal/storage/image"
-	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -63,7 +62,7 @@ If some rows are beyond reach, they are counted and the exit status is 3.`,
 	}
 	f.addSourceFlags(cmd, "only the database `DB` (default: all)")
 	flags := cmd.Flags()
-	flags.Func("xid", "only the transaction `XID` (repeatable, or a list with commas)", f.addXIDs)
+	flags.Func("xid", "only the transaction `XID` (repeatable, or a list with commas)", addXIDsTo(&f.filter.XIDs))
 	flags.StringArrayVar(&f.tables, "table", nil, "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)")
 	flags.Func("where", "only changes whose old or new row passes `CONDITION`", setNotEmpty(&f.where))
 	flags.Func("since", "only commits from `MOMENT` on: a time, an LSN, before:XID, after:XID or point:NAME", setMomentOf(&f.filter.Since))
@@ -72,33 +71,6 @@ If some rows are beyond reach, they are counted and the exit status is 3.`,
 	refuseRepeats(flags, "where", "since", "until", "format")
 	flags.Lookup("demo").Hidden = true
 	return cmd
-}
-
-// asUsage puts an error's next step into its text, which is all that a flag's error shows.
-func asUsage(err error) error {
-	if err == nil {
-		return nil
-	}
-	cause := sqlstate.From(err)
-	return fmt.Errorf("%s. %s", cause.Message, cause.Hint)
-}
-
-func setMomentOf(target *moment.Moment) func(string) error {
-	return func(text string) (err error) {
-		*target, err = moment.Parse(text)
-		return asUsage(err)
-	}
-}
-
-func (f *changesFlags) addXIDs(list string) error {
-	for text := range strings.SplitSeq(list, ",") {
-		xid, err := moment.ParseXID(text)
-		if err != nil {
-			return asUsage(err)
-		}
-		f.filter.XIDs = append(f.filter.XIDs, xid)
-	}
-	return nil
 }
 
 func (f *changesFlags) setFormat(text string) error {

@@ -61,7 +61,7 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 			if err := f.readTables(); err != nil {
 				return err
 			}
-			place, err := image.OpenPlace(f.directory, f.options())
+			place, err := f.openLivePlace()
 			if err != nil {
 				return reported(err)
 			}
@@ -73,7 +73,7 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 	f.addSourceFlags(cmd, "only the database `DB` (default: all)")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.tables, "table", nil, "only the table `NAME` or SCHEMA.NAME, with its partitions (repeatable)")
-	flags.Func("xid", "only the transaction `XID`, or the one that has that savepoint (repeatable)", f.addXID)
+	flags.Func("xid", "only the transaction `XID`, or the one that has that savepoint (repeatable, or a list with commas)", addXIDsTo(&f.filter.XIDs))
 	flags.Func("since", "only commits from `MOMENT` on: a time, an LSN, before:XID, after:XID or point:NAME", setMomentOf(&f.since))
 	flags.Func("until", "only commits up to `MOMENT`", setMomentOf(&f.until))
 	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop, truncate or rewrite", f.setMinRows)
@@ -81,29 +81,6 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 	refuseRepeats(flags, "since", "until", "min-rows")
 	flags.Lookup("demo").Hidden = true
 	return cmd
-}
-
-// setNotEmpty refuses an empty value, as from an unset shell variable.
-func setNotEmpty(value *string) func(string) error {
-	return func(text string) error {
-		if *value = strings.TrimSpace(text); *value == "" {
-			return errors.New("the value is empty")
-		}
-		return nil
-	}
-}
-
-func setMomentOf(at *moment.Moment) func(string) error {
-	return func(text string) (err error) {
-		*at, err = moment.Parse(text)
-		return err
-	}
-}
-
-func (f *historyFlags) addXID(text string) error {
-	xid, err := moment.ParseXID(text)
-	f.filter.XIDs = append(f.filter.XIDs, xid)
-	return err
 }
 
 func (f *historyFlags) readTables() error {

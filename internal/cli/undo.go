@@ -76,7 +76,7 @@ func (f *undoFlags) setPolicy(text string) error {
 func (f *undoFlags) start(arguments []string) error {
 	// The output of another command may come as one argument.
 	for list := range strings.FieldsSeq(strings.Join(arguments, " ")) {
-		if err := f.addXIDs(strings.TrimSuffix(list, ",")); err != nil {
+		if err := addXIDsTo(&f.filter.XIDs)(strings.TrimSuffix(list, ",")); err != nil {
 			return err
 		}
 	}

@@ -166,15 +166,6 @@ func (c *Conn) SearchPathIn(db *catalog.Database) (catalog.Path, error) {
 	return c.searchPathIn(db, c.settings)
 }
 
-// Style returns how the connection reads and prints values. Call it under source.Guard.
-func (c *Conn) Style() (*types.Style, error) {
-	env, err := c.environment()
-	if err != nil {
-		return nil, err
-	}
-	return env.Bind.Style, nil
-}
-
 func (c *Conn) searchPathIn(db *catalog.Database, s *settings) (catalog.Path, error) {
 	names, _ := bind.SplitIdentifiers(s.searchPath, ',') // SET has checked it.
 	for i, name := range names {

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/storage/moment"
+)
+
+// asUsage puts an error's next step into its text, which is all that a flag's error shows.
+func asUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	cause := sqlstate.From(err)
+	return fmt.Errorf("%s. %s", cause.Message, cause.Hint)
+}
+
+// setNotEmpty refuses an empty value, as from an unset shell variable.
+func setNotEmpty(value *string) func(string) error {
+	return func(text string) error {
+		if *value = strings.TrimSpace(text); *value == "" {
+			return errors.New("the value is empty")
+		}
+		return nil
+	}
+}
+
+func setMomentOf(target *moment.Moment) func(string) error {
+	return func(text string) (err error) {
+		*target, err = moment.Parse(text)
+		return asUsage(err)
+	}
+}
+
+// addXIDsTo takes one transaction's number, or a list with commas.
+func addXIDsTo(xids *[]uint32) func(string) error {
+	return func(list string) error {
+		for text := range strings.SplitSeq(list, ",") {
+			xid, err := moment.ParseXID(text)
+			if err != nil {
+				return asUsage(err)
+			}
+			*xids = append(*xids, xid)
+		}
+		return nil
+	}
+}
