@@ -34,6 +34,13 @@ func (d *Database) RelationInFile(tablespace, number uint32) (found *Relation, _
 		if err != nil || !relation.HasStorage() {
 			return err
 		}
+		// The stand-in of a mapped catalog is in no map that is ever written. Its file has its OID for a number.
+		if relation.file == 0 && !IsBuiltin(relation.OID) {
+			if uint32(relation.OID) == number {
+				found = relation
+			}
+			return nil
+		}
 		at, err := relation.locator()
 		if at.Tablespace == tablespace && at.File == number {
 			found = relation

@@ -152,11 +152,14 @@ func (d *Database) catalog(oid types.OID) (*catalogTable, error) {
 
 func (r *Relation) catalogColumns() ([]version.Column, error) {
 	attributes, err := r.attributes()
+	if err != nil {
+		return nil, err
+	}
 	columns := make([]version.Column, len(attributes))
 	for i, a := range attributes {
 		columns[i] = version.Column{Name: a.Name, Layout: a.Layout}
 	}
-	return columns, err
+	return columns, nil
 }
 
 func (r *Relation) openAsCatalog() (*catalogTable, error) {

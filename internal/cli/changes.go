@@ -32,7 +32,7 @@ type changesFlags struct {
 func newChangesCommand() *cobra.Command {
 	f := changesFlags{format: output.Table}
 	cmd := &cobra.Command{
-		Use:   "changes -D DIR [--xid XID]... [--table NAME]... [--where CONDITION] [--since MOMENT] [--until MOMENT] [--format jsonl]",
+		Use:   "changes {-D DIR | --demo} [--xid XID]... [--table NAME]... [--where CONDITION] [--since MOMENT] [--until MOMENT] [--format jsonl]",
 		Short: "Show each row that was inserted, updated or deleted, with its old and new values",
 		Long: `Show each row that was inserted, updated or deleted, with its old and new values.
 
@@ -45,17 +45,10 @@ If some rows are beyond reach, they are counted and the exit status is 3.`,
   pgsift changes -D /var/lib/postgresql/data --since "20 minutes ago" --format jsonl`,
 		Args: noArguments("give the data directory with -D, and a transaction with --xid"),
 		RunE: func(*cobra.Command, []string) error {
-			if f.demo {
-				return errDemoHasNoWAL
-			}
 			if err := f.completeFilter(); err != nil {
 				return err
 			}
-			place, err := f.openLivePlace()
-			if err != nil {
-				return reported(err)
-			}
-			return reported(errors.Join(f.run(place), place.Close()))
+			return f.withWAL(f.run)
 		},
 
 		DisableFlagsInUseLine: true,
@@ -69,7 +62,6 @@ If some rows are beyond reach, they are counted and the exit status is 3.`,
 	flags.Func("until", "only commits up to `MOMENT`", setMomentOf(&f.filter.Until))
 	flags.Func("format", "print in `FORMAT`: table (default) or jsonl", f.setFormat)
 	refuseRepeats(flags, "where", "since", "until", "format")
-	flags.Lookup("demo").Hidden = true
 	return cmd
 }
 
@@ -91,13 +83,6 @@ func (f *changesFlags) completeFilter() error {
 	}
 	f.filter.Database = f.database
 	return err
-}
-
-// openLivePlace is for a command that reads the WAL, and so may be given a running server's directory.
-func (f *clusterFlags) openLivePlace() (*image.Place, error) {
-	options := f.options()
-	options.Live = true
-	return image.OpenPlace(f.directory, options)
 }
 
 func (f *changesFlags) run(place *image.Place) (err error) {

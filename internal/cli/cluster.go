@@ -18,8 +18,6 @@ import (
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
-var errDemoHasNoWAL = errors.New("the demo cluster has no WAL: give a backup with -D")
-
 // clusterFlags say which cluster and database a command reads, and at which moment.
 type clusterFlags struct {
 	directory         string
@@ -122,8 +120,8 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	switch {
 	case f.demo && (directoryGiven || len(f.tablespaces) > 0):
 		return errors.New("--demo cannot be combined with -D or --tablespace-mapping")
-	case f.demo && (len(f.archives) > 0 || f.target.IsSet() || f.namesRepository() || f.backup != "" || f.timeline != 0):
-		return errDemoHasNoWAL
+	case f.demo && (len(f.archives) > 0 || f.namesRepository() || f.backup != "" || f.timeline != 0):
+		return errors.New("the demo has its own backup and WAL: give yours with -D instead")
 	case f.demo:
 		return nil
 	case directoryGiven && f.directory == "":
@@ -180,17 +178,41 @@ func (f *clusterFlags) options() image.Options {
 
 func (f *clusterFlags) tempFolder() *spill.Folder { return image.TempFolder(f.directory, f.options()) }
 
-func (f *clusterFlags) openSource() (source.Source, error) {
+// openPlace takes isLive from a command that reads only the WAL, and so may be given a running server's directory.
+func (f *clusterFlags) openPlace(isLive bool) (*image.Place, error) {
 	// The default folder is checked only if something needs it.
 	if f.tempDir != "" {
 		if err := f.tempFolder().Veto(f.tempDir); err != nil {
 			return nil, err
 		}
 	}
-	if f.demo {
-		return demo.Open()
+	options := f.options()
+	if !f.demo {
+		options.Live = isLive
+		return image.OpenPlace(f.directory, options)
 	}
-	return image.Open(f.directory, f.options())
+	// Where the demo's WAL ends is no news.
+	if !f.target.IsSet() {
+		options.Notice = nil
+	}
+	return demo.OpenPlace(options)
+}
+
+// withWAL runs the work of a command that reads the WAL, and reports its error.
+func (f *clusterFlags) withWAL(work func(*image.Place) error) error {
+	place, err := f.openPlace(true)
+	if err != nil {
+		return reported(err)
+	}
+	return reported(errors.Join(work(place), place.Close()))
+}
+
+func (f *clusterFlags) openSource() (source.Source, error) {
+	place, err := f.openPlace(false)
+	if err != nil {
+		return nil, err
+	}
+	return place.Only(f.target)
 }
 
 // withEngine runs a command's work on the open cluster, and reports its error.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/export"
+	"github.com/pgsift/pgsift/internal/undo"
 )
 
 func newCompletionCommand() *cobra.Command {
@@ -39,7 +40,7 @@ Bash needs its bash-completion package.`,
 // flagChoices returns the values of a flag that takes only a few.
 func flagChoices(command, flag string) []string {
 	switch {
-	case flag == "rows":
+	case flag == "rows" && command != "diff":
 		return []string{"live", "deleted", "all"}
 	case flag == "protocol":
 		return []string{"prepared", "simple"}
@@ -47,6 +48,10 @@ func flagChoices(command, flag string) []string {
 		return asStrings(export.Formats)
 	case flag == "format" && command == "changes":
 		return asStrings(changeFormats)
+	case flag == "format" && command == "diff":
+		return asStrings(diffFormats)
+	case flag == "on-conflict":
+		return asStrings(undo.Policies)
 	case flag == "format":
 		return asStrings(output.Formats)
 	}

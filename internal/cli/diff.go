@@ -18,6 +18,8 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
+var diffFormats = []output.Format{output.Table, output.CSV, output.JSONL}
+
 type diffFlags struct {
 	clusterFlags
 	from     moment.Moment
@@ -28,7 +30,7 @@ type diffFlags struct {
 func newDiffCommand() *cobra.Command {
 	f := diffFlags{format: output.Table}
 	cmd := &cobra.Command{
-		Use:   "diff -D DIR [-d DB] --from MOMENT [--to MOMENT] [--rows] [--format FORMAT] [TABLE]...",
+		Use:   "diff {-D DIR | --demo} [-d DB] --from MOMENT [--to MOMENT] [--rows] [--format FORMAT] [TABLE]...",
 		Short: "Count or list the rows that differ between two moments",
 		Long: `Count or list the rows that differ between two moments.
 
@@ -62,8 +64,8 @@ If a table cannot be compared, the exit status is 3.`,
 }
 
 func (f *diffFlags) setFormat(name string) error {
-	f.format = output.Format(strings.ToLower(name))
-	if !slices.Contains([]output.Format{output.Table, output.CSV, output.JSONL}, f.format) {
+	f.format = output.Format(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(diffFormats, f.format) {
 		return errors.New("choose table, csv or jsonl")
 	}
 	return nil

@@ -42,8 +42,8 @@ public,second,1,0,0,renamed from public.first
 	wantParts(t, all.stderr, "public.scratch is not compared")
 	wantPrinted(diff("--format=csv", "CALM", "first", "--to", "point:then"), "schema,table,inserted,updated,deleted,note\npublic,calm,0,0,0,\npublic,first,0,0,0,\n")
 	wantPrinted(diff("--format=jsonl", "--rows", "orders"),
-		`{"schema":"public","table":"orders","operation":"delete","key":{"id": 9},"old":{"id": 9, "doc": [], "note": "x", "price": 9},"new":null}
-{"schema":"public","table":"orders","operation":"update","key":{"id": 10},"old":{"id": 10, "doc": [], "note": "x", "price": 10},"new":{"id": 10, "doc": [], "price": 0}}
+		`{"schema":"public","table":"orders","operation":"delete","key":{"id":9},"old":{"id":9,"doc":[],"price":9,"note":"x"},"new":null}
+{"schema":"public","table":"orders","operation":"update","key":{"id":10},"old":{"id":10,"doc":[],"price":10,"note":"x"},"new":{"id":10,"doc":[],"price":0}}
 `)
 	wantParts(t, diff("--rows", "orders").stdout, `{"price":0}`)
 	if o := diff("scratch"); o.status != statusLosses {
@@ -56,5 +56,5 @@ public,second,1,0,0,renamed from public.first
 			wantParts(t, o.stderr, want)
 		}
 	}
-	run(t, "diff", "-D", backup).wantError(t, "--from")
+	run(t, "diff", "-D", backup).wantStatus(t, statusUsage, "--from")
 }

@@ -42,7 +42,7 @@ type historyPrinter interface {
 func newHistoryCommand() *cobra.Command {
 	var f historyFlags
 	cmd := &cobra.Command{
-		Use:   "history -D DIR [--wal-archive DIR]... [--table NAME]... [--xid XID]... [--since MOMENT] [--until MOMENT] [--min-rows N] [--json]",
+		Use:   "history {-D DIR | --demo} [--wal-archive DIR]... [--table NAME]... [--xid XID]... [--since MOMENT] [--until MOMENT] [--min-rows N] [--json]",
 		Short: "List the transactions in the WAL, to find the moment to go back to",
 		Long: `List the transactions in the WAL, to find the moment to go back to.
 
@@ -55,17 +55,10 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
   pgsift history -D /backups/sunday --wal-archive /backups/wal --since "2 hours ago" --json`,
 		Args: noArguments("give the data directory with -D, and a table with --table"),
 		RunE: func(*cobra.Command, []string) error {
-			if f.demo {
-				return errDemoHasNoWAL
-			}
 			if err := f.readTables(); err != nil {
 				return err
 			}
-			place, err := f.openLivePlace()
-			if err != nil {
-				return reported(err)
-			}
-			return reported(errors.Join(f.run(place), place.Close()))
+			return f.withWAL(f.run)
 		},
 
 		DisableFlagsInUseLine: true,
@@ -79,7 +72,6 @@ If the WAL lacks some of what is asked for, the exit status is 3.`,
 	flags.Func("min-rows", "only transactions that change at least `N` rows, or drop, truncate or rewrite", f.setMinRows)
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	refuseRepeats(flags, "since", "until", "min-rows")
-	flags.Lookup("demo").Hidden = true
 	return cmd
 }
 

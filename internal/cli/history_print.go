@@ -248,7 +248,9 @@ func (h *historyText) end() error {
 // sourceWords returns the flags that open the same files again.
 func (h *historyText) sourceWords() []string {
 	words := h.source.repositoryWords()
-	if h.source.directory != "" {
+	if h.source.demo {
+		words = append(words, "--demo")
+	} else if h.source.directory != "" {
 		words = append([]string{"-D", h.source.directory}, words...)
 	}
 	for _, archive := range h.source.archives {

@@ -94,11 +94,7 @@ func (f *undoFlags) start(arguments []string) error {
 		}
 		defer file.Discard()
 	}
-	place, err := f.openLivePlace()
-	if err != nil {
-		return reported(err)
-	}
-	return reported(errors.Join(f.run(place, file), place.Close()))
+	return f.withWAL(func(place *image.Place) error { return f.run(place, file) })
 }
 
 // run takes a nil file for standard output.

@@ -1,5 +1,5 @@
-// Package demo holds the small real cluster that --demo opens: one database,
-// shop, which scripts/make-demo builds from shop.sql.
+// Package demo holds the small real cluster that --demo opens: a backup of one database,
+// shop, and the WAL since, with an accident in it. scripts/make-demo builds them from shop.sql.
 package demo
 
 import (
@@ -9,25 +9,46 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/pgsift/pgsift/internal/storage/image"
+	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 //go:embed shop.tar.zst
 var archive []byte
 
-// Open unpacks the cluster into memory.
+// walFolder is where the archive has the WAL.
+const walFolder = "archive/"
+
+// Open returns the cluster at the end of its WAL.
 func Open() (source.Source, error) {
+	place, err := OpenPlace(image.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return place.Only(moment.Moment{})
+}
+
+// OpenPlace unpacks the backup and the WAL into memory.
+func OpenPlace(options image.Options) (*image.Place, error) {
 	files, err := Files()
 	if err != nil {
 		return nil, err
 	}
-	return source.New(source.InMemory("demo", files))
+	segments := map[string][]byte{}
+	for name, data := range files {
+		if segment, isWAL := strings.CutPrefix(name, walFolder); isWAL {
+			segments[segment] = data
+		}
+	}
+	return image.InMemory(source.InMemory("demo", files), source.InMemory("demo/"+walFolder, segments), options)
 }
 
-// Files returns a copy of the cluster's files, by name.
+// Files returns a copy of the backup's files, by name. They are those of a cleanly stopped cluster.
 func Files() (map[string][]byte, error) {
 	files, err := unpack()
 	if err != nil {

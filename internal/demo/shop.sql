@@ -118,10 +118,13 @@ DROP DATABASE template1;
 DROP DATABASE postgres;
 VACUUM (FREEZE, ANALYZE);
 
--- Nothing vacuums these, so the old rows stay in the files: a price rise, and
--- the loss of one customer's orders.
+-- The backup is taken here.
+
+-- Nothing vacuums these, so the old rows stay in the files: a price rise, the
+-- loss of one customer's orders, and a good write after it.
 UPDATE products SET price = price + 1 WHERE id % 40 = 0;
 BEGIN;
 DELETE FROM order_items WHERE order_id IN (SELECT id FROM orders WHERE customer_id = 7);
 DELETE FROM orders WHERE customer_id = 7;
 COMMIT;
+UPDATE customers SET country = 'SE' WHERE id = 7;

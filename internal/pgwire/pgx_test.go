@@ -57,7 +57,7 @@ func (s *store) testPgx(t *testing.T) {
 	}
 	_, err = c.CopyFrom(t.Context(), pgx.Identifier{"kinds"}, []string{"i4"}, pgx.CopyFromRows([][]any{{1}}))
 	requireCode(t, err, sqlstate.ReadOnlySQLTransaction)
-	for _, sql := range []string{"COPY orders TO 'file'", "DECLARE c CURSOR FOR TABLE orders; FETCH 2 c; FETCH PRIOR c", "SET ROLE somebody"} {
+	for _, sql := range []string{"COPY orders TO 'file'", "SET ROLE somebody"} {
 		_, err = c.Exec(t.Context(), sql)
 		requireCode(t, err, sqlstate.FeatureNotSupported)
 	}

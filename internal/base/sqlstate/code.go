@@ -112,6 +112,7 @@ const (
 	IOError                               Code = "58030"
 	UndefinedFile                         Code = "58P01"
 	DuplicateFile                         Code = "58P02"
+	SnapshotTooOld                        Code = "72000"
 	RaiseException                        Code = "P0001"
 	NoDataFound                           Code = "P0002"
 	TooManyRows                           Code = "P0003"

@@ -140,7 +140,7 @@ func (g *Group) Add(rows *batch.Batch) (err error) {
 
 // write hands the library a step's values, which it copies, encodes and compresses.
 func (g *Group) write(writer *parquet.ColumnWriter, c *column) error {
-	const valueBytes = 16
+	const valueBytes = 20
 	size, copies := max(c.size, len(c.scratch))+valueBytes*len(c.values), 5
 	if c.arrayType != nil {
 		copies = 9 // Its buffers grow an element at a time.

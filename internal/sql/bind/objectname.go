@@ -89,6 +89,11 @@ func (o ObjectNames) typeName(oid types.OID) (string, error) {
 
 // Resolve returns the OID of the object that a name refers to.
 func (o ObjectNames) Resolve(regType types.OID, name string) (types.OID, error) {
+	// The longest signature of a function has a fifth of this.
+	const maxNameBytes = 64 << 10
+	if len(name) > maxNameBytes {
+		return 0, sqlstate.Errorf(sqlstate.NameTooLong, "an object's name may have at most %d bytes", maxNameBytes)
+	}
 	b := &binder{Env: Env{DB: o.DB, Path: o.Path}}
 	if regType == types.RegTypeOID {
 		return b.resolveTypeName(name)

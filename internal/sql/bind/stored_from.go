@@ -270,8 +270,12 @@ func (r *treeReader) functions(f *logical.From, n tree) (*entry, columnReader, e
 			return r.b.wholeRow(in)
 		}
 		position, err := itemNumbered(positions, number)
-		if err != nil || position < 0 {
-			return nil, nodetree.ErrMalformed
+		if err != nil {
+			return nil, err
+		}
+		// PostgreSQL 14 lets a type lose a field that a view reads in this way.
+		if position < 0 {
+			return nil, sqlstate.Errorf(sqlstate.UndefinedColumn, "attribute %d of type record has been dropped", number)
 		}
 		return in.column(position)
 	}, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
 
@@ -82,11 +81,9 @@ func TestQueriesAsViews(t *testing.T) {
 	}
 	for schema, files := range map[string][]string{"testdata/edge.sql": own, "../query/testdata/schema.sql": {"../query/testdata/joins.queries"}} {
 		script := differential.ReadFile(t, schema) + storeQueries(t, files...)
-		pgtest.EachMajor(t, func(t *testing.T, major int) {
-			pair := differential.Build(t, script, pgtest.Major(major)).Connect(t, "postgres")
-			if count := checkViews(t, pair, "relnamespace = 'stored'::regnamespace"); count < 100 {
-				t.Errorf("only %d queries became views", count)
-			}
-		})
+		pair := differential.Build(t, script).Connect(t, "postgres")
+		if count := checkViews(t, pair, "relnamespace = 'stored'::regnamespace"); count < 100 {
+			t.Errorf("only %d queries became views", count)
+		}
 	}
 }

@@ -72,6 +72,7 @@ var samples = map[string]sample{
 	"float4": {nil, []string{`1`}}, "float8": {nil, []string{`0.5`}}, "numeric": {nil, []string{`1`}}, "name": {nil, []string{`'postgres'`}},
 	"date": {nil, []string{`'2000-01-01'`}}, "time": {nil, []string{`'12:00'`}}, "timetz": {nil, []string{`'12:00+00'`}}, "interval": {nil, []string{`'1 day'`}},
 	"timestamp": {nil, []string{`'2000-01-01'`}}, "timestamptz": {nil, []string{`'2000-01-01'`}},
+	"point": {nil, []string{`'(1,1)'`}}, "circle": {nil, []string{`'<(1,1),1>'`}},
 	"regconfig": {nil, []string{`'english'`}}, "regdictionary": {nil, []string{`'english_stem'`}},
 	"int4range": {nil, []string{`'(,)'`}}, "aclitem": {nil, []string{`'postgres=r/postgres'`}}, "char": {nil, []string{`'r'`}},
 }

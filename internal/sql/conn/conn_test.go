@@ -91,7 +91,7 @@ func TestConnections(t *testing.T) {
 		}
 		requireRows(t, pair, "RESET pgsift.pool_retain; SET work_mem = '1TB'; SET pgsift.memory_limit = '300MB'; SHOW pgsift.pool_retain", "300MB")
 		requireRows(t, pair, "RESET pgsift.memory_limit; RESET work_mem; SHOW pgsift.pool_idle_timeout", "5s")
-		requireRows(t, pair, `DECLARE open CURSOR FOR TABLE t; FETCH open;
+		requireRows(t, pair, `DECLARE open NO SCROLL CURSOR FOR TABLE t; FETCH open;
 			SELECT DISTINCT name, kind, level FROM pgsift_memory_contexts() WHERE level = 1 AND total_bytes > 0`, "query\tbump\t1")
 	})
 	t.Run("Spill", func(t *testing.T) {

@@ -265,6 +265,9 @@ func (w *writer) variable(v node, expandable bool) (text, name string) {
 		name = systemColumns[-number-1]
 	case number > 0 && number <= len(t.columns) && t.columns[number-1] != "":
 		name = t.columns[number-1]
+	case number > 0 && number <= len(t.columns):
+		// PostgreSQL 14 lets a type lose a field that a view reads from a function.
+		name = "?dropped?column?"
 	default:
 		return w.malformed(), ""
 	}

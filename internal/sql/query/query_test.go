@@ -100,7 +100,7 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT 1 FROM big WHERE CASE WHEN 5 IS NULL THEN true ELSE id = 5 END":                        {"big_pkey"},
 		"SELECT 1 FROM big WHERE t ~ '^w123+' OR starts_with(t, 'w99')":                                {"big_t_idx"},
 		"WITH x AS (SELECT * FROM a) SELECT 1 FROM x, x y":                                             {"CTE Scan on x", "CTE x"},
-		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Bitmap Index Scan on big_pkey"},
+		"SELECT 1 FROM big x JOIN big y ON x.id = y.k JOIN a ON a.id = x.id LIMIT 1":                   {"Index Cond: (y.k = a.id)"},
 	} {
 		text := strings.Join(pair.Run(t, "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+sql), "\n")
 		for _, part := range wanted {

@@ -24,7 +24,8 @@ type cluster struct {
 	files   source.Files
 	control *control.File
 	// archive, unless it is nil, opens the WAL that a repository keeps beside the copy, from a segment on. It gives nil if there is none.
-	archive func(from string) (source.Files, error)
+	archive    func(from string) (source.Files, error)
+	isInMemory bool
 
 	mu sync.Mutex
 	// These are nil until they are needed. The log then owns the files.
@@ -147,12 +148,15 @@ func (c *cluster) openBase() (*overlay.Base, error) {
 	defer c.mu.Unlock()
 	if c.base == nil {
 		budget := overlay.MemoryShare(cmp.Or(c.options.MemoryLimit, memctx.NewPool().Stats().Limit()))
-		c.base = overlay.NewBase(start, log, walindex.Options{
+		options := walindex.Options{
 			Arena:    TempFolder(c.path, c.options).NewArena(budget),
 			Memory:   budget,
-			Cache:    new(c.options.cache(c.path)),
 			Progress: func(bytes int64) { c.options.Progress(indexing, bytes, 0) },
-		})
+		}
+		if !c.isInMemory {
+			options.Cache = new(c.options.cache(c.path))
+		}
+		c.base = overlay.NewBase(start, log, options)
 	}
 	return c.base, nil
 }

@@ -4,7 +4,6 @@ package image
 
 import (
 	"context"
-	"errors"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/fetched"
@@ -78,11 +77,5 @@ func Open(path string, options Options) (source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	src, err := place.At(options.Target)
-	if err != nil {
-		return nil, errors.Join(err, place.Close())
-	}
-	image, _ := Of(src)
-	image.ownsPlace = true
-	return src, nil
+	return place.Only(options.Target)
 }

@@ -36,6 +36,18 @@ func OpenPlace(path string, options Options) (*Place, error) {
 	return &Place{options: options, local: c, repository: r, opened: map[string]*cluster{}, nearViews: map[string]*nearView{}}, nil
 }
 
+// InMemory returns the Place of a backup and a WAL archive that are on no disk. Nothing of them goes into the cache.
+func InMemory(files, archive source.Files, options Options) (*Place, error) {
+	options = options.withDefaults()
+	c, err := newCluster("", files, options)
+	if err != nil {
+		return nil, err
+	}
+	c.archive = func(string) (source.Files, error) { return archive, nil }
+	c.isInMemory = true
+	return &Place{options: options, local: c}, nil
+}
+
 // Image is a cluster at one moment. Every Source that Open and At return is one.
 type Image struct {
 	source.Source
@@ -56,7 +68,7 @@ func Of(src source.Source) (*Image, bool) {
 	return nil, false
 }
 
-// Close frees what was rebuilt for this moment. After Open it closes the Place too.
+// Close frees what was rebuilt for this moment. After Only it closes the Place too.
 func (i *Image) Close() error {
 	err := i.Source.Close()
 	if i.ownsPlace {
@@ -89,6 +101,17 @@ func (p *Place) At(target moment.Moment) (source.Source, error) {
 		return distantImage{image}, nil
 	}
 	return image, nil
+}
+
+// Only is At for a Source that owns the Place. If it fails, the Place is closed.
+func (p *Place) Only(target moment.Moment) (source.Source, error) {
+	src, err := p.At(target)
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	image, _ := Of(src)
+	image.ownsPlace = true
+	return src, nil
 }
 
 func (p *Place) imageAt(target moment.Moment) (*Image, error) {

@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"errors"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -93,21 +92,18 @@ func (s *Start) findBackupEnd(x *walindex.Index, from walrecord.LSN) (walrecord.
 // Control returns pg_control as it is stored.
 func (t *Past) Control() *control.File { return t.base.start.control }
 
-// outOfReach is a report for the user that IsOutOfReach recognises.
-type outOfReach struct{ error }
-
-func (e outOfReach) Unwrap() error { return e.error }
+// outOfReach has a code of its own, which survives the layers that add to an error.
+func outOfReach(format string, args ...any) *sqlstate.Error {
+	return sqlstate.Errorf(sqlstate.SnapshotTooOld, format, args...)
+}
 
 // IsOutOfReach reports whether err says that neither the files nor the WAL have something as it was then.
-func IsOutOfReach(err error) bool {
-	_, is := errors.AsType[outOfReach](err)
-	return is
-}
+func IsOutOfReach(err error) bool { return sqlstate.Is(err, sqlstate.SnapshotTooOld) }
 
 const earlierHint = "Give -D a backup from before then, or give more of the WAL to --wal-archive."
 
 func unreachable(file walrecord.File, block uint32, at walrecord.LSN, reason string) error {
-	return outOfReach{refuse("block %d of file %s cannot be had as it was at %s: %s", block, file, at, reason).WithHint(earlierHint)}
+	return outOfReach("block %d of file %s cannot be had as it was at %s: %s", block, file, at, reason).WithHint(earlierHint)
 }
 
 // Page writes to p a page of a main fork, as the records before a position leave it. One that did not exist is zeros.

@@ -42,7 +42,7 @@ func (w *rewinder) measure(l source.Locator, salvage bool) (uint32, error) {
 	case !since.IsOld, !w.later.IsOld && (salvage || whole.Created):
 		return blocks, nil
 	case !w.later.IsOld:
-		return 0, outOfReach{refuse("file %s was dropped before the copy was made, and the WAL does not go back to its making", w.file).WithHint(earlierHint)}
+		return 0, outOfReach("file %s was dropped before the copy was made, and the WAL does not go back to its making", w.file).WithHint(earlierHint)
 	}
 	stored, err := t.storedFork(since.Origin)
 	if source.IsMissing(err) && whole.Created {

@@ -23,7 +23,7 @@ func (t *Past) At(before walrecord.LSN) (source.Source, error) {
 func (t *Past) Within(before walrecord.LSN, own walindex.End) (src source.Source, err error) {
 	through := min(max(before, t.Consistent), t.Index.To)
 	if t.Index.HasGap(min(before, t.Redo), max(through, t.Redo)) || t.Redo > t.Index.To {
-		return nil, outOfReach{refuse("the WAL does not lead all the way between %s and the files in %q", before, t.base.files.Path("")).WithHint(moreWALHint)}
+		return nil, outOfReach("the WAL does not lead all the way between %s and the files in %q", before, t.base.files.Path("")).WithHint(moreWALHint)
 	}
 	o := t.base.newOverlay(t.Index)
 	src = o
@@ -119,7 +119,7 @@ func (r *rewound) rewindMaps(through walrecord.LSN) error {
 		case earlier[folder] != nil:
 			r.replaced[name] = smallFile{data: earlier[folder]}
 		default:
-			r.replaced[name] = smallFile{err: outOfReach{refuse("%q was rewritten after %s", r.Path(name), r.reached).WithHint(earlierHint)}}
+			r.replaced[name] = smallFile{err: outOfReach("%q was rewritten after %s", r.Path(name), r.reached).WithHint(earlierHint)}
 		}
 		return err
 	})
