@@ -104,7 +104,12 @@ func (r *Reader) Get(catalog string, oid types.OID) *Row {
 	if row := r.Find(catalog, "oid", oid); row != nil {
 		return row
 	}
-	if relation, _ := r.DB.VisibleRelation(Path{SystemSchema}, catalog); relation != nil { // Otherwise Find has failed.
+	return r.Lacking(catalog, oid)
+}
+
+// Lacking fails, since a catalog has no row for an object that another refers to. It returns a row of zeros.
+func (r *Reader) Lacking(catalog string, oid types.OID) *Row {
+	if relation, _ := r.DB.VisibleRelation(Path{SystemSchema}, catalog); relation != nil { // Otherwise the search has failed.
 		r.Fail(r.DB.lacks(relation.OID, oid))
 	}
 	const headerSize = 24

@@ -32,11 +32,10 @@ func startLiveShop(t *testing.T) *liveShop {
 		CREATE TABLE order_items (order_id int REFERENCES orders ON DELETE CASCADE, line int, state state DEFAULT 'paid', PRIMARY KEY (order_id, line));
 		CREATE FUNCTION xid_of(statement text) RETURNS xid8 LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN pg_current_xact_id(); END';`)
 	must(t, s.server.Command(t, "pg_basebackup", "-D", filepath.Join(s.backups, "sunday"), "--checkpoint=fast", "--no-sync").Run())
-	// The README restores one table, so its customer's orders have no items.
 	s.server.Script(t, "shop", `
 		INSERT INTO orders (customer_id, total, note) SELECT 7 + i % 2, i / 7.0, E'a\tnote ' || i FROM generate_series(1, 2000) i;
 		SELECT pg_switch_wal();
-		INSERT INTO order_items SELECT id, line FROM orders, generate_series(1, 2) line WHERE customer_id <> 7;`)
+		INSERT INTO order_items SELECT id, line FROM orders, generate_series(1, 2) line;`)
 	s.conn = s.server.Connect(t, "shop")
 	return s
 }
@@ -56,7 +55,7 @@ func (s *liveShop) loseAndRecover(t *testing.T, program, mistake, script string)
 	work := t.TempDir()
 	must(t, os.Symlink(program, filepath.Join(work, "pgsift")))
 	script = strings.NewReplacer("81234", xid, "5433", freePort(t), "/backups/wal", s.archive, "/backups", s.backups).Replace(script)
-	cmd, client := exec.Command("bash", "-euc", script), s.server.Command(t, "psql")
+	cmd, client := exec.Command("bash", "-o", "pipefail", "-euc", script), s.server.Command(t, "psql")
 	cmd.Dir, cmd.SysProcAttr = work, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = client.Env
 	cmd.Env = append(cmd.Env, beProgram+"=1", "PGDATA="+s.server.Dir(), "PATH="+work+":"+filepath.Dir(client.Path)+":"+os.Getenv("PATH"))

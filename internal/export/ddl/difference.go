@@ -159,20 +159,28 @@ func without(names, unwanted []string) []string {
 // has reports whether an object exists.
 func (b *builder) has(o object) bool {
 	if o.column != 0 {
-		row := b.attribute(o)
+		row := b.findAttribute(o)
 		return row != nil && !row.Bool("attisdropped")
 	}
 	return b.Find(o.class, "oid", o.oid) != nil
 }
 
-// attribute returns a column's row of pg_attribute, or nil.
-func (b *builder) attribute(column object) *catalog.Row {
+// findAttribute returns a column's row of pg_attribute, or nil.
+func (b *builder) findAttribute(column object) *catalog.Row {
 	for _, row := range b.With("pg_attribute", "attrelid", column.oid) {
 		if row.Int2("attnum") == column.column {
 			return row
 		}
 	}
 	return nil
+}
+
+// attribute is findAttribute for a column that another row refers to.
+func (b *builder) attribute(column object) *catalog.Row {
+	if row := b.findAttribute(column); row != nil {
+		return row
+	}
+	return b.Lacking("pg_attribute", column.oid)
 }
 
 func (b *builder) kindOf(relation types.OID) catalog.RelationKind {

@@ -34,7 +34,7 @@ func (r *reverser) alterationOf(o object, change string) *alteration {
 	}
 	return &alteration{
 		ColumnOf: ColumnOf{Table: table, Column: c, Guard: fmt.Sprintf("%s_%d", guardOf(o), o.column)},
-		table:    current.QualifiedName(), isInherited: r.attribute(o).Int2("attinhcount") > 0,
+		table:    current.QualifiedName(), isInherited: r.attribute(o).Count("attinhcount") > 0,
 	}
 }
 

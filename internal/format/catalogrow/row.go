@@ -143,6 +143,14 @@ func (r *Row) Bool(name string) bool { return r.Char(name) != 0 }
 // Int2 returns an int2 column.
 func (r *Row) Int2(name string) int { return int(int16(binary.LittleEndian.Uint16(r.fixed(name, 2)))) }
 
+// Count returns a column that is an int2 in some releases and an int4 in others.
+func (r *Row) Count(name string) int {
+	if value, _ := r.stored(name); len(value) == 2 {
+		return r.Int2(name)
+	}
+	return int(r.Int4(name))
+}
+
 // Uint32 returns an oid, regproc or xid column.
 func (r *Row) Uint32(name string) uint32 { return binary.LittleEndian.Uint32(r.fixed(name, 4)) }
 

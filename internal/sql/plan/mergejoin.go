@@ -29,8 +29,7 @@ func (j *joiner) considerMerge(c *candidate) {
 	}
 	for i, condition := range c.conditions {
 		key, usable := joinKey(condition, j.reader(c.sides[0]), f.Has)
-		if !usable || !expr.Equal(key.Sides[0], j.leader.key.Expr) || key.Sides[1].Op != expr.Column ||
-			key.Sides[0].Collation != condition.Call.Collation || key.Sides[1].Collation != condition.Call.Collation {
+		if !usable || !expr.Equal(key.Sides[0], j.leader.key.Expr) || key.Sides[1].Op != expr.Column || !sortsAsItEquates(key) {
 			continue
 		}
 		inner := j.mergedInner(right, key.Sides[1])
@@ -46,6 +45,12 @@ func (j *joiner) considerMerge(c *candidate) {
 		}
 		return
 	}
+}
+
+// sortsAsItEquates reports whether both sides of a key have no collation, or the one that compares them.
+func sortsAsItEquates(key JoinKey) bool {
+	own := key.Sides[0].Collation
+	return own == key.Sides[1].Collation && (own == nil || own == key.Test.Call.Collation)
 }
 
 // mergedInner plans a table in the leader's order of one of its columns. It has no Node if no index gives that.

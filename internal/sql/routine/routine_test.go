@@ -16,6 +16,9 @@ import (
 const tight = "SET pgsift.batch_size = 7; SET work_mem = '64kB'; SET parallel_setup_cost = 0; SET max_parallel_workers_per_gather = 2"
 
 func TestAgainstServer(t *testing.T) {
+	if path := pgtest.LocalePath(t); path != "" {
+		t.Setenv("LOCPATH", path)
+	}
 	pgtest.EachMajor(t, func(t *testing.T, major int) {
 		cluster := differential.Build(t, differential.ReadFile(t, "testdata/schema.sql"), pgtest.Major(major))
 		pair := cluster.Connect(t, "postgres")

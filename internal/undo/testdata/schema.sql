@@ -67,6 +67,9 @@ CREATE TABLE heir (extra int) INHERITS (parent);
 INSERT INTO heir VALUES (1, 1), (1, 1);
 -- bad
 DROP TABLE low, whole, heir CASCADE;
+-- twin
+ALTER TABLE heir NO INHERIT parent;
+ALTER TABLE heir INHERIT parent;
 -- good
 INSERT INTO t VALUES (12, 12);
 -- backup

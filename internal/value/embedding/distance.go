@@ -68,7 +68,7 @@ func (p *Pair) CosineDistance() float64 {
 	return 1 - min(max(similarity, -1), 1)
 }
 
-// Norm returns a vector's length, which is summed as float64s.
+// Norm returns a vector's length, which is summed as float64s. The order, and so the last digit, differs between pgvector's own builds.
 func Norm(list []float32) float64 {
 	var lanes [4]float64
 	for ; len(list) >= len(lanes); list = list[len(lanes):] {

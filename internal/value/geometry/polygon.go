@@ -1,10 +1,8 @@
 package geometry
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
@@ -152,6 +150,10 @@ func (c *Calc) PolygonContains(whole, part Polygon) bool {
 	if !whole.Bounds.Contains(part.Bounds) {
 		return false
 	}
+	if !whole.isOrdinary() || !part.isOrdinary() {
+		c.Fail(errExtremeCorners)
+		return false
+	}
 	touches := false
 	for edge := range part.edges(true) {
 		alone := true
@@ -166,23 +168,49 @@ func (c *Calc) PolygonContains(whole, part Polygon) bool {
 	if !touches {
 		return true
 	}
-	return c.containsTouching(whole, part)
+	for edge := range part.edges(true) {
+		if !c.Encloses(whole.Points, edge.From) {
+			return false
+		}
+	}
+	if !whole.isConvex() {
+		c.Fail(errTouchingOutlines)
+	}
+	return true
 }
 
-func (c *Calc) containsTouching(whole, part Polygon) bool {
-	for edge := range part.edges(true) {
-		cuts := []Point{edge.From, edge.To}
-		for side := range whole.edges(true) {
-			if p, meet := c.SegmentsMeet(edge, side); meet {
-				cuts = append(cuts, p)
-			}
-		}
-		slices.SortFunc(cuts, func(a, b Point) int { return cmp.Compare(c.Distance(edge.From, a), c.Distance(edge.From, b)) })
-		for i := range cuts[1:] {
-			if !c.Encloses(whole.Points, c.midpoint(cuts[i], cuts[i+1])) {
+var (
+	errExtremeCorners   = sqlstate.Unsupported("containment of polygons with infinite or extreme coordinates")
+	errTouchingOutlines = sqlstate.Unsupported("containment in a polygon that is not convex, where the outlines touch")
+)
+
+// isOrdinary reports whether no product of two coordinates overflows or underflows.
+func (p Polygon) isOrdinary() bool {
+	for edge := range p.edges(true) {
+		for _, size := range [...]float64{math.Abs(edge.From.X), math.Abs(edge.From.Y)} {
+			if size != 0 && !(size > 1e-100 && size < 1e100) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// isConvex reports whether the outline turns one way at every corner, and once around in all.
+func (p Polygon) isConvex() bool {
+	var headings []float64
+	for edge := range p.edges(true) {
+		if edge.From != edge.To {
+			headings = append(headings, math.Atan2(edge.To.Y-edge.From.Y, edge.To.X-edge.From.X))
+		}
+	}
+	var net, total float64
+	for i, heading := range headings {
+		turn := math.Remainder(headings[(i+1)%len(headings)]-heading, 2*math.Pi)
+		if near(math.Abs(turn), math.Pi) {
+			return false
+		}
+		net, total = net+turn, total+math.Abs(turn)
+	}
+	return near(math.Abs(net), 2*math.Pi) && near(total, 2*math.Pi)
 }

@@ -255,3 +255,4 @@ CREATE AGGREGATE median(numeric) (SFUNC = array_append, STYPE = numeric[], FINAL
 CREATE FUNCTION tally(s pair, n int) RETURNS pair LANGUAGE plpgsql STRICT AS $$ BEGIN s.a := s.a + n; s.b := right(s.b || n, 9); RETURN s; END $$;
 CREATE AGGREGATE tallied(int) (SFUNC = tally, STYPE = pair, INITCOND = '(0,"")');
 CREATE VIEW ranked AS SELECT dense_rank(3.5, 'n7') WITHIN GROUP (ORDER BY parent, name DESC), median(price) FROM item;
+CREATE COLLATION english (locale = 'en_US.UTF-8');

@@ -173,7 +173,7 @@ select id from of_pair where v is not null order by id
 select id from of_pair where not v is null and v is distinct from null order by id
 select count(v), count(distinct v) from of_pair
 select (v).p.s, (v).list[1].n from of_nested
-refused: select (v).span.lower from of_nested
+select (v).span.lower from of_nested
 select (v).n from of_pairdomain
 select u.* from of_nested, unnest((v).list) u
 select s from (select id, v from of_inet) s order by s
