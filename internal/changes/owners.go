@@ -176,12 +176,13 @@ func (s *owners) describeUsers(o *owner, relation *catalog.Relation) (err error)
 			return err
 		}
 	}
-	if o.subjects, err = table.Subjects(); err != nil {
-		return err
-	}
 	// The rows that a rewrite or a REFRESH copies are no changes.
 	isStandIn, err := table.IsStandIn()
-	if err != nil || isStandIn || table.Kind != catalog.OrdinaryTable {
+	if err != nil || isStandIn {
+		o.subjects = []types.OID{min(table.OID, relation.OID), max(table.OID, relation.OID)}
+		return err
+	}
+	if o.subjects, err = table.Subjects(); err != nil || table.Kind != catalog.OrdinaryTable {
 		return err
 	}
 	if counts, err := s.names.hasTable(table); !counts {

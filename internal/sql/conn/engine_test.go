@@ -7,10 +7,16 @@ import (
 	"github.com/pgsift/pgsift/internal/demo"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 func TestClientsStayUnderTheOperatorsMemoryLimit(t *testing.T) {
-	src, err := demo.Open()
+	// The backup alone needs no replay, which would take a share of the limit.
+	files, err := demo.Files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	src, err := source.New(source.InMemory("demo", files))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -91,7 +91,7 @@ func checkPlans(t *testing.T, pair *differential.Pair) {
 		"SELECT 1 FROM a JOIN b ON date '2000-01-01' + a.k = to_timestamp(b.k)":                        {"Hash Join"},
 		"SELECT * FROM (SELECT id FROM big) q WHERE id = (SELECT 5)":                                   {"big_pkey"},
 		"SELECT * FROM big ORDER BY k, id LIMIT 3":                                                     {"Sort", "Index Scan using big_k_idx"},
-		"SELECT 1 FROM big x JOIN big y ON y.id = x.k ORDER BY x.k, x.id LIMIT 3":                      {"Nested Loop", "Index Scan using big_k_idx"},
+		"SELECT 1 FROM big x JOIN big y ON y.id = x.k ORDER BY x.k, x.id LIMIT 3":                      {"Merge Join", "Index Scan using big_k_idx"},
 		"SELECT id FROM big UNION ALL SELECT k FROM big ORDER BY 1 LIMIT 3":                            {"Index Scan using big_pkey", "Index Scan using big_k_idx"},
 		"SELECT max(id) FROM (TABLE big) q":                                                            {"Index Scan Backward using big_pkey"},
 		"SELECT big FROM big ORDER BY id LIMIT 3":                                                      {"Index Scan using big_pkey"},

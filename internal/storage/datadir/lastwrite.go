@@ -28,6 +28,9 @@ type lastWrite struct {
 // clockSlack covers pg_control's time and its file's being in whole seconds, and the write between them.
 const clockSlack = 3 * time.Second
 
+// longestExit is how long a server may take to end after its last checkpoint.
+const longestExit = time.Minute
+
 func (d *Directory) findLastWrite() lastWrite {
 	cluster, err := source.ReadControl(d)
 	if err != nil {
@@ -47,7 +50,12 @@ func (d *Directory) findLastWrite() lastWrite {
 		last.at = cluster.Time
 		return last
 	}
-	if !isStopped {
+	if isStopped {
+		// The last checkpoint removes dropped files after it has written pg_control. Only the statistics come later still.
+		if saved := modifiedBy(d.Path("pg_stat")); saved.After(last.at) && saved.Sub(last.at) < longestExit {
+			last.at = saved
+		}
+	} else {
 		segments, _ := d.ReadDir("pg_wal") // Without them, less is proved.
 		for _, name := range segments {
 			if written := modifiedBy(d.Path("pg_wal/" + name)); written.After(last.at) {
