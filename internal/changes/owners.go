@@ -107,7 +107,7 @@ func (s *owners) of(file walrecord.File, t *transaction, at walrecord.LSN) (o *o
 
 // find reads the committed catalogs, or with a transaction those that it sees.
 func (s *owners) find(file walrecord.File, at walrecord.LSN, t *transaction) (*owner, error) {
-	o := &owner{file: file}
+	o := &owner{file: file, role: otherRows}
 	if number := types.OID(file.Number); catalog.IsBuiltin(number) {
 		o.ownByCatalog(number)
 		return o, nil

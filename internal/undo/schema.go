@@ -118,7 +118,7 @@ func (s *schema) baseTypeName(t *types.Type, others ...*catalog.Database) (strin
 		}
 		db = other
 	}
-	modifier := int32(types.NoModifier)
+	modifier := types.NoModifier
 	return deparse.Printer{DB: db, Path: systemPath, Style: s.styleOf(db)}.FormatType(t.Base().OID, &modifier)
 }
 

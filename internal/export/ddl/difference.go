@@ -118,7 +118,7 @@ func (d *difference) classify(before, after *builder, name string, o object, v v
 		if kind := before.kindOf(o.oid); kind != catalog.OrdinaryIndex && kind != catalog.PartitionedIndex {
 			d.classifyColumn(o, v)
 		}
-	case o.column != 0 && !(before.has(o) && after.has(o)): // A comment comes and goes with its column.
+	case o.column != 0 && (!before.has(o) || !after.has(o)): // A comment comes and goes with its column.
 	case v.before == nil || v.after == nil:
 		d.altered = append(d.altered, o)
 	default:

@@ -211,7 +211,7 @@ func (b *builder) partDefinition(o object) (statements, obstacle string) {
 	case "pg_policy":
 		return b.policyDefinition(row, table)
 	}
-	if row.Has("prqual") && !(row.IsNull("prqual") && row.IsNull("prattrs")) {
+	if row.Has("prqual") && (!row.IsNull("prqual") || !row.IsNull("prattrs")) {
 		return "", "its list of columns or its row filter"
 	}
 	return "ALTER PUBLICATION " + quote(b.Get("pg_publication", row.OID("prpubid")).Name("pubname")) + " ADD TABLE ONLY " + table, ""

@@ -3,6 +3,7 @@ package ddl
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
@@ -108,7 +109,7 @@ func (r *reverser) restoreColumns(columns []object) {
 		r.result.Restored = append(r.result.Restored, a.ColumnOf)
 		r.guard = ""
 	}
-	r.result.Columns = append(guards, statements...)
+	r.result.Columns = slices.Concat(guards, statements)
 }
 
 // identityOf returns the clause of an identity column, which takes any value until the rows are in.

@@ -139,11 +139,14 @@ func (b *binder) callInFrom(written writtenCall) (bound fromCall, err error) {
 	const place = "functions in FROM"
 	defer func(level *scope, clause string) { level.noAggregates = clause }(b.scope, b.scope.noAggregates)
 	b.scope.noAggregates = place
-	if call != nil {
+	switch {
+	case call == nil:
+		bound.value, err = b.whole(written.node)
+	case isChangesCall(call):
+		bound.value, err = b.changesCall(call)
+	default:
 		bound.value, err = b.functionCall(call)
 		err = at(positionOf(call.GetLocation()), err)
-	} else {
-		bound.value, err = b.whole(written.node)
 	}
 	for i := 0; err == nil && i < len(bound.value.Args); i++ {
 		err = checkPlain(bound.value.Args[i], place)
@@ -156,11 +159,12 @@ func (b *binder) callInFrom(written writtenCall) (bound fromCall, err error) {
 // A single value's has no name, unless it is an OUT parameter.
 func resultColumns(call *expr.Expr) (columns []types.Field) {
 	var outputs []catalog.Output
-	if call.Op == expr.SetCall {
+	switch {
+	case call.Op == expr.SetCall:
 		outputs = call.Set.Outputs
-	} else if call.Op == expr.Function && len(call.Call.Function.Outputs) == 1 {
+	case call.Op == expr.Function && len(call.Call.Function.Outputs) == 1:
 		outputs = []catalog.Output{{Name: call.Call.Function.Outputs[0].Name, Type: call.Type}}
-	} else {
+	default:
 		outputs = []catalog.Output{{Type: call.Type}}
 	}
 	if len(outputs) == 1 && call.Type.Kind == types.Composite {

@@ -99,7 +99,7 @@ func (c *Calc) halfCrossings(from, to Point) (halves int, touches bool) {
 	}
 	startsRight, startsLeft, endsRight := above(from.X, 0), below(from.X, 0), above(to.X, 0)
 	switch {
-	case arrives == 0 && (isZero(to.X) || leaves == 0 && !(endsRight && startsRight) && (endsRight || !startsLeft)):
+	case arrives == 0 && (isZero(to.X) || leaves == 0 && (!endsRight || !startsRight) && (endsRight || !startsLeft)):
 		return 0, true
 	case arrives == leaves, arrives == 0 && !endsRight, leaves == 0 && startsLeft:
 		return 0, false
@@ -185,10 +185,10 @@ var (
 )
 
 // isOrdinary reports whether no product of two coordinates overflows or underflows.
-func (p Polygon) isOrdinary() bool {
-	for edge := range p.edges(true) {
+func (g Polygon) isOrdinary() bool {
+	for edge := range g.edges(true) {
 		for _, size := range [...]float64{math.Abs(edge.From.X), math.Abs(edge.From.Y)} {
-			if size != 0 && !(size > 1e-100 && size < 1e100) {
+			if isOrdinary := size == 0 || size > 1e-100 && size < 1e100; !isOrdinary {
 				return false
 			}
 		}
@@ -197,9 +197,9 @@ func (p Polygon) isOrdinary() bool {
 }
 
 // isConvex reports whether the outline turns one way at every corner, and once around in all.
-func (p Polygon) isConvex() bool {
+func (g Polygon) isConvex() bool {
 	var headings []float64
-	for edge := range p.edges(true) {
+	for edge := range g.edges(true) {
 		if edge.From != edge.To {
 			headings = append(headings, math.Atan2(edge.To.Y-edge.From.Y, edge.To.X-edge.From.X))
 		}

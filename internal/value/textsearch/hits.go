@@ -164,7 +164,7 @@ func (h *Hits) requiredParts(i int) (parts []ends, holds bool) {
 	left, leftHolds := h.requiredParts(it.left)
 	right, rightHolds := h.requiredParts(i + 1)
 	switch {
-	case it.operator == and && !(leftHolds && rightHolds):
+	case it.operator == and && (!leftHolds || !rightHolds):
 		return nil, false
 	case it.operator == and || len(left) == 0 || len(right) == 0:
 		return append(left, right...), leftHolds || rightHolds

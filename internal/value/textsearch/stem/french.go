@@ -19,7 +19,7 @@ var frenchUnmarked = strings.NewReplacer("I", "i", "U", "u", "Y", "y", "He", "ë
 // withoutElision drops the l' of l'eau, and its kin.
 func withoutElision(text string) string {
 	elided, rest, _ := strings.Cut(text, "'")
-	if rest != "" && (elided == "qu" || len(elided) == 1 && strings.Contains("cdjlmnst", elided)) {
+	if rest != "" && (elided == "qu" || len(elided) == 1 && strings.ContainsAny(elided, "cdjlmnst")) {
 		return rest
 	}
 	return text

@@ -90,7 +90,7 @@ func stemDanish(word string) string {
 // stemRevisedEnglish keeps the double letter of add, ebb, err and off before -ed and -ing.
 func stemRevisedEnglish(word string) string {
 	stem := run(english.Stem, word)
-	if len(stem) != 2 || !strings.Contains("aeo", stem[:1]) || !strings.Contains("bdfgmnprt", stem[1:]) {
+	if len(stem) != 2 || !strings.ContainsAny(stem[:1], "aeo") || !strings.ContainsAny(stem[1:], "bdfgmnprt") {
 		return stem
 	}
 	doubled := stem + stem[1:]
