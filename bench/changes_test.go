@@ -56,7 +56,7 @@ func BenchmarkChanges(b *testing.B) {
 			b.Fatalf("%d changes have %s (%v)", count, mark, err)
 		}
 	}
-	ms := medians(b, ours, theirs)
+	ms := timings(b, ours, theirs)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ms[0], "pgsift-ms")
 	b.ReportMetric(ms[1], "test_decoding-ms")
@@ -83,7 +83,7 @@ func BenchmarkUndo(b *testing.B) {
 			"-o", script, "--force", strconv.Itoa(int(xid)))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(medians(b, write)[0], "write-ms")
+	b.ReportMetric(timings(b, write)[0], "write-ms")
 	b.ReportMetric(peakAnonymousMB(b, write(), time.Millisecond), "anon-MB")
 	start = time.Now()
 	if out, err := psql(b, server, "-f", script).CombinedOutput(); err != nil {

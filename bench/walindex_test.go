@@ -33,7 +33,7 @@ func BenchmarkWALIndex(b *testing.B) {
 				must(b, os.RemoveAll(cold))
 				return query(cold)
 			}
-			ms := medians(b, uncached, func() *exec.Cmd { return query(warm) }, func() *exec.Cmd {
+			ms := timings(b, uncached, func() *exec.Cmd { return query(warm) }, func() *exec.Cmd {
 				return exec.Command(program, "history", "-D", backup, "--cache-dir", warm)
 			})
 			b.ReportMetric(0, "ns/op")

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,23 +51,32 @@ func BenchmarkWorkloads(b *testing.B) {
 // medians returns each command's median milliseconds, after a round that warms the caches.
 func medians(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 	var want []byte
+	for i, command := range commands {
+		cmd := command()
+		out, err := cmd.Output()
+		if i == 0 {
+			want = out
+		}
+		if err != nil || len(out) == 0 || !bytes.Equal(out, want) {
+			b.Fatalf("%s printed\n%.500s\nand the first command\n%.500s\n(%v)", cmd, out, want, err)
+		}
+	}
+	return timings(b, commands...)
+}
+
+// timings is medians for commands that print different things. Each prints into a pipe.
+func timings(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 	times := make([][]float64, len(commands))
-	for round := range 1 + rounds {
+	for range 1 + rounds {
 		for i, command := range commands {
-			var out, messages bytes.Buffer
+			var messages bytes.Buffer
 			cmd := command()
-			cmd.Stdout, cmd.Stderr = &out, &messages
+			cmd.Stdout, cmd.Stderr = io.Discard, &messages
 			start := time.Now()
 			if err := cmd.Run(); err != nil {
 				b.Fatalf("%s: %v\n%s", cmd, err, &messages)
 			}
 			times[i] = append(times[i], time.Since(start).Seconds()*1000)
-			if round == 0 && i == 0 {
-				want = out.Bytes()
-			}
-			if out.Len() == 0 || !bytes.Equal(out.Bytes(), want) {
-				b.Fatalf("%s printed\n%.500s\nand the first command\n%.500s", cmd, &out, want)
-			}
 		}
 	}
 	return mediansAfterWarmUp(times)
