@@ -103,3 +103,8 @@ func (e *Expr) Replace(change func(*Expr) *Expr) *Expr {
 	}
 	return e.WithArgs(args)
 }
+
+// IsCorrelated reports whether e has a subquery that must be answered for each row.
+func (e *Expr) IsCorrelated() bool {
+	return e.Op == Subquery && len(e.Args) > 0 || slices.ContainsFunc(e.Args, (*Expr).IsCorrelated)
+}

@@ -3,6 +3,7 @@ package logical
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -76,7 +77,7 @@ func IsInteger(t *types.Type) bool {
 
 // IsPlainEquality reports whether e is true exactly when its two sides have one value, in the sense of HasPlainEquality.
 func IsPlainEquality(e *expr.Expr) bool {
-	if !IsComparison(e) || e.Call.Outcomes() != builtin.Equal || !all(e.Args, HasPlainEquality) || e.IsVolatile() {
+	if !IsComparison(e) || e.Call.Outcomes() != builtin.Equal || !slice.All(e.Args, HasPlainEquality) || e.IsVolatile() {
 		return false
 	}
 	a, b := e.Args[0].Type, e.Args[1].Type

@@ -3,6 +3,7 @@ package logical
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -15,7 +16,7 @@ func RejectsNulls(e *expr.Expr, isNull func(slot int) bool) bool {
 	case expr.And:
 		return slices.ContainsFunc(e.Args, rejects)
 	case expr.Or:
-		return all(e.Args, rejects)
+		return slice.All(e.Args, rejects)
 	case expr.IsNotNull, expr.Any:
 		return BecomesNull(e.Args[0], isNull)
 	default:
@@ -45,9 +46,9 @@ func (facts Facts) NeverNull(e *expr.Expr, items ...*From) bool {
 	case expr.Coalesce:
 		return slices.ContainsFunc(e.Args, hasValue)
 	case expr.Relabel, expr.And, expr.Or, expr.Not:
-		return all(e.Args, hasValue)
+		return slice.All(e.Args, hasValue)
 	case expr.Function:
-		return IsComparison(e) && all(e.Args, hasValue)
+		return IsComparison(e) && slice.All(e.Args, hasValue)
 	default:
 		return false
 	}
@@ -95,8 +96,4 @@ func IsComparison(e *expr.Expr) bool {
 	}
 	kind := e.Args[0].Type.Kind
 	return kind.InWord() || kind >= types.Text && kind <= types.Numeric || kind == types.CIText
-}
-
-func all(list []*expr.Expr, test func(*expr.Expr) bool) bool {
-	return !slices.ContainsFunc(list, func(e *expr.Expr) bool { return !test(e) })
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/stats"
 )
@@ -71,7 +72,7 @@ func (j *joiner) classOf(first int, seen []bool) (members []int, columns []*expr
 			e.Args[0].Type != model.Args[0].Type || !slices.ContainsFunc(e.Args, isMember) {
 			continue
 		}
-		_, fresh := split(e.Args, isMember)
+		_, fresh := slice.Partition(e.Args, isMember)
 		members, columns, seen[i] = append(members, i), append(columns, fresh...), true
 		i = -1 // An earlier one may be linked now.
 	}

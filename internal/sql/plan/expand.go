@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -30,7 +31,7 @@ func (s *statement) sets(input rows, targets []*expr.Expr) (rows, []*expr.Expr) 
 		}
 		var calls []*expr.Expr
 		var outputs []int
-		first, results := len(s.slots), each(pending, s.newSlot)
+		first, results := len(s.slots), slice.Map(pending, s.newSlot)
 		for i, e := range pending {
 			at := 0
 			for _, call := range calls {
@@ -45,7 +46,7 @@ func (s *statement) sets(input rows, targets []*expr.Expr) (rows, []*expr.Expr) 
 			outputs[at+e.Slot] = results[i].Slot
 		}
 		targets = replaceAll(targets, pending, results)
-		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < first })
+		carried, _ := slice.Partition(s.own(targets...), func(slot int) bool { return slot < first })
 		input = rows{s.expand(input, carried, calls), slices.Concat(carried, outputs)}
 	}
 }
@@ -55,7 +56,7 @@ func (s *statement) expand(input rows, carried []int, calls []*expr.Expr) *Expan
 	columns := s.columns(carried)
 	count := 1.0
 	for _, call := range calls {
-		args := each(call.Args, s.folded)
+		args := slice.Map(call.Args, s.folded)
 		columns, count = append(columns, args...), max(count, setRows(call.Call.Function, args))
 	}
 	below := input.Estimate()
@@ -66,7 +67,7 @@ func (s *statement) expand(input rows, carried []int, calls []*expr.Expr) *Expan
 // setRows estimates how many rows a call gives.
 func setRows(f *catalog.Function, args []*expr.Expr) float64 {
 	switch {
-	case len(args) == 0 || !all(args, (*expr.Expr).IsConst):
+	case len(args) == 0 || !slice.All(args, (*expr.Expr).IsConst):
 	case f.Is("unnest"):
 		var array types.ArrayReader
 		if array.Open(args[0].Type, args[0].Value.Bytes) == nil {

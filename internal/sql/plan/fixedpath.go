@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/stats"
@@ -69,8 +70,8 @@ func (f *fixedPath) findPoints(s *Scan, position int, index *catalog.Index) bool
 			return false
 		}
 		slot := slices.Index(leaf.Columns, key.Column)
-		tests, _ := split(s.Keys.template, func(e *expr.Expr) bool { return slices.Contains(expr.Slots(e), slot) })
-		if all(tests, func(e *expr.Expr) bool { return !e.Has(expr.Argument) }) {
+		tests, _ := slice.Partition(s.Keys.template, func(e *expr.Expr) bool { return slices.Contains(expr.Slots(e), slot) })
+		if slice.All(tests, func(e *expr.Expr) bool { return !e.Has(expr.Argument) }) {
 			continue
 		}
 		wanted := leaf.searched()[i]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -64,7 +65,7 @@ func (s *statement) fold(e *expr.Expr) (*expr.Expr, error) {
 	switch {
 	case e.Op == expr.Function && e.Call.Function.Strict && slices.ContainsFunc(args, isNullConstant):
 		return e.AsConst(types.Element{Null: true}), nil
-	case e.Op == expr.Subquery || e.Op == expr.Windowed || e.Op == expr.SetCall || !all(args, isConstant):
+	case e.Op == expr.Subquery || e.Op == expr.Windowed || e.Op == expr.SetCall || !slice.All(args, isConstant):
 		return e, nil
 	case e.Op == expr.Array:
 		return s.foldArray(e)

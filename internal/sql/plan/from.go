@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -47,7 +48,7 @@ func (u *unit) table() *logical.From {
 }
 
 func (u *unit) isRepeatable() bool {
-	return all(slices.Concat(u.local, u.on), isRepeatable) && !slices.ContainsFunc(u.items, func(f *logical.From) bool { return f.Volatile })
+	return slice.All(slices.Concat(u.local, u.on), isRepeatable) && !slices.ContainsFunc(u.items, func(f *logical.From) bool { return f.Volatile })
 }
 
 // joiner plans the joins of one query level.
@@ -169,7 +170,7 @@ func (j *joiner) distribute(conditions []*expr.Expr) {
 		for _, item := range u.items {
 			u.lateral = union(u.lateral, slices.DeleteFunc(slices.Clone(item.Free), func(slot int) bool { return j.isParam(slot) || u.has(slot) }))
 		}
-		u.local, u.on = split(u.on, func(e *expr.Expr) bool { return all(j.own(e), u.has) && !e.IsVolatile() })
+		u.local, u.on = slice.Partition(u.on, func(e *expr.Expr) bool { return slice.All(j.own(e), u.has) && !e.IsVolatile() })
 		u.requires = j.unitsOf(slices.DeleteFunc(union(j.own(u.on...), u.lateral), u.has))
 	}
 	for _, e := range conditions {
@@ -205,7 +206,7 @@ func (j *joiner) stillRead() []int {
 
 // planUnit plans a unit under its own conditions, and any more.
 func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
-	wanted, _ := split(j.stillRead(), u.has)
+	wanted, _ := slice.Partition(j.stillRead(), u.has)
 	conditions, p := slices.Concat(u.local, more), j.planner
 	if len(j.units) > 1 {
 		p = j.unlimited()
@@ -221,7 +222,7 @@ func (p *planner) fullJoin(join *logical.Join, wanted []int) rows {
 	on := p.conditions(join.On)
 	c := &candidate{kind: fullUnit, conditions: on}
 	for i, side := range []*logical.From{join.Left, join.Right} {
-		slots, _ := split(union(wanted, p.own(on...)), side.Has)
+		slots, _ := slice.Partition(union(wanted, p.own(on...)), side.Has)
 		c.sides[i] = &part{rows: p.unlimited().from([]*logical.From{side}, nil, slots)}
 	}
 	p.estimateHash(c, join.Left.Has, join.Right.Has)

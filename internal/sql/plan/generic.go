@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -62,7 +63,7 @@ func NewGeneric(ctx context.Context, env Env, bound *logical.Statement) *Plan {
 
 // admit reports whether a node does as well without knowing the parameters, and notes for which values it does not.
 func (p *Plan) admit(node Node, isSmall bool) bool {
-	uses, _ := split(exprsOf(node), hasArgument)
+	uses, _ := slice.Partition(exprsOf(node), hasArgument)
 	if len(uses) == 0 {
 		return true
 	}
@@ -81,7 +82,7 @@ func (p *Plan) admit(node Node, isSmall bool) bool {
 				return false
 			}
 		}
-		return isSmall || all(uses, isEquality) && len(n.Keys.fixed.points) >= len(uses)
+		return isSmall || slice.All(uses, isEquality) && len(n.Keys.fixed.points) >= len(uses)
 	}
 	return isSmall
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
@@ -18,7 +19,7 @@ func (p *planner) grouped(q *logical.Select, wanted []int) rows {
 
 // groupingSets returns a query's sets, and the slots of their labels: the number of the set, and then each wanted result of GROUPING.
 func groupingSets(q *logical.Select, wanted []int) (sets []grouping.Set, labels []int) {
-	masks, _ := split(wanted, func(slot int) bool { return q.Masks[slot] != nil })
+	masks, _ := slice.Partition(wanted, func(slot int) bool { return q.Masks[slot] != nil })
 	for number, keys := range q.Sets {
 		set := grouping.Set{Kept: marks(keys, len(q.GroupBy)), Labels: []int64{int64(number)}}
 		for _, slot := range masks {
@@ -40,7 +41,7 @@ func maskOf(keys, set []int) (mask int64) {
 }
 
 func (p *planner) groups(q *logical.Select, wanted []int) rows {
-	inputs, slots := each(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
+	inputs, slots := slice.Map(q.GroupBy, p.folded), slices.Clone(q.KeySlots)
 	var config grouping.Config
 	// An aggregate may share a key's column, unless a grouping set could make that NULL.
 	shared := 0

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -20,8 +21,8 @@ func oneRow() Node { return &Values{Step: Step{Rows: 1}, Rows: make([][]*expr.Ex
 // item plans one item of FROM, but not an inner or left join, under conditions that read only it.
 func (p *planner) item(f *logical.From, conditions []*expr.Expr, wanted []int) rows {
 	isStored := func(slot int) bool { return f.Computed[slot] == nil }
-	early, late := split(conditions, func(e *expr.Expr) bool { return all(expr.Slots(e), isStored) })
-	kept, computed := split(union(wanted, p.own(late...)), isStored)
+	early, late := slice.Partition(conditions, func(e *expr.Expr) bool { return slice.All(expr.Slots(e), isStored) })
+	kept, computed := slice.Partition(union(wanted, p.own(late...)), isStored)
 	if len(computed) == 0 {
 		return p.storedColumns(f, early, kept)
 	}
@@ -60,7 +61,7 @@ func (p *planner) storedColumns(f *logical.From, conditions []*expr.Expr, wanted
 	default:
 		values := &Values{Step: Step{Rows: float64(max(len(f.Rows), 1))}, Types: expr.Types(p.columns(slots)), Function: f.Function}
 		for _, row := range f.Rows {
-			values.Rows = append(values.Rows, p.localAll(each(row, p.folded), nil))
+			values.Rows = append(values.Rows, p.localAll(slice.Map(row, p.folded), nil))
 		}
 		r = rows{values, slots}
 	}

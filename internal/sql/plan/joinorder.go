@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -116,7 +117,7 @@ func (j *joiner) consider(left, right *part) *candidate {
 	if j.stopsEarly {
 		share = min(float64(j.enough())/max(c.Rows, 1), 1)
 	}
-	if right.unit == nil || len(c.conditions) == 0 || !right.unit.isRepeatable() || !all(c.conditions, isRepeatable) {
+	if right.unit == nil || len(c.conditions) == 0 || !right.unit.isRepeatable() || !slice.All(c.conditions, isRepeatable) {
 		return c
 	}
 	if right.unit.table() == nil {
@@ -232,7 +233,7 @@ func isPlainFunction(f *logical.From) bool { return f.Calls != nil && len(f.Comp
 
 // present returns those of some slots that an input has.
 func present(slots []int, input rows) []int {
-	found, _ := split(slots, func(slot int) bool { return slices.Contains(input.slots, slot) })
+	found, _ := slice.Partition(slots, func(slot int) bool { return slices.Contains(input.slots, slot) })
 	return found
 }
 

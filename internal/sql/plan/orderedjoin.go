@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -75,7 +76,7 @@ func (j *joiner) lead(keys []expr.SortKey, share float64) (given int) {
 // scanInOrder plans a table so that it can give all its rows in the order of the first given keys. The estimates are for a share of them.
 func (p *planner) scanInOrder(alone *part, read []int, keys []expr.SortKey, share float64) (r rows, given int) {
 	u, whole := alone.unit, alone.Estimate()
-	wanted, _ := split(read, u.has)
+	wanted, _ := slice.Partition(read, u.has)
 	scan, slots := p.scan(u.table(), u.local, wanted, []wantedOrder{{keys: slices.Clone(keys), limit: int64(math.Ceil(share * whole.Rows))}})
 	if !scan.isInOrder() {
 		return r, 0

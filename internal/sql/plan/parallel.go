@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 )
 
@@ -54,7 +55,7 @@ func (s *statement) participants(cost float64) int {
 // read plans a node whose rows go to one goroutine. They are copied between cores, which pays only if they took much work.
 func (p *parallelizer) read(node *Node, r reader) {
 	// Such a value may depend on how many were computed before it.
-	if project, isProject := (*node).(*Project); isProject && !all(project.Exprs, isRepeatable) {
+	if project, isProject := (*node).(*Project); isProject && !slice.All(project.Exprs, isRepeatable) {
 		p.read(&project.Input, r)
 		return
 	}
@@ -147,7 +148,7 @@ func streamedInput(node Node) Node {
 }
 
 // isSameForAll reports whether each participant's own copy of a node gives what one for all would.
-func isSameForAll(node Node) bool { return all(exprsOf(node), isRepeatable) }
+func isSameForAll(node Node) bool { return slice.All(exprsOf(node), isRepeatable) }
 
 func (p *parallelizer) pipeline(node Node) pipeline {
 	line, known := p.pipelines[node]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -76,7 +77,7 @@ func (p *planner) level(q *logical.Select) Node { return p.streamedInstead(q, p.
 
 // blocking plans a query level whose grouping, DISTINCT and windows each read all of their input first.
 func (p *planner) blocking(q *logical.Select) Node {
-	targets := each(q.Targets, p.folded)
+	targets := slice.Map(q.Targets, p.folded)
 	windows, sets := slices.ContainsFunc(targets, func(e *expr.Expr) bool { return e.Has(expr.Windowed) }), hasSets(targets)
 	var input rows
 	var sorted bool
@@ -114,7 +115,7 @@ func (p *planner) blocking(q *logical.Select) Node {
 func shouldSortFirst(q *logical.Select, targets []*expr.Expr) (should bool) {
 	for i := 0; i < len(q.Names) && len(q.OrderBy) > 0 && !q.Distinct; i++ {
 		if !slices.ContainsFunc(q.OrderBy, func(o logical.Ordering) bool { return o.Target == i }) {
-			should = should || isCorrelated(targets[i])
+			should = should || targets[i].IsCorrelated()
 		} else if targets[i].IsVolatile() {
 			return false
 		}

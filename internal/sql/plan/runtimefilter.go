@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
@@ -234,7 +235,7 @@ func (s *statement) isSearchable(input rows, e *expr.Expr) (searchable bool) {
 	for inputs := inputsOf(node); len(inputs) == 1; inputs = inputsOf(node) {
 		node = *inputs[0]
 	}
-	if _, isScan := node.(*Scan); !isScan || !s.EnableNestLoop || e.Has(expr.Subquery) || !all(expr.Slots(e), func(slot int) bool { return slices.Contains(input.slots, slot) }) {
+	if _, isScan := node.(*Scan); !isScan || !s.EnableNestLoop || e.Has(expr.Subquery) || !slice.All(expr.Slots(e), func(slot int) bool { return slices.Contains(input.slots, slot) }) {
 		return false
 	}
 	sourcesOf(input.Node, s.local(e, input.slots), false, func(scan *Scan, key *expr.Expr) { searchable = s.isIndexed(scan, key) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/stats"
@@ -57,7 +58,7 @@ func runtimeValues(conditions []*expr.Expr) (template, values []*expr.Expr) {
 		}
 		return e
 	}
-	return each(conditions, func(e *expr.Expr) *expr.Expr { return e.Replace(mark) }), values
+	return slice.Map(conditions, func(e *expr.Expr) *expr.Expr { return e.Replace(mark) }), values
 }
 
 func asArgument(e *expr.Expr, number int) *expr.Expr {
@@ -68,7 +69,7 @@ func asArgument(e *expr.Expr, number int) *expr.Expr {
 
 // typical returns some conditions of a scan with a likely value for each Argument, so that it can be estimated.
 func typical(s *Scan, template []*expr.Expr) []*expr.Expr {
-	return each(template, func(condition *expr.Expr) *expr.Expr {
+	return slice.Map(template, func(condition *expr.Expr) *expr.Expr {
 		return condition.Replace(func(e *expr.Expr) *expr.Expr {
 			i := slices.IndexFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op == expr.Argument })
 			if i < 0 {

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
@@ -18,7 +19,7 @@ func (s *statement) setOperation(f *logical.From, conditions []*expr.Expr, wante
 	}
 	columns := s.columns(slots)
 	arm := func(side int, extra ...*expr.Expr) Node {
-		values := each(columns, func(column *expr.Expr) *expr.Expr { return s.folded(set.Columns[side][column.Slot-f.Outputs]) })
+		values := slice.Map(columns, func(column *expr.Expr) *expr.Expr { return s.folded(set.Columns[side][column.Slot-f.Outputs]) })
 		return s.compute(s.subquery(set.Arms[side], nil), append(values, extra...))
 	}
 	var node Node

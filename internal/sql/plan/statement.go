@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -117,14 +118,6 @@ func (s *statement) folded(e *expr.Expr) *expr.Expr {
 	return cmp.Or(folded, e)
 }
 
-func each(list []*expr.Expr, change func(*expr.Expr) *expr.Expr) []*expr.Expr {
-	changed := make([]*expr.Expr, len(list))
-	for i, e := range list {
-		changed[i] = change(e)
-	}
-	return changed
-}
-
 // newSlot returns a reference to a new slot, for e's value.
 func (s *statement) newSlot(e *expr.Expr) *expr.Expr {
 	column := e.AsColumn(len(s.slots))
@@ -189,7 +182,7 @@ func (s *statement) local(e *expr.Expr, slots []int) *expr.Expr {
 }
 
 func (s *statement) localAll(list []*expr.Expr, slots []int) []*expr.Expr {
-	return each(list, func(e *expr.Expr) *expr.Expr { return s.local(e, slots) })
+	return slice.Map(list, func(e *expr.Expr) *expr.Expr { return s.local(e, slots) })
 }
 
 // compute returns the values of some expressions over an input.
@@ -238,20 +231,4 @@ func union(lists ...[]int) []int {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
 	return slices.Compact(all)
-}
-
-// split divides a list into those that pass a test and the others.
-func split[T *expr.Expr | int](list []T, test func(T) bool) (passed, failed []T) {
-	for _, item := range list {
-		if test(item) {
-			passed = append(passed, item)
-		} else {
-			failed = append(failed, item)
-		}
-	}
-	return passed, failed
-}
-
-func all[T *expr.Expr | int](list []T, test func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
 }

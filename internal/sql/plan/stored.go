@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -107,7 +108,7 @@ func (t *table) implies(test *expr.Expr) bool {
 	case test.IsConst() && test.Value.Word == 1, expr.Index(t.conditions, test) >= 0:
 		return true
 	case test.Op == expr.And:
-		return all(test.Args, t.implies)
+		return slice.All(test.Args, t.implies)
 	case test.Op == expr.Or && slices.ContainsFunc(test.Args, t.implies):
 		return true
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -38,7 +39,7 @@ func (p *planner) streamedInstead(q *logical.Select, whole Node) Node {
 	if orderMargin*share >= 1 && p.EnableSort || !p.EnableIndexScan || p.trials >= maxTrials || p.err != nil {
 		return whole
 	}
-	targets := each(q.Targets, p.folded)
+	targets := slice.Map(q.Targets, p.folded)
 	if hasSets(targets) {
 		return whole
 	}
@@ -70,14 +71,14 @@ func (p *planner) streamed(q *logical.Select, targets []*expr.Expr, share float6
 		return p.streamedGroups(q, targets, share)
 	case !q.Grouped && len(calls) == 0 && isDistinct:
 		return p.streamedDistinct(q, targets, share)
-	case !q.Grouped && len(calls) > 0 && !isDistinct && all(calls, func(e *expr.Expr) bool { return expr.SameWindow(e, calls[0]) }):
+	case !q.Grouped && len(calls) > 0 && !isDistinct && slice.All(calls, func(e *expr.Expr) bool { return expr.SameWindow(e, calls[0]) }):
 		return p.streamedWindow(q, targets, calls, share)
 	}
 	return nil
 }
 
 func (p *planner) streamedGroups(q *logical.Select, targets []*expr.Expr, share float64) Node {
-	sources, results := each(q.GroupBy, p.folded), p.columns(q.KeySlots)
+	sources, results := slice.Map(q.GroupBy, p.folded), p.columns(q.KeySlots)
 	final := sortKeys(q, targets)
 	for i, key := range final {
 		final[i].Expr = nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -20,11 +21,6 @@ type Subplan struct {
 
 // Label implements expr.Query.
 func (s *Subplan) Label() string { return "SubPlan " + strconv.Itoa(s.Number) }
-
-// isCorrelated reports whether e has a subquery that must be answered for each row.
-func isCorrelated(e *expr.Expr) bool {
-	return e.Op == expr.Subquery && len(e.Args) > 0 || slices.ContainsFunc(e.Args, isCorrelated)
-}
 
 // subplan returns a subquery with a Subplan as its Query, and a Test that reads that by position.
 func (s *statement) subplan(nested *expr.Nested) *expr.Nested {
@@ -79,7 +75,7 @@ const fewestRuns = 10
 // run's values, if they fit in memory and the plain plan would read much of them every time.
 func (s *statement) hashedInstead(plain Node, f *logical.From) Node {
 	const rowBytes = 40
-	on, local := split(s.conditions(f.Query.Where), func(e *expr.Expr) bool { return slices.ContainsFunc(expr.Slots(e), s.isParam) })
+	on, local := slice.Partition(s.conditions(f.Query.Where), func(e *expr.Expr) bool { return slices.ContainsFunc(expr.Slots(e), s.isParam) })
 	if len(on) == 0 || !s.EnableHashJoin {
 		return plain
 	}
@@ -97,7 +93,7 @@ func (s *statement) hashedInstead(plain Node, f *logical.From) Node {
 // isSelfContained reports whether a subquery has rows exactly when its FROM and WHERE do, and only WHERE reads from outside.
 func (s *statement) isSelfContained(f *logical.From) bool {
 	q := f.Query
-	if slices.ContainsFunc(q.From, func(item *logical.From) bool { return !all(item.Free, q.Has) }) {
+	if slices.ContainsFunc(q.From, func(item *logical.From) bool { return !slice.All(item.Free, q.Has) }) {
 		return false
 	}
 	limit := s.folded(q.Limit)

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -24,7 +25,7 @@ func collect(list []*expr.Expr, test func(*expr.Expr) bool) (found []*expr.Expr)
 
 // replaceAll returns some expressions with each of parts replaced by the result at its position.
 func replaceAll(list, parts, results []*expr.Expr) []*expr.Expr {
-	return each(list, func(whole *expr.Expr) *expr.Expr {
+	return slice.Map(list, func(whole *expr.Expr) *expr.Expr {
 		return whole.Replace(func(e *expr.Expr) *expr.Expr {
 			if i := expr.Index(parts, e); i >= 0 {
 				return results[i]
@@ -43,13 +44,13 @@ func (s *statement) windows(input rows, targets []*expr.Expr, sorted bool) (rows
 			s.fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a query can have at most %d different windows", logical.MaxWindows).WithHint("Split it into several."))
 			return input, targets
 		}
-		calls, others := split(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
+		calls, others := slice.Partition(pending, func(e *expr.Expr) bool { return expr.SameWindow(e, pending[0]) })
 		windows, pending = append(windows, calls), others
 	}
 	for _, calls := range windows {
-		results := each(calls, s.newSlot)
+		results := slice.Map(calls, s.newSlot)
 		targets = replaceAll(targets, calls, results)
-		carried, _ := split(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
+		carried, _ := slice.Partition(s.own(targets...), func(slot int) bool { return slot < results[0].Slot })
 		input = s.window(input, carried, calls, sorted)
 		for _, result := range results {
 			input.slots = append(input.slots, result.Slot)

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -18,7 +19,7 @@ import (
 //
 // The aggregates must read only that table, and be exact in any order. It is grouped by all that anything else reads of it.
 func (r *rewriter) aggregateEarly(q *logical.Select) bool {
-	if len(q.Aggregates) == 0 || q.From[0].Join == nil || !all(q.Aggregates, isDivisible) {
+	if len(q.Aggregates) == 0 || q.From[0].Join == nil || !slice.All(q.Aggregates, isDivisible) {
 		return false
 	}
 	s, found := aggregatedTable(q)
@@ -27,11 +28,11 @@ func (r *rewriter) aggregateEarly(q *logical.Select) bool {
 	}
 	finishJoins(q.From...)
 	table := s.from()
-	if (&logical.From{Query: q}).Finish().Volatile || s.nullable && !all(q.Aggregates, func(e *expr.Expr) bool { return skipsPadding(e, table) }) {
+	if (&logical.From{Query: q}).Finish().Volatile || s.nullable && !slice.All(q.Aggregates, func(e *expr.Expr) bool { return skipsPadding(e, table) }) {
 		return false
 	}
 	whole, aggregates := *s.filter, q.Aggregates
-	local, rest := split(whole.Conjuncts(), func(e *expr.Expr) bool { return readsOnly(e, table, q) && isMovable(e) })
+	local, rest := slice.Partition(whole.Conjuncts(), func(e *expr.Expr) bool { return readsOnly(e, table, q) && isMovable(e) })
 	*s.filter, q.Aggregates = and(rest), nil
 	slots := columnsRead(q, table)
 	*s.filter, q.Aggregates = whole, aggregates
@@ -41,7 +42,7 @@ func (r *rewriter) aggregateEarly(q *logical.Select) bool {
 		e.lower.GroupBy = append(e.lower.GroupBy, r.Column(slot))
 	}
 	e.lower.KeySlots, e.lower.Targets = slots, slices.Clone(e.lower.GroupBy)
-	if len(slots) == 0 || !all(e.lower.GroupBy, logical.EqualIsIdentical) || !r.paysEarly(q, e.lower) {
+	if len(slots) == 0 || !slice.All(e.lower.GroupBy, logical.EqualIsIdentical) || !r.paysEarly(q, e.lower) {
 		return false
 	}
 	results := e.divide(q)
@@ -51,7 +52,7 @@ func (r *rewriter) aggregateEarly(q *logical.Select) bool {
 	*s.filter, q.Aggregates = and(rest), nil
 	substitute(q, r.columnsOf(e.item, slots))
 	*s.item, q.Aggregates, q.ResultSlots = e.item, e.upper.Aggregates, e.upper.ResultSlots
-	q.Targets = each(q.Targets, func(e *expr.Expr) *expr.Expr { return e.Substitute(results) })
+	q.Targets = slice.Map(q.Targets, func(e *expr.Expr) *expr.Expr { return e.Substitute(results) })
 	if q.Having != nil {
 		q.Having = q.Having.Substitute(results)
 	}
@@ -90,7 +91,7 @@ func aggregatedTable(q *logical.Select) (best site, found bool) {
 	slots := expr.Slots(inputs...)
 	consider := func(s site) {
 		f := s.from()
-		if f.Relation != nil && len(f.Computed) == 0 && all(slots, f.Has) && (!found || estimatedRows(f) > estimatedRows(best.from())) {
+		if f.Relation != nil && len(f.Computed) == 0 && slice.All(slots, f.Has) && (!found || estimatedRows(f) > estimatedRows(best.from())) {
 			best, found = s, true
 		}
 	}

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -198,7 +199,7 @@ func readsOnly(e *expr.Expr, f *logical.From, q *logical.Select) bool {
 
 // onlyPicks reports whether a query's rows are some of those that it reads, one for one.
 func onlyPicks(q *logical.Select) bool {
-	return !q.Grouped && !q.Distinct && q.DistinctOn == 0 && all(q.Targets, isPerRow)
+	return !q.Grouped && !q.Distinct && q.DistinctOn == 0 && slice.All(q.Targets, isPerRow)
 }
 
 func isLimited(q *logical.Select) bool { return q.Limit != nil || q.Offset != nil }
@@ -207,8 +208,8 @@ func isLimited(q *logical.Select) bool { return q.Limit != nil || q.Offset != ni
 func (r *rewriter) needsInputOrder(q *logical.Select, inOrder bool) bool {
 	switch {
 	case q.Grouped:
-		return !all(q.Aggregates, r.takesAnyOrder)
-	case !all(q.Targets, isPerRow):
+		return !slice.All(q.Aggregates, r.takesAnyOrder)
+	case !slice.All(q.Targets, isPerRow):
 		return true
 	}
 	return len(q.OrderBy) == 0 && (inOrder || isLimited(q))

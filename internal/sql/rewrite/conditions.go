@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -17,7 +18,7 @@ func hoistConditions(q *logical.Select) {
 		if join == nil || join.On == nil || s.filter == nil {
 			return
 		}
-		moved, kept := split(join.On.Conjuncts(), func(e *expr.Expr) bool {
+		moved, kept := slice.Partition(join.On.Conjuncts(), func(e *expr.Expr) bool {
 			return !e.IsVolatile() && (join.Kind == logical.InnerJoin || join.Kind == logical.SemiJoin && !logical.Reads(e, join.Right.Has))
 		})
 		if len(moved) > 0 {
@@ -66,7 +67,7 @@ func factorOr(or *expr.Expr) []*expr.Expr {
 	for i, arm := range or.Args {
 		arms[i] = arm.Conjuncts()
 	}
-	common, _ := split(arms[0], func(test *expr.Expr) bool {
+	common, _ := slice.Partition(arms[0], func(test *expr.Expr) bool {
 		lacks := func(arm []*expr.Expr) bool { return !holds(arm, test) }
 		return !test.IsVolatile() && !slices.ContainsFunc(arms[1:], lacks)
 	})
@@ -75,7 +76,7 @@ func factorOr(or *expr.Expr) []*expr.Expr {
 	}
 	rest := make([]*expr.Expr, len(arms))
 	for i, arm := range arms {
-		_, own := split(arm, func(test *expr.Expr) bool { return holds(common, test) })
+		_, own := slice.Partition(arm, func(test *expr.Expr) bool { return holds(common, test) })
 		if len(own) == 0 {
 			return common
 		}
@@ -124,7 +125,7 @@ func impliedFor(e *expr.Expr, f *logical.From, q *logical.Select) *expr.Expr {
 	if e.Op != expr.And && e.Op != expr.Or {
 		return nil
 	}
-	parts := each(e.Args, func(arg *expr.Expr) *expr.Expr { return impliedFor(arg, f, q) })
+	parts := slice.Map(e.Args, func(arg *expr.Expr) *expr.Expr { return impliedFor(arg, f, q) })
 	switch {
 	case e.Op == expr.And:
 		return and(parts)

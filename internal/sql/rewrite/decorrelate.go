@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -25,7 +26,7 @@ type decorrelated struct {
 // decorrelate divides a normalized subquery's conditions, or returns nil if it cannot stand alone. It will
 // then be computed for values that no outer row has, so nothing in it may fail.
 func (r *rewriter) decorrelate(body, outer *logical.Select) *decorrelated {
-	if !isSelfContained(body, outer) || itemMayFail(body.From[0]) || body.Offset != nil || body.WithTies || !all(body.Targets, isPerRow) {
+	if !isSelfContained(body, outer) || itemMayFail(body.From[0]) || body.Offset != nil || body.WithTies || !slice.All(body.Targets, isPerRow) {
 		return nil
 	}
 	d := &decorrelated{rewriter: r, body: body, outer: outer}
@@ -81,7 +82,7 @@ func (d *decorrelated) exists() *expr.Expr {
 // firstRow is for a scalar subquery that cannot have a second row. Otherwise it returns nil.
 func (d *decorrelated) firstRow() *expr.Expr {
 	body, whole, keys := d.body, d.whole, len(d.keys)
-	if !onlyPicks(body) || !all(body.Targets, d.standsAlone) {
+	if !onlyPicks(body) || !slice.All(body.Targets, d.standsAlone) {
 		return nil
 	}
 	whole.Targets = slices.Concat(d.keys, body.Targets)
@@ -112,7 +113,7 @@ var nullOfNoRows = strings.Fields(`sum avg min max bool_and bool_or every bit_an
 // aggregates returns the results of a query of aggregates with no GROUP BY. They are nil for any other query.
 func (d *decorrelated) aggregates() []*expr.Expr {
 	body, whole := d.body, d.whole
-	if !hasOneRow(body) || !all(body.Aggregates, d.isSafeAggregate) {
+	if !hasOneRow(body) || !slice.All(body.Aggregates, d.isSafeAggregate) {
 		return make([]*expr.Expr, len(body.Names))
 	}
 	whole.Grouped, whole.GroupBy = true, slices.Clone(d.keys)
@@ -135,7 +136,7 @@ func (d *decorrelated) aggregates() []*expr.Expr {
 			values[slot] = orElse(values[slot], 0)
 		}
 	}
-	return each(body.Targets[:len(body.Names)], func(e *expr.Expr) *expr.Expr { return e.Substitute(values) })
+	return slice.Map(body.Targets[:len(body.Names)], func(e *expr.Expr) *expr.Expr { return e.Substitute(values) })
 }
 
 func (d *decorrelated) isSafeAggregate(result *expr.Expr) bool {
@@ -144,7 +145,7 @@ func (d *decorrelated) isSafeAggregate(result *expr.Expr) bool {
 	if len(a.Args) > 0 && a.Args[0].Type.Element != nil {
 		return false
 	}
-	return (a.Function.Is(nullOfNoRows...) || a.Function.Is("count")) && all(inputsOf(a), d.standsAlone)
+	return (a.Function.Is(nullOfNoRows...) || a.Function.Is("count")) && slice.All(inputsOf(a), d.standsAlone)
 }
 
 // inputsOf returns all that an aggregate computes for each row.

@@ -4,44 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-func all[T *expr.Expr | *logical.From | int](list []T, test func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
-}
-
-func each(list []*expr.Expr, change func(*expr.Expr) *expr.Expr) []*expr.Expr {
-	changed := make([]*expr.Expr, len(list))
-	for i, e := range list {
-		changed[i] = change(e)
-	}
-	return changed
-}
-
-func split(list []*expr.Expr, test func(*expr.Expr) bool) (passed, failed []*expr.Expr) {
-	for _, e := range list {
-		if test(e) {
-			passed = append(passed, e)
-		} else {
-			failed = append(failed, e)
-		}
-	}
-	return passed, failed
-}
-
 // isPerRow reports whether a target has one value for each row, and reads no other row.
 func isPerRow(e *expr.Expr) bool { return !e.Has(expr.Windowed) && !e.Has(expr.SetCall) }
 
-// isCorrelated reports whether e has a subquery that must be answered for each row.
-func isCorrelated(e *expr.Expr) bool {
-	return e.Op == expr.Subquery && len(e.Args) > 0 || slices.ContainsFunc(e.Args, isCorrelated)
-}
-
 // isMovable reports whether e may be computed in another place, or in two, for little more than it costs now.
-func isMovable(e *expr.Expr) bool { return e.Size <= MaxTerms && !e.IsVolatile() && !isCorrelated(e) }
+func isMovable(e *expr.Expr) bool { return e.Size <= MaxTerms && !e.IsVolatile() && !e.IsCorrelated() }
 
 func null(like *expr.Expr) *expr.Expr { return like.AsConst(types.Element{Null: true}) }
 
@@ -109,5 +82,5 @@ func isLeakproof(e *expr.Expr) bool {
 		return !e.Has(expr.Column)
 	default:
 	}
-	return all(e.Args, isLeakproof)
+	return slice.All(e.Args, isLeakproof)
 }

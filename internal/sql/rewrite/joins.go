@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -94,7 +95,7 @@ func (r *rewriter) antiJoins(q *logical.Select) bool {
 			return false
 		}
 		whole := *s.filter
-		unmatched, rest := split(whole.Conjuncts(), func(e *expr.Expr) bool { return e.Op == expr.IsNull && r.showsMatch(e.Args[0], join) })
+		unmatched, rest := slice.Partition(whole.Conjuncts(), func(e *expr.Expr) bool { return e.Op == expr.IsNull && r.showsMatch(e.Args[0], join) })
 		if len(unmatched) == 0 {
 			return false
 		}

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -61,7 +62,7 @@ func (r *rewriter) pushLimit(q *logical.Select) bool {
 
 // limitItem makes an item give only its first rows, in the order of some terms whose values are keys.
 func limitItem(f *logical.From, order []logical.Ordering, keys []*expr.Expr, limit *expr.Expr) bool {
-	if !all(keys, func(key *expr.Expr) bool {
+	if !slice.All(keys, func(key *expr.Expr) bool {
 		return key.Op == expr.Column && f.Has(key.Slot) && f.Computed[key.Slot] == nil
 	}) {
 		return false
@@ -69,7 +70,7 @@ func limitItem(f *logical.From, order []logical.Ordering, keys []*expr.Expr, lim
 	if set := f.Set; set != nil && set.Kind == logical.Union && set.All && set.Recursion == nil {
 		changed := false
 		for side, arm := range set.Arms {
-			own := each(keys, func(key *expr.Expr) *expr.Expr { return overOutputs(key, f, set.Columns[side]) })
+			own := slice.Map(keys, func(key *expr.Expr) *expr.Expr { return overOutputs(key, f, set.Columns[side]) })
 			sortsAlike := slices.EqualFunc(own, keys, func(a, b *expr.Expr) bool { return a.Type == b.Type && a.Collation == b.Collation })
 			changed = sortsAlike && limitItem(arm, order, own, limit) || changed
 		}
@@ -98,7 +99,7 @@ func (r *rewriter) limitKeptSide(q *logical.Select, keys []*expr.Expr, limit *ex
 		s, _ = s.sides()
 	}
 	kept := s.from()
-	if kept == q.From[0] || !all(keys, isMovable) || q.Where != nil && q.Where.IsVolatile() {
+	if kept == q.From[0] || !slice.All(keys, isMovable) || q.Where != nil && q.Where.IsVolatile() {
 		return false
 	}
 	first := &logical.Select{From: []*logical.From{kept}, Where: q.Where, Limit: limit}

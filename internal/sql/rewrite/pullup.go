@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -80,7 +81,7 @@ func (r *rewriter) maySpell(used map[int]int, values map[int]*expr.Expr, nullabl
 		if count == 0 {
 			continue
 		}
-		if value.Size > MaxTerms || count > 1 && isCorrelated(value) || nullable && !logical.BecomesNull(value, has) {
+		if value.Size > MaxTerms || count > 1 && value.IsCorrelated() || nullable && !logical.BecomesNull(value, has) {
 			return false
 		}
 		repeated += (count - 1) * (value.Size - 1)
@@ -130,7 +131,7 @@ func (r *rewriter) merge(q *logical.Select) bool {
 	r.steps++
 	outer := *q
 	*q = *inner
-	q.Targets = each(outer.Targets, func(e *expr.Expr) *expr.Expr { return e.Substitute(values) })
+	q.Targets = slice.Map(outer.Targets, func(e *expr.Expr) *expr.Expr { return e.Substitute(values) })
 	q.Names, q.OrderBy = outer.Names, outer.OrderBy
 	q.Limit, q.Offset, q.WithTies = outer.Limit, outer.Offset, outer.WithTies
 	// The subquery's order settles the query's ties.
@@ -149,7 +150,7 @@ func mayMerge(q *logical.Select, f *logical.From) bool {
 	if f.Barrier || f.Volatile || !onlyPicks(q) || isLimited(inner) || inner.Distinct || inner.DistinctOn > 0 || inner.HasSets() {
 		return false
 	}
-	if !all(q.Targets, isMovable) {
+	if !slice.All(q.Targets, isMovable) {
 		return false
 	}
 	// A sort computes the targets of all rows, and LIMIT may have been what kept a bad one from them.

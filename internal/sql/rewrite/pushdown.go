@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -154,12 +155,12 @@ func keepsWholePartitions(f *logical.From, condition *expr.Expr) bool {
 			}
 		})
 	}
-	return all(expr.Slots(condition), func(slot int) bool {
+	return slice.All(expr.Slots(condition), func(slot int) bool {
 		if !f.Has(slot) {
 			return true
 		}
 		target := slot - f.Outputs
 		isKey := q.DistinctOn == 0 || slices.ContainsFunc(q.OrderBy[:q.DistinctOn], func(o logical.Ordering) bool { return o.Target == target })
-		return isKey && all(windows, func(w *expr.Expr) bool { return expr.Index(w.Keys()[:w.Over.Partitions], q.Targets[target]) >= 0 })
+		return isKey && slice.All(windows, func(w *expr.Expr) bool { return expr.Index(w.Keys()[:w.Over.Partitions], q.Targets[target]) >= 0 })
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -76,10 +77,10 @@ func IsFinal(q *logical.Select) bool {
 	}
 	isPlain := func(e *expr.Expr) bool { return e == nil || !e.Has(expr.Subquery) }
 	isPlainCall := func(result *expr.Expr) bool {
-		return all(result.Aggregate.Args, isPlain) && isPlain(result.Aggregate.Filter)
+		return slice.All(result.Aggregate.Args, isPlain) && isPlain(result.Aggregate.Filter)
 	}
 	return isPlain(q.Where) && isPlain(q.Having) && isPlain(q.Limit) &&
-		all(q.Targets, isPlain) && all(q.GroupBy, isPlain) && all(q.Aggregates, isPlainCall)
+		slice.All(q.Targets, isPlain) && slice.All(q.GroupBy, isPlain) && slice.All(q.Aggregates, isPlainCall)
 }
 
 // Statement returns what the rules make of a statement, which they leave as it is.
@@ -186,7 +187,7 @@ func (r *rewriter) subqueries(e *expr.Expr) *expr.Expr {
 		if n.Op != expr.Subquery {
 			return nil
 		}
-		changed := n.WithArgs(each(n.Args, r.subqueries))
+		changed := n.WithArgs(slice.Map(n.Args, r.subqueries))
 		changed.Nested = r.subquery(n.Nested)
 		return changed
 	})

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -47,7 +48,7 @@ func (r *rewriter) semiJoin(q *logical.Select, s site, condition *expr.Expr) *lo
 	var on []*expr.Expr
 	if correlated {
 		r.normalizeApart(body)
-		if !onlyPicks(body) || isLimited(body) || !isSelfContained(body, q) || test != nil && !all(body.Targets, isMovable) {
+		if !onlyPicks(body) || isLimited(body) || !isSelfContained(body, q) || test != nil && !slice.All(body.Targets, isMovable) {
 			return nil
 		}
 		if test != nil {
@@ -71,7 +72,7 @@ func isTest(e *expr.Expr) bool {
 }
 
 func mayOpen(e *expr.Expr) bool {
-	return !e.IsVolatile() && all(e.Args, isMovable) && all(e.Args, isPerRow)
+	return !e.IsVolatile() && slice.All(e.Args, isMovable) && slice.All(e.Args, isPerRow)
 }
 
 // open returns a copy of a subquery that reads the columns of the block around it directly, and its test, if it has one.
@@ -109,7 +110,7 @@ func (r *rewriter) stripForTest(body *logical.From, nested *expr.Nested) {
 	}
 	q.Distinct, q.DistinctOn, q.OrderBy, q.Targets = false, 0, nil, q.Targets[:len(q.Names)]
 	if nested.Kind == expr.Exists {
-		q.Targets = each(q.Targets, null)
+		q.Targets = slice.Map(q.Targets, null)
 		pruneAggregates(q)
 	}
 }

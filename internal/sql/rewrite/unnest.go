@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -22,7 +23,7 @@ func (r *rewriter) unnest(q *logical.Select, inOrder bool) bool {
 		return false
 	}
 	u := unnester{rewriter: r, q: q, before: &logical.Select{From: []*logical.From{q.From[0]}}}
-	_, plain := split(q.Where.Conjuncts(), isCorrelated)
+	_, plain := slice.Partition(q.Where.Conjuncts(), (*expr.Expr).IsCorrelated)
 	u.before.Where = and(plain)
 	q.ChangeInputs(func(e *expr.Expr) *expr.Expr { return e.Replace(u.replace) })
 	return len(leaves) != len(logical.Leaves(q.From...))
