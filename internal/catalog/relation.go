@@ -188,7 +188,7 @@ var errFound = errors.New("found")
 // MayHaveTables is false if UserRelations has none, or the database's files were left out of the copy.
 // Damage proves nothing, and shows when the database is read.
 func (d *Database) MayHaveTables() bool {
-	err := source.Guard(d.cluster.Source, func() error {
+	err := source.Guard(func() error {
 		table, err := d.catalog(pgClass)
 		if err != nil {
 			return err

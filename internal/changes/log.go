@@ -57,7 +57,7 @@ func newLog(wal *image.WAL, options Options) *Log {
 // With returns the changes in the same WAL that pass another filter. The two Logs share their moments, and are closed as one.
 func (l *Log) With(filter Filter) (*Log, error) {
 	l = &Log{wal: l.wal, filter: filter, options: l.options, views: l.views}
-	if err := l.guard(l.findCommits); err != nil {
+	if err := source.Guard(l.findCommits); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -71,8 +71,6 @@ func (l *Log) WAL() *image.WAL { return l.wal }
 
 // StopAt leaves out the commits that start at a position or later.
 func (l *Log) StopAt(at walrecord.LSN) { l.to = min(l.to, at) }
-
-func (l *Log) guard(work func() error) error { return source.Guard(l.wal.Index.Log().Files(), work) }
 
 func (l *Log) findCommits() (err error) {
 	if l.from, err = l.start(l.filter.Since); err != nil {
@@ -219,7 +217,7 @@ func (l *Log) read(out *outlet, r *revival) (*Report, error) {
 	p := newPass(l, mem, out)
 	p.revival = r
 	defer p.close()
-	if err := l.guard(p.run); err != nil {
+	if err := source.Guard(p.run); err != nil {
 		return nil, err
 	}
 	return p.report.finish(), nil

@@ -55,7 +55,7 @@ func (s *session) describe(argument string) error {
 	}
 	db := s.conn.Database()
 	var d description
-	err = source.Guard(db.Cluster().Source, func() error {
+	err = source.Guard(func() error {
 		searchPath, err := s.conn.SearchPath()
 		if err != nil {
 			return err

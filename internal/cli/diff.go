@@ -80,7 +80,7 @@ func (f *diffFlags) run(engine *conn.Engine, names []tableName) error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	out := output.New(f.format, os.Stdout, warn)
-	err = source.Guard(engine.Cluster().Source, func() error { return f.compare(ctx, engine, c, names, out) })
+	err = source.Guard(func() error { return f.compare(ctx, engine, c, names, out) })
 	if err == nil || errors.Is(err, errLosses) {
 		return err
 	}

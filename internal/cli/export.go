@@ -97,7 +97,7 @@ func (f *exportFlags) run(engine *conn.Engine, tables []tableName) error {
 		Workers: runtime.GOMAXPROCS(0) + 1,
 		Warn:    warn, Progress: func(done, total int64) { progress.report("exporting", done, total) },
 	}
-	err = source.Guard(engine.Cluster().Source, func() (err error) {
+	err = source.Guard(func() (err error) {
 		if f.database == "" && len(tables) == 0 && len(f.schemas) == 0 {
 			return checkOtherDatabases(c.Database())
 		}

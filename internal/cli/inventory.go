@@ -61,7 +61,7 @@ type inventory struct {
 
 // try runs a step that reads the catalog, and keeps its failure in problem unless that has one.
 func (v *inventory) try(problem *string, step func() error) {
-	if err := source.Guard(v.cluster.Source, step); err != nil {
+	if err := source.Guard(step); err != nil {
 		*problem, v.err = cmp.Or(*problem, err.Error()), reported(err)
 	}
 }

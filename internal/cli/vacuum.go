@@ -91,7 +91,7 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []tableName) error {
 	if err != nil {
 		return err
 	}
-	err = source.Guard(engine.Cluster().Source, func() (err error) {
+	err = source.Guard(func() (err error) {
 		f.options.Tables, err = findTables(c, tables...)
 		return err
 	})

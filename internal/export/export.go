@@ -86,7 +86,7 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 	if j.Folder, err = outfile.Resolve(j.Folder); err != nil {
 		return report, err
 	}
-	if err := source.Guard(engine.Cluster().Source, j.plan); err != nil {
+	if err := source.Guard(j.plan); err != nil {
 		return report, db.Codec().Error(err)
 	}
 	for _, t := range j.targets {

@@ -178,7 +178,7 @@ func (n namer) allNames(oid uint32) (all []Name) {
 
 // Check fails if a filter names a database, a table or a commit that neither the files nor the WAL have.
 func (h *History) Check(f Filter) error {
-	return source.Guard(h.catalogs.base, func() error {
+	return source.Guard(func() error {
 		if _, err := h.selection(f); err != nil || f.Database == "" && len(f.Tables) == 0 {
 			return err
 		}

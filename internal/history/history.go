@@ -136,7 +136,7 @@ func Open(past *overlay.Past, pool *memctx.Pool) (*History, error) {
 	if h.closeBase, err = h.catalogs.openBase(); err != nil {
 		return nil, err
 	}
-	err = source.Guard(h.catalogs.base, func() error {
+	err = source.Guard(func() error {
 		for _, step := range []func() error{h.survey, h.findStretches, h.catalogs.openDecoder, h.catalogs.follow} {
 			if err := step(); err != nil {
 				return err

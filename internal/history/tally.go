@@ -36,7 +36,7 @@ type tally struct {
 // no more of the WAL than they span. It returns a warning for each reason why those are not all that the filter asks for.
 func (h *History) Each(filter Filter, visit func(*Transaction) error) (warnings []*sqlstate.Error, err error) {
 	t := &tally{History: h, visit: visit, open: newOpenWork(h.budget), minimal: h.Range.Minimal}
-	err = source.Guard(h.catalogs.base, func() (err error) {
+	err = source.Guard(func() (err error) {
 		if t.filter, err = h.selection(filter); err != nil {
 			return err
 		}

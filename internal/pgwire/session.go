@@ -64,15 +64,14 @@ func (c *session) hangUp() { _ = c.socket.Close() } // Closing twice does no har
 
 // run serves the client until it leaves. A bug costs only this connection.
 func (c *session) run() {
-	guard := func(work func() error) error { return source.Guard(c.server.engine.Cluster().Source, work) }
-	err := guard(func() error {
+	err := source.Guard(func() error {
 		if err := c.logIn(); err != nil {
 			return err
 		}
 		return c.converse()
 	})
 	// The cursors' memory does not wait for the last write.
-	err = errors.Join(guard(func() error {
+	err = errors.Join(source.Guard(func() error {
 		if c.conn != nil {
 			c.conn.Close()
 		}

@@ -75,17 +75,13 @@ type Script struct {
 func Plan(ctx context.Context, log *changes.Log, options Options) (*Script, error) {
 	s := &Script{Options: options, ctx: ctx, log: log, mem: options.Pool.NewContext("undo", memctx.Bump)}
 	s.Summary.Commits = log.Commits()
-	if err := s.guard(s.plan); err != nil {
+	if err := source.Guard(s.plan); err != nil {
 		if s.schema != nil {
 			err = s.schema.db.Codec().Error(err)
 		}
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func (s *Script) guard(work func() error) error {
-	return source.Guard(s.log.WAL().Index.Log().Files(), work)
 }
 
 // Close frees the rows.

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/export/ddl"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -38,7 +39,7 @@ func (s *Script) Write(out io.Writer) error {
 		w.comment("pgsift found nothing to undo.")
 		return w.out.Flush()
 	}
-	return s.guard(func() error {
+	return source.Guard(func() error {
 		if err := w.readKeys(); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func tryRun(t *testing.T, dir, database string, options Options, names ...string
 	defer func() { must(t, src.Close()) }()
 	pool := memctx.NewPool()
 	var db *catalog.Database
-	must(t, source.Guard(src, func() error {
+	must(t, source.Guard(func() error {
 		cluster, err := catalog.Open(src, pool)
 		must(t, err)
 		db, err = cluster.Database(database)

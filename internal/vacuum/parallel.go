@@ -38,7 +38,7 @@ func (r *run) together(ctx context.Context, n int, work func(ctx context.Context
 	var group sync.WaitGroup
 	for number := range n {
 		group.Go(func() {
-			if err := source.Guard(r.src, func() error { return work(ctx, number) }); err != nil {
+			if err := source.Guard(func() error { return work(ctx, number) }); err != nil {
 				cancel(err)
 			}
 		})

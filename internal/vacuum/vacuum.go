@@ -69,7 +69,7 @@ func Run(ctx context.Context, mem *memctx.Context, db *catalog.Database, options
 		r.Progress = new(Progress)
 	}
 	report := &Report{Database: db.DisplayName(), NextXID: r.src.Control().NextXID, Tables: []Table{}}
-	err := source.Guard(r.src, func() (err error) {
+	err := source.Guard(func() (err error) {
 		if r.holds, err = cluster.Log.Holds(options.OldestXmin == 0); err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ func HeapEnd(files source.Files, pages *source.Relation) (end uint32, complete b
 				if first >= int64(pages.Blocks()) {
 					return
 				}
-				err := source.Guard(files, func() error {
+				err := source.Guard(func() error {
 					found, err := heapEndIn(pages, uint32(first), uint32(min(first+blocksAtOnce, int64(pages.Blocks()))))
 					ends[i] = max(ends[i], found)
 					return err

@@ -114,7 +114,7 @@ func (d *Decoder) toastOf(tuples *Tuples, row uint16) Toast {
 
 // Fetch has a guard of its own, so that a bad sector costs only the value.
 func (t *rowToast) Fetch(value attr.Pointer, mem *memctx.Context) (whole []byte, err error) {
-	err = source.Guard(t.tuples.from.judge.Files(), func() error {
+	err = source.Guard(func() error {
 		whole, err = t.fetch(value, mem)
 		return err
 	})

@@ -58,7 +58,7 @@ func (p *Printer) Print(ctx context.Context, log *changes.Log, pool *memctx.Pool
 		w := p.newWorker(ctx, mem.NewChild("printer of changes", memctx.Bump))
 		running.Go(func() {
 			for next := range unprinted {
-				next.err = source.Guard(nil, func() error { return w.print(next) })
+				next.err = source.Guard(func() error { return w.print(next) })
 				next.done <- struct{}{}
 			}
 		})

@@ -111,7 +111,7 @@ func (e *Engine) connect(database, user string, choosesEncoding bool, options []
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
 	c.routines = routine.NewRuntime(host{c})
-	err := source.Guard(e.cluster.Source, func() (err error) {
+	err := source.Guard(func() (err error) {
 		if c.db, err = e.findDatabase(database, options); err != nil {
 			return err
 		}
@@ -274,7 +274,7 @@ func (c *Conn) execute(ctx context.Context, sink Sink, work func(statement) (tag
 // guard runs work, which may touch pages. An error fails the transaction, and is returned ready to show.
 func (c *Conn) guard(work func() error) error {
 	src := c.engine.cluster.Source
-	err := source.Guard(src, work)
+	err := source.Guard(work)
 	if err == nil {
 		return nil
 	}

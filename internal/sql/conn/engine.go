@@ -87,7 +87,7 @@ func NewEngine(src source.Source) (*Engine, error) {
 	e.defaultLimit, e.tables = e.pool.Stats().Limit(), e.tableFunctions()
 	commandLine, _ := source.ServerCommandLine(src) // Connect reports a failure.
 	e.zoneinfo = datetime.ServerZoneinfo(commandLine.Executable)
-	err := source.Guard(src, func() (err error) {
+	err := source.Guard(func() (err error) {
 		e.cluster, err = catalog.Open(src, e.pool)
 		return err
 	})

@@ -189,7 +189,7 @@ func (c *Conn) Statement(name string) (*Prepared, error) {
 
 // prepareAgain replaces a statement of another moment, whose types may differ under the same OIDs.
 func (c *Conn) prepareAgain(name string, old *Prepared) (p *Prepared, _ error) {
-	err := source.Guard(c.db.Cluster().Source, func() (err error) {
+	err := source.Guard(func() (err error) {
 		oids := make([]uint32, len(old.Params))
 		for i, t := range old.Params {
 			oids[i] = uint32(t.OID)

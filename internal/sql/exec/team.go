@@ -189,7 +189,7 @@ func (o *once) do(c *Cursor, work func() error) error {
 	defer o.mu.Unlock()
 	if !o.done {
 		// A fault must reach the others as an error too.
-		o.err, o.done = source.Guard(c.Cluster.Source, work), true
+		o.err, o.done = source.Guard(work), true
 	}
 	return o.err
 }
@@ -197,7 +197,7 @@ func (o *once) do(c *Cursor, work func() error) error {
 // launch runs work on a goroutine of its own. A failure stops the whole query.
 func (c *Cursor) launch(work func() error) {
 	c.workers.Go(func() {
-		if err := source.Guard(c.Cluster.Source, work); err != nil {
+		if err := source.Guard(work); err != nil {
 			c.cancel(err)
 		}
 	})

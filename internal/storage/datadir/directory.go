@@ -162,7 +162,7 @@ func (d *Directory) watchControl() error {
 		return err
 	}
 	d.control = file.Bytes[:min(len(file.Bytes), controlSize)]
-	return source.Guard(d, func() error {
+	return source.Guard(func() error {
 		d.controlAtOpen = bytes.Clone(d.control)
 		return nil
 	})
@@ -180,7 +180,7 @@ func (d *Directory) explainMissingControl(missing error) error {
 
 // CheckUnchanged implements source.Files.
 func (d *Directory) CheckUnchanged() error {
-	if err := source.Guard(d, d.compareControl); err != nil || d.watch == nil {
+	if err := source.Guard(d.compareControl); err != nil || d.watch == nil {
 		return err
 	}
 	return d.watch.check()

@@ -157,7 +157,7 @@ func (b *backupFiles) ReadFile(name string) (data []byte, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	err = source.Guard(b, func() error {
+	err = source.Guard(func() error {
 		if err := f.awaitAll(); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (w *WAL) Position(at moment.Moment) (position walrecord.LSN, err error) {
 	if at.LSN != 0 && at.LSN < w.Index.Log().EndBefore(w.Index.From) {
 		return at.LSN, nil
 	}
-	err = source.Guard(w.Index.Log().Files(), func() (err error) {
+	err = source.Guard(func() (err error) {
 		position, err = target.Find(w.Index, 0)
 		return err
 	})

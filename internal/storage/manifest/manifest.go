@@ -105,7 +105,7 @@ func (f *Files) verify(name string, entry *backup.ManifestEntry, pages source.Fi
 	if _, again := f.passed.Load(name); again || entry.NewHash == nil {
 		return nil
 	}
-	return source.Guard(f, func() error {
+	return source.Guard(func() error {
 		if err := pages.CheckAll(); err != nil {
 			return err
 		}

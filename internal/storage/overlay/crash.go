@@ -54,7 +54,7 @@ func (s *Start) findCrashEnd(log *wal.Log, from walrecord.LSN) (end crashEnd, er
 func readUntil(log *wal.Log, from walrecord.LSN, test func(*walrecord.Record) bool) (end walrecord.LSN, ranOut *wal.End, err error) {
 	reader := log.NewReader(from)
 	defer reader.Close()
-	err = source.Guard(log.Files(), func() error {
+	err = source.Guard(func() error {
 		for {
 			r, err := reader.Next()
 			if r == nil {
@@ -74,7 +74,7 @@ func readUntil(log *wal.Log, from walrecord.LSN, test func(*walrecord.Record) bo
 func endOf(log *wal.Log, from walrecord.LSN) (wal.End, error) {
 	reader := log.NewReader(from)
 	defer reader.Close()
-	err := source.Guard(log.Files(), func() error {
+	err := source.Guard(func() error {
 		return reader.Walk(func(*walrecord.Record) error { return nil }, func(wal.Gap) {})
 	})
 	return reader.End(), err

@@ -160,7 +160,7 @@ func positionIn(files source.Files, mapped []byte, block uint32) (at walrecord.L
 	if len(mapped) < int(block+1)*page.Size {
 		return 0
 	}
-	_ = source.Guard(files, func() error { // A bad sector leaves at as it is.
+	_ = source.Guard(func() error { // A bad sector leaves at as it is.
 		if stored := (*page.Page)(mapped[block*page.Size:]); stored.Verify(block, false) == nil {
 			at = walrecord.LSN(stored.LSN())
 		}

@@ -86,7 +86,7 @@ type Overlay struct {
 func (b *Base) At(options Options) (*Overlay, error) {
 	o := b.newOverlay(b.chain.Index())
 	p := pass{Overlay: o, start: b.start, options: options}
-	err := source.Guard(o.Files, p.run)
+	err := source.Guard(p.run)
 	// A label or a pg_control that is not the backup's explains any other failure.
 	if damage := b.checkManifest(); damage != nil {
 		err = cmp.Or(p.overlook(sqlstate.From(damage)), err)
@@ -162,7 +162,7 @@ func (o *Overlay) CheckUnchanged() error {
 	if err := o.Files.CheckUnchanged(); err != nil || o.walHasGrown == nil {
 		return err
 	}
-	return source.Guard(o.Files, func() error {
+	return source.Guard(func() error {
 		if o.walHasGrown() {
 			return o.inUse()
 		}

@@ -57,7 +57,7 @@ func (b *Base) Past(until Target) (*Past, error) {
 		return nil, refuse("there is no WAL to read for %q", b.files.Path("")).WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
 	}
 	t := &Past{Index: x, Redo: b.start.redo, IsCutShort: isCutShort, base: b}
-	if err := source.Guard(b.files, t.findConsistent); err != nil {
+	if err := source.Guard(t.findConsistent); err != nil {
 		return nil, err
 	}
 	if !isCutShort {

@@ -27,7 +27,7 @@ func (t *Past) Within(before walrecord.LSN, own walindex.End) (src source.Source
 	}
 	o := t.base.newOverlay(t.Index)
 	src = o
-	err = source.Guard(o.Files, func() error {
+	err = source.Guard(func() error {
 		if err := o.advance(min(before, through), o.apply); err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func OpenWhole(files Files, name string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if err := Guard(files, f.CheckAll); err != nil {
+	if err := Guard(f.CheckAll); err != nil {
 		return File{}, err
 	}
 	return f, nil

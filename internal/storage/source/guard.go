@@ -11,7 +11,7 @@ import (
 // Guard runs work, which may touch mapped pages. A file that shrinks or a disk
 // that fails then gives an error instead of killing the process, and so does a
 // bug. Every goroutine that touches pages needs a Guard of its own.
-func Guard(_ Files, work func() error) (err error) {
+func Guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch failure := recover().(type) {

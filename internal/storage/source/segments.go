@@ -76,7 +76,7 @@ func (s Segment) checkSlack(files Files) error {
 	if err != nil {
 		return err
 	}
-	return Guard(files, func() error {
+	return Guard(func() error {
 		if err := pages.CheckPage(s.Stored); err != nil {
 			return err
 		}

@@ -102,7 +102,7 @@ func (f *file) isSound(data []byte) bool {
 
 // load returns up to limit bytes of the file.
 func (f *file) load(limit int) (c contents, err error) {
-	err = source.Guard(f.files, func() error {
+	err = source.Guard(func() error {
 		opened, err := f.open()
 		stored := opened.Bytes
 		c = contents{data: stored[:min(len(stored), limit)], isMapped: f.mapped().Bytes != nil}
@@ -143,7 +143,7 @@ func (f *file) read(limit int) (copied []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = source.Guard(f.files, func() error {
+	err = source.Guard(func() error {
 		copied = bytes.Clone(c.data)
 		return nil
 	})

@@ -55,7 +55,7 @@ func (d *loader) fetch(f *file) (contents, error) {
 func (l *Log) loadSegment(f *file) (contents, error) {
 	c, err := f.load(int(l.segmentSize))
 	if err == nil {
-		err = source.Guard(f.files, func() error {
+		err = source.Guard(func() error {
 			if isFirstPage(c.data) {
 				return l.checkOwner(f, c.data)
 			}
@@ -93,7 +93,7 @@ func (d *loader) startAfter(start walrecord.LSN) {
 			defer l.checking.Done()
 			l.ready()
 			// The reader will meet the same failure, if it comes that far.
-			_ = source.Guard(f.files, func() error { l.check(d.log, f); return nil })
+			_ = source.Guard(func() error { l.check(d.log, f); return nil })
 		})
 	}
 }

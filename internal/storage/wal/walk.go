@@ -34,7 +34,7 @@ func (e End) Refusal() *sqlstate.Error {
 func (l *Log) WalkFrom(at walrecord.LSN, visit func(*walrecord.Record) error, gap func(Gap)) (End, error) {
 	r := l.NewReader(0)
 	defer r.Close()
-	err := source.Guard(l.files, func() error {
+	err := source.Guard(func() error {
 		first, err := r.SeekFirst(at, gap)
 		if first == 0 {
 			return err

@@ -122,7 +122,7 @@ func (c *Chain) Resume() (Resumption, error) {
 		return *c.resumed, nil
 	}
 	var found Resumption
-	err := source.Guard(c.store.log.Files(), func() (err error) {
+	err := source.Guard(func() (err error) {
 		found.At, err = c.broken.Resume()
 		return err
 	})
@@ -137,7 +137,7 @@ func (c *Chain) Resume() (Resumption, error) {
 func (c *Chain) HasGrown() (hasGrown bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err = source.Guard(c.store.log.Files(), func() error {
+	err = source.Guard(func() error {
 		r, err := c.store.kept.NewReader(c.next, c.previous).Next()
 		hasGrown = r != nil
 		return err
@@ -151,7 +151,7 @@ func (s *Store) All(enough func(x *Index, from walrecord.LSN) (bool, error)) (*I
 	var gaps []wal.Gap
 	var first walrecord.LSN
 	seeker := s.kept.NewReader(0, 0)
-	err := source.Guard(s.log.Files(), func() (err error) {
+	err := source.Guard(func() (err error) {
 		first, err = seeker.SeekFirst(0, func(gap wal.Gap) { gaps = append(gaps, gap) })
 		return err
 	})
@@ -177,7 +177,7 @@ func (s *Store) All(enough func(x *Index, from walrecord.LSN) (bool, error)) (*I
 }
 
 func (c *Chain) extendUntil(enough func(x *Index, from walrecord.LSN) (bool, error)) (isEnough bool, err error) {
-	err = source.Guard(c.store.log.Files(), func() error {
+	err = source.Guard(func() error {
 		for !isEnough {
 			from := c.next
 			x, err := c.Beyond(from)

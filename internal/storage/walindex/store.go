@@ -135,7 +135,7 @@ func (s *Store) withBuilder(work func(*builder) error) error {
 	if b == nil {
 		b = newBuilder()
 	}
-	return source.Guard(s.log.Files(), func() error { return work(b) })
+	return source.Guard(func() error { return work(b) })
 }
 
 // rest lets go of the idle builders' buffers.
@@ -241,7 +241,7 @@ func (s *Store) load(name string, at walrecord.LSN, check bool) *part {
 	}
 	var p *part
 	isHeld := false
-	_ = source.Guard(s.log.Files(), func() (err error) { // What cannot be read is built again.
+	_ = source.Guard(func() (err error) { // What cannot be read is built again.
 		if check && !mapping.IsSound() {
 			return nil
 		}
