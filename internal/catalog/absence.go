@@ -39,7 +39,7 @@ func (a *Absence) Loss() *sqlstate.Error {
 
 // Absence returns nil if all of the relation's own rows, not counting its heirs', are in its heap.
 func (r *Relation) Absence() (*Absence, error) {
-	return r.absence.get(func() (*Absence, error) {
+	return r.absence.Get(func() (*Absence, error) {
 		if IsBuiltin(r.OID) {
 			return nil, nil
 		}

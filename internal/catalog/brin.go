@@ -8,7 +8,7 @@ import (
 )
 
 // BRIN returns the descriptor of a BRIN index.
-func (i *Index) BRIN() (*brin.Index, error) { return i.brin.get(i.openBRIN) }
+func (i *Index) BRIN() (*brin.Index, error) { return i.brin.Get(i.openBRIN) }
 
 func (i *Index) openBRIN() (*brin.Index, error) {
 	stored, err := i.Columns()

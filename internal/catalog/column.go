@@ -62,7 +62,7 @@ func (r *Relation) attributes() ([]*Column, error) {
 
 // Columns returns the columns by their number less one, dropped ones included.
 func (r *Relation) Columns() ([]*Column, error) {
-	return r.columns.get(func() ([]*Column, error) {
+	return r.columns.Get(func() ([]*Column, error) {
 		columns, err := r.attributes()
 		if err != nil {
 			return nil, err

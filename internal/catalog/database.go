@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -33,10 +34,10 @@ type Database struct {
 	// peer is nil, or the database at another moment whose types this one shares.
 	peer *Database
 
-	files       lazy[map[uint32]uint32]
-	system      lazy[collation.System]
+	files       lasting.Value[map[uint32]uint32]
+	system      lasting.Value[collation.System]
 	relations   memo[types.OID, *Relation]
-	schemas     lazy[*schemaSet]
+	schemas     lasting.Value[*schemaSet]
 	catalogs    memo[types.OID, *catalogTable]
 	groups      memo[grouping, *grouped]
 	types       memo[types.OID, *types.Type]

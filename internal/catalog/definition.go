@@ -21,7 +21,7 @@ type ViewDefinition struct {
 
 // Definition returns a view's definition.
 func (r *Relation) Definition() (*ViewDefinition, error) {
-	return r.definition.get(func() (*ViewDefinition, error) {
+	return r.definition.Get(func() (*ViewDefinition, error) {
 		reader := Reader{DB: r.db}
 		class := reader.Get("pg_class", r.OID)
 		view := &ViewDefinition{Owner: class.OID("relowner")}

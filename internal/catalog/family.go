@@ -12,7 +12,7 @@ import (
 // which PostgreSQL reads them. That order shows in float sums, and wherever a
 // query has no ORDER BY.
 func (r *Relation) Family() ([]*Relation, error) {
-	return r.family.get(func() ([]*Relation, error) {
+	return r.family.Get(func() ([]*Relation, error) {
 		var members []*Relation
 		seen := map[*Relation]bool{r: true}
 		// Partitions are read depth first by bound, and heirs breadth first by OID.

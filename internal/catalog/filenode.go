@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/toast"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/format/catalogrow"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/version"
@@ -124,7 +125,7 @@ func (r *Relation) ToastIn(src source.Source) (*toast.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tree lazy[*btree.Index]
+	var tree lasting.Value[*btree.Index]
 	openIndex := func() (*btree.Index, error) {
 		index, err := relation.validChunkIndex()
 		if err != nil {
@@ -137,7 +138,7 @@ func (r *Relation) ToastIn(src source.Source) (*toast.Table, error) {
 		indexPages, err := index.pagesIn(src)
 		return &btree.Index{Pages: indexPages, Columns: own.Columns, Ordered: own.Ordered}, err
 	}
-	return &toast.Table{OID: relation.OID, Pages: pages, Index: func() (*btree.Index, error) { return tree.get(openIndex) }}, nil
+	return &toast.Table{OID: relation.OID, Pages: pages, Index: func() (*btree.Index, error) { return tree.Get(openIndex) }}, nil
 }
 
 func (r *Relation) pagesIn(src source.Source) (*source.Relation, error) {

@@ -18,7 +18,7 @@ const (
 )
 
 // GIN returns the descriptor of a GIN index.
-func (i *Index) GIN() (*gin.Index, error) { return i.gin.get(i.openGIN) }
+func (i *Index) GIN() (*gin.Index, error) { return i.gin.Get(i.openGIN) }
 
 func (i *Index) openGIN() (*gin.Index, error) {
 	stored, err := i.Columns()

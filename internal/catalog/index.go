@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/brin"
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/gin"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -38,10 +39,10 @@ type Index struct {
 	// tooNew is set if an open prepared transaction may predate HOT chains that the index does not cover.
 	tooNew bool
 
-	trees lazy[IndexTrees]
-	btree lazy[*btree.Index]
-	gin   lazy[*gin.Index]
-	brin  lazy[*brin.Index]
+	trees lasting.Value[IndexTrees]
+	btree lasting.Value[*btree.Index]
+	gin   lasting.Value[*gin.Index]
+	brin  lasting.Value[*brin.Index]
 }
 
 // IndexKey is one key column of an index.
@@ -63,7 +64,7 @@ type OperatorClass struct {
 
 // Indexes returns the relation's indexes, usable or not, by name.
 func (r *Relation) Indexes() ([]*Index, error) {
-	return r.indexes.get(func() (indexes []*Index, err error) {
+	return r.indexes.Get(func() (indexes []*Index, err error) {
 		if !r.mayHaveIndexes {
 			return nil, nil
 		}
@@ -129,7 +130,7 @@ type IndexTrees struct {
 
 // Trees returns the index's predicate and expressions.
 func (i *Index) Trees() (IndexTrees, error) {
-	return i.trees.get(func() (trees IndexTrees, err error) {
+	return i.trees.Get(func() (trees IndexTrees, err error) {
 		matched := false
 		reader := Reader{DB: i.db}
 		if row := reader.Find("pg_index", "indexrelid", i.OID); row != nil {
@@ -220,7 +221,7 @@ func (k *IndexKey) valueType(stored *Column) *types.Type {
 
 // BTree returns the descriptor of a B-tree.
 func (i *Index) BTree() (*btree.Index, error) {
-	return i.btree.get(func() (*btree.Index, error) {
+	return i.btree.Get(func() (*btree.Index, error) {
 		stored, err := i.Columns()
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -123,8 +124,8 @@ func (r *Relation) indexedEnd() (end uint32, _ error) {
 
 // indexedBlocks returns a table's IsIndexed, which reads a whole index when it is first called.
 func (r *Relation) indexedBlocks(pages *source.Relation) func(block uint32) bool {
-	var highest lazy[uint32]
-	var marks lazy[[]uint64]
+	var highest lasting.Value[uint32]
+	var marks lasting.Value[[]uint64]
 	mark := func() ([]uint64, error) {
 		bits := make([]uint64, pages.Blocks()/64+1)
 		_, err := r.checkAllReferences(func(block uint32) error {
@@ -137,11 +138,11 @@ func (r *Relation) indexedBlocks(pages *source.Relation) func(block uint32) bool
 	}
 	return func(block uint32) bool {
 		// A bulk load leaves unused pages at the end, and to pass those takes much less than to mark every block.
-		end, _ := highest.get(r.indexedEnd) // Neither load fails.
+		end, _ := highest.Get(r.indexedEnd) // Neither load fails.
 		if block >= end || block == pages.Blocks() {
 			return block < end
 		}
-		bits, _ := marks.get(mark)
+		bits, _ := marks.Get(mark)
 		return bits[block/64]>>(block%64)&1 != 0
 	}
 }

@@ -2,14 +2,7 @@ package catalog
 
 import (
 	"sync"
-
-	"github.com/pgsift/pgsift/internal/base/lasting"
 )
-
-// lazy is a value that is loaded on first use. A failure is kept too.
-type lazy[V any] struct{ value lasting.Value[V] }
-
-func (l *lazy[V]) get(load func() (V, error)) (V, error) { return l.value.Get(load) }
 
 // memo is values that are each loaded on first use. A load may ask for other
 // keys. If two goroutines load one key at once, both get the first result.

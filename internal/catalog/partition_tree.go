@@ -23,7 +23,7 @@ const maxPartitionDepth = 64
 
 // PartitionTree returns the partitions of a partitioned table.
 func (r *Relation) PartitionTree() (*PartitionTree, error) {
-	return r.partitions.get(func() (*PartitionTree, error) { return r.partitionsAt(0) })
+	return r.partitions.Get(func() (*PartitionTree, error) { return r.partitionsAt(0) })
 }
 
 func (r *Relation) partitionsAt(depth int) (tree *PartitionTree, err error) {

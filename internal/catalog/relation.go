@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -63,17 +64,17 @@ type Relation struct {
 	mayHaveChildren  bool
 	mayHaveIndexes   bool
 
-	columns    lazy[[]*Column]
-	heap       lazy[*heap.Table]
-	absence    lazy[*Absence]
-	indexes    lazy[[]*Index]
-	family     lazy[[]*Relation]
-	partitions lazy[*PartitionTree]
-	definition lazy[*ViewDefinition]
+	columns    lasting.Value[[]*Column]
+	heap       lasting.Value[*heap.Table]
+	absence    lasting.Value[*Absence]
+	indexes    lasting.Value[[]*Index]
+	family     lasting.Value[[]*Relation]
+	partitions lasting.Value[*PartitionTree]
+	definition lasting.Value[*ViewDefinition]
 	statistics memo[int, *Statistics]
 
-	extended    lazy[*ExtendedStatistics]
-	foreignKeys lazy[[]ForeignKey]
+	extended    lasting.Value[*ExtendedStatistics]
+	foreignKeys lasting.Value[[]ForeignKey]
 }
 
 // eachRelation visits every relation. A database may have very many, so queries look theirs up instead.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -41,7 +42,7 @@ type Function struct {
 	// Parameters has the inputs and the outputs, in the order of their declaration.
 	Parameters []Parameter
 
-	definition *lazy[*Definition]
+	definition *lasting.Value[*Definition]
 }
 
 // Is reports whether the function's code is that of a built-in one of some names. A user's function
@@ -114,7 +115,7 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 		Immutable:   r.Char("provolatile") == 'i',
 		Volatile:    r.Char("provolatile") == 'v',
 		Own:         IsBuiltin(r.oid("oid")),
-		definition:  new(lazy[*Definition]),
+		definition:  new(lasting.Value[*Definition]),
 	}
 	var names []string
 	for _, oid := range r.Vector("proargtypes", 4) {

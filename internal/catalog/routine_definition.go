@@ -28,7 +28,7 @@ type Definition struct {
 
 // Definition reads a function's body and settings.
 func (d *Database) Definition(f *Function) (*Definition, error) {
-	return f.definition.get(func() (*Definition, error) {
+	return f.definition.Get(func() (*Definition, error) {
 		reader := Reader{DB: d}
 		r := reader.Get("pg_proc", f.OID)
 		def := &Definition{

@@ -18,7 +18,7 @@ type schemaSet struct {
 }
 
 func (d *Database) schemaSet() (*schemaSet, error) {
-	return d.schemas.get(func() (*schemaSet, error) {
+	return d.schemas.Get(func() (*schemaSet, error) {
 		table, err := d.catalog(pgNamespace)
 		if err != nil {
 			return nil, err

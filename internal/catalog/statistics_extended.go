@@ -48,7 +48,7 @@ type ForeignKey struct {
 
 // ForeignKeys returns the table's foreign keys, for estimates only: they need not hold, and any that are damaged count as absent.
 func (r *Relation) ForeignKeys() []ForeignKey {
-	keys, _ := r.foreignKeys.get(func() (keys []ForeignKey, _ error) {
+	keys, _ := r.foreignKeys.Get(func() (keys []ForeignKey, _ error) {
 		reader := Reader{DB: r.db}
 		for _, row := range reader.With("pg_constraint", "conrelid", r.OID) {
 			if row.Char("contype") != 'f' {
@@ -73,7 +73,7 @@ func columnNumbers(row *Row, column string) (numbers []int) {
 
 // ExtendedStatistics returns those of all the table's statistics objects together. Any that are damaged count as absent.
 func (r *Relation) ExtendedStatistics() *ExtendedStatistics {
-	found, _ := r.extended.get(func() (*ExtendedStatistics, error) {
+	found, _ := r.extended.Get(func() (*ExtendedStatistics, error) {
 		found, reader := &ExtendedStatistics{}, Reader{DB: r.db}
 		columns, _ := r.Columns() // Without them there are no common lists.
 		for _, object := range reader.With("pg_statistic_ext", "stxrelid", r.OID) {

@@ -19,7 +19,7 @@ func (r *Relation) locator() (source.Locator, error) {
 		at.Tablespace, at.Database = source.GlobalTablespace, 0
 	} else if at.File == 0 {
 		var err error
-		files, err = d.files.get(func() (map[uint32]uint32, error) {
+		files, err = d.files.Get(func() (map[uint32]uint32, error) {
 			return d.cluster.readRelationMap(source.Locator{Tablespace: d.tablespace, Database: uint32(d.OID)})
 		})
 		if err != nil {
@@ -120,7 +120,7 @@ func (r *Relation) CheckScannable() error {
 
 // Heap returns the descriptor of a relation that has rows of its own.
 func (r *Relation) Heap() (*heap.Table, error) {
-	return r.heap.get(func() (*heap.Table, error) {
+	return r.heap.Get(func() (*heap.Table, error) {
 		table, err := r.heapOn(r.openHeap)
 		if err == nil {
 			r.addWitnesses(table)

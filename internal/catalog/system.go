@@ -36,7 +36,7 @@ func (d *Database) RanOnMusl() bool {
 }
 
 func (d *Database) librarySystem() collation.System {
-	system, _ := d.system.get(func() (collation.System, error) { return d.findSystem(), nil })
+	system, _ := d.system.Get(func() (collation.System, error) { return d.findSystem(), nil })
 	return system
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -16,14 +17,14 @@ import (
 
 // textSearch has what a database has loaded for text search.
 type textSearch struct {
-	letters      lazy[*letters.Locale]
+	letters      lasting.Value[*letters.Locale]
 	configs      memo[types.OID, *prose.Config]
 	dictionaries memo[types.OID, *dictionary.Dictionary]
 }
 
 // Letters returns the locale in which text search and pg_trgm find words.
 func (d *Database) Letters() (*letters.Locale, error) {
-	return d.search.letters.get(func() (*letters.Locale, error) {
+	return d.search.letters.Get(func() (*letters.Locale, error) {
 		own, err := d.Collation(DefaultCollation)
 		ctype := collation.Spec{Name: d.Locale.Ctype, Provider: collation.Libc, Collate: d.Locale.Ctype, Ctype: d.Locale.Ctype, Deterministic: true, Encoding: d.Codec()}
 		if d.Locale.Provider == collation.Libc {

@@ -15,7 +15,7 @@ import (
 type lazyToast struct {
 	owner *Relation
 	// remains is what is left of the table, if it is not whole.
-	whole, remains lazy[*toast.Table]
+	whole, remains lasting.Value[*toast.Table]
 }
 
 func (r *Relation) lazyToast() heap.Toast {
@@ -48,8 +48,8 @@ func (t *lazyToast) Recover(value attr.Pointer, owned func(heappage.Tuple) bool,
 	return whole, err
 }
 
-func (t *lazyToast) open(kept *lazy[*toast.Table], open func(*Relation) (*source.Relation, error)) (*toast.Table, error) {
-	return kept.get(func() (*toast.Table, error) {
+func (t *lazyToast) open(kept *lasting.Value[*toast.Table], open func(*Relation) (*source.Relation, error)) (*toast.Table, error) {
+	return kept.Get(func() (*toast.Table, error) {
 		relation, err := t.owner.Toast()
 		if err != nil {
 			return nil, err
