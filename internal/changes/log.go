@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
@@ -40,7 +41,7 @@ type Log struct {
 func Open(place *image.Place, filter Filter, options Options) (*Log, error) {
 	earliest := filter.Since
 	if len(filter.XIDs) > 0 {
-		earliest = moment.Moment{BeforeXID: slices.MinFunc(filter.XIDs, func(a, b uint32) int { return int(int32(a - b)) })}
+		earliest = moment.Moment{BeforeXID: slices.MinFunc(filter.XIDs, heappage.CompareXIDs)}
 	}
 	wal, err := place.WAL(earliest)
 	if err != nil {

@@ -220,12 +220,5 @@ func (f *frame) tuple(line int, at walrecord.LSN) heappage.Tuple {
 			return tuple
 		}
 	}
-	return tupleAt(f.page, line)
-}
-
-func tupleAt(p *page.Page, line int) heappage.Tuple {
-	if line < 1 || line > p.Lines() || p.Line(line).State() != page.Normal {
-		return nil
-	}
-	return p.Item(p.Line(line), heappage.MinTupleSize)
+	return heappage.TupleAt(f.page, line)
 }

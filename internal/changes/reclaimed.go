@@ -16,7 +16,6 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/redo"
-	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -99,7 +98,7 @@ func (r *revival) search(at *image.Image, options Options) (*reclaimed, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.file = fileOf(stored)
+	r.file = stored.WALFile()
 	wal, err := at.Place.WAL(moment.Moment{LSN: at.Reached})
 	if err != nil {
 		return nil, err
@@ -122,10 +121,6 @@ func (r *revival) search(at *image.Image, options Options) (*reclaimed, error) {
 	}
 	r.isWhole = life.At(at.Reached).Created && len(report.Losses) == 0
 	return r.reclaimed, nil
-}
-
-func fileOf(l source.Locator) walrecord.File {
-	return walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}
 }
 
 func (r *revival) take(p *pass, t *transaction, o *owner, one row) error {
@@ -168,7 +163,7 @@ func (r *revival) isStillThere(one row, remover uint32) bool {
 	if err != nil {
 		return false
 	}
-	tuple := tupleAt(p, int(one.oldAt.Offset()))
+	tuple := heappage.TupleAt(p, int(one.oldAt.Offset()))
 	if tuple == nil {
 		return false
 	}

@@ -3,6 +3,7 @@ package changes
 import (
 	"errors"
 
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
@@ -61,7 +62,7 @@ func (p *pass) noteIfPartial(t *transaction) error {
 		}
 	}
 	first, err := p.firstXIDAfter(start)
-	if err == nil && int32(t.end.XID-first) < 0 {
+	if err == nil && heappage.XIDPrecedes(t.end.XID, first) {
 		p.report.add(warningf("transaction %d may have changed more: it began before %s, in WAL that is not at hand", t.end.XID, start).
 			WithHint(moreWALHint))
 	}

@@ -168,7 +168,7 @@ func (v *values) hasChangedSinceScan(table *Table, at walrecord.LSN) bool {
 	if v.scanned.src == nil {
 		return false
 	}
-	for range v.past.Index.Fork(fileOf(table.toastFile), walrecord.MainFork).Blocks(v.scanned.at, at) {
+	for range v.past.Index.Fork(table.toastFile.WALFile(), walrecord.MainFork).Blocks(v.scanned.at, at) {
 		return v.scanned.tables[table.toastFile] == nil || at-v.scanned.at > viewBytes
 	}
 	return false

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/history"
 	"github.com/pgsift/pgsift/internal/storage/image"
@@ -127,7 +128,7 @@ func (f *historyFlags) start() moment.Moment {
 	if f.since.IsSet() || len(f.filter.XIDs) == 0 {
 		return f.since
 	}
-	return moment.Moment{BeforeXID: slices.MinFunc(f.filter.XIDs, func(a, b uint32) int { return int(int32(a - b)) })}
+	return moment.Moment{BeforeXID: slices.MinFunc(f.filter.XIDs, heappage.CompareXIDs)}
 }
 
 func (f *historyFlags) run(place *image.Place) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
@@ -60,10 +61,10 @@ func newStretch(index *walindex.Index, from, to walrecord.LSN) (*stretch, error)
 			continue
 		}
 		// A subtransaction's number is higher than its top level's.
-		if firstWhole == 0 || precedes(end.XID, firstWhole) {
+		if firstWhole == 0 || heappage.XIDPrecedes(end.XID, firstWhole) {
 			return nil, nil
 		}
-		if newest != 0 && !precedes(newest, end.XID) {
+		if newest != 0 && !heappage.XIDPrecedes(newest, end.XID) {
 			open = slices.Concat(open, []uint32{end.XID}, end.Subtransactions)
 		}
 	}
@@ -75,8 +76,6 @@ func newStretch(index *walindex.Index, from, to walrecord.LSN) (*stretch, error)
 	}
 	return &stretch{index, from, to}, nil
 }
-
-func precedes(a, b uint32) bool { return int32(a-b) < 0 }
 
 // firstWholeTransaction returns the number from which transactions began within the indexed WAL, or 0 if no checkpoint says.
 func firstWholeTransaction(index *walindex.Index) (xid uint32, _ error) {

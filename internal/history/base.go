@@ -107,17 +107,10 @@ func (c *catalogs) readFile(d *database, at source.Locator) {
 	}
 }
 
-func tupleAt(p *page.Page, line int) heappage.Tuple {
-	if p == nil || line < 1 || line > p.Lines() || p.Line(line).State() != page.Normal {
-		return nil
-	}
-	return p.Item(p.Line(line), heappage.MinTupleSize)
-}
-
 // readPage takes in every row on a catalog's page. A dead one may be all that is left of a dropped table.
 func (c *catalogs) readPage(d *database, oid uint32, p *page.Page) {
 	for line := 1; line <= p.Lines(); line++ {
-		tuple := tupleAt(p, line)
+		tuple := heappage.TupleAt(p, line)
 		r := c.decoder.Object(oid, tuple)
 		if r == nil {
 			continue

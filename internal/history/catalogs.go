@@ -212,7 +212,7 @@ func (c *catalogs) takeRows(d *database, oid uint32, r *walrecord.Record, rows *
 			return err
 		}
 		// A later version of the page must be shown to have that very row.
-		if tuple := tupleAt(p, rows.OldLine); tuple != nil && tuple.Xmax() == rows.OldXmax {
+		if tuple := heappage.TupleAt(p, rows.OldLine); tuple != nil && tuple.Xmax() == rows.OldXmax {
 			e.before = c.decoder.Object(oid, tuple)
 		}
 	}
@@ -237,7 +237,7 @@ func (c *catalogs) newTuple(r *walrecord.Record, rows *walrecord.RowChange, i in
 		return append(make([]byte, heappage.InfomaskOffset), logged.Tail...), nil
 	}
 	p, err := c.pageAfter(r, rows.New)
-	if tuple := tupleAt(p, rows.NewLine(i)); tuple != nil && tuple.Xmin() == r.XID {
+	if tuple := heappage.TupleAt(p, rows.NewLine(i)); tuple != nil && tuple.Xmin() == r.XID {
 		return tuple, nil
 	}
 	return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
@@ -84,11 +85,11 @@ func (f *selection) extent(x *walindex.Index) (from, to walrecord.LSN) {
 			continue
 		}
 		from, to = cmp.Or(from, end.Start), end.End
-		if oldest == 0 || int32(end.XID-oldest) < 0 {
+		if oldest == 0 || heappage.XIDPrecedes(end.XID, oldest) {
 			oldest = end.XID
 		}
 		for _, xid := range append(end.Subtransactions, end.XID) {
-			if newest == 0 || int32(xid-newest) > 0 {
+			if newest == 0 || heappage.CompareXIDs(xid, newest) > 0 {
 				newest = xid
 			}
 		}

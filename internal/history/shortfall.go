@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
@@ -54,7 +55,7 @@ func firstWholeAt(r *walrecord.Record) (uint32, error) {
 // isPartial reports whether a transaction may have begun in WAL that is not at hand.
 func (h *History) isPartial(xid uint32, commit walrecord.LSN) bool {
 	s := h.stretches[sort.Search(len(h.stretches), func(i int) bool { return h.stretches[i].from > commit })-1]
-	return s.firstWhole == 0 || int32(xid-s.firstWhole) < 0
+	return s.firstWhole == 0 || heappage.XIDPrecedes(xid, s.firstWhole)
 }
 
 func (h *History) lastCommitBefore(at walrecord.LSN) (last walindex.End) {

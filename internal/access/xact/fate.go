@@ -25,7 +25,7 @@ const (
 func (j *Judge) SurelyLive(t heappage.Tuple) bool {
 	const hinted = heappage.XminCommitted | heappage.XmaxInvalid
 	mask := t.Infomask()
-	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || precedes(t.Xmin(), j.settled))
+	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || heappage.XIDPrecedes(t.Xmin(), j.settled))
 }
 
 // Fate returns what became of a tuple. A hint is believed before the commit
@@ -99,7 +99,7 @@ func (j *Judge) Updater(t heappage.Tuple) (uint32, error) {
 
 // BeforeHorizon reports whether a transaction is older than every one that may still commit.
 func (j *Judge) BeforeHorizon(xid uint32) bool {
-	return xid < firstNormalXID || precedes(xid, j.horizon)
+	return xid < firstNormalXID || heappage.XIDPrecedes(xid, j.horizon)
 }
 
 // ChunkVisible reports whether a TOAST chunk counts. Its owner has already

@@ -8,15 +8,13 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // firstNormalXID follows the invalid xid and the two that are always committed.
 const firstNormalXID = 3
-
-// precedes compares two normal xids, or two multixacts, which wrap around.
-func precedes(a, b uint32) bool { return int32(a-b) < 0 }
 
 // Log is a cluster's record of its transactions. It is safe for many goroutines.
 type Log struct {
@@ -44,7 +42,7 @@ func OpenLog(src source.Source) (*Log, error) {
 		return nil, err
 	}
 	for _, name := range prepared {
-		if xid, err := strconv.ParseUint(name, 16, 64); err == nil && precedes(uint32(xid), l.horizon) {
+		if xid, err := strconv.ParseUint(name, 16, 64); err == nil && heappage.XIDPrecedes(uint32(xid), l.horizon) {
 			l.horizon = uint32(xid)
 		}
 	}
@@ -119,7 +117,7 @@ func (j *Judge) read(open *openSegment, at slru.Place, size int) ([]byte, error)
 }
 
 func (j *Judge) checkAssigned(xid uint32) error {
-	if xid < firstNormalXID || precedes(xid, j.nextXID) {
+	if xid < firstNormalXID || heappage.XIDPrecedes(xid, j.nextXID) {
 		return nil
 	}
 	return sqlstate.Corrupt("transaction %d is not older than the cluster's next one, %d, so the page and pg_control are from different moments", xid, j.nextXID)
@@ -127,7 +125,7 @@ func (j *Judge) checkAssigned(xid uint32) error {
 
 // checkHint fails if a hint says that a transaction committed, and that cannot be so.
 func (j *Judge) checkHint(xid uint32) error {
-	if err := j.checkAssigned(xid); err != nil || xid < firstNormalXID || precedes(xid, j.settled) {
+	if err := j.checkAssigned(xid); err != nil || xid < firstNormalXID || heappage.XIDPrecedes(xid, j.settled) {
 		return err
 	}
 	if status, err := j.storedStatus(xid); err != nil || status != slru.InProgress {

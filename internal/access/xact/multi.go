@@ -2,6 +2,7 @@ package xact
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
 )
 
@@ -49,7 +50,7 @@ func (j *Judge) eachMember(multi uint32, visit func(member) bool) error {
 // around, and so do multixacts, skipping 0.
 func (j *Judge) memberRange(multi uint32) (first, end uint32, err error) {
 	control := j.log.src.Control()
-	if multi == 0 || !precedes(multi, control.NextMulti) {
+	if multi == 0 || !heappage.XIDPrecedes(multi, control.NextMulti) {
 		return 0, 0, sqlstate.Corrupt("multixact %d has not been created", multi)
 	}
 	if first, err = j.readWord(&j.offsets, slru.FirstMemberPlace(multi)); err != nil {

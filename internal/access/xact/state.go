@@ -54,7 +54,7 @@ func (j *Judge) Owns(row, chunk heappage.Tuple) bool {
 	}
 	// What is left is a value that passed on to the row's next version. One that took
 	// over the id was written after the row ended, and one that gave it up ended before the row began.
-	later := precedes(rowEnd, chunk.Xmin()) && precedes(chunk.Xmin(), j.nextXID)
-	earlier := chunkEnd != 0 && precedes(chunkEnd, row.Xmin()) && row.Infomask()&heappage.XminFrozen != heappage.XminFrozen
+	later := heappage.XIDPrecedes(rowEnd, chunk.Xmin()) && heappage.XIDPrecedes(chunk.Xmin(), j.nextXID)
+	earlier := chunkEnd != 0 && heappage.XIDPrecedes(chunkEnd, row.Xmin()) && row.Infomask()&heappage.XminFrozen != heappage.XminFrozen
 	return !later && !earlier
 }

@@ -28,7 +28,7 @@ func (j *Judge) RemovedBy(t heappage.Tuple) (uint32, error) {
 			return 0, err
 		}
 		// A parent is always the older, so this ends.
-		if parent < firstNormalXID || !precedes(parent, top) || !precedes(parent, remover) {
+		if parent < firstNormalXID || !heappage.XIDPrecedes(parent, top) || !heappage.XIDPrecedes(parent, remover) {
 			j.lastRemover, j.lastTopLevel = remover, top
 			return top, nil
 		}
@@ -76,7 +76,7 @@ func (l *Log) findSharers() map[uint32]uint32 {
 }
 
 func (j *Judge) noteConflict(oldest map[uint32]uint32, older, newer member) {
-	if precedes(newer.xid, older.xid) {
+	if heappage.XIDPrecedes(newer.xid, older.xid) {
 		older, newer = newer, older
 	}
 	if older.xid == newer.xid || !slru.Conflict(older.mode, newer.mode) {
@@ -85,7 +85,7 @@ func (j *Judge) noteConflict(oldest map[uint32]uint32, older, newer member) {
 	if status, err := j.storedStatus(older.xid); err != nil || status != slru.Committed {
 		return
 	}
-	if known, found := oldest[newer.xid]; !found || precedes(older.xid, known) {
+	if known, found := oldest[newer.xid]; !found || heappage.XIDPrecedes(older.xid, known) {
 		oldest[newer.xid] = older.xid
 	}
 }

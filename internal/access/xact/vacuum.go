@@ -92,7 +92,7 @@ func (h *Horizon) lowerTo(xid uint32, kind, name string) {
 	if xid < firstNormalXID {
 		return
 	}
-	if precedes(xid, h.XID) {
+	if heappage.XIDPrecedes(xid, h.XID) {
 		*h = Horizon{XID: xid}
 	}
 	if holder := fmt.Sprintf("%s %q", kind, name); xid == h.XID && !slices.Contains(h.HeldBy, holder) {
@@ -139,7 +139,7 @@ func (h *Holds) Locks(scope Scope, relation uint32) bool {
 // finds under a horizon. A horizon that the cluster has not reached holds nothing back.
 func (h *Holds) NewJudge(horizon uint32) Judge {
 	j := h.log.NewJudge()
-	if j.horizon, j.open = j.nextXID, h.open; precedes(horizon, j.nextXID) {
+	if j.horizon, j.open = j.nextXID, h.open; heappage.XIDPrecedes(horizon, j.nextXID) {
 		j.horizon = horizon
 	}
 	return j

@@ -44,7 +44,7 @@ func (j *Judge) Use(pages *source.Relation) { j.pages, j.cleared = pages, blank{
 // checkNotWiped is for a transaction that has no outcome in pg_xact.
 func (j *Judge) checkNotWiped(xid uint32) error {
 	// The outcomes of later ones come from the WAL.
-	if j.cleared.has(xid) || !precedes(xid, j.settled) {
+	if j.cleared.has(xid) || !heappage.XIDPrecedes(xid, j.settled) {
 		return nil
 	}
 	zeros := j.blankAround(xid)

@@ -129,3 +129,11 @@ func (t Tuple) Presence() uint64 {
 	}
 	return binary.LittleEndian.Uint64(t[bitmapOffset:]) | noNulls
 }
+
+// TupleAt returns the tuple of a line, or nil if there is no page, no such line, or no tuple in it.
+func TupleAt(p *page.Page, line int) Tuple {
+	if p == nil || line < 1 || line > p.Lines() || p.Line(line).State() != page.Normal {
+		return nil
+	}
+	return p.Item(p.Line(line), MinTupleSize)
+}

@@ -2,6 +2,7 @@ package image
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
@@ -95,4 +96,4 @@ func (p *Place) clusterBefore(since moment.Moment) (*cluster, error) {
 }
 
 // precedes reports whether a transaction wrote nothing before the copy's replay starts.
-func (c *cluster) precedes(xid uint32) bool { return int32(xid-c.control.NextXID) >= 0 }
+func (c *cluster) precedes(xid uint32) bool { return !heappage.XIDPrecedes(xid, c.control.NextXID) }

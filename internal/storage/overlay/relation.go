@@ -27,10 +27,6 @@ type fork struct {
 	pages pageCache
 }
 
-func fileOf(l source.Locator) walrecord.File {
-	return walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}
-}
-
 func locatorOf(file walrecord.File, fork source.Fork) source.Locator {
 	return source.Locator{Tablespace: file.Tablespace, Database: file.Database, File: file.Number, Fork: fork}
 }
@@ -39,7 +35,7 @@ func locatorOf(file walrecord.File, fork source.Fork) source.Locator {
 func (o *Overlay) find(l source.Locator) (f *fork, origin source.Locator, stored bool) {
 	known, found := o.forks.Load(l)
 	if !found {
-		version := o.index.Fork(fileOf(l), walrecord.Fork(slices.Index(forkSuffixes, l.Fork))).Between(o.base.start.redo, o.reached)
+		version := o.index.Fork(l.WALFile(), walrecord.Fork(slices.Index(forkSuffixes, l.Fork))).Between(o.base.start.redo, o.reached)
 		known, _ = o.forks.LoadOrStore(l, &fork{Version: version, blocks: version.Blocks()})
 	}
 	f = known.(*fork)

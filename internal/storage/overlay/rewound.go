@@ -5,6 +5,7 @@ import (
 	"path"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/relmap"
 	"github.com/pgsift/pgsift/internal/format/slru"
@@ -50,7 +51,7 @@ func (o *Overlay) commit(own walindex.End) error {
 	for _, xids := range [][]uint32{own.Subtransactions, {own.XID}} {
 		for _, xid := range xids {
 			// One that has not begun yet may have no page in pg_xact.
-			if xid == 0 || int32(xid-o.control.NextXID) >= 0 {
+			if xid == 0 || !heappage.XIDPrecedes(xid, o.control.NextXID) {
 				continue
 			}
 			if err := o.status.set(walindex.OutcomeOf(xid, slru.Committed)); err != nil {
@@ -79,7 +80,7 @@ func (r *rewound) rewindStatus(before, through walrecord.LSN) error {
 	}
 	r.reached = before
 	for outcomes := range r.index.Outcomes(before, through) {
-		if lowest := outcomes.Lowest(); r.oldestOpen == 0 || int32(lowest-r.oldestOpen) < 0 {
+		if lowest := outcomes.Lowest(); r.oldestOpen == 0 || heappage.XIDPrecedes(lowest, r.oldestOpen) {
 			r.oldestOpen = lowest
 		}
 		if err := r.status.unset(outcomes); err != nil {
@@ -88,7 +89,7 @@ func (r *rewound) rewindStatus(before, through walrecord.LSN) error {
 	}
 	// Their outcomes come from the WAL, so the lack of them is no sign of a wiped pg_xact.
 	settled := cmp.Or(r.control.OldestActiveXID, r.base.start.control.NextXID)
-	if r.oldestOpen != 0 && int32(r.oldestOpen-settled) < 0 {
+	if r.oldestOpen != 0 && heappage.XIDPrecedes(r.oldestOpen, settled) {
 		r.control.OldestActiveXID = r.oldestOpen
 	}
 	return nil
@@ -158,7 +159,7 @@ func (r *rewound) open(l source.Locator, salvage bool) (*source.Relation, error)
 		// Later maps would promise too much.
 		return nil, r.missing(l.SegmentName(r.control.Release, 0))
 	}
-	w := &rewinder{rewound: r, file: fileOf(l), fork: r.index.Fork(fileOf(l), walrecord.MainFork)}
+	w := &rewinder{rewound: r, file: l.WALFile(), fork: r.index.Fork(l.WALFile(), walrecord.MainFork)}
 	blocks, err := w.measure(l, salvage)
 	if err != nil {
 		return nil, err

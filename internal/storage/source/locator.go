@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
 // The tablespaces that every cluster has.
@@ -45,6 +46,11 @@ const (
 type Locator struct {
 	Tablespace, Database, File uint32
 	Fork                       Fork
+}
+
+// WALFile returns the name that WAL records have for the relation, whichever its fork.
+func (l Locator) WALFile() walrecord.File {
+	return walrecord.File{Tablespace: l.Tablespace, Database: l.Database, Number: l.File}
 }
 
 func decimal(n uint32) string { return strconv.FormatUint(uint64(n), 10) }

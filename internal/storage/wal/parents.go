@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -42,7 +43,7 @@ func (p *Parents) Of(xid uint32) (uint32, error) {
 		if i >= 0 && xid <= p.spans[i].last {
 			return p.spans[i].parent, nil
 		}
-		if p.from == 0 || p.oldest != 0 && int32(xid-p.oldest) >= 0 {
+		if p.from == 0 || p.oldest != 0 && !heappage.XIDPrecedes(xid, p.oldest) {
 			return 0, nil
 		}
 		if err := p.readEarlier(); err != nil {
@@ -56,7 +57,7 @@ func (p *Parents) readEarlier() error {
 	_, err := p.log.WalkBetween(from, p.from, func(r *walrecord.Record) error {
 		if r.Kind.IsCheckpoint() {
 			checkpoint, err := r.Checkpoint()
-			if next := uint32(checkpoint.NextXID); checkpoint.Redo >= from && (p.oldest == 0 || int32(next-p.oldest) < 0) {
+			if next := uint32(checkpoint.NextXID); checkpoint.Redo >= from && (p.oldest == 0 || heappage.XIDPrecedes(next, p.oldest)) {
 				p.oldest = next
 			}
 			return p.log.Damage(r.Start, err)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"sort"
 
+	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -109,22 +110,20 @@ type xidRange struct{ Lowest, Highest uint32 }
 // firstNormalXID follows the three that are never handed out.
 const firstNormalXID = 3
 
-func precedes(a, b uint32) bool { return int32(a-b) < 0 }
-
 func (r *xidRange) add(xid uint32) {
 	switch {
 	case xid < firstNormalXID:
 	case r.Highest == 0:
 		r.Lowest, r.Highest = xid, xid
-	case precedes(r.Highest, xid):
+	case heappage.XIDPrecedes(r.Highest, xid):
 		r.Highest = xid
-	case precedes(xid, r.Lowest):
+	case heappage.XIDPrecedes(xid, r.Lowest):
 		r.Lowest = xid
 	}
 }
 
 func (r xidRange) overlaps(other xidRange) bool {
-	return r.Highest != 0 && other.Highest != 0 && !precedes(r.Highest, other.Lowest) && !precedes(other.Highest, r.Lowest)
+	return r.Highest != 0 && other.Highest != 0 && !heappage.XIDPrecedes(r.Highest, other.Lowest) && !heappage.XIDPrecedes(other.Highest, r.Lowest)
 }
 
 // mark is a place from which the records can be read, with the xids of those up to the next.
