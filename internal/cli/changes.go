@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,17 +58,9 @@ If some rows are beyond reach, they are counted and the exit status is 3.`,
 	flags.Func("where", "only changes whose old or new row passes `CONDITION`", setNotEmpty(&f.where))
 	flags.Func("since", "only commits from `MOMENT` on: a time, an LSN, before:XID, after:XID or point:NAME", setMomentOf(&f.filter.Since))
 	flags.Func("until", "only commits up to `MOMENT`", setMomentOf(&f.filter.Until))
-	flags.Func("format", "print in `FORMAT`: table (default) or jsonl", f.setFormat)
+	flags.Func("format", "print in `FORMAT`: table (default) or jsonl", setFormatOf(&f.format, changeFormats))
 	refuseRepeats(flags, "where", "since", "until", "format")
 	return cmd
-}
-
-func (f *changesFlags) setFormat(text string) error {
-	f.format = output.Format(strings.ToLower(strings.TrimSpace(text)))
-	if !slices.Contains(changeFormats, f.format) {
-		return errors.New("choose table or jsonl")
-	}
-	return nil
 }
 
 func (f *changesFlags) completeFilter() error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,17 +57,9 @@ If a table cannot be compared, the exit status is 3.`,
 	flags.Func("from", "the first `MOMENT`", setMomentOf(&f.from))
 	flags.Func("to", "the second `MOMENT` (default: the end of the WAL)", setMomentOf(&f.target))
 	flags.BoolVar(&f.withRows, "rows", false, "print the rows that differ, not their counts")
-	flags.Func("format", "print in `FORMAT`: table (default), csv or jsonl", f.setFormat)
+	flags.Func("format", "print in `FORMAT`: table (default), csv or jsonl", setFormatOf(&f.format, diffFormats))
 	refuseRepeats(flags, "from", "to", "format")
 	return cmd
-}
-
-func (f *diffFlags) setFormat(name string) error {
-	f.format = output.Format(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains(diffFormats, f.format) {
-		return errors.New("choose table, csv or jsonl")
-	}
-	return nil
 }
 
 func (f *diffFlags) run(engine *conn.Engine, names []tableName) error {

@@ -3,9 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 )
 
@@ -46,5 +48,18 @@ func addXIDsTo(xids *[]uint32) func(string) error {
 			*xids = append(*xids, xid)
 		}
 		return nil
+	}
+}
+
+// setFormatOf takes one of two or more choices, in any letter case.
+func setFormatOf(format *output.Format, choices []output.Format) func(string) error {
+	return func(name string) error {
+		*format = output.Format(strings.ToLower(strings.TrimSpace(name)))
+		if slices.Contains(choices, *format) {
+			return nil
+		}
+		names := asStrings(choices)
+		last := len(names) - 1
+		return fmt.Errorf("choose %s or %s", strings.Join(names[:last], ", "), names[last])
 	}
 }
