@@ -134,11 +134,7 @@ func countWhileQuerying(db *sql.DB) (count int, err error) {
 func TestMoments(t *testing.T) {
 	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
 	live := server.Connect(t, "postgres")
-	ask := func(sql string) string {
-		result, err := live.Query(sql)
-		must(t, err)
-		return *result.Rows[0][0]
-	}
+	ask := func(sql string) string { return live.Value(t, sql) }
 	ask("CREATE TABLE t (i int); SELECT 1")
 	base := filepath.Join(t.TempDir(), "base")
 	must(t, server.Command(t, "pg_basebackup", "-D", base, "--checkpoint=fast", "--no-sync").Run())

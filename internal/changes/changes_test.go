@@ -33,13 +33,6 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func value(t *testing.T, c *pgtest.Conn, sql string) string {
-	t.Helper()
-	result, err := c.Query(sql)
-	must(t, err)
-	return *result.Rows[0][0]
-}
-
 // line is a change, with its rows in one spelling.
 type line struct {
 	XID                      uint32
@@ -72,7 +65,7 @@ func parseLines(t *testing.T, text []byte) (lines []line) {
 
 // audited returns what the triggers recorded, in the order of the commits.
 func (l *load) audited() []line {
-	return parseLines(l.t, []byte(value(l.t, l.conns[0], fmt.Sprintf(`
+	return parseLines(l.t, []byte(l.conns[0].Value(l.t, fmt.Sprintf(`
 		SELECT string_agg(jsonb_build_object('xid', xid::text::bigint, 'schema', schema_name, 'table', table_name,
 			'operation', operation, 'old', old, 'new', new)::text, E'\n' ORDER BY place, n)
 		FROM audit JOIN unnest('{%s}'::xid8[]) WITH ORDINALITY c (xid, place) USING (xid)`, strings.Join(l.committed, ",")))))
@@ -175,7 +168,7 @@ func (s *scene) backUp(t *testing.T) {
 
 // cutWAL makes the present the start of the WAL that forgetEarlierWAL leaves.
 func (s *scene) cutWAL(t *testing.T) {
-	s.first = value(t, s.server.Connect(t, "shop"), "SELECT pg_switch_wal(); SELECT pg_walfile_name(pg_current_wal_insert_lsn())")
+	s.first = s.server.Connect(t, "shop").Value(t, "SELECT pg_switch_wal(); SELECT pg_walfile_name(pg_current_wal_insert_lsn())")
 }
 
 func (s *scene) forgetEarlierWAL(t *testing.T) {

@@ -74,7 +74,7 @@ func (l *load) run(steps int) {
 
 func (l *load) begin(session int) {
 	if l.open[session] == "" {
-		l.open[session] = value(l.t, l.conns[session], "BEGIN; SELECT pg_current_xact_id()")
+		l.open[session] = l.conns[session].Value(l.t, "BEGIN; SELECT pg_current_xact_id()")
 	}
 }
 

@@ -28,13 +28,6 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func value(t *testing.T, conn *pgtest.Conn, sql string) string {
-	t.Helper()
-	result, err := conn.Query(sql)
-	must(t, err)
-	return *result.Rows[0][0]
-}
-
 func open(t *testing.T, dir string, archives ...string) *history.History {
 	t.Helper()
 	place, err := image.OpenPlace(dir, image.Options{Archives: archives})
@@ -247,9 +240,9 @@ func TestCountsAddUp(t *testing.T) {
 	load.Do(t, load.Round()...)
 	conn, want := server.Connect(t, "postgres"), map[string]string{}
 	for _, table := range writeload.Tables {
-		want[table] = value(t, conn, "SELECT count(*) FROM "+table)
+		want[table] = conn.Value(t, "SELECT count(*) FROM "+table)
 	}
-	last := value(t, conn, "SELECT xmin || ' ' || (extract(epoch FROM pg_xact_commit_timestamp(xmin)) * 1e6)::bigint FROM hashed")
+	last := conn.Value(t, "SELECT xmin || ' ' || (extract(epoch FROM pg_xact_commit_timestamp(xmin)) * 1e6)::bigint FROM hashed")
 
 	all, rows := list(t, open(t, server.Crash(t)), history.Filter{}), map[string]int64{}
 	for _, x := range all {
@@ -282,7 +275,7 @@ func TestLostWAL(t *testing.T) {
 			_, err := conn.Query(sql)
 			must(t, err)
 		}
-		return filepath.Join(server.Dir(), "pg_wal", value(t, conn, "SELECT pg_walfile_name(pg_switch_wal() - 1)"))
+		return filepath.Join(server.Dir(), "pg_wal", conn.Value(t, "SELECT pg_walfile_name(pg_switch_wal() - 1)"))
 	}
 	first := segment("CREATE TABLE vanished (id int)", "CREATE TABLE kept (id int PRIMARY KEY)", "CREATE TABLE doomed (id int)")
 	segment("INSERT INTO vanished VALUES (1)", "DROP TABLE vanished", "VACUUM pg_class")

@@ -48,6 +48,14 @@ func (c *Conn) Query(sql string) (Result, error) {
 	return last, nil
 }
 
+// Value returns the first value of the last statement's result, and fails the test on an error.
+func (c *Conn) Value(t testing.TB, sql string) string {
+	t.Helper()
+	result, err := c.Query(sql)
+	must(t, err)
+	return *result.Rows[0][0]
+}
+
 func readResult(reader *pgconn.ResultReader) Result {
 	var result Result
 	for _, field := range reader.FieldDescriptions() {

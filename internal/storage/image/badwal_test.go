@@ -55,7 +55,7 @@ func TestAnUnreadableSegmentIsNotTheEnd(t *testing.T) {
 	server.Script(t, "postgres", "INSERT INTO t VALUES (1); SELECT pg_switch_wal(); INSERT INTO t VALUES (2)")
 	firstCommitEnds := position(t, c) % segmentBytes
 	server.Script(t, "postgres", "INSERT INTO t VALUES (3)")
-	name, lastCommitEnds := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())"), position(t, c)%segmentBytes
+	name, lastCommitEnds := c.Value(t, "SELECT pg_walfile_name(pg_current_wal_lsn())"), position(t, c)%segmentBytes
 	all := filepath.Join(server.Crash(t), "pg_wal")
 	last := read(t, filepath.Join(all, name))
 	// with returns an archive in which the last segment has become the given files, by their suffixes.
@@ -180,7 +180,7 @@ func TestTheTimelineHoldsTheMinimumRecoveryPoint(t *testing.T) {
 	write(t, filepath.Join(backup, "standby.signal"), nil)
 	standby := pgtest.StartCopy(t, backup, pgtest.Config(restoreFrom(newWAL), "shared_buffers=256kB"))
 	c := standby.Connect(t, "postgres")
-	await(t, "the standby", func() bool { return value(t, c, countRows) == "1" })
+	await(t, "the standby", func() bool { return c.Value(t, countRows) == "1" })
 	dir := standby.Crash(t)
 	own, err := filepath.Glob(filepath.Join(dir, "pg_wal", "00000002*"))
 	must(t, err)
@@ -201,11 +201,11 @@ func TestAStandbyThatStaysBehind(t *testing.T) {
 	for range 2 {
 		standbys = append(standbys, pgtest.StartCopy(t, backup, pgtest.Config("recovery_min_apply_delay=1d")))
 	}
-	deletion := value(t, c, "WITH gone AS (DELETE FROM t WHERE n > 10) SELECT txid_current()")
-	end := value(t, c, "SELECT pg_current_wal_flush_lsn()")
+	deletion := c.Value(t, "WITH gone AS (DELETE FROM t WHERE n > 10) SELECT txid_current()")
+	end := c.Value(t, "SELECT pg_current_wal_flush_lsn()")
 	for _, standby := range standbys {
 		c := standby.Connect(t, "postgres")
-		await(t, "the standby", func() bool { return value(t, c, "SELECT (pg_last_wal_receive_lsn() >= '"+end+"') IS TRUE") == "t" })
+		await(t, "the standby", func() bool { return c.Value(t, "SELECT (pg_last_wal_receive_lsn() >= '"+end+"') IS TRUE") == "t" })
 	}
 	stopped := standbys[0].Stop(t)
 	for _, dir := range []string{stopped, standbys[1].Crash(t)} {

@@ -20,7 +20,7 @@ func TestBarmanUnderLoadEqualsItsRestore(t *testing.T) {
 	load := writeload.Start(t, server, "postgres", 16)
 	server.Script(t, "postgres", fmt.Sprintf(setUpFiles, far))
 	archiveAll := func() {
-		last := value(t, c, "SELECT pg_walfile_name(pg_switch_wal() - 1)")
+		last := c.Value(t, "SELECT pg_walfile_name(pg_switch_wal() - 1)")
 		await(t, "the archiver", func() bool { return exists(filepath.Join(server.Dir(), "pg_wal/archive_status", last+".done")) })
 	}
 	archiveAll()

@@ -28,8 +28,8 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 
 	server := pgtest.StartCopy(t, cold, pgtest.Config("wal_keep_size=1GB"))
 	c := server.Connect(t, "postgres")
-	wide := filepath.Join(server.Dir(), value(t, c, "SELECT pg_relation_filepath('wide')"))
-	bare := filepath.Join(server.Dir(), value(t, c, "SELECT pg_relation_filepath('bare')"))
+	wide := filepath.Join(server.Dir(), c.Value(t, "SELECT pg_relation_filepath('wide')"))
+	bare := filepath.Join(server.Dir(), c.Value(t, "SELECT pg_relation_filepath('bare')"))
 	// Empty pages take the table to the end of its first file, and the multixacts and transactions fill a page each.
 	must(t, os.Truncate(wide, (page.SegmentBlocks-2)*page.Size))
 	server.Script(t, "postgres", `INSERT INTO wide SELECT generate_series(1, 2000); DELETE FROM bare WHERE ctid = '(4,96)';
@@ -41,7 +41,7 @@ func TestAColdBackupAndTheCrashAfterIt(t *testing.T) {
 		SET synchronous_commit = off;
 		DO $$ BEGIN FOR i IN 1..33000 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$;
 		RESET synchronous_commit; DELETE FROM wide WHERE n = 2000`)
-	last, end := value(t, c, "SELECT pg_walfile_name(pg_current_wal_flush_lsn())"), value(t, c, "SELECT file_offset FROM pg_walfile_name_offset(pg_current_wal_flush_lsn())")
+	last, end := c.Value(t, "SELECT pg_walfile_name(pg_current_wal_flush_lsn())"), c.Value(t, "SELECT file_offset FROM pg_walfile_name_offset(pg_current_wal_flush_lsn())")
 	crashed := server.Crash(t)
 	const inWide = "SELECT count(*) FROM wide WHERE n IN (1, 1999, 2000)"
 
@@ -96,9 +96,9 @@ func TestASnapshotWithoutItsWAL(t *testing.T) {
 	server := pgtest.Start(t, pgtest.Config("wal_keep_size=1GB"))
 	c := server.Connect(t, "postgres")
 	server.Script(t, "postgres", "CREATE TABLE t AS SELECT 1 AS n; CHECKPOINT; SELECT pg_switch_wal()")
-	truncation := beforeXID(t, value(t, c, "BEGIN; TRUNCATE t; SELECT txid_current()"))
-	value(t, c, "COMMIT; SELECT 1")
-	last := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())")
+	truncation := beforeXID(t, c.Value(t, "BEGIN; TRUNCATE t; SELECT txid_current()"))
+	c.Value(t, "COMMIT; SELECT 1")
+	last := c.Value(t, "SELECT pg_walfile_name(pg_current_wal_lsn())")
 	snapshot := pgtest.Copy(t, server.Crash(t))
 	lost := filepath.Join(t.TempDir(), "pg_wal")
 	must(t, os.Rename(filepath.Join(snapshot, "pg_wal"), lost))
@@ -115,6 +115,6 @@ func TestASnapshotWithoutItsWAL(t *testing.T) {
 	// Recovery ends with one checkpoint.
 	server.Restart(t)
 	server.Script(t, "postgres", "INSERT INTO t VALUES (2); CHECKPOINT")
-	deletion := beforeXID(t, value(t, server.Connect(t, "postgres"), "DELETE FROM t RETURNING txid_current()"))
+	deletion := beforeXID(t, server.Connect(t, "postgres").Value(t, "DELETE FROM t RETURNING txid_current()"))
 	wantRows(t, snapshot, image.Options{Archives: []string{server.Crash(t)}, Target: deletion}, "TABLE t", "2")
 }

@@ -32,7 +32,7 @@ func wantFailure(t *testing.T, dir string, options image.Options, sql string, ph
 }
 
 func fileOf(t *testing.T, c *pgtest.Conn, relation string) string {
-	return value(t, c, "SELECT pg_relation_filepath('"+relation+"')")
+	return c.Value(t, "SELECT pg_relation_filepath('"+relation+"')")
 }
 
 // removeFrom removes a segment, and the later ones that a server has prepared.
@@ -82,7 +82,7 @@ func TestAPlainCopyWhoseNewestPageIsReplayed(t *testing.T) {
 	name := fileOf(t, c, "t")
 	early := read(t, filepath.Join(server.Dir(), name))
 	server.Script(t, "postgres", "DELETE FROM t WHERE n = 1; INSERT INTO t VALUES (0)")
-	evidence := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())")
+	evidence := c.Value(t, "SELECT pg_walfile_name(pg_current_wal_lsn())")
 	server.Script(t, "postgres", "SELECT pg_switch_wal(); CHECKPOINT; INSERT INTO t VALUES (0)")
 	dir := server.Crash(t)
 	wantRows(t, dir, image.Options{}, countRows, "453")
@@ -114,12 +114,12 @@ func TestTheLostEndOfACrashedClustersWAL(t *testing.T) {
 	// The checkpoint removes the segment that has the table's rows, so only the truncation's new file is left as evidence.
 	server.Script(t, "postgres", "CREATE TABLE t AS SELECT generate_series(1, 1000) n; CREATE TABLE slow (n int); CREATE TABLE unused ()")
 	filled := fileOf(t, c, "t")
-	value(t, c, "BEGIN; INSERT INTO slow VALUES (1); SELECT 1")
+	c.Value(t, "BEGIN; INSERT INTO slow VALUES (1); SELECT 1")
 	server.Script(t, "postgres", "SELECT pg_switch_wal(); CHECKPOINT; SELECT pg_switch_wal()")
 	whole, slow := pgtest.Copy(t, server.Dir()), fileOf(t, c, "slow")
-	value(t, c, "COMMIT; SELECT count(*) FROM slow")
+	c.Value(t, "COMMIT; SELECT count(*) FROM slow")
 	server.Script(t, "postgres", "TRUNCATE t; INSERT INTO t VALUES (1)")
-	last := value(t, c, "SELECT pg_walfile_name(pg_current_wal_lsn())")
+	last := c.Value(t, "SELECT pg_walfile_name(pg_current_wal_lsn())")
 	crashed := pgtest.Copy(t, server.Dir())
 	server.Script(t, "postgres", "CHECKPOINT")
 	wantRows(t, crashed, image.Options{}, countRows, "1")

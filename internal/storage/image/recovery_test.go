@@ -67,10 +67,10 @@ func testStandby(t *testing.T, s *scene, backUp bool) {
 	must(t, os.Remove(signal))
 	must(t, os.Chtimes(s.backup, info.ModTime(), info.ModTime()))
 	c := standby.Connect(t, "postgres")
-	await(t, "the standby", func() bool { return value(t, c, "SELECT pg_last_wal_replay_lsn() > '"+s.lsn.String()+"'") == "t" })
+	await(t, "the standby", func() bool { return c.Value(t, "SELECT pg_last_wal_replay_lsn() > '"+s.lsn.String()+"'") == "t" })
 	var images []string
 	if backUp {
-		far := value(t, c, "SELECT pg_tablespace_location(oid) FROM pg_tablespace WHERE spcname = 'far'")
+		far := c.Value(t, "SELECT pg_tablespace_location(oid) FROM pg_tablespace WHERE spcname = 'far'")
 		images = append(images, takeBackup(t, standby, "--wal-method=fetch", "--tablespace-mapping", far+"="+pgtest.TempDir(t)))
 	}
 	for _, dir := range append(images, standby.Stop(t)) {
@@ -134,7 +134,7 @@ func compare(t *testing.T, dir string, options image.Options, recovered *pgtest.
 	}
 	ours, err := src.ReadDir("pg_twophase")
 	must(t, err)
-	if theirs := value(t, pair.Theirs, "SELECT count(*) FROM pg_prepared_xacts"); strconv.Itoa(len(ours)) != theirs {
+	if theirs := pair.Theirs.Value(t, "SELECT count(*) FROM pg_prepared_xacts"); strconv.Itoa(len(ours)) != theirs {
 		t.Errorf("the prepared transactions are %q, want %s", ours, theirs)
 	}
 }

@@ -26,16 +26,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func value(t testing.TB, c *pgtest.Conn, sql string) string {
-	t.Helper()
-	result, err := c.Query(sql)
-	must(t, err)
-	return *result.Rows[0][0]
-}
-
 func position(t testing.TB, c *pgtest.Conn) walrecord.LSN {
 	t.Helper()
-	at, err := walrecord.ParseLSN(value(t, c, "SELECT pg_current_wal_insert_lsn()"))
+	at, err := walrecord.ParseLSN(c.Value(t, "SELECT pg_current_wal_insert_lsn()"))
 	must(t, err)
 	return at
 }
@@ -150,30 +143,30 @@ func newScene(t *testing.T, major int) *scene {
 	c := server.Connect(t, "postgres")
 	load := writeload.Start(t, server, "postgres", major)
 	load.Do(t, load.Round()...)
-	s.timeBefore, s.xidBefore = value(t, c, "SELECT now()"), value(t, c, "SELECT txid_current()")
+	s.timeBefore, s.xidBefore = c.Value(t, "SELECT now()"), c.Value(t, "SELECT txid_current()")
 	server.Script(t, "postgres", fmt.Sprintf(setUpFiles, far))
 
 	backup, wait := startBackup(t, server, "--max-rate=16M", "--tablespace-mapping", far+"="+farCopy)
 	await(t, "the backup's start", func() bool { return exists(filepath.Join(backup, "backup_label")) })
-	value(t, c, "SELECT pg_switch_wal()")
+	c.Value(t, "SELECT pg_switch_wal()")
 	s.backup, s.lsnDuring = backup, position(t, c)-1
 	load.Do(t, load.Round()...)
 	wait()
 	must(t, os.WriteFile(filepath.Join(backup, "recovery.signal"), nil, 0o600))
 
 	server.Script(t, "postgres", "BEGIN; INSERT INTO journal VALUES (0, 'after the backup'); COMMIT")
-	s.time = value(t, c, "SELECT now()::timestamp")
+	s.time = c.Value(t, "SELECT now()::timestamp")
 	server.Script(t, "postgres", changeFiles)
 	steps := load.Round()
 	load.Do(t, steps[:len(steps)/2]...)
 	before := position(t, c)
 	load.Do(t, steps[len(steps)/2:]...)
 	s.lsn = (before + position(t, c)) / 2
-	s.xid = value(t, c, "WITH gone AS (DELETE FROM accounts RETURNING 1) SELECT txid_current() FROM gone LIMIT 1")
-	s.openXID = value(t, c, "BEGIN; DELETE FROM tall; SELECT txid_current()")
+	s.xid = c.Value(t, "WITH gone AS (DELETE FROM accounts RETURNING 1) SELECT txid_current() FROM gone LIMIT 1")
+	s.openXID = c.Value(t, "BEGIN; DELETE FROM tall; SELECT txid_current()")
 	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'last')")
 	await(t, "the archiver", func() bool {
-		return value(t, c, "SELECT count(*) FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'") == "0"
+		return c.Value(t, "SELECT count(*) FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'") == "0"
 	})
 	s.crashed = server.Crash(t)
 	return s
