@@ -1,6 +1,6 @@
 package heappage
 
-// CompareXIDs orders two normal transaction IDs, which wrap around. They must be less than 2^31 apart.
+// CompareXIDs orders two normal xids, or two multixacts, which wrap around. They must be less than 2^31 apart.
 func CompareXIDs(a, b uint32) int { return int(int32(a - b)) }
 
 // XIDPrecedes reports whether a was assigned before b.
