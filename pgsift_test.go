@@ -147,7 +147,8 @@ func TestMoments(t *testing.T) {
 	for i, c := range []struct {
 		option pgsift.Option
 		want   int
-	}{{pgsift.Option{}, 1}, {pgsift.AtTime(before), 2}, {pgsift.AtLSN(lsn), 2}, {pgsift.BeforeXID(uint32(xid)), 2}} {
+	}{{pgsift.Option{}, 1}, {pgsift.AtTime(before), 2}, {pgsift.AtLSN(lsn), 2}, {pgsift.BeforeXID(uint32(xid)), 2},
+		{pgsift.AtMoment(fmt.Sprint("before:", xid)), 2}, {pgsift.AtMoment(fmt.Sprint("after:", xid)), 1}} {
 		var warnings []string
 		_, db := open(t, base, archive, c.option, pgsift.WithTempDir(t.TempDir()), pgsift.WithWarnings(func(w *pgsift.Error) { warnings = append(warnings, w.SQLState()) }))
 		var got int
@@ -156,7 +157,7 @@ func TestMoments(t *testing.T) {
 			t.Errorf("moment %d has %d rows and the warnings %v, want %d", i, got, warnings, c.want)
 		}
 	}
-	for _, options := range [][]pgsift.Option{{pgsift.AtLSN("soon")}, {pgsift.BeforeXID(0)}, {pgsift.AtTime(time.Time{})}, {pgsift.AtLSN(lsn), pgsift.AtTime(before)}} {
+	for _, options := range [][]pgsift.Option{{pgsift.AtLSN("soon")}, {pgsift.AtMoment("before:")}, {pgsift.BeforeXID(0)}, {pgsift.AtTime(time.Time{})}, {pgsift.AtLSN(lsn), pgsift.AtTime(before)}} {
 		_, err := pgsift.Open(base, options...)
 		requireCode(t, err, "22023")
 	}
