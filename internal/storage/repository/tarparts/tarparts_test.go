@@ -104,8 +104,12 @@ func (s *scene) part(name string, data []byte) Part {
 	return Part{Object: must(s.Stat(s.t.Context(), filepath.Join(s.dir, name)[1:]))}
 }
 
+func (s *scene) place() repository.Place {
+	return repository.Place{Store: s, Cache: s.cache, TempFile: func() (*os.File, error) { return os.CreateTemp(s.dir, "kept") }}
+}
+
 func (s *scene) tree(parts ...Part) *Tree {
-	tree := NewTree(repository.Place{Store: s, Cache: s.cache, TempFile: func() (*os.File, error) { return os.CreateTemp(s.dir, "kept") }}, parts)
+	tree := NewTree(s.place(), parts)
 	s.t.Cleanup(func() { must(0, tree.Close()) })
 	return tree
 }
@@ -267,7 +271,10 @@ func TestALaterCommandGoesOnFromTheCache(t *testing.T) {
 		s := newScene(t)
 		s.cache = &cache.Options{Dir: filepath.Join(s.dir, "cache")}
 		part := s.part("part.tar"+suffix, pack(suffix, files...))
-		s.check(s.tree(part), 0, files[2])
+		first := NewTree(s.place(), []Part{part})
+		s.check(first, 0, files[2])
+		// Until it is closed, its read-ahead may still be counted.
+		must(0, first.Close())
 		s.fetched.Store(0)
 		later := s.tree(part)
 		s.check(later, 0, files[2])
