@@ -149,7 +149,7 @@ func (j *hashJoin) next() (batch.Rows, error) {
 		if j.again && (t.stale || t.reads.changed()) {
 			t.rewind()
 		}
-		if err := t.filling.do(j.cursor, func() error { return t.fill(j.cursor) }); err != nil {
+		if err := t.filling.do(func() error { return t.fill(j.cursor) }); err != nil {
 			return nil, err
 		}
 		if j.begun = true; j.again {

@@ -207,7 +207,7 @@ func (s *scan) start() (err error) {
 	if s.divided == nil {
 		s.leaves, err = s.chooseLeaves()
 	} else {
-		err = s.divided.choosing.do(s.cursor, func() error {
+		err = s.divided.choosing.do(func() error {
 			leaves, err := s.chooseLeaves()
 			s.divided.divide(leaves, s.who.team.size)
 			return err

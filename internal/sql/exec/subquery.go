@@ -69,7 +69,7 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 	}
 	s := c.constants[e.Nested]
 	return func(call *builtin.Call) error {
-		err := s.running.do(c, func() (err error) {
+		err := s.running.do(func() (err error) {
 			s.value, err = s.run()
 			return err
 		})

@@ -184,7 +184,7 @@ type once struct {
 	err  error
 }
 
-func (o *once) do(c *Cursor, work func() error) error {
+func (o *once) do(work func() error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.done {

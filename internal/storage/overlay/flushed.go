@@ -137,7 +137,7 @@ func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error 
 			file, _ := source.OpenWhole(p.Files, name) // Whoever opens the relation reports why.
 			mapped[name] = file.Bytes
 		}
-		at, held := written[block], positionIn(p.Files, mapped[name], block%page.SegmentBlocks)
+		at, held := written[block], positionIn(mapped[name], block%page.SegmentBlocks)
 		isReplayed := f.Touches(block)
 		// An absent page that the replay supplies speaks for no other.
 		settled[block/stretchBlocks] = held != 0 || !isReplayed
@@ -156,7 +156,7 @@ func (p *pass) checkWrites(file walrecord.File, written writes) *sqlstate.Error 
 }
 
 // positionIn returns that of a page of a mapped file, or 0 if the page is absent or damaged.
-func positionIn(files source.Files, mapped []byte, block uint32) (at walrecord.LSN) {
+func positionIn(mapped []byte, block uint32) (at walrecord.LSN) {
 	if len(mapped) < int(block+1)*page.Size {
 		return 0
 	}
