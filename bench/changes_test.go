@@ -28,6 +28,21 @@ func startOrders(b *testing.B, settings ...string) (server *pgtest.Server, backu
 	return server, backup
 }
 
+// walSince returns a copy of a server's WAL from a backup's start on. pgsift would read the table's loading too.
+func walSince(b *testing.B, server *pgtest.Server, backup string) string {
+	own, err := filepath.Glob(filepath.Join(backup, "pg_wal", "0*"))
+	must(b, err)
+	wal := pgtest.Copy(b, filepath.Join(server.Dir(), "pg_wal"))
+	segments, err := filepath.Glob(filepath.Join(wal, "0*"))
+	must(b, err)
+	for _, segment := range segments {
+		if filepath.Base(segment) < filepath.Base(own[0]) {
+			must(b, os.Remove(segment))
+		}
+	}
+	return wal
+}
+
 // BenchmarkChanges prints 1.6 million row changes, in large and small transactions, against test_decoding on the same WAL.
 // Both give the old rows too, and pgsift starts with an empty cache.
 func BenchmarkChanges(b *testing.B) {
@@ -41,7 +56,7 @@ func BenchmarkChanges(b *testing.B) {
 		DELETE FROM orders WHERE id > 500000 AND id <= 1000000;
 		DO $$ BEGIN FOR i IN 1..100000 LOOP UPDATE orders SET note = 'n' || i WHERE id = 1 + i * 7919::int8 % 500000; COMMIT; END LOOP; END $$;
 		SELECT pg_switch_wal()`)
-	wal, cache := pgtest.Copy(b, filepath.Join(server.Dir(), "pg_wal")), filepath.Join(b.TempDir(), "cache")
+	wal, cache := walSince(b, server, backup), filepath.Join(b.TempDir(), "cache")
 	must(b, exec.Command("sync").Run())
 	ours := func() *exec.Cmd {
 		must(b, os.RemoveAll(cache))
@@ -74,7 +89,7 @@ func BenchmarkUndo(b *testing.B) {
 	xid := number(b, c, "UPDATE orders SET total = 0; SELECT pg_current_xact_id()")
 	update := time.Since(start)
 	server.Script(b, "postgres", "SELECT pg_switch_wal()")
-	wal, work := pgtest.Copy(b, filepath.Join(server.Dir(), "pg_wal")), b.TempDir()
+	wal, work := walSince(b, server, backup), b.TempDir()
 	must(b, exec.Command("sync").Run())
 	cache, script := filepath.Join(work, "cache"), filepath.Join(work, "undo.sql")
 	write := func() *exec.Cmd {

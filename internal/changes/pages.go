@@ -11,12 +11,23 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// minFrames leaves room for all of one record's pages, and some.
-const minFrames = 8
+const (
+	// minFrames leaves room for all of one record's pages, and some.
+	minFrames = 8
+	// usualFrames is as far as the cache grows for work that never comes back to a page.
+	usualFrames = 64 << 20 / page.Size
+	evictedBits = 20
+)
 
 type pageID struct {
 	file  walrecord.File
 	block uint32
+}
+
+// hash has evictedBits bits. The blocks of one file do not collide before there are that many.
+func (id pageID) hash() uint32 {
+	const spread = 0x9E3779B1
+	return (id.file.Number*spread + id.block) % (1 << evictedBits)
 }
 
 // frame holds a heap page as of the record that is being read.
@@ -34,6 +45,9 @@ type frame struct {
 //
 // Only the tuples' values are of use, so the records that just mark a tuple or the page are not applied.
 // A page gets a frame only once a row on it is updated or deleted: a bulk load needs none.
+//
+// Rebuilding a page costs all its records since its last image. So beyond usualFrames, the cache grows up to its
+// capacity whenever a page is wanted that it has given up before.
 type pages struct {
 	past    *overlay.Past
 	release *version.Release
@@ -46,6 +60,8 @@ type pages struct {
 	hand     int
 	capacity int
 	latest   [2]*frame
+	// evicted has a bit set for the hash of each page that has lost its frame.
+	evicted [1 << evictedBits / 64]uint64
 
 	// old and new are the frames of the record that was last prepared. Either may be nil.
 	old, new *frame
@@ -87,7 +103,9 @@ func (c *pages) find(b *walrecord.Block) *frame {
 // take returns a frame for a page, with any contents.
 func (c *pages) take(id pageID, at walrecord.LSN) (*frame, error) {
 	var f *frame
-	if len(c.ring) < c.capacity {
+	hash := id.hash()
+	isBack := c.evicted[hash/64]&(1<<(hash%64)) != 0
+	if len(c.ring) < c.capacity && (isBack || len(c.ring) < usualFrames) {
 		space, err := c.mem.Alloc(page.Size)
 		if err != nil {
 			return nil, err
@@ -100,6 +118,8 @@ func (c *pages) take(id pageID, at walrecord.LSN) (*frame, error) {
 		}
 		c.hand = (c.hand + 1) % len(c.ring)
 		delete(c.frames, f.id)
+		hash = f.id.hash()
+		c.evicted[hash/64] |= 1 << (hash % 64)
 	}
 	f.id, f.sketch = id, nil
 	c.frames[id], c.latest = f, [2]*frame{f, c.latest[0]}

@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	// A pass keeps to a part of the pool's limit, and to these, for its pages, waiting changes and TOAST values.
-	maxPageBytes    = 32 << 20
+	// A pass keeps to a part of the pool's limit, and to these, for its waiting changes and TOAST values.
 	maxWaitingBytes = 64 << 20
 	maxRecentBytes  = 16 << 20
 	partsOfLimit    = 16
@@ -51,7 +50,7 @@ func newPass(l *Log, mem *memctx.Context, out *outlet) *pass {
 	share := int(l.options.Pool.Stats().Limit() / partsOfLimit)
 	return &pass{
 		Log: l, index: l.wal.Index, out: out,
-		pages:        newPages(l.wal.Past, mem, min(share, maxPageBytes)),
+		pages:        newPages(l.wal.Past, mem, 4*share),
 		owners:       newOwners(l),
 		values:       newValues(l.wal.Past, mem, min(share, maxRecentBytes)),
 		waiting:      newWaitingRoom(mem, l.options.Temp, min(2*share, maxWaitingBytes)),

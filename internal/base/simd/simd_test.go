@@ -33,3 +33,18 @@ func TestPrefetcherEmptiesWhenFull(t *testing.T) {
 		t.Errorf("%d addresses are waiting after Flush", p.count)
 	}
 }
+
+func TestCRC32CEqualsItsTwin(t *testing.T) {
+	data := make([]byte, 700)
+	for i := range data {
+		data[i] = byte(i * i >> 3)
+	}
+	for first := range len(data) - 32 {
+		for second := range 32 {
+			a, b := data[32:32+first], data[:second]
+			if got, want := CRC32C(a, b), crc32cPortable(a, b); got != want {
+				t.Fatalf("%d and %d bytes sum to %#x, not %#x", first, second, got, want)
+			}
+		}
+	}
+}

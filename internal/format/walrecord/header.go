@@ -6,10 +6,10 @@ package walrecord
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -59,13 +59,10 @@ func (h *Header) decode(data *[HeaderSize]byte) {
 	h.Info, h.Manager = data[16], Manager(data[17])
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // CheckCRC reports whether a whole record matches the checksum in its header.
 func CheckCRC(record []byte) bool {
 	if len(record) < HeaderSize {
 		return false
 	}
-	body := crc32.Checksum(record[HeaderSize:], castagnoli)
-	return crc32.Update(body, castagnoli, record[:crcOffset]) == binary.LittleEndian.Uint32(record[crcOffset:])
+	return simd.CRC32C(record[HeaderSize:], record[:crcOffset]) == binary.LittleEndian.Uint32(record[crcOffset:])
 }

@@ -9,6 +9,9 @@ import (
 // Manager is the resource manager that wrote a record.
 type Manager uint8
 
+// IsIndex reports whether the manager's records change nothing but an index's pages.
+func (m Manager) IsIndex() bool { return m >= BTreeManager && m <= BRINManager && m != SequenceManager }
+
 // The built-in managers, in the order of their stored values.
 const (
 	XLogManager Manager = iota

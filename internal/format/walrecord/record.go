@@ -84,13 +84,22 @@ const (
 
 // Decode decodes a whole record, without checking its CRC. It reuses r.Blocks,
 // and leaves Start and End alone.
-func (r *Record) Decode(whole []byte, release *version.Release) (err error) {
+func (r *Record) Decode(whole []byte, release *version.Release) error {
+	return r.DecodeUnless(false, whole, release)
+}
+
+// DecodeUnless is Decode but, if skipIndex is set, gives an index's record only its header and its Kind.
+func (r *Record) DecodeUnless(skipIndex bool, whole []byte, release *version.Release) (err error) {
 	if len(whole) < HeaderSize || int64(binary.LittleEndian.Uint32(whole)) != int64(len(whole)) {
 		return sqlstate.Corrupt("a WAL record's length is wrong")
 	}
 	r.decode((*[HeaderSize]byte)(whole))
 	r.facts, r.Blocks = release.WAL(), r.Blocks[:0]
 	r.Kind = kindOf(r.Manager, r.Info, r.facts)
+	if skipIndex && r.Manager.IsIndex() {
+		r.Main = nil
+		return nil
+	}
 
 	// Short headers come first, and go on until what they announce fills the rest.
 	rest, announced := whole[HeaderSize:], 0

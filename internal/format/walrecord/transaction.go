@@ -2,9 +2,10 @@ package walrecord
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
 	"time"
+
+	"github.com/pgsift/pgsift/internal/base/simd"
 )
 
 // The optional parts of a commit or an abort, in the order that they are stored.
@@ -86,7 +87,7 @@ type Prepared struct {
 func (r *Record) Prepared() (Prepared, error) {
 	c := Read(r.Main)
 	c.Skip(8)
-	file := binary.LittleEndian.AppendUint32(slices.Clip(r.Main), crc32.Checksum(r.Main, castagnoli))
+	file := binary.LittleEndian.AppendUint32(slices.Clip(r.Main), simd.CRC32C(r.Main, nil))
 	return Prepared{XID: c.Uint32(), StateFile: file}, c.Err()
 }
 

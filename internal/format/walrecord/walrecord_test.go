@@ -170,3 +170,5 @@ func BenchmarkDecode(b *testing.B) {
 		}
 	}
 }
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)

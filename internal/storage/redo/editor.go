@@ -212,23 +212,33 @@ func (e *editor) trimLines(keep int) {
 	}
 }
 
-// compact moves the items together at the page's end, in the order of their lines.
+// compact moves the items together at the page's end, in the order of their lines. Neighbours move as one.
 func (e *editor) compact() {
 	before := *e.p
-	old, upper := editor{p: &before}, e.special()
-	for line := 1; line <= e.p.Lines(); line++ {
-		l := e.p.Line(line)
+	lower, oldUpper, special := e.p.Lower(), e.upper(), e.special()
+	// before[from:to] has yet to be copied to upper.
+	upper, from, to := special, special, special
+	for line := range e.p.Lines() {
+		l := e.p.Line(line + 1)
 		if l.State() == page.Unused || lengthOf(l) == 0 {
 			continue
 		}
-		item := old.item(line, 1)
-		if upper -= aligned(len(item)); upper < e.p.Lower() {
+		start, size := l.Offset(), aligned(lengthOf(l))
+		if start < oldUpper || start+size > special || start%8 != 0 {
+			e.fail("an item that it moves is missing or invalid")
+			return
+		}
+		if upper-size < lower {
 			e.fail("the page's items overlap")
 			return
 		}
-		copy(e.p[upper:], item)
-		e.setLine(line, l.State(), upper, len(item))
+		if start+size != from {
+			copy(e.p[upper:], before[from:to])
+			to = start + size
+		}
+		from, upper = start, upper-size
+		put32(e.p[page.LineOffset(line+1):], uint32(l)&^0x7FFF|uint32(upper))
 	}
+	copy(e.p[upper:], before[from:to])
 	put16(e.p[upperAt:], upper)
-	e.checkCopy(&old)
 }

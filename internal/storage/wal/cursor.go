@@ -41,6 +41,8 @@ type cursor struct {
 	rejected []byte
 	// soundTo is how far the records that follow have passed their CRCs on another goroutine.
 	soundTo walrecord.LSN
+	// skipsIndexes leaves the bodies of indexes' records undecoded.
+	skipsIndexes bool
 }
 
 func (l *Log) newCursor(load func(start walrecord.LSN) ([]byte, int)) cursor {
@@ -143,7 +145,7 @@ func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
 
 // decode fills in c.record from what read returned. A switch takes up the rest of its segment.
 func (c *cursor) decode(whole []byte) error {
-	err := c.record.Decode(whole, c.log.Release())
+	err := c.record.DecodeUnless(c.skipsIndexes, whole, c.log.Release())
 	if err == nil && c.record.Kind == walrecord.Switch {
 		c.record.End = c.log.segmentOf(c.record.End + c.log.segmentSize - 1)
 	}

@@ -27,8 +27,14 @@ func (k *Kept) newFinder() *Finder {
 // Finder returns a Finder, which Close gives back.
 func (k *Kept) Finder() *Finder { return k.finders.Get().(*Finder) }
 
+// SkipIndexes makes the records of indexes, which are most of a usual WAL, come with only their headers.
+func (f *Finder) SkipIndexes() { f.skipsIndexes = true }
+
 // Close ends the use of the Finder and of its last record.
-func (f *Finder) Close() { f.kept.finders.Put(f) }
+func (f *Finder) Close() {
+	f.skipsIndexes = false
+	f.kept.finders.Put(f)
+}
 
 func (f *Finder) loadChosen(start walrecord.LSN) ([]byte, int) {
 	copies := f.kept.segments[start]

@@ -67,10 +67,11 @@ func (x *Index) partsIn(from, to walrecord.LSN) []*part {
 	return parts[:sort.Search(len(parts), func(i int) bool { return parts[i].First >= to })]
 }
 
-// Walk visits the records in a range, in order. Each is valid until its visit returns.
+// Walk visits the records in a range, in order. Each is valid until its visit returns. An index's has only its header.
 func (x *Index) Walk(from, to walrecord.LSN, visit func(*walrecord.Record) error) error {
 	finder := x.Finder()
 	defer finder.Close()
+	finder.SkipIndexes()
 	for _, p := range x.partsIn(from, to) {
 		if err := p.walk(finder, from, to, visit); err != nil {
 			return err

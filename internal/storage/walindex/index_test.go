@@ -153,7 +153,13 @@ func (m *model) checkTransaction(t *testing.T, x *Index, e End) {
 	found, _ := x.EndOf(xids[0])
 	wantEqual(t, "the end", found, e)
 	var got, want []walrecord.LSN
-	must(t, x.WalkTransaction(e, func(r *walrecord.Record) error { got = append(got, r.Start); return nil }))
+	from, to := x.Extent(xids...)
+	must(t, x.Walk(from, to, func(r *walrecord.Record) error {
+		if slices.Contains(xids, r.XID) {
+			got = append(got, r.Start)
+		}
+		return nil
+	}))
 	for i, xid := range m.xids {
 		if slices.Contains(xids, xid) {
 			want = append(want, m.starts[i])

@@ -1,6 +1,7 @@
 package walindex
 
 import (
+	"cmp"
 	"iter"
 	"math/bits"
 	"slices"
@@ -234,57 +235,21 @@ func (x *Index) HighestXID(before walrecord.LSN) (uint32, error) {
 	return seen.Highest, nil
 }
 
-// marksOf yields the stretches before a position that may have a record of one of some transactions.
-func (x *Index) marksOf(xids []uint32, before walrecord.LSN) iter.Seq[mark] {
+// Extent returns a range that has every record of some transactions, and seldom starts more than 32 kB before the first. It is zeros if none can have any.
+func (x *Index) Extent(xids ...uint32) (from, to walrecord.LSN) {
 	var wanted xidRange
 	for _, xid := range xids {
 		wanted.add(xid)
 	}
-	return func(yield func(mark) bool) {
-		for _, p := range x.partsIn(0, before) {
-			if !p.XIDs.overlaps(wanted) {
-				continue
-			}
-			for i := range p.markCount() {
-				if m := p.mark(i); m.from < before && m.xids.overlaps(wanted) && !yield(m) {
-					return
-				}
+	for _, p := range x.parts {
+		if !p.XIDs.overlaps(wanted) {
+			continue
+		}
+		for i := range p.markCount() {
+			if m := p.mark(i); m.xids.overlaps(wanted) {
+				from, to = cmp.Or(from, m.from), m.to
 			}
 		}
-	}
-}
-
-// Extent returns a range that has every record of some transactions, and seldom starts more than 32 kB before the first. It is zeros if none can have any.
-func (x *Index) Extent(xids ...uint32) (from, to walrecord.LSN) {
-	for m := range x.marksOf(xids, Forever) {
-		if from == 0 {
-			from = m.from
-		}
-		to = m.to
 	}
 	return from, to
-}
-
-// WalkTransaction is Walk for the records of a transaction and of the subtransactions that end with it.
-func (x *Index) WalkTransaction(end End, visit func(*walrecord.Record) error) error {
-	xids := append(slices.Clone(end.Subtransactions), end.XID)
-	slices.Sort(xids)
-	own := func(r *walrecord.Record) error {
-		if _, isOwn := slices.BinarySearch(xids, r.XID); !isOwn {
-			return nil
-		}
-		return visit(r)
-	}
-	// Neighbours are walked as one, so that a whole segment is let go of.
-	var from, to walrecord.LSN
-	for m := range x.marksOf(xids, end.End) {
-		if x.Log().EndBefore(m.from) > to {
-			if err := x.Walk(from, to, own); err != nil {
-				return err
-			}
-			from = m.from
-		}
-		to = min(m.to, end.End)
-	}
-	return x.Walk(from, to, own)
 }
