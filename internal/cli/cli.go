@@ -33,6 +33,7 @@ func Main(args []string) int {
 	if err == nil && pprof.StartCPUProfile(profile) == nil {
 		defer pprof.StopCPUProfile()
 	}
+	widenPipe(os.Stdout)
 	cmd, err := execute(newRootCommand(), args)
 	switch {
 	case err == nil:
