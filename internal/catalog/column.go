@@ -88,6 +88,7 @@ var systemColumns = map[string]Column{
 	"tableoid": {Number: heap.TableOIDColumn, typeOID: types.OidOID},
 
 	"pgsift_state":      {Number: heap.StateColumn, typeOID: types.TextOID, Collation: DefaultCollation},
+	"pgsift_tuple":      {Number: heap.TupleColumn, typeOID: types.ByteaOID},
 	"pgsift_deleted_by": {Number: heap.DeletedByColumn, typeOID: types.XidOID},
 }
 

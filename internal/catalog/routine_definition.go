@@ -29,6 +29,9 @@ type Definition struct {
 // Definition reads a function's body and settings.
 func (d *Database) Definition(f *Function) (*Definition, error) {
 	return f.definition.Get(func() (*Definition, error) {
+		if f.HasStandIn() {
+			return standIns[f.Signature], nil
+		}
 		reader := Reader{DB: d}
 		r := reader.Get("pg_proc", f.OID)
 		def := &Definition{

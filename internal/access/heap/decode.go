@@ -320,6 +320,8 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 			words[row] = int64(t.Command())
 		case TableOIDColumn:
 			words[row] = int64(d.table.OID)
+		case TupleColumn:
+			target.Vector.Bytes[row] = t
 		case StateColumn:
 			target.Vector.Bytes[row] = stateNames[tuples.from.stateOf(tuples, row)]
 		}

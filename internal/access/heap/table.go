@@ -87,6 +87,8 @@ const (
 	StateColumn = -7
 	// DeletedByColumn is too: the top-level transaction that removed the version, or NULL.
 	DeletedByColumn = -8
+	// TupleColumn is too: the version as it is stored, with its header.
+	TupleColumn = -9
 )
 
 // CheckLength looks for proof that a heap has lost whole pages from its end,

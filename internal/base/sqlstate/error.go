@@ -92,3 +92,6 @@ func From(err error) *Error {
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
+
+// IsDataException reports whether an error is of the class that says a value does not fit its use.
+func IsDataException(err error) bool { return err != nil && From(err).Code[:2] == DataException[:2] }

@@ -53,6 +53,25 @@ type Pointer struct {
 	StoredSize int
 	// Compressed is set if the joined chunks are an input of Decompress.
 	Compressed bool
+	method     uint8
+}
+
+var methodNames = [...]string{methodPGLZ: "pglz", methodLZ4: "lz4", 3: ""}
+
+// Compression returns the name of the value's method, or "".
+func (p Pointer) Compression() string {
+	if !p.Compressed {
+		return ""
+	}
+	return methodNames[p.method]
+}
+
+// CompressionOf returns the name of the method of what Open returned for a Compressed value.
+func CompressionOf(compressed []byte) string {
+	if len(compressed) < 4 {
+		return ""
+	}
+	return methodNames[compressed[3]>>6]
 }
 
 // DecodePointer decodes what Open returned for an External value.
@@ -70,6 +89,7 @@ func DecodePointer(body []byte) (Pointer, error) {
 		Table:      binary.LittleEndian.Uint32(body[13:]),
 		StoredSize: stored,
 		Compressed: stored < rawSize,
+		method:     body[8] >> 6,
 	}, nil
 }
 

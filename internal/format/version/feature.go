@@ -15,6 +15,8 @@ const (
 	Petabytes Feature = 15
 	// EnclosedPathNumbers is jsonpath writing (1).a for a number that a path continues.
 	EnclosedPathNumbers Feature = 15
+	// StandardPathNumbers is jsonpath reading 1. and .1 as numbers, and 1a as a mistake.
+	StandardPathNumbers Feature = 15
 	// NonDecimalInput is 0x1F, 0o17, 0b11 and 1_000 as integers and numerics.
 	NonDecimalInput Feature = 16
 	// PreciseIntegerPowers is power(numeric, integer) choosing its scale from the size of its result.
@@ -23,6 +25,12 @@ const (
 	BucketsByFraction Feature = 16
 	// InfiniteIntervals is 'infinity' and '-infinity' as intervals.
 	InfiniteIntervals Feature = 17
+	// ScannedZones is to_timestamp reading the patterns TZ and OF.
+	ScannedZones Feature = 17
+	// PathConversions is the jsonpath methods that name a type, such as .integer() and .date().
+	PathConversions Feature = 17
+	// CheckedJSONLengths is JSON_OBJECT and its kin failing for a result longer than its type, which was cut before.
+	CheckedJSONLengths Feature = 17
 	// UUIDVersion7 is uuid_extract_timestamp knowing that version.
 	UUIDVersion7 Feature = 18
 	// ExactNumericBuckets is width_bucket of numerics not rounding its quotient.

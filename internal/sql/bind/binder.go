@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -77,6 +78,8 @@ type binder struct {
 	declared    *types.Type
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[*pg.SubLink]string
+	// jsonCalls has the calls of SQL/JSON syntax, by their names and clauses.
+	jsonCalls map[string]*expr.Call
 }
 
 func newBinder(env Env) (b *binder, err error) {

@@ -64,6 +64,9 @@ func (b *binder) columnName(node *pg.Node) (name string, firm bool) {
 			return "nullif", true
 		}
 	}
+	if syntax := b.jsonSyntaxOf(node); syntax != nil {
+		return syntax.keyword, true
+	}
 	return "?column?", false
 }
 

@@ -85,6 +85,12 @@ func (b *binder) dispatch(node *pg.Node) (*expr.Expr, int32, error) {
 		return with(n.GroupingFunc, b.groupingCall)
 	case *pg.Node_RowExpr:
 		return with(n.RowExpr, b.rowValue)
+	case *pg.Node_JsonIsPredicate:
+		return with(n.JsonIsPredicate, b.jsonPredicate)
+	}
+	if syntax := b.jsonSyntaxOf(node); syntax != nil {
+		e, err := b.bindJSON(syntax)
+		return e, syntax.location, err
 	}
 	return nil, -1, sqlstate.Unsupported("the construct %s", NodeName(node))
 }

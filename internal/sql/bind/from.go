@@ -80,6 +80,9 @@ func (b *binder) fromItem(node *pg.Node) (f *logical.From, entries []*entry, err
 		case *pg.Node_RangeFunction:
 			in, err = b.fromFunction(f, n.RangeFunction)
 			alias = n.RangeFunction.GetAlias()
+		case *pg.Node_JsonTable:
+			in, err = b.fromJSONTable(f, n.JsonTable)
+			alias = n.JsonTable.GetAlias()
 		default:
 			err = sqlstate.Unsupported("%s in FROM", NodeName(node))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -328,7 +329,14 @@ func (b *binder) plainCall(call *invocation) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	return b.call(expr.Function, f, nil, result, args)
+	e, err := b.call(expr.Function, f, nil, result, args)
+	if err == nil && call.packed && f.Variadic != nil && takesAnything(f.Variadic) {
+		// A function of its own keeps this call from being taken for one with the array as a plain argument.
+		spread := syntaxCall(f.Name, false, builtin.Spread(e.Call.Implementation, f.Is("format")))
+		spread.Function.Signature, spread.Function.Immutable, spread.Collation = "VARIADIC "+f.Signature, f.Immutable, e.Call.Collation
+		e.Call = spread
+	}
+	return e, err
 }
 
 // checkNoJSONCast refuses a type that PostgreSQL would turn into JSON by a user's cast.
@@ -350,7 +358,9 @@ func (b *binder) arrange(f *catalog.Function, w *written, args []*expr.Expr) (ar
 	positions, _ := w.parameters(f)
 	if last := len(f.Args) - 1; f.Variadic != nil {
 		switch takesAny := takesAnything(f.Variadic); {
-		case takesAny && w.packed:
+		case takesAny && w.packed && args[len(args)-1].Type.Element == nil:
+			return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "VARIADIC argument must be an array")
+		case takesAny && w.packed && (f.IsAggregate || f.Strict || f.ReturnsSet):
 			return nil, sqlstate.Unsupported("a VARIADIC array for %s", f.Name)
 		case takesAny:
 			return args, nil

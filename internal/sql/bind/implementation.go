@@ -88,7 +88,7 @@ func (b *binder) setImplementation(f *catalog.Function, result *types.Type) (bui
 // runsAsSQL reports whether one of PostgreSQL's own functions is written in SQL.
 func (b *binder) runsAsSQL(f *catalog.Function) bool {
 	def, err := b.DB.Definition(f)
-	return err == nil && def.Language == catalog.LanguageSQL && b.Routines != nil
+	return err == nil && (def.Language == catalog.LanguageSQL || f.HasStandIn()) && b.Routines != nil
 }
 
 // codeOf returns the built-in function of which a user's is an alias, or nil if Routines can run it.

@@ -13,16 +13,19 @@ import (
 
 // aggregateImplementation takes the arguments as f does, and the call's actual result type.
 func (b *binder) aggregateImplementation(f *catalog.Function, args []*expr.Expr, result *types.Type) (builtin.Aggregate, error) {
-	if f.Own {
-		implementation, built := builtin.LookupAggregate(f.Signature)
-		if !built {
-			return implementation, notBuilt(f, "")
-		}
+	if implementation, built := builtin.LookupAggregate(f.Signature); built && f.Own {
 		return implementation, nil
 	}
 	a, err := b.DB.Aggregate(f)
 	if err != nil {
 		return builtin.Aggregate{}, err
+	}
+	if f.Own {
+		// A few are no more than a function that is built, applied to each row in turn.
+		if t, err := b.transition(f, a, args, result); err == nil && a.Kind == catalog.AggKindNormal {
+			return t.Aggregate(), nil
+		}
+		return builtin.Aggregate{}, notBuilt(f, "")
 	}
 	if a.Kind != catalog.AggKindNormal {
 		return builtin.Aggregate{}, sqlstate.Unsupported("the user-defined ordered-set aggregate %s", f.Name)

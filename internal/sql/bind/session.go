@@ -34,6 +34,8 @@ func (b *binder) knownAtOnce(f *catalog.Function, args []*expr.Expr) (*expr.Expr
 	switch f.Signature {
 	case "current_database()":
 		return b.builtinConstant(types.NameOID, types.Datum{Bytes: []byte(b.DB.Name)})
+	case "pg_column_size(any)", "pg_column_compression(any)":
+		return b.asStored(f, args[0])
 	case "pg_typeof(any)":
 		t, err := b.builtinConstant(types.RegTypeOID, types.Datum{Word: int64(args[0].Type.OID)})
 		if err != nil {

@@ -92,6 +92,8 @@ func (r *treeReader) dispatch(n tree) (*expr.Expr, error) {
 		return r.overOne(n)
 	case "RELABELTYPE", "COERCEVIAIO", "ARRAYCOERCEEXPR", "CONVERTROWTYPEEXPR", "COERCETODOMAIN":
 		return r.conversion(n)
+	case "JSONVALUEEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR":
+		return r.json(n)
 	case "":
 		return nil, nodetree.ErrMalformed
 	}

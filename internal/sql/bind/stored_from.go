@@ -15,13 +15,14 @@ import (
 
 // The values of RTEKind: what an entry of a range table is.
 const (
-	rteRelation = 0
-	rteSubquery = 1
-	rteJoin     = 2
-	rteFunction = 3
-	rteValues   = 5
-	rteCTE      = 6
-	rteGroup    = 9
+	rteRelation  = 0
+	rteSubquery  = 1
+	rteJoin      = 2
+	rteFunction  = 3
+	rteTableFunc = 4
+	rteValues    = 5
+	rteCTE       = 6
+	rteGroup     = 9
 )
 
 // columnReader returns a new reference to a table's column, by its number. Column 0 is the whole row.
@@ -178,8 +179,10 @@ func (r *treeReader) table(f *logical.From, n tree) (in *entry, _ columnReader, 
 		in, err = r.named(f, n)
 	case rteFunction:
 		return r.functions(f, n)
+	case rteTableFunc:
+		in, err = r.tableFunction(f, n.Field("tablefunc"))
 	default:
-		err = sqlstate.Unsupported("XMLTABLE or JSON_TABLE in a stored query")
+		err = nodetree.ErrMalformed
 	}
 	return in, r.b.columnsOf(in), err
 }

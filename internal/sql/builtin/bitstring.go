@@ -1,10 +1,12 @@
 package builtin
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/bitstring"
 )
 
@@ -46,17 +48,71 @@ func (r *registry) addBitStrings() {
 		}
 		return n
 	}))
-	r.add("get_bit(bit,int4)", fn2(func(a []byte, i int64) (int64, error) {
-		if i < 0 || int(i) >= bitstring.Len(a) {
-			return 0, sqlstate.Errorf(sqlstate.ArraySubscriptError, "bit index %d out of valid range (0..%d)", i, bitstring.Len(a)-1)
-		}
-		return int64(bitstring.At(a, int(i))), nil
-	}))
-
+	r.add("get_bit(bit,int4)", fn2(func(a []byte, i int64) (int64, error) { return int64(bitstring.At(a, int(i))), checkBitIndex(a, i) }))
+	r.add("set_bit(bit,int4,int4)", build3(appendWithBit))
+	r.add("position(bit,bit)", ReadsNames(total2(bitPosition)))
+	overlay := Function{Prepare: func(*Site) (Kernel, error) { return BuildRows(appendBitOverlay), nil }}
+	r.add("overlay(bit,bit,int4)", overlay)
+	r.add("overlay(bit,bit,int4,int4)", overlay)
 	r.add("bit(bit,int4,bool)", fittedBits(false))
 	r.add("varbit(varbit,int4,bool)", fittedBits(true))
 	r.addBitCasts("int4", "integer", 32)
 	r.addBitCasts("int8", "bigint", 64)
+}
+
+func checkBitIndex(stored []byte, i int64) error {
+	if i < 0 || int(i) >= bitstring.Len(stored) {
+		return sqlstate.Errorf(sqlstate.ArraySubscriptError, "bit index %d out of valid range (0..%d)", i, bitstring.Len(stored)-1)
+	}
+	return nil
+}
+
+func appendWithBit(dst, stored []byte, at, bit int64) ([]byte, error) {
+	if err := checkBitIndex(stored, at); err != nil {
+		return nil, err
+	}
+	if bit != 0 && bit != 1 {
+		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "new bit must be 0 or 1")
+	}
+	return bitstring.Append(dst, bitstring.Len(stored), func(i int) byte {
+		if i == int(at) {
+			return byte(bit)
+		}
+		return bitstring.At(stored, i)
+	}), nil
+}
+
+// bitPosition finds nothing in an empty string, not even another.
+func bitPosition(whole, part []byte) int64 {
+	if bitstring.Len(whole) == 0 {
+		return 0
+	}
+	return int64(bytes.Index(bitstring.AppendText(nil, whole), bitstring.AppendText(nil, part)) + 1)
+}
+
+func appendBitOverlay(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	whole, part, from := args[0].Bytes[row], args[1].Bytes[row], int(args[2].Words[row])
+	replaced := bitstring.Len(part)
+	if len(args) > 3 {
+		replaced = int(args[3].Words[row])
+	}
+	switch {
+	case from < 1:
+		return nil, sqlstate.Errorf(sqlstate.SubstringError, "negative substring length not allowed")
+	case from+replaced > math.MaxInt32:
+		return nil, sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range")
+	}
+	head, resumed := min(from-1, bitstring.Len(whole)), max(from+replaced-1, 0)
+	tailAt := head + bitstring.Len(part)
+	return bitstring.Append(dst, tailAt+max(bitstring.Len(whole)-resumed, 0), func(i int) byte {
+		switch {
+		case i < head:
+			return bitstring.At(whole, i)
+		case i < tailAt:
+			return bitstring.At(part, i-head)
+		}
+		return bitstring.At(whole, resumed+i-tailAt)
+	}), nil
 }
 
 // appendBits appends n bits from a position on, with zeros for those beyond either end.

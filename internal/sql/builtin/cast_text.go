@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -30,11 +29,10 @@ var NameByte = fn2(func(name []byte, i int64) (int64, error) {
 
 // IsValidInput tells whether a text can be read as a type. A spelling that is refused stays an error.
 func IsValidInput(t *types.Type, modifier int32) Function {
-	const dataException = "22"
 	return withSite(func(site *Site) (Function, error) {
 		return fn1(func(text []byte) (bool, error) {
 			_, err := t.Parse(string(text), modifier, site.Style)
-			if err != nil && strings.HasPrefix(string(sqlstate.From(err).Code), dataException) {
+			if sqlstate.IsDataException(err) {
 				return false, nil
 			}
 			return true, err

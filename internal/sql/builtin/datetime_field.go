@@ -18,9 +18,11 @@ func (r *registry) addDatetimeFields() {
 	r.add("extract(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return exactField(s.IntervalExtractor, load) }))
 	r.add("date_part(text,interval)", withDatetimeStyle(func(s *datetime.Style) Function { return floatField(s.IntervalExtractor, load) }))
 
-	r.add("to_char(timestamp,text)", perKernel(func() Function { return formattedTimestamp(nil) }))
-	r.add("to_char(timestamptz,text)", inCheckedZone(formattedTimestamp))
-	r.add("to_char(interval,text)", perKernel(formattedInterval))
+	r.add("to_char(timestamp,text)", withDatetimeStyle(func(s *datetime.Style) Function { return formattedTimestamp(s, nil) }))
+	r.add("to_char(timestamptz,text)", withDatetimeStyle(func(s *datetime.Style) Function {
+		return needingZone(s.Zone(), func(zone *datetime.Zone) Function { return formattedTimestamp(s, zone) })
+	}))
+	r.add("to_char(interval,text)", withDatetimeStyle(formattedInterval))
 	r.add("date_trunc(text,interval)", perKernel(truncatedInterval))
 	r.add("date_trunc(text,timestamptz,text)", withDatetimeStyle(truncatedInNamedZone))
 }
@@ -119,8 +121,8 @@ func truncatedInterval() Function {
 	})
 }
 
-func formattedTimestamp(zone *datetime.Zone) Function {
-	lookup := compiledOnce(datetime.CompileTemplate)
+func formattedTimestamp(s *datetime.Style, zone *datetime.Zone) Function {
+	lookup := compiledOnce(s.CompileTemplate)
 	return build2(func(dst []byte, v int64, format []byte) ([]byte, error) {
 		if len(format) == 0 || !datetime.FiniteTimestamp(v) {
 			return nil, errNull
@@ -133,8 +135,8 @@ func formattedTimestamp(zone *datetime.Zone) Function {
 	})
 }
 
-func formattedInterval() Function {
-	lookup := compiledOnce(datetime.CompileTemplate)
+func formattedInterval(s *datetime.Style) Function {
+	lookup := compiledOnce(s.CompileTemplate)
 	return build2(func(dst, stored, format []byte) ([]byte, error) {
 		v := datetime.LoadInterval(stored)
 		if len(format) == 0 || !v.Finite() {

@@ -54,7 +54,7 @@ func combinedIn(zone *datetime.Zone) func(date, clock int64) (int64, error) {
 
 func scannedByFormat(finish func(datetime.Scanned) (int64, error)) Function {
 	return withSite(func(site *Site) (Function, error) {
-		lookup := compiledOnce(datetime.CompileTemplate)
+		lookup := compiledOnce(site.Style.Datetime.CompileTemplate)
 		return fn2(func(text, format []byte) (int64, error) {
 			if !site.Style.Encoding.IsUTF8() && encoding.ASCIIPrefix(text)+encoding.ASCIIPrefix(format) < len(text)+len(format) {
 				return 0, sqlstate.Unsupported("reading a date with characters beyond ASCII in encoding %s", site.Style.Encoding.Name())

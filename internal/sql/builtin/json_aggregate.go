@@ -1,6 +1,9 @@
 package builtin
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -18,6 +21,7 @@ func (r *registry) addJSONAggregates(typeName string) {
 		}
 		r.addAggregate(typeName+"_agg"+suffix+"(anyelement)", aggregate)
 		r.addAggregate(typeName+"_object_agg"+suffix+"(any,any)", aggregate)
+		r.addAggregate(typeName+"_object_agg_unique"+suffix+"(any,any)", checkingKeys(aggregate))
 	}
 }
 
@@ -98,4 +102,53 @@ func (a *jsonAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.C
 	}
 	a.text, a.stored = unlessLarge(a.text), unlessLarge(a.stored)
 	return nil
+}
+
+func checkingKeys(objects Aggregate) Aggregate {
+	return Aggregate{Mergeable: neverMergeable, Prepare: func(site *Site, mem *memctx.Context) (_ Accumulator, err error) {
+		a := new(uniqueKeysAccumulator)
+		a.keys.mem = mem
+		if a.list, err = newKeyList(site, site.Args[0]); err != nil {
+			return nil, err
+		}
+		a.Accumulator, err = objects.Prepare(site, mem)
+		return a, err
+	}}
+}
+
+// uniqueKeysAccumulator keeps each group's keys beside its object.
+type uniqueKeysAccumulator struct {
+	Accumulator
+	keys stringAccumulator
+	list *keyList
+	text []byte
+}
+
+func (a *uniqueKeysAccumulator) Grow(n int) error {
+	return cmp.Or(a.keys.Grow(n), a.Accumulator.Grow(n))
+}
+
+func (a *uniqueKeysAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) (err error) {
+	for _, row := range rows {
+		switch a.text, err = a.list.append(a.text[:0], args[0], row); {
+		case errors.Is(err, errNullJSONKey):
+			// For json, a key that came twice before this row is the earlier fault.
+			return cmp.Or(a.list.check(a.keys.values.get(groupOf(groups, row))), err)
+		case err != nil:
+			return err
+		}
+		if err := a.keys.extend(groupOf(groups, row), a.text); err != nil {
+			return err
+		}
+	}
+	return a.Accumulator.Add(args, rows, groups)
+}
+
+func (a *uniqueKeysAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {
+	for group := first; group < first+n; group++ {
+		if err := a.list.check(a.keys.values.get(int32(group))); err != nil {
+			return err
+		}
+	}
+	return a.Accumulator.Results(first, n, out, mem)
 }

@@ -26,8 +26,8 @@ func (r *registry) addJSONBuilders() {
 	}
 	for _, name := range [...]string{"json", "jsonb"} {
 		for _, args := range [...]string{"()", "(any)"} {
-			r.add(name+"_build_array"+args, jsonBuilder(builtJSONArray))
-			r.add(name+"_build_object"+args, jsonBuilder(builtJSONObject))
+			r.add(name+"_build_array"+args, jsonBuilder(JSONOptions{}.array))
+			r.add(name+"_build_object"+args, jsonBuilder(JSONOptions{}.object))
 		}
 		r.add(name+"_object(_text)", jsonBuilder(pairedJSONObject))
 		r.add(name+"_object(_text,_text)", jsonBuilder(pairedJSONObject))
@@ -77,19 +77,24 @@ func convertedJSON(site *Site) (rowText, error) {
 	}, cmp.Or(compactErr, prettyErr)
 }
 
-// appendJSONList puts n items between brackets.
+// appendJSONList puts n items between brackets. One that appends nothing is left out.
 func appendJSONList(dst []byte, brackets string, n int, item func(dst []byte, i int) ([]byte, error)) (_ []byte, err error) {
+	const separator = ", "
 	dst = append(dst, brackets[0])
-	for i := 0; i < n && err == nil; i++ {
-		if i > 0 {
-			dst = append(dst, ", "...)
+	first := len(dst)
+	for i := range n {
+		before := len(dst)
+		if dst, err = item(dst, i); err != nil {
+			return nil, err
 		}
-		dst, err = item(dst, i)
+		if len(dst) > before {
+			dst = append(dst, separator...)
+		}
 	}
-	return append(dst, brackets[1]), err
+	return append(dst[:max(first, len(dst)-len(separator))], brackets[1]), nil
 }
 
-func builtJSONArray(site *Site) (_ rowText, err error) {
+func (o JSONOptions) array(site *Site) (_ rowText, err error) {
 	writers := make([]jsonWriter, len(site.Args))
 	for i, t := range site.Args {
 		if writers[i], err = newJSONWriter(t, site.Style, compactSeparator); err != nil {
@@ -98,6 +103,9 @@ func builtJSONArray(site *Site) (_ rowText, err error) {
 	}
 	return func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		return appendJSONList(dst, "[]", len(writers), func(dst []byte, i int) ([]byte, error) {
+			if o.AbsentOnNull && args[i].IsNull(row) {
+				return dst, nil
+			}
 			return writers[i].element(dst, args[i].Element(row), site.Style)
 		})
 	}, nil
@@ -117,22 +125,30 @@ func newMemberWriter(keyType, valueType *types.Type, style *types.Style, nullKey
 	}, cmp.Or(keyErr, valueErr)
 }
 
-func builtJSONObject(site *Site) (_ rowText, err error) {
+func (o JSONOptions) object(site *Site) (_ rowText, err error) {
 	writers := make([]memberWriter, len(site.Args)/2)
 	for i := range writers {
 		if writers[i], err = newMemberWriter(site.Args[2*i], site.Args[2*i+1], site.Style, nullKeyError(site)); err != nil {
 			return nil, err
 		}
 	}
-	return func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
+	write := func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error) {
 		if len(site.Args)%2 != 0 {
 			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "argument list must have even number of elements").
 				WithHint("The arguments must consist of alternating keys and values.")
 		}
 		return appendJSONList(dst, "{}", len(writers), func(dst []byte, i int) ([]byte, error) {
-			return writers[i](dst, args[2*i].Element(row), args[2*i+1].Element(row))
+			key, value := args[2*i].Element(row), args[2*i+1].Element(row)
+			if o.AbsentOnNull && value.Null && (!key.Null || site.Result.Kind == types.JSON) {
+				return dst, nil
+			}
+			return writers[i](dst, key, value)
 		})
-	}, nil
+	}
+	if o.UniqueKeys {
+		return withUniqueKeys(site, write)
+	}
+	return write, nil
 }
 
 // pairedJSONObject takes an array of keys and one of values, or a single one in which they alternate.

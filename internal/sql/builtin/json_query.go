@@ -9,53 +9,57 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// addJSONQueries adds the functions of jsonpath. Their twins for time zones differ only in methods that are refused.
+// addJSONQueries adds the functions of jsonpath.
 func (r *registry) addJSONQueries() {
-	r.add("jsonb_path_exists_opr(jsonb,jsonpath)", pathFunction((*pathCall).exists))
-	r.add("jsonb_path_match_opr(jsonb,jsonpath)", pathFunction((*pathCall).match))
-	for _, args := range [...]string{"(jsonb,jsonpath,jsonb,bool)", "_tz(jsonb,jsonpath,jsonb,bool)"} {
-		r.add("jsonb_path_exists"+args, pathFunction((*pathCall).exists))
-		r.add("jsonb_path_match"+args, pathFunction((*pathCall).match))
-		r.add("jsonb_path_query_array"+args, pathFunction((*pathCall).array))
-		r.add("jsonb_path_query_first"+args, pathFunction((*pathCall).first))
-		r.addSet("jsonb_path_query"+args, SetFunction{pathItems})
+	r.add("jsonb_path_exists_opr(jsonb,jsonpath)", pathFunction(false, (*pathCall).exists))
+	r.add("jsonb_path_match_opr(jsonb,jsonpath)", pathFunction(false, (*pathCall).match))
+	for args, usesZone := range map[string]bool{"(jsonb,jsonpath,jsonb,bool)": false, "_tz(jsonb,jsonpath,jsonb,bool)": true} {
+		r.add("jsonb_path_exists"+args, pathFunction(usesZone, (*pathCall).exists))
+		r.add("jsonb_path_match"+args, pathFunction(usesZone, (*pathCall).match))
+		r.add("jsonb_path_query_array"+args, pathFunction(usesZone, (*pathCall).array))
+		r.add("jsonb_path_query_first"+args, pathFunction(usesZone, (*pathCall).first))
+		r.addSet("jsonb_path_query"+args, SetFunction{func(site *Site) (Generator, error) { return pathItems(newPathCall(site, usesZone)), nil }})
 	}
 }
 
 // pathCall has the arguments of the latest call. The operators have no variables, and are silent.
 type pathCall struct {
-	compile             func([]byte) (*jsonpath.Path, error)
-	path                *jsonpath.Path
-	document, variables jsonb.Value
-	silent              bool
-	stored              []byte
-	maker               *jsonbMaker
+	compile   func([]byte) (*jsonpath.Path, error)
+	path      *jsonpath.Path
+	document  jsonb.Value
+	variables jsonpath.Variables
+	silent    bool
+	stored    []byte
+	maker     *jsonbMaker
 }
 
-func newPathCall(site *Site) *pathCall {
-	return &pathCall{silent: true, maker: newJSONBMaker(site), compile: compiledOnce(func(stored string) (*jsonpath.Path, error) {
-		return jsonpath.Compile([]byte(stored), site.Collation, site.Style.Encoding)
-	})}
+func pathCompiler(site *Site, usesZone bool) func(stored []byte) (*jsonpath.Path, error) {
+	style := site.Style
+	env := jsonpath.Env{Collation: site.Collation, Encoding: style.Encoding, Datetime: &style.Datetime, UsesZone: usesZone, Pool: style.Pool}
+	return compiledOnce(func(stored string) (*jsonpath.Path, error) { return jsonpath.Compile([]byte(stored), env) })
+}
+
+func newPathCall(site *Site, usesZone bool) *pathCall {
+	return &pathCall{silent: true, maker: newJSONBMaker(site), compile: pathCompiler(site, usesZone)}
 }
 
 func (c *pathCall) load(args []types.Element) (err error) {
 	if c.path, err = c.compile(args[1].Bytes); err != nil {
 		return err
 	}
-	c.path.Pool = c.maker.Pool
 	if c.document, err = jsonb.Root(args[0].Bytes); err != nil || len(args) == 2 {
 		return err
 	}
 	c.silent = args[3].Word != 0
-	if c.variables, err = jsonb.Root(args[2].Bytes); err == nil && c.variables.Kind() != jsonb.Object {
+	if c.variables.Object, err = jsonb.Root(args[2].Bytes); err == nil && c.variables.Object.Kind() != jsonb.Object {
 		err = sqlstate.Errorf(sqlstate.InvalidParameterValue, `"vars" argument is not an object`)
 	}
 	return err
 }
 
-func pathFunction(result func(*pathCall) (types.Datum, error)) Function {
+func pathFunction(usesZone bool, result func(*pathCall) (types.Datum, error)) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		c := newPathCall(site)
+		c := newPathCall(site, usesZone)
 		return byElements(site, func(dst []byte, args []types.Element) (types.Datum, error) {
 			if err := c.load(args); err != nil {
 				return types.Datum{}, err
@@ -67,12 +71,16 @@ func pathFunction(result func(*pathCall) (types.Datum, error)) Function {
 }
 
 func (c *pathCall) items() ([]jsonb.Value, error) {
-	return c.path.Query(c.document, c.variables, c.silent)
+	items, err := c.path.Query(c.document, c.variables, c.silent)
+	if c.silent && jsonpath.IsMismatch(err) {
+		return items, nil
+	}
+	return items, err
 }
 
 func (c *pathCall) exists() (types.Datum, error) {
-	found, known, err := c.path.Exists(c.document, c.variables, c.silent)
-	if !known {
+	found, err := c.path.Exists(c.document, c.variables, c.silent)
+	if c.silent && jsonpath.IsMismatch(err) {
 		err = errNull
 	}
 	return types.BoolDatum(found), err
@@ -108,8 +116,7 @@ func (c *pathCall) first() (result types.Datum, _ error) {
 	return result, err
 }
 
-func pathItems(site *Site) (Generator, error) {
-	c := newPathCall(site)
+func pathItems(c *pathCall) Generator {
 	var items []jsonb.Value
 	return stepwise{
 		start: func(args []types.Element) (err error) {
@@ -128,5 +135,5 @@ func pathItems(site *Site) (Generator, error) {
 			items = items[1:]
 			return true, err
 		},
-	}, nil
+	}
 }

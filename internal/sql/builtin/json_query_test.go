@@ -71,7 +71,7 @@ func TestJSONPaths(t *testing.T) {
 		texts[i] = []*string{new(text[:at] + text[at+i%2:])}
 	}
 	for i, want := range o.outcomes(o.types["jsonpath"], "r.a0::jsonpath", "select * from "+oracleTable(texts)) {
-		stored, err := jsonpath.Parse(*texts[i][0])
+		stored, err := jsonpath.Parse(*texts[i][0], nil, nil)
 		out := o.vector(o.types["jsonpath"])
 		out.Bytes[0] = stored
 		if got := o.outcome(o.types["jsonpath"], out, 0, err); got != want && got != refusedOutcome && want != "!2201B" {

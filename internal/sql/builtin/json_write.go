@@ -53,11 +53,7 @@ func newJSONWriter(t *types.Type, style *types.Style, separator string) (jsonWri
 			return append(dst, text...)
 		})
 	case types.Date, types.Timestamp, types.TimestampTZ:
-		iso := *style
-		if err := iso.Datetime.SetDateStyle("ISO"); err != nil {
-			return nil, err
-		}
-		return printedJSONWriter(t, &iso, func(dst, text []byte) []byte { return jsonb.AppendQuoted(dst, isoToXSD(text)) })
+		return jsonWriter(t.JSONMomentPrinter(style)), nil
 	case types.HStore:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return appendHStoreJSON(dst, d.Bytes, style) }, nil
 	case types.AnyArray, types.Spatial, types.Opaque:
@@ -81,20 +77,6 @@ func printedJSONWriter(t *types.Type, style *types.Style, convert func(dst, text
 		}
 		return convert(dst, text), nil
 	}, err
-}
-
-// isoToXSD rewrites a date or timestamp so that a T precedes its time, and its offset has minutes.
-func isoToXSD(text []byte) []byte {
-	body := bytes.TrimSuffix(text, []byte(" BC"))
-	space := bytes.IndexByte(body, ' ')
-	if space < 0 {
-		return text
-	}
-	text[space] = 'T'
-	if sign := body[len(body)-len("+00")]; sign == '+' || sign == '-' {
-		return slices.Insert(text, len(body), ':', '0', '0')
-	}
-	return text
 }
 
 func arrayJSONWriter(t *types.Type, style *types.Style, separator string) (jsonWriter, error) {

@@ -3,6 +3,7 @@ package builtin
 import (
 	"math/big"
 	"net/netip"
+	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/network"
@@ -69,6 +70,52 @@ func (r *registry) addNetworks() {
 	})
 	r.add("trunc(macaddr)", maker)
 	r.add("trunc(macaddr8)", maker)
+	r.add("macaddr8_set7bit(macaddr8)", build1(func(dst, address []byte) ([]byte, error) {
+		return append(append(dst, address[0]|0x02), address[1:]...), nil
+	}))
+	r.add("inet_merge(inet,inet)", build2(appendCommonNetwork))
+	r.addAddressLogic()
+}
+
+func (r *registry) addAddressLogic() {
+	for name, combine := range map[string]func(a, b byte) byte{
+		"and": func(a, b byte) byte { return a & b }, "or": func(a, b byte) byte { return a | b }, "not": func(a, _ byte) byte { return ^a },
+	} {
+		ofOctets := func(dst, a, b []byte) ([]byte, error) {
+			for i := range a {
+				dst = append(dst, combine(a[i], b[i]))
+			}
+			return dst, nil
+		}
+		ofNetworks := func(dst, a, b []byte) ([]byte, error) {
+			x, y := network.Load(a), network.Load(b)
+			if len(a) != len(b) {
+				return nil, errMixedFamilies
+			}
+			octets, err := ofOctets(nil, x.Addr().AsSlice(), y.Addr().AsSlice())
+			address, _ := netip.AddrFromSlice(octets)
+			return network.AppendStored(dst, netip.PrefixFrom(address, max(x.Bits(), y.Bits()))), err
+		}
+		for prefix, f := range map[string]func(dst, a, b []byte) ([]byte, error){"inet": ofNetworks, "macaddr_": ofOctets, "macaddr8_": ofOctets} {
+			t := strings.TrimSuffix(prefix, "_")
+			if name == "not" {
+				r.add(prefix+name+"("+t+")", build1(func(dst, a []byte) ([]byte, error) { return f(dst, a, a) }))
+			} else {
+				r.add(prefix+name+"("+t+","+t+")", build2(f))
+			}
+		}
+	}
+}
+
+var errMixedFamilies = sqlstate.Errorf(sqlstate.InvalidParameterValue, "cannot combine addresses from different families")
+
+func appendCommonNetwork(dst, a, b []byte) ([]byte, error) {
+	if len(a) != len(b) {
+		return nil, errMixedFamilies
+	}
+	x, y := network.Load(a), network.Load(b)
+	shared := x.Addr().BitLen() - new(big.Int).Xor(addressNumber(a), addressNumber(b)).BitLen()
+	return network.AppendStored(dst, netip.PrefixFrom(x.Addr(), min(shared, x.Bits(), y.Bits())).Masked()), nil
 }
 
 // byMask returns the host whose bytes combine makes of those of an address and its mask.

@@ -1,6 +1,9 @@
 package builtin
 
 import (
+	"math"
+
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -33,6 +36,9 @@ func (r *registry) addOtherTypes() {
 	})
 	r.add("pg_lsn_mi(pg_lsn,pg_lsn)", distance)
 	r.add("pg_wal_lsn_diff(pg_lsn,pg_lsn)", distance)
+	r.add("pg_lsn(numeric)", fn1(func(stored []byte) (int64, error) { return movedLSN(math.MinInt64, numeric.Load(stored)) }))
+	r.add("pg_lsn_pli(pg_lsn,numeric)", fn2(func(lsn int64, bytes []byte) (int64, error) { return movedLSN(lsn, numeric.Load(bytes)) }))
+	r.add("pg_lsn_mii(pg_lsn,numeric)", fn2(func(lsn int64, bytes []byte) (int64, error) { return movedLSN(lsn, numeric.Load(bytes).Neg()) }))
 	r.add("xid(xid8)", total1(func(id int64) int64 { return int64(uint32(id)) }))
 
 	r.addEmbeddings()
@@ -46,6 +52,20 @@ func (r *registry) addOtherTypes() {
 	r.addGrants()
 	r.addHStore()
 	r.addLTree()
+}
+
+// movedLSN works on words, in which the lowest position is the lowest int64.
+func movedLSN(lsn int64, bytes numeric.Number) (int64, error) {
+	if !bytes.IsFinite() {
+		return 0, sqlstate.Errorf(sqlstate.FeatureNotSupported, "cannot convert NaN or an infinity to pg_lsn")
+	}
+	origin := numeric.Int(math.MinInt64)
+	position := numeric.Int(lsn).Sub(origin).Add(bytes).Round(0)
+	moved, fits := position.Add(origin).Int64()
+	if !fits {
+		return 0, sqlstate.Errorf(sqlstate.InvalidParameterValue, "pg_lsn out of range")
+	}
+	return moved, nil
 }
 
 func counted(count func(stored []byte) int) Function {

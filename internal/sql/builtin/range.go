@@ -33,6 +33,7 @@ func (r *registry) addRanges() {
 		r.add("elem_contained_by_"+kind+"(anyelement,any"+kind+")", containsElement(1, 0))
 		r.add(kind+"_union"+two, spanOperator("union", func(o types.SpanOrder, a, b spans) (spans, error) { return unionOf(o, a, b, kind == "range") }))
 		r.add(kind+"_intersect"+two, spanOperator("intersection", intersectionOf))
+		r.add(kind+"_intersect_agg_transfn"+two, spanOperator("intersection", intersectionOf))
 		r.add(kind+"_minus"+two, spanOperator("difference", differenceOf))
 		r.add("isempty"+one, ofSpans(func(s spans) types.Element { return types.Element{Datum: types.BoolDatum(len(s) == 0)} }))
 		r.addBoundAccessors("lower", one, func(s spans) types.Bound { return s[0].Lower })

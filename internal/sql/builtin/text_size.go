@@ -72,3 +72,6 @@ func (units sizeUnits) parse(text []byte) (int64, error) {
 	}
 	return size, nil
 }
+
+// SizeInMemory is pg_column_size of a varlena that no table has packed.
+var SizeInMemory = ChargesItself(counted(func(value []byte) int { return 4 + len(value) }))

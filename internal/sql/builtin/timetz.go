@@ -44,6 +44,13 @@ func (r *registry) addTimesWithZone() {
 		return timeAtZone(s, func(stored string) (*datetime.Zone, error) { return datetime.LoadInterval([]byte(stored)).Zone() })
 	}))
 
+	r.add("timezone(timetz)", withDatetimeStyle(func(s *datetime.Style) Function {
+		return needingZone(s.Zone(), func(zone *datetime.Zone) Function {
+			return build1(func(dst, stored []byte) ([]byte, error) {
+				return zone.Convert(datetime.LoadTimeTZ(stored), s.Now).AppendStored(dst), nil
+			})
+		})
+	}))
 	r.add("extract(text,timetz)", perKernel(func() Function {
 		lookup := compiledOnce(timeTZField)
 		return build2(func(dst, unit, stored []byte) ([]byte, error) {

@@ -13,7 +13,7 @@ import (
 
 // styleNames has the settings that decide how values are read, printed and searched.
 var styleNames = []string{
-	"timezone", "datestyle", "intervalstyle", "extra_float_digits", "bytea_output", "lc_monetary", "lc_numeric", "search_path",
+	"timezone", "datestyle", "intervalstyle", "extra_float_digits", "bytea_output", "lc_monetary", "lc_numeric", "lc_time", "search_path",
 	"default_text_search_config", "pg_trgm.similarity_threshold", "pg_trgm.word_similarity_threshold", "pg_trgm.strict_word_similarity_threshold",
 }
 

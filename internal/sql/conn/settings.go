@@ -24,9 +24,9 @@ type settings struct {
 	until     moment.Moment
 	batchRows int64
 	spelling  spellingDoubts
-	// Only SHOW depends on lc_time and lc_messages: to_char refuses the prefix TM.
-	timeLocaleDoubt, messagesLocaleDoubt error
-	searchConfigDoubt                    error
+	// Only SHOW depends on lc_messages.
+	messagesLocaleDoubt error
+	searchConfigDoubt   error
 	// statementTimeout is in milliseconds.
 	statementTimeout int64
 	// memoryLimit is 0 unless a client of the wire protocol has set one.
@@ -72,7 +72,7 @@ func (c *Conn) builtinSettings() *settings {
 		style: types.Style{
 			ExtraFloatDigits: 1, Encoding: c.db.Codec(),
 			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: release,
-			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Release: release},
+			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Locale: "C", Release: release},
 		},
 		db:               c.db,
 		searchPath:       `"$user", public`,

@@ -87,8 +87,8 @@ func jsonPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 		return text, nil
 	case types.Float4, types.Float8, types.Numeric:
 		return escaped(text, appendJSONNumber), nil
-	case types.Timestamp, types.TimestampTZ:
-		return escaped(text, appendJSONTimestamp), nil
+	case types.Date, types.Timestamp, types.TimestampTZ:
+		return t.JSONMomentPrinter(style), nil
 	case types.JSON:
 		return compactJSONPrinter(style), nil
 	case types.Composite:
@@ -123,21 +123,6 @@ func appendJSONNumber(dst, text []byte) []byte {
 		return jsonb.AppendQuoted(dst, text)
 	}
 	return append(dst, text...)
-}
-
-// appendJSONTimestamp turns the ISO style into RFC 3339's: a T before the time, and minutes in an offset.
-func appendJSONTimestamp(dst, text []byte) []byte {
-	date, rest, finite := bytes.Cut(text, []byte(" "))
-	dst = append(append(dst, '"'), date...)
-	if finite {
-		time := bytes.TrimSuffix(rest, []byte(" BC"))
-		dst = append(append(dst, 'T'), time...)
-		if sign := time[len(time)-len("+00")]; sign == '+' || sign == '-' {
-			dst = append(dst, ":00"...)
-		}
-		dst = append(dst, rest[len(time):]...)
-	}
-	return append(dst, '"')
 }
 
 // compactJSONPrinter prints the json type, whose stored text may span lines.

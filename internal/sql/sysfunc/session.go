@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/value/datetime"
 )
 
 func (r *registry) addSession() {
@@ -24,6 +26,7 @@ func (r *registry) addSession() {
 	r.add(currentSetting, "current_setting(text)", "current_setting(text,bool)")
 	r.add(setConfig, "set_config(text,text,bool)")
 	r.sets["pg_show_all_settings()"] = allSettings
+	r.sets["pg_timezone_names()"] = timeZones
 
 	// Any recovery ended before the first query, and a connection can make neither temporary tables nor changes.
 	r.add(constant(boolean(false)), "pg_is_in_recovery()")
@@ -72,6 +75,16 @@ func setConfig(c *call) value {
 	shown, err := c.session.SetSetting(c.text(0), c.text(1), c.flag(2))
 	c.Fail(err)
 	return text(shown)
+}
+
+func timeZones(c *call) (rows [][]value) {
+	zones, err := c.site.Style.Datetime.Zones()
+	c.Fail(err)
+	for _, zone := range zones {
+		offset := datetime.Interval{Micros: zone.East * int64(time.Second/time.Microsecond)}
+		rows = append(rows, []value{text(zone.Name), text(zone.Label), text(string(offset.AppendStored(nil))), boolean(zone.IsSummer)})
+	}
+	return rows
 }
 
 func knownText(known *string) value {

@@ -125,7 +125,7 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("%s %q prints as %q, which reads back as %q", c.name, text, printed, again)
 			}
 		}
-		if template, err := CompileTemplate(text); err == nil {
+		if template, err := style.CompileTemplate(text); err == nil {
 			_, _ = template.Scan(string(template.Append(nil, 0, style.Zone())))
 		}
 	})

@@ -55,7 +55,7 @@ var (
 // anything which depends on it gives. Setting a value ends its doubt.
 type Doubts struct {
 	// Order is about DateStyle's order of fields alone, and Intervals only about reading them.
-	Zone, Order, Intervals, Abbreviations error
+	Zone, Order, Intervals, Abbreviations, Locale error
 }
 
 // Style holds the settings that dates and times depend on. Its zero value is
@@ -66,6 +66,8 @@ type Style struct {
 	// Zoneinfo is a folder of zone files to prefer to the host's, or "". Builds of
 	// tzdata differ, so it should be the server's. Set it before the time zone.
 	Zoneinfo string
+	// Locale is lc_time. Empty means C.
+	Locale string
 	// Release is the cluster's, or nil for the newest.
 	Release *version.Release
 	Doubts  Doubts

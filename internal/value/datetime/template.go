@@ -10,7 +10,10 @@ import (
 )
 
 // Template is a compiled to_char format.
-type Template struct{ steps []step }
+type Template struct {
+	steps []step
+	style *Style
+}
 
 // step is a pattern with its name in upper case, or else a literal.
 type step struct {
@@ -23,40 +26,51 @@ type step struct {
 	ordinal string
 }
 
-// CompileTemplate reads a to_char format, or refuses one of its patterns by name.
-func CompileTemplate(text string) (Template, error) {
-	var t Template
+// CompileTemplate reads a to_char format. It refuses names in a language other than English.
+func (s *Style) CompileTemplate(text string) (Template, error) {
+	t := Template{style: s}
 	for text != "" {
-		var s step
-		if s.trimmed = startsWith(text, "FM"); s.trimmed {
+		var next step
+		next.trimmed = startsWith(text, "FM")
+		isTranslated := startsWith(text, "TM")
+		if next.trimmed || isTranslated {
 			text = text[2:]
-		} else if startsWith(text, "TM") {
-			return t, unsupportedPattern(text[:2])
 		}
 		name := patternAt(text)
 		if name == "" {
-			s.quoted = strings.HasPrefix(text, `"`)
-			if s.literal, text = cutLiteral(text); s.literal != "" {
-				t.steps = append(t.steps, s)
+			next.quoted = strings.HasPrefix(text, `"`)
+			if next.literal, text = cutLiteral(text); next.literal != "" {
+				t.steps = append(t.steps, next)
 			}
 			continue
 		}
-		s.name, s.pattern, text = upperASCII(name), patterns()[name], text[len(name):]
-		switch {
-		case s.pattern.number == nil && s.pattern.word == nil:
-			return t, unsupportedPattern(name)
-		case startsWith(text, "SP"):
-			return t, unsupportedPattern(text[:2])
-		case startsWith(text, "TH"):
-			s.ordinal, text = text[:2], text[2:]
+		next.name, next.pattern, text = upperASCII(name), patterns()[name], text[len(name):]
+		if isTranslated && slices.Contains([]string{"MONTH", "MON", "DAY", "DY"}, next.name) {
+			if err := t.style.checkEnglish(); err != nil {
+				return t, err
+			}
+			next.trimmed = true
 		}
-		t.steps = append(t.steps, s)
+		switch {
+		case startsWith(text, "SP"):
+			text = text[2:]
+		case startsWith(text, "TH"):
+			next.ordinal, text = text[:2], text[2:]
+		}
+		t.steps = append(t.steps, next)
 	}
 	return t, nil
 }
 
-func unsupportedPattern(name string) error {
-	return sqlstate.Unsupported(`the format pattern "%s"`, name)
+func (s *Style) checkEnglish() error {
+	language, _, _ := strings.Cut(s.Locale, ".")
+	switch {
+	case s.Doubts.Locale != nil:
+		return s.Doubts.Locale
+	case slices.Contains([]string{"", "C", "POSIX", "en_US", "en_GB"}, language):
+		return nil
+	}
+	return sqlstate.Unsupported(`the prefix TM under the locale "%s"`, s.Locale).WithHint("Leave it out, or set lc_time to 'C'.")
 }
 
 func startsWith(text, upper string) bool {
@@ -123,7 +137,7 @@ func (t Template) AppendInterval(dst []byte, v Interval) ([]byte, error) {
 		case slices.Contains(signedInInterval, s.name) || v.Micros >= 0 && slices.Contains(unsignedInInterval, s.name):
 			// Here alone a sign counts towards the width.
 			s.trimmed = s.trimmed || s.name == "DD" && v.Days < 0
-			dst = Template{[]step{s}}.appendReading(dst, r)
+			dst = Template{steps: []step{s}}.appendReading(dst, r)
 		default:
 			return dst, sqlstate.Unsupported(`the format pattern "%s" for this interval`, s.name)
 		}
@@ -159,7 +173,11 @@ func (s step) appendNumber(dst []byte, v int64) []byte {
 	if v < 0 {
 		dst, v = append(dst, '-'), -v
 	}
-	if !s.trimmed || s.pattern.fraction {
+	if s.pattern.grouped {
+		dst = append(strconv.AppendInt(dst, v/1000, 10), ',')
+		v %= 1000
+	}
+	if !s.trimmed || s.pattern.fraction || s.pattern.grouped {
 		for n, limit := 1, int64(10); n < s.pattern.width; n, limit = n+1, limit*10 {
 			if v < limit {
 				dst = append(dst, '0')

@@ -14,16 +14,19 @@ type reading struct {
 }
 
 // pattern has number, which is padded with zeros, or word, which is padded with spaces.
-// With neither it is refused.
 type pattern struct {
 	width  int
 	number func(reading) int64
 	word   func(r reading, trimmed bool) string
 	// fraction is set for the digits after the point, whose zeros FM keeps.
 	fraction bool
+	// grouped is set if a comma follows the thousands.
+	grouped bool
 }
 
 const longestPattern = len("Y,YYY")
+
+var romanMonths = [...]string{"I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"}
 
 var patterns = sync.OnceValue(func() map[string]*pattern {
 	table := make(map[string]*pattern)
@@ -33,7 +36,8 @@ var patterns = sync.OnceValue(func() map[string]*pattern {
 		}
 	}
 	addNumericPatterns(add)
-	add(pattern{}, "Y,YYY", "FX")
+	add(pattern{width: 3, grouped: true, number: func(r reading) int64 { return eraYear(r.year) }}, "Y,YYY")
+	add(pattern{word: func(reading, bool) string { return "" }}, "FX")
 	add(pattern{word: func(r reading, _ bool) string { return string(signOf(r.offset)) + pairText(r.offset/3600) }}, "TZH")
 	add(pattern{word: func(r reading, _ bool) string { return pairText(r.offset % 3600 / 60) }}, "TZM")
 	add(pattern{word: reading.offsetText}, "OF")
@@ -47,7 +51,7 @@ var patterns = sync.OnceValue(func() map[string]*pattern {
 	dayName := func(r reading) string { return time.Weekday(weekday(r.date)).String() }
 	addWord(9, month, "MONTH", "Month", "month")
 	addWord(0, func(r reading) string { return month(r)[:3] }, "MON", "Mon", "mon")
-	addWord(4, func(r reading) string { return strings.Fields("I II III IV V VI VII VIII IX X XI XII")[r.month-1] }, "RM", "rm")
+	addWord(4, func(r reading) string { return romanMonths[r.month-1] }, "RM", "rm")
 	addWord(9, dayName, "DAY", "Day", "day")
 	addWord(0, func(r reading) string { return dayName(r)[:3] }, "DY", "Dy", "dy")
 	addWord(0, func(r reading) string { return [...]string{"AM", "PM"}[r.clock%day/(day/2)] }, "AM", "PM", "am", "pm")

@@ -79,6 +79,10 @@ func readZoneFile(dir, text string) *time.Location {
 		}
 		name = filepath.Join(name, entries[i].Name())
 	}
+	return loadZoneFile(dir, name)
+}
+
+func loadZoneFile(dir, name string) *time.Location {
 	file := filepath.Join(dir, name)
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxZoneFileSize {
 		return nil

@@ -271,6 +271,17 @@ func (v Value) AppendStored(dst []byte, pool *memctx.Pool) ([]byte, error) {
 	return dst, nil
 }
 
+// AppendObject appends the document that has a value for each of some keys.
+func (b *Builder) AppendObject(dst []byte, keys []string, values ...Value) ([]byte, error) {
+	b.start(dst)
+	object := b.open(Object)
+	for i := 0; i < len(keys) && b.err == nil; i++ {
+		b.add(object, []byte(keys[i]), values[i])
+	}
+	b.close(object)
+	return b.finish()
+}
+
 // AppendArray appends the document that is an array of elements.
 func (b *Builder) AppendArray(dst []byte, elements []Value) ([]byte, error) {
 	b.start(dst)

@@ -72,6 +72,8 @@ type Value struct {
 	// For a container, bytes is known to hold the header and all the entries.
 	bytes []byte
 	kind  Kind
+	// Mark is for the caller: jsonpath notes there that a string stands for a date or a time. What is read has 0.
+	Mark uint32
 }
 
 // Root returns the top-level value of a stored document.
@@ -109,6 +111,9 @@ func (v Value) Kind() Kind { return v.kind }
 
 // Bytes returns a String's text, or the stored form of a Number or a container.
 func (v Value) Bytes() []byte { return v.bytes }
+
+// OffsetIn returns where a container starts within one that it was reached from.
+func (v Value) OffsetIn(outer Value) int { return cap(outer.bytes) - cap(v.bytes) }
 
 // Len returns the number of an Array's elements or an Object's members, and 0 for a scalar.
 func (v Value) Len() int {
@@ -241,7 +246,7 @@ func decodeChild(entry uint32, data []byte, start, end int) (Value, error) {
 	case entryNumber:
 		return openNumber(data[min(alignWord(start), end):end:end])
 	case entryContainer:
-		return openContainer(data[min(alignWord(start), end):end:end])
+		return openContainer(data[min(alignWord(start), end):end]) // OffsetIn needs the capacity.
 	}
 	return Value{}, errEntry
 }

@@ -40,7 +40,7 @@ const (
 	pair             // two links, which may be 0: between text and end
 	subscripts       // a count, and two links for each
 	descent          // two levels
-	regexp           // flags, a link and a string
+	matching         // flags, a link and a string
 )
 
 type itemType struct {
@@ -74,7 +74,7 @@ var itemTypes = [...]itemType{
 	{shape: enclosing, text: "?(", end: ")"}, {shape: enclosing, text: "exists (", end: ")"},
 	method("type"), method("size"), method("abs"), method("floor"), method("ceiling"), method("double"),
 	methodOfOne("datetime"), method("keyvalue"), {shape: unknown}, {shape: word, text: "last"},
-	comparison("starts with"), {shape: regexp},
+	comparison("starts with"), {shape: matching},
 	method("bigint"), method("boolean"), method("date"), {shape: pair, text: ".decimal(", end: ")"},
 	method("integer"), method("number"), method("string"),
 	methodOfOne("time"), methodOfOne("time_tz"), methodOfOne("timestamp"), methodOfOne("timestamp_tz"),
@@ -155,7 +155,7 @@ func (p *printer) path(at int, enclose bool) {
 		if t.member && continued {
 			p.write(".")
 		}
-		if enclose && (t.slack > 0 || t.shape == regexp) || t.shape == number && next != 0 && p.enclosesNumber {
+		if enclose && (t.slack > 0 || t.shape == matching) || t.shape == number && next != 0 && p.enclosesNumber {
 			p.write("(")
 			p.item(t, at, link+wordSize)
 			p.write(")")
@@ -226,7 +226,7 @@ func (p *printer) item(t itemType, at, data int) {
 		p.write("]")
 	case descent:
 		p.levels(p.word(data), p.word(data+wordSize))
-	case regexp:
+	case matching:
 		p.operand(t, at, data+wordSize)
 		p.write(" like_regex ")
 		p.quote(data + 2*wordSize)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/regex"
 )
@@ -55,29 +56,49 @@ const (
 	opFloor
 	opCeiling
 	opDouble
-	// Those between are not built.
-	opLast op = iota + 3
+	opDatetime
+	opKeyValue
+	_ // It is never stored.
+	opLast
 	opStartsWith
 	opLikeRegex
+	opBigint
+	opBoolean
+	opDate
+	opDecimal
+	opInteger
+	opToNumber
+	opToString
+	opTime
+	opTimeTZ
+	opTimestamp
+	opTimestampTZ
 )
 
 func (o op) isPredicate() bool {
-	return o >= opAnd && o <= opGreaterOrEqual || o == opExists || o >= opStartsWith
+	return o >= opAnd && o <= opGreaterOrEqual || o == opExists || o == opStartsWith || o == opLikeRegex
 }
 
-func (o op) isBuilt() bool { return o <= opDouble || o >= opLast && o <= opLikeRegex }
+func (o op) isMethod() bool { return o >= opType && o <= opKeyValue || o >= opBigint }
 
 // node is an item, with its links followed.
 type node struct {
 	op   op
 	next *node
-	// args has two for each subscript, the second of which may be nil.
+	// args has two for each subscript, the second of which may be nil. So may a method's.
 	args []*node
 	// data is a string, a stored numeric or a boolean's byte.
 	data []byte
 	// words has a descent's levels, or a pattern's flags.
 	words   []int
 	pattern *regex.Regexp
+	// templates are those that a method of dates tries, once it has been used.
+	templates []datetime.Template
+}
+
+// takes reports whether a method can have an argument, which may be nil.
+func (n *node) takes(arg *node) bool {
+	return arg == nil || n.op == opDatetime && arg.op == opString || n.op != opDatetime && arg.op == opNumber
 }
 
 // appendStored appends a path. Every item that it writes starts at a multiple of four.
@@ -95,7 +116,7 @@ func (n *node) appendStored(dst []byte) []byte {
 		links := len(dst)
 		dst = append(dst, make([]byte, wordSize*len(n.args))...)
 		switch shape {
-		case quoted, regexp:
+		case quoted, matching:
 			dst = append(append(le.AppendUint32(dst, uint32(len(n.data))), n.data...), 0)
 		case number:
 			dst = append(le.AppendUint32(dst, uint32(wordSize+len(n.data))<<2), n.data...)
@@ -132,10 +153,6 @@ func (d *decoder) decode(at int) *node {
 		return nil
 	}
 	n, data, links := &node{op: op(d.items[at])}, link+wordSize, 0
-	if !n.op.isBuilt() {
-		d.err = sqlstate.Unsupported("the jsonpath method %s%s", t.text, t.end)
-		return nil
-	}
 	switch t.shape {
 	case quoted:
 		n.data = d.bytes(data+wordSize, d.word(data))
@@ -144,7 +161,7 @@ func (d *decoder) decode(at int) *node {
 		d.damaged = numeric.Check(n.data) != nil || !numeric.Load(n.data).IsFinite()
 	case boolean:
 		n.data = d.bytes(data, 1)
-	case infix:
+	case infix, pair:
 		links = 2
 	case prefix, enclosing:
 		links = 1
@@ -152,7 +169,7 @@ func (d *decoder) decode(at int) *node {
 		links, data = 2*d.word(data), data+wordSize
 	case descent:
 		n.words = []int{d.word(data), d.word(data + wordSize)}
-	case regexp:
+	case matching:
 		n.words, n.data = []int{d.word(data)}, d.bytes(data+3*wordSize, d.word(data+2*wordSize))
 		links, data = 1, data+wordSize
 	default:
@@ -161,7 +178,8 @@ func (d *decoder) decode(at int) *node {
 	for i := 0; i < links && !d.damaged && d.err == nil; i++ {
 		offset := d.word(data + i*wordSize)
 		n.args = append(n.args, d.follow(at, offset))
-		d.damaged = d.damaged || offset == 0 && (t.shape != subscripts || i%2 == 0)
+		isOptional := n.op.isMethod() || t.shape == subscripts && i%2 == 1
+		d.damaged = d.damaged || offset == 0 && !isOptional || n.op.isMethod() && !n.takes(n.args[i])
 	}
 	n.next = d.follow(at, d.word(link))
 	return n

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 )
 
@@ -27,9 +29,9 @@ type parser struct {
 	filters, subscripts int
 }
 
-// Parse returns the stored form of a path. It refuses the methods that Path cannot run.
-func Parse(text string) ([]byte, error) {
-	p := parser{lexer: lexer{rest: text}}
+// Parse returns the stored form of a path, which is in a database's encoding.
+func Parse(text string, release *version.Release, e *encoding.Encoding) ([]byte, error) {
+	p := parser{lexer: lexer{rest: text, release: release, encoding: e}}
 	if p.advance(); p.kind == endToken && p.err == nil {
 		return nil, sqlstate.Errorf(sqlstate.InvalidTextRepresentation, `invalid input syntax for type jsonpath: "%s"`, text)
 	}
@@ -183,11 +185,7 @@ func (p *parser) primary() *node {
 	case p.kind == variableToken:
 		return p.holding(opVariable, p.takeText(variableToken))
 	case p.kind == numberToken:
-		stored, err := numeric.Parse(string(p.takeText(numberToken)), -1)
-		if err != nil {
-			p.fail(err)
-		}
-		return p.holding(opNumber, stored)
+		return p.number("")
 	case p.take("$"):
 		return p.node(opRoot)
 	case p.filters > 0 && p.take("@"):
@@ -259,21 +257,59 @@ func (p *parser) member() *node {
 	if !p.take("(") {
 		return p.holding(opKey, name)
 	}
-	for o := opType; o <= opDouble; o++ {
-		if strings.EqualFold(itemTypes[o].text, "."+string(name)+"()") {
+	for o := opType; o <= opTimestampTZ; o++ {
+		isKnown := o.isMethod() && (o < opBigint || p.release.Has(version.PathConversions))
+		if isKnown && strings.EqualFold(strings.Trim(itemTypes[o].text, ".()"), string(name)) {
+			n := p.node(o, p.methodArguments(o)...)
 			p.expect(")")
-			return p.node(o)
+			return n
 		}
 	}
-	p.fail(sqlstate.Unsupported("the jsonpath method .%s()", name))
+	p.syntaxError()
 	return p.node(opNull)
+}
+
+// methodArguments has nil for each that is left out.
+func (p *parser) methodArguments(o op) []*node {
+	args := make([]*node, map[shape]int{enclosing: 1, pair: 2}[itemTypes[o].shape])
+	switch {
+	case len(args) == 0 || p.is(")"):
+	case o == opDatetime:
+		args[0] = p.holding(opString, p.takeText(stringToken))
+	case o != opDecimal:
+		args[0] = p.integer(false)
+	default:
+		if args[0] = p.integer(true); p.take(",") {
+			args[1] = p.integer(true)
+		}
+	}
+	return args
+}
+
+func (p *parser) integer(isSigned bool) *node {
+	sign := ""
+	if isSigned && !p.take("+") && p.take("-") {
+		sign = "-"
+	}
+	if !p.isInteger() {
+		p.syntaxError()
+	}
+	return p.number(sign)
+}
+
+func (p *parser) number(sign string) *node {
+	stored, err := numeric.Parse(sign+string(p.takeText(numberToken)), -1)
+	if err != nil {
+		p.fail(err)
+	}
+	return p.holding(opNumber, stored)
 }
 
 func (p *parser) level() int {
 	if p.take("last") {
 		return math.MaxUint32
 	}
-	level, err := strconv.ParseInt(string(p.takeText(numberToken)), 10, 32)
+	level, err := strconv.ParseInt(string(p.takeText(numberToken)), 0, 32)
 	if err != nil {
 		p.syntaxError()
 	}

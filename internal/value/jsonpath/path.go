@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/memctx"
@@ -31,23 +32,29 @@ func mismatchf(code sqlstate.Code, format string, args ...any) error {
 	return mismatch{sqlstate.Errorf(code, format, args...)}
 }
 
-// absorbs reports whether an error is a mismatch that will not be raised.
-func (p *Path) absorbs(err error) bool {
+// IsMismatch reports whether an error is one that the silent mode would absorb.
+func IsMismatch(err error) bool {
 	_, is := errors.AsType[mismatch](err)
-	return is && p.silent
+	return is
 }
+
+// absorbs reports whether an error is a mismatch that will not be raised.
+func (p *Path) absorbs(err error) bool { return p.silent && IsMismatch(err) }
 
 // Path is a jsonpath that is ready to run. It belongs to one goroutine.
 type Path struct {
-	// Pool is charged for long lists of items.
-	Pool *memctx.Pool
+	first *node
+	lax   bool
+	Env
 
-	first     *node
-	lax       bool
-	collation *collation.Collation
-	encoding  *encoding.Encoding
-
-	root, variables, current jsonb.Value
+	root, current jsonb.Value
+	variables     Variables
+	// base is the document that the current item is in, and lastBase the highest id of one.
+	base     base
+	lastBase int64
+	// moments has what each marked string stands for, by its mark less one.
+	moments []Moment
+	builder jsonb.Builder
 	// last is the last subscript of the innermost array.
 	last int
 	// forgiving is set while a document of the wrong shape only finds nothing.
@@ -57,43 +64,74 @@ type Path struct {
 	steps  int
 	// items is a stack: each sequence that is being gathered is on top of those that wait for it.
 	items []jsonb.Value
-	// numbers has the stored forms of the latest long numbers that were computed.
-	numbers []byte
+	// made has the bytes of the latest long items that were computed.
+	made []byte
 }
 
-// Compile reads a stored path, of which it keeps no byte. The collation is the database's, for like_regex.
-func Compile(stored []byte, c *collation.Collation, e *encoding.Encoding) (*Path, error) {
+// Env is what a path's meaning depends on.
+type Env struct {
+	// Collation is the database's, for like_regex.
+	Collation *collation.Collation
+	Encoding  *encoding.Encoding
+	Datetime  *datetime.Style
+	// UsesZone allows the conversions that depend on the session's time zone.
+	UsesZone bool
+	// Pool is charged for long lists of items.
+	Pool *memctx.Pool
+}
+
+// Variables are the members of an Object, or else what was Passed.
+type Variables struct {
+	Object jsonb.Value
+	Passed []Variable
+}
+
+// Variable is a Value, a Moment if that has a Kind, or else the Err that using it gives.
+type Variable struct {
+	Name   string
+	Value  jsonb.Value
+	Moment Moment
+	Err    error
+}
+
+// base is a document, with the number that .keyvalue() knows it by.
+type base struct {
+	jsonb.Value
+	id int64
+}
+
+// Compile reads a stored path, of which it keeps no byte.
+func Compile(stored []byte, env Env) (*Path, error) {
 	d := decoder{printer: printer{items: stored, budget: 2 * len(stored)}}
 	header := d.word(0)
 	first := d.decode(wordSize)
 	if d.damaged || header&^laxMode != formatVersion {
 		return nil, sqlstate.Corrupt("value of type jsonpath is damaged")
 	}
-	return &Path{first: first, lax: header&laxMode != 0, collation: c, encoding: e}, d.err
+	return &Path{first: first, lax: header&laxMode != 0, Env: env, builder: jsonb.Builder{Pool: env.Pool}}, d.err
 }
 
-func (p *Path) start(document, variables jsonb.Value, silent bool) {
+func (p *Path) start(document jsonb.Value, variables Variables, silent bool) {
 	p.root, p.variables, p.current = document, variables, document
 	p.last, p.forgiving, p.silent, p.steps, p.items = -1, p.lax, silent, 0, p.items[:0]
+	p.base, p.lastBase, p.moments = base{}, int64(len(variables.Passed)), p.moments[:0]
+	if variables.Object.Kind() == jsonb.Object {
+		p.lastBase = 1
+	}
 }
 
-// Query returns the items that the path finds, which live until its next use.
-// If silent is set, a document that does not fit the path only ends them early.
-func (p *Path) Query(document, variables jsonb.Value, silent bool) ([]jsonb.Value, error) {
+// Query returns the items that the path finds, which live until its next use. After a mismatch they are those that came before it.
+// silent says that the caller will not raise one, which in PostgreSQL makes some of them pass unnoticed.
+func (p *Path) Query(document jsonb.Value, variables Variables, silent bool) ([]jsonb.Value, error) {
 	p.start(document, variables, silent)
-	if err := p.apply(p.first, document, p.lax, gather); err != nil && !p.absorbs(err) {
-		return nil, err
-	}
-	return p.items, nil
+	err := p.apply(p.first, document, p.lax, gather)
+	return p.items, err
 }
 
-// Exists reports whether the path finds an item. If silent is set, that is not known for a document that does not fit.
-func (p *Path) Exists(document, variables jsonb.Value, silent bool) (found, known bool, err error) {
+// Exists is Query for whether there is an item.
+func (p *Path) Exists(document jsonb.Value, variables Variables, silent bool) (bool, error) {
 	p.start(document, variables, silent)
-	if found, err = p.exists(p.first, document); p.absorbs(err) {
-		return false, false, nil
-	}
-	return found, true, err
+	return p.exists(p.first, document)
 }
 
 // goal says what to do with the items at the end of a path.
@@ -160,22 +198,29 @@ func (p *Path) proceed(n *node, v jsonb.Value, g goal) error {
 	return p.apply(n.next, v, p.lax, g)
 }
 
-// own moves a computed number that is long to memory that the pool is charged for, since a list may keep it.
+// own moves a computed item that is long to memory that the pool is charged for, since a list may keep it.
 func (p *Path) own(v jsonb.Value, err error) (jsonb.Value, error) {
 	const short = 32
 	stored := v.Bytes()
-	if err != nil || v.Kind() != jsonb.Number || len(stored) <= short {
+	if err != nil || len(stored) <= short || v.Mark != 0 {
 		return v, err
 	}
-	if len(stored) > cap(p.numbers)-len(p.numbers) {
+	if len(stored) > cap(p.made)-len(p.made) {
 		// The full buffer lives on for as long as any item points into it.
-		if p.numbers, err = memctx.Grow(p.Pool, []byte(nil), max(len(stored), min(2*cap(p.numbers), 2*memctx.SmallBytes))); err != nil {
+		if p.made, err = memctx.Grow(p.Pool, []byte(nil), max(len(stored), min(2*cap(p.made), 2*memctx.SmallBytes))); err != nil {
 			return v, err
 		}
 	}
-	start := len(p.numbers)
-	p.numbers = append(p.numbers, stored...)
-	return jsonb.NumberValue(p.numbers[start:len(p.numbers):len(p.numbers)]), nil
+	start := len(p.made)
+	p.made = append(p.made, stored...)
+	switch stored = p.made[start:len(p.made):len(p.made)]; v.Kind() {
+	case jsonb.Number:
+		return jsonb.NumberValue(stored), nil
+	case jsonb.String:
+		return jsonb.StringValue(stored), nil
+	default:
+		return jsonb.Root(stored)
+	}
 }
 
 func eachChild(v jsonb.Value, visit func(jsonb.Value) error) error {

@@ -92,15 +92,15 @@ func (p *Path) testPairs(n *node, v jsonb.Value) (truth, error) {
 
 func (p *Path) testPair(n *node, a, b jsonb.Value) (truth, error) {
 	switch {
-	case n.op == opLikeRegex && a.Kind() == jsonb.String:
+	case n.op == opLikeRegex && isString(a):
 		return p.matches(n, a.Bytes())
-	case n.op == opStartsWith && a.Kind() == jsonb.String && b.Kind() == jsonb.String:
+	case n.op == opStartsWith && isString(a) && isString(b):
 		return truthOf(bytes.HasPrefix(a.Bytes(), b.Bytes())), nil
 	case n.op >= opStartsWith:
 		return isUnknown, nil
 	case (a.Kind() == jsonb.Null) != (b.Kind() == jsonb.Null):
 		return truthOf(n.op == opNotEqual), nil
-	case a.Kind().String() != b.Kind().String() || a.Kind().IsContainer():
+	case a.Kind().String() != b.Kind().String() || a.Kind().IsContainer() || p.MomentOf(a).family() != p.MomentOf(b).family():
 		return isUnknown, nil
 	}
 	order, err := p.order(a, b)
@@ -110,15 +110,17 @@ func (p *Path) testPair(n *node, a, b jsonb.Value) (truth, error) {
 // order compares scalars of one type. Strings go by Unicode's code points.
 func (p *Path) order(a, b jsonb.Value) (int, error) {
 	switch {
+	case a.Mark != 0:
+		return p.orderMoments(p.MomentOf(a), p.MomentOf(b))
 	case a.Kind() == jsonb.Number:
 		return numeric.Compare(a.Bytes(), b.Bytes()), nil
 	case a.Kind() != jsonb.String:
 		return cmp.Compare(a.Kind(), b.Kind()), nil
-	case p.encoding.IsIdentity():
+	case p.Encoding.IsIdentity():
 		return bytes.Compare(a.Bytes(), b.Bytes()), nil
 	}
-	x, firstErr := p.encoding.ToUTF8(nil, a.Bytes())
-	y, secondErr := p.encoding.ToUTF8(nil, b.Bytes())
+	x, firstErr := p.Encoding.ToUTF8(nil, a.Bytes())
+	y, secondErr := p.Encoding.ToUTF8(nil, b.Bytes())
 	return cmp.Or(bytes.Compare(x, y), bytes.Compare(a.Bytes(), b.Bytes())), cmp.Or(firstErr, secondErr)
 }
 
@@ -137,7 +139,7 @@ func (p *Path) matches(n *node, text []byte) (truth, error) {
 }
 
 func (p *Path) compilePattern(n *node) (err error) {
-	if p.collation == nil {
+	if p.Collation == nil {
 		return sqlstate.Unsupported("like_regex without a collation")
 	}
 	flags := n.words[0]
@@ -155,6 +157,6 @@ func (p *Path) compilePattern(n *node) (err error) {
 			return err
 		}
 	}
-	n.pattern, err = regex.Compile(n.data, options, p.collation, p.encoding)
+	n.pattern, err = regex.Compile(n.data, options, p.Collation, p.Encoding)
 	return err
 }

@@ -3,7 +3,6 @@ package jsonpath
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
@@ -13,7 +12,7 @@ import (
 
 // unwraps reports whether, in lax mode, an item applies to each element of an array.
 func (o op) unwraps() bool {
-	return o == opKey || o == opEveryMember || o == opFilter || o >= opAbs && o <= opDouble
+	return o == opKey || o == opEveryMember || o == opFilter || o.isMethod() && o != opType && o != opSize
 }
 
 // apply runs the path from a node on, for one item.
@@ -30,6 +29,16 @@ func (p *Path) apply(n *node, v jsonb.Value, unwrap bool, g goal) error {
 		return p.sign(n, v, g)
 	case n.op == opSize && v.Kind() != jsonb.Array && !p.lax:
 		return p.wrongShape(sqlstate.SQLJSONArrayNotFound, "jsonpath item method .size() can only be applied to an array")
+	case n.op == opKeyValue:
+		return p.keyValues(n, v, g)
+	case n.op == opRoot:
+		return p.proceedIn(base{Value: p.root}, n, p.root, g)
+	case n.op == opVariable:
+		variable, in, err := p.variable(string(n.data))
+		if err != nil {
+			return err
+		}
+		return p.proceedIn(in, n, variable, g)
 	case n.op == opFilter:
 		outer := p.current
 		p.current = v
@@ -44,6 +53,32 @@ func (p *Path) apply(n *node, v jsonb.Value, unwrap bool, g goal) error {
 		return err
 	}
 	return p.proceed(n, result, g)
+}
+
+// proceedIn is proceed for an item of another document.
+func (p *Path) proceedIn(document base, n *node, v jsonb.Value, g goal) error {
+	outer := p.base
+	p.base = document
+	err := p.proceed(n, v, g)
+	p.base = outer
+	return err
+}
+
+func (p *Path) variable(name string) (v jsonb.Value, in base, err error) {
+	for i, passed := range p.variables.Passed {
+		if passed.Name != name {
+			continue
+		}
+		if v, err = passed.Value, passed.Err; passed.Moment.Kind != 0 {
+			v, err = p.item(passed.Moment)
+		}
+		return v, base{v, int64(i + 1)}, err
+	}
+	v, found, err := p.variables.Object.Field([]byte(name))
+	if !found && err == nil {
+		err = sqlstate.Errorf(sqlstate.UndefinedObject, `could not find jsonpath variable "%s"`, name)
+	}
+	return v, base{p.variables.Object, 1}, err
 }
 
 func (p *Path) wrongShape(code sqlstate.Code, message string) error {
@@ -183,24 +218,22 @@ func (p *Path) value(n *node, v jsonb.Value) (jsonb.Value, error) {
 		return jsonb.NumberValue(n.data), nil
 	case opBool:
 		return jsonb.BoolValue(n.data[0] != 0), nil
-	case opRoot:
-		return p.root, nil
 	case opCurrent:
 		return p.current, nil
-	case opVariable:
-		variable, found, err := p.variables.Field(n.data)
-		if !found && err == nil {
-			err = sqlstate.Errorf(sqlstate.UndefinedObject, `could not find jsonpath variable "%s"`, n.data)
-		}
-		return variable, err
 	case opLast:
 		return numberValue(numeric.Int(int64(p.last)), nil)
 	case opSize:
 		return numberValue(numeric.Int(int64(length(v))), nil)
 	case opType:
-		return jsonb.StringValue([]byte(v.Kind().String())), nil
-	case opAbs, opFloor, opCeiling, opDouble:
-		return p.own(numericMethod(n.op, v))
+		return jsonb.StringValue([]byte(p.typeOf(v))), nil
+	case opAbs, opFloor, opCeiling, opDouble, opBigint, opInteger, opToNumber, opDecimal:
+		return p.own(p.numericMethod(n, v))
+	case opBoolean:
+		return p.toBoolean(v)
+	case opToString:
+		return p.toString(v)
+	case opDatetime, opDate, opTime, opTimeTZ, opTimestamp, opTimestampTZ:
+		return p.datetimeMethod(n, v)
 	case opAdd, opSubtract, opMultiply, opDivide, opModulo:
 		return p.own(p.arithmetic(n, v))
 	}
@@ -209,38 +242,6 @@ func (p *Path) value(n *node, v jsonb.Value) (jsonb.Value, error) {
 		return jsonb.Value{}, err
 	}
 	return jsonb.BoolValue(outcome == isTrue), err
-}
-
-func numericMethod(o op, v jsonb.Value) (jsonb.Value, error) {
-	unfit := func() (jsonb.Value, error) {
-		return v, mismatchf(sqlstate.NonNumericSQLJSONItem, "jsonpath item method %s cannot be applied to this %s", itemTypes[o].text, v.Kind())
-	}
-	stored := v.Bytes()
-	if o == opDouble && v.Kind() == jsonb.String {
-		if text := string(stored); strings.HasPrefix(strings.ToLower(strings.TrimLeft(text, blanks+"\v+-")), "0x") {
-			return v, sqlstate.Unsupported("a hexadecimal string in .double()")
-		} else if stored, _ = numeric.Parse(text, -1); stored == nil || strings.ContainsAny(text, "_oObBnN") {
-			return unfit()
-		}
-	} else if v.Kind() != jsonb.Number {
-		return unfit()
-	}
-	switch n := numeric.Load(stored); o {
-	case opAbs:
-		return numberValue(n.Abs(), nil)
-	case opFloor:
-		return numberValue(n.Floor(), nil)
-	case opCeiling:
-		return numberValue(n.Ceil(), nil)
-	}
-	f, err := numeric.Float(stored, 64)
-	switch {
-	case err != nil:
-		return unfit()
-	case v.Kind() == jsonb.Number:
-		return v, nil
-	}
-	return numberValue(numeric.FromFloat(f, 64))
 }
 
 // operands leaves the items of a node's arguments on the stack.

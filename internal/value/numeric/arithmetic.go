@@ -101,6 +101,14 @@ func (n Number) MulExact(m Number) Number {
 	return fromBig(product.Mul(product, m.shifted(0)), n.Scale()+m.Scale())
 }
 
+// TimesPowerOfTen is exact.
+func (n Number) TimesPowerOfTen(power int) Number {
+	if power <= 0 || !n.IsFinite() {
+		return n.MulExact(Decimal(1, int32(max(-power, 0))))
+	}
+	return fromBig(n.shifted(power), n.Scale())
+}
+
 // Div returns n / m, rounded at the scale that PostgreSQL chooses.
 func (n Number) Div(m Number) (Number, error) {
 	if n.class() != finite || m.class() != finite || m.Sign() == 0 {

@@ -51,6 +51,7 @@ const (
 	Int8RangeOID     OID = 3926
 	UUIDOID          OID = 2950
 	JSONBOID         OID = 3802
+	JSONPathOID      OID = 4072
 	RegNamespaceOID  OID = 4089
 	RegRoleOID       OID = 4096
 )
@@ -72,7 +73,7 @@ var builtinKinds = map[OID]Kind{
 	// Nothing else needs to name these types.
 	142: XML, 600: Point, 601: Segment, 602: Path, 603: Box, 604: Polygon, 628: Line, 718: Circle,
 	774: MAC8, 790: Money, 829: MAC, 1033: ACLItem, 2278: Void, 3220: LSN, 3614: TSVector, 3615: TSQuery,
-	4072: JSONPath, 5069: FullXID,
+	JSONPathOID: JSONPath, 5069: FullXID,
 	1790: Verbatim, 2275: Verbatim, // refcursor and cstring
 	2970: Snapshot, 5038: Snapshot, // txid_snapshot and pg_snapshot
 }

@@ -48,9 +48,13 @@ func specialistForms() map[Kind]form {
 			wire:     wireForm{sender: sendsText(textsearch.AppendQueryBinary)},
 			comparer: ordersBytes(textsearch.CompareQueries), keyer: keysBytes(textsearch.AppendQueryKey),
 		},
-		JSONPath: {printer: jsonPathPrinter, parse: parsesBytes(jsonpath.Parse), wire: asVersionedText},
+		JSONPath: {printer: jsonPathPrinter, parse: parseJSONPath, wire: asVersionedText},
 		XML:      {printer: printsBytes(appendXML), wire: asText},
 	}
+}
+
+func parseJSONPath(_ *Type, text string, _ int32, s *Style) (Datum, error) {
+	return bytesDatum(jsonpath.Parse(text, s.Release, s.Encoding))
 }
 
 // sendsText is for a binary form that has text inside.

@@ -66,3 +66,13 @@ CREATE TABLE words (id integer, plain text, bytes text COLLATE "C", posix text C
     icu text COLLATE "en-x-icu", loose text COLLATE loose, utf8 text COLLATE pg_c_utf8, padded char(6), list text[], doc jsonb);
 INSERT INTO words SELECT n, w, w, w, w, w, w, w, ARRAY[w, 'x'], to_jsonb(w)
 FROM unnest(ARRAY['a', 'B', 'b', 'A', 'é', 'É', 'e', 'f', 'a b', 'ab', 'a-c', '_z', '10', '9', '', NULL, 'a', 'ß', 'Zoë']) WITH ORDINALITY AS u(w, n);
+
+CREATE TABLE sizes (id int2, gone text, body text, n numeric, big int8, doc jsonb) PARTITION BY LIST (id);
+ALTER TABLE sizes DROP COLUMN gone;
+CREATE TABLE sizes_low (big int8, doc jsonb, id int2, body text, n numeric);
+ALTER TABLE sizes ATTACH PARTITION sizes_low FOR VALUES IN (1, 2);
+CREATE TABLE sizes_rest PARTITION OF sizes DEFAULT;
+ALTER TABLE sizes_rest ALTER doc SET COMPRESSION lz4;
+INSERT INTO sizes SELECT i, body, 1.5 * i, nullif(i, 4), to_jsonb(body) FROM (VALUES (1, 'a'), (2, repeat('b', 200)), (3, repeat('c', 9000)), (4, NULL),
+  (5, (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 300) g)), (6, (SELECT string_agg(repeat(md5(g::text), 9), '') FROM generate_series(1, 900) g))) v (i, body);
+SELECT lo_from_bytea(70001, convert_to(repeat('large ', 1000), 'UTF8')), lo_create(70002), lo_create(70003), lo_put(70003, 9000, 'far');

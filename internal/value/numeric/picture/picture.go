@@ -39,7 +39,12 @@ const (
 	brackets
 	ordinal
 	fill
-	unsupported
+	// shift moves the point to the template's end.
+	shift
+	roman
+	exponent
+	// inert is read, and means nothing.
+	inert
 )
 
 // keywords has the longer of two that start alike first.
@@ -48,8 +53,8 @@ var keywords = []struct {
 	role role
 }{
 	{"9", digit}, {"0", digit}, {".", point}, {"D", point}, {",", comma}, {"G", comma}, {"L", currency}, {"FM", fill},
-	{"MI", minusMark}, {"PL", plusMark}, {"PR", brackets}, {"SG", signMark}, {"SP", unsupported}, {"S", leadingSign},
-	{"TH", ordinal}, {"B", unsupported}, {"C", unsupported}, {"EEEE", unsupported}, {"RN", unsupported}, {"V", unsupported},
+	{"MI", minusMark}, {"PL", plusMark}, {"PR", brackets}, {"SG", signMark}, {"SP", inert}, {"S", leadingSign},
+	{"TH", ordinal}, {"B", inert}, {"C", inert}, {"EEEE", exponent}, {"RN", roman}, {"V", shift},
 }
 
 type part struct {
@@ -71,14 +76,17 @@ type Picture struct {
 	sign role
 	// trims is FM, which drops padding and trailing zeros.
 	trims bool
+	// notation is the part that chooses another way to write the number, or literal. shifted counts the digits after V.
+	notation part
+	shifted  int
 }
 
-// New reads a template. It refuses the rare patterns, and those that a locale other than C or English would change.
+// New reads a template. It refuses odd combinations, and the patterns that a locale other than C or English would change.
 func New(template []byte, locale Locale) (*Picture, error) {
 	p := &Picture{encoding: locale.Encoding, firstZero: -1}
 	digitsBeforeSign := 0
 	for _, next := range partsOf(template, locale.Encoding) {
-		valid := next.role != unsupported && p.whole+p.decimals < maxDigits
+		valid := p.whole+p.decimals < maxDigits && p.notation.role != exponent
 		switch next.role {
 		case digit:
 			valid = valid && p.sign != brackets
@@ -87,6 +95,9 @@ func New(template []byte, locale Locale) (*Picture, error) {
 			valid, p.hasPoint = valid && !p.hasPoint, true
 		case fill:
 			p.trims = true
+		case shift, roman, exponent:
+			valid = valid && p.notation.role == literal
+			p.notation = next
 		case minusMark, plusMark, signMark, leadingSign, brackets:
 			valid, p.sign, digitsBeforeSign = valid && p.sign == literal, next.role, p.whole
 			if next.role == leadingSign && p.hasPoint {
@@ -95,8 +106,7 @@ func New(template []byte, locale Locale) (*Picture, error) {
 		default:
 		}
 		if !valid {
-			return nil, sqlstate.Unsupported(`"%s" in the number template "%s"`, next.text, template).
-				WithHint("Supported are 9 0 . , D G L FM TH, and one of S MI PL SG PR.")
+			return nil, refusal(next, template)
 		}
 		if err := locale.apply(&next); err != nil {
 			return nil, err
@@ -106,7 +116,31 @@ func New(template []byte, locale Locale) (*Picture, error) {
 	if p.sign == leadingSign && digitsBeforeSign == p.whole {
 		p.sign = trailingSign
 	}
+	for _, next := range p.parts {
+		if !p.notation.role.allows(next) {
+			return nil, refusal(next, template)
+		}
+	}
 	return p, nil
+}
+
+func refusal(of part, template []byte) error {
+	return sqlstate.Unsupported(`"%s" at its place in the number template "%s"`, of.text, template).
+		WithHint("Use one of S, MI, PL, SG and PR. V takes no point and no S, RN only FM, and EEEE only digits and a point before it.")
+}
+
+// allows reports whether a part may stand in a template of a notation.
+func (notation role) allows(other part) bool {
+	switch notation {
+	case shift:
+		return other.role != point && other.role != leadingSign && other.text != "0"
+	case roman:
+		return other.role == roman || other.role == fill || other.role == literal
+	case exponent:
+		return other.role == exponent || other.role == digit || other.role == point
+	default:
+		return true
+	}
 }
 
 func (p *Picture) addDigit(isZero bool) {
@@ -119,11 +153,10 @@ func (p *Picture) addDigit(isZero bool) {
 	if isZero && p.firstZero < 0 {
 		p.firstZero = p.whole
 	}
-	p.whole++
+	if p.whole++; p.notation.role == shift {
+		p.shifted++
+	}
 }
-
-// Decimals returns the number of digits after the point.
-func (p *Picture) Decimals() int { return p.decimals }
 
 func partsOf(template []byte, e *encoding.Encoding) (parts []part) {
 	for quoted := false; len(template) > 0; {

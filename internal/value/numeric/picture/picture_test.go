@@ -22,8 +22,7 @@ func outcome(value, template string, writes bool) string {
 	case err != nil:
 	case writes:
 		stored, _ := numeric.Parse(value, -1)
-		stored, _ = numeric.Load(stored).Round(p.Decimals()).AppendStored(nil)
-		result, err = p.Append(nil, numeric.AppendText(nil, stored))
+		result, err = p.AppendNumeric(nil, numeric.Load(stored))
 	default:
 		if result, err = p.Read([]byte(value)); err == nil {
 			result = numeric.AppendText(nil, result)
@@ -52,7 +51,10 @@ func TestAgainstServer(t *testing.T) {
 		if i%2 == 1 {
 			value = some(`1|2|0|7|1|,|.|-|+| |<|$|é`, 7)
 		}
-		template := some(`9|9|9|9|9|9|0|0|.|D|,|G|FM|FM|S|MI|PL|SG|PR|L|th| |é|"9"`, 8)
+		template := some(`9|9|9|9|9|9|0|0|.|D|,|G|FM|FM|S|MI|PL|SG|PR|L|th| |é|"9"|V|B|C`, 8)
+		if i%20 == 0 {
+			template = some(`RN|rn|FMRN|xrn |9.9EEEE|99.999EEEE|0eeee|9.EEEE|9V99|FM99V9S`, 1)
+		}
 		values, templates, list = append(values, value), append(templates, template), append(list, value+"~"+template)
 	}
 	result, err := conn.Query(fmt.Sprintf(`%s; select attempt(split_part(c, '~', 1), split_part(c, '~', 2), n %% 2 = 1)

@@ -24,7 +24,7 @@ type reader struct {
 // Read returns, in numeric's stored form, the number that a text has by the template.
 func (p *Picture) Read(text []byte) ([]byte, error) {
 	for _, next := range p.parts {
-		if next.role == plusMark || next.role == signMark || next.role == ordinal {
+		if next.role == plusMark || next.role == signMark || next.role == ordinal || next == p.notation {
 			return nil, sqlstate.Unsupported(`"%s" in a template of to_number`, next.text)
 		}
 	}

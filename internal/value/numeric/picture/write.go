@@ -10,14 +10,16 @@ import (
 // blank is a place that has no digit.
 const blank = ' '
 
-// Append writes a number by the template. The number is in plain digits, with no more decimals than the template has.
-func (p *Picture) Append(dst, number []byte) ([]byte, error) {
+// appendDigits writes a number by the template. The number is in plain digits, with no more decimals than the template has.
+func (p *Picture) appendDigits(dst, number []byte) ([]byte, error) {
 	number, negative := bytes.CutPrefix(number, []byte("-"))
 	switch {
 	case number[len(number)-1] > '9':
 		return nil, sqlstate.Unsupported("to_char of NaN or an infinity")
 	case p.hasPoint && p.decimals == 0:
 		return nil, sqlstate.Unsupported("a number template with no digit after its point")
+	case p.notation.role == roman:
+		return p.appendRoman(dst, number, negative), nil
 	}
 	places, first := p.places(number)
 	opening, closing := p.clinging(negative)
