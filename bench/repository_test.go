@@ -1,10 +1,12 @@
 package bench
 
 import (
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -31,8 +33,8 @@ type bucket struct {
 }
 
 func serveBucket(b *testing.B, dir string) *bucket {
-	k := &bucket{proxy: faulty.NewProxy(b, pgtest.ServeS3(b, dir), distantBucket), stored: bytesUnder(b, dir)}
-	k.front, k.certificate = behindTLS(b, k.proxy.URL)
+	k := &bucket{proxy: faulty.NewProxy(b, pgtest.ServeUnsignedS3(b, dir), distantBucket), stored: bytesUnder(b, dir)}
+	k.front, k.certificate = behindTLS(b, k.proxy.URL, dir)
 	return k
 }
 
@@ -113,16 +115,40 @@ func backedUp(b *testing.B) (tool *pgtest.PgBackRest, walg string) {
 }
 
 // behindTLS returns an endpoint that leads to another, and the file of its certificate. pgBackRest speaks nothing but HTTPS.
-func behindTLS(b *testing.B, endpoint string) (front *url.URL, certificate string) {
+func behindTLS(b *testing.B, endpoint, dir string) (front *url.URL, certificate string) {
 	target, err := url.Parse(endpoint)
 	must(b, err)
-	server := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(target))
+	forward := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		startAtEntry(r.URL, dir)
+		forward.ServeHTTP(w, r)
+	}))
 	b.Cleanup(server.Close)
 	certificate = filepath.Join(b.TempDir(), "certificate.pem")
 	must(b, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	front, err = url.Parse(server.URL)
 	must(b, err)
 	return front, certificate
+}
+
+// startAtEntry makes a listing start where S3's would. The server here ignores a start-after that is no entry's key.
+func startAtEntry(request *url.URL, dir string) {
+	query := request.Query()
+	prefix, after := query.Get("prefix"), query.Get("start-after")
+	if after == "" || query.Has("continuation-token") {
+		return
+	}
+	entries, _ := os.ReadDir(filepath.Join(dir, prefix)) // A folder that is missing is empty.
+	for _, entry := range entries {
+		key := prefix + entry.Name()
+		if entry.IsDir() {
+			key += "/"
+		}
+		if key <= after {
+			query.Set("continuation-token", base64.URLEncoding.EncodeToString([]byte(key)))
+		}
+	}
+	request.RawQuery = query.Encode()
 }
 
 // restoreFromBucket returns a server that has recovered, and how long that and the restore took.

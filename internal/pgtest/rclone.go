@@ -23,11 +23,17 @@ const (
 // endpoint's URL. The flags are rclone's. It sees later changes to the folder only with --dir-cache-time=0.
 func ServeS3(t testing.TB, folder string, flags ...string) (endpoint string) {
 	t.Helper()
+	return ServeUnsignedS3(t, folder, append(flags, "--auth-key", S3AccessKey+","+S3SecretKey)...)
+}
+
+// ServeUnsignedS3 is ServeS3 for requests that a proxy has changed, and so checks no signature.
+func ServeUnsignedS3(t testing.TB, folder string, flags ...string) (endpoint string) {
+	t.Helper()
 	folder, err := filepath.Abs(folder)
 	must(t, err)
 	buckets := t.TempDir()
 	must(t, os.Symlink(folder, filepath.Join(buckets, S3Bucket)))
-	return "http://" + ServeRclone(t, "s3", buckets, append(flags, "--auth-key", S3AccessKey+","+S3SecretKey)...)
+	return "http://" + ServeRclone(t, "s3", buckets, flags...)
 }
 
 // S3Environment returns the variables that lead an AWS client to an endpoint of ServeS3, or to a proxy

@@ -54,7 +54,7 @@ func (p *Picture) AppendInteger(dst []byte, v int64, bits int) ([]byte, error) {
 		_, factorErr := strconv.ParseInt("1"+zeros, 10, bits)
 		shifted, err := strconv.ParseInt(string(digits)+zeros, 10, bits)
 		if err != nil || factorErr != nil {
-			return nil, sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range")
+			return nil, sqlstate.Unsupported("V in a template that takes an integer out of its range").WithHint("Cast it to numeric.")
 		}
 		digits = strconv.AppendInt(digits[:0], shifted, 10)
 	}
