@@ -26,8 +26,8 @@ type serving struct {
 	url string
 }
 
-func startServing(b *testing.B) serving {
-	cmd := exec.Command(program, "serve", "-D", dataDir(b), "-d", "postgres", "--listen", "127.0.0.1:0")
+func serve(b *testing.B, dir string) serving {
+	cmd := exec.Command(program, "serve", "-D", dir, "-d", "postgres", "--listen", "127.0.0.1:0")
 	cmd.Env = append(os.Environ(), "PGSIFT_PASSWORD=")
 	out, err := cmd.StdoutPipe()
 	must(b, err)
@@ -73,7 +73,7 @@ func (s serving) run(b *testing.B, sql string) {
 
 // BenchmarkServeModes gives each workload's queries a second with 2 clients, in each of pgbench's protocols.
 func BenchmarkServeModes(b *testing.B) {
-	s := startServing(b)
+	s := serve(b, dataDir(b))
 	for _, w := range workloads {
 		b.Run(w.name, func(b *testing.B) {
 			pgbench(b, s.url, w.name, "prepared", 2, 2)
@@ -88,7 +88,7 @@ func BenchmarkServeModes(b *testing.B) {
 
 // BenchmarkServeManyClients compares a minute of btree from 96 clients with 2 clients.
 func BenchmarkServeManyClients(b *testing.B) {
-	s := startServing(b)
+	s := serve(b, dataDir(b))
 	// The first use of a mapped page is a fault too.
 	pgbench(b, s.url, "btree", "prepared", 2, 10)
 	_, few := pgbench(b, s.url, "btree", "prepared", 2, 10)
@@ -105,7 +105,7 @@ func BenchmarkServeManyClients(b *testing.B) {
 // at once and after ten seconds, and then all memory ten seconds after a large sort.
 func BenchmarkServeIdle(b *testing.B) {
 	const connections, pause = 500, 10 * time.Second
-	s, btree := startServing(b), expand(b, "btree", 1)
+	s, btree := serve(b, dataDir(b)), expand(b, "btree", 1)
 	memory := func(after time.Duration) float64 {
 		time.Sleep(after)
 		mb, _ := anonymousMB(b, s.Cmd)
