@@ -103,7 +103,7 @@ func bestOf(sides ...func()) []float64 {
 func runSuite(b *testing.B, dir, file string, duckDB func(query string) float64) (ratios []float64) {
 	const settings = "SET work_mem = '" + workMem + "'"
 	seed, queries := maphash.MakeSeed(), readQueries(b, file)
-	peer := startPeer(b, dir, pgtest.Loopback(), pgtest.Config("random_page_cost=1.1")).URL()
+	peer := startPeer(b, dir, pgtest.Loopback(), pgtest.Config("random_page_cost=1.1", "statement_timeout=2min")).URL()
 	serial, parallel := overTCP(b, peer, "SET max_parallel_workers_per_gather = 0", seed), overTCP(b, peer, settings, seed)
 	served, embedded := overTCP(b, serve(b, dir).url, settings, seed), inProcess(b, dir, settings)
 	var ours, columnar float64
@@ -175,7 +175,7 @@ func BenchmarkTPCH(b *testing.B) {
 		loadTPCH(b, scale, dir, store)
 	}
 	ratios := runSuite(b, dir, "tpch/queries.sql", func(query string) float64 {
-		out := pgtest.DuckDBOn(b, store, ".timer on\n"+strings.Repeat(query+"\n", 1+suiteRounds))
+		out := pgtest.DuckDBOn(b, store, ".timer on\n"+strings.Repeat(query+"\n", 1+suiteRounds)+".timer off")
 		return 1000 * slices.Min(slice.Map(duckDBTime.FindAllStringSubmatch(out, -1), func(match []string) float64 {
 			seconds, err := strconv.ParseFloat(match[1], 64)
 			must(b, err)

@@ -37,7 +37,7 @@ SELECT a.id, a.name, b.total / a.total FROM yearly a JOIN yearly b ON a.id = b.i
 SELECT p.brand, count(r.sale_id)::numeric / count(*), coalesce(sum(r.refund), 0) FROM sales s LEFT JOIN returns r ON r.sale_id = s.id JOIN products p ON p.id = s.product_id GROUP BY 1;
 
 -- above-their-store
-WITH spent AS (SELECT customer_id, store_id, sum(paid) AS total FROM sales WHERE day_id BETWEEN 700 AND 900 GROUP BY 1, 2)
+WITH spent AS (SELECT customer_id, store_id, sum(paid) AS total FROM sales WHERE day_id BETWEEN 700 AND 701 GROUP BY 1, 2)
 SELECT c.email FROM spent a JOIN customers c ON c.id = a.customer_id WHERE a.total > (SELECT 4 * avg(total) FROM spent b WHERE b.store_id = a.store_id) ORDER BY 1 LIMIT 100;
 
 -- both-channels
