@@ -28,6 +28,16 @@ func Make[T Plain](c *Context, n int) ([]T, error) {
 // small, it moves to a chunk of at least twice the capacity and the old one is
 // freed, so s must be nil or fit for Free. On an error it returns s unchanged.
 func Extend[T Plain](c *Context, s []T, n int) ([]T, error) {
+	old := len(s)
+	s, err := Lengthen(c, s, n)
+	if len(s) > old {
+		clear(s[old:])
+	}
+	return s, err
+}
+
+// Lengthen is Extend for a caller that writes the new elements before it reads them. They are undefined.
+func Lengthen[T Plain](c *Context, s []T, n int) ([]T, error) {
 	if n < 0 {
 		_, err := c.Alloc(n)
 		return s, err
@@ -40,9 +50,6 @@ func Extend[T Plain](c *Context, s []T, n int) ([]T, error) {
 		moved = moved[:copy(moved, s)]
 		Free(c, s)
 		s = moved
-	}
-	if n > len(s) {
-		clear(s[len(s):n])
 	}
 	return s[:n], nil
 }

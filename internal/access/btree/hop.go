@@ -59,7 +59,7 @@ func (s *Scan) prepareHopping() {
 		return
 	}
 	h.layout = pairLayout{major: s.words[0], minor: s.words[n-1], majorInversion: s.axes[0].inversion()}
-	h.wanted = wantedPairs{s.axes[0].appendSpans(h.wanted.majors[:0]), h.wanted.minors[:0]}
+	h.wanted = wantedPairs{majors: s.axes[0].appendSpans(h.wanted.majors[:0]), minors: h.wanted.minors[:0]}
 	if n == 2 {
 		h.layout.minorInversion, h.layout.minorMask = s.axes[1].inversion(), -1
 		h.wanted.minors = s.axes[1].appendSpans(h.wanted.minors)
@@ -151,7 +151,8 @@ func (s *Scan) takePairs(upper pair) (taken int, left bool, err error) {
 		case upper.less(first):
 			return taken, true, nil
 		case key != first:
-			s.line = s.gallop(p, s.line+1, end, s.line+1, pairSearch{key: first})
+			guess := s.line + 1 + int(placeOf(first, key, upper)*float32(end-s.line-1))
+			s.line = s.gallop(p, s.line+1, end, guess, pairSearch{key: first})
 			continue
 		}
 		start, guess := s.line, s.line+1

@@ -72,7 +72,7 @@ func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
 			return
 		}
 	}
-	a.only, a.stretches, a.reversed, a.null = only, a.stretches[:0], reversed, null
+	a.only, a.stretches, a.reversed, a.null = only, slices.Grow(a.stretches[:0], len(wanted.Ranges)), reversed, null
 	for _, r := range wanted.Ranges {
 		low, high := a.cutAt(r.Low), a.cutAt(r.High)
 		if a.reversed {

@@ -2,7 +2,7 @@ package btree
 
 import (
 	"math"
-	"sort"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
@@ -29,6 +29,7 @@ type spans []span
 
 // appendSpans appends the integers that a forward scan wants of an axis.
 func (a *axis) appendSpans(list spans) spans {
+	list = slices.Grow(list, len(a.stretches))
 	for i := range a.stretches {
 		from, to, s := &a.stretches[i].from, &a.stretches[i].to, span{math.MinInt64, math.MaxInt64}
 		if from.rank == a.null {
@@ -63,33 +64,45 @@ func (c *Column) inversion() int64 {
 	return 0
 }
 
-// from returns what is left, from n on, of the first span that reaches n.
-func (list spans) from(n int64) (_ span, found bool) {
-	i := 0
-	if list[0].high < n {
-		if i = 1 + sort.Search(len(list)-1, func(i int) bool { return list[i+1].high >= n }); i == len(list) {
-			return span{}, false
+// from returns what is left, from n on, of the first span that reaches n. It searches outwards from near, and leaves its place there.
+func (list spans) from(n int64, near *int) (_ span, found bool) {
+	low, end := 0, len(list)
+	for i, stride := min(*near, end-1), 1; low < end; stride *= 2 {
+		if list[i].high >= n {
+			end, i = i, i-stride
+		} else {
+			low, i = i+1, i+stride
+		}
+		if i < low || i >= end {
+			i = (low + end) / 2
 		}
 	}
-	return span{max(list[i].low, n), list[i].high}, true
+	if *near = end; end == len(list) {
+		return span{}, false
+	}
+	return span{max(list[end].low, n), list[end].high}, true
 }
 
 // wantedPairs is every pair of one of the majors and one of the minors, of which there are none if the key has one column.
-type wantedPairs struct{ majors, minors spans }
+type wantedPairs struct {
+	majors, minors spans
+	// major and minor are where each list was last searched.
+	major, minor int
+}
 
 // from returns the ends of the first unbroken stretch of wanted pairs that starts at key or later.
 func (w *wantedPairs) from(key pair) (first, last pair, found bool) {
-	major, found := w.majors.from(key.major)
+	major, found := w.majors.from(key.major, &w.major)
 	if !found || len(w.minors) == 0 {
 		return pair{major: major.low}, pair{major: major.high}, found
 	}
 	minor := w.minors[0]
 	if major.low == key.major {
-		if later, found := w.minors.from(key.minor); found {
+		if later, found := w.minors.from(key.minor, &w.minor); found {
 			minor = later
 		} else if major.low < major.high {
 			major.low++
-		} else if major, found = w.majors.from(key.major + 1); !found || key.major == math.MaxInt64 {
+		} else if major, found = w.majors.from(key.major+1, &w.major); !found || key.major == math.MaxInt64 {
 			return first, last, false
 		}
 	}

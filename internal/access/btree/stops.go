@@ -45,6 +45,11 @@ func (s *Scan) prefetchStop(next *stop) {
 	}
 	// Leaves are mostly about as full as the last one.
 	leaf, guess := s.index.Pages.Unverified(next.block), int(next.place*float32(s.leafLines))
+	// Several goals in one leaf would each wait for memory.
+	if w := &s.hop.wanted; w.major+2 < len(w.majors) && w.majors[w.major+2].low < next.upper.major {
+		simd.PrefetchFar(leaf)
+		return
+	}
 	s.prefetcher.Add(&leaf[0])
 	s.prefetcher.Add(&leaf[page.LineOffset(max(guess-stopRadius, 1))])
 	s.prefetcher.Add(&leaf[page.LineOffset(guess+stopRadius)])

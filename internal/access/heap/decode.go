@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -20,6 +21,8 @@ const detoastBudget = 2 << 20
 type Target struct {
 	Column int
 	Vector *batch.Vector
+	// Decimals is nil, or room for a numeric column's values as integers, which the vector then has too if they fit.
+	Decimals *numeric.Decimals
 }
 
 // Decoder decodes some of a table's columns. It belongs to one goroutine.
@@ -35,17 +38,18 @@ type Decoder struct {
 
 	steps []step
 
-	regular, irregular batch.Rows
-	detoasted          int
-	rowToast           rowToast
-	printed            []byte
+	regular, irregular, present batch.Rows
+	detoasted                   int
+	rowToast                    rowToast
+	printed                     []byte
 }
 
 // field is a stored column to decode.
 type field struct {
-	index  int
-	column *Column
-	vector *batch.Vector
+	index    int
+	column   *Column
+	vector   *batch.Vector
+	decimals *numeric.Decimals
 	// word is how to load the value if it is an integer's bits and no more.
 	word wordShape
 	// end is where the value ends in a tuple with no NULLs, if the Decoder is direct.
@@ -63,8 +67,10 @@ type wordShape struct {
 }
 
 func (s wordShape) load(tuple []byte, end int) int64 {
-	return int64(binary.LittleEndian.Uint64(tuple[end-8:end])) >> (s.shift & 63) & s.mask
+	return s.of(int64(binary.LittleEndian.Uint64(tuple[end-8 : end])))
 }
+
+func (s wordShape) of(bytes int64) int64 { return bytes >> (s.shift & 63) & s.mask }
 
 func shapeOf(c *Column) wordShape {
 	if c.Length != c.Type.Length {
@@ -90,7 +96,7 @@ func (d *Decoder) Use(table *Table, targets []Target) {
 			continue
 		}
 		column := &table.Columns[t.Column-1]
-		d.stored = append(d.stored, field{index: t.Column - 1, column: column, vector: t.Vector, word: shapeOf(column)})
+		d.stored = append(d.stored, field{index: t.Column - 1, column: column, vector: t.Vector, decimals: t.Decimals, word: shapeOf(column)})
 	}
 	slices.SortFunc(d.stored, func(a, b field) int { return a.index - b.index })
 

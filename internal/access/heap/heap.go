@@ -21,16 +21,8 @@ type Tuples struct {
 
 	// from is the Reader that found them, which must still be on their relation while they are decoded.
 	from *Reader
-	// spans and stepper are scratch for decoders.
+	// stepper is scratch for decoders.
 	stepper stepper
-	spans   [][batch.Capacity]span
-}
-
-func (t *Tuples) spansFor(columns int) [][batch.Capacity]span {
-	if len(t.spans) < columns {
-		t.spans = make([][batch.Capacity]span, columns)
-	}
-	return t.spans
 }
 
 // lookAhead lets a sequential scan prefetch as much as a stride of tuples takes up.

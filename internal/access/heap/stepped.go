@@ -8,8 +8,8 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// Behind a column of varying length, values must be found by stepping over the ones before. The
-// usual tuples take two passes: one that only notes where the values lie, and then one for each column.
+// Behind a column of varying length, values must be found by stepping over the ones before.
+// The usual tuples do that together, and each wanted column is loaded as they pass it.
 
 // maxSteps is how many columns one word of the null bitmap covers.
 const maxSteps = 64
@@ -18,12 +18,8 @@ const maxSteps = 64
 type step struct {
 	// length is 0 for a varlena, and padding one less than the alignment.
 	length, padding uint32
-	// spans is set for a wanted column.
-	spans *[batch.Capacity]span
+	wanted          *field
 }
-
-// span is where a value lies in its tuple, without its header. That of a NULL is zero.
-type span struct{ start, end uint16 }
 
 // planSteps sets steps for the wanted columns, or leaves it empty if they are beyond this path.
 func (d *Decoder) planSteps() {
@@ -31,63 +27,119 @@ func (d *Decoder) planSteps() {
 	if d.direct || d.stored[len(d.stored)-1].index >= maxSteps {
 		return
 	}
-	for _, c := range d.table.Columns[:d.stored[len(d.stored)-1].index+1] {
+	columns := d.table.Columns[:d.stored[len(d.stored)-1].index+1]
+	d.steps = slices.Grow(d.steps, len(columns))
+	for i := range columns {
+		c := &columns[i]
 		if c.Length == attr.CString {
 			d.steps = d.steps[:0]
 			return
 		}
 		d.steps = append(d.steps, step{length: uint32(max(c.Length, 0)), padding: uint32(c.Align - 1)})
 	}
+	for i := range d.stored {
+		f := &d.stored[i]
+		if d.steps[f.index].wanted = f; f.column.Length == attr.Varlena && f.vector.Words != nil {
+			d.steps = d.steps[:0]
+			return
+		}
+	}
 }
 
 // decodeStepped returns the rows that it could not serve: those older than a wanted column, or where one is toasted or damaged.
 func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
-	scratch := tuples.spansFor(len(d.stored))
-	for i, f := range d.stored {
-		d.steps[f.index].spans = &scratch[i]
-	}
-	d.regular, d.irregular = d.regular[:0], d.irregular[:0]
 	s := &tuples.stepper
+	d.irregular = d.irregular[:0]
 	for together := range slices.Chunk(rows, stepperRows) {
-		s.locate(tuples, together, d.steps)
-		d.regular, d.irregular = s.divide(d.regular, d.irregular)
+		s.begin(tuples, together, len(d.steps))
+		for i := range d.steps {
+			column, bit := &d.steps[i], uint64(1)<<i
+			if s.over(column, bit); column.wanted != nil {
+				column.wanted.take(s, bit)
+			}
+		}
+		d.irregular = s.appendLost(d.irregular)
+	}
+	regular := rows
+	if len(d.irregular) > 0 {
+		d.regular = rows.AppendExcept(d.regular[:0], d.irregular)
+		regular = d.regular
 	}
 	for i := range d.stored {
-		if !d.stored[i].loadSpans(tuples, d.regular, &scratch[i]) {
+		if !d.stored[i].finish(regular, len(d.irregular) == 0, &d.present) {
 			return rows // The walk will say what is wrong, and where.
 		}
 	}
 	return d.irregular
 }
 
-// loadSpans fills the field's vector, and reports whether all the values are valid.
-func (f *field) loadSpans(tuples *Tuples, rows batch.Rows, spans *[batch.Capacity]span) bool {
-	v, kind := f.vector, f.column.Type.Kind
-	if shape := f.word; shape.mask != 0 {
-		words := (*[batch.Capacity]int64)(v.Words)
-		for _, row := range rows {
-			if at := spans[row%batch.Capacity]; at.start == 0 {
-				v.SetNull(row)
-			} else {
-				words[row%batch.Capacity] = shape.load(tuples.Tuples[row%batch.Capacity], int(at.end))
+// take notes the values that a stepper has just passed: their words, or else their bytes. A lost row gets nonsense.
+func (f *field) take(s *stepper, bit uint64) {
+	lanes := s.lanes
+	switch {
+	case f.word.mask != 0:
+		words, shape := (*[batch.Capacity]int64)(f.vector.Words), f.word
+		for i := range lanes {
+			l := &lanes[i]
+			if end := s.at(l); end <= l.length {
+				words[l.row%batch.Capacity] = shape.of(l.wordBefore(end))
 			}
 		}
+	case f.column.Length > 0:
+		f.takeFixed(s, bit)
+	default:
+		values := (*[batch.Capacity][]byte)(f.vector.Bytes)
+		for i := range lanes {
+			if l := &lanes[i]; l.offset <= l.length {
+				values[l.row%batch.Capacity] = l.bytes()[l.start:l.offset]
+			}
+		}
+	}
+	if s.everywhere&bit == 0 {
+		nulls := f.vector.NullFlags()
+		for i := range lanes {
+			nulls[lanes[i].row] = lanes[i].present&bit == 0
+		}
+	}
+}
+
+// takeFixed loads values of fixed length that are more than an integer's bits. It gives up on a row whose value is invalid.
+func (f *field) takeFixed(s *stepper, bit uint64) {
+	for i := range s.lanes {
+		l := &s.lanes[i]
+		end := s.at(l)
+		if end > l.length || l.present&bit == 0 {
+			continue
+		}
+		value, err := f.column.Type.Load(l.bytes()[int(end)-f.column.Length : end])
+		if f.vector.Set(l.row, value); err != nil {
+			l.offset = lost
+		}
+	}
+}
+
+// finish reports whether the varlenas that take has noted for some rows are valid. whole says that the batch has no other rows.
+func (f *field) finish(rows batch.Rows, whole bool, scratch *batch.Rows) bool {
+	v, t := f.vector, f.column.Type
+	if f.column.Length > 0 || t.Kind == types.Text || t.Kind == types.Bpchar || t.Kind == types.Bytea {
 		return true
 	}
-	isBytes := f.column.Length == attr.Varlena && (kind == types.Text || kind == types.Bpchar || kind == types.Bytea)
-	for _, row := range rows {
-		switch t, at := tuples.Tuples[row%batch.Capacity], spans[row%batch.Capacity]; {
-		case at.start == 0:
-			v.SetNull(row)
-		case isBytes:
-			v.Bytes[row] = t[at.start:at.end]
-		default:
-			value, err := f.column.Type.Load(t[at.start:at.end])
-			if err != nil {
-				return false
-			}
-			v.Set(row, value)
+	if v.HasNulls() {
+		*scratch = v.NotNull(rows, *scratch)
+		rows = *scratch
+	}
+	if f.decimals != nil && whole {
+		if decimals := v.Decimals(rows, f.decimals); decimals != nil {
+			v.SetDecimals(decimals)
+			return true
 		}
+	}
+	for _, row := range rows {
+		value, err := t.Load(v.Bytes[row])
+		if err != nil {
+			return false
+		}
+		v.Set(row, value)
 	}
 	return true
 }

@@ -2,6 +2,8 @@ package heap
 
 import (
 	"cmp"
+	"encoding/binary"
+	"unsafe"
 
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
@@ -15,97 +17,110 @@ const (
 	lost = 1 << 30
 )
 
+// lane is one tuple's place in a stepper. The tuple is read only below its length, and offset is past its header.
+type lane struct {
+	tuple          unsafe.Pointer
+	present        uint64
+	length, offset uint32
+	// start is where the last value begins, without its header.
+	start uint32
+	row   uint16
+}
+
+func (l *lane) bytes() []byte { return unsafe.Slice((*byte)(l.tuple), l.length) }
+
+// wordBefore returns the eight bytes that end at an offset.
+func (l *lane) wordBefore(end uint32) int64 {
+	return int64(binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(l.tuple, uintptr(end)-8))[:]))
+}
+
 // stepper moves through some tuples together, a column at a time. Within one tuple each offset
 // waits for the one before, but different tuples' steps overlap, and none branches on a NULL.
+// Its loops call nothing, so that they stay in registers.
 type stepper struct {
-	tuples  *[batch.Capacity]heappage.Tuple
-	rows    batch.Rows
-	present [stepperRows]uint64
-	offset  [stepperRows]uint32
+	lanes []lane
+	// everywhere has a bit for each column in which no tuple has a NULL.
+	everywhere uint64
 	// owed is how much further each tuple is than its offset says, by that offset modulo 8, which decides
 	// the padding. It spares a column of fixed length its pass, if none of the tuples has a NULL there.
 	owed [8]uint32
+	room [stepperRows]lane
 }
 
-// locate notes where the wanted values of up to stepperRows tuples lie.
-func (s *stepper) locate(tuples *Tuples, rows batch.Rows, steps []step) {
-	s.tuples, s.rows, s.owed = &tuples.Tuples, rows, [8]uint32{}
-	everywhere := ^uint64(0)
+// begin reads the headers of up to stepperRows tuples, of which so many columns will be stepped over.
+func (s *stepper) begin(tuples *Tuples, rows batch.Rows, columns int) {
+	s.lanes, s.everywhere, s.owed = s.room[:len(rows)], ^uint64(0), [8]uint32{}
 	for first := 0; first < len(rows); first += tuplesPerStride {
 		tuples.lookAhead()
-		everywhere &= s.begin(first, min(first+tuplesPerStride, len(rows)), len(steps))
-	}
-	for i := range steps {
-		switch column, bit := &steps[i], uint64(1)<<i; {
-		case column.length == 0:
-			for next := s.overShort(0, column, bit); next < len(rows); next = s.overShort(next+1, column, bit) {
-				s.overLong(next, column, bit)
-			}
-			s.owed = [8]uint32{}
-		case everywhere&bit == 0:
-			s.overNullable(column, bit)
-			s.owed = [8]uint32{}
-		default:
-			s.overFixed(column)
-		}
+		s.everywhere &= beginLanes(s.lanes[first:], &tuples.Tuples, rows[first:min(first+tuplesPerStride, len(rows))], columns)
 	}
 }
 
-// divide appends each row to one of two lists: the first if its wanted values are all plain, and lie within its tuple.
-func (s *stepper) divide(regular, irregular batch.Rows) (_, _ batch.Rows) {
-	isLost := func(i int, row uint16) bool { return int(s.at(i)) > len(s.tuples[row%batch.Capacity]) }
-	from := 0
-	for i, row := range s.rows {
-		if isLost(i, row) {
-			regular, irregular, from = append(regular, s.rows[from:i]...), append(irregular, row), i+1
-		}
-	}
-	return append(regular, s.rows[from:]...), irregular
-}
-
-func (s *stepper) at(i int) uint32 {
-	offset := s.offset[uint(i)%stepperRows]
-	return offset + s.owed[offset%8]
-}
-
-// begin reads some tuples' headers, and returns the columns in which none has a NULL.
-func (s *stepper) begin(first, end, columns int) (everywhere uint64) {
-	everywhere = ^uint64(0)
-	for i, row := range s.rows[first:end] {
-		t, at := s.tuples[row%batch.Capacity], uint(first+i)%stepperRows
+func beginLanes(lanes []lane, tuples *[batch.Capacity]heappage.Tuple, rows batch.Rows, columns int) (everywhere uint64) {
+	everywhere, lanes = ^uint64(0), lanes[:len(rows)]
+	for i, row := range rows {
+		t, l := tuples[row%batch.Capacity], &lanes[i]
 		offset, present := uint32(lost), ^uint64(0)
 		if len(t) >= heappage.MinTupleSize && t.Holds(columns) {
 			offset, present = uint32(t.DataOffset()), t.Presence()
 		}
-		s.offset[at], s.present[at], everywhere = offset, present, everywhere&present
+		l.tuple, l.length, l.row = unsafe.Pointer(unsafe.SliceData(t)), uint32(len(t)), row
+		l.offset, l.present = offset, present
+		everywhere &= present
 	}
 	return everywhere
 }
 
-func (s *stepper) overFixed(column *step) {
-	for remainder := range uint32(len(s.owed)) {
-		s.owed[remainder] = (remainder+s.owed[remainder]+column.padding)&^column.padding + column.length - remainder
-	}
-	if spans, length := column.spans, column.length; spans != nil {
-		for i, row := range s.rows {
-			end := s.at(i)
-			spans[row%batch.Capacity] = span{uint16(end - length), uint16(end)}
+// at returns where a tuple's last value ends.
+func (s *stepper) at(l *lane) uint32 { return l.offset + s.owed[l.offset%8] }
+
+// over steps over a column, whose bit in the null bitmap is given.
+func (s *stepper) over(column *step, bit uint64) {
+	switch lanes := s.lanes; {
+	case column.length > 0 && s.everywhere&bit != 0:
+		for remainder := range uint32(len(s.owed)) {
+			s.owed[remainder] = (remainder+s.owed[remainder]+column.padding)&^column.padding + column.length - remainder
+		}
+	case column.length > 0:
+		s.settle()
+		overNullable(lanes, column, bit)
+	default:
+		s.settle()
+		for {
+			if s.everywhere&bit != 0 {
+				lanes = overShort(lanes)
+			} else {
+				lanes = overShortOrNull(lanes, bit)
+			}
+			if len(lanes) == 0 {
+				return
+			}
+			lanes[0].overLong(column, bit)
+			lanes = lanes[1:]
 		}
 	}
 }
 
-func (s *stepper) overNullable(column *step, bit uint64) {
-	spans, length, padding := column.spans, column.length, column.padding
-	for i, row := range s.rows {
-		offset := s.at(i)
-		start := (offset + padding) &^ padding
-		end := start + length
-		if s.present[uint(i)%stepperRows]&bit == 0 {
-			start, end = 0, offset
+func (s *stepper) settle() {
+	if s.owed[0] == 0 {
+		return
+	}
+	lanes := s.lanes
+	for i := range lanes {
+		lanes[i].offset = s.at(&lanes[i])
+	}
+	s.owed = [8]uint32{}
+}
+
+func overNullable(lanes []lane, column *step, bit uint64) {
+	length, padding := column.length, column.padding
+	for i := range lanes {
+		l := &lanes[i]
+		end := (l.offset+padding)&^padding + length
+		if l.present&bit == 0 {
+			end = l.offset
 		}
-		if s.offset[uint(i)%stepperRows] = end; spans != nil {
-			spans[row%batch.Capacity] = span{uint16(start), uint16(end)}
-		}
+		l.offset = end
 	}
 }
 
@@ -117,38 +132,51 @@ var shortSizes = func() (sizes [256]uint32) {
 	return sizes
 }()
 
-// overShort steps, from the i'th row on, over NULLs and varlenas with a one-byte header. It returns
-// the row at which it stopped, and calls nothing, so that its loop stays in registers.
-func (s *stepper) overShort(i int, column *step, bit uint64) int {
-	for rows, tuples, spans := s.rows, s.tuples, column.spans; uint(i) < uint(len(rows)); i++ {
-		row := rows[i] % batch.Capacity
-		t, offset := tuples[row], s.at(i)
-		if uint(offset) >= uint(len(t)) {
-			break
+// overShort steps over varlenas with a one-byte header, and returns the lanes from the first that has none.
+func overShort(lanes []lane) []lane {
+	for i := range lanes {
+		l := &lanes[i]
+		offset := l.offset
+		if offset >= l.length {
+			return lanes[i:]
 		}
-		size := shortSizes[t[offset]]
-		if s.present[uint(i)%stepperRows]&bit == 0 {
-			size = 0
-		}
+		size := shortSizes[*(*byte)(unsafe.Add(l.tuple, offset))]
 		if size == lost {
-			break
+			return lanes[i:]
 		}
-		if s.offset[uint(i)%stepperRows] = offset + size; spans != nil {
-			start := offset + 1
-			if size == 0 {
-				start = 0
-			}
-			spans[row] = span{uint16(start), uint16(offset + size)}
-		}
+		l.start, l.offset = offset+1, offset+size
 	}
-	return i
+	return nil
 }
 
-// overLong steps over any varlena of one row.
-func (s *stepper) overLong(i int, column *step, bit uint64) {
-	t, start, end := s.tuples[s.rows[i]], 0, int(s.at(i))
+// overShortOrNull is overShort for a column that has NULLs.
+func overShortOrNull(lanes []lane, bit uint64) []lane {
+	for i := range lanes {
+		l := &lanes[i]
+		// A NULL may lie at the very end, so it reads the tuple's first byte instead.
+		var mask uint32
+		if l.present&bit != 0 {
+			mask = 1
+		}
+		mask = -mask
+		offset := l.offset
+		if offset&mask >= l.length {
+			return lanes[i:]
+		}
+		size := shortSizes[*(*byte)(unsafe.Add(l.tuple, offset&mask))] & mask
+		if size == lost {
+			return lanes[i:]
+		}
+		l.start, l.offset = offset+mask&1, offset+size
+	}
+	return nil
+}
+
+// overLong steps over any varlena. It gives up on a wanted one that is toasted.
+func (l *lane) overLong(column *step, bit uint64) {
+	t, start, end := l.bytes(), int(l.offset), int(l.offset)
 	switch {
-	case s.present[i]&bit == 0:
+	case l.present&bit == 0:
 	case end >= len(t):
 		end = lost
 	default:
@@ -156,11 +184,20 @@ func (s *stepper) overLong(i int, column *step, bit uint64) {
 			end = lost
 		} else if form, body := attr.Open(t[start:end]); form == attr.Plain {
 			start = end - len(body)
-		} else if column.spans != nil {
+		} else if column.wanted != nil {
 			end = lost
 		}
 	}
-	if s.offset[i] = uint32(end); column.spans != nil {
-		column.spans[s.rows[i]] = span{uint16(start), uint16(end)}
+	l.start, l.offset = uint32(start), uint32(end)
+}
+
+// appendLost appends the rows that have been given up on, or whose values run past their end.
+func (s *stepper) appendLost(rows batch.Rows) batch.Rows {
+	lanes := s.lanes
+	for i := range lanes {
+		if l := &lanes[i]; s.at(l) > l.length {
+			rows = append(rows, l.row)
+		}
 	}
+	return rows
 }

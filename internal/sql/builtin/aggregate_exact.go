@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -40,7 +41,8 @@ func (r *registry) addExactStatistics() {
 				empty := exactSums{mem: mem}
 				return &exactAccumulator{counter: newCounter(mem), statistic: s, input: site.Args[0].Kind, sums: empty, squares: empty}, nil
 			},
-			Mergeable: alwaysMergeable,
+			Mergeable:     alwaysMergeable,
+			ReadsDecimals: true,
 		}
 		for _, args := range [...]string{"(int2)", "(int4)", "(int8)", "(numeric)"} {
 			r.addAggregate(s.name+args, aggregate)
@@ -65,19 +67,19 @@ func (s *exactSums) grow(n int) error {
 	return cmp.Or(growTo(s.mem, &s.coefficients, n), growTo(s.mem, &s.scales, n))
 }
 
-// addCoefficient adds at the group's own scale, unless that overflows.
-func (s *exactSums) addCoefficient(group int32, v int64) bool {
+// addCoefficient adds, unless the sum overflows or either side must be rescaled.
+func (s *exactSums) addCoefficient(group int32, v int64, scale int32) bool {
 	old := s.coefficients[group]
 	sum := old + v
-	if (sum^old)&(sum^v) < 0 {
+	if (sum^old)&(sum^v) < 0 || s.scales[group] != scale && (old != 0 || s.scales[group] > scale) {
 		return false
 	}
-	s.coefficients[group] = sum
+	s.coefficients[group], s.scales[group] = sum, scale
 	return true
 }
 
 func (s *exactSums) add(group int32, n numeric.Number) {
-	if v, scale, ok := n.Parts(); ok && scale == s.scales[group] && s.addCoefficient(group, v) {
+	if v, scale, ok := n.Parts(); ok && s.addCoefficient(group, v, scale) {
 		return
 	}
 	sum := numeric.Decimal(s.coefficients[group], s.scales[group]).Add(n)
@@ -91,7 +93,11 @@ func (s *exactSums) add(group int32, n numeric.Number) {
 }
 
 func (s *exactSums) total(group int) numeric.Number {
-	return numeric.Decimal(s.coefficients[group], s.scales[group]).Add(numeric.Unpack(s.spilled.get(int32(group))))
+	sum := numeric.Decimal(s.coefficients[group], s.scales[group])
+	if spilled := s.spilled.get(int32(group)); len(spilled) > 0 {
+		return sum.Add(numeric.Unpack(spilled))
+	}
+	return sum
 }
 
 // exactAccumulator computes the statistics of integers and numerics.
@@ -100,6 +106,8 @@ type exactAccumulator struct {
 	statistic     statistic
 	input         types.Kind
 	sums, squares exactSums
+	// read and squared are scratch, and made by the first batch.
+	read, squared *numeric.Decimals
 }
 
 func (a *exactAccumulator) Grow(n int) error {
@@ -113,52 +121,94 @@ func (a *exactAccumulator) Grow(n int) error {
 
 func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
 	v := args[0]
-	rows = a.notNull(v, rows)
+	if rows = a.notNull(v, rows); len(rows) == 0 {
+		return nil
+	}
 	a.count(rows, groups)
+	if a.input != types.Numeric && !a.statistic.spread {
+		a.sums.addAll(v.Words, 0, rows, groups)
+		return a.sums.err
+	}
+	d, err := a.decimalsOf(v, rows)
 	switch {
-	case a.statistic.spread:
-		a.addWithSquares(v, rows, groups)
-	case a.input == types.Numeric:
-		for _, row := range rows {
-			a.sums.add(groupOf(groups, row), numeric.Load(v.Bytes[row]))
-		}
-	case groups != nil:
-		for _, row := range rows {
-			if !a.sums.addCoefficient(groups[row], v.Words[row]) {
-				a.sums.add(groups[row], numeric.Int(v.Words[row]))
-			}
-		}
+	case err != nil:
+		return err
+	case d != nil && !a.statistic.spread:
+		a.sums.addAll(d.Coefficients, d.Scale, rows, groups)
+	case d != nil && a.squared.Product(d, d, rows):
+		a.sums.addAll(d.Coefficients, d.Scale, rows, groups)
+		a.squares.addAll(a.squared.Coefficients, a.squared.Scale, rows, groups)
 	default:
-		low, high := sumHalves(v.Words, rows)
-		a.sums.add(0, numeric.Int(high).Mul(numeric.Int(1<<32)).Add(numeric.Int(low)))
+		a.addNumbers(v, d, rows, groups)
 	}
 	return cmp.Or(a.sums.err, a.squares.err)
 }
 
+// decimalsOf returns nil if some rows do not fit that form.
+func (a *exactAccumulator) decimalsOf(v *batch.Vector, rows batch.Rows) (_ *numeric.Decimals, err error) {
+	if size := max(len(v.Words), len(v.Bytes)); a.read == nil || len(a.read.Coefficients) < size {
+		if a.read, err = batch.NewDecimals(a.sums.mem, size); err == nil && a.statistic.spread {
+			a.squared, err = batch.NewDecimals(a.sums.mem, size)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.Decimals(rows, a.read), nil
+}
+
+// addAll adds some coefficients of one scale.
+func (s *exactSums) addAll(coefficients []int64, scale int, rows batch.Rows, groups []int32) {
+	if groups == nil {
+		low, high := sumHalves(coefficients, rows)
+		s.add(0, numeric.Decimal(high, int32(scale)).Mul(numeric.Int(1<<32)).Add(numeric.Decimal(low, int32(scale))))
+		return
+	}
+	for len(rows) > 0 {
+		if rows = s.addEvident(coefficients, int32(scale), rows, groups); len(rows) > 0 {
+			s.add(groups[rows[0]], numeric.Decimal(coefficients[rows[0]], int32(scale)))
+			rows = rows[1:]
+		}
+	}
+}
+
+// addEvident is addAll for as long as addCoefficient serves. It returns the rows that are left, and calls nothing.
+func (s *exactSums) addEvident(coefficients []int64, scale int32, rows batch.Rows, groups []int32) batch.Rows {
+	for i, row := range rows {
+		if !s.addCoefficient(groups[row], coefficients[row], scale) {
+			return rows[i:]
+		}
+	}
+	return nil
+}
+
 // sumHalves returns a batch's sum as low + high<<32. Neither part can overflow.
 func sumHalves(words []int64, rows batch.Rows) (low, high int64) {
-	// A full-size array and a mask spare the loop its bounds check.
-	all := (*[batch.Capacity]int64)(words)
 	var wrapped int64
 	for _, row := range rows {
-		v := all[row%batch.Capacity]
+		v := words[row]
 		wrapped += v
 		high += v >> 32
 	}
 	return wrapped - high<<32, high
 }
 
-func (a *exactAccumulator) addWithSquares(v *batch.Vector, rows batch.Rows, groups []int32) {
+// addNumbers adds a row at a time. d is nil, or has the rows' values.
+func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows batch.Rows, groups []int32) {
 	for _, row := range rows {
 		var n numeric.Number
-		if a.input == types.Numeric {
+		switch {
+		case d != nil:
+			n = d.At(row)
+		case a.input == types.Numeric:
 			n = numeric.Load(v.Bytes[row])
-		} else {
+		default:
 			n = numeric.Int(v.Words[row])
 		}
 		group := groupOf(groups, row)
-		a.sums.add(group, n)
-		a.squares.add(group, n.MulExact(n))
+		if a.sums.add(group, n); a.statistic.spread {
+			a.squares.add(group, n.MulExact(n))
+		}
 	}
 }
 
@@ -174,6 +224,9 @@ func (a *exactAccumulator) Merge(other Accumulator, first int, groups []int32) e
 }
 
 func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {
+	if d := a.plainSums(first, n); d != nil && out.Words == nil {
+		return a.storeSums(d, first, n, out, mem)
+	}
 	var stored []byte
 	for i := range n {
 		if a.statistic.divisor(a.counts[first+i]) <= 0 {
@@ -197,6 +250,33 @@ func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 		}
 	}
 	return nil
+}
+
+// plainSums returns some groups' results if they are sums that fit that form, and else nil.
+func (a *exactAccumulator) plainSums(first, n int) *numeric.Decimals {
+	if a.statistic != sumStatistic || n < 2 {
+		return nil
+	}
+	s := &a.sums
+	d := &numeric.Decimals{Coefficients: s.coefficients[first : first+n], Scale: int(slices.Max(s.scales[first : first+n]))}
+	for i := range n {
+		if a.counts[first+i] > 0 && int(s.scales[first+i]) != d.Scale || len(s.spilled.get(int32(first+i))) > 0 {
+			return nil
+		}
+	}
+	if !d.Measure(batch.First(n)) {
+		return nil
+	}
+	return d
+}
+
+func (a *exactAccumulator) storeSums(d *numeric.Decimals, first, n int, out *batch.Vector, mem *memctx.Context) error {
+	for i, count := range a.counts[first : first+n] {
+		if count == 0 {
+			out.SetNull(uint16(i))
+		}
+	}
+	return out.StoreDecimals(d, batch.First(n), mem)
 }
 
 func (a *exactAccumulator) result(group int) (numeric.Number, error) {

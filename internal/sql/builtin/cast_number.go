@@ -27,7 +27,7 @@ func (r *registry) addNumberCasts() {
 		r.add("float8"+one, total1(func(v int64) int64 { return floatWord(float64(v)) }))
 		r.add("numeric"+one, withArithmetic(
 			build1(func(dst []byte, v int64) ([]byte, error) { return numeric.AppendInt(dst, v), nil }),
-			func(v, _ numeric.Number) (numeric.Number, error) { return v, nil }))
+			func(v, _ numeric.Number) (numeric.Number, error) { return v, nil }).exactly(ExactSame))
 	}
 	r.add("float8(float4)", copyWords)
 	r.add("float4(float8)", fn1(narrowFloat))

@@ -44,14 +44,14 @@ func (r *registry) addTextCasts() {
 	r.add("text(name)", sameBytes)
 	r.add("varchar(name)", sameBytes)
 	r.add("bpchar(name)", sameBytes)
-	r.add("text(bpchar)", total1(unpadded))
+	r.add("text(bpchar)", total1(types.TrimPadding))
 	r.add("text(bool)", build1(func(dst []byte, b bool) ([]byte, error) { return strconv.AppendBool(dst, b), nil }))
 
 	toName := withCharset(func(cs charset) Function { return total1(cs.clipName) })
 	r.add("name(text)", toName)
 	r.add("name(varchar)", toName)
 	r.add("name(bpchar)", withCharset(func(cs charset) Function {
-		return total1(func(text []byte) []byte { return unpadded(cs.clipName(text)) })
+		return total1(func(text []byte) []byte { return types.TrimPadding(cs.clipName(text)) })
 	}))
 
 	r.add("char(text)", withSite(func(site *Site) (Function, error) {
@@ -107,7 +107,7 @@ func (cs charset) limitLength(text []byte, typmod int64, explicit bool, typeName
 		return text, nil
 	}
 	kept, dropped := cs.split(text, limit)
-	if !explicit && len(unpadded(dropped)) > 0 {
+	if !explicit && len(types.TrimPadding(dropped)) > 0 {
 		return nil, sqlstate.Errorf(sqlstate.StringDataRightTruncation, "value too long for type %s(%d)", typeName, limit)
 	}
 	return kept, nil

@@ -68,15 +68,6 @@ func checkSearchable(site *Site) error {
 	return err
 }
 
-// unpadded returns a char(n) without its trailing spaces.
-func unpadded(text []byte) []byte {
-	end := len(text)
-	for end > 0 && text[end-1] == ' ' {
-		end--
-	}
-	return text[:end]
-}
-
 func (cs charset) length(text []byte) int64 {
 	n := int64(len(text))
 	switch {

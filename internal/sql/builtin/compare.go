@@ -66,7 +66,7 @@ func (r *registry) addComparisons() {
 			return op.outcomes.include(bytes.Compare(a, b))
 		}))
 		r.add("bpchar_pattern_"+op.name+"(bpchar,bpchar)", total2(func(a, b []byte) bool {
-			return op.outcomes.include(bytes.Compare(unpadded(a), unpadded(b)))
+			return op.outcomes.include(bytes.Compare(types.TrimPadding(a), types.TrimPadding(b)))
 		}))
 	}
 }
@@ -117,7 +117,8 @@ func floatComparison(outcomes Outcomes) Function {
 func kindComparison(kind types.Kind) func(Outcomes) Function {
 	t := &types.Type{Kind: kind}
 	return func(outcomes Outcomes) Function {
-		return Function{Prepare: func(site *Site) (Kernel, error) { return bytesComparison(t, site, outcomes) }, scratch: outcomes.scratch}
+		prepare := func(site *Site) (Kernel, error) { return bytesComparison(t, site, outcomes) }
+		return Function{Prepare: prepare, BytesComparison: outcomes, scratch: outcomes.scratch}
 	}
 }
 
@@ -150,6 +151,15 @@ func bytesEquality(t *types.Type, site *Site, want bool) (Kernel, error) {
 	appendKey, err := t.Keyer(site.Collation)
 	if err != nil {
 		return nil, err
+	}
+	for i, constant := range site.Constants {
+		if constant != nil && !constant.Null && t.IsBytewise(site.Collation) {
+			set := t.NewBytesSet([]types.Element{*constant})
+			return func(c *Call) error {
+				set.Test(c.Args[1-i].Bytes, c.Rows, c.Out.Words, boolWord(want))
+				return nil
+			}, nil
+		}
 	}
 	if t.IsOwnKey(site.Collation) {
 		return func(c *Call) error {

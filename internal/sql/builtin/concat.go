@@ -33,7 +33,7 @@ func textCastPrinter(t *types.Type, style *types.Style) (types.Printer, error) {
 	case types.Bool:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return strconv.AppendBool(dst, d.Word != 0), nil }, nil
 	case types.Bpchar:
-		return func(dst []byte, d types.Datum) ([]byte, error) { return style.Append(dst, unpadded(d.Bytes)) }, nil
+		return func(dst []byte, d types.Datum) ([]byte, error) { return style.Append(dst, types.TrimPadding(d.Bytes)) }, nil
 	case types.Inet:
 		return func(dst []byte, d types.Datum) ([]byte, error) { return network.AppendWithMask(dst, d.Bytes), nil }, nil
 	case types.XML:

@@ -33,12 +33,16 @@ func inUTC(choose func(*datetime.Zone) Function) Function { return choose(dateti
 type widening struct {
 	inZone zoneBinder
 	cast   func(*datetime.Zone, int64) (int64, error)
+	// isPlainDate is set if the cast of a finite date is a multiplication.
+	isPlainDate bool
 }
 
+const microsecondsPerDay = 86_400_000_000
+
 var widenings = map[[2]types.Kind]widening{
-	{types.Date, types.Timestamp}:        {inUTC, (*datetime.Zone).DateToTimestampTZ},
-	{types.Date, types.TimestampTZ}:      {inCheckedZone, (*datetime.Zone).DateToTimestampTZ},
-	{types.Timestamp, types.TimestampTZ}: {inCheckedZone, (*datetime.Zone).ToTimestampTZ},
+	{types.Date, types.Timestamp}:        {inUTC, (*datetime.Zone).DateToTimestampTZ, true},
+	{types.Date, types.TimestampTZ}:      {inCheckedZone, (*datetime.Zone).DateToTimestampTZ, false},
+	{types.Timestamp, types.TimestampTZ}: {inCheckedZone, (*datetime.Zone).ToTimestampTZ, false},
 }
 
 // place puts a value that the wide type cannot hold between its finite values and an infinity.
@@ -63,12 +67,32 @@ func Widened(narrow, wide types.Kind) (Function, bool) {
 
 // addWideningOrder adds the comparisons of two types, in both directions.
 func (r *registry) addWideningOrder(narrow, wide string, w widening) {
-	compare := func(zone *datetime.Zone, a, b int64) int { return cmp.Compare(w.place(zone, a), b) }
-	addDatetimeOrder(r, narrow+"_", "_"+wide+"("+narrow+","+wide+")", w.inZone, func(zone *datetime.Zone) func(a, b int64) int {
-		return func(a, b int64) int { return compare(zone, a, b) }
-	})
-	addDatetimeOrder(r, wide+"_", "_"+narrow+"("+wide+","+narrow+")", w.inZone, func(zone *datetime.Zone) func(a, b int64) int {
-		return func(a, b int64) int { return -compare(zone, b, a) }
+	forward, backward := "_"+wide+"("+narrow+","+wide+")", "_"+narrow+"("+wide+","+narrow+")"
+	for _, op := range comparisonNames {
+		r.add(narrow+"_"+op.name+forward, w.comparison(0, func(less, greater bool) int64 { return op.outcomes.word(less, greater) }))
+		r.add(wide+"_"+op.name+backward, w.comparison(1, func(less, greater bool) int64 { return op.outcomes.word(greater, less) }))
+	}
+	r.add(narrow+"_cmp"+forward, w.comparison(0, func(less, greater bool) int64 { return boolWord(greater) - boolWord(less) }))
+	r.add(wide+"_cmp"+backward, w.comparison(1, func(less, greater bool) int64 { return boolWord(less) - boolWord(greater) }))
+}
+
+// comparison compares the argument at narrow with the other. It widens a value only once for a run of rows that have it.
+func (w widening) comparison(narrow int, result func(less, greater bool) int64) Function {
+	results := [4]int64{result(false, false), result(true, false), result(false, true)}
+	return w.inZone(func(zone *datetime.Zone) Function {
+		return fromKernel(func(c *Call) error {
+			narrows, wides, out := c.Args[narrow].Words, c.Args[1-narrow].Words, c.Out.Words
+			var last, placed int64
+			for i, row := range c.Rows {
+				if v := narrows[row]; w.isPlainDate && v == int64(int16(v)) {
+					placed, last = v*microsecondsPerDay, v
+				} else if i == 0 || v != last {
+					placed, last = w.place(zone, v), v
+				}
+				out[row] = results[(boolWord(placed < wides[row])|boolWord(placed > wides[row])<<1)&3]
+			}
+			return nil
+		})
 	})
 }
 

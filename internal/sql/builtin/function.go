@@ -71,6 +71,17 @@ const (
 	Greater
 )
 
+// Exact names an operation on numerics that never rounds.
+type Exact uint8
+
+// The operations. ExactSame gives its argument's value.
+const (
+	ExactSum Exact = iota + 1
+	ExactDifference
+	ExactProduct
+	ExactSame
+)
+
 // Function is the implementation of one signature.
 type Function struct {
 	// Prepare returns a new kernel, or says why this site cannot be served.
@@ -78,6 +89,10 @@ type Function struct {
 	// WordComparison is set if the function does no more than compare its two
 	// arguments' words as signed integers, and is true for these outcomes.
 	WordComparison Outcomes
+	// BytesComparison is the same for one that compares two values of a kind that lives in no word, in the kind's own order.
+	BytesComparison Outcomes
+	// Exact is set if Arithmetic is one that numeric.Decimals has too.
+	Exact Exact
 	// Arithmetic is set if the function is strict, takes one or two numerics or integers, and gives a numeric.
 	// It does the same as the kernel, and is given a sole argument twice.
 	Arithmetic func(a, b numeric.Number) (numeric.Number, error)
@@ -109,6 +124,8 @@ type Aggregate struct {
 	// Mergeable reports whether the result's text is the same however the input
 	// is divided and ordered. Float sums are not, nor is min of 1.0 and 1.00.
 	Mergeable func(*Site) bool
+	// ReadsDecimals is set if the accumulator needs no Bytes of an argument that has Decimals.
+	ReadsDecimals bool
 }
 
 // Accumulator holds an aggregate's running state for groups numbered from 0.

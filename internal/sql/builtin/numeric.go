@@ -3,9 +3,9 @@ package builtin
 import "github.com/pgsift/pgsift/internal/value/numeric"
 
 func (r *registry) addNumerics() {
-	r.add("numeric_add(numeric,numeric)", numericOperator(numeric.Number.Add))
-	r.add("numeric_sub(numeric,numeric)", numericOperator(numeric.Number.Sub))
-	r.add("numeric_mul(numeric,numeric)", numericOperator(numeric.Number.Mul))
+	r.add("numeric_add(numeric,numeric)", numericOperator(numeric.Number.Add).exactly(ExactSum))
+	r.add("numeric_sub(numeric,numeric)", numericOperator(numeric.Number.Sub).exactly(ExactDifference))
+	r.add("numeric_mul(numeric,numeric)", numericOperator(numeric.Number.Mul).exactly(ExactProduct))
 	r.add("numeric_div(numeric,numeric)", partialNumericOperator(numeric.Number.Div))
 	r.add("numeric_mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
 	r.add("mod(numeric,numeric)", partialNumericOperator(numeric.Number.Mod))
@@ -77,6 +77,11 @@ func appendNumber(dst []byte, n numeric.Number, err error) ([]byte, error) {
 
 func withArithmetic(f Function, arithmetic func(a, b numeric.Number) (numeric.Number, error)) Function {
 	f.Arithmetic = arithmetic
+	return f
+}
+
+func (f Function) exactly(operation Exact) Function {
+	f.Exact = operation
 	return f
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 var oneSpace = []byte(" ")
@@ -41,7 +42,7 @@ func (r *registry) addTextLengths() {
 	for _, name := range [...]string{"length", "char_length", "character_length"} {
 		r.add(name+"(text)", withCharset(func(cs charset) Function { return total1(cs.length) }))
 		r.add(name+"(bpchar)", withCharset(func(cs charset) Function {
-			return total1(func(text []byte) int64 { return cs.length(unpadded(text)) })
+			return total1(func(text []byte) int64 { return cs.length(types.TrimPadding(text)) })
 		}))
 	}
 	for _, signature := range [...]string{"length(bytea)", "octet_length(bytea)", "octet_length(text)", "octet_length(bpchar)"} {

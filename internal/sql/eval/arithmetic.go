@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -25,6 +26,10 @@ type term struct {
 	// left and right are the same term if the operation has one operand.
 	left, right *term
 	input       *batch.Vector
+	exact       builtin.Exact
+
+	// whole is nil, or has the values of the present batch. room is where the term itself computes those.
+	whole, room *numeric.Decimals
 
 	values [termRows]numeric.Number
 	// nulls has a bit for each of values.
@@ -37,13 +42,15 @@ type formula struct {
 	terms      []*term
 	operations int
 	stored     []byte
+	present    batch.Rows
 }
 
 func isArithmetic(e *expr.Expr) bool {
 	return e.Op == expr.Function && e.Call.Implementation.Arithmetic != nil
 }
 
-func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr) (runner, error) {
+// arithmetic compiles a formula. If onlyDecimals is set, results that fit that form get no other.
+func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool) (runner, error) {
 	f := &formula{}
 	result, err := c.addTerm(f, e)
 	if err != nil {
@@ -59,18 +66,56 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr) (runner, error) {
 			}
 		}
 		out.Reset()
-		for stride := range slices.Chunk(rows, termRows) {
-			for _, t := range f.terms {
-				if err := t.compute(stride); err != nil {
-					return err
-				}
-			}
-			if err := cmp.Or(c.storeTerm(out, stride, result, &f.stored), c.ctx.Err()); err != nil {
+		present := f.dropNulls(rows, out)
+		for _, t := range f.terms {
+			t.computeWhole(present)
+		}
+		switch {
+		case result.whole == nil:
+			return c.computeInStrides(f, rows, len(present) == len(rows), out)
+		case onlyDecimals:
+			out.SetOnlyDecimals(result.whole)
+			return nil
+		}
+		return out.StoreDecimals(result.whole, present, c.scratch)
+	}, nil
+}
+
+// dropNulls gives NULL for the rows that have a NULL input, and returns the others.
+func (f *formula) dropNulls(rows batch.Rows, out *batch.Vector) batch.Rows {
+	for i := range f.inputs {
+		out.AddNulls(f.inputs[i].Out, rows)
+	}
+	if !out.HasNulls() {
+		return rows
+	}
+	f.present = out.NotNull(rows, f.present)
+	return f.present
+}
+
+// computeInStrides computes Numbers. A term may fail in a row whose result is NULL, so its whole values serve only if there is none.
+func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls bool, out *batch.Vector) error {
+	result := f.terms[len(f.terms)-1]
+	for stride := range slices.Chunk(rows, termRows) {
+		for _, t := range f.terms {
+			if t.whole != nil && noNulls {
+				t.loadWhole(stride)
+			} else if err := t.compute(stride); err != nil {
 				return err
 			}
 		}
-		return nil
-	}, nil
+		if err := cmp.Or(c.storeTerm(out, stride, result, &f.stored), c.ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *term) loadWhole(rows batch.Rows) {
+	t.nulls = 0
+	for i, row := range rows {
+		t.values[i] = t.whole.At(row)
+	}
 }
 
 func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
@@ -83,10 +128,11 @@ func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
 		for i := range t.values {
 			t.values[i] = value
 		}
-		return t, nil
+		t.whole, err = c.constantDecimals(value)
+		return t, err
 	case isArithmetic(e) && f.operations < maxOperations:
 		f.operations++
-		t.apply = e.Call.Implementation.Arithmetic
+		t.apply, t.exact = e.Call.Implementation.Arithmetic, e.Call.Implementation.Exact
 		t.left, err = c.addTerm(f, e.Args[0])
 		if t.right = t.left; err == nil && len(e.Args) > 1 {
 			t.right, err = c.addTerm(f, e.Args[1])
@@ -96,7 +142,9 @@ func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
 		p, err = c.operand(e)
 		t.input, f.inputs = p.Out, append(f.inputs, p)
 	}
-	f.terms = append(f.terms, t)
+	if f.terms = append(f.terms, t); err == nil {
+		t.room, err = batch.NewDecimals(c.mem, c.capacity)
+	}
 	return t, err
 }
 

@@ -94,6 +94,17 @@ func (c *Compiler) Compile(e *expr.Expr) (Program, error) {
 	return Program{Out: out, run: run}, err
 }
 
+// CompileForDecimals is Compile for a reader that takes a numeric's Decimals if it has them, or else calls SetBytes.
+func (c *Compiler) CompileForDecimals(e *expr.Expr) (p Program, err error) {
+	if !isArithmetic(e) {
+		return c.Compile(e)
+	}
+	if p.Out, err = batch.NewShortVector(c.mem, e.Type.Kind, c.capacity); err == nil {
+		p.run, err = c.arithmetic(p.Out, e, true)
+	}
+	return p, err
+}
+
 // Constant computes an expression that reads no column, for planning. The result's bytes live in mem.
 // If the error is builtin.ErrNotYet, the expression must stay as it is.
 func Constant(ctx context.Context, e *expr.Expr, mem *memctx.Context, style *types.Style) (types.Element, error) {
@@ -110,9 +121,7 @@ func Constant(ctx context.Context, e *expr.Expr, mem *memctx.Context, style *typ
 
 func fill(v *batch.Vector, value types.Element, rows batch.Rows) {
 	v.Reset()
-	for _, row := range rows {
-		v.Store(row, value)
-	}
+	v.Fill(value, rows)
 }
 
 func (c *Compiler) freeList(inWord bool) *[]*batch.Vector {
@@ -125,6 +134,9 @@ func (c *Compiler) freeList(inWord bool) *[]*batch.Vector {
 // operand compiles a part of an expression. Programs run in the order in which
 // they were compiled, so a vector can serve again once its reader is compiled.
 func (c *Compiler) operand(e *expr.Expr) (p Program, err error) {
+	for e.Op == expr.Relabel && e.Type.Kind == e.Args[0].Type.Kind {
+		e = e.Args[0]
+	}
 	if e.Op == expr.Const {
 		c.filledConstants++
 	}
@@ -188,7 +200,7 @@ func (c *Compiler) compileInto(out *batch.Vector, e *expr.Expr) (runner, error) 
 		}, nil
 	default:
 		if isArithmetic(e) {
-			return c.arithmetic(out, e)
+			return c.arithmetic(out, e, false)
 		}
 		return c.applying(out, e)
 	}

@@ -115,63 +115,6 @@ func (q *quantifier) indexingRepeats(plain builtin.Kernel, t *types.Type, test *
 	}
 }
 
-// membership serves IN and NOT IN over one list, by looking each value up.
-func (q *quantifier) membership(t *types.Type, call *expr.Call) (builtin.Kernel, error) {
-	count := len(q.elements)
-	q.elements = slices.DeleteFunc(q.elements, func(e types.Element) bool { return e.Null })
-	listHasNull := len(q.elements) < count
-	var contains func(types.Datum) bool
-	if call.Implementation.WordComparison != 0 {
-		words, err := memctx.Grow(q.pool, []int64(nil), len(q.elements))
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range q.elements {
-			words = append(words, e.Word)
-		}
-		slices.Sort(words)
-		contains = func(d types.Datum) bool {
-			_, found := slices.BinarySearch(words, d.Word)
-			return found
-		}
-	} else {
-		keyOf, err := t.Keyer(call.Collation)
-		if err != nil {
-			return nil, err
-		}
-		if err := q.chargeTable(); err != nil {
-			return nil, err
-		}
-		keys := make(map[string]bool, len(q.elements))
-		for _, e := range q.elements {
-			keys[string(keyOf(nil, e.Datum))] = true
-		}
-		var key []byte
-		contains = func(d types.Datum) bool {
-			key = keyOf(key[:0], d)
-			return keys[string(key)]
-		}
-	}
-	return func(call *builtin.Call) error {
-		for _, row := range call.Rows {
-			null := call.Args[0].IsNull(row)
-			q.result(call.Out, row, !null && contains(call.Args[0].Datum(row)), null || listHasNull)
-		}
-		return nil
-	}, nil
-}
-
-// chargeTable charges for a map of the elements' keys.
-func (q *quantifier) chargeTable() (err error) {
-	const entryBytes, keySpread = 64, 4
-	size := len(q.elements) * entryBytes
-	for _, e := range q.elements {
-		size += keySpread * len(e.Bytes)
-	}
-	q.lookUp, err = q.pool.Charge(size)
-	return err
-}
-
 // constantwise compares all undecided rows with one element of a constant array after another.
 func (q *quantifier) constantwise(compare []builtin.Kernel, pairs *builtin.Call, capacity int) builtin.Kernel {
 	listHasNull := slices.ContainsFunc(q.elements, func(e types.Element) bool { return e.Null })
@@ -231,7 +174,7 @@ func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, ca
 				if err := compare(pairs); err != nil {
 					return err
 				}
-				sawNull = sawNull || pairs.Out.HasNulls()
+				sawNull = sawNull || pairs.Out.HasNulls() && slices.ContainsFunc(all, pairs.Out.IsNull)
 				if decided = slices.ContainsFunc(all, func(i uint16) bool { return !pairs.Out.IsNull(i) && pairs.Out.Words[i] == q.decisive }); decided {
 					break
 				}

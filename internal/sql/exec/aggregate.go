@@ -20,6 +20,7 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 	if n.Strategy == plan.Streamed {
 		return c.newStreamedDistinct(n, who)
 	}
+	c.noteOnlyDecimals(n)
 	inputs, err := c.feeders(n.Input, who)
 	if err != nil {
 		return nil, err
@@ -43,6 +44,22 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 		inputs[0] = r.chunks
 	}
 	return r.start(c, &n.Step, who)
+}
+
+// noteOnlyDecimals tells a projection whose vectors go straight to an aggregate which of them it need not store.
+func (c *Cursor) noteOnlyDecimals(n *plan.Aggregate) {
+	input := n.Input
+	if gather, isGather := input.(*plan.Gather); isGather && !gather.InOrder {
+		input = gather.Input
+	}
+	project, isProject := input.(*plan.Project)
+	if !isProject || n.Strategy != plan.Hashed {
+		return
+	}
+	if c.onlyDecimals == nil {
+		c.onlyDecimals = map[*plan.Project][]int{}
+	}
+	c.onlyDecimals[project] = n.Config.OnlyDecimals()
 }
 
 // streamedDistinct gives each group as soon as its first row has come.

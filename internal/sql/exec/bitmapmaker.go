@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/brin"
@@ -202,6 +203,8 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	}
 	var work btree.Work
 	switch {
+	case node.BTree != nil && share.Parts > 1 && node.BTree.Ordered > 0 && len(node.Keys) > 0 && len(node.Keys[0].Ranges) >= fewestDividedRanges:
+		return plan.InIndex(node.Index, m.searchPieces(into, node, share.Parts, counters))
 	case node.BTree != nil:
 		if err = s.btree.Start(node.BTree, btree.Search{Keys: node.Keys, Claims: m.claimsOn(node)}); err == nil {
 			err = m.drain(into, &s.btree, counters)
@@ -221,6 +224,31 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 		counters.IndexPages += work.Pages
 	}
 	return plan.InIndex(node.Index, err)
+}
+
+// fewestDividedRanges is the length of a list of keys from which it is more work to find them than to take their TIDs.
+const fewestDividedRanges = 512
+
+// searchPieces searches a B-tree for those pieces of a long list of keys that this participant is the first to claim.
+func (m *bitmapMaker) searchPieces(into *tidbitmap.Bitmap, node *plan.Bitmap, participants int, counters *Counters) error {
+	scan, all, keys := &m.scan.btree, node.Keys[0], slices.Clone(node.Keys)
+	size := len(all.Ranges)/(morselsEach*participants) + 1
+	for {
+		first := size * int(m.claimsOn(node).Add(1)-1)
+		if first >= len(all.Ranges) {
+			return nil
+		}
+		keys[0] = keyset.Set{Ranges: all.Ranges[first:min(first+size, len(all.Ranges))], Null: all.Null && first == 0}
+		err := scan.Start(node.BTree, btree.Search{Keys: keys})
+		if err == nil {
+			err = m.drain(into, scan, counters)
+		}
+		if err != nil {
+			return err
+		}
+		counters.Searches += scan.Work().Searches
+		counters.IndexPages += scan.Work().Pages
+	}
 }
 
 func (m *bitmapMaker) claimsOn(node *plan.Bitmap) *atomic.Int64 {

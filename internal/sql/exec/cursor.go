@@ -76,6 +76,8 @@ type Cursor struct {
 	// What is computed once for the whole query.
 	constants map[*expr.Nested]*constantSubquery
 	shared    map[*plan.Shared]*sharedRows
+	// onlyDecimals has the columns of some projections whose reader needs no stored numerics.
+	onlyDecimals map[*plan.Project][]int
 }
 
 // NewCursor returns a cursor that has no plan yet. It must be closed.

@@ -140,11 +140,11 @@ func (e *expand) expandRow(row uint16, first int) (end int, err error) {
 	rows := batch.First(end)[first:]
 	for i, call := range e.calls {
 		for _, v := range call.outputs {
-			repeat(v, types.Element{Null: true}, batch.First(end)[e.ends[i]:])
+			v.Fill(types.Element{Null: true}, batch.First(end)[e.ends[i]:])
 		}
 	}
 	for i := range e.node.Carried {
-		repeat(e.output[i], e.input.columns()[i].Element(row), rows)
+		e.output[i].Fill(e.input.columns()[i].Element(row), rows)
 	}
 	for i := 0; e.node.Ordinality && i < len(rows); i++ {
 		e.output[len(e.output)-1].Words[rows[i]] = e.number + int64(i) + 1

@@ -5,7 +5,6 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -97,7 +96,7 @@ func (l *loop) next() (_ batch.Rows, err error) {
 		}
 	}
 	for i, v := range l.outer.columns() {
-		repeat(l.output[i], v.Element(row), rows)
+		l.output[i].Fill(v.Element(row), rows)
 	}
 	l.matched = true
 	return rows, nil
@@ -119,10 +118,4 @@ func (l *loop) test() (batch.Rows, error) {
 		}
 	}
 	return l.kept, nil
-}
-
-func repeat(v *batch.Vector, value types.Element, rows batch.Rows) {
-	for _, row := range rows {
-		v.Store(row, value)
-	}
 }

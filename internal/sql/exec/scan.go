@@ -13,6 +13,8 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 	"github.com/pgsift/pgsift/tidbitmap"
 )
@@ -96,6 +98,8 @@ type scan struct {
 	uncounted Counters
 	targets   []heap.Target
 	decoded   []bool
+	// decimals has room for each numeric column.
+	decimals []*numeric.Decimals
 }
 
 func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
@@ -105,6 +109,15 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 		return nil, err
 	}
 	s := &scan{output: vectors, cursor: c, node: n, who: who, mem: mem, batchRows: c.BatchRows, decoded: make([]bool, len(vectors))}
+	s.decimals = make([]*numeric.Decimals, len(vectors))
+	for slot, column := range n.Columns {
+		if column.Type.Kind != types.Numeric {
+			continue
+		}
+		if s.decimals[slot], err = batch.NewDecimals(mem, batch.Capacity); err != nil {
+			return nil, err
+		}
+	}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reader.Open(n.Relation.Database().Cluster().Log)
 	s.reader.Configure(heap.Options{Versions: n.Versions, Salvage: c.Salvage, Losses: c.Losses, Style: c.Style})
@@ -132,7 +145,11 @@ func (c *Cursor) newScan(n *plan.Scan, who participant) (operator, error) {
 func (s *scan) addStages() (err error) {
 	n := s.node
 	s.stages = make([]stage, 0, len(n.Conditions)+len(n.Filters)+1)
-	for i, condition := range n.Conditions {
+	for i := range n.Conditions {
+		if n.Order != nil {
+			i = n.Order[i]
+		}
+		condition := n.Conditions[i]
 		st := stage{slots: expr.Slots(condition), condition: condition, position: i}
 		// A subquery's operators cannot be built once the workers run.
 		if len(n.Leaves) == 0 || !n.Leaves[0].Proves(i) || condition.Has(expr.Subquery) {
@@ -143,7 +160,7 @@ func (s *scan) addStages() (err error) {
 		s.stages = append(s.stages, st)
 	}
 	at := 0
-	for at < len(n.Conditions) && isCheaperThanFilter(n.Conditions[at]) {
+	for at < len(n.Conditions) && isCheaperThanFilter(s.stages[at].condition) {
 		at++
 	}
 	s.filters = make([]scanFilter, len(n.Filters))
@@ -300,7 +317,7 @@ func (s *scan) prepareDecoders() {
 		s.targets = s.targets[:0]
 		for _, slot := range s.stages[i].slots {
 			if !s.decoded[slot] {
-				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot]})
+				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot], Decimals: s.decimals[slot]})
 				// Later stages cannot count on one that is skipped.
 				s.decoded[slot] = !s.isIdle(&s.stages[i])
 			}

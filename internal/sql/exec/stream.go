@@ -168,8 +168,12 @@ func (c *Cursor) newProject(n *plan.Project, who participant) (operator, error) 
 	}
 	p := &project{pieces: pieces{input: input, who: who}, compiler: c.newCompiler(c.Mem.NewChild("projection", memctx.Bump), input.columns(), who)}
 	p.repeatable = !slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool { return e.Has(expr.Subquery) })
-	for _, e := range n.Exprs {
-		program, err := p.compiler.Compile(e)
+	for i, e := range n.Exprs {
+		compile := p.compiler.Compile
+		if slices.Contains(c.onlyDecimals[n], i) {
+			compile = p.compiler.CompileForDecimals
+		}
+		program, err := compile(e)
 		if err != nil {
 			return nil, err
 		}

@@ -73,7 +73,7 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 			s.value, err = s.run()
 			return err
 		})
-		repeat(call.Out, s.value, call.Rows)
+		call.Out.Fill(s.value, call.Rows)
 		return err
 	}, nil
 }

@@ -57,6 +57,25 @@ func (c Config) In(ctx context.Context) Config {
 	return c
 }
 
+// OnlyDecimals returns the columns whose vectors may leave their Bytes unset, if they have Decimals.
+func (c Config) OnlyDecimals() (columns []int) {
+	needed := make([]bool, len(c.Columns))
+	for _, a := range c.Aggregates {
+		for _, column := range a.Args {
+			needed[column] = needed[column] || !a.Implementation.ReadsDecimals || a.Distinct || len(a.Order) > 0
+		}
+		for _, key := range a.Order {
+			needed[key.Column] = true
+		}
+	}
+	for column := len(c.Keys); column < len(needed); column++ {
+		if !needed[column] && c.Columns[column].Kind == types.Numeric {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
 // Parallel reports whether the result's text is the same however the input is
 // divided. If it is not, a Table must have one participant.
 func (c Config) Parallel() bool {

@@ -32,14 +32,15 @@ func (s slot) group() int { return int(uint32(s)) - 1 }
 // index numbers keys in the order in which they first appear. It is an
 // open-addressed table with linear probing, at most half full.
 type index struct {
-	mem   *memctx.Context
-	keys  keyStore
-	seed  keyhash.Seed
+	mem  *memctx.Context
+	keys keyStore
+	seed keyhash.Seed
+	// slots is nil while word keys do without.
 	slots []slot
 	// shift turns a hash into its first slot. Using the top bits lets the table grow without the keys.
 	shift uint
 	// count groups exist, and probe stops adding at limit.
-	count, limit int
+	count, limit, capacity int
 
 	// These are by row.
 	hashes *rowHashes
@@ -56,32 +57,48 @@ func newIndex(mem, scratch *memctx.Context, keys keyStore) (*index, error) {
 	return &index{mem: mem, keys: keys, seed: keyhash.RandomSeed(), hashes: (*rowHashes)(hashes), groups: (*[batch.Capacity]int32)(groups)}, nil
 }
 
-func (x *index) capacity() int { return len(x.slots) / 2 }
-
 // grow doubles the capacity.
 func (x *index) grow() error {
-	capacity := max(2*x.capacity(), firstCapacity)
-	if capacity > maxCapacity {
+	if 2*x.capacity > maxCapacity {
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "too many groups in memory").WithHint("Lower work_mem.")
 	}
-	slots, err := memctx.Extend[slot](x.mem, nil, 2*capacity)
+	x.capacity = max(2*x.capacity, firstCapacity)
+	x.limit = x.capacity
+	if _, isWord := x.keys.(*wordKeys); !isWord || x.slots != nil {
+		if err := x.resize(); err != nil {
+			return err
+		}
+	}
+	return x.keys.reserve(x.capacity)
+}
+
+// resize makes the slots for the capacity.
+func (x *index) resize() error {
+	slots, err := memctx.Extend[slot](x.mem, nil, 2*x.capacity)
 	if err != nil {
 		return err
 	}
-	mask := uint64(len(slots) - 1)
-	shift := uint(bits.LeadingZeros64(mask))
-	for _, s := range x.slots {
-		if s != 0 {
-			at := uint64(s) >> shift
-			for slots[at] != 0 {
-				at = (at + 1) & mask
-			}
-			slots[at] = s
-		}
+	old := x.slots
+	x.slots, x.shift = slots, uint(bits.LeadingZeros64(uint64(len(slots)-1)))
+	// Moving the slots that are in use together first spares a branch that would be mispredicted.
+	n := 0
+	for _, s := range old {
+		old[n] = s
+		n += batch.Bit(s != 0)
 	}
-	memctx.Free(x.mem, x.slots)
-	x.slots, x.shift, x.limit = slots, shift, capacity
-	return x.keys.reserve(capacity)
+	for _, s := range old[:n] {
+		x.insert(s)
+	}
+	memctx.Free(x.mem, old)
+	return nil
+}
+
+func (x *index) insert(s slot) {
+	at := x.firstSlot(uint64(s))
+	for x.slots[at] != 0 {
+		at = x.nextSlot(at)
+	}
+	x.slots[at] = s
 }
 
 // prepare loads and hashes the first of rows, at least one, and returns them.
@@ -91,6 +108,11 @@ func (x *index) prepare(columns []*batch.Vector, rows batch.Rows) (batch.Rows, e
 		return nil, err
 	}
 	rows = rows[:n]
+	if words, isWord := x.keys.(*wordKeys); isWord {
+		if err := words.arrange(x, rows); err != nil || x.slots == nil {
+			return rows, err
+		}
+	}
 	x.keys.hash(rows, x.seed, x.hashes)
 	if len(x.slots) > cachedSlots {
 		// With no branch on what they read, these loads miss the cache side by side.

@@ -1,8 +1,6 @@
 package grouping
 
 import (
-	"slices"
-
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -26,7 +24,7 @@ type keyStore interface {
 // keyColumn is a key's equality.
 type keyColumn struct {
 	kind types.Kind
-	// keyer is nil if the value is its own key.
+	// keyer is nil if the value is its own key, but for any padding.
 	keyer types.Keyer
 	room  types.KeyRoom
 }
@@ -39,24 +37,21 @@ func (c *Config) keyColumns() ([]keyColumn, error) {
 			return nil, err
 		}
 		columns[i].kind, columns[i].room = t.Kind, t.KeyRoom(c.Keys[i])
-		if !t.IsOwnKey(c.Keys[i]) {
+		if !t.IsOwnKey(c.Keys[i]) && !t.IsBytewise(c.Keys[i]) {
 			columns[i].keyer = keyer
 		}
 	}
 	return columns, nil
 }
 
+func (c keyColumn) isWord() bool { return c.keyer == nil && c.kind.InWord() }
+
 // newKeyStore returns the fastest store for the columns. What grows lives in mem, and the rest in scratch.
-func newKeyStore(mem, scratch *memctx.Context, columns []keyColumn) (keyStore, error) {
-	encoded := slices.ContainsFunc(columns, func(c keyColumn) bool { return c.keyer != nil || !c.kind.InWord() })
-	switch {
-	case encoded || len(columns) > maxTupleKeys:
-		bounds, err := memctx.Make[int](scratch, 2*batch.Capacity)
-		return &encodedKeys{mem: mem, columns: columns, bounds: bounds}, err
-	case len(columns) == 1:
-		return &wordKeys{mem: mem, nullGroup: noGroup}, nil
+func newKeyStore(mem, scratch *memctx.Context, columns []keyColumn, workMem int64) (keyStore, error) {
+	if len(columns) > 1 || !columns[0].isWord() {
+		return newTupleKeys(mem, scratch, columns)
 	}
-	width := len(columns) + 1
-	loaded, err := memctx.Make[int64](scratch, width*batch.Capacity)
-	return &tupleKeys{mem: mem, width: width, loaded: loaded}, err
+	present, err := memctx.Make[uint16](scratch, batch.Capacity)
+	direct := directIndex{most: int(min(workMem/directShare/4, maxCapacity))}
+	return &wordKeys{mem: mem, nullGroup: noGroup, present: present, direct: direct}, err
 }

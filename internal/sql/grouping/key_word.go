@@ -15,10 +15,15 @@ type wordKeys struct {
 	// nullGroup has no slot. It is noGroup until a NULL arrives.
 	nullGroup int
 	input     *batch.Vector
+	present   batch.Rows
+
+	// direct has no groups while the slots serve. hashedAt is the capacity at which those were last chosen.
+	direct   directIndex
+	hashedAt int
 }
 
 func (k *wordKeys) reserve(groups int) (err error) {
-	k.words, err = memctx.Extend(k.mem, k.words, groups)
+	k.words, err = memctx.Lengthen(k.mem, k.words, groups)
 	return err
 }
 
@@ -42,6 +47,9 @@ func (k *wordKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
 }
 
 func (k *wordKeys) probe(x *index, rows, missing batch.Rows) (batch.Rows, error) {
+	if k.direct.groups != nil {
+		return k.probeDirect(x, rows, missing), nil
+	}
 	for {
 		if rows = k.skipEasy(x, rows); len(rows) == 0 {
 			return missing, nil

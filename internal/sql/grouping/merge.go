@@ -85,7 +85,7 @@ func (s *groupSet) eachKeyBatch(ctx context.Context, visit func(first int, keys 
 
 // admit sets the index's groups for some rows of keys, and makes those that are missing, even past WorkMem.
 func (s *groupSet) admit(keys []*batch.Vector, rows batch.Rows) error {
-	s.index.limit = s.index.capacity()
+	s.index.limit = s.index.capacity
 	for len(rows) > 0 {
 		prepared, err := s.index.prepare(keys, rows)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 const (
@@ -27,6 +28,9 @@ type overflow struct {
 	seed  keyhash.Seed
 	file  *spill.File
 	parts *spill.Partitions
+	// stored holds the bytes of a batch's values in the columns onlyDecimals.
+	stored       *memctx.Context
+	onlyDecimals []int
 }
 
 func (o *overflow) open(s *groupSet) {
@@ -35,6 +39,7 @@ func (o *overflow) open(s *groupSet) {
 		o.seed = keyhash.RandomSeed()
 	}
 	o.file = config.Temp.NewFile()
+	o.stored, o.onlyDecimals = s.mem.NewChild("spilled numerics", memctx.Bump), config.OnlyDecimals()
 	o.parts = o.file.NewPartitions(s.mem, spill.NewCodec(config.Columns), config.partitions())
 }
 
@@ -42,6 +47,12 @@ func (o *overflow) open(s *groupSet) {
 func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) error {
 	if o.file == nil {
 		o.open(s)
+	}
+	defer o.stored.Reset()
+	for _, column := range o.onlyDecimals {
+		if err := columns[column].SetBytes(rows, o.stored); err != nil {
+			return err
+		}
 	}
 	hashes := s.index.hashes
 	s.index.keys.hash(rows, o.seed, hashes)

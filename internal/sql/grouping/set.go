@@ -46,7 +46,7 @@ func (t *Table) newSet(depth int) (*groupSet, error) {
 	if len(t.keys) == 0 {
 		return s, s.growAccumulators(1)
 	}
-	keys, err := newKeyStore(s.state, s.mem, t.keys)
+	keys, err := newKeyStore(s.state, s.mem, t.keys, t.config.WorkMem)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (s *groupSet) grow() error {
 	if err := s.index.grow(); err != nil {
 		return err
 	}
-	return s.growAccumulators(s.index.capacity())
+	return s.growAccumulators(s.index.capacity)
 }
 
 func (s *groupSet) growAccumulators(groups int) error {
@@ -116,7 +116,7 @@ func (s *groupSet) addPrepared(ctx context.Context, columns []*batch.Vector, row
 		return s.accumulate(ctx, columns, rows, s.index.groups[:])
 	}
 	s.markFull()
-	if err := s.accumulate(ctx, columns, appendExcept(s.found, rows, missing), s.index.groups[:]); err != nil {
+	if err := s.accumulate(ctx, columns, rows.AppendExcept(s.found, missing), s.index.groups[:]); err != nil {
 		return err
 	}
 	if s.successor != nil {
@@ -126,7 +126,7 @@ func (s *groupSet) addPrepared(ctx context.Context, columns []*batch.Vector, row
 }
 
 func (s *groupSet) canDouble() bool {
-	return !s.full && 2*s.state.Bytes() <= s.workMem && s.index.capacity() < maxSetCapacity
+	return !s.full && 2*s.state.Bytes() <= s.workMem && s.index.capacity < maxSetCapacity
 }
 
 // findGroups sets the index's groups for prepared rows, and returns those for which there was no room.
@@ -139,18 +139,6 @@ func (s *groupSet) findGroups(rows batch.Rows, mayGrow func() bool) (missing bat
 			return nil, err
 		}
 	}
-}
-
-// appendExcept appends the rows that are not in their subset excluded.
-func appendExcept(dst, rows, excluded batch.Rows) batch.Rows {
-	for _, row := range rows {
-		if len(excluded) > 0 && excluded[0] == row {
-			excluded = excluded[1:]
-		} else {
-			dst = append(dst, row)
-		}
-	}
-	return dst
 }
 
 func (s *groupSet) accumulate(ctx context.Context, columns []*batch.Vector, rows batch.Rows, groups []int32) error {

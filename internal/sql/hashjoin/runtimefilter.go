@@ -1,6 +1,7 @@
 package hashjoin
 
 import (
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -79,7 +80,7 @@ func (f *RuntimeFilter) add(key *batch.Vector, rows batch.Rows) (fits bool) {
 	if count+len(rows) > most {
 		return false
 	}
-	words, err := memctx.Extend(f.mem, f.words, count+len(rows))
+	words, err := memctx.Lengthen(f.mem, f.words, count+len(rows))
 	if err != nil {
 		return false
 	}
@@ -142,7 +143,7 @@ func (f *RuntimeFilter) Seal() {
 	}
 }
 
-// Keys returns a new list of the keys that are not NULL, in any order and with repeats. It is nil if they are more than most.
+// Keys returns a new list of the keys that are not NULL, perhaps with repeats. Words ascend. It is nil if they are more than most.
 func (f *RuntimeFilter) Keys(most int) []types.Datum {
 	if f.overflowed || most == 0 || len(f.words) > most || f.hashed && len(f.listed) < len(f.words) {
 		return nil
@@ -152,8 +153,17 @@ func (f *RuntimeFilter) Keys(most int) []types.Datum {
 		copy(keys, f.listed)
 		return keys
 	}
-	for i, word := range f.words {
-		keys[i].Word = word
+	if f.bitmap == nil || len(f.bitmap) > 16*len(keys) {
+		for i, word := range slices.Sorted(slices.Values(f.words)) {
+			keys[i].Word = word
+		}
+		return keys
+	}
+	keys = keys[:0]
+	for i, word := range f.bitmap {
+		for ; word != 0; word &= word - 1 {
+			keys = append(keys, types.Datum{Word: f.low + int64(64*i+bits.TrailingZeros64(word))})
+		}
 	}
 	return keys
 }

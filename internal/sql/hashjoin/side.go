@@ -3,6 +3,7 @@ package hashjoin
 import (
 	"encoding/binary"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -25,6 +26,8 @@ type side struct {
 	// keyers is nil if there is no key, or if the only one serves as it is.
 	keyers []types.Keyer
 	rooms  []types.KeyRoom
+	// paired is set if the key is two integers of 32 bits at most, in one word.
+	paired bool
 	// sources has the input column for each reduced column after the key.
 	sources []int
 	// places has the reduced column for each input column, or unused.
@@ -42,6 +45,16 @@ func (c *Config) hasPlainKey() bool {
 	return len(c.Keys) == 1 && !c.Keys[0].NullsMatch && c.Probe[0].IsOwnKey(c.Keys[0].Collation) && c.Build[0].IsOwnKey(c.Keys[0].Collation)
 }
 
+// hasPairedKey reports whether there are two keys, which fit one word together.
+func (c *Config) hasPairedKey() bool {
+	isHalf := func(i int) bool {
+		return !c.Keys[i].NullsMatch && slice.All([]*types.Type{c.Probe[i], c.Build[i]}, func(t *types.Type) bool {
+			return !t.OwnOrder && (t.Kind == types.Int2 || t.Kind == types.Int4 || t.Kind == types.Date)
+		})
+	}
+	return len(c.Keys) == 2 && isHalf(0) && isHalf(1)
+}
+
 func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) (*side, error) {
 	s := &side{keys: c.Keys, places: make([]int, len(input)), columns: []*types.Type{wordKey}, keepsUnmatched: keepsUnmatched}
 	for i, key := range c.Keys {
@@ -55,6 +68,9 @@ func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) 
 	plain := c.hasPlainKey()
 	if plain {
 		s.keyers, s.columns[keyColumn] = nil, input[0]
+	}
+	if s.paired = c.hasPairedKey(); s.paired {
+		s.keyers, s.columns[keyColumn] = nil, wordKey
 	}
 	for i, t := range input {
 		switch {
@@ -82,7 +98,7 @@ type reducer struct {
 
 func (s *side) newReducer(mem *memctx.Context) (*reducer, error) {
 	r := &reducer{side: s, pool: mem.Pool(), reduced: make([]*batch.Vector, len(s.columns))}
-	if len(s.keys) == 0 || s.keyers != nil {
+	if len(s.keys) == 0 || s.keyers != nil || s.paired {
 		key, err := batch.NewVector(mem, s.columns[keyColumn].Kind)
 		if err != nil {
 			return nil, err
@@ -103,6 +119,8 @@ func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) (batch.Rows, er
 		if err := r.encode(input, rows); err != nil {
 			return nil, err
 		}
+	} else if r.paired {
+		r.pair(input[0], input[1], rows)
 	} else if len(r.keys) > 0 {
 		r.reduced[keyColumn] = input[0]
 	}
@@ -114,6 +132,16 @@ func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) (batch.Rows, er
 		r.kept = make(batch.Rows, batch.Capacity)
 	}
 	return key.NotNull(rows, r.kept), nil
+}
+
+func (r *reducer) pair(first, second *batch.Vector, rows batch.Rows) {
+	key := r.reduced[keyColumn]
+	key.Reset()
+	for _, row := range rows {
+		key.Words[row] = first.Words[row]<<32 | int64(uint32(second.Words[row]))
+	}
+	key.AddNulls(first, rows)
+	key.AddNulls(second, rows)
 }
 
 // encode gives each key a field that ends with its size, which counts those 4

@@ -29,6 +29,8 @@ const (
 
 	callCost    = 0.003
 	hashKeyCost = 0.01
+	// bytesCallCost is what a call costs more if it reads a value that lives in no word.
+	bytesCallCost = 0.008
 	// containerCallCost is for a call that searches an array or a jsonb value.
 	containerCallCost = 0.1
 	// sortColumnCost is for each column that a sort carries besides its keys.

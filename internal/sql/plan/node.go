@@ -49,6 +49,8 @@ type Scan struct {
 	Columns    []*catalog.Column
 	Versions   heap.Versions
 	Conditions []*expr.Expr
+	// Order is nil, or has the positions of Conditions in the order in which to test them.
+	Order []int
 	// Wanted has the slots that later steps read.
 	Wanted []int
 	// Leaves is only an estimate if Keys is set.

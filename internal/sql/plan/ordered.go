@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
@@ -47,10 +49,26 @@ func isExtreme(a *expr.Aggregate) bool {
 	return a.Function.Is("min", "max") && a.Filter == nil && a.Order == nil && slotOf(a.Args[0]) >= 0
 }
 
-// hasFixedForm reports whether e is a column whose declared scale or width makes equal values print alike.
+// hasFixedForm reports whether equal values of e print alike because of its declared scale or width, or of how it is computed.
 func hasFixedForm(e *expr.Expr) bool {
-	isPadded := e.Type.Kind == types.Bpchar && e.Collation != nil && e.Collation.Deterministic()
-	return e.Op == expr.Column && e.Modifier > 0 && (e.Type.Kind == types.Numeric || isPadded)
+	switch {
+	case e.Type.Kind == types.Bpchar:
+		return e.Op == expr.Column && e.Modifier > 0 && e.Collation != nil && e.Collation.Deterministic()
+	case e.Type.Kind != types.Numeric:
+		return false
+	case e.Op == expr.Const:
+		return true
+	case e.Op == expr.Column:
+		return e.Modifier > 0
+	case e.Op != expr.Function:
+		return false
+	case e.Call.Implementation.Exact != 0:
+		return slice.All(e.Args, func(arg *expr.Expr) bool { return arg.Type.Kind.InWord() || hasFixedForm(arg) })
+	case e.Call.Function.Is("round", "trunc", "floor", "ceil", "ceiling"):
+		return slice.All(e.Args[1:], isConstant)
+	}
+	// Each field has a scale of its own, but for the Julian day, which is a quotient.
+	return e.Call.Function.Is("extract") && isConstant(e.Args[0]) && bytes.IndexAny(e.Args[0].Value.Bytes, "jJ") != 0
 }
 
 // orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.

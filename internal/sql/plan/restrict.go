@@ -290,6 +290,8 @@ func (p *planner) bracket(key, kind types.Kind, value types.Datum) (low, high ty
 		word, err = zone.ToTimestampTZ(word)
 	case key != types.Date && key != types.Timestamp || !datetime.FiniteTimestamp(word):
 		return low, high, false, false
+	case key == types.Date && kind == types.Timestamp && word%day == 0:
+		word /= day
 	default:
 		// Local times are out of order around a change of the clocks, by a day at most.
 		if slack = 2 * day; kind == types.TimestampTZ {

@@ -36,7 +36,11 @@ type table struct {
 	columns     []*catalog.Column
 	pages, rows float64
 	indexes     []*catalog.Index
-	passedOver  []string
+	// shares has, for each of the conditions last surveyed, the share of the rows that pass it and the others on its column.
+	shares []float64
+	// sampled remembers the results of sampledShare for the next partition.
+	sampled    map[*expr.Expr]float64
+	passedOver []string
 }
 
 // scan plans the reading of a relation. It also returns which slot each of the scan's columns holds.
@@ -68,7 +72,10 @@ func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, o
 		estimated = typical(s, template)
 	}
 	var err error
-	s.Leaves, err = p.leavesOf(&table{planner: p, scan: s, conditions: estimated, isEstimate: s.Keys != nil}, orders)
+	t := &table{planner: p, scan: s, conditions: estimated, isEstimate: s.Keys != nil}
+	if s.Leaves, err = p.leavesOf(t, orders); err == nil && len(s.Leaves) > 0 && !p.Salvage {
+		s.Order = t.testingOrder()
+	}
 	p.fail(err)
 	p.warnOfResets(s)
 	if s.Keys != nil {
@@ -263,6 +270,7 @@ func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set)
 	tids = keyset.All()
 	restrictions := make([]stats.Restriction, 0, 4)
 	counted, seen := make([]bool, len(conditions)), make([]bool, len(t.columns))
+	t.shares = make([]float64, len(conditions))
 	for _, condition := range conditions {
 		condition.Walk(func(e *expr.Expr) {
 			if e.Op != expr.Column || seen[e.Slot] {
@@ -281,14 +289,18 @@ func (t *table) survey(conditions []*expr.Expr) (share float64, tids keyset.Set)
 				tids = m.keys
 			} else if len(m.used) > 0 {
 				alone := t.distribution(e.Slot).Share(m.keys, key.typ.Kind, key.compare)
+				for _, i := range m.used {
+					t.shares[i] = alone
+				}
 				restrictions = append(restrictions, stats.Restriction{Column: t.columns[e.Slot].Number, Wanted: m.keys, Compare: key.compare, Share: alone})
 			}
 		})
 	}
 	share = stats.ShareOfAll(t.relation, restrictions)
-	for _, isCounted := range counted {
+	for i, isCounted := range counted {
 		if !isCounted {
-			share *= defaultSelectivity
+			t.shares[i] = t.sampledShare(conditions[i])
+			share *= t.shares[i]
 		}
 	}
 	return share, tids

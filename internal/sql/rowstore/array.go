@@ -110,7 +110,7 @@ func (a *Array) Append(columns []*batch.Vector, rows batch.Rows) error {
 
 func (c *arrayColumn) append(mem *memctx.Context, v *batch.Vector, rows batch.Rows) (err error) {
 	first := len(c.words)
-	if c.words, err = memctx.Extend(mem, c.words, first+len(rows)); err != nil {
+	if c.words, err = memctx.Lengthen(mem, c.words, first+len(rows)); err != nil {
 		return err
 	}
 	if v.HasNulls() || len(c.nulls) > 0 {
@@ -136,7 +136,7 @@ func (c *arrayColumn) append(mem *memctx.Context, v *batch.Vector, rows batch.Ro
 		}
 		words[i] = int64(end)
 	}
-	if c.data, err = memctx.Extend(mem, c.data, end); err != nil {
+	if c.data, err = memctx.Lengthen(mem, c.data, end); err != nil {
 		return err
 	}
 	for i, row := range rows {
@@ -147,7 +147,7 @@ func (c *arrayColumn) append(mem *memctx.Context, v *batch.Vector, rows batch.Ro
 
 func (c *arrayColumn) bytes(row uint32) []byte {
 	end := c.words[row]
-	return c.data[c.words[max(row, 1)-1]:end:end]
+	return c.data[c.words[max(row, 1)-1]:end]
 }
 
 // Words returns, by row number, the values of a column whose Kind lives in a word.

@@ -106,6 +106,22 @@ func (c Column) Typical() (value types.Element, found bool) {
 	return value, false
 }
 
+// Sample returns up to most values that stand for all, NULL among them, and the share of the rows that each stands for. It is nil if they are too few.
+func (c Column) Sample(most int) (values []types.Element, weights []float64) {
+	const fewestBounds = 10
+	s := c.Found
+	if s == nil || len(s.Common) >= most/2 || len(s.Histogram) < fewestBounds && uncommonShare(s) > 0.01 {
+		return nil, nil
+	}
+	values, weights = append([]types.Element{{Null: true}}, s.Common...), append([]float64{s.NullShare}, s.Frequencies[:len(s.Common)]...)
+	stride := len(s.Histogram)/(most/2-1) + 1
+	weight := uncommonShare(s) / float64((len(s.Histogram)+stride-1)/stride)
+	for i := 0; i < len(s.Histogram); i += stride {
+		values, weights = append(values, s.Histogram[i]), append(weights, weight)
+	}
+	return values, weights
+}
+
 // Outliers returns the values that far more rows have than have the Typical one.
 func (c Column) Outliers() []types.Element {
 	const factor = 4

@@ -2,6 +2,8 @@
 // positions that are still selected. It is what operators pass to each other.
 package batch
 
+import "slices"
+
 // Capacity is the most rows that a batch holds.
 const Capacity = 1024
 
@@ -23,4 +25,25 @@ func First(n int) Rows { return everyRow[:n:n] }
 type Batch struct {
 	Columns []*Vector
 	Rows    Rows
+}
+
+// AppendExcept appends the rows that are not in their subset excluded. dst may be their own memory.
+func (r Rows) AppendExcept(dst, excluded Rows) Rows {
+	n, next, i := len(dst), 0, 0
+	dst = slices.Grow(dst, len(r))[:n+len(r)]
+	for ; next < len(excluded); i++ {
+		row := r[i]
+		isExcluded := Bit(excluded[next] == row)
+		dst[n] = row
+		n, next = n+1-isExcluded, next+isExcluded
+	}
+	return dst[:n+copy(dst[n:], r[i:])]
+}
+
+// Bit returns 1 for true and 0 for false. It compiles to no branch, which a test of the data would mispredict.
+func Bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -1,6 +1,9 @@
 package batch
 
 import (
+	"slices"
+
+	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -14,6 +17,8 @@ type Vector struct {
 	// nulls is meaningful only while hasNulls is set, so that Reset is free.
 	nulls    []bool
 	hasNulls bool
+	form     form
+	decimals *numeric.Decimals
 }
 
 // NewVector returns a vector that lives as long as mem's allocations do.
@@ -41,7 +46,7 @@ func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, er
 }
 
 // Reset marks every row as not NULL.
-func (v *Vector) Reset() { v.hasNulls = false }
+func (v *Vector) Reset() { v.hasNulls, v.form = false, storedOnly }
 
 // HasNulls reports whether SetNull was called since the last Reset.
 func (v *Vector) HasNulls() bool { return v.hasNulls }
@@ -50,12 +55,15 @@ func (v *Vector) HasNulls() bool { return v.hasNulls }
 func (v *Vector) IsNull(row uint16) bool { return v.hasNulls && v.nulls[row] }
 
 // SetNull makes a row NULL until the next Reset.
-func (v *Vector) SetNull(row uint16) {
+func (v *Vector) SetNull(row uint16) { v.NullFlags()[row] = true }
+
+// NullFlags returns which rows are NULL, for a loop to set them. HasNulls is then true.
+func (v *Vector) NullFlags() []bool {
 	if !v.hasNulls {
 		clear(v.nulls)
 		v.hasNulls = true
 	}
-	v.nulls[row] = true
+	return v.nulls
 }
 
 // Datum returns the value of a row that is not NULL.
@@ -92,10 +100,50 @@ func (v *Vector) Store(row uint16, value types.Element) {
 	}
 }
 
+// Fill stores one value in some rows.
+func (v *Vector) Fill(value types.Element, rows Rows) {
+	switch {
+	case value.Null:
+		for _, row := range rows {
+			v.SetNull(row)
+		}
+	case v.Words != nil:
+		fillRows(v.Words, value.Word, rows)
+	default:
+		fillRows(v.Bytes, value.Bytes, rows)
+	}
+}
+
+func fillRows[T int64 | []byte](to []T, value T, rows Rows) {
+	for _, row := range rows {
+		to[row] = value
+	}
+}
+
 // CopyRows takes the given rows from another vector of the same Kind, without copying their bytes.
 func (v *Vector) CopyRows(from *Vector, rows Rows) {
+	if v.Words != nil {
+		copyRows(v.Words, from.Words, rows)
+	} else {
+		copyRows(v.Bytes, from.Bytes, rows)
+	}
+	v.AddNulls(from, rows)
+}
+
+func copyRows[T int64 | []byte](to, from []T, rows Rows) {
 	for _, row := range rows {
-		v.Store(row, from.Element(row))
+		to[row] = from[row]
+	}
+}
+
+// AddNulls makes those of rows NULL that are so in another vector.
+func (v *Vector) AddNulls(from *Vector, rows Rows) {
+	if !from.hasNulls {
+		return
+	}
+	nulls, theirs := v.NullFlags(), from.nulls
+	for _, row := range rows {
+		nulls[row] = Bit(nulls[row])|Bit(theirs[row]) != 0
 	}
 }
 
@@ -105,11 +153,10 @@ func (v *Vector) NotNull(rows, scratch Rows) Rows {
 	if !v.hasNulls {
 		return rows
 	}
-	kept := scratch[:0]
+	kept, nulls, n := slices.Grow(scratch[:0], len(rows))[:len(rows)], v.nulls, 0
 	for _, row := range rows {
-		if !v.nulls[row] {
-			kept = append(kept, row)
-		}
+		kept[n] = row
+		n += 1 - Bit(nulls[row])
 	}
-	return kept
+	return kept[:n]
 }

@@ -262,8 +262,11 @@ func (n Number) padding() int { return -n.Scale() & (baseDigits - 1) }
 
 // appendSmall fails only if padding the coefficient would make it too wide.
 func (n Number) appendSmall(dst []byte) (_ []byte, fits bool) {
-	var digits [(wideDigits + baseDigits) / baseDigits]uint16
 	padded, fits := n.small.times(powersOfTen[n.padding()].low)
+	if fits && padded.high == 0 && padded.low < base*base*base*base && n.Scale() <= shortMaxScale {
+		return n.appendNarrow(dst, padded.low), true
+	}
+	var digits [(wideDigits + baseDigits) / baseDigits]uint16
 	count := 0
 	for padded.high != 0 {
 		const chunkDigits, chunkBase = 4, base * base * base * base

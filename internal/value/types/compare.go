@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -57,14 +59,23 @@ func (t *Type) collatedComparer(c *collation.Collation) (Comparer, error) {
 	case t.Kind == JSONB:
 		return func(a, b Datum) int { return jsonb.Compare(a.Bytes, b.Bytes, order) }, nil
 	case t.Kind == Bpchar:
-		return func(a, b Datum) int { return order(trimPadding(a.Bytes), trimPadding(b.Bytes)) }, nil
+		return func(a, b Datum) int { return order(TrimPadding(a.Bytes), TrimPadding(b.Bytes)) }, nil
 	case c.Bytewise():
 		return compareBytes, nil
 	}
 	return func(a, b Datum) int { return order(a.Bytes, b.Bytes) }, nil
 }
 
-func trimPadding(text []byte) []byte { return bytes.TrimRight(text, " ") }
+// TrimPadding returns a Bpchar without its trailing spaces.
+func TrimPadding(text []byte) []byte {
+	for len(text) >= 8 {
+		spaces := bits.LeadingZeros64(binary.LittleEndian.Uint64(text[len(text)-8:])^eightSpaces) / 8
+		if text = text[:len(text)-spaces]; spaces < 8 {
+			return text
+		}
+	}
+	return text[:(bits.Len64((slice.Head(text)^eightSpaces)&slice.HeadMask(len(text)))+7)/8]
+}
 
 // Keyer returns the type's equality. Only a nondeterministic collation has a say in it; nil counts as deterministic.
 func (t *Type) Keyer(c *collation.Collation) (Keyer, error) {
@@ -97,7 +108,7 @@ func (t *Type) textKeyer(c *collation.Collation) (Keyer, error) {
 		}
 	}
 	if t.Kind == Bpchar {
-		return func(dst []byte, d Datum) []byte { return appendKey(dst, trimPadding(d.Bytes)) }, nil
+		return func(dst []byte, d Datum) []byte { return appendKey(dst, TrimPadding(d.Bytes)) }, nil
 	}
 	return func(dst []byte, d Datum) []byte { return appendKey(dst, d.Bytes) }, nil
 }

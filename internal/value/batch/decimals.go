@@ -1,0 +1,69 @@
+package batch
+
+import (
+	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
+)
+
+// form says how a vector of numerics holds its values.
+type form uint8
+
+const (
+	storedOnly form = iota
+	storedAndDecimals
+	decimalsOnly
+)
+
+// NewDecimals returns room for so many rows, which lives as long as mem's allocations do.
+func NewDecimals(mem *memctx.Context, rows int) (*numeric.Decimals, error) {
+	coefficients, err := memctx.Make[int64](mem, rows)
+	return &numeric.Decimals{Coefficients: coefficients}, err
+}
+
+// SetDecimals says that all of the batch's rows, but for NULLs, are also in d. That holds until Reset.
+func (v *Vector) SetDecimals(d *numeric.Decimals) { v.decimals, v.form = d, storedAndDecimals }
+
+// SetOnlyDecimals is SetDecimals for a vector whose Bytes are left unset. Its readers must know of that.
+func (v *Vector) SetOnlyDecimals(d *numeric.Decimals) { v.decimals, v.form = d, decimalsOnly }
+
+// Decimals returns the numerics or integers of some rows as integers, or nil if they do not fit that form. Unless the
+// vector has them so already, they are read into scratch. The rows must not be NULL.
+func (v *Vector) Decimals(rows Rows, scratch *numeric.Decimals) *numeric.Decimals {
+	if v.form != storedOnly {
+		return v.decimals
+	}
+	if v.Words != nil {
+		copyRows(scratch.Coefficients, v.Words, rows)
+		if scratch.Scale = 0; !scratch.Measure(rows) {
+			return nil
+		}
+		return scratch
+	}
+	if len(rows) > 0 {
+		scratch.Begin(v.Bytes[rows[0]])
+	}
+	if !scratch.Read(v.Bytes, rows) {
+		return nil
+	}
+	return scratch
+}
+
+// SetBytes fills in some rows' Bytes, in mem, if SetOnlyDecimals has left them unset.
+func (v *Vector) SetBytes(rows Rows, mem *memctx.Context) error {
+	if v.form != decimalsOnly {
+		return nil
+	}
+	room, err := mem.Alloc(numeric.MaxDecimalBytes * len(rows))
+	if err == nil {
+		v.decimals.Store(v.Bytes, rows, room)
+	}
+	return err
+}
+
+// StoreDecimals is SetDecimals for a vector whose Bytes are made from d, in mem.
+func (v *Vector) StoreDecimals(d *numeric.Decimals, rows Rows, mem *memctx.Context) error {
+	v.SetOnlyDecimals(d)
+	err := v.SetBytes(rows, mem)
+	v.form = storedAndDecimals
+	return err
+}

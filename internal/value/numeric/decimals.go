@@ -1,0 +1,191 @@
+package numeric
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/pgsift/pgsift/internal/base/slice"
+)
+
+const (
+	// MaxDecimalBits bounds the coefficients of Decimals, so that two can be added.
+	MaxDecimalBits = 62
+	// MaxDecimalScale bounds their scale.
+	MaxDecimalScale = shortMaxScale
+	// MaxDecimalBytes is the longest stored form of one of them.
+	MaxDecimalBytes = 16
+)
+
+// Decimals is a column of values that share a display scale, as most do: each is its coefficient over 10^Scale.
+type Decimals struct {
+	Coefficients []int64
+	Scale        int
+	// Bits is enough for any coefficient's magnitude. It lets a whole column be computed with no check for overflow.
+	Bits int
+}
+
+// At returns the value of a row.
+func (d *Decimals) At(row uint16) Number { return Decimal(d.Coefficients[row], int32(d.Scale)) }
+
+// Begin readies d for values at the scale of a stored one.
+func (d *Decimals) Begin(stored []byte) {
+	var v view
+	v.decode(stored)
+	d.Scale, d.Bits = min(v.scale, MaxDecimalScale), 0
+}
+
+// Read sets the coefficients of some rows. It reports whether their stored forms pass Check, and fit d.
+func (d *Decimals) Read(stored [][]byte, rows []uint16) bool {
+	for len(rows) > 0 {
+		if rows = d.readShort(stored, rows); len(rows) == 0 {
+			break
+		}
+		value := stored[rows[0]]
+		if Check(value) != nil || !d.Set(rows[0], Load(value)) {
+			return false
+		}
+		rows = rows[1:]
+	}
+	return true
+}
+
+// Set stores the value of a row, and reports whether it fits d.
+func (d *Decimals) Set(row uint16, n Number) bool {
+	coefficient, scale, fits := n.Parts()
+	d.Coefficients[row] = coefficient
+	d.Bits = max(d.Bits, bits.Len64(magnitude(coefficient)))
+	return fits && int(scale) == d.Scale && d.Bits <= MaxDecimalBits
+}
+
+// Measure sets Bits for some rows' coefficients, and reports whether they and the scale are within bounds.
+func (d *Decimals) Measure(rows []uint16) bool {
+	var magnitudes uint64
+	for _, row := range rows {
+		magnitudes |= magnitude(d.Coefficients[row])
+	}
+	d.Bits = bits.Len64(magnitudes)
+	return d.Bits <= MaxDecimalBits && d.Scale <= MaxDecimalScale
+}
+
+// shortReaders has, for each count of zeros that fill up the last digit, what divides them off.
+var shortReaders = [baseDigits]struct{ unit, reciprocal, third uint64 }{
+	{1, 1 << 32, base}, {10, 1<<32/10 + 1, base / 10}, {100, 1<<32/100 + 1, base / 100}, {1000, 1<<32/1000 + 1, base / 1000},
+}
+
+// readShort is Read for as long as each value is valid and fits in a word, header and all. It returns the rows that are
+// left. The digits are handled side by side in that word, so no branch depends on how many they are.
+func (d *Decimals) readShort(stored [][]byte, rows []uint16) []uint16 {
+	const (
+		lanes     = 1 | 1<<16 | 1<<32
+		digitMask = 0xFFFF
+	)
+	reader := &shortReaders[-d.Scale&(baseDigits-1)]
+	header := uint64(formShort | d.Scale<<shortScaleShift)
+	// A value of weight 0 has so many digits, down to the last that its scale shows.
+	places := 1 + (d.Scale+baseDigits-1)/baseDigits
+	out := d.Coefficients
+	var magnitudes uint64
+	i := 0
+	for ; i < len(rows); i++ {
+		value := stored[rows[i]]
+		size := uint(len(value))
+		if (size-2)&^6 != 0 {
+			break
+		}
+		word := slice.Head(value) << ((64 - 8*size) & 63)
+		last := word >> 48
+		word >>= (64 - 8*size) & 63
+		digits := word >> 16
+		total := uint(places + shortWeight(uint16(word)))
+		aligned := digits << ((64 - 16*total) & 63)
+		shown := aligned >> 48 * reader.reciprocal >> 32
+		invalid := word&(digitMask&^(shortNegative|shortWeightMask)) ^ header |
+			(digits+(0x8000-base)*lanes|digits)&(0x8000*lanes) |
+			shown*reader.unit ^ aligned>>48
+		if invalid != 0 || total > 4 || 2*total+2 < size || last == 0 || digits&digitMask|uint64(size-4)>>63 == 0 {
+			break
+		}
+		whole := ((aligned&digitMask*base+aligned>>16&digitMask)*base+aligned>>32&digitMask)*reader.third + shown
+		magnitudes |= whole
+		sign := -(word / shortNegative & 1)
+		out[rows[i]] = int64(whole ^ sign - sign)
+	}
+	d.Bits = max(d.Bits, bits.Len64(magnitudes))
+	return rows[i:]
+}
+
+// Store puts the stored forms of some rows in out. They live in room, which has MaxDecimalBytes for each.
+func (d *Decimals) Store(out [][]byte, rows []uint16, room []byte) {
+	for _, row := range rows {
+		stored, _ := d.At(row).appendSmall(room[:0])
+		out[row], room = stored, room[len(stored):]
+	}
+}
+
+// appendNarrow is appendSmall for a padded coefficient of four digits at most, and a short header.
+func (n Number) appendNarrow(dst []byte, padded uint64) []byte {
+	high, low := padded/(base*base), padded%(base*base)
+	digits := high/base | high%base<<16 | low/base<<32 | low%base<<48
+	header := uint16(formShort | n.Scale()<<shortScaleShift)
+	if digits == 0 {
+		return binary.LittleEndian.AppendUint16(dst, header)
+	}
+	leading, trailing := bits.TrailingZeros64(digits)/16, bits.LeadingZeros64(digits)/16
+	weight := 3 - leading - (n.Scale()+baseDigits-1)/baseDigits
+	if header |= uint16(weight & shortWeightMask); n.isNegative() {
+		header |= shortNegative
+	}
+	dst = binary.LittleEndian.AppendUint16(dst, header)
+	dst = binary.LittleEndian.AppendUint64(dst, digits>>(16*leading&63))
+	return dst[:len(dst)-2*(leading+trailing)]
+}
+
+// factorTo returns what raises the coefficients to a scale that is not lower, and how many bits they then take.
+func (d *Decimals) factorTo(scale int) (factor int64, size int) {
+	if scale-d.Scale >= narrowDigits {
+		return 0, 64
+	}
+	power := powersOfTen[scale-d.Scale].low
+	return int64(power), d.Bits + bits.Len64(power-1)
+}
+
+// Sum sets some rows to a + sign*b, where sign is 1 or -1. It reports whether the results are sure to fit.
+func (d *Decimals) Sum(a, b *Decimals, sign int64, rows []uint16) bool {
+	d.Scale = max(a.Scale, b.Scale)
+	aFactor, aBits := a.factorTo(d.Scale)
+	bFactor, bBits := b.factorTo(d.Scale)
+	if d.Bits = max(aBits, bBits) + 1; d.Bits > MaxDecimalBits {
+		return false
+	}
+	bFactor *= sign
+	out := d.Coefficients
+	x, y := a.Coefficients, b.Coefficients
+	for _, row := range rows {
+		out[row] = x[row]*aFactor + y[row]*bFactor
+	}
+	return true
+}
+
+// Product is Sum for a * b.
+func (d *Decimals) Product(a, b *Decimals, rows []uint16) bool {
+	if d.Scale, d.Bits = a.Scale+b.Scale, a.Bits+b.Bits; d.Scale > MaxDecimalScale || d.Bits > MaxDecimalBits {
+		return false
+	}
+	out := d.Coefficients
+	x, y := a.Coefficients, b.Coefficients
+	for _, row := range rows {
+		out[row] = x[row] * y[row]
+	}
+	return true
+}
+
+// Coefficient returns n as one of d's coefficients, if it is exactly that.
+func (d *Decimals) Coefficient(n Number) (coefficient int64, exact bool) {
+	coefficient, scale, fits := n.Parts()
+	if !fits || int(scale) > d.Scale {
+		return 0, false
+	}
+	own := Decimals{Scale: int(scale), Bits: bits.Len64(magnitude(coefficient))}
+	factor, size := own.factorTo(d.Scale)
+	return coefficient * factor, size <= MaxDecimalBits
+}
