@@ -58,7 +58,7 @@ func FuzzDecoder(f *testing.F) {
 				if vector, err := batch.NewVector(mem, column.Type.Kind); err != nil {
 					t.Fatal(err)
 				} else if wanted>>i&1 == 1 {
-					targets = append(targets, Target{i + 1, vector})
+					targets = append(targets, Target{Column: i + 1, Vector: vector})
 				}
 			}
 			var d Decoder

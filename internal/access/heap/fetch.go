@@ -12,7 +12,7 @@ import (
 )
 
 // denseOffsets is the count of wanted tuples from which a page is prefetched whole.
-const denseOffsets = 32
+const denseOffsets = 16
 
 // Prefetch starts to load what Fetch will read of some pages. The rows are
 // scattered, so each costs cache and TLB misses: asking for all the line

@@ -2,9 +2,14 @@ package builtin
 
 import (
 	"bytes"
+	"slices"
+	"unicode/utf8"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // patternSubjects are the types that patterns are matched against. A bpchar keeps its padding.
@@ -13,14 +18,14 @@ var patternSubjects = [...]string{"text", "bpchar", "name"}
 func (r *registry) addLike() {
 	for _, subject := range patternSubjects {
 		args := "(" + subject + ",text)"
-		r.add(subject+"like"+args, patternMatch(likeCompiler, true))
-		r.add(subject+"nlike"+args, patternMatch(likeCompiler, false))
-		r.add(subject+"iclike"+args, patternMatch(ilikeCompiler, true))
-		r.add(subject+"icnlike"+args, patternMatch(ilikeCompiler, false))
+		r.add(subject+"like"+args, sifted(patternMatch(likeCompiler, true), false, true))
+		r.add(subject+"nlike"+args, sifted(patternMatch(likeCompiler, false), false, false))
+		r.add(subject+"iclike"+args, sifted(patternMatch(ilikeCompiler, true), true, true))
+		r.add(subject+"icnlike"+args, sifted(patternMatch(ilikeCompiler, false), true, false))
 	}
 	for _, args := range [...]string{"(text,text)", "(name,text)"} {
-		r.add("like"+args, patternMatch(likeCompiler, true))
-		r.add("notlike"+args, patternMatch(likeCompiler, false))
+		r.add("like"+args, sifted(patternMatch(likeCompiler, true), false, true))
+		r.add("notlike"+args, sifted(patternMatch(likeCompiler, false), false, false))
 	}
 	byteaCompiler := func(*Site) (patternCompiler, error) { return octets.compileLike, nil }
 	r.add("bytealike(bytea,bytea)", patternMatch(byteaCompiler, true))
@@ -61,6 +66,55 @@ func patternMatch(compilerFor func(*Site) (patternCompiler, error), want bool) F
 			return nil
 		}, nil
 	}}
+}
+
+// sifted spares a LIKE with a constant pattern the texts that evidently lack its longest literal.
+func sifted(like Function, anyCase, want bool) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) {
+		kernel, err := like.Prepare(site)
+		if err != nil || !simd.HasAVX512 || site.Constants == nil || site.Constants[1] == nil {
+			return kernel, err
+		}
+		literal := longestLiteral(site.Constants[1].Bytes)
+		if len(literal) == 0 || anyCase && !lowersPlainly(site, literal) {
+			return kernel, nil
+		}
+		sieve := simd.NewSieve(literal, anyCase)
+		var kept batch.Rows
+		return func(c *Call) error {
+			all := c.Rows
+			c.Out.Fill(types.Element{Datum: types.BoolDatum(!want)}, all)
+			kept = sieve.Keep(c.Args[0].Bytes, all, slices.Grow(kept[:0], len(all)))
+			c.Rows = kept
+			err := kernel(c)
+			c.Rows = all
+			return err
+		}, nil
+	}}
+}
+
+// longestLiteral returns nil for a pattern with an escape, which may make it fail.
+func longestLiteral(pattern []byte) (longest []byte) {
+	if bytes.IndexByte(pattern, '\\') >= 0 {
+		return nil
+	}
+	for len(pattern) > 0 {
+		end := bytes.IndexAny(pattern, "%_")
+		if end < 0 {
+			end = len(pattern)
+		}
+		if end > len(longest) {
+			longest = pattern[:end]
+		}
+		pattern = pattern[min(end+1, len(pattern)):]
+	}
+	return longest
+}
+
+// lowersPlainly reports whether a literal is ASCII, and stays so in lower case.
+func lowersPlainly(site *Site, literal []byte) bool {
+	lowered, err := site.Collation.AppendLower(nil, literal)
+	return err == nil && !slices.ContainsFunc(slices.Concat(literal, lowered), func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 func likeCompiler(site *Site) (patternCompiler, error) {

@@ -65,7 +65,9 @@ func (t *joinTable) Add(ctx context.Context, participant int, b *batch.Batch) er
 }
 
 // Seal implements sink. The table is sealed only once all participants have ended.
-func (*joinTable) Seal(context.Context, int) error { return nil }
+func (t *joinTable) Seal(ctx context.Context, participant int) error {
+	return t.feeders[participant].Flush(ctx)
+}
 
 func (t *joinTable) fill(c *Cursor) error {
 	t.reads.changed()

@@ -159,14 +159,18 @@ func (s *scan) addStages() (err error) {
 		}
 		s.stages = append(s.stages, st)
 	}
-	at := 0
+	first, at := 0, 0
 	for at < len(n.Conditions) && isCheaperThanFilter(s.stages[at].condition) {
 		at++
 	}
 	s.filters = make([]scanFilter, len(n.Filters))
 	for i, use := range n.Filters {
 		if s.filters[i] = (scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)}); use.Column >= 0 {
-			s.stages = slices.Insert(s.stages, at, stage{slots: []int{use.Column}, filter: &s.filters[i]})
+			place := at
+			if use.First {
+				place, first = first, first+1
+			}
+			s.stages = slices.Insert(s.stages, place, stage{slots: []int{use.Column}, filter: &s.filters[i]})
 			at++
 		}
 	}

@@ -215,7 +215,7 @@ func TestTablesLargerThanTheCache(t *testing.T) {
 }
 
 func TestManyWordKeys(t *testing.T) {
-	for _, n := range []int{maxTupleKeys, maxTupleKeys + 1} {
+	for _, n := range []int{64, 65} {
 		config := Config{Columns: slices.Repeat([]*types.Type{int8Type}, n), Keys: make([]*collation.Collation, n), WorkMem: largeWorkMem}
 		// Each of these differs from the last only in a NULL, whose word is 0 too.
 		rows := make([]row, n+1)

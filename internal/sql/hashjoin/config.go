@@ -62,6 +62,8 @@ type Config struct {
 	Keys         []Key
 	// ProbeUsed and BuildUsed mark the columns that the residual test or the output reads.
 	ProbeUsed, BuildUsed []bool
+	// BuildRows is how many the build side is expected to have.
+	BuildRows float64
 	// WorkMem is for the Table, and once that has spilled, for each Prober.
 	WorkMem int64
 	Temp    *spill.Folder

@@ -24,6 +24,9 @@ type Table struct {
 	mu      sync.Mutex
 	scratch lookup
 	added   int64
+	feeders int
+	// reserved is how many rows the block has been given room for.
+	reserved int
 	// failure keeps other Feeders from going on with what one has left half done.
 	failure error
 
@@ -77,36 +80,6 @@ func (t *Table) ensureBlock() (err error) {
 	return err
 }
 
-// Feeder adds rows to a Table. It belongs to one goroutine.
-type Feeder struct {
-	table   *Table
-	reducer *reducer
-}
-
-// NewFeeder returns a feeder that lives as long as the table.
-func (t *Table) NewFeeder() (*Feeder, error) {
-	reducer, err := t.build.newReducer(t.mem)
-	return &Feeder{t, reducer}, err
-}
-
-// Add takes in a batch, and copies what it keeps. It reads only the keys and the used columns.
-func (f *Feeder) Add(ctx context.Context, b *batch.Batch) error {
-	if len(b.Rows) == 0 {
-		return nil
-	}
-	rows, err := f.reducer.reduce(b.Columns, b.Rows)
-	if err != nil {
-		return err
-	}
-	t := f.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.added += int64(len(b.Rows)); t.failure == nil {
-		t.failure = t.add(ctx, f.reducer.reduced, rows)
-	}
-	return t.failure
-}
-
 func (t *Table) add(ctx context.Context, reduced []*batch.Vector, rows batch.Rows) error {
 	if t.spilled() {
 		return t.divider.write(reduced, rows)
@@ -114,22 +87,57 @@ func (t *Table) add(ctx context.Context, reduced []*batch.Vector, rows batch.Row
 	if err := t.ensureBlock(); err != nil {
 		return err
 	}
-	if err := t.block.add(reduced, rows); err != nil || t.block.bytes() <= t.config.WorkMem {
+	if err := t.block.add(reduced, rows); err != nil {
 		return err
 	}
-	return t.spill(ctx)
+	return t.grown(ctx)
 }
 
-func (t *Table) spill(ctx context.Context) error {
+// addBlock takes in the rows of a block, and empties it.
+func (t *Table) addBlock(ctx context.Context, b *block) error {
+	if t.spilled() {
+		return t.divide(ctx, b)
+	}
+	defer b.reset()
+	t.block.low, t.block.high = min(t.block.low, b.low), max(t.block.high, b.high)
+	if err := t.block.rows.AppendArray(b.rows); err != nil {
+		return err
+	}
+	return t.grown(ctx)
+}
+
+// grown spills the block if it is too large. Else it makes room for the rows that are expected, which spares moving them at each doubling.
+func (t *Table) grown(ctx context.Context) error {
+	const boldest, share = 8, 8
+	size, rows := t.block.bytes(), t.block.rows.Len()
+	if size > t.config.WorkMem {
+		return t.spill(ctx)
+	}
+	if rows > t.reserved && float64(2*rows) < t.config.BuildRows && size*boldest*share < min(t.config.WorkMem, t.mem.Pool().Stats().Limit()/share) {
+		t.reserved = int(min(1.25*t.config.BuildRows, boldest*float64(rows)))
+		t.block.rows.Reserve(t.reserved + 2*batch.Capacity)
+	}
+	return nil
+}
+
+// divide writes the rows of a block to the partitions, and empties it.
+func (t *Table) divide(ctx context.Context, b *block) error {
+	reduced, err := rowstore.NewVectors(t.spilling, t.build.columns)
+	if err != nil {
+		return err
+	}
+	return t.divider.takeBlock(ctx, b, reduced)
+}
+
+func (t *Table) spill(ctx context.Context) (err error) {
 	t.file, t.spilling = t.config.Temp.NewFile(), t.mem.NewChild("join partitions", memctx.Bump)
 	t.divider = t.config.newDivider(t.spilling, t.file, t.build, 0, t.scratch.hashes)
-	reduced, err := rowstore.NewVectors(t.spilling, t.build.columns)
-	if err == nil && len(t.config.Keys) > 0 && !t.probe.keepsUnmatched {
+	if len(t.config.Keys) > 0 && !t.probe.keepsUnmatched {
 		t.filter, err = memctx.Extend[uint64](t.spilling, nil, t.config.filterWords())
 		t.divider.sift = t.filter.add
 	}
 	if err == nil {
-		err = t.divider.takeBlock(ctx, t.block, reduced)
+		err = t.divide(ctx, t.block)
 	}
 	t.block.mem.Delete()
 	t.block = nil

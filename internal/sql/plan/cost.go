@@ -13,8 +13,8 @@ const (
 	sequentialPageCost = 0.4
 	scatteredPageCost  = 0.45
 	scannedRowCost     = 0.006
-	// steppedColumnCost is for each column up to one that has no fixed offset.
-	steppedColumnCost = 0.004
+	// steppedColumnCost is for each column of varying length up to one that is wanted, and once more for them all.
+	steppedColumnCost = 0.0015
 	fetchedRowCost    = 0.012
 	// orderedRowCost is for a row that is fetched alone, with nothing prefetched.
 	orderedRowCost = 0.6

@@ -150,6 +150,7 @@ func (s *statement) hashJoin(c *candidate, wanted []int) rows {
 	}
 	node.Probe, node.Config.Probe, node.Config.ProbeUsed = input(1 - c.build)
 	node.Build, node.Config.Build, node.Config.BuildUsed = input(c.build)
+	node.Config.BuildRows = node.Build.Estimate().Rows
 	node.Residual = cheapestFirst(s.localAll(c.residual, slots))
 	return rows{node, slots}
 }

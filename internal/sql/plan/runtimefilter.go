@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/access/keyset"
 	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -43,6 +44,8 @@ type ScanFilter struct {
 	// SearchedKeys is the most values to search an index for. It is 0 if there is no index.
 	SearchedKeys int
 
+	// First is set if testing it is likely to drop most rows for less than any condition would.
+	First bool
 	// search compares the indexed expression with a stand-in for the values.
 	search *expr.Expr
 	// share is how many of the rows are expected to pass.
@@ -91,6 +94,9 @@ func (s *statement) addRuntimeFilter(join *HashJoin, position int, reruns bool) 
 		if isPlain && scan.Rows >= max(build.Rows/2, fewestFilteredRows) {
 			use.Column = sameBits(key)
 		}
+		if use.Column >= 0 && use.share < 0.25 && len(scan.Leaves) > 0 {
+			s.preferFilter(scan, &use)
+		}
 		if s.EnableNestLoop && s.isIndexed(scan, key) {
 			use.SearchedKeys = searchedKeys(scan, key)
 		}
@@ -107,6 +113,27 @@ func (s *statement) addRuntimeFilter(join *HashJoin, position int, reruns bool) 
 	})
 	if filter.Tested || filter.MaxKeys > 0 {
 		join.Filters = append(join.Filters, filter)
+	}
+}
+
+// preferFilter puts a selective filter first if its column lies at a fixed offset. The scan's
+// conditions then see so few rows that a bitmap of a good part of the table no longer pays.
+func (s *statement) preferFilter(scan *Scan, use *ScanFilter) {
+	leaf := scan.Leaves[0]
+	if use.First = steppingCost(leaf.Table, leaf.Columns[use.Column]) == 0; !use.First {
+		return
+	}
+	if len(scan.Leaves) > 1 || scan.Keys != nil || leaf.Bitmap == nil || !s.EnableSeqScan {
+		return
+	}
+	t := &table{planner: s.unlimited(), scan: scan}
+	if t.open(leaf.Relation, false) != nil {
+		return
+	}
+	sequential := t.blockScan(0, keyset.All())
+	if sequential.Cost < leaf.Cost-leaf.Rows*t.decodeCost(scan.Wanted) {
+		sequential.Step, sequential.PassedOver = leaf.Step, leaf.PassedOver
+		scan.Leaves = []*Leaf{sequential}
 	}
 }
 

@@ -385,10 +385,17 @@ func (t *table) decodeCost(slots []int) float64 {
 	for _, slot := range slots {
 		last = max(last, t.columns[slot].Number)
 	}
-	if slices.ContainsFunc(t.heap.Columns[:last], func(c heap.Column) bool { return c.Length < 0 }) {
-		return float64(last) * steppedColumnCost
+	return steppingCost(t.heap, last)
+}
+
+// steppingCost returns what it costs to reach a column, by its number.
+func steppingCost(table *heap.Table, number int) (cost float64) {
+	for i := range max(number, 0) {
+		if table.Columns[i].Length < 0 {
+			cost = max(cost, steppedColumnCost) + steppedColumnCost
+		}
 	}
-	return 0
+	return cost
 }
 
 // blockScan reads the blocks that hold some TIDs, which are usually all.

@@ -3,6 +3,7 @@ package rowstore
 import (
 	"math"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -11,6 +12,8 @@ import (
 
 // maxArrayRows keeps row numbers, and sums of two of them, within 32 bits.
 const maxArrayRows = math.MaxInt32
+
+var errTooManyRows = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "cannot hold more than %d rows in memory", maxArrayRows)
 
 // Array holds rows in memory, by column, and finds them by number. Numbers start
 // at 1; row 0 may be read, and has undefined values. Bytes that it returns live
@@ -97,7 +100,7 @@ func (a *Array) DropFirst(n int) {
 // Append copies rows to the end.
 func (a *Array) Append(columns []*batch.Vector, rows batch.Rows) error {
 	if a.rows+len(rows) > maxArrayRows {
-		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "cannot hold more than %d rows in memory", maxArrayRows)
+		return errTooManyRows
 	}
 	for i := range a.columns {
 		if err := a.columns[i].append(a.mem, columns[i], rows); err != nil {
@@ -128,21 +131,74 @@ func (c *arrayColumn) append(mem *memctx.Context, v *batch.Vector, rows batch.Ro
 		}
 		return nil
 	}
-	end := len(c.data)
+	end, widest := len(c.data), c.widest
 	for i, row := range rows {
-		if !v.IsNull(row) {
-			end += len(v.Bytes[row])
-			c.widest = max(c.widest, len(v.Bytes[row]))
-		}
+		size := len(v.Bytes[row]) & (batch.Bit(v.IsNull(row)) - 1)
+		end, widest = end+size, max(widest, size)
 		words[i] = int64(end)
 	}
+	start := len(c.data)
 	if c.data, err = memctx.Lengthen(mem, c.data, end); err != nil {
 		return err
 	}
+	c.widest = widest
 	for i, row := range rows {
-		copy(c.data[c.words[first+i-1]:words[i]], v.Bytes[row])
+		slice.CopyOver(c.data[start:], v.Bytes[row], int(words[i])-start)
+		start = int(words[i])
 	}
 	return nil
+}
+
+// AppendArray copies all rows of an array with the same columns to the end.
+func (a *Array) AppendArray(from *Array) error {
+	if a.rows+from.rows > maxArrayRows {
+		return errTooManyRows
+	}
+	for i := range a.columns {
+		if err := a.columns[i].appendColumn(a.mem, &from.columns[i]); err != nil {
+			return err
+		}
+	}
+	a.rows += from.rows
+	return nil
+}
+
+func (c *arrayColumn) appendColumn(mem *memctx.Context, from *arrayColumn) (err error) {
+	first, start := len(c.words), len(c.data)
+	if c.words, err = memctx.Lengthen(mem, c.words, first+len(from.words)-1); err != nil {
+		return err
+	}
+	if len(from.nulls)+len(c.nulls) > 0 {
+		if c.nulls, err = memctx.Extend(mem, c.nulls, len(c.words)); err != nil {
+			return err
+		}
+		copy(c.nulls[first:], from.nulls[min(len(from.nulls), 1):])
+	}
+	if c.data == nil {
+		copy(c.words[first:], from.words[1:])
+		return nil
+	}
+	words := c.words[first:]
+	for i, end := range from.words[1:] {
+		words[i] = int64(start) + end
+	}
+	if c.data, err = memctx.Lengthen(mem, c.data, start+len(from.data)); err == nil {
+		copy(c.data[start:], from.data)
+		c.widest = max(c.widest, from.widest)
+	}
+	return err
+}
+
+// Reserve makes room for so many rows in all, if they are like those so far. Failing to is no error.
+func (a *Array) Reserve(rows int) {
+	for i := range a.columns {
+		c := &a.columns[i]
+		words, _ := memctx.Lengthen(a.mem, c.words, max(rows+1, len(c.words)))
+		if c.words = words[:len(c.words)]; c.data != nil {
+			data, _ := memctx.Lengthen(a.mem, c.data, max(len(c.data)/max(a.rows, 1)*rows+rows, len(c.data)))
+			c.data = data[:len(c.data)]
+		}
+	}
 }
 
 func (c *arrayColumn) bytes(row uint32) []byte {

@@ -2,7 +2,9 @@ package numeric
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/slice"
 )
@@ -36,15 +38,25 @@ func (d *Decimals) Begin(stored []byte) {
 
 // Read sets the coefficients of some rows. It reports whether their stored forms pass Check, and fit d.
 func (d *Decimals) Read(stored [][]byte, rows []uint16) bool {
-	for len(rows) > 0 {
-		if rows = d.readShort(stored, rows); len(rows) == 0 {
-			break
+	var block shortBlock
+	block.setScale(d.Scale)
+	out := d.Coefficients
+	for part := range slices.Chunk(rows, len(block.words)) {
+		words, sizes := block.words[:len(part)], block.sizes[:len(part)]
+		for i, row := range part {
+			value := stored[row]
+			words[i], sizes[i] = slice.Head(value), uint8(min(len(value), math.MaxUint8))
 		}
-		value := stored[rows[0]]
-		if Check(value) != nil || !d.Set(rows[0], Load(value)) {
-			return false
+		left, magnitudes := block.decode(len(part))
+		for i, row := range part {
+			out[row] = int64(words[i])
 		}
-		rows = rows[1:]
+		for d.Bits = max(d.Bits, bits.Len64(magnitudes)); left != 0; left &= left - 1 {
+			row := part[bits.TrailingZeros64(left)]
+			if Check(stored[row]) != nil || !d.Set(row, Load(stored[row])) {
+				return false
+			}
+		}
 	}
 	return true
 }
@@ -65,53 +77,6 @@ func (d *Decimals) Measure(rows []uint16) bool {
 	}
 	d.Bits = bits.Len64(magnitudes)
 	return d.Bits <= MaxDecimalBits && d.Scale <= MaxDecimalScale
-}
-
-// shortReaders has, for each count of zeros that fill up the last digit, what divides them off.
-var shortReaders = [baseDigits]struct{ unit, reciprocal, third uint64 }{
-	{1, 1 << 32, base}, {10, 1<<32/10 + 1, base / 10}, {100, 1<<32/100 + 1, base / 100}, {1000, 1<<32/1000 + 1, base / 1000},
-}
-
-// readShort is Read for as long as each value is valid and fits in a word, header and all. It returns the rows that are
-// left. The digits are handled side by side in that word, so no branch depends on how many they are.
-func (d *Decimals) readShort(stored [][]byte, rows []uint16) []uint16 {
-	const (
-		lanes     = 1 | 1<<16 | 1<<32
-		digitMask = 0xFFFF
-	)
-	reader := &shortReaders[-d.Scale&(baseDigits-1)]
-	header := uint64(formShort | d.Scale<<shortScaleShift)
-	// A value of weight 0 has so many digits, down to the last that its scale shows.
-	places := 1 + (d.Scale+baseDigits-1)/baseDigits
-	out := d.Coefficients
-	var magnitudes uint64
-	i := 0
-	for ; i < len(rows); i++ {
-		value := stored[rows[i]]
-		size := uint(len(value))
-		if (size-2)&^6 != 0 {
-			break
-		}
-		word := slice.Head(value) << ((64 - 8*size) & 63)
-		last := word >> 48
-		word >>= (64 - 8*size) & 63
-		digits := word >> 16
-		total := uint(places + shortWeight(uint16(word)))
-		aligned := digits << ((64 - 16*total) & 63)
-		shown := aligned >> 48 * reader.reciprocal >> 32
-		invalid := word&(digitMask&^(shortNegative|shortWeightMask)) ^ header |
-			(digits+(0x8000-base)*lanes|digits)&(0x8000*lanes) |
-			shown*reader.unit ^ aligned>>48
-		if invalid != 0 || total > 4 || 2*total+2 < size || last == 0 || digits&digitMask|uint64(size-4)>>63 == 0 {
-			break
-		}
-		whole := ((aligned&digitMask*base+aligned>>16&digitMask)*base+aligned>>32&digitMask)*reader.third + shown
-		magnitudes |= whole
-		sign := -(word / shortNegative & 1)
-		out[rows[i]] = int64(whole ^ sign - sign)
-	}
-	d.Bits = max(d.Bits, bits.Len64(magnitudes))
-	return rows[i:]
 }
 
 // Store puts the stored forms of some rows in out. They live in room, which has MaxDecimalBytes for each.
