@@ -37,6 +37,8 @@ type Decoder struct {
 	skip, skipBytes int
 
 	steps []step
+	// passes is that of the last step.
+	passes int
 
 	regular, irregular, present batch.Rows
 	detoasted                   int

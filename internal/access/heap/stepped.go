@@ -19,6 +19,8 @@ type step struct {
 	// length is 0 for a varlena, and padding one less than the alignment.
 	length, padding uint32
 	wanted          *field
+	// passes counts the varlenas and wanted columns up to this one.
+	passes int
 }
 
 // planSteps sets steps for the wanted columns, or leaves it empty if they are beyond this path.
@@ -44,6 +46,12 @@ func (d *Decoder) planSteps() {
 			return
 		}
 	}
+	d.passes = 0
+	for i := range d.steps {
+		column := &d.steps[i]
+		d.passes += batch.Bit(column.length == 0) + batch.Bit(column.wanted != nil)
+		column.passes = d.passes
+	}
 }
 
 // decodeStepped returns the rows that it could not serve: those older than a wanted column, or where one is toasted or damaged.
@@ -52,8 +60,13 @@ func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
 	d.irregular = d.irregular[:0]
 	for together := range slices.Chunk(rows, stepperRows) {
 		s.begin(tuples, together, len(d.steps))
+		// The prefetching that these tuples pay for is spread over the passes, so that none waits for it.
+		due, paid := (len(together)+tuplesPerStride-1)/tuplesPerStride, 0
 		for i := range d.steps {
 			column, bit := &d.steps[i], uint64(1)<<i
+			for ; paid*d.passes < due*column.passes; paid++ {
+				tuples.lookAhead()
+			}
 			if s.over(column, bit); column.wanted != nil {
 				column.wanted.take(s, bit)
 			}

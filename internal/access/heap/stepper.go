@@ -49,11 +49,8 @@ type stepper struct {
 
 // begin reads the headers of up to stepperRows tuples, of which so many columns will be stepped over.
 func (s *stepper) begin(tuples *Tuples, rows batch.Rows, columns int) {
-	s.lanes, s.everywhere, s.owed = s.room[:len(rows)], ^uint64(0), [8]uint32{}
-	for first := 0; first < len(rows); first += tuplesPerStride {
-		tuples.lookAhead()
-		s.everywhere &= beginLanes(s.lanes[first:], &tuples.Tuples, rows[first:min(first+tuplesPerStride, len(rows))], columns)
-	}
+	s.lanes, s.owed = s.room[:len(rows)], [8]uint32{}
+	s.everywhere = beginLanes(s.lanes, &tuples.Tuples, rows, columns)
 }
 
 func beginLanes(lanes []lane, tuples *[batch.Capacity]heappage.Tuple, rows batch.Rows, columns int) (everywhere uint64) {
