@@ -36,14 +36,19 @@ type Decoder struct {
 	// skip is the count of leading columns that are not wanted and, with no NULLs, take skipBytes.
 	skip, skipBytes int
 
-	steps []step
+	// metNulls is set once the direct way has failed many rows, so that all should be stepped.
+	metNulls bool
+
+	// steps is meaningful once planned is set.
+	planned bool
+	steps   []step
 	// passes is that of the last step.
 	passes int
 
-	regular, irregular, present batch.Rows
-	detoasted                   int
-	rowToast                    rowToast
-	printed                     []byte
+	regular, irregular, present, indirect batch.Rows
+	detoasted                             int
+	rowToast                              rowToast
+	printed                               []byte
 }
 
 // field is a stored column to decode.
@@ -117,7 +122,7 @@ func (d *Decoder) Use(table *Table, targets []Target) {
 		}
 	}
 	d.direct = next == len(d.stored)
-	d.planSteps()
+	d.planned, d.metNulls = false, false
 }
 
 // Decode fills the targets for the first of rows, and returns how many that is:
@@ -137,10 +142,11 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 		return d.decodeCarefully(tuples, rows, mem)
 	}
 	walked := rows
-	if d.direct {
+	if d.direct && !d.metNulls {
 		walked = d.decodeDirect(tuples, rows)
-	} else if len(d.steps) > 0 {
-		walked = d.decodeStepped(tuples, rows)
+	}
+	if len(walked) > 0 && d.canStep() {
+		walked = d.decodeStepped(tuples, walked, len(walked) == len(rows))
 	}
 	d.detoasted = 0
 	for _, row := range walked {
@@ -162,7 +168,7 @@ func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
 		return nil
 	}
 	last := &d.stored[len(d.stored)-1]
-	irregular := d.irregular[:0]
+	irregular := d.indirect[:0]
 	for stride := range slices.Chunk(rows, 2*tuplesPerStride) {
 		tuples.lookAhead()
 		if !last.loadPlain(tuples, stride) {
@@ -173,7 +179,7 @@ func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
 			}
 		}
 	}
-	// Irregular rows get wrong values here, which the walk then replaces.
+	// Irregular rows get wrong values here, which are then replaced.
 	for _, f := range d.stored[:len(d.stored)-1] {
 		words := (*[batch.Capacity]int64)(f.vector.Words)
 		for _, row := range rows {
@@ -182,7 +188,7 @@ func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
 			}
 		}
 	}
-	d.irregular = irregular
+	d.indirect, d.metNulls = irregular, len(irregular) > max(len(rows)/8, stepperRows)
 	return irregular
 }
 

@@ -23,10 +23,18 @@ type step struct {
 	passes int
 }
 
+func (d *Decoder) canStep() bool {
+	if !d.planned {
+		d.planned = true
+		d.planSteps()
+	}
+	return len(d.steps) > 0
+}
+
 // planSteps sets steps for the wanted columns, or leaves it empty if they are beyond this path.
 func (d *Decoder) planSteps() {
 	d.steps = d.steps[:0]
-	if d.direct || d.stored[len(d.stored)-1].index >= maxSteps {
+	if len(d.stored) == 0 || d.stored[len(d.stored)-1].index >= maxSteps {
 		return
 	}
 	columns := d.table.Columns[:d.stored[len(d.stored)-1].index+1]
@@ -55,7 +63,8 @@ func (d *Decoder) planSteps() {
 }
 
 // decodeStepped returns the rows that it could not serve: those older than a wanted column, or where one is toasted or damaged.
-func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
+// whole says that the batch has no other rows.
+func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows, whole bool) batch.Rows {
 	s := &tuples.stepper
 	d.irregular = d.irregular[:0]
 	for together := range slices.Chunk(rows, stepperRows) {
@@ -79,7 +88,7 @@ func (d *Decoder) decodeStepped(tuples *Tuples, rows batch.Rows) batch.Rows {
 		regular = d.regular
 	}
 	for i := range d.stored {
-		if !d.stored[i].finish(regular, len(d.irregular) == 0, &d.present) {
+		if !d.stored[i].finish(regular, whole && len(d.irregular) == 0, &d.present) {
 			return rows // The walk will say what is wrong, and where.
 		}
 	}

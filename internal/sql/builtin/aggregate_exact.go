@@ -108,6 +108,7 @@ type exactAccumulator struct {
 	sums, squares exactSums
 	// read and squared are scratch, and made by the first batch.
 	read, squared *numeric.Decimals
+	stored        []byte
 }
 
 func (a *exactAccumulator) Grow(n int) error {
@@ -227,7 +228,6 @@ func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 	if d := a.plainSums(first, n); d != nil && out.Words == nil {
 		return a.storeSums(d, first, n, out, mem)
 	}
-	var stored []byte
 	for i := range n {
 		if a.statistic.divisor(a.counts[first+i]) <= 0 {
 			out.SetNull(uint16(i))
@@ -242,10 +242,10 @@ func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 			}
 			continue
 		}
-		if stored, err = appendNumber(stored[:0], result, err); err != nil {
+		if a.stored, err = appendNumber(a.stored[:0], result, err); err != nil {
 			return err
 		}
-		if out.Bytes[i], err = mem.Clone(stored); err != nil {
+		if out.Bytes[i], err = mem.Clone(a.stored); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func (a *floatExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, gro
 	words := args[0].Words
 	for _, row := range a.notNull(args[0], rows) {
 		group := groupOf(groups, row)
-		if !a.seen[group] || a.replaces.word(orderFloats(words[row], a.words[group])) != 0 {
+		if !a.seen[group] || a.replaces.Word(orderFloats(words[row], a.words[group])) != 0 {
 			a.words[group], a.seen[group] = words[row], true
 		}
 	}

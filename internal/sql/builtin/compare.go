@@ -74,10 +74,10 @@ func (r *registry) addComparisons() {
 func (o Outcomes) isEquality() bool { return o == Equal || o == Less|Greater }
 
 // include reports whether o has the outcome that a comparison function returned.
-func (o Outcomes) include(order int) bool { return o.word(order < 0, order > 0) != 0 }
+func (o Outcomes) include(order int) bool { return o.Word(order < 0, order > 0) != 0 }
 
-// word picks one of o's bits without a branch, which would be unpredictable.
-func (o Outcomes) word(less, greater bool) int64 {
+// Word picks one of o's bits without a branch, which would be unpredictable.
+func (o Outcomes) Word(less, greater bool) int64 {
 	return int64(o) >> uint8((1+boolWord(greater)-boolWord(less))&3) & 1
 }
 
@@ -86,7 +86,7 @@ func wordComparison(outcomes Outcomes) Function {
 	f := fromKernel(func(c *Call) error {
 		a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words
 		for _, row := range c.Rows {
-			out[row] = outcomes.word(a[row] < b[row], a[row] > b[row])
+			out[row] = outcomes.Word(a[row] < b[row], a[row] > b[row])
 		}
 		return nil
 	})
@@ -107,7 +107,7 @@ func floatComparison(outcomes Outcomes) Function {
 	return fromKernel(func(c *Call) error {
 		a, b, out := c.Args[0].Words, c.Args[1].Words, c.Out.Words
 		for _, row := range c.Rows {
-			out[row] = outcomes.word(orderFloats(a[row], b[row]))
+			out[row] = outcomes.Word(orderFloats(a[row], b[row]))
 		}
 		return nil
 	})
@@ -140,7 +140,7 @@ func bytesComparison(t *types.Type, site *Site, outcomes Outcomes) (Kernel, erro
 		a, b, out := c.Args[0].Bytes, c.Args[1].Bytes, c.Out.Words
 		for _, row := range c.Rows {
 			order := compare(types.Datum{Bytes: a[row]}, types.Datum{Bytes: b[row]})
-			out[row] = outcomes.word(order < 0, order > 0)
+			out[row] = outcomes.Word(order < 0, order > 0)
 		}
 		return nil
 	}, nil

@@ -69,8 +69,8 @@ func Widened(narrow, wide types.Kind) (Function, bool) {
 func (r *registry) addWideningOrder(narrow, wide string, w widening) {
 	forward, backward := "_"+wide+"("+narrow+","+wide+")", "_"+narrow+"("+wide+","+narrow+")"
 	for _, op := range comparisonNames {
-		r.add(narrow+"_"+op.name+forward, w.comparison(0, func(less, greater bool) int64 { return op.outcomes.word(less, greater) }))
-		r.add(wide+"_"+op.name+backward, w.comparison(1, func(less, greater bool) int64 { return op.outcomes.word(greater, less) }))
+		r.add(narrow+"_"+op.name+forward, w.comparison(0, func(less, greater bool) int64 { return op.outcomes.Word(less, greater) }))
+		r.add(wide+"_"+op.name+backward, w.comparison(1, func(less, greater bool) int64 { return op.outcomes.Word(greater, less) }))
 	}
 	r.add(narrow+"_cmp"+forward, w.comparison(0, func(less, greater bool) int64 { return boolWord(greater) - boolWord(less) }))
 	r.add(wide+"_cmp"+backward, w.comparison(1, func(less, greater bool) int64 { return boolWord(less) - boolWord(greater) }))

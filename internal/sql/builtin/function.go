@@ -91,6 +91,10 @@ type Function struct {
 	WordComparison Outcomes
 	// BytesComparison is the same for one that compares two values of a kind that lives in no word, in the kind's own order.
 	BytesComparison Outcomes
+	// Integer is set for an operator on two integers.
+	Integer IntegerOperation
+	// TakesField is set for RecordField.
+	TakesField bool
 	// Exact is set if Arithmetic is one that numeric.Decimals has too.
 	Exact Exact
 	// Arithmetic is set if the function is strict, takes one or two numerics or integers, and gives a numeric.

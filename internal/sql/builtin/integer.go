@@ -38,15 +38,15 @@ type integerWidth struct {
 
 func (r *registry) addIntegers() {
 	for _, pair := range integerPairs {
-		r.add(pair.prefix+"pl"+pair.args, fromKernel(pair.result.add))
-		r.add(pair.prefix+"mi"+pair.args, fromKernel(pair.result.subtract))
-		r.add(pair.prefix+"mul"+pair.args, fromKernel(pair.result.multiply))
-		r.add(pair.prefix+"div"+pair.args, fromKernel(pair.result.divide))
+		r.add(pair.prefix+"pl"+pair.args, pair.result.operator('+', pair.result.add))
+		r.add(pair.prefix+"mi"+pair.args, pair.result.operator('-', pair.result.subtract))
+		r.add(pair.prefix+"mul"+pair.args, pair.result.operator('*', pair.result.multiply))
+		r.add(pair.prefix+"div"+pair.args, pair.result.operator('/', pair.result.divide))
 	}
 	for _, w := range integerWidths {
 		one, two, shift := "("+w.name+")", "("+w.name+","+w.name+")", "("+w.name+",int4)"
-		r.add(w.name+"mod"+two, fromKernel(integerModulo))
-		r.add("mod"+two, fromKernel(integerModulo))
+		r.add(w.name+"mod"+two, w.operator('%', integerModulo))
+		r.add("mod"+two, w.operator('%', integerModulo))
 		r.add(w.name+"up"+one, copyWords)
 		r.add(w.name+"um"+one, fn1(w.negate))
 		r.add(w.name+"abs"+one, fn1(w.abs))
@@ -65,6 +65,40 @@ func (r *registry) addIntegers() {
 		r.add(w.name+"shl"+shift, total2(func(a, n int64) int64 { return w.wrap(a << (n & countMask)) }))
 		r.add(w.name+"shr"+shift, total2(func(a, n int64) int64 { return a >> (n & countMask) }))
 	}
+}
+
+// IntegerOperation describes an operator on two integers.
+type IntegerOperation struct {
+	// Operator is one of + - * / %, or 0.
+	Operator byte
+	width    *integerWidth
+}
+
+func (w *integerWidth) operator(operator byte, kernel Kernel) Function {
+	f := fromKernel(kernel)
+	f.Integer = IntegerOperation{operator, w}
+	return f
+}
+
+// Try computes one result, if the operands are such that nothing but its width can go wrong, and that does not.
+func (o IntegerOperation) Try(a, b int64) (result int64, known bool) {
+	// Neither a sum of 63 bits nor a product of two times 32 can overflow.
+	known = a<<1>>1 == a && b<<1>>1 == b
+	switch {
+	case o.Operator == '+':
+		result = a + b
+	case o.Operator == '-':
+		result = a - b
+	case o.Operator == '*':
+		result, known = a*b, a == int64(int32(a)) && b == int64(int32(b))
+	case b <= 0:
+		return 0, false
+	case o.Operator == '/':
+		result = a / b
+	default:
+		result = a % b
+	}
+	return result, known && o.width.wrap(result) == result
 }
 
 // copyWords returns its argument.

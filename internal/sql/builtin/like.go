@@ -75,7 +75,7 @@ func sifted(like Function, anyCase, want bool) Function {
 		if err != nil || !simd.HasAVX512 || site.Constants == nil || site.Constants[1] == nil {
 			return kernel, err
 		}
-		literal := longestLiteral(site.Constants[1].Bytes)
+		literal := longestLiteral(site.Constants[1].Bytes, anyCase)
 		if len(literal) == 0 || anyCase && !lowersPlainly(site, literal) {
 			return kernel, nil
 		}
@@ -94,12 +94,12 @@ func sifted(like Function, anyCase, want bool) Function {
 }
 
 // longestLiteral returns nil for a pattern with an escape, which may make it fail.
-func longestLiteral(pattern []byte) (longest []byte) {
+func longestLiteral(pattern []byte, onlyASCII bool) (longest []byte) {
 	if bytes.IndexByte(pattern, '\\') >= 0 {
 		return nil
 	}
 	for len(pattern) > 0 {
-		end := bytes.IndexAny(pattern, "%_")
+		end := slices.IndexFunc(pattern, func(b byte) bool { return b == '%' || b == '_' || onlyASCII && b >= utf8.RuneSelf })
 		if end < 0 {
 			end = len(pattern)
 		}

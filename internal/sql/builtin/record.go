@@ -13,7 +13,8 @@ var (
 				args, size := c.Args, 0
 				for i := range values {
 					if !site.Result.Fields[i].Dropped {
-						values[i], args = args[0].Element(row), args[1:]
+						args[0].Load(row, &values[i])
+						args = args[1:]
 						size += len(values[i].Bytes)
 					}
 				}
@@ -30,7 +31,7 @@ var (
 	}}
 
 	// RecordField takes a record and a field's position among its type's Fields.
-	RecordField = Function{scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
+	RecordField = Function{TakesField: true, scratch: noScratch, Prepare: func(site *Site) (Kernel, error) {
 		return func(c *Call) error {
 			for _, row := range c.Rows {
 				value, err := site.Args[0].RecordField(c.Args[0].Bytes[row], int(c.Args[1].Words[row]))

@@ -90,9 +90,6 @@ type recursion struct {
 	current     operator
 	work        *cell
 	collected   *rowstore.Store
-	// handover reads collected, to move its rows into the work table.
-	handover *rowstore.Reader
-
 	// seen is nil under UNION ALL.
 	seen *keyTable
 	keys *rowKeyer
@@ -115,8 +112,7 @@ func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, e
 			return nil, err
 		}
 	}
-	r.handover, err = c.newReader(r.collected)
-	return r, err
+	return r, nil
 }
 
 func (r *recursion) rewind() {
@@ -157,11 +153,7 @@ func (r *recursion) next() (batch.Rows, error) {
 }
 
 func (r *recursion) nextRound() error {
-	r.work.work.Reset()
-	r.handover.Rewind()
-	if err := r.cursor.drain(storedRows{r.handover}, r.work.work.Add); err != nil {
-		return err
-	}
+	r.work.work.Swap(r.collected)
 	r.collected.Reset()
 	// The value tells the rounds apart for a subquery, which remembers its results by what it takes from outside.
 	r.work.set(types.Element{Datum: types.Datum{Word: int64(r.work.changes)}})

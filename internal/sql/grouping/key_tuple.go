@@ -81,6 +81,14 @@ func (k *tupleKeys) hash(rows batch.Rows, s keyhash.Seed, hashes *rowHashes) {
 }
 
 func (k *tupleKeys) probe(x *index, rows, missing batch.Rows) (batch.Rows, error) {
+	if len(x.slots) > cachedSlots {
+		// As the slots before them, these loads miss the cache side by side.
+		for _, row := range rows {
+			hash := x.hashes[row%batch.Capacity]
+			s := x.slots[x.firstSlot(hash)]
+			x.groups[row%batch.Capacity] = int32(k.stored[max(s.group(), 0)*batch.Bit(s.matches(hash))*k.width])
+		}
+	}
 	for len(rows) > 0 {
 		if !k.cells.anyLong {
 			if rows = k.skipEasy(x, rows); len(rows) == 0 {

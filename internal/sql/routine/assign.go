@@ -70,7 +70,14 @@ func (f *frame) assignment(s *plpgsql.Assign) step {
 		return f.assign(to, v)
 	}
 	mayGrow := to.path == nil && to.variable.t.Kind == types.Array && to.variable.t.Underlying == nil && to.variable.modifier < 0
+	isPlain := to.path == nil && to.err == nil && !to.variable.loose
 	return func() (flow, error) {
+		if isPlain {
+			if n, known := from.quickly(to.variable.typed); known {
+				to.variable.showWord(n)
+				return goOn, nil
+			}
+		}
 		switch {
 		case f.inDoubt && to.path == nil:
 			doubted, err := f.tolerating(assign)
@@ -268,6 +275,9 @@ func (a *appender) try(from *piece) (done bool, err error) {
 	var elements types.ArrayReader
 	if a.element == nil || err != nil || array.get().Null || elements.Open(array.t, array.get().Bytes) != nil || len(elements.Dimensions()) != 1 {
 		return false, err
+	}
+	for _, read := range v.reads {
+		read.join()
 	}
 	if err := a.element.Run(batch.First(1)); err != nil {
 		return false, err

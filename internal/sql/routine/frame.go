@@ -34,6 +34,8 @@ type frame struct {
 	inputs []*batch.Vector
 	vars   []variable
 	casts  []cast
+	// fieldReads is by the slots of the expressions' parameters.
+	fieldReads []*fieldRead
 	// staged has one row of a set.
 	staged batch.Batch
 	// run runs the body, and returns the result unless that is a set.
@@ -77,7 +79,7 @@ func newFrame(r *routine) (_ *frame, err error) {
 	if err != nil {
 		return nil, err
 	}
-	f.compiler = eval.NewCompiler(f.ctx, f.mem, f.inputs, r.env.Bind.Style, nil)
+	f.compiler = eval.NewCompiler(f.ctx, f.mem, f.inputs, r.env.Bind.Style, f)
 	f.compiler.OneRow()
 	if r.tree == nil {
 		f.run = f.compileSQL()

@@ -96,7 +96,7 @@ func (f *frame) forRange(s *plpgsql.ForRange) step {
 			sign = -1
 		}
 		for n := from; sign*n <= sign*to; n += sign * by {
-			counter.show(word(n))
+			counter.showWord(n)
 			if more, err := l.round(); !more {
 				return err
 			}
@@ -108,9 +108,12 @@ func (f *frame) forRange(s *plpgsql.ForRange) step {
 // over returns what runs a round for each of some rows.
 func (l *loop) over(q *prepared, into []*target) func([]*batch.Vector, batch.Rows) (bool, error) {
 	return func(columns []*batch.Vector, rows batch.Rows) (bool, error) {
+		defer into[0].variable.join()
 		for _, at := range rows {
-			if err := l.frame.assignRow(into, row{q.row, q.load(columns, at)}); err != nil {
-				return false, err
+			if r := (row{q.row, q.load(columns, at)}); len(into) > 1 || !l.frame.showApart(into[0], r) {
+				if err := l.frame.assignRow(into, r); err != nil {
+					return false, err
+				}
 			}
 			if more, err := l.round(); !more {
 				return false, err

@@ -33,6 +33,12 @@ type version struct {
 	// expression is nil unless the statement needs no plan. It then gives the one value, from the frame's inputs.
 	expression *expr.Expr
 	program    eval.Program
+	result     typed
+	// word is nil, or is tried before the program.
+	word *eval.Word
+	// fields and wholes are what the expression reads of records.
+	fields []*fieldRead
+	wholes []*variable
 }
 
 func (f *frame) piece(sql *plpgsql.SQL) *piece {
@@ -127,7 +133,9 @@ func (f *frame) compileExpression(v *version, bound *bind.Statement) (err error)
 	if err != nil {
 		return err
 	}
-	v.program, err = f.compiler.Compile(v.expression)
+	e = f.readFields(v, v.expression)
+	v.word, v.result = f.compiler.CompileWord(e), typeOf(v.row.Fields[0])
+	v.program, err = f.compiler.Compile(e)
 	return err
 }
 
@@ -165,11 +173,30 @@ func (v *version) arguments() []types.Element {
 
 // compute gives the value of a version that has an expression.
 func (v *version) compute() (value, error) {
+	if err := v.loadFields(); err != nil {
+		return value{}, err
+	}
+	if v.word != nil {
+		if n, known := v.word.Compute(); known {
+			return value{word(n), v.result}, nil
+		}
+	}
 	if err := v.program.Run(batch.First(1)); err != nil {
 		return value{}, err
 	}
-	field := &v.row.Fields[0]
-	return value{v.program.Out.Element(0), typed{field.Type, field.Modifier}}, nil
+	return value{v.program.Out.Element(0), v.result}, nil
+}
+
+// quickly computes a piece of some type that has run before, if an eval.Word serves. Else value must.
+func (p *piece) quickly(t typed) (n int64, known bool) {
+	if len(p.versions) == 0 || p.frame.inDoubt {
+		return 0, false
+	}
+	v := p.versions[0]
+	if v.word == nil || !v.holds() || !v.result.fits(t) || v.fields != nil && v.loadFields() != nil {
+		return 0, false
+	}
+	return v.word.Compute()
 }
 
 // value computes a piece as an expression. The result lasts until the next statement, or until a variable changes.
@@ -201,6 +228,9 @@ func (p *piece) as(t *types.Type) (types.Element, error) {
 
 // isTrue computes a condition.
 func (p *piece) isTrue() (bool, error) {
+	if n, known := p.quickly(bare(p.frame.boolType)); known {
+		return n != 0, nil
+	}
 	e, err := p.as(p.frame.boolType)
 	return err == nil && !e.Null && e.Word != 0, err
 }

@@ -27,7 +27,7 @@ func (f *frame) read(q *prepared, args []types.Element, visit query.Visit) error
 // load puts a row in values, and returns those.
 func (q *prepared) load(columns []*batch.Vector, row uint16) []types.Element {
 	for i := range q.values {
-		q.values[i] = columns[i].Element(row)
+		columns[i].Load(row, &q.values[i])
 	}
 	return q.values
 }

@@ -20,11 +20,17 @@ type variable struct {
 	vector, spare *batch.Vector
 	// room is a chunk of the frame's memory, for the value's bytes.
 	room []byte
+	// apart is nil, or has the fields of a record, and vector is then stale. joined is room to pack them.
+	apart  []types.Element
+	joined []byte
 	// doubt is set while the value is text that PostgreSQL may word in another way.
 	doubt bool
 }
 
-func (v *variable) get() types.Element { return v.vector.Element(0) }
+func (v *variable) get() types.Element {
+	v.join()
+	return v.vector.Element(0)
+}
 
 func (v *variable) value() value { return value{v.get(), v.typed} }
 
@@ -32,7 +38,12 @@ func (v *variable) value() value { return value{v.get(), v.typed} }
 func (v *variable) show(e types.Element) {
 	v.vector.Reset()
 	v.vector.Store(0, e)
-	v.doubt = false
+	v.doubt, v.apart = false, nil
+}
+
+func (v *variable) showWord(n int64) {
+	v.vector.Reset()
+	v.vector.Words[0], v.doubt = n, false
 }
 
 // set gives a variable a copy of a value of its own type.
@@ -56,7 +67,7 @@ func (f *frame) retype(v *variable, to typed) {
 		v.vector, v.spare = v.spare, v.vector
 		f.inputs[v.Number] = v.vector
 	}
-	v.typed = to
+	v.typed, v.apart = to, nil
 }
 
 func errUnassigned(v *variable) error {

@@ -44,6 +44,9 @@ func (r *Reader) Next() (batch.Rows, error) {
 			}
 			r.disk = nil
 		}
+		if r.store.file == nil {
+			return nil, nil
+		}
 		run, err := r.store.run(r.nextRun)
 		if err != nil || run.Rows == 0 {
 			return nil, err

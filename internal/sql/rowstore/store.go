@@ -26,26 +26,28 @@ type Config struct {
 type Store struct {
 	config Config
 	codec  *spill.Codec
-	// mem is what Reset frees.
-	mem    *memctx.Context
 	bounds []int
-	rows   int64
+	// mu guards writer and runs among readers: the first to need the last rows ends their run.
+	mu sync.Mutex
+	contents
+}
 
+type contents struct {
+	// mem is what Reset frees.
+	mem  *memctx.Context
+	rows int64
 	// pages hold whole rows, up to their lengths.
 	pages [][]byte
 	held  int64
-
 	// file is nil until memory is full.
-	file *spill.File
-	// mu guards writer and runs among readers: the first to need the last rows ends their run.
-	mu     sync.Mutex
+	file   *spill.File
 	writer *spill.Writer
 	runs   []spill.Run
 }
 
 // New returns an empty store whose memory is in a child of mem.
 func New(mem *memctx.Context, config Config) *Store {
-	return &Store{config: config, codec: spill.NewCodec(config.Columns), mem: mem.NewChild("row store", memctx.Bump)}
+	return &Store{config: config, codec: spill.NewCodec(config.Columns), contents: contents{mem: mem.NewChild("row store", memctx.Bump)}}
 }
 
 // Rows returns how many rows were added since the last Reset.
@@ -129,12 +131,19 @@ func (s *Store) run(n int) (spill.Run, error) {
 
 // Reset empties the store. Its readers must Rewind before they read again.
 func (s *Store) Reset() {
+	if s.file == nil && s.held == pageBytes {
+		s.pages[0], s.rows = s.pages[0][:0], 0
+		return
+	}
 	if s.file != nil {
 		s.file.Close()
 	}
 	s.mem.Reset()
 	s.pages, s.runs, s.file, s.writer, s.rows, s.held = s.pages[:0], s.runs[:0], nil, nil, 0, 0
 }
+
+// Swap exchanges the rows of two stores that have the same Config. Their readers must Rewind.
+func (s *Store) Swap(other *Store) { s.contents, other.contents = other.contents, s.contents }
 
 // Close frees the store's file and memory.
 func (s *Store) Close() {

@@ -91,6 +91,17 @@ func (v *Vector) Element(row uint16) types.Element {
 	return types.Element{Datum: v.Datum(row)}
 }
 
+// Load is Element for a loop that fills a list, where a copy of the result would stall the processor.
+func (v *Vector) Load(row uint16, into *types.Element) {
+	if into.Null = v.IsNull(row); into.Null {
+		into.Word, into.Bytes = 0, nil
+	} else if v.Words != nil {
+		into.Word, into.Bytes = v.Words[row], nil
+	} else {
+		into.Word, into.Bytes = 0, v.Bytes[row]
+	}
+}
+
 // Store is Set for a value that may be NULL.
 func (v *Vector) Store(row uint16, value types.Element) {
 	if value.Null {

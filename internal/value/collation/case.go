@@ -2,6 +2,7 @@ package collation
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -142,6 +143,14 @@ func appendASCIICase(dst, text []byte, to letterCase) []byte {
 		first = 'A'
 	}
 	dst = slices.Grow(dst, len(text))
+	for ; len(text) >= 8 && to != titleCase; text = text[8:] {
+		// Adding to each byte's low seven bits carries into its highest where it has reached a bound.
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64(text)
+		low := word &^ (0x80 * ones)
+		letters := (low + (0x80-uint64(first))*ones) &^ (low + (0x80-uint64(first)-26)*ones) &^ word & (0x80 * ones)
+		dst = binary.LittleEndian.AppendUint64(dst, word^letters>>2)
+	}
 	for _, b := range text {
 		if b-first <= 'Z'-'A' {
 			b ^= caseBit
@@ -165,7 +174,12 @@ func (c *Collation) appendUnicodeCase(dst, text []byte, to letterCase) ([]byte, 
 		return c.appendICUCase(dst, text, to)
 	}
 	inWord := false
+	done := 0
 	for at, r := range string(text) {
+		if r < utf8.RuneSelf && to != titleCase && c.cases != turkicCase {
+			continue
+		}
+		dst, done = appendASCIICase(dst, text[done:at], to), at+utf8.RuneLen(r)
 		wanted := to
 		if inWord {
 			wanted = lowerCase
@@ -183,7 +197,7 @@ func (c *Collation) appendUnicodeCase(dst, text []byte, to letterCase) ([]byte, 
 			return nil, err
 		}
 	}
-	return dst, nil
+	return appendASCIICase(dst, text[done:], to), nil
 }
 
 func (c *Collation) appendICUCase(dst, text []byte, to letterCase) ([]byte, error) {

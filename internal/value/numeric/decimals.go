@@ -38,6 +38,9 @@ func (d *Decimals) Begin(stored []byte) {
 
 // Read sets the coefficients of some rows. It reports whether their stored forms pass Check, and fit d.
 func (d *Decimals) Read(stored [][]byte, rows []uint16) bool {
+	if len(rows) <= 2 {
+		return !slices.ContainsFunc(rows, func(row uint16) bool { return !d.readOne(row, stored[row]) })
+	}
 	var block shortBlock
 	block.setScale(d.Scale)
 	out := d.Coefficients
@@ -53,12 +56,16 @@ func (d *Decimals) Read(stored [][]byte, rows []uint16) bool {
 		}
 		for d.Bits = max(d.Bits, bits.Len64(magnitudes)); left != 0; left &= left - 1 {
 			row := part[bits.TrailingZeros64(left)]
-			if Check(stored[row]) != nil || !d.Set(row, Load(stored[row])) {
+			if !d.readOne(row, stored[row]) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+func (d *Decimals) readOne(row uint16, stored []byte) bool {
+	return Check(stored) == nil && d.Set(row, Load(stored))
 }
 
 // Set stores the value of a row, and reports whether it fits d.

@@ -57,6 +57,9 @@ func (n Number) Ln() (Number, error) {
 	}
 	order := n.lnOrder()
 	scale := inexactScale(order, n.Scale())
+	if result, certain := n.quickLn(scale); certain {
+		return result, nil
+	}
 	bits, err := realBits(scale + max(order, 0))
 	if err != nil {
 		return n, err
@@ -86,6 +89,13 @@ func (n Number) Log(m Number) (Number, error) {
 	}
 	baseOrder, order := n.lnOrder(), m.lnOrder()
 	scale := inexactScale(order-baseOrder, max(n.Scale(), m.Scale()))
+	if radix, fits := n.double(); fits && baseOrder >= 0 && math.Abs(math.Log(radix.high)) > 0.5 {
+		if x, fits := m.double(); fits {
+			if result, certain := x.ln().over(radix.ln()).round(scale); certain {
+				return result, nil
+			}
+		}
+	}
 	// A base near 1 loses digits in its logarithm, and magnifies every error.
 	bits, err := realBits(scale + max(order, 0) + 2*max(-baseOrder, 0))
 	if err != nil {
@@ -113,6 +123,11 @@ func (n Number) Exp() (Number, error) {
 		return Decimal(0, maxInexactScale), nil
 	}
 	scale := inexactScale(expOrder(x), n.Scale())
+	if exponent, fits := n.double(); fits && math.Abs(x) < maxDoubleExponent {
+		if result, certain := exponent.exp().round(scale); certain {
+			return result, nil
+		}
+	}
 	bits, err := realBits(scale + expOrder(x) + len("6000"))
 	if err != nil {
 		return n, err

@@ -102,11 +102,11 @@ func (n Number) integerPower(exponent, exponentScale int, release *version.Relea
 // realPower takes a positive n.
 func (n Number) realPower(m Number) (Number, error) {
 	roughScale := max(estimateScale-n.lnOrder(), 0)
-	bits, err := realBits(roughScale + estimateScale)
+	rough, err := n.roughLn(roughScale)
 	if err != nil {
 		return n, err
 	}
-	x := nearReal(lnReal(n.real(bits)), roughScale).MulExact(m).Round(roughScale).float()
+	x := rough.MulExact(m).Round(roughScale).float()
 	switch {
 	case x >= maxExpArgument:
 		return n, errOverflow
@@ -116,8 +116,28 @@ func (n Number) realPower(m Number) (Number, error) {
 	return n.raise(m, expOrder(x), inexactScale(expOrder(x), max(n.Scale(), m.Scale())))
 }
 
+func (n Number) roughLn(scale int) (Number, error) {
+	if result, certain := n.quickLn(scale); certain {
+		return result, nil
+	}
+	bits, err := realBits(scale + estimateScale)
+	if err != nil {
+		return n, err
+	}
+	return nearReal(lnReal(n.real(bits)), scale), nil
+}
+
 // raise finds a power of the given order through its logarithm.
 func (n Number) raise(m Number, order, scale int) (Number, error) {
+	x, fits := n.double()
+	// The exponent magnifies the logarithm's error.
+	if exponent, alsoFits := m.double(); fits && alsoFits && math.Abs(exponent.high) < maxDoubleExponent {
+		if product := x.ln().times(exponent); math.Abs(product.high) < maxDoubleExponent {
+			if result, certain := product.exp().round(scale); certain {
+				return result, nil
+			}
+		}
+	}
 	bits, err := realBits(max(scale+order, 0) + max(m.integerDigits(), 0) + len("6000"))
 	if err != nil {
 		return n, err

@@ -39,6 +39,9 @@ func (n Number) real(bits uint) *big.Float {
 }
 
 func (n Number) float() float64 {
+	if x, fits := n.double(); fits {
+		return x.high
+	}
 	f, _ := n.real(128).Float64()
 	return f
 }

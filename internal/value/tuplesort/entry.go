@@ -3,6 +3,7 @@ package tuplesort
 import (
 	"unsafe"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -37,4 +38,14 @@ func makeEntries(mem *memctx.Context, n int) ([]entry, error) {
 
 func freeEntries(mem *memctx.Context, entries []entry) {
 	memctx.Free(mem, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), cap(entries)*entryBytes))
+}
+
+// rowsAhead is how many rows are asked for before they are read.
+const rowsAhead = 32
+
+func prefetchRows(p *simd.Prefetcher, entries []entry) {
+	for _, e := range entries {
+		p.Add(&e.row.bytes(1)[0])
+	}
+	p.Flush()
 }

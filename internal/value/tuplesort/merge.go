@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
@@ -27,8 +28,9 @@ type merger struct {
 	*order
 	inputs []cursor
 	// losers holds the winner at 0. The children of n are 2n and 2n+1, and input i is the leaf len(inputs)+i.
-	losers []contender
-	given  int
+	losers     []contender
+	given      int
+	prefetcher simd.Prefetcher
 }
 
 func newMerger(o *order, inputs []cursor) *merger {
@@ -79,6 +81,9 @@ func (m *merger) build(node int) (contender, error) {
 
 func (m *merger) advance(c *cursor) (entry, error) {
 	if len(c.rest) > 0 {
+		if left := len(c.rest); left%rowsAhead == 0 && left >= 2*rowsAhead && len(m.undecided(c.rest[0].prefix)) > 0 {
+			prefetchRows(&m.prefetcher, c.rest[rowsAhead:2*rowsAhead])
+		}
 		head := c.rest[0]
 		c.rest = c.rest[1:]
 		return head, nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -20,10 +21,11 @@ const (
 type sorting struct {
 	*order
 	// scratch is as long as all the entries. No step keeps anything in it across another.
-	scratch []entry
-	counts  []uint32
-	mem     *memctx.Context
-	guesser guesser
+	scratch    []entry
+	counts     []uint32
+	mem        *memctx.Context
+	guesser    guesser
+	prefetcher simd.Prefetcher
 
 	ctx      context.Context
 	unpolled int
@@ -65,13 +67,20 @@ func (s *sorting) interrupted(work int) bool {
 // byPrefix sorts entries whose prefixes are those at a position.
 func (s *sorting) byPrefix(entries []entry, at position) {
 	s.radix(entries, s.scratch[:len(entries)], true, s.counts)
+	// The rows of tied entries are scattered, so they are asked for ahead. Deeper levels find them in the cache.
+	asked := 0
 	for s.err == nil {
 		start, end := firstTie(entries)
 		if start == end {
 			return
 		}
+		if key := &at.keys[0]; at.rounds == 0 && len(at.keys) == len(s.keys) && (len(at.keys) > 1 || !key.exact(entries[start].prefix)) && asked < end+rowsAhead/2 {
+			from := max(asked, start)
+			asked = min(end+rowsAhead, from+8*rowsAhead, len(entries))
+			prefetchRows(&s.prefetcher, entries[from:asked])
+		}
 		s.breakTie(entries[start:end], at)
-		entries = entries[end:]
+		entries, asked = entries[end:], asked-end
 	}
 }
 

@@ -138,12 +138,7 @@ func (p *arrayPrinter) appendElement(dst []byte) (_ []byte, err error) {
 
 // quote puts dst[start:] in double quotes. A backslash inside is doubled, and a quote follows escape.
 func (s *Style) quote(dst []byte, start int, escape byte) ([]byte, error) {
-	added, end := len(`""`), len(dst)
-	for _, c := range dst[start:] {
-		if c == '"' || c == '\\' {
-			added++
-		}
-	}
+	added, end := len(`""`)+bytes.Count(dst[start:], []byte(`"`))+bytes.Count(dst[start:], []byte(`\`)), len(dst)
 	dst, err := s.Reserve(dst, added)
 	if err != nil {
 		return dst, err

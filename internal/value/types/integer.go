@@ -50,7 +50,7 @@ func (t *Type) readInteger(text string) (int64, error) {
 		if digit >= base {
 			break
 		}
-		if magnitude > limit/base {
+		if magnitude > limit>>4 && magnitude > limit/base {
 			return 0, t.outOfRange(text)
 		}
 		magnitude = magnitude*base + digit

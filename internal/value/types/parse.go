@@ -137,14 +137,21 @@ func cutWord(text, word string) (rest string, found bool) {
 
 // cutSign removes leading white space and a sign.
 func cutSign(text string) (rest string, negative bool) {
-	rest = strings.TrimLeft(text, spaces)
+	rest = trimLeadingSpaces(text)
 	if rest, negative = strings.CutPrefix(rest, "-"); !negative {
 		rest = strings.TrimPrefix(rest, "+")
 	}
 	return rest, negative
 }
 
-func isBlank(text string) bool { return strings.TrimLeft(text, spaces) == "" }
+func trimLeadingSpaces(text string) string {
+	for text != "" && (text[0] == ' ' || text[0]-'\t' <= '\r'-'\t') {
+		text = text[1:]
+	}
+	return text
+}
+
+func isBlank(text string) bool { return trimLeadingSpaces(text) == "" }
 
 func (t *Type) parseBool(text string) (Datum, error) {
 	given := strings.Trim(text, spaces)

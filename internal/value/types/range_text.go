@@ -16,7 +16,7 @@ func (t *Type) spanPrinter(s *Style) (spanWriter, error) {
 		before := [...]byte{"(["[BoolDatum(span.Lower.Inclusive).Word], ','}
 		for i, b := range span.bounds() {
 			if dst = append(dst, before[i]); !b.Infinite && err == nil {
-				dst, err = s.appendField(dst, printer, b.Datum, `"\()[],`+spaces)
+				dst, err = s.appendField(dst, printer, b.Datum, &rangeSyntax)
 			}
 		}
 		return append(dst, ")]"[BoolDatum(span.Upper.Inclusive).Word]), err

@@ -82,7 +82,8 @@ func (r *recordReader) next() bool {
 	}
 	index := r.index
 	f := &r.recordType.Fields[index]
-	r.index, r.element = index+1, Element{Null: true}
+	r.index = index + 1
+	r.element.Null, r.element.Word, r.element.Bytes = true, 0, nil
 	if index >= r.stored && f.Missing != nil {
 		r.element = Element{Datum: *f.Missing}
 	}

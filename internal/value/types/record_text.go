@@ -1,8 +1,8 @@
 package types
 
 import (
-	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -26,7 +26,7 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 				dst = append(dst, ',')
 			}
 			if first = false; !r.element.Null {
-				if dst, err = s.appendField(dst, printer, r.element.Datum, `"\(),`+spaces); err != nil {
+				if dst, err = s.appendField(dst, printer, r.element.Datum, &recordSyntax); err != nil {
 					return dst, err
 				}
 			}
@@ -36,13 +36,13 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 }
 
 // appendField appends a record's field or a range's bound, in quotes if it is empty or has any of special.
-func (s *Style) appendField(dst []byte, printer Printer, d Datum, special string) ([]byte, error) {
+func (s *Style) appendField(dst []byte, printer Printer, d Datum, special *[256]bool) ([]byte, error) {
 	start := len(dst)
 	dst, err := s.Reserve(dst, 0)
 	if err == nil {
 		dst, err = printer(dst, d)
 	}
-	if err != nil || len(dst) > start && !bytes.ContainsAny(dst[start:], special) {
+	if err != nil || len(dst) > start && !slices.ContainsFunc(dst[start:], func(c byte) bool { return special[c] }) {
 		return dst, err
 	}
 	return s.quote(dst, start, '"')
@@ -163,4 +163,14 @@ func (t *Type) receiveRecord(binary []byte, _ int32, s *Style) (_ Datum, err err
 		return Datum{}, t.invalidBinary()
 	}
 	return bytesDatum(t.AppendRecord(nil, values))
+}
+
+// A field or a bound that has one of these bytes is quoted.
+var recordSyntax, rangeSyntax = byteSet(`"\(),` + spaces), byteSet(`"\()[],` + spaces)
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
 }
