@@ -6,7 +6,6 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -275,7 +274,10 @@ func (c *Compiler) interruptible(kernel builtin.Kernel) builtin.Kernel {
 	return func(call *builtin.Call) error {
 		for rows := call.Rows; len(rows) > 0; rows = rows[len(call.Rows):] {
 			call.Rows = rows[:min(len(rows), stride)]
-			if err := cmp.Or(kernel(call), c.ctx.Err()); err != nil {
+			if err := kernel(call); err != nil {
+				return err
+			}
+			if err := c.ctx.Err(); err != nil {
 				return err
 			}
 		}

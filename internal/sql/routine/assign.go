@@ -63,6 +63,9 @@ func (f *frame) assignment(s *plpgsql.Assign) step {
 	to, from := f.target(s.Target), f.piece(s.Value)
 	grow := appender{frame: f, to: to}
 	assign := func() error {
+		if to.path == nil && to.err == nil {
+			return f.assignPiece(to.variable, from)
+		}
 		v, err := from.value()
 		if err != nil {
 			return err
@@ -119,6 +122,20 @@ func (f *frame) assign(to *target, v value) error {
 		return err
 	}
 	return f.set(whole, changed)
+}
+
+func (f *frame) assignPiece(to *variable, from *piece) (err error) {
+	var v value
+	switch err = from.load(&v); {
+	case err != nil:
+		return err
+	case to.loose || v.Null || !v.fits(to.typed):
+		return f.assignVariable(to, v)
+	case to.vector.Words != nil:
+		to.showWord(v.Word)
+		return nil
+	}
+	return f.setBytes(to, v.Bytes)
 }
 
 func (f *frame) assignVariable(to *variable, v value) (err error) {

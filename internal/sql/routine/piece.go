@@ -171,20 +171,20 @@ func (v *version) arguments() []types.Element {
 	return v.args
 }
 
-// compute gives the value of a version that has an expression.
-func (v *version) compute() (value, error) {
+// compute gives the value of a version that has an expression. It is too large to be returned in registers.
+func (v *version) compute(result *value) error {
 	if err := v.loadFields(); err != nil {
-		return value{}, err
+		return err
 	}
-	if v.word != nil {
+	if result.typed = v.result; v.word != nil {
 		if n, known := v.word.Compute(); known {
-			return value{word(n), v.result}, nil
+			result.Word, result.Bytes, result.Null = n, nil, false
+			return nil
 		}
 	}
-	if err := v.program.Run(batch.First(1)); err != nil {
-		return value{}, err
-	}
-	return value{v.program.Out.Element(0), v.result}, nil
+	err := v.program.Run(batch.First(1))
+	v.program.Out.Load(0, &result.Element)
+	return err
 }
 
 // quickly computes a piece of some type that has run before, if an eval.Word serves. Else value must.
@@ -200,21 +200,28 @@ func (p *piece) quickly(t typed) (n int64, known bool) {
 }
 
 // value computes a piece as an expression. The result lasts until the next statement, or until a variable changes.
-func (p *piece) value() (value, error) {
+func (p *piece) value() (result value, err error) {
+	err = p.load(&result)
+	return result, err
+}
+
+// load is value for the statements that run most.
+func (p *piece) load(result *value) error {
 	v, err := p.current()
 	switch {
 	case err != nil:
-		return value{}, err
+		return err
 	case v.expression != nil:
-		return v.compute()
+		return v.compute(result)
 	case len(v.row.Fields) != 1:
-		return value{}, sqlstate.Errorf(sqlstate.SyntaxError, "query returned %d columns", len(v.row.Fields))
+		return sqlstate.Errorf(sqlstate.SyntaxError, "query returned %d columns", len(v.row.Fields))
 	}
 	count, err := p.frame.firstRow(&v.prepared, v.arguments(), 2)
 	if err == nil && count > 1 {
 		err = sqlstate.Errorf(sqlstate.CardinalityViolation, "query returned more than one row")
 	}
-	return value{v.values[0], typeOf(v.row.Fields[0])}, err
+	*result = value{v.values[0], typeOf(v.row.Fields[0])}
+	return err
 }
 
 // as computes a piece, and converts its value.

@@ -68,7 +68,8 @@ func (f *frame) firstRowOf(v *version, most int64) (int64, error) {
 	if v.expression == nil {
 		return f.firstRow(&v.prepared, v.arguments(), most)
 	}
-	result, err := v.compute()
+	var result value
+	err := v.compute(&result)
 	v.values[0] = result.Element
 	return 1, err
 }

@@ -65,7 +65,7 @@ func (c *callSite) compute(call *builtin.Call) error {
 	defer f.leave()
 	for _, row := range call.Rows {
 		for i, arg := range call.Args {
-			c.args[i] = arg.Element(row)
+			arg.Load(row, &c.args[i])
 		}
 		result, err := f.call(c.args)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/plpgsql"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -92,6 +93,8 @@ func (f *frame) compilePLpgSQL() (_ func() (types.Element, error), err error) {
 // finish makes the function's result. No handler of its own sees an error here.
 func (f *frame) finish(how flow) (types.Element, error) {
 	switch {
+	case how == returning && f.answer.t == f.result && f.outParameters == nil && !f.function.ReturnsSet:
+		return f.answer.Element, nil
 	case f.function.ReturnsSet:
 		return null, nil
 	case f.outParameters != nil:
@@ -104,7 +107,7 @@ func (f *frame) finish(how flow) (types.Element, error) {
 	return f.returned(f.answer)
 }
 
-func (f *frame) setFound(found bool) { f.found.show(types.Element{Datum: types.BoolDatum(found)}) }
+func (f *frame) setFound(found bool) { f.found.showWord(int64(batch.Bit(found))) }
 
 // sequence compiles statements when control first reaches them.
 func (f *frame) sequence(list []plpgsql.Statement) step {
@@ -196,11 +199,7 @@ func (f *frame) block(b *plpgsql.Block) step {
 func (f *frame) initialize(v *variable, initial *piece) error {
 	switch {
 	case initial != nil:
-		first, err := initial.value()
-		if err != nil {
-			return err
-		}
-		return f.assignVariable(v, first)
+		return f.assignPiece(v, initial)
 	case v.Cursor != nil:
 		return f.nameCursor(v)
 	case v.loose:
@@ -263,12 +262,12 @@ func (f *frame) returnValue(s *plpgsql.Return) step {
 	if s.Next {
 		return plain(func() error { return f.returnNext(result) })
 	}
-	return func() (_ flow, err error) {
-		f.answer = value{null, unassigned}
-		if result != nil {
-			f.answer, err = result.value()
+	return func() (flow, error) {
+		if result == nil {
+			f.answer = value{null, unassigned}
+			return returning, nil
 		}
-		return returning, err
+		return returning, result.load(&f.answer)
 	}
 }
 

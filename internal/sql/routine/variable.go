@@ -47,16 +47,21 @@ func (v *variable) showWord(n int64) {
 }
 
 // set gives a variable a copy of a value of its own type.
-func (f *frame) set(v *variable, e types.Element) (err error) {
+func (f *frame) set(v *variable, e types.Element) error {
 	if e.Null && v.NotNull {
 		return failure(sqlstate.NullValueNotAllowed, `null value cannot be assigned to variable "%s" declared NOT NULL`, v.Name)
 	}
 	if !e.Null && v.vector.Words == nil {
-		v.room, err = batch.Overwrite(f.mem, v.room, e.Bytes)
-		e.Bytes = v.room
+		return f.setBytes(v, e.Bytes)
 	}
-	if err == nil {
-		v.show(e)
+	v.show(e)
+	return nil
+}
+
+func (f *frame) setBytes(v *variable, value []byte) (err error) {
+	if v.room, err = batch.Overwrite(f.mem, v.room, value); err == nil {
+		v.vector.Reset()
+		v.vector.Bytes[0], v.doubt, v.apart = v.room, false, nil
 	}
 	return err
 }
