@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -18,23 +20,26 @@ const denseOffsets = 16
 // scattered, so each costs cache and TLB misses: asking for all the line
 // pointers, and then for all the tuples, lets those misses overlap.
 func (r *Reader) Prefetch(pages []tidbitmap.Page, offsets []uint16) {
+	if i := slices.IndexFunc(pages, func(p tidbitmap.Page) bool { return p.Block >= r.pages.Blocks() }); i >= 0 {
+		pages = pages[:i] // Fetch reports it.
+	}
+	r.approachPages(pages)
 	rest := offsets
-	for i, wanted := range pages {
-		if wanted.Block >= r.pages.Blocks() {
-			pages = pages[:i] // Fetch reports it.
-			break
-		}
+	for _, wanted := range pages {
 		raw := r.pages.Unverified(wanted.Block)
 		r.prefetcher.Add(&raw[0])
 		if wanted.Count < denseOffsets {
+			asked := 0
 			for _, n := range rest[:wanted.Count] {
-				r.prefetcher.Add(&raw[page.LineOffset(int(n))])
+				if at := page.LineOffset(int(n)); at/simd.CacheLine != asked {
+					r.prefetcher.Add(&raw[at])
+					asked = at / simd.CacheLine
+				}
 			}
 		}
 		rest = rest[wanted.Count:]
 	}
 	r.prefetcher.Flush()
-	r.approachPages(pages)
 	for _, wanted := range pages {
 		if wanted.Count < denseOffsets {
 			p := (*page.Page)(r.pages.Unverified(wanted.Block))

@@ -12,15 +12,25 @@ func (r *Reader) Approach(first, end uint32) {
 		// Asking for more than that keeps the disk busy while the core is.
 		const stretches = 4
 		r.pages.ReadAhead(first, uint32(min(uint64(end)+stretches*uint64(end-first), uint64(r.pages.Blocks()))))
+	} else {
+		r.populate(first, end)
 	}
 }
 
 // approachPages is Approach for some pages of a bitmap.
 func (r *Reader) approachPages(pages []tidbitmap.Page) {
-	if len(pages) == 0 || !r.arriveAt(pages[0].Block, pages[len(pages)-1].Block) {
+	if len(pages) == 0 {
 		return
 	}
-	first := pages[0].Block
+	first, last := pages[0].Block, pages[len(pages)-1].Block
+	if !r.arriveAt(first, last) {
+		// A fault enters its neighbours too, so pages this close would leave few out.
+		const faultBlocks = 8
+		if int(last-first) < faultBlocks*len(pages) {
+			r.populate(first, last+1)
+		}
+		return
+	}
 	for i, p := range pages {
 		if i+1 == len(pages) {
 			r.pages.ReadAhead(first, p.Block+1)
@@ -28,6 +38,13 @@ func (r *Reader) approachPages(pages []tidbitmap.Page) {
 			r.pages.ReadAhead(first, p.Block+1)
 			first = next
 		}
+	}
+}
+
+func (r *Reader) populate(first, end uint32) {
+	const fewest = 16
+	if end-first >= fewest && !r.pages.WasRead(end-1) {
+		r.pages.Populate(first, end)
 	}
 }
 

@@ -45,9 +45,12 @@ func majorFaults() int64 {
 
 // ReadAhead asks the kernel for the blocks.
 func (p *Pager) ReadAhead(first, end uint32) {
+	_ = unix.Madvise(p.bytesOf(first, end), unix.MADV_WILLNEED) // Advice that fails costs only time.
+}
+
+func (p *Pager) bytesOf(first, end uint32) []byte {
 	// A member of a tar file does not start on a boundary of the host's pages.
-	from := p.offsetOf(first) &^ int64(os.Getpagesize()-1)
-	_ = unix.Madvise(p.file.Bytes[from:p.offsetOf(end)], unix.MADV_WILLNEED) // Advice that fails costs only time.
+	return p.file.Bytes[p.offsetOf(first)&^int64(os.Getpagesize()-1) : p.offsetOf(end)]
 }
 
 // Release leaves a member alone, since it shares its mapping with the rest.

@@ -22,6 +22,12 @@ type Pager interface {
 	Release()
 }
 
+// Populator is a Pager whose cached pages cost a fault each when they are first touched, unless they are entered together.
+type Populator interface {
+	// Populate fills in the page tables for the blocks from first up to end. Prefetching works only there.
+	Populate(first, end uint32)
+}
+
 // CheckPage calls Check, if there is one.
 func (f File) CheckPage(block uint32) error {
 	if f.Check == nil {

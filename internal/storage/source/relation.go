@@ -152,12 +152,23 @@ func (r *Relation) IsCold(block uint32) bool {
 }
 
 // ReadAhead starts to bring in the blocks from first up to end, which is at most Blocks.
-func (r *Relation) ReadAhead(first, end uint32) {
+func (r *Relation) ReadAhead(first, end uint32) { r.eachPager(first, end, Pager.ReadAhead) }
+
+// Populate is ReadAhead for blocks that are in the host's cache, and most of which are about to be read for the first time.
+func (r *Relation) Populate(first, end uint32) {
+	r.eachPager(first, end, func(pager Pager, first, end uint32) {
+		if p, populates := pager.(Populator); populates {
+			p.Populate(first, end)
+		}
+	})
+}
+
+func (r *Relation) eachPager(first, end uint32, visit func(pager Pager, first, end uint32)) {
 	for first < end {
 		start := first % page.SegmentBlocks
 		count := min(end-first, page.SegmentBlocks-start)
 		if pager := r.mapped[first/page.SegmentBlocks].Pager; pager != nil {
-			pager.ReadAhead(start, start+count)
+			visit(pager, start, start+count)
 		}
 		first += count
 	}
