@@ -38,6 +38,7 @@ test: test-tools
 lint:
 	go vet $(PACKAGES)
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
+	linter="$$(scripts/install-lint)" && cd bench/tpch && go vet . && GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$linter" run .
 
 demo:
 	scripts/make-demo

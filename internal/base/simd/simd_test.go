@@ -1,7 +1,9 @@
 package simd
 
 import (
+	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -44,6 +46,39 @@ func TestCRC32CEqualsItsTwin(t *testing.T) {
 			a, b := data[32:32+first], data[:second]
 			if got, want := CRC32C(a, b), crc32cPortable(a, b); got != want {
 				t.Fatalf("%d and %d bytes sum to %#x, not %#x", first, second, got, want)
+			}
+		}
+	}
+}
+
+func TestSieveEqualsItsTwinAndMissesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	text := func(letters string, n int) []byte {
+		b := make([]byte, n)
+		for i := range b {
+			b[i] = letters[random.IntN(len(letters))]
+		}
+		return b
+	}
+	for range 3000 {
+		literal, anyCase := text("abA \x00", 1+random.IntN(1+random.IntN(80))), random.IntN(2) == 0
+		texts, rows := make([][]byte, 20), []uint16{0, 1, 2, 5, 7, 8, 13, 19}
+		for i := range texts {
+			texts[i] = text("abcdefgAB \x00\xE9"[:10+random.IntN(3)], random.IntN(200))
+			if random.IntN(3) == 0 {
+				texts[i] = slices.Insert(texts[i], min(random.IntN(250), len(texts[i])), literal...)
+			}
+			texts[i] = texts[i][:len(texts[i])-min(random.IntN(2), len(texts[i]))]
+		}
+		sieve, twin := NewSieve(literal, anyCase), make([]uint16, len(rows))
+		kept := sieve.Keep(texts, rows, make([]uint16, len(rows)))
+		if twin = twin[:siftPortable(sieve, texts, rows, twin)]; !slices.Equal(kept, twin) {
+			t.Fatalf("%q keeps %v, but in Go %v", literal, kept, twin)
+		}
+		for _, row := range rows {
+			has := bytes.Contains(texts[row], literal) || anyCase && bytes.Contains(bytes.ToLower(texts[row]), bytes.ToLower(literal))
+			if has && !slices.Contains(kept, row) {
+				t.Fatalf("%q is missed in %q", literal, texts[row])
 			}
 		}
 	}

@@ -54,11 +54,26 @@ type counter struct {
 
 func (r *registry) addCounts() {
 	count := Aggregate{
-		Prepare:   func(_ *Site, mem *memctx.Context) (Accumulator, error) { return new(newCounter(mem)), nil },
+		Prepare:   func(_ *Site, mem *memctx.Context) (Accumulator, error) { return &rowCounter{newCounter(mem)}, nil },
 		Mergeable: alwaysMergeable,
 	}
 	r.addAggregate("count()", count)
 	r.addAggregate("count(any)", count)
+}
+
+// rowCounter is count itself. The accumulators that build on a counter are no GroupAdders by that.
+type rowCounter struct{ counter }
+
+func (a *rowCounter) AddToGroup(args []*batch.Vector, rows batch.Rows, group int32) error {
+	if len(args) > 0 {
+		rows = a.notNull(args[0], rows)
+	}
+	a.counts[group] += int64(len(rows))
+	return nil
+}
+
+func (a *rowCounter) Merge(other Accumulator, first int, groups []int32) error {
+	return a.counter.Merge(&other.(*rowCounter).counter, first, groups)
 }
 
 func newCounter(mem *memctx.Context) counter { return counter{groupState: groupState{mem: mem}} }

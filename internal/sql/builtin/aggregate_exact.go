@@ -121,13 +121,25 @@ func (a *exactAccumulator) Grow(n int) error {
 }
 
 func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
-	v := args[0]
+	return a.add(args[0], rows, groups, 0)
+}
+
+func (a *exactAccumulator) AddToGroup(args []*batch.Vector, rows batch.Rows, group int32) error {
+	return a.add(args[0], rows, nil, group)
+}
+
+// add puts all rows in the group only, if groups is nil.
+func (a *exactAccumulator) add(v *batch.Vector, rows batch.Rows, groups []int32, only int32) error {
 	if rows = a.notNull(v, rows); len(rows) == 0 {
 		return nil
 	}
-	a.count(rows, groups)
+	if groups == nil {
+		a.counts[only] += int64(len(rows))
+	} else {
+		a.count(rows, groups)
+	}
 	if a.input != types.Numeric && !a.statistic.spread {
-		a.sums.addAll(v.Words, 0, rows, groups)
+		a.sums.addAll(v.Words, 0, rows, groups, only)
 		return a.sums.err
 	}
 	d, err := a.decimalsOf(v, rows)
@@ -135,12 +147,12 @@ func (a *exactAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []i
 	case err != nil:
 		return err
 	case d != nil && !a.statistic.spread:
-		a.sums.addAll(d.Coefficients, d.Scale, rows, groups)
+		a.sums.addAll(d.Coefficients, d.Scale, rows, groups, only)
 	case d != nil && a.squared.Product(d, d, rows):
-		a.sums.addAll(d.Coefficients, d.Scale, rows, groups)
-		a.squares.addAll(a.squared.Coefficients, a.squared.Scale, rows, groups)
+		a.sums.addAll(d.Coefficients, d.Scale, rows, groups, only)
+		a.squares.addAll(a.squared.Coefficients, a.squared.Scale, rows, groups, only)
 	default:
-		a.addNumbers(v, d, rows, groups)
+		a.addNumbers(v, d, rows, groups, only)
 	}
 	return cmp.Or(a.sums.err, a.squares.err)
 }
@@ -159,10 +171,12 @@ func (a *exactAccumulator) decimalsOf(v *batch.Vector, rows batch.Rows) (_ *nume
 }
 
 // addAll adds some coefficients of one scale.
-func (s *exactSums) addAll(coefficients []int64, scale int, rows batch.Rows, groups []int32) {
+func (s *exactSums) addAll(coefficients []int64, scale int, rows batch.Rows, groups []int32, only int32) {
 	if groups == nil {
 		low, high := sumHalves(coefficients, rows)
-		s.add(0, numeric.Decimal(high, int32(scale)).Mul(numeric.Int(1<<32)).Add(numeric.Decimal(low, int32(scale))))
+		if high>>30 != high>>63 || !s.addCoefficient(only, high<<32+low, int32(scale)) {
+			s.add(only, numeric.Decimal(high, int32(scale)).Mul(numeric.Int(1<<32)).Add(numeric.Decimal(low, int32(scale))))
+		}
 		return
 	}
 	for len(rows) > 0 {
@@ -195,7 +209,7 @@ func sumHalves(words []int64, rows batch.Rows) (low, high int64) {
 }
 
 // addNumbers adds a row at a time. d is nil, or has the rows' values.
-func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows batch.Rows, groups []int32) {
+func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows batch.Rows, groups []int32, only int32) {
 	for _, row := range rows {
 		var n numeric.Number
 		switch {
@@ -206,7 +220,7 @@ func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows
 		default:
 			n = numeric.Int(v.Words[row])
 		}
-		group := groupOf(groups, row)
+		group := only + groupOf(groups, row)
 		if a.sums.add(group, n); a.statistic.spread {
 			a.squares.add(group, n.MulExact(n))
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
@@ -112,7 +113,8 @@ func (cs charset) cutSuffix(text, suffix []byte) (before []byte, found bool) {
 // split cuts text after n characters, or at the nearer end.
 func (cs charset) split(text []byte, n int64) (head, tail []byte) {
 	offset := int(min(max(n, 0), int64(len(text))))
-	if !cs.singleByte && offset < len(text) {
+	isASCII := offset < 8 && slice.Head(text)&slice.HeadMask(offset+1)&0x8080808080808080 == 0
+	if !cs.singleByte && offset < len(text) && !isASCII {
 		for offset = 0; n > 0 && offset < len(text); n-- {
 			offset = cs.next(text, offset)
 		}

@@ -145,3 +145,8 @@ type Accumulator interface {
 	// out, which has been Reset. Bytes that it makes live in mem.
 	Results(first, n int, out *batch.Vector, mem *memctx.Context) error
 }
+
+// GroupAdder is an Accumulator that is quicker when all rows are of one group.
+type GroupAdder interface {
+	AddToGroup(args []*batch.Vector, rows batch.Rows, group int32) error
+}

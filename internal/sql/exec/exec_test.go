@@ -16,7 +16,7 @@ import (
 )
 
 func TestChurnedTables(t *testing.T) {
-	cluster := differential.Build(t, differential.ReadFile(t, "testdata/churned.sql")+differential.ReadFile(t, "testdata/star.sql"))
+	cluster := differential.Build(t, differential.ReadFile(t, "testdata/churned.sql")+differential.ReadFile(t, "testdata/star.sql")+differential.ReadFile(t, "testdata/forms.sql"))
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *differential.Cluster)
@@ -25,6 +25,7 @@ func TestChurnedTables(t *testing.T) {
 		{"QueriesAgreeAcrossPlans", testQueriesAgreeAcrossPlans},
 		{"StarsAgainstServer", testStarsAgainstServer},
 		{"OrderSurvivesWorkers", testOrderSurvivesWorkers},
+		{"VectorFormsAgreeAcrossPlans", func(t *testing.T, c *differential.Cluster) { agreeAcrossPlans(t, c, "testdata/forms_queries.sql") }},
 		{"WorkIsSpared", testWorkIsSpared},
 		{"ExtendedStatistics", testExtendedStatistics},
 		{"WorkersLaunched", testWorkersLaunched},
@@ -75,12 +76,16 @@ func testRandomPredicates(t *testing.T, cluster *differential.Cluster) {
 }
 
 func testQueriesAgreeAcrossPlans(t *testing.T, cluster *differential.Cluster) {
+	agreeAcrossPlans(t, cluster, "testdata/queries.sql")
+}
+
+func agreeAcrossPlans(t *testing.T, cluster *differential.Cluster, file string) {
 	pair := cluster.Connect(t, "postgres")
 	// Grouping by a sort would shuffle each group's rows, and with them its float sums.
 	if _, err := pair.Theirs.Query("SET enable_sort = off"); err != nil {
 		t.Fatal(err)
 	}
-	for sql := range strings.Lines(differential.ReadFile(t, "testdata/queries.sql")) {
+	for sql := range strings.Lines(differential.ReadFile(t, file)) {
 		if strings.TrimSpace(sql) == "" || strings.HasPrefix(sql, "--") {
 			continue
 		}
@@ -94,7 +99,7 @@ func testQueriesAgreeAcrossPlans(t *testing.T, cluster *differential.Cluster) {
 			participants(1) + "SET enable_seqscan = off; SET enable_sort = off; SET pgsift.batch_size = 3",
 			participants(2) + "SET enable_indexscan = off; SET pgsift.batch_size = 37",
 			participants(3) + "SET enable_seqscan = off; SET enable_indexscan = off; SET work_mem = '64kB'",
-			participants(8),
+			participants(8) + "SET work_mem = '64MB'",
 		} {
 			pair.Run(t, "RESET ALL;"+settings)
 			if difference := expected.Difference(pair.Ours); difference != "" {

@@ -12,6 +12,8 @@ import (
 type aggregator struct {
 	*Aggregate
 	accumulator builtin.Accumulator
+	// byGroup is nil, or the accumulator if it sees all rows and is quicker at one group's.
+	byGroup builtin.GroupAdder
 	// held is set if the rows must be made distinct or sorted before the accumulator sees them.
 	held *heldRows
 
@@ -28,6 +30,9 @@ func (a *aggregator) init(t *Table, aggregate *Aggregate, mem, state *memctx.Con
 	if a.Distinct || a.sorted() {
 		a.held = new(heldRows)
 		return a.held.init(t, aggregate, mem)
+	}
+	if a.Filter < 0 {
+		a.byGroup, _ = a.accumulator.(builtin.GroupAdder)
 	}
 	return nil
 }

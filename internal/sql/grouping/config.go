@@ -23,7 +23,9 @@ type Config struct {
 	// Columns are the input's. The first len(Keys) are the keys.
 	Columns []*types.Type
 	// Keys has nil for a key that is not collatable. With no keys there is exactly one group.
-	Keys       []*collation.Collation
+	Keys []*collation.Collation
+	// Dependent is nil, or marks the keys whose values the others decide. Those are kept, but never compared.
+	Dependent  []bool
 	Aggregates []Aggregate
 	// Sets is nil unless there are grouping sets.
 	Sets []Set

@@ -25,8 +25,9 @@ type keyStore interface {
 type keyColumn struct {
 	kind types.Kind
 	// keyer is nil if the value is its own key, but for any padding.
-	keyer types.Keyer
-	room  types.KeyRoom
+	keyer     types.Keyer
+	room      types.KeyRoom
+	dependent bool
 }
 
 func (c *Config) keyColumns() ([]keyColumn, error) {
@@ -37,7 +38,7 @@ func (c *Config) keyColumns() ([]keyColumn, error) {
 			return nil, err
 		}
 		columns[i].kind, columns[i].room = t.Kind, t.KeyRoom(c.Keys[i])
-		if !t.IsOwnKey(c.Keys[i]) && !t.IsBytewise(c.Keys[i]) {
+		if columns[i].dependent = c.Dependent != nil && c.Dependent[i]; !columns[i].dependent && !t.IsOwnKey(c.Keys[i]) && !t.IsBytewise(c.Keys[i]) {
 			columns[i].keyer = keyer
 		}
 	}

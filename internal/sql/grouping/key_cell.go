@@ -25,9 +25,10 @@ const (
 // A group's record has, for each, the first value that was seen, and then the key if a Keyer makes it and it is long.
 // Each of those is a field, which starts with its size. That counts its own 4 bytes, and is 0 for NULL.
 type cells struct {
-	mem     *memctx.Context
-	columns []cellColumn
-	records []byte
+	mem *memctx.Context
+	// columns is the start of kept, which goes on with the dependent keys. Those are only in the records.
+	columns, kept []cellColumn
+	records       []byte
 	// starts is by group.
 	starts []int
 	// anyLong is set if a loaded key is not inline.
@@ -56,7 +57,7 @@ func (c *cells) add(scratch *memctx.Context, position int, column keyColumn) err
 func (c *cells) width() int { return cellWords * len(c.columns) }
 
 func (c *cells) reserve(groups int) (err error) {
-	if len(c.columns) > 0 {
+	if len(c.kept) > 0 {
 		c.starts, err = memctx.Lengthen(c.mem, c.starts, groups)
 	}
 	return err
@@ -65,9 +66,12 @@ func (c *cells) reserve(groups int) (err error) {
 // load puts the cells of the first of rows, at least one, at the start of their tuples. It returns those rows.
 func (c *cells) load(columns []*batch.Vector, rows batch.Rows, tuples []int64, width int) (_ batch.Rows, err error) {
 	c.made, c.anyLong = c.made[:0], false
+	for i := range c.kept {
+		c.kept[i].input = columns[c.kept[i].position]
+	}
 	for i := range c.columns {
 		column := &c.columns[i]
-		if column.input = columns[column.position]; column.keyer == nil {
+		if column.keyer == nil {
 			column.viewKeys(rows)
 		} else if rows, err = c.makeKeys(column, rows); err != nil {
 			return nil, err
@@ -178,20 +182,22 @@ func (c *cells) hasLong(group int, row uint16) bool {
 }
 
 func (c *cells) store(group int, row uint16) error {
-	if len(c.columns) > 0 {
+	if len(c.kept) > 0 {
 		c.starts[group] = len(c.records)
 	}
-	for i := range c.columns {
-		column := &c.columns[i]
+	for i := range c.kept {
+		column := &c.kept[i]
 		var word [8]byte
-		value := column.input.Element(row)
+		var value types.Element
+		column.input.Load(row, &value)
 		if column.input.Words != nil {
 			value.Bytes = binary.LittleEndian.AppendUint64(word[:0], uint64(value.Word))
 		}
 		if err := c.appendField(value.Bytes, value.Null); err != nil {
 			return err
 		}
-		if key := column.keys[row]; column.keyer != nil {
+		if column.keyer != nil {
+			key := column.keys[row]
 			if err := c.appendField(key, len(key) <= inlineBytes); err != nil {
 				return err
 			}
@@ -224,22 +230,22 @@ func cutField(record []byte) (field, rest []byte) {
 }
 
 func (c *cells) read(first, n int, out []*batch.Vector) {
-	if len(c.columns) == 0 {
+	if len(c.kept) == 0 {
 		return
 	}
 	for _, row := range batch.First(n) {
 		record := c.records[c.starts[first+int(row)]:]
-		for i := range c.columns {
+		for i := range c.kept {
 			var field []byte
 			switch field, record = cutField(record); {
 			case field == nil:
-				out[c.columns[i].position].SetNull(row)
-			case c.columns[i].kind.InWord():
-				out[c.columns[i].position].Words[row] = int64(binary.LittleEndian.Uint64(field))
+				out[c.kept[i].position].SetNull(row)
+			case c.kept[i].kind.InWord():
+				out[c.kept[i].position].Words[row] = int64(binary.LittleEndian.Uint64(field))
 			default:
-				out[c.columns[i].position].Bytes[row] = field
+				out[c.kept[i].position].Bytes[row] = field
 			}
-			if c.columns[i].keyer != nil {
+			if c.kept[i].keyer != nil {
 				_, record = cutField(record)
 			}
 		}

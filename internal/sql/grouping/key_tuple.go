@@ -1,6 +1,8 @@
 package grouping
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/memctx"
@@ -20,13 +22,18 @@ type tupleKeys struct {
 
 func newTupleKeys(mem, scratch *memctx.Context, columns []keyColumn) (k *tupleKeys, err error) {
 	k = &tupleKeys{mem: mem, cells: cells{mem: mem}}
+	var dependents []cellColumn
 	for i, column := range columns {
-		if column.isWord() {
+		if column.dependent {
+			dependents = append(dependents, cellColumn{keyColumn: column, position: i})
+		} else if column.isWord() {
 			k.words = append(k.words, i)
 		} else if err := k.cells.add(scratch, i, column); err != nil {
 			return nil, err
 		}
 	}
+	k.cells.kept = slices.Concat(k.cells.columns, dependents)
+	k.cells.columns = k.cells.kept[:len(k.cells.columns)]
 	k.width = k.cells.width() + len(k.words) + (len(k.words)+63)/64
 	k.loaded, err = memctx.Make[int64](scratch, k.width*batch.Capacity)
 	return k, err

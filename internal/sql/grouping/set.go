@@ -28,6 +28,9 @@ type groupSet struct {
 	overflow  overflow
 
 	found, missing batch.Rows
+	// byGroup counts the aggregators that gain from parts.
+	byGroup int
+	parts   parts
 }
 
 // newSet returns an empty set for rows that have been spilled depth times.
@@ -42,6 +45,7 @@ func (t *Table) newSet(depth int) (*groupSet, error) {
 		if err := s.aggregators[i].init(t, &t.config.Aggregates[i], s.mem, s.state); err != nil {
 			return nil, err
 		}
+		s.byGroup += batch.Bit(s.aggregators[i].byGroup != nil)
 	}
 	if len(t.keys) == 0 {
 		return s, s.growAccumulators(1)
@@ -142,8 +146,16 @@ func (s *groupSet) findGroups(rows batch.Rows, mayGrow func() bool) (missing bat
 }
 
 func (s *groupSet) accumulate(ctx context.Context, columns []*batch.Vector, rows batch.Rows, groups []int32) error {
+	var parts []batch.Rows
+	if groups != nil && s.index.count <= fewGroups && s.byGroup > 1 && len(rows) >= batch.Capacity/4 {
+		parts = s.parts.divide(rows, s.index.groups)[:s.index.count]
+	}
 	for i := range s.aggregators {
-		if err := s.aggregators[i].add(ctx, columns, rows, groups); err != nil {
+		if a := &s.aggregators[i]; parts != nil && a.byGroup != nil {
+			if err := a.addParts(columns, parts); err != nil {
+				return err
+			}
+		} else if err := a.add(ctx, columns, rows, groups); err != nil {
 			return err
 		}
 	}

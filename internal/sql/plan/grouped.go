@@ -79,9 +79,37 @@ func (p *planner) groups(q *logical.Select, wanted []int) rows {
 		return rows{source.Node, slots}
 	}
 	source, inputs = p.sets(source, inputs)
-	config.Sorted = p.required != nil
+	if config.Sorted = p.required != nil; q.Sets == nil && keys > 1 && keys <= mostComparedKeys {
+		config.Dependent = p.dependentKeys(q.GroupBy)
+	}
 	node := p.aggregate(p.compute(source, inputs), inputs[:keys], config)
 	return rows{node, slots}
+}
+
+// mostComparedKeys bounds the time of dependentKeys, which is quadratic.
+const mostComparedKeys = 64
+
+// dependentKeys marks the keys that are other columns of a table whose primary key is among them.
+func (p *planner) dependentKeys(keys []*expr.Expr) []bool {
+	isPlain := func(key *expr.Expr) bool {
+		return key.Op == expr.Column && (key.Collation == nil || key.Collation.Deterministic())
+	}
+	facts, dependent := logical.Facts{Constraints: p.constraintsHold()}, make([]bool, len(keys))
+	for i, key := range keys {
+		if key.Op != expr.Column {
+			continue
+		}
+		var others []*expr.Expr
+		for k, other := range keys {
+			if k != i && !dependent[k] && isPlain(other) {
+				others = append(others, other)
+			}
+		}
+		if item := p.bound.ItemOf(key.Slot); item != nil && item.Relation != nil && facts.IsUnique(item, expr.Slots(others...)) {
+			dependent[i], _ = item.IsUniqueKey(others) // A failure costs only time.
+		}
+	}
+	return dependent
 }
 
 // aggregateCall describes a call. input returns the column that holds an expression.
@@ -142,7 +170,7 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 	// Whether workers may share the groups turns on how equal keys print, and these do as alike as integers.
 	a.Config, config.Columns = config, slices.Clone(config.Columns)
 	for i, key := range keys {
-		if hasFixedForm(key) && (key.Collation == nil || key.Collation.Deterministic()) {
+		if config.Dependent != nil && config.Dependent[i] || hasFixedForm(key) && (key.Collation == nil || key.Collation.Deterministic()) {
 			config.Columns[i] = s.bound.Int8
 		}
 	}

@@ -22,7 +22,7 @@ func (s *statement) rewrite() {
 	if rewrite.IsFinal(s.bound.Query) {
 		return
 	}
-	config := rewrite.Config{Planner: advisor{s}, Off: s.RulesOff, Constraints: s.Rows == heap.Live && !s.Salvage, Style: s.Style}
+	config := rewrite.Config{Planner: advisor{s}, Off: s.RulesOff, Constraints: s.constraintsHold(), Style: s.Style}
 	rewritten, err := rewrite.Statement(s.ctx, s.bound, config)
 	s.bound, s.slots = rewritten, slices.Clip(rewritten.Slots)
 	s.fail(err)
@@ -48,3 +48,5 @@ func (a advisor) Estimate(bound *logical.Statement, f *logical.From) (rewrite.Es
 	step := trial.query(f.Query).Estimate()
 	return rewrite.Estimate{Rows: step.Rows, Cost: step.Cost}, trial.err == nil
 }
+
+func (s *statement) constraintsHold() bool { return s.Rows == heap.Live && !s.Salvage }

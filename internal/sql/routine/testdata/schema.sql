@@ -256,3 +256,36 @@ CREATE FUNCTION tally(s pair, n int) RETURNS pair LANGUAGE plpgsql STRICT AS $$ 
 CREATE AGGREGATE tallied(int) (SFUNC = tally, STYPE = pair, INITCOND = '(0,"")');
 CREATE VIEW ranked AS SELECT dense_rank(3.5, 'n7') WITHIN GROUP (ORDER BY parent, name DESC), median(price) FROM item;
 CREATE COLLATION english (locale = 'en_US.UTF-8');
+
+-- Integers at the edges of their types, and records that are read both by field and whole.
+CREATE FUNCTION at_the_edges(a bigint, b bigint) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE narrow int2; whole int4; wide int8; told text := '';
+BEGIN
+  FOR step IN 1..12 LOOP
+    BEGIN
+      CASE step % 6
+        WHEN 0 THEN wide := a + b - 1;
+        WHEN 1 THEN wide := a * b;
+        WHEN 2 THEN wide := a / b + a % b;
+        WHEN 3 THEN whole := a; whole := whole * 2 - b::int;
+        WHEN 4 THEN narrow := a; narrow := narrow + narrow;
+        ELSE IF b <> 0 AND a / b > 1 OR a = b THEN wide := 1; ELSE wide := NULL; END IF;
+      END CASE;
+      told := concat_ws(' ', told, narrow, whole, wide);
+    EXCEPTION WHEN OTHERS THEN told := told || ' ' || SQLSTATE;
+    END;
+  END LOOP;
+  RETURN told;
+END $$;
+CREATE FUNCTION by_field_and_whole(last int) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE r record; before record; names text[] := '{start}';
+BEGIN
+  FOR r IN SELECT n, nullif(n % 5, 0) / 2.0 AS half, repeat('x', CASE WHEN n = 9 THEN 9000 ELSE n % 4 END) AS pad FROM generate_series(1, 2100) n LOOP
+    EXIT WHEN r.n = last;
+    CONTINUE WHEN r.half > 1.2 OR r.n > 20 AND r.n < 2090;
+    IF r.n % 3 = 0 THEN r.pad := 'changed'; ELSIF r.n % 3 = 1 THEN before := r; END IF;
+    names := names || left(r.pad, 3);
+    RETURN NEXT concat_ws('/', r.n, r.half, md5(r::text), (SELECT r.n + 1), before.n, before.pad);
+  END LOOP;
+  RETURN NEXT r::text || names::text;
+END $$;
