@@ -130,7 +130,7 @@ func (p *passedValues) convert(v *jsonpath.Variable, t *types.Type, d types.Datu
 	case types.NumericOID:
 		number = numeric.Load(d.Bytes)
 	case types.Float4OID, types.Float8OID:
-		number, err = numeric.FromFloat(d.Float(), 8*int(t.Length))
+		number, err = numeric.FromFloat(d.Float(), 8*t.Length)
 	default:
 		for kind, oid := range momentTypes {
 			if oid == t.OID {

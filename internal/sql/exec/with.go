@@ -129,7 +129,8 @@ func (r *recursion) next() (batch.Rows, error) {
 	case err != nil || rows == nil && r.collected.Rows() == 0:
 		return nil, err
 	case rows == nil:
-		return noRows, r.nextRound()
+		r.nextRound()
+		return noRows, nil
 	}
 	if r.show(r.current.columns()); r.seen != nil {
 		r.kept = r.kept[:0]
@@ -152,14 +153,13 @@ func (r *recursion) next() (batch.Rows, error) {
 	return rows, r.collected.Add(&batch.Batch{Columns: r.output, Rows: rows})
 }
 
-func (r *recursion) nextRound() error {
+func (r *recursion) nextRound() {
 	r.work.work.Swap(r.collected)
 	r.collected.Reset()
 	// The value tells the rounds apart for a subquery, which remembers its results by what it takes from outside.
 	r.work.set(types.Element{Datum: types.Datum{Word: int64(r.work.changes)}})
 	r.current = r.round
 	r.round.rewind()
-	return nil
 }
 
 // storedRows is the operator that reads a store.

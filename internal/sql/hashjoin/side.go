@@ -115,13 +115,14 @@ func (r *reducer) reduce(input []*batch.Vector, rows batch.Rows) (batch.Rows, er
 	for i, source := range r.sources {
 		r.reduced[i+1] = input[source]
 	}
-	if r.keyers != nil {
+	switch {
+	case r.keyers != nil:
 		if err := r.encode(input, rows); err != nil {
 			return nil, err
 		}
-	} else if r.paired {
+	case r.paired:
 		r.pair(input[0], input[1], rows)
-	} else if len(r.keys) > 0 {
+	case len(r.keys) > 0:
 		r.reduced[keyColumn] = input[0]
 	}
 	key := r.reduced[keyColumn]

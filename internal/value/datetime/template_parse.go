@@ -35,7 +35,8 @@ func (t Template) ScanStandard(text string) (Scanned, error) {
 // CheckStandard fails if the template has a separator that the SQL standard lacks.
 func (t Template) CheckStandard() error {
 	for _, s := range t.steps {
-		if s.pattern == nil && !s.quoted && !strings.Contains("-./,':; ", s.literal) {
+		const separators = "-./,':; "
+		if s.pattern == nil && !s.quoted && !strings.Contains(separators, s.literal) {
 			return badFormat(`invalid datetime format separator: "%s"`, strings.ToValidUTF8(s.literal, "?"))
 		}
 	}
