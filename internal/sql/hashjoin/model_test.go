@@ -1,6 +1,7 @@
 package hashjoin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -196,7 +197,7 @@ func (s *scenario) fill(ctx context.Context, mem *memctx.Context, random *rand.R
 			return err
 		}
 	}
-	return table.Seal(ctx)
+	return cmp.Or(feeder.Flush(ctx), table.Seal(ctx))
 }
 
 // run joins after a false start, which leaves the table and the probers used.
