@@ -111,9 +111,13 @@ func (w *watch) compare(known map[string]stamp, path string, now stamp) {
 // check looks at the folders if anything has been admitted, since that may have come from another
 // that took their place. It looks at the files too if the pause is over.
 func (w *watch) check() error {
-	now := time.Since(w.began)
-	if now < time.Duration(w.due.Load()) {
+	now, due := time.Since(w.began), w.due.Load()
+	if now < time.Duration(due) {
 		return nil
+	}
+	// Whoever finds the pause over sweeps for all. Others that waited for the lock would lose their cores.
+	if due != 0 && !w.due.CompareAndSwap(due, int64(now+longestPause)) {
+		return w.check()
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
