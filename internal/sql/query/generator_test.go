@@ -32,7 +32,8 @@ func (g *generator) statement() string {
 	if g.IntN(3) == 0 {
 		return "SELECT x, count(*), count(DISTINCT y), min(z::text) FILTER (WHERE y > 'a'), count(z) FROM (SELECT " + list + ") q GROUP BY x ORDER BY x"
 	}
-	if g.IntN(8) == 0 {
+	// Under grouping sets, PostgreSQL computes it below the joins.
+	if g.IntN(8) == 0 && !strings.HasSuffix(last, "::int2") {
 		return "SELECT x, y, grouping(y), count(z) FROM (SELECT " + list + ") q GROUP BY " + g.one("ROLLUP", "CUBE") + " (x, y) ORDER BY 1, 2, 3, 4"
 	}
 	return "SELECT " + g.one("", "", "DISTINCT ") + list + " ORDER BY 1, 2, 3"
