@@ -1,4 +1,4 @@
-// Package simd holds the assembly kernels. Each has a pure-Go twin, which other
+// Package simd holds the assembly kernels that know no value's format. Each has a pure-Go twin, which other
 // processors use and which the tests compare it with.
 package simd
 
