@@ -81,25 +81,25 @@ func (r *registry) addAddressLogic() {
 	for name, combine := range map[string]func(a, b byte) byte{
 		"and": func(a, b byte) byte { return a & b }, "or": func(a, b byte) byte { return a | b }, "not": func(a, _ byte) byte { return ^a },
 	} {
-		appendCombined := func(dst, a, b []byte) []byte {
-			for i := range a {
-				dst = append(dst, combine(a[i], b[i]))
-			}
-			return dst
-		}
-		ofNetworks := func(dst, a, b []byte) ([]byte, error) {
-			x, y := network.Load(a), network.Load(b)
+		ofOctets := func(dst, a, b []byte) ([]byte, error) {
 			if len(a) != len(b) {
 				return nil, errMixedFamilies
 			}
-			address, _ := netip.AddrFromSlice(appendCombined(nil, x.Addr().AsSlice(), y.Addr().AsSlice()))
+			for i := range a {
+				dst = append(dst, combine(a[i], b[i]))
+			}
+			return dst, nil
+		}
+		ofNetworks := func(dst, a, b []byte) ([]byte, error) {
+			x, y := network.Load(a), network.Load(b)
+			octets, err := ofOctets(nil, x.Addr().AsSlice(), y.Addr().AsSlice())
+			if err != nil {
+				return nil, err
+			}
+			address, _ := netip.AddrFromSlice(octets)
 			return network.AppendStored(dst, netip.PrefixFrom(address, max(x.Bits(), y.Bits()))), nil
 		}
-		ofAddresses := map[string]func(dst, a, b []byte) ([]byte, error){"inet": ofNetworks}
-		for _, prefix := range [...]string{"macaddr_", "macaddr8_"} {
-			ofAddresses[prefix] = func(dst, a, b []byte) ([]byte, error) { return appendCombined(dst, a, b), nil }
-		}
-		for prefix, f := range ofAddresses {
+		for prefix, f := range map[string]func(dst, a, b []byte) ([]byte, error){"inet": ofNetworks, "macaddr_": ofOctets, "macaddr8_": ofOctets} {
 			t := strings.TrimSuffix(prefix, "_")
 			if name == "not" {
 				r.add(prefix+name+"("+t+")", build1(func(dst, a []byte) ([]byte, error) { return f(dst, a, a) }))
