@@ -1,6 +1,8 @@
 package routine
 
 import (
+	"cmp"
+
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/plpgsql"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
@@ -116,11 +118,19 @@ func (l *loop) over(q *prepared, into []*target) func([]*batch.Vector, batch.Row
 				}
 			}
 			if more, err := l.round(); !more {
-				return false, err
+				return false, cmp.Or(err, l.retainAnswer())
 			}
 		}
 		return true, nil
 	}
+}
+
+// retainAnswer makes what a RETURN gave outlast the loop's query. It may be a field of a record that is apart.
+func (l *loop) retainAnswer() (err error) {
+	if answer := &l.frame.answer; l.how == returning && !answer.Null && answer.Bytes != nil {
+		answer.Bytes, err = l.frame.scratch.Clone(answer.Bytes)
+	}
+	return err
 }
 
 func (f *frame) forRows(s *plpgsql.ForRows) step {

@@ -289,3 +289,14 @@ BEGIN
   END LOOP;
   RETURN NEXT r::text || names::text;
 END $$;
+-- The field's bytes belong to the loop's query, which ends before the caller reads them.
+CREATE FUNCTION field_from_loop(wanted int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE r record;
+BEGIN
+  FOR r IN EXECUTE 'SELECT n, repeat(md5(n::text), 3) AS digest FROM generate_series(1, 50) n ORDER BY 2' LOOP
+    IF r.n = wanted THEN RETURN r.digest; END IF;
+  END LOOP;
+  FOR r IN SELECT n, md5(n::text) AS digest FROM generate_series(wanted, 3000) n LOOP
+    RETURN r.digest;
+  END LOOP;
+END $$;
