@@ -30,14 +30,21 @@ type diffReport struct {
 	isIncomplete bool
 }
 
-// isReadable warns of a table that is left out. An unlogged one is no loss: no moment but the last has its rows.
-func (r *diffReport) isReadable(table diff.Table) (bool, error) {
-	reason, err := table.Unreadable()
-	if reason != "" {
-		warn(sqlstate.Errorf(sqlstate.Warning, "%s is not compared: %s", r.db.Codec().Display(table.Named().QualifiedName()), reason))
-		r.isIncomplete = r.isIncomplete || r.listsEqual || !table.Named().IsUnlogged
+// eachReadable warns of a table that is left out. An unlogged one is no loss: no moment but the last has its rows.
+func (r *diffReport) eachReadable(tables []diff.Table, visit func(diff.Table) error) error {
+	for _, table := range tables {
+		reason, err := table.Unreadable()
+		if reason != "" {
+			warn(sqlstate.Errorf(sqlstate.Warning, "%s is not compared: %s", r.db.Codec().Display(table.Named().QualifiedName()), reason))
+			r.isIncomplete = r.isIncomplete || r.listsEqual || !table.Named().IsUnlogged
+		} else if err == nil {
+			err = visit(table)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return reason == "" && err == nil, err
+	return nil
 }
 
 func (r *diffReport) nameOf(table diff.Table) (schema, name string) {
@@ -46,13 +53,7 @@ func (r *diffReport) nameOf(table diff.Table) (schema, name string) {
 
 func (r *diffReport) printCounts(ctx context.Context, tables []diff.Table) error {
 	var lines [][]string
-	for _, table := range tables {
-		isReadable, err := r.isReadable(table)
-		if err != nil {
-			return err
-		} else if !isReadable {
-			continue
-		}
+	err := r.eachReadable(tables, func(table diff.Table) error {
 		counts, err := r.comparison.Compare(ctx, table, nil)
 		if err != nil {
 			return err
@@ -62,12 +63,16 @@ func (r *diffReport) printCounts(ctx context.Context, tables []diff.Table) error
 			return err
 		}
 		if counts == (diff.Counts{}) && len(notes) == 0 && !r.listsEqual {
-			continue
+			return nil
 		}
 		schema, name := r.nameOf(table)
 		count := func(n int64) string { return strconv.FormatInt(n, 10) }
 		note := r.db.Codec().Display(strings.Join(notes, "; "))
 		lines = append(lines, []string{schema, name, count(counts.Inserted), count(counts.Updated), count(counts.Deleted), note})
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return r.out.List([]output.Heading{
 		{Name: "schema"}, {Name: "table"},
@@ -104,15 +109,9 @@ func (r *diffReport) printRows(ctx context.Context, tables []diff.Table, isForPe
 	if err != nil {
 		return err
 	}
-	for _, table := range tables {
-		isReadable, err := r.isReadable(table)
-		if err != nil {
-			return err
-		} else if !isReadable {
-			continue
-		}
+	err = r.eachReadable(tables, func(table diff.Table) error {
 		schema, name := r.nameOf(table)
-		_, err = r.comparison.Compare(ctx, table, func(row diff.Row) error {
+		_, err := r.comparison.Compare(ctx, table, func(row diff.Row) error {
 			if isForPeople && row.Operation == diff.Update {
 				row.Old, row.New = withoutEqualMembers(row.Old, row.New)
 			}
@@ -122,9 +121,10 @@ func (r *diffReport) printRows(ctx context.Context, tables []diff.Table, isForPe
 			}
 			return r.out.Rows(one)
 		})
-		if err != nil {
-			return err
-		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return r.out.End("")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -21,7 +22,7 @@ type scalar struct {
 }
 
 const (
-	microsPerDay = 86_400_000_000
+	microsPerDay = datetime.MicrosecondsPerDay
 	// epochDays is from Parquet's epoch, 1970, to PostgreSQL's, 2000.
 	epochDays = 10_957
 )

@@ -239,8 +239,10 @@ func (a *exactAccumulator) Merge(other Accumulator, first int, groups []int32) e
 }
 
 func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {
-	if d := a.plainSums(first, n); d != nil && out.Words == nil {
-		return a.storeSums(d, first, n, out, mem)
+	if out.Words == nil {
+		if d := a.plainSums(first, n); d != nil {
+			return a.storeSums(d, first, n, out, mem)
+		}
 	}
 	for i := range n {
 		if a.statistic.divisor(a.counts[first+i]) <= 0 {

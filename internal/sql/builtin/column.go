@@ -69,9 +69,4 @@ func wordFloat(word int64) float64 { return math.Float64frombits(uint64(word)) }
 
 func floatWord(f float64) int64 { return int64(math.Float64bits(f)) }
 
-func boolWord(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}
+func boolWord(b bool) int64 { return int64(batch.Bit(b)) }

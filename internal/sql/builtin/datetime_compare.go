@@ -37,8 +37,6 @@ type widening struct {
 	isPlainDate bool
 }
 
-const microsecondsPerDay = 86_400_000_000
-
 var widenings = map[[2]types.Kind]widening{
 	{types.Date, types.Timestamp}:        {inUTC, (*datetime.Zone).DateToTimestampTZ, true},
 	{types.Date, types.TimestampTZ}:      {inCheckedZone, (*datetime.Zone).DateToTimestampTZ, false},
@@ -85,7 +83,7 @@ func (w widening) comparison(narrow int, result func(less, greater bool) int64) 
 			var last, placed int64
 			for i, row := range c.Rows {
 				if v := narrows[row]; w.isPlainDate && v == int64(int16(v)) {
-					placed, last = v*microsecondsPerDay, v
+					placed, last = v*datetime.MicrosecondsPerDay, v
 				} else if i == 0 || v != last {
 					placed, last = w.place(zone, v), v
 				}

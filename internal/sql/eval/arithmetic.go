@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -59,6 +60,7 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 	for _, p := range f.inputs {
 		c.release(p)
 	}
+	vectors := slice.Map(f.inputs, func(p Program) *batch.Vector { return p.Out })
 	return func(rows batch.Rows) error {
 		for i := range f.inputs {
 			if err := f.inputs[i].Run(rows); err != nil {
@@ -66,7 +68,7 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 			}
 		}
 		out.Reset()
-		present := f.dropNulls(rows, out)
+		present := dropNulls(vectors, rows, out, &f.present)
 		for _, t := range f.terms {
 			t.computeWhole(present)
 		}
@@ -79,18 +81,6 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 		}
 		return out.StoreDecimals(result.whole, present, c.scratch)
 	}, nil
-}
-
-// dropNulls gives NULL for the rows that have a NULL input, and returns the others.
-func (f *formula) dropNulls(rows batch.Rows, out *batch.Vector) batch.Rows {
-	for i := range f.inputs {
-		out.AddNulls(f.inputs[i].Out, rows)
-	}
-	if !out.HasNulls() {
-		return rows
-	}
-	f.present = out.NotNull(rows, f.present)
-	return f.present
 }
 
 // computeInStrides computes Numbers. A term may fail in a row whose result is NULL, so its whole values serve only if there is none.

@@ -259,7 +259,7 @@ func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
 		}
 		out.Reset()
 		if call.Rows = rows; strict {
-			dropNulls(call, &present)
+			call.Rows = dropNulls(call.Args, rows, out, &present)
 		}
 		if len(call.Rows) == 0 {
 			return nil
@@ -285,22 +285,16 @@ func (c *Compiler) interruptible(kernel builtin.Kernel) builtin.Kernel {
 	}
 }
 
-// dropNulls gives NULL for the rows that have a NULL argument, and takes them out of the call.
-func dropNulls(call *builtin.Call, buffer *batch.Rows) {
-	for _, arg := range call.Args {
-		if !arg.HasNulls() {
-			continue
+// dropNulls gives NULL for those of rows that have a NULL argument, and returns the others, which may live in buffer.
+func dropNulls(args []*batch.Vector, rows batch.Rows, out *batch.Vector, buffer *batch.Rows) batch.Rows {
+	for _, arg := range args {
+		if arg.HasNulls() {
+			out.AddNulls(arg, rows)
+			*buffer = arg.NotNull(rows, *buffer)
+			rows = *buffer
 		}
-		kept := (*buffer)[:0]
-		for _, row := range call.Rows {
-			if arg.IsNull(row) {
-				call.Out.SetNull(row)
-			} else {
-				kept = append(kept, row)
-			}
-		}
-		call.Rows, *buffer = kept, kept
 	}
+	return rows
 }
 
 // kernel returns a node's kernel, and whether a NULL argument makes its result NULL.

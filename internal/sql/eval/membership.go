@@ -26,12 +26,7 @@ func (q *quantifier) membership(t *types.Type, call *expr.Call) (_ builtin.Kerne
 	}
 	var present batch.Rows
 	return func(call *builtin.Call) error {
-		rows := call.Rows
-		if values := call.Args[0]; values.HasNulls() {
-			call.Out.AddNulls(values, rows)
-			present = values.NotNull(rows, present)
-			rows = present
-		}
+		rows := dropNulls(call.Args[:1], call.Rows, call.Out, &present)
 		test(call.Args[0], rows, call.Out.Words)
 		for i := 0; listHasNull && i < len(rows); i++ {
 			if call.Out.Words[rows[i]] != q.decisive {

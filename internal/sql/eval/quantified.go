@@ -168,9 +168,8 @@ func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, ca
 			decided, sawNull := false, false
 			for all := readPart(&reader, pairs.Args[1], capacity); len(all) > 0; all = readPart(&reader, pairs.Args[1], capacity) {
 				fill(pairs.Args[0], call.Args[0].Element(row), all)
-				pairs.Rows = all
 				pairs.Out.Reset()
-				dropNulls(pairs, &present)
+				pairs.Rows = dropNulls(pairs.Args, all, pairs.Out, &present)
 				if err := compare(pairs); err != nil {
 					return err
 				}

@@ -53,10 +53,14 @@ func (a *aggregator) add(ctx context.Context, columns []*batch.Vector, rows batc
 	case a.held != nil:
 		return a.held.add(ctx, columns, rows, groups)
 	}
+	return a.accumulator.Add(a.argsIn(columns), rows, groups)
+}
+
+func (a *aggregator) argsIn(columns []*batch.Vector) []*batch.Vector {
 	for i, column := range a.Args {
 		a.args[i] = columns[column]
 	}
-	return a.accumulator.Add(a.args, rows, groups)
+	return a.args
 }
 
 func (a *aggregator) filter(condition *batch.Vector, rows batch.Rows) batch.Rows {

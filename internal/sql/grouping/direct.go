@@ -95,15 +95,7 @@ func (k *wordKeys) useSlots(x *index) error {
 }
 
 func (k *wordKeys) probeDirect(x *index, rows, missing batch.Rows) batch.Rows {
-	if k.input.HasNulls() {
-		for _, row := range rows {
-			if k.input.IsNull(row) && !k.probeRow(x, row) || !k.input.IsNull(row) && !k.probeEntry(x, row) {
-				missing = append(missing, row)
-			}
-		}
-		return missing
-	}
-	if x.limit-x.count < len(rows) {
+	if k.input.HasNulls() || x.limit-x.count < len(rows) {
 		for _, row := range rows {
 			if !k.probeEntry(x, row) {
 				missing = append(missing, row)
@@ -126,8 +118,11 @@ func (k *wordKeys) probeDirect(x *index, rows, missing batch.Rows) batch.Rows {
 	return missing
 }
 
-// probeEntry reports whether a row that is not NULL has a group now.
+// probeEntry reports whether a row has a group now.
 func (k *wordKeys) probeEntry(x *index, row uint16) bool {
+	if k.input.IsNull(row) {
+		return k.probeRow(x, row)
+	}
 	word := k.input.Words[row]
 	entry := &k.direct.groups[word-k.direct.low]
 	if *entry == 0 && x.count < x.limit {

@@ -29,11 +29,9 @@ func (p *parts) divide(rows batch.Rows, groups *[batch.Capacity]int32) []batch.R
 }
 
 func (a *aggregator) addParts(columns []*batch.Vector, parts []batch.Rows) error {
-	for i, column := range a.Args {
-		a.args[i] = columns[column]
-	}
+	args := a.argsIn(columns)
 	for group, rows := range parts {
-		if err := a.byGroup.AddToGroup(a.args, rows, int32(group)); err != nil {
+		if err := a.byGroup.AddToGroup(args, rows, int32(group)); err != nil {
 			return err
 		}
 	}

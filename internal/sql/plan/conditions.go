@@ -74,6 +74,7 @@ func (t *table) try(mem *memctx.Context, condition *expr.Expr, slot int, values 
 }
 
 // cannotFail reports whether a condition only compares columns and constants, so that it needs no other to shield it.
+// It is stricter than the rewriter's test, which passes a call on parameters alone.
 func cannotFail(e *expr.Expr) bool {
 	switch e.Op {
 	case expr.Const, expr.Column, expr.Param:

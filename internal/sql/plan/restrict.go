@@ -277,7 +277,7 @@ func (p *planner) bracket(key, kind types.Kind, value types.Datum) (low, high ty
 	if family(key) == family(kind) {
 		return value, value, true, true
 	}
-	const day = 86_400_000_000
+	const day = datetime.MicrosecondsPerDay
 	zone := p.Style.Datetime.Zone()
 	word, slack := value.Word, int64(0)
 	var err error

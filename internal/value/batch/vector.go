@@ -48,7 +48,7 @@ func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, er
 // Reset marks every row as not NULL.
 func (v *Vector) Reset() { v.hasNulls, v.form = false, storedOnly }
 
-// HasNulls reports whether SetNull was called since the last Reset.
+// HasNulls is false only if no row is NULL.
 func (v *Vector) HasNulls() bool { return v.hasNulls }
 
 // IsNull reports whether a row is NULL.

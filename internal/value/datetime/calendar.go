@@ -16,6 +16,9 @@ const (
 	day         = 24 * hour
 )
 
+// MicrosecondsPerDay is what a date is multiplied by to make a timestamp.
+const MicrosecondsPerDay = day
+
 const (
 	secondsPerDay = day / second
 	// daysPerMonth is what a month counts as where there is no calendar to consult.

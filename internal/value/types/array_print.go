@@ -169,10 +169,7 @@ func (t *Type) delimiter() byte { return cmp.Or(t.Delimiter, ',') }
 
 const nullWord = "NULL"
 
-var arraySyntax = [256]bool{
-	'"': true, '\\': true, '{': true, '}': true,
-	' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true,
-}
+var arraySyntax = byteSet(`"\{}` + spaces)
 
 func isNullWord(text []byte) bool {
 	return len(text) == len(nullWord) && bytes.EqualFold(text, []byte(nullWord))
