@@ -1,4 +1,4 @@
-POSTGRES_MAJORS := 14 15 16 17 18
+POSTGRES_MAJORS := 10 11 12 13 14 15 16 17 18 19
 PACKAGES ?= ./...
 # Selects benchmarks by name, as in: make bench BENCH=Workloads/btree
 BENCH ?= .

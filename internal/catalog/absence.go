@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -85,7 +87,7 @@ func (r *Relation) inCitus() (*Absence, error) {
 
 // inOtherMethod finds columnar and encrypted tables. A partitioned table's method is only a default for new partitions.
 func (r *Relation) inOtherMethod() (*Absence, error) {
-	if r.method == heapMethod || r.Kind != OrdinaryTable && r.Kind != MaterializedView && r.Kind != ToastTable {
+	if r.method == heapMethod || r.method == 0 || r.Kind != OrdinaryTable && r.Kind != MaterializedView && r.Kind != ToastTable {
 		return nil, nil
 	}
 	return lookup(r.db, pgAm, r.method, func(method *row) (*Absence, error) {
@@ -107,7 +109,11 @@ func (r *Relation) onOtherServer() (*Absence, error) {
 
 // isStandby reports whether the files are those of a standby that would come up as one again.
 func (c *Cluster) isStandby() bool {
-	_, err := c.Source.Size("standby.signal")
+	name := "standby.signal"
+	if !c.Source.Control().Release.Has(version.RecoverySignals) {
+		name = source.RecoveryConfig
+	}
+	_, err := c.Source.Size(name)
 	return err == nil && c.Source.Control().State.FollowsWAL()
 }
 

@@ -85,6 +85,7 @@ var systemColumns = map[string]Column{
 	"cmin":     {Number: heap.CminColumn, typeOID: types.CidOID},
 	"xmax":     {Number: heap.XmaxColumn, typeOID: types.XidOID},
 	"cmax":     {Number: heap.CmaxColumn, typeOID: types.CidOID},
+	"oid":      {Number: heap.OIDColumn, typeOID: types.OidOID},
 	"tableoid": {Number: heap.TableOIDColumn, typeOID: types.OidOID},
 
 	"pgsift_state":      {Number: heap.StateColumn, typeOID: types.TextOID, Collation: DefaultCollation},
@@ -104,7 +105,7 @@ func (r *Relation) Column(name string) (*Column, error) {
 		}
 	}
 	system, found := systemColumns[name]
-	if !found {
+	if !found || system.Number == heap.OIDColumn && !r.hasOIDs {
 		return nil, nil
 	}
 	system.Name, system.Modifier, system.NotNull = name, types.NoModifier, system.Number != heap.DeletedByColumn

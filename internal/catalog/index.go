@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/access/brin"
 	"github.com/pgsift/pgsift/internal/access/btree"
 	"github.com/pgsift/pgsift/internal/access/gin"
+	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
@@ -35,6 +36,8 @@ type Index struct {
 	Immediate bool
 	// Keys has the key columns, without the INCLUDE ones.
 	Keys []IndexKey
+	// Included has the numbers of the INCLUDE columns.
+	Included []int
 
 	// tooNew is set if an open prepared transaction may predate HOT chains that the index does not cover.
 	tooNew bool
@@ -100,15 +103,15 @@ func (r *Relation) decodeIndex(row *row) (*Index, error) {
 		tooNew:    row.Bool("indcheckxmin") && !judge.BeforeHorizon(row.Xmin()),
 	}
 	const descending, nullsFirst = 1, 2
-	columns, options := row.Vector("indkey", 2), row.Vector("indoption", 2)
+	columns, options := d.columnNumbers(row.Vector("indkey", 2)), row.Vector("indoption", 2)
 	classes, collations := row.Vector("indclass", 4), row.Vector("indcollation", 4)
 	count := row.Int2("indnkeyatts")
 	if count < 1 || count > min(len(columns), len(options), len(classes), len(collations), relation.attributeCount) ||
-		int(slices.Max(columns)) > r.attributeCount {
+		slices.Max(columns) > r.attributeCount || slices.ContainsFunc(columns, func(n int) bool { return n < 0 && n != heap.OIDColumn }) {
 		return nil, sqlstate.Corrupt("index %q is described wrongly", relation.Name)
 	}
 	for i := range count {
-		key := IndexKey{Column: int(columns[i]), Descending: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0}
+		key := IndexKey{Column: columns[i], Descending: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0}
 		if key.Class, err = d.operatorClass(types.OID(classes[i])); err != nil {
 			return nil, err
 		}
@@ -117,7 +120,17 @@ func (r *Relation) decodeIndex(row *row) (*Index, error) {
 		}
 		index.Keys = append(index.Keys, key)
 	}
+	index.Included = columns[count:]
 	return index, nil
+}
+
+// columnNumbers reads an int2vector of them, in which an old catalog's index has the system column oid.
+func (d *Database) columnNumbers(stored []uint32) []int {
+	numbers := make([]int, len(stored))
+	for i, word := range stored {
+		numbers[i] = d.cluster.Source.Control().Release.ColumnNumber(int(int16(word)))
+	}
+	return numbers
 }
 
 // IndexTrees holds an index's stored expressions, whose columns are its table's.

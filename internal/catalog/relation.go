@@ -61,6 +61,7 @@ type Relation struct {
 	attributeCount   int
 	shared           bool
 	populated        bool
+	hasOIDs          bool
 	mayHaveChildren  bool
 	mayHaveIndexes   bool
 
@@ -119,6 +120,7 @@ func newRelation(d *Database, r *row) *Relation {
 		toastOID:        r.oid("reltoastrelid"),
 		attributeCount:  r.Int2("relnatts"),
 		shared:          r.Bool("relisshared"),
+		hasOIDs:         r.Has("relhasoids") && r.Bool("relhasoids"),
 		populated:       r.Bool("relispopulated"),
 		mayHaveChildren: r.Bool("relhassubclass"),
 		mayHaveIndexes:  r.Bool("relhasindex"),

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -125,7 +126,7 @@ func (d *Database) decodeFunction(r *row) (f *Function, err error) {
 		}
 		f.Args, names = append(f.Args, t), append(names, t.Name)
 	}
-	f.Signature = f.Name + "(" + strings.Join(names, ",") + ")"
+	f.Signature = version.NewestSignature(f.Name + "(" + strings.Join(names, ",") + ")")
 	if library, isC := strings.CutPrefix(r.text("probin"), "$libdir/"); isC && !f.Own && r.text("prosrc") != "" {
 		f.Signature, f.Own = library+":"+f.Signature, true
 	}
@@ -221,7 +222,7 @@ func (r *row) tree(column string) (nodetree.Node, error) {
 	if err != nil {
 		return nodetree.Node{}, err
 	}
-	return nodetree.Parse(string(text))
+	return nodetree.Parse(string(text), r.table.cluster.Source.Control().Release)
 }
 
 // elements decodes an array column, which may be NULL.

@@ -30,7 +30,7 @@ type describer struct {
 func describeRelation(r *catalog.Relation, path catalog.Path) (description, error) {
 	db := r.Database()
 	d := &describer{Reader: catalog.Reader{DB: db}, relation: r}
-	style := &types.Style{ExtraFloatDigits: 1, Encoding: db.Codec(), Release: d.Release(), Names: bind.ObjectNames{DB: db, Path: path}}
+	style := &types.Style{ExtraFloatDigits: types.ExactFloatDigits, Encoding: db.Codec(), Release: d.Release(), Names: bind.ObjectNames{DB: db, Path: path}}
 	d.printer = deparse.Printer{DB: db, Path: path, Style: style, Pretty: true}
 	kind := r.Kind.String()
 	shown := description{

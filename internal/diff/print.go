@@ -45,7 +45,7 @@ func newPrinter(mem *memctx.Context, s *shape, side int, style *types.Style, wan
 	}
 	// Whatever is stored differently must print differently.
 	exact := *style
-	exact.ExtraFloatDigits, exact.OpaqueAsBytes = 1, true
+	exact.ExtraFloatDigits, exact.OpaqueAsBytes = types.ExactFloatDigits, true
 
 	options := copyout.Defaults(copyout.Text)
 	options.Encoding = style.Encoding

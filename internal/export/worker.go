@@ -14,7 +14,7 @@ import (
 
 const (
 	// workerSettings keep floats exact, and leave the sharing of cores to the pieces.
-	workerSettings = "SET extra_float_digits = 1; SET max_parallel_workers_per_gather = 0;"
+	workerSettings = "SET extra_float_digits = 3; SET max_parallel_workers_per_gather = 0;"
 	// maxHeldTextBytes is how much text a worker holds before it waits for its turn.
 	maxHeldTextBytes = 8 << 20
 )

@@ -22,6 +22,9 @@ func (s *Server) initialize(t testing.TB, args []string) {
 		// Older versions lack that flag, and have no checksums unless asked.
 		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasSuffix(arg, "-data-checksums") })
 	}
+	if s.major < segmentSizeSince {
+		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--wal-segsize") })
+	}
 	kept := s.keptAt(t, args)
 	if _, err := os.Stat(kept); err == nil {
 		must(t, copyCluster(kept, s.Dir(), s.home))

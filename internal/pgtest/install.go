@@ -20,11 +20,30 @@ const DefaultMajor = 18
 // onlyMajor, unless it is 0, replaces DefaultMajor and the versions of EachMajor.
 var onlyMajor, _ = strconv.Atoi(os.Getenv("PGSIFT_TEST_MAJOR"))
 
-// EachMajor runs a test on every version that pgsift reads, side by side.
+// The versions that pgsift reads. Those from FullMajor to DefaultMajor have all the SQL and tools that tests use.
+const (
+	OldestMajor = 10
+	FullMajor   = 14
+	// EmbeddedMajor is PGlite: one backend, no postmaster, and of the programs only psql.
+	EmbeddedMajor = 19
+)
+
+// EachMajor runs a test on every version from FullMajor to DefaultMajor, side by side.
 func EachMajor(t *testing.T, test func(t *testing.T, major int)) {
 	t.Helper()
-	const oldest = 14
-	for major := cmp.Or(onlyMajor, oldest); major <= cmp.Or(onlyMajor, DefaultMajor); major++ {
+	Majors(t, FullMajor, DefaultMajor, test)
+}
+
+// AllMajors is EachMajor for every version that pgsift reads.
+func AllMajors(t *testing.T, test func(t *testing.T, major int)) {
+	t.Helper()
+	Majors(t, OldestMajor, EmbeddedMajor, test)
+}
+
+// Majors is EachMajor for a range of versions.
+func Majors(t *testing.T, first, last int, test func(t *testing.T, major int)) {
+	t.Helper()
+	for major := cmp.Or(onlyMajor, first); major <= cmp.Or(onlyMajor, last); major++ {
 		t.Run(strconv.Itoa(major), func(t *testing.T) {
 			t.Parallel()
 			test(t, major)

@@ -6,7 +6,6 @@ package pgtest
 
 import (
 	"bytes"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -56,6 +55,17 @@ func StartCopy(t testing.TB, dataDir string, options ...Option) *Server {
 	must(t, copyCluster(dataDir, s.Dir(), s.home))
 	s.start(t)
 	return s
+}
+
+// Major returns the server's version.
+func (s *Server) Major() int { return s.major }
+
+// Scratch returns a folder in which the server may write files.
+func (s *Server) Scratch() string {
+	if s.major == EmbeddedMajor {
+		return "/tmp" // It has a file system of its own.
+	}
+	return s.home
 }
 
 // Dir returns the data directory.
@@ -143,19 +153,6 @@ func (s *Server) start(t testing.TB) {
 	}
 }
 
-func (s *Server) appendSettings() error {
-	path := filepath.Join(s.Dir(), "postgresql.conf")
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	for _, setting := range s.settings {
-		name, value, _ := strings.Cut(setting, "=")
-		text = fmt.Appendf(text, "\n%s = '%s'", name, strings.Trim(value, " '"))
-	}
-	return os.WriteFile(path, append(text, '\n'), 0o600)
-}
-
 // waitUntilReady follows the status line of postmaster.pid, as pg_ctl does.
 func (s *Server) waitUntilReady() bool {
 	timeout := time.After(startTimeout)
@@ -180,6 +177,7 @@ func (s *Server) Script(t testing.TB, database, sql string) {
 	t.Helper()
 	var messages bytes.Buffer
 	cmd := s.Command(t, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=-", "--dbname", database)
+	cmd.Args = append(cmd.Args, s.versionVariables()...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(sql), &messages
 	if err := cmd.Run(); err != nil {
 		t.Fatalf("psql: %v\n%s", err, &messages)

@@ -103,7 +103,7 @@ var systemPath = catalog.Path{catalog.SystemSchema}
 // styleOf returns the settings under which a value's text reads back as the same value.
 func (s *schema) styleOf(db *catalog.Database) *types.Style {
 	return &types.Style{
-		ExtraFloatDigits: 1, Encoding: db.Codec(), Release: db.Cluster().Source.Control().Release,
+		ExtraFloatDigits: types.ExactFloatDigits, Encoding: db.Codec(), Release: db.Cluster().Source.Control().Release,
 		Names: bind.ObjectNames{DB: db, Path: systemPath}, Pool: s.pool,
 	}
 }

@@ -76,31 +76,33 @@ func run(t *testing.T, c *pgtest.Conn, sql string) {
 // alone, or with an updater that commits, aborts or stays prepared.
 func shareRows(t *testing.T, server *pgtest.Server, table string, rows int) {
 	t.Helper()
-	first, second, updater := server.Connect(t, "postgres"), server.Connect(t, "postgres"), server.Connect(t, "postgres")
-	run(t, first, fmt.Sprintf("CREATE TABLE %[1]s (id int PRIMARY KEY, v text) WITH (fillfactor = 30); INSERT INTO %[1]s SELECT generate_series(1, %d)", table, rows))
+	c := server.Connect(t, "postgres")
+	run(t, c, fmt.Sprintf("CREATE TABLE %[1]s (id int PRIMARY KEY, v text) WITH (fillfactor = 30); INSERT INTO %[1]s SELECT generate_series(1, %d)", table, rows))
 	for id := 1; id <= rows; id++ {
-		lock := fmt.Sprintf("BEGIN; SELECT FROM %s WHERE id = %d FOR KEY SHARE", table, id)
+		lock := fmt.Sprintf("BEGIN; SELECT FROM %s WHERE id = %d FOR KEY SHARE; PREPARE TRANSACTION ", table, id)
 		update := fmt.Sprintf("BEGIN; UPDATE %s SET v = 'updated' WHERE id = %d; ", table, id)
-		run(t, first, lock)
+		run(t, c, lock+"'first'")
 		if id%4 != 1 {
-			run(t, second, lock)
+			run(t, c, lock+"'second'")
 		}
 		switch {
 		case id == rows:
-			run(t, updater, update+"PREPARE TRANSACTION '"+table+"'")
+			run(t, c, update+"PREPARE TRANSACTION '"+table+"'")
 		case id%3 == 1:
-			run(t, updater, update+"COMMIT")
+			run(t, c, update+"COMMIT")
 		case id%3 == 2:
-			run(t, updater, update+"ROLLBACK")
+			run(t, c, update+"ROLLBACK")
 		}
-		run(t, first, "COMMIT")
-		run(t, second, "ROLLBACK")
+		run(t, c, "COMMIT PREPARED 'first'")
+		if id%4 != 1 {
+			run(t, c, "ROLLBACK PREPARED 'second'")
+		}
 	}
 }
 
 func TestTablesEqualPostgreSQLs(t *testing.T) {
 	t.Parallel()
-	pgtest.EachMajor(t, testTablesEqual)
+	pgtest.AllMajors(t, testTablesEqual)
 }
 
 // runScript runs a file of testdata, with pglz for lz4 on a server that was built without it.
@@ -109,6 +111,9 @@ func runScript(t *testing.T, server *pgtest.Server, name string) {
 	script := differential.ReadFile(t, "testdata/"+name+".sql")
 	if _, err := server.Connect(t, "postgres").Query("SET default_toast_compression = lz4"); err != nil {
 		script = strings.ReplaceAll(script, "COMPRESSION lz4", "COMPRESSION pglz")
+	}
+	if server.Major() < pgtest.FullMajor {
+		script = strings.NewReplacer("SET COMPRESSION pglz", "SET STORAGE EXTENDED", " COMPRESSION pglz", "").Replace(script)
 	}
 	server.Script(t, "postgres", script)
 }
@@ -126,7 +131,9 @@ func testTablesEqual(t *testing.T, major int) {
 	pair.CheckFile(t, "testdata/kinds.queries")
 	// The versions differ in the answers to these, and in which of them fail.
 	for sql := range strings.Lines(differential.ReadFile(t, "testdata/versions.queries")) {
-		if difference := pair.Expect(sql).Difference(pair.Ours); difference != "" {
+		if major < pgtest.FullMajor {
+			pair.CheckIfBothAnswer(t, sql)
+		} else if difference := pair.Expect(sql).Difference(pair.Ours); difference != "" {
 			t.Errorf("%s  %s", sql, difference)
 		}
 	}

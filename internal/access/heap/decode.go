@@ -334,6 +334,11 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 			words[row] = int64(t.Command())
 		case TableOIDColumn:
 			words[row] = int64(d.table.OID)
+		case OIDColumn:
+			words[row] = 0
+			if oid := t.OID(); oid != nil {
+				words[row] = int64(binary.LittleEndian.Uint32(oid))
+			}
 		case TupleColumn:
 			target.Vector.Bytes[row] = t
 		case StateColumn:

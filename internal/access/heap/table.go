@@ -6,6 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -89,6 +90,8 @@ const (
 	DeletedByColumn = -8
 	// TupleColumn is too: the version as it is stored, with its header.
 	TupleColumn = -9
+	// OIDColumn is that of a table WITH OIDS, as most catalogs were before PostgreSQL 12.
+	OIDColumn = version.OIDColumn
 )
 
 // CheckLength looks for proof that a heap has lost whole pages from its end,

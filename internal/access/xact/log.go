@@ -18,7 +18,8 @@ const firstNormalXID = 3
 
 // Log is a cluster's record of its transactions. It is safe for many goroutines.
 type Log struct {
-	src source.Source
+	src   source.Source
+	multi slru.MultiLayout
 	// horizon is the oldest transaction that may still commit: a prepared one, or the next.
 	horizon uint32
 
@@ -36,6 +37,7 @@ type Log struct {
 // OpenLog returns the transaction log of a cluster.
 func OpenLog(src source.Source) (*Log, error) {
 	l := &Log{src: src, horizon: src.Control().NextXID, segments: map[slru.Segment][]byte{}, witnesses: map[search]uint32{}}
+	l.multi = slru.MultiLayoutOf(src.Control().Release)
 	l.sharers = sync.OnceValue(l.findSharers)
 	prepared, err := src.ReadDir("pg_twophase")
 	if err != nil && !source.IsMissing(err) {

@@ -32,8 +32,9 @@ func (j *Judge) eachMember(multi uint32, visit func(member) bool) error {
 	if err != nil {
 		return err
 	}
-	for position := first; position != end; position++ {
-		modeAt, xidAt := slru.MemberPlaces(position)
+	layout := j.log.multi
+	for position := first; position != end; position = layout.Wrap(position + 1) {
+		modeAt, xidAt := layout.MemberPlaces(position)
 		mode, err := j.read(&j.members, modeAt, 1)
 		if err != nil {
 			return err
@@ -48,22 +49,31 @@ func (j *Judge) eachMember(multi uint32, visit func(member) bool) error {
 
 // memberRange returns where a multixact's members start and end. Positions wrap
 // around, and so do multixacts, skipping 0.
-func (j *Judge) memberRange(multi uint32) (first, end uint32, err error) {
+func (j *Judge) memberRange(multi uint32) (first, end uint64, err error) {
 	control := j.log.src.Control()
 	if multi == 0 || !heappage.XIDPrecedes(multi, control.NextMulti) {
 		return 0, 0, sqlstate.Corrupt("multixact %d has not been created", multi)
 	}
-	if first, err = j.readWord(&j.offsets, slru.FirstMemberPlace(multi)); err != nil {
+	if first, err = j.firstMember(multi); err != nil {
 		return 0, 0, err
 	}
 	end = control.NextMultiOffset
 	if next := max(multi+1, 1); next != max(control.NextMulti, 1) {
-		if end, err = j.readWord(&j.offsets, slru.FirstMemberPlace(next)); err != nil {
+		if end, err = j.firstMember(next); err != nil {
 			return 0, 0, err
 		}
 	}
-	if first == 0 || end == first || end-first > maxMembers {
+	if first == 0 || end == first || j.log.multi.Wrap(end-first) > maxMembers {
 		return 0, 0, sqlstate.Corrupt("pg_multixact has no valid members for multixact %d", multi)
 	}
 	return first, end, nil
+}
+
+func (j *Judge) firstMember(multi uint32) (uint64, error) {
+	layout := j.log.multi
+	stored, err := j.read(&j.offsets, layout.OffsetPlace(multi), layout.OffsetSize())
+	if err != nil {
+		return 0, err
+	}
+	return layout.LoadOffset(stored), nil
 }

@@ -87,7 +87,7 @@ func newBuilder(db *catalog.Database, options Options) *builder {
 		Reader: catalog.Reader{DB: db}, Options: options, chosen: map[types.OID]bool{},
 		obstacles: map[object]string{}, tables: map[types.OID]*table{}, classNames: map[types.OID]string{},
 	}
-	style := &types.Style{ExtraFloatDigits: 1, Encoding: db.Codec(), Release: b.Release(), Names: bind.ObjectNames{DB: db, Path: path}}
+	style := &types.Style{ExtraFloatDigits: types.ExactFloatDigits, Encoding: db.Codec(), Release: b.Release(), Names: bind.ObjectNames{DB: db, Path: path}}
 	b.printer = deparse.Printer{DB: db, Path: path, Style: style}
 	for _, r := range options.Relations {
 		b.chosen[r.OID] = true

@@ -91,6 +91,14 @@ func (r *Row) stored(name string) ([]byte, int) {
 		if value, added := version.AddedColumns[name]; added {
 			return value, len(value)
 		}
+		if derive := version.DerivedColumns[name]; derive != nil {
+			value := derive(r.storedBytes)
+			return value, len(value)
+		}
+		// Before PostgreSQL 12, a catalog's OID is in each tuple's header.
+		if oid := r.tuple.OID(); name == "oid" && oid != nil {
+			return oid, len(oid)
+		}
 		r.fail(name, "does not exist")
 	}
 	if index < r.direct && r.err == nil {
@@ -115,6 +123,11 @@ func (r *Row) stored(name string) ([]byte, int) {
 		return nil, 0
 	}
 	return r.values[index], r.layout.columns[index].Length
+}
+
+func (r *Row) storedBytes(name string) []byte {
+	value, _ := r.stored(name)
+	return value
 }
 
 var zeros [64]byte

@@ -2,14 +2,17 @@
 package control
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
@@ -60,7 +63,7 @@ type File struct {
 	// NextXID, NextMulti and NextMultiOffset are the first values not yet handed out.
 	NextXID         uint32
 	NextMulti       uint32
-	NextMultiOffset uint32
+	NextMultiOffset uint64
 	Checksums       bool
 	// Wrapped says that transaction ids have been round once, so that a frozen row's may be in use again.
 	Wrapped bool
@@ -85,64 +88,130 @@ type File struct {
 	BackupStart, BackupEnd uint64
 }
 
+// The offsets of the fields that every release has in one place.
+const (
+	systemIdentifierAt = 0
+	catalogVersionAt   = 12
+	stateAt            = 16
+	timeAt             = 24
+	checkpointAt       = 32
+)
+
+// The offsets of the fields that follow checkPointCopy, from its end.
+const (
+	minRecoveryPointAt    = 8
+	minRecoveryPointTLIAt = 16
+	backupStartPointAt    = 24
+	backupEndPointAt      = 32
+	walLevelAt            = 44
+)
+
+type fields []byte
+
+func (f fields) word(offset int) uint32 { return binary.LittleEndian.Uint32(f[offset:]) }
+func (f fields) long(offset int) uint64 { return binary.LittleEndian.Uint64(f[offset:]) }
+
+// ReleaseOf returns the release that the file names, or nil if it names none that pgsift reads.
+func ReleaseOf(data []byte) *version.Release {
+	for _, release := range version.Supported() {
+		if len(data) >= catalogVersionAt+4 && fields(data).word(catalogVersionAt) == release.Catalog {
+			return release
+		}
+	}
+	return nil
+}
+
 // Decode checks and decodes the file of a cluster of the given release.
 func Decode(data []byte, release *version.Release) (*File, error) {
-	end := release.ControlCRCOffset
-	if len(data) < end+4 {
-		return nil, sqlstate.Corrupt("the file is too short: it has %d bytes", len(data))
+	if err := check(data, release); err != nil {
+		return nil, err
 	}
-	word := func(offset int) uint32 { return binary.LittleEndian.Uint32(data[offset:]) }
-	long := func(offset int) uint64 { return binary.LittleEndian.Uint64(data[offset:]) }
-	if crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)) != word(end) {
-		return nil, sqlstate.Corrupt("its checksum is wrong, so it is damaged, or not from a 64-bit little-endian PostgreSQL %d", release.Major)
+	all, layout, point := fields(data), release.Control, release.WAL().Checkpoint
+	checkpoint := all[layout.CheckpointCopy:]
+	after := checkpoint[point.Size:]
+	file := &File{
+		Release:             release,
+		SystemID:            all.long(systemIdentifierAt),
+		State:               State(all.word(stateAt)),
+		Time:                time.Unix(int64(all.long(timeAt)), 0),
+		Checkpoint:          all.long(checkpointAt),
+		Redo:                checkpoint.long(0),
+		Timeline:            checkpoint.word(8),
+		NextXID:             checkpoint.word(point.NextXID),
+		Wrapped:             checkpoint.word(point.NextXIDEpoch) != 0,
+		OldestActiveXID:     checkpoint.word(point.OldestActiveXID),
+		NextMulti:           checkpoint.word(point.NextMulti),
+		NextMultiOffset:     slru.MultiLayoutOf(release).LoadOffset(checkpoint[point.NextMultiOffset:]),
+		MinRecovery:         after.long(minRecoveryPointAt),
+		MinRecoveryTimeline: after.word(minRecoveryPointTLIAt),
+		BackupStart:         after.long(backupStartPointAt),
+		BackupEnd:           after.long(backupEndPointAt),
+		MinimalWAL:          after.word(walLevelAt) == 0,
+		WALSegmentSize:      all.word(layout.WALBlockSize + 4),
+		Checksums:           all.word(layout.DataChecksumVersion) != 0,
 	}
-	if word(12) != release.Catalog {
-		return nil, sqlstate.Unsupported("catalog version %d", word(12)).
+	// A release that does not record its WAL senders leaves no telling the two apart.
+	file.Reset = file.MinimalWAL && (layout.MaxWALSenders == 0 && file.State == ShutDown || layout.MaxWALSenders != 0 && all.word(layout.MaxWALSenders) != 0)
+	if size := file.WALSegmentSize; !IsWALSegmentSize(int64(size)) {
+		return nil, sqlstate.Corrupt("its WAL segment size, %d, is impossible", size)
+	}
+	return file, nil
+}
+
+// IsWALSegmentSize reports whether a cluster's segments can have a size.
+func IsWALSegmentSize(size int64) bool {
+	return size >= minWALSegment && size <= maxWALSegment && size&(size-1) == 0
+}
+
+// check fails unless the file is whole, and of a standard build of the release.
+func check(data fields, release *version.Release) error {
+	layout := release.Control
+	if len(data) < layout.CRC+4 {
+		return sqlstate.Corrupt("the file is too short: it has %d bytes", len(data))
+	}
+	if crc32.Checksum(data[:layout.CRC], crc32.MakeTable(crc32.Castagnoli)) != data.word(layout.CRC) {
+		return whyNoChecksum(data, release)
+	}
+	if catalog := data.word(catalogVersionAt); catalog != release.Catalog {
+		return sqlstate.Unsupported("catalog version %d", catalog).
 			WithHint("Released PostgreSQL %d has %d. Start the server that wrote this cluster on a copy.", release.Major, release.Catalog)
 	}
 	for _, setting := range []struct {
 		name      string
 		got, want uint32
 	}{
-		{"alignment", word(204), 8},
-		{"block size", word(216), page.Size},
-		{"segment size in blocks", word(220), page.SegmentBlocks},
-		{"WAL block size", word(224), WALPageSize},
-		{"name length", word(232), 64},
-		{"index key limit", word(236), 32},
-		{"TOAST chunk size", word(240), attr.ChunkSize},
+		{"alignment", data.word(layout.MaxAlign), 8},
+		{"block size", data.word(layout.FloatFormat + 8), page.Size},
+		{"segment size in blocks", data.word(layout.FloatFormat + 12), page.SegmentBlocks},
+		{"WAL block size", data.word(layout.WALBlockSize), WALPageSize},
+		{"name length", data.word(layout.WALBlockSize + 8), 64},
+		{"index key limit", data.word(layout.WALBlockSize + 12), 32},
+		{"TOAST chunk size", data.word(layout.WALBlockSize + 16), attr.ChunkSize},
 	} {
 		if setting.got != setting.want {
-			return nil, sqlstate.Unsupported("a cluster whose %s is %d, not %d,", setting.name, setting.got, setting.want).
-				WithHint("Start the specially built server that wrote this cluster on a copy.")
+			return sqlstate.Unsupported("a cluster whose %s is %d, not %d,", setting.name, setting.got, setting.want).WithHint(otherBuildHint)
 		}
 	}
-	if math.Float64frombits(long(208)) != 1234567 {
-		return nil, sqlstate.Unsupported("the floating-point format of this cluster")
+	if math.Float64frombits(data.long(layout.FloatFormat)) != floatFormat {
+		return sqlstate.Unsupported("the floating-point format of this cluster")
 	}
-	if size := word(228); size < minWALSegment || size > maxWALSegment || size&(size-1) != 0 {
-		return nil, sqlstate.Corrupt("its WAL segment size, %d, is impossible", size)
+	return nil
+}
+
+const (
+	floatFormat    = 1234567 // FLOATFORMAT_VALUE
+	otherBuildHint = "Start the specially built server that wrote this cluster on a copy."
+)
+
+// whyNoChecksum tells damage from a machine that lays the file out otherwise, whose tables salvage would misread too.
+func whyNoChecksum(data fields, release *version.Release) error {
+	if bits.ReverseBytes32(data.word(catalogVersionAt)) == release.Catalog {
+		return sqlstate.Unsupported("a cluster from a big-endian machine").WithHint("Start a server on a copy, on such a machine.")
 	}
-	return &File{
-		Release:             release,
-		State:               State(word(16)),
-		Time:                time.Unix(int64(long(24)), 0),
-		NextXID:             word(64),
-		Wrapped:             word(68) != 0,
-		OldestActiveXID:     word(120),
-		NextMulti:           word(76),
-		NextMultiOffset:     word(80),
-		Checksums:           word(252) != 0,
-		SystemID:            long(0),
-		WALSegmentSize:      word(228),
-		MinimalWAL:          word(172) == 0,
-		Reset:               word(172) == 0 && word(188) != 0,
-		Checkpoint:          long(32),
-		Redo:                long(40),
-		Timeline:            word(48),
-		MinRecovery:         long(136),
-		MinRecoveryTimeline: word(144),
-		BackupStart:         long(152),
-		BackupEnd:           long(160),
-	}, nil
+	const narrowAlignment = 4
+	narrow := binary.LittleEndian.AppendUint32(nil, narrowAlignment)
+	if bytes.Contains(data, binary.LittleEndian.AppendUint64(narrow, math.Float64bits(floatFormat))) {
+		return sqlstate.Unsupported("a cluster that aligns its values to 4 bytes, as on 32-bit x86 Linux,").WithHint("Start a 32-bit server on a copy.")
+	}
+	return sqlstate.Corrupt("its checksum is wrong")
 }

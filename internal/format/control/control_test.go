@@ -15,7 +15,7 @@ func FuzzDecode(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	end := release.ControlCRCOffset
+	end := release.Control.CRC
 	valid := make([]byte, end+4)
 	for offset, word := range map[int]uint32{12: release.Catalog, 16: 1, 204: 8, 216: 8192, 220: 131072, 224: 8192, 228: 1 << 24, 232: 64, 236: 32, 240: 1996} {
 		binary.LittleEndian.PutUint32(valid[offset:], word)

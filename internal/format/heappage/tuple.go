@@ -28,6 +28,7 @@ type Infomask uint16
 // The bits are named as in htup_details.h.
 const (
 	HasNull       Infomask = 0x0001
+	HasOIDOld     Infomask = 0x0008
 	XmaxKeyShare  Infomask = 0x0010
 	XmaxExclusive Infomask = 0x0040
 	XmaxLockOnly  Infomask = 0x0080
@@ -88,6 +89,16 @@ func (t Tuple) IsHotUpdated() bool {
 
 // DataOffset returns where the values start. It is not checked against the tuple's length.
 func (t Tuple) DataOffset() int { return int(t[22]) }
+
+// OID returns the four bytes that end the header in a table WITH OIDS, or nil if there are none.
+func (t Tuple) OID() []byte {
+	const size = 4
+	end := t.DataOffset()
+	if t.Infomask()&HasOIDOld == 0 || end < bitmapOffset+size || end > len(t) {
+		return nil
+	}
+	return t[end-size : end]
+}
 
 // NullBitmap returns the null bitmap, which is nil if no value is NULL. It
 // returns false if the header does not fit the tuple.

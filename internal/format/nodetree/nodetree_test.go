@@ -10,7 +10,7 @@ import (
 const textConstant = "{CONST :consttype 25 :constlen -1 :constisnull false :constvalue 6 [ 24 0 0 0 -61 -87 ]}"
 
 func TestConstantInList(t *testing.T) {
-	tree, err := Parse(`{SPEC :name :odd\ \} :list (` + textConstant + ` <>) :last true}`)
+	tree, err := Parse(`{SPEC :name :odd\ \} :list (`+textConstant+` <>) :last true}`, nil)
 	if err != nil || !tree.Field("last").IsTrue() || len(tree.Field("list").Items) != 2 {
 		t.Fatalf("got %v, %v", tree, err)
 	}
@@ -24,7 +24,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		tree, err := Parse(text)
+		tree, err := Parse(text, nil)
 		if err == nil && tree.Word == "CONST" {
 			_, _, err = tree.Constant()
 		}

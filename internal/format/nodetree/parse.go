@@ -9,9 +9,9 @@ import (
 // maxDepth is above what a server with its default stack can store.
 const maxDepth = 10000
 
-// Parse parses a whole tree.
-func Parse(text string) (Node, error) {
-	p := parser{rest: text}
+// Parse parses a whole tree that a release wrote. A nil release is the newest.
+func Parse(text string, release *version.Release) (Node, error) {
+	p := parser{rest: text, release: release}
 	n, ok := p.node(p.token(), 0)
 	if !ok || p.token() != "" {
 		return Node{}, ErrMalformed
@@ -19,7 +19,10 @@ func Parse(text string) (Node, error) {
 	return n, nil
 }
 
-type parser struct{ rest string }
+type parser struct {
+	rest    string
+	release *version.Release
+}
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
 
@@ -85,9 +88,19 @@ func (p *parser) structure(depth int) (n Node, ok bool) {
 		if !ok {
 			return n, false
 		}
+		if p.release.RenumbersNodes() {
+			p.renumber(&f)
+		}
 		n.fields = append(n.fields, f)
 	}
 	return n, true
+}
+
+func (p *parser) renumber(f *field) {
+	stored := f.value.Int()
+	if number := p.release.NodeNumber(f.name, stored); number != stored {
+		f.value.Word = strconv.FormatInt(number, 10)
+	}
 }
 
 // datum reads bytes in decimal, signed or not as the writer's char was.

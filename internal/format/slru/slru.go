@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 const pagesPerSegment = 32
@@ -25,11 +26,18 @@ const Subtransactions Area = "pg_subtrans"
 // Segment is one file.
 type Segment struct {
 	Area   Area
-	Number uint32
+	Number uint64
+	// LongName says that the area has more segments than six digits can number.
+	LongName bool
 }
 
 // Path returns the file's name within a data directory.
-func (s Segment) Path() string { return fmt.Sprintf("%s/%04X", s.Area, s.Number) }
+func (s Segment) Path() string {
+	if s.LongName {
+		return fmt.Sprintf("%s/%015X", s.Area, s.Number)
+	}
+	return fmt.Sprintf("%s/%04X", s.Area, s.Number)
+}
 
 // Place is a byte in a segment.
 type Place struct {
@@ -37,8 +45,18 @@ type Place struct {
 	Offset  int
 }
 
-func place(area Area, pageNumber, offset uint32) Place {
-	return Place{Segment{area, pageNumber / pagesPerSegment}, int(pageNumber%pagesPerSegment*page.Size + offset)}
+// SegmentSize is the size of a full segment.
+const SegmentSize = pagesPerSegment * page.Size
+
+func place[N uint32 | uint64](area Area, pageNumber, offset N) Place {
+	return Place{Segment{Area: area, Number: uint64(pageNumber / pagesPerSegment)}, int(pageNumber%pagesPerSegment*page.Size + offset)}
+}
+
+// PagePlace returns where a page of an area starts.
+func PagePlace(release *version.Release, area Area, pageNumber uint64) Place {
+	at := place(area, pageNumber, 0)
+	at.Segment.LongName = area == MultiMembers && MultiLayoutOf(release).isWide
+	return at
 }
 
 // Status is what the commit log says of a transaction.
@@ -68,35 +86,3 @@ func ParentPlace(xid uint32) Place {
 
 // StatusIn takes a transaction's status out of its byte.
 func StatusIn(stored byte, xid uint32) Status { return Status(stored >> (xid % 4 * 2) & 3) }
-
-// FirstMemberPlace returns the four bytes that hold the position of a multixact's first member.
-func FirstMemberPlace(multi uint32) Place {
-	const perPage = page.Size / 4
-	return place(MultiOffsets, multi/perPage, multi%perPage*4)
-}
-
-// MemberPlaces returns a member's mode byte and its four-byte xid. Members are
-// stored in fours: the modes, then the xids.
-func MemberPlaces(position uint32) (mode, xid Place) {
-	const groupSize = 4 + 4*4
-	const groupsPerPage = page.Size / groupSize
-	group, inGroup := position/4, position%4
-	pageNumber, start := group/groupsPerPage, group%groupsPerPage*groupSize
-	return place(MultiMembers, pageNumber, start+inGroup), place(MultiMembers, pageNumber, start+4+4*inGroup)
-}
-
-// IsUpdate reports whether a member's mode is an update or a delete, rather than a lock.
-func IsUpdate(mode byte) bool { return mode == 4 || mode == 5 }
-
-// Conflict reports whether two transactions cannot hold a row in these modes at once.
-func Conflict(one, other byte) bool {
-	// The locks rise from FOR KEY SHARE to FOR UPDATE, and the two kinds of update take the last two.
-	const strongest = 3
-	strength := func(mode byte) byte {
-		if IsUpdate(mode) {
-			return mode - 2
-		}
-		return mode
-	}
-	return strength(one)+strength(other) >= strongest
-}

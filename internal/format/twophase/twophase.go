@@ -14,7 +14,8 @@ import (
 const Folder = "pg_twophase"
 
 const (
-	magic = 0x57F94534
+	magicWithoutOrigin = 0x57F94533
+	magicWithOrigin    = 0x57F94534
 
 	lengthAt          = 4
 	xidAt             = 8
@@ -34,7 +35,7 @@ const (
 // invalidations. Their counts follow that of the subtransactions.
 func skippedLists(release *version.Release) []int64 {
 	const file, invalidation = 12, 16
-	if statistic := int64(release.DroppedStatisticBytes()); statistic > 0 {
+	if statistic := int64(release.WAL().DroppedStatisticsBytes); statistic > 0 {
 		return []int64{file, file, statistic, statistic, invalidation}
 	}
 	return []int64{file, file, invalidation}
@@ -74,7 +75,10 @@ func Decode(data []byte, release *version.Release) (Transaction, error) {
 	// After the counts come a flag, the name's length, and the origin's position and time.
 	lists := skippedLists(release)
 	nameLengthAt := subtransactionsAt + 4*(len(lists)+1) + 2
-	headerBytes := nameLengthAt + 2 + 16
+	headerBytes, magic := nameLengthAt+2, uint32(magicWithoutOrigin)
+	if release.WAL().PreparedOrigins {
+		headerBytes, magic = headerBytes+16, magicWithOrigin
+	}
 	end := len(data) - checksumBytes
 	if end < headerBytes || word(data, 0) != magic || int64(word(data, lengthAt)) != int64(len(data)) ||
 		word(data, end) != crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)) {

@@ -13,7 +13,7 @@ import (
 // seal gives any contents a good length and checksum. Real files are decoded in the tests of package vacuum.
 func seal(contents []byte) []byte {
 	data := append(make([]byte, xidAt), contents...)
-	binary.LittleEndian.PutUint32(data, magic)
+	binary.LittleEndian.PutUint32(data, magicWithOrigin)
 	binary.LittleEndian.PutUint32(data[lengthAt:], uint32(len(data)+checksumBytes))
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
 }

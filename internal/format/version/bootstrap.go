@@ -39,6 +39,17 @@ func columns(runs ...run) []Column {
 	return all
 }
 
+// with returns the columns with a run after one of them.
+func with(all []Column, after string, added run) []Column {
+	at := slices.IndexFunc(all, func(c Column) bool { return c.Name == after }) + 1
+	return slices.Concat(all[:at], columns(added), all[at:])
+}
+
+// without returns the columns less those of some names.
+func without(all []Column, names ...string) []Column {
+	return slices.DeleteFunc(slices.Clone(all), func(c Column) bool { return slices.Contains(names, c.Name) })
+}
+
 // classColumns returns pg_class, given the columns that count its pages and the layout of an array of aclitem.
 func classColumns(counts string, acl attr.Layout) []Column {
 	return columns(
@@ -57,7 +68,9 @@ func classColumns(counts string, acl attr.Layout) []Column {
 }
 
 var (
-	class14 = classColumns("relallvisible", varlena)
+	class10 = without(with(class11, "relhasoids", run{oneByte, "relhaspkey"}), "relrewrite")
+	class11 = without(with(class12, "relchecks", run{oneByte, "relhasoids"}), "oid")
+	class12 = classColumns("relallvisible", varlena)
 	class16 = classColumns("relallvisible", wideVarlena)
 	class18 = classColumns("relallvisible relallfrozen", wideVarlena)
 )
@@ -80,6 +93,9 @@ var (
 	shape16 = []run{{twoBytes, "attlen attnum"}, {fourBytes, "attcacheoff atttypmod"}, {twoBytes, "attndims"}}
 	tail17  = []run{{twoBytes, "attinhcount"}, {fourBytes, "attcollation"}, {twoBytes, "attstattarget"}, {wideVarlena, "attacl"}}
 
+	attribute10 = without(attribute11, "atthasmissing", "attmissingval")
+	attribute11 = without(attribute12, "attgenerated")
+	attribute12 = with(without(attribute14, "attalign", "attcompression"), "attstorage", run{oneByte, "attalign"})
 	attribute14 = attributeColumns(
 		[]run{{fourBytes, "attstattarget"}, {twoBytes, "attlen attnum"}, {fourBytes, "attndims attcacheoff atttypmod"}},
 		[]run{{fourBytes, "attinhcount attcollation"}, {varlena, "attacl"}},
@@ -98,23 +114,11 @@ var (
 	databaseFlags  = run{oneByte, "datlocprovider datistemplate datallowconn"}
 	databaseLimits = run{fourBytes, "datconnlimit datfrozenxid datminmxid dattablespace"}
 
-	database14 = databaseColumns(run{name, "datcollate datctype"}, run{oneByte, "datistemplate datallowconn"},
+	database10 = without(database12, "oid")
+	database12 = databaseColumns(run{name, "datcollate datctype"}, run{oneByte, "datistemplate datallowconn"},
 		run{fourBytes, "datconnlimit datlastsysoid datfrozenxid datminmxid dattablespace"})
 	database15 = databaseColumns(databaseFlags, databaseLimits, run{varlena, "datcollate datctype daticulocale datcollversion"})
 	database16 = databaseColumns(databaseFlags, databaseLimits, run{varlena, "datcollate datctype daticulocale daticurules datcollversion"})
 	database17 = databaseColumns(databaseFlags, run{oneByte, "dathasloginevt"}, databaseLimits,
 		run{varlena, "datcollate datctype datlocale daticurules datcollversion"})
 )
-
-// RenamedColumns has the newest name of each catalog column that an older release calls otherwise.
-var RenamedColumns = map[string]string{"daticulocale": "datlocale", "colliculocale": "colllocale"}
-
-// AddedColumns has the catalog columns that an older release lacks, each with
-// the stored value that describes how that release behaves, or nil for NULL.
-var AddedColumns = map[string][]byte{
-	"datlocprovider": {'c'}, "datlocale": nil, "daticurules": nil, "datcollversion": nil, "dathasloginevt": {0},
-	"colllocale": nil, "collicurules": nil,
-	"indnullsnotdistinct": {0},
-	"conenforced":         {1}, "conperiod": {0}, "confdelsetcols": nil,
-	"relallfrozen": {0, 0, 0, 0},
-}

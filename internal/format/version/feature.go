@@ -3,8 +3,38 @@ package version
 // Feature is a change in how SQL behaves that the catalogs do not show. Its value is the first release that has it.
 type Feature int
 
+// The features that change how a cluster is laid out.
+const (
+	// GroupFrames is GROUPS as the mode of a window's frame.
+	GroupFrames Feature = 11
+	// PlainOIDs is oid being an ordinary column of the catalogs, and tables no longer being WITH OIDS.
+	PlainOIDs Feature = 12
+	// RecoverySignals is standby.signal and ordinary settings, in place of recovery.conf.
+	RecoverySignals Feature = 12
+)
+
 // The features that change an answer.
 const (
+	// SkippingNumberTemplates is to_number passing over only the characters that its template accounts for.
+	SkippingNumberTemplates Feature = 11
+	// ZoneTemplates is the patterns TZH and TZM.
+	ZoneTemplates Feature = 11
+	// PowersOfNaN is 1 to the power of NaN, and NaN to the power of 0, being 1.
+	PowersOfNaN Feature = 11
+	// LooseSeparators is to_timestamp and to_date matching a template's separators with any that the text has, or none.
+	LooseSeparators Feature = 12
+	// StableFloatMoments is the variances of floats being summed by the method of Youngs and Cramer, and not from their squares.
+	StableFloatMoments Feature = 12
+	// ShortestSimilarPrefix is SUBSTRING with SIMILAR giving as little as it can to what comes before the quotes.
+	ShortestSimilarPrefix Feature = 12
+	// FractionTemplates is the patterns FF1 to FF6 and SSSSS.
+	FractionTemplates Feature = 13
+	// ShortestFloats is floats printing with the fewest digits that read back exactly, by default.
+	ShortestFloats Feature = 12
+	// StrictSimilarEscape is SIMILAR TO giving NULL for a NULL escape, which meant the default.
+	StrictSimilarEscape Feature = 13
+	// NumericExtract is EXTRACT giving a numeric. It was another spelling of date_part.
+	NumericExtract Feature = 14
 	// OctalChar is "char" writing and reading a byte above 127 as \ooo.
 	OctalChar Feature = 15
 	// RoundedIntervalMonths is interval input rounding a fraction of a year to months, which was truncated before.

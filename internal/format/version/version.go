@@ -3,6 +3,7 @@
 package version
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,55 +16,50 @@ type Release struct {
 	// Catalog is the catalog version, which identifies the release: pg_control's
 	// own version number is shared by several.
 	Catalog uint32
-	// ControlCRCOffset is where pg_control's checksum lies.
-	ControlCRCOffset int
+	Control *ControlLayout
 	// RelationMapSlots is the capacity of a pg_filenode.map.
 	RelationMapSlots int
-
 	// The catalogs that must be read before pg_attribute can describe the rest.
 	Class, Attribute, Database []Column
+
+	walPageMagic uint16
+	wal          *WAL
 }
 
 var supported = []*Release{
-	{Major: 14, Catalog: 202107181, ControlCRCOffset: 288, RelationMapSlots: 62, Class: class14, Attribute: attribute14, Database: database14},
-	{Major: 15, Catalog: 202209061, ControlCRCOffset: 288, RelationMapSlots: 62, Class: class14, Attribute: attribute14, Database: database15},
-	{Major: 16, Catalog: 202307071, ControlCRCOffset: 288, RelationMapSlots: 64, Class: class16, Attribute: attribute16, Database: database16},
-	{Major: 17, Catalog: 202406281, ControlCRCOffset: 288, RelationMapSlots: 64, Class: class16, Attribute: attribute17, Database: database17},
-	{Major: 18, Catalog: 202506291, ControlCRCOffset: 292, RelationMapSlots: 64, Class: class18, Attribute: attribute18, Database: database17},
+	{10, 201707211, &control10, 62, class10, attribute10, database10, 0xD097, &wal10},
+	{11, 201809051, &control11, 62, class11, attribute11, database10, 0xD098, &wal11},
+	{12, 201909212, &control12, 62, class12, attribute12, database12, 0xD101, &wal12},
+	{13, 202007201, &control12, 62, class12, attribute12, database12, 0xD106, &wal13},
+	{14, 202107181, &control12, 62, class12, attribute14, database12, 0xD10D, &wal14},
+	{15, 202209061, &control12, 62, class12, attribute14, database15, 0xD110, &wal15},
+	{16, 202307071, &control12, 64, class16, attribute16, database16, 0xD113, &wal16},
+	{17, 202406281, &control12, 64, class16, attribute17, database17, 0xD116, &wal17},
+	{18, 202506291, &control18, 64, class18, attribute18, database17, 0xD118, &wal18},
+	{19, 202610061, &control19, 64, class18, attribute18, database17, 0xD122, &wal19},
 }
+
+// Supported returns every release that pgsift reads, oldest first.
+func Supported() []*Release { return slices.Clone(supported) }
 
 // ByMajor returns the release that the contents of a PG_VERSION file name.
 func ByMajor(major string) (*Release, error) {
 	if major == "" || strings.Trim(major, "0123456789.") != "" {
 		return nil, sqlstate.Corrupt("it holds no version number")
 	}
-	names := make([]string, len(supported))
-	for i, release := range supported {
-		names[i] = strconv.Itoa(release.Major)
-		if names[i] == major {
+	for _, release := range supported {
+		if strconv.Itoa(release.Major) == major {
 			return release, nil
 		}
 	}
 	return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported,
-		"unsupported PostgreSQL version %.20q: this pgsift reads versions %s", major, strings.Join(names, ", ")).
+		"unsupported PostgreSQL version %.20q: this pgsift reads versions %d to %d", major, supported[0].Major, supported[len(supported)-1].Major).
 		WithHint("Start that version's server on a copy of the directory, or run pg_upgrade on a copy.")
 }
 
 // TablespaceFolder is the folder that this release keeps inside a tablespace.
 func (r *Release) TablespaceFolder() string {
 	return "PG_" + strconv.Itoa(r.Major) + "_" + strconv.FormatUint(uint64(r.Catalog), 10)
-}
-
-// DroppedStatisticBytes is the size of an entry in a prepared transaction's lists
-// of statistics to drop, or 0 if the release has no such lists.
-func (r *Release) DroppedStatisticBytes() int {
-	switch {
-	case r.Major >= 18:
-		return 16
-	case r.Major >= 15:
-		return 12
-	}
-	return 0
 }
 
 // PruningFreesItems reports whether VACUUM's pruning itself frees the dead item

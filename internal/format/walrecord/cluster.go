@@ -8,10 +8,9 @@ import (
 // Checkpoint is the state of the cluster's counters at a checkpoint.
 type Checkpoint struct {
 	// Redo is where replay from this checkpoint starts.
-	Redo LSN
-	// NextXID has the epoch in its upper half.
-	NextXID                    uint64
-	NextMulti, NextMultiOffset uint32
+	Redo               LSN
+	NextXID, NextMulti uint32
+	NextMultiOffset    uint64
 	// Time is in whole seconds.
 	Time time.Time
 }
@@ -21,15 +20,18 @@ func (k Kind) IsCheckpoint() bool { return k == ShutdownCheckpoint || k == Onlin
 
 // Checkpoint decodes a record whose kind IsCheckpoint.
 func (r *Record) Checkpoint() (p Checkpoint, err error) {
-	c := Read(r.Main)
-	p.Redo = LSN(c.uint64())
-	c.Skip(16) // timelines and settings
-	p.NextXID = c.uint64()
-	c.Skip(4) // the next OID
-	p.NextMulti, p.NextMultiOffset = c.Uint32(), c.Uint32()
-	c.Skip(20) // the oldest xid and multixact
-	p.Time = time.Unix(int64(c.uint64()), 0).UTC()
-	return p, c.Err()
+	layout := r.facts.Checkpoint
+	if len(r.Main) < layout.Size {
+		return p, errShort
+	}
+	at := func(offset int) *Cursor { return new(Read(r.Main[offset:])) }
+	return Checkpoint{
+		Redo:            LSN(at(0).uint64()),
+		NextXID:         at(layout.NextXID).Uint32(),
+		NextMulti:       at(layout.NextMulti).Uint32(),
+		NextMultiOffset: r.multiOffset(at(layout.NextMultiOffset)),
+		Time:            time.Unix(int64(at(layout.Time).uint64()), 0).UTC(),
+	}, nil
 }
 
 // Position decodes a BackupEnd record, which gives where that backup started, or an
@@ -42,7 +44,7 @@ func (r *Record) Position() (LSN, error) {
 // MinimalLevel decodes a ParameterChange record: whether wal_level is now minimal.
 func (r *Record) MinimalLevel() (bool, error) {
 	c := Read(r.Main)
-	c.Skip(20)
+	c.Skip(r.facts.ParameterChangeLevelAt)
 	return c.Uint32() == 0, c.Err()
 }
 
@@ -90,6 +92,9 @@ func (r *Record) DatabaseCreation() (created, template Folder, err error) {
 // tablespaces go. Moving a database to another tablespace writes one too.
 func (r *Record) DatabaseRemoval() (database uint32, tablespaces []uint32, err error) {
 	c := Read(r.Main)
+	if !r.facts.ListedTablespaces {
+		return c.Uint32(), []uint32{c.Uint32()}, c.Err()
+	}
 	return c.Uint32(), counted(&c, 4, (*Cursor).Uint32), c.Err()
 }
 

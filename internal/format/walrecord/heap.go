@@ -174,7 +174,7 @@ func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
 	u := Cleanup{shared: r.facts.FreezePlans}
 	switch {
 	case r.facts.CombinedPrune:
-		u.decodeCombined(byte(main.Uint16()>>8), &data)
+		u.decodeCombined(r.pruneFlags(&main), &data)
 	case r.Kind == HeapPrune:
 		main.Skip(4)
 		u.Redirected, u.Dead, u.Unused, u.Compacts = data.Shorts(2*main.Short()), data.Shorts(main.Short()), data.Rest(), true
@@ -192,16 +192,36 @@ func (r *Record) Cleanup(blockData []byte) (Cleanup, error) {
 	return u, cmp.Or(main.Err(), data.Err(), lines.Err())
 }
 
+// CleansUp reports whether records of the kind are a Cleanup.
+func (k Kind) CleansUp() bool { return k == HeapPrune || k == HeapVacuum || k == HeapFreeze }
+
+// MapBitsSet returns those that the page of a record whose kind CleansUp gains in the visibility map.
+func (r *Record) MapBitsSet() byte {
+	if !r.facts.PruneSetsMap {
+		return 0
+	}
+	main := Read(r.Main)
+	return byte(r.pruneFlags(&main)>>xlhpVMShift) & MapBits
+}
+
 // FreesLines reports whether a HeapPrune, HeapVacuum or HeapFreeze record does more than freeze. It needs no block's Data.
 func (r *Record) FreesLines() bool {
 	if !r.facts.CombinedPrune {
 		return r.Kind != HeapFreeze
 	}
 	main := Read(r.Main)
-	return main.Uint16()>>8&freesLines != 0
+	return r.pruneFlags(&main)&freesLines != 0
 }
 
-func (u *Cleanup) decodeCombined(flags byte, data *Cursor) {
+// pruneFlags reads those of an xl_heap_prune that also vacuums and freezes. They followed a byte of padding until they needed it.
+func (r *Record) pruneFlags(main *Cursor) uint16 {
+	if r.facts.PruneSetsMap {
+		return main.Uint16()
+	}
+	return main.Uint16() >> 8
+}
+
+func (u *Cleanup) decodeCombined(flags uint16, data *Cursor) {
 	if flags&xlhpHasFreezePlans != 0 {
 		count := data.Short()
 		data.Skip(2)

@@ -34,6 +34,9 @@ const (
 	xlhpHasDeadItems      = 1 << 6 // XLHP_HAS_DEAD_ITEMS
 	xlhpHasNowUnusedItems = 1 << 7 // XLHP_HAS_NOW_UNUSED_ITEMS
 
+	// xlhpVMShift leads to XLHP_VM_ALL_VISIBLE and XLHP_VM_ALL_FROZEN, which are in the order of the map's own bits.
+	xlhpVMShift = 8
+
 	freesLines = xlhpHasRedirections | xlhpHasDeadItems | xlhpHasNowUnusedItems
 )
 

@@ -58,9 +58,10 @@ const (
 	EndOfRecovery
 	HintImage
 	PageImage
-	_
+	AssignLSN
 	OverwriteContinuation
 	CheckpointRedo
+	LogicalDecodingChange
 )
 
 // The kinds of TransactionManager.
@@ -131,6 +132,8 @@ const (
 	HeapMultiInsert
 	HeapLockUpdated
 	HeapNewCommandID
+	// HeapCleanupInfo is not stored under this number, but under the one that HeapFreeze took.
+	HeapCleanupInfo
 )
 
 // The kinds of HeapManager.
@@ -166,7 +169,7 @@ const (
 
 // The kinds of GINManager.
 const (
-	_ Kind = Kind(GINManager)<<operationBits + iota
+	GINCreateIndex Kind = Kind(GINManager)<<operationBits + iota
 	GINCreateTree
 	GINInsert
 	GINSplit
@@ -205,10 +208,20 @@ func kindOf(manager Manager, info byte, facts *version.WAL) Kind {
 	switch manager {
 	case TransactionManager, HeapManager, Heap2Manager, BRINManager:
 		info &^= infoFlag
-	case DatabaseManager:
-		if !facts.LoggedDatabaseCreation && info>>operationBits == 1 {
-			return DatabaseDrop
-		}
 	}
-	return Kind(manager)<<operationBits | Kind(info>>operationBits)
+	kind := Kind(manager)<<operationBits | Kind(info>>operationBits)
+	// Older releases use some numbers for other things.
+	switch {
+	case kind == DatabaseCreate && !facts.LoggedDatabaseCreation:
+		return DatabaseDrop
+	case kind == HeapVacuum && !facts.SeparateVacuum:
+		return HeapFreeze
+	case kind == HeapFreeze && !facts.SeparateVacuum:
+		return HeapCleanupInfo
+	case kind == BTreeInsertPosting && !facts.BTree.PostingLists:
+		return BTreeSplitLeft
+	case kind == BTreeDeduplicate && !facts.BTree.PostingLists:
+		return BTreeSplitRight
+	}
+	return kind
 }

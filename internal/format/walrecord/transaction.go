@@ -93,9 +93,13 @@ func (r *Record) Prepared() (Prepared, error) {
 
 // StatusPage decodes a CLogZero, MultiXactZeroOffsets or MultiXactZeroMembers
 // record: the number of the page that is cleared.
-func (r *Record) StatusPage() (uint32, error) {
+func (r *Record) StatusPage() (uint64, error) {
 	c := Read(r.Main)
-	return c.Uint32(), c.Err()
+	if r.Kind == MultiXactZeroMembers && r.facts.WideMultiOffsets {
+		return c.uint64(), c.Err()
+	}
+	// Some releases give eight bytes here too, but these areas have few pages.
+	return uint64(c.Uint32()), c.Err()
 }
 
 // Member is a transaction's part in a multixact. Status is its lock mode as stored.
@@ -103,14 +107,26 @@ type Member struct{ XID, Status uint32 }
 
 // MultiXact is a new multixact, whose members start at Offset.
 type MultiXact struct {
-	ID, Offset uint32
-	Members    []Member
+	ID      uint32
+	Offset  uint64
+	Members []Member
+}
+
+func (r *Record) multiOffset(c *Cursor) uint64 {
+	if r.facts.WideMultiOffsets {
+		return c.uint64()
+	}
+	return uint64(c.Uint32())
 }
 
 // MultiXact decodes a MultiXactCreate record.
 func (r *Record) MultiXact() (MultiXact, error) {
 	c := Read(r.Main)
-	m := MultiXact{ID: c.Uint32(), Offset: c.Uint32()}
+	m := MultiXact{ID: c.Uint32()}
+	if r.facts.WideMultiOffsets {
+		c.Skip(4) // padding
+	}
+	m.Offset = r.multiOffset(&c)
 	m.Members = counted(&c, 8, func(c *Cursor) Member { return Member{c.Uint32(), c.Uint32()} })
 	return m, c.Err()
 }

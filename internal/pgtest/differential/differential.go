@@ -80,6 +80,8 @@ func EngineOn(t testing.TB, src source.Source) *conn.Engine {
 type Pair struct {
 	Ours   *conn.Conn
 	Theirs *pgtest.Conn
+	// Major is the server's version.
+	Major int
 }
 
 // Connect connects both sides to a database. The server is held to its serial,
@@ -90,8 +92,9 @@ func (c *Cluster) Connect(t testing.TB, database string) *Pair {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Pair{ours, c.Oracle.Connect(t, database)}
-	if _, err := p.Theirs.Query(`SET max_parallel_workers_per_gather = 0; SET jit = off; SET synchronize_seqscans = off;
+	p := &Pair{ours, c.Oracle.Connect(t, database), c.Oracle.Major()}
+	if _, err := p.Theirs.Query(`SET max_parallel_workers_per_gather = 0; SET synchronize_seqscans = off;
+		SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit';
 		SET enable_indexscan = off; SET enable_indexonlyscan = off; SET enable_bitmapscan = off`); err != nil {
 		t.Fatal(err)
 	}
@@ -221,6 +224,10 @@ func (p *Pair) CheckRefused(t testing.TB, sql string) {
 // for Check, or one after "fails: " or "refused: ".
 func (p *Pair) CheckFile(t testing.TB, path string) {
 	t.Helper()
+	if p.Major < pgtest.FullMajor || p.Major > pgtest.DefaultMajor {
+		p.checkWhatBothAnswer(t, path)
+		return
+	}
 	for line := range strings.Lines(ReadFile(t, path)) {
 		line = strings.TrimSpace(line)
 		if sql, found := strings.CutPrefix(line, "fails: "); found {
@@ -231,6 +238,45 @@ func (p *Pair) CheckFile(t testing.TB, path string) {
 			p.Check(t, line)
 		}
 	}
+}
+
+// checkWhatBothAnswer is CheckFile on a version that the file was not written for. What
+// that server answers, pgsift must answer alike or refuse. Most of the file must be compared.
+func (p *Pair) checkWhatBothAnswer(t testing.TB, path string) {
+	t.Helper()
+	statements, compared := 0, 0
+	for line := range strings.Lines(ReadFile(t, path)) {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "refused: ") {
+			continue
+		}
+		statements++
+		sql, fails := strings.CutPrefix(line, "fails: ")
+		if fails && p.Expect(sql).err != nil || p.CheckIfBothAnswer(t, sql) {
+			compared++
+		}
+	}
+	if compared*2 < statements {
+		t.Errorf("only %d of the %d statements in %s were compared", compared, statements, path)
+	}
+}
+
+// CheckIfBothAnswer is Check, unless the server fails or pgsift refuses. It reports whether it compared.
+func (p *Pair) CheckIfBothAnswer(t testing.TB, sql string) bool {
+	t.Helper()
+	expected := p.Expect(sql)
+	if expected.err != nil {
+		return false
+	}
+	difference := expected.Difference(p.Ours)
+	if strings.HasPrefix(difference, "pgsift failed: "+string(sqlstate.FeatureNotSupported)) {
+		t.Logf("%s\n  %s", sql, difference)
+		return false
+	}
+	if difference != "" {
+		t.Errorf("%s\n  %s", sql, difference)
+	}
+	return true
 }
 
 // ReadFile returns the text of a script or a list of queries.

@@ -25,7 +25,8 @@ func Mask(p *page.Page, fork walrecord.Fork, block uint32) {
 	clearBits(p[flagsAt:], fullOrHasFreeLines)
 	clear(p[pruneHintAt:page.HeaderSize])
 
-	const brinMap, brinSummaries, brinEvacuating, ginDeleted = 0xF092, 0xF093, 0x01, 0x04
+	const brinMeta, brinMap, brinSummaries, brinEvacuating, ginDeleted, ginMeta = 0xF091, 0xF092, 0xF093, 0x01, 0x04, 0x08
+	const lowerAt = 12
 	switch special := p.Special(); {
 	case fork == walrecord.VisibilityFork:
 		return
@@ -33,13 +34,18 @@ func Mask(p *page.Page, fork walrecord.Fork, block uint32) {
 		maskHeap(p, block)
 	case len(special) == 16:
 		maskBTree(p)
+	case get16(special[6:]) == brinMeta, get16(special[6:]) == ginMeta:
+		// PostgreSQL 10 does not mark where their contents end.
+		clear(p[lowerAt : lowerAt+2])
+		return
 	case get16(special[6:]) == brinMap:
 		return
 	case get16(special[6:]) == brinSummaries:
 		clearBits(special[4:], brinEvacuating)
-	case get16(special[6:]) == ginDeleted:
-		// A page that leaves the pending list is emptied only by replay.
+	case get16(special[6:])&ginDeleted != 0:
+		// A page that leaves the pending list is emptied only by replay, and minor releases differ in the flags that they keep.
 		clear(p[flagsAt : page.Size-2])
+		clearBits(special[6:], ^ginDeleted)
 		return
 	}
 	clear(p[p.Lower():get16(p[14:])])
@@ -71,6 +77,12 @@ func maskBTree(p *page.Page) {
 	special := p.Special()
 	clearBits(special[12:], splitEndOrGarbage)
 	clear(special[14:])
+	const deleted, hasFullXID, lowerAt = 0x04, 0x100, 12
+	if get16(special[12:])&(deleted|hasFullXID) == deleted {
+		// Before PostgreSQL 14, only replay empties a deleted page.
+		clear(p[lowerAt : lowerAt+4])
+		clear(p[page.HeaderSize : page.Size-len(special)])
+	}
 	for n := 1; n <= p.Lines() && get16(special[12:])&deletedOrMeta == 0; n++ {
 		clearBits(p[page.LineOffset(n)+2:], deadBit)
 	}

@@ -1,5 +1,5 @@
--- A step is a line, with the indented lines after it. "other:" runs it in the second
--- session, and "bulk:" marks one that writes many records. :round counts from 1.
+-- A step is a line, with the indented lines after it. "11:" keeps it for that version and later
+-- ones, and "bulk:" marks one that writes many records. :round counts from 1, and :scratch is a folder.
 
 -- Heap pages: every way to write a row, with pages that VACUUM has marked all-visible.
 INSERT INTO accounts (kind, balance, note) SELECT n % 5, random() * 1000, noise(40) FROM generate_series(1, 250) n
@@ -19,16 +19,18 @@ INSERT INTO accounts (id, kind, balance) SELECT n, 0, 0 FROM generate_series(1, 
   ON CONFLICT (id) DO UPDATE SET balance = excluded.balance
 INSERT INTO raced VALUES (:round, true) ON CONFLICT (id) DO NOTHING
 INSERT INTO parts SELECT n, n % 2 FROM generate_series(1, 10) n
-UPDATE parts SET side = 1 - side WHERE random() < 0.4 OR id = 1
-BEGIN; TRUNCATE loaded; COPY loaded (id) FROM PROGRAM 'seq 300' (FREEZE); COMMIT
-COPY loaded (id) FROM PROGRAM 'seq 301 400'
+11: UPDATE parts SET side = 1 - side WHERE random() < 0.4 OR id = 1
+COPY (SELECT generate_series(1, 300)) TO ':scratch/ids'
+BEGIN; TRUNCATE loaded; COPY loaded (id) FROM ':scratch/ids' (FREEZE); COMMIT
+COPY (SELECT generate_series(301, 400)) TO ':scratch/ids'
+COPY loaded (id) FROM ':scratch/ids'
 
 -- Row locks that share a row, and so make multixacts.
-BEGIN; UPDATE accounts SET balance = -:round WHERE id = 1; SELECT id FROM accounts WHERE id = 2 FOR SHARE
-other: BEGIN; SELECT id FROM accounts WHERE id IN (1, 3) FOR KEY SHARE; SELECT id FROM accounts WHERE id = 2 FOR SHARE
+BEGIN; UPDATE accounts SET balance = -:round WHERE id = 1; SELECT id FROM accounts WHERE id = 2 FOR SHARE; PREPARE TRANSACTION 'one'
+BEGIN; SELECT id FROM accounts WHERE id IN (1, 3) FOR KEY SHARE; SELECT id FROM accounts WHERE id = 2 FOR SHARE; PREPARE TRANSACTION 'other'
 UPDATE accounts SET balance = -:round WHERE id = 3
-COMMIT
-other: COMMIT
+COMMIT PREPARED 'one'
+COMMIT PREPARED 'other'
 
 -- Savepoints, a rollback, and prepared transactions, of which one outlasts the round.
 BEGIN; INSERT INTO journal VALUES (:round, 'top');
@@ -62,6 +64,12 @@ UPDATE repeats SET id = id + 4 WHERE pad <> ''
 DELETE FROM repeats WHERE id % 4 <> 0
 VACUUM repeats
 
+-- Entries that a scan has marked dead make room for new ones.
+INSERT INTO repeats SELECT n, 100 + n, repeat('y', 300) FROM generate_series(1, 100) n
+DELETE FROM repeats WHERE kind > 100
+BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SELECT count(id) FROM repeats WHERE kind > 100; COMMIT
+INSERT INTO repeats SELECT n, 100 + n, repeat('z', 300) FROM generate_series(1, 100) n
+
 -- Full pages of posting lists, which must split to take a TID in the middle of one.
 TRUNCATE triples
 WITH keys AS (SELECT noise(700 + n % 2) FROM generate_series(1, 55) n)
@@ -79,9 +87,11 @@ DELETE FROM tagged WHERE random() < 0.5
 VACUUM tagged
 INSERT INTO tagged SELECT n, ARRAY[n, 7], ARRAY['all'] FROM generate_series(1, 5) n
 TRUNCATE crowd
-bulk: COPY crowd (id) FROM PROGRAM 'seq 3000'
+COPY (SELECT generate_series(1, 3000)) TO ':scratch/ids'
+bulk: COPY crowd (id) FROM ':scratch/ids'
 SELECT gin_clean_pending_list('crowd_tags')
-bulk: COPY crowd (id) FROM PROGRAM 'seq 3001 20000'
+COPY (SELECT generate_series(3001, 20000)) TO ':scratch/ids'
+bulk: COPY crowd (id) FROM ':scratch/ids'
 SELECT gin_clean_pending_list('crowd_tags')
 bulk: DELETE FROM crowd WHERE id BETWEEN 5500 AND 15500 OR id % 100 = 0
 VACUUM crowd

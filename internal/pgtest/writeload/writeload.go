@@ -5,6 +5,7 @@ package writeload
 import (
 	_ "embed" // for the SQL
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,28 +39,29 @@ var Probes = map[string]string{
 	"loaded_pkey":    "SELECT id FROM loaded WHERE id > 250 ORDER BY id",
 }
 
-// Step is what one session sends at once. It may leave a transaction open.
+// Step is what the session sends at once.
 type Step struct {
-	// Session is 0 or 1.
-	Session int
-	SQL     string
+	SQL string
 	// Bulk says that it writes tens of thousands of records.
 	Bulk bool
 }
 
 // Load is the load on one database.
 type Load struct {
-	sessions [2]*pgtest.Conn
-	rounds   int
+	server  *pgtest.Server
+	session *pgtest.Conn
+	rounds  int
 }
 
 // Start makes the load's tables. The server must allow prepared transactions.
 func Start(t testing.TB, server *pgtest.Server, database string, seed int) *Load {
 	t.Helper()
-	l := &Load{sessions: [...]*pgtest.Conn{server.Connect(t, database), server.Connect(t, database)}}
+	l := &Load{server: server, session: server.Connect(t, database)}
 	l.Do(t, Step{SQL: fmt.Sprintf("SELECT setseed(sin(%d)); %s", seed, schema)})
 	return l
 }
+
+var versionMark = regexp.MustCompile(`^(\d\d): `)
 
 // Round returns the steps of the next round, which ends with a transaction prepared.
 func (l *Load) Round() []Step {
@@ -67,16 +69,19 @@ func (l *Load) Round() []Step {
 	if l.rounds++; l.rounds > 1 {
 		steps = append(steps, Step{SQL: "COMMIT PREPARED 'lasting'"})
 	}
-	text := strings.NewReplacer(":round", strconv.Itoa(l.rounds), "\n  ", " ").Replace(round)
+	text := strings.NewReplacer(":round", strconv.Itoa(l.rounds), ":scratch", l.server.Scratch(), "\n  ", " ").Replace(round)
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "--") {
 			continue
 		}
 		var step Step
-		line, step.Bulk = strings.CutPrefix(line, "bulk: ")
-		if step.SQL = strings.TrimPrefix(line, "other: "); step.SQL != line {
-			step.Session = 1
+		if since := versionMark.FindStringSubmatch(line); since != nil {
+			if since[1] > strconv.Itoa(l.server.Major()) {
+				continue
+			}
+			line = line[len(since[0]):]
 		}
+		step.SQL, step.Bulk = strings.CutPrefix(line, "bulk: ")
 		steps = append(steps, step)
 	}
 	return steps
@@ -86,7 +91,7 @@ func (l *Load) Round() []Step {
 func (l *Load) Do(t testing.TB, steps ...Step) {
 	t.Helper()
 	for _, step := range steps {
-		if _, err := l.sessions[step.Session].Query(step.SQL); err != nil {
+		if _, err := l.session.Query(step.SQL); err != nil {
 			t.Fatalf("%s: %v", step.SQL, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -151,6 +152,9 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.GetFuncformat() != pg.CoercionForm_COERCE_EXPLICIT_CALL || name == "similar_to_escape" {
+		name = b.olderCall(name, w)
+	}
 	e, err := b.callNamed(n, path, name, w)
 	if e != nil || err != nil {
 		return e, err
@@ -161,6 +165,20 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 		return b.field(w.args[0], name)
 	}
 	return nil, sqlstate.Errorf(sqlstate.UndefinedFunction, "function %s(%s) does not exist", name, typeNames(expr.Types(w.args))).WithHint(castHint)
+}
+
+// olderCall returns the function that the cluster's own grammar calls, where pgsift's calls a newer one. It may add an argument.
+func (b *binder) olderCall(name string, w *written) string {
+	switch release := b.Style.Release; {
+	case name == "extract" && !release.Has(version.NumericExtract):
+		return "date_part"
+	case name == "similar_to_escape" && !release.Has(version.StrictSimilarEscape):
+		if len(w.args) == 1 {
+			w.args, w.names = append(w.args, b.null()), append(w.names, "")
+		}
+		return "similar_escape"
+	}
+	return name
 }
 
 // attributeCall binds (value).name as name(value), or returns nil if there is no such function.

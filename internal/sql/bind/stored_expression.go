@@ -238,6 +238,14 @@ func (r *treeReader) conversion(n tree) (*expr.Expr, error) {
 		if arg.Type.Element == nil || to.Element == nil {
 			return nil, nodetree.ErrMalformed
 		}
+		// PostgreSQL 10 names only the function, which is that of the elements' cast.
+		if n.Field("elemexpr").IsNil() {
+			how := onAssignment
+			if n.Field("isExplicit").IsTrue() {
+				how = explicitly
+			}
+			return r.b.convert(arg, to, modifierOf(n, "resulttypmod"), how)
+		}
 		return r.b.mapElements(arg, to, modifierOf(n, "resulttypmod"), func(element *expr.Expr) (*expr.Expr, error) {
 			return r.withSubject(element, n.Field("elemexpr"))
 		})

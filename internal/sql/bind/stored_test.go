@@ -81,7 +81,7 @@ func viewTrees(t testing.TB, pair *differential.Pair) []string {
 
 // bindAny binds a tree that may be damaged, which must neither panic nor hang.
 func bindAny(t *testing.T, db *catalog.Database, text string) (bound bool) {
-	tree, err := nodetree.Parse(text)
+	tree, err := nodetree.Parse(text, nil)
 	if err == nil {
 		_, err = bind.StoredQuery(bind.Env{DB: db, Path: catalog.Path{catalog.SystemSchema}, Style: &types.Style{}}, tree.Item(0))
 	}

@@ -13,6 +13,9 @@ func (r *registry) addFloatStatistics() {
 	for _, s := range statistics {
 		aggregate := Aggregate{
 			Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
+				if s != sumStatistic && s.name != "avg" && floatMoments.isIn(site) {
+					return nil, floatMoments.refusal(site)
+				}
 				return &floatAccumulator{groupState: groupState{mem: mem}, statistic: s, narrow: site.Result.Kind == types.Float4}, nil
 			},
 			Mergeable: neverMergeable,

@@ -47,7 +47,10 @@ func (r *registry) addRegressions() {
 			return m[momentXY] * m[momentXY] / (m[momentXX] * m[momentYY]), m[momentXX] != 0
 		},
 	} {
-		r.addAggregate(name+"(float8,float8)", Aggregate{Mergeable: neverMergeable, Prepare: func(_ *Site, mem *memctx.Context) (Accumulator, error) {
+		r.addAggregate(name+"(float8,float8)", Aggregate{Mergeable: neverMergeable, Prepare: func(site *Site, mem *memctx.Context) (Accumulator, error) {
+			if statistic != nil && floatMoments.isIn(site) {
+				return nil, floatMoments.refusal(site)
+			}
 			return &regressionAccumulator{mem: mem, statistic: statistic}, nil
 		}})
 	}

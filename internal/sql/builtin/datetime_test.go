@@ -39,8 +39,9 @@ func newDatetimeBench(t *testing.T, server *pgtest.Server) *datetimeBench {
 		end $$; begin`)
 	now, err := strconv.ParseInt(b.query("select (extract(epoch from now() - '2000-01-01 00:00+00') * 1e6)::int8")[0], 10, 64)
 	b.must(err)
-	b.style.Datetime.Now, b.style.ExtraFloatDigits = now, 1
-	b.style.Datetime.Release = releaseOf(t, b.conn)
+	b.style.Release = releaseOf(t, b.conn)
+	b.style.Datetime.Now, b.style.Datetime.Release = now, b.style.Release
+	b.style.ExtraFloatDigits = types.DefaultFloatDigits(b.style.Release)
 	return b
 }
 
@@ -140,7 +141,7 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 	for i, want := range b.attempt(queries) {
 		mayRefuse := list == "text,text" || signature == "to_char(interval,text)" || strings.HasPrefix(signature, "timezone(interval") ||
 			want == "NULL" && strings.Contains(queries[i], "'timezone")
-		if got := outcomes[i]; got != want && (!mayRefuse || got != "error 0A000") {
+		if got := outcomes[i]; differs(b.style.Release, got, want) && (!mayRefuse || got != "error 0A000") {
 			b.t.Errorf("%s in %s: got %q, want %q", queries[i], b.style.Datetime.TimeZoneName(), got, want)
 			return
 		}
@@ -151,19 +152,26 @@ func TestDatetimeFunctions(t *testing.T) {
 	b := newDatetimeBench(t, pgtest.Start(t))
 	r := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}}
 	r.addDatetime()
-	// The server's statements begin later than its transaction.
-	delete(r.functions, "statement_timestamp()")
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, zone := range []string{"America/New_York", "America/Sao_Paulo", "Asia/Kolkata"} {
 		b.query("set timezone = '" + zone + "'")
 		b.must(b.style.Datetime.SetTimeZone(zone))
-		for _, signature := range slices.Sorted(maps.Keys(r.functions)) {
-			b.checkFunction(random, signature, r.functions[signature])
-		}
+		b.checkAll(random, func(string) bool { return false })
 	}
 	for range 200 {
 		b.checkAggregate(random, "sum", r.aggregates["sum(interval)"])
 		b.checkAggregate(random, "avg", r.aggregates["avg(interval)"])
+	}
+}
+
+func (b *datetimeBench) checkAll(random *rand.Rand, isLeftOut func(signature string) bool) {
+	r := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}}
+	r.addDatetime()
+	for _, signature := range slices.Sorted(maps.Keys(r.functions)) {
+		// The server's statements begin later than its transaction.
+		if signature != "statement_timestamp()" && !isLeftOut(signature) {
+			b.checkFunction(random, signature, builtins().functions[signature])
+		}
 	}
 }
 

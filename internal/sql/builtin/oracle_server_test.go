@@ -58,11 +58,11 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 	o.query(`create function pg_temp.shown(v anyelement) returns text language plpgsql as
 		$$ begin return case when num_nulls(v) = 1 then 'NULL' else concat('=', v) end; end $$`)
 	o.loadTypes()
-	for _, row := range o.query(`select proname, proisstrict, provariadic <> 0, prokind = 'a',
+	for _, row := range o.query(`select proname, proisstrict, provariadic <> 0, oid in (select aggfnoid from pg_aggregate),
 			array_to_string(array(select (select typname from pg_type where oid = t) from unnest(proargtypes) t), ','),
 			(select typname from pg_type where oid = prorettype),
 			array_to_string(array(select (select typname from pg_type where oid = t) from unnest(proallargtypes, proargmodes) a(t, m) where m = 'o'), ' ') from pg_proc`) {
-		signature := row[0] + "(" + row[4] + ")"
+		signature := version.NewestSignature(row[0] + "(" + row[4] + ")")
 		o.procs[signature] = oracleProc{
 			signature: signature, name: row[0], result: row[5], args: strings.Fields(strings.ReplaceAll(row[4], ",", " ")),
 			strict: row[1] == "t", variadic: row[2] == "t", aggregate: row[3] == "t", outputs: strings.Fields(row[6]),
@@ -74,7 +74,8 @@ func newOracle(t *testing.T, conn *pgtest.Conn) *oracle {
 	number, err := strconv.Atoi(row[5])
 	o.must(err)
 	codec, _ := encoding.ByNumber(number)
-	o.style = types.Style{ExtraFloatDigits: 1, Encoding: codec, Client: codec, Release: releaseOf(t, conn)}
+	o.style = types.Style{Encoding: codec, Client: codec, Release: releaseOf(t, conn)}
+	o.style.ExtraFloatDigits = types.DefaultFloatDigits(o.style.Release)
 	o.style.Monetary = o.query("show lc_monetary")[0][0]
 	o.style.Datetime.Release = o.style.Release
 	o.collation = collation.New(collation.Spec{

@@ -34,7 +34,7 @@ func (o *oracle) checkSet(call oracleCall, rows [][]*string, mayRefuse bool) {
 		for i, v := range args {
 			values[i] = v.Element(row)
 		}
-		if got := o.generate(generator, values, call.site.Outputs, out); got != wanted[row] && (!mayRefuse || got != refusedOutcome) {
+		if got := o.generate(generator, values, call.site.Outputs, out); differs(o.style.Release, got, wanted[row]) && (!mayRefuse || got != refusedOutcome) {
 			o.t.Errorf("%s: got %.200q, want %.200q", call.sql(func(i int) string { return oracleLiteral(rows[row][i]) }), got, wanted[row])
 			return
 		}

@@ -32,12 +32,12 @@ func TestAgainstServer(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			newOracle(t, server.Connect(t, database.name)).checkAll(database.name)
+			newOracle(t, server.Connect(t, database.name)).checkAll(database.name, func(string) bool { return false })
 		})
 	}
 }
 
-func (o *oracle) checkAll(database string) {
+func (o *oracle) checkAll(database string, isLeftOut func(signature string) bool) {
 	// Dates and times have samples, and a test, of their own.
 	datetimes := registry{functions: map[string]Function{}, aggregates: map[string]Aggregate{}, sets: map[string]SetFunction{}}
 	datetimes.addDatetime()
@@ -46,7 +46,7 @@ func (o *oracle) checkAll(database string) {
 		proc, exists := o.procs[signature]
 		f, isFunction := LookupFunction(signature)
 		aggregate, isAggregate := LookupAggregate(signature)
-		if strings.Contains(signature, ":") || datetimes.functions[signature].Prepare != nil || datetimes.sets[signature].Prepare != nil ||
+		if isLeftOut(signature) || strings.Contains(signature, ":") || datetimes.functions[signature].Prepare != nil || datetimes.sets[signature].Prepare != nil ||
 			strings.HasPrefix(signature, "range_agg(") || !exists && oracleRetired.MatchString(signature) {
 			continue
 		}
@@ -125,10 +125,10 @@ func (o *oracle) checkFunction(call oracleCall, f Function, rows [][]*string, ma
 	}
 	c := &Call{Args: o.vectors(call.site, rows), Out: o.vector(call.site.Result), Mem: o.mem}
 	agrees := func(row uint16, got string) bool {
-		if got != wanted[row] {
+		if differs(o.style.Release, got, wanted[row]) {
 			o.t.Errorf("%s: got %.100q, want %.100q", call.sql(func(i int) string { return oracleLiteral(rows[row][i]) }), got, wanted[row])
 		}
-		return got == wanted[row]
+		return !differs(o.style.Release, got, wanted[row])
 	}
 	var succeeded batch.Rows
 	for _, row := range batch.First(len(rows)) {
@@ -208,7 +208,7 @@ func (o *oracle) checkAggregate(call oracleCall, aggregate Aggregate) {
 	out := o.vector(call.site.Result)
 	check := func(how string, group int, a Accumulator, first int, err error) {
 		out.Reset()
-		if got := o.outcome(call.site.Result, out, 0, cmp.Or(err, a.Results(first, 1, out, o.mem))); got != wanted[group] {
+		if got := o.outcome(call.site.Result, out, 0, cmp.Or(err, a.Results(first, 1, out, o.mem))); differs(o.style.Release, got, wanted[group]) {
 			o.t.Fatalf("%s %s of %s: got %.100q, want %.100q", call.signature, how, describeRows(rows, members[group]), got, wanted[group])
 		}
 	}

@@ -52,6 +52,7 @@ func newRegistry() *registry {
 	r.addPolymorphics()
 	r.addRegressions()
 	r.addOrderedSets()
+	r.guardOlderReleases()
 	return r
 }
 

@@ -14,6 +14,8 @@ func (r *registry) addSimilar() {
 	r.add("similar_to_escape(text)", withCharset(func(cs charset) Function {
 		return build1(func(dst, pattern []byte) ([]byte, error) { return cs.appendSimilar(dst, pattern, []byte(`\`)) })
 	}))
+	// This is what the grammar called before PostgreSQL 13.
+	r.add("similar_escape(text,text)", withCharset(similarEscape))
 	r.add("substring(text,text,text)", withRegexp(func(s *regexpSite) Function {
 		var translated []byte
 		return fn3(func(text, pattern, escape []byte) (_ []byte, err error) {
@@ -64,4 +66,26 @@ func (cs charset) appendSimilar(dst, pattern, escape []byte) ([]byte, error) {
 		dst, rest = append(dst, char...), after
 	}
 	return append(dst, ")$"...), nil
+}
+
+// similarEscape is not strict: a NULL escape means a backslash.
+func similarEscape(cs charset) Function {
+	return Function{Prepare: func(*Site) (Kernel, error) {
+		return func(c *Call) (err error) {
+			for _, row := range c.Rows {
+				if c.Args[0].IsNull(row) {
+					c.Out.SetNull(row)
+					continue
+				}
+				escape := []byte(`\`)
+				if !c.Args[1].IsNull(row) {
+					escape = c.Args[1].Bytes[row]
+				}
+				if c.Out.Bytes[row], err = cs.appendSimilar([]byte{}, c.Args[0].Bytes[row], escape); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}}
 }

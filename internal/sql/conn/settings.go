@@ -70,7 +70,7 @@ func (c *Conn) builtinSettings() *settings {
 			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
 		},
 		style: types.Style{
-			ExtraFloatDigits: 1, Encoding: c.db.Codec(),
+			ExtraFloatDigits: types.DefaultFloatDigits(release), Encoding: c.db.Codec(),
 			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: release,
 			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Locale: "C", Release: release},
 		},

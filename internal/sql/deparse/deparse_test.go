@@ -89,7 +89,7 @@ func (f fixture) storedTrees(t testing.TB) []string {
 func (f fixture) printAny(t *testing.T, text string, pretty bool) (printed bool) {
 	t.Helper()
 	path := catalog.Path{catalog.SystemSchema}
-	tree, err := nodetree.Parse(text)
+	tree, err := nodetree.Parse(text, nil)
 	if err == nil {
 		printer := deparse.Printer{DB: f.db, Path: path, Style: &types.Style{Names: bind.ObjectNames{DB: f.db, Path: path}}, Pretty: pretty}
 		_, err = printer.Expression(tree, f.relation(t, "public", "checked").OID)

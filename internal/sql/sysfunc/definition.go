@@ -70,7 +70,7 @@ func formatType(c *call) value {
 }
 
 func expression(c *call) value {
-	tree, err := nodetree.Parse(c.text(0))
+	tree, err := nodetree.Parse(c.text(0), c.Release())
 	if err != nil {
 		return c.fail(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -22,6 +23,10 @@ func (o Options) standby(files source.Files, cluster *control.File) (s overlay.S
 	}
 	settings, _, err := source.Settings(files, o.Config)
 	s.Unknown = err != nil
+	if !cluster.Release.Has(version.RecoverySignals) {
+		text, err := files.ReadFile(source.RecoveryConfig)
+		settings, s.Unknown = conffile.Parse(string(text)), err != nil && !source.IsMissing(err)
+	}
 	for _, setting := range settings {
 		switch {
 		case setting.Unknown != "" && (setting.Name == "" || setting.Name == delaySetting):

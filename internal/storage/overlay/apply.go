@@ -23,6 +23,11 @@ func (o *Overlay) noteXID(xid uint32) {
 	}
 }
 
+func (o *Overlay) noteMultiOffset(next uint64) {
+	layout := slru.MultiLayoutOf(o.control.Release)
+	o.control.NextMultiOffset = layout.Later(o.control.NextMultiOffset, layout.Wrap(next))
+}
+
 // advance replays from where the Overlay has reached to a position. visit applies each event.
 func (o *Overlay) advance(to walrecord.LSN, visit func(*walrecord.Record) error) error {
 	// Each page of pg_xact is cleared before its transactions end. It comes round again only after billions
@@ -92,9 +97,9 @@ func (o *Overlay) applyToStatus(r *walrecord.Record) error {
 	switch r.Kind {
 	case walrecord.ShutdownCheckpoint, walrecord.OnlineCheckpoint:
 		checkpoint, err := r.Checkpoint()
-		raise(&o.control.NextXID, uint32(checkpoint.NextXID))
+		raise(&o.control.NextXID, checkpoint.NextXID)
 		raise(&o.control.NextMulti, checkpoint.NextMulti)
-		raise(&o.control.NextMultiOffset, checkpoint.NextMultiOffset)
+		o.noteMultiOffset(checkpoint.NextMultiOffset)
 		return err
 	case walrecord.CLogZero:
 		return o.clearPage(r, slru.CommitLog)
@@ -113,7 +118,7 @@ func (o *Overlay) clearPage(r *walrecord.Record, area slru.Area) error {
 	if err != nil {
 		return err
 	}
-	return o.status.clearPage(slru.PagePlace(area, number))
+	return o.status.clearPage(slru.PagePlace(o.control.Release, area, number))
 }
 
 func (o *Overlay) createMultiXact(r *walrecord.Record) error {
@@ -125,6 +130,6 @@ func (o *Overlay) createMultiXact(r *walrecord.Record) error {
 		o.noteXID(member.XID)
 	}
 	raise(&o.control.NextMulti, multi.ID+1)
-	raise(&o.control.NextMultiOffset, multi.Offset+uint32(len(multi.Members)))
-	return o.status.addMultiXact(multi)
+	o.noteMultiOffset(multi.Offset + uint64(len(multi.Members)))
+	return o.status.addMultiXact(slru.MultiLayoutOf(o.control.Release), multi)
 }

@@ -137,10 +137,18 @@ func (s *status) putWord(place slru.Place, word uint32) error {
 	return err
 }
 
-func (s *status) addMultiXact(multi walrecord.MultiXact) error {
+func (s *status) putOffset(layout slru.MultiLayout, multi uint32, offset uint64) error {
+	stored, err := s.at(layout.OffsetPlace(multi))
+	if err == nil {
+		layout.StoreOffset(stored, offset)
+	}
+	return err
+}
+
+func (s *status) addMultiXact(layout slru.MultiLayout, multi walrecord.MultiXact) error {
 	position := multi.Offset
 	for _, member := range multi.Members {
-		modeAt, xidAt := slru.MemberPlaces(position)
+		modeAt, xidAt := layout.MemberPlaces(position)
 		mode, err := s.at(modeAt)
 		if err != nil {
 			return err
@@ -149,11 +157,11 @@ func (s *status) addMultiXact(multi walrecord.MultiXact) error {
 		if err := s.putWord(xidAt, member.XID); err != nil {
 			return err
 		}
-		position++
+		position = layout.Wrap(position + 1)
 	}
-	if err := s.putWord(slru.FirstMemberPlace(multi.ID), multi.Offset); err != nil {
+	if err := s.putOffset(layout, multi.ID, multi.Offset); err != nil {
 		return err
 	}
 	// Its members end where the next one's start, and the record of that one may never come.
-	return s.putWord(slru.FirstMemberPlace(max(multi.ID+1, 1)), max(position, 1))
+	return s.putOffset(layout, max(multi.ID+1, 1), max(position, 1))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
+	"github.com/pgsift/pgsift/tid"
 )
 
 // The special space of a B-tree page.
@@ -66,10 +67,9 @@ func (c *change) btree() {
 	case part{walrecord.BTreeDeduplicate, 0}:
 		c.deduplicate()
 	case part{walrecord.BTreeDelete, 0}:
-		c.main.Skip(4)
-		c.removeEntries()
+		c.deleteEntries()
 	case part{walrecord.BTreeVacuum, 0}:
-		c.removeEntries()
+		c.vacuumEntries()
 	case part{walrecord.BTreeHalfDead, 0}:
 		c.main.Skip(8)
 		c.makeHalfDead()
@@ -104,13 +104,37 @@ func (e *editor) firstEntryLine() int {
 
 // addStacked adds the block's tuples, which are logged as they lie in a page: the last line's first.
 func (c *change) addStacked() {
-	var tuples [][]byte
+	for _, tuple := range c.stacked() {
+		c.add(tuple)
+	}
+}
+
+// stacked reads such tuples, and returns them in the order of their lines.
+func (c *change) stacked() (tuples [][]byte) {
 	for c.data.Len() > 0 && c.err == nil {
 		tuples = append(tuples, c.nextTuple())
 	}
-	for _, tuple := range slices.Backward(tuples) {
-		c.add(tuple)
+	slices.Reverse(tuples)
+	return tuples
+}
+
+// leftHighKey reads that of a page that splits. Before keys were truncated, a leaf's was
+// not logged, since it is the right half's first entry.
+func (c *change) leftHighKey() []byte {
+	right := c.record.Block(1)
+	if c.data.Len() > 0 || right == nil || c.facts.BTree.MetaVersion == 0 {
+		return c.nextTuple()
 	}
+	c.data = walrecord.Read(right.Data)
+	tuples, first := c.stacked(), 0
+	if hasHighKey := c.record.Block(2) != nil; hasHighKey {
+		first = 1
+	}
+	if first >= len(tuples) {
+		c.fail("the right half is empty")
+		return nil
+	}
+	return tuples[first]
 }
 
 func (c *change) makeRightHalf() {
@@ -124,7 +148,10 @@ func (c *change) makeRightHalf() {
 
 // keepLeftHalf leaves a page that splits with its new high key and its first entries.
 func (c *change) keepLeftHalf() {
-	level, firstMoved, newLine, postingIndex := c.main.Uint32(), c.main.Short(), c.main.Short(), c.main.Short()
+	level, firstMoved, newLine, postingIndex := c.main.Uint32(), c.main.Short(), c.main.Short(), 0
+	if c.facts.BTree.PostingLists {
+		postingIndex = c.main.Short()
+	}
 	staysLeft := c.record.Kind == walrecord.BTreeSplitLeft
 	var added []byte
 	if staysLeft || postingIndex != 0 {
@@ -136,7 +163,7 @@ func (c *change) keepLeftHalf() {
 	before := *c.p
 	old := editor{p: &before}
 	c.empty()
-	c.add(c.nextTuple())
+	c.add(c.leftHighKey())
 	for line := old.firstEntryLine(); line <= firstMoved && old.err == nil; line++ {
 		if staysLeft && line == newLine {
 			c.add(added)
@@ -176,14 +203,35 @@ func (c *change) deduplicate() {
 	}
 }
 
-// removeEntries takes TIDs out of some posting lists, and other entries out whole.
-func (c *change) removeEntries() {
-	// PostgreSQL closes up after so few entries one at a time, and lays the page out anew after more.
-	const fewEntries = 2
+func (c *change) deleteEntries() {
+	switch facts := &c.facts.BTree; {
+	case facts.DeletedAt != 0:
+		c.main.Skip(facts.DeletedAt)
+		c.removeEntries(c.main.Rest())
+	case facts.DeleteShrinks:
+		c.main.Skip(4)
+		c.vacuumEntries()
+	default:
+		c.removeEntries(c.data.Rest())
+	}
+}
+
+// vacuumEntries takes TIDs out of some posting lists, and other entries out whole.
+func (c *change) vacuumEntries() {
+	if !c.facts.BTree.PostingLists {
+		c.removeEntries(c.data.Rest())
+		return
+	}
 	removed, shrunk := c.data.Shorts(c.main.Short()), c.data.Shorts(c.main.Short())
 	for i := 0; i < shrunk.Len() && c.err == nil; i++ {
 		c.shrinkPosting(shrunk.At(i), c.data.Shorts(c.data.Short()))
 	}
+	c.removeEntries(removed)
+}
+
+func (c *change) removeEntries(removed walrecord.Shorts) {
+	// PostgreSQL closes up after so few entries one at a time, and lays the page out anew after more.
+	const fewEntries = 2
 	if removed.Len() <= fewEntries {
 		for i := removed.Len() - 1; i >= 0; i-- {
 			c.remove(removed.At(i))
@@ -203,7 +251,7 @@ func (c *change) removeEntries() {
 		c.fail("the entries to remove are not there")
 	}
 	c.setLines(kept)
-	c.compact()
+	c.compact(c.facts)
 }
 
 // makeHalfDead reads a leaf's siblings, and the top of the branch that is deleted
@@ -211,8 +259,14 @@ func (c *change) removeEntries() {
 func (c *change) makeHalfDead() {
 	c.setNode(c.main.Uint32(), c.main.Uint32(), 0, btreeHalfDead)
 	link := c.allot(btreepage.HighKeyLine, indextuple.HeaderSize)
-	putBlockID(link, c.main.Uint32())
-	put16(link[infoAt:], indextuple.HeaderSize|methodBit)
+	top := c.main.Uint32()
+	putBlockID(link, top)
+	put16(link[infoAt:], indextuple.HeaderSize)
+	if c.facts.BTree.MarksPivots {
+		changeBits(link[infoAt:], 0, methodBit)
+	} else if top != noBlock {
+		page.StoreTID(link, tid.New(top, btreepage.HighKeyLine))
+	}
 }
 
 // unlink takes a page out from between its siblings.
@@ -222,11 +276,20 @@ func (c *change) unlink() {
 		c.unexpected()
 		return
 	}
-	left, right, level := c.main.Uint32(), c.main.Uint32(), c.main.Uint32()
-	c.main.Skip(4)
-	reusableAfter := c.main.Bytes(8)
+	left, right := c.main.Uint32(), c.main.Uint32()
+	var level uint32
+	var reusableAfter []byte
+	if c.facts.BTree.FullDeletionXID {
+		level = c.main.Uint32()
+		c.main.Skip(4)
+		reusableAfter = c.main.Bytes(8)
+	}
 	switch c.block.ID {
 	case target:
+		if !c.facts.BTree.FullDeletionXID {
+			c.markDeletedInPlaceOfLevel(left, right, c.record.Block(leaf) == nil)
+			return
+		}
 		c.setNode(left, right, level, btreeDeleted|btreeHasFullXID)
 		c.setContents(page.HeaderSize, reusableAfter)
 	case leftSibling:
@@ -238,14 +301,39 @@ func (c *change) unlink() {
 	}
 }
 
+// markDeletedInPlaceOfLevel makes a deleted page whose level gives way to the transaction after which it can be used again.
+func (c *change) markDeletedInPlaceOfLevel(left, right uint32, isLeaf bool) {
+	const halfDeadBytes = 12
+	c.main.Skip(halfDeadBytes)
+	flags := btreeDeleted
+	if isLeaf {
+		flags |= btreeLeaf
+	}
+	c.setNode(left, right, c.main.Uint32(), flags)
+}
+
+// makeBTreeMeta turns an xl_btree_metadata into a BTMetaPageData.
 func (c *change) makeBTreeMeta() {
-	// The record has the six words that follow the magic number, and the last flag.
-	const magic, wordsSize, rowCountAt, flagAt, size = 0x053162, 24, 32, 40, 48
+	const magic, versionAt, rootAt, cleanupAt, heapTuplesAt, allEqualImageAt, size = 0x053162, 4, 8, 24, 32, 40, 48
+	facts := &c.facts.BTree
 	var meta [size]byte
 	put32(meta[:], magic)
-	copy(meta[4:], c.data.Bytes(wordsSize))
-	binary.LittleEndian.PutUint64(meta[rowCountAt:], math.Float64bits(-1))
-	meta[flagAt] = c.data.Byte()
-	c.setContents(page.HeaderSize, meta[:])
+	put32(meta[versionAt:], facts.MetaVersion)
+	if facts.MetaVersion == 0 {
+		put32(meta[versionAt:], c.data.Uint32())
+	}
+	copy(meta[rootAt:], c.data.Bytes(cleanupAt-rootAt))
+	if facts.MetaBytes > cleanupAt {
+		put32(meta[cleanupAt:], c.data.Uint32())
+	}
+	binary.LittleEndian.PutUint64(meta[heapTuplesAt:], math.Float64bits(-1))
+	if facts.MetaCountsTuples {
+		c.data.Skip((len(c.block.Data) - c.data.Len()) % 8) // padding
+		copy(meta[heapTuplesAt:], c.data.Bytes(8))
+	}
+	if facts.MetaBytes > allEqualImageAt {
+		meta[allEqualImageAt] = c.data.Byte()
+	}
+	c.setContents(page.HeaderSize, meta[:facts.MetaBytes])
 	put16(c.p.Special()[btreeFlagsAt:], btreeMeta)
 }

@@ -3,9 +3,11 @@ package redo
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -212,14 +214,32 @@ func (e *editor) trimLines(keep int) {
 	}
 }
 
-// compact moves the items together at the page's end, in the order of their lines. Neighbours move as one.
-func (e *editor) compact() {
+// linesFromEnd lists the lines by the places of their items, starting at the page's end.
+func (e *editor) linesFromEnd() []int {
+	lines := make([]int, e.p.Lines())
+	for i := range lines {
+		lines[i] = i + 1
+	}
+	slices.SortFunc(lines, func(a, b int) int { return e.p.Line(b).Offset() - e.p.Line(a).Offset() })
+	return lines
+}
+
+// compact moves the items together at the page's end, in the order that the release gives them. Neighbours move as one.
+func (e *editor) compact(facts *version.WAL) {
+	var order []int
+	if !facts.CompactsByLine {
+		order = e.linesFromEnd()
+	}
 	before := *e.p
 	lower, oldUpper, special := e.p.Lower(), e.upper(), e.special()
 	// before[from:to] has yet to be copied to upper.
 	upper, from, to := special, special, special
-	for line := range e.p.Lines() {
-		l := e.p.Line(line + 1)
+	for i := range e.p.Lines() {
+		line := i + 1
+		if order != nil {
+			line = order[i]
+		}
+		l := e.p.Line(line)
 		if l.State() == page.Unused || lengthOf(l) == 0 {
 			continue
 		}
@@ -237,7 +257,7 @@ func (e *editor) compact() {
 			to = start + size
 		}
 		from, upper = start, upper-size
-		put32(e.p[page.LineOffset(line+1):], uint32(l)&^0x7FFF|uint32(upper))
+		put32(e.p[page.LineOffset(line):], uint32(l)&^0x7FFF|uint32(upper))
 	}
 	copy(e.p[upper:], before[from:to])
 	put16(e.p[upperAt:], upper)

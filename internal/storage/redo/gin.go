@@ -46,6 +46,10 @@ func (c *change) gin() {
 		put32(special, noBlock)
 	}
 	switch c.part() {
+	case part{walrecord.GINCreateIndex, 0}:
+		c.makeEmptyGINMeta()
+	case part{walrecord.GINCreateIndex, 1}:
+		put16(special[ginFlagsAt:], ginLeaf)
 	case part{walrecord.GINCreateTree, 0}:
 		put16(special[ginFlagsAt:], ginData|ginLeaf|ginCompressed)
 		c.setContents(ginDataAt, c.main.Bytes(int(c.main.Uint32())))
@@ -94,6 +98,17 @@ func (c *change) gin() {
 func (c *change) makeGINMeta() {
 	put16(c.p.Special()[ginFlagsAt:], ginMeta)
 	c.setContents(page.HeaderSize, c.main.Bytes(ginMetaSize))
+}
+
+// makeEmptyGINMeta makes that of an index with no pending list.
+func (c *change) makeEmptyGINMeta() {
+	const headAt, tailAt, ginVersionAt, ginCurrentVersion = 0, 4, 48, 2
+	var meta [ginMetaSize]byte
+	put32(meta[headAt:], noBlock)
+	put32(meta[tailAt:], noBlock)
+	put32(meta[ginVersionAt:], ginCurrentVersion)
+	put16(c.p.Special()[ginFlagsAt:], ginMeta)
+	c.setContents(page.HeaderSize, meta[:])
 }
 
 // addPending adds one row's keys to a page of the pending list, which counts the rows that end on it.

@@ -41,7 +41,7 @@ func (c *change) heap() {
 		c.visibilityMap()
 	case kind.ChangesRows():
 		c.changeRows()
-	case kind == walrecord.HeapPrune || kind == walrecord.HeapVacuum || kind == walrecord.HeapFreeze:
+	case kind.CleansUp():
 		c.cleanUp()
 	case kind == walrecord.HeapVisible:
 		c.p[flagsAt] |= pageAllVisible
@@ -183,7 +183,8 @@ func (c *change) cleanUp() {
 		c.setLine(work.Unused.At(i), page.Unused, 0, 0)
 	}
 	if work.Compacts {
-		if c.compact(); c.facts.PruneTrimsLines {
+		c.compact(c.facts)
+		if c.facts.PruneTrimsLines {
 			c.trimLines(0)
 		}
 	} else if work.Unused.Len() > 0 {
@@ -191,6 +192,9 @@ func (c *change) cleanUp() {
 	}
 	for line, header := range work.Freezes() {
 		freeze(c.tuple(line), header)
+	}
+	if c.record.MapBitsSet() != 0 {
+		c.p[flagsAt] |= pageAllVisible
 	}
 }
 

@@ -34,8 +34,7 @@ const (
 
 // kindRanges has the first and last of each run of kinds that are understood.
 var kindRanges = [][2]walrecord.Kind{
-	{walrecord.ShutdownCheckpoint, walrecord.PageImage},
-	{walrecord.OverwriteContinuation, walrecord.CheckpointRedo},
+	{walrecord.ShutdownCheckpoint, walrecord.LogicalDecodingChange},
 	{walrecord.Commit, walrecord.Invalidations},
 	{walrecord.FileCreate, walrecord.FileTruncate},
 	{walrecord.CLogZero, walrecord.CLogTruncate},
@@ -44,10 +43,10 @@ var kindRanges = [][2]walrecord.Kind{
 	{walrecord.MultiXactZeroOffsets, walrecord.MultiXactTruncate},
 	{walrecord.RelationMapUpdate, walrecord.RelationMapUpdate},
 	{walrecord.StandbyLock, walrecord.StandbyInvalidations},
-	{walrecord.HeapRewrite, walrecord.HeapNewCommandID},
+	{walrecord.HeapRewrite, walrecord.HeapCleanupInfo},
 	{walrecord.HeapInsert, walrecord.HeapInPlace},
 	{walrecord.BTreeInsertLeaf, walrecord.BTreeMetaCleanup},
-	{walrecord.GINCreateTree, walrecord.GINVacuumLeaf},
+	{walrecord.GINCreateIndex, walrecord.GINVacuumLeaf},
 	{walrecord.SequenceLog, walrecord.SequenceLog},
 	{walrecord.BRINCreate, walrecord.BRINDesummarize},
 }

@@ -2,6 +2,7 @@ package redo_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -49,7 +50,7 @@ var wanted = map[walrecord.Kind][]uint8{
 	walrecord.BTreeUnlink: {0, 1, 2, 3}, walrecord.BTreeUnlinkMeta: {0, 2, 4}, walrecord.BTreeNewRoot: {0, 1, 2},
 	walrecord.BTreeMetaCleanup: {0},
 
-	walrecord.GINCreateTree: {0}, walrecord.GINInsert: {0, 1}, walrecord.GINSplit: {3}, walrecord.GINDeletePage: {0, 1, 2},
+	walrecord.GINCreateIndex: {0, 1}, walrecord.GINCreateTree: {0}, walrecord.GINInsert: {0, 1}, walrecord.GINSplit: {3}, walrecord.GINDeletePage: {0, 1, 2},
 	walrecord.GINUpdateMeta: {0, 1}, walrecord.GINInsertListPage: {0}, walrecord.GINDeleteListPages: {0, 1},
 	walrecord.GINVacuumLeaf: {0},
 
@@ -67,7 +68,7 @@ var variants = map[string]func(r *walrecord.Record) bool{
 		return r.Kind == walrecord.HeapHotUpdate && r.Main[7]&0x60 == 0x60
 	},
 	"COPY FREEZE":               func(r *walrecord.Record) bool { return r.Kind == walrecord.HeapMultiInsert && r.Main[0]&0x20 != 0 },
-	"a split in a posting list": func(r *walrecord.Record) bool { return isSplit(r) && r.Main[8]|r.Main[9] != 0 },
+	"a split in a posting list": func(r *walrecord.Record) bool { return isSplit(r) && len(r.Main) > 9 && r.Main[8]|r.Main[9] != 0 },
 	"a posting list vacuumed":   func(r *walrecord.Record) bool { return r.Kind == walrecord.BTreeVacuum && r.Main[2] != 0 },
 	"a key's inner page":        func(r *walrecord.Record) bool { return r.Kind == walrecord.GINInsert && r.Main[0] == 0 },
 	"a posting tree's inner page": func(r *walrecord.Record) bool {
@@ -76,6 +77,14 @@ var variants = map[string]func(r *walrecord.Record) bool{
 	"TIDs added to a segment": func(r *walrecord.Record) bool {
 		return r.Kind == walrecord.GINInsert && r.Main[0] == 3 && r.Blocks[0].Data[3] == 4
 	},
+}
+
+var variantsSince = map[string]int{"a move between partitions": 11, "a split in a posting list": 13, "a posting list vacuumed": 13, "COPY FREEZE": 14}
+
+func releaseWrites(major int, kind walrecord.Kind) bool {
+	since := map[walrecord.Kind]int{walrecord.BTreeMetaCleanup: 11, walrecord.BTreeInsertPosting: 13, walrecord.BTreeDeduplicate: 13, walrecord.HeapVacuum: 14}
+	until := map[walrecord.Kind]int{walrecord.GINCreateIndex: 11, walrecord.HeapVisible: 18}
+	return major >= since[kind] && major <= cmp.Or(until[kind], major)
 }
 
 func isSplit(r *walrecord.Record) bool {
@@ -189,7 +198,7 @@ func (c *checker) compareFiles(t *testing.T, dir string) {
 
 // replayLoad runs the load with an image in every record, and checks each change against it.
 func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Page, *walrecord.Record, int)) *checker {
-	compression := map[int]string{14: "on", 15: "pglz", 16: "off", 17: "lz4", 18: "zstd"}[major]
+	compression := map[int]string{10: "on", 11: "off", 12: "on", 13: "off", 14: "on", 15: "pglz", 16: "off", 17: "lz4", 18: "zstd", 19: "pglz"}[major]
 	level := [...]string{"replica", "logical"}[major%2]
 	server := pgtest.Start(t, pgtest.Major(major),
 		pgtest.Config("wal_consistency_checking=all", "wal_keep_size=1GB", "wal_compression="+compression, "wal_level="+level))
@@ -219,18 +228,18 @@ func replayLoad(t *testing.T, major int, sample func(*version.Release, *page.Pag
 }
 
 func TestEveryChangeMatchesTheServers(t *testing.T) {
-	pgtest.EachMajor(t, func(t *testing.T, major int) {
+	pgtest.AllMajors(t, func(t *testing.T, major int) {
 		vandal := newVandal(major)
 		c := replayLoad(t, major, vandal.try)
 		for _, kind := range slices.Sorted(maps.Keys(wanted)) {
 			for _, id := range wanted[kind] {
-				if !c.checked[part{kind, id}] {
+				if !c.checked[part{kind, id}] && releaseWrites(major, kind) {
 					t.Errorf("page %d of %s was never checked", id, kind)
 				}
 			}
 		}
 		for name := range variants {
-			if !c.seen[name] {
+			if !c.seen[name] && major >= variantsSince[name] {
 				t.Errorf("the load lacks %s", name)
 			}
 		}
@@ -245,9 +254,9 @@ func TestEveryChangeMatchesTheServers(t *testing.T) {
 
 func TestUnknownRecordsStopReplay(t *testing.T) {
 	for kind, want := range map[walrecord.Kind]redo.Support{
-		walrecord.PageImage + 1:        redo.Unknown,
-		walrecord.BTreeMetaCleanup + 1: redo.Unknown,
-		128 << 4:                       redo.Unknown,
+		walrecord.Invalidations + 1:                   redo.Unknown,
+		walrecord.BTreeMetaCleanup + 1:                redo.Unknown,
+		128 << 4:                                      redo.Unknown,
 		walrecord.Kind(walrecord.GenericManager) << 4: redo.Spoils,
 		walrecord.Kind(walrecord.MessageManager) << 4: redo.NoPages,
 	} {

@@ -33,18 +33,33 @@ func (c *change) visibilityMap() {
 	switch {
 	case c.record.Kind == walrecord.HeapVisible:
 		c.main.Skip(4)
-		offset, shift := mapPlace(c.numberOf(1))
-		c.p[offset] |= c.main.Byte() & walrecord.MapBits << shift
+		c.setMapBits(c.numberOf(1), c.main.Byte()&walrecord.MapBits)
+	case c.record.Kind.CleansUp():
+		c.setMapBits(c.numberOf(0), c.record.MapBitsSet())
 	case c.record.Kind.ChangesRows():
-		if rows, err := c.record.RowChange(); c.check(err) {
-			eachLoss(&rows, func(heapBlock *walrecord.Block, bits byte) {
-				if covers(c.block, heapBlock) {
-					ClearMapBits(c.p, heapBlock.Number, bits)
-				}
-			})
-		}
+		c.followRows()
 	default:
 		c.unexpected()
+	}
+}
+
+func (c *change) setMapBits(heapBlock uint32, bits byte) {
+	offset, shift := mapPlace(heapBlock)
+	c.p[offset] |= bits << shift
+}
+
+func (c *change) followRows() {
+	rows, err := c.record.RowChange()
+	if !c.check(err) {
+		return
+	}
+	eachLoss(&rows, func(heapBlock *walrecord.Block, bits byte) {
+		if covers(c.block, heapBlock) {
+			ClearMapBits(c.p, heapBlock.Number, bits)
+		}
+	})
+	if rows.Frozen && c.facts.PruneSetsMap {
+		c.setMapBits(rows.New.Number, walrecord.MapBits)
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 const (
 	mainConfig = "postgresql.conf"
 	autoConfig = "postgresql.auto.conf"
+	// RecoveryConfig has a standby's settings in the releases that lack version.RecoverySignals.
+	RecoveryConfig = "recovery.conf"
 	// maxConfigFiles stops files that include each other.
 	maxConfigFiles = 1000
 )

@@ -86,7 +86,7 @@ func build(t *testing.T, setup, samplesPath string, major int, options ...pgtest
 	return pair, samples
 }
 
-// The oldest and the newest release are the two that differ: in aclitem, jsonpath and "char".
+// Those between 14 and 18 are like one or the other.
 func TestTypesAgainstServer(t *testing.T) {
 	if path := pgtest.LocalePath(t); path != "" {
 		t.Setenv("LOCPATH", path)
@@ -101,6 +101,37 @@ func TestTypesAgainstServer(t *testing.T) {
 			checkIndexUse(t, pair)
 		})
 	}
+}
+
+// The other releases get the types and the samples that they have.
+func TestTypesOfOtherReleases(t *testing.T) {
+	pgtest.AllMajors(t, func(t *testing.T, major int) {
+		if major >= pgtest.FullMajor && major <= pgtest.DefaultMajor {
+			return
+		}
+		server := pgtest.Start(t, pgtest.Major(major))
+		c := server.Connect(t, "postgres")
+		fails := func(sql string) bool {
+			_, err := c.Query(sql)
+			return err != nil
+		}
+		setup := strings.ReplaceAll(differential.ReadFile(t, "testdata/setup.sql"), "function = ", "procedure = ")
+		for statement := range strings.SplitSeq(setup, ";\n") {
+			fails(statement)
+		}
+		samples := slices.DeleteFunc(readSamples(t, "testdata/samples.txt", major), func(s *sample) bool {
+			s.valid = slices.DeleteFunc(s.valid, func(text string) bool { return fails("select " + s.literal(text)) })
+			s.invalid = nil
+			return len(s.valid) == 0 || fails(s.script())
+		})
+		if len(samples) < 65 {
+			t.Fatalf("the server has only %d of the types", len(samples))
+		}
+		pair := differential.Open(t, server.Stop(t)).Connect(t, "postgres")
+		pair.Run(t, "set enable_seqscan = off")
+		checkSamples(t, pair, samples)
+		pair.CheckFile(t, "testdata/queries.sql")
+	})
 }
 
 func TestExtensionsAgainstServer(t *testing.T) {

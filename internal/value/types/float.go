@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // quietNaN is the one NaN that parsing and keys produce.
@@ -27,7 +28,9 @@ var (
 	float8Format = floatFormat{bits: 64, mantissaBits: 53, digits: 15, plainFrom: 1e-4, plainBelow: 1e15}
 )
 
-func (format *floatFormat) printer(extraDigits int) Printer {
+func (format *floatFormat) printer(s *Style) Printer {
+	extraDigits := s.ExtraFloatDigits
+	isShortest := extraDigits > 0 && s.Release.Has(version.ShortestFloats)
 	return func(dst []byte, d Datum) ([]byte, error) {
 		f := d.Float()
 		switch size := math.Abs(f); {
@@ -37,7 +40,7 @@ func (format *floatFormat) printer(extraDigits int) Printer {
 			return append(dst, "Infinity"...), nil
 		case math.IsInf(f, -1):
 			return append(dst, "-Infinity"...), nil
-		case extraDigits <= 0:
+		case !isShortest:
 			return strconv.AppendFloat(dst, f, 'g', max(1, format.digits+extraDigits), format.bits), nil
 		case size == 0x1p-12 && format.bits == 32:
 			// Two shortest forms are equally near, and only here does Go not choose the even one.

@@ -53,9 +53,9 @@ func (t *Type) enumPrinter(*Style) (Printer, error) {
 
 func (t *Type) floatPrinter(s *Style) (Printer, error) {
 	if t.Kind == Float4 {
-		return float4Format.printer(s.ExtraFloatDigits), nil
+		return float4Format.printer(s), nil
 	}
-	return float8Format.printer(s.ExtraFloatDigits), nil
+	return float8Format.printer(s), nil
 }
 
 func (t *Type) byteaPrinter(s *Style) (Printer, error) {

@@ -72,7 +72,7 @@ func (t *Type) isOpenPath(stored []byte) bool {
 }
 
 func (t *Type) shapePrinter(s *Style) (Printer, error) {
-	printFloat := float8Format.printer(s.ExtraFloatDigits)
+	printFloat := float8Format.printer(s)
 	fill := func(dst []byte, layout string, numbers []byte) []byte {
 		for _, c := range []byte(layout) {
 			if c != coordinate {

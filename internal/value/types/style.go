@@ -39,3 +39,14 @@ type ObjectNames interface {
 	// Resolve returns the OID of the object that a name, not a number, refers to.
 	Resolve(regType OID, name string) (OID, error)
 }
+
+// ExactFloatDigits is the ExtraFloatDigits with which floats read back exactly in every release.
+const ExactFloatDigits = 3
+
+// DefaultFloatDigits returns a release's own ExtraFloatDigits.
+func DefaultFloatDigits(release *version.Release) int {
+	if release.Has(version.ShortestFloats) {
+		return 1
+	}
+	return 0
+}

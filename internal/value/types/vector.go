@@ -42,7 +42,7 @@ func float4At(b []byte) Datum {
 }
 
 // printShortest ignores extra_float_digits, as pgvector does.
-var printShortest = float4Format.printer(1)
+var printShortest = float4Format.printer(&Style{ExtraFloatDigits: 1})
 
 func (v denseVector) appendText(dst, stored []byte) []byte {
 	dst = append(dst, '[')

@@ -47,8 +47,13 @@ BEGIN; DELETE FROM toasted; ROLLBACK;
 
 CREATE TABLE no_columns ();
 INSERT INTO no_columns SELECT FROM generate_series(1, 700);
+\if :since_12
 CREATE TABLE generated (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED);
 INSERT INTO generated VALUES (1);
+\else
+CREATE TABLE numbered (id int PRIMARY KEY, a text, b int8) WITH OIDS;
+INSERT INTO numbered SELECT g, nullif(g % 3, 0), g FROM generate_series(1, 500) g;
+\endif
 CREATE MATERIALIZED VIEW summary AS SELECT id, l FROM toasted;
 CREATE UNIQUE INDEX ON summary (id);
 UPDATE toasted SET l = 'refreshed' WHERE id = 1;

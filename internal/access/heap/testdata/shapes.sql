@@ -38,4 +38,4 @@ INSERT INTO unhinted VALUES (1), (2);
 BEGIN; DELETE FROM unhinted WHERE i = 2; INSERT INTO unhinted VALUES (3); ROLLBACK;
 
 -- Catalogs that no longer live in their first files.
-VACUUM FULL pg_class, pg_attribute, pg_type, pg_database, pg_namespace, pg_index;
+SELECT 'VACUUM FULL ' || name FROM unnest('{pg_class,pg_attribute,pg_type,pg_database,pg_namespace,pg_index}'::text[]) name \gexec
