@@ -77,6 +77,11 @@ func (r *Relation) ExtendedStatistics() *ExtendedStatistics {
 		found, reader := &ExtendedStatistics{}, Reader{DB: r.db}
 		columns, _ := r.Columns() // Without them there are no common lists.
 		for _, object := range reader.With("pg_statistic_ext", "stxrelid", r.OID) {
+			if object.Has("stxndistinct") {
+				found.Distinct = append(found.Distinct, decodeDistinctCounts([]byte(object.Text("stxndistinct")))...)
+				found.Dependencies = append(found.Dependencies, decodeDependencies([]byte(object.Text("stxdependencies")))...)
+				continue
+			}
 			// A parent has a second row, for its heirs' rows too. Either serves.
 			data := reader.Find("pg_statistic_ext_data", "stxoid", object.OID("oid"))
 			if data == nil {

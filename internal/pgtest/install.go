@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -63,6 +64,16 @@ var installed = struct {
 func Program(t testing.TB, major int, name string) string {
 	t.Helper()
 	return filepath.Join(install(t, "install-postgres", strconv.Itoa(major)), name)
+}
+
+// Run runs one of a version's programs as the server's user, and fails the test if it fails.
+func Run(t testing.TB, major int, name string, args ...string) {
+	t.Helper()
+	cmd := exec.Command(Program(t, major, name), args...)
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: Unprivileged(t)}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, out)
+	}
 }
 
 // LocalePath returns a folder for LOCPATH that has en_US.UTF-8, or "" if the host has that locale.

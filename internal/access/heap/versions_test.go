@@ -2,10 +2,8 @@ package heap_test
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/pgsift/pgsift/internal/pgtest"
@@ -84,11 +82,7 @@ func loseRace(t *testing.T, server *pgtest.Server) {
 
 func resetWAL(t *testing.T, dir string, args ...string) {
 	t.Helper()
-	reset := exec.Command(pgtest.Program(t, pgtest.DefaultMajor, "pg_resetwal"), append(args, dir)...)
-	reset.SysProcAttr = &syscall.SysProcAttr{Credential: pgtest.Unprivileged(t)}
-	if out, err := reset.CombinedOutput(); err != nil {
-		t.Fatalf("pg_resetwal: %v\n%s", err, out)
-	}
+	pgtest.Run(t, pgtest.DefaultMajor, "pg_resetwal", append(args, dir)...)
 }
 
 func TestValuesOfDeadRows(t *testing.T) {

@@ -1,5 +1,10 @@
 package version
 
+import (
+	"bytes"
+	"encoding/binary"
+)
+
 // RenamedColumns has the newest name of each catalog column that an older release calls otherwise.
 var RenamedColumns = map[string]string{"daticulocale": "datlocale", "colliculocale": "colllocale"}
 
@@ -31,6 +36,13 @@ var AddedColumns = map[string][]byte{
 // DerivedColumns has the added catalog columns that follow from an older release's others, which the function reads.
 var DerivedColumns = map[string]func(stored func(name string) []byte) []byte{
 	"indnkeyatts": func(stored func(string) []byte) []byte { return stored("indnatts") },
+	"typsubscript": func(stored func(string) []byte) []byte {
+		const varlenaLength, arraySubscriptHandler = "\xff\xff", 6179
+		if string(stored("typlen")) != varlenaLength || bytes.Equal(stored("typelem"), noOID) {
+			return noOID
+		}
+		return binary.LittleEndian.AppendUint32(nil, arraySubscriptHandler)
+	},
 	"prokind": func(stored func(string) []byte) []byte {
 		switch {
 		case isSet(stored("proisagg")):

@@ -33,6 +33,12 @@ const (
 	ShortestFloats Feature = 12
 	// StrictSimilarEscape is SIMILAR TO giving NULL for a NULL escape, which meant the default.
 	StrictSimilarEscape Feature = 13
+	// PathDatetime is jsonpath's .datetime(), which moved the stored numbers of the items after it up by one.
+	PathDatetime Feature = 13
+	// CountedQueryLevels is an lquery matching by levels that each have a count. Before, a negated or counted level matched otherwise.
+	CountedQueryLevels Feature = 13
+	// BareLabels is most keywords naming a result column without AS, and pg_get_keywords saying which.
+	BareLabels Feature = 14
 	// NumericExtract is EXTRACT giving a numeric. It was another spelling of date_part.
 	NumericExtract Feature = 14
 	// OctalChar is "char" writing and reading a byte above 127 as \ooo.
@@ -71,10 +77,18 @@ const (
 	SignedIntervalQuarters Feature = 18
 	// SessionZoneAbbreviations is an abbreviation in input being looked up in the session's time zone first.
 	SessionZoneAbbreviations Feature = 18
+	// PaddedLSNs is a pg_lsn printing all eight digits of its second half.
+	PaddedLSNs Feature = 19
+	// JSONStatistics is pg_ndistinct and pg_dependencies printing as arrays of objects.
+	JSONStatistics Feature = 19
 )
 
 // The features of text search.
 const (
+	// Snowball2Stemmers is the changes of Snowball 2.0 to Danish, Finnish, French, Hungarian and Russian.
+	Snowball2Stemmers Feature = 12
+	// PhrasesFromCompounds is to_tsquery and websearch_to_tsquery making a phrase of a token that has several words, whose parts were joined by AND.
+	PhrasesFromCompounds Feature = 14
 	// CheckedLexemeArrays is array_to_tsvector refusing an empty string, and ts_delete and setweight passing over a NULL.
 	CheckedLexemeArrays Feature = 15
 	// ZeroWidthFormatCharacters is a soft hyphen, a zero-width joiner and the like continuing a word.
@@ -96,6 +110,7 @@ func (r *Release) Has(f Feature) bool { return r == nil || r.Major >= int(f) }
 
 // laterKeywords has the words that need quotes as names only from some release on.
 var laterKeywords = map[string]Feature{
+	"normalize":  13,
 	"json_array": 16, "json_arrayagg": 16, "json_object": 16, "json_objectagg": 16, "system_user": 16,
 	"json": 17, "json_exists": 17, "json_query": 17, "json_scalar": 17, "json_serialize": 17, "json_table": 17, "json_value": 17,
 	"merge_action": 17,

@@ -63,6 +63,10 @@ func (r *Release) NodeNumber(field string, stored int64) int64 {
 
 // keywordSince gives the release that made each of the newer keywords.
 var keywordSince = map[string]int{
+	"call": 11, "groups": 11, "include": 11, "others": 11, "procedures": 11, "routine": 11, "routines": 11, "ties": 11,
+	"stored": 12, "support": 12,
+	"expression": 13, "nfc": 13, "nfd": 13, "nfkc": 13, "nfkd": 13, "normalize": 13, "normalized": 13, "uescape": 13,
+	"asensitive": 14, "atomic": 14, "breadth": 14, "compression": 14, "depth": 14, "finalize": 14, "return": 14,
 	"matched": 15, "merge": 15, "parameter": 15,
 	"absent": 16, "format": 16, "indent": 16, "json": 16, "json_array": 16, "json_arrayagg": 16, "json_object": 16,
 	"json_objectagg": 16, "keys": 16, "scalar": 16, "system_user": 16,

@@ -77,9 +77,10 @@ func maskBTree(p *page.Page) {
 	special := p.Special()
 	clearBits(special[12:], splitEndOrGarbage)
 	clear(special[14:])
-	const deleted, hasFullXID, lowerAt = 0x04, 0x100, 12
+	const leaf, deleted, hasFullXID, lowerAt = 0x01, 0x04, 0x100, 12
 	if get16(special[12:])&(deleted|hasFullXID) == deleted {
-		// Before PostgreSQL 14, only replay empties a deleted page.
+		// Before PostgreSQL 14, only replay empties a deleted page, and it forgets that it was a leaf.
+		clearBits(special[12:], leaf)
 		clear(p[lowerAt : lowerAt+4])
 		clear(p[page.HeaderSize : page.Size-len(special)])
 	}

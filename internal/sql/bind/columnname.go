@@ -37,7 +37,11 @@ func (b *binder) columnName(node *pg.Node) (name string, firm bool) {
 			return "bool", false
 		}
 	case *pg.Node_FuncCall:
-		return last(n.FuncCall.GetFuncname()), true
+		name := last(n.FuncCall.GetFuncname())
+		if name == "extract" && !b.Style.Release.Has(version.NumericExtract) {
+			return "date_part", true
+		}
+		return name, true
 	case *pg.Node_AIndirection:
 		for _, step := range slices.Backward(n.AIndirection.GetIndirection()) {
 			if field := step.GetString_(); field != nil {

@@ -99,6 +99,10 @@ func (b *binder) inputCollation(args ...*expr.Expr) (*collation.Collation, error
 	c, strength, err := b.mergeCollations(args)
 	if strength == expr.NotCollatable {
 		c = b.defaultCollation
+		// Before names had a collation, they were always compared as bytes.
+		if slices.ContainsFunc(args, func(arg *expr.Expr) bool { return cmp.Or(arg.Type.Element, arg.Type).Kind == types.Name }) {
+			c = collation.C
+		}
 	}
 	return c, err
 }

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
@@ -218,6 +219,10 @@ func (r *treeReader) aggregate(n tree) (*expr.Expr, error) {
 }
 
 func (r *treeReader) windowed(n tree) (*expr.Expr, error) {
+	const respectNulls = 2 // PARSER_RESPECT_NULLS
+	if treatment := intOf(n, "ignore_nulls"); treatment != 0 && treatment != respectNulls {
+		return nil, sqlstate.Unsupported("IGNORE NULLS")
+	}
 	call, err := r.invocation(oidOf(n, "winfnoid"), n.Field("args").Items, false)
 	if err != nil {
 		return nil, err

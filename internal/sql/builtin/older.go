@@ -25,7 +25,8 @@ var (
 	fractionPatterns = gap{version.FractionTemplates, "a template with FF1 to FF6 or SSSSS", templateHas(`ff[1-6]|sssss`)}
 	zonePatterns     = gap{version.ZoneTemplates, "a template with TZH or TZM", templateHas(`tz[hm]`)}
 	otherSeparators  = gap{version.LooseSeparators, "reading a date whose separators are not those of its template", separatorsDiffer}
-	powerOfNaN       = []gap{{version.PowersOfNaN, "a power of NaN", hasNaN}}
+	powerOfNaN       = []gap{{version.PowersOfNaN, "a power of NaN", anyPrintsWith("N")}}
+	countedLevels    = gap{version.CountedQueryLevels, "matching an lquery that has ! or {}", anyPrintsWith("!{")}
 	floatMoments     = gap{until: version.StableFloatMoments, what: "a variance, deviation or regression of floats"}
 )
 
@@ -37,6 +38,8 @@ var gaps = map[string][]gap{
 	"to_date(text,text)":             {fractionPatterns, zonePatterns, otherSeparators},
 	"to_number(text,text)":           {{until: version.SkippingNumberTemplates, what: "to_number"}},
 	"substring(text,text,text)":      {{until: version.ShortestSimilarPrefix, what: "SUBSTRING with SIMILAR"}},
+	"ltree:ltq_regex(ltree,lquery)":  {countedLevels},
+	"ltree:ltq_rregex(lquery,ltree)": {countedLevels},
 	"dpow(float8,float8)":            powerOfNaN,
 	"pow(float8,float8)":             powerOfNaN,
 	"power(float8,float8)":           powerOfNaN,
@@ -59,15 +62,23 @@ func separatorsDiffer(_ *Site, args []*batch.Vector, row uint16) bool {
 			return c
 		}, text)
 	}
-	return !bytes.HasPrefix(separators(args[1].Bytes[row]), separators(args[0].Bytes[row]))
+	return !bytes.Equal(separators(args[1].Bytes[row]), separators(args[0].Bytes[row]))
 }
 
-func hasNaN(site *Site, args []*batch.Vector, row uint16) bool {
-	printer, err := site.Result.Printer(site.Style)
-	return err != nil || slices.ContainsFunc(args, func(arg *batch.Vector) bool {
-		text, _ := printer(nil, arg.Datum(row)) // The function itself reports damage.
-		return string(text) == "NaN"
-	})
+// anyPrintsWith reports whether some argument's text has one of some characters.
+func anyPrintsWith(characters string) func(*Site, []*batch.Vector, uint16) bool {
+	return func(site *Site, args []*batch.Vector, row uint16) bool {
+		for i, arg := range args {
+			printer, err := site.Args[i].Printer(site.Style)
+			if err != nil {
+				return true
+			}
+			if text, _ := printer(nil, arg.Datum(row)); bytes.ContainsAny(text, characters) { // The function itself reports damage.
+				return true
+			}
+		}
+		return false
+	}
 }
 
 func (g gap) isIn(site *Site) bool { return site.Style != nil && !site.Style.Release.Has(g.until) }

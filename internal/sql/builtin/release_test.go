@@ -37,7 +37,7 @@ func TestOlderServers(t *testing.T) {
 // mended, or what PGlite's own C library and locale make of things, or that stop PGlite.
 var unlikeByBuild = map[bool]*regexp.Regexp{
 	false: regexp.MustCompile(`^(factorial|numeric\(numeric,|pg_size_pretty\(int8|width_bucket\((float8|numeric)|age\(|date_(trunc|part)\(text,timestamp|make_(interval|time)|` +
-		`timestamp(tz)?_mi\(|corr|covar_|regr_|(round|trunc)\(numeric,|stddev|var(_pop|_samp|iance)\(float|substr(ing)?\((bytea|text|bit),(int4|text),|to_number|make_timestamp|int[48]\(float|similar_escape)`),
+		`timestamp(tz)?_mi\(|corr|covar_|regr_|(round|trunc)\(numeric,|stddev|var(_pop|_samp|iance)\(float|substr(ing)?\((bytea|text|bit),(int4|text),|to_number|make_timestamp|to_char\(interval|int[48]\(float|similar_escape)`),
 	true: regexp.MustCompile(`^(convert|width_bucket|length\(bytea,|a?(sin|cos|tan)|cot|d?cbrt|erf|l?gamma|initcap|upper|name(ic)?regex|pg_encoding_to_char|right\()`),
 }
 

@@ -51,6 +51,7 @@ func (r *registry) addTimesWithZone() {
 			})
 		})
 	}))
+	r.add("date_part(text,timetz)", perKernel(timeTZPart))
 	r.add("extract(text,timetz)", perKernel(func() Function {
 		lookup := compiledOnce(timeTZField)
 		return build2(func(dst, unit, stored []byte) ([]byte, error) {
@@ -61,6 +62,21 @@ func (r *registry) addTimesWithZone() {
 			return field(datetime.LoadTimeTZ(stored)).AppendStored(dst)
 		})
 	}))
+}
+
+func timeTZPart() Function {
+	lookup := compiledOnce(timeTZField)
+	return fn2(func(unit, stored []byte) (float64, error) {
+		field, err := lookup(unit)
+		if err != nil {
+			return 0, err
+		}
+		exact, err := field(datetime.LoadTimeTZ(stored)).AppendStored(nil)
+		if err != nil {
+			return 0, err
+		}
+		return numeric.Float(exact, 64)
+	})
 }
 
 func withOtherClock[A scalar](change func(clock int64, arg A) (int64, error)) Function {

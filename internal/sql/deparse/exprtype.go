@@ -37,6 +37,12 @@ func firstTarget(link node) node {
 func (w *writer) typeOf(n node) types.OID {
 	n = valueOf(n)
 	switch fields, listed := resultFields[n.Word]; {
+	case n.Word == "SUBSCRIPTINGREF" && n.Field("refrestype").IsNil():
+		// Before PostgreSQL 14 it is that of a slice, or of an element.
+		if n.Field("reflowerindexpr").IsNil() && n.Field("refassgnexpr").IsNil() {
+			return oidOf(n, "refelemtype")
+		}
+		return oidOf(n, "refcontainertype")
 	case listed:
 		return oidOf(n, fields[0])
 	case n.Word == "SUBLINK" && intOf(n, "subLinkType") == arrayLink:

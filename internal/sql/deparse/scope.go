@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // The kinds of entry in a query's range table.
@@ -126,9 +127,7 @@ func (t *table) hasComputedMerge() bool {
 	if t.kind != joinEntry || t.name != "" {
 		return false
 	}
-	sources := t.Field("joinaliasvars").Items
-	merged := sources[:max(min(intOf(t.node, "joinmergedcols"), len(sources)), 0)]
-	return slices.ContainsFunc(merged, func(source node) bool { return source.Word != "VAR" })
+	return slices.ContainsFunc(t.Field("joinaliasvars").Items, func(source node) bool { return !source.IsNil() && source.Word != "VAR" })
 }
 
 // table returns an entry of a scope by its number from 1, or fails and returns a blank one.
@@ -152,20 +151,39 @@ func (w *writer) freeColumnName(t *table, position int, own string) string {
 // sides visits the input columns of each of a join's columns. The USING ones come first, and have two.
 func (w *writer) sides(join node, visit func(position int, input *string)) {
 	t := w.tableOf(join)
-	merged, left := intOf(t.node, "joinmergedcols"), t.Field("joinleftcols").Items
-	each := func(side *table, position int, number node) {
-		if n := int(number.Int()); n >= 1 && n <= len(side.columns) && position >= 0 && position < len(t.columns) {
-			visit(position, &side.columns[n-1])
+	each := func(side *table, position, number int) {
+		if number >= 1 && number <= len(side.columns) && position >= 0 && position < len(t.columns) {
+			visit(position, &side.columns[number-1])
 		}
 	}
+	if t.Field("joinmergedcols").IsNil() {
+		w.sidesByVariables(join, each)
+		return
+	}
+	merged, left := intOf(t.node, "joinmergedcols"), t.Field("joinleftcols").Items
 	for i, number := range left {
-		each(w.tableOf(join.Field("larg")), i, number)
+		each(w.tableOf(join.Field("larg")), i, int(number.Int()))
 	}
 	for i, number := range t.Field("joinrightcols").Items {
 		if i >= merged {
 			i += len(left) - merged
 		}
-		each(w.tableOf(join.Field("rarg")), i, number)
+		each(w.tableOf(join.Field("rarg")), i, int(number.Int()))
+	}
+}
+
+// sidesByVariables is for a join from before PostgreSQL 13, which does not list its inputs' columns.
+func (w *writer) sidesByVariables(join node, each func(side *table, position, number int)) {
+	using := texts(join.Field("usingClause"))
+	for _, input := range []node{join.Field("larg"), join.Field("rarg")} {
+		side := w.tableOf(input)
+		for i, source := range w.tableOf(join).Field("joinaliasvars").Items {
+			if i < len(using) {
+				each(side, i, 1+slices.Index(texts(side.Field("eref").Field("colnames")), using[i]))
+			} else if intOf(source, "varno") == intOf(input, "rtindex") {
+				each(side, i, intOf(source, "varattno"))
+			}
+		}
 	}
 }
 
@@ -261,6 +279,8 @@ func (w *writer) variable(v node, expandable bool) (text, name string) {
 		return w.refuse("OLD or NEW in RETURNING"), ""
 	case number == 0:
 		return w.quote(t.name) + ".*" + when(expandable, "::"+w.modifiedType(w.typeOf(v), -1)), ""
+	case number == version.OIDColumn:
+		name = "oid"
 	case number < 0 && number >= -len(systemColumns):
 		name = systemColumns[-number-1]
 	case number > 0 && number <= len(t.columns) && t.columns[number-1] != "":

@@ -53,7 +53,11 @@ func keywords(c *call) (rows [][]value) {
 			bare, label = false, "requires AS"
 		}
 		category := keywordCategories[kind]
-		rows = append(rows, []value{text(word), number(category.code), boolean(bare), text(category.description), text(label)})
+		row := []value{text(word), number(category.code), boolean(bare), text(category.description), text(label)}
+		if !c.Release().Has(version.BareLabels) {
+			row = []value{row[0], row[1], row[3]}
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

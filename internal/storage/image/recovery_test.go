@@ -3,6 +3,7 @@ package image_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,8 +28,22 @@ func beforeXID(t *testing.T, xid string) moment.Moment {
 	return moment.Moment{BeforeXID: uint32(number)}
 }
 
+// PGlite can neither be backed up nor archive, which leaves a crash.
+func TestReplayEqualsRecoveryOfPGlite(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Major(pgtest.EmbeddedMajor))
+	load := writeload.Start(t, server, "postgres", 19)
+	load.Do(t, load.Round()...)
+	server.Script(t, "postgres", "SET allow_in_place_tablespaces = on;"+fmt.Sprintf(setUpFiles, ""))
+	server.Script(t, "postgres", changeFiles)
+	load.Do(t, load.Round()...)
+	load.Do(t, writeload.Step{SQL: "BEGIN; DELETE FROM tall; SELECT pg_switch_wal()"})
+	crashed := server.Crash(t)
+	compare(t, crashed, image.Options{}, pgtest.StartCopy(t, crashed, pgtest.Config("allow_in_place_tablespaces=on")))
+}
+
 func TestReplayEqualsRecovery(t *testing.T) {
-	pgtest.EachMajor(t, func(t *testing.T, major int) {
+	pgtest.Majors(t, pgtest.OldestMajor, pgtest.DefaultMajor, func(t *testing.T, major int) {
 		s := newScene(t, major)
 		before := pgtest.Fingerprint(t, s.backup) + pgtest.Fingerprint(t, s.crashed)
 		toTarget := func(target moment.Moment, settings ...string) func(*testing.T) {
@@ -39,6 +54,11 @@ func TestReplayEqualsRecovery(t *testing.T) {
 		}
 		t.Run("backup", func(t *testing.T) { compare(t, s.backup, image.Options{}, recoverCopy(t, s.backup, restoreFrom())) })
 		t.Run("crash", func(t *testing.T) { compare(t, s.crashed, image.Options{}, recoverCopy(t, s.crashed)) })
+		if major < pgtest.FullMajor {
+			t.Run("position", toTarget(moment.Moment{LSN: s.lsn}, "recovery_target_lsn="+s.lsn.String()))
+			t.Run("standby", func(t *testing.T) { testStandby(t, s, false) })
+			return
+		}
 		t.Run("time", toTarget(moment.Moment{Time: s.time}, "recovery_target_time="+s.time+" Asia/Kolkata"))
 		t.Run("position", toTarget(moment.Moment{LSN: s.lsn}, "recovery_target_lsn="+s.lsn.String()))
 		t.Run("transaction", toTarget(beforeXID(t, s.xid), "recovery_target_xid="+s.xid, "recovery_target_inclusive=off"))
@@ -74,7 +94,7 @@ func testStandby(t *testing.T, s *scene, backUp bool) {
 		images = append(images, takeBackup(t, standby, "--wal-method=fetch", "--tablespace-mapping", far+"="+pgtest.TempDir(t)))
 	}
 	for _, dir := range append(images, standby.Stop(t)) {
-		must(t, os.Remove(filepath.Join(dir, "standby.signal")))
+		must(t, errors.Join(os.RemoveAll(filepath.Join(dir, "standby.signal")), os.RemoveAll(filepath.Join(dir, "recovery.conf"))))
 		must(t, os.WriteFile(filepath.Join(dir, "recovery.signal"), nil, 0o600))
 		compare(t, dir, image.Options{}, recoverCopy(t, dir, restoreFrom()))
 	}
@@ -107,6 +127,10 @@ func compare(t *testing.T, dir string, options image.Options, recovered *pgtest.
 	must(t, err)
 	cluster := differential.Cluster{Engine: differential.EngineOn(t, src), Oracle: recovered}
 	comparePages(t, src, recovered.Stop(t))
+	if recovered.Major() < 13 {
+		// Those builds go on writing to the old timeline if they are promoted with a transaction prepared.
+		pgtest.Run(t, recovered.Major(), "pg_resetwal", "-f", recovered.Dir())
+	}
 	recovered.Restart(t)
 
 	pair := cluster.Connect(t, "postgres")

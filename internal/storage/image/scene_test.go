@@ -119,8 +119,10 @@ const (
 	changeFiles = `
 		DELETE FROM shrunk WHERE n > 300; VACUUM shrunk; INSERT INTO shrunk SELECT -n FROM generate_series(1, 700) n;
 		INSERT INTO distant VALUES (1); DROP TABLE doomed; VACUUM FULL pg_class; VACUUM FULL pg_database;
+		\if :since_13
 		SET allow_in_place_tablespaces = on; CREATE TABLESPACE near LOCATION '';
 		ALTER TABLE distant SET TABLESPACE near; INSERT INTO distant VALUES (2);
+		\endif
 		\c template1
 		INSERT INTO inherited VALUES ('before the copy'); VACUUM FULL pg_proc;
 		\c postgres
@@ -166,7 +168,7 @@ func newScene(t *testing.T, major int) *scene {
 	s.openXID = c.Value(t, "BEGIN; DELETE FROM tall; SELECT txid_current()")
 	server.Script(t, "postgres", "INSERT INTO journal VALUES (0, 'last')")
 	await(t, "the archiver", func() bool {
-		return c.Value(t, "SELECT count(*) FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'") == "0"
+		return c.Value(t, "SELECT count(*) FROM pg_ls_dir('pg_wal/archive_status') name WHERE name LIKE '%.ready'") == "0"
 	})
 	s.crashed = server.Crash(t)
 	return s

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/memctx"
@@ -60,7 +61,7 @@ func methodOfOne(name string) itemType {
 	return itemType{shape: enclosing, text: "." + name + "(", end: ")"}
 }
 
-// itemTypes is indexed by an item's first byte. Releases only ever append to it.
+// itemTypes is indexed by an item's op.
 var itemTypes = [...]itemType{
 	{shape: word, text: "null"}, {shape: quoted}, {shape: number}, {shape: boolean},
 	{shape: infix, text: "&&", slack: 5}, {shape: infix, text: "||", slack: 6},
@@ -84,18 +85,18 @@ var itemTypes = [...]itemType{
 type printer struct {
 	text, items []byte
 	// budget counts down the bytes that are read, so that shared or circular links cannot multiply them.
-	budget         int
-	depth          int
-	enclosesNumber bool
-	damaged        bool
+	budget  int
+	depth   int
+	release *version.Release
+	damaged bool
 	// pool is charged for the text. Its refusal is kept in full, and ends the walk as damage does.
 	pool *memctx.Pool
 	full error
 }
 
-// AppendText appends a value's text. With enclosesNumber, a number that a path continues is put in parentheses.
-func AppendText(dst, stored []byte, enclosesNumber bool, pool *memctx.Pool) ([]byte, error) {
-	p := printer{text: dst, items: stored, budget: 2 * len(stored), enclosesNumber: enclosesNumber, pool: pool}
+// AppendText appends a value's text.
+func AppendText(dst, stored []byte, release *version.Release, pool *memctx.Pool) ([]byte, error) {
+	p := printer{text: dst, items: stored, budget: 2 * len(stored), release: release, pool: pool}
 	header := p.word(0)
 	if header&laxMode == 0 {
 		p.write("strict ")
@@ -138,10 +139,25 @@ func (p *printer) word(at int) int {
 }
 
 func (p *printer) typeAt(at int) itemType {
-	if b := p.bytes(at, 1); b != nil && int(b[0]) < len(itemTypes) {
-		return itemTypes[b[0]]
+	if b := p.bytes(at, 1); b != nil && int(opOf(b[0], p.release)) < len(itemTypes) {
+		return itemTypes[opOf(b[0], p.release)]
 	}
 	return itemType{}
+}
+
+// opOf reads an item's first byte, and storedOp is its reverse.
+func opOf(stored byte, release *version.Release) op {
+	if op(stored) >= opDatetime && !release.Has(version.PathDatetime) {
+		return op(stored + 1)
+	}
+	return op(stored)
+}
+
+func storedOp(o op, release *version.Release) uint32 {
+	if o > opDatetime && !release.Has(version.PathDatetime) {
+		return uint32(o - 1)
+	}
+	return uint32(o)
 }
 
 // path prints an item and the steps after it. With enclose, an operator goes in parentheses.
@@ -155,7 +171,7 @@ func (p *printer) path(at int, enclose bool) {
 		if t.member && continued {
 			p.write(".")
 		}
-		if enclose && (t.slack > 0 || t.shape == matching) || t.shape == number && next != 0 && p.enclosesNumber {
+		if enclose && (t.slack > 0 || t.shape == matching) || t.shape == number && next != 0 && p.release.Has(version.EnclosedPathNumbers) {
 			p.write("(")
 			p.item(t, at, link+wordSize)
 			p.write(")")

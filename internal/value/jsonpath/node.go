@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/regex"
@@ -102,11 +103,11 @@ func (n *node) takes(arg *node) bool {
 }
 
 // appendStored appends a path. Every item that it writes starts at a multiple of four.
-func (n *node) appendStored(dst []byte) []byte {
+func (n *node) appendStored(dst []byte, release *version.Release) []byte {
 	le := binary.LittleEndian
 	for ; n != nil; n = n.next {
 		start, shape := len(dst), itemTypes[n.op].shape
-		dst = le.AppendUint32(le.AppendUint32(dst, uint32(n.op)), 0)
+		dst = le.AppendUint32(le.AppendUint32(dst, storedOp(n.op, release)), 0)
 		if shape == subscripts {
 			dst = le.AppendUint32(dst, uint32(len(n.args)/2))
 		}
@@ -127,7 +128,7 @@ func (n *node) appendStored(dst []byte) []byte {
 		for i, arg := range n.args {
 			if arg != nil {
 				le.PutUint32(dst[links+i*wordSize:], uint32(len(dst)-start))
-				dst = arg.appendStored(dst)
+				dst = arg.appendStored(dst, release)
 			}
 		}
 		if n.next != nil {
@@ -152,7 +153,7 @@ func (d *decoder) decode(at int) *node {
 	if d.damaged = d.damaged || t.shape == unknown; d.damaged || d.err != nil {
 		return nil
 	}
-	n, data, links := &node{op: op(d.items[at])}, link+wordSize, 0
+	n, data, links := &node{op: opOf(d.items[at], d.release)}, link+wordSize, 0
 	switch t.shape {
 	case quoted:
 		n.data = d.bytes(data+wordSize, d.word(data))

@@ -47,7 +47,7 @@ func Parse(text string, release *version.Release, e *encoding.Encoding) ([]byte,
 	if p.err != nil {
 		return nil, p.err
 	}
-	return root.appendStored(binary.LittleEndian.AppendUint32(nil, header)), nil
+	return root.appendStored(binary.LittleEndian.AppendUint32(nil, header), release), nil
 }
 
 func (p *parser) count() {
@@ -259,6 +259,7 @@ func (p *parser) member() *node {
 	}
 	for o := opType; o <= opTimestampTZ; o++ {
 		isKnown := o.isMethod() && (o < opBigint || p.release.Has(version.PathConversions))
+		isKnown = isKnown && (o != opDatetime || p.release.Has(version.PathDatetime))
 		if isKnown && strings.EqualFold(strings.Trim(itemTypes[o].text, ".()"), string(name)) {
 			n := p.node(o, p.methodArguments(o)...)
 			p.expect(")")

@@ -102,7 +102,7 @@ type base struct {
 
 // Compile reads a stored path, of which it keeps no byte.
 func Compile(stored []byte, env Env) (*Path, error) {
-	d := decoder{printer: printer{items: stored, budget: 2 * len(stored)}}
+	d := decoder{printer: printer{items: stored, budget: 2 * len(stored), release: env.Datetime.Release}}
 	header := d.word(0)
 	first := d.decode(wordSize)
 	if d.damaged || header&^laxMode != formatVersion {

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/bitstring"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 	"github.com/pgsift/pgsift/internal/value/encoding"
@@ -121,9 +120,8 @@ func parseTimeTZ(_ *Type, text string, typmod int32, s *Style) (Datum, error) {
 }
 
 func jsonPathPrinter(_ *Type, s *Style) (Printer, error) {
-	enclosesNumber := s.Release.Has(version.EnclosedPathNumbers)
 	return func(dst []byte, d Datum) ([]byte, error) {
-		return jsonpath.AppendText(dst, d.Bytes, enclosesNumber, s.Pool)
+		return jsonpath.AppendText(dst, d.Bytes, s.Release, s.Pool)
 	}, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // The types in which CREATE STATISTICS keeps its findings.
@@ -18,6 +20,9 @@ const (
 func (t *Type) statisticsPrinter(s *Style) (Printer, error) {
 	if t.OID == commonValuesOID {
 		return t.byteaPrinter(s)
+	}
+	if s.Release != nil && s.Release.Has(version.JSONStatistics) {
+		return nil, t.unsupported()
 	}
 	le, countSize := binary.LittleEndian, 4
 	if t.OID == dependenciesOID {

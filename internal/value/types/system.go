@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pgsift/pgsift/internal/format/version"
 )
 
 // systemForms has the types that describe PostgreSQL's own workings.
 func systemForms() map[Kind]form {
 	return map[Kind]form{
-		LSN:      {printer: printsBy(printLSN), parse: parsesBy((*Type).parseLSN), wire: bigEndian},
+		LSN:      {printer: lsnPrinter, parse: parsesBy((*Type).parseLSN), wire: bigEndian},
 		FullXID:  {printer: printsBy(printFullXID), parse: parsesBy((*Type).parseFullXID), wire: bigEndian},
 		Void:     {printer: verbatimPrinter, parse: parsesBy(func(*Type, string) (Datum, error) { return Datum{}, nil }), wire: asText},
 		Verbatim: {printer: verbatimPrinter, parse: (*Type).parseCharacters, wire: asText},
@@ -27,8 +29,14 @@ func systemForms() map[Kind]form {
 	}
 }
 
-func printLSN(dst []byte, d Datum) ([]byte, error) {
-	return fmt.Appendf(dst, "%X/%X", d.unsigned()>>32, uint32(d.unsigned())), nil
+func lsnPrinter(_ *Type, s *Style) (Printer, error) {
+	format := "%X/%X"
+	if s.Release != nil && s.Release.Has(version.PaddedLSNs) {
+		format = "%X/%08X"
+	}
+	return func(dst []byte, d Datum) ([]byte, error) {
+		return fmt.Appendf(dst, format, d.unsigned()>>32, uint32(d.unsigned())), nil
+	}, nil
 }
 
 func (t *Type) parseLSN(text string) (Datum, error) {

@@ -21,7 +21,7 @@ func TestStockFilesAreTheServers(t *testing.T) {
 		t.Fatalf("found no stop words (%v)", err)
 	}
 	sorted := func(text []byte) []string { return slices.Sorted(strings.Lines(string(text))) }
-	pgtest.EachMajor(t, func(t *testing.T, major int) {
+	pgtest.Majors(t, pgtest.OldestMajor, pgtest.DefaultMajor, func(t *testing.T, major int) {
 		folder := ServerFolder(pgtest.Program(t, major, "postgres"))
 		d := Definition{Locale: &letters.Locale{Release: &version.Release{Major: major}}}
 		for _, file := range append(slices.Clip(stops), "unaccent.rules") {

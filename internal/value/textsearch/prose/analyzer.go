@@ -153,21 +153,38 @@ func (a *Analyzer) AppendQuery(dst, text []byte, syntax Syntax) (_ []byte, err e
 	asPhrase := func(words []byte, marks textsearch.Marks) (*textsearch.Tree, error) {
 		return a.joined(words, marks, textsearch.Next)
 	}
+	asOperand, asWebOperand := asPhrase, asPhrase
+	if !a.config.Locale.Release.Has(version.PhrasesFromCompounds) {
+		asOperand = func(words []byte, marks textsearch.Marks) (*textsearch.Tree, error) {
+			return a.joined(words, marks, textsearch.And)
+		}
+		asWebOperand = a.singleWord
+	}
 	var tree *textsearch.Tree
 	switch syntax {
 	case Operators:
-		tree, err = textsearch.ParseTree(string(text), asPhrase)
+		tree, err = textsearch.ParseTree(string(text), asOperand)
 	case AllWords:
 		tree, err = a.joined(text, textsearch.Marks{}, textsearch.And)
 	case Phrase:
 		tree, err = asPhrase(text, textsearch.Marks{})
 	case Web:
-		tree, err = textsearch.WebSyntax{Normalize: asPhrase, ContinuesWord: a.continuesWord, IsSpace: a.isQuerySpace}.Parse(string(text))
+		tree, err = textsearch.WebSyntax{Normalize: asWebOperand, ContinuesWord: a.continuesWord, IsSpace: a.isQuerySpace}.Parse(string(text))
 	}
 	if err != nil {
 		return dst, err
 	}
 	return tree.AppendStored(dst)
+}
+
+// singleWord is joined for the releases whose websearch_to_tsquery has rules of its own for more.
+func (a *Analyzer) singleWord(text []byte, marks textsearch.Marks) (*textsearch.Tree, error) {
+	tree, err := a.joined(text, marks, textsearch.Next)
+	if err == nil && a.place > 1 {
+		return nil, sqlstate.Unsupported("websearch_to_tsquery of a phrase or a compound word, as PostgreSQL %d does it,", a.config.Locale.Release.Major).
+			WithHint("Write it with to_tsquery.")
+	}
+	return tree, err
 }
 
 func (a *Analyzer) continuesWord(text string) (bool, error) {

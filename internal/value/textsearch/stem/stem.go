@@ -6,6 +6,7 @@
 package stem
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,6 +43,10 @@ var unchanged = map[string]func(*snowballstem.Env) bool{
 func For(language string, release *version.Release) Stemmer {
 	revised := release.Has(version.RevisedStemmers)
 	switch {
+	case !release.Has(version.Snowball2Stemmers) && slices.Contains([]string{"danish", "finnish", "french", "hungarian"}, language):
+		return nil
+	case !release.Has(version.Snowball2Stemmers) && language == "russian":
+		return func(word string) string { return run(russian.Stem, word) }
 	case language == "danish":
 		return stemDanish
 	case language == "finnish":
