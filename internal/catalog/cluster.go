@@ -44,40 +44,66 @@ type Cluster struct {
 }
 
 // Open reads a cluster's list of databases. The pool lends memory for detoasting.
-func Open(src source.Source, pool *memctx.Pool) (_ *Cluster, err error) {
-	defer func() { err = source.Vital(err) }()
+func Open(src source.Source, pool *memctx.Pool) (*Cluster, error) {
 	log, err := xact.OpenLog(src)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{Source: src, Log: log, pool: pool}
+	if salvage := src.Salvage(); salvage != nil {
+		c.reading = heap.Options{Salvage: true, Losses: new(heap.Losses)}
+		for _, loss := range salvage.Losses {
+			c.reading.Losses.Add(loss)
+		}
+	}
 	if c.sharedFiles, err = c.readRelationMap(source.Locator{Tablespace: source.GlobalTablespace}); err != nil {
 		return nil, err
 	}
-	table, err := (&Database{cluster: c}).openMapped(pgDatabase, "pg_database", src.Control().Release.Database)
+	damage := c.readDatabases()
+	if c.Salvages() && source.IsDamage(damage) {
+		damage = c.inferDatabases(damage)
+	} else if source.IsDamage(damage) {
+		damage = source.WithSalvageHint(damage)
+	}
+	slices.SortFunc(c.databases, func(a, b *Database) int { return cmp.Compare(a.Name, b.Name) })
+	return c, damage
+}
+
+// readDatabases fails if any may be lost. It keeps those that it has read.
+func (c *Cluster) readDatabases() error {
+	table, err := (&Database{cluster: c}).openMapped(pgDatabase, "pg_database", c.Source.Control().Release.Database)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = table.scan(func(r *row) error {
-		c.databases = append(c.databases, newDatabase(c, r))
+		if d := newDatabase(c, r); r.Err() == nil {
+			c.databases = append(c.databases, d)
+		}
 		return nil
 	})
 	if err == nil && len(c.databases) == 0 {
 		err = table.pages.Damage(0, sqlstate.Corrupt("pg_database lists no database"))
 	}
-	slices.SortFunc(c.databases, func(a, b *Database) int { return cmp.Compare(a.Name, b.Name) })
-	return c, err
+	return cmp.Or(err, table.findDamage())
 }
 
-func (c *Cluster) readRelationMap(at source.Locator) (map[uint32]uint32, error) {
+// readRelationMap gives nil under salvage for one that is lost.
+func (c *Cluster) readRelationMap(at source.Locator) (files map[uint32]uint32, err error) {
 	release := c.Source.Control().Release
 	name := at.Folder(release) + "/" + relmap.FileName
 	data, err := c.Source.ReadFile(name)
-	if err != nil {
-		return nil, source.Vital(err)
+	if err == nil {
+		files, err = relmap.Decode(data, release)
+		err = source.InFile(c.Source, name, err)
 	}
-	files, err := relmap.Decode(data, release)
-	return files, source.Vital(source.InFile(c.Source, name, err))
+	switch {
+	case !source.IsDamage(err):
+		return files, err
+	case !c.Salvages():
+		return nil, source.WithSalvageHint(err)
+	}
+	c.reading.Losses.Add(source.Assuming(err, "found the files of its catalogs by their contents"))
+	return nil, nil
 }
 
 // Databases returns every database, by name.
@@ -104,7 +130,8 @@ func (c *Cluster) defaultName() string {
 		// In the usual case, this spares reading the templates.
 		candidates = c.DatabasesWhere(func(d *Database) bool { return d.Name == defaultDatabase && d.MayHaveTables() })
 	}
-	if len(candidates) == 0 {
+	lacksDefault := !slices.ContainsFunc(c.databases, func(d *Database) bool { return d.Name == defaultDatabase })
+	if len(candidates) == 0 || len(candidates) > 1 && lacksDefault {
 		candidates = c.DatabasesWhere((*Database).MayHaveTables)
 	}
 	if len(candidates) == 1 {

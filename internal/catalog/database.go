@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -31,10 +32,15 @@ type Database struct {
 	encoding    int32
 	tablespace  uint32
 	halfDropped bool
+	// isLender says that it only stands in for the lost rows of another database's catalogs.
+	isLender bool
+	// lone is nil unless the database only holds a table's file.
+	lone *Relation
 	// peer is nil, or the database at another moment whose types this one shares.
 	peer *Database
 
 	files       lasting.Value[map[uint32]uint32]
+	inferred    memo[types.OID, uint32]
 	system      lasting.Value[collation.System]
 	relations   memo[types.OID, *Relation]
 	schemas     lasting.Value[*schemaSet]
@@ -187,5 +193,9 @@ func (d *Database) Roles() (map[types.OID]string, error) {
 
 // Superuser returns the name of the role that made the cluster, as which pgsift acts.
 func (d *Database) Superuser() (string, error) {
-	return lookup(d, pgAuthID, bootstrapSuperuser, func(r *row) (string, error) { return r.Name("rolname"), nil })
+	name, err := lookup(d, pgAuthID, bootstrapSuperuser, func(r *row) (string, error) { return r.Name("rolname"), nil })
+	if d.cluster.Salvages() && source.IsDamage(err) {
+		return "postgres", nil
+	}
+	return name, err
 }

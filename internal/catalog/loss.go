@@ -260,13 +260,18 @@ func (i *Index) wasEmptied() bool {
 	return i.Valid && i.HasStorage() && err == nil && size == 0
 }
 
-// Salvage makes the cluster skip what is unreadable in its databases' catalogs,
-// and tell losses. Call it before any database is used.
+// Salvage makes the cluster skip what is unreadable in its databases' catalogs, and tell losses,
+// also of what its Source and Open went on past. Call it before any database is used.
 func (c *Cluster) Salvage(losses *heap.Losses) {
+	if c.reading.Salvage {
+		for _, loss := range c.reading.Losses.List() {
+			losses.Add(loss)
+		}
+	}
 	c.reading = heap.Options{Salvage: true, Losses: losses}
 }
 
-// Salvages reports whether Salvage was called.
+// Salvages reports whether Salvage was called, or the Source salvages.
 func (c *Cluster) Salvages() bool { return c.reading.Salvage }
 
 // salvage records why a heap is not whole, and returns what is left of it.
@@ -293,18 +298,19 @@ func (r *Relation) remains() (*source.Relation, error) {
 	return pages, nil
 }
 
-// openCatalogPages is openHeap for a catalog. Its primary key may be nil.
-func (r *Relation) openCatalogPages(primaryKey *Relation) (*source.Relation, error) {
-	reading := r.db.cluster.reading
-	pages, err := r.openWithinMap()
+// openCatalogPages is openHeap for a catalog. Its primary key may be nil. damage is what salvage went on past.
+func (r *Relation) openCatalogPages(primaryKey *Relation) (pages *source.Relation, damage, err error) {
+	reading := r.db.reading()
+	pages, err = r.openWithinMap()
 	if err == nil {
 		r.db.cluster.Log.Consult(pages)
 		err = checkCatalog(pages, primaryKey)
 	}
-	if reading.Salvage && heap.IsDamage(err) {
-		return r.salvage(reading.Losses, err)
+	if reading.Salvage && source.IsDamage(err) {
+		damage = err
+		pages, err = r.salvage(reading.Losses, damage)
 	}
-	return pages, err
+	return pages, damage, err
 }
 
 // checkCatalog fails if a catalog's index leads to a page that is absent or

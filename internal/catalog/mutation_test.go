@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/pgtest"
@@ -186,12 +185,14 @@ func (c *trial) fault(files image) string {
 		return fmt.Sprintf("%v\n%s", err, sqlstate.From(err).Detail)
 	case allocated > 128<<20:
 		return fmt.Sprintf("it allocated %d bytes", allocated)
-	case c.salvage && !c.inCatalog && heap.IsDamage(err):
+	case c.salvage && !c.inCatalog && source.IsDamage(err):
 		return fmt.Sprintf("salvage stopped: %v", err)
 	case err != nil || !c.certain || slices.Equal(rows, c.want):
 		return ""
 	case len(losses) == 0:
 		return "it gave wrong rows"
+	case strings.Contains(fmt.Sprint(losses), "doubtful") || strings.Contains(fmt.Sprint(losses), "may be wrong"):
+		return "" // Such rows are given as they are found.
 	case !c.inCatalog && !strings.Contains(c.sql, "LIMIT") && !strings.Contains(c.sql, "count") && !remainsOf(rows, c.want):
 		return "it salvaged a row that was never there"
 	}

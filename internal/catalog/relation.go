@@ -55,6 +55,7 @@ type Relation struct {
 	IsUnlogged     bool
 
 	db               *Database
+	lone             *loneFiles
 	entry            entry
 	file, tablespace uint32
 	method, toastOID types.OID
@@ -80,13 +81,16 @@ type Relation struct {
 
 // eachRelation visits every relation. A database may have very many, so queries look theirs up instead.
 func (d *Database) eachRelation(visit func(*Relation)) error {
+	if d.lone != nil {
+		visit(d.lone)
+	}
 	table, err := d.catalog(pgClass)
 	if err != nil {
 		return err
 	}
 	return table.scan(func(r *row) error {
 		relation, err := d.relationIn(r)
-		if err == nil {
+		if err == nil && (d.lone == nil || IsBuiltin(relation.OID)) {
 			visit(relation)
 		}
 		return err
@@ -129,6 +133,9 @@ func newRelation(d *Database, r *row) *Relation {
 
 // Relation returns the relation with an OID, or nil.
 func (d *Database) Relation(oid types.OID) (*Relation, error) {
+	if d.lone != nil && oid == d.lone.OID {
+		return d.lone, nil
+	}
 	var found *Relation
 	err := d.eachWith(pgClass, "oid", oid, func(r *row) (err error) {
 		found, err = d.relationIn(r)
@@ -212,10 +219,13 @@ func (r *Relation) isListed() bool { return strings.ContainsRune("rpmSvf", rune(
 
 // VisibleRelation returns the relation of a name in the first of schemas that has one, or nil.
 func (d *Database) VisibleRelation(schemas Path, name string) (*Relation, error) {
+	if d.lone != nil && name == d.lone.Name && schemas.Rank(d.lone.SchemaOID) < len(schemas) {
+		return d.lone, nil
+	}
 	var best *Relation
 	bestRank := len(schemas)
 	err := d.eachNamed(pgClass, "relname", name, func(r *row) (err error) {
-		if rank := schemas.Rank(r.oid("relnamespace")); rank < bestRank {
+		if rank := schemas.Rank(r.oid("relnamespace")); rank < bestRank && (d.lone == nil || IsBuiltin(r.oid("oid"))) {
 			bestRank = rank
 			best, err = d.relationIn(r)
 		}

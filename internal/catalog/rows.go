@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/lasting"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/catalogrow"
@@ -43,25 +44,29 @@ const (
 
 // catalogTable is a catalog's pages and columns.
 type catalogTable struct {
-	cluster *Cluster
-	pages   *source.Relation
-	layout  *catalogrow.Layout
-	toast   heap.Toast
+	cluster  *Cluster
+	relation *Relation
+	pages    *source.Relation
+	// damage is what salvage went on past in opening the pages.
+	damage   error
+	layout   *catalogrow.Layout
+	toast    heap.Toast
+	borrowed lasting.Value[*catalogTable]
 }
 
 // openCatalog opens a catalog with the given columns. Its primary key may be nil.
 func (r *Relation) openCatalog(columns []version.Column, primaryKey *Relation) (*catalogTable, error) {
-	pages, err := r.openCatalogPages(primaryKey)
+	pages, damage, err := r.openCatalogPages(primaryKey)
 	if err != nil {
 		return nil, err
 	}
-	return &catalogTable{cluster: r.db.cluster, pages: pages, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}, nil
+	return &catalogTable{cluster: r.db.cluster, relation: r, pages: pages, damage: damage, layout: catalogrow.NewLayout(columns), toast: r.lazyToast()}, nil
 }
 
 // openMapped opens a catalog that must be read before pg_class can describe it.
 func (d *Database) openMapped(oid types.OID, name string, columns []version.Column) (*catalogTable, error) {
 	shared := oid == pgDatabase
-	table := &Relation{OID: oid, Name: name, SchemaOID: SystemSchema, Kind: OrdinaryTable, db: d, shared: shared}
+	table := &Relation{OID: oid, Name: name, SchemaOID: SystemSchema, Kind: OrdinaryTable, db: d, shared: shared, attributeCount: len(columns)}
 	return table.openCatalog(columns, &Relation{OID: primaryKeys[oid], Kind: OrdinaryIndex, db: d, shared: shared})
 }
 

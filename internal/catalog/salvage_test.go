@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 func flipIn(block int) func([]byte) []byte {
@@ -38,19 +38,19 @@ func (v *victim) testSalvage(t *testing.T) {
 		sql, same string
 		loss      string
 	}{
-		"a page":           {"fresh", flipIn(1), fresh, fresh + " WHERE ctid < '(1,0)' OR ctid > '(2,0)'", "block 1"},
-		"a page by key":    {"fresh", flipIn(0), byIndex + fresh + " WHERE id > 200", fresh + " WHERE ctid > '(1,0)'", "checksum"},
+		"a page":           {"fresh", flipIn(1), "SELECT count(*) FROM fresh", "", "block 1"},
+		"a page by key":    {"fresh", flipIn(0), byIndex + fresh + " WHERE id > 200", "", "checksum"},
 		"the end":          {"fresh", keepPages(2), fresh, fresh + " WHERE ctid < '(2,0)'", "cut short"},
 		"part of a page":   {"fresh", func(b []byte) []byte { return b[:9000] }, fresh, fresh + " WHERE ctid < '(1,0)'", "cut short"},
 		"a partition":      {"part1", removed, "TABLE parts", "TABLE part2", "public.part1"},
 		"a line pointer":   {"fresh", resummed(func(p *page.Page) { p[page.LineOffset(3)+3] = 0xFF }), fresh, fresh + " WHERE id <> 3", "(0,3)"},
 		"a tuple's header": {"fresh", resummed(func(p *page.Page) { p.Item(p.Line(4), 24)[22] = 3 }), fresh, fresh + " WHERE id <> 4", "(0,4)"},
-		"a transaction":    {"fresh", resummed(func(p *page.Page) { p.Item(p.Line(5), 24)[3] = 0x70 }), fresh, fresh + " WHERE id <> 5", "(0,5)"},
+		"a transaction":    {"fresh", resummed(func(p *page.Page) { p.Item(p.Line(5), 24)[3] = 0x70 }), fresh, "", "transaction"},
 		"the inside of a value": {"t", resummed(func(p *page.Page) {
 			row := p.Item(p.Line(2), 24)
 			row[bytes.Index(row, []byte{1, 0, 0, 0x20})+1] = 0x70 // The count of the jsonb object's keys.
 		}), "SELECT id, j FROM t", "SELECT id, CASE WHEN id <> 2 THEN j END FROM t", "column j of row (0,2)"},
-		"a TOAST page":      {"toast", flipIn(0), "SELECT big FROM t WHERE id IN (200, 800)", "SELECT CASE WHEN id <> 200 THEN big END FROM t WHERE id IN (200, 800)", "column big"},
+		"a TOAST page":      {"toast", flipIn(0), "SELECT length(big) FROM t WHERE id IN (200, 800)", "", "checksum"},
 		"the TOAST table":   {"toast", removed, "SELECT id, big FROM t WHERE id = 800", "SELECT 800, NULL", "column big"},
 		"the TOAST index":   {"toast_index", flipIn(1), counts, "", "TOAST index"},
 		"no TOAST index":    {"toast_index", removed, allRows + counts, "", "TOAST index"},
@@ -61,7 +61,7 @@ func (v *victim) testSalvage(t *testing.T) {
 		if files[v.nameOf(c.relation)] = c.edit(bytes.Clone(files[v.nameOf(c.relation)])); files[v.nameOf(c.relation)] == nil {
 			delete(files, v.nameOf(c.relation))
 		}
-		if _, _, err := files.ask(c.sql, false); !heap.IsDamage(err) {
+		if _, _, err := files.ask(c.sql, false); !source.IsDamage(err) {
 			t.Errorf("%s: without salvage the error is %v", name, err)
 		}
 		if c.same == "" {

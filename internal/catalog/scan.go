@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/tid"
@@ -12,7 +13,14 @@ import (
 
 // scan visits every live row. A row is valid only during its visit.
 func (t *catalogTable) scan(visit func(*row) error) error {
-	reader, tuples, r, reading := new(heap.Reader), new(heap.Tuples), &row{table: t}, t.cluster.reading
+	if lender := t.lender(); lender != nil {
+		return t.scanWith(lender, visit)
+	}
+	return t.scanOwn(visit)
+}
+
+func (t *catalogTable) scanOwn(visit func(*row) error) error {
+	reader, tuples, r, reading := new(heap.Reader), new(heap.Tuples), &row{table: t}, t.relation.db.reading()
 	reader.Open(t.cluster.Log)
 	reader.Configure(reading)
 	reader.Use(t.pages)
@@ -45,6 +53,8 @@ type grouping struct {
 type grouped struct {
 	table   *catalogTable
 	members []member
+	// lent has the positions of the members that are rows of the table's lender.
+	lent map[int32]bool
 	// buckets has the position, from 1, of the first member of each chain. Its length is a power of two.
 	buckets []int32
 }
@@ -69,10 +79,13 @@ func (d *Database) group(by grouping, key func(*row) uint32) (*grouped, error) {
 			return nil, err
 		}
 		const rowsPerPage, maxReserved = 64, 1 << 20
-		g := &grouped{table: table, members: make([]member, 0, min(int(table.pages.Blocks())*rowsPerPage, maxReserved))}
+		g := &grouped{table: table, lent: map[int32]bool{}, members: make([]member, 0, min(int(table.pages.Blocks())*rowsPerPage, maxReserved))}
 		err = table.scan(func(r *row) error {
 			if k := key(r); r.Err() == nil {
 				g.members = append(g.members, member{at: r.at, key: k})
+				if r.table != table {
+					g.lent[int32(len(g.members))] = true
+				}
 			}
 			return nil
 		})
@@ -92,8 +105,14 @@ func (g *grouped) each(key uint32, visit func(*row) error) error {
 		if m.key != key {
 			continue
 		}
-		p, err := g.table.pages.Page(m.at.Block())
-		if err != nil {
+		if r.table = g.table; g.lent[i] {
+			r.table = g.table.lender()
+		}
+		p, err := r.table.pages.Page(m.at.Block())
+		if sqlstate.Is(err, sqlstate.DataCorrupted) {
+			// Only salvage makes a member of a row on such a page.
+			p, _ = r.table.pages.PageInDoubt(m.at.Block())
+		} else if err != nil {
 			return err
 		}
 		if err := r.visit(entry{p.Item(p.Line(int(m.at.Offset())), heappage.MinTupleSize), m.at}, visit); err != nil {

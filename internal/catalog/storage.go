@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -25,6 +26,9 @@ func (r *Relation) locator() (source.Locator, error) {
 		if err != nil {
 			return at, err
 		}
+	}
+	if at.File == 0 && files == nil {
+		at.File = r.inferFile(at)
 	}
 	if at.File = cmp.Or(at.File, files[uint32(r.OID)]); at.File == 0 {
 		return at, sqlstate.Corrupt("neither pg_class nor a relation map gives the file of relation %d", r.OID).WithHint(source.RestoreHint)
@@ -82,6 +86,9 @@ func (r *Relation) Size() (int64, error) {
 	if !r.HasStorage() {
 		return 0, nil
 	}
+	if r.lone != nil {
+		return int64(r.lone.pages.Blocks()) * page.Size, nil
+	}
 	at, err := r.locator()
 	if err != nil {
 		return 0, err
@@ -121,6 +128,9 @@ func (r *Relation) CheckScannable() error {
 // Heap returns the descriptor of a relation that has rows of its own.
 func (r *Relation) Heap() (*heap.Table, error) {
 	return r.heap.Get(func() (*heap.Table, error) {
+		if r.lone != nil {
+			return r.heapOn(func() (*source.Relation, error) { return r.lone.pages, nil })
+		}
 		table, err := r.heapOn(r.openHeap)
 		if err == nil {
 			r.addWitnesses(table)
@@ -139,7 +149,7 @@ func (r *Relation) addWitnesses(table *heap.Table) {
 // cut short, it tells losses so and returns what is left of them.
 func (r *Relation) SalvagedHeap(losses *heap.Losses) (*heap.Table, error) {
 	table, err := r.Heap()
-	if !heap.IsDamage(err) {
+	if !source.IsDamage(err) {
 		return table, err
 	}
 	return r.heapOn(func() (*source.Relation, error) { return r.salvage(losses, err) })

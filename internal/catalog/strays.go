@@ -43,7 +43,7 @@ func (r *Relation) checkStrays() error {
 	}
 	return sqlstate.Corrupt("the end of the WAL is lost: no record and no catalog accounts for the file %q", src.Path(at.SegmentName(src.Control().Release, 0))).
 		WithDetail("The WAL stops where a segment is missing. The file of %s is empty, as after a DROP or a TRUNCATE in that segment.", r.describe()).
-		WithHint("Give --wal-archive the folders that hold more of the WAL. --salvage reads on, and ends with status 3.")
+		WithHint("Give --wal-archive the folders that hold more of the WAL. " + source.SalvageHint)
 }
 
 // isFromBefore reports whether a file was written by WAL from before the end that is at hand. A later page cannot be read.

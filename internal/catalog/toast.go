@@ -19,6 +19,9 @@ type lazyToast struct {
 }
 
 func (r *Relation) lazyToast() heap.Toast {
+	if r.lone != nil {
+		return r.lone
+	}
 	if r.toastOID == 0 {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/access/toast"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
@@ -221,4 +220,4 @@ func (t *toastView) close() {
 }
 
 // isLoss reports whether an error only says that some stored bytes cannot be had.
-func isLoss(err error) bool { return err != nil && (overlay.IsOutOfReach(err) || heap.IsDamage(err)) }
+func isLoss(err error) bool { return err != nil && (overlay.IsOutOfReach(err) || source.IsDamage(err)) }

@@ -126,7 +126,7 @@ func TestBadDirectory(t *testing.T) {
 	}))
 	for _, name := range []string{"global/pg_control", "global/pg_filenode.map", "global/1262", "base/5/pg_filenode.map"} {
 		t.Run("vital "+name, with(name, func([]byte) []byte { return nil }, func(t *testing.T) {
-			query(copied, "TABLE sound").wantError(t, name, "cannot do without it")
+			query(copied, "TABLE sound").wantError(t, name, "--salvage")
 		}))
 	}
 	t.Run("stale postmaster.pid", with("postmaster.pid", func([]byte) []byte { return []byte("1\n/data\n") }, func(t *testing.T) {

@@ -99,7 +99,7 @@ func TestExportCommand(t *testing.T) {
 		out := t.TempDir()
 		csv(out, "torn").wantError(t, "could not export public.torn", "--salvage")
 		wantEntries(t, out)
-		csv(out, "torn", "--salvage").wantStatus(t, statusLosses, "1 loss", "Wrote 774 rows")
+		csv(out, "torn", "--salvage").wantStatus(t, statusLosses, "1 loss", "Wrote 1,000 rows")
 	})
 	t.Run("several databases", func(t *testing.T) {
 		csv(t.TempDir(), "--salvage").wantStatus(t, statusLosses, `only the database "postgres"`, "-d: one, two.")

@@ -34,6 +34,7 @@ type queryFlags struct {
 	format      output.Format
 	destination destinationFlags
 	reading     readingFlags
+	tableFile   tableFileFlags
 }
 
 func newQueryCommand() *cobra.Command {
@@ -59,6 +60,7 @@ a name that ends in .csv, .jsonl, .copy or .parquet chooses that format.`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift query -D /backups/sunday --wal-archive /backups/wal --until "yesterday 14:05" -c "TABLE orders"
+  pgsift query --table-file base/16384/16385 --columns "id int, name text" -c "TABLE t"
   pgsift query --demo --rows deleted -c "TABLE orders"
   pgsift query --demo -c "SET TimeZone = 'Asia/Tokyo'" -c "TABLE orders" -o orders.csv`,
 		Args: noArguments("give SQL with -c, a file with -f, and the data directory with -D"),
@@ -70,6 +72,7 @@ a name that ends in .csv, .jsonl, .copy or .parquet chooses that format.`,
 	cmd.Flags().FuncP("command", "c", "run `SQL` or a backslash command (repeatable)", f.addInput(false))
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
 	f.reading.addTo(cmd)
+	f.tableFile.addTo(cmd)
 	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl, copy or parquet", f.setFormat)
 	f.destination.addTo(cmd, "write the results to `FILE`")
 	return cmd
@@ -102,7 +105,7 @@ func (f *queryFlags) start(formatGiven bool) error {
 		if f.format == output.Parquet && term.IsTerminal(int(os.Stdout.Fd())) {
 			return errors.New("a terminal cannot show Parquet: give -o FILE")
 		}
-		return f.withEngine(f.reading.around(func(engine *conn.Engine) error { return f.run(engine, os.Stdout) }))
+		return f.read(func(engine *conn.Engine) error { return f.run(engine, os.Stdout) })
 	}
 	if len(f.inputs) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("-o needs SQL from -c, -f or a pipe")
@@ -112,12 +115,16 @@ func (f *queryFlags) start(formatGiven bool) error {
 		return reported(err)
 	}
 	defer file.Discard()
-	return f.withEngine(f.reading.around(func(engine *conn.Engine) error {
+	return f.read(func(engine *conn.Engine) error {
 		if err := f.run(engine, file); err != nil {
 			return err
 		}
 		return file.Commit()
-	}))
+	})
+}
+
+func (f *queryFlags) read(work func(*conn.Engine) error) error {
+	return f.withEngine(f.reading.around(f.tableFile.around(work)))
 }
 
 func (f *queryFlags) run(engine *conn.Engine, to io.Writer) error {

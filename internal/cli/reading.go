@@ -29,7 +29,7 @@ func (f *readingFlags) addTo(cmd *cobra.Command) {
 		}
 		return nil
 	})
-	cmd.Flags().BoolVar(&f.salvage, "salvage", false, "skip damaged data, list each loss, and exit with status 3")
+	cmd.Flags().BoolVar(&f.salvage, "salvage", false, "read what damaged files still allow, list each loss and assumption, and exit with status 3")
 	refuseRepeats(cmd.Flags(), "rows")
 }
 
@@ -39,11 +39,7 @@ func (f *readingFlags) preset(work func(*conn.Engine) error) func(*conn.Engine) 
 		engine.Preset("pgsift.rows", f.rows.String())
 		if f.salvage {
 			engine.Preset("pgsift.salvage", "on")
-			losses := engine.Losses().ForStatement(warn)
-			engine.Cluster().Salvage(losses)
-			for _, loss := range engine.Cluster().Source.Losses() {
-				losses.Add(loss)
-			}
+			engine.Cluster().Salvage(engine.Losses().ForStatement(warn))
 		}
 		err := work(engine)
 		if e, ok := errors.AsType[*sqlstate.Error](err); ok {

@@ -36,7 +36,7 @@ func TestDeletedRowsAndSalvage(t *testing.T) {
 	const count = "SELECT count(id + 1) FROM café"
 	query("-c", count).wantError(t, "block 1", file, "checksum", "café", "--salvage")
 	for _, o := range []outcome{query("--salvage", "-c", count, "-c", count), query("-c", "SET pgsift.salvage = on", "-c", count, "-c", count)} {
-		if o.status != statusLosses || o.stdout != "273\n273\n" {
+		if o.status != statusLosses || o.stdout != "499\n499\n" {
 			t.Errorf("with salvage: %+v", o)
 		}
 		wantParts(t, o.stderr, "WARNING", "block 1", file, "café", "1 loss,")
@@ -45,5 +45,5 @@ func TestDeletedRowsAndSalvage(t *testing.T) {
 
 	// A server's losses go to its clients, and it still stops with status 0.
 	served := postgresClient(t, "psql", "-XwAt", "-c", count, startServing(t, "", "-D", dir, "--salvage").String()+"?client_encoding=UTF8")
-	wantParts(t, served.stdout+served.stderr, "273\n", "WARNING", "block 1")
+	wantParts(t, served.stdout+served.stderr, "499\n", "WARNING", "block 1")
 }

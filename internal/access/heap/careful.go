@@ -14,7 +14,9 @@ import (
 // readCarefully is readPage for dead rows and for salvage.
 func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 	p, err := r.guardedPage(block)
-	if err != nil {
+	if err != nil && r.options.Salvage && r.readInDoubt(out, block, err) {
+		return nil
+	} else if err != nil {
 		return r.skip("a page of "+r.pages.Owner(), err)
 	}
 	if r.options.Versions != Live && !r.notedPruned && r.table.prunedIn(r.options.Versions, p, block) > 0 {
@@ -56,6 +58,7 @@ func (r *Reader) examine(p *page.Page, block uint32, n int) (heappage.Tuple, xac
 		err = errBadHeader
 	} else if !p.AllVisible() {
 		state, err = r.judge.State(tuple, tid.New(block, uint16(n)))
+		r.noteDoubts()
 	}
 	if err != nil {
 		return nil, 0, r.pages.Damage(block, AtLine(n, err))
@@ -70,7 +73,7 @@ func (r *Reader) stateOf(tuples *Tuples, row uint16) xact.State {
 	}
 	// It is judged as it was before, when that did not fail.
 	at := tuples.TIDs[row]
-	if p, err := r.pages.Page(at.Block()); err != nil || p.AllVisible() {
+	if p, err := r.pages.Page(at.Block()); err == nil && p.AllVisible() {
 		return xact.Current
 	}
 	state, _ := r.judge.State(tuples.Tuples[row], at)
@@ -79,7 +82,7 @@ func (r *Reader) stateOf(tuples *Tuples, row uint16) xact.State {
 
 // skip records damage and returns nil if the Reader salvages. Else it returns the error.
 func (r *Reader) skip(what string, err error) error {
-	if !r.options.Salvage || !IsDamage(err) {
+	if !r.options.Salvage || !source.IsDamage(err) {
 		return err
 	}
 	r.options.Losses.Skip(what, err)

@@ -342,7 +342,7 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 		case TupleColumn:
 			target.Vector.Bytes[row] = t
 		case StateColumn:
-			target.Vector.Bytes[row] = stateNames[tuples.from.stateOf(tuples, row)]
+			target.Vector.Bytes[row] = stateNames[tuples.from.shownState(tuples, row)]
 		}
 	}
 }

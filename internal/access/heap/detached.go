@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -58,4 +59,33 @@ func (d *Decoder) DecodeAll(tuples *Tuples, rows batch.Rows, mem *memctx.Context
 		}
 	}
 	return nil
+}
+
+// Value decodes one column of a tuple, by its number. Any bytes live in mem, or in the tuple.
+func (t *Table) Value(tuple heappage.Tuple, number int, mem *memctx.Context) (value types.Element, err error) {
+	bitmap, ok := tuple.NullBitmap()
+	if !ok {
+		return value, errBadHeader
+	}
+	if number > tuple.Attributes() || bitmap != nil && !attr.Present(bitmap, number-1) {
+		return types.Element{Null: true}, nil
+	}
+	start, end := 0, tuple.DataOffset()
+	for i := 0; i < number && end <= len(tuple); i++ {
+		if bitmap == nil || attr.Present(bitmap, i) {
+			start, end = t.Columns[i].Span(tuple, end)
+		}
+	}
+	if end > len(tuple) {
+		return value, errOverrun
+	}
+	column, stored := &t.Columns[number-1], []byte(tuple[start:end])
+	if column.Length == attr.Varlena {
+		form, body := attr.Open(stored)
+		if stored, err = Detoast(form, body, t.Toast, mem); err != nil {
+			return value, err
+		}
+	}
+	value.Datum, err = column.Type.Load(stored)
+	return value, err
 }

@@ -53,6 +53,8 @@ type Reader struct {
 	cold bool
 	// notedPruned is set once the Losses have heard of what pruning took from it.
 	notedPruned bool
+	// notedDoubts is set once they have heard of its rows that rest on an assumption.
+	notedDoubts bool
 	// segment is the one that was last approached.
 	segment uint32
 }
@@ -68,6 +70,7 @@ func (r *Reader) Use(pages *source.Relation) { r.UseTable(&Table{Pages: pages}) 
 // UseTable is Use for a table, whose visibility map and indexes can show that a page was wiped.
 func (r *Reader) UseTable(table *Table) {
 	r.table, r.pages, r.cold, r.notedPruned, r.segment = table, table.Pages, false, false, 0
+	r.notedDoubts = false
 	r.judge.Use(table.Pages)
 	r.ahead = lookahead{}
 	if r.options.Versions != Live && (table.wasCutByVacuum() || table.unreached() > 0) {

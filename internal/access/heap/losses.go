@@ -78,9 +78,3 @@ func (l *Losses) List() []error {
 	defer l.mu.Unlock()
 	return slices.Clone(l.listed)
 }
-
-// IsDamage reports whether an error is about stored bytes that are wrong, missing
-// or unreadable, rather than about the statement, memory or permissions.
-func IsDamage(err error) bool {
-	return sqlstate.Is(err, sqlstate.DataCorrupted) || sqlstate.Is(err, sqlstate.UndefinedFile) || sqlstate.Is(err, sqlstate.IOError)
-}

@@ -87,7 +87,7 @@ func (d *Decoder) lose(f *field, tuples *Tuples, row uint16, err error) error {
 	}
 	options, at := tuples.from.options, tuples.TIDs[row]
 	err = d.table.Pages.Damage(at.Block(), AtLine(int(at.Offset()), err))
-	if !errors.Is(err, errGone) && (!options.Salvage || !IsDamage(err)) {
+	if !errors.Is(err, errGone) && (!options.Salvage || !source.IsDamage(err)) {
 		return err
 	}
 	f.vector.SetNull(row)
@@ -126,17 +126,21 @@ func (t *rowToast) fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error
 	var damage error
 	if r.stateOf(t.tuples, t.row) == xact.Current {
 		whole, err := t.Toast.Fetch(value, mem)
-		if !r.options.Salvage || !IsDamage(err) {
+		if !r.options.Salvage || !source.IsDamage(err) {
 			return whole, err
 		}
 		damage = err
 	}
 	whole, err := t.Recover(value, func(chunk heappage.Tuple) bool { return r.judge.Owns(t.tuples.Tuples[t.row], chunk) }, mem)
 	switch {
+	case whole != nil && err != nil && r.options.Salvage:
+		at := t.tuples.TIDs[t.row]
+		r.options.Losses.Add(source.Assuming(err, "took a value of row (%d,%d) of %s from there, which may be wrong", at.Block(), at.Offset(), r.pages.Owner()))
+		return whole, nil
 	case damage != nil && whole != nil:
 		r.options.Losses.Add(sqlstate.Corrupt("skipped the TOAST index of %s, which is damaged or leads to lost pages", r.pages.Owner()).
 			WithDetail("%v", damage))
-	case damage != nil && (err == nil || IsDamage(err)):
+	case damage != nil && (err == nil || source.IsDamage(err)):
 		return nil, damage
 	case whole == nil && err == nil:
 		return nil, errGone

@@ -72,7 +72,7 @@ type Toast interface {
 	// Fetch returns a value's joined chunks, which live in mem.
 	Fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error)
 	// Recover is Fetch from those chunks that owned accepts, whether or not the
-	// index leads to them. It returns nil if some are gone and nothing is damaged.
+	// index leads to them. It returns nil if some are gone and nothing is damaged, and both a value and an error if it is in doubt.
 	Recover(value attr.Pointer, owned func(chunk heappage.Tuple) bool, mem *memctx.Context) ([]byte, error)
 }
 

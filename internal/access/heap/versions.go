@@ -48,7 +48,7 @@ func (v Versions) include(state xact.State) bool {
 }
 
 // stateNames are the values of the state column.
-var stateNames = [...][]byte{xact.Current: []byte("live"), xact.Deleted: []byte("deleted"), xact.Updated: []byte("updated")}
+var stateNames = [...][]byte{xact.Current: []byte("live"), xact.Deleted: []byte("deleted"), xact.Updated: []byte("updated"), xact.Doubtful: []byte("doubtful")}
 
 // Options say what a Reader returns. The zero value reads live rows and stops at damage.
 // Any other needs a scan of blocks: a row outlasts its index entries, and salvage trusts no index.
@@ -64,7 +64,10 @@ type Options struct {
 }
 
 // Configure sets the options, until the next Open. They also govern the decoding of the Reader's tuples.
-func (r *Reader) Configure(options Options) { r.options = options }
+func (r *Reader) Configure(options Options) {
+	r.options = options
+	r.judge.Salvage(options.Salvage)
+}
 
 // careful reports whether each tuple must be looked at by itself, without the scans' shortcuts.
 func (r *Reader) careful() bool { return r.options.Salvage || r.options.Versions != Live }

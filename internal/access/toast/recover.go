@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -13,7 +14,8 @@ import (
 
 // Recover is Fetch from those chunks that owned accepts, whether or not the index
 // leads to them: it may be damaged, and it drops a dead chunk's entry before the chunk
-// goes. Recover returns nil if some are gone and nothing is damaged.
+// goes. Recover returns nil if some are gone and nothing is damaged. It returns
+// both a value and an error if a damaged page gave some of the value.
 func (t *Table) Recover(pointer attr.Pointer, owned func(heappage.Tuple) bool, mem *memctx.Context) ([]byte, error) {
 	if pointer.Table != uint32(t.OID) || !t.couldHold(pointer) {
 		return nil, nil
@@ -26,18 +28,22 @@ func (t *Table) Recover(pointer attr.Pointer, owned func(heappage.Tuple) bool, m
 	a := assembly{value: pointer.Value, owned: owned, whole: whole, have: make([]bool, count), missing: count}
 	// Whatever is wrong with the index, the directory does without it.
 	_ = t.eachIndexed(pointer.Value, func(p *page.Page, n int) error {
-		a.offer(p, n)
+		if n >= 1 && n <= p.Lines() {
+			a.offer(p, n)
+		}
 		return nil
 	})
+	var doubt error
 	if a.missing > 0 {
 		for _, run := range t.directory.find(t, pointer.Value) {
 			for block := run.first; block <= run.last; block++ {
-				p, err := t.Pages.Page(block)
-				if err != nil {
-					return nil, err
-				}
-				for n := 1; n <= p.Lines(); n++ {
+				p, lines, damage := t.pageOrRemains(block)
+				missing := a.missing
+				for n := 1; n <= lines; n++ {
 					a.offer(p, n)
+				}
+				if a.missing < missing {
+					doubt = cmp.Or(doubt, damage)
 				}
 			}
 		}
@@ -48,7 +54,19 @@ func (t *Table) Recover(pointer attr.Pointer, owned func(heappage.Tuple) bool, m
 	case a.missing > 0:
 		return nil, t.directory.damage
 	}
-	return whole, nil
+	return whole, doubt
+}
+
+// pageOrRemains returns a page and its number of lines, with the damage that puts them in doubt.
+func (t *Table) pageOrRemains(block uint32) (p *page.Page, lines int, damage error) {
+	p, damage = t.Pages.Page(block)
+	switch {
+	case damage == nil:
+		lines = p.Lines()
+	case sqlstate.Is(damage, sqlstate.DataCorrupted):
+		p, lines = t.Pages.PageInDoubt(block)
+	}
+	return p, lines, damage
 }
 
 // assembly joins a value's chunks, which may come in any order, and more than once.
@@ -108,12 +126,9 @@ func (d *directory) find(t *Table, value uint32) []run {
 func (d *directory) build(t *Table) {
 	d.runs = nil
 	for block := range t.Pages.Blocks() {
-		p, err := t.Pages.Page(block)
-		if err != nil {
-			d.damage = cmp.Or(d.damage, err)
-			continue
-		}
-		for n := 1; n <= p.Lines(); n++ {
+		p, lines, damage := t.pageOrRemains(block)
+		d.damage = cmp.Or(d.damage, damage)
+		for n := 1; n <= lines; n++ {
 			c, err := chunkAt(p, n)
 			switch last := len(d.runs) - 1; {
 			case err != nil:

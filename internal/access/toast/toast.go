@@ -39,6 +39,9 @@ func (t *Table) Fetch(pointer attr.Pointer, mem *memctx.Context) ([]byte, error)
 	}
 	filled := 0
 	err = t.eachIndexed(pointer.Value, func(p *page.Page, n int) error {
+		if n < 1 || n > p.Lines() {
+			return nil
+		}
 		c, err := chunkAt(p, n)
 		if err != nil || c.tuple == nil {
 			return err
@@ -106,9 +109,9 @@ func (c *chunk) fits(whole []byte) bool {
 	return len(c.data) > 0 && len(c.data) == min(len(whole)-c.number*attr.ChunkSize, attr.ChunkSize)
 }
 
-// chunkAt decodes line n of a page, which need not exist.
+// chunkAt decodes one of a page's lines.
 func chunkAt(p *page.Page, n int) (chunk, error) {
-	if n < 1 || n > p.Lines() || p.Line(n).State() != page.Normal {
+	if p.Line(n).State() != page.Normal {
 		return chunk{}, nil
 	}
 	tuple := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))

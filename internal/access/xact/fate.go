@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
 // Fate is what became of a tuple. A query sees only Live ones.
@@ -92,7 +93,11 @@ func (j *Judge) Updater(t heappage.Tuple) (uint32, error) {
 		// A multixact of lockers is never looked up: its members may be long gone.
 		return 0, nil
 	case mask&heappage.XmaxIsMulti != 0:
-		return j.multiUpdater(t.Xmax())
+		updater, err := j.multiUpdater(t.Xmax())
+		if j.salvages && source.IsDamage(err) {
+			return j.salvagedUpdater(t, err), nil
+		}
+		return updater, err
 	}
 	return t.Xmax(), nil
 }

@@ -3,6 +3,7 @@
 package xact
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strconv"
 	"sync"
@@ -13,8 +14,12 @@ import (
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-// firstNormalXID follows the invalid xid and the two that are always committed.
-const firstNormalXID = 3
+const (
+	// frozenXID is always committed.
+	frozenXID = 2
+	// firstNormalXID follows the invalid xid and the two that are always committed.
+	firstNormalXID = 3
+)
 
 // Log is a cluster's record of its transactions. It is safe for many goroutines.
 type Log struct {
@@ -25,6 +30,8 @@ type Log struct {
 
 	mu       sync.Mutex
 	segments map[slru.Segment][]byte
+	// lost has why a segment cannot be read, which salvage would otherwise find out again for each row.
+	lost map[slru.Segment]error
 
 	sharers func() map[uint32]uint32
 
@@ -32,19 +39,35 @@ type Log struct {
 	searching sync.Mutex
 	consulted []*source.Relation
 	witnesses map[search]uint32
+
+	// The rest serves salvage. searching also guards hinted, and counting guards doubts.
+	prepared map[uint32]bool
+	foreign  *source.Relation
+	logged   func() outcomes
+	hinted   map[*source.Relation]outcomes
+	counting sync.Mutex
+	doubts   map[*source.Relation][2]int
 }
 
 // OpenLog returns the transaction log of a cluster.
 func OpenLog(src source.Source) (*Log, error) {
 	l := &Log{src: src, horizon: src.Control().NextXID, segments: map[slru.Segment][]byte{}, witnesses: map[search]uint32{}}
+	l.lost = map[slru.Segment]error{}
 	l.multi = slru.MultiLayoutOf(src.Control().Release)
+	l.prepared, l.hinted, l.doubts = map[uint32]bool{}, map[*source.Relation]outcomes{}, map[*source.Relation][2]int{}
+	l.logged = sync.OnceValue(l.readLogged)
 	l.sharers = sync.OnceValue(l.findSharers)
 	prepared, err := src.ReadDir("pg_twophase")
 	if err != nil && !source.IsMissing(err) {
 		return nil, err
 	}
 	for _, name := range prepared {
-		if xid, err := strconv.ParseUint(name, 16, 64); err == nil && heappage.XIDPrecedes(uint32(xid), l.horizon) {
+		xid, err := strconv.ParseUint(name, 16, 64)
+		if err != nil {
+			continue
+		}
+		l.prepared[uint32(xid)] = true
+		if heappage.XIDPrecedes(uint32(xid), l.horizon) {
 			l.horizon = uint32(xid)
 		}
 	}
@@ -55,12 +78,12 @@ func (l *Log) segment(s slru.Segment) ([]byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if data, found := l.segments[s]; found {
-		return data, nil
+		return data, l.lost[s]
 	}
 	file, err := source.OpenWhole(l.src, s.Path())
 	data := file.Bytes
-	if err == nil {
-		l.segments[s] = data
+	if err == nil || source.IsDamage(err) {
+		l.segments[s], l.lost[s] = data, err
 	}
 	return data, err
 }
@@ -82,6 +105,11 @@ type Judge struct {
 	cleared blank
 
 	lastRemover, lastTopLevel uint32
+
+	salvages bool
+	// hinted is nil until salvage needs it. doubt is why the last State rests on an assumption.
+	hinted outcomes
+	doubt  error
 }
 
 type openSegment struct {
@@ -127,6 +155,20 @@ func (j *Judge) checkAssigned(xid uint32) error {
 
 // checkHint fails if a hint says that a transaction committed, and that cannot be so.
 func (j *Judge) checkHint(xid uint32) error {
+	if !j.salvages {
+		return j.disproveHint(xid)
+	}
+	if j.isForeign() || j.log.src.Salvage().HasLostWAL() {
+		return nil
+	}
+	// A lost file disproves nothing.
+	if _, lost := j.storedStatus(xid); lost == nil || j.checkAssigned(xid) != nil {
+		j.doubt = cmp.Or(j.disproveHint(xid), j.doubt)
+	}
+	return nil
+}
+
+func (j *Judge) disproveHint(xid uint32) error {
 	if err := j.checkAssigned(xid); err != nil || xid < firstNormalXID || heappage.XIDPrecedes(xid, j.settled) {
 		return err
 	}
@@ -142,6 +184,17 @@ func (j *Judge) status(xid uint32) (slru.Status, error) {
 		return slru.Aborted, nil
 	case xid < firstNormalXID:
 		return slru.Committed, nil
+	}
+	status, err := j.recordedStatus(xid)
+	if j.salvages {
+		return j.salvagedStatus(xid, status, err)
+	}
+	return status, err
+}
+
+func (j *Judge) recordedStatus(xid uint32) (slru.Status, error) {
+	if j.isForeign() {
+		return 0, errForeign
 	}
 	if err := j.checkAssigned(xid); err != nil {
 		return 0, err

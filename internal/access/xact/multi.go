@@ -51,6 +51,9 @@ func (j *Judge) eachMember(multi uint32, visit func(member) bool) error {
 // around, and so do multixacts, skipping 0.
 func (j *Judge) memberRange(multi uint32) (first, end uint64, err error) {
 	control := j.log.src.Control()
+	if j.isForeign() {
+		return 0, 0, errForeign
+	}
 	if multi == 0 || !heappage.XIDPrecedes(multi, control.NextMulti) {
 		return 0, 0, sqlstate.Corrupt("multixact %d has not been created", multi)
 	}

@@ -18,10 +18,13 @@ const (
 	Deleted
 	// Updated was replaced by a committed UPDATE, in this partition or another.
 	Updated
+	// Doubtful is Current by an assumption of salvage, or on a damaged page. Only package heap gives it.
+	Doubtful
 )
 
 // State returns the state of the tuple that lies at a place.
 func (j *Judge) State(t heappage.Tuple, at tid.TID) (State, error) {
+	j.doubt = nil
 	if inserter, err := j.inserterStatus(t); err != nil || inserter != slru.Committed {
 		return Uncommitted, err
 	}
@@ -33,6 +36,11 @@ func (j *Judge) State(t heappage.Tuple, at tid.TID) (State, error) {
 	case t.Next() == at:
 		// A DELETE also undoes the link that a rolled-back UPDATE left.
 		return Deleted, nil
+	case j.doubt != nil:
+		// The new version was never written, or was pruned as rolled back. An assumption must not cost the row.
+		if next, isElsewhere := j.successor(t); !isElsewhere && (next == nil || next.Xmin() != remover) {
+			return Current, nil
+		}
 	}
 	return Updated, nil
 }

@@ -1,6 +1,7 @@
 package xact
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -8,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/slru"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/tid"
 )
 
 // Zeros in pg_xact say that a transaction never ended, so a wiped page silently hides every row that has
@@ -39,7 +41,7 @@ func (l *Log) Consult(pages *source.Relation) {
 }
 
 // Use says which heap the tuples to judge come from.
-func (j *Judge) Use(pages *source.Relation) { j.pages, j.cleared = pages, blank{} }
+func (j *Judge) Use(pages *source.Relation) { j.pages, j.cleared, j.hinted = pages, blank{}, nil }
 
 // checkNotWiped is for a transaction that has no outcome in pg_xact.
 func (j *Judge) checkNotWiped(xid uint32) error {
@@ -91,24 +93,33 @@ func (l *Log) findHintAmong(zeros blank, pages *source.Relation) uint32 {
 }
 
 func (l *Log) searchHeap(zeros blank, pages *source.Relation) uint32 {
-	for block := range pages.Blocks() {
-		p, err := pages.Page(block)
-		if err != nil {
-			continue // Whoever needs the page reports it.
-		}
-		for n := 1; n <= p.Lines(); n++ {
-			t := heappage.Tuple(p.Item(p.Line(n), heappage.MinTupleSize))
-			if p.Line(n).State() != page.Normal || t == nil {
-				continue
-			}
-			for _, xid := range l.committedByHints(t) {
-				if xid >= firstNormalXID && zeros.has(xid) {
-					return xid
-				}
+	for _, t := range tuplesIn(pages) {
+		for _, xid := range l.committedByHints(t.Tuple) {
+			if xid >= firstNormalXID && zeros.has(xid) {
+				return xid
 			}
 		}
 	}
 	return 0
+}
+
+type placedTuple struct {
+	heappage.Tuple
+	at tid.TID
+}
+
+// tuplesIn yields every version in a heap, which may be nil. Whoever needs a page that it skips reports that.
+func tuplesIn(pages *source.Relation) iter.Seq2[*page.Page, placedTuple] {
+	return func(yield func(*page.Page, placedTuple) bool) {
+		for block := uint32(0); pages != nil && block < pages.Blocks(); block++ {
+			p, err := pages.Page(block)
+			for n := 1; err == nil && n <= p.Lines(); n++ {
+				if t := heappage.TupleAt(p, n); t != nil && !yield(p, placedTuple{t, tid.New(block, uint16(n))}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // committedByHints returns a tuple's xmin and xmax, or 0 for one that it does not know to have committed.

@@ -98,17 +98,19 @@ func newBuilder(db *catalog.Database, options Options) *builder {
 // Build returns the script for some of a database. Call it under source.Guard.
 func Build(db *catalog.Database, options Options) (*Script, error) {
 	b := newBuilder(db, options)
-	b.addLooseObjects()
+	b.step("the types, schemas and extensions", b.addLooseObjects)
 	for _, r := range options.Relations {
-		b.addChosen(r)
-		b.forgetRows()
+		b.step("the definition of "+r.QualifiedName(), func() { b.addChosen(r) })
+		if r.Kind == catalog.OrdinaryTable && b.obstacles[object{class: "pg_class", oid: r.OID}] == lostEntry && b.tables[r.OID] == nil {
+			b.createBareTable(r)
+		}
 	}
 	b.addAllDefaults()
 	b.addToTables(b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments)
-	b.finishSequences()
-	b.addLargeObjects()
-	b.listDependents()
-	b.listLooseObjects()
+	b.step("the values of the sequences", b.finishSequences)
+	b.step("the large objects", b.addLargeObjects)
+	b.step("the list of what depends on the tables", b.listDependents)
+	b.step("the list of what is left out", b.listLooseObjects)
 	return &b.script, b.Err()
 }
 
@@ -116,8 +118,7 @@ func (b *builder) addAllDefaults() {
 	// A default may bring a sequence, and that its table.
 	for i := 0; i < len(b.made); i++ {
 		b.guard = b.made[i].guard
-		b.addDefaults(b.made[i])
-		b.forgetRows()
+		b.step("the defaults of "+b.made[i].name, func() { b.addDefaults(b.made[i]) })
 	}
 	b.guard = ""
 }
@@ -127,8 +128,7 @@ func (b *builder) addToTables(steps ...func(*table)) {
 	for _, step := range steps {
 		for _, t := range b.made {
 			b.guard = t.guard
-			step(t)
-			b.forgetRows()
+			b.step("the definition of "+t.name, func() { step(t) })
 		}
 	}
 	b.guard = ""
@@ -150,11 +150,19 @@ func (b *builder) addChosen(r *catalog.Relation) {
 }
 
 func (b *builder) before(format string, texts ...string) {
-	b.script.Before = append(b.script.Before, b.guarded(sprintf(format, texts)))
+	b.script.Before = b.appended(b.script.Before, format, texts)
 }
 
 func (b *builder) after(format string, texts ...string) {
-	b.script.After = append(b.script.After, b.guarded(sprintf(format, texts)))
+	b.script.After = b.appended(b.script.After, format, texts)
+}
+
+// appended drops a statement that was put together from rows that could not be read.
+func (b *builder) appended(statements []string, format string, texts []string) []string {
+	if b.Failed() {
+		return statements
+	}
+	return append(statements, b.guarded(sprintf(format, texts)))
 }
 
 func sprintf(format string, texts []string) string {

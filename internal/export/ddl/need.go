@@ -24,6 +24,9 @@ func (b *builder) need(o object) (obstacle string) {
 	b.guard = ""
 	b.obstacles[o] = b.create(o)
 	b.guard = outer
+	if b.Failed() {
+		b.obstacles[o] = lostEntry
+	}
 	return b.obstacles[o]
 }
 

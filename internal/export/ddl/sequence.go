@@ -3,10 +3,10 @@ package ddl
 import (
 	"fmt"
 
-	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/deparse"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -75,7 +75,7 @@ func (b *builder) finishSequences() {
 			continue // The Reader has failed.
 		}
 		last, called, err := b.sequenceValue(s.Relation)
-		if b.Losses != nil && (heap.IsDamage(err) || sqlstate.Is(err, sqlstate.FeatureNotSupported)) {
+		if b.Losses != nil && (source.IsDamage(err) || sqlstate.Is(err, sqlstate.FeatureNotSupported)) {
 			b.Losses.Skip("the value of sequence "+s.QualifiedName(), err)
 			b.leaveOut("the value of sequence "+s.QualifiedName()+", which cannot be read", "")
 			continue

@@ -80,6 +80,9 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	}
 	b.before("CREATE %sTABLE %s %s%s%s%s", when(key == "", persistence(row)), t.name, list(definitions),
 		when(inherits, " INHERITS ("+strings.Join(parents, ", ")+")"), when(key != "", " PARTITION BY "+key), b.storageOptions(" WITH", r.OID))
+	if b.Failed() {
+		return lostEntry
+	}
 	for _, parent := range parents {
 		if r.IsPartition {
 			b.attach(t, parent)

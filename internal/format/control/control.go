@@ -28,6 +28,8 @@ const (
 	// ShutDownInRecovery is a stopped standby, which may not have written its pages.
 	ShutDownInRecovery State = 2
 	inArchiveRecovery  State = 5
+	// InProduction is a primary that is running, or has crashed.
+	InProduction State = 6
 )
 
 // FollowsWAL reports whether the server was replaying another's WAL, as a standby does.
@@ -207,6 +209,10 @@ const (
 func whyNoChecksum(data fields, release *version.Release) error {
 	if bits.ReverseBytes32(data.word(catalogVersionAt)) == release.Catalog {
 		return sqlstate.Unsupported("a cluster from a big-endian machine").WithHint("Start a server on a copy, on such a machine.")
+	}
+	if named := ReleaseOf(data); named != nil && named != release {
+		return sqlstate.Unsupported("a cluster that names version %d in one file and %d in another", release.Major, named.Major).
+			WithHint("Files of two clusters have been mixed. Copy the directory again from the original.")
 	}
 	const narrowAlignment = 4
 	narrow := binary.LittleEndian.AppendUint32(nil, narrowAlignment)

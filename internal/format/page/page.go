@@ -58,6 +58,17 @@ func (p *Page) Special() []byte { return p[p.uint16At(16):] }
 // Lines returns the number of line pointers, which are numbered from 1.
 func (p *Page) Lines() int { return max(p.Lower()-HeaderSize, 0) >> 2 }
 
+// GuessLines is Lines for a page whose header is damaged. The line pointers end at the lowest item that one of them leads to, or before.
+func (p *Page) GuessLines() (lines int) {
+	lowest := Size
+	for n := 1; HeaderSize+4*n <= lowest; n++ {
+		if l := p.Line(n); l.State() == Normal && l.Offset() >= HeaderSize+4*n && l.Offset()%8 == 0 && p.Item(l, 1) != nil {
+			lines, lowest = n, min(lowest, l.Offset())
+		}
+	}
+	return lines
+}
+
 // LineOffset returns where in a page line pointer n lies.
 func LineOffset(n int) int { return (HeaderSize - 4 + 4*n) & (Size - 4) }
 

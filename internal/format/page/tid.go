@@ -8,6 +8,9 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// NoBlock is InvalidBlockNumber.
+const NoBlock = 0xFFFFFFFF
+
 // TIDSize is the stored size of a TID.
 const TIDSize = 6
 

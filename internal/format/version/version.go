@@ -3,6 +3,7 @@
 package version
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,22 @@ func ByMajor(major string) (*Release, error) {
 	return nil, sqlstate.Errorf(sqlstate.FeatureNotSupported,
 		"unsupported PostgreSQL version %.20q: this pgsift reads versions %d to %d", major, supported[0].Major, supported[len(supported)-1].Major).
 		WithHint("Start that version's server on a copy of the directory, or run pg_upgrade on a copy.")
+}
+
+// firstRelations has a system view or index that each release was the first to have.
+var firstRelations = map[int]string{
+	10: "pg_sequences", 11: "pg_constraint_conparentid_index", 12: "pg_statistic_ext_data", 13: "pg_stat_slru", 14: "pg_stat_wal",
+	15: "pg_parameter_acl", 16: "pg_stat_io", 17: "pg_wait_events", 18: "pg_aios", 19: "pg_dsm_registry_allocations",
+}
+
+// ByRelationNames returns the release that made the pages of a pg_class, or nil.
+func ByRelationNames(pages []byte) *Release {
+	for _, release := range slices.Backward(supported) {
+		if bytes.Contains(pages, []byte(firstRelations[release.Major]+"\x00")) {
+			return release
+		}
+	}
+	return nil
 }
 
 // TablespaceFolder is the folder that this release keeps inside a tablespace.

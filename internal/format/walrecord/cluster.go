@@ -11,6 +11,8 @@ type Checkpoint struct {
 	Redo               LSN
 	NextXID, NextMulti uint32
 	NextMultiOffset    uint64
+	// OldestActiveXID is the oldest transaction that was running, or 0.
+	OldestActiveXID uint32
 	// Time is in whole seconds.
 	Time time.Time
 }
@@ -28,6 +30,7 @@ func (r *Record) Checkpoint() (p Checkpoint, err error) {
 	return Checkpoint{
 		Redo:            LSN(at(0).uint64()),
 		NextXID:         at(layout.NextXID).Uint32(),
+		OldestActiveXID: at(layout.OldestActiveXID).Uint32(),
 		NextMulti:       at(layout.NextMulti).Uint32(),
 		NextMultiOffset: r.multiOffset(at(layout.NextMultiOffset)),
 		Time:            time.Unix(int64(at(layout.Time).uint64()), 0).UTC(),

@@ -61,17 +61,7 @@ func isJustMade(e *expr.Expr) bool {
 }
 
 func (b *binder) inTuple(f *catalog.Function, item *logical.From, column string) (*expr.Expr, error) {
-	in := &entry{name: item.Relation.Name, from: item}
-	args, err := mapped([]int{heap.TupleColumn, heap.TableOIDColumn}, func(number int) (*expr.Expr, error) {
-		c, err := item.Relation.ColumnNumbered(number)
-		if err != nil {
-			return nil, err
-		}
-		if c.Number != number {
-			return nil, sqlstate.Unsupported("%s in a table that has a column named %s", f.Name, c.Name)
-		}
-		return b.tableColumn(in, c)
-	})
+	args, err := mapped([]int{heap.TupleColumn, heap.TableOIDColumn}, func(number int) (*expr.Expr, error) { return b.systemColumn(item, number, f.Name) })
 	if err != nil {
 		return nil, err
 	}
@@ -81,4 +71,16 @@ func (b *binder) inTuple(f *catalog.Function, item *logical.From, column string)
 	}
 	implementation := sysfunc.Env{DB: item.Relation.Database()}.AsStored()
 	return b.applySyntax(&expr.Call{Function: f, Implementation: implementation}, f.Result, append(args, name)...)
+}
+
+// systemColumn returns one of a table's for a function, unless a user's column hides it.
+func (b *binder) systemColumn(item *logical.From, number int, function string) (*expr.Expr, error) {
+	c, err := item.Relation.ColumnNumbered(number)
+	if err != nil {
+		return nil, err
+	}
+	if c.Number != number {
+		return nil, sqlstate.Unsupported("%s in a table that has a column named %s", function, c.Name)
+	}
+	return b.tableColumn(&entry{name: item.Relation.Name, from: item}, c)
 }

@@ -152,6 +152,9 @@ func (b *binder) functionCall(n *pg.FuncCall) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name == droppedName && len(n.GetFuncname()) == 1 {
+		return b.dropped(w.args)
+	}
 	if n.GetFuncformat() != pg.CoercionForm_COERCE_EXPLICIT_CALL || name == "similar_to_escape" {
 		name = b.olderCall(name, w)
 	}

@@ -58,7 +58,7 @@ func (b *binder) rowOf(in *entry, columns []*expr.Expr) (*expr.Expr, error) {
 	if in.rowType != nil {
 		return b.record(in.rowType, columns)
 	}
-	if relation == nil {
+	if relation == nil || relation.IsLone() {
 		return b.anonymousRecord(in.names, columns)
 	}
 	t, err := relation.RowType()

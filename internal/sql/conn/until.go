@@ -52,9 +52,9 @@ func (s *settings) databaseAt(at moment.Moment) (*catalog.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cluster != engine.cluster && cluster != s.db.Cluster() {
+	if salvage := cluster.Source.Salvage(); salvage != nil && cluster != engine.cluster && cluster != s.db.Cluster() {
 		losses := engine.losses.ForStatement(s.conn.warnOnce)
-		for _, loss := range cluster.Source.Losses() {
+		for _, loss := range salvage.Losses {
 			losses.Add(loss)
 		}
 	}

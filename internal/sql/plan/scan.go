@@ -12,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/sql/stats"
+	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/tid"
 )
@@ -123,7 +124,7 @@ func (p *planner) leavesOf(t *table, orders []wantedOrder) ([]*Leaf, error) {
 			err = t.open(relation, len(conditions)+len(orders) > 0 && p.mayUseIndexes(s))
 		}
 		switch {
-		case p.Salvage && heap.IsDamage(err):
+		case p.Salvage && source.IsDamage(err):
 			p.Losses.Skip("the table "+relation.QualifiedName(), err)
 			continue
 		case err != nil:

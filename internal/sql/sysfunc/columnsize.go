@@ -57,3 +57,19 @@ func (m *measurer) measure(c *call) value {
 	}
 	return number(m.values[m.column].Size)
 }
+
+// StoredColumn is a column, by its number, of the tuple that it is given.
+func StoredColumn(table *heap.Table, number int) builtin.Function {
+	return builtin.Function{Prepare: func(*builtin.Site) (builtin.Kernel, error) {
+		return func(c *builtin.Call) error {
+			for _, row := range c.Rows {
+				value, err := table.Value(c.Args[0].Bytes[row], number, c.Mem)
+				if err != nil {
+					return err
+				}
+				c.Out.Store(row, value)
+			}
+			return nil
+		}, nil
+	}}
+}

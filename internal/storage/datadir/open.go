@@ -17,6 +17,8 @@ type Options struct {
 	TablespaceMapping map[string]string
 	// IsBackup, if set, recognises other folders that may be suggested in place of a wrong path.
 	IsBackup func(folder string) bool
+	// Salvage also takes a directory that has lost pg_control and PG_VERSION, and one database's folder.
+	Salvage bool
 	// Warn, if set, receives doubts that do not stop the work.
 	Warn func(*sqlstate.Error)
 }
@@ -40,8 +42,13 @@ func OpenFiles(path string, options Options) (source.Files, error) {
 	if options.Warn == nil {
 		options.Warn = func(*sqlstate.Error) {}
 	}
-	if err := checkIsCluster(root, options.IsBackup); err != nil {
+	if options.Salvage && isDatabase(root) {
+		return openDatabase(root)
+	}
+	if err := checkIsCluster(root, options.IsBackup); err != nil && !HoldsRemains(root) {
 		return nil, err
+	} else if err != nil && !options.Salvage {
+		return nil, source.WithSalvageHint(err)
 	}
 	doubt, err := checkNotRunning(root)
 	if err != nil {
@@ -52,7 +59,9 @@ func OpenFiles(path string, options Options) (source.Files, error) {
 	if err := d.readTablespaces(options.TablespaceMapping); err != nil {
 		return nil, err
 	}
-	if err := d.watchControl(); err != nil {
+	if err := d.watchControl(); source.IsDamage(err) && !options.Salvage {
+		return nil, errors.Join(source.WithSalvageHint(err), d.Close())
+	} else if err != nil && !source.IsDamage(err) {
 		return nil, errors.Join(err, d.Close())
 	}
 	if doubt != nil {

@@ -39,7 +39,7 @@ func wantSalvage(t *testing.T, dir string, options image.Options, phrase, sql, w
 	options.Salvage = true
 	src, err := image.Open(dir, options)
 	must(t, err)
-	if losses := src.Losses(); len(losses) != 1 || !strings.Contains(losses[0].Error(), phrase) {
+	if losses := src.Salvage().Losses; len(losses) != 1 || !strings.Contains(losses[0].Error(), phrase) {
 		t.Errorf("the losses are %v, want one with %q", losses, phrase)
 	}
 	must(t, src.Close())

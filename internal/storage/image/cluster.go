@@ -3,9 +3,11 @@ package image
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/moment"
@@ -23,6 +25,8 @@ type cluster struct {
 	options Options
 	files   source.Files
 	control *control.File
+	// salvage is nil unless the options ask for it. It has what was assumed in opening the files.
+	salvage *source.Salvage
 	// archive, unless it is nil, opens the WAL that a repository keeps beside the copy, from a segment on. It gives nil if there is none.
 	archive    func(from string) (source.Files, error)
 	isInMemory bool
@@ -37,11 +41,17 @@ type cluster struct {
 
 // newCluster closes the files if it fails.
 func newCluster(path string, files source.Files, options Options) (*cluster, error) {
-	stored, err := source.ReadControl(files)
-	if err != nil {
-		return nil, errors.Join(source.Vital(err), files.Close())
+	c := &cluster{path: path, options: options, files: files}
+	var err error
+	if options.Salvage {
+		err = c.inferWhatIsLost()
+	} else if c.control, err = source.ReadControl(files); source.IsDamage(err) {
+		err = source.WithSalvageHint(err)
 	}
-	return &cluster{path: path, options: options, files: files, control: stored}, nil
+	if err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	return c, nil
 }
 
 func (c *cluster) close() (err error) {
@@ -59,21 +69,36 @@ func (c *cluster) at(target moment.Moment) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	if needsReplay || len(c.options.Archives) > 0 || target.IsSet() && !target.End || c.options.Timeline != 0 {
-		return c.replay(target)
+	hasTarget := target.IsSet() && !target.End
+	if !needsReplay && len(c.options.Archives) == 0 && !hasTarget && c.options.Timeline == 0 {
+		return c.asStopped(c.salvage), nil
 	}
+	image, err := c.replay(target)
+	switch {
+	case hasTarget || !overlay.IsSalvageable(err):
+		return image, err
+	case c.salvage == nil:
+		return nil, source.WithSalvageHint(err)
+	}
+	losses := append(slices.Clip(c.salvage.Losses), overlay.AssumingLostWAL(err))
+	return c.asStopped(&source.Salvage{Losses: losses, LostWAL: true}), nil
+}
+
+// asStopped returns the files as they lie.
+func (c *cluster) asStopped(salvage *source.Salvage) *Image {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped == nil {
-		if c.stopped, err = openStopped(c.files); err != nil {
-			return nil, err
-		}
+		c.stopped = newStopped(c.files, c.control, salvage)
 	}
-	return &Image{Source: c.stopped, Reached: walrecord.LSN(c.control.Checkpoint)}, nil
+	return &Image{Source: c.stopped, Reached: walrecord.LSN(c.control.Checkpoint)}
 }
 
 // needsReplay is also true of a stopped server's backup whose repository has the WAL that followed.
 func (c *cluster) needsReplay() (bool, error) {
+	if c.control.WALSegmentSize == 0 {
+		return false, nil // Salvage found no WAL to take that from.
+	}
 	reason, err := source.WhyNotWhole(c.files, c.control)
 	if reason != "" || err != nil || c.archive == nil {
 		return reason != "", err
@@ -92,9 +117,13 @@ func (c *cluster) openLog() (*overlay.Start, *wal.Log, error) {
 	if c.log != nil {
 		return c.start, c.log, nil
 	}
+	if c.control.WALSegmentSize == 0 {
+		return nil, nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "%q has neither pg_control nor a checkpoint in its own WAL, so no WAL leads on from its files", c.path).
+			WithHint("Leave out --wal-archive and any target.")
+	}
 	start, err := overlay.ReadStart(c.files, c.control)
 	if err != nil {
-		return nil, nil, source.Vital(err)
+		return nil, nil, err
 	}
 	archives, err := c.openArchives(start.FirstSegment())
 	var log *wal.Log
@@ -192,7 +221,7 @@ func (c *cluster) replay(at moment.Moment) (*Image, error) {
 		standby = options.standby(c.files, c.control)
 	}
 	showTime := TimePrinter(style)
-	replayed, err := base.At(overlay.Options{Target: target, Standby: standby, Salvage: options.Salvage, ShowTime: showTime})
+	replayed, err := base.At(overlay.Options{Target: target, Standby: standby, Salvage: c.salvage, ShowTime: showTime})
 	options.Progress(indexing, 0, 0)
 	if err != nil {
 		return nil, err

@@ -108,7 +108,7 @@ func TestASnapshotWithoutItsWAL(t *testing.T) {
 	archive := pgtest.Copy(t, lost)
 	removeFrom(t, archive, last)
 	wantRefusal(t, snapshot, image.Options{Archives: []string{archive}}, "own pg_wal is lost", "--salvage")
-	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "pg_resetwal -f")
+	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "--salvage")
 	must(t, os.Symlink(lost+"-unmounted", filepath.Join(snapshot, "pg_wal")))
 	wantRefusal(t, snapshot, image.Options{}, "cannot be read", "a link that leads nowhere")
 

@@ -17,7 +17,7 @@ import (
 func locate(path string, options Options) (*cluster, *Repository, error) {
 	isLocal := path != "" && !blob.IsURL(path)
 	isChosen := options.Stanza != "" || options.Backup != "" || options.RepositoryConfig != ""
-	if isLocal && !isChosen && (datadir.Holds(path) || options.isTarBackup(path)) {
+	if isLocal && !isChosen && (datadir.Holds(path) || datadir.HoldsRemains(path) || options.isTarBackup(path)) {
 		c, err := openLocal(path, options)
 		if err != nil || !c.isIncremental() {
 			return c, nil, err
@@ -58,14 +58,14 @@ func openLocal(path string, options Options) (*cluster, error) {
 		files, err = openTars(path, layout, options)
 	}
 	if err != nil {
-		return nil, source.Vital(err)
+		return nil, err
 	}
 	return newCluster(path, files, options)
 }
 
 func openDirectory(path string, options Options) (source.Files, error) {
 	if !options.Live || !datadir.MayBeRunning(path) {
-		return datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: options.isTarBackup, Warn: options.Warn})
+		return datadir.OpenFiles(path, datadir.Options{TablespaceMapping: options.TablespaceMapping, IsBackup: options.isTarBackup, Salvage: options.Salvage, Warn: options.Warn})
 	}
 	if len(options.TablespaceMapping) > 0 {
 		return nil, mappingDoesNotApply("a running server's directory", "where the server keeps it")

@@ -49,6 +49,7 @@ type Options struct {
 
 	// demand is shared by all that is opened with one set of options.
 	demand *fetched.Demand
+	cuts   *cuts
 }
 
 func (o Options) withDefaults() Options {
@@ -57,6 +58,9 @@ func (o Options) withDefaults() Options {
 	}
 	if o.demand == nil {
 		o.demand = fetched.NewDemand(o.Context)
+	}
+	if o.cuts == nil {
+		o.cuts = new(cuts)
 	}
 	if o.Warn == nil {
 		o.Warn = func(*sqlstate.Error) {}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/fetched"
@@ -29,7 +30,14 @@ func openTars(path string, layout basebackup.Layout, options Options) (source.Fi
 	for _, tars := range layout.Tars {
 		_, _ = folder.Size(tars[0].Name()) // This starts its watch. Whoever reads it reports why it cannot be.
 	}
-	tree, err := basebackup.Open(options.Context, options.place(blob.Local, path), layout)
+	place := options.place(blob.Local, path)
+	if options.Salvage {
+		place.NoteCut, place.Cache = options.cuts.add, nil
+	}
+	tree, err := basebackup.Open(options.Context, place, layout)
+	if sqlstate.Is(err, sqlstate.DataCorrupted) && !options.Salvage {
+		err = source.WithSalvageHint(err)
+	}
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}

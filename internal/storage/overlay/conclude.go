@@ -78,7 +78,11 @@ func (p *pass) concludeAtEnd() error {
 		if target.isSet() && !atTarget {
 			return loss
 		}
-		if err := p.overlook(loss); err != nil {
+		overlook := p.overlook
+		if p.crashedAfter() {
+			overlook = p.overlookLostWAL
+		}
+		if err := overlook(loss); err != nil {
 			return err
 		}
 		p.crash = crashEnd{}
@@ -95,7 +99,7 @@ func (p *pass) concludeAtEnd() error {
 			WithDetail("The WAL ends at %s: %s. %s", end.At, end.Reason, p.available()).
 			WithHint("%s Without a target, pgsift reads to the end.", moreWALHint)
 	}
-	p.lacksNextSegment = p.start.crashed && end.Absent && len(p.losses) == 0
+	p.lacksNextSegment = p.start.crashed && end.Absent && !p.salvage.HasLostWAL()
 	return p.accept()
 }
 
@@ -125,15 +129,6 @@ func (p *pass) findLoss(end wal.End, resumes walrecord.LSN) *sqlstate.Error {
 }
 
 const crashedLater = "The cluster crashed after that, so its files may hold later changes, and not every one shows."
-
-// overlook returns the proof that an answer may be wrong, unless the pass salvages. Then it counts as a loss.
-func (p *pass) overlook(proof *sqlstate.Error) error {
-	if !p.options.Salvage {
-		return proof.WithHint("%s --salvage reads on, and ends with status 3.", strings.TrimSuffix(proof.Hint, source.OthersReadable))
-	}
-	p.losses = append(p.losses, proof)
-	return nil
-}
 
 // narrowToOwnEnd moves the first moment that messages offer for a crashed cluster to the
 // end of its own WAL. It also starts to watch that end, for the cluster may only seem to have crashed.
@@ -195,9 +190,12 @@ func (p *pass) accept() error {
 		loss = p.crash.own.Refusal()
 	}
 	if loss != nil {
-		if err := p.overlook(loss.WithDetail(crashedLater)); err != nil {
+		if err := p.overlookLostWAL(loss.WithDetail(crashedLater)); err != nil {
 			return err
 		}
+	}
+	if p.salvage.HasLostWAL() {
+		return nil
 	}
 	if err := p.checkCommitLog(); err != nil {
 		return err
@@ -245,15 +243,9 @@ func (p *pass) findWALHint(end wal.End) string {
 		return fmt.Sprintf("Unpack %q into a folder of its own, and give that to --wal-archive.", files.Path(names[packed]))
 	case source.IsMissing(err) && slices.Contains(names, "pg_wal"):
 		return "Its pg_wal is a link that leads nowhere. Give the folder that holds that WAL to --wal-archive."
-	case p.start.crashed:
-		return p.moreWALHint(end) + ` If it is lost for good, copy the directory to COPY, run "` + resetCommand + `" as the copy's owner, ` +
-			"and read COPY: the changes since the last checkpoint are then lost or half done."
 	}
 	return p.moreWALHint(end)
 }
-
-// resetCommand first replaces pg_wal, which may be a link to the original's. pg_resetwal needs its two folders, and refuses a postmaster.pid.
-const resetCommand = "rm -rf COPY/postmaster.pid COPY/pg_wal && mkdir -p COPY/pg_wal/archive_status COPY/pg_wal/summaries && pg_resetwal -f COPY"
 
 func (p *pass) targetTooEarly() error {
 	early := refuse("%s is before the files in %q are consistent", p.describeTarget(), p.Path(""))

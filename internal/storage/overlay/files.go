@@ -30,6 +30,10 @@ func (o *Overlay) publishFiles() {
 		if len(segment.data) > 0 || segment.lost != nil {
 			o.replaced[which.Path()] = smallFile{segment.data, segment.lost}
 		}
+		// The pages that it does have still count, and a later one is missed when it is read.
+		if o.salvage != nil && segment.lost != nil && len(segment.data) > 0 && !segment.hasHole {
+			o.replaced[which.Path()] = smallFile{data: segment.data}
+		}
 	}
 	for at, f := range o.folders.changed {
 		name := path.Join(o.folderName(at), relmap.FileName)

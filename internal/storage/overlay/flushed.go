@@ -71,12 +71,12 @@ func (p *pass) findFlushed() *flushed {
 func (p *pass) checkFlushed() error {
 	f := p.findFlushed()
 	if f.unrecorded != 0 {
-		return p.overlook(p.olderThanCheckpoint(slru.StatusPlace(f.unrecorded).Segment.Path()).
+		return p.overlookLostWAL(p.olderThanCheckpoint(slru.StatusPlace(f.unrecorded).Segment.Path()).
 			WithDetail("The WAL commits transaction %d before the checkpoint, and the file does not. %s", f.unrecorded, plainCopy))
 	}
 	for _, file := range slices.SortedFunc(maps.Keys(f.files), walrecord.File.Compare) {
 		if stale := p.checkWrites(file, f.files[file]); stale != nil {
-			return p.overlook(stale)
+			return p.overlookLostWAL(stale)
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func (p *pass) checkCommitLog() error {
 			break
 		}
 		if slru.StatusIn(stored[place.Offset], xid) == slru.Committed && !p.commits.has(xid) {
-			return p.overlook(refuse("the WAL ends too early, at %s: pg_xact says that the later transaction %d committed", p.reached, xid).
+			return p.overlookLostWAL(refuse("the WAL ends too early, at %s: pg_xact says that the later transaction %d committed", p.reached, xid).
 				WithDetail("Some WAL is lost, or the files were copied from a running server without pg_basebackup.").WithHint(moreWALHint))
 		}
 	}

@@ -8,6 +8,7 @@ package overlay
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +27,8 @@ const maxMemory = 256 << 20
 type Options struct {
 	Target  Target
 	Standby Standby
-	// Salvage goes on past proof that WAL is lost, or that the files are not from one moment.
-	Salvage bool
+	// Salvage, unless it is nil, goes on past proof that WAL is lost, or that the files are not from one moment. It has the losses so far.
+	Salvage *source.Salvage
 	// ShowTime spells a moment in a message.
 	ShowTime func(time.Time) string
 }
@@ -53,8 +54,9 @@ type Overlay struct {
 
 	// heldBack says that there are later ones, which a standby had not applied.
 	heldBack bool
-	losses   []error
-	parents  *wal.Parents
+	// salvage is nil unless the options ask for it.
+	salvage *source.Salvage
+	parents *wal.Parents
 
 	// began is when the starting checkpoint did. It is zero until its record has been read.
 	began time.Time
@@ -86,7 +88,16 @@ type Overlay struct {
 func (b *Base) At(options Options) (*Overlay, error) {
 	o := b.newOverlay(b.chain.Index())
 	p := pass{Overlay: o, start: b.start, options: options}
+	if options.Salvage != nil {
+		o.salvage = &source.Salvage{Losses: slices.Clone(options.Salvage.Losses), LostWAL: options.Salvage.LostWAL}
+	}
 	err := source.Guard(p.run)
+	if !options.Target.isSet() && IsSalvageable(err) {
+		err = p.overlookLostWAL(sqlstate.From(err))
+	}
+	if err == nil && o.salvage.HasLostWAL() && !options.Target.isSet() {
+		err = source.Guard(p.replayRest)
+	}
 	// A label or a pg_control that is not the backup's explains any other failure.
 	if damage := b.checkManifest(); damage != nil {
 		err = cmp.Or(p.overlook(sqlstate.From(damage)), err)
@@ -139,8 +150,13 @@ func (o *Overlay) Control() *control.File { return &o.control }
 // Replayed is always true.
 func (*Overlay) Replayed() bool { return true }
 
-// Losses returns what Options.Salvage went on past.
-func (o *Overlay) Losses() []error { return o.losses }
+// Salvage returns what Options.Salvage went on past.
+func (o *Overlay) Salvage() *source.Salvage { return o.salvage }
+
+// Outcomes also reads the WAL from before the replay's start.
+func (o *Overlay) Outcomes(visit func(xid uint32, committed bool)) error {
+	return o.log.Outcomes(o.reached, !o.salvage.HasLostWAL(), visit)
+}
 
 // TopLevel also reads the WAL from before the replay's start.
 func (o *Overlay) TopLevel(xid uint32) (uint32, error) { return o.parents.Of(xid) }

@@ -141,7 +141,7 @@ func (p *pass) momentAt(at walrecord.LSN) moment {
 // replay applies what concerns the whole cluster, up to a position.
 func (p *pass) replay(stop walrecord.LSN) error {
 	err := p.advance(stop, func(r *walrecord.Record) error {
-		if err := p.apply(r); err != nil || r.Kind != walrecord.ParameterChange {
+		if err := p.apply(r); err != nil || r.Kind != walrecord.ParameterChange || p.salvage.HasLostWAL() {
 			return err
 		}
 		p.reached = p.log.EndBefore(r.Start)

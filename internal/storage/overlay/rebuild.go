@@ -100,16 +100,29 @@ func (b *rebuilder) Rebuilt(block uint32, stored func(uint32) (*page.Page, error
 		return p, nil
 	}
 	return f.pages.build(b.overlay, block, func(p *page.Page) (*page.Page, error) {
-		*p = page.Page{}
-		image := f.LastImage(block)
-		if image == 0 {
-			// PostgreSQL too takes a torn page of the visibility map for an empty one, which promises nothing.
-			if base, err := stored(block); err == nil {
-				*p = *base
-			} else if !b.isMap {
-				return nil, err
-			}
+		replayed := b.replay(p, block, stored)
+		if !b.overlay.salvage.HasLostWAL() {
+			return p, replayed
 		}
-		return p, f.Replay(p, block, image, nil)
+		// The stored page may have changes that are lost from the WAL.
+		if own, err := stored(block); err == nil && !own.IsNew() && (replayed != nil || own.LSN() > p.LSN()) {
+			return own, nil
+		}
+		return p, replayed
 	})
+}
+
+func (b *rebuilder) replay(p *page.Page, block uint32, stored func(uint32) (*page.Page, error)) error {
+	f := b.fork
+	*p = page.Page{}
+	image := f.LastImage(block)
+	if image == 0 {
+		// PostgreSQL too takes a torn page of the visibility map for an empty one, which promises nothing.
+		if base, err := stored(block); err == nil {
+			*p = *base
+		} else if !b.isMap {
+			return err
+		}
+	}
+	return f.Replay(p, block, image, nil)
 }

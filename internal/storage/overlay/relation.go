@@ -173,5 +173,9 @@ func (o *Overlay) open(l source.Locator, salvage bool) (*source.Relation, error)
 	if salvage {
 		files = o.unchecked
 	}
-	return segments.Open(files, source.Rules{Checksums: o.control.Checksums, Latest: o.reached, Replay: o.newRebuilder(f, l.Fork, segments)})
+	rules := source.Rules{Checksums: o.control.Checksums, Latest: o.reached, Replay: o.newRebuilder(f, l.Fork, segments)}
+	if o.salvage.HasLostWAL() {
+		rules.Latest = 0
+	}
+	return segments.Open(files, rules)
 }

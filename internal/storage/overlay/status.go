@@ -30,6 +30,8 @@ type statusSegment struct {
 	// in their place would hide committed rows. It is no error until the segment is read,
 	// because VACUUM may have removed the file while the backup ran.
 	lost error
+	// hasHole says that some of data is zeros in place of lost pages.
+	hasHole bool
 }
 
 func newStatus(files source.Files, arena *spill.Arena) status {
@@ -88,6 +90,7 @@ func (s *status) clearPage(place slru.Place) error {
 	}
 	if place.Offset > len(segment.data) {
 		s.lose(segment)
+		segment.hasHole = true
 	}
 	segment.data = segment.data[:max(len(segment.data), place.Offset+page.Size)]
 	clear(segment.data[place.Offset:][:page.Size])

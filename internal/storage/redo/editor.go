@@ -25,7 +25,7 @@ const (
 	lineSize      = 4
 	// fileNameSize is the size of a walrecord.File as it is stored.
 	fileNameSize = 12
-	noBlock      = 0xFFFFFFFF
+	noBlock      = page.NoBlock
 )
 
 func get16(b []byte) int       { return int(binary.LittleEndian.Uint16(b)) }

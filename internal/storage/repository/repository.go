@@ -32,7 +32,9 @@ type Place struct {
 	// TempFile returns a private file with no name, for unpacked bytes. The caller closes it.
 	TempFile func() (*os.File, error)
 	// Cache keeps what was unpacked for later commands. It, Notice and Progress may be nil.
-	Cache    *cache.Options
+	Cache *cache.Options
+	// NoteCut, unless it is nil, is told of a tar file that is damaged, which then has the files before that place. It needs no Cache.
+	NoteCut  func(error)
 	Notice   func(string)
 	Progress func(task string, done, total int64)
 }

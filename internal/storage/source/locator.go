@@ -68,9 +68,12 @@ func (l Locator) Folder(release *version.Release) string {
 
 // SegmentName returns the name of one of the fork's files.
 func (l Locator) SegmentName(release *version.Release, segment int) string {
-	name := l.Folder(release) + "/" + decimal(l.File) + string(l.Fork)
-	if segment > 0 {
-		name += "." + strconv.Itoa(segment)
+	return segmentAfter(l.Folder(release)+"/"+decimal(l.File)+string(l.Fork), segment)
+}
+
+func segmentAfter(first string, segment int) string {
+	if segment == 0 {
+		return first
 	}
-	return name
+	return first + "." + strconv.Itoa(segment)
 }

@@ -3,6 +3,8 @@ package source
 import (
 	"io/fs"
 	"path"
+	"slices"
+	"strings"
 )
 
 // memory is a tree of files that needs no disk.
@@ -19,11 +21,13 @@ func (m *memory) Path(name string) string { return path.Join(m.label, name) }
 func (m *memory) ReadDir(name string) ([]string, error) {
 	var entries []string
 	for file := range m.files {
-		if path.Dir(file) == name {
-			entries = append(entries, path.Base(file))
+		if below, isInside := strings.CutPrefix(file, strings.TrimPrefix(name+"/", "./")); isInside {
+			entry, _, _ := strings.Cut(below, "/")
+			entries = append(entries, entry)
 		}
 	}
-	return entries, nil
+	slices.Sort(entries)
+	return slices.Compact(entries), nil
 }
 
 func (m *memory) ReadFile(name string) ([]byte, error) {

@@ -120,6 +120,16 @@ func (r *Relation) Stored(block uint32) (*page.Page, error) {
 	return p, nil
 }
 
+// PageInDoubt returns the stored bytes of a block for which Page has failed, and how many line pointers they seem to start
+// with. Of the page's methods only Line and Item may be used.
+func (r *Relation) PageInDoubt(block uint32) (p *page.Page, lines int) {
+	p = (*page.Page)(r.Unverified(block))
+	if p.Verify(block, false) == nil {
+		return p, p.Lines()
+	}
+	return p, p.GuessLines()
+}
+
 // WasTruncated reports whether the replay of WAL cut the fork short.
 func (r *Relation) WasTruncated() bool { return r.rules.Replay != nil && r.rules.Replay.Truncates() }
 

@@ -90,10 +90,15 @@ func (s Segment) checkSlack(files Files) error {
 // SurveySegments returns a fork up to its last whole page, whatever is missing
 // before that. It looks past at most reach missing files in a row, and fails if there is no file at all.
 func SurveySegments(files Files, release *version.Release, l Locator, reach int) (Segments, error) {
+	return SurveyFiles(files, l.SegmentName(release, 0), reach)
+}
+
+// SurveyFiles is SurveySegments for a fork whose first file has any name.
+func SurveyFiles(files Files, first string, reach int) (Segments, error) {
 	segments, last := Segments{}, -1
 	var missing error
 	for i, limit := 0, reach; i <= limit && i < maxSegments-1; i++ {
-		name := l.SegmentName(release, i)
+		name := segmentAfter(first, i)
 		size, err := files.Size(name)
 		switch {
 		case IsMissing(err):

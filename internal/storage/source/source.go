@@ -5,7 +5,9 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -25,8 +27,10 @@ type Source interface {
 	Remains(Locator) (*Relation, error)
 	// Replayed reports whether WAL was replayed. Unlogged relations then read as their init fork.
 	Replayed() bool
-	// Losses returns what salvage went on past when the Source was opened.
-	Losses() []error
+	// Salvage is nil unless the Source was opened to go on past damage.
+	Salvage() *Salvage
+	// Outcomes visits each transaction whose fate some WAL at hand shows, as of the Source's moment.
+	Outcomes(visit func(xid uint32, committed bool)) error
 	// TopLevel returns the transaction that the WAL commits a subtransaction with, or 0 if no record at hand does.
 	TopLevel(xid uint32) (uint32, error)
 	// Strays returns the numbers of the files in a locator's folder that may have been made in WAL that is
@@ -35,6 +39,17 @@ type Source interface {
 	// ShareMemory fits what the Source itself keeps in memory into a part of the process's limit, and returns that part.
 	ShareMemory(limit int64) int64
 }
+
+// Salvage is what a Source went on past when it was opened.
+type Salvage struct {
+	// Losses each say what is lost, and what was assumed in its place.
+	Losses []error
+	// LostWAL says that the files may hold changes of which neither the WAL nor pg_xact knows.
+	LostWAL bool
+}
+
+// HasLostWAL is false for nil.
+func (s *Salvage) HasLostWAL() bool { return s != nil && s.LostWAL }
 
 // Distant is a Source that fetches its bytes from a store.
 type Distant interface {
@@ -73,12 +88,27 @@ const RestoreHint = copyAgain + OthersReadable
 // OthersReadable ends RestoreHint.
 const OthersReadable = " Data in other files can still be read."
 
-// Vital takes back RestoreHint's comfort, for a file that other data cannot be found without.
-func Vital(err error) error {
-	if cause, ok := errors.AsType[*sqlstate.Error](err); ok && cause.Hint == RestoreHint {
-		return cause.WithHint("%s pgsift cannot do without it, even with --salvage.", copyAgain)
+// SalvageHint is the next step wherever salvage can go on.
+const SalvageHint = "--salvage reads what is left, and ends with status 3."
+
+// WithSalvageHint adds SalvageHint to an error about damage that other data cannot be found past, and takes back RestoreHint's comfort.
+func WithSalvageHint(err error) error {
+	cause, ok := errors.AsType[*sqlstate.Error](err)
+	if !ok || strings.Contains(cause.Hint, "--salvage") {
+		return err
 	}
-	return err
+	return cause.WithHint("%s", strings.TrimSpace(strings.TrimSuffix(cause.Hint, OthersReadable)+" "+SalvageHint))
+}
+
+// IsDamage reports whether an error is about stored bytes that are wrong, missing
+// or unreadable, rather than about the statement, memory or permissions.
+func IsDamage(err error) bool {
+	return sqlstate.Is(err, sqlstate.DataCorrupted) || sqlstate.Is(err, sqlstate.UndefinedFile) || sqlstate.Is(err, sqlstate.IOError)
+}
+
+// Assuming returns the loss for some damage, with what is taken to be so instead.
+func Assuming(damage error, format string, args ...any) error {
+	return sqlstate.Errorf(sqlstate.From(damage).Code, "%v; %s", damage, fmt.Sprintf(format, args...))
 }
 
 // SnapshotHint is the next step for a directory that a server is using.

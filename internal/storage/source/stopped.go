@@ -17,6 +17,7 @@ type stopped struct {
 	Files
 	control *control.File
 	rules   Rules
+	salvage *Salvage
 
 	mu        sync.Mutex
 	relations map[Locator]*Relation
@@ -39,12 +40,18 @@ func New(files Files) (Source, error) {
 			WithHint("Copy the directory, start PostgreSQL %d on the copy (promote it if it is a standby), "+
 				"stop it with \"pg_ctl stop\", and run pgsift on the copy.", file.Release.Major)
 	}
+	return Stopped(files, file, nil), nil
+}
+
+// Stopped is New for files that are known to be whole or, if salvage says that WAL is lost, are read as they lie.
+func Stopped(files Files, file *control.File, salvage *Salvage) Source {
 	s := newStopped(files, file)
+	s.salvage = salvage
 	// pg_resetwal may start the WAL again below the pages' positions.
-	if !file.Reset {
+	if !file.Reset && !salvage.HasLostWAL() {
 		s.rules.Latest = walrecord.LSN(file.Checkpoint)
 	}
-	return s, nil
+	return s
 }
 
 func newStopped(files Files, file *control.File) *stopped {
@@ -53,6 +60,15 @@ func newStopped(files Files, file *control.File) *stopped {
 
 // ReadControl returns a cluster's pg_control, as it is stored.
 func ReadControl(files Files) (*control.File, error) {
+	release, err := ReadRelease(files)
+	if err != nil {
+		return nil, err
+	}
+	return ReadControlOf(files, release)
+}
+
+// ReadRelease returns the one that PG_VERSION names.
+func ReadRelease(files Files) (*version.Release, error) {
 	major, err := files.ReadFile("PG_VERSION")
 	if IsMissing(err) {
 		return nil, sqlstate.From(err).WithHint("It holds only the major version, such as 17. In a copy of the directory, write it again.")
@@ -60,9 +76,11 @@ func ReadControl(files Files) (*control.File, error) {
 		return nil, err
 	}
 	release, err := version.ByMajor(strings.TrimSpace(string(major)))
-	if err != nil {
-		return nil, InFile(files, "PG_VERSION", err)
-	}
+	return release, InFile(files, "PG_VERSION", err)
+}
+
+// ReadControlOf is ReadControl for a known release.
+func ReadControlOf(files Files, release *version.Release) (*control.File, error) {
 	data, err := files.ReadFile(control.Path)
 	if err != nil {
 		return nil, err
@@ -89,7 +107,9 @@ func (s *stopped) Control() *control.File { return s.control }
 
 func (*stopped) Replayed() bool { return false }
 
-func (*stopped) Losses() []error { return nil }
+func (s *stopped) Salvage() *Salvage { return s.salvage }
+
+func (*stopped) Outcomes(func(uint32, bool)) error { return nil }
 
 func (*stopped) TopLevel(uint32) (uint32, error) { return 0, nil }
 

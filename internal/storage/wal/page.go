@@ -31,6 +31,10 @@ func (p walPage) flags() uint16          { return binary.LittleEndian.Uint16(p[2
 func (p walPage) timeline() uint32       { return binary.LittleEndian.Uint32(p[4:]) }
 func (p walPage) address() walrecord.LSN { return walrecord.LSN(binary.LittleEndian.Uint64(p[8:])) }
 
+// Only a segment's first page has these.
+func (p walPage) systemID() uint64    { return binary.LittleEndian.Uint64(p[24:]) }
+func (p walPage) segmentSize() uint32 { return binary.LittleEndian.Uint32(p[32:]) }
+
 // owed returns how much is still to come of a record that began on an earlier page.
 func (p walPage) owed() int {
 	if p.flags()&flagContinues == 0 {
@@ -75,7 +79,7 @@ func isFirstPage(data []byte) bool {
 
 // checkOwner fails if the first page of a segment names another cluster.
 func (s *stock) checkOwner(f *file, first []byte) error {
-	if id := binary.LittleEndian.Uint64(first[24:]); id != s.control.SystemID {
+	if id := walPage(first).systemID(); id != s.control.SystemID {
 		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL in %q is another cluster's", f.path()).
 			WithDetail("Its system identifier is %d, and that of %q is %d.", id, s.files.Path(""), s.control.SystemID).
 			WithHint("Give --wal-archive the WAL of the server that this backup was taken from. initdb and pg_upgrade each make a new cluster.")

@@ -2,7 +2,6 @@ package wal
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"maps"
 	"math/bits"
@@ -38,9 +37,6 @@ func OpenArchives(name string, systemID uint64, archives []source.Files) (*Log, 
 	}
 	return Open(source.InMemory(name, nil), cluster, archives)
 }
-
-func (p walPage) systemID() uint64    { return binary.LittleEndian.Uint64(p[24:]) }
-func (p walPage) segmentSize() uint32 { return binary.LittleEndian.Uint32(p[32:]) }
 
 // firstHeader returns the first page's header of a segment at an end of an archive, that
 // of the given cluster if it can. It returns nil only if the segments there are blank, or there are none.

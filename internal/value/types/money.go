@@ -8,10 +8,14 @@ import (
 const centDigits = 2
 
 func moneyPrinter(_ *Type, s *Style) (Printer, error) {
+	before, after := "-", ""
+	if s.hasWindowsDollars() {
+		before, after = "(", ")"
+	}
 	return func(dst []byte, d Datum) ([]byte, error) {
-		cents := uint64(d.Word)
+		cents, end := uint64(d.Word), ""
 		if d.Word < 0 {
-			dst, cents = append(dst, '-'), -cents
+			dst, cents, end = append(dst, before...), -cents, after
 		}
 		dollars := strconv.AppendUint(make([]byte, 0, 20), cents/100, 10)
 		dst = append(dst, '$')
@@ -21,7 +25,8 @@ func moneyPrinter(_ *Type, s *Style) (Printer, error) {
 			}
 			dst = append(dst, digit)
 		}
-		return append(dst, '.', '0'+byte(cents/10%10), '0'+byte(cents%10)), nil
+		dst = append(dst, '.', '0'+byte(cents/10%10), '0'+byte(cents%10))
+		return append(dst, end...), nil
 	}, s.CheckMonetary()
 }
 

@@ -150,10 +150,19 @@ func appendXML(dst, stored []byte) []byte {
 	return append(dst, bytes.TrimPrefix(stored, []byte("\n"))...)
 }
 
-// CheckMonetary refuses unless money is written as in the C locale: -$1,234.56.
+// hasWindowsDollars reports whether lc_monetary is Windows's for the United States, which writes a negative amount in parentheses.
+func (s *Style) hasWindowsDollars() bool {
+	name, _, _ := strings.Cut(s.Monetary, ".")
+	return strings.EqualFold(name, "English_United States") || strings.EqualFold(name, "en-US")
+}
+
+// CheckMonetary refuses unless money is written as dollars and cents: $1,234.56.
 func (s *Style) CheckMonetary() error {
 	if s.Doubts.Monetary != nil {
 		return s.Doubts.Monetary
+	}
+	if s.hasWindowsDollars() {
+		return nil
 	}
 	switch name, _, _ := strings.Cut(s.Monetary, "."); name {
 	case "", "C", "POSIX", "en_US":

@@ -3,8 +3,10 @@ package basebackup
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -79,6 +81,10 @@ func (t *tars) findCluster(ctx context.Context) (links map[string]string, err er
 			roots = append(roots, path.Join(".", root))
 		}
 	}
+	// pg_basebackup writes pg_control last, so it is the first thing that a cut loses.
+	if len(roots) == 0 {
+		roots = rootsOfDatabases(members)
+	}
 	if slices.Contains(roots, ".") {
 		roots = []string{"."}
 	}
@@ -93,4 +99,15 @@ func (t *tars) findCluster(ctx context.Context) (links map[string]string, err er
 		}
 	}
 	return links, nil
+}
+
+var catalogMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*/)?base/[0-9]+/[0-9]+$`) })
+
+func rootsOfDatabases(members []tarparts.Member) (roots []string) {
+	for _, m := range members {
+		if found := catalogMember().FindStringSubmatch(m.Name); found != nil && !slices.Contains(roots, path.Clean(found[1])) {
+			roots = append(roots, path.Clean(found[1]))
+		}
+	}
+	return roots
 }

@@ -67,7 +67,7 @@ func (p *part) readTo(ctx context.Context, g goal) (err error) {
 		return nil
 	}
 	p.stop()
-	if errors.Is(err, errEnd) && g.isReached() {
+	if (errors.Is(err, errEnd) || p.isCut) && g.isReached() {
 		return nil
 	}
 	// A decoder may have put its own words on the store's error.
@@ -81,8 +81,23 @@ func (p *part) readTo(ctx context.Context, g goal) (err error) {
 	if sqlstate.Is(err, sqlstate.DiskFull) || sqlstate.Is(err, sqlstate.IOError) {
 		return err
 	}
-	p.failure = p.explain(err)
-	return p.failure
+	return p.fail(err, s.position)
+}
+
+// fail ends the reading of a part, of which some bytes were unpacked. Under salvage, it ends the listing instead.
+func (p *part) fail(err error, unpacked int64) error {
+	failure, noteCut := p.explain(err), p.tree.place.NoteCut
+	if noteCut == nil || !sqlstate.Is(failure, sqlstate.DataCorrupted) || p.IsWhole {
+		p.failure = failure
+		return failure
+	}
+	for _, m := range p.byOffset {
+		m.size = max(min(m.size, unpacked-m.offset), 0)
+	}
+	p.isCut = true
+	p.markWhole()
+	noteCut(failure)
+	return nil
 }
 
 var errEnd = errors.New("it has changed since it was first read")

@@ -46,7 +46,7 @@ func (p *part) homeOf(m *member) home {
 func (p *part) pass(m *member) (err error) {
 	s := p.stream
 	want, isKnown := p.CRCs[m.offset]
-	data := &checkedMember{stream: s.scanner, left: m.size, want: want, isKnown: isKnown}
+	data := &checkedMember{stream: io.LimitReader(s.scanner, m.size), left: m.size, want: want, isKnown: isKnown}
 	isWanted := m.size > 0 && m.kept == nil && !p.isInCache(m) && p.tree.keeper.keeps(m, s.isIndexed())
 	switch {
 	case isWanted && p.homeOf(m) == inCache:

@@ -40,9 +40,10 @@ func (p *part) add(found tarscan.Member) {
 	if p.byOffset[found.Offset] == nil {
 		p.byOffset[found.Offset] = &member{name: name, offset: found.Offset, size: found.Size}
 	}
-	if p.members[name] == nil {
-		folder := path.Dir(name)
-		p.folders[folder] = append(p.folders[folder], path.Base(name))
+	for entry, isNew := name, p.members[name] == nil; isNew && entry != "."; entry = path.Dir(entry) {
+		folder := path.Dir(entry)
+		isNew = p.folders[folder] == nil
+		p.folders[folder] = append(p.folders[folder], path.Base(entry))
 	}
 	p.members[name] = p.byOffset[found.Offset]
 }

@@ -52,11 +52,11 @@ func (p *part) walk() error {
 			return nil
 		}
 		if err == nil && found.Size > p.Object.Size-found.Offset {
+			p.add(found)
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {
-			p.failure = p.explain(err)
-			return p.failure
+			return p.fail(err, p.Object.Size)
 		}
 		p.add(found)
 	}

@@ -45,6 +45,8 @@ type part struct {
 	savedExtent int64
 
 	isPrepared bool
+	// isCut says that salvage has ended the listing at damage.
+	isCut bool
 	// isClear says that the part is known not to be encrypted.
 	isClear bool
 	// entry is nil if nothing is kept for later commands.

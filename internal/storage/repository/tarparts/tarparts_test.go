@@ -145,7 +145,7 @@ func TestTreeOfSeveralParts(t *testing.T) {
 				t.Errorf("%q: read past the end of %s", suffix, name)
 			}
 		}
-		for folder, want := range map[string][]string{".": {"PG_VERSION"}, "global": {"1", "pg_control"}, "pg_tblspc/7/PG_17/5": {"16400"}} {
+		for folder, want := range map[string][]string{".": {"PG_VERSION", "global"}, "global": {"1", "pg_control"}, "pg_tblspc/7/PG_17/5": {"16400"}} {
 			if got := must(tree.List(ctx, folder)); !slices.Equal(got, want) {
 				t.Errorf("%q: %s has %v", suffix, folder, got)
 			}
