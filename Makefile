@@ -8,7 +8,7 @@ VERSION ?= $(shell git describe --tags --dirty --match 'v[0-9]*' 2>/dev/null || 
 STAMP = -X github.com/pgsift/pgsift/internal/cli.stampedVersion=$(VERSION)
 DIST ?= dist
 
-.PHONY: build dist check-install test lint demo bench test-tools
+.PHONY: build dist check-install test lint demo soak bench test-tools
 
 build:
 	go build -ldflags '$(STAMP)' -o bin/pgsift ./cmd/pgsift
@@ -42,6 +42,9 @@ lint:
 
 demo:
 	scripts/make-demo
+
+soak: test-tools
+	go test ./internal/verify -run FindsAll -rounds 100 -timeout 0
 
 bench: build test-tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0

@@ -218,7 +218,8 @@ func (i *Index) pages() (*source.Relation, error) { return i.open() }
 
 // Order returns the collation that the key's values are sorted by, or nil if they have none.
 func (k *IndexKey) Order() *collation.Collation {
-	if strings.HasSuffix(k.Class.Name, "_pattern_ops") {
+	// Before PostgreSQL 12 a name has no collation.
+	if strings.HasSuffix(k.Class.Name, "_pattern_ops") || k.Collation == nil && k.Class.Input.Kind == types.Name {
 		return collation.C
 	}
 	return k.Collation

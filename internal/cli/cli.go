@@ -78,7 +78,7 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be r
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newQueryCommand(), newLsCommand(), newBackupsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
-		newChangesCommand(), newDiffCommand(), newUndoCommand(), newVacuumCommand(), newChurnCommand(), newCacheCommand(), newCompletionCommand())
+		newChangesCommand(), newDiffCommand(), newUndoCommand(), newVerifyCommand(), newVacuumCommand(), newChurnCommand(), newCacheCommand(), newCompletionCommand())
 	for _, cmd := range root.Commands() {
 		offerCompletions(cmd)
 	}

@@ -31,6 +31,7 @@ type clusterFlags struct {
 	config            *source.ConfigFile
 	configPath        string
 	salvages          bool
+	isVerifying       bool
 	repositoryFlags
 }
 
@@ -170,6 +171,7 @@ func (f *clusterFlags) options() image.Options {
 		TimeZone:          clientDefault("PGTZ"),
 		DateStyle:         clientDefault("PGDATESTYLE"),
 		Salvage:           f.salvages,
+		Uncached:          f.isVerifying,
 		Warn:              warn,
 		Notice:            func(text string) { fmt.Fprintf(os.Stderr, "NOTICE:  %s\n", screen.Text(text)) },
 		Progress:          new(openProgress).report,
@@ -221,16 +223,25 @@ func (f *clusterFlags) withEngine(work func(*conn.Engine) error) error {
 	if err != nil {
 		return reported(err)
 	}
+	engine, err := f.newEngine(src)
+	if err != nil {
+		return reported(errors.Join(err, src.Close()))
+	}
+	return reported(errors.Join(work(engine), engine.Close()))
+}
+
+// newEngine returns one that owns a source, if it succeeds.
+func (f *clusterFlags) newEngine(src source.Source) (*conn.Engine, error) {
 	conn.TuneCollector()
 	engine, err := conn.NewEngine(src)
 	if err != nil {
-		return reported(errors.Join(err, src.Close()))
+		return nil, err
 	}
 	f.presetClient(engine)
 	engine.LimitMemory(f.memoryLimit)
 	engine.SpillTo(f.tempFolder())
 	engine.Pool().SteerCollector()
-	return reported(errors.Join(work(engine), engine.Close()))
+	return engine, nil
 }
 
 // presetClient gives an engine the settings that come from the user's flags and environment.

@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/catalog"},
 	{"internal/changes"},
 	{"internal/sql"},
-	{"internal/vacuum", "internal/churn", "internal/demo", "internal/diff", "internal/export", "internal/history", "internal/pgwire", "internal/undo"},
+	{"internal/vacuum", "internal/churn", "internal/demo", "internal/diff", "internal/export", "internal/history", "internal/pgwire", "internal/undo", "internal/verify"},
 	{"."},
 	{"internal/cli", "cmd"},
 	{"internal/pgtest", "internal/layout", "bench"},

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/access/sweep"
 	"github.com/pgsift/pgsift/internal/access/xact"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/memctx"
@@ -43,7 +44,7 @@ func (f *findings) add(other *findings) {
 type heapVacuum struct {
 	*run
 	*target
-	sweep  *sweep
+	pass   *pass
 	report Heap
 
 	mu    sync.Mutex
@@ -52,9 +53,9 @@ type heapVacuum struct {
 
 func (r *run) vacuumHeap(ctx context.Context, t *target) (Heap, error) {
 	horizon := r.horizon(t.Scope)
-	v := &heapVacuum{run: r, target: t, sweep: r.newSweep(t.Pages)}
+	v := &heapVacuum{run: r, target: t, pass: r.newPass(t.Pages)}
 	v.report = Heap{Name: r.codec.Display(t.relation.Name), OldestXmin: horizon.XID, HeldBy: append([]string{}, horizon.HeldBy...), Indexes: []Index{}}
-	for first := true; first || !v.sweep.done(); first = false {
+	for first := true; first || !v.pass.Done(); first = false {
 		if err := v.round(ctx, first); err != nil {
 			return Heap{}, err
 		}
@@ -99,7 +100,7 @@ func (v *heapVacuum) collect(ctx context.Context, mem *memctx.Context) (*tidstor
 	for range workers[1:] {
 		builders = append(builders, builders[0].Fork())
 	}
-	err := v.together(ctx, len(workers), func(ctx context.Context, number int) error {
+	err := sweep.Together(ctx, len(workers), func(ctx context.Context, number int) error {
 		return v.prunePages(ctx, &workers[number].pruner, builders[number])
 	})
 	if err != nil {
@@ -135,8 +136,8 @@ func (v *heapVacuum) prunePages(ctx context.Context, pruner *pruner, builder *ti
 		}
 		return builder.Set(block, pruner.deadItems)
 	}
-	for more := true; more; more = !v.sweep.done() && builder.Bytes() < v.WorkMem {
-		if err := v.sweep.visitChunk(ctx, visit); err != nil {
+	for more := true; more; more = !v.pass.Done() && builder.Bytes() < v.WorkMem {
+		if err := v.pass.visitChunk(ctx, visit); err != nil {
 			return err
 		}
 	}

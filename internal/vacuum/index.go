@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
+	"github.com/pgsift/pgsift/internal/access/sweep"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -62,14 +63,14 @@ func (r *run) probeIndex(ctx context.Context, index *indexTarget, store *tidstor
 		}
 	}
 	var entries, dead atomic.Int64
-	workers, sweep := r.workersFor(index.pages), r.newSweep(index.pages)
-	err := r.together(ctx, len(workers), func(ctx context.Context, number int) (err error) {
+	workers, pass := r.workersFor(index.pages), r.newPass(index.pages)
+	err := sweep.Together(ctx, len(workers), func(ctx context.Context, number int) (err error) {
 		p := prober{worker: &workers[number], pages: index.pages, store: store}
 		if index.gin != nil {
 			err = r.probeGIN(ctx, index, keyset.Share{Part: number, Parts: len(workers)}, &p)
 		}
-		for index.gin == nil && err == nil && !sweep.done() {
-			err = sweep.visitChunk(ctx, p.probeBTreePage)
+		for index.gin == nil && err == nil && !pass.Done() {
+			err = pass.visitChunk(ctx, p.probeBTreePage)
 		}
 		entries.Add(p.entries)
 		dead.Add(p.dead)

@@ -39,7 +39,7 @@ func (r *Reader) readCarefully(out *Tuples, block uint32) error {
 // guardedPage touches both ends of a page under a guard of its own, so that a bad sector costs only that page.
 func (r *Reader) guardedPage(block uint32) (p *page.Page, err error) {
 	err = source.Guard(func() error {
-		if p, err = r.heapPage(block); err == nil {
+		if p, err = r.table.Page(block); err == nil {
 			runtime.KeepAlive(p[0] ^ p[page.Size-1])
 		}
 		return err

@@ -118,17 +118,18 @@ func (r *Reader) isFull(block uint32) bool {
 
 var errNotHeapPage = sqlstate.Corrupt("the page is not a table's page")
 
-func (r *Reader) heapPage(block uint32) (*page.Page, error) {
-	p, err := r.pages.Page(block)
+// Page returns a block, unless it is no heap's or is known to have been wiped.
+func (t *Table) Page(block uint32) (*page.Page, error) {
+	p, err := t.Pages.Page(block)
 	switch {
 	case err != nil:
 		return nil, err
 	case p.IsNew():
-		if err := r.table.CheckZeros(block); err != nil {
-			return nil, r.pages.Damage(block, err)
+		if err := t.CheckZeros(block); err != nil {
+			return nil, t.Pages.Damage(block, err)
 		}
 	case p.Lines() > heappage.MaxLines || len(p.Special()) > heappage.MaxSpecialSize:
-		return nil, r.pages.Damage(block, errNotHeapPage)
+		return nil, t.Pages.Damage(block, errNotHeapPage)
 	}
 	return p, nil
 }
@@ -138,7 +139,7 @@ func (r *Reader) readPage(out *Tuples, block uint32) error {
 	if r.careful() {
 		return r.readCarefully(out, block)
 	}
-	p, err := r.heapPage(block)
+	p, err := r.table.Page(block)
 	if err != nil {
 		return err
 	}

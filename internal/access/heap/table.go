@@ -49,12 +49,18 @@ func (t *Table) CheckZeros(block uint32) error {
 }
 
 // IsMarked reports whether the visibility map has a bit for a block. VACUUM sets none for a page that was never written.
-func (t *Table) IsMarked(block uint32) bool {
-	if t.VisibilityMap == nil {
-		return false
+func (t *Table) IsMarked(block uint32) bool { return t.Marks(block) != 0 }
+
+// Marks returns the visibility map's bits for a block. A page of the map that cannot be read has none.
+func (t *Table) Marks(block uint32) byte {
+	if t.VisibilityMap == nil || block/heappage.BlocksPerMapPage >= t.VisibilityMap.Blocks() {
+		return 0
 	}
 	p, err := t.VisibilityMap.Page(block / heappage.BlocksPerMapPage)
-	return err == nil && heappage.IsMarked(p, int(block%heappage.BlocksPerMapPage))
+	if err != nil {
+		return 0
+	}
+	return heappage.Marks(p, int(block%heappage.BlocksPerMapPage))
 }
 
 // Column describes how a column is stored.

@@ -20,6 +20,7 @@ type Manifest struct {
 	// Start is where the backup's WAL starts, or 0 if the manifest does not say.
 	Start uint64
 	lines map[string]string
+	paths []string
 }
 
 // ManifestEntry is what a file must be.
@@ -49,7 +50,7 @@ func valueOf(line, key string) string {
 
 // pathOf returns the path of a line's file, or "". --manifest-force-encode has them all in hexadecimal.
 func pathOf(line string) string {
-	if path := valueOf(line, "Path"); path != "" {
+	if path := valueOf(line, "Path"); path != "" && isUnescaped(path) {
 		return path
 	}
 	path, err := hex.DecodeString(valueOf(line, "Encoded-Path"))
@@ -72,6 +73,7 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	for line := range strings.Lines(string(text[:lastLine])) {
 		if path := pathOf(line); path != "" {
 			m.lines[path] = line
+			m.paths = append(m.paths, path)
 			continue
 		}
 		// There is a range for each timeline.
@@ -98,6 +100,16 @@ func ManifestSystemID(head string) uint64 {
 	digits, _, _ := strings.Cut(rest, ",")
 	id, _ := strconv.ParseUint(digits, 10, 64)
 	return id
+}
+
+// Paths returns those of its files, in the order in which the server sent them.
+func (m *Manifest) Paths() []string { return m.paths }
+
+// CouldName reports whether a file would be among Paths if the manifest had it.
+func (*Manifest) CouldName(path string) bool { return isUnescaped(path) }
+
+func isUnescaped(path string) bool {
+	return !strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
 }
 
 // Entry returns that of a file, by its path in the data directory, or nil if it has none.

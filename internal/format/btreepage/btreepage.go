@@ -24,16 +24,19 @@ const (
 
 // Bits of btpo_flags.
 const (
-	flagLeaf     = 0x01
-	flagDeleted  = 0x04
-	flagMeta     = 0x08
-	flagHalfDead = 0x10
+	flagLeaf            = 0x01
+	flagDeleted         = 0x04
+	flagMeta            = 0x08
+	flagHalfDead        = 0x10
+	flagHasGarbage      = 0x40
+	flagIncompleteSplit = 0x80
 )
 
 // Bits of t_tid's offset, in a tuple whose method bit is set.
 const (
-	countMask = 0x0FFF
-	isPosting = 0x2000
+	countMask  = 0x0FFF
+	hasHeapTID = 0x1000
+	isPosting  = 0x2000
 )
 
 // Root returns the block at which searches start, or MetaBlock if the index is empty.
@@ -43,6 +46,23 @@ func Root(meta *page.Page) (uint32, error) {
 		return 0, sqlstate.Corrupt("the page is not a B-tree metapage")
 	}
 	return word(2), nil
+}
+
+// Meta is BTMetaPageData.
+type Meta struct {
+	Root, Level, FastRoot, FastLevel uint32
+	// HeapKeySpace says that a row's TID is the last part of its key, so that no two keys are equal.
+	HeapKeySpace bool
+}
+
+// DecodeMeta reads the metapage.
+func DecodeMeta(meta *page.Page) (Meta, error) {
+	word := func(i int) uint32 { return binary.LittleEndian.Uint32(meta[page.HeaderSize+4*i:]) }
+	root, err := Root(meta)
+	if special := meta.Special(); err == nil && (len(special) != specialSize || special[12]&flagMeta == 0) {
+		err = sqlstate.Corrupt("the page is not a B-tree metapage")
+	}
+	return Meta{Root: root, Level: word(3), FastRoot: word(4), FastLevel: word(5), HeapKeySpace: word(1) >= 4}, err
 }
 
 // Node is a page of the tree.
@@ -78,6 +98,33 @@ func (n *Node) Decode(p *page.Page) error {
 		return sqlstate.Corrupt("the B-tree page's flags, level and contents disagree")
 	}
 	return nil
+}
+
+// IsDeleted tells a Gone page that has been unlinked from one that is half dead.
+func (n *Node) IsDeleted() bool { return n.Page.Special()[12]&flagDeleted != 0 }
+
+// HasGarbage reports whether some entries may be marked dead, as only a leaf's can be.
+func (n *Node) HasGarbage() bool { return n.Page.Special()[12]&flagHasGarbage != 0 }
+
+// IsSplitIncomplete reports whether the page's right sibling has no downlink yet.
+func (n *Node) IsSplitIncomplete() bool { return n.Page.Special()[12]&flagIncompleteSplit != 0 }
+
+// IsSoundPivot reports whether a pivot other than minus infinity has a count of keys that truncation could have left.
+func IsSoundPivot(t indextuple.Tuple, keyColumns int, heapKeySpace bool) bool {
+	if !t.HasMethodBit() {
+		return !heapKeySpace
+	}
+	offset := t.TID().Offset()
+	count := int(offset & countMask)
+	return offset&isPosting == 0 && count >= 1 && count <= keyColumns && (offset&hasHeapTID == 0 || count == keyColumns)
+}
+
+// PivotTID returns the heap TID that ends a pivot's key, or 0 if that was truncated.
+func PivotTID(t indextuple.Tuple) tid.TID {
+	if !t.HasMethodBit() || t.TID().Offset()&hasHeapTID == 0 || len(t) < indextuple.HeaderSize+page.TIDSize {
+		return 0
+	}
+	return page.LoadTID(t[len(t)-page.TIDSize:])
 }
 
 // KeyCount returns how many of the index's key columns a tuple has. A pivot may
@@ -143,6 +190,15 @@ func (n *Node) HeapEnd() (heapEnd uint32, _ error) {
 		heapEnd = max(heapEnd, highest.Block()+1)
 	}
 	return heapEnd, nil
+}
+
+// KeySize returns the bytes of a leaf's tuple that come before any posting list.
+func KeySize(t indextuple.Tuple) int {
+	if !t.HasMethodBit() {
+		return len(t)
+	}
+	start, _, _ := postingList(t)
+	return start
 }
 
 // postingList returns where the ascending TIDs lie in a leaf's tuple whose method bit is set.

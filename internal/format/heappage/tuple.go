@@ -28,6 +28,7 @@ type Infomask uint16
 // The bits are named as in htup_details.h.
 const (
 	HasNull       Infomask = 0x0001
+	HasExternal   Infomask = 0x0004
 	HasOIDOld     Infomask = 0x0008
 	XmaxKeyShare  Infomask = 0x0010
 	XmaxExclusive Infomask = 0x0040
@@ -38,6 +39,7 @@ const (
 	XmaxCommitted Infomask = 0x0400
 	XmaxInvalid   Infomask = 0x0800
 	XmaxIsMulti   Infomask = 0x1000
+	Updated       Infomask = 0x2000
 	Moved         Infomask = 0xC000
 )
 
@@ -85,6 +87,21 @@ func (t Tuple) IsHeapOnly() bool { return t.infomask2()&heapOnly != 0 }
 func (t Tuple) IsHotUpdated() bool {
 	mask := t.Infomask()
 	return t.infomask2()&hotUpdated != 0 && mask&XmaxInvalid == 0 && mask&XminFrozen != XminInvalid
+}
+
+// HasHotUpdatedBit is IsHotUpdated without regard to what became of the update.
+func (t Tuple) HasHotUpdatedBit() bool { return t.infomask2()&hotUpdated != 0 }
+
+// HeaderSize returns what DataOffset should be, by the tuple's flags.
+func (t Tuple) HeaderSize() int {
+	size := bitmapOffset
+	if t.Infomask()&HasNull != 0 {
+		size += (t.Attributes() + 7) / 8
+	}
+	if t.Infomask()&HasOIDOld != 0 {
+		size += 4
+	}
+	return (size + 7) &^ 7
 }
 
 // DataOffset returns where the values start. It is not checked against the tuple's length.

@@ -19,5 +19,14 @@ func LastMarked(mapPage *page.Page) int {
 	return -1
 }
 
-// IsMarked reports whether a page of the map has either bit set for the nth of its blocks.
-func IsMarked(p *page.Page, n int) bool { return p[page.HeaderSize+n/4]>>(n%4*2)&3 != 0 }
+// The bits that the map has for each block.
+const (
+	AllVisible = 0x01
+	AllFrozen  = 0x02
+)
+
+// Marks returns those that a page of the map has for the nth of its blocks.
+func Marks(p *page.Page, n int) byte { return p[page.HeaderSize+n/4] >> (n % 4 * 2) & 3 }
+
+// IsMarked reports whether it has either.
+func IsMarked(p *page.Page, n int) bool { return Marks(p, n) != 0 }

@@ -15,8 +15,10 @@ const HeaderSize = 8
 
 // Bits of t_info.
 const (
-	methodBit = 0x2000
-	hasNulls  = 0x8000
+	sizeMask     = 0x1FFF
+	methodBit    = 0x2000
+	hasVarWidths = 0x4000
+	hasNulls     = 0x8000
 )
 
 // Tuple is a whole index tuple, of at least HeaderSize bytes.
@@ -35,6 +37,9 @@ func At(p *page.Page, line int) (Tuple, error) {
 func (t Tuple) TID() tid.TID { return page.LoadTID(t) }
 
 func (t Tuple) info() uint16 { return binary.LittleEndian.Uint16(t[6:]) }
+
+// Size returns the length that the tuple gives for itself.
+func (t Tuple) Size() int { return int(t.info() & sizeMask) }
 
 // HasMethodBit reports whether the bit reserved for the access method is set.
 func (t Tuple) HasMethodBit() bool { return t.info()&methodBit != 0 }
@@ -83,6 +88,37 @@ func (v *Values) Next(layout attr.Layout) ([]byte, error) {
 		return inlineValue(v.tuple[start:end])
 	}
 	return v.tuple[start:end], nil
+}
+
+// IsCanonical reports whether a tuple's values end at size, with the very flags and padding that a server would
+// give them. Its values must have been read without an error.
+func (t Tuple) IsCanonical(layouts []attr.Layout, size int) bool {
+	var flags uint16
+	var stray byte
+	var present [HeaderSize]byte
+	at := t.Values().offset
+	for i, layout := range layouts {
+		if t.HasNulls() && !attr.Present(t[HeaderSize:], i) {
+			flags |= hasNulls
+			continue
+		}
+		present[i/8%HeaderSize] |= 1 << (i % 8)
+		if layout.Length < 0 {
+			flags |= hasVarWidths
+		}
+		start, end := layout.Span(t, at)
+		for _, b := range t[at:start] {
+			stray |= b
+		}
+		at = end
+	}
+	if (at+7)&^7 != size || size > len(t) || t.HasNulls() && present != [HeaderSize]byte(t[HeaderSize:]) {
+		return false
+	}
+	for _, b := range t[at:size] {
+		stray |= b
+	}
+	return stray == 0 && flags == t.info()&(hasNulls|hasVarWidths)
 }
 
 func inlineValue(varlena []byte) ([]byte, error) {

@@ -78,11 +78,16 @@ func (p *Page) Line(n int) Line { return Line(binary.LittleEndian.Uint32(p[LineO
 // Item returns the bytes that a line pointer refers to, or nil if they are
 // fewer than minimum or do not lie within the page.
 func (p *Page) Item(l Line, minimum int) []byte {
-	start, length := l.Offset(), int(l>>17)
+	start, length := l.Offset(), l.Length()
 	if end := start + length; length >= minimum && end <= Size {
 		return p[start:end:end]
 	}
 	return nil
+}
+
+// Holds reports whether a line pointer's item lies aligned between the hole and the special space.
+func (p *Page) Holds(l Line) bool {
+	return l.Offset()%8 == 0 && l.Offset() >= p.upper() && l.Offset()+l.Length() <= p.uint16At(16)
 }
 
 // Line is a line pointer.
@@ -101,6 +106,9 @@ const (
 
 // State returns what the line pointer is used for.
 func (l Line) State() LineState { return LineState(l >> 15 & 3) }
+
+// Length returns that of the item.
+func (l Line) Length() int { return int(l >> 17) }
 
 // Offset returns where the item starts or, for a Redirect, the line that it leads to.
 func (l Line) Offset() int { return int(l & 0x7FFF) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 )
@@ -18,6 +19,13 @@ func RowCondition(env Env, table *catalog.Relation, n *pg.Node) (*expr.Expr, err
 // VirtualColumn is RowCondition for the value of a virtual column.
 func VirtualColumn(env Env, table *catalog.Relation, c *catalog.Column) (*expr.Expr, error) {
 	return overRow(env, table, func(b *binder, in *entry) (*expr.Expr, error) { return b.tableColumn(in, c) })
+}
+
+// StoredExpression is RowCondition for an index's expression or predicate.
+func StoredExpression(env Env, table *catalog.Relation, n nodetree.Node) (*expr.Expr, error) {
+	return overRow(env, table, func(b *binder, in *entry) (*expr.Expr, error) {
+		return b.overTable(func(number int) (*expr.Expr, error) { return tableAttribute(in, number) }).value(n)
+	})
 }
 
 func overRow(env Env, table *catalog.Relation, bind func(*binder, *entry) (*expr.Expr, error)) (*expr.Expr, error) {

@@ -311,6 +311,15 @@ func (c *Conn) environment() (*query.Env, error) {
 	return &c.env, nil
 }
 
+// BindEnv returns what the connection binds expressions with.
+func (c *Conn) BindEnv() (bind.Env, error) {
+	env, err := c.environment()
+	if err != nil {
+		return bind.Env{}, err
+	}
+	return env.Bind, nil
+}
+
 // newEnvironment returns what a query needs under some settings, but for its Losses.
 func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
 	db := under.db

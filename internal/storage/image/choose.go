@@ -57,12 +57,10 @@ func (r *Repository) usable() ([]repository.Backup, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(all, func(a, b repository.Backup) int {
-		return cmp.Or(b.Began.Compare(a.Began), cmp.Compare(b.Start, a.Start), strings.Compare(b.Label, a.Label))
-	})
+	slices.SortFunc(all, newestFirst)
 	chosen := all
 	if r.Label != "" && !strings.EqualFold(r.Label, "latest") {
-		chosen = slices.DeleteFunc(slices.Clone(all), func(b repository.Backup) bool { return !strings.EqualFold(b.Label, r.Label) && b.Name != r.Label })
+		chosen = slices.DeleteFunc(slices.Clone(all), func(b repository.Backup) bool { return !r.isNamed(b) })
 	}
 	usable := slices.DeleteFunc(slices.Clone(chosen), func(b repository.Backup) bool { return b.Unusable != "" })
 	switch {
@@ -78,6 +76,14 @@ func (r *Repository) usable() ([]repository.Backup, error) {
 		return usable[:1], nil
 	}
 	return usable, nil
+}
+
+func newestFirst(a, b repository.Backup) int {
+	return cmp.Or(b.Began.Compare(a.Began), cmp.Compare(b.Start, a.Start), strings.Compare(b.Label, a.Label))
+}
+
+func (r *Repository) isNamed(b repository.Backup) bool {
+	return strings.EqualFold(b.Label, r.Label) || b.Name == r.Label
 }
 
 func offer(backups []repository.Backup) string {

@@ -182,7 +182,7 @@ func (c *cluster) openBase() (*overlay.Base, error) {
 			Memory:   budget,
 			Progress: func(bytes int64) { c.options.Progress(indexing, bytes, 0) },
 		}
-		if !c.isInMemory {
+		if !c.isInMemory && !c.options.Uncached {
 			options.Cache = new(c.options.cache(c.path))
 		}
 		c.base = overlay.NewBase(start, log, options)

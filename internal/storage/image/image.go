@@ -29,6 +29,8 @@ type Options struct {
 	Target moment.Moment
 	// CacheDir keeps what is unpacked from compressed backups. TempDir takes what outgrows memory.
 	CacheDir, TempDir string
+	// Uncached neither reads nor fills the cache, so that every answer comes from what is stored now.
+	Uncached bool
 	// MemoryLimit is the process's cap in bytes, of which a replay takes a share. Open reads 0 as the default.
 	MemoryLimit int64
 	// Config stands in for the cluster's postgresql.conf. TimeZone and DateStyle override it, for reading and printing moments.

@@ -19,6 +19,8 @@ type Repository struct {
 	repository.Repository
 	// Label is that of the backup that the place or the options name, or "".
 	Label string
+	// isStandIn says that Label is only that of a broken backup in the place, so that no older one answers for it.
+	isStandIn bool
 
 	store   *store
 	options Options
@@ -42,6 +44,8 @@ func (o Options) openStore(location string, settings blob.Settings) (*store, err
 	s := &store{Store: opened, key: key}
 	if opened != blob.Local {
 		s.Store, s.traffic = blob.Count(opened)
+	}
+	if opened != blob.Local && !o.Uncached {
 		s.Store = cache.Wrap(s.Store, o.cache(location))
 	}
 	return s, nil
@@ -55,7 +59,11 @@ func (o Options) cache(path string) cache.Options {
 
 // place returns what a format needs to read a path in a store.
 func (o Options) place(store blob.Store, path string) repository.Place {
-	return repository.Place{Store: store, TempFile: TempFolder(path, o).Create, Cache: new(o.cache(path)), Notice: o.Notice, Progress: o.Progress}
+	place := repository.Place{Store: store, TempFile: TempFolder(path, o).Create, Notice: o.Notice, Progress: o.Progress}
+	if !o.Uncached {
+		place.Cache = new(o.cache(path))
+	}
+	return place
 }
 
 // close says what was fetched.
@@ -125,6 +133,7 @@ func (r *Repository) recognise(configured *repository.Configured) error {
 		found, label, err := format(r.options.Context, place)
 		if found != nil || err != nil {
 			r.Repository, r.Label = found, cmp.Or(strings.TrimSpace(r.options.Backup), label)
+			r.isStandIn = label != "" && r.options.Backup == "" && place.Has(label)
 			return err
 		}
 	}

@@ -55,6 +55,8 @@ func read(files source.Files, start uint64) (*backup.Manifest, error) {
 	switch {
 	case err != nil:
 		return nil, sqlstate.Corrupt("%q is damaged: %v", files.Path(backup.ManifestFile), err).WithHint(hint)
+	case start == 0:
+		// The label is lost, and only an audit goes on without it.
 	case m.Start > start:
 		return nil, sqlstate.Corrupt("%q is of a later backup than %s is", files.Path(backup.ManifestFile), backup.LabelFile).WithHint(hint)
 	case m.Start != 0 && m.Start < start:
@@ -92,13 +94,23 @@ func (f *Files) expect(name string, size int64, failure error) (*backup.Manifest
 		return nil, failure
 	case entry == nil:
 		return nil, source.InFile(f, name, sqlstate.Corrupt("it is not in the backup's manifest"))
-	case failure != nil:
-		// Not UndefinedFile: a lost file must not pass for one that never was.
-		return nil, sqlstate.Corrupt("file %q is missing, but is in the backup's manifest", f.Path(name)).WithHint(source.RestoreHint)
-	case size != entry.Size:
-		return nil, source.InFile(f, name, sqlstate.Corrupt("it has %d bytes, but %d in the backup's manifest", size, entry.Size))
+	}
+	if err := f.match(name, entry, size, failure); err != nil {
+		return nil, err
 	}
 	return entry, nil
+}
+
+// match fails unless a file is there, with the size of its entry.
+func (f *Files) match(name string, entry *backup.ManifestEntry, size int64, failure error) error {
+	switch {
+	case source.IsMissing(failure):
+		// Not UndefinedFile: a lost file must not pass for one that never was.
+		return sqlstate.Corrupt("file %q is missing, but is in the backup's manifest", f.Path(name)).WithHint(source.RestoreHint)
+	case failure == nil && size != entry.Size:
+		return source.InFile(f, name, sqlstate.Corrupt("it has %d bytes, but %d in the backup's manifest", size, entry.Size))
+	}
+	return failure
 }
 
 func (f *Files) verify(name string, entry *backup.ManifestEntry, pages source.File) error {

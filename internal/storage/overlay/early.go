@@ -3,6 +3,7 @@ package overlay
 import (
 	"errors"
 
+	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
@@ -16,6 +17,9 @@ func IsTooEarly(err error) bool {
 	_, early := errors.AsType[earlyError](err)
 	return early
 }
+
+// Checkpoint returns where the record lies that a server must find to start.
+func (s *Start) Checkpoint() walrecord.LSN { return s.checkpoint }
 
 // FirstSegment returns the name of the one in which the replay starts.
 func (s *Start) FirstSegment() string {

@@ -27,6 +27,8 @@ const maxMemory = 256 << 20
 type Options struct {
 	Target  Target
 	Standby Standby
+	// Earliest stops as soon as the files are consistent.
+	Earliest bool
 	// Salvage, unless it is nil, goes on past proof that WAL is lost, or that the files are not from one moment. It has the losses so far.
 	Salvage *source.Salvage
 	// ShowTime spells a moment in a message.

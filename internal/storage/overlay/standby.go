@@ -36,6 +36,8 @@ func (p *pass) findHold() (hold, error) {
 	// A standby that stops cleanly records how far it had got. So does a backup of one.
 	isRecorded := stored.State == control.ShutDownInRecovery || p.start.isBackup
 	switch {
+	case p.options.Earliest && !p.start.crashed:
+		return hold{exact: true}, nil
 	case !stored.State.FollowsWAL() || p.start.crashed || p.options.Target.isSet() || p.log.HasArchives():
 		return hold{}, nil
 	case isRecorded && (standby.Target != nil || standby.Delay > 0 || standby.Unknown):

@@ -87,6 +87,8 @@ type Backup struct {
 	Size, StoredSize int64
 	// Unusable says why it cannot be read, as in "it is unfinished".
 	Unusable string
+	// MayBeSound says that an Unusable backup is unfinished, or of a kind that pgsift does not read, rather than damaged.
+	MayBeSound bool
 }
 
 // Tree is the files of a backup, by their paths in the data directory. A tablespace's
@@ -100,6 +102,20 @@ type Tree interface {
 	// TablespaceLocation returns where the server kept a tablespace, or "".
 	TablespaceLocation(oid uint32) string
 	Close() error
+}
+
+// Inventory is a Tree whose tool keeps its own list of the files.
+type Inventory interface {
+	// Names returns the files to Prove.
+	Names(ctx context.Context, sizesOnly bool) ([]string, error)
+	// Prove reads all that is stored of a file or, with sizeOnly, looks that it is there. It returns the file's size.
+	Prove(ctx context.Context, name string, sizeOnly bool) (int64, error)
+}
+
+// Layered is a Tree that is put together from several base backups.
+type Layered interface {
+	// Layers returns those as they are stored, newest first. They close with the Tree.
+	Layers() []Tree
 }
 
 // File is one file of a Tree.
@@ -165,6 +181,10 @@ func Lost(err error) error {
 	if !blob.IsMissing(err) {
 		return err
 	}
-	return sqlstate.Errorf(sqlstate.IOError, "the backup is not whole: %v", err).
-		WithHint("It may have expired while it was being read. List the others with \"pgsift backups\", and choose one with --backup.")
+	return sqlstate.Errorf(sqlstate.IOError, "the backup is not whole: %v", err).WithHint(lostHint)
 }
+
+const lostHint = `It may have expired while it was being read. List the others with "pgsift backups", and choose one with --backup.`
+
+// IsLost reports whether Lost made an error.
+func IsLost(err error) bool { return err != nil && sqlstate.From(err).Hint == lostHint }

@@ -91,6 +91,11 @@ const OthersReadable = " Data in other files can still be read."
 // SalvageHint is the next step wherever salvage can go on.
 const SalvageHint = "--salvage reads what is left, and ends with status 3."
 
+// SuggestsSalvage reports whether WithSalvageHint made an error.
+func SuggestsSalvage(err error) bool {
+	return err != nil && strings.Contains(sqlstate.From(err).Hint, SalvageHint)
+}
+
 // WithSalvageHint adds SalvageHint to an error about damage that other data cannot be found past, and takes back RestoreHint's comfort.
 func WithSalvageHint(err error) error {
 	cause, ok := errors.AsType[*sqlstate.Error](err)

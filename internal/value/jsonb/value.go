@@ -266,3 +266,19 @@ func openNumber(b []byte) (Value, error) {
 	}
 	return NumberValue(b), nil
 }
+
+// CheckAll reads all of a value. It does not look deeper than MaxDepth.
+func (v Value) CheckAll() error { return v.checkFrom(0) }
+
+func (v Value) checkFrom(depth int) error {
+	if !v.Kind().IsContainer() || depth > MaxDepth {
+		return nil
+	}
+	children := v.Children()
+	for children.Next() {
+		if err := children.Value.checkFrom(depth + 1); err != nil {
+			return err
+		}
+	}
+	return children.Err()
+}

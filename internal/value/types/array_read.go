@@ -198,7 +198,11 @@ func (t *Type) Subscript(array []byte, indexes []int64) (Element, error) {
 
 // ElementsOf decodes an array of t, which need not have an array type of its own.
 func (t *Type) ElementsOf(array []byte) ([]Element, error) {
-	arrayType := Type{Kind: Array, Length: VarlenaLength, Align: max(t.Align, 4), Element: t}
-	_, elements, err := arrayType.Unpack(array, nil, nil)
+	_, elements, err := t.UnnamedArray().Unpack(array, nil, nil)
 	return elements, err
+}
+
+// UnnamedArray returns a type by which to read arrays of t.
+func (t *Type) UnnamedArray() *Type {
+	return &Type{Kind: Array, Length: VarlenaLength, Align: max(t.Align, 4), Element: t}
 }

@@ -90,14 +90,16 @@ func decodeInfo(id, text string) *info {
 	}
 	switch status := fields["status"]; {
 	case status == "FAILED":
-		i.Unusable = "it failed"
+		i.Unusable, i.MayBeSound = "it failed", true
 	case status != "" && status != "DONE" && status != "WAITING_FOR_WALS":
-		i.Unusable = unfinished
+		i.Unusable, i.MayBeSound = unfinished, true
 	case status == "" || i.Start == 0 || i.Timeline == 0:
 		i.Unusable = "its backup.info is damaged"
 	case fields["snapshots_info"] != "":
+		i.MayBeSound = true
 		i.Unusable = "it is a snapshot of a cloud's disks, which must be mounted and given as a data directory"
 	case fields["encryption"] != "":
+		i.MayBeSound = true
 		i.Unusable = "it is encrypted with " + fields["encryption"] + ", so it must first be restored with Barman"
 	}
 	return i

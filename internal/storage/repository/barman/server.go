@@ -93,7 +93,7 @@ func (s *server) readInfo(ctx context.Context, id string) (*info, error) {
 		text, err := io.ReadAll(io.LimitReader(body, maxInfo))
 		return decodeInfo(id, string(text)), cmp.Or(err, body.Close())
 	}
-	return &info{Backup: repository.Backup{Label: id, Kind: repository.Full, Unusable: unfinished + ": it has no " + infoFile}}, nil
+	return &info{Backup: repository.Backup{Label: id, Kind: repository.Full, Unusable: unfinished + ": it has no " + infoFile, MayBeSound: true}}, nil
 }
 
 func (s *server) Backups(ctx context.Context) (backups []repository.Backup, err error) {

@@ -81,6 +81,14 @@ func (c chain) Path(name string) string { return c.links[0].Path(name) }
 
 func (c chain) TablespaceLocation(oid uint32) string { return c.links[0].TablespaceLocation(oid) }
 
+// Layers implements repository.Layered.
+func (c chain) Layers() (layers []repository.Tree) {
+	for _, l := range c.links {
+		layers = append(layers, l.tree)
+	}
+	return layers
+}
+
 func (c chain) Close() (err error) {
 	for _, l := range c.links {
 		err = errors.Join(err, l.Close())

@@ -94,7 +94,7 @@ func survey(ctx context.Context, place repository.Place) (*entry, error) {
 		e.StoredSize += tars[0].Size
 	}
 	if place.Has(backup.ManifestFile + ".tmp") {
-		e.Unusable = unfinished
+		e.Unusable, e.MayBeSound = unfinished, true
 		return e, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)

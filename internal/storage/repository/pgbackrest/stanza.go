@@ -158,7 +158,7 @@ func (s *stanza) Backups(ctx context.Context) ([]repository.Backup, error) {
 func (s *stanza) backup(ctx context.Context, label string) (repository.Backup, error) {
 	entry, finished := s.current[label]
 	if !finished {
-		return repository.Backup{Label: label, Kind: kindOf(label), Unusable: s.unusable(label)}, nil
+		return repository.Backup{Label: label, Kind: kindOf(label), Unusable: s.unusable(label), MayBeSound: true}, nil
 	}
 	backup := repository.Backup{
 		Label: label, Kind: entry.Kind, Parent: entry.Prior, SystemID: s.clusters[entry.Cluster].SystemID,

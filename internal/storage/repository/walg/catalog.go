@@ -91,7 +91,7 @@ func (p *prefix) readSentinel(ctx context.Context, e *entry) error {
 	case s.Version > sentinelVersion:
 		e.fault = fmt.Sprintf("its sentinel has version %d, which this pgsift does not know", s.Version)
 	case err != nil:
-		e.fault = "its sentinel is damaged"
+		e.fault = damagedSentinel
 	case s.LSN == 0 || timelineOf(e.label) == 0:
 		e.fault = "it is not a backup that WAL-G made of PostgreSQL"
 	case s.FinishTime.IsZero():
@@ -170,7 +170,10 @@ func (p *prefix) Backups(ctx context.Context) (backups []repository.Backup, _ er
 			b.Kind, b.Size = repository.Incremental, s.DataCatalogSize
 		}
 		_, b.Unusable = chainOf(entries, e)
+		b.MayBeSound = e.fault != "" && e.fault != damagedSentinel
 		backups = append(backups, b)
 	}
 	return backups, err
 }
+
+const damagedSentinel = "its sentinel is damaged"
