@@ -83,7 +83,7 @@ func (p *pass) firstXIDAfter(start walrecord.LSN) (first uint32, _ error) {
 		case r.Kind.IsCheckpoint():
 			var checkpoint walrecord.Checkpoint
 			checkpoint, err = r.Checkpoint()
-			first = uint32(checkpoint.NextXID)
+			first = checkpoint.NextXID
 		default:
 			return nil
 		}

@@ -20,43 +20,60 @@ func TestFromAccidentToRepairOnEveryVersion(t *testing.T) {
 			CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10);
 			INSERT INTO p VALUES (1, 'x');
 			CREATE FUNCTION twice(int) RETURNS int LANGUAGE sql AS 'SELECT 2 * $1';
-			CREATE VIEW v AS SELECT twice(id) FROM t;
+			CREATE TABLE gone (id serial PRIMARY KEY, m mood);
+			INSERT INTO gone (m) VALUES ('sad');
+			CREATE VIEW v AS SELECT twice(id) FROM gone;
 			INSERT INTO t (f, body) SELECT g / 3.0, CASE WHEN g % 100 = 0 THEN (SELECT string_agg(md5(g || ':' || i), '') FROM generate_series(1, 200) i) END
 			  FROM generate_series(1, 500) g;
 			CHECKPOINT;`)
 		const contents = "SET extra_float_digits = 3; SELECT md5(string_agg(t::text, '' ORDER BY id)) || (SELECT count(*) FROM p) FROM t"
 		c := server.Connect(t, "postgres")
 		before := c.Value(t, contents)
-		xid := c.Value(t, "BEGIN; DELETE FROM t WHERE id > 300; UPDATE t SET f = 1 WHERE id <= 20; SELECT txid_current()")
+		// The embedded server has no base backup, and so no moment before its end.
+		backup, drop := filepath.Join(t.TempDir(), "backup"), "DROP TABLE gone CASCADE; ALTER TABLE t DROP body; "
+		if major == pgtest.EmbeddedMajor {
+			drop = ""
+		} else {
+			must(t, server.Command(t, "pg_basebackup", "-D", backup, "-c", "fast", "--no-sync").Run())
+		}
+		xid := c.Value(t, "BEGIN; "+drop+"DELETE FROM t WHERE id > 300; UPDATE t SET f = 1 WHERE id <= 20; SELECT txid_current()")
 		c.Value(t, "COMMIT; SELECT 1")
 		after := c.Value(t, contents)
 		dir := pgtest.Copy(t, server.Crash(t))
+		source := []string{"-D", dir}
+		if drop != "" {
+			source = []string{"-D", backup, "--wal-archive", dir + "/pg_wal"}
+		}
 		server.Restart(t)
 
 		want := func(part string, args ...string) outcome {
 			t.Helper()
-			got := run(t, append(args, "-D", dir)...)
+			got := run(t, append(args, source...)...)
 			got.wantStatus(t, statusDone)
 			wantParts(t, got.stdout+got.stderr, part)
 			return got
 		}
 		want(xid, "history")
-		want("public.t", "ls")
+		want("t_pkey", "ls")
 		want("500", "changes", "--xid", xid)
 		want("200", "query", "--rows", "deleted", "-c", "SELECT count(*) FROM t")
 		want("public.t", "vacuum")
+		if drop != "" {
+			want("200", "diff", "--from", "before:"+xid, "t")
+		}
 		want("Found no damage", "verify")
 
 		out := t.TempDir()
 		want("Wrote", "export", "-o", out)
-		server.Script(t, "postgres", "CREATE DATABASE loaded")
-		server.Script(t, "loaded", `\i `+filepath.Join(out, "postgres.sql"))
-		if got := server.Connect(t, "loaded").Value(t, contents); got != after {
+		empty := pgtest.Start(t, pgtest.Major(major))
+		empty.Script(t, "postgres", `\i `+filepath.Join(out, "postgres.sql")+"\nRESET ALL")
+		if got := empty.Connect(t, "postgres").Value(t, contents); got != after {
 			t.Errorf("the export loads as %s, want %s", got, after)
 		}
-		server.Script(t, "postgres", want("", "undo", "--xid", xid).stdout)
+		server.Script(t, "postgres", want("", "undo", xid).stdout)
 		if got := server.Connect(t, "postgres").Value(t, contents); got != before {
 			t.Errorf("the undo leaves %s, want %s", got, before)
 		}
+		server.Script(t, "postgres", "TABLE v")
 	})
 }

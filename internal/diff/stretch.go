@@ -87,7 +87,7 @@ func firstWholeTransaction(index *walindex.Index) (xid uint32, _ error) {
 		if err != nil || checkpoint.Redo < index.From {
 			return err
 		}
-		xid = uint32(checkpoint.NextXID)
+		xid = checkpoint.NextXID
 		return walindex.ErrStop
 	})
 	if errors.Is(err, walindex.ErrStop) {

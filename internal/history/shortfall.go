@@ -45,7 +45,7 @@ func firstWholeAt(r *walrecord.Record) (uint32, error) {
 		return r.XID + 1, nil
 	case r.Kind.IsCheckpoint():
 		checkpoint, err := r.Checkpoint()
-		return uint32(checkpoint.NextXID), err
+		return checkpoint.NextXID, err
 	case r.Kind == walrecord.RunningTransactions:
 		return r.NextXID()
 	}

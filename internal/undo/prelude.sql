@@ -3,14 +3,14 @@ SET LOCAL array_nulls = on;
 SET LOCAL xmloption = content;
 SET LOCAL DateStyle = 'ISO, MDY';
 SET LOCAL IntervalStyle = postgres;
-SET LOCAL extra_float_digits = 1;
+SET LOCAL extra_float_digits = 3;
 SET LOCAL lc_monetary = 'C';
 SET LOCAL row_security = off;
 SET LOCAL check_function_bodies = off;
 SET LOCAL statement_timeout = 0;
 SET LOCAL client_min_messages = warning;
 SET LOCAL work_mem = '128MB';
-SET LOCAL jit = off;
+SELECT count(set_config(name, 'off', true)) AS pgsift_done FROM pg_settings WHERE name = 'jit' \gset
 
 -- The rows of the temporary tables that are conflicts. A statement is one that a constraint has refused for that row.
 CREATE TEMPORARY TABLE pgsift_refused (piece integer, place tid, reason text, is_final boolean DEFAULT false, statement text) ON COMMIT DROP;
@@ -18,36 +18,36 @@ CREATE TEMPORARY TABLE pgsift_conflicts ("table" text, "row" text, conflict text
 CREATE TEMPORARY TABLE pgsift_triggers (statement text) ON COMMIT DROP;
 
 -- Runs a statement for some rows of its temporary table u, and halves them until it has those that a constraint refuses.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_halve(piece integer, statement text, places tid[]) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_halve(piece integer, statement text, places tid[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE statement || ' AND u.ctid = ANY ($1)' USING places;
 EXCEPTION WHEN integrity_constraint_violation OR generated_always THEN
   IF cardinality(places) <= 1 THEN
     INSERT INTO pgsift_refused VALUES (piece, places[1], SQLERRM, true, statement);
   ELSE
-    CALL pg_temp.pgsift_halve(piece, statement, places[:cardinality(places) / 2]);
-    CALL pg_temp.pgsift_halve(piece, statement, places[cardinality(places) / 2 + 1:]);
+    PERFORM pg_temp.pgsift_halve(piece, statement, places[:cardinality(places) / 2]);
+    PERFORM pg_temp.pgsift_halve(piece, statement, places[cardinality(places) / 2 + 1:]);
   END IF;
 END $$;
 
 -- Runs a statement for all of its rows at once or, if a constraint refuses that, for as many as it can.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_apply(piece integer, statement text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_apply(piece integer, statement text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   places tid[];
 BEGIN
   EXECUTE statement;
 EXCEPTION WHEN integrity_constraint_violation OR generated_always THEN
   EXECUTE format('SELECT array_agg(ctid) FROM pgsift_%s', piece) INTO places;
-  CALL pg_temp.pgsift_halve(piece, statement, places);
+  PERFORM pg_temp.pgsift_halve(piece, statement, places);
 END $$;
 
 -- An UPDATE cannot swap two unique values, or set an identity. With triggers off, the rows can leave the table meanwhile.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_update(piece integer, target regclass, assignments text, condition text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_update(piece integer, target regclass, assignments text, condition text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   scope text := (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || target::text FROM pg_class WHERE oid = target);
   tail text := format('t SET %s FROM pgsift_%s u WHERE %s', assignments, piece, condition);
   stored text := (SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
-                  WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND attgenerated = '');
+                  WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND coalesce(to_jsonb(pg_attribute) ->> 'attgenerated', '') = '');
 BEGIN
   EXECUTE format('UPDATE %s %s', scope, tail);
 EXCEPTION WHEN integrity_constraint_violation OR generated_always THEN
@@ -62,11 +62,11 @@ EXCEPTION WHEN integrity_constraint_violation OR generated_always THEN
     EXCEPTION WHEN integrity_constraint_violation THEN
     END;
   END IF;
-  CALL pg_temp.pgsift_apply(piece, format('UPDATE %s %s', scope, tail));
+  PERFORM pg_temp.pgsift_apply(piece, format('UPDATE %s %s', scope, tail));
 END $$;
 
 -- Deletes until nothing is left to: a row may be free to go once those that referred to it have gone.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_repeat(statement text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_repeat(statement text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   done bigint := 1;
 BEGIN
@@ -77,7 +77,7 @@ BEGIN
 END $$;
 
 -- Tries the refused rows again for as long as that helps: another row may have made way. Each turn goes the other way round.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_retry() LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_retry() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   waiting bigint;
   previous bigint;
@@ -92,19 +92,22 @@ BEGIN
     FOR task IN SELECT piece, statement, array_agg(place ORDER BY CASE direction WHEN 1 THEN place END, place DESC) AS places
                 FROM pgsift_refused WHERE statement IS NOT NULL GROUP BY 1, 2 ORDER BY piece * direction LOOP
       DELETE FROM pgsift_refused WHERE piece = task.piece AND statement = task.statement;
-      CALL pg_temp.pgsift_halve(task.piece, task.statement, task.places);
+      PERFORM pg_temp.pgsift_halve(task.piece, task.statement, task.places);
     END LOOP;
   END LOOP;
 END $$;
 
 -- Disables those of some tables' triggers that would fire, and keeps their deferrable unique constraints checked.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_silence(VARIADIC tables regclass[]) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_silence(VARIADIC tables regclass[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   is_replica boolean := current_setting('session_replication_role') = 'replica';
   t record;
 BEGIN
   FOR t IN SELECT tgrelid::regclass, tgname, tgenabled, tgisinternal AND tgconstraint <> 0 AS is_check FROM pg_trigger
-           WHERE tgrelid IN (SELECT unnest(tables) UNION SELECT (pg_partition_tree(unnest(tables))).relid)
+           WHERE tgrelid IN (WITH RECURSIVE tree (id) AS (
+                               SELECT unnest(tables)::oid
+                               UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = id JOIN pg_class c ON c.oid = inhrelid AND relispartition)
+                             TABLE tree)
              AND CASE WHEN tgfoid = 'unique_key_recheck'::regproc THEN is_replica AND tgenabled = 'O'
                       WHEN tgisinternal AND tgconstraint <> 0 THEN false
                       ELSE tgenabled = 'A' OR tgenabled = CASE WHEN is_replica THEN 'R' ELSE 'O' END::"char" END LOOP
@@ -114,7 +117,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_unsilence() LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_unsilence() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   t record;
 BEGIN
@@ -123,7 +126,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_require(target text, name text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_require(target text, name text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('ALTER TABLE %s ALTER COLUMN %I SET NOT NULL', target, name);
 EXCEPTION WHEN not_null_violation THEN
@@ -131,12 +134,13 @@ EXCEPTION WHEN not_null_violation THEN
 END $$;
 
 -- Keeps a column's sequence from giving out a value that has come back. It is never set back.
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_advance(target text, name text, piece integer, slot text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_advance(target text, name text, piece integer, slot text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  s pg_sequence := (SELECT p FROM pg_sequence p WHERE seqrelid = pg_get_serial_sequence(target, name)::regclass);
+  s pg_sequence;
   farthest bigint;
   due bigint;
 BEGIN
+  SELECT * INTO s FROM pg_sequence WHERE seqrelid = pg_get_serial_sequence(target, name)::regclass;
   IF NOT s.seqcycle AND has_sequence_privilege(s.seqrelid, 'SELECT') AND has_sequence_privilege(s.seqrelid, 'UPDATE') THEN
     EXECUTE format('SELECT %s(%2$s) FROM pgsift_%3$s WHERE %2$s BETWEEN $1 AND $2', CASE WHEN s.seqincrement > 0 THEN 'max' ELSE 'min' END, slot, piece)
       INTO farthest USING s.seqmin, s.seqmax;
@@ -148,7 +152,7 @@ BEGIN
   END IF;
 END $$;
 
-CREATE OR REPLACE PROCEDURE pg_temp.pgsift_judge(policy text) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.pgsift_judge(policy text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   found_all bigint := (SELECT count(*) FROM pgsift_conflicts);
   counted text := found_all || CASE found_all WHEN 1 THEN ' conflict' ELSE ' conflicts' END;

@@ -37,7 +37,7 @@ func (w *writer) refuse(p *piece, reason, join, condition string) {
 
 // apply runs a statement that ends in its WHERE clause.
 func (w *writer) apply(p *piece, statement string) {
-	w.printf("CALL pg_temp.pgsift_apply(%d, %s);\n", p.number, ddl.DollarQuoted(statement))
+	w.printf("SELECT pg_temp.pgsift_apply(%d, %s) AS pgsift_done \\gset\n", p.number, ddl.DollarQuoted(statement))
 }
 
 func (w *writer) insert(p *piece) {
@@ -106,7 +106,7 @@ func (w *writer) set(p *piece, test string, isDue func(field int) string) {
 		}
 		assignments = append(assignments, quote(p.fields[i].Name)+" = "+value)
 	}
-	w.printf("CALL pg_temp.pgsift_update(%d, %s,\n  assignments => %s,\n  condition => %s);\n", p.number, deparse.Literal(p.name),
+	w.printf("SELECT pg_temp.pgsift_update(%d, %s,\n  assignments => %s,\n  condition => %s) AS pgsift_done \\gset\n", p.number, deparse.Literal(p.name),
 		ddl.DollarQuoted(strings.Join(assignments, ",\n    ")), ddl.DollarQuoted(test+" AND "+anyOf(fields, due)))
 }
 
@@ -140,7 +140,7 @@ func (w *writer) delete(p *piece) {
 		w.printf("%s;\n", statement)
 		return
 	}
-	w.printf("CALL pg_temp.pgsift_repeat(%s);\n", ddl.DollarQuoted(statement+"\n  AND NOT "+strings.Join(referred, "\n  AND NOT ")))
+	w.printf("SELECT pg_temp.pgsift_repeat(%s) AS pgsift_done \\gset\n", ddl.DollarQuoted(statement+"\n  AND NOT "+strings.Join(referred, "\n  AND NOT ")))
 }
 
 // finishDeleting takes the rows that are still there for conflicts.

@@ -16,7 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// prelude has the settings and the temporary procedures that every script starts with.
+// prelude has the settings and the temporary functions that every script starts with.
 //
 //go:embed prelude.sql
 var prelude string
@@ -121,11 +121,11 @@ func (w *writer) stage(st *stage) error {
 		w.fill(p)
 		w.report([]*piece{p})
 	}
-	w.printf("CALL pg_temp.pgsift_unsilence();\n")
+	w.printf("SELECT pg_temp.pgsift_unsilence() AS pgsift_done \\gset\n")
 	for _, c := range st.reversal.Restored {
 		if c.NotNull && !c.Generated {
 			table := w.schema.shapes[c.Table.OID].relation.QualifiedName()
-			w.printf("\\if :%s\nCALL pg_temp.pgsift_require(%s, %s);\n\\endif\n", c.Guard, deparse.Literal(table), deparse.Literal(c.Name))
+			w.printf("\\if :%s\nSELECT pg_temp.pgsift_require(%s, %s) AS pgsift_done \\gset\n\\endif\n", c.Guard, deparse.Literal(table), deparse.Literal(c.Name))
 		}
 	}
 	return nil
@@ -143,7 +143,7 @@ func tablesOf(pieces []*piece, spell func(*catalog.Relation) string) (names []st
 func (w *writer) silence(pieces []*piece) {
 	if len(pieces) > 0 {
 		names := tablesOf(pieces, func(table *catalog.Relation) string { return deparse.Literal(table.QualifiedName()) })
-		w.printf("CALL pg_temp.pgsift_silence(%s);\n", strings.Join(names, ", "))
+		w.printf("SELECT pg_temp.pgsift_silence(%s) AS pgsift_done \\gset\n", strings.Join(names, ", "))
 	}
 }
 
@@ -177,7 +177,7 @@ func (w *writer) wave(pieces []*piece) error {
 		each(pieces, w.insert)
 	}
 	each(pieces, w.revive)
-	w.printf("CALL pg_temp.pgsift_retry();\n")
+	w.printf("SELECT pg_temp.pgsift_retry() AS pgsift_done \\gset\n")
 	if w.FireTriggers {
 		each(childrenFirst, w.finishDeleting)
 		each(pieces, w.settle)
@@ -233,7 +233,7 @@ func (w *writer) finish() {
 	}
 	w.comment("List the conflicts, and stop unless they are allowed.")
 	w.printf("SELECT EXISTS (TABLE pgsift_conflicts) AS pgsift_has_conflicts \\gset\n\\if :pgsift_has_conflicts\n")
-	w.printf("SELECT \"table\", \"row\", conflict FROM pgsift_conflicts;\n\\endif\nCALL pg_temp.pgsift_judge('%s');\n", w.OnConflict)
+	w.printf("SELECT \"table\", \"row\", conflict FROM pgsift_conflicts;\n\\endif\nSELECT pg_temp.pgsift_judge('%s') AS pgsift_done \\gset\n", w.OnConflict)
 	// These wait for all the rows, which they must hold for, and for all the types, which a view would pin.
 	var last []string
 	for _, st := range w.stages {
@@ -253,7 +253,7 @@ func (w *writer) advanceSequences(p *piece) {
 	}
 	for i, f := range p.fields {
 		if kind := f.Type.Kind; kind == types.Int2 || kind == types.Int4 || kind == types.Int8 {
-			w.printf("CALL pg_temp.pgsift_advance(%s, %s, %d, '%s');\n", deparse.Literal(p.name), deparse.Literal(f.Name), p.number, slot{i, false})
+			w.printf("SELECT pg_temp.pgsift_advance(%s, %s, %d, '%s') AS pgsift_done \\gset\n", deparse.Literal(p.name), deparse.Literal(f.Name), p.number, slot{i, false})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -31,7 +32,7 @@ func (x *index) newBTreeChecker() (*btree.Checker, error) {
 	}
 	catalogs := catalog.Reader{DB: x.table.db}
 	if row := catalogs.Find("pg_index", "indexrelid", x.OID); row != nil {
-		c.NullsEqual = row.Has("indnullsnotdistinct") && row.Bool("indnullsnotdistinct")
+		c.NullsEqual = row.Bool("indnullsnotdistinct")
 	}
 	return c, catalogs.Err()
 }
@@ -54,14 +55,15 @@ func (x *index) newIsLive() func(tid.TID) (bool, error) {
 	}
 }
 
-func (x *index) eachBTreeEntry(isFirst bool, newVisitor func() entryVisitor) error {
+func (x *index) eachBTreeEntry(isFirst bool, newVisitor func() (entryVisitor, error)) error {
 	model, err := x.newBTreeChecker()
 	if err != nil {
 		return err
 	}
 	var livePages atomic.Int64
 	err = x.table.eachChunk(x.pages, 0, x.pages.Blocks(), func() (func(first, end uint32) error, error) {
-		c, visit, hasher := *model, newVisitor(), keyHasher{index: x}
+		visit, err := newVisitor()
+		c, hasher := *model, keyHasher{index: x}
 		var block uint32
 		c.Visit = func(values [][]byte, rows []tid.TID) { visit(block, hasher.ofEntry(values), rows) }
 		if x.Unique && isFirst {
@@ -79,7 +81,7 @@ func (x *index) eachBTreeEntry(isFirst bool, newVisitor func() entryVisitor) err
 				x.table.advance(end - first)
 			}
 			return nil
-		}, nil
+		}, err
 	})
 	if err != nil || !isFirst || x.isBroken.Load() {
 		return err
@@ -87,7 +89,7 @@ func (x *index) eachBTreeEntry(isFirst bool, newVisitor func() entryVisitor) err
 	return model.CheckLinks(livePages.Load())
 }
 
-func (x *index) eachGINEntry(isFirst bool, newVisitor func() entryVisitor) error {
+func (x *index) eachGINEntry(isFirst bool, newVisitor func() (entryVisitor, error)) error {
 	t := x.table
 	if isFirst {
 		if err := t.sweepPages(x.pages, x.fault); err != nil || x.isBroken.Load() {
@@ -98,10 +100,14 @@ func (x *index) eachGINEntry(isFirst bool, newVisitor func() entryVisitor) error
 	if err != nil {
 		return err
 	}
-	blocks := append(leaves, pending...)
+	blocks := slices.Concat(leaves, pending)
 	var next atomic.Int64
 	return sweep.Together(t.ctx, sweep.Workers(t.Workers, x.pages.Blocks()), func(ctx context.Context, _ int) error {
-		visit, hasher := newVisitor(), keyHasher{index: x}
+		visit, err := newVisitor()
+		if err != nil {
+			return err
+		}
+		hasher := keyHasher{index: x}
 		var block uint32
 		c := gin.Checker{Index: x.gin, Visit: func(key *gin.Key, rows []tid.TID) { visit(block, hasher.ofGINKey(key), rows) }}
 		for i := int(next.Add(1)) - 1; i < len(blocks) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {

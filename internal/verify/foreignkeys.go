@@ -53,7 +53,7 @@ func (k foreignKey) obstacle() string {
 	switch {
 	case !k.row.Bool("convalidated"):
 		return "it is NOT VALID or NOT ENFORCED, so rows may break it"
-	case k.row.Has("conperiod") && k.row.Bool("conperiod"):
+	case k.row.Bool("conperiod"):
 		return "it has a PERIOD"
 	case k.refusal != nil:
 		return messageOf(k.refusal)

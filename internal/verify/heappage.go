@@ -78,7 +78,7 @@ func (s *scanner) checkChunk(first, end uint32) error {
 // fault notes damage in the current page.
 func (s *scanner) fault(readable string, err error) {
 	if s.hasDamage.Store(true); s.live != nil {
-		s.noteAt(s.table.subject, s.block, readable, s.heap.Pages.Damage(s.block, err))
+		s.noteAt(s.subject, s.block, readable, s.heap.Pages.Damage(s.block, err))
 	}
 }
 

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/access/btree"
@@ -128,16 +129,17 @@ func (x *index) unseenBit(row tid.TID) (word *uint64, bit uint64) {
 	return &x.unseen[int(row.Block()-x.round.first)*wordsPerBlock+int(row.Offset())/64], 1 << (row.Offset() % 64)
 }
 
-// pairHash is what an entry adds to a sum.
-func (x *index) pairHash(key uint64, row tid.TID) uint64 {
-	return x.table.seed.Word(int64(key + uint64(row)))
+// pairHash is what an entry adds to a sum. The halves of the product make that depend on which key goes with which row.
+func pairHash(key uint64, row tid.TID) uint64 {
+	high, low := bits.Mul64(key^0xA0761D6478BD642F, uint64(row)^0xE7037ED1A0B428DB)
+	return high ^ low
 }
 
 // entryVisitor takes the rows that are filed under one key, in a block of the index. A key of 0 is an unknown one.
 type entryVisitor func(block uint32, key uint64, rows []tid.TID)
 
 // eachEntry checks the index's own structure, and visits all its entries on several goroutines.
-func (x *index) eachEntry(isFirst bool, newVisitor func() entryVisitor) error {
+func (x *index) eachEntry(isFirst bool, newVisitor func() (entryVisitor, error)) error {
 	if x.gin != nil {
 		return x.eachGINEntry(isFirst, newVisitor)
 	}
@@ -148,71 +150,31 @@ func (x *index) checkRound() error {
 	if x.isBroken.Load() {
 		return nil
 	}
-	// An entry that leads nowhere says little of an index whose own pages are damaged.
-	var stray atomic.Pointer[strayEntry]
-	err := x.eachEntry(x.round.first == 0, func() entryVisitor { return (&subtracter{index: x, stray: &stray}).visit })
+	var subtracters []*subtracter
+	err := x.eachEntry(x.round.first == 0, func() (entryVisitor, error) {
+		s, err := x.newSubtracter()
+		x.table.memMu.Lock()
+		defer x.table.memMu.Unlock()
+		subtracters = append(subtracters, s)
+		return s.visit, err
+	})
+	// What an index has says little if its own pages are damaged.
 	if err != nil || x.isBroken.Load() {
 		return err
 	}
-	if s := stray.Load(); s != nil {
-		x.table.noteAt(x.subject, s.block, readableDuplicate, x.pages.Damage(s.block, sqlstate.Corrupt("an entry leads to %s, where no row starts", s.row)))
+	var stray *pair
+	for _, s := range subtracters {
+		if s.finish(); s.stray != nil && (stray == nil || s.stray.block < stray.block) {
+			stray = s.stray
+		}
+	}
+	if stray != nil {
+		cause := sqlstate.Corrupt("an entry leads to %s, where no row starts", stray.row)
+		x.table.noteAt(x.subject, stray.block, readableDuplicate, x.pages.Damage(stray.block, cause))
 	}
 	if x.isUnmatched.Load() {
 		return nil
 	}
 	x.findUnseen()
 	return x.explainSums()
-}
-
-type strayEntry struct {
-	block uint32
-	row   tid.TID
-}
-
-// subtracter takes one worker's entries off the sums.
-type subtracter struct {
-	*index
-	// stray is the first entry that leads to no row, live or dead.
-	stray *atomic.Pointer[strayEntry]
-}
-
-func (s *subtracter) visit(block uint32, key uint64, rows []tid.TID) {
-	r, blocks := s.round, s.table.heap.Pages.Blocks()
-	chunk, sum := 0, uint64(0)
-	for _, row := range rows {
-		switch {
-		case !r.covers(row.Block()) && row.Block() < blocks:
-		case !r.live.Contains(row):
-			if !r.others.Contains(row) {
-				s.noteStray(block, row)
-			}
-		case key == 0:
-			word, bit := s.unseenBit(row)
-			if atomic.LoadUint64(word)&bit != 0 {
-				atomic.AndUint64(word, ^bit)
-			}
-		default:
-			if at := s.chunkOf(row.Block()); at != chunk {
-				s.flush(chunk, sum)
-				chunk, sum = at, 0
-			}
-			sum += s.pairHash(key, row)
-		}
-	}
-	s.flush(chunk, sum)
-}
-
-func (s *subtracter) flush(chunk int, sum uint64) {
-	if sum != 0 {
-		atomic.AddUint64(&s.sums[chunk], -sum)
-	}
-}
-
-func (s *subtracter) noteStray(block uint32, row tid.TID) {
-	for {
-		known := s.stray.Load()
-		if known != nil && known.block <= block || s.stray.CompareAndSwap(known, &strayEntry{block, row}) {
-			return
-		}
-	}
 }

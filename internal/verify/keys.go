@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -27,9 +28,11 @@ type keyColumn struct {
 	// number is the table's column, or 0 for an expression.
 	number     int
 	expression *expr.Expr
-	// typ is nil if the stored bytes are hashed as they are. Otherwise values of typ are, by keyer unless they lie in a word.
+	// typ is nil if the stored bytes are hashed as they are. Otherwise values of typ are.
 	typ   *types.Type
 	keyer types.Keyer
+	// isOwnHash says that equal values have equal words.
+	isOwnHash bool
 	// isUnknown leaves the column's values out of the comparison.
 	isUnknown bool
 }
@@ -92,9 +95,13 @@ func (x *index) chooseHash(c *keyColumn, i int) (err error) {
 	default:
 		return nil
 	}
+	c.isOwnHash = c.typ.Kind.OrderedByWord()
 	c.keyer, err = c.typ.Keyer(nil)
 	return err
 }
+
+// ownLines is the room that keeps what a worker writes for each row out of the cache lines of another.
+const ownLines = 256
 
 // keyHasher hashes keys for one goroutine. No hash of a known key is 0.
 type keyHasher struct {
@@ -102,26 +109,30 @@ type keyHasher struct {
 	buffer []byte
 }
 
-func (h *keyHasher) ofValue(c *keyColumn, value types.Element) uint64 {
-	if value.Null {
-		return 0
+// ofNull is a word that no common value has.
+const ofNull = 0xD1B54A32D192ED03
+
+func (h *keyHasher) ofValue(c *keyColumn, value *types.Datum) uint64 {
+	if c.isOwnHash {
+		return uint64(value.Word)
 	}
-	if c.typ.Kind.OrderedByWord() {
-		return h.table.seed.Word(value.Word)
-	}
-	h.buffer = c.keyer(h.buffer[:0], value.Datum)
+	h.buffer = c.keyer(h.buffer[:0], *value)
 	return h.table.seed.Bytes(h.buffer)
 }
 
 func (h *keyHasher) ofStored(c *keyColumn, stored []byte) uint64 {
 	switch {
 	case stored == nil:
-		return 0
+		return ofNull
 	case c.typ != nil:
 		// What does not load differs from any value that does.
 		if value, err := c.typ.Load(stored); err == nil {
-			return h.ofValue(c, types.Element{Datum: value})
+			return h.ofValue(c, &value)
 		}
+	case c.layout.Length == 4:
+		return uint64(binary.LittleEndian.Uint32(stored))
+	case c.layout.Length == 8:
+		return binary.LittleEndian.Uint64(stored)
 	case c.layout.Length == attr.CString:
 		// An index has a name without its padding.
 		stored, _, _ = bytes.Cut(stored, []byte{0})
@@ -129,7 +140,8 @@ func (h *keyHasher) ofStored(c *keyColumn, stored []byte) uint64 {
 	return h.table.seed.Bytes(stored)
 }
 
-func mix(key, column uint64) uint64 { return (key*0x9E3779B97F4A7C15 + column) | 1<<63 }
+// mix adds a column to a key. Only pairHash has to scatter the bits.
+func mix(key, column uint64) uint64 { return max(key*0x9E3779B97F4A7C15+column, 1) }
 
 func (h *keyHasher) ofEntry(values [][]byte) uint64 {
 	key := mix(0, 0)
@@ -143,10 +155,14 @@ func (h *keyHasher) ofEntry(values [][]byte) uint64 {
 
 func (h *keyHasher) ofGINKey(k *gin.Key) uint64 {
 	c := &h.columns[k.Column]
-	if c.isUnknown {
+	kind := uint64(k.Column+1)<<8 | uint64(k.Category)
+	switch {
+	case c.isUnknown:
 		return 0
+	case k.Category != ginpage.Value:
+		return mix(kind, ofNull)
 	}
-	return mix(mix(uint64(k.Column), uint64(k.Category)), h.ofValue(c, types.Element{Datum: k.Value, Null: k.Category != ginpage.Value}))
+	return mix(kind, h.ofValue(c, &k.Value))
 }
 
 // rowKeyer works out an index's entries from the rows that one scanner reads.
@@ -159,15 +175,18 @@ type rowKeyer struct {
 	filter   eval.Filter
 	programs []eval.Program
 
+	current types.Element
 	ginKeys gin.KeyMaker
 	keys    []uint64
 	sum     uint64
 	// collect, unless it is nil, is given each entry in place of the sums.
 	collect func(key uint64, row tid.TID)
+	_       [ownLines]byte
 }
 
 func (x *index) newRowKeyer(row *rowReader) (*rowKeyer, error) {
 	k := &rowKeyer{keyHasher: keyHasher{index: x}, row: row, ginKeys: gin.KeyMaker{Index: x.gin}, programs: make([]eval.Program, len(x.columns))}
+	k.keys, k.buffer = make([]uint64, 0, ownLines), make([]byte, 0, ownLines)
 	expressions := []*expr.Expr{x.predicate}
 	for _, c := range x.columns {
 		expressions = append(expressions, c.expression)
@@ -218,7 +237,10 @@ func (k *rowKeyer) add(row tid.TID) {
 		return
 	}
 	k.keys = k.keys[:0]
-	isIndexed, err := k.compute()
+	isIndexed, err := true, error(nil)
+	if k.compiler != nil {
+		isIndexed, err = k.compute()
+	}
 	switch {
 	case err != nil || !isIndexed:
 	case k.gin != nil:
@@ -229,14 +251,17 @@ func (k *rowKeyer) add(row tid.TID) {
 	if err != nil {
 		k.giveUp(err)
 	}
-	for _, key := range k.keys {
-		if k.collect != nil {
+	if k.collect != nil {
+		for _, key := range k.keys {
 			k.collect(key, row)
-		} else {
-			k.sum += k.pairHash(key, row)
 		}
+		return
 	}
-	if isIndexed && k.unseen != nil && k.collect == nil {
+	sum := k.sum
+	for _, key := range k.keys {
+		sum += pairHash(key, row)
+	}
+	if k.sum = sum; isIndexed && k.unseen != nil {
 		word, bit := k.unseenBit(row)
 		*word |= bit
 	}
@@ -249,17 +274,13 @@ func (k *rowKeyer) endChunk(first uint32) {
 
 // compute runs the expressions, if the row passes the predicate.
 func (k *rowKeyer) compute() (passes bool, _ error) {
-	if k.compiler == nil {
-		return true, nil
-	}
 	k.compiler.NextBatch()
 	for number, vector := range k.inputs {
-		value, err := k.row.value(number)
-		if err != nil {
+		if err := k.row.load(number, &k.current); err != nil {
 			return false, err
 		}
 		vector.Reset()
-		vector.Store(0, value)
+		vector.Store(0, k.current)
 	}
 	if k.filter != nil {
 		if rows, err := k.filter(batch.First(1)); len(rows) == 0 || err != nil {
@@ -276,26 +297,28 @@ func (k *rowKeyer) compute() (passes bool, _ error) {
 	return true, nil
 }
 
-func (k *rowKeyer) value(i int) (types.Element, error) {
+// load puts the row's value for one of the index's columns into current.
+func (k *rowKeyer) load(i int) error {
 	if c := &k.columns[i]; c.expression == nil {
-		return k.row.value(c.number)
+		return k.row.load(c.number, &k.current)
 	}
-	return k.programs[i].Out.Element(0), nil
+	k.programs[i].Out.Load(0, &k.current)
+	return nil
 }
 
 func (k *rowKeyer) makeBTreeKey() error {
 	key := mix(0, 0)
 	for i := range k.columns {
-		var hash uint64
+		hash := uint64(ofNull)
 		switch c := &k.columns[i]; {
 		case c.isUnknown:
 			continue
 		case c.typ != nil:
-			value, err := k.value(i)
-			if err != nil {
+			if err := k.load(i); err != nil {
 				return err
+			} else if !k.current.Null {
+				hash = k.ofValue(c, &k.current.Datum)
 			}
-			hash = k.ofValue(c, value)
 		case c.number == heap.OIDColumn:
 			hash = k.ofStored(c, k.row.tuple.OID())
 		case c.number <= len(k.row.stored):
@@ -308,20 +331,24 @@ func (k *rowKeyer) makeBTreeKey() error {
 }
 
 func (k *rowKeyer) makeGINKeys() error {
-	take := func(key gin.Key) { k.keys = append(k.keys, k.ofGINKey(&key)) }
 	for i := range k.columns {
 		if k.columns[i].isUnknown {
 			continue
 		}
-		value, err := k.value(i)
-		if err == nil {
-			err = k.ginKeys.Each(i, value, take)
+		if err := k.load(i); err != nil {
+			return err
 		}
+		keys, err := k.ginKeys.Of(i, &k.current)
 		if err != nil {
 			return err
 		}
+		for j := range keys {
+			k.keys = append(k.keys, k.ofGINKey(&keys[j]))
+		}
 	}
-	slices.Sort(k.keys)
-	k.keys = slices.Compact(k.keys)
+	if len(k.keys) > 1 {
+		slices.Sort(k.keys)
+		k.keys = slices.Compact(k.keys)
+	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (x *index) foundIn(chunks []int) (found []pair, _ error) {
 			}
 		}
 	}
-	err := x.eachEntry(false, func() entryVisitor { return visit })
+	err := x.eachEntry(false, func() (entryVisitor, error) { return visit, nil })
 	slices.SortFunc(found, comparePairs)
 	if x.gin != nil {
 		found = slices.CompactFunc(found, func(a, b pair) bool { return comparePairs(a, b) == 0 })

@@ -41,7 +41,7 @@ func (r *rowReader) open(t *table, mem *memctx.Context) {
 		}
 		r.columns = append(r.columns, column)
 	}
-	r.stored = make([][]byte, 0, len(r.columns))
+	r.stored = make([][]byte, 0, len(r.columns)+ownLines)
 }
 
 func (r *rowReader) checkOf(t *table, typ *types.Type) func([]byte) error {
@@ -96,14 +96,12 @@ func isNested(t *types.Type) bool {
 }
 
 func (*rowReader) checkOfElements(typ *types.Type) func([]byte) error {
-	var array types.ArrayReader
+	array := &make([]types.ArrayReader, 3)[1] // Its neighbours keep another worker's away.
 	return func(stored []byte) error {
 		if err := array.Open(typ, stored); err != nil {
 			return err
 		}
-		for array.Next() { //nolint:revive // To step is to check.
-		}
-		return array.Err()
+		return array.CheckRest()
 	}
 }
 
@@ -163,16 +161,17 @@ func (r *rowReader) inColumn(i int, err error) error {
 	return err
 }
 
-// value returns a column of the last tuple, by its number. Its type must be one that pgsift reads.
-func (r *rowReader) value(number int) (value types.Element, err error) {
+// load reads a column of the last tuple, by its number. Its type must be one that pgsift reads.
+func (r *rowReader) load(number int, into *types.Element) (err error) {
 	c := &r.heap.Columns[number-1]
+	into.Null = false
 	switch {
 	case number > len(r.stored) && c.Missing != nil:
-		value.Datum = *c.Missing
+		into.Datum = *c.Missing
 	case number > len(r.stored) || r.stored[number-1] == nil:
-		value.Null = true
+		into.Null = true
 	default:
-		value.Datum, err = c.Type.Load(r.stored[number-1])
+		into.Datum, err = c.Type.Load(r.stored[number-1])
 	}
-	return value, err
+	return err
 }

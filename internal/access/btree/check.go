@@ -3,6 +3,7 @@ package btree
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
@@ -26,6 +27,7 @@ type Checker struct {
 	// Visit is given each entry that is not marked dead. A NULL value is nil. Nothing lives past the call.
 	Visit func(values [][]byte, rows []tid.TID)
 
+	plain                           *indextuple.Plain
 	previous, current, bound, other entry
 }
 
@@ -69,6 +71,9 @@ func (c *Checker) load(e *entry, n *btreepage.Node, line int) (err error) {
 	} else if e.rows, err = n.AppendTIDs(e.rows, line, line); err != nil {
 		return err
 	}
+	if !isPivot && c.plain.Fits(t, btreepage.KeySize(t)) {
+		return c.loadPlain(e, t)
+	}
 	values := t.Values()
 	for i := range e.count {
 		var key types.Datum
@@ -92,6 +97,19 @@ func (c *Checker) load(e *entry, n *btreepage.Node, line int) (err error) {
 		return sqlstate.Corrupt("the flags, size or padding of entry %d do not fit its values", line)
 	}
 	return nil
+}
+
+func (c *Checker) loadPlain(e *entry, t indextuple.Tuple) (err error) {
+	e.stored, e.keys = slices.Grow(e.stored, len(c.Layouts))[:len(c.Layouts)], slices.Grow(e.keys, e.count)[:e.count]
+	for i := range e.stored {
+		e.stored[i] = c.plain.Value(t, i)
+	}
+	for i := 0; i < e.count && err == nil; i++ {
+		if column := &c.Index.Columns[i]; column.Compare != nil {
+			e.keys[i], err = column.Type.Load(e.stored[i])
+		}
+	}
+	return err
 }
 
 // compare orders two entries by their keys. isKnown is false if they first differ in a column whose order pgsift lacks.
@@ -150,6 +168,9 @@ func firstKey(n *btreepage.Node) int {
 
 // Page checks one block other than the metapage, and reports whether it is a live part of the tree.
 func (c *Checker) Page(block uint32) (isLive bool, _ error) {
+	if c.plain == nil {
+		c.plain = indextuple.NewPlain(c.Layouts)
+	}
 	p, err := c.Index.Pages.Page(block)
 	if err != nil || p.IsNew() {
 		return false, err
@@ -174,8 +195,9 @@ func (c *Checker) checkNode(block uint32, n *btreepage.Node) error {
 		if err := c.load(current, n, line); err != nil {
 			return err
 		}
-		order, isKnown := -1, true
+		order := -1
 		if line > firstKey(n) {
+			var isKnown bool
 			order, isKnown = c.compare(previous, current)
 			if isKnown && !c.follows(previous, current, order, false) {
 				return sqlstate.Corrupt("entries %d and %d are out of order", line-1, line)

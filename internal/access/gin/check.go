@@ -3,6 +3,7 @@ package gin
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/ginpage"
@@ -26,63 +27,72 @@ func (c *Column) HasKnownKeys() bool { return c.Class != UnknownClass && c.Class
 // KeyMaker breaks values into keys, for one goroutine.
 type KeyMaker struct {
 	Index     *Index
+	keys      []Key
 	values    []types.Datum
 	array     types.ArrayReader
 	arrayType *types.Type
 }
 
-// Each visits, with any repeats, the keys under which a row's value is filed.
-func (m *KeyMaker) Each(column int, value types.Element, visit func(Key)) (err error) {
-	if value.Null {
-		visit(Key{Column: column, Category: ginpage.NullItem})
-		return nil
-	}
+// Of returns, with any repeats, the keys under which a row's value is filed. They live until the next call.
+func (m *KeyMaker) Of(column int, value *types.Element) (_ []Key, err error) {
 	const anyDepth = math.MinInt32
 	var root jsonb.Value
-	m.values = m.values[:0]
-	switch c := &m.Index.Columns[column]; c.Class {
-	case Arrays:
-		return m.eachElement(column, value.Bytes, visit)
-	case JSONBItems:
+	m.keys, m.values = m.keys[:0], m.values[:0]
+	switch c := &m.Index.Columns[column]; {
+	case value.Null:
+		m.add(column, ginpage.NullItem)
+	case c.Class == Arrays:
+		err = m.addElements(column, value.Bytes)
+	case c.Class == JSONBItems:
 		if root, err = jsonb.Root(value.Bytes); err == nil {
 			m.values = appendItems(m.values, root, flagName, anyDepth)
 		}
-	case JSONBPaths:
+	case c.Class == JSONBPaths:
 		if root, err = jsonb.Root(value.Bytes); err == nil {
 			m.values = appendPaths(m.values, root, 0, anyDepth)
 		}
-	case Lexemes:
+	case c.Class == Lexemes:
 		for i := range textsearch.Len(value.Bytes) {
-			m.values = append(m.values, types.Datum{Bytes: textsearch.Lexeme(value.Bytes, i)})
+			m.add(column, ginpage.Value).Bytes = textsearch.Lexeme(value.Bytes, i)
 		}
 	default:
-		m.values = append(m.values, value.Datum)
+		key := m.add(column, ginpage.Value)
+		key.Word, key.Bytes = value.Word, value.Bytes
 	}
-	for _, v := range m.values {
-		visit(Key{Column: column, Value: v})
+	for i := range m.values {
+		*m.add(column, ginpage.Value) = m.values[i]
 	}
-	if len(m.values) == 0 {
-		visit(Key{Column: column, Category: ginpage.EmptyItem})
+	if len(m.keys) == 0 {
+		m.add(column, ginpage.EmptyItem)
 	}
-	return err
+	return m.keys, err
 }
 
-func (m *KeyMaker) eachElement(column int, array []byte, visit func(Key)) error {
+// add returns where the key's value goes. To fill it in place spares a copy that would stall the processor.
+func (m *KeyMaker) add(column int, category ginpage.Category) *types.Datum {
+	if len(m.keys) == cap(m.keys) {
+		m.keys = slices.Grow(m.keys, 64)
+	}
+	m.keys = m.keys[:len(m.keys)+1]
+	key := &m.keys[len(m.keys)-1]
+	key.Column, key.Category = column, category
+	return &key.Value
+}
+
+func (m *KeyMaker) addElements(column int, array []byte) error {
 	if element := m.Index.Columns[column].Type; m.arrayType == nil || m.arrayType.Element != element {
 		m.arrayType = element.UnnamedArray()
 	}
 	if err := m.array.Open(m.arrayType, array); err != nil {
 		return err
 	}
-	if m.array.Len() == 0 {
-		visit(Key{Column: column, Category: ginpage.EmptyItem})
-	}
-	for m.array.Next() {
-		if m.array.Element.Null {
-			visit(Key{Column: column, Category: ginpage.NullKey})
-		} else {
-			visit(Key{Column: column, Value: m.array.Element.Datum})
+	for element := &m.array.Element; m.array.Next(); {
+		if element.Null {
+			m.add(column, ginpage.NullKey)
+			continue
 		}
+		key := m.add(column, ginpage.Value)
+		key.Word, key.Bytes = element.Word, element.Bytes
 	}
 	return m.array.Err()
 }

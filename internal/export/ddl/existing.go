@@ -73,14 +73,22 @@ func (b *builder) requireSameRowType(t *table) {
 	}
 }
 
-func (b *builder) unlessCollationExists(o object, name string, row *catalog.Row) {
+func (b *builder) unlessCollationExists(o object, row *catalog.Row) {
 	// The locale's column has had three names, and the script may load into a later release.
 	const locale = "coalesce(to_jsonb(c) ->> 'colllocale', to_jsonb(c) ->> 'colliculocale', c.collcollate::text)"
-	test := fmt.Sprintf("c.collprovider = %s AND c.collisdeterministic = %t AND %s = %s", deparse.Literal(string(row.Char("collprovider"))),
+	test := fmt.Sprintf("c.collprovider = %s AND coalesce(to_jsonb(c) ->> 'collisdeterministic', 'true') = '%t' AND %s = %s", deparse.Literal(string(row.Char("collprovider"))),
 		row.Bool("collisdeterministic"), locale, deparse.Literal(cmp.Or(row.Text("colllocale"), row.Text("collcollate"))))
-	found := "SELECT FROM pg_collation c WHERE c.oid = to_regcollation(" + deparse.Literal(name) + ")"
+	found := "SELECT FROM pg_collation c WHERE c.oid = " + b.collationOID(o.oid)
 	b.unlessExists(o, "EXISTS ("+found+")")
 	b.requireSame(o, found, test)
+}
+
+// collationOID returns what to_regcollation would give, which the oldest releases lack.
+func (b *builder) collationOID(oid types.OID) string {
+	row := b.Get("pg_collation", oid)
+	schema := b.Get("pg_namespace", row.OID("collnamespace")).Name("nspname")
+	return "(SELECT max(oid) FROM pg_collation WHERE collname = " + deparse.Literal(row.Name("collname")) + " AND collnamespace = to_regnamespace(" +
+		deparse.Literal(quote(schema)) + ")\n    AND collencoding IN (-1, pg_char_to_encoding(getdatabaseencoding())))"
 }
 
 // hasLabels lets an enum have gained labels, which ALTER TYPE can add anywhere. It takes literals.
@@ -103,7 +111,7 @@ func (b *builder) hasFields(columns []*catalog.Column) string {
 func (b *builder) isRangeLike(r *catalog.Row) string {
 	collation := "0"
 	if oid := r.OID("rngcollation"); oid != 0 {
-		collation = "to_regcollation(" + deparse.Literal(b.nameOf(catalog.Collations, oid)) + ")"
+		collation = b.collationOID(oid)
 	}
 	return "EXISTS (SELECT FROM pg_range JOIN pg_opclass o ON o.oid = rngsubopc WHERE rngtypid = t.oid AND rngcanonical = 0 AND rngcollation = " + collation +
 		"\n    AND opcname = " + deparse.Literal(b.Get("pg_opclass", r.OID("rngsubopc")).Name("opcname")) +

@@ -20,7 +20,7 @@ func (r *reverser) restorePrivileges() {
 		case o.class == "pg_type":
 			r.addPrivileges("TYPE", r.nameIn(catalog.Types, row), row, "typ")
 		case o.class == "pg_proc":
-			r.addPrivileges("ROUTINE", r.signature(o.oid), row, "pro")
+			r.addPrivileges(routineKeyword(row), r.signature(o.oid), row, "pro")
 		case o.class == "pg_class" && r.kindOf(o.oid) != catalog.Sequence:
 			r.addPrivileges("TABLE", r.nameIn(catalog.Relations, row), row, "rel")
 			for _, attribute := range r.With("pg_attribute", "attrelid", o.oid) {
@@ -103,4 +103,12 @@ func (b *builder) addTableSettings(t *table) {
 	for _, setting := range settings {
 		b.after("ALTER TABLE %s %s", t.name, setting)
 	}
+}
+
+// routineKeyword names a row of pg_proc as GRANT does.
+func routineKeyword(row *catalog.Row) string {
+	if row.Char("prokind") == 'p' {
+		return "PROCEDURE"
+	}
+	return "FUNCTION"
 }

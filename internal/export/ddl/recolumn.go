@@ -66,7 +66,7 @@ func (r *reverser) retype(columns []object) {
 		}
 		isSame := r.isType("atttypid, atttypmod", a.Type.OID, a.Modifier)
 		if a.Collation != 0 {
-			isSame += " AND attcollation = to_regcollation(" + deparse.Literal(r.nameOf(catalog.Collations, a.Collation)) + ")"
+			isSame += " AND attcollation = " + r.collationOID(a.Collation)
 		}
 		// Cast without a modifier, a value that is too long is an error rather than cut short.
 		using := fmt.Sprintf(" USING CASE num_nonnulls(%[1]s) WHEN 1 THEN concat(%[1]s)::%s END", quote(name), r.typeName(a.Type.Base().OID, types.NoModifier))

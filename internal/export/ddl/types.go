@@ -66,7 +66,7 @@ func (b *builder) createCollation(o object) {
 		options += ", rules = " + deparse.Literal(rules)
 	}
 	name := b.declare(catalog.Collations, row)
-	b.unlessCollationExists(o, name, row)
+	b.unlessCollationExists(o, row)
 	b.before("CREATE COLLATION %s (%s)", name, options)
 }
 
@@ -139,9 +139,9 @@ func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 	if obstacle = cmp.Or(obstacle, b.need(object{class: "pg_opclass", oid: r.OID("rngsubopc")})); obstacle != "" {
 		return obstacle
 	}
-	options := []string{
-		"subtype = " + subtype, "subtype_opclass = " + b.nameOf(catalog.OperatorClasses, r.OID("rngsubopc")),
-		"multirange_type_name = " + b.declare(catalog.Types, b.Get("pg_type", r.OID("rngmultitypid"))),
+	options := []string{"subtype = " + subtype, "subtype_opclass = " + b.nameOf(catalog.OperatorClasses, r.OID("rngsubopc"))}
+	if multirange := r.OID("rngmultitypid"); multirange != 0 {
+		options = append(options, "multirange_type_name = "+b.declare(catalog.Types, b.Get("pg_type", multirange)))
 	}
 	if collation := r.OID("rngcollation"); collation != 0 {
 		options = append(options, "collation = "+b.collationName(collation))

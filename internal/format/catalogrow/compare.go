@@ -9,7 +9,7 @@ import (
 // Has reports whether the catalog has a column in this release.
 func (r *Row) Has(name string) bool {
 	_, found := r.layout.indexes[name]
-	return found
+	return found || name == "oid" && r.tuple != nil && r.tuple.OID() != nil
 }
 
 // Differences names, in alphabetical order, the columns whose stored bytes are others in another row of the catalog.

@@ -150,7 +150,7 @@ func Decode(data []byte, release *version.Release) (*File, error) {
 		BackupEnd:           after.long(backupEndPointAt),
 		MinimalWAL:          after.word(walLevelAt) == 0,
 		WALSegmentSize:      all.word(layout.WALBlockSize + 4),
-		Checksums:           all.word(layout.DataChecksumVersion) != 0,
+		Checksums:           all.word(layout.DataChecksumVersion) == dataChecksumsOn,
 	}
 	// A release that does not record its WAL senders leaves no telling the two apart.
 	file.Reset = file.MinimalWAL && (layout.MaxWALSenders == 0 && file.State == ShutDown || layout.MaxWALSenders != 0 && all.word(layout.MaxWALSenders) != 0)
@@ -201,8 +201,10 @@ func check(data fields, release *version.Release) error {
 }
 
 const (
-	floatFormat    = 1234567 // FLOATFORMAT_VALUE
-	otherBuildHint = "Start the specially built server that wrote this cluster on a copy."
+	// dataChecksumsOn is PG_DATA_CHECKSUM_VERSION. While they are being turned on or off, not every page has one.
+	dataChecksumsOn = 1
+	floatFormat     = 1234567 // FLOATFORMAT_VALUE
+	otherBuildHint  = "Start the specially built server that wrote this cluster on a copy."
 )
 
 // whyNoChecksum tells damage from a machine that lays the file out otherwise, whose tables salvage would misread too.

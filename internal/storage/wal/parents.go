@@ -57,7 +57,7 @@ func (p *Parents) readEarlier() error {
 	_, err := p.log.WalkBetween(from, p.from, func(r *walrecord.Record) error {
 		if r.Kind.IsCheckpoint() {
 			checkpoint, err := r.Checkpoint()
-			if next := uint32(checkpoint.NextXID); checkpoint.Redo >= from && (p.oldest == 0 || heappage.XIDPrecedes(next, p.oldest)) {
+			if next := checkpoint.NextXID; checkpoint.Redo >= from && (p.oldest == 0 || heappage.XIDPrecedes(next, p.oldest)) {
 				p.oldest = next
 			}
 			return p.log.Damage(r.Start, err)

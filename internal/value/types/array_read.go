@@ -102,6 +102,17 @@ func (r *ArrayReader) Open(t *Type, array []byte) error {
 	return nil
 }
 
+// CheckRest reads the elements that are left.
+func (r *ArrayReader) CheckRest() error {
+	// Any bits make an integer, so only the length can be wrong.
+	if t := r.elementType; r.present == nil && t.Kind.OrderedByWord() && t.Kind != Enum && t.Length == t.Align && r.count*t.Length <= len(r.data) {
+		return nil
+	}
+	for r.Next() {
+	}
+	return r.err
+}
+
 // Dimensions returns the array's dimensions, which last until the next Open. An empty array normally has none.
 func (r *ArrayReader) Dimensions() []Dimension { return r.dims[:r.rank] }
 
