@@ -35,6 +35,8 @@ const (
 	StrictSimilarEscape Feature = 13
 	// PathDatetime is jsonpath's .datetime(), which moved the stored numbers of the items after it up by one.
 	PathDatetime Feature = 13
+	// WholeZoneHours is the timezone_hour of a zone just west of Greenwich being 0, and not -0.
+	WholeZoneHours Feature = 11
 	// CountedQueryLevels is an lquery matching by levels that each have a count. Before, a negated or counted level matched otherwise.
 	CountedQueryLevels Feature = 13
 	// BareLabels is most keywords naming a result column without AS, and pg_get_keywords saying which.

@@ -40,6 +40,7 @@ var gaps = map[string][]gap{
 	"substring(text,text,text)":      {{until: version.ShortestSimilarPrefix, what: "SUBSTRING with SIMILAR"}},
 	"ltree:ltq_regex(ltree,lquery)":  {countedLevels},
 	"ltree:ltq_rregex(lquery,ltree)": {countedLevels},
+	"date_part(text,timetz)":         {{version.WholeZoneHours, "the timezone_hour of a time", asksForZoneHour}},
 	"dpow(float8,float8)":            powerOfNaN,
 	"pow(float8,float8)":             powerOfNaN,
 	"power(float8,float8)":           powerOfNaN,
@@ -51,6 +52,10 @@ var gaps = map[string][]gap{
 func templateHas(pattern string) func(*Site, []*batch.Vector, uint16) bool {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) })
 	return func(_ *Site, args []*batch.Vector, row uint16) bool { return compiled().Match(args[1].Bytes[row]) }
+}
+
+func asksForZoneHour(_ *Site, args []*batch.Vector, row uint16) bool {
+	return bytes.EqualFold(args[0].Bytes[row], []byte("timezone_hour"))
 }
 
 func separatorsDiffer(_ *Site, args []*batch.Vector, row uint16) bool {
