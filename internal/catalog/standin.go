@@ -2,30 +2,6 @@ package catalog
 
 // standIns are bodies for those of PostgreSQL's own functions that only read its catalogs, so that they use the indexes there.
 var standIns = map[string]*Definition{
-	"lo_get(oid)": inSQL(`SELECT lo_get($1, 0, 2147483647)`),
-	// A page that was never written reads as zeros.
-	"lo_get(oid,int8,int4)": {Language: LanguagePLpgSQL, Config: ownPath, Source: `
-		DECLARE
-			page_size CONSTANT int8 := 2048;
-			first CONSTANT int8 := $2 / page_size;
-			wanted int8;
-			whole bytea;
-		BEGIN
-			IF NOT EXISTS (SELECT FROM pg_largeobject_metadata WHERE oid = $1) THEN
-				RAISE undefined_object USING MESSAGE = format('large object %s does not exist', $1);
-			ELSIF $2 < 0 OR $3 < 0 THEN
-				RAISE invalid_parameter_value USING MESSAGE = 'a large object''s offset and length cannot be negative';
-			END IF;
-			SELECT least(pageno * page_size + length(data) - $2, $3) INTO wanted FROM pg_largeobject WHERE loid = $1 ORDER BY pageno DESC LIMIT 1;
-			IF coalesce(wanted, 0) <= 0 THEN
-				RETURN '';
-			ELSIF wanted > 1073741819 THEN
-				RAISE program_limit_exceeded USING MESSAGE = 'large object read request is too large';
-			END IF;
-			SELECT string_agg(coalesce(data, '') || decode(repeat('00', (page_size - coalesce(length(data), 0))::int), 'hex'), '' ORDER BY n) INTO whole
-			FROM generate_series(first, ($2 + wanted - 1) / page_size) n LEFT JOIN pg_largeobject ON loid = $1 AND pageno = n;
-			RETURN substr(whole, ($2 % page_size)::int + 1, wanted::int);
-		END`},
 	"oidvectortypes(oidvector)": {Language: LanguageSQL, Source: `
 		SELECT COALESCE(pg_catalog.string_agg(pg_catalog.format_type(t, NULL), ', ' ORDER BY n), '') FROM pg_catalog.unnest($1) WITH ORDINALITY u (t, n)`},
 	"pg_basetype(regtype)": inSQL(`

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/export"
 	"github.com/pgsift/pgsift/internal/export/outfile"
 	"github.com/pgsift/pgsift/internal/storage/image"
 )
@@ -38,9 +39,13 @@ func (f *destinationFlags) addFileFlags(cmd *cobra.Command, outputHelp string) {
 	refuseRepeats(flags, "output")
 }
 
-// extension returns the end of the path after its dot, in lower case.
+// extension returns the end of the path after its dot, in lower case, or the format that it stands for.
 func (f *destinationFlags) extension() string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(f.path), "."))
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(f.path), "."))
+	if extension == "arrows" {
+		return string(export.Arrow)
+	}
+	return extension
 }
 
 func (f *destinationFlags) check(isCSV bool) error {

@@ -20,10 +20,12 @@ import (
 
 type exportFlags struct {
 	clusterFlags
-	destination destinationFlags
-	reading     readingFlags
-	schemas     []string
-	format      export.Format
+	destination                   destinationFlags
+	reading                       readingFlags
+	schemas                       []string
+	format                        export.Format
+	compression                   export.Compression
+	noOwner, schemaOnly, dataOnly bool
 }
 
 func newExportCommand() *cobra.Command {
@@ -37,10 +39,12 @@ A TABLE is named as in SQL, and includes its partitions and the tables that inhe
 from it. The default is the whole database. A file gets its name only when it is whole.
 
 Formats:
-  sql      one script for psql, DB.sql: types, tables, rows, constraints and indexes
+  sql      one script for psql, DB.sql: all that pg_dump would write
   csv      SCHEMA.TABLE.csv, as COPY (FORMAT csv, HEADER) writes it
   jsonl    SCHEMA.TABLE.jsonl, with a JSON object on each line
-  parquet  SCHEMA.TABLE.parquet, with typed columns`,
+  parquet  SCHEMA.TABLE.parquet, with typed columns
+  arrow    SCHEMA.TABLE.arrows, an Arrow IPC stream with the same types
+  xlsx     SCHEMA.TABLE.xlsx, a workbook for a spreadsheet`,
 		Example: `  pgsift export --demo --format parquet -o shop
   pgsift export -D /backups/pgdata -d shop orders customers -o restored
   pgsift export -D /backups/pgdata -d shop orders --rows deleted --format csv -o deleted`,
@@ -51,16 +55,39 @@ Formats:
 	f.addTo(cmd, "the database `DB` (default: the only user database, else postgres)")
 	cmd.Flags().StringArrayVarP(&f.schemas, "schema", "n", nil, "export the tables of `SCHEMA` (repeatable)")
 	f.reading.addTo(cmd)
-	cmd.Flags().Func("format", "write files in `FORMAT`: sql (default), csv, jsonl or parquet", f.setFormat)
+	cmd.Flags().Func("format", "write files in `FORMAT`: sql (default), csv, jsonl, parquet, arrow or xlsx", f.setFormat)
+	cmd.Flags().FuncP("compress", "Z", "compress sql, csv or jsonl by `METHOD`: gzip or zstd", f.setCompression)
+	cmd.Flags().BoolVarP(&f.noOwner, "no-owner", "O", false, "in a script, leave every object to the user who loads it")
+	cmd.Flags().BoolVarP(&f.schemaOnly, "schema-only", "s", false, "in a script, write no rows")
+	cmd.Flags().BoolVarP(&f.dataOnly, "data-only", "a", false, "in a script, write only the rows, large objects and sequences' values")
 	f.destination.addTo(cmd, "write the files into `DIR`, which is made if need be")
 	return cmd
 }
 
 func (f *exportFlags) setFormat(name string) error {
 	if f.format = export.Format(strings.ToLower(name)); !slices.Contains(export.Formats, f.format) {
-		return errors.New("choose sql, csv, jsonl or parquet")
+		return errors.New("choose sql, csv, jsonl, parquet, arrow or xlsx")
 	}
 	return nil
+}
+
+func (f *exportFlags) setCompression(name string) error {
+	if f.compression = export.Compression(strings.ToLower(name)); f.compression != export.Gzip && f.compression != export.Zstd {
+		return errors.New("choose gzip or zstd")
+	}
+	return nil
+}
+
+func (f *exportFlags) checkFormat() error {
+	switch {
+	case f.schemaOnly && f.dataOnly:
+		return errors.New("give only one of --schema-only and --data-only")
+	case (f.schemaOnly || f.dataOnly || f.noOwner) && f.format != export.SQL:
+		return errors.New("--schema-only, --data-only and --no-owner need --format sql")
+	case f.compression != "" && f.format.IsTyped():
+		return errors.New("--compress needs --format sql, csv or jsonl")
+	}
+	return f.destination.check(f.format == export.CSV)
 }
 
 func (f *exportFlags) start(arguments []string) error {
@@ -70,7 +97,7 @@ func (f *exportFlags) start(arguments []string) error {
 	if named := export.Format(f.destination.extension()); named != f.format && slices.Contains(export.Formats, named) {
 		return fmt.Errorf("-o names a folder, and the format is %s: give --format %s, or end the folder's name with a slash", f.format, named)
 	}
-	if err := f.destination.check(f.format == export.CSV); err != nil {
+	if err := f.checkFormat(); err != nil {
 		return err
 	}
 	tables, err := f.parseTables(arguments)
@@ -92,6 +119,7 @@ func (f *exportFlags) run(engine *conn.Engine, tables []tableName) error {
 	progress := new(openProgress)
 	options := export.Options{
 		Format: f.format, Spreadsheet: f.destination.spreadsheet, Folder: f.destination.path, Rules: f.destination.rules(&f.clusterFlags),
+		Compression: f.compression, NoOwner: f.noOwner, SchemaOnly: f.schemaOnly, DataOnly: f.dataOnly,
 		Rows: f.reading.rows, Salvage: f.reading.salvage,
 		// The extra one has the core of any that waits for its turn or for the disk.
 		Workers: runtime.GOMAXPROCS(0) + 1,

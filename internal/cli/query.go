@@ -20,7 +20,7 @@ import (
 const stdinPath = "-"
 
 // otherExtensions promise contents that the default format, an aligned table, would not be.
-var otherExtensions = []string{"json", "ndjson", "tsv", "sql", "xls", "xlsx", "xml", "html", "gz", "zst", "zip"}
+var otherExtensions = []string{"json", "ndjson", "tsv", "sql", "xls", "xml", "html", "gz", "zst", "zip"}
 
 // input is one -c or, if isFile is set, one -f.
 type input struct {
@@ -54,9 +54,11 @@ Formats:
   jsonl    a JSON object on each line
   copy     what COPY prints, ready for COPY FROM
   parquet  one query's result, with typed columns
+  arrow    the same as an Arrow IPC stream, for pandas, Polars and DuckDB
+  xlsx     the same as a workbook, for a spreadsheet
 
 With -o, the file appears only if every statement succeeds. Without --format,
-a name that ends in .csv, .jsonl, .copy or .parquet chooses that format.`,
+a name that ends in .csv, .jsonl, .copy, .parquet, .arrows or .xlsx chooses that format.`,
 		Example: `  pgsift query --demo
   pgsift query -D /backups/pgdata -d shop -c "SELECT * FROM orders WHERE customer_id = 42"
   pgsift query -D /backups/sunday --wal-archive /backups/wal --until "yesterday 14:05" -c "TABLE orders"
@@ -73,7 +75,7 @@ a name that ends in .csv, .jsonl, .copy or .parquet chooses that format.`,
 	cmd.Flags().FuncP("file", "f", "run the script `FILE`; - is standard input (repeatable)", f.addInput(true))
 	f.reading.addTo(cmd)
 	f.tableFile.addTo(cmd)
-	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl, copy or parquet", f.setFormat)
+	cmd.Flags().Func("format", "print results in `FORMAT`: table (default), csv, jsonl, copy, parquet, arrow or xlsx", f.setFormat)
 	f.destination.addTo(cmd, "write the results to `FILE`")
 	return cmd
 }
@@ -87,7 +89,7 @@ func (f *queryFlags) addInput(isFile bool) func(string) error {
 
 func (f *queryFlags) setFormat(name string) error {
 	if f.format = output.Format(strings.ToLower(name)); !slices.Contains(output.Formats, f.format) {
-		return errors.New("choose table, csv, jsonl, copy or parquet")
+		return errors.New("choose table, csv, jsonl, copy, parquet, arrow or xlsx")
 	}
 	return nil
 }
@@ -96,14 +98,14 @@ func (f *queryFlags) start(formatGiven bool) error {
 	if extension := f.destination.extension(); !formatGiven && slices.Contains(output.Formats, output.Format(extension)) {
 		f.format = output.Format(extension)
 	} else if !formatGiven && slices.Contains(otherExtensions, extension) {
-		return fmt.Errorf("pgsift has no format for a .%s file: give --format table, csv, jsonl, copy or parquet", extension)
+		return fmt.Errorf("pgsift has no format for a .%s file: give --format table, csv, jsonl, copy, parquet, arrow or xlsx", extension)
 	}
 	if err := f.destination.check(f.format == output.CSV); err != nil {
 		return err
 	}
 	if f.destination.path == "" || f.destination.path == stdinPath {
-		if f.format == output.Parquet && term.IsTerminal(int(os.Stdout.Fd())) {
-			return errors.New("a terminal cannot show Parquet: give -o FILE")
+		if f.format.IsTyped() && term.IsTerminal(int(os.Stdout.Fd())) {
+			return fmt.Errorf("a terminal cannot show --format %s: give -o FILE, or a pipe", f.format)
 		}
 		return f.read(func(engine *conn.Engine) error { return f.run(engine, os.Stdout) })
 	}

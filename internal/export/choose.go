@@ -122,7 +122,7 @@ func (j *job) planTables(relations []*catalog.Relation) error {
 		}
 	}
 	for i, name := range fileNames(tables) {
-		j.targets[i].path = name + "." + string(j.Format)
+		j.targets[i].path = name
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func (j *job) planTable(r *catalog.Relation, partitions []*catalog.Relation) (*t
 		case sqlstate.Is(r.CheckScannable(), sqlstate.ObjectNotInPrerequisiteState):
 			j.leaveOut(r, ", which has not been populated")
 			return nil, nil
-		case len(columns) == 0 && j.Format == Parquet:
+		case len(columns) == 0 && j.Format.IsTyped():
 			j.leaveOut(r, ", which has no columns")
 			return nil, nil
 		}

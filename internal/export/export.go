@@ -1,4 +1,4 @@
-// Package export writes tables to files: as a script for psql, or as CSV, JSON Lines or Parquet.
+// Package export writes tables to files: as a script for psql, or as CSV, JSON Lines, Parquet, Arrow or workbooks.
 //
 // Each file is cut into pieces, most of them a range of one table's blocks. Workers
 // encode pieces side by side, and each appends its own when the one before it is in.
@@ -6,19 +6,24 @@ package export
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/export/arrowout"
 	"github.com/pgsift/pgsift/internal/export/ddl"
 	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/export/parquetout"
+	"github.com/pgsift/pgsift/internal/export/tabular"
+	"github.com/pgsift/pgsift/internal/export/xlsxout"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// Format is a kind of file, and its extension.
+// Format is a kind of file.
 type Format string
 
 // The formats.
@@ -27,10 +32,33 @@ const (
 	CSV     Format = "csv"
 	JSONL   Format = "jsonl"
 	Parquet Format = "parquet"
+	Arrow   Format = "arrow"
+	XLSX    Format = "xlsx"
 )
 
 // Formats lists every format.
-var Formats = []Format{SQL, CSV, JSONL, Parquet}
+var Formats = []Format{SQL, CSV, JSONL, Parquet, Arrow, XLSX}
+
+// extension is .arrows for a stream, since readers take .arrow for the format that has a footer.
+func (f Format) extension() string {
+	if f == Arrow {
+		return ".arrows"
+	}
+	return "." + string(f)
+}
+
+// typedFormats start the files that have typed columns.
+var typedFormats = map[Format]func(io.Writer, []conn.Column, *types.Style, map[int]tabular.Form) (tabular.File, error){
+	Parquet: parquetout.New, Arrow: arrowout.New, XLSX: xlsxout.New,
+}
+
+// IsTyped reports whether the format has typed columns, rather than lines of text.
+func (f Format) IsTyped() bool { return typedFormats[f] != nil }
+
+// NewFile starts a file of a format that IsTyped. forms has the columns that are not tabular.Typed, by their index.
+func (f Format) NewFile(out io.Writer, columns []conn.Column, style *types.Style, forms map[int]tabular.Form) (tabular.File, error) {
+	return typedFormats[f](out, columns, style, forms)
+}
 
 // Options says what to export, and where. With neither Tables nor Schemas, it is the whole database.
 type Options struct {
@@ -39,6 +67,9 @@ type Options struct {
 	Format  Format
 	// Spreadsheet defuses the CSV cells that would run as formulas.
 	Spreadsheet bool
+	Compression Compression
+	// NoOwner, SchemaOnly and DataOnly are for a script, as in ddl.Options.
+	NoOwner, SchemaOnly, DataOnly bool
 	// Folder is made if need be.
 	Folder string
 	Rules  outfile.Rules
@@ -90,7 +121,7 @@ func Run(ctx context.Context, engine *conn.Engine, db *catalog.Database, options
 		return report, db.Codec().Error(err)
 	}
 	for _, t := range j.targets {
-		t.path = filepath.Join(j.Folder, t.path)
+		t.path = filepath.Join(j.Folder, t.path+j.Format.extension()+j.Compression.extension())
 		if err := j.Rules.Check(t.path); err != nil {
 			return report, err
 		}

@@ -32,6 +32,8 @@ SET array_nulls = on;
 SET xmloption = content;
 SET statement_timeout = 0;
 SET client_min_messages = warning;
+SET check_function_bodies = off;
+SET row_security = off;
 ` + portableStyle + "\n"
 
 const lenientNote = `-- Rows that are deleted, superseded or damaged may break what follows. A statement
@@ -43,14 +45,13 @@ const lenientNote = `-- Rows that are deleted, superseded or damaged may break w
 // planScript puts everything into one file. It is in the database's encoding, so that every value is kept.
 func (j *job) planScript(relations []*catalog.Relation) error {
 	for _, r := range j.Tables {
-		isTable := r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable
-		if !isTable && r.Kind != catalog.Sequence || catalog.IsBuiltin(r.OID) || r.IsTemporary {
-			return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not one of the user's tables or sequences", r.QualifiedName()).
-				WithHint("The formats csv, jsonl and parquet can hold the rows of a materialized view or a catalog.")
+		if r.Kind == catalog.OrdinaryIndex || r.Kind == catalog.PartitionedIndex || r.Kind == catalog.CompositeType || catalog.IsBuiltin(r.OID) || r.IsTemporary {
+			return sqlstate.Errorf(sqlstate.WrongObjectType, "%s is not one of the user's tables, views or sequences", r.QualifiedName()).
+				WithHint("The formats csv, jsonl and parquet can hold the rows of a catalog.")
 		}
 	}
 	for _, r := range relations {
-		if r.Kind == catalog.ForeignTable && r.IsPartition {
+		if r.Kind == catalog.ForeignTable && r.IsPartition && !j.SchemaOnly {
 			if _, err := j.admit(r); err != nil {
 				return err
 			}
@@ -59,6 +60,7 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 	lenient := j.Salvage || j.Rows != heap.Live
 	script, err := ddl.Build(j.db, ddl.Options{
 		Relations: relations, Chunks: j.chunks, Everything: j.wantsEverything(), Schemas: j.Schemas, Lenient: lenient, Losses: j.losses, Warn: j.warn,
+		NoOwner: j.NoOwner, SchemaOnly: j.SchemaOnly, DataOnly: j.DataOnly,
 	})
 	if err != nil {
 		return err
@@ -81,7 +83,7 @@ func (j *job) planScript(relations []*catalog.Relation) error {
 	if lenient {
 		ending = lenientNote + ending
 	}
-	path := escapeName(j.db.Codec(), j.db.Name) + "." + string(SQL)
+	path := escapeName(j.db.Codec(), j.db.Name)
 	j.targets = []*target{{path: path, scans: slices.Concat([]scan{{head: beginning}}, rows, []scan{{tail: ending}})}}
 	return nil
 }

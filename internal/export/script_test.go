@@ -47,34 +47,6 @@ func wantSameRows(t *testing.T, original, loaded *pgtest.Conn) {
 	}
 }
 
-// respelled has the objects whose definitions PostgreSQL prints otherwise after reading its own text.
-var respelled = []string{"index public.t_v_idx", "constraint checked_check2 on table public.checked", "constraint checked_check15 on table public.checked"}
-
-// wantSameDefinitions requires that the copy has nothing new, and lacks only what the export has listed.
-func (o *outcome) wantSameDefinitions(t *testing.T, original, loaded *pgtest.Conn) {
-	t.Helper()
-	query := differential.ReadFile(t, "testdata/facts.sql")
-	got, want := lines(t, loaded, query), lines(t, original, query)
-	for _, facts := range [][]string{got, want} {
-		for i, fact := range facts {
-			if subject, _, _ := strings.Cut(fact, "\t"); slices.Contains(respelled, subject) {
-				facts[i] = subject
-			}
-		}
-	}
-	for _, fact := range got {
-		if !slices.Contains(want, fact) {
-			t.Errorf("only the copy has %s", fact)
-		}
-	}
-	for _, fact := range want {
-		subject, _, _ := strings.Cut(strings.NewReplacer(`\\`, `\`, "\n", `\n`, "\r", `\r`).Replace(fact), "\t")
-		if !slices.Contains(got, fact) && !slices.ContainsFunc(o.LeftOut, func(what string) bool { return strings.HasPrefix(what, subject) }) {
-			t.Errorf("the copy lacks %s", fact)
-		}
-	}
-}
-
 // wantLeftOut compares the objects that something kept out, which mention a word.
 func (o *outcome) wantLeftOut(t *testing.T, word string, want ...string) {
 	t.Helper()
@@ -102,11 +74,12 @@ func TestScriptLoads(t *testing.T) {
 		o := run(t, c, "postgres", export.SQL)
 		loaded := o.load(t, c.Oracle, "whole", "")
 		wantSameRows(t, original, loaded)
-		o.wantSameDefinitions(t, original, loaded)
-		o.wantLeftOut(t, "shapes.", "constraint doubled on type shapes.ticket", "the subtype_diff of type shapes.span", "table shapes.keyed", "index shapes.pets_doubled",
-			"the link from table shapes.keyed_2 to its parent", "the type of column seen of table shapes.pets (it becomes text)",
-			"the expression of generated column twice of table shapes.pets (its values are kept)", "the default of column weight of table shapes.pets",
-			"constraint pets_weight_check on table shapes.pets")
+		// pg_dump cannot restore this one.
+		const unnamed = "SELECT returned(1, 5); DROP FUNCTION returned CASCADE"
+		c.Oracle.Script(t, "postgres", unnamed)
+		c.Oracle.Script(t, "whole", unnamed)
+		wantSameDump(t, c.Oracle, "whole")
+		o.wantLeftOut(t, "")
 		if major != pgtest.DefaultMajor {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/export/parquetout"
+	"github.com/pgsift/pgsift/internal/export/tabular"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -35,10 +36,11 @@ type worker struct {
 	piece piece
 	count int64
 	// Either encoder appends to text, or group takes the rows.
-	encoder RowEncoder
-	text    []byte
-	group   *parquetout.Group
-	columns []conn.Column
+	encoder    RowEncoder
+	text       []byte
+	group      tabular.Group
+	compressor *compressor
+	columns    []conn.Column
 }
 
 func (j *job) work(ctx context.Context, pieces <-chan piece) error {
@@ -51,8 +53,11 @@ func (j *job) work(ctx context.Context, pieces <-chan piece) error {
 	switch j.Format {
 	case SQL:
 		settings += portableStyle
-	case Parquet:
+	case Parquet, Arrow, XLSX:
 		settings += "SET DateStyle = ISO"
+	}
+	if w.compressor, err = newCompressor(j.Compression); err != nil {
+		return err
 	}
 	if err := c.Exec(ctx, settings, w); err != nil {
 		return err
@@ -78,6 +83,14 @@ func (w *worker) read(c *conn.Conn) error {
 	if err == nil || w.piece.isSpoiled() {
 		return nil
 	}
+	return w.named(err)
+}
+
+// named says which table an error is about.
+func (w *worker) named(err error) error {
+	if w.piece.relation == nil {
+		return err
+	}
 	named := *sqlstate.From(err)
 	named.Message, named.Position = "could not export "+w.label()+": "+named.Message, 0
 	return &named
@@ -88,7 +101,7 @@ func (w *worker) label() string { return w.db.Codec().Display(w.piece.relation.Q
 func (w *worker) finishPiece() error {
 	w.text = append(w.text, w.piece.tail...)
 	if err := w.flush(); err != nil {
-		return err
+		return w.named(err)
 	}
 	p := w.piece
 	p.rows += w.count
@@ -100,7 +113,11 @@ func (w *worker) finishPiece() error {
 }
 
 // flush waits for the piece's turn, and appends what the worker holds to the file.
-func (w *worker) flush() (err error) {
+func (w *worker) flush() error {
+	packed, err := w.compressor.pack(w.text)
+	if err != nil {
+		return err
+	}
 	select {
 	case <-w.piece.turn:
 	case <-w.ctx.Done():
@@ -111,7 +128,7 @@ func (w *worker) flush() (err error) {
 	case w.group != nil:
 		err = w.group.Flush()
 	default:
-		_, err = w.piece.file.Write(w.text)
+		_, err = w.piece.file.Write(packed)
 		w.text = w.text[:0]
 		if cap(w.text) > 2*maxHeldTextBytes {
 			w.text = nil // One large value must not keep its room from the others.
@@ -124,7 +141,7 @@ func (w *worker) flush() (err error) {
 func (w *worker) Begin(columns []conn.Column, style *types.Style) (err error) {
 	options := copyout.Defaults(copyout.CSV)
 	switch w.columns = columns; w.Format {
-	case Parquet:
+	case Parquet, Arrow, XLSX:
 		return w.beginGroup(style)
 	case JSONL:
 		w.encoder, err = NewJSONEncoder(columns, style)
@@ -146,12 +163,12 @@ func (w *worker) beginGroup(style *types.Style) (err error) {
 	a := w.piece.attempt
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.parquet == nil {
-		if a.parquet, err = parquetout.New(a.file, w.columns, style, a.forms); err != nil {
+	if a.typed == nil {
+		if a.typed, err = w.Format.NewFile(a.file, w.columns, style, a.forms); err != nil {
 			return err
 		}
 	}
-	w.group, err = a.parquet.NewGroup(style)
+	w.group, err = a.typed.NewGroup(style)
 	return err
 }
 
@@ -178,18 +195,18 @@ func (w *worker) Rows(rows *batch.Batch) (err error) {
 
 func (w *worker) addToGroup(rows *batch.Batch) error {
 	err := w.group.Add(rows)
-	if unfit, ok := errors.AsType[*parquetout.UnfitError](err); ok {
+	if unfit, ok := errors.AsType[*tabular.UnfitError](err); ok {
 		w.spoil(unfit)
 	}
-	if err != nil || w.group.Size() < parquetout.GroupBytes {
+	if err != nil || !w.group.IsFull() {
 		return err
 	}
 	return w.flush()
 }
 
 // spoil has the file written again, with a column in another form.
-func (w *worker) spoil(unfit *parquetout.UnfitError) {
-	form := map[parquetout.Form]string{parquetout.Text: "text", parquetout.Bytes: "bytes"}[unfit.Needs]
+func (w *worker) spoil(unfit *tabular.UnfitError) {
+	form := map[tabular.Form]string{tabular.Text: "text", tabular.Bytes: "bytes"}[unfit.Needs]
 	w.Warn(sqlstate.Errorf(sqlstate.Warning, "column %q of %s is written as %s, since it has %s",
 		w.db.Codec().Display(w.columns[unfit.Column].Name), w.label(), form, unfit.Reason))
 	a := w.piece.attempt

@@ -10,15 +10,15 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/export/outfile"
-	"github.com/pgsift/pgsift/internal/export/parquetout"
+	"github.com/pgsift/pgsift/internal/export/tabular"
 )
 
 // target is a file to write.
 type target struct {
 	path  string
 	scans []scan
-	// forms has the Parquet columns that an earlier attempt found unfit for their types.
-	forms map[int]parquetout.Form
+	// forms has the typed columns that an earlier attempt found unfit for their types.
+	forms map[int]tabular.Form
 
 	// Only the piece whose turn it is changes these.
 	rows      int64
@@ -30,10 +30,10 @@ type attempt struct {
 	*target
 	file *outfile.File
 
-	mu      sync.Mutex
-	parquet *parquetout.File
+	mu    sync.Mutex
+	typed tabular.File
 	// unfit has the columns that need another form. If there are any, the file must be written again.
-	unfit map[int]parquetout.Form
+	unfit map[int]tabular.Form
 }
 
 func (a *attempt) isSpoiled() bool {
@@ -45,12 +45,12 @@ func (a *attempt) isSpoiled() bool {
 // finish gives the file its name, unless it must be written again.
 func (a *attempt) finish() (err error) {
 	defer a.file.Discard()
-	parquet := a.parquet
-	if a.parquet = nil; a.isSpoiled() {
+	typed := a.typed
+	if a.typed = nil; a.isSpoiled() {
 		return nil
 	}
-	if parquet != nil {
-		err = parquet.Close()
+	if typed != nil {
+		err = typed.Close()
 	}
 	if err == nil {
 		err = a.file.Commit()
@@ -92,7 +92,7 @@ func (j *job) write(parent context.Context, targets []*target) (_ []*target, err
 	}
 	var attempts []*attempt
 	for i := 0; i < len(targets) && ctx.Err() == nil; i++ {
-		a := &attempt{target: targets[i], unfit: map[int]parquetout.Form{}}
+		a := &attempt{target: targets[i], unfit: map[int]tabular.Form{}}
 		if a.file, err = j.Rules.Create(a.path); err != nil {
 			fail(err)
 			break

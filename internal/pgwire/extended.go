@@ -30,6 +30,14 @@ func checkFormats(codes []int16) error {
 }
 
 func (c *session) bind(m *pgproto3.Bind) error {
+	err := c.makePortal(m)
+	if err == nil {
+		c.send(&pgproto3.BindComplete{})
+	}
+	return err
+}
+
+func (c *session) makePortal(m *pgproto3.Bind) error {
 	statement, err := c.conn.Statement(m.PreparedStatement)
 	if err != nil {
 		return err
@@ -50,9 +58,7 @@ func (c *session) bind(m *pgproto3.Bind) error {
 	for _, code := range m.ResultFormatCodes {
 		c.binary = append(c.binary, code == pgproto3.BinaryFormat)
 	}
-	if err = c.conn.Bind(m.DestinationPortal, statement, c.values, c.binary); err == nil {
-		c.send(&pgproto3.BindComplete{})
-	}
+	err = c.conn.Bind(m.DestinationPortal, statement, c.values, c.binary)
 	// An idle connection keeps no long value.
 	clear(c.values)
 	m.Parameters = nil

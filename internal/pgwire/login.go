@@ -1,11 +1,13 @@
 package pgwire
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/tls"
 	"encoding/binary"
 	"io"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -82,6 +84,12 @@ func (c *session) negotiateEncryption() ([]byte, error) {
 		if _, err := io.ReadFull(c.stream, header[:]); err != nil {
 			return nil, err
 		}
+		if header[0] == tlsHandshake && len(asked) == 0 && c.stream == c.plain {
+			if err := c.acceptDirectTLS(header[:]); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		length := binary.BigEndian.Uint32(header[:])
 		if length < 8 || length > maxLoginMessage {
 			return nil, violation("invalid length of startup packet")
@@ -103,6 +111,32 @@ func (c *session) negotiateEncryption() ([]byte, error) {
 			return nil, err
 		}
 	}
+}
+
+// tlsHandshake starts a TLS record, and no startup packet, which would be too long.
+const tlsHandshake = 0x16
+
+// resumed is a connection whose first bytes have been read, and are read again.
+type resumed struct {
+	net.Conn
+	reader io.Reader
+}
+
+func (r resumed) Read(into []byte) (int, error) { return r.reader.Read(into) }
+
+// acceptDirectTLS serves sslnegotiation=direct. The client must name the protocol, so that one meant for another service gets no further.
+func (c *session) acceptDirectTLS(first []byte) error {
+	if c.server.tls == nil {
+		return io.EOF
+	}
+	secured := tls.Server(resumed{c.plain, io.MultiReader(bytes.NewReader(first), c.plain)}, c.server.tls)
+	if secured.Handshake() != nil {
+		return io.EOF
+	}
+	if c.stream = secured; secured.ConnectionState().NegotiatedProtocol == "" {
+		return violation("received direct SSL connection request without ALPN protocol negotiation extension")
+	}
+	return nil
 }
 
 // negotiateVersion returns a startup packet's parameters, and tells the client what of it is not known here.

@@ -140,7 +140,7 @@ func (s *store) testTLS(t *testing.T) {
 	leaf, err := x509.ParseCertificate(signed)
 	must(t, err)
 	server := serve(t, s.Engine, Config{Password: password, Certificate: &tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key, Leaf: leaf}})
-	for _, binding := range []string{"require", "disable"} {
+	for _, binding := range []string{"require", "disable", "require sslnegotiation=direct"} {
 		if got := psql(t, pgtest.DefaultMajor, server.conninfo("sslmode=require channel_binding="+binding), "-Atc", "SELECT count(*) FROM orders"); got != "5000\n" {
 			t.Errorf("with channel binding on %s: %s", binding, got)
 		}

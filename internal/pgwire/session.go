@@ -165,7 +165,10 @@ func (c *session) handle(message pgproto3.FrontendMessage) error {
 	case *pgproto3.Flush:
 		c.flush()
 	case *pgproto3.FunctionCall:
-		c.fail(sqlstate.Unsupported("the protocol's function call, which large objects use,"), "")
+		if err := c.call(m); err != nil {
+			c.fail(err, "")
+		}
+		c.conn.Sync()
 		c.ready()
 	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
 		// They may follow a COPY FROM that was refused.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/screen"
+	"github.com/pgsift/pgsift/internal/export"
+	"github.com/pgsift/pgsift/internal/export/arrowout"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -23,12 +25,14 @@ const (
 	CSV   Format = "csv"
 	JSONL Format = "jsonl"
 	Copy  Format = "copy"
-	// Parquet holds one result.
-	Parquet Format = "parquet"
+	// Parquet, Arrow and XLSX hold one result.
+	Parquet = Format(export.Parquet)
+	Arrow   = Format(export.Arrow)
+	XLSX    = Format(export.XLSX)
 )
 
 // Formats lists every format, the default first.
-var Formats = []Format{Table, CSV, JSONL, Copy, Parquet}
+var Formats = []Format{Table, CSV, JSONL, Copy, Parquet, Arrow, XLSX}
 
 // Writer is a conn.CopySink that prints one result after another.
 type Writer struct {
@@ -68,8 +72,8 @@ func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
 		w.result, err = w.newJSONL(columns, style)
 	case Copy:
 		w.result, err = w.newDelimited(copyout.Text, columns, style)
-	case Parquet:
-		w.result, err = w.newParquet(columns, style)
+	case Parquet, Arrow, XLSX:
+		w.result, err = w.newTyped(columns, style)
 	}
 	w.results++
 	return err
@@ -77,8 +81,8 @@ func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
 
 // BeginCopy starts the output of COPY ... TO STDOUT, which has a format of its own.
 func (w *Writer) BeginCopy(bool, int) error {
-	if w.format == Parquet || w.Spreadsheet {
-		return sqlstate.Unsupported("COPY with --format parquet or --spreadsheet").WithHint("SELECT the rows instead.")
+	if w.format.IsTyped() || w.Spreadsheet {
+		return sqlstate.Unsupported("COPY with --spreadsheet, or with --format parquet, arrow or xlsx,").WithHint("SELECT the rows instead.")
 	}
 	w.result = lines{out: &w.out}
 	return nil
@@ -107,6 +111,10 @@ func (w *Writer) End(tag string) error {
 
 // Abandon writes the whole rows that a failed statement left, and readies w for the next one.
 func (w *Writer) Abandon() error {
+	// A reader takes an Arrow stream that stops between two batches for a whole one, but not one that stops inside a message.
+	if w.format == Arrow && w.result != nil {
+		w.out.pending = append(w.out.pending, arrowout.Unfinished...)
+	}
 	w.result = nil
 	return w.out.release()
 }

@@ -37,7 +37,11 @@ func (b *builder) addColumns(t *table) {
 			}
 		}
 		c.notNull = b.notNull(t, c)
-		c.isOwn = attribute.Bool("attislocal") || c.identity != "" || !sameGeneration || c.notNull != "" && !inheritsNotNull
+		c.isOwn = attribute.Bool("attislocal") || c.identity != "" || !sameGeneration
+		// To name an inherited column again would make it the table's own.
+		if !c.isOwn && !inheritsNotNull && !t.IsPartition {
+			c.notNull = ""
+		}
 	}
 }
 
@@ -90,9 +94,12 @@ func (b *builder) notNull(t *table, c *column) string {
 	case !constraint.Bool("convalidated"):
 		return ""
 	}
-	name := constraint.Name("conname")
-	isDefault := name == t.Name+"_"+c.Name+"_not_null" && len(b.Named("pg_constraint", "conname", name)) == 1
-	return when(!isDefault, " CONSTRAINT "+quote(name)) + " NOT NULL" + when(constraint.Bool("connoinherit"), " NO INHERIT")
+	return when(!b.hasDefaultName(t, c, constraint), " CONSTRAINT "+quote(constraint.Name("conname"))) + " NOT NULL" + when(constraint.Bool("connoinherit"), " NO INHERIT")
+}
+
+func (b *builder) hasDefaultName(t *table, c *column, notNull *catalog.Row) bool {
+	name := notNull.Name("conname")
+	return name == t.Name+"_"+c.Name+"_not_null" && len(b.Named("pg_constraint", "conname", name)) == 1
 }
 
 // notNullConstraint returns nil in the releases where NOT NULL is only a flag.
@@ -124,7 +131,11 @@ func (b *builder) addDefaults(t *table) {
 		if text, obstacle := b.expression(t, c); obstacle != "" {
 			b.leaveOut("the default of "+b.describe(t.object(c.Number)), obstacle)
 		} else if text != "" {
-			b.before("ALTER TABLE ONLY %s ALTER COLUMN %s SET DEFAULT %s", t.name, quote(c.Name), text)
+			add := b.before
+			if t.Kind == catalog.View {
+				add = b.after
+			}
+			add("ALTER TABLE ONLY %s ALTER COLUMN %s SET DEFAULT %s", t.name, quote(c.Name), text)
 		}
 	}
 }

@@ -35,10 +35,13 @@ func (t *table) inheritsConstraint(c *catalog.Row) bool {
 
 func (b *builder) addChecks(t *table) {
 	for _, c := range t.columns {
+		if row := t.notNullConstraint(c); row != nil && c.notNull != "" && row.Bool("conislocal") {
+			b.record(object{class: "pg_constraint", oid: row.OID("oid")})
+		}
 		if !c.NotNull || c.notNull != "" {
 			continue
 		}
-		if row := t.notNullConstraint(c); row == nil || row.Bool("convalidated") && !row.Bool("connoinherit") {
+		if row := t.notNullConstraint(c); row == nil || row.Bool("convalidated") && !row.Bool("connoinherit") && (!row.Bool("conislocal") || b.hasDefaultName(t, c, row)) {
 			b.after("ALTER TABLE %s ALTER COLUMN %s SET NOT NULL", t.name, quote(c.Name))
 		} else if !t.inheritsConstraint(row) {
 			b.addConstraint(t, row)
@@ -54,6 +57,7 @@ func (b *builder) addChecks(t *table) {
 func (b *builder) addConstraint(t *table, c *catalog.Row, obstacles ...string) {
 	if text, usable := b.constraint(c, obstacles...); usable {
 		b.after("ALTER TABLE %s ADD %s", t.name, text)
+		b.record(object{class: "pg_constraint", oid: c.OID("oid")})
 	}
 }
 
@@ -67,6 +71,8 @@ func (b *builder) addIndexes(t *table) {
 			continue
 		}
 		b.obstacles[o] = ""
+		b.record(o)
+		b.addIndexSettings(o)
 		name := b.nameOf(catalog.Relations, o.oid)
 		if row.Bool("indisclustered") {
 			b.after("ALTER TABLE %s CLUSTER ON %s", t.name, quote(b.Get(o.class, o.oid).Name("relname")))
@@ -78,8 +84,7 @@ func (b *builder) addIndexes(t *table) {
 }
 
 func (b *builder) hasIndex(oid types.OID) bool {
-	obstacle, asked := b.obstacles[object{class: "pg_class", oid: oid}]
-	return asked && obstacle == ""
+	return b.isWritten(object{class: "pg_class", oid: oid})
 }
 
 func (b *builder) addIndex(t *table, o object, row *catalog.Row) (added bool) {
@@ -93,6 +98,7 @@ func (b *builder) addIndex(t *table, o object, row *catalog.Row) (added bool) {
 		text, usable := b.constraint(c, obstacle)
 		if usable {
 			b.after("ALTER TABLE ONLY %s ADD %s", t.name, text)
+			b.record(*owner)
 		}
 		// Only an exclusion constraint's text has these.
 		if options := b.storageOptions("SET", o.oid); usable && options != "" && c.Char("contype") != 'x' && t.Kind != catalog.PartitionedTable {

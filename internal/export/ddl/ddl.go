@@ -1,8 +1,8 @@
-// Package ddl writes the statements that make a database's tables anew in one that lacks them,
+// Package ddl writes the statements that make a database's objects anew in one that lacks them,
 // and those that take back what one transaction did to its schema.
 //
 // Each object is asked for by what needs it, and is written once all that it needs has
-// been. One that needs something that cannot be written, such as a function, is left out.
+// been. One that needs something that cannot be written, such as an expression that pgsift cannot print, is left out.
 // All text is in the server's encoding, and every name is qualified.
 package ddl
 
@@ -28,6 +28,10 @@ type Options struct {
 	// Everything, or Schemas, also chooses the objects that no relation needs.
 	Everything bool
 	Schemas    []types.OID
+	// NoOwner leaves every object to the user who loads the script.
+	NoOwner bool
+	// SchemaOnly leaves out the rows, the large objects and the sequences' values, and DataOnly all else.
+	SchemaOnly, DataOnly bool
 	// Lenient puts off NOT NULL until the rows are in, since they may break it.
 	Lenient bool
 	// Losses, unless it is nil, takes the sequences whose values are damaged.
@@ -70,8 +74,14 @@ type builder struct {
 	// obstacles has, for each object that was asked for, "" or what keeps it out.
 	obstacles map[object]string
 	tables    map[types.OID]*table
-	// made and sequences have the relations in the order in which they were written.
-	made       []*table
+	// made, views and sequences have the relations in the order in which they were written, and written has every object.
+	made, views []*table
+	written     []written
+	// late has the statements that wait for the keys.
+	late       []string
+	isPastKeys bool
+	// isAsked has the guards that sharedGuard has set.
+	isAsked    map[string]bool
 	sequences  []sequence
 	classNames map[types.OID]string
 	script     Script
@@ -84,11 +94,11 @@ type builder struct {
 func newBuilder(db *catalog.Database, options Options) *builder {
 	path := catalog.Path{catalog.SystemSchema}
 	b := &builder{
-		Reader: catalog.Reader{DB: db}, Options: options, chosen: map[types.OID]bool{},
+		Reader: catalog.Reader{DB: db}, Options: options, chosen: map[types.OID]bool{}, isAsked: map[string]bool{},
 		obstacles: map[object]string{}, tables: map[types.OID]*table{}, classNames: map[types.OID]string{},
 	}
 	style := &types.Style{ExtraFloatDigits: types.ExactFloatDigits, Encoding: db.Codec(), Release: b.Release(), Names: bind.ObjectNames{DB: db, Path: path}}
-	b.printer = deparse.Printer{DB: db, Path: path, Style: style}
+	b.printer = deparse.Printer{DB: db, Path: path, Style: style, Loadable: true}
 	for _, r := range options.Relations {
 		b.chosen[r.OID] = true
 	}
@@ -98,38 +108,113 @@ func newBuilder(db *catalog.Database, options Options) *builder {
 // Build returns the script for some of a database. Call it under source.Guard.
 func Build(db *catalog.Database, options Options) (*Script, error) {
 	b := newBuilder(db, options)
-	b.step("the types, schemas and extensions", b.addLooseObjects)
+	b.step("the types, functions and extensions", func() { b.addLooseObjects(earlyClasses) })
+	// A view that no longer loads, as after a change to a type that it uses, must not keep the rows out.
+	var views []*catalog.Relation
 	for _, r := range options.Relations {
-		b.step("the definition of "+r.QualifiedName(), func() { b.addChosen(r) })
-		if r.Kind == catalog.OrdinaryTable && b.obstacles[object{class: "pg_class", oid: r.OID}] == lostEntry && b.tables[r.OID] == nil {
-			b.createBareTable(r)
+		if options.Everything && (r.Kind == catalog.View || r.Kind == catalog.MaterializedView) {
+			views = append(views, r)
+		} else {
+			b.addChosen(r)
 		}
 	}
+	if options.DataOnly {
+		return b.keepOnlyData()
+	}
 	b.addAllDefaults()
-	b.addToTables(b.addComments, b.addChecks, b.addIndexes, b.addForeignKeys, b.listAttachments)
+	b.addToTables(b.made, b.addStorage, b.addChecks, b.addIndexes, b.addForeignKeys)
+	b.script.After, b.isPastKeys = append(b.script.After, b.late...), true
+	for _, r := range views {
+		b.addChosen(r)
+	}
+	b.addToTables(b.views, b.addDefaults, b.addStorage, b.addIndexes)
+	b.addToTables(slices.Concat(b.made, b.views), b.addAttachments, b.addTableSettings)
+	b.step("the publications", func() { b.addLooseObjects(publicationClasses) })
+	if !options.SchemaOnly {
+		b.step("the values of the sequences", b.finishSequences)
+		b.step("the large objects", b.addLargeObjects)
+	}
+	b.addFinishing()
+	b.step("the list of what depends on the tables", b.listDependents)
+	b.step("the list of what is left out", b.listClusterObjects)
+	if options.SchemaOnly {
+		b.script.Tables = nil
+	}
+	return &b.script, b.Err()
+}
+
+// addFinishing ends with the event triggers, which would fire for any later statement.
+func (b *builder) addFinishing() {
+	b.eachWritten("the comment", b.addComment)
+	b.addAccess()
+	if b.Everything || slices.Contains(b.Schemas, publicSchema) {
+		b.step("the settings of schema public", b.addPublicSchema)
+	}
+	if b.Everything {
+		b.step("the privileges on built-in objects", b.addChangedAccess)
+	}
+	b.step("the default privileges", b.addDefaultPrivileges)
+	if !b.SchemaOnly {
+		b.step("the materialized views' rows", b.refreshViews)
+	}
+	b.written = nil
+	b.step("the event triggers", func() { b.addLooseObjects(eventClasses) })
+	b.eachWritten("the comment", b.addComment)
+	b.addAccess()
+}
+
+// keepOnlyData puts the tables that are referred to first, since the foreign keys are there already.
+func (b *builder) keepOnlyData() (*Script, error) {
+	b.script.Before, b.script.After, b.script.LeftOut = nil, nil, nil
+	clear(b.isAsked)
+	b.step("the order of the tables", b.orderByReferences)
+	for i := range b.sequences {
+		b.sequences[i].guard = ""
+	}
 	b.step("the values of the sequences", b.finishSequences)
 	b.step("the large objects", b.addLargeObjects)
-	b.step("the list of what depends on the tables", b.listDependents)
-	b.step("the list of what is left out", b.listLooseObjects)
 	return &b.script, b.Err()
 }
 
 func (b *builder) addAllDefaults() {
 	// A default may bring a sequence, and that its table.
 	for i := 0; i < len(b.made); i++ {
-		b.guard = b.made[i].guard
-		b.step("the defaults of "+b.made[i].name, func() { b.addDefaults(b.made[i]) })
+		b.addToTables(b.made[i:i+1], b.addDefaults)
+	}
+}
+
+// addToTables takes each step for all of some tables, before the next step.
+func (b *builder) addToTables(tables []*table, steps ...func(*table)) {
+	for _, step := range steps {
+		for _, t := range tables {
+			b.guard = t.guard
+			b.step("the definition of "+t.name, func() { step(t) })
+		}
 	}
 	b.guard = ""
 }
 
-// addToTables takes each step for all the tables that were made, before the next step.
-func (b *builder) addToTables(steps ...func(*table)) {
-	for _, step := range steps {
-		for _, t := range b.made {
-			b.guard = t.guard
-			b.step("the definition of "+t.name, func() { step(t) })
-		}
+// written is an object that the script makes if its guard, which may be "", is true.
+type written struct {
+	object
+	guard string
+}
+
+func (b *builder) record(o object) {
+	if !b.Failed() {
+		b.written = append(b.written, written{o, b.guard})
+	}
+}
+
+func (b *builder) isWritten(o object) bool {
+	obstacle, asked := b.obstacles[o]
+	return asked && obstacle == ""
+}
+
+func (b *builder) eachWritten(what string, write func(object)) {
+	for _, w := range b.written {
+		b.guard = w.guard
+		b.step(what+" of an entry of "+w.class, func() { write(w.object) })
 	}
 	b.guard = ""
 }
@@ -143,9 +228,14 @@ func (b *builder) forgetRows() {
 
 func (b *builder) addChosen(r *catalog.Relation) {
 	o := object{class: "pg_class", oid: r.OID}
-	b.needOrList(o)
-	if extension := b.owner(o, 'e'); extension != nil {
-		b.addMember(r, *extension)
+	b.step("the definition of "+r.QualifiedName(), func() {
+		b.needOrList(o)
+		if extension := b.owner(o, 'e'); extension != nil {
+			b.addMember(r, *extension)
+		}
+	})
+	if r.Kind == catalog.OrdinaryTable && b.obstacles[o] == lostEntry && b.tables[r.OID] == nil {
+		b.createBareTable(r)
 	}
 }
 
@@ -163,6 +253,24 @@ func (b *builder) appended(statements []string, format string, texts []string) [
 		return statements
 	}
 	return append(statements, b.guarded(sprintf(format, texts)))
+}
+
+// appendGuarded adds whole lines, unless there are none.
+func (b *builder) appendGuarded(statements *[]string, lines string) {
+	if lines != "" && !b.Failed() {
+		*statements = append(*statements, under(b.guard, lines)+"\n")
+	}
+}
+
+// afterIf is after for a statement that needs one more guard, unless that is "".
+func (b *builder) afterIf(guard, statement string) { b.afterIfAll(statement, guard) }
+
+func (b *builder) afterIfAll(statement string, guards ...string) {
+	lines := statement + ";\n"
+	for _, guard := range guards {
+		lines = under(guard, lines)
+	}
+	b.appendGuarded(&b.script.After, lines)
 }
 
 func sprintf(format string, texts []string) string {

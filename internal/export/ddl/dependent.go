@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -66,14 +65,11 @@ func (b *builder) dependentsOf(relation object) (dependents []object) {
 // isCovered reports whether an object is written or listed already, by itself or with its table.
 func (b *builder) isCovered(o object) bool {
 	isInScript := func(oid types.OID) bool { return b.chosen[oid] || b.tables[oid] != nil }
-	if obstacle, asked := b.obstacles[object{class: o.class, oid: o.oid}]; asked && obstacle == "" {
+	if b.isWritten(object{class: o.class, oid: o.oid}) {
 		return true
 	}
-	switch o.class {
-	case "pg_class":
+	if o.class == "pg_class" {
 		return isInScript(o.oid)
-	case "pg_proc":
-		return slices.Contains(b.Schemas, catalog.Functions.SchemaOf(b.Get(o.class, o.oid)))
 	}
 	return slices.ContainsFunc(b.dependencies("objid", o.oid), func(d dependency) bool {
 		return d.from == o && (d.kind == 'a' || d.kind == 'i') && d.on.class == "pg_class" && isInScript(d.on.oid)

@@ -21,11 +21,14 @@ func guardOf(o object) string {
 }
 
 // guarded ends a statement, and makes it depend on the guard.
-func (b *builder) guarded(statement string) string {
-	if b.guard == "" {
-		return statement + ";\n\n"
+func (b *builder) guarded(statement string) string { return under(b.guard, statement+";\n") + "\n" }
+
+// under makes some lines depend on a guard, unless that is "".
+func under(guard, lines string) string {
+	if guard == "" {
+		return lines
 	}
-	return "\\if :" + b.guard + "\n" + statement + ";\n\\endif\n\n"
+	return "\\if :" + guard + "\n" + lines + "\\endif\n"
 }
 
 // unlessExists makes the rest of an object's statements run only if a condition is false when the script gets here.

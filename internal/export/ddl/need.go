@@ -43,6 +43,7 @@ func (b *builder) create(o object) (obstacle string) {
 			// IF NOT EXISTS would need the right to create one even where it exists.
 			b.unlessExists(o, "to_regnamespace("+deparse.Literal(quote(name))+") IS NOT NULL")
 			b.before("CREATE SCHEMA %s", quote(name))
+			b.record(o)
 		}
 		return ""
 	case "pg_extension":
@@ -55,16 +56,101 @@ func (b *builder) create(o object) (obstacle string) {
 	case "pg_class":
 		return b.createRelation(o)
 	case "pg_constraint":
-		// A view may group by a primary key, and those are made first.
-		if b.surviving != nil {
-			return b.needAll(o)
-		}
-	case "pg_proc":
-		if b.surviving != nil {
-			return b.createFunction(o)
-		}
+		// A view may group by a primary key, and then waits for the keys.
+		return b.needAll(o)
 	}
-	return b.describe(o)
+	define := b.definerOf(o.class)
+	if define == nil {
+		return b.describe(o)
+	}
+	// A range's constructors and casts come with it.
+	if origin := b.owner(o, 'i'); origin != nil {
+		return b.need(*origin)
+	}
+	if obstacle = b.needAll(o); obstacle != "" {
+		return obstacle
+	}
+	statement, obstacle := define(o, b.Get(o.class, o.oid))
+	if obstacle == "" && statement != "" {
+		b.write(o, b.exists(o), statement)
+	}
+	if obstacle == "" && o.class == "pg_foreign_server" {
+		b.addUserMappings(o.oid)
+	}
+	return obstacle
+}
+
+// definerOf returns what gives the statements of a catalog's objects, without the last semicolon, or nil.
+func (b *builder) definerOf(class string) func(object, *catalog.Row) (statement, obstacle string) {
+	switch class {
+	case "pg_proc":
+		return b.defineFunction
+	case "pg_operator":
+		return b.defineOperator
+	case "pg_opfamily":
+		return b.defineOperatorFamily
+	case "pg_opclass":
+		return b.defineOperatorClass
+	case "pg_cast":
+		return b.defineCast
+	case "pg_transform":
+		return b.defineTransform
+	case "pg_language":
+		return b.defineLanguage
+	case "pg_am":
+		return b.defineAccessMethod
+	case "pg_conversion":
+		return b.defineConversion
+	case "pg_ts_parser":
+		return b.defineSearchParser
+	case "pg_ts_template":
+		return b.defineSearchTemplate
+	case "pg_ts_dict":
+		return b.defineSearchDictionary
+	case "pg_ts_config":
+		return b.defineSearchConfig
+	case "pg_foreign_data_wrapper":
+		return b.defineWrapper
+	case "pg_foreign_server":
+		return b.defineServer
+	case "pg_publication":
+		return b.definePublication
+	case "pg_event_trigger":
+		return b.defineEventTrigger
+	}
+	return nil
+}
+
+// isLate reports whether an object must follow the rows: it needs a key or, in a reversal, a view, which would pin its columns' types.
+func (b *builder) isLate(o object) bool {
+	return b.leadsTo(o, func(o object) bool {
+		if b.surviving != nil {
+			return b.isView(o) && !b.survives(o)
+		}
+		return o.class == "pg_constraint"
+	})
+}
+
+// scriptOf returns the earliest list of statements that an object can be in.
+func (b *builder) scriptOf(o object) *[]string {
+	switch isLate := b.isLate(o); {
+	case b.isPastKeys && (b.Everything || isLate) || isLate && b.surviving != nil || o.class == "pg_publication" || o.class == "pg_event_trigger":
+		return &b.script.After
+	case isLate:
+		return &b.late
+	}
+	return &b.script.Before
+}
+
+// write adds an object's statement. Unless exists is "", that runs only where the condition is false.
+func (b *builder) write(o object, exists, statement string) {
+	script := b.scriptOf(o)
+	if exists != "" && !b.Failed() {
+		b.guard = guardOf(o)
+		*script = append(*script, setGuard(b.guard, exists))
+	}
+	*script = b.appended(*script, "%s", []string{statement})
+	b.record(o)
 }
 
 func isSystemSchema(name string) bool {
@@ -79,10 +165,13 @@ func (b *builder) createRelation(o object) (obstacle string) {
 		return b.createSequence(r)
 	case r.Kind == catalog.CompositeType:
 		return b.need(object{class: "pg_type", oid: b.Get("pg_class", r.OID).OID("reltype")})
-	case r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable:
+	case r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable || r.Kind == catalog.ForeignTable:
 		return b.createTable(r)
-	case (r.Kind == catalog.View || r.Kind == catalog.MaterializedView) && b.surviving != nil:
+	case r.Kind == catalog.View || r.Kind == catalog.MaterializedView:
 		return b.createView(r)
+	case r.Kind == catalog.OrdinaryIndex || r.Kind == catalog.PartitionedIndex:
+		// It comes with its table.
+		return b.needAll(o)
 	}
 	return b.describe(o)
 }

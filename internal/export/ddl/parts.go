@@ -155,6 +155,9 @@ func (r *reverser) restorePart(o object) {
 	}
 	r.afterUnlessExists(o, r.partExists(o, holder))
 	r.after("%s", statement)
+	if kinds[o.class].keyword != "" {
+		r.record(o)
+	}
 	r.guard = ""
 	r.result.Done = append(r.result.Done, "create "+r.title(o))
 }
@@ -207,19 +210,20 @@ func (b *builder) partDefinition(o object) (statements, obstacle string) {
 		text, obstacle := b.printed(b.printer.RuleDefinition(o.oid))
 		return strings.TrimSuffix(text, ";") + firing(table, "RULE "+quote(row.Name("rulename")), row.Char("ev_enabled")), obstacle
 	case "pg_statistic_ext":
-		return b.printed(b.printer.StatisticsDefinition(o.oid))
+		text, obstacle := b.printed(b.printer.StatisticsDefinition(o.oid))
+		target := statisticsTarget(row, "stxstattarget")
+		return text + when(target != "", ";\nALTER STATISTICS "+b.identity(o)+target), obstacle
 	case "pg_policy":
 		return b.policyDefinition(row, table)
 	}
-	if row.Has("prqual") && (!row.IsNull("prqual") || !row.IsNull("prattrs")) {
-		return "", "its list of columns or its row filter"
-	}
-	return "ALTER PUBLICATION " + quote(b.Get("pg_publication", row.OID("prpubid")).Name("pubname")) + " ADD TABLE ONLY " + table, ""
+	return b.publishedTable(row)
 }
+
+var firingVerbs = map[byte]string{'D': "DISABLE", 'R': "ENABLE REPLICA", 'A': "ENABLE ALWAYS"}
 
 // firing returns the statement, after a semicolon, that a trigger or rule needs unless it fires as a new one does.
 func firing(table, what string, enabled byte) string {
-	verb := map[byte]string{'D': "DISABLE", 'R': "ENABLE REPLICA", 'A': "ENABLE ALWAYS"}[enabled]
+	verb := firingVerbs[enabled]
 	return when(verb != "", ";\nALTER TABLE "+table+" "+verb+" "+what)
 }
 

@@ -1,77 +1,50 @@
 package ddl
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// privileges are in the order of an aclitem's bits.
-var privileges = strings.Split("INSERT,SELECT,UPDATE,DELETE,TRUNCATE,REFERENCES,TRIGGER,EXECUTE,USAGE,CREATE,TEMPORARY,CONNECT,SET,ALTER SYSTEM,MAINTAIN", ",")
+// Roles and tablespaces belong to the cluster, so a script makes none. What names one runs only
+// if it is there: the script asks once for each, and warns.
 
-// restorePrivileges gives what was made anew its owner and grants. Sequences come last, since some follow their table's owner.
-func (r *reverser) restorePrivileges() {
-	for _, o := range r.owned {
-		r.guard = guardOf(o)
-		switch row := r.Get(o.class, o.oid); {
-		case o.class == "pg_namespace":
-			r.addPrivileges("SCHEMA", quote(row.Name("nspname")), row, "nsp")
-		case o.class == "pg_type":
-			r.addPrivileges("TYPE", r.nameIn(catalog.Types, row), row, "typ")
-		case o.class == "pg_proc":
-			r.addPrivileges(routineKeyword(row), r.signature(o.oid), row, "pro")
-		case o.class == "pg_class" && r.kindOf(o.oid) != catalog.Sequence:
-			r.addPrivileges("TABLE", r.nameIn(catalog.Relations, row), row, "rel")
-			for _, attribute := range r.With("pg_attribute", "attrelid", o.oid) {
-				r.addColumnGrants(r.nameIn(catalog.Relations, row), attribute)
-			}
-		}
-		r.forgetRows()
+// sharedGuard returns the psql variable that holds a condition on the cluster, and sets it the first time.
+func (b *builder) sharedGuard(variable, condition, warning string) string {
+	if !b.isAsked[variable] && !b.Failed() {
+		b.isAsked[variable] = true
+		block := "BEGIN RAISE WARNING '%', " + deparse.Literal(warning) + "; END"
+		b.script.Before = slices.Insert(b.script.Before, 0,
+			"SELECT "+condition+" AS "+variable+" \\gset\n\\if :"+variable+"\n\\else\nDO "+DollarQuoted(block)+";\n\\endif\n\n")
 	}
-	for _, s := range r.sequences {
-		if r.guard = s.guard; s.guard != "" {
-			r.addPrivileges("SEQUENCE", s.QualifiedName(), r.Get("pg_class", s.OID), "rel")
-		}
-	}
-	r.guard = ""
+	return variable
 }
 
-// addPrivileges takes the prefix of the columns of the object's row.
-func (b *builder) addPrivileges(keyword, name string, row *catalog.Row, prefix string) {
-	owner := b.roleName(row.OID(prefix + "owner"))
-	statements := []string{"ALTER " + keyword + " " + name + " OWNER TO " + owner}
-	if !row.IsNull(prefix + "acl") {
-		statements = append(statements, "REVOKE ALL ON "+keyword+" "+name+" FROM PUBLIC, "+owner)
+// roleExists returns a guard, or "" for PUBLIC.
+func (b *builder) roleExists(role types.OID) string {
+	if role == 0 {
+		return ""
 	}
-	statements = append(statements, b.grants(row.Grants(prefix+"acl"), "", keyword+" "+name)...)
-	b.after("%s", strings.Join(statements, ";\n"))
+	name := b.roleName(role)
+	return b.sharedGuard(fmt.Sprint("has_role_", role), "to_regrole("+deparse.Literal(name)+") IS NOT NULL",
+		"role "+name+" does not exist, so its privileges, policies and user mappings are left out")
 }
 
-func (b *builder) addColumnGrants(table string, attribute *catalog.Row) {
-	if attribute.Bool("attisdropped") {
-		return
-	}
-	for _, statement := range b.grants(attribute.Grants("attacl"), " ("+quote(attribute.Name("attname"))+")", "TABLE "+table) {
-		b.after("%s", statement)
-	}
+func (b *builder) canActAs(role types.OID) string {
+	name := b.roleName(role)
+	return b.sharedGuard(fmt.Sprint("can_be_role_", role), "coalesce(pg_has_role(to_regrole("+deparse.Literal(name)+"), 'MEMBER'), false)",
+		"role "+name+" does not exist, or this user is not its member, so this user owns its objects")
 }
 
-func (b *builder) grants(acl []types.Grant, column, subject string) (statements []string) {
-	for _, g := range acl {
-		for i, bits := range []uint16{g.Privileges &^ g.Grantable, g.Grantable} {
-			var names []string
-			for bit, name := range privileges {
-				if bits>>bit&1 != 0 {
-					names = append(names, name+column)
-				}
-			}
-			if len(names) > 0 {
-				statements = append(statements, "GRANT "+strings.Join(names, ", ")+" ON "+subject+" TO "+b.roleName(g.Grantee)+when(i == 1, " WITH GRANT OPTION"))
-			}
-		}
-	}
-	return statements
+func (b *builder) tablespaceExists(space types.OID) string {
+	name := b.Get("pg_tablespace", space).Name("spcname")
+	return b.sharedGuard(fmt.Sprint("has_tablespace_", space), "EXISTS (SELECT FROM pg_tablespace WHERE spcname = "+deparse.Literal(name)+")",
+		"tablespace "+quote(name)+" does not exist, so the default one has its tables and indexes")
 }
 
 func (b *builder) roleName(role types.OID) string {
@@ -81,34 +54,166 @@ func (b *builder) roleName(role types.OID) string {
 	return quote(b.Get("pg_authid", role).Name("rolname"))
 }
 
-// addTableSettings writes what an export leaves to its new cluster.
-func (b *builder) addTableSettings(t *table) {
-	row := b.Get("pg_class", t.OID)
-	var settings []string
-	add := func(condition bool, setting string) {
-		if condition {
-			settings = append(settings, setting)
+// addOwner leaves alone what follows another's owner, or has none that can be changed.
+func (b *builder) addOwner(o object) {
+	k, row := b.kindOfObject(o), b.Get(o.class, o.oid)
+	if b.NoOwner || !row.Has(k.prefix+"owner") || o.class == "pg_extension" || k.keyword == "INDEX" || k.keyword == "SEQUENCE" && b.isOwnedSequence(o) {
+		return
+	}
+	owner := row.OID(k.prefix + "owner")
+	b.afterIf(b.canActAs(owner), "ALTER "+k.keyword+" "+b.identity(o)+" OWNER TO "+b.roleName(owner))
+}
+
+// isOwnedSequence reports whether the script ties a sequence to a table.
+func (b *builder) isOwnedSequence(o object) bool {
+	table := b.owner(o, 'i')
+	if table == nil {
+		table = b.owner(o, 'a')
+	}
+	return table != nil && b.tables[table.oid] != nil
+}
+
+func (b *builder) defaultGrants(letter byte, owner types.OID) []types.Grant {
+	grants, err := builtin.DefaultGrants(letter, owner, b.Release())
+	b.Fail(err)
+	return grants
+}
+
+// addPrivileges turns those that an object is created with into its own.
+func (b *builder) addPrivileges(o object) {
+	k, row := b.kindOfObject(o), b.Get(o.class, o.oid)
+	if k.aclLetter == 0 {
+		return
+	}
+	name, owner := b.identity(o), row.OID(k.prefix+"owner")
+	if o.class == "pg_proc" {
+		name = b.signature(o.oid)
+	}
+	if !row.IsNull(k.prefix + "acl") {
+		initial, found := b.initialGrants(o)
+		if !found {
+			initial = b.defaultGrants(k.aclLetter, owner)
 		}
+		b.changeGrants(initial, row.Grants(k.prefix+"acl"), grantee{owner: owner, subject: k.grantKeyword + " " + name})
 	}
-	add(row.Bool("relrowsecurity"), "ENABLE ROW LEVEL SECURITY")
-	add(row.Bool("relforcerowsecurity"), "FORCE ROW LEVEL SECURITY")
-	add(row.Char("relreplident") == 'f', "REPLICA IDENTITY FULL")
-	add(row.Char("relreplident") == 'n', "REPLICA IDENTITY NOTHING")
-	for _, index := range b.With("pg_index", "indrelid", t.OID) {
-		add(index.Bool("indisreplident"), "REPLICA IDENTITY USING INDEX "+quote(b.Get("pg_class", index.OID("indexrelid")).Name("relname")))
-	}
-	if space := row.OID("reltablespace"); space != 0 {
-		settings = append(settings, "SET TABLESPACE "+quote(b.Get("pg_tablespace", space).Name("spcname")))
-	}
-	for _, setting := range settings {
-		b.after("ALTER TABLE %s %s", t.name, setting)
+	if o.class == "pg_class" {
+		for _, attribute := range b.With("pg_attribute", "attrelid", o.oid) {
+			b.addColumnGrants(name, attribute)
+		}
 	}
 }
 
-// routineKeyword names a row of pg_proc as GRANT does.
-func routineKeyword(row *catalog.Row) string {
-	if row.Char("prokind") == 'p' {
-		return "PROCEDURE"
+// initialGrants returns what initdb or an extension gave an object.
+func (b *builder) initialGrants(o object) (grants []types.Grant, found bool) {
+	for _, row := range b.With("pg_init_privs", "objoid", o.oid) {
+		if b.subjectOf("pg_init_privs", row) == o {
+			return row.Grants("initprivs"), true
+		}
 	}
-	return "FUNCTION"
+	return nil, false
+}
+
+func (b *builder) addColumnGrants(table string, attribute *catalog.Row) {
+	if attribute.Bool("attisdropped") || attribute.IsNull("attacl") {
+		return
+	}
+	relation := attribute.OID("attrelid")
+	initial, _ := b.initialGrants(object{"pg_class", relation, attribute.Int2("attnum")})
+	b.changeGrants(initial, attribute.Grants("attacl"),
+		grantee{owner: b.Get("pg_class", relation).OID("relowner"), subject: "TABLE " + table, column: " (" + quote(attribute.Name("attname")) + ")"})
+}
+
+// grantee says what privileges are on.
+type grantee struct {
+	owner types.OID
+	// before starts each statement, and column follows each privilege.
+	before, subject, column string
+	// guard is "", or one more that the statements need.
+	guard string
+}
+
+// changeGrants keeps the order of the wanted ones, in which each grantor has its grant option before it uses it.
+func (b *builder) changeGrants(initial, wanted []types.Grant, on grantee) {
+	for _, g := range initial {
+		if !slices.Contains(wanted, g) {
+			b.afterIfAll(on.before+"REVOKE ALL"+on.column+" ON "+on.subject+" FROM "+b.roleName(g.Grantee), on.guard, b.roleExists(g.Grantee))
+		}
+	}
+	for _, g := range wanted {
+		if slices.Contains(initial, g) {
+			continue
+		}
+		for i, bits := range []uint16{g.Privileges &^ g.Grantable, g.Grantable} {
+			var names []string
+			for bit, name := range builtin.PrivilegeNames {
+				if bits>>bit&1 != 0 {
+					names = append(names, name+on.column)
+				}
+			}
+			if len(names) == 0 {
+				continue
+			}
+			statement := on.before + "GRANT " + strings.Join(names, ", ") + " ON " + on.subject + " TO " + b.roleName(g.Grantee) + when(i == 1, " WITH GRANT OPTION")
+			if g.Grantor == on.owner {
+				b.afterIfAll(statement, on.guard, b.roleExists(g.Grantee))
+			} else {
+				b.afterIfAll("SET ROLE "+b.roleName(g.Grantor)+";\n"+statement+";\nRESET ROLE", b.canActAs(g.Grantor), b.roleExists(g.Grantee))
+			}
+		}
+	}
+}
+
+// addAccess gives all that was written its owner and privileges. A schema comes before its objects, whose grantors must reach them.
+func (b *builder) addAccess() {
+	for _, step := range []func(object){b.addOwner, b.addPrivileges} {
+		b.eachWritten("the owner and privileges", step)
+	}
+}
+
+// addChangedAccess sees to the objects that every database, or an extension, comes with.
+func (b *builder) addChangedAccess() {
+	for _, class := range []string{"pg_namespace", "pg_class", "pg_proc", "pg_type", "pg_language", "pg_foreign_data_wrapper"} {
+		prefix := kinds[class].prefix
+		for _, row := range b.All(class) {
+			o := object{class: class, oid: row.OID("oid")}
+			schema := o.oid
+			if row.Has(prefix + "namespace") {
+				schema = row.OID(prefix + "namespace")
+			}
+			// initdb makes information_schema after it has recorded the first privileges.
+			isRecorded := catalog.IsBuiltin(o.oid) && (schema == catalog.SystemSchema || class == "pg_language")
+			if !row.IsNull(prefix+"acl") && (isRecorded || b.isOfWrittenExtension(o)) {
+				b.addPrivileges(o)
+			}
+		}
+		b.forgetRows()
+	}
+}
+
+func (b *builder) isOfWrittenExtension(o object) bool {
+	extension := b.owner(o, 'e')
+	return extension != nil && b.isWritten(*extension)
+}
+
+var defaultSubjects = map[byte]struct {
+	keyword   string
+	aclLetter byte
+}{'r': {"TABLES", 'r'}, 'S': {"SEQUENCES", 's'}, 'f': {"FUNCTIONS", 'f'}, 'T': {"TYPES", 'T'}, 'n': {"SCHEMAS", 'n'}, 'L': {"LARGE OBJECTS", 'L'}}
+
+// addDefaultPrivileges comes after every object, none of which is to get them.
+func (b *builder) addDefaultPrivileges() {
+	for _, row := range b.All("pg_default_acl") {
+		role, schema, subject := row.OID("defaclrole"), row.OID("defaclnamespace"), defaultSubjects[row.Char("defaclobjtype")]
+		if !b.Everything && !slices.Contains(b.Schemas, schema) {
+			continue
+		}
+		on := grantee{owner: role, before: "ALTER DEFAULT PRIVILEGES FOR ROLE " + b.roleName(role) + " ", subject: subject.keyword, guard: b.canActAs(role)}
+		var initial []types.Grant
+		if schema != 0 {
+			on.before += "IN SCHEMA " + b.name("pg_namespace", schema) + " "
+		} else {
+			initial = b.defaultGrants(subject.aclLetter, role)
+		}
+		b.changeGrants(initial, row.Grants("defaclacl"), on)
+	}
 }

@@ -55,8 +55,6 @@ type reverser struct {
 	result Reversal
 	// loose has the dropped indexes, constraints, triggers and so on, other than those that come with a dropped table.
 	loose []object
-	// owned has the other objects that are made anew.
-	owned []object
 }
 
 // Reverse returns the statements that take back a transaction's changes to the schema. Call it under source.Guard.
@@ -174,16 +172,18 @@ func (r *reverser) restore(dropped []object) {
 	}
 	r.addAllDefaults()
 	r.restoreColumns(columns)
-	r.addToTables(r.addComments, r.addChecks, r.addIndexes)
+	r.addToTables(r.made, r.addStorage, r.addChecks, r.addIndexes)
 	r.restoreLoose(func(o object) bool { return r.isKeyOrCheck(o) })
-	r.addToTables(r.addForeignKeys, r.rejoinParents)
+	r.addToTables(r.made, r.addForeignKeys, r.rejoinParents)
 	for _, o := range views {
 		r.restoreWhole(o)
 	}
 	r.restoreLoose(func(object) bool { return true })
-	r.addToTables(r.addTableSettings)
+	r.addToTables(r.made, r.addTableSettings)
 	r.finishSequences()
-	r.restorePrivileges()
+	r.eachWritten("the comment", r.addComment)
+	r.addAccess()
+	r.refreshViews()
 	for _, t := range r.script.Tables {
 		r.result.Dropped = append(r.result.Dropped, t.Relation)
 	}
@@ -195,7 +195,6 @@ func (r *reverser) restoreWhole(o object) {
 		r.leaveOut("the drop of "+what, when(obstacle != what, obstacle))
 		return
 	}
-	r.owned = append(r.owned, o)
 	r.result.Done = append(r.result.Done, "create "+r.describe(o))
 }
 

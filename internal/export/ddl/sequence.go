@@ -29,6 +29,7 @@ func (b *builder) createSequence(r *catalog.Relation) (obstacle string) {
 	name := b.declare(catalog.Relations, row)
 	b.unlessRelationExists(r.OID, name)
 	b.before("CREATE %sSEQUENCE %s AS %s %s", persistence(row), name, typeName, options)
+	b.record(object{class: "pg_class", oid: r.OID})
 	b.sequences = append(b.sequences, sequence{Relation: r, guard: b.guard, mayExist: true})
 	return ""
 }

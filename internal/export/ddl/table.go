@@ -54,6 +54,13 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	row := b.Get("pg_class", r.OID)
 	t := &table{Relation: r, constraints: sorted(b.With("pg_constraint", "conrelid", r.OID), "conname")}
 	key, obstacle := b.partitionKey(t)
+	server := ""
+	if r.Kind == catalog.ForeignTable {
+		server, obstacle = b.serverClause(r.OID)
+	}
+	if method := row.OID("relam"); method != 0 {
+		obstacle = cmp.Or(obstacle, b.need(object{class: "pg_am", oid: method}))
+	}
 	if obstacle != "" {
 		return obstacle
 	}
@@ -78,8 +85,8 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	for _, parent := range t.parents {
 		parents = append(parents, parent.name)
 	}
-	b.before("CREATE %sTABLE %s %s%s%s%s", when(key == "", persistence(row)), t.name, list(definitions),
-		when(inherits, " INHERITS ("+strings.Join(parents, ", ")+")"), when(key != "", " PARTITION BY "+key), b.storageOptions(" WITH", r.OID))
+	b.before("CREATE %sTABLE %s %s%s%s%s", when(key == "", persistence(row))+when(server != "", "FOREIGN "), t.name, list(definitions),
+		when(inherits, " INHERITS ("+strings.Join(parents, ", ")+")"), when(key != "", " PARTITION BY "+key)+server+b.methodClause(row), b.storageOptions(" WITH", r.OID))
 	if b.Failed() {
 		return lostEntry
 	}
@@ -90,10 +97,37 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 			b.before("ALTER TABLE %s INHERIT %s", t.name, parent)
 		}
 	}
+	if !r.IsPartition && !inherits && len(parents) > 0 {
+		b.markInherited(t)
+	}
+	if row.Has("relhasoids") && row.Bool("relhasoids") {
+		b.leaveOut("the oid column of table "+t.name, "")
+	}
 	b.tables[r.OID], b.made = t, append(b.made, t)
+	b.record(t.object(0))
+	for _, d := range b.ownedSequences(t.OID, 'i') {
+		b.record(d.from)
+	}
 	b.addOfType(t, row.OID("reloftype"))
 	b.addRows(t)
 	return ""
+}
+
+// markInherited takes back what INHERIT leaves as a table's own, as pg_upgrade does. No command can, so it takes a superuser.
+func (b *builder) markInherited(t *table) {
+	table, lines := deparse.Literal(t.name)+"::regclass", ""
+	for _, c := range t.columns {
+		if !c.isOwn {
+			lines += "UPDATE pg_attribute SET attislocal = false WHERE attrelid = " + table + " AND attname = " + deparse.Literal(c.Name) + ";\n"
+		}
+		if row := t.notNullConstraint(c); row != nil && c.notNull != "" && t.inheritsConstraint(row) {
+			lines += "UPDATE pg_constraint SET conislocal = false WHERE conrelid = " + table + " AND conname = " + deparse.Literal(row.Name("conname")) + ";\n"
+		}
+	}
+	if lines != "" {
+		guard := b.sharedGuard("is_superuser", "current_setting('is_superuser')::boolean", "this user is no superuser, so some inherited columns become their tables' own too")
+		b.appendGuarded(&b.script.Before, under(guard, lines))
+	}
 }
 
 // addOfType ties a typed table to its type, unless either has lost a column's type.
@@ -194,7 +228,7 @@ func (b *builder) storageOptions(keyword string, relation types.OID) string {
 
 // addRows notes that a table's rows must be copied, if it was chosen for more than its definition.
 func (b *builder) addRows(t *table) {
-	if !b.chosen[t.OID] {
+	if !b.chosen[t.OID] && t.Kind != catalog.ForeignTable {
 		b.leaveOut("the rows of table "+t.name+", which is there only because something refers to it", "")
 		return
 	}
@@ -226,28 +260,34 @@ func (b *builder) entrance(t *table) *table {
 	return entrance
 }
 
-func (b *builder) addComments(t *table) {
-	for _, comment := range b.comments(t.Relation, "TABLE") {
-		b.before("%s", comment)
+// orderByReferences moves each table's rows behind those of the tables that it refers to, as far as no cycle forbids.
+func (b *builder) orderByReferences() {
+	waiting := map[types.OID]Table{}
+	for _, t := range b.script.Tables {
+		waiting[t.OID] = t
 	}
-}
-
-// comments returns the statements that comment on a relation and its columns.
-func (b *builder) comments(r *catalog.Relation, keyword string) (statements []string) {
-	name := b.nameOf(catalog.Relations, r.OID)
-	for _, row := range b.With("pg_description", "objoid", r.OID) {
-		o := b.subjectOf("pg_description", row)
-		if o.class != "pg_class" {
-			continue
+	var ordered []Table
+	var visit func(table types.OID)
+	visit = func(table types.OID) {
+		t, isWaiting := waiting[table]
+		if !isWaiting {
+			return
 		}
-		subject := keyword + " " + name
-		if o.column != 0 {
-			if !b.has(o) {
+		delete(waiting, table)
+		for _, key := range b.With("pg_constraint", "conrelid", table) {
+			if key.Char("contype") != 'f' {
 				continue
 			}
-			subject = "COLUMN " + name + "." + quote(b.attribute(o).Name("attname"))
+			family, err := b.relation(key.OID("confrelid")).Family()
+			b.Fail(err)
+			for _, referred := range family {
+				visit(referred.OID)
+			}
 		}
-		statements = append(statements, "COMMENT ON "+subject+" IS "+deparse.Literal(row.Text("description")))
+		ordered = append(ordered, t)
 	}
-	return statements
+	for _, t := range b.script.Tables {
+		visit(t.OID)
+	}
+	b.script.Tables = ordered
 }

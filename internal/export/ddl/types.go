@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,15 +23,50 @@ func (b *builder) createType(o object) (obstacle string) {
 	switch row := b.Get(o.class, o.oid); row.Char("typtype") {
 	case 'e':
 		b.createEnum(o, row)
-		return ""
 	case 'd':
-		return b.createDomain(o, row)
+		obstacle = b.createDomain(o, row)
 	case 'c':
-		return b.createComposite(o, row)
+		obstacle = b.createComposite(o, row)
 	case 'r':
-		return b.createRange(o, row)
+		obstacle = b.createRange(o, row)
+	case 'b':
+		obstacle = b.createBaseType(o, row)
+	default:
+		b.createShell(o, row)
 	}
-	return b.describe(o)
+	if obstacle == "" {
+		b.record(o)
+	}
+	return obstacle
+}
+
+// createShell lets the functions that a type is made of name it.
+func (b *builder) createShell(o object, row *catalog.Row) (name string) {
+	name = b.declare(catalog.Types, row)
+	b.unlessExists(o, b.exists(o))
+	b.before("CREATE TYPE %s", name)
+	return name
+}
+
+func (b *builder) createBaseType(o object, row *catalog.Row) (obstacle string) {
+	name := b.createShell(o, row)
+	if obstacle = b.needAll(o); obstacle != "" {
+		return obstacle
+	}
+	opts := options{b: b, row: row}
+	opts.functions("INPUT", "typinput", "OUTPUT", "typoutput", "RECEIVE", "typreceive", "SEND", "typsend",
+		"TYPMOD_IN", "typmodin", "TYPMOD_OUT", "typmodout", "ANALYZE", "typanalyze", "SUBSCRIPT", "typsubscript")
+	alignments := map[byte]string{'c': "char", 's': "int2", 'i': "int4", 'd': "double"}
+	opts.items = append(opts.items, fmt.Sprint("INTERNALLENGTH = ", row.Int2("typlen")), "ALIGNMENT = "+alignments[row.Char("typalign")],
+		"STORAGE = "+storages[row.Char("typstorage")], "CATEGORY = "+deparse.Literal(string(row.Char("typcategory"))),
+		"DELIMITER = "+deparse.Literal(string(row.Char("typdelim"))))
+	opts.add(row.Bool("typbyval"), "PASSEDBYVALUE")
+	opts.add(row.Bool("typispreferred"), "PREFERRED = true")
+	opts.add(row.OID("typcollation") != 0, "COLLATABLE = true")
+	opts.add(row.OID("typelem") != 0, "ELEMENT = "+b.typeOf(row.OID("typelem")))
+	opts.add(!row.IsNull("typdefault"), "DEFAULT = "+deparse.Literal(row.Text("typdefault")))
+	b.before("CREATE TYPE %s %s", name, list(opts.items))
+	return ""
 }
 
 // typeClause asks for a type and a collation, and names them as a column's definition does.
@@ -68,6 +104,7 @@ func (b *builder) createCollation(o object) {
 	name := b.declare(catalog.Collations, row)
 	b.unlessCollationExists(o, row)
 	b.before("CREATE COLLATION %s (%s)", name, options)
+	b.record(o)
 }
 
 func (b *builder) createEnum(o object, row *catalog.Row) {
@@ -89,7 +126,13 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 	}
 	name := b.declare(catalog.Types, row)
 	b.unlessTypeExists(o, name, "t.typtype = 'd' AND "+b.isType("t.typbasetype, t.typtypmod", row.OID("typbasetype"), row.Int4("typtypmod")))
-	b.before("CREATE DOMAIN %s AS %s%s", name, base, when(row.Bool("typnotnull"), " NOT NULL"))
+	notNull := when(row.Bool("typnotnull"), " NOT NULL")
+	for _, c := range b.With("pg_constraint", "contypid", o.oid) {
+		if c.Char("contype") == 'n' && c.Name("conname") != row.Name("typname")+"_not_null" {
+			notNull = " CONSTRAINT " + quote(c.Name("conname")) + notNull
+		}
+	}
+	b.before("CREATE DOMAIN %s AS %s%s", name, base, notNull)
 	if tree := row.Tree("typdefaultbin"); !tree.IsNil() {
 		text, refusal := b.printed(b.printer.Expression(tree, 0))
 		if obstacle := cmp.Or(refusal, b.needAll(o)); obstacle != "" {
@@ -109,6 +152,7 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 		}
 		if text, usable := b.constraint(c); usable {
 			add("ALTER DOMAIN %s ADD %s", name, text)
+			b.record(object{class: "pg_constraint", oid: c.OID("oid")})
 		}
 	}
 	return ""
@@ -132,7 +176,7 @@ func (b *builder) createComposite(o object, row *catalog.Row) (obstacle string) 
 
 func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 	r := b.Find("pg_range", "rngtypid", o.oid)
-	if r == nil || r.OID("rngcanonical") != 0 {
+	if r == nil {
 		return b.describe(o)
 	}
 	subtype, obstacle := b.typeClause(r.OID("rngsubtype"), types.NoModifier, 0)
@@ -155,7 +199,15 @@ func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 		}
 	}
 	name := b.declare(catalog.Types, row)
-	b.unlessTypeExists(o, name, b.isRangeLike(r))
+	if canonical := r.OID("rngcanonical"); canonical == 0 {
+		b.unlessTypeExists(o, name, b.isRangeLike(r))
+	} else {
+		b.createShell(o, row)
+		if obstacle := b.need(object{class: "pg_proc", oid: canonical}); obstacle != "" {
+			return obstacle
+		}
+		options = append(options, "canonical = "+b.nameOf(catalog.Functions, canonical))
+	}
 	b.before("CREATE TYPE %s AS RANGE (%s)", name, strings.Join(options, ", "))
 	return ""
 }

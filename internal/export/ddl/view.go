@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/deparse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -24,48 +23,66 @@ func (b *builder) viewRule(relation types.OID) *object {
 	return nil
 }
 
-// createView writes one after the rows, from which a materialized one is filled.
+// createView leaves a materialized one empty, for refreshViews.
 func (b *builder) createView(r *catalog.Relation) (obstacle string) {
 	o, row := object{class: "pg_class", oid: r.OID}, b.Get("pg_class", r.OID)
 	query, obstacle := b.printed(b.printer.ViewDefinition(r.OID))
-	if rule := b.viewRule(r.OID); rule != nil {
-		obstacle = cmp.Or(obstacle, b.needAll(*rule))
+	rule := b.viewRule(r.OID)
+	if obstacle != "" || rule == nil {
+		return cmp.Or(obstacle, lostEntry)
 	}
-	if obstacle != "" {
+	t := &table{Relation: r, name: b.declare(catalog.Relations, row)}
+	// An exported view must be new, as a table must.
+	exists := relationExists(t.name)
+	if b.chosen[r.OID] && b.surviving == nil {
+		exists = ""
+	}
+	isCircular := r.Kind == catalog.View && slices.ContainsFunc(b.mentionedBy(*rule), func(mentioned object) bool {
+		return mentioned.oid != o.oid && b.leadsTo(mentioned, func(further object) bool { return further == o })
+	})
+	if isCircular {
+		b.write(o, exists, "CREATE VIEW "+t.name+" AS SELECT "+b.nullColumns(r))
+	}
+	if obstacle = cmp.Or(b.needAll(*rule), b.needAll(o)); obstacle != "" {
 		return obstacle
 	}
-	name, keyword := b.declare(catalog.Relations, row), strings.ToUpper(r.Kind.String())
-	b.afterUnlessExists(o, relationExists(name))
-	b.after("CREATE %s %s%s AS\n%s%s", keyword, name, b.storageOptions(" WITH", r.OID), strings.TrimSuffix(query, ";"),
-		when(!row.Bool("relispopulated"), " WITH NO DATA"))
-	for _, comment := range b.comments(r, keyword) {
-		b.after("%s", comment)
-	}
-	return ""
-}
-
-// createFunction writes one ahead of the rows, whose defaults and checks may call it, unless it needs a view.
-func (b *builder) createFunction(o object) (obstacle string) {
-	if b.Get(o.class, o.oid).Char("prokind") == 'a' {
-		return b.describe(o)
-	}
-	text, obstacle := b.printed(b.printer.FunctionDefinition(o.oid))
-	if obstacle = cmp.Or(obstacle, b.needAll(o)); obstacle != "" {
-		return obstacle
-	}
-	exists := "to_regprocedure(" + deparse.Literal(b.signature(o.oid)) + ") IS NOT NULL"
-	if b.leadsTo(o, func(o object) bool { return b.isView(o) && !b.survives(o) }) {
-		b.afterUnlessExists(o, exists)
-		b.after("%s", text)
+	statement := relationKeywords[r.Kind] + " " + t.name + b.methodClause(row) + b.storageOptions(" WITH", r.OID) + " AS\n" +
+		strings.TrimSuffix(query, ";") + when(r.Kind == catalog.MaterializedView, "\n  WITH NO DATA")
+	if script := b.scriptOf(o); isCircular {
+		*script = b.appended(*script, "CREATE OR REPLACE %s", []string{statement})
 	} else {
-		b.unlessExists(o, exists)
-		b.before("%s", text)
+		b.write(o, exists, "CREATE "+statement)
 	}
+	t.guard = b.guard
+	for _, c := range b.liveColumns(r) {
+		t.columns = append(t.columns, &column{Column: c})
+	}
+	b.views = append(b.views, t)
 	return ""
 }
 
-func (b *builder) signature(function types.OID) string {
-	name, err := b.printer.Style.Names.NameOf(types.RegProcedureOID, function)
-	b.Fail(err)
-	return name
+// nullColumns stands in for the query of a view that is needed by what it needs.
+func (b *builder) nullColumns(r *catalog.Relation) string {
+	var items []string
+	for _, c := range b.liveColumns(r) {
+		clause, _ := b.typeClause(c.Type.OID, c.Modifier, c.Collation) // The view's own needs meet any obstacle.
+		items = append(items, "NULL::"+clause+" AS "+quote(c.Name))
+	}
+	return strings.Join(items, ", ")
+}
+
+// refreshViews fills the materialized ones, each after those that it reads.
+func (b *builder) refreshViews() {
+	isUnfilled := func(o object) bool { return b.isView(o) && !b.Get(o.class, o.oid).Bool("relispopulated") }
+	for _, t := range b.views {
+		b.guard = t.guard
+		switch {
+		case t.Kind != catalog.MaterializedView || isUnfilled(t.object(0)):
+		case b.leadsTo(t.object(0), isUnfilled):
+			b.leaveOut("the rows of "+b.describe(t.object(0)), "a materialized view that has none")
+		default:
+			b.after("REFRESH MATERIALIZED VIEW %s", t.name)
+		}
+	}
+	b.guard = ""
 }

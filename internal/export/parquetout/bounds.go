@@ -31,7 +31,7 @@ func (c *column) boundsOptions(name string) []parquet.WriterOption {
 	switch _, skips := c.leaf.Type().(unbounded); {
 	case !skips:
 		return nil
-	case c.arrayType != nil:
+	case c.IsList():
 		return []parquet.WriterOption{parquet.SkipPageBounds(name, "list", "element")}
 	}
 	return []parquet.WriterOption{parquet.SkipPageBounds(name)}

@@ -3,7 +3,7 @@ package parquetout
 import (
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/export/tabular"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -19,12 +19,10 @@ const (
 
 // column turns a vector's values into Parquet's.
 type column struct {
-	scalar
-	index int
-	// arrayType is nil unless the column is a list.
-	arrayType *types.Type
-	array     types.ArrayReader
-	values    []parquet.Value
+	*tabular.Column
+	leaf   parquet.Node
+	index  int
+	values []parquet.Value
 	// scratch has the bytes that values point to, where those are not the vector's own.
 	scratch []byte
 	// size is that of the vector's bytes in this step, and lastSize a measure of its last row.
@@ -32,38 +30,11 @@ type column struct {
 	style          *types.Style
 }
 
-func newColumn(index int, source conn.Column, form Form, style *types.Style) (_ *column, err error) {
-	c := &column{index: index, style: style}
-	t, modifier := withoutDomain(source.Type, source.Modifier)
-	switch {
-	case form != Typed:
-		c.scalar, err = c.text(t, style, form)
-	case t.Kind == types.Array:
-		c.arrayType = t
-		element, modifier := withoutDomain(t.Element, modifier)
-		c.scalar, err = c.typed(element, modifier, style)
-	default:
-		c.scalar, err = c.typed(t, modifier, style)
-	}
-	return c, err
-}
-
-func withoutDomain(t *types.Type, modifier int32) (*types.Type, int32) {
-	if t.Underlying != nil {
-		return t.Underlying, t.UnderlyingModifier
-	}
-	return t, modifier
-}
-
 func (c *column) node() parquet.Node {
-	if c.arrayType != nil {
+	if c.IsList() {
 		return parquet.Optional(parquet.List(parquet.Optional(c.leaf)))
 	}
 	return parquet.Optional(c.leaf)
-}
-
-func (c *column) unfit(reason string) (parquet.Value, error) {
-	return parquet.Value{}, &UnfitError{Column: c.index, Needs: Text, Reason: reason}
 }
 
 // stepBytes ends a step, so that large values make neither large copies nor a page beyond Parquet's 2 GB.
@@ -83,7 +54,7 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		switch {
 		case vector.IsNull(row):
 			c.add(parquet.Value{}, 0, nullList)
-		case c.arrayType != nil:
+		case c.IsList():
 			err = c.addList(vector.Bytes[row])
 		default:
 			var value parquet.Value
@@ -102,26 +73,20 @@ func (c *column) add(value parquet.Value, repetition, definition int) {
 	c.values = append(c.values, value.Level(repetition, definition, c.index))
 }
 
-func (c *column) addList(stored []byte) (err error) {
-	if err := c.array.Open(c.arrayType, stored); err != nil {
+func (c *column) addList(stored []byte) error {
+	elements, err := c.OpenList(stored)
+	if err != nil {
 		return err
 	}
-	switch dimensions := c.array.Dimensions(); {
-	case c.array.Len() == 0:
+	if elements.Len() == 0 {
 		c.add(parquet.Value{}, 0, emptyList)
 		return nil
-	case len(dimensions) > 1:
-		_, err = c.unfit("an array of several dimensions")
-	case dimensions[0].Lower != 1:
-		_, err = c.unfit("an array whose subscripts do not start at 1")
 	}
-	if err == nil {
-		c.values, err = memctx.Grow(c.style.Pool, c.values, c.array.Len())
-	}
-	for repetition := 0; err == nil && c.array.Next(); repetition = 1 {
+	c.values, err = memctx.Grow(c.style.Pool, c.values, elements.Len())
+	for repetition := 0; err == nil && elements.Next(); repetition = 1 {
 		value, definition := parquet.Value{}, nullElement
-		if !c.array.Element.Null {
-			value, err = c.convert(c.array.Element.Datum)
+		if !elements.Element.Null {
+			value, err = c.convert(elements.Element.Datum)
 			definition = presentElement
 		}
 		c.add(value, repetition, definition)
@@ -132,5 +97,5 @@ func (c *column) addList(stored []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.array.Err()
+	return elements.Err()
 }

@@ -37,6 +37,10 @@ const (
 	PathDatetime Feature = 13
 	// WholeZoneHours is the timezone_hour of a zone just west of Greenwich being 0, and not -0.
 	WholeZoneHours Feature = 11
+	// DatabaseOwnsPublic is schema public belonging to pg_database_owner.
+	DatabaseOwnsPublic Feature = 15
+	// ExecuteFunction is a trigger's definition saying EXECUTE FUNCTION, and not EXECUTE PROCEDURE.
+	ExecuteFunction Feature = 12
 	// CountedQueryLevels is an lquery matching by levels that each have a count. Before, a negated or counted level matched otherwise.
 	CountedQueryLevels Feature = 13
 	// BareLabels is most keywords naming a result column without AS, and pg_get_keywords saying which.

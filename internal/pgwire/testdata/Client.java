@@ -67,6 +67,12 @@ public class Client {
         step("error", () -> c.createStatement().executeQuery("SELECT 1 / 0"));
         c.rollback(before);
         step("pages", () -> rows(open).hashCode());
+        step("blob", () -> {
+            ResultSet found = c.createStatement().executeQuery("SELECT 70001::oid");
+            found.next();
+            Blob blob = found.getBlob(1);
+            return blob.length() + " " + Arrays.toString(blob.getBytes(2040, 20)) + " " + Arrays.hashCode(blob.getBytes(1, (int) blob.length()));
+        });
         c.commit();
     }
 

@@ -70,3 +70,6 @@ ANALYZE;
 SET client_encoding = 'UTF8';
 CREATE TABLE "café" ("crème" text, list text[]);
 INSERT INTO "café" VALUES ('brûlée', '{à,ö}');
+
+\c postgres
+SELECT lo_from_bytea(70001, convert_to(repeat(md5('a') || 'b', 3000), 'UTF8')), lo_create(70002), lo_create(70003), lo_put(70003, 9000, 'after a hole');

@@ -118,6 +118,8 @@ func (s session) SessionUser() string { return s.conn.User() }
 
 func (s session) ProcessID() int32 { return s.conn.processID }
 
+func (s session) Descriptors() *sysfunc.Descriptors { return &s.conn.transaction.descriptors }
+
 // current returns a copy of the settings with what the statement has asked for so far.
 func (s session) current() *settings {
 	in, copied := &s.conn.inbox, *s.settings

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -50,8 +51,15 @@ func (s statement) setTransaction(n *pg.VariableSetStmt) error {
 			s.warn(s.sink, outsideBlock("SET TRANSACTION"))
 		}
 		return s.setModes("", n.GetArgs(), true)
+	case "TRANSACTION SNAPSHOT":
+		own, err := sysfunc.SnapshotName(session{s.Conn, s.settings})
+		if given := n.GetArgs()[0].GetAConst().GetSval().GetSval(); err == nil && given != own {
+			return sqlstate.Errorf(sqlstate.UndefinedObject, "snapshot %q does not exist", given).
+				WithHint("A connection can take the snapshot of one that has the same pgsift.until and pgsift.rows.")
+		}
+		return err
 	}
-	return sqlstate.Unsupported("SET %s", n.GetName()).WithHint("Every connection sees the same data already.")
+	return sqlstate.Unsupported("SET %s", n.GetName())
 }
 
 func (c *Conn) setFromLiterals(p *parameter, args []*pg.Node, local bool) error {

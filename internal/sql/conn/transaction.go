@@ -7,11 +7,12 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
 
 // transaction is the state of a connection's transaction. The data never changes,
-// so all that it governs is now(), and how long settings and cursors last.
+// so all that it governs is now(), and how long settings, cursors and large objects' descriptors last.
 type transaction struct {
 	// Every statement runs in an open transaction. It is a block if BEGIN made it
 	// one, and acts much like one if a client sent several statements together.
@@ -21,6 +22,7 @@ type transaction struct {
 	// onRollback and onCommit are the settings that hold afterwards.
 	onRollback, onCommit *settings
 	savepoints           []savepoint
+	descriptors          sysfunc.Descriptors
 }
 
 type savepoint struct {

@@ -22,6 +22,8 @@ type Printer struct {
 	Style *types.Style
 	// Pretty leaves out the parentheses and schemas that are not needed.
 	Pretty bool
+	// Loadable departs from PostgreSQL where that prints what it cannot read back: an unnamed parameter, or CYCLE's marks.
+	Loadable bool
 }
 
 // ErrNoObject says that there is nothing to print, where PostgreSQL gives NULL.
@@ -39,9 +41,9 @@ type node = nodetree.Node
 type writer struct {
 	catalog.Reader
 	layout
-	Path   catalog.Path
-	Style  *types.Style
-	Pretty bool
+	Path             catalog.Path
+	Style            *types.Style
+	Pretty, Loadable bool
 	// widensIntegers is set within an expression that the server would have simplified.
 	widensIntegers bool
 	// routine and inputs name the function whose body is being printed, and its parameters.
@@ -54,7 +56,7 @@ type writer struct {
 
 // run does a task, and puts its line breaks in.
 func (p Printer) run(task func(*writer) string) (string, error) {
-	w := &writer{Reader: catalog.Reader{DB: p.DB}, Path: p.Path, Style: p.Style, Pretty: p.Pretty}
+	w := &writer{Reader: catalog.Reader{DB: p.DB}, Path: p.Path, Style: p.Style, Pretty: p.Pretty, Loadable: p.Loadable}
 	text := task(w)
 	if err := w.Err(); err != nil {
 		return "", err

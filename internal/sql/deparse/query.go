@@ -114,7 +114,7 @@ func (w *writer) cycle(n node) string {
 	if n.IsNil() {
 		return ""
 	}
-	marks := " TO " + w.bare(n.Field("cycle_mark_value")) + " DEFAULT " + w.bare(n.Field("cycle_mark_default"))
+	marks := " TO " + w.cycleMark(n.Field("cycle_mark_value")) + " DEFAULT " + w.cycleMark(n.Field("cycle_mark_default"))
 	return " CYCLE " + joined(n.Field("cycle_col_list").Items, ", ", w.quoteWord) + " SET " + w.quoteWord(n.Field("cycle_mark_column")) +
 		when(marks != " TO true DEFAULT false", marks) + " USING " + w.quoteWord(n.Field("cycle_path_column"))
 }
@@ -268,4 +268,13 @@ func (w *writer) subqueryTest(test node) (left, operator string) {
 		return "(" + w.typed(test.Field("largs")) + ")", w.rowOperator(test)
 	}
 	return "", ""
+}
+
+// cycleMark can put a constant's type before it, the only form that CYCLE's grammar takes.
+func (w *writer) cycleMark(n node) string {
+	text := w.bare(n)
+	if at := strings.LastIndex(text, "'::"); w.Loadable && at >= 0 {
+		return text[at+len("'::"):] + " " + text[:at+1]
+	}
+	return text
 }

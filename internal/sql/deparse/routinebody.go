@@ -42,7 +42,7 @@ func (w *writer) parameterReference(n node) string {
 	switch {
 	case intOf(n, "paramkind") != 0:
 		return w.refuse("an assignment to several columns at once")
-	case number < 1 || number > len(w.inputs):
+	case number < 1 || number > len(w.inputs) || w.Loadable && w.inputs[number-1] == "":
 		return "$" + itoa(number)
 	}
 	hasTables := false

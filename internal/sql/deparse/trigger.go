@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -37,7 +38,7 @@ func (p Printer) TriggerDefinition(oid types.OID) (string, error) {
 		// Each argument ends with a zero byte.
 		arguments := strings.Split(t.Text("tgargs"), "\x00")
 		return text + w.transitionTables(t) + " FOR EACH " + cmp.Or(when(bits&forEachRow != 0, "ROW"), "STATEMENT") + w.triggerCondition(t) +
-			" EXECUTE FUNCTION " + w.functionName(t.OID("tgfoid"), nil) + "(" + joined(arguments[:len(arguments)-1], ", ", Literal) + ")"
+			w.execute() + w.functionName(t.OID("tgfoid"), nil) + "(" + joined(arguments[:len(arguments)-1], ", ", Literal) + ")"
 	})
 }
 
@@ -71,4 +72,11 @@ func (w *writer) triggerCondition(t *catalog.Row) string {
 	w.scope = &scope{qualify: true, tables: []*table{{name: "old", own: names, columns: names}, {name: "new", own: names, columns: names}}}
 	w.indent = queryStep
 	return " WHEN (" + w.bare(condition) + ")"
+}
+
+func (w *writer) execute() string {
+	if w.Release().Has(version.ExecuteFunction) {
+		return " EXECUTE FUNCTION "
+	}
+	return " EXECUTE PROCEDURE "
 }

@@ -2,7 +2,9 @@ package sysfunc
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"hash/crc32"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,6 +27,11 @@ func (r *registry) addSession() {
 	r.add(func(c *call) value { return c.array(c.schemas(c.flag(0))) }, "current_schemas(bool)")
 	r.add(currentSetting, "current_setting(text)", "current_setting(text,bool)")
 	r.add(setConfig, "set_config(text,text,bool)")
+	r.add(func(c *call) value {
+		name, err := SnapshotName(c.session)
+		c.Fail(err)
+		return text(name)
+	}, "pg_export_snapshot()")
 	r.sets["pg_show_all_settings()"] = allSettings
 	r.sets["pg_timezone_names()"] = timeZones
 
@@ -111,4 +118,11 @@ func allSettings(c *call) (rows [][]value) {
 		})
 	}
 	return rows
+}
+
+// SnapshotName is the same for all the connections that see the same rows, since those never change.
+func SnapshotName(s Session) (string, error) {
+	until, err := s.Setting("pgsift.until")
+	rows, rowsErr := s.Setting("pgsift.rows")
+	return fmt.Sprintf("00000001-%08X-1", crc32.ChecksumIEEE([]byte(rows+" "+until))), cmp.Or(err, rowsErr)
 }

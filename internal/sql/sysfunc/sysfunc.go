@@ -32,6 +32,8 @@ type Session interface {
 	Settings() []Setting
 	// SetSetting acts as SET does once the statement has ended, and returns what SHOW will print.
 	SetSetting(name, value string, local bool) (string, error)
+	// Descriptors lasts until the transaction ends.
+	Descriptors() *Descriptors
 }
 
 // Env is what the functions report on.
@@ -61,6 +63,7 @@ var functions = sync.OnceValue(func() *registry {
 	r.addInformationSchema()
 	r.addTextSearch()
 	r.addTrigrams()
+	r.addLargeObjects()
 	return r
 })
 

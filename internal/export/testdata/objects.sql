@@ -1,0 +1,146 @@
+-- One of each kind of object that a database can have, with owners, privileges and comments.
+COMMENT ON DATABASE postgres IS NULL;
+CREATE ROLE keeper; CREATE ROLE "Read er"; CREATE ROLE deputy;
+CREATE SCHEMA kinds AUTHORIZATION keeper;
+GRANT USAGE ON SCHEMA kinds TO deputy, "Read er";
+COMMENT ON SCHEMA kinds IS 'it''s all here';
+REVOKE ALL ON SCHEMA public FROM PUBLIC;
+GRANT USAGE ON SCHEMA public TO deputy;
+COMMENT ON SCHEMA public IS 'changed';
+REVOKE EXECUTE ON FUNCTION pg_sleep(float8) FROM PUBLIC;
+GRANT SELECT ON pg_statistic TO deputy;
+SET search_path = kinds;
+
+CREATE TYPE word;
+CREATE FUNCTION word_in(cstring) RETURNS word LANGUAGE internal IMMUTABLE STRICT AS 'textin';
+CREATE FUNCTION word_out(word) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS 'textout';
+CREATE TYPE word (INPUT = word_in, OUTPUT = word_out, STORAGE = extended, DEFAULT = 'none', CATEGORY = 'S');
+CREATE TYPE unfinished;
+CREATE CAST (word AS text) WITHOUT FUNCTION AS IMPLICIT;
+CREATE TYPE pair AS (a int, b text COLLATE "C");
+COMMENT ON COLUMN pair.a IS 'first';
+CREATE FUNCTION first_of(pair) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT $1.a';
+CREATE CAST (pair AS int) WITH FUNCTION first_of(pair) AS ASSIGNMENT;
+COMMENT ON CAST (pair AS int) IS 'a cast';
+CREATE DOMAIN even AS int CONSTRAINT present NOT NULL CONSTRAINT is_even CHECK (VALUE % 2 = 0);
+COMMENT ON CONSTRAINT is_even ON DOMAIN even IS 'by two';
+ALTER DOMAIN even OWNER TO keeper;
+REVOKE USAGE ON TYPE even FROM PUBLIC;
+
+CREATE FUNCTION by_size(int, int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT pg_catalog.btint4cmp(abs($1), abs($2))';
+CREATE FUNCTION smaller(int, int) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT abs($1) < abs($2)';
+CREATE FUNCTION larger(int, int) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT abs($1) > abs($2)';
+CREATE FUNCTION alike(int, int) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT abs($1) = abs($2)';
+CREATE OPERATOR |<| (LEFTARG = int, RIGHTARG = int, PROCEDURE = smaller, COMMUTATOR = |>|, NEGATOR = |>=|, RESTRICT = scalarltsel);
+CREATE OPERATOR |>| (LEFTARG = int, RIGHTARG = int, PROCEDURE = larger, COMMUTATOR = |<|);
+CREATE OPERATOR |=| (LEFTARG = int, RIGHTARG = int, PROCEDURE = alike, COMMUTATOR = |=|, MERGES);
+CREATE OPERATOR !! (RIGHTARG = pair, PROCEDURE = first_of);
+COMMENT ON OPERATOR !! (NONE, pair) IS 'prefix';
+CREATE OPERATOR CLASS size_ops FOR TYPE int USING btree AS OPERATOR 1 |<|, OPERATOR 3 |=|, OPERATOR 5 |>|, FUNCTION 1 by_size(int, int);
+ALTER OPERATOR FAMILY size_ops USING btree ADD OPERATOR 1 < (int8, int8), FUNCTION 1 btint8cmp(int8, int8);
+ALTER OPERATOR CLASS size_ops USING btree OWNER TO keeper;
+CREATE AGGREGATE total(n int) (SFUNC = int4pl, STYPE = int, INITCOND = '0', MSFUNC = int4pl, MINVFUNC = int4mi, MSTYPE = int, MINITCOND = '0', COMBINEFUNC = int4pl, PARALLEL = safe);
+CREATE AGGREGATE tally(*) (SFUNC = int8inc, STYPE = int8, INITCOND = '0');
+CREATE AGGREGATE least_of(int) (SFUNC = int4smaller, STYPE = int, SORTOP = <);
+CREATE AGGREGATE place(VARIADIC "any" ORDER BY VARIADIC "any") (SFUNC = ordered_set_transition_multi, STYPE = internal, FINALFUNC = rank_final, FINALFUNC_EXTRA, HYPOTHETICAL);
+COMMENT ON AGGREGATE tally(*) IS 'counts';
+ALTER AGGREGATE place(VARIADIC "any" ORDER BY VARIADIC "any") OWNER TO keeper;
+REVOKE ALL ON FUNCTION total(int) FROM PUBLIC;
+
+CREATE FUNCTION handle() RETURNS language_handler LANGUAGE c AS '$libdir/plpgsql', 'plpgsql_call_handler';
+CREATE TRUSTED LANGUAGE other HANDLER handle;
+CREATE TRANSFORM FOR int LANGUAGE other (FROM SQL WITH FUNCTION prsd_lextype(internal), TO SQL WITH FUNCTION int4recv(internal));
+CREATE FUNCTION guarded() RETURNS trigger LANGUAGE other SECURITY DEFINER SET search_path = kinds, pg_temp AS 'BEGIN RETURN NEW; END';
+ALTER FUNCTION guarded() OWNER TO keeper;
+REVOKE ALL ON FUNCTION guarded() FROM PUBLIC, keeper;
+CREATE ACCESS METHOD gist_again TYPE INDEX HANDLER gisthandler;
+CREATE DEFAULT CONVERSION latin FOR 'LATIN1' TO 'UTF8' FROM iso8859_1_to_utf8;
+CREATE TEXT SEARCH PARSER parts (START = prsd_start, GETTOKEN = prsd_nexttoken, END = prsd_end, LEXTYPES = prsd_lextype);
+CREATE TEXT SEARCH TEMPLATE plain (INIT = dsimple_init, LEXIZE = dsimple_lexize);
+CREATE TEXT SEARCH DICTIONARY stops (TEMPLATE = plain, STOPWORDS = english, ACCEPT = false);
+CREATE TEXT SEARCH CONFIGURATION prose (COPY = english);
+ALTER TEXT SEARCH CONFIGURATION prose ALTER MAPPING FOR asciiword WITH stops, english_stem;
+
+CREATE FOREIGN DATA WRAPPER nowhere OPTIONS (debug 'true');
+CREATE SERVER far TYPE 't' VERSION '1' FOREIGN DATA WRAPPER nowhere OPTIONS (host 'it''s');
+GRANT USAGE ON FOREIGN SERVER far TO deputy;
+CREATE USER MAPPING FOR deputy SERVER far OPTIONS ("user" 'u');
+CREATE USER MAPPING FOR PUBLIC SERVER far;
+CREATE FOREIGN TABLE remote (a int OPTIONS (name 'b') NOT NULL DEFAULT 1 CHECK (a > 0)) SERVER far OPTIONS (name 'r');
+
+CREATE TABLE stock (id serial PRIMARY KEY, k int GENERATED BY DEFAULT AS IDENTITY, n even DEFAULT 2 NOT NULL, note text, body bytea);
+INSERT INTO stock (note) VALUES ('one two'), ('three');
+ALTER TABLE stock OWNER TO keeper;
+ALTER TABLE stock ALTER note SET STATISTICS 7, ALTER note SET (n_distinct = 5), ALTER body SET STORAGE EXTERNAL;
+CREATE UNIQUE INDEX stock_k ON stock (k);
+CREATE INDEX stock_size ON stock (k size_ops);
+CREATE INDEX stock_words ON stock USING gin (to_tsvector('kinds.prose', note));
+ALTER TABLE stock REPLICA IDENTITY USING INDEX stock_k;
+COMMENT ON INDEX stock_k IS 'an index';
+COMMENT ON CONSTRAINT stock_pkey ON stock IS 'a key';
+COMMENT ON SEQUENCE stock_k_seq IS 'an identity';
+GRANT USAGE ON SEQUENCE stock_id_seq, stock_k_seq TO deputy;
+GRANT SELECT, UPDATE ON stock TO deputy WITH GRANT OPTION;
+GRANT INSERT (note), SELECT (id) ON stock TO PUBLIC;
+REVOKE TRUNCATE ON stock FROM keeper;
+SET ROLE deputy;
+GRANT SELECT ON stock TO "Read er";
+RESET ROLE;
+ALTER TABLE stock ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY few ON stock AS RESTRICTIVE FOR UPDATE TO deputy, "Read er" USING (id |<| 5) WITH CHECK (n > 0);
+CREATE POLICY mine ON stock TO keeper USING (true);
+COMMENT ON POLICY mine ON stock IS 'a policy';
+CREATE TRIGGER checked BEFORE INSERT ON stock FOR EACH ROW EXECUTE PROCEDURE guarded();
+ALTER TABLE stock ENABLE ALWAYS TRIGGER checked;
+COMMENT ON TRIGGER checked ON stock IS 'a trigger';
+CREATE STATISTICS related ON k, note FROM stock;
+ALTER STATISTICS related OWNER TO keeper;
+
+CREATE VIEW grouped WITH (security_barrier) AS SELECT id, note, total(k) FROM stock GROUP BY id;
+CREATE FUNCTION all_grouped() RETURNS SETOF grouped LANGUAGE sql AS 'TABLE kinds.grouped';
+CREATE VIEW small AS SELECT id, note FROM stock WHERE id < 9 WITH LOCAL CHECK OPTION;
+ALTER VIEW small ALTER note SET DEFAULT 'none';
+COMMENT ON COLUMN small.note IS 'of a view';
+CREATE TRIGGER instead INSTEAD OF DELETE ON small FOR EACH ROW EXECUTE PROCEDURE guarded();
+CREATE RULE quiet AS ON UPDATE TO small DO INSTEAD NOTHING;
+COMMENT ON RULE quiet ON small IS 'a rule';
+CREATE TABLE of_view (s small);
+CREATE MATERIALIZED VIEW kept WITH (fillfactor = 50) AS SELECT * FROM all_grouped();
+CREATE MATERIALIZED VIEW kept_again AS TABLE kept;
+CREATE MATERIALIZED VIEW never AS SELECT 1 AS a WITH NO DATA;
+CREATE UNIQUE INDEX kept_id ON kept (id);
+ALTER MATERIALIZED VIEW kept ALTER note SET STORAGE MAIN;
+GRANT SELECT ON kept, small TO "Read er";
+
+CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert');
+CREATE PUBLICATION chosen FOR TABLE stock;
+COMMENT ON PUBLICATION chosen IS 'a publication';
+ALTER DEFAULT PRIVILEGES FOR ROLE keeper REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+ALTER DEFAULT PRIVILEGES FOR ROLE keeper IN SCHEMA kinds GRANT SELECT ON TABLES TO "Read er";
+SELECT lo_from_bytea(90001, 'large'), lo_create(90002);
+ALTER LARGE OBJECT 90001 OWNER TO keeper;
+GRANT SELECT ON LARGE OBJECT 90001 TO deputy;
+COMMENT ON LARGE OBJECT 90001 IS 'an object';
+
+\if :since_13
+CREATE ACCESS METHOD heap_again TYPE TABLE HANDLER heap_tableam_handler;
+CREATE PROCEDURE act(INOUT a int) LANGUAGE plpgsql AS 'BEGIN a := 1; END';
+GRANT EXECUTE ON PROCEDURE act TO deputy;
+CREATE TABLE parts (a int) PARTITION BY LIST (a);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES IN (1);
+CREATE TRIGGER cloned AFTER INSERT ON parts FOR EACH ROW EXECUTE FUNCTION guarded();
+ALTER TABLE part1 DISABLE TRIGGER cloned;
+ALTER INDEX stock_words ALTER 1 SET STATISTICS 50;
+ALTER STATISTICS related SET STATISTICS 20;
+\endif
+\if :since_15
+ALTER TABLE stock ALTER note SET COMPRESSION pglz;
+CREATE FUNCTION atomic() RETURNS int BEGIN ATOMIC SELECT k FROM stock GROUP BY id; END;
+CREATE PUBLICATION filtered FOR TABLE stock (id, k) WHERE (k > 1), TABLE parts WITH (publish_via_partition_root);
+CREATE PUBLICATION by_schema FOR TABLES IN SCHEMA public;
+\endif
+
+CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no more''; END';
+CREATE EVENT TRIGGER last ON ddl_command_start WHEN TAG IN ('CREATE VIEW', 'DROP TABLE') EXECUTE PROCEDURE refuse();
+COMMENT ON EVENT TRIGGER last IS 'an event trigger';
+RESET search_path;
