@@ -26,6 +26,7 @@ test-tools:
 	@scripts/install-locale >/dev/null
 	@scripts/install-duckdb >/dev/null
 	@scripts/install-jdbc >/dev/null
+	@scripts/install-python >/dev/null
 	@scripts/install-rclone >/dev/null
 	@scripts/install-pgbackrest >/dev/null
 	@scripts/install-barman >/dev/null
@@ -39,6 +40,8 @@ lint:
 	go vet $(PACKAGES)
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
 	linter="$$(scripts/install-lint)" && cd bench/tpch && go vet . && GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$linter" run .
+	bin="$$(scripts/install-python)" && cd integrations/spark && "$$bin/ruff" check --no-cache . && "$$bin/ruff" format --no-cache --check . && \
+		"$$bin/mypy" --cache-dir="$(CURDIR)/.cache/mypy" pgsift_spark tests/*.py
 
 demo:
 	scripts/make-demo

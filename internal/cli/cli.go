@@ -34,7 +34,7 @@ func Main(args []string) int {
 		defer pprof.StopCPUProfile()
 	}
 	widenPipe(os.Stdout)
-	cmd, err := execute(newRootCommand(), args)
+	cmd, err := execute(NewCommand(), args)
 	switch {
 	case err == nil:
 		return statusDone
@@ -58,7 +58,8 @@ func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
 	return root.ExecuteC()
 }
 
-func newRootCommand() *cobra.Command {
+// NewCommand returns the root of all the commands.
+func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "pgsift",
 		Long: `pgsift answers SQL from a PostgreSQL data directory or backup, as of any moment in
@@ -78,7 +79,7 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 done but some data could not be r
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newQueryCommand(), newLsCommand(), newBackupsCommand(), newExportCommand(), newServeCommand(), newHistoryCommand(),
-		newChangesCommand(), newDiffCommand(), newUndoCommand(), newVerifyCommand(), newVacuumCommand(), newChurnCommand(), newCacheCommand(), newCompletionCommand())
+		newChangesCommand(), newDiffCommand(), newUndoCommand(), newVerifyCommand(), newSplitCommand(), newVacuumCommand(), newChurnCommand(), newCacheCommand(), newCompletionCommand())
 	for _, cmd := range root.Commands() {
 		offerCompletions(cmd)
 	}

@@ -30,7 +30,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestHelpHasExamplesAndChoices(t *testing.T) {
-	for _, cmd := range newRootCommand().Commands() {
+	for _, cmd := range NewCommand().Commands() {
 		wantParts(t, cmd.Example, cmd.CommandPath())
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			for _, choice := range flagChoices(cmd.Name(), flag.Name) {

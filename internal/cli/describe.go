@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 func (s *session) listDatabases(string) error {
@@ -22,6 +23,10 @@ func (s *session) listOnlyTables(pattern string) error {
 	return s.listRelations(pattern, func(r *catalog.Relation) bool {
 		return r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable
 	})
+}
+
+func (s *session) listViews(pattern string) error {
+	return s.listRelations(pattern, func(r *catalog.Relation) bool { return r.Kind == catalog.View || r.Kind == catalog.MaterializedView })
 }
 
 // listRelations covers every schema, unlike psql: its user may not know where to look.
@@ -45,7 +50,11 @@ func matches(pattern, name string) bool {
 	return matched
 }
 
-func (s *session) describe(argument string) error {
+func (s *session) describe(argument string) error { return s.describeWith(argument, false) }
+
+func (s *session) describeFully(argument string) error { return s.describeWith(argument, true) }
+
+func (s *session) describeWith(argument string, hasDetails bool) error {
 	if argument == "" || strings.ContainsAny(argument, "*?") && !strings.Contains(argument, `"`) {
 		return s.listRelations(argument, everyRelation)
 	}
@@ -55,6 +64,7 @@ func (s *session) describe(argument string) error {
 	}
 	db := s.conn.Database()
 	var d description
+	var relation types.OID
 	err = source.Guard(func() error {
 		searchPath, err := s.conn.SearchPath()
 		if err != nil {
@@ -64,6 +74,7 @@ func (s *session) describe(argument string) error {
 		if err != nil {
 			return err
 		}
+		relation = found[0].OID
 		d, err = describeRelation(found[0], searchPath)
 		return err
 	})
@@ -71,5 +82,11 @@ func (s *session) describe(argument string) error {
 		return db.Codec().Error(err)
 	}
 	headings := []output.Heading{{Name: "column"}, {Name: "type"}, {Name: "nullable"}, {Name: "default"}}
+	if hasDetails {
+		headings = append(headings, output.Heading{Name: "storage"}, output.Heading{Name: "description"})
+		if err := s.addDetails(&d, relation); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(s.out.Say(d.title), s.out.List(headings, d.columns), s.out.Say(d.notes...))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/peterh/liner"
@@ -19,16 +20,19 @@ func runPrompt(s *session) (err error) {
 	defer func() { err = errors.Join(err, editor.Close()) }()
 	editor.SetCtrlCAborts(true)
 	editor.SetMultiLineMode(true)
-	// The editor would drop a pasted tab, and join the words around it.
-	editor.SetWordCompleter(func(line string, at int) (string, []string, string) {
-		runes := []rune(line)
-		return string(runes[:at]), []string{"\t"}, string(runes[at:])
-	})
+	words := &completer{session: s}
+	editor.SetWordCompleter(words.complete)
+	editor.SetTabCompletionStyle(liner.TabPrints)
+	s.pager.isOn = true
+	s.out.ShowOn(&s.pager)
 	past := loadHistory(editor)
 
 	fmt.Println(`pgsift reads this cluster and never changes it. Type \? for help, \q to quit.`)
 	var splitter script.Splitter
 	for {
+		if words.shown = time.Now(); splitter.Pending() == '=' {
+			words.earlier = ""
+		}
 		line, err := editor.Prompt(promptText(s.conn.Database().Name, splitter.Pending()))
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
@@ -45,6 +49,7 @@ func runPrompt(s *session) (err error) {
 			line = plainWords[word]
 		}
 		items := splitter.Feed(line)
+		words.earlier += line + "\n"
 		past.addLine(line, splitter.Pending())
 		if quit := runTyped(s, items); quit {
 			return nil
@@ -63,6 +68,7 @@ func runTyped(s *session, items []script.Item) (quit bool) {
 			s.report("", item, err)
 			break
 		}
+		s.pager.finish()
 	}
 	return false
 }

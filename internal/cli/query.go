@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/export/outfile"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 )
 
@@ -129,13 +130,24 @@ func (f *queryFlags) read(work func(*conn.Engine) error) error {
 	return f.withEngine(f.reading.around(f.tableFile.around(work)))
 }
 
-func (f *queryFlags) run(engine *conn.Engine, to io.Writer) error {
+func (f *queryFlags) run(engine *conn.Engine, to io.Writer) (err error) {
 	out := output.New(f.format, to, warn)
 	out.Spreadsheet = f.destination.spreadsheet
 	s, err := newSession(engine, f.database, out)
 	if err != nil {
 		return err
 	}
+	// As in psql, a file that a command names is replaced.
+	s.createFile = func(path string) (*outfile.File, error) {
+		return (&destinationFlags{path: path, force: true}).createFile(&f.clusterFlags)
+	}
+	defer func() {
+		if s.redirected != nil && err == nil {
+			err = s.redirect("")
+		} else if s.redirected != nil {
+			s.redirected.Discard()
+		}
+	}()
 	if len(f.inputs) == 0 {
 		if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
 			return runPrompt(s)

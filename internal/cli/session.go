@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/cli/script"
+	"github.com/pgsift/pgsift/internal/export/outfile"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 )
 
@@ -23,6 +23,11 @@ type session struct {
 	out        *output.Writer
 	interrupts *interrupts
 	timing     bool
+	// createFile starts one that a command names. redirected is that of \o, or nil.
+	createFile func(path string) (*outfile.File, error)
+	redirected *outfile.File
+	includes   int
+	pager      pager
 }
 
 const (
@@ -66,10 +71,11 @@ func (s *session) run(item script.Item) error {
 		return s.runBackslash(item.Command, item.Args)
 	}
 	start := time.Now()
-	err := s.interrupts.cancelling(func(ctx context.Context) error { return s.conn.Exec(ctx, item.SQL, s.out) })
+	err := s.exec(item.SQL, s.out)
 	if err != nil {
 		return err
 	}
+	s.pager.finish()
 	if s.timing {
 		fmt.Fprintf(os.Stderr, "Time: %.3f ms\n", time.Since(start).Seconds()*1000)
 	}
@@ -82,6 +88,9 @@ func (s *session) report(name string, item script.Item, err error) {
 		return
 	}
 	e, severity := sqlstate.From(errors.Join(err, s.out.Abandon())), "ERROR"
+	if s.pager.finish(); e.Message == errPagerQuit.Message {
+		return
+	}
 	if strings.HasPrefix(string(e.Code), syntaxOrNameClass) && e.Hint == "" && strings.ContainsAny(item.SQL, lookalikes) {
 		e = e.WithHint("The statement has a no-break space or a curly quote, as pasted text often does. SQL needs plain ones.")
 	}

@@ -30,7 +30,7 @@ var publicPackages = []string{".", "tid", "memctx", "tidbitmap", "tidstore"}
 
 // Users' scripts and programs depend on these names, so none may go unnoticed.
 func TestPublicSurface(t *testing.T) {
-	names := commandNames(newRootCommand())
+	names := commandNames(NewCommand())
 	for _, b := range backslashCommands() {
 		names = append(names, "backslash "+b.name)
 	}

@@ -28,9 +28,9 @@ var layers = [][]string{
 	{"internal/catalog"},
 	{"internal/changes"},
 	{"internal/sql"},
-	{"internal/vacuum", "internal/churn", "internal/demo", "internal/diff", "internal/export", "internal/history", "internal/pgwire", "internal/undo", "internal/verify"},
+	{"internal/vacuum", "internal/churn", "internal/demo", "internal/diff", "internal/export", "internal/history", "internal/pgwire", "internal/split", "internal/undo", "internal/verify"},
 	{"."},
-	{"internal/cli", "cmd"},
+	{"internal/cli", "cmd", "scripts"},
 	{"internal/pgtest", "internal/layout", "bench"},
 }
 

@@ -3,6 +3,7 @@
 package output
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -43,7 +44,9 @@ type Writer struct {
 
 	format Format
 	out    buffer
-	warn   func(*sqlstate.Error)
+	// home is where the output goes unless it is redirected.
+	home io.Writer
+	warn func(*sqlstate.Error)
 	// result is nil between results.
 	result result
 	// results counts those that were begun.
@@ -58,8 +61,17 @@ type result interface {
 
 // New returns a Writer that prints results to out and hands warnings to warn.
 func New(format Format, out io.Writer, warn func(*sqlstate.Error)) *Writer {
-	return &Writer{format: format, out: buffer{to: out}, warn: warn}
+	return &Writer{format: format, out: buffer{to: out}, home: out, warn: warn}
 }
+
+// Format returns the one that results are printed in.
+func (w *Writer) Format() Format { return w.format }
+
+// ShowOn changes where the output goes, between results.
+func (w *Writer) ShowOn(home io.Writer) { w.out.to, w.home = home, home }
+
+// Redirect sends the output elsewhere for a while, or with nil back.
+func (w *Writer) Redirect(to io.Writer) { w.out.to = cmp.Or(to, w.home) }
 
 // Begin starts a result that has rows.
 func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
@@ -126,6 +138,14 @@ func (w *Writer) Warn(warning *sqlstate.Error) { w.warn(warning) }
 func (w *Writer) Say(lines ...string) error {
 	if w.format != Table {
 		return nil
+	}
+	return w.Print(lines...)
+}
+
+// Print is Say for lines that are a command's whole result.
+func (w *Writer) Print(lines ...string) error {
+	if w.format.IsTyped() {
+		return w.format.notOneResult()
 	}
 	for _, line := range lines {
 		w.out.pending, _ = screen.AppendLine(w.out.pending, []byte(line))

@@ -6,6 +6,11 @@ import "strings"
 // the line, or at the next backslash outside quotes.
 func scanCommand(line string) (name string, args []string, length int) {
 	name, rest := scanWord(line[1:])
+	// These take the rest of the line as SQL.
+	if strings.EqualFold(name, "copy") || name == "sf" {
+		whole, _, _ := strings.Cut(rest, "\n")
+		return `\` + strings.ToLower(name), []string{strings.Trim(whole, whitespace+";")}, len(line) - len(rest) + len(whole)
+	}
 	for {
 		rest = strings.TrimLeft(rest, " \t\f\v")
 		if rest == "" || strings.IndexByte("\\\r\n", rest[0]) >= 0 {

@@ -54,13 +54,12 @@ func (p *Place) IsDamage(err error) bool {
 // Copy is one backup, or a lone copy of a cluster, opened to be checked.
 type Copy struct {
 	place   *Place
-	label   string
 	cluster *cluster
 }
 
 // OpenCopy opens one of Backups. Close it before the Place.
 func (p *Place) OpenCopy(b repository.Backup) (c *Copy, err error) {
-	c = &Copy{place: p, label: b.Label, cluster: p.local}
+	c = &Copy{place: p, cluster: p.local}
 	if p.local == nil {
 		c.cluster, err = p.repository.openBackup(b)
 	}
@@ -84,7 +83,7 @@ func (c *Copy) AuditFiles(audit manifest.Audit) (unproven string, err error) {
 		}
 		return audit.Run(c.cluster.files)
 	}
-	tree, err := r.Files(r.options.Context, c.label)
+	tree, err := r.Files(r.options.Context, c.cluster.label)
 	if err != nil {
 		return "", err
 	}
@@ -169,7 +168,7 @@ func (c *Copy) AuditWAL(audit WALAudit) (isUnbroken bool, _ error) {
 		return false, err
 	}
 	line := Line{log.SystemID(), log.Timeline()}
-	isShared := c.place.repository != nil && c.place.repository.hasArchive(c.label)
+	isShared := c.place.repository != nil && c.place.repository.hasArchive(c.cluster.label)
 	if audit.Walked[line] && isShared {
 		return true, nil
 	}
@@ -236,7 +235,7 @@ func (c *Copy) Earliest() (source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.own(&Image{Source: replayed, Reached: replayed.Reached()}, nil)
+	return c.own(&Image{Source: replayed, Reached: replayed.Reached(), cluster: c.cluster}, nil)
 }
 
 func (c *Copy) own(image *Image, err error) (source.Source, error) {

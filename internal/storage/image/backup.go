@@ -71,6 +71,7 @@ func (r *Repository) openBackup(b repository.Backup) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.label = b.Label
 	c.archive = func(from string) (source.Files, error) { return r.archiveOf(b.Label, repository.Segments{From: from}) }
 	return c, nil
 }

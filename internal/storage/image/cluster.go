@@ -21,7 +21,9 @@ import (
 
 // cluster is one copy's files, with what all the moments that start from it share. It is safe for many goroutines.
 type cluster struct {
-	path    string
+	path string
+	// label is "" unless the copy is a repository's.
+	label   string
 	options Options
 	files   source.Files
 	control *control.File
@@ -91,7 +93,7 @@ func (c *cluster) asStopped(salvage *source.Salvage) *Image {
 	if c.stopped == nil {
 		c.stopped = newStopped(c.files, c.control, salvage)
 	}
-	return &Image{Source: c.stopped, Reached: walrecord.LSN(c.control.Checkpoint)}
+	return &Image{Source: c.stopped, Reached: walrecord.LSN(c.control.Checkpoint), cluster: c}
 }
 
 // needsReplay is also true of a stopped server's backup whose repository has the WAL that followed.
@@ -231,5 +233,5 @@ func (c *cluster) replay(at moment.Moment) (*Image, error) {
 		reached = "for the target " + showTime(target.Time) + ", " + reached
 	}
 	options.Notice(reached)
-	return &Image{Source: replayed, Reached: replayed.Reached()}, nil
+	return &Image{Source: replayed, Reached: replayed.Reached(), cluster: c}, nil
 }

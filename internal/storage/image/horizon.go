@@ -45,7 +45,7 @@ func (p *Place) near(b repository.Backup, whole *cluster) (*nearView, error) {
 	}
 	// A segment's name has the upper half of its position, and archives have a folder for each.
 	last := uint32(end>>32) + 1
-	c := &cluster{path: whole.path, options: whole.options, files: borrowedFiles{whole.files}, control: whole.control}
+	c := &cluster{path: whole.path, label: whole.label, options: whole.options, files: borrowedFiles{whole.files}, control: whole.control}
 	c.archive = func(from string) (source.Files, error) {
 		return p.repository.archiveOf(b.Label, repository.Segments{From: from, Horizon: fmt.Sprintf("%08X", last)})
 	}

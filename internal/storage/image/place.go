@@ -55,6 +55,7 @@ type Image struct {
 	// Reached is where it stands in the WAL: the records that start before that count.
 	Reached   walrecord.LSN
 	ownsPlace bool
+	cluster   *cluster
 }
 
 // Of returns the Image that a Source is, if it came from this package.
