@@ -18,17 +18,18 @@ const sparkScript = `
 	CREATE TABLE early PARTITION OF orders FOR VALUES FROM (0) TO (30000);
 	CREATE TABLE late (doc jsonb, note text, day date, placed timestamptz, total numeric(10,2), customer int, id bigint NOT NULL);
 	ALTER TABLE orders ATTACH PARTITION late DEFAULT;
+	CREATE VIEW chosen AS SELECT * FROM orders WHERE doc->>'g' LIKE '4%' OR id = 3;
 	INSERT INTO orders SELECT g, g % 300, g / 7.0, timestamptz '2024-01-01 00:00Z' + g * interval '1 min', date '2024-01-01' + g % 99,
 	  nullif(md5((g % 50)::text), md5('0')), jsonb_build_object('g', g) FROM generate_series(1, 50000) g;`
 
-// sparkQueries mean the same in both dialects. Each query with a filter is followed by one without, which must not inherit it.
+// sparkQueries mean the same in both dialects. No scan may inherit another's filter.
 var sparkQueries = []string{
 	"SELECT count(*), sum(total), count(note), sum(length(CAST(doc AS varchar(99)))) FROM orders",
 	"SELECT count(*), sum(total) FROM orders WHERE id > 29000 AND total <= 6000.5 AND customer IN (1, 2, 3) AND note IS NOT NULL",
 	"SELECT count(*) FROM orders",
 	"SELECT count(*) FROM orders WHERE placed < timestamp '2024-01-02 00:00:00' AND day >= date '2024-02-01' AND note LIKE 'c%'",
 	"SELECT count(*), sum(total), max(name), max(CAST(key AS varchar(99))), max(CAST(at AS varchar(99))) FROM orders JOIN customers c ON c.id = customer WHERE name > 'É2'",
-	"SELECT count(*) FROM orders a JOIN orders b ON b.id = a.id + 1 WHERE a.customer = 7",
+	"SELECT count(*), sum(total) FROM chosen",
 	"SELECT count(*) FROM (SELECT id FROM orders WHERE customer = 7 UNION ALL SELECT id FROM orders) both_arms",
 	"SELECT count(*) FROM (SELECT id FROM orders LIMIT 3) few",
 }

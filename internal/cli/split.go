@@ -36,7 +36,7 @@ func newSplitCommand() *cobra.Command {
 
 It prints a JSON plan: the flags that pin the backup and the moment, the columns, and the ranges.
 With --read it takes one range as JSON on standard input, with the "columns" to read and any
-"filters", and writes its rows as an Arrow stream.`,
+"where", and writes its rows as an Arrow stream.`,
 		Example: `  pgsift split --demo orders --range-size 128kB
   echo '{"relation": 16402, "first": 0, "end": 16, "columns": ["id"]}' | pgsift split --demo --read > part.arrows`,
 		RunE: func(_ *cobra.Command, args []string) error { return f.start(args) },

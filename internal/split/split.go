@@ -30,8 +30,8 @@ type Column struct {
 	Scale     int    `json:"scale,omitzero"`
 	IsList    bool   `json:"is_list,omitzero"`
 
-	// expression gives the values. literalType is "" unless they compare here as they do in the other engine.
-	expression, literalType string
+	// expression gives the values.
+	expression string
 }
 
 // Range is some blocks of a table, or of one of its partitions.
@@ -48,12 +48,7 @@ var typeNames = map[tabular.Kind]string{
 	tabular.TimestampTZ: "timestamptz", tabular.Decimal: "decimal", tabular.Binary: "binary",
 }
 
-var literalTypes = map[tabular.Kind]string{
-	tabular.Bool: "bool", tabular.Int16: "int8", tabular.Int32: "int8", tabular.Int64: "int8", tabular.Decimal: "numeric",
-	tabular.Date: "date", tabular.Timestamp: "timestamp", tabular.TimestampTZ: "timestamptz",
-}
-
-func newColumn(db *catalog.Database, stored *catalog.Column, asText bool, style *types.Style) (Column, error) {
+func newColumn(stored *catalog.Column, asText bool, style *types.Style) (Column, error) {
 	form := tabular.Typed
 	if asText {
 		form = tabular.Text
@@ -64,7 +59,7 @@ func newColumn(db *catalog.Database, stored *catalog.Column, asText bool, style 
 	}
 	c := Column{
 		Name: described.Name, Type: typeNames[described.Kind], Precision: described.Precision, Scale: described.Scale, IsList: described.IsList(),
-		expression: types.QuoteIdentifier(described.Name), literalType: literalTypes[described.Kind],
+		expression: types.QuoteIdentifier(described.Name),
 	}
 	cast := ""
 	switch kind := described.Kind; {
@@ -72,14 +67,9 @@ func newColumn(db *catalog.Database, stored *catalog.Column, asText bool, style 
 		cast = "::int8"
 	case asText || kind == tabular.Time || kind == tabular.UUID || kind == tabular.JSON:
 		cast = "::text"
-	case stored.Type.Kind == types.Text && db.Codec().IsUTF8():
-		c.literalType = `text COLLATE "C"`
 	}
 	if c.Type == "" {
 		c.Type = "string"
-	}
-	if c.IsList {
-		c.literalType = ""
 	}
 	if c.expression += cast; c.IsList && cast != "" {
 		c.expression += "[]"
@@ -97,7 +87,7 @@ func columnsOf(table *catalog.Relation, asText []string, style *types.Style) (co
 		if stored.Type == nil {
 			continue
 		}
-		c, err := newColumn(table.Database(), stored, slices.Contains(asText, table.Database().Codec().Display(stored.Name)), style)
+		c, err := newColumn(stored, slices.Contains(asText, table.Database().Codec().Display(stored.Name)), style)
 		// A column that cannot be read keeps no other from it.
 		if sqlstate.Is(err, sqlstate.FeatureNotSupported) {
 			name := table.Database().Codec().Display(stored.Name)

@@ -3,12 +3,11 @@ package split
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/deparse"
+	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -17,45 +16,14 @@ type Task struct {
 	Range
 	Columns []string `json:"columns"`
 	// AsText is as for the Plan.
-	AsText  []string `json:"as_text"`
-	Filters []Filter `json:"filters"`
-}
-
-// Filter may keep out rows that fail it. The other engine must still apply it.
-type Filter struct {
-	Column string `json:"column"`
-	// Operator is =, <, <=, >, >=, in, null or not null. Values are in ISO form.
-	Operator string   `json:"operator"`
-	Values   []string `json:"values"`
+	AsText []string `json:"as_text"`
+	// Where is "", or a condition in PostgreSQL's SQL.
+	Where string `json:"where"`
 }
 
 // Settings make every task read its own blocks alone, and print as the others do. One process has one core's share of a machine.
 const Settings = `SET enable_indexscan = off; SET enable_bitmapscan = off; SET max_parallel_workers_per_gather = 0; SET statement_timeout = 0;
-	SET search_path = pg_catalog; SET DateStyle = ISO; SET extra_float_digits = 3; SET standard_conforming_strings = on`
-
-// condition returns "" for a filter that might keep out a row which the other engine would pass.
-func (f Filter) condition(c Column) string {
-	switch f.Operator {
-	case "null":
-		return c.expression + " IS NOT DISTINCT FROM NULL"
-	case "not null":
-		return c.expression + " IS DISTINCT FROM NULL"
-	}
-	var literals []string
-	for _, value := range f.Values {
-		if c.literalType == "" || strings.Contains(value, "\x00") {
-			return ""
-		}
-		literals = append(literals, deparse.Literal(value)+"::"+c.literalType)
-	}
-	switch {
-	case f.Operator == "in" && len(literals) > 0:
-		return c.expression + " IN (" + strings.Join(literals, ", ") + ")"
-	case slices.Contains([]string{"=", "<", "<=", ">", ">="}, f.Operator) && len(literals) == 1:
-		return c.expression + " " + f.Operator + " " + literals[0]
-	}
-	return ""
-}
+	SET DateStyle = ISO; SET extra_float_digits = 3`
 
 // Query returns the task's SELECT, to run under Settings. Call it under source.Guard.
 func (t *Task) Query(db *catalog.Database, style *types.Style) (string, error) {
@@ -81,14 +49,12 @@ func (t *Task) Query(db *catalog.Database, style *types.Style) (string, error) {
 	if t.End != 0 {
 		conditions = append(conditions, fmt.Sprintf("ctid <= '(%d,%d)'", t.End-1, math.MaxUint16))
 	}
-	for _, f := range t.Filters {
-		c, err := find(columns, f.Column, r)
-		if err != nil {
+	if where := strings.TrimRight(t.Where, "; \t\r\n"); where != "" {
+		// One that is whole by itself cannot reach out of its parentheses, and so out of the range.
+		if _, err := parse.ParseIn("SELECT WHERE "+where, db.Codec()); err != nil {
 			return "", err
 		}
-		if condition := f.condition(c); condition != "" {
-			conditions = append(conditions, condition)
-		}
+		conditions = append(conditions, "("+where+"\n)")
 	}
 	return "SELECT " + strings.Join(selected, ", ") + " FROM ONLY " + db.Codec().Display(r.QualifiedName()) + " WHERE " + strings.Join(conditions, " AND "), nil
 }

@@ -9,5 +9,4 @@ __all__ = ["PgsiftDataSource", "register"]
 
 def register(spark: SparkSession) -> None:
     """Make spark.read.format("pgsift") work."""
-    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
     spark.dataSource.register(PgsiftDataSource)

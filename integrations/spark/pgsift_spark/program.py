@@ -34,16 +34,10 @@ class Plan(TypedDict):
     ranges: list[Range]
 
 
-class Filter(TypedDict):
-    column: str
-    operator: str
-    values: list[str]
-
-
 class Task(Range):
     columns: list[str]
     as_text: list[str]
-    filters: list[Filter]
+    where: str
 
 
 class PgsiftError(RuntimeError):
@@ -63,7 +57,7 @@ _SHARED = {
     "memory_limit": "memory-limit",
 }
 _PLANNING = {"database": "dbname", "until": "until", "backup": "backup", "timeline": "timeline", "range_size": "range-size"}
-_OWN = {"path", "program", "columns", "as_text"}
+_OWN = {"path", "program", "columns", "as_text", "where"}
 
 
 def names(text: str) -> list[str]:

@@ -23,6 +23,7 @@ def main(program: str, killer: str, source: str, until: str, queries: list[str])
     orders = load("public.orders")
     orders.createTempView("orders")
     load("customers", columns="id, name, tags, key, at", as_text="at").createTempView("customers")
+    load("orders", where="doc->>'g' LIKE '4%' OR id = 3 -- a comment").createTempView("chosen")
     for query in queries:
         show(spark.sql(query))
     load("public.orders", program=killer).createOrReplaceTempView("orders")

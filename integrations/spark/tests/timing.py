@@ -1,4 +1,4 @@
-"""Prints the best seconds of a full scan through pgsift, and through JDBC. Arguments: pgsift, the source, the JDBC URL, the rows."""
+"""Prints the best seconds of a full scan through pgsift, and through JDBC. Arguments: pgsift, the source, the JDBC URL, the rows, a cache."""
 
 import sys
 import time
@@ -16,9 +16,9 @@ def best(reader: DataFrameReader, table: str | None) -> float:
     return min(times)
 
 
-def main(program: str, source: str, url: str, rows: str) -> None:
+def main(program: str, source: str, url: str, rows: str, cache: str) -> None:
     spark = start()
-    ours = spark.read.format("pgsift").options(program=program, source=source)
+    ours = spark.read.format("pgsift").options(program=program, source=source, cache_dir=cache, range_size="256MB")
     theirs = spark.read.format("jdbc").options(
         url=url, dbtable="ordinary", partitionColumn="id", lowerBound="1", upperBound=rows, numPartitions="2", fetchsize="10000"
     )
