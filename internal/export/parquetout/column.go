@@ -43,6 +43,9 @@ const stepBytes = 1 << 20
 // encode takes a step: it replaces c.values with those of some rows, and returns the rest.
 func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows, err error) {
 	c.values, c.scratch, c.size = c.values[:0], c.scratch[:0], 0
+	if !c.IsList() {
+		defer c.setLevels()
+	}
 	for i, row := range rows {
 		if max(c.size, len(c.scratch)) >= stepBytes {
 			return rows[i:], nil
@@ -57,9 +60,8 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		case c.IsList():
 			err = c.addList(vector.Bytes[row])
 		default:
-			var value parquet.Value
-			value, err = c.convert(vector.Datum(row))
-			c.add(value, 0, 1)
+			c.values = append(c.values, parquet.Value{})
+			c.values[len(c.values)-1], err = c.convert(vector.Datum(row))
 		}
 		if err != nil {
 			return nil, err
@@ -67,6 +69,13 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		c.lastSize = c.size + len(c.scratch) + len(c.values) - before
 	}
 	return nil, nil
+}
+
+// setLevels is a pass of its own, since to copy a value that was just written stalls the processor.
+func (c *column) setLevels() {
+	for i := range c.values {
+		c.values[i] = c.values[i].Level(0, batch.Bit(!c.values[i].IsNull()), c.index)
+	}
 }
 
 func (c *column) add(value parquet.Value, repetition, definition int) {

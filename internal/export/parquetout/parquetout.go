@@ -44,7 +44,7 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, forms map[int
 		return nil, err
 	}
 	// Every reader knows this codec and this kind of page.
-	options := []parquet.WriterOption{parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false)}
+	options := []parquet.WriterOption{parquet.Compression(new(quickSnappy)), parquet.DataPageVersion(1), parquet.DataPageStatistics(false)}
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, c := range encoders {
 		name := c.Name

@@ -2,7 +2,10 @@ package copyout
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
+
+	"github.com/pgsift/pgsift/internal/value/batch"
 )
 
 const (
@@ -76,6 +79,18 @@ func (e *Encoder) appendCSV(dst, text []byte, quote bool) []byte {
 		return append(dst, text...)
 	}
 	dst = append(dst, o.Quote)
+	// Quotes fall where no processor can foresee, as in JSON. A long text may lie in dst's own room.
+	if len(text) <= longRow {
+		at, quote, escape := len(dst), o.Quote, o.Escape
+		dst = slices.Grow(dst, 2*len(text))[:at+2*len(text)]
+		for _, c := range text {
+			dst[at] = escape
+			at += batch.Bit(c == quote) | batch.Bit(c == escape)
+			dst[at] = c
+			at++
+		}
+		return append(dst[:at], quote)
+	}
 	for _, c := range text {
 		if c == o.Quote || c == o.Escape {
 			dst = append(dst, o.Escape)
