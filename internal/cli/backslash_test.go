@@ -105,7 +105,8 @@ func TestLongResultsArePaged(t *testing.T) {
 	t.Parallel()
 	program := command(t)
 	python := pgtest.Python(t, "-c", "import signal; signal.alarm(60)"+pagerScript, program.Path)
-	python.Env = append(program.Env, "PATH="+os.Getenv("PATH"), "TERM=xterm", "HOME="+t.TempDir(), "PAGER=head -3 | sed s/^/paged:/")
+	python.Env = program.Env
+	python.Env = append(python.Env, "PATH="+os.Getenv("PATH"), "TERM=xterm", "HOME="+t.TempDir(), "PAGER=head -3 | sed s/^/paged:/")
 	got := pgtest.Output(t, python)
 	if wantParts(t, got, "    42", "paged: long", " after"); strings.Count(got, "paged:") != 3 || strings.Contains(got, "ERROR") {
 		t.Errorf("the terminal shows:\n%s", got)
