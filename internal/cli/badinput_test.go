@@ -26,7 +26,7 @@ func TestBadSQL(t *testing.T) {
 		{"shop", "SELECT\u00a01", []string{"42601", hint, "no-break space"}},
 		{"shop", "SELECT '\xE9'", []string{"22021"}},
 		{"shop", `SELECT E'\x1b[2J'::int`, []string{"22P02", `"\x1B[2J"`}},
-		{"shop", `\copy orders to x`, []string{`\copy`, hint, `\?`}},
+		{"shop", `\password`, []string{`\password`, hint, `\?`}},
 		{"shop", `\x maybe`, []string{`"maybe"`, hint}},
 		{"shop", `\d ordrs`, []string{"42P01", hint, "orders"}},
 		{"shop", `\d postgres.public.orders`, []string{"0A000", hint, `\c`}},

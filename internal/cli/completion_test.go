@@ -17,7 +17,7 @@ func TestCompletion(t *testing.T) {
 		t.Errorf("an unknown shell gave %+v", o)
 	}
 	for typed, want := range map[string]string{
-		"query --format":        fmt.Sprintf("table\ncsv\njsonl\ncopy\nparquet\n:%d\n", cobra.ShellCompDirectiveNoFileComp),
+		"query --format":        fmt.Sprintf("table\ncsv\njsonl\ncopy\nparquet\narrow\nxlsx\n:%d\n", cobra.ShellCompDirectiveNoFileComp),
 		"serve --rows":          fmt.Sprintf("live\ndeleted\nall\n:%d\n", cobra.ShellCompDirectiveNoFileComp),
 		"history --wal-archive": fmt.Sprintf(":%d\n", cobra.ShellCompDirectiveFilterDirs),
 		"ls -D":                 fmt.Sprintf(":%d\n", cobra.ShellCompDirectiveDefault),

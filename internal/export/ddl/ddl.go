@@ -7,6 +7,7 @@
 package ddl
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -290,6 +291,10 @@ func (b *builder) leaveOut(what, obstacle string) {
 func (b *builder) printed(text string, err error) (_, obstacle string) {
 	if sqlstate.Is(err, sqlstate.FeatureNotSupported) {
 		return "", "what pgsift cannot print (" + sqlstate.From(err).Message + ")"
+	}
+	// Only what the catalogs refer to is printed.
+	if errors.Is(err, deparse.ErrNoObject) {
+		err = sqlstate.Errorf(sqlstate.DataCorrupted, "the system catalogs lack the definition of an object that they list")
 	}
 	b.Fail(err)
 	return text, ""
