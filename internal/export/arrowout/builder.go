@@ -124,7 +124,7 @@ func (b *builder) addList(value *types.Element) (err error) {
 		if elements, err = b.OpenList(value.Bytes); err != nil {
 			return err
 		}
-		if b.values, err = b.style.Reserve(b.values, b.width*elements.Len()); err != nil {
+		if err = b.reserve(elements.Len()); err != nil {
 			return err
 		}
 		for err == nil && elements.Next() {
@@ -135,6 +135,23 @@ func (b *builder) addList(value *types.Element) (err error) {
 		}
 	}
 	b.listEnds = le.AppendUint32(b.listEnds, uint32(b.valid.count))
+	return err
+}
+
+// reserve charges for the room that a list's elements take, but for their text.
+func (b *builder) reserve(elements int) (err error) {
+	const endBytes = 4
+	if b.valid.bits, err = b.style.Reserve(b.valid.bits, elements/8); err != nil {
+		return err
+	}
+	switch {
+	case b.Kind == tabular.Bool:
+		b.flags.bits, err = b.style.Reserve(b.flags.bits, elements/8)
+	case b.width == 0:
+		b.ends, err = b.style.Reserve(b.ends, endBytes*elements)
+	default:
+		b.values, err = b.style.Reserve(b.values, b.width*elements)
+	}
 	return err
 }
 
@@ -172,7 +189,10 @@ func (b *builder) addBytes(value *types.Element) (err error) {
 	case b.Kind == tabular.Binary:
 		b.values, err = b.style.Append(b.values, value.Bytes)
 	default:
-		b.values, err = b.AppendText(b.values, value.Datum)
+		// The printers of bounded types count on spare room.
+		if b.values, err = b.style.Reserve(b.values, 0); err == nil {
+			b.values, err = b.AppendText(b.values, value.Datum)
+		}
 	}
 	b.ends = le.AppendUint32(b.ends, uint32(len(b.values)))
 	return err

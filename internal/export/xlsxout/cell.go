@@ -88,11 +88,20 @@ func (c *cell) append(dst []byte, value types.Element) (_ []byte, err error) {
 		return appendValue(dst, integerFormat, text), nil
 	case c.kind == types.Numeric && isExact(text):
 		return appendValue(dst, generalFormat, text), nil
-	case len(text) > maxCellUnits && (len(text) > utf8.UTFMax*maxCellUnits || len(utf16.Encode(bytes.Runes(text))) > maxCellUnits):
+	case len(text) > maxCellUnits && utf16Units(text) > maxCellUnits:
 		return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a value of column %q is longer than the %d characters that a cell holds", c.text.Name, maxCellUnits).
 			WithHint("Cut it with left(), or leave the column out. " + otherFormats)
 	}
 	return appendText(dst, textFormat, text), nil
+}
+
+func utf16Units(text []byte) (units int) {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		units += utf16.RuneLen(r)
+		text = text[size:]
+	}
+	return units
 }
 
 func isNormal(f float64) bool {

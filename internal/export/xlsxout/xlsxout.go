@@ -28,6 +28,8 @@ const (
 	maxCellUnits = 1<<15 - 1
 	otherFormats = "Use --format csv or parquet, which have no such limit."
 	groupBytes   = 2 << 20
+	// bufferBytes holds the fixed parts, so that nothing is written before the first group is whole.
+	bufferBytes = 64 << 10
 )
 
 const (
@@ -83,9 +85,16 @@ func New(out io.Writer, columns []conn.Column, style *types.Style, _ map[int]tab
 	if err != nil {
 		return nil, err
 	}
-	f := &file{columns: columns, out: bufio.NewWriterSize(out, groupBytes), rows: 1}
+	f := &file{columns: columns, out: bufio.NewWriterSize(out, bufferBytes), rows: 1}
 	f.archive = zip.NewWriter(f.out)
-	f.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.BestSpeed) })
+	compressor, err := flate.NewWriter(nil, flate.BestSpeed)
+	if err != nil {
+		return nil, err
+	}
+	f.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) {
+		compressor.Reset(to)
+		return compressor, nil
+	})
 	for _, part := range append(fixedParts, [2]string{"xl/worksheets/sheet1.xml", sheetStart(cells)}) {
 		if f.sheet, err = f.archive.Create(part[0]); err != nil {
 			return nil, err

@@ -309,7 +309,7 @@ func (m *meter) checkPlanning(t *testing.T) {
 
 func (m *meter) checkPrinters(t *testing.T) {
 	// These formats have buffers of their own.
-	moreSlack := map[output.Format]int64{output.Table: m.slack, output.Parquet: 3 * m.slack}
+	moreSlack := map[output.Format]int64{output.Table: m.slack, output.Parquet: 3 * m.slack, output.XLSX: 2 * m.slack}
 	eachLarge(func(_, column string) {
 		for _, format := range output.Formats {
 			m := &meter{m.engine, m.conn, m.slack + moreSlack[format]}
