@@ -122,7 +122,13 @@ func TestBadDirectory(t *testing.T) {
 	t.Run("short file", with(victim, func(b []byte) []byte { return b[:20000] }, victimFails()))
 	t.Run("failed checksum", with(victim, func(b []byte) []byte { b[16000]++; return b }, victimFails("checksum", "block 1")))
 	t.Run("unsupported version", with("PG_VERSION", func([]byte) []byte { return []byte("9.6\n") }, func(t *testing.T) {
-		query(copied, "SELECT 1").wantError(t, "9.6", hint)
+		query(copied, "SELECT 1").wantError(t, "XX001", "9.6", "--salvage")
+		if got := run(t, "verify", "-D", copied); got.status != statusLosses {
+			t.Errorf("verify of a PG_VERSION that pg_control contradicts gave %+v", got)
+		}
+		with("global/pg_control", func(b []byte) []byte { b[12]++; return b }, func(t *testing.T) {
+			query(copied, "SELECT 1").wantError(t, "0A000", "9.6", hint)
+		})(t)
 	}))
 	for _, name := range []string{"global/pg_control", "global/pg_filenode.map", "global/1262", "base/5/pg_filenode.map"} {
 		t.Run("vital "+name, with(name, func([]byte) []byte { return nil }, func(t *testing.T) {

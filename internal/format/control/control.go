@@ -123,6 +123,15 @@ func ReleaseOf(data []byte) *version.Release {
 	return nil
 }
 
+// Contradicting turns the refusal of a PG_VERSION into damage, if the control file is whole and of a release that pgsift reads.
+func Contradicting(data []byte, major string, refusal error) error {
+	release := ReleaseOf(data)
+	if release == nil || check(data, release) != nil || !sqlstate.Is(refusal, sqlstate.FeatureNotSupported) {
+		return refusal
+	}
+	return sqlstate.Corrupt("it names version %.20q, but %s is of PostgreSQL %d", major, Path, release.Major)
+}
+
 // Decode checks and decodes the file of a cluster of the given release.
 func Decode(data []byte, release *version.Release) (*File, error) {
 	if err := check(data, release); err != nil {

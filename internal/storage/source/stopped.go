@@ -75,7 +75,12 @@ func ReadRelease(files Files) (*version.Release, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	release, err := version.ByMajor(strings.TrimSpace(string(major)))
+	named := strings.TrimSpace(string(major))
+	release, err := version.ByMajor(named)
+	if err != nil {
+		data, _ := files.ReadFile(control.Path) // Without it the refusal stands.
+		err = control.Contradicting(data, named, err)
+	}
 	return release, InFile(files, "PG_VERSION", err)
 }
 

@@ -42,9 +42,10 @@ func (l *link) identify(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	release, err := version.ByMajor(strings.TrimSpace(string(major)))
+	named := strings.TrimSpace(string(major))
+	release, err := version.ByMajor(named)
 	if err != nil {
-		return damaged(l.Path(versionFile), err)
+		return damaged(l.Path(versionFile), control.Contradicting(cluster, named, err))
 	}
 	l.cluster, err = control.Decode(cluster, release)
 	if err != nil {
