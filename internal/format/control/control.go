@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -123,13 +124,19 @@ func ReleaseOf(data []byte) *version.Release {
 	return nil
 }
 
-// Contradicting turns the refusal of a PG_VERSION into damage, if the control file is whole and of a release that pgsift reads.
-func Contradicting(data []byte, major string, refusal error) error {
-	release := ReleaseOf(data)
-	if release == nil || check(data, release) != nil || !sqlstate.Is(refusal, sqlstate.FeatureNotSupported) {
-		return refusal
+// NamedRelease returns the release that the contents of PG_VERSION name. An unknown one is damage
+// if the control file is whole and of a known release. Only then is that file read.
+func NamedRelease(versionFile []byte, readControl func() []byte) (*version.Release, error) {
+	major := strings.TrimSpace(string(versionFile))
+	release, err := version.ByMajor(major)
+	if !sqlstate.Is(err, sqlstate.FeatureNotSupported) {
+		return release, err
 	}
-	return sqlstate.Corrupt("it names version %.20q, but %s is of PostgreSQL %d", major, Path, release.Major)
+	data := readControl()
+	if known := ReleaseOf(data); known != nil && check(data, known) == nil {
+		return nil, sqlstate.Corrupt("it names version %.20q, but %s is of PostgreSQL %d", major, Path, known.Major)
+	}
+	return nil, err
 }
 
 // Decode checks and decodes the file of a cluster of the given release.

@@ -2,7 +2,6 @@ package source
 
 import (
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -75,12 +74,10 @@ func ReadRelease(files Files) (*version.Release, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	named := strings.TrimSpace(string(major))
-	release, err := version.ByMajor(named)
-	if err != nil {
+	release, err := control.NamedRelease(major, func() []byte {
 		data, _ := files.ReadFile(control.Path) // Without it the refusal stands.
-		err = control.Contradicting(data, named, err)
-	}
+		return data
+	})
 	return release, InFile(files, "PG_VERSION", err)
 }
 

@@ -3,14 +3,12 @@ package basebackup
 import (
 	"context"
 	"path"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
-	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/storage/manifest"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -42,10 +40,9 @@ func (l *link) identify(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	named := strings.TrimSpace(string(major))
-	release, err := version.ByMajor(named)
+	release, err := control.NamedRelease(major, func() []byte { return cluster })
 	if err != nil {
-		return damaged(l.Path(versionFile), control.Contradicting(cluster, named, err))
+		return damaged(l.Path(versionFile), err)
 	}
 	l.cluster, err = control.Decode(cluster, release)
 	if err != nil {
