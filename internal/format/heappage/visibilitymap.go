@@ -27,6 +27,3 @@ const (
 
 // Marks returns those that a page of the map has for the nth of its blocks.
 func Marks(p *page.Page, n int) byte { return p[page.HeaderSize+n/4] >> (n % 4 * 2) & 3 }
-
-// IsMarked reports whether it has either.
-func IsMarked(p *page.Page, n int) bool { return Marks(p, n) != 0 }
