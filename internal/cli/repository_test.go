@@ -65,14 +65,21 @@ func checkMoments(t *testing.T, fixture *pgtest.Repository, variables []string, 
 	}
 }
 
-func TestEveryMomentOfEveryRepository(t *testing.T) {
-	t.Parallel()
+func fixtureNames(t *testing.T) (names []string) {
+	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(pgtest.FixtureFolder(t), "*.json"))
 	if len(paths) == 0 {
 		t.Fatalf("there is no fixture (%v)", err)
 	}
 	for _, path := range paths {
-		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		names = append(names, strings.TrimSuffix(filepath.Base(path), ".json"))
+	}
+	return names
+}
+
+func TestEveryMomentOfEveryRepository(t *testing.T) {
+	t.Parallel()
+	for _, name := range fixtureNames(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fixture := pgtest.Fixture(t, name)

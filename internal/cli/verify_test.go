@@ -24,12 +24,7 @@ func largestFile(t *testing.T, dir string, isWanted func(path string) bool) (lar
 
 func TestVerifyEveryRepository(t *testing.T) {
 	t.Parallel()
-	paths, err := filepath.Glob(filepath.Join(pgtest.FixtureFolder(t), "*.json"))
-	if len(paths) == 0 {
-		t.Fatalf("there is no fixture (%v)", err)
-	}
-	for _, path := range paths {
-		name := strings.TrimSuffix(filepath.Base(path), ".json")
+	for _, name := range fixtureNames(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fixture := pgtest.Fixture(t, name)
