@@ -165,7 +165,7 @@ func TestLostAndDamagedFiles(t *testing.T) {
 	t.Run("versions", func(t *testing.T) {
 		for text, code := range map[string]sqlstate.Code{
 			"": sqlstate.DataCorrupted, "\x00\x00\x00": sqlstate.DataCorrupted,
-			"1": sqlstate.DataCorrupted, "13\n": sqlstate.FeatureNotSupported, "19\n": sqlstate.FeatureNotSupported,
+			"1": sqlstate.DataCorrupted, "13\n": sqlstate.DataCorrupted, "19\n": sqlstate.DataCorrupted,
 		} {
 			restore := change(t, v.dir+"/PG_VERSION", func([]byte) []byte { return []byte(text) })
 			_, err := v.ask("SELECT 1")

@@ -162,6 +162,22 @@ func TestSalvageInfersSmallFiles(t *testing.T) {
 	})
 }
 
+func TestSalvageWithAFileOfAnotherVersion(t *testing.T) {
+	t.Parallel()
+	s, other := newSalvageScene(t, "", pgtest.Major(18)), newSalvageScene(t, "", pgtest.Major(14))
+	for name, assumed := range map[string]string{"PG_VERSION": "assumed PostgreSQL 18", "global/pg_control": "assumed the checkpoint"} {
+		mixed := pgtest.Copy(t, s.stopped)
+		foreign, err := os.ReadFile(filepath.Join(other.stopped, name))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(mixed, name), foreign, 0o600))
+		s.query(t, mixed, "TABLE t").wantError(t, "XX001", "PG_VERSION", "--salvage")
+		s.query(t, mixed, "TABLE t", "--salvage").wantSalvaged(t, s.rows, assumed)
+		if got := run(t, "verify", "-D", mixed); got.status != statusLosses {
+			t.Errorf("with another's %s, verify gave %+v", name, got)
+		}
+	}
+}
+
 func damageAt(t *testing.T, path string, offset int64, with string) {
 	t.Helper()
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)

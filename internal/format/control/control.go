@@ -183,6 +183,9 @@ func IsWALSegmentSize(size int64) bool {
 
 // check fails unless the file is whole, and of a standard build of the release.
 func check(data fields, release *version.Release) error {
+	if named := ReleaseOf(data); named != nil && named != release {
+		return sqlstate.Corrupt("it is of PostgreSQL %d, but PG_VERSION names version %d", named.Major, release.Major)
+	}
 	layout := release.Control
 	if len(data) < layout.CRC+4 {
 		return sqlstate.Corrupt("the file is too short: it has %d bytes", len(data))
@@ -227,10 +230,6 @@ const (
 func whyNoChecksum(data fields, release *version.Release) error {
 	if bits.ReverseBytes32(data.word(catalogVersionAt)) == release.Catalog {
 		return sqlstate.Unsupported("a cluster from a big-endian machine").WithHint("Start a server on a copy, on such a machine.")
-	}
-	if named := ReleaseOf(data); named != nil && named != release {
-		return sqlstate.Unsupported("a cluster that names version %d in one file and %d in another", release.Major, named.Major).
-			WithHint("Files of two clusters have been mixed. Copy the directory again from the original.")
 	}
 	const narrowAlignment = 4
 	narrow := binary.LittleEndian.AppendUint32(nil, narrowAlignment)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -17,16 +16,9 @@ import (
 // Control returns what pg_control says or would have said, with what had to be assumed.
 func Control(files source.Files) (*control.File, *source.Salvage, error) {
 	salvage := new(source.Salvage)
-	release, damage := source.ReadRelease(files)
-	if source.IsDamage(damage) {
-		var witness string
-		if release, witness = Release(files); release == nil {
-			return nil, nil, sqlstate.From(damage).WithDetail("No other file shows the version.").
-				WithHint("Write the major version, such as 17, into that file in a copy. \"pgsift query --table-file\" reads a table's file by itself.")
-		}
-		salvage.Losses = append(salvage.Losses, source.Assuming(damage, "assumed PostgreSQL %d, as %q shows", release.Major, files.Path(witness)))
-	} else if damage != nil {
-		return nil, nil, damage
+	release, err := trueRelease(files, salvage)
+	if err != nil {
+		return nil, nil, err
 	}
 	file, damage := source.ReadControlOf(files, release)
 	if !source.IsDamage(damage) {

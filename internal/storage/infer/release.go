@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/relmap"
 	"github.com/pgsift/pgsift/internal/format/version"
@@ -17,12 +18,43 @@ import (
 // pgClass is the OID of pg_class, and its file's number until it is rewritten.
 const pgClass = 1259
 
+// trueRelease returns the version that PG_VERSION names, unless that file is lost or two others contradict it.
+func trueRelease(files source.Files, salvage *source.Salvage) (*version.Release, error) {
+	named, damage := source.ReadRelease(files)
+	if damage != nil && !source.IsDamage(damage) {
+		return nil, damage
+	}
+	release, witness := Release(files)
+	switch {
+	case damage == nil && (release == named || witness != control.Path):
+		return named, nil
+	case damage == nil:
+		// One of the two files is of another cluster.
+		_, damage = source.ReadControlOf(files, named)
+		release, witness = releaseOfData(files)
+	}
+	switch release {
+	case nil:
+		return nil, sqlstate.From(damage).WithDetail("No other file shows the version.").
+			WithHint("Write the major version, such as 17, into PG_VERSION in a copy. \"pgsift query --table-file\" reads a table's file by itself.")
+	case named:
+	default:
+		salvage.Losses = append(salvage.Losses, source.Assuming(damage, "assumed PostgreSQL %d, as %q shows", release.Major, files.Path(witness)))
+	}
+	return release, nil
+}
+
 // Release returns the version of a cluster that has lost PG_VERSION, and the file that shows it. It returns nil if none does.
 func Release(files source.Files) (release *version.Release, witness string) {
 	stored, _ := files.ReadFile(control.Path) // Any witness may be lost too.
 	if release := control.ReleaseOf(stored); release != nil {
 		return release, control.Path
 	}
+	return releaseOfData(files)
+}
+
+// releaseOfData is Release by the databases and the WAL alone.
+func releaseOfData(files source.Files) (release *version.Release, witness string) {
 	databases := source.Numbered(files, "base")
 	for _, database := range databases {
 		name := fmt.Sprintf("base/%d/PG_VERSION", database)
