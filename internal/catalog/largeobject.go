@@ -82,8 +82,8 @@ func (o *LargeObject) eachPage(search btree.Search, visit func(start int64, data
 				continue
 			}
 			mem.Reset()
-			number, err := o.table.Value(rows.found.Tuples[0], pagenoColumn, mem)
-			data, dataErr := o.table.Value(rows.found.Tuples[0], dataColumn, mem)
+			number, err := o.table.Value(rows.found.At(0), pagenoColumn, mem)
+			data, dataErr := o.table.Value(rows.found.At(0), dataColumn, mem)
 			if err := cmp.Or(err, dataErr); err != nil || len(data.Bytes) > largeObjectPage {
 				return o.table.Pages.Damage(place.Block(), cmp.Or(err, error(sqlstate.Corrupt("a page of large object %d is too long", o.oid))))
 			}

@@ -30,7 +30,8 @@ func (t *catalogTable) scanOwn(visit func(*row) error) error {
 		if block, err = reader.ReadBlocks(tuples, block, end); err != nil {
 			return err
 		}
-		for i, tuple := range tuples.Tuples[:tuples.Count] {
+		for i := range tuples.Count {
+			tuple := tuples.At(i)
 			if err := r.visit(entry{tuple, tuples.TIDs[i]}, visit); err != nil {
 				if !reading.Salvage || r.Err() == nil {
 					return err

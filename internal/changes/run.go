@@ -106,14 +106,14 @@ func (d *Decoder) Each(run *Run, visit func(*Batch) error) error {
 		b := &d.batch
 		d.descriptor.Columns, d.descriptor.Pages, d.descriptor.Toast = b.Table.descriptor.Columns, b.Table.descriptor.Pages, run.values
 		for _, row := range b.OldRows {
-			d.tuples.Tuples[row], d.tuples.TIDs[row] = run.Changes[row].old, run.Changes[row].OldAt
+			d.tuples.Set(int(row), run.Changes[row].old, run.Changes[row].OldAt)
 		}
 		var err error
 		if b.Old, err = d.decode(&d.old, b.Old[:0], b.OldRows); err != nil {
 			return err
 		}
 		for _, row := range b.NewRows {
-			d.tuples.Tuples[row], d.tuples.TIDs[row] = run.Changes[row].new, run.Changes[row].NewAt
+			d.tuples.Set(int(row), run.Changes[row].new, run.Changes[row].NewAt)
 		}
 		if b.New, err = d.decode(&d.new, b.New[:0], b.NewRows); err != nil {
 			return err

@@ -139,7 +139,7 @@ func (m *matcher) flush(ctx context.Context, isOneFile bool) error {
 		case j == is.tuples.Count || i < was.tuples.Count && was.tuples.TIDs[i] < is.tuples.TIDs[j]:
 			was.differing = append(was.differing, uint16(i))
 			i++
-		case i < was.tuples.Count && isOneFile && was.tuples.TIDs[i] == is.tuples.TIDs[j] && isSameTuple(was.tuples.Tuples[i], is.tuples.Tuples[j]):
+		case i < was.tuples.Count && isOneFile && was.tuples.TIDs[i] == is.tuples.TIDs[j] && isSameTuple(was.tuples.At(i), is.tuples.At(j)):
 			i++
 			j++
 		default:

@@ -76,7 +76,7 @@ func (r *Reader) stateOf(tuples *Tuples, row uint16) xact.State {
 	if p, err := r.pages.Page(at.Block()); err == nil && p.AllVisible() {
 		return xact.Current
 	}
-	state, _ := r.judge.State(tuples.Tuples[row], at)
+	state, _ := r.judge.State(tuples.At(int(row)), at)
 	return state
 }
 

@@ -31,13 +31,8 @@ type Decoder struct {
 	system []Target
 	// stored is in column order.
 	stored []field
-	// direct is set if, in a tuple with no NULLs, every stored column is a word at a fixed offset.
-	direct bool
 	// skip is the count of leading columns that are not wanted and, with no NULLs, take skipBytes.
 	skip, skipBytes int
-
-	// metNulls is set once the direct way has failed many rows, so that all should be stepped.
-	metNulls bool
 
 	// steps is meaningful once planned is set.
 	planned bool
@@ -45,10 +40,10 @@ type Decoder struct {
 	// passes is that of the last step.
 	passes int
 
-	regular, irregular, present, indirect batch.Rows
-	detoasted                             int
-	rowToast                              rowToast
-	printed                               []byte
+	regular, irregular, present batch.Rows
+	detoasted                   int
+	rowToast                    rowToast
+	printed                     []byte
 }
 
 // field is a stored column to decode.
@@ -57,10 +52,8 @@ type field struct {
 	column   *Column
 	vector   *batch.Vector
 	decimals *numeric.Decimals
-	// word is how to load the value if it is an integer's bits and no more.
-	word wordShape
-	// end is where the value ends in a tuple with no NULLs, if the Decoder is direct.
-	end int
+	word     wordShape
+	scaled   scaling
 	// printer is made when salvage first needs it.
 	printer types.Printer
 }
@@ -68,27 +61,28 @@ type field struct {
 // wordShape turns the eight bytes that end where a value ends into its word.
 // A header precedes every value, so those bytes always lie within the tuple.
 type wordShape struct {
-	shift uint8
-	// mask is 0 if the value is not a plain word.
-	mask int64
+	// isPlain is set if the value is an integer's bits and no more.
+	isPlain bool
+	// sign is the highest of those bits, or 0 if the integer has no sign.
+	shift, sign uint64
 }
 
 func (s wordShape) load(tuple []byte, end int) int64 {
-	return s.of(int64(binary.LittleEndian.Uint64(tuple[end-8 : end])))
+	return s.of(binary.LittleEndian.Uint64(tuple[end-8 : end]))
 }
 
-func (s wordShape) of(bytes int64) int64 { return bytes >> (s.shift & 63) & s.mask }
+func (s wordShape) of(bytes uint64) int64 { return int64(bytes>>(s.shift&63) ^ s.sign - s.sign) }
 
 func shapeOf(c *Column) wordShape {
 	if c.Length != c.Type.Length {
 		return wordShape{}
 	}
-	shift := uint8(64 - 8*c.Length)
+	shift := uint64(64 - 8*c.Length)
 	switch c.Type.Kind {
 	case types.Int2, types.Int4, types.Int8, types.Float8, types.Date, types.Timestamp, types.TimestampTZ:
-		return wordShape{shift, -1}
+		return wordShape{true, shift, 1 << 63 >> shift}
 	case types.ObjectID, types.RegName, types.XID, types.Char:
-		return wordShape{shift, 1<<(8*c.Length) - 1}
+		return wordShape{true, shift, 0}
 	default:
 		return wordShape{}
 	}
@@ -107,22 +101,10 @@ func (d *Decoder) Use(table *Table, targets []Target) {
 	}
 	slices.SortFunc(d.stored, func(a, b field) int { return a.index - b.index })
 
-	d.skip, d.skipBytes = 0, 0
-	next, offset := 0, 0
-	for i := 0; next < len(d.stored) && table.Columns[i].Length > 0; i++ {
-		offset = table.Columns[i].Aligned(offset) + table.Columns[i].Length
-		if f := &d.stored[next]; f.index == i {
-			if f.word.mask == 0 {
-				break
-			}
-			f.end = heappage.MinTupleSize + offset
-			next++
-		} else if next == 0 {
-			d.skip, d.skipBytes = i+1, offset
-		}
+	d.skip, d.skipBytes, d.planned = 0, 0, false
+	for ; len(d.stored) > 0 && d.skip < d.stored[0].index && table.Columns[d.skip].Length > 0; d.skip++ {
+		d.skipBytes = table.Columns[d.skip].Aligned(d.skipBytes) + table.Columns[d.skip].Length
 	}
-	d.direct = next == len(d.stored)
-	d.planned, d.metNulls = false, false
 }
 
 // Decode fills the targets for the first of rows, and returns how many that is:
@@ -141,16 +123,16 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 	if tuples.from != nil && tuples.from.careful() {
 		return d.decodeCarefully(tuples, rows, mem)
 	}
-	walked := rows
-	if d.direct && !d.metNulls {
-		walked = d.decodeDirect(tuples, rows)
+	if len(d.stored) == 0 {
+		return len(rows), nil
 	}
-	if len(walked) > 0 && d.canStep() {
-		walked = d.decodeStepped(tuples, walked, len(walked) == len(rows))
+	walked := rows
+	if len(rows) > 1 && d.canStep() {
+		walked = d.decodeStepped(tuples, rows)
 	}
 	d.detoasted = 0
 	for _, row := range walked {
-		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
+		if err := d.walk(tuples.At(int(row)), row, mem); err != nil {
 			at := tuples.TIDs[row]
 			return 0, d.table.Pages.Damage(at.Block(), AtLine(int(at.Offset()), err))
 		}
@@ -159,53 +141,6 @@ func (d *Decoder) Decode(tuples *Tuples, rows batch.Rows, mem *memctx.Context) (
 		}
 	}
 	return len(rows), nil
-}
-
-// decodeDirect loads fixed-offset words a column at a time. It returns the rows
-// that it could not serve: those with NULLs, or older than a wanted column.
-func (d *Decoder) decodeDirect(tuples *Tuples, rows batch.Rows) batch.Rows {
-	if len(d.stored) == 0 {
-		return nil
-	}
-	last := &d.stored[len(d.stored)-1]
-	irregular := d.indirect[:0]
-	for stride := range slices.Chunk(rows, 2*tuplesPerStride) {
-		tuples.lookAhead()
-		if !last.loadPlain(tuples, stride) {
-			for _, row := range stride {
-				if t := tuples.Tuples[row]; len(t) < last.end || !t.IsPlainThrough(last.index) {
-					irregular = append(irregular, row)
-				}
-			}
-		}
-	}
-	// Irregular rows get wrong values here, which are then replaced.
-	for _, f := range d.stored[:len(d.stored)-1] {
-		words := (*[batch.Capacity]int64)(f.vector.Words)
-		for _, row := range rows {
-			if t := tuples.Tuples[row%batch.Capacity]; len(t) >= f.end {
-				words[row%batch.Capacity] = f.word.load(t, f.end)
-			}
-		}
-	}
-	d.indirect, d.metNulls = irregular, len(irregular) > max(len(rows)/8, stepperRows)
-	return irregular
-}
-
-// loadPlain loads the field from its fixed offset, and reports whether that is right for all the rows.
-func (f *field) loadPlain(tuples *Tuples, rows batch.Rows) bool {
-	words, shape, end, index, all := (*[batch.Capacity]int64)(f.vector.Words), f.word, f.end, f.index, true
-	if end < heappage.MinTupleSize {
-		return false // It never is, but saying so lifts the bounds checks out of the loop.
-	}
-	for _, row := range rows {
-		if t := tuples.Tuples[row%batch.Capacity]; len(t) >= end && t.IsPlainThrough(index) {
-			words[row%batch.Capacity] = shape.load(t, end)
-		} else {
-			all = false
-		}
-	}
-	return all
 }
 
 var (
@@ -244,7 +179,7 @@ func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error 
 		switch {
 		case start < 0:
 			f.vector.SetNull(row)
-		case f.word.mask != 0:
+		case f.word.isPlain:
 			f.vector.Words[row] = f.word.load(t, offset)
 		default:
 			if err := d.load(f, t[start:offset], row, d.table.Toast, mem); err != nil {
@@ -323,7 +258,7 @@ func (d *Decoder) decodeSystem(target Target, tuples *Tuples, rows batch.Rows) {
 	target.Vector.Reset()
 	words := target.Vector.Words
 	for _, row := range rows {
-		switch t := tuples.Tuples[row]; target.Column {
+		switch t := tuples.At(int(row)); target.Column {
 		case CtidColumn:
 			words[row] = int64(tuples.TIDs[row])
 		case XminColumn:
@@ -354,7 +289,7 @@ func decodeDeletedBy(vector *batch.Vector, tuples *Tuples, rows batch.Rows) erro
 			vector.SetNull(row)
 			continue
 		}
-		xid, err := tuples.from.judge.RemovedBy(tuples.Tuples[row])
+		xid, err := tuples.from.judge.RemovedBy(tuples.At(int(row)))
 		if err != nil {
 			return err
 		}

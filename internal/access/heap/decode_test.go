@@ -6,7 +6,6 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -51,8 +50,10 @@ func FuzzDecoder(f *testing.F) {
 	defer mem.Delete()
 	f.Fuzz(func(t *testing.T, fromInfomask []byte, wanted uint8) {
 		defer mem.Reset()
-		tuples.Tuples[0] = heappage.Tuple(append(append([]byte("xminxmaxcid.ctid.."), fromInfomask...), make([]byte, 6)...))
-		decode := func(wanted uint8) (map[int]types.Element, error) {
+		tuples.Set(0, append(append([]byte("xminxmaxcid.ctid.."), fromInfomask...), make([]byte, 6)...), 0)
+		tuples.Set(1, tuples.At(0), 0)
+		// One row is walked, and two are stepped.
+		decode := func(wanted uint8, rows int) (map[int]types.Element, error) {
 			var targets []Target
 			for i, column := range table.Columns {
 				if vector, err := batch.NewVector(mem, column.Type.Kind); err != nil {
@@ -63,7 +64,7 @@ func FuzzDecoder(f *testing.F) {
 			}
 			var d Decoder
 			d.Use(table, targets)
-			if _, err := d.Decode(tuples, batch.First(1), mem); err != nil {
+			if _, err := d.Decode(tuples, batch.First(rows), mem); err != nil {
 				return nil, err
 			}
 			values := map[int]types.Element{}
@@ -72,8 +73,8 @@ func FuzzDecoder(f *testing.F) {
 			}
 			return values, nil
 		}
-		all, allErr := decode(0xFF)
-		some, err := decode(wanted)
+		all, allErr := decode(0xFF, 1)
+		some, err := decode(wanted, 2)
 		if err != nil && (allErr == nil || !sqlstate.Is(err, sqlstate.DataCorrupted)) {
 			t.Fatalf("got %v, and with every column %v", err, allErr)
 		}

@@ -53,7 +53,7 @@ func (d *Decoder) DecodeAll(tuples *Tuples, rows batch.Rows, mem *memctx.Context
 		return err
 	}
 	for _, row := range rows[done:] {
-		if err := d.walk(tuples.Tuples[row], row, mem); err != nil {
+		if err := d.walk(tuples.At(int(row)), row, mem); err != nil {
 			at := tuples.TIDs[row]
 			return d.table.Pages.Damage(at.Block(), AtLine(int(at.Offset()), err))
 		}

@@ -80,7 +80,7 @@ func (r *Reader) shownState(tuples *Tuples, row uint16) xact.State {
 	if p.AllVisible() {
 		return state
 	}
-	if _, err := r.judge.State(tuples.Tuples[row], at); err != nil || r.judge.Doubt() != nil {
+	if _, err := r.judge.State(tuples.At(int(row)), at); err != nil || r.judge.Doubt() != nil {
 		return xact.Doubtful
 	}
 	return state

@@ -155,7 +155,7 @@ func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16) error {
 
 // takeEvidentRoots is takeEvident for the roots of HOT chains. It returns those that are left.
 func (r *Reader) takeEvidentRoots(out *Tuples, p *page.Page, block uint32, roots []uint16) []uint16 {
-	count, lines, allVisible, first := uint(out.Count), uint(p.Lines()), p.AllVisible(), tid.New(block, 0)
+	count, lines, allVisible, first := out.Count, uint(p.Lines()), p.AllVisible(), tid.New(block, 0)
 	for ; len(roots) > 0; roots = roots[1:] {
 		line := p.Line(int(roots[0]))
 		tuple := heappage.Tuple(p.Item(line, heappage.MinTupleSize))
@@ -164,22 +164,11 @@ func (r *Reader) takeEvidentRoots(out *Tuples, p *page.Page, block uint32, roots
 			!allVisible && (!r.judge.SurelyLive(tuple) || tuple.IsHeapOnly()) {
 			break
 		}
-		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, first+tid.TID(roots[0])
+		out.Set(count, tuple, first+tid.TID(roots[0]))
 		count++
 	}
-	out.Count = int(count)
+	out.Count = count
 	return roots
-}
-
-// sortFrom restores TID order among one page's tuples, so that every plan
-// delivers rows, and adds floats, in the same order.
-func (t *Tuples) sortFrom(first int) {
-	for i := first + 1; i < t.Count; i++ {
-		for k := i; k > first && t.TIDs[k] < t.TIDs[k-1]; k-- {
-			t.TIDs[k], t.TIDs[k-1] = t.TIDs[k-1], t.TIDs[k]
-			t.Tuples[k], t.Tuples[k-1] = t.Tuples[k-1], t.Tuples[k]
-		}
-	}
 }
 
 // followChain returns the live member of the HOT chain that starts at line n, or nil.

@@ -9,36 +9,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/tid"
 )
-
-// Tuples is a batch of live tuples of one relation, still in their pages.
-type Tuples struct {
-	Count  int
-	Tuples [batch.Capacity]heappage.Tuple
-	TIDs   [batch.Capacity]tid.TID
-
-	// from is the Reader that found them, which must still be on their relation while they are decoded.
-	from *Reader
-	// stepper is scratch for decoders.
-	stepper stepper
-}
-
-// lookAhead lets a sequential scan prefetch as much as a stride of tuples takes up.
-func (t *Tuples) lookAhead() {
-	if t.from != nil {
-		t.from.ahead.advance(t.from.ahead.slice)
-	}
-}
-
-// HasRoomForPage reports whether the fullest possible page would still fit.
-func (t *Tuples) HasRoomForPage() bool { return t.Count+heappage.MaxLines <= batch.Capacity }
-
-func (t *Tuples) add(tuple heappage.Tuple, block uint32, line int) {
-	t.Tuples[t.Count], t.TIDs[t.Count] = tuple, tid.New(block, uint16(line))
-	t.Count++
-}
 
 // Reader finds live tuples. It belongs to one goroutine, and can move from one relation to another.
 type Reader struct {
@@ -168,10 +140,13 @@ func (r *Reader) readPage(out *Tuples, block uint32) error {
 }
 
 // takeEvident adds the tuples of some lines for as long as each is evidently
-// live or dead, and returns the line at which it stopped. It calls nothing, so that its
-// loop stays in registers.
+// live or dead, and returns the line at which it stopped. Its loop calls nothing, and so stays in registers.
 func (r *Reader) takeEvident(out *Tuples, p *page.Page, block uint32, n, last int) int {
-	count, allVisible, first := uint(out.Count), p.AllVisible(), tid.New(block, 0)
+	allVisible, first := p.AllVisible(), tid.New(block, 0)
+	if allVisible {
+		n = takeNormal(out, p, uint64(first), n, last)
+	}
+	count := out.Count
 	for ; n <= last; n++ {
 		line := p.Line(n)
 		if line.State() != page.Normal {
@@ -188,10 +163,10 @@ func (r *Reader) takeEvident(out *Tuples, p *page.Page, block uint32, n, last in
 				continue
 			}
 		}
-		out.Tuples[count%batch.Capacity], out.TIDs[count%batch.Capacity] = tuple, first+tid.TID(n)
+		out.Set(count, tuple, first+tid.TID(n))
 		count++
 	}
-	out.Count = int(count)
+	out.Count = count
 	return n
 }
 

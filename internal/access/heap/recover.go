@@ -20,7 +20,7 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 	// A value that is lost may have taken memory too.
 	full := mem.Bytes() + detoastBudget
 	for i, row := range rows {
-		t := tuples.Tuples[row]
+		t := tuples.At(int(row))
 		bitmap, ok := t.NullBitmap()
 		index, start, end := 0, 0, t.DataOffset()
 		for k := range d.stored {
@@ -42,7 +42,7 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 				err = errOverrun
 			case start < 0:
 				f.vector.SetNull(row)
-			case f.word.mask != 0:
+			case f.word.isPlain:
 				f.vector.Words[row] = f.word.load(t, end)
 			default:
 				err = d.load(f, t[start:end], row, d.toastOf(tuples, row), mem)
@@ -131,7 +131,7 @@ func (t *rowToast) fetch(value attr.Pointer, mem *memctx.Context) ([]byte, error
 		}
 		damage = err
 	}
-	whole, err := t.Recover(value, func(chunk heappage.Tuple) bool { return r.judge.Owns(t.tuples.Tuples[t.row], chunk) }, mem)
+	whole, err := t.Recover(value, func(chunk heappage.Tuple) bool { return r.judge.Owns(t.tuples.At(int(t.row)), chunk) }, mem)
 	switch {
 	case whole != nil && err != nil && r.options.Salvage:
 		at := t.tuples.TIDs[t.row]

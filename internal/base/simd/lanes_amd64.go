@@ -1,9 +1,7 @@
 package simd
 
-import "golang.org/x/sys/cpu"
-
 func mix(l *Lanes, rows []byte) {
-	if cpu.X86.HasAVX2 {
+	if HasAVX2 {
 		mixAVX2(l, rows)
 	} else {
 		mixPortable(l, rows)

@@ -2,6 +2,9 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
+// HasAVX2 is set if the processor has all that the kernels of that name use.
+var HasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
+
 // HasAVX512 is set if the processor has all that the kernels of that name use.
 var HasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2
 

@@ -136,17 +136,16 @@ func (t Tuple) NullBitmap() (bitmap []byte, ok bool) {
 // IsPlainThrough reports whether the tuple has the column at the given index,
 // has no NULLs, and so has its values from MinTupleSize on.
 func (t Tuple) IsPlainThrough(index int) bool {
-	// One load covers t_infomask2 (from bit 16), t_infomask (32) and t_hoff (48).
-	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
-	return fields&(uint64(HasNull)<<32|0xFF<<48) == MinTupleSize<<48 && int(fields>>16&attributeCountMask) > index
+	return t.Infomask()&HasNull == 0 && t.DataOffset() == MinTupleSize && t.Attributes() > index
 }
 
-// Holds reports whether the header is valid, and the tuple is as new as its first count columns. It does not check that the header fits.
+// Holds reports whether the header is valid, and the tuple is as new as its first count columns.
 func (t Tuple) Holds(count int) bool {
+	// One load covers t_infomask2 (from bit 16), t_infomask (32) and t_hoff (48).
 	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
 	attributes, start := fields>>16&attributeCountMask, fields>>48&0xFF
 	// The bitmap has a bit for each attribute, and is there only if HasNull, the lowest flag, is set.
-	return attributes >= uint64(count) && start%8 == 0 && start*8 >= bitmapOffset*8+attributes&-(fields>>32&1)
+	return attributes >= uint64(count) && start%8 == 0 && start <= uint64(len(t)) && start*8 >= bitmapOffset*8+attributes&-(fields>>32&1)
 }
 
 // Presence returns a set bit for each of the first 64 columns that is not NULL. The bits of those that the tuple does not hold mean nothing.

@@ -20,6 +20,9 @@ var everyRow = func() (rows [Capacity]uint16) {
 // First returns the positions 0 to n-1. The result is shared: do not write to it.
 func First(n int) Rows { return everyRow[:n:n] }
 
+// IsRun reports whether some rows, at least one, are consecutive.
+func (r Rows) IsRun() bool { return int(r[len(r)-1]-r[0]) == len(r)-1 }
+
 // Batch is a set of rows. Values outside Rows are undefined. A batch, and all
 // the bytes that it points to, live until its producer is asked for the next one.
 type Batch struct {

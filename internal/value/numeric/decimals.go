@@ -2,7 +2,6 @@ package numeric
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -41,24 +40,39 @@ func (d *Decimals) Read(stored [][]byte, rows []uint16) bool {
 	if len(rows) <= 2 {
 		return !slices.ContainsFunc(rows, func(row uint16) bool { return !d.readOne(row, stored[row]) })
 	}
-	var block shortBlock
-	block.setScale(d.Scale)
+	var words [ShortBlock]int64
+	var sizes [ShortBlock]uint64
 	out := d.Coefficients
-	for part := range slices.Chunk(rows, len(block.words)) {
-		words, sizes := block.words[:len(part)], block.sizes[:len(part)]
+	for ; len(rows) > 0; rows = rows[min(len(rows), ShortBlock):] {
+		part := rows[:min(len(rows), ShortBlock)]
 		for i, row := range part {
 			value := stored[row]
-			words[i], sizes[i] = slice.Head(value), uint8(min(len(value), math.MaxUint8))
+			words[i], sizes[i] = int64(slice.Head(value)<<((64-8*uint(len(value)))&63)), uint64(len(value))
 		}
-		left, magnitudes := block.decode(len(part))
+		left := d.DecodeShort(&words, &sizes, 1<<len(part)-1)
 		for i, row := range part {
-			out[row] = int64(words[i])
+			out[row] = words[i]
 		}
-		for d.Bits = max(d.Bits, bits.Len64(magnitudes)); left != 0; left &= left - 1 {
-			row := part[bits.TrailingZeros64(left)]
-			if !d.readOne(row, stored[row]) {
-				return false
-			}
+		if !d.ReadLeft(stored, part, left) {
+			return false
+		}
+	}
+	return true
+}
+
+// DecodeShort takes the sizes of some stored values, and the eight bytes that end where each does. It replaces those with
+// the coefficients, and spoils the words that are not wanted. It returns the values that need ReadLeft. Both sets have a bit for each.
+func (d *Decimals) DecodeShort(words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left uint64) {
+	left, magnitudes := shortScales[d.Scale].decode(words, sizes, wanted)
+	d.Bits = max(d.Bits, bits.Len64(magnitudes))
+	return left
+}
+
+// ReadLeft is Read for those of up to ShortBlock rows that have a bit.
+func (d *Decimals) ReadLeft(stored [][]byte, rows []uint16, left uint64) bool {
+	for ; left != 0; left &= left - 1 {
+		if row := rows[bits.TrailingZeros64(left)]; !d.readOne(row, stored[row]) {
+			return false
 		}
 	}
 	return true

@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"testing"
-
-	"github.com/pgsift/pgsift/internal/base/slice"
 )
 
 // storedAt returns a stored value of some scale, which is damaged one time in so many.
@@ -31,27 +29,27 @@ func storedAt(random *rand.Rand, scale, damageEvery int) []byte {
 func TestShortBlocksAgreeWithCheckAndLoad(t *testing.T) {
 	random, decoded := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20000 {
-		var block shortBlock
-		scale, values := random.IntN(14), make([][]byte, random.IntN(len(block.words)+1))
-		block.setScale(scale)
+		var words [ShortBlock]int64
+		var sizes [ShortBlock]uint64
+		scale, values := random.IntN(14), make([][]byte, random.IntN(ShortBlock+1))
 		for i := range values {
 			values[i] = storedAt(random, scale, 3)
-			block.words[i] = slice.Head(values[i])&slice.HeadMask(len(values[i])) | random.Uint64()&^slice.HeadMask(len(values[i]))
-			block.sizes[i] = uint8(len(values[i]))
+			stored := append(binary.LittleEndian.AppendUint64(nil, random.Uint64()), values[i]...)
+			words[i], sizes[i] = int64(binary.LittleEndian.Uint64(stored[len(stored)-8:])), uint64(len(values[i]))
 		}
-		twin := block
-		left, magnitudes := block.decode(len(values))
-		if twinLeft, twinMagnitudes := decodePortable(&twin, len(values)); left != twinLeft || magnitudes != twinMagnitudes {
+		twin, wanted := words, (1<<len(values)-1)&(random.Uint64()|random.Uint64())
+		left, magnitudes := shortScales[scale].decode(&words, &sizes, wanted)
+		if twinLeft, twinMagnitudes := decodePortable(&shortScales[scale], &twin, &sizes, wanted); left != twinLeft || magnitudes != twinMagnitudes {
 			t.Fatalf("%x at scale %d leave %x with magnitudes %x, but in Go %x with %x", values, scale, left, magnitudes, twinLeft, twinMagnitudes)
 		}
 		for i, value := range values {
-			if left>>i&1 != 0 {
+			if (wanted&^left)>>i&1 == 0 {
 				continue
 			}
 			decoded++
 			coefficient, ownScale, _ := Load(value).Parts()
-			if err := Check(value); err != nil || int(ownScale) != scale || int64(block.words[i]) != coefficient || twin.words[i] != block.words[i] {
-				t.Fatalf("%x at scale %d gives %d and %d, want %d (%v)", value, scale, int64(block.words[i]), int64(twin.words[i]), coefficient, err)
+			if err := Check(value); err != nil || int(ownScale) != scale || words[i] != coefficient || twin[i] != words[i] {
+				t.Fatalf("%x at scale %d gives %d and %d, want %d (%v)", value, scale, words[i], twin[i], coefficient, err)
 			}
 		}
 	}

@@ -1,14 +1,15 @@
 package numeric
 
+import "math/bits"
+
 // Nearly every stored value has a short header and three digits at most, and so fits in a word. Its digits
 // are then handled side by side, with no branch on how many they are, and with AVX-512 eight values are.
 
-// shortBlock is some stored values of one scale on their way to coefficients. The assembly knows its fields.
-type shortBlock struct {
-	// words has each value's first eight bytes, which decode replaces with its coefficient. sizes has its length, or more than 8.
-	words [64]uint64
-	sizes [64]uint8
+// ShortBlock is how many values DecodeShort takes.
+const ShortBlock = 64
 
+// shortForm is what such values of one scale look like. The assembly knows its fields.
+type shortForm struct {
 	// header is what the form and the scale must be. A value of weight 0 has places digits, down to the last that its scale shows.
 	header, places uint64
 	// unit is the power of ten that fills up that last digit. Multiplying by reciprocal divides by it, and rest is base/unit.
@@ -20,23 +21,26 @@ const (
 	shortFormAndScale = formMask | shortMaxScale<<shortScaleShift
 )
 
-func (b *shortBlock) setScale(scale int) {
-	padding := -scale & (baseDigits - 1)
-	b.header, b.places = uint64(formShort|scale<<shortScaleShift), uint64(1+(scale+padding)/baseDigits)
-	b.unit, b.rest = powersOfTen[padding].low, powersOfTen[baseDigits-padding].low
-	b.reciprocal = (1<<reciprocalShift + b.unit - 1) / b.unit
-}
+var shortScales = func() (forms [shortMaxScale + 1]shortForm) {
+	for scale := range forms {
+		b, padding := &forms[scale], -scale&(baseDigits-1)
+		b.header, b.places = uint64(formShort|scale<<shortScaleShift), uint64(1+(scale+padding)/baseDigits)
+		b.unit, b.rest = powersOfTen[padding].low, powersOfTen[baseDigits-padding].low
+		b.reciprocal = (1<<reciprocalShift + b.unit - 1) / b.unit
+	}
+	return forms
+}()
 
-// decodePortable decodes the first n values. It returns a bit for each that is too long, of another
-// scale or invalid, and whose word is then undefined, and the union of the others' magnitudes.
-func decodePortable(b *shortBlock, n int) (left, magnitudes uint64) {
+// decodePortable returns a bit for each wanted value that is too long, of another scale
+// or invalid, and whose word is then undefined, and the union of the others' magnitudes.
+func decodePortable(b *shortForm, words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left, magnitudes uint64) {
 	const (
 		lanes     = 1 | 1<<16 | 1<<32
 		digitMask = 0xFFFF
 	)
-	for i, word := range b.words[:n] {
-		size := uint64(b.sizes[i])
-		word <<= (64 - 8*size) & 63
+	for ; wanted != 0; wanted &= wanted - 1 {
+		i := bits.TrailingZeros64(wanted) % ShortBlock
+		word, size := uint64(words[i]), sizes[i]
 		last := word >> 48
 		word >>= (64 - 8*size) & 63
 		digits := word >> 16
@@ -53,7 +57,7 @@ func decodePortable(b *shortBlock, n int) (left, magnitudes uint64) {
 		whole := ((aligned&digitMask*base+aligned>>16&digitMask)*base+aligned>>32&digitMask)*b.rest + shown
 		magnitudes |= whole
 		sign := -(word / shortNegative & 1)
-		b.words[i] = whole ^ sign - sign
+		words[i] = int64(whole ^ sign - sign)
 	}
 	return left, magnitudes
 }

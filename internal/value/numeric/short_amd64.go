@@ -2,14 +2,12 @@ package numeric
 
 import "github.com/pgsift/pgsift/internal/base/simd"
 
-func (b *shortBlock) decode(n int) (left, magnitudes uint64) {
+func (b *shortForm) decode(words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left, magnitudes uint64) {
 	if simd.HasAVX512 {
-		return decodeAVX512(b, n)
+		return decodeAVX512(b, words, sizes, wanted)
 	}
-	return decodePortable(b, n)
+	return decodePortable(b, words, sizes, wanted)
 }
 
-// decodeAVX512 also spoils the words that follow the first n.
-//
 //go:noescape
-func decodeAVX512(b *shortBlock, n int) (left, magnitudes uint64)
+func decodeAVX512(b *shortForm, words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left, magnitudes uint64)

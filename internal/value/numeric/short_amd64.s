@@ -3,18 +3,22 @@
 
 #define BROADCAST(value, to) MOVQ $value, AX; VPBROADCASTQ AX, to
 
-// func decodeAVX512(b *shortBlock, n int) (left, magnitudes uint64)
-TEXT ·decodeAVX512(SB), NOSPLIT, $0-32
+// func decodeAVX512(b *shortForm, words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left, magnitudes uint64)
+TEXT ·decodeAVX512(SB), NOSPLIT, $0-48
 	MOVQ b+0(FP), SI
-	MOVQ n+8(FP), DX
-	MOVQ $-1, R8
-	BZHIQ DX, R8, R8 // a bit for each value
+	MOVQ words+8(FP), DI
+	MOVQ sizes+16(FP), R10
+	MOVQ wanted+24(FP), R8
+	MOVQ R8, DX
+	ORQ $1, DX
+	BSRQ DX, DX
+	INCQ DX // how many values there are
 
-	VPBROADCASTQ shortBlock_header(SI), Z16
-	VPBROADCASTQ shortBlock_places(SI), Z17
-	VPBROADCASTQ shortBlock_unit(SI), Z18
-	VPBROADCASTQ shortBlock_reciprocal(SI), Z19
-	MOVQ shortBlock_rest(SI), BX
+	VPBROADCASTQ shortForm_header(SI), Z16
+	VPBROADCASTQ shortForm_places(SI), Z17
+	VPBROADCASTQ shortForm_unit(SI), Z18
+	VPBROADCASTQ shortForm_reciprocal(SI), Z19
+	MOVQ shortForm_rest(SI), BX
 	IMUL3Q $const_base, BX, AX
 	VPBROADCASTQ AX, Z20 // the weight of the first two digits together
 	SHLQ $32, BX
@@ -38,11 +42,10 @@ loop:
 	SHRXQ CX, R8, AX
 	KMOVB AX, K1 // the lanes that are still valid
 
-	VPMOVZXBQ shortBlock_sizes(SI)(CX*1), Z0
+	VMOVDQU64 (R10)(CX*8), Z0
 	VPSLLQ $3, Z0, Z1
 	VPSUBQ Z1, Z22, Z1 // bits to cut off. Any size past 8 cuts off all.
-	VMOVDQU64 shortBlock_words(SI)(CX*8), Z2
-	VPSLLVQ Z1, Z2, Z2
+	VMOVDQU64 (DI)(CX*8), Z2
 	VPSRLQ $48, Z2, Z3 // last
 	VPSRLVQ Z1, Z2, Z2 // word
 	VPTESTMQ Z3, Z3, K1, K1
@@ -82,7 +85,7 @@ loop:
 	VPORQ Z5, Z30, K1, Z30
 	VPTESTMQ Z26, Z2, K2
 	VPSUBQ Z5, Z29, K2, Z5
-	VMOVDQU64 Z5, shortBlock_words(SI)(CX*8)
+	VMOVDQU64 Z5, (DI)(CX*8)
 
 	KMOVB K1, AX
 	SHLXQ CX, AX, AX
@@ -92,7 +95,7 @@ loop:
 
 done:
 	XORQ R8, R9
-	MOVQ R9, left+16(FP)
+	MOVQ R9, left+32(FP)
 	VEXTRACTI64X4 $1, Z30, Y0
 	VPORQ Y30, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
@@ -100,6 +103,6 @@ done:
 	VPEXTRQ $1, X0, AX
 	VMOVQ X0, BX
 	ORQ BX, AX
-	MOVQ AX, magnitudes+24(FP)
+	MOVQ AX, magnitudes+40(FP)
 	VZEROUPPER
 	RET

@@ -2,4 +2,6 @@
 
 package numeric
 
-func (b *shortBlock) decode(n int) (left, magnitudes uint64) { return decodePortable(b, n) }
+func (b *shortForm) decode(words *[ShortBlock]int64, sizes *[ShortBlock]uint64, wanted uint64) (left, magnitudes uint64) {
+	return decodePortable(b, words, sizes, wanted)
+}
