@@ -13,7 +13,7 @@ func neverMergeable(*Site) bool { return false }
 // orderedInput gives the accumulators that are never mergeable their Merge.
 type orderedInput struct{}
 
-func (orderedInput) Merge(Accumulator, int, []int32) error {
+func (orderedInput) Merge(Accumulator, []int32, []int32) error {
 	return sqlstate.Errorf(sqlstate.InternalError, "an aggregate that depends on the order of its input cannot be merged")
 }
 
@@ -72,8 +72,8 @@ func (a *rowCounter) AddToGroup(args []*batch.Vector, rows batch.Rows, group int
 	return nil
 }
 
-func (a *rowCounter) Merge(other Accumulator, first int, groups []int32) error {
-	return a.counter.Merge(&other.(*rowCounter).counter, first, groups)
+func (a *rowCounter) Merge(other Accumulator, from, into []int32) error {
+	return a.counter.Merge(&other.(*rowCounter).counter, from, into)
 }
 
 func newCounter(mem *memctx.Context) counter { return counter{groupState: groupState{mem: mem}} }
@@ -99,10 +99,10 @@ func (a *counter) count(rows batch.Rows, groups []int32) {
 	}
 }
 
-func (a *counter) Merge(other Accumulator, first int, groups []int32) error {
-	from := other.(*counter).counts[first:]
-	for i, group := range groups {
-		a.counts[group] += from[i]
+func (a *counter) Merge(other Accumulator, from, into []int32) error {
+	counts := other.(*counter).counts
+	for i, group := range into {
+		a.counts[group] += counts[from[i]]
 	}
 	return nil
 }

@@ -227,15 +227,22 @@ func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows
 	}
 }
 
-func (a *exactAccumulator) Merge(other Accumulator, first int, groups []int32) error {
-	from := other.(*exactAccumulator)
-	for i, group := range groups {
-		a.sums.add(group, from.sums.total(first+i))
-		if a.statistic.spread {
-			a.squares.add(group, from.squares.total(first+i))
+func (a *exactAccumulator) Merge(other Accumulator, from, into []int32) error {
+	source := other.(*exactAccumulator)
+	a.sums.merge(&source.sums, from, into)
+	if a.statistic.spread {
+		a.squares.merge(&source.squares, from, into)
+	}
+	return cmp.Or(a.sums.err, a.squares.err, a.counter.Merge(&source.counter, from, into))
+}
+
+func (s *exactSums) merge(source *exactSums, from, into []int32) {
+	anySpilled := len(source.spilled.places) > 0
+	for i, group := range into {
+		if anySpilled || !s.addCoefficient(group, source.coefficients[from[i]], source.scales[from[i]]) {
+			s.add(group, source.total(int(from[i])))
 		}
 	}
-	return cmp.Or(a.sums.err, a.squares.err, a.counter.Merge(&from.counter, first, groups))
 }
 
 func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {

@@ -121,14 +121,14 @@ func (a *bytesExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, gro
 	return nil
 }
 
-func (a *bytesExtremeAccumulator) Merge(other Accumulator, first int, groups []int32) error {
-	from := other.(*bytesExtremeAccumulator)
-	for i := range groups {
-		value := from.values.get(int32(first + i))
+func (a *bytesExtremeAccumulator) Merge(other Accumulator, from, into []int32) error {
+	source := other.(*bytesExtremeAccumulator)
+	for i := range into {
+		value := source.values.get(from[i])
 		if value == nil {
 			continue
 		}
-		if err := a.take(groups[i], value); err != nil {
+		if err := a.take(into[i], value); err != nil {
 			return err
 		}
 	}

@@ -107,11 +107,11 @@ func (a *foldAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []in
 	return nil
 }
 
-func (a *foldAccumulator) Merge(other Accumulator, first int, groups []int32) error {
-	from := other.(*foldAccumulator)
-	for i, group := range groups {
-		if from.seen[first+i] {
-			a.take(group, from.words[first+i])
+func (a *foldAccumulator) Merge(other Accumulator, from, into []int32) error {
+	source := other.(*foldAccumulator)
+	for i, group := range into {
+		if source.seen[from[i]] {
+			a.take(group, source.words[from[i]])
 		}
 	}
 	return nil

@@ -86,12 +86,12 @@ func (a *intervalTotals) Add(args []*batch.Vector, rows batch.Rows, groups []int
 	return nil
 }
 
-func (a *intervalTotals) Merge(other Accumulator, first int, groups []int32) error {
+func (a *intervalTotals) Merge(other Accumulator, from, into []int32) error {
 	source, _ := other.(*intervalTotals)
-	for i, index := range groups {
-		into, from := a.group(int(index)), source.group(first+i)
-		into[intervalInfinities] |= from[intervalInfinities]
-		if err := into.add(from.sum(), from[intervalCount]); err != nil {
+	for i, index := range into {
+		total, part := a.group(int(index)), source.group(int(from[i]))
+		total[intervalInfinities] |= part[intervalInfinities]
+		if err := total.add(part.sum(), part[intervalCount]); err != nil {
 			return err
 		}
 	}

@@ -200,7 +200,7 @@ func (b *datetimeBench) checkAggregate(random *rand.Rand, name string, aggregate
 	}
 	err := accumulators[0].Add([]*batch.Vector{input}, rows, []int32{1, 1, 1, 1})
 	if err == nil {
-		b.must(accumulators[1].Merge(accumulators[0], 1, []int32{0}))
+		b.must(accumulators[1].Merge(accumulators[0], []int32{1}, []int32{0}))
 		err = accumulators[1].Results(0, 1, out, b.mem)
 	}
 	query := fmt.Sprintf("select %s(v) from unnest(array[null%s]::interval[]) v", name, literals)

@@ -139,8 +139,8 @@ type Accumulator interface {
 	// Add takes in rows, in order; row r belongs to groups[r], or to group 0 if
 	// groups is nil. Arguments may be NULL. It keeps no pointer into args.
 	Add(args []*batch.Vector, rows batch.Rows, groups []int32) error
-	// Merge adds group first+i of other, which came from the same site, to groups[i].
-	Merge(other Accumulator, first int, groups []int32) error
+	// Merge adds group from[i] of other, which came from the same site, to into[i]. It only reads other.
+	Merge(other Accumulator, from, into []int32) error
 	// Results stores the values of n groups, from first on, in rows 0 to n-1 of
 	// out, which has been Reset. Bytes that it makes live in mem.
 	Results(first, n int, out *batch.Vector, mem *memctx.Context) error

@@ -228,7 +228,7 @@ func (o *oracle) checkAggregate(call oracleCall, aggregate Aggregate) {
 		earlier, err := accumulate(groupCount, sound[:len(sound)/2], groups)
 		o.must(err)
 		for group := range int32(groupCount) {
-			o.must(merged.Merge(earlier, int(group), []int32{group}))
+			o.must(merged.Merge(earlier, []int32{group}, []int32{group}))
 		}
 	}
 	for group := range groupCount {

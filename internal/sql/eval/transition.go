@@ -70,7 +70,7 @@ func (t *Transition) collects(site *builtin.Site) bool {
 	return t.Initial.Null || initial.Open(t.Step.Type, t.Initial.Bytes) == nil && initial.Len() == 0
 }
 
-func (*finisher) Merge(builtin.Accumulator, int, []int32) error {
+func (*finisher) Merge(builtin.Accumulator, []int32, []int32) error {
 	return sqlstate.Errorf(sqlstate.InternalError, "a user's aggregate cannot be merged")
 }
 
@@ -94,8 +94,8 @@ type collector struct {
 	finisher
 }
 
-func (c *collector) Merge(other builtin.Accumulator, first int, groups []int32) error {
-	return c.finisher.Merge(other, first, groups)
+func (c *collector) Merge(other builtin.Accumulator, from, into []int32) error {
+	return c.finisher.Merge(other, from, into)
 }
 
 func (c *collector) Results(first, n int, out *batch.Vector, mem *memctx.Context) error {

@@ -10,8 +10,22 @@ import (
 	"github.com/pgsift/pgsift/memctx"
 )
 
-func reportGroups(table *grouping.Table, counters *Counters) {
-	stats := table.Stats()
+// groups is a table with its only reader.
+type groups struct {
+	*grouping.Table
+	*grouping.Reader
+}
+
+func newGroups(mem *memctx.Context, config grouping.Config, participants int) (g groups, err error) {
+	if g.Table, err = grouping.New(mem, config, participants); err != nil {
+		return g, err
+	}
+	g.Reader, err = g.NewReader()
+	return g, err
+}
+
+func reportGroups(g groups, counters *Counters) {
+	stats := g.Stats()
 	counters.Batches, counters.DiskBytes = stats.Batches, stats.DiskBytes
 	counters.MemoryBytes = max(counters.MemoryBytes, stats.MemoryBytes)
 }
@@ -20,17 +34,19 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 	if n.Strategy == plan.Streamed {
 		return c.newStreamedDistinct(n, who)
 	}
-	c.noteOnlyDecimals(n)
+	if c.noteOnlyDecimals(n); who.team != nil {
+		return c.newSharedAggregate(n, who)
+	}
 	inputs, err := c.feeders(n.Input, who)
 	if err != nil {
 		return nil, err
 	}
-	r := &renewed[*grouping.Table]{
+	r := &renewed[groups]{
 		inputs: inputs,
-		make: func(mem *memctx.Context) (*grouping.Table, error) {
-			return grouping.New(mem, n.Config.In(c.ctx), len(inputs))
+		make: func(mem *memctx.Context) (groups, error) {
+			return newGroups(mem, n.Config.In(c.ctx), len(inputs))
 		},
-		fill:   func(table *grouping.Table) error { return c.collect(table, inputs) },
+		fill:   func(g groups) error { return c.collect(g, inputs) },
 		report: reportGroups,
 	}
 	if n.Strategy == plan.Sorted {
@@ -44,6 +60,20 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 		inputs[0] = r.chunks
 	}
 	return r.start(c, &n.Step, who)
+}
+
+func (c *Cursor) newSharedAggregate(n *plan.Aggregate, who participant) (operator, error) {
+	return c.newSharedSink(n, n.Input, who, func(participants int) (*sharedSink, error) {
+		table, err := grouping.New(c.Mem, n.Config.In(c.ctx), participants)
+		if err != nil {
+			return nil, err
+		}
+		c.cleanups = append(c.cleanups, func() {
+			reportGroups(groups{Table: table}, c.Profile.countersOr(&Counters{}, &n.Step, 0))
+			table.Close()
+		})
+		return &sharedSink{sink: table, newReader: func() (morselReader, error) { return table.NewReader() }}, nil
+	})
 }
 
 // noteOnlyDecimals tells a projection whose vectors go straight to an aggregate which of them it need not store.
@@ -64,7 +94,7 @@ func (c *Cursor) noteOnlyDecimals(n *plan.Aggregate) {
 
 // streamedDistinct gives each group as soon as its first row has come.
 type streamedDistinct struct {
-	*grouping.Table
+	groups
 	input  operator
 	sealed bool
 }
@@ -77,16 +107,16 @@ func (c *Cursor) newStreamedDistinct(n *plan.Aggregate, who participant) (operat
 	return (&renewed[*streamedDistinct]{
 		inputs: []operator{input},
 		make: func(mem *memctx.Context) (*streamedDistinct, error) {
-			table, err := grouping.New(mem, n.Config, 1)
-			return &streamedDistinct{Table: table, input: input}, err
+			g, err := newGroups(mem, n.Config, 1)
+			return &streamedDistinct{groups: g, input: input}, err
 		},
-		report: func(d *streamedDistinct, counters *Counters) { reportGroups(d.Table, counters) },
+		report: func(d *streamedDistinct, counters *Counters) { reportGroups(d.groups, counters) },
 	}).start(c, &n.Step, who)
 }
 
 func (d *streamedDistinct) Next(ctx context.Context) (batch.Rows, error) {
 	if d.sealed {
-		return d.Table.Next(ctx)
+		return d.Reader.Next(ctx)
 	}
 	rows, err := d.input.next()
 	if err != nil {

@@ -58,13 +58,13 @@ func (c *chunks) next() (rows batch.Rows, err error) {
 		return rows, err
 	}
 	if missing > 0 {
-		if _, _, err := c.keys.key(rows[missing-1]); err != nil {
+		if _, err := c.keys.key(rows[missing-1]); err != nil {
 			return nil, err
 		}
 		c.last = c.keys.keep(c.last)
 	}
 	end := missing + sort.Search(len(rows)-missing, func(i int) bool {
-		key, _, failure := c.keys.key(rows[missing+i])
+		key, failure := c.keys.key(rows[missing+i])
 		err = cmp.Or(err, failure)
 		return !bytes.Equal(key, c.last)
 	})

@@ -73,7 +73,7 @@ func (l *limit) next() (batch.Rows, error) {
 // tied returns how many rows follow the given ones and equal the last. It notes whether the next batch may have more.
 func (l *limit) tied(rows batch.Rows, given int) (more int, _ error) {
 	if given > 0 {
-		if _, _, err := l.ties.key(rows[given-1]); err != nil {
+		if _, err := l.ties.key(rows[given-1]); err != nil {
 			return 0, err
 		}
 		l.last = l.ties.keep(l.last)
@@ -81,7 +81,7 @@ func (l *limit) tied(rows batch.Rows, given int) (more int, _ error) {
 		return 0, nil
 	}
 	for _, row := range rows[given:] {
-		key, _, err := l.ties.key(row)
+		key, err := l.ties.key(row)
 		if err != nil {
 			return 0, err
 		}

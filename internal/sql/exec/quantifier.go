@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/eval"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/keytable"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
@@ -22,9 +24,12 @@ type quantifier struct {
 	failure error
 
 	// If the test is an equality, present has the keys of the rows that have no NULL.
-	present          *keyTable
+	present          *keytable.Table
 	sought, offered  *keyProgram
 	hasRows, hasNull bool
+	// whole is scratch for a list of rows, and result for that of one look-up.
+	whole  batch.Rows
+	result *batch.Vector
 }
 
 // candidates are rows, and the test of them.
@@ -52,7 +57,7 @@ func (c *Cursor) newCandidates(s *subquery, mem *memctx.Context, inside particip
 
 // keyProgram computes one side of some equalities as a key.
 type keyProgram struct {
-	*rowKeyer
+	columns  []*batch.Vector
 	compiler *eval.Compiler
 	programs []eval.Program
 }
@@ -78,28 +83,29 @@ func (c *Cursor) newQuantifier(s *subquery, inside participant) (q *quantifier, 
 			return nil, err
 		}
 	}
-	q.present = newKeyTable(mem)
-	if q.sought, err = q.compileKey(0, c.newCompiler(mem, nil, inside)); err == nil {
-		q.offered, err = q.compileKey(1, c.newCompiler(mem, s.root.columns(), inside))
+	var offered []*types.Type
+	var keys []tuplesort.Key
+	for i, key := range s.plan.Keys {
+		offered, keys = append(offered, key.Sides[1].Type), append(keys, tuplesort.Key{Column: i, Collation: key.Test.Call.Collation})
 	}
-	return q, err
+	var errs [4]error
+	q.present, errs[0] = c.newKeyTable(offered, keys)
+	q.sought, errs[1] = q.compileKey(0, c.newCompiler(mem, nil, inside))
+	q.offered, errs[2] = q.compileKey(1, c.newCompiler(mem, s.root.columns(), inside))
+	q.result, errs[3] = batch.NewShortVector(mem, types.Bool, 1)
+	return q, cmp.Or(errs[:]...)
 }
 
-func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (k *keyProgram, err error) {
-	k = &keyProgram{compiler: compiler}
-	var sides []*expr.Expr
-	var keys []tuplesort.Key
-	var vectors []*batch.Vector
-	for i, key := range q.plan.Keys {
+func (q *quantifier) compileKey(side int, compiler *eval.Compiler) (*keyProgram, error) {
+	k := &keyProgram{compiler: compiler}
+	for _, key := range q.plan.Keys {
 		program, err := compiler.Compile(key.Sides[side])
 		if err != nil {
 			return nil, err
 		}
-		k.programs, vectors = append(k.programs, program), append(vectors, program.Out)
-		sides, keys = append(sides, key.Sides[side]), append(keys, tuplesort.Key{Column: i, Collation: key.Test.Call.Collation})
+		k.programs, k.columns = append(k.programs, program), append(k.columns, program.Out)
 	}
-	k.rowKeyer, err = q.cursor.newRowKeyer(expr.Types(sides), keys, vectors)
-	return k, err
+	return k, nil
 }
 
 func (q *quantifier) forget() {
@@ -110,7 +116,7 @@ func (q *quantifier) forget() {
 		}
 	}
 	if q.present != nil {
-		q.present.reset()
+		q.present.Reset()
 	}
 }
 
@@ -135,48 +141,66 @@ func (q *quantifier) index(b *batch.Batch) error {
 	if err := q.offered.run(b.Rows); err != nil {
 		return err
 	}
-	var withNulls batch.Rows
-	for _, row := range b.Rows {
-		key, hasNull, err := q.offered.key(row)
-		if err != nil {
-			return err
-		}
-		if hasNull {
-			q.hasNull, withNulls = true, append(withNulls, row)
-		} else if _, err := q.present.add(key); err != nil {
-			return err
-		}
+	whole := q.withoutNulls(q.offered.columns, b.Rows)
+	err := q.present.EachLoaded(q.offered.columns, whole, func(rows batch.Rows) error {
+		_, err := q.present.Add(rows)
+		return err
+	})
+	if err != nil || len(whole) == len(b.Rows) {
+		return err
 	}
-	if withNulls == nil || q.withNulls.store == nil {
+	if q.hasNull = true; q.withNulls.store == nil {
 		return nil
 	}
-	return q.withNulls.store.Add(&batch.Batch{Columns: b.Columns, Rows: withNulls})
+	return q.withNulls.store.Add(&batch.Batch{Columns: b.Columns, Rows: b.Rows.AppendExcept(nil, whole)})
 }
 
-// keysOf returns a keyer of the sought values where they are, or nil if they must first be converted.
-func (q *quantifier) keysOf(args []*batch.Vector) *rowKeyer {
-	keys := &rowKeyer{keyers: q.sought.keyers, rooms: q.sought.rooms, pool: q.sought.pool}
+// withoutNulls returns the rows that have a value in each column. They live until the next call.
+func (q *quantifier) withoutNulls(columns []*batch.Vector, rows batch.Rows) batch.Rows {
+	for _, v := range columns {
+		if v.HasNulls() {
+			q.whole = v.NotNull(rows, q.whole)
+			rows = q.whole
+		}
+	}
+	return rows
+}
+
+// keysOf returns the sought values where they are, or nil if they must first be converted.
+func (q *quantifier) keysOf(args []*batch.Vector) (sought []*batch.Vector) {
 	for _, key := range q.plan.Keys {
 		if key.Sides[0].Op != expr.Param {
 			return nil
 		}
-		keys.columns = append(keys.columns, args[slices.Index(q.node.Nested.Params, key.Sides[0].Slot)])
+		sought = append(sought, args[slices.Index(q.node.Nested.Params, key.Sides[0].Slot)])
 	}
-	return keys
+	return sought
 }
 
-// find answers from the keys alone, which only a row of several values with a NULL on either side rules out.
-func (q *quantifier) find(sought *rowKeyer, row uint16) (result types.Element, known bool, _ error) {
-	key, hasNull, err := sought.key(row)
-	switch {
-	case err != nil:
-		return result, false, err
-	case !hasNull && q.present.find(key) >= 0:
-		result.Word = 1
-	case q.hasRows && (hasNull || q.hasNull):
-		return types.Element{Null: true}, len(q.plan.Keys) == 1, nil
+// find answers from the keys alone. It returns the rows for which that is not enough: those of several values, with a NULL on either side.
+func (q *quantifier) find(sought []*batch.Vector, rows batch.Rows, out *batch.Vector) (open batch.Rows, _ error) {
+	out.Fill(types.Element{}, rows)
+	whole := q.withoutNulls(sought, rows)
+	err := q.present.EachLoaded(sought, whole, func(loaded batch.Rows) error {
+		err := q.present.Find(loaded)
+		for _, row := range loaded {
+			out.Words[row] = int64(batch.Bit(q.present.Numbers()[row] != keytable.Missing))
+		}
+		return err
+	})
+	if err != nil || !q.hasRows {
+		return nil, err
 	}
-	return result, true, nil
+	if q.hasNull {
+		open = slices.DeleteFunc(slices.Clone(rows), func(row uint16) bool { return out.Words[row] != 0 })
+	} else if len(whole) < len(rows) {
+		open = rows.AppendExcept(nil, whole)
+	}
+	if len(sought) > 1 {
+		return open, nil
+	}
+	out.Fill(types.Element{Null: true}, open)
+	return nil, nil
 }
 
 // lookUp is search for an equality, once the keys are filled in.
@@ -187,8 +211,9 @@ func (q *quantifier) lookUp() (result types.Element, err error) {
 	if err := q.sought.run(batch.First(1)); err != nil {
 		return result, err
 	}
-	if result, known, err := q.find(q.sought.rowKeyer, 0); known || err != nil {
-		return result, err
+	q.result.Reset()
+	if open, err := q.find(q.sought.columns, batch.First(1), q.result); len(open) == 0 || err != nil {
+		return q.result.Element(0), err
 	}
 	if !slices.ContainsFunc(q.sought.columns, func(v *batch.Vector) bool { return v.IsNull(0) }) {
 		return q.search(&q.withNulls)

@@ -27,7 +27,7 @@ type scanFilter struct {
 	// active holds for the present batch.
 	active bool
 	kept   batch.Rows
-	hashes []uint64
+	hashes []int64
 }
 
 // next moves on to another batch, and reports whether active has changed.
@@ -47,7 +47,7 @@ func (f *scanFilter) next() (changed bool) {
 // test returns those of rows that may have a match. They live until the next call.
 func (f *scanFilter) test(key *batch.Vector, rows batch.Rows, mem *memctx.Context) (_ batch.Rows, err error) {
 	if f.kept == nil {
-		if f.hashes, err = memctx.Make[uint64](mem, batch.Capacity); err != nil {
+		if f.hashes, err = memctx.Make[int64](mem, batch.Capacity); err != nil {
 			return nil, err
 		}
 		if f.kept, err = memctx.Make[uint16](mem, batch.Capacity); err != nil {

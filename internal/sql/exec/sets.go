@@ -140,7 +140,7 @@ func (u *unique) next() (batch.Rows, error) {
 	}
 	u.kept = u.kept[:0]
 	for _, row := range rows {
-		key, _, err := u.keys.key(row)
+		key, err := u.keys.key(row)
 		if err != nil {
 			return nil, err
 		}

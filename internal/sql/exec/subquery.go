@@ -1,11 +1,11 @@
 package exec
 
 import (
-	"slices"
-
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/keytable"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -32,10 +32,16 @@ type subquery struct {
 	// some is set if the result is whether a test holds for any row.
 	some *quantifier
 
-	// asked numbers the arguments that have been seen, and answers has their results, whose bytes are in kept.
-	asked   *keyTable
-	answers []types.Element
+	// asked is nil, or numbers the arguments that have been seen, and answers has their results. The bytes of both are in kept.
+	asked   *keytable.Table
+	answers []answer
+	calls   int
 	kept    *memctx.Context
+}
+
+type answer struct {
+	types.Element
+	isKnown bool
 }
 
 // constantSubquery reads nothing from outside, and so runs at most once, for all participants.
@@ -81,7 +87,7 @@ func (c *Cursor) newSubquery(e *expr.Expr, who participant) (builtin.Kernel, err
 func (c *Cursor) buildSubquery(e *expr.Expr, outside participant) (s *subquery, err error) {
 	s = &subquery{cursor: c, node: e, cells: make([]*cell, len(e.Args)), mem: c.Mem.NewChild("subquery", memctx.Bump)}
 	s.plan, _ = e.Nested.Query.(*plan.Subplan)
-	s.asked, s.kept = newKeyTable(c.Mem), c.Mem.NewChild("remembered results", memctx.Bump)
+	s.kept = c.Mem.NewChild("remembered results", memctx.Bump)
 	inside := participant{number: outside.number, mayStop: e.Nested.Kind == expr.Exists || e.Nested.Kind == expr.Some}
 	for i, slot := range e.Nested.Params {
 		inside, s.cells[i] = inside.withCell(slot)
@@ -98,7 +104,7 @@ func (c *Cursor) buildSubquery(e *expr.Expr, outside participant) (s *subquery, 
 
 func (s *subquery) forget() {
 	s.root.rewind()
-	s.asked.reset()
+	s.asked, s.calls = nil, 0
 	s.kept.Reset()
 	if s.answers = s.answers[:0]; s.some != nil {
 		s.some.forget()
@@ -111,57 +117,71 @@ func (s *subquery) take(args []*batch.Vector, row uint16) {
 	}
 }
 
-func (s *subquery) eachRow(call *builtin.Call) error {
-	keys := rowKeyer{
-		columns: call.Args, pool: call.Mem.Pool(),
-		keyers: slices.Repeat([]types.Keyer{identityKey}, len(call.Args)), rooms: slices.Repeat([]types.KeyRoom{identityRoom}, len(call.Args)),
+func (s *subquery) eachRow(call *builtin.Call) (err error) {
+	// A lone row, as in a look-up by key, is spared the table. One that comes again soon earns it.
+	const fewestRemembered = 2
+	if s.calls += len(call.Rows); s.node.Nested.Volatile || s.calls < fewestRemembered {
+		for i := 0; i < len(call.Rows) && err == nil; i++ {
+			_, err = s.answerRow(call, call.Rows[i], call.Mem)
+		}
+		return err
 	}
-	for _, row := range call.Rows {
-		key, _, err := keys.key(row)
-		if err != nil {
+	if s.asked == nil {
+		columns := slice.Map(expr.Types(s.node.Args), keytable.Identical)
+		if s.asked, err = keytable.New(s.kept.NewChild("remembered arguments", memctx.General), s.kept, columns, s.cursor.WorkMem); err != nil {
 			return err
 		}
-		if i := s.asked.find(key); i >= 0 {
-			call.Out.Store(row, s.answers[i])
-			continue
-		}
-		s.take(call.Args, row)
-		value, err := s.run()
-		if err != nil {
-			return err
-		}
-		home, remember := call.Mem, !s.node.Nested.Volatile && len(s.answers) < maxRemembered && s.kept.Bytes()+s.asked.mem.Bytes() < s.cursor.WorkMem
-		if remember {
-			home = s.kept
-		}
-		if value, err = cloned(value, home); err == nil && remember {
-			_, err = s.asked.add(key)
-			s.answers = append(s.answers, value)
-		}
-		if err != nil {
-			return err
-		}
-		call.Out.Store(row, value)
 	}
-	return nil
+	return s.asked.EachLoaded(call.Args, call.Rows, func(rows batch.Rows) error { return s.recall(call, rows) })
 }
 
-func (s *subquery) lookUp(call *builtin.Call) error {
+// recall runs the subquery for those of some loaded rows whose results are not remembered.
+func (s *subquery) recall(call *builtin.Call, rows batch.Rows) (err error) {
+	hasRoom := func() bool { return s.kept.Bytes() < s.cursor.WorkMem }
+	if s.asked.Len() < maxRemembered && hasRoom() {
+		_, err = s.asked.Add(rows)
+	} else {
+		err = s.asked.Find(rows)
+	}
+	s.answers = append(s.answers, make([]answer, s.asked.Len()-len(s.answers))...)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		switch number := s.asked.Numbers()[rows[i]]; {
+		case number != keytable.Missing && s.answers[number].isKnown:
+			call.Out.Store(rows[i], s.answers[number].Element)
+		case number != keytable.Missing && hasRoom():
+			s.answers[number].Element, err = s.answerRow(call, rows[i], s.kept)
+			s.answers[number].isKnown = err == nil
+		default:
+			_, err = s.answerRow(call, rows[i], call.Mem)
+		}
+	}
+	return err
+}
+
+// answerRow runs the subquery for a row, and stores its result with the bytes in home.
+func (s *subquery) answerRow(call *builtin.Call, row uint16, home *memctx.Context) (types.Element, error) {
+	s.take(call.Args, row)
+	value, err := s.run()
+	if err == nil {
+		value, err = cloned(value, home)
+	}
+	if err == nil {
+		call.Out.Store(row, value)
+	}
+	return value, err
+}
+
+func (s *subquery) lookUp(call *builtin.Call) (err error) {
 	if err := s.some.fill(); err != nil {
 		return err
 	}
-	direct := s.some.keysOf(call.Args)
-	for _, row := range call.Rows {
-		if direct != nil {
-			value, known, err := s.some.find(direct, row)
-			if err != nil {
-				return err
-			}
-			if known {
-				call.Out.Store(row, value)
-				continue
-			}
+	open := call.Rows
+	if direct := s.some.keysOf(call.Args); direct != nil {
+		if open, err = s.some.find(direct, call.Rows, call.Out); err != nil {
+			return err
 		}
+	}
+	for _, row := range open {
 		s.take(call.Args, row)
 		value, err := s.some.lookUp()
 		if err != nil {

@@ -38,6 +38,7 @@ type team struct {
 	partitions int
 	scans      map[*plan.Scan]*dividedScan
 	tables     map[*plan.HashJoin]*joinTable
+	sinks      map[plan.Node]*sharedSink
 }
 
 // dividedScan is what the participants have in common about one scan. The first to start chooses the leaves for all.
@@ -160,7 +161,8 @@ func (c *Cursor) assemble(n *plan.Gather, who participant) ([]operator, []*progr
 	c.helpers += c.Cores.take(max(n.Participants-1-c.helpers, 0), c.helpers)
 	workers := min(c.helpers, n.Participants-1)
 	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
-	t := &team{size: workers + 1, partitions: workers + 1, scans: map[*plan.Scan]*dividedScan{}, tables: map[*plan.HashJoin]*joinTable{}}
+	t := &team{size: workers + 1, partitions: workers + 1, scans: map[*plan.Scan]*dividedScan{}}
+	t.tables, t.sinks = map[*plan.HashJoin]*joinTable{}, map[plan.Node]*sharedSink{}
 	inputs, progresses := make([]operator, t.size), make([]*progress, t.size)
 	if !n.InOrder {
 		t.partitions *= partitionsEach

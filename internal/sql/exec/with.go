@@ -3,6 +3,7 @@ package exec
 import (
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/sql/keytable"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -91,8 +92,7 @@ type recursion struct {
 	work        *cell
 	collected   *rowstore.Store
 	// seen is nil under UNION ALL.
-	seen *keyTable
-	keys *rowKeyer
+	seen *keytable.Table
 	kept batch.Rows
 }
 
@@ -107,19 +107,16 @@ func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, e
 		return nil, err
 	}
 	if n.Distinct {
-		r.seen = newKeyTable(c.Mem)
-		if r.keys, err = c.newRowKeyer(n.Types, n.Keys, r.output); err != nil {
-			return nil, err
-		}
+		r.seen, err = c.newKeyTable(n.Types, n.Keys)
 	}
-	return r, nil
+	return r, err
 }
 
 func (r *recursion) rewind() {
 	r.seed.rewind()
 	r.collected.Reset()
 	if r.current = r.seed; r.seen != nil {
-		r.seen.reset()
+		r.seen.Reset()
 	}
 }
 
@@ -134,16 +131,13 @@ func (r *recursion) next() (batch.Rows, error) {
 	}
 	if r.show(r.current.columns()); r.seen != nil {
 		r.kept = r.kept[:0]
-		for _, row := range rows {
-			key, _, err := r.keys.key(row)
-			if err != nil {
-				return nil, err
-			}
-			if added, err := r.seen.add(key); err != nil {
-				return nil, err
-			} else if added {
-				r.kept = append(r.kept, row)
-			}
+		err := r.seen.EachLoaded(r.output, rows, func(loaded batch.Rows) error {
+			fresh, err := r.seen.Add(loaded)
+			r.kept = append(r.kept, fresh...)
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 		rows = r.kept
 	}

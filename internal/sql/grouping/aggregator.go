@@ -74,19 +74,3 @@ func (a *aggregator) filter(condition *batch.Vector, rows batch.Rows) batch.Rows
 	}
 	return condition.NotNull(kept[:n], kept)
 }
-
-// merge takes over other's input. Its group g is groups[g] here.
-func (a *aggregator) merge(ctx context.Context, other *aggregator, groups []int32) error {
-	if a.held != nil {
-		return a.held.merge(ctx, other.held, groups)
-	}
-	for first := 0; first < len(groups); first += batch.Capacity {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := a.accumulator.Merge(other.accumulator, first, groups[first:min(first+batch.Capacity, len(groups))]); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -43,7 +43,7 @@ func benchmark(b *testing.B, config Config, batches int, counts ...int) {
 		for i := range input {
 			check(b, table.Add(b.Context(), 0, &input[i]))
 		}
-		check(b, drain(b.Context(), table, func(*batch.Batch) error { return nil }))
+		check(b, table.drain(b.Context(), func(*batch.Batch) error { return nil }))
 		table.Close()
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batches*batch.Capacity), "ns/row")

@@ -1,10 +1,11 @@
 // Package grouping computes aggregates, GROUP BY and DISTINCT by hashing.
 //
-// Each participant fills a private set of groups, and the sets are merged as
-// their participants finish. A set that reaches WorkMem takes no new groups: it
-// goes on with those it has, and writes the other rows to partitions on disk,
-// which are grouped in the same way later. So with one participant, each group
-// sees its rows in input order, and the output's order is the same in every run.
+// Each participant fills a private set of groups. A set that reaches WorkMem, or that has outgrown the processor's
+// cache with few of its keys coming twice, takes no new groups. It writes the rows that it turns away to partitions,
+// in memory as far as WorkMem allows and then on disk. Small sets are merged into one as their participants finish.
+// Large ones are divided like the rows, and each reader then groups one partition at a time, with no lock.
+//
+// With one participant, an aggregate that depends on order sees each group's rows in input order, and the output's order is the same in every run.
 package grouping
 
 import (
@@ -31,6 +32,8 @@ type Config struct {
 	Sets []Set
 	// Sorted says that the input has few groups, which must come out in the order in which they came in. None is spilled.
 	Sorted bool
+	// InputRows is how many are expected. Unless it is set, a set is full only at WorkMem.
+	InputRows float64
 	// WorkMem is for each participant, and again for each DISTINCT or ordered aggregate.
 	WorkMem int64
 	Temp    *spill.Folder
@@ -76,6 +79,11 @@ func (c Config) OnlyDecimals() (columns []int) {
 		}
 	}
 	return columns
+}
+
+// merges reports whether any two states of a group can be put together, without the rows that they came from.
+func (c *Config) merges() bool {
+	return !slices.ContainsFunc(c.Aggregates, func(a Aggregate) bool { return a.Distinct || !a.Implementation.Mergeable(a.Site) })
 }
 
 // Parallel reports whether the result's text is the same however the input is

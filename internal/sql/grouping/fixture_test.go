@@ -195,14 +195,23 @@ func run(ctx context.Context, t testing.TB, pool *memctx.Pool, config Config, pa
 		return nil, stats, err
 	}
 	defer table.Close()
-	for err = load(ctx, table, rows, seed); err == nil; {
+	// The readers take turns, so each has a morsel in hand while the others read.
+	readers := make([]*Reader, participants)
+	for i := range readers {
+		if readers[i], err = table.NewReader(); err != nil {
+			return nil, stats, err
+		}
+	}
+	for err = load(ctx, table, rows, seed); err == nil && len(readers) > 0; {
 		var output batch.Rows
-		if output, err = table.Next(ctx); output == nil {
-			break
+		reader := readers[0]
+		readers = readers[1:]
+		if output, err = reader.Next(ctx); output != nil {
+			readers = append(readers, reader)
 		}
 		for _, at := range output {
 			var line []byte
-			for c, v := range table.Columns() {
+			for c, v := range reader.Columns() {
 				if a := c - len(config.Keys); a < 0 {
 					line = appendText(t, line, config.Columns[c], element(v, at))
 				} else {

@@ -1,6 +1,7 @@
 package grouping
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,25 +16,28 @@ import (
 
 var groupNumberType = &types.Type{OID: types.Int4OID, Name: "int4", Kind: types.Int4, Length: 4, Align: 4}
 
-// stage takes all its input before it gives any output: a Table or a tuplesort.Sorter.
-type stage interface {
-	Add(ctx context.Context, participant int, b *batch.Batch) error
-	Seal(ctx context.Context, participant int) error
+// source gives the output of a Table or a tuplesort.Sorter.
+type source interface {
 	Columns() []*batch.Vector
 	Next(ctx context.Context) (batch.Rows, error)
 }
 
-// drain seals a stage that has one participant, and visits its output.
-func drain(ctx context.Context, s stage, visit func(*batch.Batch) error) error {
-	err := s.Seal(ctx, 0)
-	b := &batch.Batch{Columns: s.Columns()}
-	for err == nil {
+func drain(ctx context.Context, s source, visit func(*batch.Batch) error) (err error) {
+	for b := (&batch.Batch{Columns: s.Columns()}); err == nil; err = visit(b) {
 		if b.Rows, err = s.Next(ctx); err != nil || b.Rows == nil {
 			break
 		}
-		err = visit(b)
 	}
 	return err
+}
+
+// drain seals a table that has one participant, and visits its output.
+func (t *Table) drain(ctx context.Context, visit func(*batch.Batch) error) error {
+	reader, err := t.NewReader()
+	if err := cmp.Or(err, t.Seal(ctx, 0)); err != nil {
+		return err
+	}
+	return drain(ctx, reader, visit)
 }
 
 // heldRows keeps the input of a DISTINCT or ordered aggregate until all of it is
@@ -131,7 +135,7 @@ func (h *heldRows) merge(ctx context.Context, other *heldRows, groups []int32) e
 	if h.distinct == nil {
 		return sqlstate.Errorf(sqlstate.InternalError, "an ordered aggregate cannot be merged")
 	}
-	return drain(ctx, other.distinct, func(b *batch.Batch) error {
+	return other.distinct.drain(ctx, func(b *batch.Batch) error {
 		if h.numbers != nil {
 			numbers := b.Columns[len(h.sources)].Words
 			for _, row := range b.Rows {
@@ -159,12 +163,15 @@ func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) error {
 		return to.Add(args, b.Rows, h.groups)
 	}
 	if h.sorter == nil {
-		return drain(ctx, h.distinct, accumulate)
+		return h.distinct.drain(ctx, accumulate)
 	}
 	if h.distinct != nil {
-		if err := drain(ctx, h.distinct, func(b *batch.Batch) error { return h.sorter.Add(ctx, 0, b) }); err != nil {
+		if err := h.distinct.drain(ctx, func(b *batch.Batch) error { return h.sorter.Add(ctx, 0, b) }); err != nil {
 			return err
 		}
+	}
+	if err := h.sorter.Seal(ctx, 0); err != nil {
+		return err
 	}
 	return drain(ctx, h.sorter, accumulate)
 }

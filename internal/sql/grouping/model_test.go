@@ -204,13 +204,25 @@ func compareWithModel(t *testing.T, random *rand.Rand, keys []*types.Type, group
 }
 
 func TestTablesLargerThanTheCache(t *testing.T) {
+	const size = 120_000
 	for _, keys := range [][]*types.Type{{int8Type}, {int8Type, int8Type}, {textType}} {
-		config := Config{Columns: keys, Keys: make([]*collation.Collation, len(keys)), WorkMem: largeWorkMem}
-		config.Aggregates = []Aggregate{call(t, "count()", int8Type, keys)}
-		rows := randomRows(t, rand.New(rand.NewPCG(1, 1)), 2*cachedSlots, keys, []int{cachedSlots, 2})
-		got, _, err := run(t.Context(), t, memctx.NewPool(), config, 2, rows, 1)
-		check(t, err)
-		requireLines(t, got, modelLines(t, config, rows))
+		columns := append(slices.Clone(keys), float8Type)
+		rows := randomRows(t, rand.New(rand.NewPCG(1, 1)), size, columns, []int{40 * size, 40, 40})
+		for i := range rows {
+			rows[i][0].Word = int64(i*7919%(size*9/10)) << 20 // Too far apart for an array.
+		}
+		for participants, aggregate := range map[int]Aggregate{
+			1: call(t, "max(float8)", float8Type, columns, len(keys)),
+			2: call(t, "count(any)", int8Type, columns, len(keys)),
+		} {
+			config := Config{Columns: columns, Keys: make([]*collation.Collation, len(keys)), Aggregates: []Aggregate{aggregate}, WorkMem: 256 << 20, InputRows: 1e7}
+			got, stats, err := run(t.Context(), t, memctx.NewPool(), config, participants, rows, 1)
+			check(t, err)
+			requireLines(t, got, modelLines(t, config, rows))
+			if participants == 1 && stats.Batches != 1+maxPartitions || stats.DiskBytes > 0 {
+				t.Errorf("%d groups of %d keys on %d participants: %+v", len(got), len(keys), participants, stats)
+			}
+		}
 	}
 }
 

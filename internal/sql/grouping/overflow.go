@@ -9,7 +9,7 @@ import (
 
 const (
 	minPartitions = 8
-	maxPartitions = 64
+	maxPartitions = 128
 	// bufferShare is the part of WorkMem, one in so many, that partitions' buffers may add to it.
 	bufferShare = 4
 	// repeatableDepth is how often rows are divided by fixed seeds, which keep the
@@ -21,11 +21,23 @@ func (c *Config) partitions() int {
 	return int(min(max(c.WorkMem/bufferShare/spill.BlockBytes, minPartitions), maxPartitions))
 }
 
-// overflow divides the rows that a full set turns away among partitions on disk.
+// cachedGroups returns from how many groups on a set may be better off partitioned, or 0 for never. That has a price, which only a long input repays.
+func (c *Config) cachedGroups() int {
+	const longInput = 1 << 18
+	switch {
+	case c.InputRows == 0 || c.Sorted || c.partitions() < maxPartitions:
+		return 0
+	case c.InputRows >= longInput:
+		return 1 << 15
+	}
+	return 1 << 17
+}
+
+// overflow divides the rows that a full set turns away among partitions.
 type overflow struct {
 	depth int
-	// The rest is set by the first write.
 	seed  keyhash.Seed
+	// The rest is set by the first write.
 	file  *spill.File
 	parts *spill.Partitions
 	// stored holds the bytes of a batch's values in the columns onlyDecimals.
@@ -33,17 +45,29 @@ type overflow struct {
 	onlyDecimals []int
 }
 
+func newOverflow(depth int) overflow {
+	if depth >= repeatableDepth {
+		return overflow{depth: depth, seed: keyhash.RandomSeed()}
+	}
+	return overflow{depth: depth, seed: keyhash.FixedSeed(depth)}
+}
+
+// hash returns, by row, what decides the partition of some loaded keys.
+func (s *groupSet) hash(rows batch.Rows) []int64 {
+	return s.keys.Hash(rows, s.overflow.seed, s.overflow.depth == 0 && s.table.config.partitions() == maxPartitions)
+}
+
 func (o *overflow) open(s *groupSet) {
 	config := &s.table.config
-	if o.seed = keyhash.FixedSeed(o.depth); o.depth >= repeatableDepth {
-		o.seed = keyhash.RandomSeed()
-	}
 	o.file = config.Temp.NewFile()
 	o.stored, o.onlyDecimals = s.mem.NewChild("spilled numerics", memctx.Bump), config.OnlyDecimals()
 	o.parts = o.file.NewPartitions(s.mem, spill.NewCodec(config.Columns), config.partitions())
+	if s.outgrewCache {
+		o.parts.Hold(s.table.mem.NewChild("group partitions", memctx.Bump), s.workMem-s.state.Bytes())
+	}
 }
 
-// write takes rows that the set's index has prepared.
+// write takes rows whose keys are loaded.
 func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) error {
 	if o.file == nil {
 		o.open(s)
@@ -54,17 +78,39 @@ func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) 
 			return err
 		}
 	}
-	hashes := s.index.hashes
-	s.index.keys.hash(rows, o.seed, hashes)
-	return o.parts.Write(columns, rows, hashes[:])
+	return o.parts.Write(columns, rows, s.hash(rows))
 }
 
-// finish returns a run for each partition, or nil if nothing was written.
-func (o *overflow) finish() ([]spill.Run, error) {
+// finishOverflow ends a set's writing, and takes over its file. That is nil if there were no rows.
+func (t *Table) finishOverflow(o *overflow) (round, error) {
 	if o.parts == nil {
-		return nil, nil
+		return round{}, nil
 	}
-	return o.parts.Finish()
+	runs, err := o.parts.Finish()
+	if err != nil {
+		return round{}, err
+	}
+	file := o.file
+	t.diskBytes.Add(file.Size())
+	o.file, o.parts = nil, nil
+	return round{file, runs}, nil
+}
+
+// keepOverflow adds a participant's partitions to the table's.
+func (t *Table) keepOverflow(o *overflow) error {
+	written, err := t.finishOverflow(o)
+	if written.file == nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.files = append(t.files, written.file); t.runs == nil {
+		t.runs = make([][]spill.Run, len(written.partitions))
+	}
+	for i, run := range written.partitions {
+		t.runs[i] = append(t.runs[i], run)
+	}
+	return nil
 }
 
 func (o *overflow) close() {

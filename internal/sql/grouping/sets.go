@@ -30,9 +30,7 @@ type rollup struct {
 	detail *groupSet
 }
 
-func (c *Config) rollsUp() bool {
-	return len(c.Sets) > 1 && !slices.ContainsFunc(c.Aggregates, func(a Aggregate) bool { return a.Distinct || !a.Implementation.Mergeable(a.Site) })
-}
+func (c *Config) rollsUp() bool { return len(c.Sets) > 1 && c.merges() }
 
 func (t *Table) newRollup(into *groupSet) (r *rollup, err error) {
 	r = &rollup{}
@@ -95,9 +93,9 @@ func (r *rollup) addToEach(ctx context.Context, into *groupSet, columns []*batch
 func (r *rollup) finish(ctx context.Context, into *groupSet) error {
 	sets := into.table.config.Sets
 	if r.detail != nil {
-		err := r.detail.eachKeyBatch(ctx, func(first int, keys []*batch.Vector, rows batch.Rows) error {
+		err := r.detail.eachKeyBatch(ctx, func(numbers []int32, keys []*batch.Vector) error {
 			for _, set := range sets {
-				if err := cmp.Or(ctx.Err(), r.mergeDetail(into, first, r.show(set, keys, rows), rows)); err != nil {
+				if err := cmp.Or(ctx.Err(), into.mergeBatch(r.detail, numbers, r.show(set, keys, batch.First(len(numbers))))); err != nil {
 					return err
 				}
 			}
@@ -119,12 +117,4 @@ func (r *rollup) finish(ctx context.Context, into *groupSet) error {
 		}
 	}
 	return nil
-}
-
-func (r *rollup) mergeDetail(into *groupSet, first int, keys []*batch.Vector, rows batch.Rows) error {
-	err := into.admit(keys, rows)
-	for i := 0; i < len(into.aggregators) && err == nil; i++ {
-		err = into.aggregators[i].accumulator.Merge(r.detail.aggregators[i].accumulator, first, into.index.groups[:len(rows)])
-	}
-	return err
 }

@@ -4,27 +4,16 @@ import (
 	"bytes"
 	"context"
 	"math"
-	"math/bits"
-	"unsafe"
 
-	"github.com/pgsift/pgsift/internal/base/simd"
+	"github.com/pgsift/pgsift/internal/sql/keytable"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/keyhash"
 	"github.com/pgsift/pgsift/memctx"
 )
 
-const (
-	// Keys index an array directly if it takes at most directSpread entries for each
-	// row, or sparseSpread for each while it has no more than cachedEntries.
-	directSpread, sparseSpread = 8, 64
-	// cachedEntries is how many entries of an index are expected to stay in the processor's cache.
-	cachedEntries = 1 << 17
-	// A slot is a tag in two halves, then the first row of its chain.
-	slotWords = 3
-	// noRow ends a chain.
-	noRow = 0
-)
+// noRow ends a chain.
+const noRow = keytable.Absent
 
 // block is the reduced build rows that are in memory together. It does not change between seal and reset.
 type block struct {
@@ -37,22 +26,28 @@ type block struct {
 	next   []uint32
 	unique bool
 
-	// If direct is set, index has the first row for each key from low on, and then noRow for
-	// all others. Otherwise it has open-addressed slots, whose tag is a word key or a hash of bytes.
-	index  []uint32
-	direct bool
+	// index has the first row of each key's chain. A key that is no word has its hash under seed for a tag, and no two have the same.
+	index  keytable.Index
 	seed   keyhash.Seed
-	slots  uint64
+	hashes []int64
 }
 
 // lookup is one goroutine's scratch space for searching a block.
 type lookup struct {
-	hashes     []uint64
-	prefetcher simd.Prefetcher
+	keytable.Scratch
+	hashes []int64
+}
+
+func newLookup(mem *memctx.Context) (l lookup, err error) {
+	if l.Scratch, err = keytable.NewScratch(mem); err == nil {
+		l.hashes, err = memctx.Make[int64](mem, batch.Capacity)
+	}
+	return l, err
 }
 
 func newBlock(mem *memctx.Context, build *side) (*block, error) {
-	b := &block{mem: mem.NewChild("join rows", memctx.General), wordKeyed: build.columns[keyColumn].Kind.InWord(), seed: keyhash.RandomSeed()}
+	b := &block{mem: mem.NewChild("join rows", memctx.General), wordKeyed: build.columns[keyColumn].Kind.InWord()}
+	b.index = keytable.NewIndex(b.mem)
 	var err error
 	if b.rows, err = rowstore.NewArray(b.mem, build.columns); err != nil {
 		return nil, err
@@ -78,161 +73,80 @@ func (b *block) add(reduced []*batch.Vector, rows batch.Rows) error {
 	return b.rows.Append(reduced, rows)
 }
 
-// bytes counts the index and the links that seal would make, except for the slots that only serve the cache.
+// bytes counts the links and the least index that seal would make.
 func (b *block) bytes() int64 {
-	length, _ := b.indexShape()
-	return b.rows.Bytes() + 4*int64(b.rows.Len()+min(length, directSpread*b.rows.Len()))
+	n := b.rows.Len()
+	if !b.wordKeyed {
+		return b.rows.Bytes() + 12*int64(n) + keytable.SlotBytes(n)
+	}
+	return b.rows.Bytes() + 4*int64(n) + int64(min(uint64(keytable.SlotBytes(n))/4, uint64(b.high-b.low)))*4
 }
 
-// seal builds the index.
-func (b *block) seal(ctx context.Context, scratch *lookup) (err error) {
+// seal builds the index, on up to so many goroutines.
+func (b *block) seal(ctx context.Context, workMem int64, goroutines int) (err error) {
 	n := b.rows.Len()
 	if b.next, err = memctx.Extend(b.mem, b.next[:0], n+1); err != nil {
 		return err
 	}
-	length, direct := b.indexShape()
-	if b.index, err = memctx.Extend(b.mem, b.index[:0], length); err != nil {
-		return err
-	}
-	b.direct, b.slots = direct, uint64(length/slotWords)
-	b.unique = true
-	// Going backwards leaves each chain in order of arrival.
-	for last := n; last > 0; last -= batch.Capacity {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		b.link(uint32(max(last-batch.Capacity, 0)+1), uint32(last), scratch)
-	}
-	return nil
-}
-
-// indexShape returns the length and the form of the index that suits the rows.
-func (b *block) indexShape() (length int, direct bool) {
-	n := b.rows.Len()
-	if span := uint64(b.high - b.low); b.wordKeyed && span < uint64(max(directSpread*n, min(sparseSpread*n, cachedEntries))) {
-		return int(span) + 2, true
-	}
-	// While they stay in the cache, more free slots make for fewer mispredicted branches.
-	return (max(2*n, min(8*n, cachedEntries/slotWords)) + 1) * slotWords, false
-}
-
-// link puts the rows from first to last, at most a batch of them, at the front of their chains.
-func (b *block) link(first, last uint32, scratch *lookup) {
-	words := b.rows.Words(keyColumn)
-	if !b.direct {
-		for row := first; row <= last; row++ {
-			if b.wordKeyed {
-				scratch.hashes[row-first] = b.seed.Word(words[row])
-			} else {
-				scratch.hashes[row-first] = b.seed.Bytes(b.rows.Value(keyColumn, row))
+	for {
+		chains := keytable.Chains{Tags: b.rows.Words(keyColumn), Nulls: b.rows.Nulls(keyColumn), Next: b.next}
+		if !b.wordKeyed {
+			if chains.Tags, err = b.hashKeys(); err != nil {
+				return err
 			}
 		}
-		b.prefetch(batch.First(int(last-first+1)), scratch)
-	}
-	for row := last; row >= first; row-- {
-		if b.rows.IsNull(keyColumn, row) {
-			continue
+		arrayBytes := max(workMem-b.bytes(), 0)/2 + keytable.SlotBytes(n)
+		if span := uint64(b.high - b.low); b.wordKeyed && b.low <= b.high && keytable.SuitsArray(span, n, arrayBytes) {
+			err = b.index.UseArray(b.low, span)
+		} else {
+			err = b.index.UseSlots(n)
 		}
-		var head *uint32
-		switch hash := scratch.hashes[row-first]; {
-		case b.direct:
-			head = &b.index[words[row]-b.low]
-		case b.wordKeyed:
-			head = b.slotOf(b.firstSlot(hash), uint64(words[row])).claim(uint64(words[row]))
-		default:
-			head = b.slotOfBytes(hash, b.rows.Value(keyColumn, row)).claim(hash)
+		if err == nil {
+			b.unique, err = b.index.Link(ctx, chains, goroutines)
 		}
-		b.unique = b.unique && *head == noRow
-		b.next[row], *head = *head, row
-	}
-}
-
-type slot [slotWords]uint32
-
-func (s *slot) tag() uint64 { return uint64(s[0]) | uint64(s[1])<<32 }
-
-func (s *slot) head() uint32 { return s[2] }
-
-func (s *slot) claim(tag uint64) (head *uint32) {
-	s[0], s[1] = uint32(tag), uint32(tag>>32)
-	return &s[2]
-}
-
-// firstSlot and nextSlot return offsets in the index.
-func (b *block) firstSlot(hash uint64) int {
-	number, _ := bits.Mul64(hash, b.slots)
-	return int(number) * slotWords
-}
-
-func (b *block) nextSlot(at int) int {
-	if at += slotWords; at == len(b.index) {
-		return 0
-	}
-	return at
-}
-
-// slotOf returns the slot of a word key, or the free one where it belongs.
-func (b *block) slotOf(at int, tag uint64) *slot {
-	for ; ; at = b.nextSlot(at) {
-		if s := (*slot)(b.index[at:]); s.tag() == tag || s.head() == noRow {
-			return s
+		if err != nil || b.wordKeyed || b.unique || b.chainsArePure() {
+			return err
 		}
 	}
 }
 
-func (b *block) slotOfBytes(hash uint64, key []byte) *slot {
-	for at := b.firstSlot(hash); ; at = b.nextSlot(at) {
-		if s := (*slot)(b.index[at:]); s.head() == noRow || s.tag() == hash && bytes.Equal(b.rows.Value(keyColumn, s.head()), key) {
-			return s
-		}
+// hashKeys chooses a new seed.
+func (b *block) hashKeys() (_ []int64, err error) {
+	b.seed = keyhash.RandomSeed()
+	b.hashes, err = memctx.Lengthen(b.mem, b.hashes[:0], b.rows.Len()+1)
+	for row := 1; row <= b.rows.Len() && err == nil; row++ {
+		b.hashes[row] = int64(b.seed.Bytes(b.rows.Value(keyColumn, uint32(row))))
 	}
+	return b.hashes, err
 }
 
-func (b *block) prefetch(rows batch.Rows, scratch *lookup) {
-	if len(b.index) <= cachedEntries {
-		return
+// chainsArePure reports whether all rows that share a hash share their key.
+func (b *block) chainsArePure() bool {
+	for row, next := range b.next {
+		if next != noRow && !bytes.Equal(b.rows.Value(keyColumn, uint32(row)), b.rows.Value(keyColumn, next)) {
+			return false
+		}
 	}
-	for _, row := range rows {
-		scratch.prefetcher.Add(firstByte(&b.index[b.firstSlot(scratch.hashes[row])]))
-	}
-	scratch.prefetcher.Flush()
+	return true
 }
 
 // find sets heads, by row, to the first build row with an equal key.
-func (b *block) find(key *batch.Vector, rows batch.Rows, heads *[batch.Capacity]uint32, scratch *lookup) {
-	if b.direct {
-		// With no branch on what they read, these loads miss the cache side by side.
-		index, low, beyond := b.index, b.low, uint64(len(b.index)-1)
-		for _, row := range rows {
-			heads[row%batch.Capacity] = index[min(uint64(key.Words[row]-low), beyond)]
-		}
+func (b *block) find(key *batch.Vector, rows batch.Rows, heads *keytable.Values, scratch *lookup) {
+	if b.wordKeyed {
+		b.index.Find(key.Words, rows, heads, scratch.Scratch)
 	} else {
-		b.findHashed(key, rows, heads, scratch)
+		hashKeys(b.seed, key, rows, scratch.hashes)
+		b.index.Find(scratch.hashes, rows, heads, scratch.Scratch)
 	}
 	if key.HasNulls() {
+		nulls := key.NullFlags()
 		for _, row := range rows {
-			if key.IsNull(row) {
-				heads[row] = noRow
-			}
+			heads[row%batch.Capacity] &= uint32(batch.Bit(nulls[row])) - 1
+		}
+	}
+	for i := 0; i < len(rows) && !b.wordKeyed; i++ {
+		if row := rows[i]; heads[row] != noRow && !bytes.Equal(b.rows.Value(keyColumn, heads[row]), key.Bytes[row]) {
+			heads[row] = noRow
 		}
 	}
 }
-
-func (b *block) findHashed(key *batch.Vector, rows batch.Rows, heads *[batch.Capacity]uint32, scratch *lookup) {
-	hashes := scratch.hashes
-	hashKeys(b.seed, key, rows, hashes)
-	b.prefetch(rows, scratch)
-	if b.wordKeyed {
-		for _, row := range rows {
-			heads[row%batch.Capacity] = b.slotOf(b.firstSlot(hashes[row]), uint64(key.Words[row])).head()
-		}
-		return
-	}
-	for _, row := range rows {
-		if !key.IsNull(row) {
-			heads[row] = b.slotOfBytes(hashes[row], key.Bytes[row]).head()
-		}
-	}
-}
-
-func firstByte(word *uint32) *byte { return (*byte)(unsafe.Pointer(word)) }

@@ -55,7 +55,7 @@ func (p *Prober) startDisk(ctx context.Context) error {
 	}
 	probes := p.newDivider(t.probe, 0)
 	if t.filter != nil {
-		probes.sift = func(rows batch.Rows, hashes []uint64) batch.Rows { return t.filter.keep(p.chosen, rows, hashes) }
+		probes.sift = func(rows batch.Rows, hashes []int64) batch.Rows { return t.filter.keep(p.chosen, rows, hashes) }
 	}
 	runs, err := p.divide(ctx, probes, p.reducer.reduced, p.pullReduced)
 	if err == nil && t.meeting != nil {
@@ -110,7 +110,7 @@ func (p *Prober) loadBlock(ctx context.Context) (err error) {
 	}
 	p.block, p.lastBlock = d.block, d.unread == 0
 	d.probe, d.first, d.count = d.current.probe.NewReader(d.mem), 0, 0
-	err = d.block.seal(ctx, &p.scratch)
+	err = d.block.seal(ctx, p.table.config.WorkMem, 1)
 	p.table.blocks.Add(1)
 	p.table.proberBytes.Store(max(p.table.proberBytes.Load(), d.mem.PeakBytes()))
 	return err

@@ -24,20 +24,20 @@ func (f filter) place(hash uint64) (word *uint64, mask uint64) {
 	return &f[at], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
 }
 
-func (f filter) add(rows batch.Rows, hashes []uint64) batch.Rows {
+func (f filter) add(rows batch.Rows, hashes []int64) batch.Rows {
 	for _, row := range rows {
-		word, mask := f.place(hashes[row])
+		word, mask := f.place(uint64(hashes[row]))
 		*word |= mask
 	}
 	return rows
 }
 
 // keep returns, in the memory of kept, the rows whose keys may have been added.
-func (f filter) keep(kept, rows batch.Rows, hashes []uint64) batch.Rows {
+func (f filter) keep(kept, rows batch.Rows, hashes []int64) batch.Rows {
 	n := 0
 	for _, row := range rows {
 		// With no branch on what they read, these loads miss the cache side by side.
-		word, mask := f.place(hashes[row])
+		word, mask := f.place(uint64(hashes[row]))
 		kept[n] = row
 		n += int(1 - min(mask&^*word, 1))
 	}

@@ -10,6 +10,8 @@ func (p *Prober) join() (batch.Rows, error) {
 	case p.kind.FiltersBuild() && p.residual == nil:
 		p.markChains()
 		return batch.First(0), nil
+	case p.block.unique && p.disk == nil && !p.kind.FiltersBuild():
+		return p.joinInPlace()
 	}
 	outer := p.kind.keepsUnmatchedProbe()
 	n := p.pair(outer)
@@ -35,23 +37,43 @@ func (p *Prober) join() (batch.Rows, error) {
 	return passed, nil
 }
 
+// joinInPlace is for probe rows that have one match at most. They stay where they are, and the build rows come to them.
+func (p *Prober) joinInPlace() (passed batch.Rows, err error) {
+	rows, n := p.pending[:min(len(p.pending), p.limit)], 0
+	p.pending = p.pending[len(rows):]
+	for _, row := range rows {
+		p.probeRows[n%batch.Capacity] = row
+		n += int(min(p.heads[row%batch.Capacity], 1))
+	}
+	passed = p.probeRows[:n]
+	p.showProbe()
+	for i, v := range p.buildColumns() {
+		if v != nil {
+			p.block.rows.GatherAt(p.table.build.places[i], p.heads, passed, v)
+		}
+	}
+	if p.residual != nil && n > 0 {
+		if passed, err = p.residual(passed); err != nil {
+			return nil, err
+		}
+	}
+	for i := 0; i < len(passed) && p.kind.MarksBuild(); i++ {
+		p.marked[p.heads[passed[i]]] = true
+	}
+	switch {
+	case p.kind.keepsUnmatchedProbe():
+		setNull(p.buildColumns(), rows.AppendExcept(p.chosen[:0], passed))
+		return rows, nil
+	case passed == nil:
+		return batch.First(0), nil
+	}
+	return passed, nil
+}
+
 // pair lists the next candidates in order, and returns how many. If outer is
 // set, a row that has none is paired with noRow, to keep its place.
 func (p *Prober) pair(outer bool) (n int) {
 	heads, probeRows, buildRows := p.heads, p.probeRows, p.buildRows
-	if p.block.unique {
-		rows, always := p.pending[:min(len(p.pending), p.limit)], uint32(0)
-		if outer {
-			always = 1
-		}
-		for _, row := range rows {
-			head := heads[row%batch.Capacity]
-			probeRows[n%batch.Capacity], buildRows[n%batch.Capacity] = row, head
-			n += int(min(head|always, 1))
-		}
-		p.pending = p.pending[len(rows):]
-		return n
-	}
 	next, limit := p.block.next, p.limit
 	for len(p.pending) > 0 && n < limit {
 		row := p.pending[0]
@@ -137,13 +159,12 @@ func (p *Prober) filterProbe() (batch.Rows, error) {
 	n := 0
 	if wanted := p.kind == Semi; wanted || p.lastBlock {
 		for _, row := range p.rows {
-			if p.probeRows[n] = row; p.matched[row] == wanted {
-				n++
-			}
+			p.probeRows[n] = row
+			n += batch.Bit(p.matched[row] == wanted)
 		}
 	}
-	p.gatherProbe(p.probeRows[:n])
-	return batch.First(n), nil
+	p.showProbe()
+	return p.probeRows[:n], nil
 }
 
 // testRound tests a few more candidates of the undecided rows. The number

@@ -28,13 +28,13 @@ func (c *Config) partitions() int {
 type divider struct {
 	*spill.Partitions
 	seed   keyhash.Seed
-	hashes []uint64
+	hashes []int64
 	// sift, if set, sees the rows with their hashes, and returns those to write.
-	sift func(batch.Rows, []uint64) batch.Rows
+	sift func(batch.Rows, []int64) batch.Rows
 }
 
 // newDivider borrows hashes during each write.
-func (c *Config) newDivider(mem *memctx.Context, file *spill.File, s *side, depth int, hashes []uint64) *divider {
+func (c *Config) newDivider(mem *memctx.Context, file *spill.File, s *side, depth int, hashes []int64) *divider {
 	return &divider{Partitions: file.NewPartitions(mem, s.codec, c.partitions()), seed: keyhash.FixedSeed(depth), hashes: hashes}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -31,8 +32,10 @@ type Prober struct {
 	pull     func() (batch.Rows, error)
 	reducer  *reducer
 	residual func(batch.Rows) (batch.Rows, error)
-	columns  []*batch.Vector
-	scratch  lookup
+	// columns is the output. Those of the probe side show either the input or their own, which are by the same position.
+	columns []*batch.Vector
+	own     []batch.Vector
+	scratch lookup
 
 	stage stage
 	// block is nil before the first. lastBlock is set if the probe rows will meet no other.
@@ -88,15 +91,21 @@ func (p *Prober) init() (err error) {
 			p.columns = append(p.columns, v)
 		}
 	}
+	p.own = make([]batch.Vector, len(p.table.probe.places))
+	for i := range p.own {
+		if p.columns[i] != nil {
+			p.own[i] = *p.columns[i]
+		}
+	}
 	const n = batch.Capacity
-	hashes, hashesErr := memctx.Make[uint64](p.mem, n)
+	scratch, scratchErr := newLookup(p.mem)
 	numbers, numbersErr := memctx.Make[uint32](p.mem, 2*n)
 	positions, positionsErr := memctx.Make[uint16](p.mem, 3*n)
 	flags, flagsErr := memctx.Make[bool](p.mem, n)
-	if err := cmp.Or(hashesErr, numbersErr, positionsErr, flagsErr); err != nil {
+	if err := cmp.Or(scratchErr, numbersErr, positionsErr, flagsErr); err != nil {
 		return err
 	}
-	p.scratch.hashes, p.matched = hashes, (*[n]bool)(flags)
+	p.scratch, p.matched = scratch, (*[n]bool)(flags)
 	p.heads, p.buildRows = (*[n]uint32)(numbers), (*[n]uint32)(numbers[n:])
 	p.probeRows, p.tested, p.chosen = (*[n]uint16)(positions), positions[n:2*n:2*n], positions[2*n:]
 	return nil
@@ -224,6 +233,7 @@ func (p *Prober) sweep() batch.Rows {
 		p.stage = betweenBlocks
 	}
 	p.gatherBuild(n)
+	p.showOwn()
 	setNull(p.columns[:len(p.table.probe.places)], batch.First(n))
 	return batch.First(n)
 }
@@ -231,9 +241,7 @@ func (p *Prober) sweep() batch.Rows {
 func setNull(columns []*batch.Vector, rows batch.Rows) {
 	for _, v := range columns {
 		if v != nil {
-			for _, row := range rows {
-				v.SetNull(row)
-			}
+			v.Fill(types.Element{Null: true}, rows)
 		}
 	}
 }
@@ -248,10 +256,27 @@ func (p *Prober) gatherBuild(n int) {
 	}
 }
 
+func (p *Prober) showOwn() {
+	for i, v := range p.columns[:len(p.own)] {
+		if v != nil {
+			*v = p.own[i]
+		}
+	}
+}
+
 func (p *Prober) gatherProbe(rows []uint16) {
+	p.showOwn()
 	for i, place := range p.table.probe.places {
 		if place != unused {
 			gather(p.reduced[place], rows, p.columns[i])
+		}
+	}
+}
+
+func (p *Prober) showProbe() {
+	for i, place := range p.table.probe.places {
+		if place != unused {
+			*p.columns[i] = *p.reduced[place]
 		}
 	}
 }
@@ -269,10 +294,9 @@ func gather(from *batch.Vector, rows []uint16, to *batch.Vector) {
 		}
 	}
 	if from.HasNulls() {
+		source, nulls := from.NullFlags(), to.NullFlags()[:len(rows)]
 		for i, row := range rows {
-			if from.IsNull(row) {
-				to.SetNull(uint16(i))
-			}
+			nulls[i] = source[row]
 		}
 	}
 }

@@ -177,15 +177,15 @@ func (r *reducer) encode(input []*batch.Vector, rows batch.Rows) (err error) {
 }
 
 // hashKeys sets hashes by row. That of a NULL is 0.
-func hashKeys(seed keyhash.Seed, key *batch.Vector, rows batch.Rows, hashes []uint64) {
+func hashKeys(seed keyhash.Seed, key *batch.Vector, rows batch.Rows, hashes []int64) {
 	for _, row := range rows {
 		switch {
 		case key.IsNull(row):
 			hashes[row] = 0
 		case key.Words != nil:
-			hashes[row] = seed.Word(key.Words[row])
+			hashes[row] = int64(seed.Word(key.Words[row]))
 		default:
-			hashes[row] = seed.Bytes(key.Bytes[row])
+			hashes[row] = int64(seed.Bytes(key.Bytes[row]))
 		}
 	}
 }

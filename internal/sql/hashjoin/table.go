@@ -19,10 +19,11 @@ type Table struct {
 	mem          *memctx.Context
 	// meeting is nil unless several Probers must put their marks together.
 	meeting *meeting
+	probers int
 
 	// mu guards all that follows, until Seal.
 	mu      sync.Mutex
-	scratch lookup
+	hashes  []int64
 	added   int64
 	feeders int
 	// reserved is how many rows the block has been given room for.
@@ -69,7 +70,7 @@ func (t *Table) init() (err error) {
 	if t.build, err = c.newSide(c.Build, c.BuildUsed, c.Kind.keepsUnmatchedBuild()); err != nil {
 		return err
 	}
-	t.scratch.hashes, err = memctx.Make[uint64](t.mem, batch.Capacity)
+	t.hashes, err = memctx.Make[int64](t.mem, batch.Capacity)
 	return err
 }
 
@@ -131,7 +132,7 @@ func (t *Table) divide(ctx context.Context, b *block) error {
 
 func (t *Table) spill(ctx context.Context) (err error) {
 	t.file, t.spilling = t.config.Temp.NewFile(), t.mem.NewChild("join partitions", memctx.Bump)
-	t.divider = t.config.newDivider(t.spilling, t.file, t.build, 0, t.scratch.hashes)
+	t.divider = t.config.newDivider(t.spilling, t.file, t.build, 0, t.hashes)
 	if len(t.config.Keys) > 0 && !t.probe.keepsUnmatched {
 		t.filter, err = memctx.Extend[uint64](t.spilling, nil, t.config.filterWords())
 		t.divider.sift = t.filter.add
@@ -153,7 +154,7 @@ func (t *Table) Seal(ctx context.Context) (err error) {
 	if err := t.ensureBlock(); err != nil {
 		return err
 	}
-	return t.block.seal(ctx, &t.scratch)
+	return t.block.seal(ctx, t.config.WorkMem, max(t.feeders, t.probers))
 }
 
 // Rows returns how many rows were added since the last Reset, even those that can match nothing.

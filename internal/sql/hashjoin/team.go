@@ -20,7 +20,7 @@ type meeting struct {
 
 // Share says that the probe side is divided among some Probers, each of which runs once and to its end.
 func (t *Table) Share(probers int) {
-	if probers > 1 && t.config.Kind.MarksBuild() {
+	if t.probers = probers; probers > 1 && t.config.Kind.MarksBuild() {
 		t.meeting = &meeting{absent: probers}
 	}
 }

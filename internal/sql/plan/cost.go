@@ -36,7 +36,9 @@ const (
 	// sortColumnCost is for each column that a sort carries besides its keys.
 	sortColumnCost = 0.004
 	sortRowCost    = 0.04
-	gatherRowCost  = 0.02
+	// groupOutputCost is for one group of an aggregate: merging it, and reading it out.
+	groupOutputCost = 0.05
+	gatherRowCost   = 0.02
 
 	buildRowCost = 0.025
 	joinRowCost  = 0.02

@@ -146,6 +146,7 @@ func guarded(arg, filter *expr.Expr) *expr.Expr {
 func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Config) Node {
 	config.WorkMem, config.Temp = s.WorkMem, s.Temp
 	below := input.Estimate()
+	config.InputRows = below.Rows
 	a := &Aggregate{Step: Step{1, below.Cost + below.Rows*callCost*float64(len(config.Aggregates))}, Keys: keys}
 	for _, key := range keys {
 		config.Keys = append(config.Keys, s.orderCollation(key))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/value/batch"
 )
 
 // Parallelism is the last pass over a plan. A pipeline is a scan, or the scans of an Append, with the steps above
@@ -137,6 +138,8 @@ func streamedInput(node Node) Node {
 		return n.Input
 	case *Expand:
 		return n.Input
+	case *SetOp:
+		return n.Input
 	case *HashJoin:
 		return n.Probe
 	case *Loop:
@@ -168,6 +171,8 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 		isOrdered := slices.ContainsFunc(n.Leaves, func(l *Leaf) bool { return l.Ordered != nil || l.Chosen != nil })
 		mayBeOrdered := n.Keys != nil && n.Keys.orders != nil
 		return pipeline{!isOrdered && !mayBeOrdered && len(n.Members) <= maxGatheredLeaves, n.Cost}
+	case *Aggregate:
+		return pipeline{n.Strategy == Hashed && n.Divisible && n.Rows >= p.fewestSharedRows(), n.Rows * groupOutputCost}
 	case *Append:
 		for _, input := range n.Inputs {
 			if arm := p.pipeline(input); arm.divisible {
@@ -186,6 +191,14 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 		line.cost -= join.Build.Estimate().Cost + join.Build.Estimate().Rows*buildRowCost
 	}
 	return line
+}
+
+// fewestSharedRows returns from how many rows an aggregate or a sort may be the source of a pipeline. Fewer are a morsel or two.
+func (p *parallelizer) fewestSharedRows() float64 {
+	if p.ParallelSetupCost == 0 {
+		return 2
+	}
+	return 4 * batch.Capacity
 }
 
 // hasDearSet reports whether e has a subquery that is hashed once, and that each participant should not run again.
@@ -207,6 +220,9 @@ func (p *parallelizer) divide(node Node, r reader, participants int) {
 		if n.Keys != nil {
 			p.share(n.Keys.unsearched, participants)
 		}
+		return
+	case *Aggregate:
+		p.beneath(n, r)
 		return
 	case *Append:
 		n.Whole = make([]bool, len(n.Inputs))

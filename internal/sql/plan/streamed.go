@@ -275,7 +275,7 @@ func (p *planner) streamDistinct(node Node) {
 	case *Aggregate:
 		share := float64(p.enough()) / max(n.Rows, 1)
 		if n.Strategy == Hashed && len(n.Keys) > 0 && len(n.Config.Aggregates) == 0 && n.Config.Sets == nil && 2*share < 1 {
-			n.Strategy, n.Cost = Streamed, n.Cost*share
+			n.Strategy, n.Cost, n.Config.InputRows = Streamed, n.Cost*share, 0
 		}
 	}
 }

@@ -212,6 +212,9 @@ func (a *Array) Words(column int) []int64 { return a.columns[column].words }
 // Value returns the bytes of a column whose Kind does not live in a word.
 func (a *Array) Value(column int, row uint32) []byte { return a.columns[column].bytes(row) }
 
+// Nulls returns, by row number, which of a column's values are NULL. It is empty if none is.
+func (a *Array) Nulls(column int) []bool { return a.columns[column].nulls }
+
 // IsNull reports whether a value is NULL.
 func (a *Array) IsNull(column int, row uint32) bool {
 	nulls := a.columns[column].nulls
@@ -245,19 +248,41 @@ func (a *Array) Gather(column int, rows []uint32, out *batch.Vector) {
 		}
 	}
 	if len(c.nulls) > 0 {
+		nulls := out.NullFlags()[:len(rows)]
 		for i, row := range rows {
-			if c.nulls[row] {
-				out.SetNull(uint16(i))
-			}
+			nulls[i] = c.nulls[row]
+		}
+	}
+}
+
+// GatherAt is Gather into some positions of out, each of which has the number of its row.
+func (a *Array) GatherAt(column int, numbers *[batch.Capacity]uint32, positions batch.Rows, out *batch.Vector) {
+	c := &a.columns[column]
+	out.Reset()
+	if c.data == nil {
+		from, to := c.words, (*[batch.Capacity]int64)(out.Words)
+		for _, at := range positions {
+			to[at%batch.Capacity] = from[numbers[at%batch.Capacity]]
+		}
+	} else {
+		to := (*[batch.Capacity][]byte)(out.Bytes)
+		for _, at := range positions {
+			to[at%batch.Capacity] = c.bytes(numbers[at%batch.Capacity])
+		}
+	}
+	if len(c.nulls) > 0 {
+		nulls := out.NullFlags()
+		for _, at := range positions {
+			nulls[at] = c.nulls[numbers[at%batch.Capacity]]
 		}
 	}
 }
 
 // Sequence returns n row numbers from first on, in the memory of rows.
-func Sequence(rows []uint32, first, n int) []uint32 {
+func Sequence[T int32 | uint32](rows []T, first, n int) []T {
 	rows = rows[:n]
 	for i := range rows {
-		rows[i] = uint32(first + i)
+		rows[i] = T(first + i)
 	}
 	return rows
 }

@@ -151,8 +151,8 @@ func (a *aggregate) over(ctx context.Context, frame span) (err error) {
 		return err
 	}
 	into := a.merged.group[:]
-	return cmp.Or(a.merged.Merge(a.heads.Accumulator, int(a.inHeads(frame.start)), into),
-		a.merged.Merge(a.tail.Accumulator, int(a.tail.group[0]), into), a.finish(&a.merged))
+	a.heads.group[0] = a.inHeads(frame.start)
+	return cmp.Or(a.merged.Merge(a.heads.Accumulator, a.heads.group[:], into), a.merged.Merge(a.tail.Accumulator, a.tail.group[:], into), a.finish(&a.merged))
 }
 
 func (a *aggregate) inTail(int) int32 { return a.tail.group[0] }
@@ -165,9 +165,10 @@ func (a *aggregate) makeHeads(ctx context.Context, rows span) error {
 		return err
 	}
 	err := a.add(ctx, &a.heads, rows, a.inHeads)
+	pair := make([]int32, 2)
 	for group := 1; group < rows.len() && err == nil; group++ {
-		a.heads.group[0] = int32(group)
-		err = a.heads.Merge(a.heads.Accumulator, group-1, a.heads.group[:])
+		pair[0], pair[1] = int32(group-1), int32(group)
+		err = a.heads.Merge(a.heads.Accumulator, pair[:1], pair[1:])
 	}
 	return err
 }

@@ -114,10 +114,9 @@ func (v *Vector) Store(row uint16, value types.Element) {
 // Fill stores one value in some rows.
 func (v *Vector) Fill(value types.Element, rows Rows) {
 	switch {
+	case len(rows) == 0:
 	case value.Null:
-		for _, row := range rows {
-			v.SetNull(row)
-		}
+		fillRows(v.NullFlags(), true, rows)
 	case v.Words != nil:
 		fillRows(v.Words, value.Word, rows)
 	default:
@@ -125,7 +124,7 @@ func (v *Vector) Fill(value types.Element, rows Rows) {
 	}
 }
 
-func fillRows[T int64 | []byte](to []T, value T, rows Rows) {
+func fillRows[T bool | int64 | []byte](to []T, value T, rows Rows) {
 	for _, row := range rows {
 		to[row] = value
 	}

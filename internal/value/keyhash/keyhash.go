@@ -36,13 +36,9 @@ func (s Seed) Word(w int64) uint64 {
 	return fold(fold(uint64(w)^s.start, firstMultiplier)^s.secret, secondMultiplier)
 }
 
-// Words hashes a tuple of words.
-func (s Seed) Words(words []int64) uint64 {
-	h := s.start
-	for _, w := range words {
-		h = fold(uint64(w)^h, firstMultiplier) + s.secret
-	}
-	return fold(h, secondMultiplier)
+// Mix returns the hash of a tuple that is one word longer.
+func (s Seed) Mix(hash uint64, w int64) uint64 {
+	return fold(uint64(w)^hash, firstMultiplier) + s.secret
 }
 
 // Bytes hashes a string.

@@ -40,6 +40,9 @@ func (r *Reader) Read(columns []*batch.Vector) (batch.Rows, error) {
 
 // ReadRow returns the next row still encoded, or nil at the end.
 func (r *Reader) ReadRow() ([]byte, error) {
+	if len(r.unread) == 0 && len(r.run.held) > 0 {
+		r.unread, r.run.held = r.run.held[0], r.run.held[1:]
+	}
 	if len(r.unread) == 0 {
 		if r.next.length == 0 {
 			r.buffer.release()

@@ -26,6 +26,8 @@ type Run struct {
 	file  *File
 	codec *Codec
 	first extent
+	// held has the first rows, in blocks that were never written.
+	held [][]byte
 }
 
 // Writer appends rows to a run. It belongs to one goroutine, and is unusable after an error.
@@ -35,6 +37,16 @@ type Writer struct {
 	used   int
 	// last is the offset of the latest block written.
 	last int64
+	// keeper is nil unless blocks may stay in memory. While isHeld is set, room is its and not the buffer's.
+	keeper *keeper
+	room   []byte
+	isHeld bool
+}
+
+// keeper has the blocks that some writers hold, and how many more bytes they may.
+type keeper struct {
+	mem  *memctx.Context
+	left int64
 }
 
 // NewWriter starts a run. Its buffer comes from a child of mem on the first write.
@@ -53,7 +65,7 @@ func (w *Writer) Write(columns []*batch.Vector, rows batch.Rows) error {
 		if err := w.makeRoom(bounds[1]); err != nil {
 			return err
 		}
-		room, n := w.buffer.bytes[w.used:], len(bounds)-1
+		room, n := w.room[w.used:], len(bounds)-1
 		for bounds[n] > len(room) {
 			n--
 		}
@@ -70,7 +82,7 @@ func (w *Writer) WriteRow(row []byte) error {
 	if err := w.makeRoom(len(row)); err != nil {
 		return err
 	}
-	w.used += copy(w.buffer.bytes[w.used:], row)
+	w.used += copy(w.room[w.used:], row)
 	w.run.Rows++
 	return nil
 }
@@ -82,22 +94,37 @@ func (w *Writer) Finish() (Run, error) {
 	return w.run, err
 }
 
-func (w *Writer) makeRoom(size int) error {
-	if size <= len(w.buffer.bytes)-w.used {
+func (w *Writer) makeRoom(size int) (err error) {
+	if size <= len(w.room)-w.used {
 		return nil
 	}
 	if err := w.flush(); err != nil {
 		return err
 	}
 	w.used = linkBytes
-	return w.buffer.resize(linkBytes + size)
+	size = max(linkBytes+size, BlockBytes)
+	w.isHeld = w.keeper != nil && w.keeper.left >= int64(size)
+	if w.isHeld {
+		w.keeper.left -= int64(size)
+		w.room, err = w.keeper.mem.Alloc(size)
+		return err
+	}
+	// Rows stay in order, so no later block may be held.
+	w.keeper = nil
+	err = w.buffer.resize(size)
+	w.room = w.buffer.bytes
+	return err
 }
 
 func (w *Writer) flush() error {
 	if w.used <= linkBytes {
 		return nil
 	}
-	block := w.buffer.bytes[:w.used]
+	block := w.room[:w.used]
+	if w.isHeld {
+		w.run.held, w.used = append(w.run.held, block[linkBytes:]), 0
+		return nil
+	}
 	link := block[:linkBytes]
 	clear(link)
 	offset, err := w.run.file.append(block)
