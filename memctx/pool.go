@@ -24,6 +24,8 @@ type Pool struct {
 	classes [blockClasses]blockClass
 
 	created time.Time
+	// newBlock gives a block that the pool has never had.
+	newBlock func(size int) ([]byte, error)
 
 	timer      *time.Timer
 	timerArmed atomic.Bool
@@ -48,10 +50,16 @@ func WithIdleTimeout(timeout time.Duration) Option {
 	return Option{func(p *Pool) { p.SetIdleTimeout(timeout) }}
 }
 
+// WithBlocks has a pool take its blocks from newBlock, such as parts of a mapped file. They must start at page
+// boundaries, lie outside Go's heap, and stay mapped until every context is deleted and SetRetain(0) has returned.
+func WithBlocks(newBlock func(size int) ([]byte, error)) Option {
+	return Option{func(p *Pool) { p.newBlock = newBlock }}
+}
+
 // NewPool returns an empty pool. It needs no closing: once its contexts are
 // deleted and the idle timeout has passed, it holds only address space.
 func NewPool(options ...Option) *Pool {
-	p := &Pool{created: time.Now()}
+	p := &Pool{created: time.Now(), newBlock: mapBlock}
 	p.timer = time.AfterFunc(time.Hour, p.sweep)
 	p.timer.Stop()
 	p.idleTimeout.Store(int64(defaultIdleTimeout))
@@ -139,7 +147,7 @@ func (p *Pool) take(n int) ([]byte, error) {
 	p.steer()
 	var err error
 	if block == nil {
-		block, err = mapBlock(size)
+		block, err = p.newBlock(size)
 	} else if err = reviveMemory(block); err != nil {
 		p.classes[index].pushCold(block)
 	}

@@ -99,9 +99,13 @@ func (m *matcher) finish(ctx context.Context) (Counts, error) {
 	if err := m.sorter.Seal(ctx, 0); err != nil {
 		return Counts{}, err
 	}
-	columns := m.sorter.Columns()
+	reader, err := m.sorter.NewReader()
+	if err != nil {
+		return Counts{}, err
+	}
+	columns := reader.Columns()
 	for {
-		rows, err := m.sorter.Next(ctx)
+		rows, err := reader.Next(ctx)
 		if err != nil {
 			return Counts{}, err
 		}

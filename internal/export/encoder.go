@@ -4,14 +4,8 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/sql/jsonout"
-	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
-
-// RowEncoder writes a format in which each row stands alone.
-type RowEncoder interface {
-	AppendRow(dst []byte, columns []*batch.Vector, row uint16) ([]byte, error)
-}
 
 func namesAndTypes(columns []conn.Column) (names []string, columnTypes []*types.Type) {
 	for _, column := range columns {

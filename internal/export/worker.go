@@ -36,7 +36,7 @@ type worker struct {
 	piece piece
 	count int64
 	// Either encoder appends to text, or group takes the rows.
-	encoder    RowEncoder
+	encoder    conn.RowEncoder
 	text       []byte
 	group      tabular.Group
 	compressor *compressor

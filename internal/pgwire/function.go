@@ -74,11 +74,12 @@ type callResult struct{ *session }
 
 func (c callResult) Rows(rows *batch.Batch) error {
 	out, start := beginMessage(c.pending, 'V')
-	out, err := transfer.AppendCounted(out, c.printers[0], rows.Columns[0], rows.Rows[0], c.style)
+	out, err := transfer.AppendCounted(out, c.rows.printers[0], rows.Columns[0], rows.Rows[0], c.rows.style)
 	if err != nil {
 		return err
 	}
 	return c.commit(endMessage(out, start))
 }
 
+func (callResult) Encodes() bool    { return false }
 func (callResult) End(string) error { return nil }

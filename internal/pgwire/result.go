@@ -23,9 +23,42 @@ type result struct {
 	// describes is set if rows need a description first, as in the simple protocol.
 	describes      bool
 	copying, ended bool
+	rows           dataRows
+}
+
+// dataRows prints rows as DataRow messages.
+type dataRows struct {
 	// printers has nil for a column whose stored bytes go as they are.
 	printers []types.Printer
 	style    *types.Style
+}
+
+func (d *dataRows) prepare(link transfer.Link, columns []conn.Column, style *types.Style) (err error) {
+	d.printers, d.style = d.printers[:0], style
+	for _, column := range columns {
+		var printer types.Printer
+		if !transfer.IsText(column.Type) || link.Converts() {
+			if printer, err = link.Printer(column.Type, style, column.Binary); err != nil {
+				return err
+			}
+		}
+		d.printers = append(d.printers, printer)
+	}
+	return nil
+}
+
+func (d *dataRows) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ []byte, err error) {
+	dst, start := beginMessage(dst, 'D')
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(d.printers)))
+	for i, printer := range d.printers {
+		if dst, err = transfer.AppendCounted(dst, printer, columns[i], row, d.style); err != nil {
+			return nil, err
+		}
+	}
+	if len(dst)-start > maxRowBytes {
+		return nil, errLongRow
+	}
+	return endMessage(dst, start), nil
 }
 
 func formatCode(isBinary bool) uint16 {
@@ -53,41 +86,39 @@ func (c *session) sendDescription(columns []conn.Column) (err error) {
 	return nil
 }
 
-func (c *session) Begin(columns []conn.Column, style *types.Style) (err error) {
-	link := c.conn.Link()
-	c.printers, c.style = c.printers[:0], style
-	for _, column := range columns {
-		var printer types.Printer
-		if !transfer.IsText(column.Type) || link.Converts() {
-			if printer, err = link.Printer(column.Type, style, column.Binary); err != nil {
-				return err
-			}
-		}
-		c.printers = append(c.printers, printer)
-	}
-	if !c.describes {
-		return nil
+func (c *session) Begin(columns []conn.Column, style *types.Style) error {
+	if err := c.rows.prepare(c.conn.Link(), columns, style); err != nil || !c.describes {
+		return err
 	}
 	return c.sendDescription(columns)
 }
 
-func (c *session) Rows(rows *batch.Batch) (err error) {
+func (c *session) Rows(rows *batch.Batch) error {
 	for _, row := range rows.Rows {
-		out, start := beginMessage(c.pending, 'D')
-		out = binary.BigEndian.AppendUint16(out, uint16(len(c.printers)))
-		for i, printer := range c.printers {
-			if out, err = transfer.AppendCounted(out, printer, rows.Columns[i], row, c.style); err != nil {
-				return err
-			}
+		out, err := c.rows.AppendRow(c.pending, rows.Columns, row)
+		if err == nil {
+			err = c.commit(out)
 		}
-		if len(out)-start > maxRowBytes {
-			return errLongRow
-		}
-		if err := c.commit(endMessage(out, start)); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (*session) Encodes() bool { return true }
+
+func (c *session) NewEncoder(columns []conn.Column, style *types.Style) (conn.RowEncoder, error) {
+	encoder := new(dataRows)
+	return encoder, encoder.prepare(c.conn.Link(), columns, style)
+}
+
+func (c *session) Encoded(message []byte) error {
+	out, err := memctx.Append(c.server.engine.Pool(), c.pending, message...)
+	if err != nil {
+		return err
+	}
+	return c.commit(out)
 }
 
 func (c *session) BeginCopy(isBinary bool, columns int) error {
@@ -116,7 +147,7 @@ func (c *session) End(tag string) error {
 	if c.copying {
 		c.send(&pgproto3.CopyDone{})
 	}
-	clear(c.printers) // They may hold the text of a long value.
+	clear(c.rows.printers) // They may hold the text of a long value.
 	c.copying, c.ended = false, true
 	out, start := beginMessage(c.pending, 'C')
 	return c.commit(endMessage(append(append(out, tag...), 0), start))

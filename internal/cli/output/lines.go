@@ -12,19 +12,40 @@ import (
 // lines prints the formats in which each row stands alone.
 type lines struct {
 	out     *buffer
-	encoder export.RowEncoder
+	encoder conn.RowEncoder
 }
 
 // newDelimited prints what COPY ... TO STDOUT does: as text, or as CSV with a header.
-func (w *Writer) newDelimited(format copyout.Format, columns []conn.Column, style *types.Style) (result, error) {
-	options := copyout.Defaults(format)
-	options.Header, options.Spreadsheet = format == copyout.CSV, w.Spreadsheet
-	encoder, err := export.NewCopyEncoder(options, columns, style)
+func (w *Writer) newDelimited(columns []conn.Column, style *types.Style) (result, error) {
+	encoder, err := export.NewCopyEncoder(w.copyOptions(), columns, style)
 	if err != nil {
 		return nil, err
 	}
 	return lines{&w.out, encoder}, w.out.commit(encoder.AppendHeader(w.out.pending))
 }
+
+func (w *Writer) copyOptions() copyout.Options {
+	options := copyout.Defaults(copyout.Text)
+	if w.format == CSV {
+		options = copyout.Defaults(copyout.CSV)
+	}
+	options.Header, options.Spreadsheet = w.format == CSV, w.Spreadsheet
+	return options
+}
+
+// Encodes implements conn.EncodingSink.
+func (w *Writer) Encodes() bool { return w.format == CSV || w.format == Copy || w.format == JSONL }
+
+// NewEncoder implements conn.EncodingSink.
+func (w *Writer) NewEncoder(columns []conn.Column, style *types.Style) (conn.RowEncoder, error) {
+	if w.format == JSONL {
+		return export.NewJSONEncoder(columns, style)
+	}
+	return export.NewCopyEncoder(w.copyOptions(), columns, style)
+}
+
+// Encoded implements conn.EncodingSink.
+func (w *Writer) Encoded(row []byte) error { return w.CopyData(row) }
 
 func (w *Writer) newJSONL(columns []conn.Column, style *types.Style) (result, error) {
 	uses := map[string]int{}

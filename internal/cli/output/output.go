@@ -12,7 +12,6 @@ import (
 	"github.com/pgsift/pgsift/internal/export"
 	"github.com/pgsift/pgsift/internal/export/arrowout"
 	"github.com/pgsift/pgsift/internal/sql/conn"
-	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -78,12 +77,10 @@ func (w *Writer) Begin(columns []conn.Column, style *types.Style) (err error) {
 	switch w.format {
 	case Table:
 		w.result, err = newTable(&w.out, columns, style, w.Expanded)
-	case CSV:
-		w.result, err = w.newDelimited(copyout.CSV, columns, style)
+	case CSV, Copy:
+		w.result, err = w.newDelimited(columns, style)
 	case JSONL:
 		w.result, err = w.newJSONL(columns, style)
-	case Copy:
-		w.result, err = w.newDelimited(copyout.Text, columns, style)
 	case Parquet, Arrow, XLSX:
 		w.result, err = w.newTyped(columns, style)
 	}

@@ -237,9 +237,8 @@ func (a *exactAccumulator) Merge(other Accumulator, from, into []int32) error {
 }
 
 func (s *exactSums) merge(source *exactSums, from, into []int32) {
-	anySpilled := len(source.spilled.places) > 0
 	for i, group := range into {
-		if anySpilled || !s.addCoefficient(group, source.coefficients[from[i]], source.scales[from[i]]) {
+		if len(source.spilled.places) > 0 || !s.addCoefficient(group, source.coefficients[from[i]], source.scales[from[i]]) {
 			s.add(group, source.total(int(from[i])))
 		}
 	}

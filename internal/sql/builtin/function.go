@@ -139,7 +139,7 @@ type Accumulator interface {
 	// Add takes in rows, in order; row r belongs to groups[r], or to group 0 if
 	// groups is nil. Arguments may be NULL. It keeps no pointer into args.
 	Add(args []*batch.Vector, rows batch.Rows, groups []int32) error
-	// Merge adds group from[i] of other, which came from the same site, to into[i]. It only reads other.
+	// Merge adds group from[i] of other, which came from the same site, to into[i], in order. It only reads other, which may be itself.
 	Merge(other Accumulator, from, into []int32) error
 	// Results stores the values of n groups, from first on, in rows 0 to n-1 of
 	// out, which has been Reset. Bytes that it makes live in mem.

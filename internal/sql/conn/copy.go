@@ -9,6 +9,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
+	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -42,7 +43,9 @@ func (s statement) copyOut(n *pg.CopyStmt) (tag string, err error) {
 	if err != nil {
 		return "", err
 	}
-	encoder, err := copyout.New(options, names, columns, s.env.Bind.Style.ForResult())
+	style := s.env.Bind.Style
+	newEncoder := func() (RowEncoder, error) { return copyout.New(options, names, columns, style.ForResult()) }
+	encoder, err := copyout.New(options, names, columns, style.ForResult())
 	if err != nil {
 		return "", err
 	}
@@ -50,11 +53,11 @@ func (s statement) copyOut(n *pg.CopyStmt) (tag string, err error) {
 	if err := sink.BeginCopy(binary, len(names)); err != nil {
 		return "", err
 	}
-	count, err := s.copyRows(p, encoder, binary, sink)
+	count, err := s.copyRows(p, encoder, newEncoder, binary, sink)
 	return countedTag("COPY", count), err
 }
 
-func (s statement) copyRows(p *Portal, encoder *copyout.Encoder, binary bool, sink CopySink) (count int64, err error) {
+func (s statement) copyRows(p *Portal, encoder *copyout.Encoder, newEncoder query.NewEncoder, binary bool, sink CopySink) (count int64, err error) {
 	data := encoder.AppendHeader(nil)
 	flush := func() (err error) {
 		if len(data) > 0 {
@@ -68,7 +71,18 @@ func (s statement) copyRows(p *Portal, encoder *copyout.Encoder, binary bool, si
 			return 0, err
 		}
 	}
-	count, err = s.read(p, allRows, func(b *batch.Batch) (err error) {
+	count, err = s.readPrinting(p, allRows, newEncoder, func(b *batch.Batch) (err error) {
+		if p.isEncoded {
+			return eachEncoded(b, func(row []byte) error {
+				if len(data) == 0 {
+					return sink.CopyData(row)
+				}
+				if data, err = s.env.Bind.Style.Append(data, row); err != nil {
+					return err
+				}
+				return flush()
+			})
+		}
 		for i := 0; i < len(b.Rows) && err == nil; i++ {
 			if data, err = encoder.AppendRow(data, b.Columns, b.Rows[i]); err == nil {
 				err = flush()

@@ -153,14 +153,13 @@ func limitsLength(t *types.Type) bool {
 	return t.Underlying != nil && t.UnderlyingModifier >= 0 && (category == 'S' || category == 'V')
 }
 
-func (c *Conn) startPrepared(ctx context.Context, env *query.Env, outer *Portal, n *pg.ExecuteStmt) (producer, error) {
+func (c *Conn) startPrepared(ctx context.Context, env *query.Env, outer *Portal, n *pg.ExecuteStmt) error {
 	p, args, err := c.resolveExecute(ctx, env, n)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := checkSameTypes(outer.Columns, p.columns); err != nil {
-		return nil, err
+		return err
 	}
-	rows, err := c.start(ctx, env, p.query, args)
-	return rows, withoutPosition(err)
+	return withoutPosition(c.start(ctx, env, outer, p.query, args))
 }

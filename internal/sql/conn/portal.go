@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -252,9 +253,23 @@ func (s statement) send(from *Portal, columns []Column, most int64) (count int64
 		}
 		return s.sink.Begin(columns, env.Bind.Style.ForResult())
 	}
-	count, err = s.read(from, most, func(rows *batch.Batch) error {
+	var newEncoder query.NewEncoder
+	encoding, encodes := s.sink.(EncodingSink)
+	if encodes && encoding.Encodes() {
+		newEncoder = func() (RowEncoder, error) {
+			env, err := s.environment()
+			if err != nil {
+				return nil, err
+			}
+			return encoding.NewEncoder(columns, env.Bind.Style.ForResult())
+		}
+	}
+	count, err = s.readPrinting(from, most, newEncoder, func(rows *batch.Batch) error {
 		if err := begin(); err != nil {
 			return err
+		}
+		if from.isEncoded {
+			return eachEncoded(rows, encoding.Encoded)
 		}
 		return s.sink.Rows(rows)
 	})

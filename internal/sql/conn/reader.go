@@ -34,6 +34,9 @@ type reader struct {
 	// pending is what is left of the producer's latest batch.
 	pending batch.Rows
 	out     batch.Batch
+	// newEncoder is set while all rows are being read by one who lets the workers print them. If they do, isEncoded is too.
+	newEncoder query.NewEncoder
+	isEncoded  bool
 	// position counts the rows given so far, and toSkip those of them that a producer which has started again must pass over.
 	position, toSkip int64
 	atEnd            bool
@@ -138,9 +141,9 @@ func (s statement) open(ctx context.Context, p *Portal, lasting bool) error {
 	case *pg.Node_ExplainStmt:
 		p.rows, err = s.explain(ctx, env, p, n.ExplainStmt)
 	case *pg.Node_ExecuteStmt:
-		p.rows, err = s.startPrepared(ctx, env, p, n.ExecuteStmt)
+		err = s.startPrepared(ctx, env, p, n.ExecuteStmt)
 	default:
-		p.rows, err = s.start(ctx, env, p.Statement.query, p.args)
+		err = s.start(ctx, env, p, p.Statement.query, p.args)
 	}
 	if err == nil {
 		p.out.Columns = p.rows.Columns()
@@ -148,13 +151,32 @@ func (s statement) open(ctx context.Context, p *Portal, lasting bool) error {
 	return err
 }
 
-func (c *Conn) start(ctx context.Context, env *query.Env, q *query.Statement, args []types.Element) (producer, error) {
+func (c *Conn) start(ctx context.Context, env *query.Env, p *Portal, q *query.Statement, args []types.Element) error {
 	c.transaction.queried = true
-	run, err := q.Start(ctx, env, args)
-	if err != nil {
-		return nil, err
+	run, err := q.StartEncoding(ctx, env, args, p.newEncoder)
+	if err == nil {
+		p.rows, p.isEncoded = run, run.IsEncoded
 	}
-	return run, nil
+	return err
+}
+
+// readPrinting is read for a visitor that prints the rows. If it wants all from the start, the workers may do that with encoders of
+// their own. The visitor then finds isEncoded set, and each row's bytes in the only column.
+func (s statement) readPrinting(p *Portal, most int64, newEncoder query.NewEncoder, visit visitor) (int64, error) {
+	if most == allRows && p.rows == nil && p.pin.settings == nil && p.position == 0 && p.scrolling < scrollsIfSmall {
+		p.newEncoder = newEncoder
+	}
+	return s.read(p, most, visit)
+}
+
+// eachEncoded visits the rows of such a batch.
+func eachEncoded(b *batch.Batch, visit func(row []byte) error) error {
+	for _, row := range b.Rows {
+		if err := visit(b.Columns[0].Bytes[row]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkSameTypes guards a portal whose rows come from another object, which may have been replaced since Bind.

@@ -2,6 +2,7 @@ package conn
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/exec"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -35,4 +36,18 @@ type CopySink interface {
 	BeginCopy(binary bool, columns int) error
 	// CopyData takes one row, or a header or trailer, which lives until it returns.
 	CopyData(data []byte) error
+}
+
+// RowEncoder prints rows in a format in which each stands alone.
+type RowEncoder = exec.RowEncoder
+
+// EncodingSink is a Sink that lets a query's workers print the rows for it.
+type EncodingSink interface {
+	Sink
+	// Encodes reports whether the next result can be printed so.
+	Encodes() bool
+	// NewEncoder takes the arguments of the Begin that is to follow.
+	NewEncoder(columns []Column, style *types.Style) (RowEncoder, error)
+	// Encoded takes the place of Rows. A row lives until it returns.
+	Encoded(row []byte) error
 }

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -135,16 +137,14 @@ func (b *branch) choose() error {
 		if err := test.Run(b.open); err != nil {
 			return err
 		}
-		open, taken := b.open[:0], b.taken[:0]
-		for _, row := range b.open {
-			if isTrue(test.Out, row) {
-				taken = append(taken, row)
-			} else {
-				open = append(open, row)
-			}
+		b.taken = slices.Grow(b.taken[:0], len(b.open))[:len(b.open)]
+		words, nulls, n := test.Out.Words, test.Out.Nulls(), 0
+		for i, row := range b.open {
+			b.taken[n], b.open[i-n] = row, row
+			n += batch.Bit(words[row] != 0) &^ batch.Bit(nulls[row])
 		}
-		b.open, b.taken = open, taken
-		if err := b.resultFrom(i+1, taken); err != nil {
+		b.open = b.open[:len(b.open)-n]
+		if err := b.resultFrom(i+1, b.taken[:n]); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -15,8 +16,9 @@ func not(call *builtin.Call) error {
 
 func nullTest(wantNull bool) builtin.Kernel {
 	return func(call *builtin.Call) error {
+		out, nulls, flip := call.Out.Words, call.Args[0].Nulls(), batch.Bit(!wantNull)
 		for _, row := range call.Rows {
-			call.Out.Set(row, types.BoolDatum(call.Args[0].IsNull(row) == wantNull))
+			out[row] = int64(batch.Bit(nulls[row]) ^ flip)
 		}
 		return nil
 	}

@@ -54,10 +54,11 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 		for i := range keys {
 			keys[i] = tuplesort.Key{Column: i, Collation: n.Config.Keys[i]}
 		}
-		if r.chunks, err = c.newChunks(inputs[0], n.Config.Columns, keys); err != nil {
+		parts, err := c.newChunks(inputs[0], n.Config.Columns, keys)
+		if err != nil {
 			return nil, err
 		}
-		inputs[0] = r.chunks
+		inputs[0], r.resume = parts, parts.resume
 	}
 	return r.start(c, &n.Step, who)
 }

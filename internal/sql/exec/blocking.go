@@ -4,9 +4,7 @@ import (
 	"context"
 
 	"github.com/pgsift/pgsift/internal/sql/plan"
-	"github.com/pgsift/pgsift/internal/sql/window"
 	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -29,8 +27,8 @@ type renewed[P producer] struct {
 	cursor *Cursor
 	mem    *memctx.Context
 	inputs []operator
-	// chunks is nil, or the only input. Each of its parts then has a producer of its own.
-	chunks *chunks
+	// resume is nil, or is asked at the end of the input whether that was only the end of a part. Each part has a producer of its own.
+	resume func() bool
 
 	make func(*memctx.Context) (P, error)
 	// fill is nil, or is called before the first row.
@@ -89,7 +87,7 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 	}
 	rows, err = r.current.Next(r.cursor.ctx)
 	r.show(r.current.Columns())
-	if rows == nil && err == nil && r.chunks.resume() {
+	if rows == nil && err == nil && r.resume != nil && r.resume() {
 		r.spent = true
 		return noRows, nil
 	}
@@ -108,50 +106,6 @@ func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
 	}
 	only, err := c.build(input, who)
 	return []operator{only}, err
-}
-
-func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
-	inputs, err := c.feeders(n.Input, who)
-	if err != nil {
-		return nil, err
-	}
-	read := inputs
-	if n.Config.Limit == 0 {
-		read = nil
-	}
-	var presorted *chunks
-	if n.Presorted > 0 {
-		if presorted, err = c.newChunks(inputs[0], n.Config.Columns, n.Config.Keys[:n.Presorted]); err != nil {
-			return nil, err
-		}
-		inputs[0] = presorted
-	}
-	return (&renewed[*tuplesort.Sorter]{
-		inputs: inputs,
-		chunks: presorted,
-		make: func(mem *memctx.Context) (*tuplesort.Sorter, error) {
-			return tuplesort.New(mem, n.Config, max(len(read), 1))
-		},
-		fill: func(sorter *tuplesort.Sorter) error { return c.collect(sorter, read) },
-		report: func(sorter *tuplesort.Sorter, counters *Counters) {
-			stats := sorter.Stats()
-			counters.Method, counters.MemoryBytes, counters.DiskBytes = stats.Method, stats.MemoryBytes, stats.DiskBytes
-		},
-	}).start(c, &n.Step, who)
-}
-
-func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
-	input, err := c.build(n.Input, who)
-	if err != nil {
-		return nil, err
-	}
-	return (&renewed[*window.Window]{
-		inputs: []operator{input},
-		make: func(mem *memctx.Context) (*window.Window, error) {
-			return window.New(mem, n.Config.In(c.ctx), input.columns(), input.next)
-		},
-		report: func(w *window.Window, counters *Counters) { counters.MemoryBytes = w.PeakBytes() },
-	}).start(c, &n.Step, who)
 }
 
 func (c *Cursor) feed(into sink, input operator, participant int) error {

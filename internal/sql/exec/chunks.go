@@ -36,9 +36,9 @@ func (c *chunks) rewind() {
 	c.operator.rewind()
 }
 
-// resume starts on the next chunk, and reports whether there is one. It may be called on nil.
+// resume starts on the next chunk, and reports whether there is one.
 func (c *chunks) resume() bool {
-	if c == nil || c.ended {
+	if c.ended {
 		return false
 	}
 	c.size, c.given, c.cut = min(2*c.size, largestChunkRows), 0, false

@@ -83,12 +83,16 @@ func (c *Cursor) newGather(n *plan.Gather, who participant) (operator, error) {
 	if len(inputs) == 1 {
 		return inputs[0], nil
 	}
+	return c.gatherOf(inputs, progresses, n.Undefined, who), nil
+}
+
+func (c *Cursor) gatherOf(inputs []operator, progresses []*progress, undefined []int, who participant) *gather {
 	g := &gather{cursor: c, output: make(output, len(inputs[0].columns()))}
 	for i, v := range inputs[0].columns() {
 		if v != nil {
 			g.output[i] = new(*v)
 		}
-		if !slices.Contains(n.Undefined, i) {
+		if !slices.Contains(undefined, i) {
 			g.carried = append(g.carried, i)
 		}
 	}
@@ -98,7 +102,7 @@ func (c *Cursor) newGather(n *plan.Gather, who participant) (operator, error) {
 		p := &packer{gather: g, stream: s, input: input, progress: progresses[i], mayStop: who.mayStop, mem: c.Mem.NewChild("gather", memctx.Bump)}
 		g.streams, g.packers = append(g.streams, s), append(g.packers, p)
 	}
-	return g, nil
+	return g
 }
 
 // rewind has nothing to do: what runs more than once is never planned in parallel.

@@ -188,6 +188,9 @@ func (d *describer) aggregate(n *plan.Aggregate) *item {
 			it.title = "Streaming HashAggregate"
 		}
 		it.work = func(c *exec.Counters) []property {
+			if c.Batches == 0 {
+				return nil // The leader has the figures of a table that all read.
+			}
 			return []property{number("HashAgg Batches", int64(c.Batches)), kilobytes("Peak Memory Usage", c.MemoryBytes), kilobytes("Disk Usage", c.DiskBytes)}
 		}
 	}
@@ -218,6 +221,9 @@ func (d *describer) sort(n *plan.Sort) *item {
 		it.details = append(it.details, property{name: "Presorted Key", list: keys.list[:n.Presorted]})
 	}
 	it.work = func(c *exec.Counters) []property {
+		if c.Method == "" {
+			return nil // The leader has the figures of a sort that all read.
+		}
 		space := property{name: "Sort Space Type", text: "Memory"}
 		if c.DiskBytes > 0 {
 			space.text = "Disk"

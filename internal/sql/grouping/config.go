@@ -34,7 +34,7 @@ type Config struct {
 	Sorted bool
 	// InputRows is how many are expected. Unless it is set, a set is full only at WorkMem.
 	InputRows float64
-	// WorkMem is for each participant, and again for each DISTINCT or ordered aggregate.
+	// WorkMem is for each participant, and again for the partitions that it holds, and for each DISTINCT or ordered aggregate.
 	WorkMem int64
 	Temp    *spill.Folder
 }

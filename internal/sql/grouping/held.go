@@ -170,10 +170,11 @@ func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) error {
 			return err
 		}
 	}
-	if err := h.sorter.Seal(ctx, 0); err != nil {
+	reader, err := h.sorter.NewReader()
+	if err := cmp.Or(err, h.sorter.Seal(ctx, 0)); err != nil {
 		return err
 	}
-	return drain(ctx, h.sorter, accumulate)
+	return drain(ctx, reader, accumulate)
 }
 
 func (h *heldRows) close() {

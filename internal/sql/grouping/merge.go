@@ -19,7 +19,7 @@ const dividedGroups = 1 << 17
 func (t *Table) mergeSealed(ctx context.Context, s *groupSet) error {
 	for {
 		isLarge := len(t.sets) > 1 && s.count() >= dividedGroups && !s.keys.IsArray()
-		if t.config.merges() && (isLarge || s.bypassed) {
+		if t.config.merges() && (isLarge || s.outgrewCache) {
 			return t.divide(ctx, s)
 		}
 		other := t.pairUp(s)

@@ -215,12 +215,18 @@ func TestTablesLargerThanTheCache(t *testing.T) {
 			1: call(t, "max(float8)", float8Type, columns, len(keys)),
 			2: call(t, "count(any)", int8Type, columns, len(keys)),
 		} {
-			config := Config{Columns: columns, Keys: make([]*collation.Collation, len(keys)), Aggregates: []Aggregate{aggregate}, WorkMem: 256 << 20, InputRows: 1e7}
+			config := Config{Columns: columns, Keys: make([]*collation.Collation, len(keys)), Aggregates: []Aggregate{aggregate}, WorkMem: 256 << 20, InputRows: 1e6}
 			got, stats, err := run(t.Context(), t, memctx.NewPool(), config, participants, rows, 1)
 			check(t, err)
 			requireLines(t, got, modelLines(t, config, rows))
 			if participants == 1 && stats.Batches != 1+maxPartitions || stats.DiskBytes > 0 {
 				t.Errorf("%d groups of %d keys on %d participants: %+v", len(got), len(keys), participants, stats)
+			}
+			// Here the partitions soon fill their memory, and the set takes groups again.
+			config.WorkMem = 16 << 20
+			again, _, err := run(t.Context(), t, memctx.NewPool(), config, participants, slices.Concat(rows, rows, rows, rows, rows), 1)
+			if check(t, err); len(again) != len(got) {
+				t.Errorf("five times the rows gave %d groups, not %d", len(again), len(got))
 			}
 		}
 	}

@@ -23,10 +23,12 @@ func (c *Config) partitions() int {
 
 // cachedGroups returns from how many groups on a set may be better off partitioned, or 0 for never. That has a price, which only a long input repays.
 func (c *Config) cachedGroups() int {
-	const longInput = 1 << 18
+	const longInput, rowBytes = 1 << 18, 64
 	switch {
 	case c.InputRows == 0 || c.Sorted || c.partitions() < maxPartitions:
 		return 0
+	case !c.merges() && c.InputRows*rowBytes > float64(c.WorkMem):
+		return 0 // Such a set cannot take groups again when the partitions have filled the memory.
 	case c.InputRows >= longInput:
 		return 1 << 15
 	}
@@ -63,7 +65,7 @@ func (o *overflow) open(s *groupSet) {
 	o.stored, o.onlyDecimals = s.mem.NewChild("spilled numerics", memctx.Bump), config.OnlyDecimals()
 	o.parts = o.file.NewPartitions(s.mem, spill.NewCodec(config.Columns), config.partitions())
 	if s.outgrewCache {
-		o.parts.Hold(s.table.mem.NewChild("group partitions", memctx.Bump), s.workMem-s.state.Bytes())
+		o.parts.Hold(s.table.mem.NewChild("group partitions", memctx.Bump), s.workMem)
 	}
 }
 
@@ -78,7 +80,12 @@ func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) 
 			return err
 		}
 	}
-	return o.parts.Write(columns, rows, s.hash(rows))
+	err := o.parts.Write(columns, rows, s.hash(rows))
+	if s.bypassing && !o.parts.Holds() {
+		// The groups may yet fit where the rows do not.
+		s.bypassing, s.full, s.cachedGroups = false, false, 0
+	}
+	return err
 }
 
 // finishOverflow ends a set's writing, and takes over its file. That is nil if there were no rows.

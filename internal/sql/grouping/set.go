@@ -23,12 +23,12 @@ type groupSet struct {
 	aggregators []aggregator
 
 	workMem int64
-	// full is final: a key that was turned away must never get a group here.
+	// full is final, unless the aggregates can be merged: a key that was turned away must never get a group here.
 	full bool
 	// cachedGroups is 0, or the size from which it is full if few of the rows that it has seen were repeats.
-	// outgrewCache is then set, and bypassed too if later rows do not even look for their groups here.
-	cachedGroups, seen     int
-	outgrewCache, bypassed bool
+	// outgrewCache is then set, and bypassing too while rows do not even look for their groups here.
+	cachedGroups, seen      int
+	outgrewCache, bypassing bool
 	// Rows that are turned away go to successor if there is one, else to overflow.
 	successor func(context.Context, []*batch.Vector, batch.Rows) error
 	overflow  overflow
@@ -114,7 +114,7 @@ func (s *groupSet) add(ctx context.Context, columns []*batch.Vector, rows batch.
 
 func (s *groupSet) addLoaded(ctx context.Context, columns []*batch.Vector, rows batch.Rows) (err error) {
 	missing := rows
-	if !s.bypassed {
+	if !s.bypassing {
 		if missing, err = s.findGroups(rows); err != nil {
 			return err
 		}
@@ -162,17 +162,18 @@ func (s *groupSet) mayDouble() bool {
 	if s.full || 2*s.state.Bytes() > s.workMem || s.keys.Capacity() >= maxSetCapacity {
 		return false
 	}
-	if s.outgrewCache = s.cachedGroups > 0 && s.count() >= s.cachedGroups && !s.keys.IsArray() && s.repeatsAreFew(); s.outgrewCache {
-		s.bypassed = s.table.config.merges()
+	if s.cachedGroups == 0 || s.count() < s.cachedGroups || s.keys.IsArray() || !s.repeatsAreFew() {
+		return true
 	}
-	return !s.outgrewCache
+	s.outgrewCache, s.bypassing = true, s.table.config.merges()
+	return false
 }
 
 // repeatsAreFew reports whether the groups look to be many more yet. Among d of them, about n²/2d of n random rows are repeats.
 func (s *groupSet) repeatsAreFew() bool {
-	const manyGroups = 1 << 18
-	repeats := s.seen - s.count()
-	return s.seen < 2*s.count() && s.seen*s.seen > 2*manyGroups*repeats
+	const manyGroups, mostRowsEach = 1 << 18, 8
+	seen, repeats := float64(s.seen), float64(s.seen-s.count())
+	return 2*repeats < seen && seen*seen > 2*repeats*max(manyGroups, s.table.config.InputRows/mostRowsEach)
 }
 
 func (s *groupSet) accumulate(ctx context.Context, columns []*batch.Vector, rows batch.Rows, groups []int32) error {

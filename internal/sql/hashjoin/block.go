@@ -139,7 +139,7 @@ func (b *block) find(key *batch.Vector, rows batch.Rows, heads *keytable.Values,
 		b.index.Find(scratch.hashes, rows, heads, scratch.Scratch)
 	}
 	if key.HasNulls() {
-		nulls := key.NullFlags()
+		nulls := key.Nulls()
 		for _, row := range rows {
 			heads[row%batch.Capacity] &= uint32(batch.Bit(nulls[row])) - 1
 		}

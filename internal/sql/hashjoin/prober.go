@@ -294,7 +294,7 @@ func gather(from *batch.Vector, rows []uint16, to *batch.Vector) {
 		}
 	}
 	if from.HasNulls() {
-		source, nulls := from.NullFlags(), to.NullFlags()[:len(rows)]
+		source, nulls := from.Nulls(), to.NullFlags()[:len(rows)]
 		for i, row := range rows {
 			nulls[i] = source[row]
 		}

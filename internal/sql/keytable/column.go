@@ -124,7 +124,7 @@ func (c *cell) fill(v *batch.Vector, rows batch.Rows) {
 	}
 	c.anyLong = longest > 0
 	if v.HasNulls() {
-		nulls := v.NullFlags()
+		nulls := v.Nulls()
 		for _, row := range rows {
 			tails[row%batch.Capacity] &= int64(batch.Bit(nulls[row])) - 1
 		}

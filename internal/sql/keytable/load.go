@@ -66,7 +66,7 @@ func (t *Table) loadNullable(i int, v *batch.Vector, rows batch.Rows) (err error
 	}
 	t.loaded[i] = t.masked[i]
 	to, flags := (*[batch.Capacity]int64)(t.masked[i]), (*[batch.Capacity]int64)(t.loaded[t.flagsAt+i/flagsPerWord])
-	words, nulls, bit := v.Words, v.NullFlags(), int64(1)<<(i%flagsPerWord)
+	words, nulls, bit := v.Words, v.Nulls(), int64(1)<<(i%flagsPerWord)
 	for _, row := range rows {
 		mask := -int64(batch.Bit(nulls[row]))
 		to[row%batch.Capacity] = words[row] &^ mask

@@ -87,6 +87,8 @@ type Window struct {
 	Step
 	Input  Node
 	Config window.Config
+	// Divisible is set if partitions may be computed side by side.
+	Divisible bool
 }
 
 // Shared is a WITH query that is computed once, as far as its readers need it.

@@ -38,7 +38,11 @@ const (
 	sortRowCost    = 0.04
 	// groupOutputCost is for one group of an aggregate: merging it, and reading it out.
 	groupOutputCost = 0.05
-	gatherRowCost   = 0.02
+	// sortOutputCost is the same for a sorted row.
+	sortOutputCost   = 0.02
+	windowCallCost   = 0.02
+	printedValueCost = 0.02
+	gatherRowCost    = 0.02
 
 	buildRowCost = 0.025
 	joinRowCost  = 0.02

@@ -36,11 +36,18 @@ type parallelizer struct {
 	pipelines map[Node]pipeline
 }
 
-func (s *statement) parallelize(t tree) {
+func (s *statement) parallelize(t tree, isTop bool) {
+	root, r, printing := (*t.root).Estimate(), reader{inOrder: true, share: 1}, 0.0
+	if isTop {
+		printing = root.Rows * printedValueCost * float64(s.PrintedColumns)
+	}
 	// Workers cannot start again with other parameters.
-	if !t.reruns && s.participants((*t.root).Estimate().Cost) > 1 {
-		p := &parallelizer{s, map[Node]pipeline{}}
-		p.read(t.root, reader{inOrder: true, share: 1})
+	if t.reruns || s.participants(root.Cost+printing) < 2 {
+		return
+	}
+	p := &parallelizer{s, map[Node]pipeline{}}
+	if printing == 0 || !isSameForAll(*t.root) || !p.gather(t.root, r, printing-root.Rows*gatherRowCost, true) {
+		p.read(t.root, r)
 	}
 }
 
@@ -140,6 +147,10 @@ func streamedInput(node Node) Node {
 		return n.Input
 	case *SetOp:
 		return n.Input
+	case *Window, *Unique:
+		if sort, _ := groupedSort(n); sort != nil {
+			return sort
+		}
 	case *HashJoin:
 		return n.Probe
 	case *Loop:
@@ -148,6 +159,20 @@ func streamedInput(node Node) Node {
 		}
 	}
 	return nil
+}
+
+// groupedSort returns the sort beneath a step that handles each group of its rows by itself, and how many first keys make a group. It may be nil.
+func groupedSort(node Node) (sort *Sort, keys int) {
+	switch n := node.(type) {
+	case *Window:
+		if sort, _ = n.Input.(*Sort); n.Divisible {
+			return sort, len(n.Config.Partition)
+		}
+	case *Unique:
+		sort, _ = n.Input.(*Sort)
+		return sort, len(n.Keys)
+	}
+	return nil, 0
 }
 
 // isSameForAll reports whether each participant's own copy of a node gives what one for all would.
@@ -173,6 +198,9 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 		return pipeline{!isOrdered && !mayBeOrdered && len(n.Members) <= maxGatheredLeaves, n.Cost}
 	case *Aggregate:
 		return pipeline{n.Strategy == Hashed && n.Divisible && n.Rows >= p.fewestSharedRows(), n.Rows * groupOutputCost}
+	case *Sort:
+		isWhole := n.Presorted == 0 && n.Config.Offset == 0 && n.Config.Limit == NoLimit
+		return pipeline{isWhole && n.Rows >= p.fewestSharedRows(), n.Rows * sortOutputCost}
 	case *Append:
 		for _, input := range n.Inputs {
 			if arm := p.pipeline(input); arm.divisible {
@@ -221,9 +249,12 @@ func (p *parallelizer) divide(node Node, r reader, participants int) {
 			p.share(n.Keys.unsearched, participants)
 		}
 		return
-	case *Aggregate:
+	case *Aggregate, *Sort:
 		p.beneath(n, r)
 		return
+	case *Window, *Unique:
+		sort, keys := groupedSort(n)
+		sort.Config.Together = keys
 	case *Append:
 		n.Whole = make([]bool, len(n.Inputs))
 		for i, input := range n.Inputs {

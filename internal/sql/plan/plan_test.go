@@ -160,10 +160,11 @@ func checkJSON(t *testing.T, pair *differential.Pair) {
 	if err := json.Unmarshal([]byte(text), &reports); err != nil {
 		t.Fatal(err)
 	}
-	sort := reports[0].Plan
+	top := reports[0].Plan
+	sort := top.Plans[0]
 	gather := sort.Plans[0]
 	heap := gather.Plans[0]
-	if sort.Type != "Sort" || sort.Rows != 1000 || sort.Method == "" || gather.Type != "Gather" || gather.Launched != 2 ||
+	if sort.Type != "Sort" || top.Rows != 1000 || sort.Method == "" || gather.Type != "Gather" || gather.Launched != 2 ||
 		heap.Type != "Bitmap Heap Scan" || heap.Loops != 3 || heap.Exact != 1000 || heap.Plans[0].Searches != 1 {
 		t.Fatal(text)
 	}

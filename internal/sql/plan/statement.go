@@ -44,6 +44,8 @@ type Env struct {
 	Args   []types.Element
 	Warn   func(*sqlstate.Error)
 	Losses *heap.Losses
+	// PrintedColumns is 0, or how many columns the participants of a Gather at the top would print.
+	PrintedColumns int
 }
 
 // Plan is a planned statement.
@@ -103,7 +105,7 @@ func (s *statement) plan() (*Plan, error) {
 	}
 	for _, t := range s.trees(&p.Root) {
 		s.addRuntimeFilters(*t.root, t.reruns)
-		s.parallelize(t)
+		s.parallelize(t, t.root == &p.Root)
 	}
 	p.Lasting = !s.momentary
 	return p, nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/logical"
@@ -63,7 +64,8 @@ func (s *statement) windows(input rows, targets []*expr.Expr, sorted bool) (rows
 func (s *statement) window(input rows, carried []int, calls []*expr.Expr, sorted bool) rows {
 	over, columns := calls[0].Over, s.columns(carried)
 	column := func(e *expr.Expr) int { return expr.Intern(&columns, e) }
-	w := &Window{}
+	w := &Window{Divisible: over.Partitions > 0 && slice.All(calls, func(e *expr.Expr) bool { return catalog.IsBuiltin(e.Over.Function.OID) })}
+	w.Config.WorkMem, w.Config.Temp = s.WorkMem, s.Temp
 	keys, written := make([]expr.SortKey, over.Partitions, over.Partitions+len(over.Order)), calls[0].Keys()
 	keys = append(keys, over.Order...)
 	positions := make([]int, len(keys))
@@ -97,7 +99,7 @@ func (s *statement) window(input rows, carried []int, calls []*expr.Expr, sorted
 		w.Input = projection
 	}
 	below := w.Input.Estimate()
-	w.Step = Step{below.Rows, below.Cost + below.Rows*hashKeyCost*float64(len(calls))}
+	w.Step = Step{below.Rows, below.Cost + below.Rows*windowCallCost*float64(len(calls))}
 	return rows{w, slices.Concat(carried, slices.Repeat([]int{noSlot}, len(columns)-len(carried)))}
 }
 

@@ -20,10 +20,20 @@ type Run struct {
 	columns []*batch.Vector
 	// nested is set for a run within a function that another calls.
 	nested bool
+	// IsEncoded is set if the only column has each row as an encoder prints it.
+	IsEncoded bool
 }
+
+// NewEncoder returns another encoder of a run's rows.
+type NewEncoder = func() (exec.RowEncoder, error)
 
 // Start readies an execution, which lasts until ctx ends. The Run must be closed.
 func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (*Run, error) {
+	return s.StartEncoding(ctx, env, args, nil)
+}
+
+// StartEncoding is Start for a reader that will print all rows with encoders from newEncoder, unless that is nil. The workers may do it instead.
+func (s *Statement) StartEncoding(ctx context.Context, env *Env, args []types.Element, newEncoder NewEncoder) (*Run, error) {
 	r, started := &Run{mem: env.Pool.NewContext("query", memctx.Bump)}, false
 	// A fault in a mapped page unwinds through here too.
 	defer func() {
@@ -32,25 +42,37 @@ func (s *Statement) Start(ctx context.Context, env *Env, args []types.Element) (
 		}
 	}()
 	ctx = r.within(ctx, env)
-	planned, err := s.planFor(ctx, env, args, r.mem)
+	planned, err := s.planFor(ctx, env, args, r.mem, newEncoder != nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.open(ctx, env, planned, s.args, nil); err != nil {
+	r.makeCursor(ctx, env, s.args, nil)
+	if newEncoder != nil {
+		r.columns, r.IsEncoded, err = r.cursor.OpenEncoded(planned.Root, newEncoder)
+	} else {
+		r.columns, err = r.cursor.Open(planned.Root)
+	}
+	if err != nil {
 		return nil, err
 	}
-	r.columns, started = r.columns[:len(s.Columns)], true
+	if started = true; !r.IsEncoded {
+		r.columns = r.columns[:len(s.Columns)]
+	}
 	return r, nil
 }
 
 func (r *Run) open(ctx context.Context, env *Env, planned *plan.Plan, args []types.Element, profile *exec.Profile) (err error) {
+	r.makeCursor(ctx, env, args, profile)
+	r.columns, err = r.cursor.Open(planned.Root)
+	return err
+}
+
+func (r *Run) makeCursor(ctx context.Context, env *Env, args []types.Element, profile *exec.Profile) {
 	r.cursor = exec.NewCursor(ctx, exec.Env{
 		Cluster: env.Cluster, Cores: env.Cores, Mem: r.mem, Style: env.Bind.Style,
 		Args: args, WorkMem: env.Settings.WorkMem, BatchRows: env.BatchRows, MayStop: env.MayStop, Profile: profile,
 		Temp: env.Temp, Salvage: env.Settings.Salvage, Losses: env.Losses, Nested: r.nested,
 	})
-	r.columns, err = r.cursor.Open(planned.Root)
-	return err
 }
 
 // Columns returns the vectors that Next fills.
@@ -79,7 +101,7 @@ func (s *Statement) Explain(ctx context.Context, env *Env, args []types.Element,
 	defer r.Close()
 	before := fetchedBy(env.Cluster.Source)
 	ctx = r.within(ctx, env)
-	planned, err := s.planFor(ctx, env, args, r.mem)
+	planned, err := s.planFor(ctx, env, args, r.mem, false)
 	if err != nil {
 		return nil, err
 	}

@@ -160,7 +160,7 @@ func (s *Statement) Uncharged() int {
 
 // planFor returns the plan for some values of the parameters. Which index serves
 // best depends on them, so new values get a plan of their own unless the generic one is as good.
-func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context) (*plan.Plan, error) {
+func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element, mem *memctx.Context, isPrinted bool) (*plan.Plan, error) {
 	if len(args) != len(s.Params) {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedParameter, "the statement has %d parameters, but %d were given", len(s.Params), len(args))
 	}
@@ -176,6 +176,9 @@ func (s *Statement) planFor(ctx context.Context, env *Env, args []types.Element,
 		s.args[i].Bytes = bytes.Clone(s.args[i].Bytes)
 	}
 	planning := plan.Env{Settings: env.Settings, Style: env.Bind.Style, Temp: env.Temp, Mem: mem, Warn: env.Warn, Args: s.args, Losses: env.Losses}
+	if isPrinted {
+		planning.PrintedColumns = len(s.Columns)
+	}
 	if kept != nil && kept.Lasting && !s.triedGeneric {
 		s.generic, s.triedGeneric = plan.NewGeneric(ctx, planning, &s.bound.Statement), true
 	}

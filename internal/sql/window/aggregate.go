@@ -7,6 +7,8 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -48,6 +50,9 @@ type aggregate struct {
 	groups  []int32
 	passing batch.Rows
 	result  *batch.Vector
+	// decimals is nil, or room for the only argument in that form.
+	decimals *numeric.Decimals
+	cumulative
 }
 
 func (w *Window) newAggregate(call Call, implementation builtin.Aggregate) (f function, err error) {
@@ -61,12 +66,15 @@ func (w *Window) newAggregate(call Call, implementation builtin.Aggregate) (f fu
 			return f, err
 		}
 	}
-	var errs [4]error
+	var errs [5]error
+	if implementation.ReadsDecimals && call.Site.Args[0].Kind == types.Numeric {
+		a.decimals, errs[4] = batch.NewDecimals(w.mem, batch.Capacity)
+	}
 	if call.Filter >= 0 {
 		a.filter, errs[0] = batch.NewVector(w.mem, w.config.Columns[call.Filter].Kind)
 	}
 	a.groups, errs[1] = memctx.Make[int32](w.mem, batch.Capacity)
-	a.result, errs[2] = batch.NewShortVector(w.mem, call.Site.Result.Kind, 1)
+	a.result, errs[2] = batch.NewVector(w.mem, call.Site.Result.Kind)
 	errs[3] = a.restart(0)
 	f = function{compute: a.compute, reach: w.config.Frame.reach(), framed: true}
 	if w.config.Frame.isRunning() {
@@ -102,6 +110,9 @@ func (a *aggregate) restart(row int) error {
 func (a *aggregate) compute(ctx context.Context, places []place, out *batch.Vector) (err error) {
 	// The buffer may have moved since the last batch.
 	a.loaded = span{}
+	if a.mergeable && a.window.config.Frame.isCumulative() {
+		return a.accumulate(ctx, places, out)
+	}
 	excludes := a.window.config.Frame.Exclude != ExcludeNone
 	for i := range places {
 		switch at := &places[i]; {
@@ -161,6 +172,10 @@ func (a *aggregate) inHeads(row int) int32 { return int32(a.middle - 1 - row) }
 
 // makeHeads moves rows from tail to heads.
 func (a *aggregate) makeHeads(ctx context.Context, rows span) error {
+	if b := a.window.buffer; b.fileSize != nil && a.heads.mem.Pool() != b.mem.Pool() {
+		a.heads.mem.Delete()
+		a.heads.mem = b.mem.NewChild("window aggregate", memctx.General)
+	}
 	if err := cmp.Or(a.restart(rows.end), a.wipe(&a.heads, rows.len())); err != nil {
 		return err
 	}
@@ -204,6 +219,13 @@ func (a *aggregate) load(first int) {
 	numbers := rowstore.Sequence(a.window.numbers, int(b.number(first)), a.loaded.len())
 	for i, column := range a.Args {
 		b.array.Gather(column, numbers, a.args[i])
+	}
+	if a.decimals != nil {
+		v := a.args[0]
+		a.passing = append(a.passing[:0], batch.First(len(numbers))...)
+		if d := v.Decimals(v.NotNull(a.passing, a.passing), a.decimals); d != nil {
+			v.SetDecimals(d)
+		}
 	}
 	if a.filter != nil {
 		b.array.Gather(a.Filter, numbers, a.filter)

@@ -2,6 +2,7 @@ package window
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
@@ -28,6 +29,8 @@ type buffer struct {
 	first, end int
 	// lastPeers and lastPartition are where the latest of each began.
 	lastPeers, lastPartition int
+	// fileSize is nil until mem is a file.
+	fileSize func() int64
 }
 
 // key is a column, a change in which makes an edge.
@@ -56,6 +59,23 @@ func newBuffer(mem *memctx.Context, config *Config) (b *buffer, err error) {
 	}
 	b.array, err = rowstore.NewArray(b.mem, config.Columns)
 	return b, err
+}
+
+// moveToFile puts the rows in a temporary file, which lives until owner is reset.
+func (b *buffer) moveToFile(owner *memctx.Context, config *Config) error {
+	mem, size := config.Temp.NewContext(owner)
+	array, err := rowstore.NewArray(mem, config.Columns)
+	if err != nil {
+		return err
+	}
+	edges, err := memctx.Make[edge](mem, len(b.edges))
+	if err := cmp.Or(err, array.AppendArray(b.array)); err != nil {
+		return err
+	}
+	copy(edges, b.edges)
+	b.mem.Delete()
+	b.mem, b.array, b.edges, b.fileSize = mem, array, edges, size
+	return nil
 }
 
 // number returns the array's number for a row.
@@ -105,6 +125,13 @@ func (b *buffer) add(columns []*batch.Vector, rows batch.Rows) (err error) {
 // markEdges takes the partition's keys before the others, so it can pass over rows that have an edge.
 func (b *buffer) markEdges(k *key, first uint32, edges []edge) {
 	array, words := b.array, b.array.Words(k.column)
+	if k.inWord && k.compare == nil && len(array.Nulls(k.column)) == 0 {
+		for i := range edges {
+			row := int(first) + i
+			edges[i] = max(edges[i], k.edge*edge(batch.Bit(words[row] != words[row-1])))
+		}
+		return
+	}
 	for i, e := range edges {
 		if e != samePeers {
 			continue

@@ -3,7 +3,7 @@
 //
 // Rows wait in memory until all that their results depend on has arrived, and stay
 // until no later row needs them. Ranks, running aggregates and frames of a few rows
-// so need little memory; the other functions hold one partition, under the pool's cap.
+// so need little memory; the other functions hold one partition, which past WorkMem moves to a mapped file.
 package window
 
 import (
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/sql/builtin"
+	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/tuplesort"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -22,6 +23,8 @@ type Config struct {
 	Partition, Order []tuplesort.Key
 	Frame            Frame
 	Calls            []Call
+	WorkMem          int64
+	Temp             *spill.Folder
 }
 
 // In returns a copy of a plan's Config for one run.

@@ -47,6 +47,11 @@ func (f *Frame) isRunning() bool {
 	return f.Start.Kind == UnboundedPreceding && f.Exclude == ExcludeNone && (f.End.Kind == CurrentRow || f.Mode == Rows && f.End.Kind > CurrentRow)
 }
 
+// isCumulative reports whether each frame goes from the start of the partition at least to the current row.
+func (f *Frame) isCumulative() bool {
+	return f.isRunning() || f.Start.Kind == UnboundedPreceding && f.End.Kind == UnboundedFollowing && f.Exclude == ExcludeNone
+}
+
 // pieces returns a row's frame without the rows that are excluded, in order. Some may be empty.
 func (f *Frame) pieces(at *place) [3]span {
 	gap, current := at.peers, span{at.row, at.row + 1}

@@ -108,19 +108,15 @@ func tiles(w *Window, args []int) function {
 // neighbour is lag or lead.
 func neighbour(direction int) func(*Window, []int) function {
 	return func(w *Window, args []int) function {
-		r := reach{behind: max(-direction, 0), ahead: max(direction, 0)}
-		if len(args) > 1 {
-			r = reach{behind: everyRow, ahead: everyRow}
+		if len(args) == 1 {
+			return w.adjacent(args[0], direction)
 		}
-		return eachRow(r, false, func(at *place) (types.Element, error) {
-			row := at.row + direction
-			if len(args) > 1 {
-				offset := w.buffer.element(args[1], at.row)
-				if offset.Null {
-					return null, nil
-				}
-				row = at.row + direction*int(offset.Word)
+		return eachRow(reach{behind: everyRow, ahead: everyRow}, false, func(at *place) (types.Element, error) {
+			offset := w.buffer.element(args[1], at.row)
+			if offset.Null {
+				return null, nil
 			}
+			row := at.row + direction*int(offset.Word)
 			switch {
 			case row >= at.partition.start && row < at.partition.end:
 				return w.buffer.element(args[0], row), nil
@@ -130,6 +126,26 @@ func neighbour(direction int) func(*Window, []int) function {
 			return null, nil
 		})
 	}
+}
+
+// adjacent is neighbour with no offset and no default.
+func (w *Window) adjacent(column, direction int) function {
+	compute := func(_ context.Context, places []place, out *batch.Vector) error {
+		numbers := w.numbers[:len(places)]
+		for i := range places {
+			at := &places[i]
+			row := at.row + direction
+			numbers[i] = w.buffer.number(row) & -uint32(batch.Bit(row >= at.partition.start)&batch.Bit(row < at.partition.end))
+		}
+		w.buffer.array.Gather(column, numbers, out)
+		for i, number := range numbers {
+			if number == 0 {
+				out.SetNull(uint16(i))
+			}
+		}
+		return nil
+	}
+	return function{compute: compute, reach: reach{behind: max(-direction, 0), ahead: max(direction, 0)}}
 }
 
 func (w *Window) inFrame(at *place, column, row int) types.Element {

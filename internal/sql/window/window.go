@@ -2,9 +2,8 @@ package window
 
 import (
 	"context"
-	"errors"
+	"sync"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/memctx"
@@ -13,6 +12,8 @@ import (
 const (
 	// outputBytes is about the most that the aggregates of one batch make.
 	outputBytes = 4 << 20
+	// leastInFile keeps a few batches from making a file. Otherwise half of WorkMem does, since growing takes as much again.
+	leastInFile = 1 << 20
 	// everyRow is a distance beyond any partition, to which others can still be added.
 	everyRow = 1 << 48
 )
@@ -30,6 +31,9 @@ type place struct {
 	// group counts the partition's groups of peers, from 1.
 	group int
 }
+
+// placeRooms spares each morsel's window the garbage.
+var placeRooms = sync.Pool{New: func() any { return new([batch.Capacity]place) }}
 
 // reach is how many rows on each side of a row its result depends on.
 type reach struct {
@@ -92,6 +96,9 @@ func (w *Window) init() (err error) {
 			return err
 		}
 	}
+	room, _ := placeRooms.Get().(*[batch.Capacity]place)
+	w.places = room[:0]
+	w.mem.OnReset(func() { placeRooms.Put(room) })
 	w.numbers, err = memctx.Make[uint32](w.mem, batch.Capacity)
 	return err
 }
@@ -161,13 +168,16 @@ func (w *Window) await(ctx context.Context) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if w.exhausted = rows == nil; len(rows) > 0 {
+		if w.exhausted = rows == nil; len(rows) == 0 {
+			continue
+		}
+		if b.fileSize == nil && b.array.Bytes() > max(w.config.WorkMem/2, leastInFile) {
+			err = b.moveToFile(w.mem, &w.config)
+		}
+		if err == nil {
 			err = b.add(w.input, rows)
 		}
-		if errors.Is(err, memctx.ErrLimit) {
-			return 0, sqlstate.Errorf(sqlstate.OutOfMemory, "a window's partition does not fit in memory").
-				WithDetail("%v.", err).WithHint("Select fewer columns, make the partitions smaller, or raise the memory limit.")
-		} else if err != nil {
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -203,6 +213,14 @@ func (w *Window) locate(n int) (err error) {
 
 // PeakBytes returns the most memory that the window has held. It may be called after Close.
 func (w *Window) PeakBytes() int64 { return w.mem.PeakBytes() }
+
+// DiskBytes returns the size of its file. It may be called after Close.
+func (w *Window) DiskBytes() int64 {
+	if w.buffer.fileSize == nil {
+		return 0
+	}
+	return w.buffer.fileSize()
+}
 
 // Close frees the window's memory, Columns included.
 func (w *Window) Close() { w.mem.Delete() }

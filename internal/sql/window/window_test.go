@@ -3,10 +3,10 @@ package window
 import (
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -27,7 +27,7 @@ func sumOfSums(t testing.TB, pool *memctx.Pool, frame Frame) (total int64, err e
 	}
 	sum, left := Call{Signature: "sum(int4)", Site: &builtin.Site{Args: columns, Result: typeOf['i']}, Args: []int{0}, Filter: -1}, manyRows
 	sum.Aggregate, _ = builtin.LookupAggregate(sum.Signature)
-	w, err := New(mem, Config{Columns: columns, Frame: frame, Calls: []Call{sum}}, input, func() (batch.Rows, error) {
+	w, err := New(mem, Config{Columns: columns, Frame: frame, Calls: []Call{sum}, Temp: spill.NewFolder(t.TempDir())}, input, func() (batch.Rows, error) {
 		if left -= batch.Capacity; left < 0 {
 			return nil, nil
 		}
@@ -44,7 +44,7 @@ func sumOfSums(t testing.TB, pool *memctx.Pool, frame Frame) (total int64, err e
 func preceding(rows int64) Bound { return Bound{Kind: Preceding, Offset: types.Datum{Word: rows}} }
 
 func TestLongPartition(t *testing.T) {
-	const small, triangle = 2 << 20, manyRows * (manyRows + 1) / 2
+	const small, triangle = 8 << 20, manyRows * (manyRows + 1) / 2
 	current, last := Bound{Kind: CurrentRow}, Bound{Kind: UnboundedFollowing}
 	for _, c := range []struct {
 		frame        Frame
@@ -53,14 +53,12 @@ func TestLongPartition(t *testing.T) {
 		{Frame{End: current}, small, triangle},
 		{Frame{Start: preceding(2), End: current}, small, 3*manyRows - 3},
 		{Frame{Start: preceding(1999), End: current}, small, 2000*manyRows - 1999*1000},
-		{Frame{Start: current, End: last}, 1 << 30, triangle},
+		{Frame{Start: current, End: last}, small, triangle},
+		{Frame{End: last}, small, manyRows * manyRows},
 	} {
 		if got, err := sumOfSums(t, memctx.NewPool(memctx.WithLimit(c.memory)), c.frame); got != c.want || err != nil {
 			t.Errorf("%+v: got %d (%v), want %d", c.frame, got, err, c.want)
 		}
-	}
-	if _, err := sumOfSums(t, memctx.NewPool(memctx.WithLimit(small)), Frame{End: last}); !sqlstate.Is(err, sqlstate.OutOfMemory) {
-		t.Errorf("a partition past the memory limit gave %v", err)
 	}
 }
 

@@ -57,6 +57,16 @@ func (v *Vector) IsNull(row uint16) bool { return v.hasNulls && v.nulls[row] }
 // SetNull makes a row NULL until the next Reset.
 func (v *Vector) SetNull(row uint16) { v.NullFlags()[row] = true }
 
+var noNulls [Capacity]bool
+
+// Nulls returns which rows are NULL, for a loop that must not branch on them. It is not to be written to.
+func (v *Vector) Nulls() []bool {
+	if v.hasNulls {
+		return v.nulls
+	}
+	return noNulls[:]
+}
+
 // NullFlags returns which rows are NULL, for a loop to set them. HasNulls is then true.
 func (v *Vector) NullFlags() []bool {
 	if !v.hasNulls {

@@ -2,6 +2,7 @@ package spill
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"unsafe"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 const (
@@ -41,6 +43,19 @@ type allowance struct {
 // NewArena returns an Arena that takes at most budget bytes of plain memory.
 func (f *Folder) NewArena(budget int64) *Arena {
 	return &Arena{file: f.NewFile(), allowance: &allowance{budget: budget, maxBudget: budget}}
+}
+
+// NewContext returns a General context whose memory is a temporary file, for what must be read at random and may
+// be larger than memory. It lives until owner is reset. size says how large the file has grown.
+func (f *Folder) NewContext(owner *memctx.Context) (_ *memctx.Context, size func() int64) {
+	arena := f.NewArena(0)
+	pool := memctx.NewPool(memctx.WithBlocks(arena.Alloc), memctx.WithLimit(math.MaxInt64/2), memctx.WithRetain(0))
+	mem := pool.NewContext("temporary file", memctx.General)
+	owner.OnReset(func() {
+		mem.Delete()
+		_ = arena.Close() // The contents are being discarded, so a failure loses nothing.
+	})
+	return mem, arena.file.Size
 }
 
 // Sibling returns an Arena that shares the budget, and is closed by itself.

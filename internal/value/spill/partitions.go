@@ -13,6 +13,7 @@ import (
 type Partitions struct {
 	writers []*Writer
 	codec   *Codec
+	keeper  keeper
 	// A batch is encoded whole, in parts of about encodedBytes, and its rows are then dealt out.
 	encoded buffer
 	bounds  []int
@@ -31,11 +32,14 @@ func (f *File) NewPartitions(mem *memctx.Context, codec *Codec, count int) *Part
 
 // Hold lets the first so many bytes stay in mem, which must outlive the runs. It goes before the first Write.
 func (p *Partitions) Hold(mem *memctx.Context, bytes int64) {
-	shared := &keeper{mem, bytes}
+	p.keeper = keeper{mem, bytes}
 	for _, w := range p.writers {
-		w.keeper = shared
+		w.keeper = &p.keeper
 	}
 }
+
+// Holds reports whether there is room in memory for another block of each partition.
+func (p *Partitions) Holds() bool { return p.keeper.left >= int64(len(p.writers))*BlockBytes }
 
 // PartitionOf returns where a hash goes among some partitions.
 func PartitionOf(hash int64, count int) int {

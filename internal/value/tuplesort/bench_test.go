@@ -95,8 +95,8 @@ func (w *workload) sortOnce(b *testing.B, pool *memctx.Pool) Stats {
 	if err := cmp.Or(failures...); err != nil {
 		b.Fatal(err)
 	}
-	for given := 0; ; {
-		rows := must(s.Next(b.Context()))
+	for given, reader := 0, must(s.NewReader()); ; {
+		rows := must(reader.Next(b.Context()))
 		if given += len(rows); rows == nil {
 			if given == 0 {
 				b.Fatal("no rows")

@@ -193,8 +193,16 @@ func checkSort(ctx context.Context, t *testing.T, pool *memctx.Pool, config Conf
 	if config.Limit >= 0 {
 		want = want[:min(config.Limit, int64(len(want)))]
 	}
-	for given := 0; ; {
-		positions, err := s.Next(ctx)
+	// The readers take turns at morsels, which so come in order.
+	readers := make([]*Reader, 1+config.Together)
+	for i := range readers {
+		if readers[i], err = s.NewReader(); err != nil {
+			return Stats{}, err
+		}
+	}
+	for given, turn := 0, 0; ; {
+		reader := readers[turn%len(readers)]
+		positions, err := reader.Next(ctx)
 		if err != nil {
 			return Stats{}, err
 		}
@@ -205,13 +213,24 @@ func checkSort(ctx context.Context, t *testing.T, pool *memctx.Pool, config Conf
 			return s.Stats(), nil
 		}
 		for _, position := range positions {
-			for c, v := range s.Columns() {
+			for c, v := range reader.Columns() {
 				got, element := v.Datum(position), want[given][c]
 				if v.IsNull(position) != element.Null || !element.Null && (got.Word != element.Word || !bytes.Equal(got.Bytes, element.Bytes)) {
 					t.Fatalf("row %d, column %d: got %v (null %v), want %v", given, c, got, v.IsNull(position), element)
 				}
 			}
 			given++
+		}
+		if !reader.EndsMorsel() {
+			continue
+		}
+		turn++
+		if config.Together > 0 && given < len(want) {
+			// A stable sort leaves equal rows the wrong way round.
+			pair := modelSort(Config{Columns: config.Columns, Keys: config.Keys[:config.Together]}, []modelRow{want[given], want[given-1]})
+			if &pair[0][0] == &want[given][0] {
+				t.Fatalf("a morsel ends at row %d, which the next equals", given)
+			}
 		}
 	}
 }
@@ -241,6 +260,24 @@ func randomConfig(random *rand.Rand, rows int, temp *spill.Folder) Config {
 	}
 	config.Columns = append(config.Columns, int8Type)
 	return config
+}
+
+func TestMorsels(t *testing.T) {
+	pool, temp := memctx.NewPool(), spill.NewFolder(t.TempDir())
+	for seed := range uint64(24) {
+		random, n := rand.New(rand.NewPCG(seed, 2)), 5*shareRows
+		config := randomConfig(random, n, temp)
+		config.Offset, config.Limit, config.WorkMem = 0, -1, pick[int64](random, 1<<30, 1<<30, 1<<30, 2<<20)
+		config.Columns, config.Keys = append(config.Columns, int8Type), slices.Insert(config.Keys, 0, Key{Column: len(config.Columns)})
+		config.Together = random.IntN(len(config.Keys) + 1)
+		rows, values := randomRows(random, config.Columns, n), pick[int64](random, 3, 500, 9000)
+		for _, row := range rows {
+			row[len(row)-1].Word, row[len(row)-1].Null = random.Int64N(values), random.IntN(100) == 0
+		}
+		if _, err := checkSort(t.Context(), t, pool, config, rows, randomCuts(random, n, 1+random.IntN(3))); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestAgainstModel(t *testing.T) {

@@ -16,6 +16,8 @@ type order struct {
 	keys  []sortKey
 	// usesLocale is set if any key has a locale.
 	usesLocale bool
+	// byPrefixAlone is set if rows count as equal whenever their first prefixes are.
+	byPrefixAlone bool
 }
 
 // sortKey is a Key made ready for use. Its prefixes allow for the direction.
@@ -75,6 +77,9 @@ func (o *order) compare(a, b entry) int {
 
 // undecided returns the keys on which rows with the same first prefix may differ.
 func (o *order) undecided(prefix uint64) []sortKey {
+	if o.byPrefixAlone {
+		return nil
+	}
 	if first := &o.keys[0]; prefix != first.nullPrefix && first.exact(prefix) {
 		return o.keys[1:]
 	}

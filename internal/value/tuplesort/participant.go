@@ -30,6 +30,8 @@ type participant struct {
 	mem, rowMem *memctx.Context
 	entries     []entry
 	rowBytes    int64
+	// hasTies is set if the entries are in the order of their prefixes alone.
+	hasTies bool
 	topN
 
 	// runs are in order of arrival. New ones go to the last of files.
@@ -164,8 +166,28 @@ func (p *participant) sortEntries(ctx context.Context) error {
 	return err
 }
 
+// sortForMorsels leaves the ties, unless one is too large a share of the work.
+func (p *participant) sortForMorsels(ctx context.Context) error {
+	const largestShare = 16
+	return p.sorting(ctx, p.mem, len(p.entries), func(s *sorting) {
+		s.radix(p.entries, s.scratch, true, s.counts)
+		// Any stretch of twice the stride has two entries that are a stride apart.
+		stride := len(p.entries) / (2 * largestShare)
+		p.hasTies = true
+		for i := stride; i < len(p.entries); i += stride {
+			p.hasTies = p.hasTies && p.entries[i].prefix != p.entries[i-stride].prefix
+		}
+		if !p.hasTies {
+			s.breakTies(p.entries, position{keys: p.keys})
+		}
+	})
+}
+
 // seal leaves the participant with either sorted entries or runs.
 func (p *participant) seal(ctx context.Context) error {
+	if p.bound == math.MaxInt64 && len(p.runs) == 0 && len(p.entries) >= shareRows {
+		return p.sortForMorsels(ctx)
+	}
 	if err := p.sortEntries(ctx); err != nil || len(p.runs) == 0 {
 		return err
 	}

@@ -103,8 +103,9 @@ func sortedNumbers(t *testing.T, config Config, rows []modelRow, cuts []int) (nu
 	if err := feedAll(t.Context(), s, config.Columns, rows, cuts); err != nil {
 		t.Fatal(err)
 	}
-	for given := must(s.Next(t.Context())); given != nil; given = must(s.Next(t.Context())) {
-		numbers = append(numbers, s.Columns()[len(config.Columns)-1].Words[:len(given)]...)
+	reader := must(s.NewReader())
+	for given := must(reader.Next(t.Context())); given != nil; given = must(reader.Next(t.Context())) {
+		numbers = append(numbers, reader.Columns()[len(config.Columns)-1].Words[:len(given)]...)
 	}
 	return numbers
 }

@@ -5,7 +5,11 @@
 // Entries are radix sorted. Those that tie get the next part of the key as their
 // prefix and are sorted again, until only a type's own comparison can tell them apart.
 // Text under a locale is first put in order by the locale's sort keys, and then checked.
-// Past WorkMem a participant writes sorted runs to disk. Next merges them all.
+// Past WorkMem a participant writes sorted runs to disk. The output merges them all.
+//
+// Runs in memory are cut into morsels, which any number of Readers merge side by side. Rows lie scattered, so each look at
+// one misses the cache. Where the first prefixes tell most rows apart, ties are therefore left to whoever merges the morsel
+// and is about to decode it.
 //
 // Rows that tie on every key come in order of participant, and then of arrival.
 package tuplesort
@@ -13,6 +17,7 @@ package tuplesort
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -38,6 +43,8 @@ type Config struct {
 	Keys    []Key
 	// Offset rows are skipped, and then Limit rows are given, or all if it is negative.
 	Offset, Limit int64
+	// Together is how many first keys make a group of rows that no morsel may divide.
+	Together int
 	// WorkMem is the bytes that each participant may fill before it spills.
 	WorkMem int64
 	Temp    *spill.Folder
@@ -51,12 +58,22 @@ type Stats struct {
 	MemoryBytes, DiskBytes int64
 }
 
-// Sorter takes all its input through Add and Seal, and then gives it in order through Next.
+// Sorter takes all its input through Add and Seal, and then gives it in order through its Readers.
 type Sorter struct {
 	mem          *memctx.Context
 	order        *order
+	columns      []*types.Type
 	participants []*participant
-	output
+
+	// mu guards the rest. The first reader to need a row sets one of morsels and merger.
+	mu sync.Mutex
+	// skip rows are still to be passed over, and then wanted rows to be given.
+	skip, wanted int64
+	together     int
+	readers      int
+	morsels      *morsels
+	merger       *merger
+	failure      error
 }
 
 // New returns a Sorter whose memory is in a child of mem. It fails if a key has no order.
@@ -65,7 +82,7 @@ func New(mem *memctx.Context, config Config, participants int) (*Sorter, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Sorter{mem: mem.NewChild("sort", memctx.General), order: order}
+	s := &Sorter{mem: mem.NewChild("sort", memctx.General), order: order, columns: config.Columns, together: config.Together}
 	s.skip, s.wanted = config.Offset, math.MaxInt64
 	if config.Limit >= 0 {
 		s.wanted = config.Limit
@@ -76,14 +93,6 @@ func New(mem *memctx.Context, config Config, participants int) (*Sorter, error) 
 	}
 	for range participants {
 		s.participants = append(s.participants, newParticipant(s.mem, order, bound, max(config.WorkMem, minWorkMem), config.Temp))
-	}
-	for _, t := range config.Columns {
-		v, err := batch.NewVector(s.mem, t.Kind)
-		if err != nil {
-			s.Close()
-			return nil, err
-		}
-		s.columns = append(s.columns, v)
 	}
 	return s, nil
 }
@@ -118,11 +127,10 @@ func (s *Sorter) Stats() Stats {
 	return stats
 }
 
-// Close frees the files and the memory, that of Columns too. It is safe after any error.
+// Close frees the files and the memory, that of its Readers too. It is safe after any error.
 func (s *Sorter) Close() {
 	for _, p := range s.participants {
 		closeFiles(p.files)
 	}
 	s.mem.Delete()
-	s.wanted = 0
 }

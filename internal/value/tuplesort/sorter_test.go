@@ -216,9 +216,10 @@ func TestInconsistentOrderLosesNoRows(t *testing.T) {
 		t.Fatal(err)
 	}
 	seen := make([]bool, n)
-	for given := must(s.Next(t.Context())); given != nil; given = must(s.Next(t.Context())) {
+	reader := must(s.NewReader())
+	for given := must(reader.Next(t.Context())); given != nil; given = must(reader.Next(t.Context())) {
 		for _, row := range given {
-			seen[s.Columns()[1].Words[row]] = true
+			seen[reader.Columns()[1].Words[row]] = true
 		}
 	}
 	if lost := slices.Index(seen, false); lost >= 0 {

@@ -34,18 +34,28 @@ type sorting struct {
 }
 
 // sort orders entries stably. Its working memory comes from mem, a General context.
-func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) (err error) {
+func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) error {
+	return o.sorting(ctx, mem, len(entries), func(s *sorting) { s.byPrefix(entries, position{keys: o.keys}) })
+}
+
+// sortTies is sort for entries that are in the order of their prefixes.
+func (o *order) sortTies(ctx context.Context, mem *memctx.Context, entries []entry) error {
+	return o.sorting(ctx, mem, len(entries), func(s *sorting) { s.breakTies(entries, position{keys: o.keys}) })
+}
+
+// sorting does some work on up to n entries.
+func (o *order) sorting(ctx context.Context, mem *memctx.Context, n int, work func(*sorting)) (err error) {
 	s := sorting{order: o, ctx: ctx, mem: mem}
-	if s.scratch, err = makeEntries(mem, len(entries)); err != nil {
+	if s.scratch, err = makeEntries(mem, n); err != nil {
 		return err
 	}
 	defer freeEntries(mem, s.scratch)
-	if s.counts, err = memctx.Make[uint32](mem, radixCounts(len(entries))); err != nil {
+	if s.counts, err = memctx.Make[uint32](mem, radixCounts(n)); err != nil {
 		return err
 	}
 	defer memctx.Free(mem, s.counts)
 	defer s.guesser.close()
-	s.byPrefix(entries, position{keys: o.keys})
+	work(&s)
 	return s.err
 }
 
@@ -67,6 +77,10 @@ func (s *sorting) interrupted(work int) bool {
 // byPrefix sorts entries whose prefixes are those at a position.
 func (s *sorting) byPrefix(entries []entry, at position) {
 	s.radix(entries, s.scratch[:len(entries)], true, s.counts)
+	s.breakTies(entries, at)
+}
+
+func (s *sorting) breakTies(entries []entry, at position) {
 	// The rows of tied entries are scattered, so they are asked for ahead. Deeper levels find them in the cache.
 	asked := 0
 	for s.err == nil {
@@ -143,13 +157,27 @@ func (s *sorting) separateNulls(entries []entry, key *sortKey) (nulls, values []
 func (s *sorting) byKeys(entries []entry, keys []sortKey) {
 	switch {
 	case len(keys) == 0 || len(entries) < 2 || s.interrupted(len(entries)):
-	case len(entries) <= maxCompared:
+	case len(entries) <= maxCompared && keys[0].scheme != wordScheme:
 		s.byComparison(entries, keys)
 	default:
-		for i, e := range entries {
-			entries[i].prefix = keys[0].prefixOf(s.row(e.row))
-		}
+		s.setPrefixes(entries, &keys[0])
 		s.byPrefix(entries, position{keys: keys})
+	}
+}
+
+func (s *sorting) setPrefixes(entries []entry, key *sortKey) {
+	if key.scheme != wordScheme {
+		for i, e := range entries {
+			entries[i].prefix = key.prefixOf(s.row(e.row))
+		}
+		return
+	}
+	head := s.codec.HeadBytes()
+	for i, e := range entries {
+		row := e.row.bytes(head)
+		if entries[i].prefix = uint64(key.field.Word(row)) ^ midpoint ^ key.flip; key.field.IsNull(row) {
+			entries[i].prefix = key.nullPrefix
+		}
 	}
 }
 
