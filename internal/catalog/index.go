@@ -10,7 +10,9 @@ import (
 	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/base/lasting"
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/nodetree"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/collation"
@@ -240,7 +242,7 @@ func (i *Index) BTree() (*btree.Index, error) {
 		if err != nil {
 			return nil, err
 		}
-		tree := &btree.Index{}
+		tree := &btree.Index{Layouts: slice.Map(stored, func(c *Column) attr.Layout { return c.Layout })}
 		for n, key := range i.Keys {
 			column := btree.Column{Layout: stored[n].Layout, Type: key.valueType(stored[n]), Descending: key.Descending, NullsFirst: key.NullsFirst}
 			var ordered bool

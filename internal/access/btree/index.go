@@ -18,6 +18,8 @@ type Index struct {
 	Pages *source.Relation
 	// Columns has the key columns, without the INCLUDE ones.
 	Columns []Column
+	// Layouts has those of all the columns.
+	Layouts []attr.Layout
 	// Ordered is the count of leading columns whose order Compare reproduces.
 	// Conditions on later columns are tested on each entry, and never steer a search.
 	Ordered int

@@ -19,6 +19,8 @@ type Search struct {
 	// Claims, if set, is shared by workers that run the same search. All walk the same
 	// leaves, and the first to reach one takes its TIDs, so a slow worker takes fewer.
 	Claims *atomic.Int64
+	// Targets, in the order of their columns, are those that ReadKeys is to fill.
+	Targets []Target
 }
 
 // Scan yields the heap TIDs of the entries that match a Search, in index order.
@@ -52,6 +54,7 @@ type Scan struct {
 	err   error
 
 	tids []tid.TID
+	keys keyReader
 	work Work
 
 	hop        hopper
@@ -63,6 +66,7 @@ func (s *Scan) Start(index *Index, search Search) error {
 	s.index, s.backward, s.claims, s.leaves = index, search.Backward, search.Claims, 0
 	s.done, s.err, s.work, s.block = true, nil, Work{}, btreepage.MetaBlock
 	s.parent.Page, s.hop.prepared, s.hop.pending = nil, false, nil
+	s.keys.start(index, search.Targets)
 	keys := search.Keys
 	for len(keys) > 0 && keys[len(keys)-1].IsAll() {
 		keys = keys[:len(keys)-1]
@@ -110,6 +114,7 @@ func (s *Scan) Work() Work { return s.work }
 // Next returns the matches of one more leaf, or of several if they are few. They may be none, and live until the next call.
 func (s *Scan) Next() ([]tid.TID, error) {
 	s.tids, s.jumps = s.tids[:0], 0
+	s.keys.entries, s.keys.next = s.keys.entries[:0], 0
 	s.mine = s.claims == nil || s.claims.CompareAndSwap(s.leaves, s.leaves+1)
 	s.leaves++
 	if len(s.hop.pending) > 0 && !s.done {
@@ -174,10 +179,11 @@ func (s *Scan) advance() error {
 	if !s.backward {
 		return s.take(first, s.line-1)
 	}
-	start := len(s.tids)
+	start, firstEntry := len(s.tids), len(s.keys.entries)
 	err := s.take(s.line+1, first)
 	if err == nil {
 		slices.Reverse(s.tids[start:])
+		slices.Reverse(s.keys.entries[firstEntry:])
 	}
 	return err
 }
@@ -221,12 +227,11 @@ func (s *Scan) jump() error {
 // take collects the TIDs of lines first to last that also pass the unordered columns' conditions.
 func (s *Scan) take(first, last int) (err error) {
 	if s.steering == len(s.axes) {
-		s.tids, err = s.node.AppendTIDs(s.tids, first, last)
-		return err
+		return s.collect(first, last)
 	}
 	for line := first; line <= last && err == nil; line++ {
 		if err = s.readKey(line, len(s.axes)); err == nil && s.passesUnordered() {
-			s.tids, err = s.node.AppendTIDs(s.tids, line, line)
+			err = s.collect(line, line)
 		}
 	}
 	return err

@@ -44,10 +44,7 @@ func (r *Reader) Prefetch(pages []tidbitmap.Page, offsets []uint16) {
 		if wanted.Count < denseOffsets {
 			p := (*page.Page)(r.pages.Unverified(wanted.Block))
 			for _, n := range offsets[:wanted.Count] {
-				// The page may not be verified yet, but a wrong address costs only a useless prefetch.
-				start := p.Line(int(n)).Offset()
-				r.prefetcher.Add(&p[(start+heappage.InfomaskOffset)%page.Size])
-				r.prefetcher.Add(&p[(start+simd.CacheLine-1)%page.Size])
+				r.prefetchTuple(p, n)
 			}
 		}
 		offsets = offsets[wanted.Count:]
@@ -101,6 +98,47 @@ func (r *Reader) FetchRow(out *Tuples, root tid.TID) error {
 	return r.fetchRoots(out, root.Block(), []uint16{root.Offset()})
 }
 
+// FetchRows is FetchRow for several, whose cache misses then overlap.
+func (r *Reader) FetchRows(out *Tuples, roots []tid.TID) error {
+	r.prefetchRoots(roots)
+	for _, root := range roots {
+		if err := r.FetchRow(out, root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prefetchRoots is Prefetch for rows in any order.
+func (r *Reader) prefetchRoots(roots []tid.TID) {
+	isInvalid := func(root tid.TID) bool {
+		return root.Block() >= r.pages.Blocks() || root.Offset()-1 >= heappage.MaxLines
+	}
+	if len(roots) < 2 || slices.ContainsFunc(roots, isInvalid) {
+		return
+	}
+	for _, root := range roots {
+		raw := r.pages.Unverified(root.Block())
+		r.prefetcher.Add(&raw[0])
+		r.prefetcher.Add(&raw[page.LineOffset(int(root.Offset()))])
+	}
+	r.prefetcher.Flush()
+	for _, root := range roots {
+		// A page that is yet to be read could be far away, and this row past a LIMIT.
+		if r.pages.WasRead(root.Block()) {
+			r.prefetchTuple((*page.Page)(r.pages.Unverified(root.Block())), root.Offset())
+		}
+	}
+	r.prefetcher.Flush()
+}
+
+// prefetchTuple takes a page that may not be verified yet: a wrong address costs only a useless prefetch.
+func (r *Reader) prefetchTuple(p *page.Page, n uint16) {
+	start := p.Line(int(n)).Offset()
+	r.prefetcher.Add(&p[(start+heappage.InfomaskOffset)%page.Size])
+	r.prefetcher.Add(&p[(start+simd.CacheLine-1)%page.Size])
+}
+
 // FetchAgain adds the very tuple that a scan has already returned. There must be room for it.
 func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
 	out.from = r
@@ -120,13 +158,20 @@ func (r *Reader) FetchAgain(out *Tuples, at tid.TID) error {
 // ErrWiped is the damage of a page that was never written, by its looks, yet that an index leads to.
 var ErrWiped = sqlstate.Corrupt("the page is all zeros, but an index has rows in it")
 
+// indexedPage returns a page that an index leads to.
+func (r *Reader) indexedPage(block uint32) (*page.Page, error) {
+	p, err := r.pages.Page(block)
+	if err == nil && p.IsNew() {
+		return nil, r.pages.Damage(block, ErrWiped)
+	}
+	return p, err
+}
+
 // fetchRoots is FetchRow for some ascending offsets of one block.
 func (r *Reader) fetchRoots(out *Tuples, block uint32, roots []uint16) error {
-	p, err := r.pages.Page(block)
+	p, err := r.indexedPage(block)
 	if err != nil {
 		return err
-	} else if p.IsNew() {
-		return r.pages.Damage(block, ErrWiped)
 	}
 	first, moved := out.Count, false
 	for len(roots) > 0 {

@@ -9,7 +9,9 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/storage/source"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/tid"
+	"github.com/pgsift/pgsift/tidbitmap"
 )
 
 // Reader finds live tuples. It belongs to one goroutine, and can move from one relation to another.
@@ -29,6 +31,11 @@ type Reader struct {
 	notedDoubts bool
 	// segment is the one that was last approached.
 	segment uint32
+
+	// These are scratch for LiveRoots.
+	live     batch.Rows
+	doubtful []tid.TID
+	unseen   []tidbitmap.Page
 }
 
 // Open readies the Reader for a cluster.

@@ -75,8 +75,9 @@ func (l *lanes) begin(tuples *Tuples, rows batch.Rows, columns int) {
 	}
 	l.everywhere = fastest.readHeaders(l, columns)
 	for i := 0; columns > bitmapColumns && i < l.count; i++ {
+		// One word of the bitmap says nothing of the later columns, so it must not mark any as NULL.
 		if l.offsets[i] != lost && l.tuple(i).Infomask()&heappage.HasNull != 0 {
-			l.offsets[i] = lost
+			l.offsets[i], l.present[i] = lost, ^uint64(0)
 		}
 	}
 }

@@ -32,6 +32,7 @@ type Table struct {
 		rows int
 	}
 	revived [All + 1]revival
+	flags   pageFlags
 	// reclaimed is nil unless WithReclaimed made the Table. wasCut is then wasCutByVacuum of the original.
 	reclaimed Reclaimed
 	wasCut    bool

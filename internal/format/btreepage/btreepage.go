@@ -201,6 +201,14 @@ func KeySize(t indextuple.Tuple) int {
 	return start
 }
 
+// TIDCount returns how many rows a leaf's tuple stands for.
+func TIDCount(t indextuple.Tuple) int {
+	if !t.HasMethodBit() {
+		return 1
+	}
+	return int(t.TID().Offset() & countMask)
+}
+
 // postingList returns where the ascending TIDs lie in a leaf's tuple whose method bit is set.
 func postingList(t indextuple.Tuple) (start, end int, valid bool) {
 	header := t.TID()

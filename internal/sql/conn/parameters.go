@@ -100,6 +100,7 @@ func plannerParameters() []parameter {
 		switchParameter("enable_seqscan", "Allows sequential scans.", func(s *settings) *bool { return &s.EnableSeqScan }),
 		switchParameter("enable_bitmapscan", "Allows bitmap scans.", func(s *settings) *bool { return &s.EnableBitmapScan }),
 		switchParameter("enable_indexscan", "Allows ordered index scans.", func(s *settings) *bool { return &s.EnableIndexScan }),
+		switchParameter("enable_indexonlyscan", "Allows index-only scans.", func(s *settings) *bool { return &s.EnableIndexOnlyScan }),
 		switchParameter("enable_tidscan", "Allows scans of a range of ctid.", func(s *settings) *bool { return &s.EnableTIDScan }),
 		switchParameter("enable_hashjoin", "Allows hash joins.", func(s *settings) *bool { return &s.EnableHashJoin }),
 		switchParameter("enable_mergejoin", "Allows merge joins.", func(s *settings) *bool { return &s.EnableMergeJoin }),

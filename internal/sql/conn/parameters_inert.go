@@ -30,7 +30,7 @@ func inertParameters() []parameter {
 		all = append(all, inertText(name, initial))
 	}
 	for name := range strings.FieldsSeq(`check_function_bodies row_security synchronize_seqscans jit escape_string_warning
-		parallel_leader_participation enable_indexonlyscan enable_hashagg enable_incremental_sort enable_gathermerge enable_parallel_append
+		parallel_leader_participation enable_hashagg enable_incremental_sort enable_gathermerge enable_parallel_append
 		enable_partition_pruning enable_material enable_memoize enable_async_append enable_parallel_hash
 		enable_presorted_aggregate geqo`) {
 		all = append(all, inertSwitch(name, "on"))

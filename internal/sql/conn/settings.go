@@ -65,7 +65,7 @@ func (c *Conn) builtinSettings() *settings {
 	release := c.engine.cluster.Source.Control().Release
 	s := &settings{
 		Settings: plan.Settings{
-			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableTIDScan: true, EnableSort: true,
+			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableIndexOnlyScan: true, EnableTIDScan: true, EnableSort: true,
 			EnableHashJoin: true, EnableMergeJoin: true, EnableNestLoop: true,
 			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
 		},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/heap"
 	"github.com/pgsift/pgsift/internal/sql/plan"
+	"github.com/pgsift/pgsift/internal/value/batch"
 )
 
 // A morsel is the blocks that a participant takes at a time. A bitmap's runs have the largest size.
@@ -39,10 +40,10 @@ func (s *scan) newBlockSource(shared *sharedLeaf) *blockSource {
 	return b
 }
 
-func (b *blockSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
+func (b *blockSource) fill(out *heap.Tuples) (_ found, err error) {
 	for b.block == b.end {
 		if len(b.ranges) == 0 {
-			return false, false, nil
+			return found{}, nil
 		}
 		within, morsel := b.ranges[0], b.morsels.Add(1)-1
 		if first := uint64(within.First) + uint64(morsel)*b.size; first < uint64(within.End) {
@@ -54,5 +55,5 @@ func (b *blockSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
 		}
 	}
 	b.block, err = b.reader.ReadBlocks(out, b.block, b.end)
-	return false, true, err
+	return found{rows: batch.First(out.Count), more: true}, err
 }

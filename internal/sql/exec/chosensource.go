@@ -2,6 +2,7 @@ package exec
 
 import (
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/tid"
 )
 
@@ -11,11 +12,11 @@ type chosenSource struct {
 	input  operator
 }
 
-func (c *chosenSource) fill(out *heap.Tuples) (recheck, more bool, err error) {
+func (c *chosenSource) fill(out *heap.Tuples) (found, error) {
 	rows, err := c.input.next()
 	columns := c.input.columns()
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = c.reader.FetchAgain(out, tid.TID(columns[len(columns)-1].Words[rows[i]]))
 	}
-	return false, rows != nil, err
+	return found{rows: batch.First(out.Count), more: rows != nil}, err
 }

@@ -15,6 +15,8 @@ type Counters struct {
 	Time time.Duration
 	// Filtered and Rechecked count the rows that a condition, or an index's recheck, removed.
 	Filtered, Rechecked int64
+	// Skipped counts those that an index scan passed over, and HeapFetches those for which an index alone did not do.
+	Skipped, HeapFetches int64
 	// Unmatched counts those that a join's run-time filter removed.
 	Unmatched              int64
 	ExactPages, LossyPages int64

@@ -21,9 +21,15 @@ import (
 
 // tupleSource finds the live tuples of one relation.
 type tupleSource interface {
-	// fill adds some to an empty batch. It reports whether they must be tested
-	// against the conditions that an index proves, and whether more may follow.
-	fill(out *heap.Tuples) (recheck, more bool, err error)
+	// fill adds some to an empty batch.
+	fill(out *heap.Tuples) (found, error)
+}
+
+// found is the outcome of a fill.
+type found struct {
+	rows batch.Rows
+	// recheck is set if they must be tested against the conditions that an index proves, and more if others may follow.
+	recheck, more bool
 }
 
 // workspace is a scan's fixed-size state. It holds Go pointers, so it cannot
@@ -72,8 +78,9 @@ type scan struct {
 	bitmaps   bitmapMaker
 	// chosen runs the only leaf's Chosen, if it has one.
 	chosen operator
-	// fromBitmap is kept here to spare each partition an allocation.
+	// These are kept here to spare each partition and each run an allocation.
 	fromBitmap bitmapSource
+	fromIndex  orderedSource
 
 	// leaves holds for this run, once started is set.
 	leaves, counted []*plan.Leaf
@@ -275,7 +282,7 @@ func (s *scan) open() (mine bool, err error) {
 	case s.leaf.Chosen != nil:
 		s.source = &chosenSource{&s.reader, s.chosen}
 	case s.leaf.Ordered != nil:
-		s.source, err = s.newOrderedSource()
+		s.source, err = s.newOrderedSource(shared)
 	default:
 		s.source = s.newBlockSource(shared)
 	}
@@ -294,9 +301,10 @@ func (s *scan) leave() batch.Rows {
 	return noRows
 }
 
-func (s *scan) fill() (err error) {
+func (s *scan) fill() error {
 	s.tuples.Count = 0
-	if s.recheck, s.more, err = s.source.fill(&s.tuples); err != nil || s.tuples.Count == 0 {
+	filled, err := s.source.fill(&s.tuples)
+	if s.recheck, s.more = filled.recheck, filled.more; err != nil || len(filled.rows) == 0 {
 		return err
 	}
 	for i := range s.filters {
@@ -305,7 +313,7 @@ func (s *scan) fill() (err error) {
 	if !s.prepared {
 		s.prepareDecoders()
 	}
-	s.depth, s.stages[0].pending = 0, batch.First(s.tuples.Count)
+	s.depth, s.stages[0].pending = 0, filled.rows
 	return nil
 }
 
@@ -320,7 +328,7 @@ func (s *scan) prepareDecoders() {
 	for i := range s.stages {
 		s.targets = s.targets[:0]
 		for _, slot := range s.stages[i].slots {
-			if !s.decoded[slot] {
+			if !s.decoded[slot] && !s.leaf.Ordered.IsIndexOnly() {
 				s.targets = append(s.targets, heap.Target{Column: s.leaf.Columns[slot], Vector: s.output[slot], Decimals: s.decimals[slot]})
 				// Later stages cannot count on one that is skipped.
 				s.decoded[slot] = !s.isIdle(&s.stages[i])

@@ -92,6 +92,9 @@ type sharedLeaf struct {
 	// nextMorsel hands out the morsels of a sequential scan.
 	nextMorsel atomic.Uint32
 
+	// nextLeaf hands out the leaves of an index-only scan, and claimedBlocks the pages of a bitmap that each has whole.
+	nextLeaf      atomic.Int64
+	claimedBlocks atomic.Uint64
 	// claims hands out the leaves of each B-tree search.
 	claims map[*plan.Bitmap]*atomic.Int64
 	// nextPartition hands out the partitions that are left once each participant has had its first.

@@ -81,7 +81,7 @@ func (d *describer) leaf(n *plan.Scan, leaf *plan.Leaf) *item {
 			work = append(work, number(exactBlocks, c.ExactPages), number(lossyBlocks, c.LossyPages), kilobytes("Bitmap Memory", c.MemoryBytes))
 		}
 		if leaf.Ordered != nil {
-			work = append(work, indexWork(c)...)
+			work = append(work, orderedWork(leaf.Ordered, c)...)
 		}
 		return work
 	}
@@ -95,9 +95,13 @@ const (
 )
 
 func (d *describer) orderedScan(leaf *plan.Leaf) *item {
-	it, direction := newItem("Index Scan", leaf), "Forward"
+	kind := "Index Scan"
+	if leaf.Ordered.IsIndexOnly() {
+		kind = "Index Only Scan"
+	}
+	it, direction := newItem(kind, leaf), "Forward"
 	if leaf.Ordered.Search.Backward {
-		it.title, direction = "Index Scan Backward", "Backward"
+		it.title, direction = kind+" Backward", "Backward"
 	}
 	name := leaf.Ordered.Index.Name
 	it.title += " using " + types.QuoteIdentifier(name)
@@ -115,6 +119,16 @@ func (d *describer) nameRelation(it *item, relation *catalog.Relation, alias str
 	if it.title += " on " + name; alias != "" {
 		it.title, it.identity = it.title+" "+types.QuoteIdentifier(alias), append(it.identity, property{name: "Alias", text: alias})
 	}
+}
+
+func orderedWork(scan *plan.OrderedScan, c *exec.Counters) (work []property) {
+	if scan.Offset > 0 {
+		work = append(work, number("Rows Skipped", c.Skipped))
+	}
+	if scan.IsIndexOnly() {
+		work = append(work, number("Heap Fetches", c.HeapFetches))
+	}
+	return append(work, indexWork(c)...)
 }
 
 func indexWork(c *exec.Counters) []property {

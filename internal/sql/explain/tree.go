@@ -276,6 +276,8 @@ func (d *describer) participants(step *plan.Step) (each []*exec.Counters, total 
 		total.Filtered += c.Filtered
 		total.Unmatched += c.Unmatched
 		total.Rechecked += c.Rechecked
+		total.Skipped += c.Skipped
+		total.HeapFetches += c.HeapFetches
 		total.ExactPages += c.ExactPages
 		total.LossyPages += c.LossyPages
 		total.Searches += c.Searches

@@ -21,6 +21,13 @@ const (
 	// clusteredRowCost is for such a row that lies next to the one before.
 	clusteredRowCost = 0.08
 
+	// An index-only scan has these: for a leaf, and again for each column read from it; for a row on an all-visible page,
+	// and for one on another; and for a page of the table whose flag may not be known yet.
+	indexOnlyPageCost = 0.8
+	visibleRowCost    = 0.002
+	uncertainRowCost  = 0.15
+	flagPageCost      = 0.15
+
 	descentCost    = 1.2
 	indexPageCost  = 0.5
 	indexEntryCost = 0.03 // an entry that is compared

@@ -12,7 +12,7 @@ import (
 // It returns nil if that would not pay.
 func (p *planner) sortThenFetch(source Node, targets []*expr.Expr, keys []expr.SortKey) Node {
 	scan, isScan := source.(*Scan)
-	if !isScan || len(scan.Leaves) != 1 || scan.Keys != nil && len(scan.Members) > 1 || !p.mayUseIndexes(scan) ||
+	if !isScan || len(scan.Leaves) != 1 || scan.Keys != nil && len(scan.Members) > 1 || !p.mayUseIndexes(scan) || scan.AnyOrder ||
 		slices.ContainsFunc(keys, func(key expr.SortKey) bool { return key.Expr.IsVolatile() }) {
 		return nil
 	}
@@ -49,7 +49,9 @@ func (s *statement) addTID(scan *Scan) *expr.Expr {
 		return nil
 	}
 	leaf, place := scan.Leaves[0], expr.New(expr.Column, ctid.Type)
-	place.Name = ctid.Name
+	if place.Name = ctid.Name; leaf.Ordered != nil {
+		leaf.Ordered.Covering = nil
+	}
 	if place.Slot = slices.Index(leaf.Columns, ctid.Number); place.Slot < 0 {
 		place.Slot = len(leaf.Columns)
 		scan.Columns, leaf.Columns = append(scan.Columns, ctid), append(leaf.Columns, ctid.Number)

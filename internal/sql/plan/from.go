@@ -210,6 +210,7 @@ func (j *joiner) planUnit(u *unit, more []*expr.Expr) rows {
 	conditions, p := slices.Concat(u.local, more), j.planner
 	if len(j.units) > 1 {
 		p = j.unlimited()
+		p.anyOrder = j.anyOrder
 	}
 	if u.kind == innerUnit {
 		return p.item(u.items[0], conditions, wanted)

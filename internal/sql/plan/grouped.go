@@ -74,14 +74,15 @@ func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	if keys == 0 {
 		orders = extremes(calls, config.Aggregates)
 	}
+	if config.Sorted = p.required != nil; q.Sets == nil && keys > 1 && keys <= mostComparedKeys {
+		config.Dependent = p.dependentKeys(q.GroupBy)
+	}
+	p.anyOrder = !config.Sorted && p.isDivisible(inputs[:keys], config)
 	source, _ := p.source(q, p.own(inputs...), orders)
 	if p.required != nil && p.required.unmet {
 		return rows{source.Node, slots}
 	}
 	source, inputs = p.sets(source, inputs)
-	if config.Sorted = p.required != nil; q.Sets == nil && keys > 1 && keys <= mostComparedKeys {
-		config.Dependent = p.dependentKeys(q.GroupBy)
-	}
 	node := p.aggregate(p.compute(source, inputs), inputs[:keys], config)
 	return rows{node, slots}
 }
@@ -168,13 +169,18 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 	if config.Sorted {
 		a.Strategy = Sorted
 	}
-	// Whether workers may share the groups turns on how equal keys print, and these do as alike as integers.
-	a.Config, config.Columns = config, slices.Clone(config.Columns)
+	a.Input, a.Config, a.Divisible = input, config, s.isDivisible(keys, config)
+	return a
+}
+
+// isDivisible reports whether a grouping's result is the same however its input is divided and ordered.
+func (s *statement) isDivisible(keys []*expr.Expr, config grouping.Config) bool {
+	config.Columns, config.Keys = slices.Clone(config.Columns), slice.Map(keys, s.orderCollation)
 	for i, key := range keys {
+		// That turns on how equal keys print, and these do as alike as integers.
 		if config.Dependent != nil && config.Dependent[i] || hasFixedForm(key) && (key.Collation == nil || key.Collation.Deterministic()) {
 			config.Columns[i] = s.bound.Int8
 		}
 	}
-	a.Input, a.Divisible = input, config.Parallel()
-	return a
+	return config.Parallel()
 }

@@ -60,6 +60,8 @@ type Scan struct {
 	Filters []ScanFilter
 	// MayTie is set if a leaf may have Ties.
 	MayTie bool
+	// AnyOrder is set if the order of its rows cannot show in the result.
+	AnyOrder bool
 
 	stored storedExprs
 }
@@ -83,6 +85,8 @@ type Leaf struct {
 	Proven []bool
 	// Shared is set if a Gather's participants read the relation together, rather than one of them alone.
 	Shared bool
+	// SearchedByAll is set if each of them then makes the whole Bitmap, which is small, and takes a few of its pages at a time.
+	SearchedByAll bool
 	// PassedOver says of each index that cannot be used why not.
 	PassedOver []string
 }
@@ -103,7 +107,19 @@ type OrderedScan struct {
 	Limit int64
 	// Ties is set instead if the index gives only the first keys of the wanted order.
 	Ties *Ties
+	// Offset is how many live rows are passed over first.
+	Offset int64
+	// Covering is nil unless the table's rows are not needed. It has for each slot the index's column, or -1 if it is not read.
+	Covering []int
+	// AnyOrder is set if the index was chosen for that, and not for its order. IsDense is set if its rows lie on most pages.
+	AnyOrder, IsDense bool
 }
+
+// IsIndexOnly reports whether the columns come from the index. It is false for nil.
+func (o *OrderedScan) IsIndexOnly() bool { return o != nil && o.Covering != nil }
+
+// keepsOrder reports whether the steps above may count on an index's order.
+func (l *Leaf) keepsOrder() bool { return l.Ordered != nil && !l.Ordered.AnyOrder }
 
 // Ties says that some passing rows are enough, with those after them that equal the last in some keys.
 type Ties struct {

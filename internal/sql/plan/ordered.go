@@ -121,13 +121,20 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 	if len(given)+len(s.used) == 0 || isPartial && (!t.scan.MayTie || len(given) == 0 || slices.ContainsFunc(given, func(i int) bool { return s.keys[i].slot < 0 })) {
 		return nil, nil
 	}
-	ordered := &OrderedScan{index, s.tree, btree.Search{Keys: s.wanted, Backward: backward}, pick(conditions, s.used), order.limit, nil}
+	ordered := &OrderedScan{Index: index, Tree: s.tree, Search: btree.Search{Keys: s.wanted, Backward: backward}, Limit: order.limit}
+	proven := marks(s.proven, len(conditions))
+	ordered.Conditions, ordered.Covering = pick(conditions, s.used), t.covering(index, conditions, proven)
 	found, cost := t.estimateBTree(index, &s)
 	clustered := 0.0
 	if s.keys[0] != nil {
 		clustered = t.distribution(s.keys[0].slot).Clustered()
 	}
-	cost += found * t.rows * (clustered*clusteredRowCost + (1-clustered)*orderedRowCost)
+	fetching := found * t.rows * (clustered*clusteredRowCost + (1-clustered)*orderedRowCost)
+	if ordered.IsIndexOnly() {
+		fetching = min(fetching, t.indexOnlyCost(ordered, found))
+		ordered.IsDense = order.limit == NoLimit && found*t.rows >= t.pages
+	}
+	cost += fetching
 	enough := float64(order.limit)
 	if isPartial {
 		ordered.Limit, ordered.Ties = NoLimit, &Ties{Rows: order.limit}
@@ -142,7 +149,7 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 		cost, passing = descentCost+cost*enough/passing, enough
 	}
 	leaf := t.newLeaf(passing, cost, true)
-	leaf.Proven, leaf.Ordered = marks(s.proven, len(conditions)), ordered
+	leaf.Proven, leaf.Ordered = proven, ordered
 	return leaf, nil
 }
 

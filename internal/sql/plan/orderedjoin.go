@@ -91,7 +91,7 @@ func (p *planner) scanInOrder(alone *part, read []int, keys []expr.SortKey, shar
 
 // isInOrder reports whether a scan gives the order that was asked of it, or its start. One with run-time keys may choose another way.
 func (s *Scan) isInOrder() bool {
-	return len(s.Leaves) == 1 && s.Leaves[0].Ordered != nil && (s.Keys == nil || s.Keys.fixed != nil)
+	return len(s.Leaves) == 1 && s.Leaves[0].keepsOrder() && (s.Keys == nil || s.Keys.fixed != nil)
 }
 
 // isRepeatable reports whether every unit gives the same rows each time that it runs.

@@ -193,7 +193,7 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 	}
 	switch n := node.(type) {
 	case *Scan:
-		isOrdered := slices.ContainsFunc(n.Leaves, func(l *Leaf) bool { return l.Ordered != nil || l.Chosen != nil })
+		isOrdered := slices.ContainsFunc(n.Leaves, func(l *Leaf) bool { return l.keepsOrder() || l.Chosen != nil })
 		mayBeOrdered := n.Keys != nil && n.Keys.orders != nil
 		return pipeline{!isOrdered && !mayBeOrdered && len(n.Members) <= maxGatheredLeaves, n.Cost}
 	case *Aggregate:
@@ -275,7 +275,8 @@ func (s *statement) share(leaves []*Leaf, participants int) {
 	for _, leaf := range leaves {
 		// A small partition goes whole to one participant, since working together has a price.
 		worthSharing := len(leaves) < participants || leaf.Cost >= s.ParallelSetupCost
-		leaf.Shared = worthSharing && len(leaf.Blocks) <= 1 && leaf.Ordered == nil
+		leaf.Shared = worthSharing && len(leaf.Blocks) <= 1 && !leaf.keepsOrder()
+		leaf.SearchedByAll = leaf.Bitmap != nil && leaf.Bitmap.Cost < s.ParallelSetupCost/8
 	}
 }
 

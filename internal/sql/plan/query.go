@@ -21,6 +21,8 @@ type planner struct {
 	stopsEarly bool
 	// needsHeapOrder is set if an aggregate's result depends on the order of its input.
 	needsHeapOrder bool
+	// anyOrder is set if all the rows go to an aggregate whose result does not.
+	anyOrder bool
 	// required is nil unless the steps above the source count on an order.
 	required *requiredOrder
 	// mustFollowIndex is set if a scan is of no use unless an index gives its order.
@@ -177,7 +179,11 @@ func (p *planner) limited(input Node) Node {
 	if p.limit != NoLimit {
 		p.streamDistinct(input)
 	}
-	return &Limit{Step: Step{p.rowsAfterLimit(input), input.Estimate().Cost}, Input: input, Offset: p.offset, Count: p.limit}
+	limit := &Limit{Step: Step{p.rowsAfterLimit(input), input.Estimate().Cost}, Input: input, Offset: p.offset, Count: p.limit}
+	if skipOffset(input, p.offset) {
+		limit.Offset = 0
+	}
+	return limit
 }
 
 func (p *planner) rowsAfterLimit(input Node) float64 {

@@ -233,7 +233,7 @@ func sourcesOf(node Node, e *expr.Expr, intoBuilds bool, visit func(*Scan, *expr
 
 // stopsEarly reports whether the leaf gives only some of the rows that pass.
 func (l *Leaf) stopsEarly() bool {
-	return l.Chosen != nil || l.Ordered != nil && (l.Ordered.Limit != NoLimit || l.Ordered.Ties != nil)
+	return l.Chosen != nil || l.Ordered != nil && (l.Ordered.Limit != NoLimit || l.Ordered.Ties != nil || l.Ordered.Offset > 0)
 }
 
 // groupsBy reports whether all rows of a group are equal in a column, under any collation.
@@ -271,7 +271,7 @@ func (s *statement) isSearchable(input rows, e *expr.Expr) (searchable bool) {
 
 // isIndexed reports whether a B-tree of the scan's first relation starts with e, and the scan is free to use it.
 func (s *statement) isIndexed(scan *Scan, e *expr.Expr) bool {
-	if !s.mayUseIndexes(scan) || !s.EnableBitmapScan || len(scan.Leaves) == 0 || scan.Leaves[0].Ordered != nil {
+	if !s.mayUseIndexes(scan) || !s.EnableBitmapScan || len(scan.Leaves) == 0 || scan.Leaves[0].keepsOrder() {
 		return false
 	}
 	indexes, _ := scan.Leaves[0].Relation.Indexes() // A failure shows when they are used.

@@ -46,7 +46,7 @@ type table struct {
 
 // scan plans the reading of a relation. It also returns which slot each of the scan's columns holds.
 func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, orders []wantedOrder) (*Scan, []int) {
-	s := &Scan{Relation: f.Relation, Members: f.Members, Alias: f.Alias}
+	s := &Scan{Relation: f.Relation, Members: f.Members, Alias: f.Alias, AnyOrder: p.anyOrder}
 	if !catalog.IsBuiltin(f.Relation.OID) && f.Relation.Kind != catalog.Sequence {
 		s.Versions = p.Rows
 	}
@@ -121,7 +121,7 @@ func (p *planner) leavesOf(t *table, orders []wantedOrder) ([]*Leaf, error) {
 		}
 		admitted, err := t.admits(relation)
 		if admitted {
-			err = t.open(relation, len(conditions)+len(orders) > 0 && p.mayUseIndexes(s))
+			err = t.open(relation, (len(conditions)+len(orders) > 0 || t.mayPayToCover(relation)) && p.mayUseIndexes(s))
 		}
 		switch {
 		case p.Salvage && source.IsDamage(err):
@@ -347,7 +347,7 @@ func (t *table) cheapest(conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf
 			}
 		}
 	}
-	leaves, err := t.orderedInstead(best, conditions, orders)
+	leaves, err := t.orderedInstead(t.indexOnlyInstead(best, conditions), conditions, orders)
 	for _, leaf := range leaves {
 		leaf.PassedOver = t.passedOver
 		leaf.Cost = math.Mod(leaf.Cost, disabledCost)

@@ -18,8 +18,8 @@ import (
 
 // Settings are the ones that steer planning, under PostgreSQL's names.
 type Settings struct {
-	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableTIDScan, EnableSort bool
-	EnableHashJoin, EnableMergeJoin, EnableNestLoop                             bool
+	EnableSeqScan, EnableBitmapScan, EnableIndexScan, EnableIndexOnlyScan, EnableTIDScan, EnableSort bool
+	EnableHashJoin, EnableMergeJoin, EnableNestLoop                                                  bool
 
 	// RulesOff has the rewrite rules that are not applied.
 	RulesOff rewrite.Rules
