@@ -12,20 +12,24 @@ const (
 	blockSize = 12
 )
 
-var (
-	mixRotations    = [...]int{4, 6, 8, 16, 19, 4}
-	finishRotations = [...]int{14, 11, 25, 16, 4, 14, 24}
-)
+var finishRotations = [...]int{14, 11, 25, 16, 4, 14, 24}
 
 // Sum returns the hash of data, as a little-endian server computes it.
 func Sum(data []byte) uint32 { return uint32(SeededSum(data, 0)) }
 
-// mix changes one word in each round, after which the words swap roles.
+// round changes one word, after which the words swap roles.
+func round(a, b, c uint32, rotation int) (_, _, _ uint32) {
+	return b, c + b, (a - c) ^ bits.RotateLeft32(c, rotation)
+}
+
+// mix is no loop, so that the rotations are constants and the swaps cost nothing.
 func mix(a, b, c uint32) (_, _, _ uint32) {
-	for _, rotation := range mixRotations {
-		a, b, c = b, c+b, (a-c)^bits.RotateLeft32(c, rotation)
-	}
-	return a, b, c
+	a, b, c = round(a, b, c, 4)
+	a, b, c = round(a, b, c, 6)
+	a, b, c = round(a, b, c, 8)
+	a, b, c = round(a, b, c, 16)
+	a, b, c = round(a, b, c, 19)
+	return round(a, b, c, 4)
 }
 
 // SeededSum returns the 64-bit form of the hash, by which rows are dealt to partitions.

@@ -152,7 +152,7 @@ func (a *exactAccumulator) add(v *batch.Vector, rows batch.Rows, groups []int32,
 		a.sums.addAll(d.Coefficients, d.Scale, rows, groups, only)
 		a.squares.addAll(a.squared.Coefficients, a.squared.Scale, rows, groups, only)
 	default:
-		a.addNumbers(v, d, rows, groups, only)
+		a.addNumbers(v, rows, groups, only)
 	}
 	return cmp.Or(a.sums.err, a.squares.err)
 }
@@ -208,22 +208,17 @@ func sumHalves(words []int64, rows batch.Rows) (low, high int64) {
 	return wrapped - high<<32, high
 }
 
-// addNumbers adds a row at a time. d is nil, or has the rows' values.
-func (a *exactAccumulator) addNumbers(v *batch.Vector, d *numeric.Decimals, rows batch.Rows, groups []int32, only int32) {
-	for _, row := range rows {
-		var n numeric.Number
-		switch {
-		case d != nil:
-			n = d.At(row)
-		case a.input == types.Numeric:
-			n = numeric.Load(v.Bytes[row])
-		default:
-			n = numeric.Int(v.Words[row])
+// addNumbers adds a row at a time. A run of rows of one group is summed first.
+func (a *exactAccumulator) addNumbers(v *batch.Vector, rows batch.Rows, groups []int32, only int32) {
+	for len(rows) > 0 {
+		group, sum := groupOf(groups, rows[0]), numeric.Number{}
+		for ; len(rows) > 0 && groupOf(groups, rows[0]) == group; rows = rows[1:] {
+			n := v.Number(rows[0])
+			if sum = sum.Add(n); a.statistic.spread {
+				a.squares.add(only+group, n.MulExact(n))
+			}
 		}
-		group := only + groupOf(groups, row)
-		if a.sums.add(group, n); a.statistic.spread {
-			a.squares.add(group, n.MulExact(n))
-		}
+		a.sums.add(only+group, sum)
 	}
 }
 

@@ -3,6 +3,7 @@ package builtin
 import (
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/collation"
+	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
@@ -89,6 +90,9 @@ type bytesExtremeAccumulator struct {
 	bytesResults
 	compare  types.Comparer
 	replaces Outcomes
+	// bounds has, for numerics, the rank of a coefficient at scale that each group's value is no worse than. The best is the highest.
+	bounds []uint64
+	scale  int
 }
 
 func bytesExtreme(replaces Outcomes) Aggregate {
@@ -98,7 +102,7 @@ func bytesExtreme(replaces Outcomes) Aggregate {
 			if err != nil {
 				return nil, err
 			}
-			return &bytesExtremeAccumulator{bytesResults{groupState: groupState{mem: mem}}, compare, replaces}, nil
+			return &bytesExtremeAccumulator{bytesResults: bytesResults{groupState: groupState{mem: mem}}, compare: compare, replaces: replaces}, nil
 		},
 		Mergeable: func(site *Site) bool { return equalMeansIdentical(site.Result, site.Collation) },
 	}
@@ -113,9 +117,33 @@ func (a *bytesExtremeAccumulator) take(group int32, value []byte) error {
 }
 
 func (a *bytesExtremeAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) error {
-	for _, row := range a.notNull(args[0], rows) {
+	rows = a.notNull(args[0], rows)
+	if d := args[0].HeldDecimals(); d != nil && (a.bounds == nil || d.Scale == a.scale) {
+		return a.addDecimals(args[0], d, rows, groups)
+	}
+	for _, row := range rows {
 		if err := a.take(groupOf(groups, row), args[0].Bytes[row]); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// addDecimals compares the stored forms only of the few rows that reach their group's bound.
+func (a *bytesExtremeAccumulator) addDecimals(v *batch.Vector, d *numeric.Decimals, rows batch.Rows, groups []int32) error {
+	if err := growTo(a.mem, &a.bounds, len(a.values.places)/placeSize); err != nil {
+		return err
+	}
+	flip := uint64(1 << 63)
+	if a.scale = d.Scale; a.replaces&Less != 0 {
+		flip = ^flip
+	}
+	for _, row := range rows {
+		if group, rank := groupOf(groups, row), uint64(d.Coefficients[row])^flip; rank >= a.bounds[group] {
+			if err := a.take(group, v.Bytes[row]); err != nil {
+				return err
+			}
+			a.bounds[group] = rank
 		}
 	}
 	return nil

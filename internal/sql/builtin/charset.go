@@ -75,9 +75,7 @@ func (cs charset) length(text []byte) int64 {
 	case cs.encoding.IsEUC():
 		return int64(cs.encoding.Length(text))
 	case !cs.singleByte:
-		for _, b := range text {
-			n -= boolWord(!utf8.RuneStart(b))
-		}
+		n -= int64(slice.CountContinuations(text))
 	}
 	return n
 }

@@ -2,13 +2,15 @@ package builtin
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/value/jsonb"
+	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
 
-// pathFollower appends what a document has at the end of a path, or returns errNull.
-type pathFollower func(dst, document []byte, path []jsonb.Step) ([]byte, error)
+// pathFollower stores, as a row's result, what its document has at the end of a path.
+type pathFollower func(c *Call, row uint16, path []jsonb.Step) error
 
 func (r *registry) addJSONPaths() {
 	for _, suffix := range [...]string{"", "_text"} {
@@ -20,40 +22,54 @@ func (r *registry) addJSONPaths() {
 
 // addPathOperators adds -> and #>, or with a suffix ->> and #>>.
 func (r *registry) addPathOperators(typeName, suffix string, newFollower func(*Site) pathFollower) {
-	r.add(typeName+"_object_field"+suffix+"("+typeName+",text)", withSite(func(site *Site) (Function, error) {
-		follow, path := newFollower(site), make([]jsonb.Step, 1)
-		return build2(func(dst, document, key []byte) ([]byte, error) {
-			path[0] = jsonb.KeyStep(key)
-			return follow(dst, document, path)
-		}), nil
-	}))
-	r.add(typeName+"_array_element"+suffix+"("+typeName+",int4)", withSite(func(site *Site) (Function, error) {
-		follow, path := newFollower(site), make([]jsonb.Step, 1)
-		return build2(func(dst, document []byte, index int64) ([]byte, error) {
-			path[0] = jsonb.IndexStep(int32(index))
-			return follow(dst, document, path)
-		}), nil
-	}))
-	r.add(typeName+"_extract_path"+suffix+"("+typeName+",_text)", withSite(func(site *Site) (Function, error) {
+	r.add(typeName+"_object_field"+suffix+"("+typeName+",text)", oneStep(newFollower, func(key types.Datum) jsonb.Step { return jsonb.KeyStep(key.Bytes) }))
+	r.add(typeName+"_array_element"+suffix+"("+typeName+",int4)", oneStep(newFollower, func(index types.Datum) jsonb.Step { return jsonb.IndexStep(int32(index.Word)) }))
+	r.add(typeName+"_extract_path"+suffix+"("+typeName+",_text)", Function{Prepare: func(site *Site) (Kernel, error) {
 		follow, steps := newFollower(site), newArrayArgument(site, 1)
 		var path []jsonb.Step
-		return build2(func(dst, document, array []byte) ([]byte, error) {
-			if err := steps.load(array); err != nil {
-				return dst, err
-			}
-			var err error
-			if path, err = memctx.Grow(site.Style.Pool, path[:0], len(steps.elements)); err != nil {
-				return dst, err
-			}
-			for _, step := range steps.elements {
-				if step.Null {
-					return dst, errNull
+		return func(c *Call) (err error) {
+			for _, row := range c.Rows {
+				if path, err = loadPath(path[:0], &steps, c.Args[1].Bytes[row], site.Style.Pool); err == nil {
+					err = follow(c, row, path)
 				}
-				path = append(path, jsonb.PathStep(step.Bytes))
+				if err != nil && c.absorbNull(row, err) != nil {
+					return err
+				}
 			}
-			return follow(dst, document, path)
-		}), nil
-	}))
+			return nil
+		}, nil
+	}})
+}
+
+func oneStep(newFollower func(*Site) pathFollower, stepOf func(types.Datum) jsonb.Step) Function {
+	return Function{Prepare: func(site *Site) (Kernel, error) {
+		follow, path := newFollower(site), make([]jsonb.Step, 1)
+		isConstant := site.Constants != nil && site.Constants[1] != nil
+		return func(c *Call) error {
+			for i, row := range c.Rows {
+				if i == 0 || !isConstant {
+					path[0] = stepOf(c.Args[1].Datum(row))
+				}
+				if err := follow(c, row, path); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}}
+}
+
+// loadPath returns errNull for a path that has a NULL.
+func loadPath(path []jsonb.Step, steps *arrayArgument, array []byte, pool *memctx.Pool) (_ []jsonb.Step, err error) {
+	if err = steps.load(array); err == nil {
+		path, err = memctx.Grow(pool, path, len(steps.elements))
+	}
+	for i := 0; i < len(steps.elements) && err == nil; i++ {
+		if path = append(path, jsonb.PathStep(steps.elements[i].Bytes)); steps.elements[i].Null {
+			err = errNull
+		}
+	}
+	return path, err
 }
 
 func newTextReader(site *Site) jsonb.TextReader {
@@ -62,12 +78,14 @@ func newTextReader(site *Site) jsonb.TextReader {
 
 func jsonFollower(site *Site, asText bool) pathFollower {
 	reader := newTextReader(site)
-	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
-		found, err := reader.Follow(document, path)
+	var result builder
+	return func(c *Call, row uint16, path []jsonb.Step) error {
+		found, err := reader.Follow(c.Args[0].Bytes[row], path)
 		if err != nil || found == nil {
-			return dst, cmp.Or(err, errNull)
+			return c.absorbNull(row, cmp.Or(err, errNull))
 		}
-		return appendJSONPart(dst, &reader, found, asText)
+		built, err := appendJSONPart(result.empty(), &reader, found, asText)
+		return result.keep(c, row, built, err)
 	}
 }
 
@@ -86,12 +104,19 @@ func appendJSONPart(dst []byte, reader *jsonb.TextReader, part []byte, asText bo
 }
 
 func jsonbFollower(pool *memctx.Pool, asText bool) pathFollower {
-	return func(dst, document []byte, path []jsonb.Step) ([]byte, error) {
-		value, found, err := jsonb.Follow(document, path)
-		if err != nil || !found {
-			return dst, cmp.Or(err, errNull)
+	var result builder
+	return func(c *Call, row uint16, path []jsonb.Step) error {
+		value, found, err := jsonb.Follow(c.Args[0].Bytes[row], path)
+		switch kind := value.Kind(); {
+		case !found:
+			c.Out.SetNull(row)
+			return err
+		case asText && kind == jsonb.String, !asText && kind.IsContainer():
+			c.Out.Bytes[row] = slices.Clip(value.Bytes())
+			return nil
 		}
-		return appendJSONBPart(dst, value, asText, pool)
+		built, err := appendJSONBPart(result.empty(), value, asText, pool)
+		return result.keep(c, row, built, err)
 	}
 }
 

@@ -18,14 +18,14 @@ var patternSubjects = [...]string{"text", "bpchar", "name"}
 func (r *registry) addLike() {
 	for _, subject := range patternSubjects {
 		args := "(" + subject + ",text)"
-		r.add(subject+"like"+args, sifted(patternMatch(likeCompiler, true), false, true))
-		r.add(subject+"nlike"+args, sifted(patternMatch(likeCompiler, false), false, false))
-		r.add(subject+"iclike"+args, sifted(patternMatch(ilikeCompiler, true), true, true))
-		r.add(subject+"icnlike"+args, sifted(patternMatch(ilikeCompiler, false), true, false))
+		r.add(subject+"like"+args, sifted(patternMatch(likeCompiler, true), likeSieve, true))
+		r.add(subject+"nlike"+args, sifted(patternMatch(likeCompiler, false), likeSieve, false))
+		r.add(subject+"iclike"+args, sifted(patternMatch(ilikeCompiler, true), ilikeSieve, true))
+		r.add(subject+"icnlike"+args, sifted(patternMatch(ilikeCompiler, false), ilikeSieve, false))
 	}
 	for _, args := range [...]string{"(text,text)", "(name,text)"} {
-		r.add("like"+args, sifted(patternMatch(likeCompiler, true), false, true))
-		r.add("notlike"+args, sifted(patternMatch(likeCompiler, false), false, false))
+		r.add("like"+args, sifted(patternMatch(likeCompiler, true), likeSieve, true))
+		r.add("notlike"+args, sifted(patternMatch(likeCompiler, false), likeSieve, false))
 	}
 	byteaCompiler := func(*Site) (patternCompiler, error) { return octets.compileLike, nil }
 	r.add("bytealike(bytea,bytea)", patternMatch(byteaCompiler, true))
@@ -68,20 +68,37 @@ func patternMatch(compilerFor func(*Site) (patternCompiler, error), want bool) F
 	}}
 }
 
-// sifted spares a LIKE with a constant pattern the texts that evidently lack its longest literal.
-func sifted(like Function, anyCase, want bool) Function {
+func likeSieve(_ *Site, pattern []byte) *simd.Sieve {
+	if literal := longestLiteral(pattern, false); len(literal) > 0 {
+		return simd.NewSieve(literal, false)
+	}
+	return nil
+}
+
+func ilikeSieve(site *Site, pattern []byte) *simd.Sieve {
+	if literal := longestLiteral(pattern, true); len(literal) > 0 && lowersPlainly(site, literal) {
+		return simd.NewSieve(literal, true)
+	}
+	return nil
+}
+
+// sifted spares a match with a constant pattern the texts that evidently lack its longest literal. sieveOf returns nil if it has none.
+func sifted(match Function, sieveOf func(site *Site, pattern []byte) *simd.Sieve, want bool) Function {
 	return Function{Prepare: func(site *Site) (Kernel, error) {
-		kernel, err := like.Prepare(site)
+		kernel, err := match.Prepare(site)
 		if err != nil || !simd.HasAVX512 || site.Constants == nil || site.Constants[1] == nil {
 			return kernel, err
 		}
-		literal := longestLiteral(site.Constants[1].Bytes, anyCase)
-		if len(literal) == 0 || anyCase && !lowersPlainly(site, literal) {
-			return kernel, nil
-		}
-		sieve := simd.NewSieve(literal, anyCase)
+		var sieve *simd.Sieve
 		var kept batch.Rows
+		isMade := false
 		return func(c *Call) error {
+			if !isMade {
+				sieve, isMade = sieveOf(site, site.Constants[1].Bytes), true
+			}
+			if sieve == nil {
+				return kernel(c)
+			}
 			all := c.Rows
 			c.Out.Fill(types.Element{Datum: types.BoolDatum(!want)}, all)
 			kept = sieve.Keep(c.Args[0].Bytes, all, slices.Grow(kept[:0], len(all)))

@@ -3,6 +3,7 @@ package builtin
 import (
 	"bytes"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/regex"
@@ -27,13 +28,20 @@ func (r *registry) addRegexps() {
 func regexpMatch(flags string, want bool) Function {
 	return withRegexp(func(s *regexpSite) Function {
 		flags := []byte(flags)
-		return fn2(func(text, pattern []byte) (bool, error) {
+		sieveOf := func(_ *Site, pattern []byte) *simd.Sieve {
+			// An invalid pattern's error is left for the first row.
+			if re, err := s.compiled(pattern, flags); err == nil && len(re.Literal()) > 0 {
+				return simd.NewSieve(re.Literal(), false)
+			}
+			return nil
+		}
+		return sifted(fn2(func(text, pattern []byte) (bool, error) {
 			if err := s.load(text, pattern, flags); err != nil {
 				return false, err
 			}
 			matched, err := s.Matches()
 			return matched == want, err
-		})
+		}), sieveOf, want)
 	})
 }
 

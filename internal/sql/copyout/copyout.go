@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/encoding"
 	"github.com/pgsift/pgsift/internal/value/transfer"
@@ -59,6 +60,7 @@ type Encoder struct {
 	header  []byte
 	// special is the byte besides the delimiter and control characters that needs care.
 	special byte
+	stops   slice.Stops
 	scratch []byte
 	words   [][]int64
 }
@@ -78,6 +80,7 @@ func New(options Options, names []string, columns []*types.Type, style *types.St
 	if options.Format == CSV {
 		e.special = options.Quote
 	}
+	e.stops = slice.NewStops(pastControls, options.Delimiter, e.special)
 	link := transfer.NewLink(style.Encoding, options.Encoding)
 	for i, t := range columns {
 		f := &e.fields[i]

@@ -1,7 +1,6 @@
 package copyout
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -27,22 +26,7 @@ func (e *Encoder) mayNeedCare(text []byte) bool {
 	if e.options.Format == CSV && (string(text) == e.options.Null || string(text) == endOfData) {
 		return true
 	}
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	delimiters, specials := ones*uint64(e.options.Delimiter), ones*uint64(e.special)
-	for ; len(text) >= 8; text = text[8:] {
-		// Subtracting n from each byte sets a clear high bit only if some byte is below n.
-		word := binary.LittleEndian.Uint64(text)
-		a, b := word^delimiters, word^specials
-		if ((word-ones*pastControls)&^word|(a-ones)&^a|(b-ones)&^b)&highs != 0 {
-			return true
-		}
-	}
-	for _, c := range text {
-		if c < pastControls || c == e.options.Delimiter || c == e.special {
-			return true
-		}
-	}
-	return false
+	return e.stops.Span(text) < len(text)
 }
 
 // escapeLetters gives the letter that follows a backslash in place of a byte.

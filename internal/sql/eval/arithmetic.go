@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
@@ -44,6 +43,8 @@ type formula struct {
 	operations int
 	stored     []byte
 	present    batch.Rows
+	// numbers is made by the first batch whose results need not be stored, and do not fit Decimals.
+	numbers []numeric.Number
 }
 
 func isArithmetic(e *expr.Expr) bool {
@@ -74,7 +75,7 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 		}
 		switch {
 		case result.whole == nil:
-			return c.computeInStrides(f, rows, len(present) == len(rows), out)
+			return c.computeInStrides(f, rows, len(present) == len(rows), onlyDecimals, out)
 		case onlyDecimals:
 			out.SetOnlyDecimals(result.whole)
 			return nil
@@ -84,9 +85,13 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 }
 
 // computeInStrides computes Numbers. A term may fail in a row whose result is NULL, so its whole values serve only if there is none.
-func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls bool, out *batch.Vector) error {
+func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls, unstored bool, out *batch.Vector) error {
 	result := f.terms[len(f.terms)-1]
-	for stride := range slices.Chunk(rows, termRows) {
+	if unstored && f.numbers == nil {
+		f.numbers = make([]numeric.Number, c.capacity)
+	}
+	for done := 0; done < len(rows); done += termRows {
+		stride := rows[done:min(done+termRows, len(rows))]
 		for _, t := range f.terms {
 			if t.whole != nil && noNulls {
 				t.loadWhole(stride)
@@ -94,11 +99,38 @@ func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls bool, o
 				return err
 			}
 		}
-		if err := cmp.Or(c.storeTerm(out, stride, result, &f.stored), c.ctx.Err()); err != nil {
+		var err error
+		if unstored && !result.passOn(f.numbers, out, stride) {
+			// A value is too large to be kept for a whole batch, so all are stored after all.
+			out.SetOnlyNumbers(f.numbers)
+			unstored, err = false, out.Restore(rows[:done], c.scratch)
+		}
+		if !unstored && err == nil {
+			err = c.storeTerm(out, stride, result, &f.stored)
+		}
+		if err = cmp.Or(err, c.ctx.Err()); err != nil {
 			return err
 		}
 	}
+	if unstored {
+		out.SetOnlyNumbers(f.numbers)
+	}
 	return nil
+}
+
+// passOn puts a stride's values at their rows, and reports whether all are small.
+func (t *term) passOn(numbers []numeric.Number, out *batch.Vector, rows batch.Rows) bool {
+	for i, row := range rows {
+		switch {
+		case t.nulls>>i&1 != 0:
+			out.SetNull(row)
+		case t.values[i].IsSmall():
+			numbers[row] = t.values[i]
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (t *term) loadWhole(rows batch.Rows) {
@@ -165,13 +197,10 @@ func (t *term) compute(rows batch.Rows) error {
 func (t *term) load(rows batch.Rows) {
 	t.nulls = 0
 	for i, row := range rows {
-		switch v := t.input; {
-		case v.IsNull(row):
+		if t.input.IsNull(row) {
 			t.nulls |= 1 << i
-		case v.Words != nil:
-			t.values[i] = numeric.Int(v.Words[row])
-		default:
-			t.values[i] = numeric.Load(v.Bytes[row])
+		} else {
+			t.values[i] = t.input.Number(row)
 		}
 	}
 }

@@ -46,8 +46,9 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 		make: func(mem *memctx.Context) (groups, error) {
 			return newGroups(mem, n.Config.In(c.ctx), len(inputs))
 		},
-		fill:   func(g groups) error { return c.collect(g, inputs) },
-		report: reportGroups,
+		restart: groups.Restart,
+		fill:    func(g groups) error { return c.collect(g, inputs) },
+		report:  reportGroups,
 	}
 	if n.Strategy == plan.Sorted {
 		keys := make([]tuplesort.Key, len(n.Config.Keys))

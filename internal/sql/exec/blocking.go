@@ -31,6 +31,8 @@ type renewed[P producer] struct {
 	resume func() bool
 
 	make func(*memctx.Context) (P, error)
+	// restart is nil, or empties one that has had its run, if that can serve for the next.
+	restart func(P) (bool, error)
 	// fill is nil, or is called before the first row.
 	fill func(P) error
 	// report notes the work of one that has had its run.
@@ -61,6 +63,12 @@ func (r *renewed[P]) close() {
 }
 
 func (r *renewed[P]) renew() (err error) {
+	if r.open && r.restart != nil {
+		if restarted, err := r.restart(r.current); restarted || err != nil {
+			r.begun, r.spent = false, err != nil
+			return err
+		}
+	}
 	r.close()
 	r.mem.Reset()
 	r.current, err = r.make(r.mem)

@@ -34,6 +34,9 @@ func (s *scan) newOrderedSource(shared *sharedLeaf) (*orderedSource, error) {
 		}
 	}
 	slices.SortFunc(o.targets, func(a, b btree.Target) int { return cmp.Compare(a.Column, b.Column) })
+	if blocks := s.leaf.Table.Pages.Blocks(); ordered.IsDense && !ordered.IsIndexOnly() && ordered.Offset == 0 && blocks > 0 {
+		s.reader.Approach(0, blocks)
+	}
 	search := ordered.Search
 	if search.Targets = o.targets; shared != nil {
 		search.Claims = &shared.nextLeaf

@@ -41,8 +41,9 @@ func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
 			}
 			return s, err
 		},
-		fill:   func(s sorted) error { return c.collect(s, read) },
-		report: reportSort,
+		restart: func(s sorted) (bool, error) { return s.Restart(), nil },
+		fill:    func(s sorted) error { return c.collect(s, read) },
+		report:  reportSort,
 	}
 	if n.Presorted > 0 {
 		presorted, err := c.newChunks(inputs[0], n.Config.Columns, n.Config.Keys[:n.Presorted])

@@ -121,13 +121,13 @@ func (r *recursion) rewind() {
 }
 
 func (r *recursion) next() (batch.Rows, error) {
-	rows, err := r.cursor.pull(r.current)
-	switch {
-	case err != nil || rows == nil && r.collected.Rows() == 0:
-		return nil, err
-	case rows == nil:
+	rows, err := r.current.next()
+	if rows == nil && err == nil && r.collected.Rows() > 0 {
 		r.nextRound()
-		return noRows, nil
+		rows, err = r.current.next()
+	}
+	if len(rows) == 0 || err != nil {
+		return rows, err
 	}
 	if r.show(r.current.columns()); r.seen != nil {
 		r.kept = r.kept[:0]

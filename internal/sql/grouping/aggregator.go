@@ -24,17 +24,23 @@ type aggregator struct {
 // init puts the state of the groups in state, and everything else in mem.
 func (a *aggregator) init(t *Table, aggregate *Aggregate, mem, state *memctx.Context) (err error) {
 	a.Aggregate, a.args = aggregate, make([]*batch.Vector, len(aggregate.Args))
-	if a.accumulator, err = a.Implementation.Prepare(a.Site, state); err != nil {
-		return err
-	}
 	if a.Distinct || a.sorted() {
 		a.held = new(heldRows)
-		return a.held.init(t, aggregate, mem)
+		if err := a.held.init(t, aggregate, mem); err != nil {
+			return err
+		}
 	}
-	if a.Filter < 0 {
+	return a.prepare(state)
+}
+
+// prepare makes an accumulator with no groups.
+func (a *aggregator) prepare(state *memctx.Context) (err error) {
+	if a.accumulator, err = a.Implementation.Prepare(a.Site, state); a.held != nil {
+		a.held.released = false
+	} else if a.Filter < 0 {
 		a.byGroup, _ = a.accumulator.(builtin.GroupAdder)
 	}
-	return nil
+	return err
 }
 
 // sorted reports whether the input has an order that can show in the result.

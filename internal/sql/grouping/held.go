@@ -53,6 +53,8 @@ type heldRows struct {
 	// sorter, which leaves ties in order. One of them may be nil.
 	distinct *Table
 	sorter   *tuplesort.Sorter
+	sorted   *tuplesort.Reader
+	released bool
 
 	input batch.Batch
 	// numbers and groups are nil if there are no keys.
@@ -146,9 +148,13 @@ func (h *heldRows) merge(ctx context.Context, other *heldRows, groups []int32) e
 	})
 }
 
-// release gives the rows to the accumulator, and frees them.
-func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) error {
-	defer h.close()
+// release gives the rows to the accumulator, and frees them. A small sorter is kept for a Restart.
+func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) (err error) {
+	defer func() {
+		if h.released = true; err != nil || h.distinct != nil || h.numbers != nil || !h.sorted.Restart() {
+			h.close()
+		}
+	}()
 	args := make([]*batch.Vector, len(h.args))
 	accumulate := func(b *batch.Batch) error {
 		for i, column := range h.args {
@@ -170,11 +176,15 @@ func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) error {
 			return err
 		}
 	}
-	reader, err := h.sorter.NewReader()
-	if err := cmp.Or(err, h.sorter.Seal(ctx, 0)); err != nil {
+	if h.sorted == nil {
+		if h.sorted, err = h.sorter.NewReader(); err != nil {
+			return err
+		}
+	}
+	if err := h.sorter.Seal(ctx, 0); err != nil {
 		return err
 	}
-	return drain(ctx, reader, accumulate)
+	return drain(ctx, h.sorted, accumulate)
 }
 
 func (h *heldRows) close() {

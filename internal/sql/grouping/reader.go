@@ -127,7 +127,7 @@ func (r *Reader) claim(ctx context.Context) (rows batch.Rows, partition int, err
 		return rows, -1, err
 	}
 	// Another reader's batch may still point into it.
-	if len(t.readers) == 1 {
+	if len(t.readers) == 1 && len(t.keys) > 0 {
 		t.whole.close()
 		t.whole = nil
 	}

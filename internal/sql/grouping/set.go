@@ -196,11 +196,10 @@ func (s *groupSet) accumulate(ctx context.Context, columns []*batch.Vector, rows
 // finish ends the input, and completes the aggregates that waited for all of it. It may be called again.
 func (s *groupSet) finish(ctx context.Context) error {
 	for i := range s.aggregators {
-		if a := &s.aggregators[i]; a.held != nil {
+		if a := &s.aggregators[i]; a.held != nil && !a.held.released {
 			if err := a.held.release(ctx, a.accumulator); err != nil {
 				return err
 			}
-			a.held = nil
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -118,6 +119,24 @@ func (t *Table) Seal(ctx context.Context, participant int) error {
 		}
 	}
 	return t.mergeSealed(ctx, s)
+}
+
+// Restart readies a table that has given its row for other input, if it has no keys, one participant and little memory. It
+// reports whether it did. A subquery may aggregate a handful of rows for each outer one, which takes far less than making a table does.
+func (t *Table) Restart() (bool, error) {
+	s := t.whole
+	isSpent := func(a aggregator) bool { return a.held != nil && (!a.held.released || a.held.sorter == nil) }
+	if len(t.keys) > 0 || len(t.sets) > 1 || s == nil || t.failure != nil || slices.ContainsFunc(s.aggregators, isSpent) {
+		return false, nil
+	}
+	t.whole, t.given, t.morsels = nil, 0, 0
+	s.state.Reset()
+	for i := range s.aggregators {
+		if err := s.aggregators[i].prepare(s.state); err != nil {
+			return false, err
+		}
+	}
+	return true, s.growAccumulators(1)
 }
 
 // Stats returns the figures so far. It may be called after Close.

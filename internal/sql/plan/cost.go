@@ -2,9 +2,12 @@ package plan
 
 import (
 	"math"
+	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/stats"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 // Costs, in microseconds. A page's lies between a first read, which faults it in
@@ -20,6 +23,8 @@ const (
 	orderedRowCost = 0.6
 	// clusteredRowCost is for such a row that lies next to the one before.
 	clusteredRowCost = 0.08
+	// cachedPages is the size up to which a table is taken to stay in memory, so that its rows cost that in any order.
+	cachedPages = 1 << 15
 
 	// An index-only scan has these: for a leaf, and again for each column read from it; for a row on an all-visible page,
 	// and for one on another; and for a page of the table whose flag may not be known yet.
@@ -40,9 +45,12 @@ const (
 	bytesCallCost = 0.008
 	// containerCallCost is for a call that searches an array or a jsonb value.
 	containerCallCost = 0.1
+	dearCallCost      = 0.25
 	// sortColumnCost is for each column that a sort carries besides its keys.
 	sortColumnCost = 0.004
 	sortRowCost    = 0.04
+	// localeKeyCost is what a row costs more if its first key is text under a locale.
+	localeKeyCost = 0.25
 	// groupOutputCost is for one group of an aggregate: merging it, and reading it out.
 	groupOutputCost = 0.05
 	// sortOutputCost is the same for a sorted row.
@@ -99,6 +107,29 @@ func countAllCalls(list []*expr.Expr) (calls int) {
 	}
 	return calls
 }
+
+// dearFunctions has those that take far longer than the types of their values suggest.
+var dearFunctions = strings.Fields(`ln log log10 exp power pow numeric_power sqrt to_char to_tsvector ts_rank ts_rank_cd ts_headline md5 sha256
+	regexp_replace regexp_match regexp_substr similarity`)
+
+// computingCost returns what some expressions cost for each row.
+func computingCost(list []*expr.Expr) float64 {
+	cost := float64(countAllCalls(list)) * callCost
+	for _, e := range list {
+		e.Walk(func(n *expr.Expr) {
+			switch kind := n.Type.Kind; {
+			case n.Op != expr.Function && n.Op != expr.ViaText, slice.All(n.Args, isWord) && isWord(n):
+			case n.Op == expr.Function && n.Call.Function.Is(dearFunctions...):
+				cost += dearCallCost
+			case kind == types.JSON || kind == types.JSONB || kind == types.Array:
+				cost += containerCallCost
+			}
+		})
+	}
+	return cost
+}
+
+func isWord(e *expr.Expr) bool { return e.Type.Kind.InWord() }
 
 // pageShare returns the share of a table's pages that a share of its rows lies
 // on: the same if the rows are clustered, and far more if they are scattered.

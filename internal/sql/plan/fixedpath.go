@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
@@ -25,6 +26,15 @@ type point struct {
 	value int
 	// outliers has the values that so many rows have that another path may be better.
 	outliers []types.Element
+}
+
+func (p *point) isOutlier(value types.Element) bool {
+	for i := range p.outliers {
+		if outlier := &p.outliers[i]; outlier.Word == value.Word && bytes.Equal(outlier.Bytes, value.Bytes) {
+			return true
+		}
+	}
+	return false
 }
 
 // fixedPath returns nil if other values may need other leaves than these.
@@ -125,7 +135,7 @@ func (f *fixedPath) at(values KeyValues) (leaves []*Leaf, serves bool) {
 			return nil, false
 		case value.Null:
 			return nil, true
-		case leaf.Ordered == nil && slices.ContainsFunc(p.outliers, value.Identical):
+		case leaf.Ordered == nil && p.isOutlier(value):
 			return nil, false
 		}
 		key := &leaf.searched()[p.column].Ranges[0]

@@ -74,6 +74,9 @@ func hasFixedForm(e *expr.Expr) bool {
 // orderedInstead returns an ordered index scan for each of orders if those beat a leaf, else the leaf.
 func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wantedOrder) ([]*Leaf, error) {
 	toBeat := leaf.Cost + leaf.Rows*sortRowCost
+	if len(orders) == 1 && orders[0].limit == NoLimit && len(orders[0].keys) > 0 && followsLocale(orders[0].keys[0].Expr) {
+		toBeat += leaf.Rows * localeKeyCost
+	}
 	if !t.EnableSort || t.mustFollowIndex {
 		toBeat += disabledCost
 	}
@@ -103,6 +106,8 @@ func (t *table) orderedInstead(leaf *Leaf, conditions []*expr.Expr, orders []wan
 	return leaves, nil
 }
 
+func followsLocale(e *expr.Expr) bool { return e.Collation != nil && !e.Collation.Bytewise() }
+
 // orderedScan returns the scan of an index that gives an order, or nil. passing is how many rows pass the conditions.
 func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order wantedOrder, passing float64) (*Leaf, error) {
 	isFirstKey := func(k catalog.IndexKey) bool {
@@ -130,9 +135,12 @@ func (t *table) orderedScan(index *catalog.Index, conditions []*expr.Expr, order
 		clustered = t.distribution(s.keys[0].slot).Clustered()
 	}
 	fetching := found * t.rows * (clustered*clusteredRowCost + (1-clustered)*orderedRowCost)
-	if ordered.IsIndexOnly() {
-		fetching = min(fetching, t.indexOnlyCost(ordered, found))
-		ordered.IsDense = order.limit == NoLimit && found*t.rows >= t.pages
+	isDense := order.limit == NoLimit && found*t.rows >= t.pages
+	switch {
+	case ordered.IsIndexOnly():
+		fetching, ordered.IsDense = min(fetching, t.indexOnlyCost(ordered, found)), isDense
+	case isDense && clustered < 0.5 && t.pages <= cachedPages:
+		fetching, ordered.IsDense = found*t.rows*clusteredRowCost+t.pages*scatteredPageCost, true
 	}
 	cost += fetching
 	enough := float64(order.limit)

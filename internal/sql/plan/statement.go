@@ -225,7 +225,7 @@ func (s *statement) filter(input rows, conditions []*expr.Expr) rows {
 
 func project(input Node, exprs []*expr.Expr) *Project {
 	below := input.Estimate()
-	return &Project{Step{below.Rows, below.Cost + below.Rows*float64(countAllCalls(exprs))*callCost}, input, exprs}
+	return &Project{Step{below.Rows, below.Cost + below.Rows*computingCost(exprs)}, input, exprs}
 }
 
 // union returns the slots of several lists, in order and each once.

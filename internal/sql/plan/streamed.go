@@ -271,7 +271,7 @@ func (p *planner) streamDistinct(node Node) {
 	switch n := node.(type) {
 	case *Project:
 		p.streamDistinct(n.Input)
-		n.Cost = min(n.Cost, n.Input.Estimate().Cost+n.Rows*callCost*float64(countAllCalls(n.Exprs)))
+		n.Cost = min(n.Cost, n.Input.Estimate().Cost+n.Rows*computingCost(n.Exprs))
 	case *Aggregate:
 		share := float64(p.enough()) / max(n.Rows, 1)
 		if n.Strategy == Hashed && len(n.Keys) > 0 && len(n.Config.Aggregates) == 0 && n.Config.Sets == nil && 2*share < 1 {

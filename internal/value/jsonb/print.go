@@ -1,6 +1,7 @@
 package jsonb
 
 import (
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/numeric"
 	"github.com/pgsift/pgsift/memctx"
@@ -121,6 +122,8 @@ var escapes = func() (letters [256]byte) {
 	return letters
 }()
 
+var needsEscape = slice.NewStops(' ', '"', '\\')
+
 // The bytes that have a short escape, and their letters.
 const (
 	escapedBytes  = "\"\\\b\f\n\r\t"
@@ -157,17 +160,14 @@ func quotedSize(text []byte) int {
 func AppendQuoted(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')
-	copied := 0
-	for i, c := range text {
-		letter := escapes[c]
-		if letter == 0 {
-			continue
+	for {
+		plain := needsEscape.Span(text)
+		if dst = append(dst, text[:plain]...); plain == len(text) {
+			return append(dst, '"')
 		}
-		dst = append(append(dst, text[copied:i]...), '\\', letter)
-		if letter == 'u' {
+		c := text[plain]
+		if dst, text = append(dst, '\\', escapes[c]), text[plain+1:]; escapes[c] == 'u' {
 			dst = append(dst, '0', '0', hexDigits[c>>4], hexDigits[c&0xF])
 		}
-		copied = i + 1
 	}
-	return append(append(dst, text[copied:]...), '"')
 }

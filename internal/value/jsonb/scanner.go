@@ -194,9 +194,7 @@ func (s *scanner) quoted() ([]byte, error) {
 	s.decoded = s.decoded[:0]
 	for {
 		start := s.at
-		for s.at < len(s.text) && escapes[s.text[s.at]] == 0 {
-			s.at++
-		}
+		s.at += needsEscape.Span(s.text[start:])
 		plain := s.text[start:s.at]
 		switch {
 		case s.takeByte(`"`):

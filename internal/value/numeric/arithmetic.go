@@ -162,14 +162,17 @@ func divideSpecial(n, m Number) (Number, error) {
 // leadingDigit returns the weight and value of the first stored digit. Result
 // scales depend on them, so on the base of the stored form.
 func (n Number) leadingDigit() (weight, digit int) {
-	if n.Sign() == 0 {
+	if n.small.isZero() {
 		return 0, 0
 	}
 	if n.big == nil && n.small.high == 0 {
-		place := n.integerDigits() - 1
+		place := narrowLength(n.small.low) - n.Scale() - 1
 		// The digit is what is left when so many of the coefficient's own are cut off, or added.
 		cut := place&^3 + n.Scale()
-		return place >> 2, int(n.small.low * powersOfTen[max(-cut, 0)].low / powersOfTen[max(cut, 0)].low)
+		if cut <= 0 {
+			return place >> 2, int(n.small.low * powersOfTen[-cut].low)
+		}
+		return place >> 2, int(n.small.low / powersOfTen[cut].low)
 	}
 	text := n.magnitudeText(nil)
 	place := len(text) - 1 - n.Scale()
@@ -189,6 +192,11 @@ const (
 // divide returns n / m at a scale that is not negative. Both are finite, and m is not zero.
 func divide(n, m Number, scale int, mode rounding) Number {
 	places := scale - n.Scale() + m.Scale()
+	if by := m.small.low; m.small.high == 0 && m.big == nil && n.big == nil && places >= 0 {
+		if dividend, fits := n.small.shifted(places); fits {
+			return fromWide(dividend.rounded(by, mode), n.isNegative() != m.isNegative(), scale)
+		}
+	}
 	up, down := max(places, 0), max(-places, 0)
 	dividend, dividendFits := n.small.shifted(up)
 	if by, fits := m.small.shifted(down); fits && dividendFits && n.big == nil && m.big == nil {

@@ -1,11 +1,19 @@
 package numeric
 
-import "math"
+import (
+	"math"
+	"math/big"
+	"slices"
+	"sync"
+)
 
 // Most logarithms and powers have so few digits that 106 bits decide them, at a hundredth of the cost of big.Float.
 
 // maxDoubleDigits is how many significant digits a double gives, with seven to spare after all its rounding.
 const maxDoubleDigits = 22
+
+// maxConvertedDigits is how many a double holds exactly.
+const maxConvertedDigits = 31
 
 // maxDoubleExponent bounds the argument of exp.
 const maxDoubleExponent = 40
@@ -23,15 +31,21 @@ func exactSum(a, b float64) double {
 	return double{sum, (a - (sum - part)) + (b - part)}
 }
 
+// orderedSum is exactSum for an a whose last bit is worth no less than b's.
+func orderedSum(a, b float64) double {
+	sum := a + b
+	return double{sum, b - (sum - a)}
+}
+
 func (a double) plus(b double) double {
 	high, low := exactSum(a.high, b.high), exactSum(a.low, b.low)
-	high = exactSum(high.high, high.low+low.high)
-	return exactSum(high.high, high.low+low.low)
+	high = orderedSum(high.high, high.low+low.high)
+	return orderedSum(high.high, high.low+low.low)
 }
 
 func (a double) times(b double) double {
 	product := float64(a.high * b.high)
-	return exactSum(product, math.FMA(a.high, b.high, -product)+(a.high*b.low+a.low*b.high))
+	return orderedSum(product, math.FMA(a.high, b.high, -product)+(a.high*b.low+a.low*b.high))
 }
 
 func (a double) over(b double) (quotient double) {
@@ -43,7 +57,7 @@ func (a double) over(b double) (quotient double) {
 }
 
 // inverseFactorials has 1/n! from n = 1, as far as exp needs them.
-var inverseFactorials = func() (terms [10]double) {
+var inverseFactorials = func() (terms [11]double) {
 	term := double{high: 1}
 	for i := range terms {
 		term = term.over(double{high: float64(i + 1)})
@@ -52,19 +66,38 @@ var inverseFactorials = func() (terms [10]double) {
 	return terms
 }()
 
-// exp works on the result less one, which keeps the precision through the squarings.
+// twoSteps is into how many steps a doubling is divided.
+const twoSteps = 64
+
+var rootsOfTwo = sync.OnceValue(func() (roots *[twoSteps]double) {
+	const bits = 160
+	step := newReal(bits).SetInt64(2)
+	for parts := 1; parts < twoSteps; parts *= 2 {
+		step.Sqrt(step)
+	}
+	roots = new([twoSteps]double)
+	for i, root := 0, newReal(bits).SetInt64(1); i < twoSteps; i, root = i+1, root.Mul(root, step) {
+		roots[i].high, _ = root.Float64()
+		roots[i].low, _ = newReal(bits).Sub(root, big.NewFloat(roots[i].high)).Float64()
+	}
+	return roots
+})
+
+// exp takes the nearest of the roots of two, and a series for what is left. That is so small that the later terms need only a float.
 func (a double) exp() double {
-	const halvings = 7
-	twos := math.Round(a.high / math.Ln2)
-	part := a.plus(doubleLn2.times(double{high: -twos})).times(double{high: 1.0 / (1 << halvings)})
+	const preciseTerms = 5
+	steps := math.Round(a.high * (twoSteps / math.Ln2))
+	rest := a.plus(doubleLn2.times(double{high: -steps / twoSteps}))
 	var sum double
-	for i := len(inverseFactorials) - 1; i >= 0; i-- {
-		sum = sum.plus(inverseFactorials[i]).times(part)
+	for _, term := range slices.Backward(inverseFactorials[preciseTerms:]) {
+		sum.high = (sum.high + term.high) * rest.high
 	}
-	for range halvings {
-		sum = sum.times(sum.plus(double{high: 2}))
+	for _, term := range slices.Backward(inverseFactorials[:preciseTerms]) {
+		sum = sum.plus(term).times(rest)
 	}
-	return sum.plus(double{high: 1}).times(double{high: math.Ldexp(1, int(twos))})
+	root, twos := rootsOfTwo()[int(steps)&(twoSteps-1)], math.Ldexp(1, int(math.Floor(steps/twoSteps)))
+	sum = sum.times(root).plus(root)
+	return double{sum.high * twos, sum.low * twos}
 }
 
 // ln corrects the processor's logarithm by a step of second order. Its error is absolute: near 1, fewer digits are right.
@@ -74,13 +107,20 @@ func (a double) ln() double {
 	return rest.plus(double{high: -rest.high * rest.high / 2}).plus(double{high: guess})
 }
 
-// double returns n, if it has at most 15 digits and as many after the point.
-func (n Number) double() (_ double, fits bool) {
-	coefficient, scale, fits := n.Parts()
-	if !fits || magnitude(coefficient) >= 1e15 || scale > 15 {
-		return double{}, false
+// double returns n, if it has at most maxConvertedDigits, and as many after the point.
+func (n Number) double() (x double, fits bool) {
+	if n.big != nil || !n.IsFinite() || n.small.digits() > maxConvertedDigits || n.Scale() > maxConvertedDigits {
+		return x, false
 	}
-	return double{high: float64(coefficient)}.over(double{high: math.Pow10(int(scale))}), true
+	const half = 1 << 32
+	x = exactSum(float64(n.small.high)*half*half, float64(n.small.low/half)*half).plus(double{high: float64(n.small.low % half)})
+	for places := n.Scale(); places > 0; places -= maxDoubleDigits {
+		x = x.over(double{high: math.Pow10(min(places, maxDoubleDigits))})
+	}
+	if n.isNegative() {
+		x = double{-x.high, -x.low}
+	}
+	return x, true
 }
 
 // round returns a at a scale, unless that takes more digits than are sure, or a is near a tie.

@@ -17,7 +17,8 @@ func inexactScale(order, least int) int {
 
 // leadingDigits returns the first few stored digits of n, as a number that is to be multiplied by 10^exponent.
 func (n Number) leadingDigits(count int) (digits float64, exponent int) {
-	text := n.magnitudeText(nil)
+	var buffer [2 * narrowDigits]byte
+	text := n.magnitudeText(buffer[:0])
 	place := len(text) - 1 - n.Scale()
 	length := place&3 + 1 + (count-1)*baseDigits
 	for len(text) < length {

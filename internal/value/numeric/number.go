@@ -159,6 +159,9 @@ func (v *view) loadBig() Number {
 // IsFinite reports whether n is neither NaN nor an infinity.
 func (n Number) IsFinite() bool { return n.class() == finite }
 
+// MaxSmallBytes is the longest stored form of a Number that IsSmall.
+const MaxSmallBytes = 32
+
 // IsSmall reports whether n is sure to be within the limits of the stored form.
 func (n Number) IsSmall() bool { return n.big == nil && n.Scale() <= maxScale }
 

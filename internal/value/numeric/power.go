@@ -40,7 +40,10 @@ func (n Number) Pow(m Number, release *version.Release) (Number, error) {
 	default:
 		power, err = n.Abs().realPower(m)
 	}
-	if rest, _ := whole.Mod(Int(2)); n.Sign() < 0 && rest.IsFinite() && rest.Sign() != 0 {
+	if n.Sign() >= 0 {
+		return power, err
+	}
+	if rest, _ := whole.Mod(Int(2)); rest.IsFinite() && rest.Sign() != 0 {
 		power = power.Neg()
 	}
 	return power, err

@@ -42,6 +42,9 @@ func (n Number) rescale(scale int, mode rounding) Number {
 	if n.class() != finite || scale == n.Scale() {
 		return n
 	}
+	if cut := n.Scale() - scale; scale >= 0 && cut > 0 && cut <= narrowDigits && n.big == nil {
+		return fromWide(n.small.rounded(powersOfTen[cut].low, mode), n.isNegative(), scale)
+	}
 	if scale >= 0 {
 		return divide(n, Int(1), scale, mode)
 	}

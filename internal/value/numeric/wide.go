@@ -74,6 +74,17 @@ func (w wide) divided(by uint64) (quotient wide, rest uint64) {
 	return quotient, rest
 }
 
+// rounded is divided for the quotient alone. There is a rest only if the divisor is at least 2, which leaves room to round up.
+func (w wide) rounded(by uint64, mode rounding) wide {
+	quotient, rest := w.divided(by)
+	var up uint64
+	if mode == halfAway && rest >= by-rest {
+		up = 1
+	}
+	quotient, _ = quotient.plus(wide{low: up})
+	return quotient
+}
+
 func (w wide) dividedWide(by wide) (quotient, rest wide) {
 	if by.high == 0 {
 		quotient, rest.low = w.divided(by.low)
@@ -110,16 +121,23 @@ func (w wide) root() uint64 {
 
 // digits returns the length in decimal, which is 0 for 0.
 func (w wide) digits() int {
-	length := bits.Len64(w.low)
-	if w.high != 0 {
-		length = 64 + bits.Len64(w.high)
+	if w.high == 0 {
+		return narrowLength(w.low)
 	}
+	length := 64 + bits.Len64(w.high)
 	// 1233/4096 is just under the logarithm of 2.
 	guess := length * 1233 >> 12
 	if _, below := w.minus(powersOfTen[guess]); below {
 		return guess
 	}
 	return guess + 1
+}
+
+// narrowLength is digits for 64 bits, without a branch.
+func narrowLength(v uint64) int {
+	guess := bits.Len64(v) * 1233 >> 12
+	_, below := bits.Sub64(v, powersOfTen[guess].low, 0)
+	return guess + 1 - int(below)
 }
 
 func (w wide) appendBytes(dst []byte) []byte {

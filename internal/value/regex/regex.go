@@ -10,6 +10,7 @@
 package regex
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -78,10 +79,12 @@ type Regexp struct {
 
 	// search is root after any text.
 	root, search *node
-	collation    *collation.Collation
-	encoding     *encoding.Encoding
-	ignoreCase   bool
-	usesWords    bool
+	// literal is in every match. It is empty if none is known, or if search never gets far.
+	literal    []byte
+	collation  *collation.Collation
+	encoding   *encoding.Encoding
+	ignoreCase bool
+	usesWords  bool
 
 	automata             []*automaton
 	instructions, states int
@@ -110,7 +113,9 @@ func Compile(pattern []byte, options Options, c *collation.Collation, e *encodin
 	if re.root = p.pattern(); p.err != nil {
 		return nil, p.err
 	}
-	re.search, re.text = afterAnything(re.root), nil
+	if re.search, re.text = afterAnything(re.root), nil; re.search != re.root {
+		re.literal = requiredLiteral(re.root)
+	}
 	re.ignoreCase, re.usesWords, re.spans = p.ignoreCase, p.usesWords, make([]Span, len(p.closed)+1)
 	re.automatonOf(re.search)
 	return re, re.err
@@ -157,6 +162,9 @@ func (re *Regexp) Matches() (bool, error) {
 // firstEnd begins a search, and returns where the match that ends first does so, or -1.
 func (re *Regexp) firstEnd(from int) int {
 	re.steps, re.err = baseSteps+stepsPerByte*len(re.text), nil
+	if !bytes.Contains(re.text[min(from, len(re.text)):], re.literal) {
+		return -1
+	}
 	return re.end(re.search, from, Span{from, len(re.text)}, true)
 }
 

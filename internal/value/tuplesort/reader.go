@@ -21,9 +21,8 @@ type Reader struct {
 	columns []*batch.Vector
 	rows    [][]byte
 	morsel  uint32
-	// If nothing spilled, rows come from sorted, which lies in buffer.
+	// If nothing spilled, rows come from sorted, which lies in buffer or in the only run.
 	sorted, buffer []entry
-	prefetcher     simd.Prefetcher
 	// Otherwise one reader has the merger, whose rows last for one batch in batchMem.
 	merger   *merger
 	batchMem *memctx.Context
@@ -41,6 +40,21 @@ func (s *Sorter) NewReader() (*Reader, error) {
 		r.columns = append(r.columns, v)
 	}
 	return r, nil
+}
+
+// Restart empties the sorter for other rows, if it is small and has one participant and one reader. It reports whether it did.
+// A subquery may sort a handful of rows for each outer one, which takes far less than making a sorter does.
+func (r *Reader) Restart() bool {
+	const mostBytes = 512 << 10
+	s, p := r.sorter, r.sorter.participants[0]
+	if len(s.participants) > 1 || s.readers > 1 || len(p.files) > 0 || s.mem.Bytes() > mostBytes {
+		return false
+	}
+	p.rowMem.Reset()
+	p.entries, p.rowBytes, p.hasTies = p.entries[:0], 0, false
+	p.cutoff, p.chunks = entry{}, p.chunks[:0]
+	s.window, s.morsels, s.failure, r.sorted = s.whole, nil, nil, nil
+	return true
 }
 
 // Columns returns the vectors that Next fills.
@@ -76,6 +90,10 @@ func (r *Reader) Next(ctx context.Context) (batch.Rows, error) {
 // advance sorts the next morsel. A reader that is alone takes one for each participant, and has as many goroutines sort them.
 func (r *Reader) advance(ctx context.Context) (err error) {
 	taken, err := r.claim(ctx)
+	if len(taken) == 1 && len(taken[0].parts) == 1 && r.sorter.morsels.whole == nil {
+		r.sorted = taken[0].parts[0].rest
+		return nil
+	}
 	size := 0
 	for _, m := range taken {
 		size += m.rows
@@ -115,8 +133,9 @@ func (r *Reader) claim(ctx context.Context) (taken []morsel, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.morsels == nil && s.merger == nil && s.failure == nil && s.wanted > 0 {
-		s.failure = s.startMerge(ctx)
-		r.merger, r.batchMem = s.merger, r.mem.NewChild("merged rows", memctx.Bump)
+		if s.failure = s.startMerge(ctx); s.merger != nil {
+			r.merger, r.batchMem = s.merger, r.mem.NewChild("merged rows", memctx.Bump)
+		}
 	}
 	w, count := s.morsels, 1
 	if w == nil || s.failure != nil {
@@ -171,14 +190,15 @@ func (r *Reader) gatherFromMemory() {
 	// Sorted rows are scattered, so their loads are all started first.
 	head := order.codec.HeadBytes()
 	entries := r.sorted[:min(len(r.sorted), batch.Capacity, maxBatchBytes/head+1)]
+	var prefetcher simd.Prefetcher
 	for _, e := range entries {
 		row := e.row.bytes(head)
 		for at := 0; at < head; at += simd.CacheLine {
-			r.prefetcher.Add(&row[at])
+			prefetcher.Add(&row[at])
 		}
-		r.prefetcher.Add(&row[head-1])
+		prefetcher.Add(&row[head-1])
 	}
-	r.prefetcher.Flush()
+	prefetcher.Flush()
 	size := 0
 	for _, e := range entries {
 		row := order.row(e.row)

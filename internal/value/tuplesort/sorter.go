@@ -67,14 +67,18 @@ type Sorter struct {
 
 	// mu guards the rest. The first reader to need a row sets one of morsels and merger.
 	mu sync.Mutex
-	// skip rows are still to be passed over, and then wanted rows to be given.
-	skip, wanted int64
-	together     int
-	readers      int
-	morsels      *morsels
-	merger       *merger
-	failure      error
+	// window is what is left of whole.
+	window
+	whole    window
+	together int
+	readers  int
+	morsels  *morsels
+	merger   *merger
+	failure  error
 }
+
+// window is rows to be passed over, and then rows to be given.
+type window struct{ skip, wanted int64 }
 
 // New returns a Sorter whose memory is in a child of mem. It fails if a key has no order.
 func New(mem *memctx.Context, config Config, participants int) (*Sorter, error) {
@@ -87,6 +91,7 @@ func New(mem *memctx.Context, config Config, participants int) (*Sorter, error) 
 	if config.Limit >= 0 {
 		s.wanted = config.Limit
 	}
+	s.whole = s.window
 	bound := int64(0)
 	if s.wanted > 0 {
 		bound = s.skip + min(s.wanted, math.MaxInt64-s.skip)

@@ -3,6 +3,7 @@ package tuplesort
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/memctx"
@@ -35,6 +36,12 @@ type sorting struct {
 
 // sort orders entries stably. Its working memory comes from mem, a General context.
 func (o *order) sort(ctx context.Context, mem *memctx.Context, entries []entry) error {
+	// A subquery may sort a handful of rows for each outer one.
+	const handful = 12
+	if len(entries) <= handful && !o.usesLocale {
+		slices.SortStableFunc(entries, o.compare)
+		return nil
+	}
 	return o.sorting(ctx, mem, len(entries), func(s *sorting) { s.byPrefix(entries, position{keys: o.keys}) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -136,9 +137,14 @@ func (p *arrayPrinter) appendElement(dst []byte) (_ []byte, err error) {
 	return p.style.quote(dst, start, '\\')
 }
 
+var escapedInQuotes = slice.NewStops(0, '"', '\\')
+
 // quote puts dst[start:] in double quotes. A backslash inside is doubled, and a quote follows escape.
 func (s *Style) quote(dst []byte, start int, escape byte) ([]byte, error) {
-	added, end := len(`""`)+bytes.Count(dst[start:], []byte(`"`))+bytes.Count(dst[start:], []byte(`\`)), len(dst)
+	added, end := len(`""`), len(dst)
+	if rest := dst[start+escapedInQuotes.Span(dst[start:]):]; len(rest) > 0 {
+		added += bytes.Count(rest, []byte(`"`)) + bytes.Count(rest, []byte(`\`))
+	}
 	dst, err := s.Reserve(dst, added)
 	if err != nil {
 		return dst, err

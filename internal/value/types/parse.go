@@ -43,7 +43,11 @@ func (t *Type) Reader(s *Style) func(text []byte) (Datum, error) {
 		return jsonbReader(s)
 	default:
 	}
+	digits := map[Kind]int{Int2: 4, Int4: 9, Int8: 18}[t.Kind]
 	return func(text []byte) (Datum, error) {
+		if value, isPlain := plainDigits(text, digits); isPlain {
+			return Datum{Word: value}, nil
+		}
 		if len(text) <= memctx.SmallBytes {
 			return t.Parse(string(text), NoModifier, s)
 		}
@@ -54,6 +58,20 @@ func (t *Type) Reader(s *Style) func(text []byte) (Datum, error) {
 		defer copied.Release()
 		return t.Parse(string(text), NoModifier, s)
 	}
+}
+
+// plainDigits reads a text that is no more than some digits, as most integers are.
+func plainDigits(text []byte, most int) (value int64, isPlain bool) {
+	if len(text) == 0 || len(text) > most {
+		return 0, false
+	}
+	for _, c := range text {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		value = value*10 + int64(c-'0')
+	}
+	return value, true
 }
 
 func jsonbReader(s *Style) func(text []byte) (Datum, error) {

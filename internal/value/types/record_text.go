@@ -2,7 +2,6 @@ package types
 
 import (
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
@@ -42,10 +41,19 @@ func (s *Style) appendField(dst []byte, printer Printer, d Datum, special *[256]
 	if err == nil {
 		dst, err = printer(dst, d)
 	}
-	if err != nil || len(dst) > start && !slices.ContainsFunc(dst[start:], func(c byte) bool { return special[c] }) {
+	if err != nil || len(dst) > start && !hasAny(dst[start:], special) {
 		return dst, err
 	}
 	return s.quote(dst, start, '"')
+}
+
+func hasAny(text []byte, set *[256]bool) bool {
+	for _, c := range text {
+		if set[c] {
+			return true
+		}
+	}
+	return false
 }
 
 // cutField is the inverse of appendField. The field ends before the first of stops
