@@ -170,6 +170,8 @@ func (r *rowReader) load(number int, into *types.Element) (err error) {
 		into.Datum = *c.Missing
 	case number > len(r.stored) || r.stored[number-1] == nil:
 		into.Null = true
+	case c.Type.Kind == types.Array || c.Type.Kind == types.JSONB:
+		into.Word, into.Bytes = 0, r.stored[number-1] // To read the tuple has checked it.
 	default:
 		into.Datum, err = c.Type.Load(r.stored[number-1])
 	}

@@ -83,3 +83,27 @@ func TestSieveEqualsItsTwinAndMissesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestEscaped(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for length := range 300 {
+		text := make([]byte, length)
+		for i := range text {
+			text[i] = "ab\"\\\x00\xff"[random.IntN(6)]
+		}
+		for _, escape := range []byte{'"', '\\', 0} {
+			var want []byte
+			for _, c := range text {
+				if c == '"' || c == escape {
+					want = append(want, escape)
+				}
+				want = append(want, c)
+			}
+			out := make([]byte, 2*length)
+			portable := out[:escapedPortable(out, text, '"', escape)]
+			if got := AppendEscaped([]byte("x"), text, '"', escape); string(got) != "x"+string(want) || string(portable) != string(want) {
+				t.Fatalf("%q gives %q and %q, want %q", text, got, portable, want)
+			}
+		}
+	}
+}

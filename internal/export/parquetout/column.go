@@ -23,6 +23,8 @@ type column struct {
 	leaf   parquet.Node
 	index  int
 	values []parquet.Value
+	// null and present are the models of a value, or of a list's first element, and later that of its others.
+	null, present, later parquet.Value
 	// scratch has the bytes that values point to, where those are not the vector's own.
 	scratch []byte
 	// size is that of the vector's bytes in this step, and lastSize a measure of its last row.
@@ -43,8 +45,8 @@ const stepBytes = 1 << 20
 // encode takes a step: it replaces c.values with those of some rows, and returns the rest.
 func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows, err error) {
 	c.values, c.scratch, c.size = c.values[:0], c.scratch[:0], 0
-	if !c.IsList() {
-		defer c.setLevels()
+	if c.present.IsNull() {
+		c.makeModels()
 	}
 	for i, row := range rows {
 		if max(c.size, len(c.scratch)) >= stepBytes {
@@ -56,12 +58,13 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		}
 		switch {
 		case vector.IsNull(row):
-			c.add(parquet.Value{}, 0, nullList)
+			c.values = append(c.values, c.null)
 		case c.IsList():
 			err = c.addList(vector.Bytes[row])
 		default:
-			c.values = append(c.values, parquet.Value{})
-			c.values[len(c.values)-1], err = c.convert(vector.Datum(row))
+			var p payload
+			p, err = c.convert(vector.Datum(row))
+			c.values = appendValue(c.values, &c.present, p)
 		}
 		if err != nil {
 			return nil, err
@@ -71,15 +74,16 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 	return nil, nil
 }
 
-// setLevels is a pass of its own, since to copy a value that was just written stalls the processor.
-func (c *column) setLevels() {
-	for i := range c.values {
-		c.values[i] = c.values[i].Level(0, batch.Bit(!c.values[i].IsNull()), c.index)
+func (c *column) makeModels() {
+	zero, definition := parquet.ZeroValue(c.leaf.Type().Kind()), 1
+	if c.IsList() {
+		definition = presentElement
 	}
+	c.null, c.present, c.later = parquet.Value{}.Level(0, nullList, c.index), zero.Level(0, definition, c.index), zero.Level(1, definition, c.index)
 }
 
-func (c *column) add(value parquet.Value, repetition, definition int) {
-	c.values = append(c.values, value.Level(repetition, definition, c.index))
+func (c *column) addNull(repetition, definition int) {
+	c.values = append(c.values, parquet.Value{}.Level(repetition, definition, c.index))
 }
 
 func (c *column) addList(stored []byte) error {
@@ -88,17 +92,18 @@ func (c *column) addList(stored []byte) error {
 		return err
 	}
 	if elements.Len() == 0 {
-		c.add(parquet.Value{}, 0, emptyList)
+		c.addNull(0, emptyList)
 		return nil
 	}
 	c.values, err = memctx.Grow(c.style.Pool, c.values, elements.Len())
-	for repetition := 0; err == nil && elements.Next(); repetition = 1 {
-		value, definition := parquet.Value{}, nullElement
-		if !elements.Element.Null {
-			value, err = c.convert(elements.Element.Datum)
-			definition = presentElement
+	for model := &c.present; err == nil && elements.Next(); model = &c.later {
+		if elements.Element.Null {
+			c.addNull(model.RepetitionLevel(), nullElement)
+			continue
 		}
-		c.add(value, repetition, definition)
+		var p payload
+		p, err = c.convert(elements.Element.Datum)
+		c.values = appendValue(c.values, model, p)
 		if err == nil {
 			c.scratch, err = c.style.Reserve(c.scratch, 0)
 		}

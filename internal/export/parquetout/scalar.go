@@ -2,6 +2,7 @@ package parquetout
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -64,44 +65,34 @@ func physicalOf(precision int) parquet.Type {
 	return parquet.FixedLenByteArrayType(wideBytes)
 }
 
-func (c *column) convert(d types.Datum) (_ parquet.Value, err error) {
+func (c *column) convert(d types.Datum) (_ payload, err error) {
 	switch c.Kind {
-	case tabular.Bool:
-		return parquet.BooleanValue(d.Word != 0), nil
-	case tabular.Int16, tabular.Int32, tabular.UInt32:
-		return parquet.Int32Value(int32(d.Word)), nil
-	case tabular.Int64:
-		return parquet.Int64Value(d.Word), nil
+	case tabular.Bool, tabular.Int16, tabular.Int32, tabular.Int64:
+		return ofWord(d.Word), nil
+	case tabular.UInt32:
+		return ofWord(int64(int32(d.Word))), nil
 	case tabular.Float32:
-		return parquet.FloatValue(float32(d.Float())), nil
+		return ofWord(int64(math.Float32bits(float32(d.Float())))), nil
 	case tabular.Float64:
-		return parquet.DoubleValue(d.Float()), nil
-	case tabular.Date:
-		days, err := c.Moment(d.Word)
-		return parquet.Int32Value(int32(days)), err
-	case tabular.Time, tabular.Timestamp, tabular.TimestampTZ:
-		micros, err := c.Moment(d.Word)
-		return parquet.Int64Value(micros), err
+		return ofWord(int64(math.Float64bits(d.Float()))), nil
+	case tabular.Date, tabular.Time, tabular.Timestamp, tabular.TimestampTZ:
+		moment, err := c.Moment(d.Word)
+		return ofWord(moment), err
 	case tabular.Decimal:
 		return c.decimal(d.Bytes)
-	case tabular.UUID:
-		return parquet.FixedLenByteArrayValue(d.Bytes), nil
-	case tabular.Binary:
-		return parquet.ByteArrayValue(d.Bytes), nil
+	case tabular.UUID, tabular.Binary:
+		return ofBytes(d.Bytes), nil
 	}
 	var text []byte
 	text, c.scratch, err = c.Text(c.scratch, d)
-	return parquet.ByteArrayValue(text), err
+	return ofBytes(text), err
 }
 
-func (c *column) decimal(stored []byte) (parquet.Value, error) {
+func (c *column) decimal(stored []byte) (payload, error) {
 	high, low, err := c.Unscaled(stored)
-	switch {
-	case c.Precision <= int32Digits:
-		return parquet.Int32Value(int32(low)), err
-	case c.Precision <= int64Digits:
-		return parquet.Int64Value(int64(low)), err
+	if c.Precision <= int64Digits {
+		return ofWord(int64(low)), err
 	}
 	c.scratch = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.scratch, high), low)
-	return parquet.FixedLenByteArrayValue(c.scratch[len(c.scratch)-wideBytes:]), err
+	return ofBytes(c.scratch[len(c.scratch)-wideBytes:]), err
 }

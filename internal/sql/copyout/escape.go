@@ -1,10 +1,9 @@
 package copyout
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/base/simd"
 )
 
 const (
@@ -55,7 +54,7 @@ func (e *Encoder) appendEscaped(dst, text []byte, forceQuote bool) []byte {
 func (e *Encoder) appendCSV(dst, text []byte, quote bool) []byte {
 	o := &e.options
 	quote = quote || string(text) == o.Null || len(e.fields) == 1 && string(text) == endOfData
-	for i := 0; i < len(text) && !quote; i++ {
+	for i := e.stops.Span(text); i < len(text) && !quote; i++ {
 		c := text[i]
 		quote = c == o.Delimiter || c == o.Quote || c == '\n' || c == '\r'
 	}
@@ -63,17 +62,9 @@ func (e *Encoder) appendCSV(dst, text []byte, quote bool) []byte {
 		return append(dst, text...)
 	}
 	dst = append(dst, o.Quote)
-	// Quotes fall where no processor can foresee, as in JSON. A long text may lie in dst's own room.
+	// A long text may lie in dst's own room.
 	if len(text) <= longRow {
-		at, quote, escape := len(dst), o.Quote, o.Escape
-		dst = slices.Grow(dst, 2*len(text))[:at+2*len(text)]
-		for _, c := range text {
-			dst[at] = escape
-			at += batch.Bit(c == quote) | batch.Bit(c == escape)
-			dst[at] = c
-			at++
-		}
-		return append(dst[:at], quote)
+		return append(simd.AppendEscaped(dst, text, o.Quote, o.Escape), o.Quote)
 	}
 	for _, c := range text {
 		if c == o.Quote || c == o.Escape {

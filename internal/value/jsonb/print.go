@@ -1,6 +1,8 @@
 package jsonb
 
 import (
+	"encoding/binary"
+
 	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/numeric"
@@ -159,6 +161,11 @@ func quotedSize(text []byte) int {
 // AppendQuoted is AppendString where the room is there, or the text is short.
 func AppendQuoted(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
+	if n := len(text); n <= 8 && needsEscape.Span(text) == n {
+		// Most keys are so short, and need no call to copy them.
+		dst = binary.LittleEndian.AppendUint64(append(dst, '"'), slice.Head(text))
+		return append(dst[:len(dst)-8+n], '"')
+	}
 	dst = append(dst, '"')
 	for {
 		plain := needsEscape.Span(text)

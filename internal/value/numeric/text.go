@@ -2,8 +2,10 @@ package numeric
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -29,7 +31,10 @@ func AppendText(dst, stored []byte) []byte {
 	if v.weight < 0 || v.count() == 0 {
 		dst = append(dst, '0')
 	} else {
-		dst = strconv.AppendInt(dst, int64(v.digit(0)), 10)
+		first := characters(v.digit(0))
+		zeros := bits.TrailingZeros32(first&^asciiZeros|1<<24) / 8
+		dst = binary.LittleEndian.AppendUint32(dst, first>>(8*zeros))
+		dst = dst[:len(dst)-zeros]
 		for i := 1; i <= v.weight; i++ {
 			dst = appendPadded(dst, v.digit(i))
 		}
@@ -45,9 +50,17 @@ func AppendText(dst, stored []byte) []byte {
 	return dst[:end]
 }
 
+const asciiZeros = 0x30303030
+
+// characters returns a digit's four, the first in the lowest byte. Each multiplication divides two halves at once.
+func characters(digit int) uint32 {
+	pairs := uint32(digit)/100 | uint32(digit)%100<<16
+	tens := pairs * 103 >> 10 & 0x000F000F
+	return tens | (pairs-10*tens)<<8 | asciiZeros
+}
+
 func appendPadded(dst []byte, digit int) []byte {
-	d := uint32(digit)
-	return append(dst, byte('0'+d/1000), byte('0'+d/100%10), byte('0'+d/10%10), byte('0'+d%10))
+	return binary.LittleEndian.AppendUint32(dst, characters(digit))
 }
 
 // Parse returns the stored form of a literal, fitted to typmod.

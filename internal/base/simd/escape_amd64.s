@@ -1,0 +1,50 @@
+#include "textflag.h"
+
+// func escapedAVX512(out, text []byte, quote, escape byte) int
+// Each byte gets an escape before it, and then those that are not needed are squeezed out.
+TEXT ·escapedAVX512(SB), NOSPLIT, $0-64
+	MOVQ out_base+0(FP), DI
+	MOVQ text_base+24(FP), SI
+	MOVQ text_len+32(FP), CX
+	MOVBLZX quote+48(FP), AX
+	VPBROADCASTB AX, Y16
+	MOVBLZX escape+49(FP), AX
+	VPBROADCASTB AX, Y17
+	VPBROADCASTW AX, Z18
+	MOVQ $0x5555555555555555, R8
+	MOVQ $0xAAAAAAAAAAAAAAAA, R9
+	MOVQ $-1, R10
+	MOVQ $32, R11
+
+window:
+	MOVQ CX, DX
+	CMPQ DX, R11
+	CMOVQGT R11, DX
+	BZHIQ DX, R10, BX
+	KMOVD BX, K1
+	VMOVDQU8.Z (SI), K1, Y19
+	VPCMPEQB Y16, Y19, K1, K2
+	VPCMPEQB Y17, Y19, K1, K3
+	KORD K2, K3, K2
+	KMOVD K2, AX
+	PDEPQ R8, AX, AX
+	PDEPQ R9, BX, BX
+	ORQ BX, AX
+	KMOVQ AX, K2
+	VPMOVZXBW Y19, Z19
+	VPSLLW $8, Z19, Z19
+	VPORQ Z18, Z19, Z19
+	VPCOMPRESSB Z19, K2, Z20
+	POPCNTQ AX, AX
+	BZHIQ AX, R10, BX
+	KMOVQ BX, K1
+	VMOVDQU8 Z20, K1, (DI)
+	ADDQ AX, DI
+	ADDQ $32, SI
+	SUBQ $32, CX
+	JGT window
+
+	SUBQ out_base+0(FP), DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET
