@@ -20,7 +20,8 @@ type scanner struct {
 	values *memctx.Context
 	row    rowReader
 	keyers []*rowKeyer
-	// live and others are nil for a second reading, which notes nothing.
+	// round, live and others are nil for a second reading, which notes nothing.
+	round        *round
 	live, others *tidstore.Builder
 
 	block uint32
@@ -107,6 +108,11 @@ func (s *scanner) checkBlock(block uint32) error {
 	for n := 1; !isWhole && n <= heappage.MaxLines; n++ {
 		s.rest = append(s.rest, uint16(n))
 	}
+	first := 0
+	for first < len(s.liveRoots) && int(s.liveRoots[first]) == first+1 {
+		first++
+	}
+	s.round.firstLive[block-s.round.first] = uint16(first)
 	if err := s.live.Set(block, s.liveRoots); err != nil {
 		return err
 	}

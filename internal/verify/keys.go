@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/access/gin"
 	"github.com/pgsift/pgsift/internal/access/heap"
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/attr"
 	"github.com/pgsift/pgsift/internal/format/ginpage"
@@ -153,9 +154,13 @@ func (h *keyHasher) ofEntry(values [][]byte) uint64 {
 	return key
 }
 
+func ginKind(column int, category ginpage.Category) uint64 {
+	return uint64(column+1)<<8 | uint64(category)
+}
+
 func (h *keyHasher) ofGINKey(k *gin.Key) uint64 {
 	c := &h.columns[k.Column]
-	kind := uint64(k.Column+1)<<8 | uint64(k.Category)
+	kind := ginKind(k.Column, k.Category)
 	switch {
 	case c.isUnknown:
 		return 0
@@ -175,10 +180,13 @@ type rowKeyer struct {
 	filter   eval.Filter
 	programs []eval.Program
 
-	current types.Element
-	ginKeys gin.KeyMaker
-	keys    []uint64
-	sum     uint64
+	// wordsOnly is set if addWords may serve.
+	wordsOnly bool
+	words     []int64
+	current   types.Element
+	ginKeys   gin.KeyMaker
+	keys      []uint64
+	sum       uint64
 	// collect, unless it is nil, is given each entry in place of the sums.
 	collect func(key uint64, row tid.TID)
 	_       [ownLines]byte
@@ -193,6 +201,7 @@ func (x *index) newRowKeyer(row *rowReader) (*rowKeyer, error) {
 	}
 	expressions = slices.DeleteFunc(expressions, func(e *expr.Expr) bool { return e == nil })
 	if len(expressions) == 0 {
+		k.wordsOnly, k.words = slice.All(x.columns, x.hasWordKeys), make([]int64, 0, ownLines)
 		return k, nil
 	}
 	if err := k.compile(expressions); sqlstate.Is(err, sqlstate.OutOfMemory) {
@@ -233,7 +242,7 @@ func (k *rowKeyer) compile(expressions []*expr.Expr) (err error) {
 
 // add takes the row that the reader is on.
 func (k *rowKeyer) add(row tid.TID) {
-	if k.isUnmatched.Load() {
+	if k.isUnmatched.Load() || k.wordsOnly && k.collect == nil && k.addWords(row) {
 		return
 	}
 	k.keys = k.keys[:0]

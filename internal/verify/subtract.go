@@ -37,7 +37,12 @@ func (s *subtracter) visit(block uint32, key uint64, rows []tid.TID) {
 		s.flush()
 		s.block = block
 	}
+	first, firstLive := s.round.first, s.round.firstLive
 	for _, row := range rows {
+		if at := row.Block() - first; key != 0 && int(at) < len(firstLive) && row.Offset()-1 < firstLive[at] {
+			s.taken[at/sweep.ChunkBlocks] += pairHash(key, row)
+			continue
+		}
 		s.keys[s.count], s.rows[s.count] = key, row
 		if s.count++; s.count == subtractedAtOnce {
 			s.flush()

@@ -30,6 +30,8 @@ type round struct {
 	first, end uint32
 	// live has the TIDs that indexes must have. others has those that they may: dead rows', and any that damage hides.
 	live, others *tidstore.Store
+	// firstLive counts, for each block, its first lines that are all in live. Most pages have no other, which spares their rows a search.
+	firstLive []uint16
 }
 
 func (r *round) covers(block uint32) bool { return r.first <= block && block < r.end }
@@ -126,6 +128,9 @@ func (t *table) checkRound(r *round) (err error) {
 			return err
 		}
 	}
+	if r.firstLive, err = memctx.Extend(t.mem, []uint16(nil), int(r.end-r.first)); err != nil {
+		return err
+	}
 	live, others := tidstore.NewBuilder(t.mem), tidstore.NewBuilder(t.mem)
 	err = t.eachChunk(t.heap.Pages, r.first, r.end, func() (func(first, end uint32) error, error) {
 		s, err := t.newScanner()
@@ -134,7 +139,7 @@ func (t *table) checkRound(r *round) (err error) {
 		}
 		t.memMu.Lock()
 		defer t.memMu.Unlock()
-		s.live, s.others = live.Fork(), others.Fork()
+		s.round, s.live, s.others = r, live.Fork(), others.Fork()
 		return s.checkChunk, nil
 	})
 	if err != nil {

@@ -68,6 +68,26 @@ func (m *KeyMaker) Of(column int, value *types.Element) (_ []Key, err error) {
 	return m.keys, err
 }
 
+// AppendWords appends the keys of a stored value if they are integers, at least one, and none is NULL. It reports whether they are.
+func (m *KeyMaker) AppendWords(words []int64, column int, stored []byte) ([]int64, bool) {
+	c := &m.Index.Columns[column]
+	if c.Class != Arrays {
+		value, err := c.Type.Load(stored)
+		return append(words, value.Word), err == nil
+	}
+	if m.open(column, stored) != nil {
+		return words, false
+	}
+	return m.array.AppendWords(words)
+}
+
+func (m *KeyMaker) open(column int, array []byte) error {
+	if element := m.Index.Columns[column].Type; m.arrayType == nil || m.arrayType.Element != element {
+		m.arrayType = element.UnnamedArray()
+	}
+	return m.array.Open(m.arrayType, array)
+}
+
 // add returns where the key's value goes. To fill it in place spares a copy that would stall the processor.
 func (m *KeyMaker) add(column int, category ginpage.Category) *types.Datum {
 	if len(m.keys) == cap(m.keys) {
@@ -80,10 +100,7 @@ func (m *KeyMaker) add(column int, category ginpage.Category) *types.Datum {
 }
 
 func (m *KeyMaker) addElements(column int, array []byte) error {
-	if element := m.Index.Columns[column].Type; m.arrayType == nil || m.arrayType.Element != element {
-		m.arrayType = element.UnnamedArray()
-	}
-	if err := m.array.Open(m.arrayType, array); err != nil {
+	if err := m.open(column, array); err != nil {
 		return err
 	}
 	for element := &m.array.Element; m.array.Next(); {

@@ -113,6 +113,22 @@ func (r *ArrayReader) CheckRest() error {
 	return r.err
 }
 
+// AppendWords appends all the elements if they are int4 or int8, there are some, and none is NULL. It reports whether they are.
+func (r *ArrayReader) AppendWords(words []int64) ([]int64, bool) {
+	t := r.elementType
+	if r.present != nil || r.count == 0 || t.Kind != Int4 && t.Kind != Int8 || t.Length != t.Align || r.count*t.Length > len(r.data) {
+		return words, false
+	}
+	for data := r.data[:r.count*t.Length]; len(data) > 0; data = data[t.Length:] {
+		if t.Kind == Int4 {
+			words = append(words, int64(int32(binary.LittleEndian.Uint32(data))))
+		} else {
+			words = append(words, int64(binary.LittleEndian.Uint64(data)))
+		}
+	}
+	return words, true
+}
+
 // Dimensions returns the array's dimensions, which last until the next Open. An empty array normally has none.
 func (r *ArrayReader) Dimensions() []Dimension { return r.dims[:r.rank] }
 
