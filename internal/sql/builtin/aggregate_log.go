@@ -9,7 +9,7 @@ import (
 )
 
 // logAccumulator keeps a log of values for each group. An entry is a byte that is 0 for
-// NULL, and otherwise is followed by a varint: the word, or the length of the bytes after it.
+// NULL, and otherwise is followed by the word, or by a varint and as many bytes.
 type logAccumulator struct {
 	bytesResults
 	orderedInput
@@ -27,7 +27,7 @@ func (a *logAccumulator) log(group int32, v *batch.Vector, row uint16) error {
 	case v.IsNull(row):
 		a.buffer = append(a.buffer[:0], 0)
 	case v.Words != nil:
-		a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), v.Words[row])
+		a.buffer = binary.LittleEndian.AppendUint64(append(a.buffer[:0], 1), uint64(v.Words[row]))
 	default:
 		a.buffer = binary.AppendVarint(append(a.buffer[:0], 1), int64(len(v.Bytes[row])))
 		if len(v.Bytes[row]) > shortArgument {
@@ -53,26 +53,38 @@ type valueLog struct {
 	inWord  bool
 }
 
+const wordEntryBytes = 1 + 8
+
 func (l *valueLog) next() types.Element {
-	value := types.Element{Null: l.entries[0] == 0}
-	if l.entries = l.entries[1:]; !value.Null {
-		number, size := binary.Varint(l.entries)
-		if l.entries = l.entries[size:]; l.inWord {
-			value.Word = number
-		} else {
-			value.Bytes, l.entries = l.entries[:number], l.entries[number:]
-		}
+	entry := l.entries
+	switch {
+	case entry[0] == 0:
+		l.entries = entry[1:]
+		return types.Element{Null: true}
+	case l.inWord:
+		l.entries = entry[wordEntryBytes:]
+		return types.Element{Datum: types.Datum{Word: int64(binary.LittleEndian.Uint64(entry[1:]))}}
 	}
-	return value
+	length, size := binary.Varint(entry[1:])
+	l.entries = entry[1+size:][length:]
+	return types.Element{Datum: types.Datum{Bytes: entry[1+size:][:length]}}
 }
 
+// skip and count are for a log without NULLs.
 func (l *valueLog) skip(n int) {
+	if l.inWord {
+		l.entries = l.entries[max(n, 0)*wordEntryBytes:]
+		return
+	}
 	for range n {
 		l.next()
 	}
 }
 
 func (l *valueLog) count() (n int) {
+	if l.inWord {
+		return len(l.entries) / wordEntryBytes
+	}
 	for rest := *l; len(rest.entries) > 0; n++ {
 		rest.next()
 	}

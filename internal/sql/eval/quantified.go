@@ -152,37 +152,79 @@ func (q *quantifier) constantwise(compare []builtin.Kernel, pairs *builtin.Call,
 	}
 }
 
-// elementwise compares each row's value with its array's elements, as a batch of their own.
+// elementwise compares each row's value with its array's elements. The pairs of many rows make one batch.
 func (q *quantifier) elementwise(compare builtin.Kernel, pairs *builtin.Call, capacity int) builtin.Kernel {
-	var present batch.Rows
+	b := &pairBatch{decisive: q.decisive, compare: compare, pairs: pairs, owners: make(batch.Rows, 0, capacity), sawNull: make([]bool, capacity)}
 	var reader types.ArrayReader
-	return func(call *builtin.Call) error {
+	return func(call *builtin.Call) (err error) {
+		b.out, b.owners = call.Out.Words, b.owners[:0]
 		for _, row := range call.Rows {
-			if call.Args[1].IsNull(row) {
-				call.Out.SetNull(row)
+			b.out[row], b.sawNull[row] = q.decisive^1, call.Args[1].IsNull(row)
+			if b.sawNull[row] {
 				continue
 			}
-			if err := reader.Open(q.array, call.Args[1].Bytes[row]); err != nil {
+			if err = reader.Open(q.array, call.Args[1].Bytes[row]); err == nil {
+				err = b.add(call.Args[0], row, &reader)
+			}
+			if err != nil {
 				return err
 			}
-			decided, sawNull := false, false
-			for all := readPart(&reader, pairs.Args[1], capacity); len(all) > 0; all = readPart(&reader, pairs.Args[1], capacity) {
-				fill(pairs.Args[0], call.Args[0].Element(row), all)
-				pairs.Out.Reset()
-				pairs.Rows = dropNulls(pairs.Args, all, pairs.Out, &present)
-				if err := compare(pairs); err != nil {
-					return err
-				}
-				sawNull = sawNull || pairs.Out.HasNulls() && slices.ContainsFunc(all, pairs.Out.IsNull)
-				if decided = slices.ContainsFunc(all, func(i uint16) bool { return !pairs.Out.IsNull(i) && pairs.Out.Words[i] == q.decisive }); decided {
-					break
-				}
-			}
-			if err := reader.Err(); err != nil {
-				return err
-			}
-			q.result(call.Out, row, decided, sawNull)
+		}
+		if err := b.flush(); err != nil {
+			return err
+		}
+		for _, row := range call.Rows {
+			q.result(call.Out, row, b.out[row] == q.decisive, b.sawNull[row])
 		}
 		return nil
 	}
+}
+
+// pairBatch gathers the pairs, free of NULLs, that are yet to be compared.
+type pairBatch struct {
+	decisive int64
+	compare  builtin.Kernel
+	pairs    *builtin.Call
+	// owners has the row of each pair. out and sawNull are by row.
+	owners  batch.Rows
+	out     []int64
+	sawNull []bool
+}
+
+func (b *pairBatch) add(values *batch.Vector, row uint16, elements *types.ArrayReader) error {
+	for b.out[row] != b.decisive && elements.Next() {
+		if elements.Element.Null || values.IsNull(row) {
+			b.sawNull[row] = true
+			continue
+		}
+		at := uint16(len(b.owners))
+		b.pairs.Args[0].Set(at, values.Datum(row))
+		b.pairs.Args[1].Set(at, types.Datum{Word: elements.Element.Word, Bytes: elements.Element.Bytes})
+		if b.owners = append(b.owners, row); len(b.owners) == cap(b.owners) {
+			if err := b.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return elements.Err()
+}
+
+func (b *pairBatch) flush() error {
+	owners, results := b.owners, b.pairs.Out
+	if len(owners) == 0 {
+		return nil
+	}
+	results.Reset()
+	b.pairs.Rows, b.owners = batch.First(len(owners)), owners[:0]
+	if err := b.compare(b.pairs); err != nil {
+		return err
+	}
+	for i, row := range owners {
+		if results.IsNull(uint16(i)) {
+			b.sawNull[row] = true
+		} else if results.Words[i] == b.decisive {
+			b.out[row] = b.decisive
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/plan"
@@ -53,7 +54,8 @@ type expand struct {
 	input operator
 	mem   *memctx.Context
 	calls []*setCall
-	ends  []int
+	// ends has room to spare, which keeps it out of the cache line of another participant's.
+	ends []int
 
 	// pending has the input rows still to expand. number counts the rows of the first, and is -1 before its calls start.
 	pending batch.Rows
@@ -62,7 +64,7 @@ type expand struct {
 
 func (c *Cursor) newExpand(n *plan.Expand, who participant) (_ operator, err error) {
 	mem := c.Mem.NewChild("set-returning calls", memctx.Bump)
-	e := &expand{postponed: postponed{mayStop: who.mayStop}, node: n, mem: mem.NewChild("their results", memctx.Bump), number: -1, ends: make([]int, len(n.Calls))}
+	e := &expand{postponed: postponed{mayStop: who.mayStop}, node: n, mem: mem.NewChild("their results", memctx.Bump), number: -1, ends: make([]int, len(n.Calls), len(n.Calls)+simd.CacheLine)}
 	if e.input, err = c.build(n.Input, who); err != nil {
 		return nil, err
 	}

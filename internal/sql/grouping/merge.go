@@ -172,7 +172,9 @@ func (s *groupSet) mergeStates(other *groupSet, from, into []int32) error {
 
 // eachKeyBatch visits the numbers and the keys of all groups, a batch at a time.
 func (s *groupSet) eachKeyBatch(ctx context.Context, visit func(numbers []int32, keys []*batch.Vector) error) error {
-	keys, err := rowstore.NewVectors(s.mem, s.table.config.Columns[:len(s.table.keys)])
+	scratch := s.mem.NewChild("group keys", memctx.Bump)
+	defer scratch.Delete()
+	keys, err := rowstore.NewVectors(scratch, s.table.config.Columns[:len(s.table.keys)])
 	for first := 0; first < s.count() && err == nil; first += batch.Capacity {
 		numbers := rowstore.Sequence(s.numbers, first, min(batch.Capacity, s.count()-first))
 		s.keys.Read(numbers, keys)

@@ -89,18 +89,76 @@ func (r *rollup) addToEach(ctx context.Context, into *groupSet, columns []*batch
 	return nil
 }
 
+// summary is the groups by some keys. Any set within those can be made from it.
+type summary struct {
+	*groupSet
+	kept []bool
+}
+
+func isWithin(inner, outer []bool) bool {
+	for key, isKept := range inner {
+		if isKept && !outer[key] {
+			return false
+		}
+	}
+	return true
+}
+
+// spread merges the detail into each set, by way of a set with more keys if one has far fewer groups.
+func (r *rollup) spread(ctx context.Context, into *groupSet) error {
+	const fewestGroups, mostSummaries = 4 * batch.Capacity, 32
+	keyCount := func(set Set) (n int) {
+		for _, isKept := range set.Kept {
+			n += batch.Bit(isKept)
+		}
+		return n
+	}
+	sets := slices.SortedStableFunc(slices.Values(into.table.config.Sets), func(a, b Set) int { return keyCount(b) - keyCount(a) })
+	var summaries []summary
+	defer func() {
+		for _, s := range summaries {
+			s.close()
+		}
+	}()
+	room := into.workMem
+	for i, set := range sets {
+		source := r.detail
+		for _, s := range summaries {
+			if s.count() < source.count() && isWithin(set.Kept, s.kept) {
+				source = s.groupSet
+			}
+		}
+		isWorthKeeping := source.count() >= fewestGroups && len(summaries) < mostSummaries && source.state.Bytes() <= room && keyCount(set) < len(set.Kept)
+		if isWorthKeeping && slices.ContainsFunc(sets[i+1:], func(later Set) bool { return isWithin(later.Kept, set.Kept) }) {
+			made, err := into.table.newSet(0)
+			if err != nil {
+				return err
+			}
+			summaries = append(summaries, summary{made, set.Kept})
+			if err := r.mergeAs(ctx, set, made, source); err != nil {
+				return err
+			}
+			source, room = made, room-made.state.Bytes()
+		}
+		if err := r.mergeAs(ctx, set, into, source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergeAs merges some groups as a set sees them.
+func (r *rollup) mergeAs(ctx context.Context, set Set, into, source *groupSet) error {
+	return source.eachKeyBatch(ctx, func(numbers []int32, keys []*batch.Vector) error {
+		return into.mergeBatch(source, numbers, r.show(set, keys, batch.First(len(numbers))))
+	})
+}
+
 // finish merges the detail into each set. A set with no keys gets its one group even if there was no row.
 func (r *rollup) finish(ctx context.Context, into *groupSet) error {
 	sets := into.table.config.Sets
 	if r.detail != nil {
-		err := r.detail.eachKeyBatch(ctx, func(numbers []int32, keys []*batch.Vector) error {
-			for _, set := range sets {
-				if err := cmp.Or(ctx.Err(), into.mergeBatch(r.detail, numbers, r.show(set, keys, batch.First(len(numbers))))); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		err := r.spread(ctx, into)
 		if r.detail.close(); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ type Zone struct {
 	// rules is nil if the zone always has the offset and label of fixed.
 	rules *time.Location
 	fixed period
+	cache *stretchCache
 	// perpetual is set if one yearly rule also governs all of the past.
 	perpetual bool
 	// history lists the periods, up to where a yearly rule only repeats them.
@@ -60,15 +61,6 @@ func (z *Zone) moment(seconds int64) (t time.Time, shift int64) {
 		shift += 20 * daysPerCycle * secondsPerDay
 	}
 	return time.Unix(seconds+shift, 0).In(z.rules), shift
-}
-
-func (z *Zone) lookup(seconds int64) (label string, offset int64) {
-	if z.rules == nil {
-		return z.constant().label, z.fixed.offset
-	}
-	t, _ := z.moment(seconds)
-	label, east := t.Zone()
-	return label, int64(east)
 }
 
 // nextChange returns the end of the period that an instant is in, if it has one.
@@ -129,10 +121,9 @@ func (z *Zone) offsetOfLocal(local int64) int64 {
 	seconds := floorDiv(local, second)
 	dayBefore := seconds - secondsPerDay
 	_, offset := z.lookup(dayBefore)
-	if change, ok := z.nextChange(dayBefore); ok && change < seconds+secondsPerDay {
-		if _, after := z.lookup(change); seconds-after >= change {
-			offset = after
-		}
+	// As in PostgreSQL, no two changes are less than two days apart.
+	if _, after := z.lookup(seconds + secondsPerDay); after != offset {
+		offset = z.offsetNearChange(seconds, offset)
 	}
 	if z.pinned != "" {
 		if meant, found := z.pinnedOffset(seconds - offset); found {
@@ -140,6 +131,15 @@ func (z *Zone) offsetOfLocal(local int64) int64 {
 		}
 	}
 	return offset
+}
+
+func (z *Zone) offsetNearChange(seconds, before int64) int64 {
+	if change, ok := z.nextChange(seconds - secondsPerDay); ok && change < seconds+secondsPerDay {
+		if _, after := z.lookup(change); seconds-after >= change {
+			return after
+		}
+	}
+	return before
 }
 
 // local returns the wall clock at a finite instant, which may be just out of range.

@@ -81,7 +81,7 @@ func (s *Style) namedZone(text string) *Zone {
 }
 
 func ruledZone(name string, rules *time.Location, perpetual bool) *Zone {
-	zone := &Zone{name: name, rules: rules, perpetual: perpetual}
+	zone := &Zone{name: name, rules: rules, perpetual: perpetual, cache: new(stretchCache)}
 	zone.history = sync.OnceValue(zone.listPeriods)
 	return zone
 }

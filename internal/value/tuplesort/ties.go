@@ -131,6 +131,7 @@ func (s *sorting) breakTie(entries []entry, at position) {
 		s.byKeys(values, at.keys[1:])
 	case key.scheme.bytewise() && len(values) > maxCompared && at.rounds < maxStringRounds:
 		s.byLaterBytes(values, at)
+	case key.locale != nil && len(values) >= fewestRanked && s.byRanks(values, at.keys):
 	case key.locale != nil && len(values) >= minGuessed:
 		s.guessOrder(values, at.keys[:1], firstWindow)
 		s.byComparison(values, at.keys)
@@ -172,9 +173,17 @@ func (s *sorting) byKeys(entries []entry, keys []sortKey) {
 	}
 }
 
+// askAhead prefetches, at every so many entries, the rows of the next so many.
+func (s *sorting) askAhead(entries []entry, i int) {
+	if i%rowsAhead == 0 && i+rowsAhead < len(entries) {
+		prefetchRows(&s.prefetcher, entries[i+rowsAhead:min(i+2*rowsAhead, len(entries))])
+	}
+}
+
 func (s *sorting) setPrefixes(entries []entry, key *sortKey) {
 	if key.scheme != wordScheme {
 		for i, e := range entries {
+			s.askAhead(entries, i)
 			entries[i].prefix = key.prefixOf(s.row(e.row))
 		}
 		return

@@ -179,6 +179,14 @@ func inlineVarlena(b []byte) (header, size int) {
 	return varlenaHeader, 0
 }
 
+// appendTo goes field by field, since to copy a value whole that was just written in parts stalls the processor.
+func (e *Element) appendTo(list []Element) []Element {
+	list = append(list, Element{})
+	last := &list[len(list)-1]
+	last.Word, last.Bytes, last.Null = e.Word, e.Bytes, e.Null
+	return list
+}
+
 // Unpack appends the dimensions and elements of an array of type t. The elements point into it.
 func (t *Type) Unpack(array []byte, dims []Dimension, elements []Element) ([]Dimension, []Element, error) {
 	return t.ChargedUnpack(array, dims, elements, nil)
@@ -195,7 +203,7 @@ func (t *Type) ChargedUnpack(array []byte, dims []Dimension, elements []Element,
 		return dims, elements, err
 	}
 	for r.Next() {
-		elements = append(elements, r.Element)
+		elements = r.Element.appendTo(elements)
 	}
 	return append(dims, r.Dimensions()...), elements, r.err
 }

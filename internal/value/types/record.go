@@ -134,7 +134,7 @@ func (t *Type) appendNested(dst []byte, data int, d Datum) []byte {
 func (t *Type) UnpackRecord(stored []byte, fields []Element) ([]Element, error) {
 	var r recordReader
 	for _ = r.open(t, stored); r.next(); {
-		fields = append(fields, r.element)
+		fields = r.element.appendTo(fields)
 	}
 	return fields, r.err
 }
@@ -161,7 +161,8 @@ func (t *Type) AppendRecord(dst []byte, fields []Element) ([]byte, error) {
 	binary.LittleEndian.PutUint16(dst[start+recordCountAt:], uint16(len(fields)))
 	dst[start+recordFlagsAt], dst[start+recordDataAt] = recordHasNulls, byte(dataOffset)
 	data := len(dst)
-	for i, value := range fields {
+	for i := range fields {
+		value := &fields[i]
 		if value.Null || t.Fields[i].Dropped {
 			continue
 		}
