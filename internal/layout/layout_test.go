@@ -38,7 +38,7 @@ var layers = [][]string{
 var restricted = map[string][]string{
 	"unsafe": {
 		"memctx", "internal/base/simd", "internal/radixtree", "internal/value/collation", "internal/value/spill",
-		"internal/value/tuplesort", "internal/storage/mapped", "internal/access/heap",
+		"internal/value/tuplesort", "internal/storage/mapped", "internal/access/heap", "internal/export/parquetout",
 	},
 	"C": {"internal/value/collation", "internal/value/libm"},
 }

@@ -102,7 +102,7 @@ func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls, unstor
 		var err error
 		if unstored && !result.passOn(f.numbers, out, stride) {
 			// A value is too large to be kept for a whole batch, so all are stored after all.
-			out.SetOnlyNumbers(f.numbers)
+			out.SetOnlyNumbers(&f.numbers)
 			unstored, err = false, out.Restore(rows[:done], c.scratch)
 		}
 		if !unstored && err == nil {
@@ -113,7 +113,7 @@ func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls, unstor
 		}
 	}
 	if unstored {
-		out.SetOnlyNumbers(f.numbers)
+		out.SetOnlyNumbers(&f.numbers)
 	}
 	return nil
 }

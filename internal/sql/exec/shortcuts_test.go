@@ -36,6 +36,9 @@ func TestShortcutsGiveTheServersAnswers(t *testing.T) {
 		`SELECT id, (SELECT string_agg(note, ',' ORDER BY wide DESC, id) || sum(price) || count(DISTINCT small) FROM s WHERE parent = o.id),
 			(SELECT array_agg(id ORDER BY kind, id) FROM s WHERE parent BETWEEN o.id AND o.id + o.id % 100 * (o.id % 2) * 3),
 			(SELECT id FROM s WHERE parent = o.id - 5 ORDER BY wide, id OFFSET 2 LIMIT 1) FROM s o WHERE id < 120`,
+		"WITH w AS (SELECT id, note, wide FROM s WHERE small > 1) SELECT a.id, a.note || b.note FROM w a JOIN w b ON b.id = a.id + a.wide ORDER BY 1",
+		"WITH w AS MATERIALIZED (SELECT id, 1 / (id - 20000) AS never, note FROM s WHERE id < 29000) SELECT count(*) FROM (SELECT upper(note) FROM w WHERE id % 2 = 0 LIMIT 9000) l",
+		"WITH w AS MATERIALIZED (SELECT id, price::float8 / 7 AS part FROM s ORDER BY id) SELECT sum(part * ln(id)) FROM w",
 		"SELECT small, percentile_cont(ARRAY[0, 0.37, 1]) WITHIN GROUP (ORDER BY price), percentile_disc(0) WITHIN GROUP (ORDER BY wide) FROM s GROUP BY 1",
 	}
 	for _, sql := range queries {

@@ -39,6 +39,7 @@ type team struct {
 	scans      map[*plan.Scan]*dividedScan
 	tables     map[*plan.HashJoin]*joinTable
 	sinks      map[plan.Node]*sharedSink
+	stored     map[*plan.SharedScan]*dividedRows
 }
 
 // dividedScan is what the participants have in common about one scan. The first to start chooses the leaves for all.
@@ -166,6 +167,7 @@ func (c *Cursor) assemble(n *plan.Gather, who participant) ([]operator, []*progr
 	c.Profile.countersOr(&Counters{}, &n.Step, 0).Launched = workers
 	t := &team{size: workers + 1, partitions: workers + 1, scans: map[*plan.Scan]*dividedScan{}}
 	t.tables, t.sinks = map[*plan.HashJoin]*joinTable{}, map[plan.Node]*sharedSink{}
+	t.stored = map[*plan.SharedScan]*dividedRows{}
 	inputs, progresses := make([]operator, t.size), make([]*progress, t.size)
 	if !n.InOrder {
 		t.partitions *= partitionsEach

@@ -57,7 +57,14 @@ func (c *Cursor) newSharedScan(n *plan.SharedScan, who participant) (operator, e
 		c.shared[n.Query], c.caches = shared, append(c.caches, shared.forget)
 	}
 	reader, err := c.newReader(shared.store)
-	return &sharedScan{c, shared, reader}, err
+	scan := &sharedScan{c, shared, reader}
+	if who.teamSize() == 1 {
+		return scan, err
+	}
+	if who.team.stored[n] == nil {
+		who.team.stored[n] = new(dividedRows)
+	}
+	return &dividedSharedScan{sharedScan: scan, divided: who.team.stored[n], progress: who.progress}, err
 }
 
 func (s *sharedScan) columns() []*batch.Vector { return s.reader.Columns() }
@@ -70,6 +77,11 @@ func (s *sharedScan) next() (batch.Rows, error) {
 	if rows, err := s.reader.Next(); rows != nil || err != nil {
 		return rows, err
 	}
+	return s.extend()
+}
+
+// extend stores the next rows, and returns nil if there are none. The lock is held.
+func (s *sharedScan) extend() (batch.Rows, error) {
 	if s.ended {
 		return nil, s.err
 	}
@@ -81,6 +93,42 @@ func (s *sharedScan) next() (batch.Rows, error) {
 	}
 	s.ended, s.err = rows == nil || err != nil, err
 	return noRows, err
+}
+
+// dividedRows is how far a team has come in a WITH query's rows. The lock of those guards it.
+type dividedRows struct {
+	rowstore.Position
+	morsels uint32
+}
+
+// dividedSharedScan is one participant's share of them: a page at a time, or all that did not fit in memory.
+type dividedSharedScan struct {
+	*sharedScan
+	divided  *dividedRows
+	progress *progress
+	hasRest  bool
+}
+
+func (s *dividedSharedScan) next() (batch.Rows, error) {
+	if s.hasRest {
+		return s.sharedScan.next()
+	}
+	if rows := s.reader.Taken(); rows != nil {
+		return rows, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.divided.IsSpent() {
+		return nil, nil
+	}
+	// A failure has a place too, after all the rows before it.
+	s.progress.read(s.divided.morsels)
+	s.divided.morsels++
+	inMemory, onDisk := s.reader.Take(&s.divided.Position)
+	if s.hasRest = onDisk; inMemory || onDisk {
+		return noRows, nil
+	}
+	return s.extend()
 }
 
 // recursion keeps the rows of the round that is running in one store, and those of the last in the other.

@@ -201,6 +201,8 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 	case *Sort:
 		isWhole := n.Presorted == 0 && n.Config.Offset == 0 && n.Config.Limit == NoLimit
 		return pipeline{isWhole && n.Rows >= p.fewestSharedRows(), n.Rows * sortOutputCost}
+	case *SharedScan:
+		return pipeline{n.Rows >= p.fewestSharedRows() && mayRunAhead(n), n.Rows * sortOutputCost}
 	case *Append:
 		for _, input := range n.Inputs {
 			if arm := p.pipeline(input); arm.divisible {
@@ -219,6 +221,14 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 		line.cost -= join.Build.Estimate().Cost + join.Build.Estimate().Rows*buildRowCost
 	}
 	return line
+}
+
+// mayRunAhead reports whether workers may compute more of a WITH query than is asked for, and at another time.
+func mayRunAhead(scan *SharedScan) bool {
+	return everyNode(scan.Query.Root, func(node Node) bool {
+		_, isShared := node.(*SharedScan)
+		return !isShared && isSameForAll(node)
+	})
 }
 
 // fewestSharedRows returns from how many rows an aggregate or a sort may be the source of a pipeline. Fewer are a morsel or two.
@@ -249,7 +259,7 @@ func (p *parallelizer) divide(node Node, r reader, participants int) {
 			p.share(n.Keys.unsearched, participants)
 		}
 		return
-	case *Aggregate, *Sort:
+	case *Aggregate, *Sort, *SharedScan:
 		p.beneath(n, r)
 		return
 	case *Window, *Unique:

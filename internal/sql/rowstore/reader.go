@@ -11,12 +11,19 @@ type Reader struct {
 	store   *Store
 	columns []*batch.Vector
 	encoded [][]byte
-	// page and offset are the position in memory.
-	page, offset int
+	// rest is what is left of the last part of a page that it took, and own how far it has taken them.
+	rest []byte
+	own  Position
 	// disk reads the run before nextRun, with a buffer in buffers.
 	disk    *spill.Reader
 	nextRun int
 	buffers *memctx.Context
+}
+
+// Position is how much of a store has been taken.
+type Position struct {
+	page, offset int
+	hasDisk      bool
 }
 
 // NewReader returns a reader at the first row, which lives as long as mem's allocations do.
@@ -34,8 +41,8 @@ func (r *Reader) Columns() []*batch.Vector { return r.columns }
 // Next refills Columns and returns their rows. It returns nil once it has given
 // all the rows so far, and goes on from there if more are added.
 func (r *Reader) Next() (batch.Rows, error) {
-	if rows := r.nextInMemory(); rows != nil {
-		return rows, nil
+	if len(r.rest) > 0 || r.takeFromMemory(&r.own) {
+		return r.Taken(), nil
 	}
 	for {
 		if r.disk != nil {
@@ -56,19 +63,46 @@ func (r *Reader) Next() (batch.Rows, error) {
 	}
 }
 
-func (r *Reader) nextInMemory() batch.Rows {
-	pages, codec := r.store.pages, r.store.codec
-	if r.page+1 < len(pages) && r.offset == len(pages[r.page]) {
-		r.page, r.offset = r.page+1, 0
+// Take is for readers that share the rows out, one at a time. It takes those after a position, to the end of their page, for Taken. After the
+// last in memory, one of the readers gets all that are on disk or still to come, and goes on with Next.
+func (r *Reader) Take(from *Position) (inMemory, onDisk bool) {
+	if r.takeFromMemory(from) {
+		return true, false
 	}
-	if len(pages) == 0 || r.offset == len(pages[r.page]) {
+	if r.store.file == nil || from.hasDisk {
+		return false, false
+	}
+	from.hasDisk, r.own = true, *from
+	return false, true
+}
+
+// IsSpent reports whether the rows after the position are one reader's alone.
+func (p *Position) IsSpent() bool { return p.hasDisk }
+
+func (r *Reader) takeFromMemory(from *Position) bool {
+	pages := r.store.pages
+	if from.page+1 < len(pages) && from.offset == len(pages[from.page]) {
+		from.page, from.offset = from.page+1, 0
+	}
+	if len(pages) == 0 || from.offset == len(pages[from.page]) {
+		return false
+	}
+	r.rest, from.offset = pages[from.page][from.offset:], len(pages[from.page])
+	return true
+}
+
+// Taken refills Columns from the rows that were last taken from memory, or returns nil. Rows may be added meanwhile.
+func (r *Reader) Taken() batch.Rows {
+	if len(r.rest) == 0 {
 		return nil
 	}
+	codec, rest := r.store.codec, r.rest
 	r.encoded = r.encoded[:0]
-	for page := pages[r.page]; r.offset < len(page) && len(r.encoded) < batch.Capacity; {
-		end := r.offset + codec.Size(page[r.offset:])
-		r.encoded, r.offset = append(r.encoded, page[r.offset:end]), end
+	for len(rest) > 0 && len(r.encoded) < batch.Capacity {
+		size := codec.Size(rest)
+		r.encoded, rest = append(r.encoded, rest[:size]), rest[size:]
 	}
+	r.rest = rest
 	codec.Decode(r.columns, r.encoded)
 	return batch.First(len(r.encoded))
 }
@@ -78,5 +112,5 @@ func (r *Reader) Rewind() {
 	if r.disk != nil {
 		r.buffers.Reset()
 	}
-	r.page, r.offset, r.disk, r.nextRun = 0, 0, nil, 0
+	r.rest, r.own, r.disk, r.nextRun = nil, Position{}, nil, 0
 }

@@ -229,7 +229,7 @@ func (s *Scroll) pull() error {
 func (s *Scroll) recall(position int64) error {
 	at := s.marks[sort.Search(len(s.marks), func(i int) bool { return s.marks[i].before >= position })-1]
 	s.reader.Rewind()
-	s.reader.page, s.reader.offset, s.reader.nextRun = at.page, at.offset, at.run
+	s.reader.own, s.reader.nextRun = Position{page: at.page, offset: at.offset}, at.run
 	s.window, s.before = batch.Batch{Columns: s.reader.Columns()}, at.before
 	for s.before+int64(len(s.window.Rows)) < position {
 		rows, err := s.reader.Next()

@@ -29,7 +29,7 @@ type Store struct {
 	bounds []int
 	// mu guards writer and runs among readers: the first to need the last rows ends their run.
 	mu sync.Mutex
-	contents
+	*contents
 }
 
 type contents struct {
@@ -47,7 +47,7 @@ type contents struct {
 
 // New returns an empty store whose memory is in a child of mem.
 func New(mem *memctx.Context, config Config) *Store {
-	return &Store{config: config, codec: spill.NewCodec(config.Columns), contents: contents{mem: mem.NewChild("row store", memctx.Bump)}}
+	return &Store{config: config, codec: spill.NewCodec(config.Columns), contents: &contents{mem: mem.NewChild("row store", memctx.Bump)}}
 }
 
 // Rows returns how many rows were added since the last Reset.

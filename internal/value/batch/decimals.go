@@ -29,13 +29,13 @@ func (v *Vector) SetDecimals(d *numeric.Decimals) { v.decimals, v.form = d, stor
 func (v *Vector) SetOnlyDecimals(d *numeric.Decimals) { v.decimals, v.form = d, decimalsOnly }
 
 // SetOnlyNumbers is SetOnlyDecimals for values that do not fit that form. Each must be Number.IsSmall.
-func (v *Vector) SetOnlyNumbers(numbers []numeric.Number) { v.numbers, v.form = numbers, numbersOnly }
+func (v *Vector) SetOnlyNumbers(numbers *[]numeric.Number) { v.numbers, v.form = numbers, numbersOnly }
 
 // Number returns the numeric or the integer of a row that is not NULL, whatever form it is held in.
 func (v *Vector) Number(row uint16) numeric.Number {
 	switch {
 	case v.form == numbersOnly:
-		return v.numbers[row]
+		return (*v.numbers)[row]
 	case v.form != storedOnly:
 		return v.decimals.At(row)
 	case v.Words != nil:
@@ -100,7 +100,7 @@ func (v *Vector) storeNumbers(rows Rows, mem *memctx.Context) error {
 	room, err := mem.Alloc(numeric.MaxSmallBytes * len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if row := rows[i]; !v.IsNull(row) {
-			v.Bytes[row], err = v.numbers[row].AppendStored(room[:0])
+			v.Bytes[row], err = (*v.numbers)[row].AppendStored(room[:0])
 			room = room[len(v.Bytes[row]):]
 		}
 	}

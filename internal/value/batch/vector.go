@@ -19,7 +19,7 @@ type Vector struct {
 	hasNulls bool
 	form     form
 	decimals *numeric.Decimals
-	numbers  []numeric.Number
+	numbers  *[]numeric.Number
 }
 
 // NewVector returns a vector that lives as long as mem's allocations do.
