@@ -43,7 +43,7 @@ func trace(tuples *Tuples, rows batch.Rows, steps []step) (seen []string, sound 
 		overrun := l.overrun()
 		for lane, row := range rows {
 			if overrun>>lane&1 == 0 {
-				seen = append(seen, fmt.Sprint(i, lane, l.at(lane), l.absent>>lane&1, words[lane], values[row]))
+				seen = append(seen, fmt.Sprint(i, lane, l.at(lane), l.absent>>lane&1, words[lane], string(values[row])))
 				sound++
 			}
 		}

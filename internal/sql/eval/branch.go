@@ -161,5 +161,3 @@ func (b *branch) resultFrom(operand int, rows batch.Rows) error {
 	}
 	return err
 }
-
-func isTrue(v *batch.Vector, row uint16) bool { return !v.IsNull(row) && v.Words[row] != 0 }

@@ -59,7 +59,7 @@ type cell struct {
 // viewKeys is for keys that are the values' own bytes, but for any padding.
 func (c *cell) viewKeys(v *batch.Vector, rows batch.Rows) {
 	c.keys = v.Bytes
-	if !v.HasNulls() && !(c.padded && anyPadded(v.Bytes, rows)) {
+	if !v.HasNulls() && (!c.padded || !anyPadded(v.Bytes, rows)) {
 		return
 	}
 	c.keys = c.own.Bytes
