@@ -256,3 +256,10 @@ func (q *quantifier) search(among *candidates) (result types.Element, err error)
 		}
 	}
 }
+
+// storedRows is the operator that reads a store.
+type storedRows struct{ reader *rowstore.Reader }
+
+func (s storedRows) columns() []*batch.Vector  { return s.reader.Columns() }
+func (s storedRows) next() (batch.Rows, error) { return s.reader.Next() }
+func (s storedRows) rewind()                   { s.reader.Rewind() }

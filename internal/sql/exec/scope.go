@@ -8,7 +8,6 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/hashjoin"
 	"github.com/pgsift/pgsift/internal/sql/plan"
-	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
@@ -18,7 +17,7 @@ import (
 type cell struct {
 	value types.Element
 	// work is set instead for the last rows of a recursive query.
-	work *rowstore.Store
+	work *workTable
 	// changes counts how often it was set.
 	changes uint64
 }

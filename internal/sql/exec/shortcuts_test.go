@@ -39,6 +39,8 @@ func TestShortcutsGiveTheServersAnswers(t *testing.T) {
 		"WITH w AS (SELECT id, note, wide FROM s WHERE small > 1) SELECT a.id, a.note || b.note FROM w a JOIN w b ON b.id = a.id + a.wide ORDER BY 1",
 		"WITH w AS MATERIALIZED (SELECT id, 1 / (id - 20000) AS never, note FROM s WHERE id < 29000) SELECT count(*) FROM (SELECT upper(note) FROM w WHERE id % 2 = 0 LIMIT 9000) l",
 		"WITH w AS MATERIALIZED (SELECT id, price::float8 / 7 AS part FROM s ORDER BY id) SELECT sum(part * ln(id)) FROM w",
+		`WITH RECURSIVE r (i, v) AS (SELECT 1, NULL::int UNION ALL SELECT i + 1, nullif(coalesce(v, 0) + n, 4) FROM r, LATERAL (SELECT 1 UNION ALL SELECT 2 WHERE i % 9 = 0) x (n)
+			WHERE i < 60 AND (i % 9 <> 3 OR n = 1) AND (SELECT count(*) FROM s WHERE id = i) > 0) TABLE r`,
 		"SELECT small, percentile_cont(ARRAY[0, 0.37, 1]) WITHIN GROUP (ORDER BY price), percentile_disc(0) WITHIN GROUP (ORDER BY wide) FROM s GROUP BY 1",
 	}
 	for _, sql := range queries {

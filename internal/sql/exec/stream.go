@@ -34,7 +34,7 @@ func aliases(n int, like []*batch.Vector) output {
 // show makes the vectors give what some others hold now.
 func (o output) show(from []*batch.Vector) {
 	for i, v := range o {
-		*v = *from[i]
+		v.Show(from[i])
 	}
 }
 

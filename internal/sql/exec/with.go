@@ -131,26 +131,32 @@ func (s *dividedSharedScan) next() (batch.Rows, error) {
 	return s.extend()
 }
 
-// recursion keeps the rows of the round that is running in one store, and those of the last in the other.
+// recursion keeps the rows of the round that is running in one table, and those of the last in the other.
 type recursion struct {
 	output
 	cursor      *Cursor
 	seed, round operator
 	current     operator
 	work        *cell
-	collected   *rowstore.Store
+	collected   *workTable
 	// seen is nil under UNION ALL.
 	seen *keytable.Table
 	kept batch.Rows
 }
 
 func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, err error) {
-	r := &recursion{cursor: c, collected: c.newStore(n.Types), kept: make(batch.Rows, 0, batch.Capacity)}
+	r := &recursion{cursor: c, kept: make(batch.Rows, 0, batch.Capacity)}
 	if r.seed, err = c.build(n.Seed, who); err != nil {
 		return nil, err
 	}
 	who, r.work = who.withCell(n.With.WorkSlot)
-	r.work.work, r.output, r.current = c.newStore(n.Types), aliases(len(n.Types), r.seed.columns()), r.seed
+	r.output, r.current = aliases(len(n.Types), r.seed.columns()), r.seed
+	if r.collected, err = c.newWorkTable(n.Types); err != nil {
+		return nil, err
+	}
+	if r.work.work, err = c.newWorkTable(n.Types); err != nil {
+		return nil, err
+	}
 	if r.round, err = c.build(n.Round, who); err != nil {
 		return nil, err
 	}
@@ -162,7 +168,7 @@ func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, e
 
 func (r *recursion) rewind() {
 	r.seed.rewind()
-	r.collected.Reset()
+	r.collected.reset()
 	if r.current = r.seed; r.seen != nil {
 		r.seen.Reset()
 	}
@@ -170,7 +176,7 @@ func (r *recursion) rewind() {
 
 func (r *recursion) next() (batch.Rows, error) {
 	rows, err := r.current.next()
-	if rows == nil && err == nil && r.collected.Rows() > 0 {
+	if rows == nil && err == nil && !r.collected.isEmpty() {
 		r.nextRound()
 		rows, err = r.current.next()
 	}
@@ -192,26 +198,15 @@ func (r *recursion) next() (batch.Rows, error) {
 	if len(rows) == 0 {
 		return noRows, nil
 	}
-	return rows, r.collected.Add(&batch.Batch{Columns: r.output, Rows: rows})
+	return rows, r.collected.add(r.output, rows)
 }
 
 func (r *recursion) nextRound() {
-	r.work.work.Swap(r.collected)
-	r.collected.Reset()
+	r.work.work.swap(r.collected)
+	r.collected.reset()
 	// The value tells the rounds apart for a subquery, which remembers its results by what it takes from outside.
-	r.work.set(types.Element{Datum: types.Datum{Word: int64(r.work.changes)}})
+	r.work.value.Word = int64(r.work.changes)
+	r.work.changes++
 	r.current = r.round
 	r.round.rewind()
-}
-
-// storedRows is the operator that reads a store.
-type storedRows struct{ reader *rowstore.Reader }
-
-func (s storedRows) columns() []*batch.Vector  { return s.reader.Columns() }
-func (s storedRows) next() (batch.Rows, error) { return s.reader.Next() }
-func (s storedRows) rewind()                   { s.reader.Rewind() }
-
-func (c *Cursor) newWorkScan(n *plan.WorkScan, who participant) (operator, error) {
-	reader, err := c.newReader(who.cell(n.With.WorkSlot).work)
-	return storedRows{reader}, err
 }

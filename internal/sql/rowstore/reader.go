@@ -44,15 +44,15 @@ func (r *Reader) Next() (batch.Rows, error) {
 	if len(r.rest) > 0 || r.takeFromMemory(&r.own) {
 		return r.Taken(), nil
 	}
+	if r.store.file == nil {
+		return nil, nil
+	}
 	for {
 		if r.disk != nil {
 			if rows, err := r.disk.Read(r.columns); rows != nil || err != nil {
 				return rows, err
 			}
 			r.disk = nil
-		}
-		if r.store.file == nil {
-			return nil, nil
 		}
 		run, err := r.store.run(r.nextRun)
 		if err != nil || run.Rows == 0 {
@@ -72,7 +72,8 @@ func (r *Reader) Take(from *Position) (inMemory, onDisk bool) {
 	if r.store.file == nil || from.hasDisk {
 		return false, false
 	}
-	from.hasDisk, r.own = true, *from
+	r.own = *from
+	from.hasDisk = true
 	return false, true
 }
 
@@ -112,5 +113,6 @@ func (r *Reader) Rewind() {
 	if r.disk != nil {
 		r.buffers.Reset()
 	}
-	r.rest, r.own, r.disk, r.nextRun = nil, Position{}, nil, 0
+	r.rest, r.disk, r.nextRun = nil, nil, 0
+	r.own.page, r.own.offset = 0, 0
 }

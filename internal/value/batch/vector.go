@@ -46,6 +46,13 @@ func NewShortVector(mem *memctx.Context, kind types.Kind, rows int) (*Vector, er
 	return v, err
 }
 
+// Show makes v give what another vector holds now, in that one's memory. To copy it whole would stall on the flags that were just written.
+func (v *Vector) Show(other *Vector) {
+	v.hasNulls, v.form = other.hasNulls, other.form
+	v.Words, v.Bytes, v.nulls = other.Words, other.Bytes, other.nulls
+	v.decimals, v.numbers = other.decimals, other.numbers
+}
+
 // Reset marks every row as not NULL.
 func (v *Vector) Reset() { v.hasNulls, v.form = false, storedOnly }
 
