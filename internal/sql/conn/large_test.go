@@ -59,7 +59,7 @@ func TestLargeStatementsAreRefusedCheaply(t *testing.T) {
 		"wide arms":     with + listOf("TABLE w", " UNION ALL ", 600),
 		"copies":        doubling + " TABLE c10",
 		"grouping sets": "SELECT " + listOf("max(note || '#')", ",", 500) + " FROM orders GROUP BY CUBE (" + listOf("id + #", ",", 12) + ")",
-		"patterns":      "SELECT FROM orders WHERE " + listOf("note ~ '[ab]{200}|[x#]y?'", " OR ", 4000),
+		"patterns":      "SELECT FROM orders WHERE " + listOf("note ~ 'a{200}#'", " OR ", 4000),
 		"tables":        "SELECT FROM " + listOf("orders o#", ",", 5000),
 		"window keys":   "SELECT count(*) OVER (PARTITION BY " + listOf("id + #", ",", 5000) + ") FROM orders",
 		"sets":          "SELECT ARRAY[" + listOf("generate_series(1, #)", ",", 5000) + "]",

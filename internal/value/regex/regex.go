@@ -130,7 +130,7 @@ func (re *Regexp) ChargeTo(pool *memctx.Pool) error {
 
 // account charges for the most that the pattern has taken so far, a little ahead.
 func (re *Regexp) account() {
-	const free = 8 << 10
+	const free = 2 << 10
 	size := re.treeBytes + re.instructions*instructionBytes + re.states*stateBytes
 	if size <= re.held+free || re.pool == nil {
 		return
