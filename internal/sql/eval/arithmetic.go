@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/numeric"
+	"github.com/pgsift/pgsift/memctx"
 )
 
 // To load a numeric and to store one each cost more than to add two. A formula of
@@ -45,6 +46,7 @@ type formula struct {
 	present    batch.Rows
 	// numbers is made by the first batch whose results need not be stored, and do not fit Decimals.
 	numbers []numeric.Number
+	charge  memctx.Charge
 }
 
 func isArithmetic(e *expr.Expr) bool {
@@ -88,7 +90,9 @@ func (c *Compiler) arithmetic(out *batch.Vector, e *expr.Expr, onlyDecimals bool
 func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls, unstored bool, out *batch.Vector) error {
 	result := f.terms[len(f.terms)-1]
 	if unstored && f.numbers == nil {
-		f.numbers = make([]numeric.Number, c.capacity)
+		if err := f.makeNumbers(c.mem.Pool(), c.capacity); err != nil {
+			return err
+		}
 	}
 	for done := 0; done < len(rows); done += termRows {
 		stride := rows[done:min(done+termRows, len(rows))]
@@ -116,6 +120,15 @@ func (c *Compiler) computeInStrides(f *formula, rows batch.Rows, noNulls, unstor
 		out.SetOnlyNumbers(&f.numbers)
 	}
 	return nil
+}
+
+// makeNumbers charges for them, since a statement may have thousands of formulas.
+func (f *formula) makeNumbers(pool *memctx.Pool, rows int) (err error) {
+	const numberBytes = 32
+	if f.charge, err = pool.Hold(numberBytes * rows); err == nil {
+		f.numbers = make([]numeric.Number, rows)
+	}
+	return err
 }
 
 // passOn puts a stride's values at their rows, and reports whether all are small.
