@@ -150,7 +150,7 @@ func (g *gather) take(s *stream, bound place) batch.Rows {
 		end, s.pending = s.pending[0].end, s.pending[1:]
 	}
 	for at, i := range g.carried {
-		*g.output[i] = *s.current.columns[at]
+		g.output[i].Show(s.current.columns[at])
 	}
 	return batch.First(end)[start:]
 }

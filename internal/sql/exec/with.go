@@ -205,8 +205,7 @@ func (r *recursion) nextRound() {
 	r.work.work.swap(r.collected)
 	r.collected.reset()
 	// The value tells the rounds apart for a subquery, which remembers its results by what it takes from outside.
-	r.work.value.Word = int64(r.work.changes)
-	r.work.changes++
+	r.work.set(types.Element{Datum: types.Datum{Word: int64(r.work.changes)}})
 	r.current = r.round
 	r.round.rewind()
 }

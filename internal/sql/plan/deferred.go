@@ -12,7 +12,7 @@ import (
 // It returns nil if that would not pay.
 func (p *planner) sortThenFetch(source Node, targets []*expr.Expr, keys []expr.SortKey) Node {
 	scan, isScan := source.(*Scan)
-	if !isScan || len(scan.Leaves) != 1 || scan.Keys != nil && len(scan.Members) > 1 || !p.mayUseIndexes(scan) || scan.AnyOrder ||
+	if !isScan || len(scan.Leaves) != 1 || scan.Keys != nil && len(scan.Members) > 1 || !p.mayUseIndexes(scan) ||
 		slices.ContainsFunc(keys, func(key expr.SortKey) bool { return key.Expr.IsVolatile() }) {
 		return nil
 	}

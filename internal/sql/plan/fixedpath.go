@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/access/keyset"
@@ -30,7 +29,7 @@ type point struct {
 
 func (p *point) isOutlier(value types.Element) bool {
 	for i := range p.outliers {
-		if outlier := &p.outliers[i]; outlier.Word == value.Word && bytes.Equal(outlier.Bytes, value.Bytes) {
+		if p.outliers[i].Identical(value) {
 			return true
 		}
 	}

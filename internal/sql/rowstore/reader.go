@@ -113,6 +113,5 @@ func (r *Reader) Rewind() {
 	if r.disk != nil {
 		r.buffers.Reset()
 	}
-	r.rest, r.disk, r.nextRun = nil, nil, 0
-	r.own.page, r.own.offset = 0, 0
+	r.rest, r.own, r.disk, r.nextRun = nil, Position{}, nil, 0
 }
