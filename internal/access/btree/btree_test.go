@@ -242,7 +242,7 @@ func TestHoppingAgainstModel(t *testing.T) {
 		CREATE FUNCTION spread(n int) RETURNS int8 LANGUAGE sql AS $$ SELECT CASE WHEN n < 2 THEN -9223372036854775808 + n
 			WHEN n < 20 THEN n - 9 WHEN n < 36 THEN n * n WHEN n < 38 THEN 9223372036854775807 - n + 36 END $$;
 		CREATE TABLE t AS SELECT g AS id, spread(g %% 40) AS a, spread(abs(hashint4(g)) %% 40) AS b,
-			(g %% 23)::int2 AS small, nullif(hashint4(-g) %% 300, 5) AS c, nullif(g %% 3, 0) AS last FROM generate_series(1, 24000) g;
+			(g %% 23)::int2 AS small, nullif(hashint4(-g) %% 300, 5) AS c, nullif(g %% 3, 0) AS last, 'w' || g %% 17 AS word FROM generate_series(1, 24000) g;
 		%s
 		DELETE FROM t WHERE a = 3 OR small = 7 OR c BETWEEN 100 AND 160 OR id BETWEEN 500 AND 3000;
 		VACUUM (INDEX_CLEANUP on) t;`, [][2]string{
@@ -251,6 +251,7 @@ func TestHoppingAgainstModel(t *testing.T) {
 		{"a DESC, b NULLS FIRST, last", sparse},
 		{"small, c DESC NULLS LAST", sparse},
 		{"a NULLS FIRST, c", "WITH (fillfactor = 10)"},
+		{"word DESC, last, c", sparse},
 	})
 }
 

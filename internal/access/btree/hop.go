@@ -1,173 +1,242 @@
 package btree
 
 import (
+	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
+	"github.com/pgsift/pgsift/internal/format/page"
 )
 
-// A scan that jumps from leaf to leaf would wait for memory at each. If its keys are pairs, the inner pages
-// alone tell which leaves can hold a match. It then lists those, asks for them together, and hops along the list.
+// A skip scan, or a long list of keys, jumps from leaf to leaf and would wait for memory or the disk at each.
+// The pivots on the level above tell which leaves can hold a match, so the scan looks ahead along that level,
+// lists those leaves as stops, and asks for them together.
 //
-// Hopping only ever moves the scan to a line before which all is done. At a NULL, an
-// interrupted split or anything else that is rare, it ends, and advance goes on from there.
+// A stop is only a hint. A jump uses one if its two pivots enclose the goal, which is the very leaf that a descent would reach.
 
 const (
-	// A list starts short, in case the hopping ends at once or a LIMIT is met, and doubles.
+	// A list starts short, in case a LIMIT is met, and doubles.
 	fewestStops = 4
 	mostStops   = 32
-	// linesPerCall is about how many entries one call of Next takes before it returns.
-	linesPerCall = 128
-	// stopRadius is how many entries on each side of a guess are asked for.
-	stopRadius = 6
-	// Each stop that is reached earns one credit, and each that was read in vain costs wastePenalty.
-	wastePenalty = 4
-	firstCredit  = 2 * fewestStops * wastePenalty
+	// stopRadius is how many entries on each side of a refined guess are asked for.
+	stopRadius = 4
 )
 
-// stop is a leaf that may hold matches.
+// stop is a downlink to a leaf that may hold matches.
 type stop struct {
+	via   downlink
 	block uint32
-	// place is a guess at how far into the leaf goal lies, and guess is that as a line.
-	place float32
-	guess int
-	// goal is the first key that could match, and upper the leaf's bound as its parent has it.
-	goal, upper pair
-	node        btreepage.Node
+	guess guess
+	// lines is 0 unless the page has been verified, and so may be looked into as leaf.
+	leaf  *page.Page
+	lines int
 }
 
-// hopper is the state of the hopping.
-type hopper struct {
-	// prepared is set once able, wanted and layout hold for this search.
-	prepared, able bool
-	wanted         wantedPairs
-	layout         pairLayout
-	// credit runs out if hopping keeps ending early, as where each value of the first column has NULLs in the second.
-	credit int
+// downlink is a line of a page on the level above the leaves.
+type downlink struct {
+	parent      btreepage.Node
+	parentBlock uint32
+	line        int
+}
 
-	// pending has the stop that the scan is at, and those listed after it. It is empty unless the scan is hopping.
+// upperLine returns the line of the pivot that bounds the leaf on the right. The last leaf has none.
+func (d *downlink) upperLine() (line int, found bool) {
+	if d.line < d.parent.Last {
+		return d.line + 1, true
+	}
+	return btreepage.HighKeyLine, d.parent.Right != btreepage.MetaBlock
+}
+
+// lookahead is the state of the listing.
+type lookahead struct {
+	// pending has the stops that no jump has reached or passed.
 	pending []stop
 	list    [mostStops]stop
 	length  int
-	// The last stop that was listed hangs from this line of this page, stride lines after the one before.
-	parent       btreepage.Node
-	line, stride int
+	// stride is how many lines lay between the last two stops.
+	stride int
+	goal   goal
 }
 
-func (s *Scan) prepareHopping() {
-	h, n := &s.hop, s.steering
-	h.prepared, h.credit = true, firstCredit
-	if h.able = !s.backward && n <= min(2, len(s.words)) && (n == 1 || !s.axes[1].wanted.Null); !h.able {
-		return
-	}
-	h.layout = pairLayout{major: s.words[0], minor: s.words[n-1], majorInversion: s.axes[0].inversion()}
-	h.wanted = wantedPairs{majors: s.axes[0].appendSpans(h.wanted.majors[:0]), minors: h.wanted.minors[:0]}
-	if n == 2 {
-		h.layout.minorInversion, h.layout.minorMask = s.axes[1].inversion(), -1
-		h.wanted.minors = s.axes[1].appendSpans(h.wanted.minors)
-	}
-	h.able = len(h.wanted.majors) > 0 && (n == 1 || len(h.wanted.minors) > 0)
-}
-
-// startHopping makes the leaf that a jump has just descended to the first stop, if the search allows.
-func (s *Scan) startHopping() {
-	h := &s.hop
-	if !h.prepared {
-		s.prepareHopping()
-	}
-	if !h.able || h.credit < 0 || s.parentLine == 0 || !s.onPage() {
-		return
-	}
-	h.parent, h.line, h.stride, h.length = s.parent, s.parentLine, 1, fewestStops/2
-	h.list[0].upper, h.pending = s.upperBound(), h.list[:1]
-}
-
-// upperBound returns that of the last stop that was listed.
-func (s *Scan) upperBound() (upper pair) {
-	switch h := &s.hop; {
-	case h.line < h.parent.Last:
-		upper, _ = s.pairAt(h.parent.Page, h.line+1, true)
-	case h.parent.Right != btreepage.MetaBlock:
-		upper, _ = s.pairAt(h.parent.Page, btreepage.HighKeyLine, true)
-	default:
-		upper = highestPair
-	}
-	return upper
-}
-
-// hopOn takes the matches of some stops. It starts at the current line of the first, which has been reached.
-func (s *Scan) hopOn() error {
-	h := &s.hop
-	for lines := 0; lines < linesPerCall && s.err == nil; {
-		upper := h.pending[0].upper
-		taken, left, err := s.takePairs(upper)
-		lines += taken
-		if h.pending = h.pending[1:]; left && err == nil && len(h.pending) == 0 {
-			lines = linesPerCall
-			err = s.listStops(upper)
+// hop moves to the goal by way of a stop, if one leads there.
+func (s *Scan) hop() (found bool, err error) {
+	for ahead := &s.ahead; len(ahead.pending) > 0; {
+		next := &ahead.pending[0]
+		// A parent's first pivot is not stored, so only a descent can tell whether the goal lies further left.
+		via := &next.via
+		isFirst := via.line == via.parent.First
+		if !isFirst && !s.isLeftOf(&s.goal, via.parent.Page, via.line) {
+			return false, nil
 		}
-		if err != nil || !left || len(h.pending) == 0 || !s.onPage() && s.mayHaveSplit(upper, &h.pending[0]) {
-			h.credit, h.pending = h.credit-wastePenalty*len(h.pending), nil
-			return err
+		upper, bounded := via.upperLine()
+		isPassed := next.block == s.block || bounded && s.isLeftOf(&s.goal, via.parent.Page, upper)
+		if isFirst && !isPassed {
+			return false, nil
 		}
-		h.credit++
-		if err := s.reach(&h.pending[0]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mayHaveSplit reports whether matches may lie between the current leaf and the next stop, on a page that no parent knows of.
-func (s *Scan) mayHaveSplit(upper pair, next *stop) bool {
-	if s.node.Right == next.block {
-		return false
-	}
-	bound, _ := s.pairAt(s.node.Page, btreepage.HighKeyLine, true)
-	return bound.less(upper) || !upper.less(next.goal)
-}
-
-// reach moves to a stop's goal.
-func (s *Scan) reach(next *stop) error {
-	from, isSibling := s.block, s.node.Right == next.block
-	s.block, s.node = next.block, next.node
-	if !isSibling {
-		s.work.Searches++
-	} else if s.node.Left != from {
-		return errNoLinkBack(from)
-	}
-	s.line = s.gallop(s.node.Page, s.node.First, s.node.Last+1, next.guess, pairSearch{key: next.goal})
-	return nil
-}
-
-// takePairs takes the current leaf's matches, and returns how many lines they are. Unless it
-// has met what it cannot judge, it reports that none is left: the next lies past upper, or the lines have run out.
-func (s *Scan) takePairs(upper pair) (taken int, left bool, err error) {
-	p, end := s.node.Page, s.node.Last+1
-	for s.line < end && err == nil {
-		key, exact := s.pairAt(p, s.line, false)
-		first, last, found := s.hop.wanted.from(key)
-		switch {
-		case !exact || !found:
-			return taken, false, nil
-		case upper.less(first):
-			return taken, true, nil
-		case key != first:
-			guess := s.line + 1 + int(placeOf(first, key, upper)*float32(end-s.line-1))
-			s.line = s.gallop(p, s.line+1, end, guess, pairSearch{key: first})
+		ahead.pending = ahead.pending[1:]
+		if isPassed {
 			continue
 		}
-		start, guess := s.line, s.line+1
-		if !last.less(upper) {
-			guess = end
+		s.work.Searches++
+		s.via = next.via
+		if err := s.visit(next.block, 0); err != nil {
+			return false, err
 		}
-		after := s.gallop(p, start+1, end, guess, pairSearch{key: last, past: true})
-		if after > start+1 {
-			if _, exact := s.pairAt(p, after-1, false); !exact {
-				return taken, false, nil
-			}
+		if s.node.Gone {
+			return true, s.descend()
 		}
-		if s.line, taken = after, taken+after-start; s.mine {
-			err = s.take(start, after-1)
+		if next.guess.place == unknownPlace {
+			s.line = s.searchLeaf(unknownPlace)
+		} else {
+			s.leafLines, s.spacing = s.node.Last+1-s.node.First, next.guess
+			s.line = s.gallop(&s.goal, s.node.Page, s.node.First, s.node.Last+1, next.guess.line(s.node.Last))
+		}
+		// A split that a crash interrupted has moved some entries to a leaf with no downlink.
+		if !s.onPage() && s.goalIsRightOfPage() {
+			return true, s.descend()
+		}
+		return true, s.err
+	}
+	return false, nil
+}
+
+// nearGoal guesses the line of the goal in the current leaf, from the key at the current line.
+func (s *Scan) nearGoal() int {
+	last := len(s.goal.marks) - 1
+	if last >= len(s.words) || s.spacing.column != &s.words[last] {
+		return s.line + 1
+	}
+	distance := float32(s.goal.marks[last].value.Word-s.key[last].value.Word) * s.spacing.step
+	return s.line + int(min(max(distance, 0), 1)*float32(s.leafLines))
+}
+
+// listStops lists the leaves that come after the one that the last jump reached.
+func (s *Scan) listStops() error {
+	ahead, at, axes := &s.ahead, s.via, s.axes[:s.steering]
+	ahead.length = min(max(2*ahead.length, fewestStops), mostStops)
+	ahead.pending = ahead.list[:0]
+	for len(ahead.pending) < ahead.length {
+		upper, bounded := at.upperLine()
+		if !bounded {
+			break
+		}
+		if err := s.readKey(at.parent.Page, upper, s.steering); err != nil {
+			return err
+		}
+		before := axes[0].near
+		if ahead.goal.aimPast(axes, s.key) == noneLeft {
+			break
+		}
+		if listed := len(ahead.pending); listed > 0 && axes[0].near > before+2 {
+			// The leaf before this pivot has several goals, and each would wait for memory.
+			simd.PrefetchFar(s.index.Pages.Unverified(ahead.pending[listed-1].block))
+		}
+		found, err := s.seekDownlink(&at)
+		if err != nil {
+			return err
+		}
+		if !found {
+			break
+		}
+		block, err := at.parent.Child(at.line)
+		if err != nil || block >= s.index.Pages.Blocks() {
+			break // The descent that needs this leaf reports the damage.
+		}
+		ahead.pending = ahead.pending[:len(ahead.pending)+1]
+		next := &ahead.pending[len(ahead.pending)-1]
+		next.via, next.block, next.guess = at, block, s.guessBetween(&ahead.goal, &at)
+		s.prefetchLeaf(block, next.guess.place)
+	}
+	s.readAheadStops()
+	s.prefetchGuesses()
+	return s.err
+}
+
+// seekDownlink moves on, by at least one leaf, to the first that may hold the look-ahead's goal.
+func (s *Scan) seekDownlink(at *downlink) (found bool, err error) {
+	g := &s.ahead.goal
+	// Jumps tend to be alike.
+	guess := at.line + s.ahead.stride
+	if at.line < at.parent.Last {
+		line := s.gallop(g, at.parent.Page, at.line+2, at.parent.Last+1, guess+1) - 1
+		if line < at.parent.Last || !s.isRightOfPage(g, &at.parent) {
+			s.ahead.stride = line - at.line
+			at.line = line
+			return true, nil
 		}
 	}
-	return taken, true, err
+	guess -= at.parent.Last
+	at.parentBlock = at.parent.Right
+	if err := s.readLevel(&at.parent, at.parentBlock, 1); err != nil {
+		return false, err
+	}
+	if s.isRightOfPage(g, &at.parent) {
+		if err := s.seekParent(at); err != nil {
+			return false, err
+		}
+	}
+	if at.parent.Gone || at.parent.Level != 1 || s.isRightOfPage(g, &at.parent) {
+		return false, nil
+	}
+	at.line = s.gallop(g, at.parent.Page, at.parent.First+1, at.parent.Last+1, at.parent.First+guess) - 1
+	return true, nil
+}
+
+// seekParent descends to the level above the leaves. It follows no right link, so it may fall short.
+func (s *Scan) seekParent(at *downlink) error {
+	node := &at.parent
+	at.parentBlock = s.root
+	err := s.read(node, s.root)
+	for err == nil && !node.Gone && node.Level > 1 {
+		line := s.bisect(&s.ahead.goal, node.Page, node.First+1, node.Last+1) - 1
+		at.parentBlock, err = node.Child(line)
+		if err == nil {
+			err = s.readLevel(node, at.parentBlock, node.Level-1)
+		}
+	}
+	return err
+}
+
+// readAheadStops asks the kernel for all the listed leaves at once, if the last had to come from the disk.
+func (s *Scan) readAheadStops() {
+	pages, stops := s.index.Pages, s.ahead.pending
+	if len(stops) < 2 {
+		return
+	}
+	if last := stops[len(stops)-1].block; pages.WasRead(last) || !pages.IsCold(last) {
+		return
+	}
+	for i := range stops[:len(stops)-1] {
+		pages.ReadAhead(stops[i].block, stops[i].block+1)
+	}
+}
+
+// prefetchGuesses asks for the entries that each stop's search will start with, now that its line pointers have come.
+func (s *Scan) prefetchGuesses() {
+	for i := range s.ahead.pending {
+		next := &s.ahead.pending[i]
+		next.lines = 0
+		if s.index.Pages.WasRead(next.block) {
+			next.leaf = (*page.Page)(s.index.Pages.Unverified(next.block))
+			next.lines = next.leaf.Lines()
+		}
+		switch {
+		case next.lines == 0:
+		case next.guess.place != unknownPlace:
+			s.prefetchEntry(next.leaf, next.guess.line(next.lines))
+		default:
+			for way := 1; way < searchWays; way++ {
+				s.prefetchEntry(next.leaf, min(btreepage.HighKeyLine+1+way*((next.lines-1)/searchWays), next.lines))
+			}
+		}
+	}
+	s.prefetcher.Flush()
+	for i := range s.ahead.pending {
+		if next := &s.ahead.pending[i]; next.lines > 0 && next.guess.place != unknownPlace {
+			next.guess.refine(next.leaf, next.lines)
+			line := next.guess.line(next.lines)
+			s.prefetchEntry(next.leaf, max(line-stopRadius, 1))
+			s.prefetchEntry(next.leaf, line)
+			s.prefetchEntry(next.leaf, min(line+stopRadius, next.lines))
+		}
+	}
+	s.prefetcher.Flush()
 }

@@ -43,7 +43,7 @@ func (s *Scan) readLevel(node *btreepage.Node, block, level uint32) error {
 // visit makes a block the current page.
 func (s *Scan) visit(block, level uint32) (err error) {
 	if err = s.readLevel(&s.node, block, level); err == nil {
-		s.block = block
+		s.block, s.spacing.column = block, nil
 	}
 	return err
 }
@@ -63,16 +63,16 @@ func (a *axis) readMark(values *indextuple.Values, m *mark) error {
 	return err
 }
 
-// decodesLeftOfGoal is isLeftOfGoal for any entry.
-func (s *Scan) decodesLeftOfGoal(line int) bool {
-	t, err := indextuple.At(s.node.Page, line)
+// decodesLeftOf is isLeftOf for any entry.
+func (s *Scan) decodesLeftOf(g *goal, p *page.Page, line int) bool {
+	t, err := indextuple.At(p, line)
 	if err != nil {
 		s.err = err
 		return false
 	}
 	values, present := t.Values(), btreepage.KeyCount(t, len(s.index.Columns))
 	var m mark
-	for i := range s.goal.marks {
+	for i := range g.marks {
 		if i == present {
 			return true // A truncated column is minus infinity.
 		}
@@ -80,23 +80,53 @@ func (s *Scan) decodesLeftOfGoal(line int) bool {
 			s.err = err
 			return false
 		}
-		if order := s.axes[i].compare(&m, &s.goal.marks[i]); order != 0 {
+		if order := s.axes[i].compare(&m, &g.marks[i]); order != 0 {
 			return (order < 0) != s.backward
 		}
 	}
-	return s.goal.after != s.backward
+	return g.after != s.backward
 }
 
-// firstRightOfGoal returns the first line in [low, end) that is not left of the goal, or end.
-func (s *Scan) firstRightOfGoal(low, end int) int {
+func (s *Scan) isLeftOfGoal(line int) bool { return s.isLeftOf(&s.goal, s.node.Page, line) }
+
+// firstRightOfGoal is bisect on the current page.
+func (s *Scan) firstRightOfGoal(low, end int) int { return s.bisect(&s.goal, s.node.Page, low, end) }
+
+// bisect returns the first line in [low, end) that is not left of a goal, or end.
+func (s *Scan) bisect(g *goal, p *page.Page, low, end int) int {
+	return s.search(g, p, low, end, (low+end)/2, page.Size)
+}
+
+// gallop is bisect, after doubling steps from a guess have passed the line.
+func (s *Scan) gallop(g *goal, p *page.Page, low, end, guess int) int {
+	return s.search(g, p, low, end, min(max(guess, low), end-1), 1)
+}
+
+func (s *Scan) search(g *goal, p *page.Page, low, end, line, stride int) int {
+	pair := s.pairOf(g)
 	for low < end {
-		if middle := (low + end) / 2; s.isLeftOfGoal(middle) {
-			low = middle + 1
+		var isLeft bool
+		t := indextuple.Tuple(p.Item(p.Line(line), indextuple.HeaderSize))
+		if len(t) < pair.minor.end || t.HasNulls() || btreepage.KeyCount(t, len(g.marks)) < len(g.marks) {
+			isLeft = s.isLeftOf(g, p, line)
+		} else if major := pair.major.load(t); major != pair.majorWord {
+			isLeft = major < pair.majorWord != pair.major.descending
+		} else if minor := pair.minor.load(t); minor != pair.minorWord {
+			isLeft = minor < pair.minorWord != pair.minor.descending
 		} else {
-			end = middle
+			isLeft = g.after != s.backward
+		}
+		if isLeft {
+			low, line = line+1, line+stride
+		} else {
+			end, line = line, line-stride
+		}
+		stride = min(2*stride, page.Size)
+		if line < low || line >= end {
+			line = (low + end) >> 1
 		}
 	}
-	return low
+	return end
 }
 
 // firstAtGoal returns the first line after the current one, in scan order, that
@@ -104,47 +134,35 @@ func (s *Scan) firstRightOfGoal(low, end int) int {
 // near goal costs what a step does.
 func (s *Scan) firstAtGoal() int {
 	if s.backward {
-		end := s.line
-		for stride := 1; end-stride >= s.node.First; stride *= 4 {
-			if s.isLeftOfGoal(end - stride) {
-				return s.firstRightOfGoal(end-stride+1, end) - 1
-			}
-			end -= stride
-		}
-		return s.firstRightOfGoal(s.node.First, end) - 1
+		return s.gallop(&s.goal, s.node.Page, s.node.First, s.line, s.line-1) - 1
 	}
-	low := s.line + 1
 	if s.line == s.node.First && s.isLeftOfGoal(s.node.Last) {
 		return s.node.Last + 1 // The middle of a long run.
 	}
-	for stride := 1; low+stride-1 <= s.node.Last; stride *= 4 {
-		if !s.isLeftOfGoal(low + stride - 1) {
-			return s.firstRightOfGoal(low, low+stride-1)
-		}
-		low += stride
-	}
-	return s.firstRightOfGoal(low, s.node.Last+1)
+	return s.gallop(&s.goal, s.node.Page, s.line+1, s.node.Last+1, s.line+1)
 }
 
-// goalIsRightOfPage reports whether the goal lies beyond the current page's upper bound.
-func (s *Scan) goalIsRightOfPage() bool {
-	return s.node.Right != btreepage.MetaBlock && (s.node.Gone || s.isLeftOfGoal(btreepage.HighKeyLine))
+// isRightOfPage reports whether a goal lies beyond a page's upper bound.
+func (s *Scan) isRightOfPage(g *goal, node *btreepage.Node) bool {
+	return node.Right != btreepage.MetaBlock && (node.Gone || s.isLeftOf(g, node.Page, btreepage.HighKeyLine))
 }
+
+func (s *Scan) goalIsRightOfPage() bool { return s.isRightOfPage(&s.goal, &s.node) }
 
 // descend moves to the goal: from the root, or from the last leaf's parent if the goal lies under that too.
 // At each level it follows right links, since a split that a crash interrupted has no entry in its parent.
 func (s *Scan) descend() (err error) {
 	s.work.Searches++
-	s.parentLine = 0
-	if s.node = s.parent; s.backward || s.parent.Page == nil || s.goalIsRightOfPage() {
+	s.via.line, s.node = 0, s.via.parent
+	if s.backward || s.node.Page == nil || s.goalIsRightOfPage() {
 		if err = s.read(&s.node, s.root); err != nil {
 			return err
 		}
 		s.block = s.root
 	} else {
-		s.block = s.parentBlock
+		s.block = s.via.parentBlock
 	}
-	for place := float64(unknownPlace); ; {
+	for place := float32(unknownPlace); ; {
 		level, next, line := s.node.Level, s.node.Right, 0
 		switch {
 		case s.node.Gone:
@@ -157,7 +175,7 @@ func (s *Scan) descend() (err error) {
 		// An entry that has reached the goal spares a look at the high key.
 		switch {
 		case (s.node.Gone || line > s.node.Last) && s.goalIsRightOfPage():
-			place, s.parentLine = unknownPlace, 0
+			place, s.via.line = unknownPlace, 0
 		case s.node.Gone:
 			return sqlstate.Corrupt("the last page of a level is deleted")
 		case level == 0:
@@ -170,7 +188,8 @@ func (s *Scan) descend() (err error) {
 				return err
 			}
 			if level--; level == 0 {
-				s.parent, s.parentBlock, s.parentLine, place = s.node, s.block, line-1, s.placeBetween(line-1)
+				s.via = downlink{s.node, s.block, line - 1}
+				place = s.guessBetween(&s.goal, &s.via).place
 				s.prefetchLeaf(next, place)
 			}
 		}

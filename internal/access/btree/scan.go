@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/simd"
 	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
+	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/tid"
 )
 
@@ -40,24 +41,24 @@ type Scan struct {
 	root, block uint32
 	node        btreepage.Node
 	line        int
-	// parent is the last inner page above a leaf, if there has been one. leafLines is how full the last leaf was.
-	parent      btreepage.Node
-	parentBlock uint32
-	// parentLine leads from parent to the leaf that the last descent reached, or is 0 if no line does.
-	parentLine int
-	leafLines  int
-	key        []mark
-	goal       goal
-	// jumps counts those made on the current leaf.
-	jumps int
-	done  bool
-	err   error
+	// via leads to the leaf that the last descent reached. Its line is 0 if none does, and its page nil if there was no inner page.
+	via downlink
+	// leafLines is how full the last leaf was.
+	leafLines int
+	// spacing has a column if a stop has told how far apart the current leaf's keys lie.
+	spacing guess
+	key     []mark
+	goal    goal
+	// jumps counts those made on the current leaf, and taken the lines that matched in this call of Next.
+	jumps, taken int
+	done         bool
+	err          error
 
 	tids []tid.TID
 	keys keyReader
 	work Work
 
-	hop        hopper
+	ahead      lookahead
 	prefetcher simd.Prefetcher
 }
 
@@ -65,7 +66,7 @@ type Scan struct {
 func (s *Scan) Start(index *Index, search Search) error {
 	s.index, s.backward, s.claims, s.leaves = index, search.Backward, search.Claims, 0
 	s.done, s.err, s.work, s.block = true, nil, Work{}, btreepage.MetaBlock
-	s.parent.Page, s.hop.prepared, s.hop.pending = nil, false, nil
+	s.via.parent.Page, s.ahead.pending, s.ahead.length = nil, nil, 0
 	s.keys.start(index, search.Targets)
 	keys := search.Keys
 	for len(keys) > 0 && keys[len(keys)-1].IsAll() {
@@ -76,6 +77,7 @@ func (s *Scan) Start(index *Index, search Search) error {
 	}
 	s.axes = slices.Grow(s.axes[:0], len(keys))[:len(keys)]
 	s.key = slices.Grow(s.key[:0], len(keys))[:len(keys)]
+	s.goal.marks, s.ahead.goal.marks = slices.Grow(s.goal.marks[:0], len(keys)), slices.Grow(s.ahead.goal.marks[:0], len(keys))
 	s.steering, s.words = 0, appendWordColumns(s.words[:0], index.Columns[:len(keys)])
 	for i, wanted := range keys {
 		s.axes[i].prepare(&index.Columns[i], wanted, s.backward)
@@ -92,7 +94,8 @@ func (s *Scan) position() (err error) {
 	}
 	s.done = false
 	if s.goal.marks, s.goal.after = s.goal.marks[:0], false; s.steering > 0 {
-		s.goal.aimAtMatch(s.axes[:s.steering], nil, &s.axes[0].stretches[0].from)
+		from := &s.axes[0].stretches[0].from
+		s.goal.aimAtMatch(s.axes[:s.steering], nil, &from.mark, from.after)
 	}
 	return s.descend()
 }
@@ -113,39 +116,61 @@ func (s *Scan) Work() Work { return s.work }
 
 // Next returns the matches of one more leaf, or of several if they are few. They may be none, and live until the next call.
 func (s *Scan) Next() ([]tid.TID, error) {
-	s.tids, s.jumps = s.tids[:0], 0
+	s.tids, s.taken = s.tids[:0], 0
 	s.keys.entries, s.keys.next = s.keys.entries[:0], 0
 	s.mine = s.claims == nil || s.claims.CompareAndSwap(s.leaves, s.leaves+1)
 	s.leaves++
-	if len(s.hop.pending) > 0 && !s.done {
-		if err := s.hopOn(); err != nil {
+	for !s.done {
+		if err := s.takeLeaf(); err != nil {
 			return nil, s.located(err)
 		}
-		return s.tids, s.located(s.err)
-	}
-	if !s.done && !s.onPage() {
-		if err := s.stepToSibling(); err != nil {
-			return nil, s.located(err)
-		}
-	}
-	for leaf := s.block; !s.done && s.block == leaf && s.onPage(); {
-		if err := s.advance(); err != nil {
-			return nil, s.located(err)
+		// Going on while stops are left spares a call for each, and the list's end bounds the work.
+		const mostLines = 128
+		if s.taken >= mostLines || len(s.ahead.pending) < 2 || !s.onPage() {
+			break
 		}
 	}
 	return s.tids, s.located(s.err)
 }
 
+// takeLeaf goes through the current leaf or, from its end, through the next.
+func (s *Scan) takeLeaf() error {
+	s.jumps = 0
+	if !s.onPage() {
+		if err := s.stepToSibling(); err != nil {
+			return err
+		}
+	}
+	for leaf := s.block; !s.done && s.block == leaf && s.onPage(); {
+		if err := s.advance(); err != nil {
+			return err
+		}
+	}
+	return s.err
+}
+
 func (s *Scan) onPage() bool { return s.line >= s.node.First && s.line <= s.node.Last }
 
-func (s *Scan) readKey(line, columns int) error {
-	t, err := indextuple.At(s.node.Page, line)
-	if err != nil {
+// readKey decodes the first columns of an entry or a pivot into s.key.
+func (s *Scan) readKey(p *page.Page, line, columns int) error {
+	t, err := indextuple.At(p, line)
+	if err != nil || columns == 0 {
 		return err
 	}
+	key, present := s.key[:columns], btreepage.KeyCount(t, columns)
+	if present == columns && columns <= len(s.words) && !t.HasNulls() && len(t) >= s.words[columns-1].end {
+		for i := range key {
+			key[i].rank, key[i].value.Word = isValue, s.words[i].load(t)
+		}
+		return nil
+	}
 	values := t.Values()
-	for i := range columns {
-		if err := s.axes[i].readMark(&values, &s.key[i]); err != nil {
+	for i := range key {
+		key[i].rank = truncated
+		if i >= present {
+			continue
+		}
+		if err := s.axes[i].readMark(&values, &key[i]); err != nil {
 			return err
 		}
 	}
@@ -155,24 +180,20 @@ func (s *Scan) readKey(line, columns int) error {
 // advance looks at the current entry, and moves past it: over the run of
 // matches that it starts, or on to where the next match could be.
 func (s *Scan) advance() error {
-	if err := s.readKey(s.line, s.steering); err != nil {
+	if err := s.readKey(s.node.Page, s.line, s.steering); err != nil {
 		return err
 	}
-	axes := s.axes[:s.steering]
-	s.goal.marks, s.goal.after = s.goal.marks[:0], true
-	for i := range axes {
-		switch wanted := axes[i].stretchFor(&s.key[i]); {
-		case wanted == nil:
-			return s.leavePrefix(i)
-		case axes[i].precedes(&s.key[i], &wanted.from):
-			s.goal.aimAtMatch(axes, s.key[:i], &wanted.from)
-			return s.jump()
-		default:
-			s.goal.aim(s.key[:i], &wanted.to)
-		}
+	switch s.goal.aimPast(s.axes[:s.steering], s.key) {
+	case noneLeft:
+		s.done = true
+		return nil
+	case noneMatch:
+		return s.jump()
+	case allMatch:
 	}
 	first := s.line
 	s.line = s.firstAtGoal()
+	s.taken += max(s.line-first, first-s.line)
 	if !s.mine {
 		return nil
 	}
@@ -188,40 +209,43 @@ func (s *Scan) advance() error {
 	return err
 }
 
-// leavePrefix jumps past the entries that share the current one's first n
-// columns, or ends the scan if those columns have no later value that is wanted.
-func (s *Scan) leavePrefix(n int) error {
-	for ; n > 0; n-- {
-		a := &s.axes[n-1]
-		if last := &a.stretches[len(a.stretches)-1].to; a.compare(&s.key[n-1], &last.mark) < 0 {
-			s.goal.aimAtMatch(s.axes[:s.steering], s.key[:n-1], &cut{s.key[n-1], true})
-			return s.jump()
-		}
-	}
-	s.done = true
-	return nil
-}
-
 // jump moves to the goal. After several jumps within one leaf there is little
 // to skip, so it reads the next leaf rather than descend again.
 func (s *Scan) jump() error {
 	const crowded = 4
 	s.jumps++
-	// The high key tells in one comparison that a search of this leaf would be in vain.
-	if s.backward || s.jumps >= crowded || !s.goalIsRightOfPage() {
-		if s.line = s.firstAtGoal(); s.onPage() || !s.backward || s.jumps >= crowded {
+	from, line := s.block, s.line
+	hopped, err := s.hop()
+	if err == nil && !hopped {
+		if s.jumpWithinLeaf(s.jumps >= crowded) {
 			return nil
 		}
+		err = s.descend()
 	}
-	from := s.block
-	if err := s.descend(); err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if s.block == from && s.onPage() {
+	case s.block == from && s.onPage() && (!hopped || s.line <= line):
+		// Only a hop may come back, to a leaf that has no downlink.
 		return errOutOfOrder
+	case !s.backward && len(s.ahead.pending) == 0 && s.via.line != 0:
+		return s.listStops()
 	}
-	s.startHopping()
 	return nil
+}
+
+// jumpWithinLeaf moves to the goal if that is on the current leaf or, if mayRunOff is set, to the leaf's end. It reports whether it did.
+func (s *Scan) jumpWithinLeaf(mayRunOff bool) bool {
+	if s.backward {
+		s.line = s.firstAtGoal()
+		return s.onPage() || mayRunOff
+	}
+	// The high key tells in one comparison that a search of this leaf would be in vain.
+	if !mayRunOff && s.goalIsRightOfPage() {
+		return false
+	}
+	s.line = s.gallop(&s.goal, s.node.Page, s.line+1, s.node.Last+1, s.nearGoal())
+	return true
 }
 
 // take collects the TIDs of lines first to last that also pass the unordered columns' conditions.
@@ -230,7 +254,7 @@ func (s *Scan) take(first, last int) (err error) {
 		return s.collect(first, last)
 	}
 	for line := first; line <= last && err == nil; line++ {
-		if err = s.readKey(line, len(s.axes)); err == nil && s.passesUnordered() {
+		if err = s.readKey(s.node.Page, line, len(s.axes)); err == nil && s.passesUnordered() {
 			err = s.collect(line, line)
 		}
 	}

@@ -36,7 +36,7 @@ func TestSkipScanOverLongRuns(t *testing.T) {
 		}
 	}
 
-	// The matches of each value of a lie on two leaves, and are followed by five leaves of NULLs, at which hopping ends.
+	// The matches of each value of a lie on two leaves, and are followed by five leaves of NULLs.
 	t.Run("FewLeavesAreReadInVain", func(t *testing.T) {
 		const sql, mostPages = "SELECT count(*) FROM gappy WHERE b > 100", 300
 		pair.Check(t, sql)
