@@ -19,7 +19,11 @@ func (r *registry) addJSONAggregates(typeName string) {
 			},
 			Mergeable: neverMergeable,
 		}
-		r.addAggregate(typeName+"_agg"+suffix+"(anyelement)", aggregate)
+		if typeName == "jsonb" {
+			r.addAggregate("jsonb_agg"+suffix+"(anyelement)", jsonbArrayAggregate(suffix != ""))
+		} else {
+			r.addAggregate("json_agg"+suffix+"(anyelement)", aggregate)
+		}
 		r.addAggregate(typeName+"_object_agg"+suffix+"(any,any)", aggregate)
 		r.addAggregate(typeName+"_object_agg_unique"+suffix+"(any,any)", checkingKeys(aggregate))
 	}

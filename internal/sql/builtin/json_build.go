@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/batch"
+	"github.com/pgsift/pgsift/internal/value/jsonb"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
@@ -16,19 +17,21 @@ var (
 // rowText appends the JSON text that a row of arguments makes.
 type rowText func(dst []byte, args []*batch.Vector, row uint16) ([]byte, error)
 
-// addJSONBuilders adds the functions that make documents. Those for jsonb parse what their twins for json write.
+// addJSONBuilders adds the functions that make documents. The rarer ones for jsonb parse what their twins for json write.
 func (r *registry) addJSONBuilders() {
 	r.add("to_json(anyelement)", jsonBuilder(convertedJSON))
-	r.add("to_jsonb(anyelement)", jsonBuilder(convertedJSON))
+	r.add("to_jsonb(anyelement)", toJSONB)
 	for _, signature := range [...]string{"array_to_json(anyarray", "row_to_json(record"} {
 		r.add(signature+")", jsonBuilder(convertedJSON))
 		r.add(signature+",bool)", jsonBuilder(convertedJSON))
 	}
+	for _, args := range [...]string{"()", "(any)"} {
+		r.add("json_build_array"+args, jsonBuilder(JSONOptions{}.array))
+		r.add("json_build_object"+args, jsonBuilder(JSONOptions{}.object))
+		r.add("jsonb_build_array"+args, buildJSONB(jsonb.Array))
+		r.add("jsonb_build_object"+args, buildJSONB(jsonb.Object))
+	}
 	for _, name := range [...]string{"json", "jsonb"} {
-		for _, args := range [...]string{"()", "(any)"} {
-			r.add(name+"_build_array"+args, jsonBuilder(JSONOptions{}.array))
-			r.add(name+"_build_object"+args, jsonBuilder(JSONOptions{}.object))
-		}
 		r.add(name+"_object(_text)", jsonBuilder(pairedJSONObject))
 		r.add(name+"_object(_text,_text)", jsonBuilder(pairedJSONObject))
 		r.add(name+"_strip_nulls("+name+")", jsonBuilder(strippedJSON))

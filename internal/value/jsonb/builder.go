@@ -209,7 +209,7 @@ func (b *Builder) sortMembers(c container) []member {
 	inOrder := true
 	for entry, at := c.first, uint32(0); entry < len(b.entries); entry += 2 {
 		key := children[at:][:b.entries[entry]]
-		inOrder = inOrder && (entry == c.first || compareKeys(last, key) < 0)
+		inOrder = inOrder && (entry == c.first || CompareKeys(last, key) < 0)
 		members, last = append(members, member{at, uint32(entry)}), key
 		at += b.entries[entry] + b.entries[entry+1]&entrySizeMask
 	}
@@ -217,7 +217,7 @@ func (b *Builder) sortMembers(c container) []member {
 		return members
 	}
 	slices.SortFunc(members, func(x, y member) int {
-		return cmp.Or(compareKeys(b.keyOf(x, children), b.keyOf(y, children)), cmp.Compare(y.entry, x.entry))
+		return cmp.Or(CompareKeys(b.keyOf(x, children), b.keyOf(y, children)), cmp.Compare(y.entry, x.entry))
 	})
 	return slices.CompactFunc(members, func(x, y member) bool { return string(b.keyOf(x, children)) == string(b.keyOf(y, children)) })
 }
@@ -271,24 +271,28 @@ func (v Value) AppendStored(dst []byte, pool *memctx.Pool) ([]byte, error) {
 	return dst, nil
 }
 
+// Child gives a container's child at a position. Its key is ignored in an array. Both need last only until the next call.
+type Child func(i int) (key []byte, value Value, err error)
+
+// AppendContainer appends the document that is an Array or an Object of so many children.
+func (b *Builder) AppendContainer(dst []byte, kind Kind, count int, child Child) ([]byte, error) {
+	b.start(dst)
+	made := b.open(kind)
+	for i := 0; i < count && b.err == nil; i++ {
+		key, value, err := child(i)
+		b.fail(err)
+		b.add(made, key, value)
+	}
+	b.close(made)
+	return b.finish()
+}
+
 // AppendObject appends the document that has a value for each of some keys.
 func (b *Builder) AppendObject(dst []byte, keys []string, values ...Value) ([]byte, error) {
-	b.start(dst)
-	object := b.open(Object)
-	for i := 0; i < len(keys) && b.err == nil; i++ {
-		b.add(object, []byte(keys[i]), values[i])
-	}
-	b.close(object)
-	return b.finish()
+	return b.AppendContainer(dst, Object, len(keys), func(i int) ([]byte, Value, error) { return []byte(keys[i]), values[i], nil })
 }
 
 // AppendArray appends the document that is an array of elements.
 func (b *Builder) AppendArray(dst []byte, elements []Value) ([]byte, error) {
-	b.start(dst)
-	array := b.open(Array)
-	for i := 0; i < len(elements) && b.err == nil; i++ {
-		b.add(array, nil, elements[i])
-	}
-	b.close(array)
-	return b.finish()
+	return b.AppendContainer(dst, Array, len(elements), func(i int) ([]byte, Value, error) { return nil, elements[i], nil })
 }

@@ -57,8 +57,8 @@ func compareValues(a, b Value, order func(a, b []byte) int, depth int) (result i
 	return 0, left.err == nil && right.err == nil
 }
 
-// compareKeys is the order in which an object's members are stored.
-func compareKeys(a, b []byte) int {
+// CompareKeys is the order in which an object's members are stored.
+func CompareKeys(a, b []byte) int {
 	if len(a) != len(b) {
 		return cmp.Compare(len(a), len(b))
 	}

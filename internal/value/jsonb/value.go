@@ -150,7 +150,7 @@ func (v Value) Field(key []byte) (field Value, found bool, err error) {
 		if err != nil {
 			return Value{}, false, err
 		}
-		if compareKeys(first.bytes, key) <= 0 {
+		if CompareKeys(first.bytes, key) <= 0 {
 			low = middle
 		} else {
 			high = middle

@@ -62,6 +62,11 @@ type view struct {
 	negative bool
 }
 
+// IsSpecial reports whether a stored value is NaN or an infinity.
+func IsSpecial(stored []byte) bool {
+	return len(stored) >= 2 && binary.LittleEndian.Uint16(stored)&formMask == formSpecial
+}
+
 func shortWeight(header uint16) int { return int(int8(header<<1) >> 1) }
 
 func shortScale(header uint16) int { return int(header >> shortScaleShift & shortMaxScale) }
