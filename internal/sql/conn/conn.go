@@ -15,6 +15,7 @@ import (
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/parse"
+	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/sql/routine"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -333,11 +334,20 @@ func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
 	at := func(moment string) (*catalog.Database, catalog.Path, error) {
 		return under.beside(moment, style.Datetime.Now)
 	}
+	planning := under.Settings
+	planning.WorkMem = workMemWithin(e.pool.Stats().Limit(), planning)
 	return query.Env{
 		Bind:     bind.Env{DB: db, At: at, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables, Routines: c.routines},
-		Settings: under.Settings, Generation: under.generation, BatchRows: int(under.batchRows),
+		Settings: planning, Generation: under.generation, BatchRows: int(under.batchRows),
 		Cluster: db.Cluster(), Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
 	}, err
+}
+
+// workMemWithin lowers work_mem so that a step spills before it meets the memory limit. Each
+// participant may use twice its budget, and the step that reads from it as much again.
+func workMemWithin(limit int64, s plan.Settings) int64 {
+	const budgetsEach, least = 4, 1 << 20
+	return min(s.WorkMem, max(limit/(budgetsEach*(s.MaxWorkers+1)), least))
 }
 
 // lossesUnder returns where a statement counts what it skips, or nil if it skips nothing.

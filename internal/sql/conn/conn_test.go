@@ -111,7 +111,10 @@ func TestConnections(t *testing.T) {
 		if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
 			t.Errorf("the temporary folder holds %v (%v)", left, err)
 		}
-		requireCode(t, pair, "SET work_mem = '1GB'; SELECT * FROM t ORDER BY word", sqlstate.OutOfMemory)
+		// The limit holds work_mem down, but one group's state cannot spill.
+		pair.Run(t, "SET work_mem = '1GB'")
+		pair.Check(t, "SELECT * FROM t ORDER BY word")
+		requireCode(t, pair, "SELECT string_agg(repeat(word, 20), '') FROM t", sqlstate.OutOfMemory)
 		requireRows(t, pair, "SELECT count(*) FROM t", "200000")
 	})
 	t.Run("ServerStartsMeanwhile", func(t *testing.T) {
