@@ -65,8 +65,12 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 }
 
 func (c *Cursor) newSharedAggregate(n *plan.Aggregate, who participant) (operator, error) {
-	return c.newSharedSink(n, n.Input, who, func(participants int) (*sharedSink, error) {
-		table, err := grouping.New(c.Mem, n.Config.In(c.ctx), participants)
+	return c.newSharedSink(n, n.Input, who, func(feeders []*progress) (*sharedSink, error) {
+		config := n.Config.In(c.ctx)
+		if n.Exchanged && max(len(feeders), who.teamSize()) > 1 {
+			config.Place = func(participant int) uint64 { return uint64(feeders[participant].latest()) }
+		}
+		table, err := grouping.New(c.Mem, config, len(feeders))
 		if err != nil {
 			return nil, err
 		}

@@ -203,8 +203,8 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 	}
 	var work btree.Work
 	switch {
-	case node.BTree != nil && share.Parts > 1 && node.BTree.Ordered > 0 && len(node.Keys) > 0 && len(node.Keys[0].Ranges) >= fewestDividedRanges:
-		return plan.InIndex(node.Index, m.searchPieces(into, node, share.Parts, counters))
+	case node.BTree != nil && node.BTree.Ordered > 0 && len(node.Keys) > 0 && len(node.Keys[0].Ranges) >= fewestDividedRanges:
+		return plan.InIndex(node.Index, m.searchPieces(into, node, max(share.Parts, 1), counters))
 	case node.BTree != nil:
 		if err = s.btree.Start(node.BTree, btree.Search{Keys: node.Keys, Claims: m.claimsOn(node)}); err == nil {
 			err = m.drain(into, &s.btree, counters)
@@ -229,12 +229,16 @@ func (m *bitmapMaker) search(into *tidbitmap.Bitmap, node *plan.Bitmap, share ke
 // fewestDividedRanges is the length of a list of keys from which it is more work to find them than to take their TIDs.
 const fewestDividedRanges = 512
 
+// mostPieceRanges keeps a search's own copy of its keys in the processor's cache.
+const mostPieceRanges = 2048
+
 // searchPieces searches a B-tree for those pieces of a long list of keys that this participant is the first to claim.
 func (m *bitmapMaker) searchPieces(into *tidbitmap.Bitmap, node *plan.Bitmap, participants int, counters *Counters) error {
 	scan, all, keys := &m.scan.btree, node.Keys[0], slices.Clone(node.Keys)
-	size := len(all.Ranges)/(morselsEach*participants) + 1
+	size := min(len(all.Ranges)/(morselsEach*participants)+1, mostPieceRanges)
+	claims := cmp.Or(m.claimsOn(node), new(atomic.Int64))
 	for {
-		first := size * int(m.claimsOn(node).Add(1)-1)
+		first := size * int(claims.Add(1)-1)
 		if first >= len(all.Ranges) {
 			return nil
 		}

@@ -104,16 +104,22 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 
 // feeders builds the inputs of a sink.
 func (c *Cursor) feeders(input plan.Node, who participant) ([]operator, error) {
+	inputs, _, err := c.placedFeeders(input, who, false)
+	return inputs, err
+}
+
+// placedFeeders is feeders for a sink that, if keepsOrder is set, restores a Gather's order itself from each input's progress. That may be nil.
+func (c *Cursor) placedFeeders(input plan.Node, who participant, keepsOrder bool) ([]operator, []*progress, error) {
 	who = who.stopping(false)
-	if gather, ok := input.(*plan.Gather); ok && !gather.InOrder {
-		inputs, _, err := c.assemble(gather, who)
+	if gather, ok := input.(*plan.Gather); ok && (keepsOrder || !gather.InOrder) {
+		inputs, progresses, err := c.assemble(gather, who)
 		for i := 0; i < len(inputs) && c.Profile != nil; i++ {
 			inputs[i] = &counted{operator: inputs[i], counters: c.Profile.counters(&gather.Step, i)}
 		}
-		return inputs, err
+		return inputs, progresses, err
 	}
 	only, err := c.build(input, who)
-	return []operator{only}, err
+	return []operator{only}, []*progress{nil}, err
 }
 
 func (c *Cursor) feed(into sink, input operator, participant int) error {

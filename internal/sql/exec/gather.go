@@ -29,6 +29,13 @@ type progress struct {
 	reading bool
 }
 
+func (p *progress) latest() place {
+	if p == nil {
+		return 0
+	}
+	return p.place
+}
+
 func (p *progress) nextInput() {
 	if p != nil {
 		*p = progress{place: (p.place>>(morselBits+leafBits) + 1) << (morselBits + leafBits)}

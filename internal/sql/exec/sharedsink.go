@@ -31,15 +31,16 @@ type sinkScan struct {
 	begun    bool
 }
 
-// newSharedSink calls create for the team's first participant, with the number of those that will feed it.
-func (c *Cursor) newSharedSink(node, input plan.Node, who participant, create func(participants int) (*sharedSink, error)) (operator, error) {
+// newSharedSink calls create for the team's first participant, with the progress of each that will feed it.
+func (c *Cursor) newSharedSink(node, input plan.Node, who participant, create func(feeders []*progress) (*sharedSink, error)) (operator, error) {
 	shared := who.team.sinks[node]
 	if shared == nil {
-		inputs, err := c.feeders(input, who.alone())
+		aggregate, _ := node.(*plan.Aggregate)
+		inputs, progresses, err := c.placedFeeders(input, who.alone(), aggregate != nil && aggregate.Exchanged)
 		if err != nil {
 			return nil, err
 		}
-		if shared, err = create(len(inputs)); err != nil {
+		if shared, err = create(progresses); err != nil {
 			return nil, err
 		}
 		shared.inputs, who.team.sinks[node] = inputs, shared

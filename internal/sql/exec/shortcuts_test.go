@@ -41,7 +41,9 @@ func TestShortcutsGiveTheServersAnswers(t *testing.T) {
 		"WITH w AS MATERIALIZED (SELECT id, price::float8 / 7 AS part FROM s ORDER BY id) SELECT sum(part * ln(id)) FROM w",
 		`WITH RECURSIVE r (i, v) AS (SELECT 1, NULL::int UNION ALL SELECT i + 1, nullif(coalesce(v, 0) + n, 4) FROM r, LATERAL (SELECT 1 UNION ALL SELECT 2 WHERE i % 9 = 0) x (n)
 			WHERE i < 60 AND (i % 9 <> 3 OR n = 1) AND (SELECT count(*) FROM s WHERE id = i) > 0) TABLE r`,
-		"SELECT small, percentile_cont(ARRAY[0, 0.37, 1]) WITHIN GROUP (ORDER BY price), percentile_disc(0) WITHIN GROUP (ORDER BY wide) FROM s GROUP BY 1",
+		"SELECT small, percentile_cont(ARRAY[0, 0.37, 1]) WITHIN GROUP (ORDER BY price), percentile_disc(0) WITHIN GROUP (ORDER BY wide) FROM s GROUP BY 1 ORDER BY 1",
+		"SELECT id % 5000, string_agg(note, '' ORDER BY kind, id), count(DISTINCT small), mode() WITHIN GROUP (ORDER BY kind) FROM s GROUP BY 1 ORDER BY 1",
+		"SELECT id, to_jsonb(s), jsonb_build_object('n', note, 'a', jsonb_build_array(price, s, ARRAY[pair[:1]]), 'n', kind) FROM s WHERE id % 7 = 0",
 	}
 	for _, sql := range queries {
 		expectations = append(expectations, pair.Expect(sql))

@@ -187,6 +187,9 @@ func (d *describer) aggregate(n *plan.Aggregate) *item {
 		if n.Strategy == plan.Streamed {
 			it.title = "Streaming HashAggregate"
 		}
+		if n.Exchanged {
+			it.title = "Partitioned HashAggregate"
+		}
 		it.work = func(c *exec.Counters) []property {
 			if c.Batches == 0 {
 				return nil // The leader has the figures of a table that all read.

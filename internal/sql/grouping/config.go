@@ -5,7 +5,7 @@
 // in memory as far as WorkMem allows and then on disk. Small sets are merged into one as their participants finish.
 // Large ones are divided like the rows, and each reader then groups one partition at a time, with no lock.
 //
-// With one participant, an aggregate that depends on order sees each group's rows in input order, and the output's order is the same in every run.
+// With one participant, or in an exchange, an aggregate that depends on order sees each group's rows in input order, and the output's order is the same in every run.
 package grouping
 
 import (
@@ -32,6 +32,9 @@ type Config struct {
 	Sets []Set
 	// Sorted says that the input has few groups, which must come out in the order in which they came in. None is spilled.
 	Sorted bool
+	// Place is nil unless rows are exchanged, which needs keys and no Sets. It returns where a participant's
+	// latest batch stands in the serial order of the input. A participant's places never fall.
+	Place func(participant int) uint64
 	// InputRows is how many are expected. Unless it is set, a set is full only at WorkMem.
 	InputRows float64
 	// WorkMem is for each participant, and again for the partitions that it holds, and for each DISTINCT or ordered aggregate.
@@ -87,7 +90,7 @@ func (c *Config) merges() bool {
 }
 
 // Parallel reports whether the result's text is the same however the input is
-// divided. If it is not, a Table must have one participant.
+// divided. If it is not, a Table must have one participant, or exchange its rows.
 func (c Config) Parallel() bool {
 	for i, t := range c.Columns[:len(c.Keys)] {
 		if !printsAlike(t, c.Keys[i]) {

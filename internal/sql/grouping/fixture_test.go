@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/rowstore"
 	"github.com/pgsift/pgsift/internal/value/batch"
@@ -134,25 +136,29 @@ func fill(random *rand.Rand, b *batch.Batch, rows []row) []row {
 	return rows
 }
 
-// load divides rows among the table's participants, which run concurrently.
+// load deals stretches of rows to the table's participants, which run concurrently. In an exchange, a stretch's number is its place.
 func load(ctx context.Context, table *Table, rows []row, seed uint64) error {
 	mem := memctx.NewPool().NewContext("input", memctx.Bump)
 	defer mem.Delete()
 	random, errs := rand.New(rand.NewPCG(seed, 0)), make([]error, len(table.sets))
+	stretches := slices.Collect(slices.Chunk(rows, 1+len(rows)/(1+random.IntN(12))))
+	takers := slice.Map(stretches, func([]row) int { return random.IntN(len(errs)) })
+	columns, places := table.config.Columns, make([]uint64, len(errs))
+	if table.config.Place != nil {
+		columns = columns[:len(columns)-1]
+		table.config.Place = func(participant int) uint64 { return places[participant] }
+	}
 	var running sync.WaitGroup
 	for participant := range errs {
-		n := len(rows)
-		if participant < len(errs)-1 {
-			n = n * random.IntN(4) / 4
-		}
-		share := rows[:n]
-		rows = rows[n:]
 		running.Go(func() {
 			random := rand.New(rand.NewPCG(seed, uint64(participant)))
-			vectors, err := rowstore.NewVectors(mem.NewChild("vectors", memctx.Bump), table.config.Columns)
-			for b := (&batch.Batch{Columns: vectors}); err == nil && len(share) > 0; {
-				share = fill(random, b, share)
-				err = table.Add(ctx, participant, b)
+			vectors, err := rowstore.NewVectors(mem.NewChild("vectors", memctx.Bump), columns)
+			for place, share := range stretches {
+				places[participant] = uint64(place)
+				for b := (&batch.Batch{Columns: vectors}); err == nil && len(share) > 0 && takers[place] == participant; {
+					share = fill(random, b, share)
+					err = table.Add(ctx, participant, b)
+				}
 			}
 			if err == nil {
 				err = table.Seal(ctx, participant)

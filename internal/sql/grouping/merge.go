@@ -65,6 +65,9 @@ func (t *Table) arrangeOutput(ctx context.Context) error {
 		return nil
 	}
 	t.arranged = true
+	if t.config.Place != nil {
+		t.dropEmptyPartitions()
+	}
 	if len(t.divided) > 0 && t.runs == nil {
 		t.runs = make([][]spill.Run, t.config.partitions())
 	}

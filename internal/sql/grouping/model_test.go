@@ -200,6 +200,13 @@ func compareWithModel(t *testing.T, random *rand.Rand, keys []*types.Type, group
 		if spilled := stats.Batches > 1 && stats.DiskBytes > 0; len(want) > 5000 && !parallel && spilled != (config.WorkMem == smallWorkMem) {
 			t.Errorf("%+v for %d groups in %d bytes", stats, len(want), config.WorkMem)
 		}
+		if len(keys) > 0 {
+			exchanging := config
+			exchanging.Place = func(int) uint64 { return 0 } // load has the real one.
+			got, _, err := run(t.Context(), t, memctx.NewPool(), exchanging, 1+random.IntN(4), rows, random.Uint64())
+			check(t, err)
+			requireLines(t, got, want)
+		}
 	}
 }
 

@@ -56,7 +56,9 @@ func newOverflow(depth int) overflow {
 
 // hash returns, by row, what decides the partition of some loaded keys.
 func (s *groupSet) hash(rows batch.Rows) []int64 {
-	return s.keys.Hash(rows, s.overflow.seed, s.overflow.depth == 0 && s.table.config.partitions() == maxPartitions)
+	// An exchange may have so few groups that they are all neighbours.
+	keepsNeighbours := s.overflow.depth == 0 && s.table.config.partitions() == maxPartitions && s.exchange == nil
+	return s.keys.Hash(rows, s.overflow.seed, keepsNeighbours)
 }
 
 func (o *overflow) open(s *groupSet) {
@@ -64,7 +66,7 @@ func (o *overflow) open(s *groupSet) {
 	o.file = config.Temp.NewFile()
 	o.stored, o.onlyDecimals = s.mem.NewChild("spilled numerics", memctx.Bump), config.OnlyDecimals()
 	o.parts = o.file.NewPartitions(s.mem, spill.NewCodec(config.Columns), config.partitions())
-	if s.outgrewCache {
+	if s.outgrewCache || s.exchange != nil {
 		o.parts.Hold(s.table.mem.NewChild("group partitions", memctx.Bump), s.workMem)
 	}
 }
@@ -81,7 +83,7 @@ func (o *overflow) write(s *groupSet, columns []*batch.Vector, rows batch.Rows) 
 		}
 	}
 	err := o.parts.Write(columns, rows, s.hash(rows))
-	if s.bypassing && !o.parts.Holds() {
+	if s.bypassing && s.exchange == nil && !o.parts.Holds() {
 		// The groups may yet fit where the rows do not.
 		s.bypassing, s.full, s.cachedGroups = false, false, 0
 	}

@@ -174,10 +174,15 @@ func (r *Reader) group(ctx context.Context, whole *groupSet, partition int, runs
 	if whole != nil {
 		first, whole.full, whole.successor = whole, true, s.add
 	}
-	for _, run := range runs {
-		if err := r.replay(ctx, first, run); err != nil {
-			return err
+	if t.config.Place != nil {
+		err = r.replayInOrder(ctx, runs)
+	} else {
+		for i := 0; i < len(runs) && err == nil; i++ {
+			err = r.replay(ctx, first, runs[i].NewReader(s.mem))
 		}
+	}
+	if err != nil {
+		return err
 	}
 	r.lastCount = s.count()
 	t.batches.Add(1)
@@ -199,8 +204,13 @@ func (r *Reader) mergeMembers(ctx context.Context, partition int) error {
 	return nil
 }
 
-func (r *Reader) replay(ctx context.Context, s *groupSet, run spill.Run) error {
-	for reader := run.NewReader(r.current.mem); ctx.Err() == nil; {
+// spilledRows is a spill.Reader or a spill.Merger.
+type spilledRows interface {
+	Read(columns []*batch.Vector) (batch.Rows, error)
+}
+
+func (r *Reader) replay(ctx context.Context, s *groupSet, reader spilledRows) error {
+	for ctx.Err() == nil {
 		rows, err := reader.Read(r.replayed)
 		if rows == nil {
 			return err

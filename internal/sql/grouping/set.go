@@ -33,6 +33,8 @@ type groupSet struct {
 	successor func(context.Context, []*batch.Vector, batch.Rows) error
 	overflow  overflow
 
+	// exchange is nil unless the set takes no groups, and only writes rows to partitions.
+	exchange *exchange
 	// members is nil until the set is divided. It then has the groups of each partition, between two of memberBounds.
 	members      []int32
 	memberBounds []int

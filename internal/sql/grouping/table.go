@@ -69,6 +69,9 @@ func (t *Table) init() (err error) {
 		}
 		t.keys[i].Dependent = t.config.Dependent != nil && t.config.Dependent[i]
 	}
+	if t.config.Place != nil {
+		t.config.Columns = append(slices.Clip(t.config.Columns), placeType)
+	}
 	return t.start(0)
 }
 
@@ -78,6 +81,9 @@ func (t *Table) start(participant int) error {
 		return err
 	}
 	t.sets[participant] = s
+	if t.config.Place != nil {
+		return s.startExchange()
+	}
 	if len(t.sets) == 1 || t.config.merges() {
 		s.cachedGroups = t.config.cachedGroups()
 	}
@@ -98,10 +104,14 @@ func (t *Table) Add(ctx context.Context, participant int, b *batch.Batch) error 
 			return err
 		}
 	}
+	s := t.sets[participant]
 	if r := t.rollups[participant]; r != nil {
-		return r.add(ctx, t.sets[participant], b.Columns, b.Rows)
+		return r.add(ctx, s, b.Columns, b.Rows)
 	}
-	return t.sets[participant].add(ctx, b.Columns, b.Rows)
+	if s.exchange != nil {
+		return s.add(ctx, s.exchange.placed(b, t.config.Place(participant)), b.Rows)
+	}
+	return s.add(ctx, b.Columns, b.Rows)
 }
 
 // Seal ends a participant's input. Participants may call it concurrently, once each.
@@ -112,6 +122,10 @@ func (t *Table) Seal(ctx context.Context, participant int) error {
 	}
 	if err := t.keepOverflow(&s.overflow); err != nil {
 		return err
+	}
+	if s.exchange != nil {
+		s.close()
+		return nil
 	}
 	if r := t.rollups[participant]; r != nil {
 		if err := r.finish(ctx, s); err != nil {

@@ -143,12 +143,17 @@ func (f *RuntimeFilter) Seal() {
 	}
 }
 
-// Keys returns a new list of the keys that are not NULL, perhaps with repeats. Words ascend. It is nil if they are more than most.
-func (f *RuntimeFilter) Keys(most int) []types.Datum {
+// Keys returns a new list of the keys that are not NULL, perhaps with repeats. Words ascend.
+// It is nil if they are more than most, or than the pool has room for.
+func (f *RuntimeFilter) Keys(pool *memctx.Pool, most int) []types.Datum {
 	if f.overflowed || most == 0 || len(f.words) > most || f.hashed && len(f.listed) < len(f.words) {
 		return nil
 	}
-	keys := make([]types.Datum, len(f.words))
+	keys, err := memctx.Grow(pool, []types.Datum{}, len(f.words))
+	if err != nil {
+		return nil
+	}
+	keys = keys[:len(f.words)]
 	if f.hashed {
 		copy(keys, f.listed)
 		return keys

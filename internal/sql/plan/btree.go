@@ -38,7 +38,14 @@ func (t *table) share(wanted keyset.Set, key *searchKey) float64 {
 	} else if d.IsKnown() && t.columns[key.slot].Type.Kind != key.typ.Kind {
 		d.Found = nil
 	}
-	return d.Share(wanted, key.typ.Kind, key.compare)
+	share := d.Share(wanted, key.typ.Kind, key.compare)
+	// ANALYZE finds far too few values in a large clustered column. The join's other side may know better.
+	for _, joined := range t.joined {
+		if joined.among > 0 && key.isColumn(joined.column) {
+			share = min(share, float64(len(joined.values))/joined.among)
+		}
+	}
+	return share
 }
 
 // btreeSearch is how a B-tree would serve some conditions.

@@ -53,6 +53,8 @@ const (
 	localeKeyCost = 0.25
 	// groupOutputCost is for one group of an aggregate: merging it, and reading it out.
 	groupOutputCost = 0.05
+	// exchangedRowCost is for reading a row from its partition, and for what its aggregates do with it.
+	exchangedRowCost = 0.08
 	// sortOutputCost is the same for a sorted row.
 	sortOutputCost   = 0.02
 	windowCallCost   = 0.02

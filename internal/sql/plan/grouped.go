@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/slice"
+	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/sql/builtin"
 	"github.com/pgsift/pgsift/internal/sql/expr"
 	"github.com/pgsift/pgsift/internal/sql/grouping"
@@ -84,7 +85,30 @@ func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	}
 	source, inputs = p.sets(source, inputs)
 	node := p.aggregate(p.compute(source, inputs), inputs[:keys], config)
+	node.gainsByExchange = p.gainsByExchange(node, calls, inputs)
 	return rows{node, slots}
+}
+
+// gainsByExchange reports whether a grouping has enough work that no merge of states could divide.
+func (s *statement) gainsByExchange(a *Aggregate, calls []*expr.Aggregate, inputs []*expr.Expr) bool {
+	const manyGroups, fewRepeats, someGroups = 1 << 17, 8, 16
+	if len(a.Keys) == 0 || a.Config.Sets != nil || !slice.All(calls, func(call *expr.Aggregate) bool { return catalog.IsBuiltin(call.Function.OID) }) {
+		return false
+	}
+	if !a.Divisible && (a.Rows >= manyGroups || s.ParallelSetupCost == 0) {
+		return true
+	}
+	rows := a.Input.Estimate().Rows
+	return a.Rows > 1 && slices.ContainsFunc(a.Config.Aggregates, func(call grouping.Aggregate) bool {
+		if call.Distinct {
+			// Otherwise each participant does better to drop its own repeats.
+			args := slice.Map(call.Args, func(column int) *expr.Expr { return inputs[column] })
+			return a.Rows >= someGroups && s.groupCount(slices.Concat(a.Keys, args), rows)*fewRepeats >= rows
+		}
+		result := call.Site.Result.Kind
+		collects := !result.InWord() && result != types.Numeric
+		return !call.Implementation.Mergeable(call.Site) && (len(call.Order) > 0 || collects)
+	})
 }
 
 // mostComparedKeys bounds the time of dependentKeys, which is quadratic.
@@ -144,7 +168,7 @@ func guarded(arg, filter *expr.Expr) *expr.Expr {
 	return choice
 }
 
-func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Config) Node {
+func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Config) *Aggregate {
 	config.WorkMem, config.Temp = s.WorkMem, s.Temp
 	below := input.Estimate()
 	config.InputRows = below.Rows

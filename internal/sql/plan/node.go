@@ -185,7 +185,9 @@ type Aggregate struct {
 	Config grouping.Config
 	// Divisible is set if the result is the same however the input is divided and ordered.
 	Divisible bool
-	Strategy  Strategy
+	// Exchanged is set if each group's rows are all brought to one participant, in their serial order. gainsByExchange says whether that pays.
+	Exchanged, gainsByExchange bool
+	Strategy                   Strategy
 }
 
 // Strategy says when an Aggregate gives a group.

@@ -127,6 +127,19 @@ func (p *parallelizer) beneath(node Node, r reader) {
 	}
 }
 
+// feed plans the input of an aggregate whose groups several participants read.
+func (p *parallelizer) feed(n *Aggregate, r reader) {
+	n.Exchanged = n.gainsByExchange
+	if n.Divisible || !n.Exchanged {
+		p.beneath(n, r)
+		return
+	}
+	all := reader{inOrder: true, share: 1}
+	if !isSameForAll(n.Input) || !p.gather(&n.Input, all, n.Cost-n.Input.Estimate().Cost, true) {
+		p.read(&n.Input, all)
+	}
+}
+
 // build plans a join's build side. The order of its rows is that in which a probe row meets them.
 func (p *parallelizer) build(join *HashJoin, r reader) {
 	if r.inOrder {
@@ -197,6 +210,9 @@ func (p *parallelizer) pipelineOf(node Node) (line pipeline) {
 		mayBeOrdered := n.Keys != nil && n.Keys.orders != nil
 		return pipeline{!isOrdered && !mayBeOrdered && len(n.Members) <= maxGatheredLeaves, n.Cost}
 	case *Aggregate:
+		if n.Strategy == Hashed && n.gainsByExchange {
+			return pipeline{true, n.Input.Estimate().Rows * exchangedRowCost}
+		}
 		return pipeline{n.Strategy == Hashed && n.Divisible && n.Rows >= p.fewestSharedRows(), n.Rows * groupOutputCost}
 	case *Sort:
 		isWhole := n.Presorted == 0 && n.Config.Offset == 0 && n.Config.Limit == NoLimit
@@ -259,7 +275,10 @@ func (p *parallelizer) divide(node Node, r reader, participants int) {
 			p.share(n.Keys.unsearched, participants)
 		}
 		return
-	case *Aggregate, *Sort, *SharedScan:
+	case *Aggregate:
+		p.feed(n, r)
+		return
+	case *Sort, *SharedScan:
 		p.beneath(n, r)
 		return
 	case *Window, *Unique:

@@ -131,7 +131,7 @@ func (p *planner) comparison(e *expr.Expr, key *searchKey, negated bool) restric
 	}
 	for _, joined := range p.joined {
 		if value == joined.standIn && key.isColumn(column) {
-			return anyJoined(key, e.Call, joined)
+			return p.anyJoined(key, e.Call, joined)
 		}
 	}
 	if !key.isColumn(column) || !value.IsConst() || negated && outcomes == 0 {
@@ -212,13 +212,16 @@ func (p *planner) anyOf(e *expr.Expr, key *searchKey) restriction {
 }
 
 // anyJoined returns the restriction of a column to the keys of a join. They may be many.
-func anyJoined(key *searchKey, call *expr.Call, joined joinedKeys) restriction {
+func (p *planner) anyJoined(key *searchKey, call *expr.Call, joined joinedKeys) restriction {
 	if family(key.typ.Kind) != family(joined.standIn.Type.Kind) || !key.equatesAs(call.Collation) {
 		return restriction{}
 	}
 	values := joined.values
 	slices.SortFunc(values, key.compare)
-	ranges := make([]keyset.Range, 0, len(values))
+	ranges, err := memctx.Grow(p.Style.Pool, []keyset.Range(nil), len(values))
+	if err != nil {
+		return restriction{}
+	}
 	for i, value := range values {
 		if i == 0 || key.compare(values[i-1], value) != 0 {
 			ranges = append(ranges, keyset.Range{Low: keyset.Edge{Side: keyset.Below, Value: value}, High: keyset.Edge{Side: keyset.Above, Value: value}})

@@ -50,17 +50,22 @@ type ScanFilter struct {
 	search *expr.Expr
 	// share is how many of the rows are expected to pass.
 	share float64
+	// among is 0, or how many values the side of the equality that has more has in its table.
+	among float64
 }
 
 // joinedKeys are the values that a stand-in has, in any order and with repeats.
 type joinedKeys struct {
 	standIn *expr.Expr
 	values  []types.Datum
+	// column is what they are compared with, and among is ScanFilter's.
+	column *expr.Expr
+	among  float64
 }
 
 const (
-	// maxSearchedKeys bounds the memory that a search takes outside the pool.
-	maxSearchedKeys = 100_000
+	// searchedKeyBytes is what a key takes in a list and as a range. So many as fewestSearchedKeys fit beside any work_mem.
+	searchedKeyBytes, fewestSearchedKeys = 112, 100_000
 	// fewestFilteredRows is the size of a scan below which a filter costs more than it can save.
 	fewestFilteredRows = 32
 )
@@ -98,11 +103,12 @@ func (s *statement) addRuntimeFilter(join *HashJoin, position int, reruns bool) 
 			s.preferFilter(scan, &use)
 		}
 		if s.EnableNestLoop && s.isIndexed(scan, key) {
-			use.SearchedKeys = searchedKeys(scan, key)
+			use.SearchedKeys = s.searchedKeys(scan, key)
 		}
 		if use.SearchedKeys > 0 {
 			// No constant may stand for the keys: it would match a partial index's predicate, or be looked up in a GIN index.
 			use.search = use.Equality.WithArgs([]*expr.Expr{key, asArgument(built, 0)})
+			use.among = max(s.distinctValues(use.Equality.Args[0]), s.distinctValues(use.Equality.Args[1]))
 			s.prepareSearch(scan, use, build.Rows)
 		} else if use.Column < 0 {
 			return
@@ -149,7 +155,7 @@ func sameBits(e *expr.Expr) int {
 }
 
 // searchedKeys returns for how many keys a search of an index may cost less than a scan as it stands.
-func searchedKeys(scan *Scan, key *expr.Expr) int {
+func (s *statement) searchedKeys(scan *Scan, key *expr.Expr) int {
 	each := float64(keySearchCost)
 	if slot := slotOf(key); slot >= 0 {
 		// Keys share pages, so this takes half of the pages that each leads to.
@@ -157,7 +163,8 @@ func searchedKeys(scan *Scan, key *expr.Expr) int {
 			each += d.Rows / d.Distinct() * (1 - d.Clustered()) * scatteredPageCost / 2
 		}
 	}
-	return int(min(scan.Cost/each, maxSearchedKeys))
+	fitting := max(s.WorkMem/searchedKeyBytes, fewestSearchedKeys)
+	return int(min(scan.Cost/each, float64(fitting)))
 }
 
 // prepareSearch lets a scan choose its path when it starts. EXPLAIN shows the one for a typical key, if few are expected.

@@ -166,7 +166,7 @@ func (a *Access) choose(mem *memctx.Context, values KeyValues, joined [][]types.
 		if list != nil {
 			test := s.Filters[i].search
 			conditions = append(conditions, test)
-			p.joined = append(p.joined, joinedKeys{test.Args[1], list})
+			p.joined = append(p.joined, joinedKeys{standIn: test.Args[1], values: list, column: test.Args[0], among: s.Filters[i].among})
 		}
 	}
 	leaves, err := p.leaves(s, conditions, keys.orders)

@@ -40,19 +40,26 @@ func (r *Reader) Read(columns []*batch.Vector) (batch.Rows, error) {
 
 // ReadRow returns the next row still encoded, or nil at the end.
 func (r *Reader) ReadRow() ([]byte, error) {
-	if len(r.unread) == 0 && len(r.run.held) > 0 {
-		r.unread, r.run.held = r.run.held[0], r.run.held[1:]
-	}
 	if len(r.unread) == 0 {
-		if r.next.length == 0 {
-			r.buffer.release()
-			return nil, nil
-		}
-		if err := r.readBlock(); err != nil {
+		if err := r.refill(); err != nil || len(r.unread) == 0 {
 			return nil, err
 		}
 	}
 	return r.take(), nil
+}
+
+// refill goes on to the next block, if this one is read. Only at the end of the run is nothing left unread.
+func (r *Reader) refill() error {
+	switch {
+	case len(r.unread) > 0:
+	case len(r.run.held) > 0:
+		r.unread, r.run.held = r.run.held[0], r.run.held[1:]
+	case r.next.length > 0:
+		return r.readBlock()
+	default:
+		r.buffer.release()
+	}
+	return nil
 }
 
 func (r *Reader) take() []byte {
