@@ -33,7 +33,7 @@ func dataDir(b *testing.B) string {
 
 // keptCluster returns a folder, in which it first builds a cluster from a script if there is none.
 func keptCluster(b *testing.B, dir, setup string, options ...pgtest.Option) string {
-	if _, err := os.Stat(filepath.Join(dir, "PG_VERSION")); err == nil {
+	if isCluster(dir) {
 		return dir
 	}
 	server := pgtest.Start(b, append(options, pgtest.InitDB("--wal-segsize=16"), pgtest.Config("maintenance_work_mem=1GB"))...)
@@ -42,10 +42,17 @@ func keptCluster(b *testing.B, dir, setup string, options ...pgtest.Option) stri
 	must(b, os.MkdirAll(filepath.Dir(dir), 0o755))
 	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial")
 	must(b, err)
-	must(b, os.CopyFS(partial, os.DirFS(server.Stop(b))))
+	// Unlike os.Rename, mv also crosses file systems.
+	must(b, exec.Command("mv", server.Stop(b), partial).Run())
 	_ = os.Remove(dir) // Rename refuses even an empty folder, and reports any other.
-	must(b, os.Rename(partial, dir))
+	must(b, os.Rename(filepath.Join(partial, filepath.Base(server.Dir())), dir))
+	must(b, os.Remove(partial))
 	return dir
+}
+
+func isCluster(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "PG_VERSION"))
+	return err == nil
 }
 
 // startPeer starts PostgreSQL at its best on a copy, with every table and index in its buffers.

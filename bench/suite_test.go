@@ -3,15 +3,9 @@ package bench
 import (
 	"cmp"
 	"database/sql"
-	"fmt"
 	"hash/maphash"
 	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	library "github.com/pgsift/pgsift"
-	"github.com/pgsift/pgsift/internal/base/slice"
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 )
@@ -162,44 +155,4 @@ func BenchmarkEveryday(b *testing.B) {
 	if ratios := runSuite(b, dir, "everyday/queries.sql", nil); ratios != nil {
 		redraw(b, bar{"everyday queries", 6, geometricMean(ratios)})
 	}
-}
-
-var duckDBTime = regexp.MustCompile(`Run Time \(s\): real ([\d.]+)`)
-
-// BenchmarkTPCH runs a workload derived from TPC-H, at the scale PGSIFT_BENCH_SCALE or 1. DuckDB reads a file of its own.
-func BenchmarkTPCH(b *testing.B) {
-	scale := cmp.Or(os.Getenv("PGSIFT_BENCH_SCALE"), "1")
-	dir := "../.cache/bench-tpch-" + scale
-	store := dir + ".duckdb"
-	if _, err := os.Stat(store); err != nil {
-		loadTPCH(b, scale, dir, store)
-	}
-	ratios := runSuite(b, dir, "tpch/queries.sql", func(query string) float64 {
-		out := pgtest.DuckDBOn(b, store, ".timer on\n"+strings.Repeat(query+"\n", 1+suiteRounds)+".timer off")
-		return 1000 * slices.Min(slice.Map(duckDBTime.FindAllStringSubmatch(out, -1), func(match []string) float64 {
-			seconds, err := strconv.ParseFloat(match[1], 64)
-			must(b, err)
-			return seconds
-		}))
-	})
-	if ratios != nil && scale == "1" {
-		redraw(b, bar{"TPC-H, scale 1", 10, geometricMean(ratios)})
-	}
-}
-
-func loadTPCH(b *testing.B, scale, dir, store string) {
-	rows := b.TempDir()
-	if out, err := exec.Command("go", "run", "-C", "tpch", ".", scale, rows).CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-	files, err := filepath.Glob(filepath.Join(rows, "*.tbl"))
-	must(b, err)
-	var copies strings.Builder
-	for _, file := range files {
-		fmt.Fprintf(&copies, "COPY %s FROM '%s' (DELIMITER '|');\n", strings.TrimSuffix(filepath.Base(file), ".tbl"), file)
-	}
-	schema := differential.ReadFile(b, "tpch/schema.sql")
-	keptCluster(b, dir, schema+strings.ReplaceAll(copies.String(), "COPY", `\copy`)+differential.ReadFile(b, "tpch/keys.sql"))
-	pgtest.DuckDBOn(b, store+".partial", schema+copies.String())
-	must(b, os.Rename(store+".partial", store))
 }
