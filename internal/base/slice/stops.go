@@ -18,8 +18,8 @@ func NewStops(below, first, second byte) Stops {
 	return Stops{eachByte * uint64(below), eachByte * uint64(first), eachByte * uint64(second)}
 }
 
-// in has the high bit of the first stop in a word, and none before it. Subtracting n sets a clear high bit only from a byte below n on.
-func (s Stops) in(word uint64) uint64 {
+// In has the high bit of the first stop in a word, and none before it. Subtracting n sets a clear high bit only from a byte below n on.
+func (s Stops) In(word uint64) uint64 {
 	a, b := word^s.first, word^s.second
 	return ((word-s.below)&^word | (a-eachByte)&^a | (b-eachByte)&^b) & highBits
 }
@@ -27,15 +27,15 @@ func (s Stops) in(word uint64) uint64 {
 // Span returns how many bytes of a text come before its first stop.
 func (s Stops) Span(text []byte) int {
 	if len(text) < 8 {
-		return min(bits.TrailingZeros64(s.in(Head(text)))/8, len(text))
+		return min(bits.TrailingZeros64(s.In(Head(text)))/8, len(text))
 	}
 	last := len(text) - 8
 	for at := 0; at < last; at += 8 {
-		if found := s.in(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+		if found := s.In(binary.LittleEndian.Uint64(text[at:])); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
-	return last + bits.TrailingZeros64(s.in(binary.LittleEndian.Uint64(text[last:])))/8
+	return last + bits.TrailingZeros64(s.In(binary.LittleEndian.Uint64(text[last:])))/8
 }
 
 // CountContinuations returns how many bytes of a text go on with a character of UTF-8.

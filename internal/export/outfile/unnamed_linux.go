@@ -28,4 +28,9 @@ func giveName(file *os.File, path string) error {
 
 func startWriteback(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE) // The last sync reports any failure.
+	// What has long been on the disk leaves the page cache, so a large file does not push the source out of it.
+	const cachedBytes = 32 << 20
+	if end := offset - cachedBytes; end > 0 {
+		_ = unix.Fadvise(int(file.Fd()), 0, end, unix.FADV_DONTNEED) // Advice that fails costs only memory.
+	}
 }

@@ -1,6 +1,8 @@
 package parquetout
 
 import (
+	"slices"
+
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/pgsift/pgsift/internal/export/tabular"
@@ -48,6 +50,9 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 	if c.present.IsNull() {
 		c.makeModels()
 	}
+	if vector.Words != nil && c.leaf.Type().Kind() != parquet.ByteArray {
+		return nil, c.encodeWords(vector, rows)
+	}
 	for i, row := range rows {
 		if max(c.size, len(c.scratch)) >= stepBytes {
 			return rows[i:], nil
@@ -72,6 +77,27 @@ func (c *column) encode(vector *batch.Vector, rows batch.Rows) (rest batch.Rows,
 		c.lastSize = c.size + len(c.scratch) + len(c.values) - before
 	}
 	return nil, nil
+}
+
+// encodeWords is encode for values that take no room, so that a batch is one step.
+func (c *column) encodeWords(vector *batch.Vector, rows batch.Rows) (err error) {
+	values := slices.Grow(c.values, len(rows))[:len(rows)]
+	isStored := c.Kind == tabular.Int32 || c.Kind == tabular.Int64
+	for i, row := range rows {
+		if vector.IsNull(row) {
+			values[i] = c.null
+			continue
+		}
+		p := ofWord(vector.Words[row])
+		if !isStored {
+			if p, err = c.convert(types.Datum{Word: vector.Words[row]}); err != nil {
+				return err
+			}
+		}
+		setValue(&values[i], &c.present, p)
+	}
+	c.values, c.lastSize = values, 0
+	return nil
 }
 
 func (c *column) makeModels() {

@@ -19,7 +19,12 @@ func ofBytes(bytes []byte) payload { return payload{unsafe.SliceData(bytes), uin
 
 // appendValue appends a value that has a model's kind and levels.
 func appendValue(values []parquet.Value, model *parquet.Value, p payload) []parquet.Value {
-	values = append(values, *model)
-	*(*payload)(unsafe.Pointer(&values[len(values)-1])) = p
+	values = append(values, parquet.Value{})
+	setValue(&values[len(values)-1], model, p)
 	return values
+}
+
+func setValue(value, model *parquet.Value, p payload) {
+	*value = *model
+	*(*payload)(unsafe.Pointer(value)) = p
 }

@@ -85,8 +85,8 @@ func New(options Options, names []string, columns []*types.Type, style *types.St
 	for i, t := range columns {
 		f := &e.fields[i]
 		f.forceQuote = options.ForceQuote != nil && options.ForceQuote[i]
-		f.safe = t.Kind.IsNumber() && !f.forceQuote && e.numbersAreSafe()
-		f.isInteger = f.safe && t.Kind != types.Numeric && !t.Kind.IsFloat()
+		f.safe = !f.forceQuote && e.isSafe(t.Kind)
+		f.isInteger = f.safe && t.Kind.IsNumber() && t.Kind != types.Numeric && !t.Kind.IsFloat()
 		if !transfer.IsText(t) || link.Converts() {
 			var err error
 			if f.print, err = link.Printer(t, style, options.Format == Binary); err != nil {
@@ -148,17 +148,21 @@ func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ 
 		}
 		// Few values need care, so each is printed in place and then looked at.
 		start := len(dst)
+		var text []byte
 		switch {
 		case f.print != nil:
 			if dst, err = f.print(dst, column.Datum(row)); err == nil && len(dst) > long {
 				dst, err = e.style.Reserve(dst, 0)
 			}
+			text = dst[min(start, len(dst)):]
 		case start+len(column.Bytes[row]) > long:
-			dst, err = e.style.Append(dst, column.Bytes[row])
+			text = column.Bytes[row]
+			dst, err = e.style.Append(dst, text)
 		default:
-			dst = append(dst, column.Bytes[row]...)
+			text = column.Bytes[row]
+			dst = append(dst, text...)
 		}
-		if err == nil && !f.safe && (f.forceQuote || e.options.Spreadsheet || e.mayNeedCare(dst[start:])) {
+		if err == nil && !f.safe && (f.forceQuote || e.options.Spreadsheet || e.mayNeedCare(text)) {
 			dst, err = e.escapeFrom(dst, start, f.forceQuote)
 		}
 		if err != nil {

@@ -4,19 +4,35 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/simd"
+	"github.com/pgsift/pgsift/internal/value/types"
 )
 
 const (
 	// numberBytes has every byte that a number's text may have.
 	numberBytes = "0123456789+-.eNaInfity"
+	// isoMomentBytes is the same for a date or a timestamp in the ISO style.
+	isoMomentBytes = "0123456789+-.: BCinfty"
 	// endOfData would end a COPY FROM if it stood alone on a line.
 	endOfData = `\.`
 	// pastControls is the least byte above every control character that has an escape.
 	pastControls = '\r' + 1
 )
 
-func (e *Encoder) numbersAreSafe() bool {
-	return !strings.ContainsAny(numberBytes, string([]byte{e.options.Delimiter, e.special})) &&
+// isSafe reports whether no value of a kind needs escapes or quotes.
+func (e *Encoder) isSafe(kind types.Kind) bool {
+	alphabet := numberBytes
+	switch kind {
+	case types.Date, types.Timestamp, types.TimestampTZ:
+		if !e.style.Datetime.PrintsISO() || e.options.Spreadsheet {
+			return false
+		}
+		alphabet = isoMomentBytes
+	default:
+		if !kind.IsNumber() {
+			return false
+		}
+	}
+	return !strings.ContainsAny(alphabet, string([]byte{e.options.Delimiter, e.special})) &&
 		(e.options.Format == Text || e.options.Null == "")
 }
 

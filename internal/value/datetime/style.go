@@ -172,3 +172,6 @@ func (s *Style) IntervalStyleName() string { return intervalFormatNames[s.interv
 func invalidSetting(name, text string) *sqlstate.Error {
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, name, text)
 }
+
+// PrintsISO reports whether dates and timestamps are printed in the ISO style.
+func (s *Style) PrintsISO() bool { return s.dates == isoDates }

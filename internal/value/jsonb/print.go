@@ -63,28 +63,55 @@ func (l *layout) appendContainer(dst []byte, v Value, brackets string, depth int
 		return dst, errTooDeep
 	}
 	dst = append(dst, brackets[0])
-	children := v.Children()
+	// This is a Cursor's walk, with its state in registers. Printing is most of the time of an export.
+	count, data := v.Len(), v.data()
+	firstValue, keyStart, start := 0, 0, 0
+	if v.kind == Object {
+		firstValue, start = count, v.start(count)
+	}
+	keysEnd := min(start, len(data))
 	var err error
-	for first := true; children.Next(); first = false {
-		if len(dst)+len(children.Key) > shortText || l.indented {
-			if dst, err = l.reserve(dst, (depth+1)*len(indent)+quotedSize(children.Key)); err != nil {
+	for i := range count {
+		var key []byte
+		if v.kind == Object {
+			entry := word(v.bytes, 1+i)
+			end := entryEnd(entry, keyStart)
+			if entry&entryTypeMask != entryString || end < keyStart || end > keysEnd {
+				return dst, errEntry
+			}
+			key, keyStart = data[keyStart:end], end
+		}
+		isTight := len(dst) > shortText && cap(dst)-len(dst) < memctx.SpareBytes
+		if isTight || len(key) > shortText || len(dst) > l.limit || l.indented {
+			if dst, err = l.reserve(dst, (depth+1)*len(indent)+quotedSize(key)); err != nil {
 				return dst, err
 			}
 		}
 		switch {
-		case l.indented && first:
+		case l.indented && i == 0:
 			dst = appendNewLine(dst, depth+1)
 		case l.indented:
 			dst = appendNewLine(append(dst, ','), depth+1)
-		case !first:
+		case i > 0:
 			dst = append(dst, ',', ' ')
 		}
 		if v.kind == Object {
-			dst = append(AppendQuoted(dst, children.Key), ':', ' ')
+			dst = append(AppendQuoted(dst, key), ':', ' ')
 		}
-		if dst, err = l.appendValue(dst, children.Value, depth+1); err != nil {
+		entry := word(v.bytes, 1+firstValue+i)
+		end := entryEnd(entry, start)
+		if entry&entryTypeMask == entryString && start <= end && end <= min(len(data), start+shortText) {
+			dst, start = AppendQuoted(dst, data[start:end]), end
+			continue
+		}
+		var child Value
+		if child, err = decodeChild(entry, data, start, end); err != nil {
 			return dst, err
 		}
+		if dst, err = l.appendValue(dst, child, depth+1); err != nil {
+			return dst, err
+		}
+		start = end
 	}
 	if l.indented {
 		if dst, err = l.reserve(dst, depth*len(indent)); err != nil {
@@ -92,7 +119,7 @@ func (l *layout) appendContainer(dst []byte, v Value, brackets string, depth int
 		}
 		dst = appendNewLine(dst, depth)
 	}
-	return append(dst, brackets[1]), children.err
+	return append(dst, brackets[1]), nil
 }
 
 // reserve makes room for n bytes, and for any number after them.
@@ -161,9 +188,9 @@ func quotedSize(text []byte) int {
 // AppendQuoted is AppendString where the room is there, or the text is short.
 func AppendQuoted(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
-	if n := len(text); n <= 8 && needsEscape.Span(text) == n {
+	if n, head := len(text), slice.Head(text); n <= 8 && needsEscape.In(head)&slice.HeadMask(n) == 0 {
 		// Most keys are so short, and need no call to copy them.
-		dst = binary.LittleEndian.AppendUint64(append(dst, '"'), slice.Head(text))
+		dst = binary.LittleEndian.AppendUint64(append(dst, '"'), head)
 		return append(dst[:len(dst)-8+n], '"')
 	}
 	dst = append(dst, '"')
