@@ -75,9 +75,9 @@ var (
 func (d *describer) columns() (rows [][]string) {
 	columns, err := d.relation.Columns()
 	d.Fail(err)
-	attributes := map[int]*catalog.Row{}
-	for _, attribute := range d.With("pg_attribute", "attrelid", d.relation.OID) {
-		attributes[attribute.Int2("attnum")] = attribute
+	attributes := map[int]*catalog.AttributeForm{}
+	for _, attribute := range d.AttributesOf(d.relation.OID) {
+		attributes[attribute.Attnum] = attribute
 	}
 	for _, column := range columns {
 		attribute := attributes[column.Number]
@@ -88,11 +88,11 @@ func (d *describer) columns() (rows [][]string) {
 		if column.NotNull {
 			nullable = "not null"
 		}
-		if form, isGenerated := generatedWords[attribute.Char("attgenerated")]; isGenerated {
+		if form, isGenerated := generatedWords[attribute.Attgenerated]; isGenerated {
 			value = fmt.Sprintf(form, value)
 		}
 		typeName := d.shown(d.printer.FormatType(column.Type.OID, &column.Modifier))
-		rows = append(rows, []string{display(d.relation, column.Name), typeName, nullable, value + identityWords[attribute.Char("attidentity")]})
+		rows = append(rows, []string{display(d.relation, column.Name), typeName, nullable, value + identityWords[attribute.Attidentity]})
 	}
 	return rows
 }
@@ -124,9 +124,9 @@ func (d *describer) indexes() (items []string) {
 
 // constraints leaves out NOT NULL, which the columns show.
 func (d *describer) constraints() (items []string) {
-	for _, constraint := range d.With("pg_constraint", "conrelid", d.relation.OID) {
-		if constraint.Char("contype") != 'n' {
-			name := display(d.relation, types.QuoteIdentifier(constraint.Name("conname")))
+	for _, constraint := range d.ConstraintsOn(d.relation.OID) {
+		if constraint.Contype != 'n' {
+			name := display(d.relation, types.QuoteIdentifier(constraint.Conname))
 			items = append(items, name+" "+d.shown(d.printer.ConstraintDefinition(constraint.OID("oid"))))
 		}
 	}

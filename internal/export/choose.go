@@ -48,9 +48,9 @@ func (j *job) choose() (chosen []*catalog.Relation, err error) {
 	for queue := slices.Concat(roots, j.Tables); len(queue) > 0; queue = queue[1:] {
 		if r := queue[0]; !seen[r.OID] {
 			seen[r.OID], chosen = true, append(chosen, r)
-			for _, link := range reader.With("pg_inherits", "inhparent", r.OID) {
-				child, err := j.db.Relation(link.OID("inhrelid"))
-				if reader.Fail(err); child != nil && !child.IsTemporary && !link.Bool("inhdetachpending") {
+			for _, link := range reader.ChildLinks(r.OID) {
+				child, err := j.db.Relation(link.Inhrelid)
+				if reader.Fail(err); child != nil && !child.IsTemporary && !link.Inhdetachpending {
 					queue = append(queue, child)
 				}
 			}

@@ -43,7 +43,7 @@ func (e *keyEnd) holds(lineage []types.OID) bool {
 }
 
 func readKeyEnd(r *catalog.Reader, row *catalog.Row, tableColumn, keyColumn string) (e keyEnd) {
-	r.Get("pg_class", row.OID(tableColumn))
+	r.ClassForm(row.OID(tableColumn))
 	table, err := r.DB.Relation(row.OID(tableColumn))
 	if r.Fail(err); table == nil {
 		return e
@@ -63,12 +63,12 @@ func readKeyEnd(r *catalog.Reader, row *catalog.Row, tableColumn, keyColumn stri
 // foreignKeys returns the database's, without those that stand for one partition's share of another.
 func (s *schema) foreignKeys() (keys []*foreignKey, err error) {
 	r := &catalog.Reader{DB: s.db}
-	for _, row := range r.All("pg_constraint") {
-		if row.Char("contype") != 'f' || row.OID("conparentid") != 0 || !row.Bool("conenforced") {
+	for _, row := range r.ConstraintForms() {
+		if row.Contype != 'f' || row.Conparentid != 0 || !row.Conenforced {
 			continue
 		}
-		k := &foreignKey{name: row.Name("conname"), hasPeriod: row.Bool("conperiod")}
-		k.child, k.parent = readKeyEnd(r, row, "conrelid", "conkey"), readKeyEnd(r, row, "confrelid", "confkey")
+		k := &foreignKey{name: row.Conname, hasPeriod: row.Conperiod}
+		k.child, k.parent = readKeyEnd(r, row.Row, "conrelid", "conkey"), readKeyEnd(r, row.Row, "confrelid", "confkey")
 		for _, oid := range row.Words("conpfeqop", types.OidOID) {
 			name, err := operatorName(s.db, types.OID(oid))
 			r.Fail(err)

@@ -120,15 +120,15 @@ func (d *database) omit(s Subject, what, reason string) {
 // list finds the database's heaps, and with withShared those that all databases have.
 func (d *database) list(withShared bool) error {
 	reader := catalog.Reader{DB: d.db}
-	for _, row := range reader.All("pg_class") {
+	for _, row := range reader.ClassForms() {
 		r, err := d.db.Relation(row.OID("oid"))
-		if reader.Fail(err); r == nil || !r.HasStorage() || row.Bool("relisshared") && !withShared {
+		if reader.Fail(err); r == nil || !r.HasStorage() || row.Relisshared && !withShared {
 			continue
 		}
 		size, _ := r.Size() // To open it says what is wrong.
 		d.total.Add(size)
 		if r.Kind != catalog.OrdinaryIndex {
-			d.relations = append(d.relations, &relation{r, row.Uint32("relfrozenxid"), row.Uint32("relminmxid")})
+			d.relations = append(d.relations, &relation{r, row.Relfrozenxid, row.Relminmxid})
 		}
 	}
 	return reader.Err()

@@ -31,8 +31,8 @@ func (x *index) newBTreeChecker() (*btree.Checker, error) {
 		return c, nil
 	}
 	catalogs := catalog.Reader{DB: x.table.db}
-	if row := catalogs.Find("pg_index", "indexrelid", x.OID); row != nil {
-		c.NullsEqual = row.Bool("indnullsnotdistinct")
+	if row := catalogs.FindIndexForm(x.OID); row != nil {
+		c.NullsEqual = row.Indnullsnotdistinct
 	}
 	return c, catalogs.Err()
 }

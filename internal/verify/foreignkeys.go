@@ -16,18 +16,18 @@ import (
 // checkForeignKeys has the engine look for the rows that break each.
 func (d *database) checkForeignKeys() error {
 	reader := catalog.Reader{DB: d.db}
-	for _, row := range reader.All("pg_constraint") {
+	for _, row := range reader.ConstraintForms() {
 		// A key on or to a partitioned table makes one for each partition.
-		if row.Char("contype") != 'f' || row.OID("conparentid") != 0 {
+		if row.Contype != 'f' || row.Conparentid != 0 {
 			continue
 		}
-		from, err := d.db.Relation(row.OID("conrelid"))
+		from, err := d.db.Relation(row.Conrelid)
 		reader.Fail(err)
-		to, err := d.db.Relation(row.OID("confrelid"))
+		to, err := d.db.Relation(row.Confrelid)
 		if reader.Fail(err); from == nil || to == nil || from.IsTemporary {
 			continue
 		}
-		subject := d.subject("foreign key " + types.QuoteIdentifier(row.Name("conname")) + " of " + from.QualifiedName())
+		subject := d.subject("foreign key " + types.QuoteIdentifier(row.Conname) + " of " + from.QualifiedName())
 		key := foreignKey{database: d, reader: &reader, row: row, from: from, to: to}
 		if reason := key.obstacle(); reason != "" {
 			d.omit(subject, "all of it", reason)
@@ -43,7 +43,7 @@ func (d *database) checkForeignKeys() error {
 type foreignKey struct {
 	*database
 	reader   *catalog.Reader
-	row      *catalog.Row
+	row      *catalog.ConstraintForm
 	from, to *catalog.Relation
 }
 
@@ -51,9 +51,9 @@ func (k foreignKey) obstacle() string {
 	fromFamily, _ := k.from.Family() // The query fails as this does.
 	toFamily, _ := k.to.Family()
 	switch {
-	case !k.row.Bool("convalidated"):
+	case !k.row.Convalidated:
 		return "it is NOT VALID or NOT ENFORCED, so rows may break it"
-	case k.row.Bool("conperiod"):
+	case k.row.Conperiod:
 		return "it has a PERIOD"
 	case k.refusal != nil:
 		return messageOf(k.refusal)
@@ -101,7 +101,7 @@ func (k foreignKey) query() (string, error) {
 	}
 	const matchFull = 'f'
 	anyOrAll := " AND "
-	if k.row.Char("confmatchtype") == matchFull {
+	if k.row.Confmatchtype == matchFull {
 		anyOrAll = " OR "
 	}
 	return fmt.Sprintf(orphansQuery,

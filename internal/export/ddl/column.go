@@ -9,9 +9,9 @@ import (
 )
 
 func (b *builder) addColumns(t *table) {
-	attributes, identities := map[int]*catalog.Row{}, map[int]types.OID{}
-	for _, row := range b.With("pg_attribute", "attrelid", t.OID) {
-		attributes[row.Int2("attnum")] = row
+	attributes, identities := map[int]*catalog.AttributeForm{}, map[int]types.OID{}
+	for _, row := range b.AttributesOf(t.OID) {
+		attributes[row.Attnum] = row
 	}
 	for _, d := range b.ownedSequences(t.OID, 'i') {
 		identities[d.on.column] = d.from.oid
@@ -25,7 +25,7 @@ func (b *builder) addColumns(t *table) {
 	for _, c := range t.columns {
 		attribute := attributes[c.Number]
 		if sequence, found := identities[c.Number]; found {
-			c.identity, c.hasIdentity = b.identityClause(sequence, attribute.Char("attidentity") == 'a'), true
+			c.identity, c.hasIdentity = b.identityClause(sequence, attribute.Attidentity == 'a'), true
 		}
 		c.generation = b.generation(t, c)
 		sameGeneration, inheritsNotNull := false, false
@@ -37,7 +37,7 @@ func (b *builder) addColumns(t *table) {
 			}
 		}
 		c.notNull = b.notNull(t, c)
-		c.isOwn = attribute.Bool("attislocal") || c.identity != "" || !sameGeneration
+		c.isOwn = attribute.Attislocal || c.identity != "" || !sameGeneration
 		// To name an inherited column again would make it the table's own.
 		if !c.isOwn && !inheritsNotNull && !t.IsPartition {
 			c.notNull = ""
@@ -91,21 +91,21 @@ func (b *builder) notNull(t *table, c *column) string {
 	switch {
 	case constraint == nil:
 		return " NOT NULL"
-	case !constraint.Bool("convalidated"):
+	case !constraint.Convalidated:
 		return ""
 	}
-	return when(!b.hasDefaultName(t, c, constraint), " CONSTRAINT "+quote(constraint.Name("conname"))) + " NOT NULL" + when(constraint.Bool("connoinherit"), " NO INHERIT")
+	return when(!b.hasDefaultName(t, c, constraint), " CONSTRAINT "+quote(constraint.Conname)) + " NOT NULL" + when(constraint.Connoinherit, " NO INHERIT")
 }
 
-func (b *builder) hasDefaultName(t *table, c *column, notNull *catalog.Row) bool {
-	name := notNull.Name("conname")
+func (b *builder) hasDefaultName(t *table, c *column, notNull *catalog.ConstraintForm) bool {
+	name := notNull.Conname
 	return name == t.Name+"_"+c.Name+"_not_null" && len(b.Named("pg_constraint", "conname", name)) == 1
 }
 
 // notNullConstraint returns nil in the releases where NOT NULL is only a flag.
-func (t *table) notNullConstraint(c *column) *catalog.Row {
+func (t *table) notNullConstraint(c *column) *catalog.ConstraintForm {
 	for _, row := range t.constraints {
-		if row.Char("contype") == 'n' && slices.Equal(row.Words("conkey", types.Int2OID), []int64{int64(c.Number)}) {
+		if row.Contype == 'n' && slices.Equal(row.Words("conkey", types.Int2OID), []int64{int64(c.Number)}) {
 			return row
 		}
 	}

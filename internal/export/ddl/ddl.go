@@ -303,7 +303,7 @@ func (b *builder) printed(text string, err error) (_, obstacle string) {
 func (b *builder) relation(oid types.OID) *catalog.Relation {
 	r, err := b.DB.Relation(oid)
 	if b.Fail(err); r == nil {
-		b.Get("pg_class", oid) // This fails with the right words.
+		b.ClassForm(oid) // This fails with the right words.
 	}
 	return r
 }
@@ -329,6 +329,11 @@ func (b *builder) declare(kind catalog.ObjectKind, row *catalog.Row) string {
 func sorted(rows []*catalog.Row, column string) []*catalog.Row {
 	slices.SortStableFunc(rows, func(a, b *catalog.Row) int { return strings.Compare(a.Name(column), b.Name(column)) })
 	return rows
+}
+
+func byName(constraints []*catalog.ConstraintForm) []*catalog.ConstraintForm {
+	slices.SortStableFunc(constraints, func(a, b *catalog.ConstraintForm) int { return strings.Compare(a.Conname, b.Conname) })
+	return constraints
 }
 
 func quote(name string) string { return types.QuoteIdentifier(name) }

@@ -41,8 +41,8 @@ func (b *builder) listDependents() {
 // dependentsOf returns the objects that mention a relation or its row type, by OID. A view stands for its rule.
 func (b *builder) dependentsOf(relation object) (dependents []object) {
 	mentioned := []object{relation}
-	if rowType := b.Get("pg_class", relation.oid).OID("reltype"); rowType != 0 {
-		array := b.Get("pg_type", rowType).OID("typarray")
+	if rowType := b.ClassForm(relation.oid).Reltype; rowType != 0 {
+		array := b.TypeForm(rowType).Typarray
 		mentioned = append(mentioned, object{class: "pg_type", oid: rowType}, object{class: "pg_type", oid: array})
 	}
 	for _, o := range mentioned {

@@ -94,7 +94,7 @@ func (b *builder) subjectOf(name string, row *catalog.Row) object {
 	facet, isFacet := facets[name]
 	switch {
 	case name == "pg_attribute":
-		return object{facet.catalog, row.OID(facet.column), row.Int2("attnum")}
+		return object{facet.catalog, row.OID(facet.column), catalog.AsAttributeForm(row).Attnum}
 	case isFacet:
 		return object{class: facet.catalog, oid: row.OID(facet.column)}
 	case row.Has("objsubid") && row.Has("classoid"):
@@ -133,8 +133,8 @@ func (d *difference) classify(before, after *builder, name string, o object, v v
 }
 
 func (d *difference) classifyColumn(o object, v versions) {
-	wasThere := v.before != nil && !v.before.Bool("attisdropped")
-	isThere := v.after != nil && !v.after.Bool("attisdropped")
+	wasThere := v.before != nil && !catalog.AsAttributeForm(v.before).Attisdropped
+	isThere := v.after != nil && !catalog.AsAttributeForm(v.after).Attisdropped
 	switch {
 	case wasThere && isThere:
 		columns := without(v.before.Differences(v.after), incidental)
@@ -160,15 +160,15 @@ func without(names, unwanted []string) []string {
 func (b *builder) has(o object) bool {
 	if o.column != 0 {
 		row := b.findAttribute(o)
-		return row != nil && !row.Bool("attisdropped")
+		return row != nil && !row.Attisdropped
 	}
 	return b.Find(o.class, "oid", o.oid) != nil
 }
 
 // findAttribute returns a column's row of pg_attribute, or nil.
-func (b *builder) findAttribute(column object) *catalog.Row {
-	for _, row := range b.With("pg_attribute", "attrelid", column.oid) {
-		if row.Int2("attnum") == column.column {
+func (b *builder) findAttribute(column object) *catalog.AttributeForm {
+	for _, row := range b.AttributesOf(column.oid) {
+		if row.Attnum == column.column {
 			return row
 		}
 	}
@@ -176,15 +176,15 @@ func (b *builder) findAttribute(column object) *catalog.Row {
 }
 
 // attribute is findAttribute for a column that another row refers to.
-func (b *builder) attribute(column object) *catalog.Row {
+func (b *builder) attribute(column object) *catalog.AttributeForm {
 	if row := b.findAttribute(column); row != nil {
 		return row
 	}
-	return b.Lacking("pg_attribute", column.oid)
+	return catalog.AsAttributeForm(b.Lacking("pg_attribute", column.oid))
 }
 
 func (b *builder) kindOf(relation types.OID) catalog.RelationKind {
-	return catalog.RelationKind(b.Get("pg_class", relation).Char("relkind"))
+	return b.ClassForm(relation).Relkind
 }
 
 // survives reports whether the database that the script is for has an object already.
@@ -229,7 +229,7 @@ func (b *builder) isTemporary(o object) bool {
 		if o.class != "pg_namespace" {
 			return false
 		}
-		name := b.Get(o.class, o.oid).Name("nspname")
+		name := b.NamespaceForm(o.oid).Nspname
 		return strings.HasPrefix(name, "pg_temp_") || strings.HasPrefix(name, "pg_toast_temp_")
 	})
 }

@@ -89,7 +89,7 @@ func (b *builder) unlessCollationExists(o object, row *catalog.Row) {
 // collationOID returns what to_regcollation would give, which the oldest releases lack.
 func (b *builder) collationOID(oid types.OID) string {
 	row := b.Get("pg_collation", oid)
-	schema := b.Get("pg_namespace", row.OID("collnamespace")).Name("nspname")
+	schema := b.NamespaceForm(row.OID("collnamespace")).Nspname
 	return "(SELECT max(oid) FROM pg_collation WHERE collname = " + deparse.Literal(row.Name("collname")) + " AND collnamespace = to_regnamespace(" +
 		deparse.Literal(quote(schema)) + ")\n    AND collencoding IN (-1, pg_char_to_encoding(getdatabaseencoding())))"
 }

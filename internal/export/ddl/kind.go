@@ -59,7 +59,7 @@ func (b *builder) kindOfObject(o object) kind {
 	k, row := kinds[o.class], b.Get(o.class, o.oid)
 	switch o.class {
 	case "pg_class":
-		if keyword, found := relationKeywords[catalog.RelationKind(row.Char("relkind"))]; found {
+		if keyword, found := relationKeywords[catalog.AsClassForm(row).Relkind]; found {
 			k.keyword = keyword
 		}
 		if k.keyword == "SEQUENCE" {
@@ -72,7 +72,7 @@ func (b *builder) kindOfObject(o object) kind {
 			k.keyword = "AGGREGATE"
 		}
 	case "pg_type":
-		if row.Char("typtype") == 'd' {
+		if catalog.AsTypeForm(row).Typtype == 'd' {
 			k.keyword = "DOMAIN"
 		}
 	}
@@ -121,8 +121,8 @@ func (b *builder) identity(o object) string {
 	case "pg_largeobject_metadata":
 		return fmt.Sprint(o.oid)
 	case "pg_constraint", "pg_trigger", "pg_policy", "pg_rewrite":
-		if o.class == "pg_constraint" && row.OID("contypid") != 0 {
-			return b.name(o.class, o.oid) + " ON DOMAIN " + b.name("pg_type", row.OID("contypid"))
+		if o.class == "pg_constraint" && catalog.AsConstraintForm(row).Contypid != 0 {
+			return b.name(o.class, o.oid) + " ON DOMAIN " + b.name("pg_type", catalog.AsConstraintForm(row).Contypid)
 		}
 		return b.name(o.class, o.oid) + " ON " + b.name("pg_class", row.OID(partClasses[o.class].table))
 	}

@@ -66,7 +66,7 @@ func (b *builder) isInScope(class objectClass, row *catalog.Row) bool {
 	if !b.Everything {
 		return slices.Contains(b.Schemas, schema)
 	}
-	return schema == catalog.SystemSchema || !isSystemSchema(b.Get("pg_namespace", schema).Name("nspname"))
+	return schema == catalog.SystemSchema || !isSystemSchema(b.NamespaceForm(schema).Nspname)
 }
 
 func (b *builder) addLooseObjects(classes []objectClass) {

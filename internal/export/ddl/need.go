@@ -39,7 +39,7 @@ func (b *builder) create(o object) (obstacle string) {
 	}
 	switch o.class {
 	case "pg_namespace":
-		if name := b.Get(o.class, o.oid).Name("nspname"); !isSystemSchema(name) {
+		if name := b.NamespaceForm(o.oid).Nspname; !isSystemSchema(name) {
 			// IF NOT EXISTS would need the right to create one even where it exists.
 			b.unlessExists(o, "to_regnamespace("+deparse.Literal(quote(name))+") IS NOT NULL")
 			b.before("CREATE SCHEMA %s", quote(name))
@@ -164,7 +164,7 @@ func (b *builder) createRelation(o object) (obstacle string) {
 	case r.Kind == catalog.Sequence:
 		return b.createSequence(r)
 	case r.Kind == catalog.CompositeType:
-		return b.need(object{class: "pg_type", oid: b.Get("pg_class", r.OID).OID("reltype")})
+		return b.need(object{class: "pg_type", oid: b.ClassForm(r.OID).Reltype})
 	case r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable || r.Kind == catalog.ForeignTable:
 		return b.createTable(r)
 	case r.Kind == catalog.View || r.Kind == catalog.MaterializedView:
@@ -179,7 +179,7 @@ func (b *builder) createRelation(o object) (obstacle string) {
 func (b *builder) createExtension(o object) (obstacle string) {
 	row := b.Get(o.class, o.oid)
 	if obstacle = b.needAll(o); obstacle == "" {
-		schema := b.Get("pg_namespace", row.OID("extnamespace")).Name("nspname")
+		schema := b.NamespaceForm(row.OID("extnamespace")).Nspname
 		b.before("CREATE EXTENSION IF NOT EXISTS %s WITH SCHEMA %s", quote(row.Name("extname")), quote(schema))
 	}
 	return obstacle
@@ -193,7 +193,7 @@ type dependency struct {
 
 func (b *builder) className(oid types.OID) string {
 	if _, known := b.classNames[oid]; !known && oid != 0 {
-		b.classNames[oid] = b.Get("pg_class", oid).Name("relname")
+		b.classNames[oid] = b.ClassForm(oid).Relname
 	}
 	return b.classNames[oid]
 }

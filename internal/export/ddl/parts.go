@@ -33,8 +33,8 @@ func (b *builder) holderOf(o object) (holder object, isPart bool) {
 			holder.column = row.Int2("adnum")
 		}
 	} else if o.class == "pg_class" && o.column == 0 {
-		if index := b.Find("pg_index", "indexrelid", o.oid); index != nil {
-			holder.oid = index.OID("indrelid")
+		if index := b.FindIndexForm(o.oid); index != nil {
+			holder.oid = index.Indrelid
 		}
 	}
 	return holder, holder.oid != 0
@@ -44,14 +44,14 @@ func (b *builder) holderOf(o object) (holder object, isPart bool) {
 func (b *builder) isImplied(o object) bool {
 	switch o.class {
 	case "pg_constraint":
-		row := b.Get(o.class, o.oid)
-		if domain := row.OID("contypid"); domain != 0 {
+		row := b.ConstraintForm(o.oid)
+		if domain := row.Contypid; domain != 0 {
 			return b.surviving != nil && !b.survives(object{class: "pg_type", oid: domain})
 		}
-		return row.Char("contype") == 'n' || !row.Bool("conislocal")
+		return row.Contype == 'n' || !row.Conislocal
 	case "pg_attrdef":
 		holder, _ := b.holderOf(o)
-		return b.attribute(holder).Char("attgenerated") != 0
+		return b.attribute(holder).Attgenerated != 0
 	}
 	return false
 }
@@ -82,7 +82,7 @@ func (b *builder) isRebuilt(o object, other *builder, twin object) bool {
 
 func (b *builder) isKeyOrCheck(o object) bool {
 	if o.class == "pg_constraint" {
-		return b.Get(o.class, o.oid).Char("contype") != 'f'
+		return b.ConstraintForm(o.oid).Contype != 'f'
 	}
 	holder, _ := b.holderOf(o)
 	return o.class == "pg_class" && !b.isView(holder)
@@ -104,7 +104,7 @@ func (b *builder) dropStatement(o object) string {
 	case "pg_statistic_ext":
 		return "DROP STATISTICS IF EXISTS " + b.nameOf(catalog.StatisticsObjects, o.oid)
 	case "pg_attrdef":
-		return "ALTER TABLE ONLY " + table + " ALTER COLUMN " + quote(b.attribute(holder).Name("attname")) + " DROP DEFAULT"
+		return "ALTER TABLE ONLY " + table + " ALTER COLUMN " + quote(b.attribute(holder).Attname) + " DROP DEFAULT"
 	case "pg_constraint":
 		return "ALTER TABLE " + table + " DROP CONSTRAINT IF EXISTS " + quote(b.Get(o.class, o.oid).Name(class.name))
 	case "pg_publication_rel":
@@ -142,7 +142,7 @@ func (r *reverser) restorePart(o object) {
 	holder, _ := r.holderOf(o)
 	statement, obstacle := r.partDefinition(o)
 	if o.class == "pg_constraint" {
-		if referenced := r.Get(o.class, o.oid).OID("confrelid"); referenced != 0 {
+		if referenced := r.ConstraintForm(o.oid).Confrelid; referenced != 0 {
 			obstacle = cmp.Or(obstacle, r.lacksRows(referenced))
 		}
 	}
@@ -177,7 +177,7 @@ func (b *builder) partExists(o, holder object) string {
 	var test string
 	switch o.class {
 	case "pg_attrdef":
-		name := deparse.Literal(b.attribute(holder).Name("attname"))
+		name := deparse.Literal(b.attribute(holder).Attname)
 		test = "adnum = (SELECT attnum FROM pg_attribute WHERE attrelid = adrelid AND attname = " + name + ")"
 	case "pg_publication_rel":
 		name := deparse.Literal(b.Get("pg_publication", row.OID("prpubid")).Name("pubname"))
@@ -199,10 +199,10 @@ func (b *builder) partDefinition(o object) (statements, obstacle string) {
 		return strings.Replace(text, " ON ONLY "+table, " ON "+table, 1), obstacle
 	case "pg_constraint":
 		text, obstacle := b.printed(b.printer.ConstraintDefinition(o.oid))
-		return "ALTER TABLE " + table + " ADD CONSTRAINT " + quote(row.Name("conname")) + " " + text, obstacle
+		return "ALTER TABLE " + table + " ADD CONSTRAINT " + quote(b.ConstraintForm(o.oid).Conname) + " " + text, obstacle
 	case "pg_attrdef":
 		text, obstacle := b.printed(b.printer.Expression(row.Tree("adbin"), holder.oid))
-		return "ALTER TABLE ONLY " + table + " ALTER COLUMN " + quote(b.attribute(holder).Name("attname")) + " SET DEFAULT " + text, obstacle
+		return "ALTER TABLE ONLY " + table + " ALTER COLUMN " + quote(b.attribute(holder).Attname) + " SET DEFAULT " + text, obstacle
 	case "pg_trigger":
 		text, obstacle := b.printed(b.printer.TriggerDefinition(o.oid))
 		return text + firing(table, "TRIGGER "+quote(row.Name("tgname")), row.Char("tgenabled")), obstacle

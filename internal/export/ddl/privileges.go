@@ -97,7 +97,7 @@ func (b *builder) addPrivileges(o object) {
 		b.changeGrants(initial, row.Grants(k.prefix+"acl"), grantee{owner: owner, subject: k.grantKeyword + " " + name})
 	}
 	if o.class == "pg_class" {
-		for _, attribute := range b.With("pg_attribute", "attrelid", o.oid) {
+		for _, attribute := range b.AttributesOf(o.oid) {
 			b.addColumnGrants(name, attribute)
 		}
 	}
@@ -113,14 +113,14 @@ func (b *builder) initialGrants(o object) (grants []types.Grant, found bool) {
 	return nil, false
 }
 
-func (b *builder) addColumnGrants(table string, attribute *catalog.Row) {
-	if attribute.Bool("attisdropped") || attribute.IsNull("attacl") {
+func (b *builder) addColumnGrants(table string, attribute *catalog.AttributeForm) {
+	if attribute.Attisdropped || attribute.IsNull("attacl") {
 		return
 	}
-	relation := attribute.OID("attrelid")
-	initial, _ := b.initialGrants(object{"pg_class", relation, attribute.Int2("attnum")})
+	relation := attribute.Attrelid
+	initial, _ := b.initialGrants(object{"pg_class", relation, attribute.Attnum})
 	b.changeGrants(initial, attribute.Grants("attacl"),
-		grantee{owner: b.Get("pg_class", relation).OID("relowner"), subject: "TABLE " + table, column: " (" + quote(attribute.Name("attname")) + ")"})
+		grantee{owner: b.ClassForm(relation).Relowner, subject: "TABLE " + table, column: " (" + quote(attribute.Attname) + ")"})
 }
 
 // grantee says what privileges are on.

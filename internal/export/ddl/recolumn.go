@@ -35,7 +35,7 @@ func (r *reverser) alterationOf(o object, change string) *alteration {
 	}
 	return &alteration{
 		ColumnOf: ColumnOf{Table: table, Column: c, Guard: fmt.Sprintf("%s_%d", guardOf(o), o.column)},
-		table:    current.QualifiedName(), isInherited: r.attribute(o).Count("attinhcount") > 0,
+		table:    current.QualifiedName(), isInherited: r.attribute(o).Attinhcount > 0,
 	}
 }
 
@@ -118,7 +118,7 @@ func (r *reverser) identityOf(o object, a *alteration) string {
 		if d.on != o {
 			continue
 		}
-		if r.attribute(o).Char("attidentity") == 'a' {
+		if r.attribute(o).Attidentity == 'a' {
 			r.after("ALTER TABLE %s ALTER COLUMN %s SET GENERATED ALWAYS", a.table, quote(a.Name))
 		}
 		s := sequence{Relation: r.relation(d.from.oid)}
@@ -137,7 +137,7 @@ func (r *reverser) finishColumn(o object, a *alteration) {
 	for _, d := range r.ownedSequences(o.oid, 'a') {
 		if d.on == o && r.need(d.from) == "" {
 			name := r.nameOf(catalog.Relations, d.from.oid)
-			r.after("ALTER SEQUENCE %s OWNER TO %s", name, r.roleName(r.Get("pg_class", o.oid).OID("relowner")))
+			r.after("ALTER SEQUENCE %s OWNER TO %s", name, r.roleName(r.ClassForm(o.oid).Relowner))
 			r.after("ALTER SEQUENCE %s OWNED BY %s.%s", name, a.table, quote(a.Name))
 		}
 	}

@@ -82,7 +82,7 @@ func (b *builder) publishedTable(row *catalog.Row) (statement, obstacle string) 
 	}
 	var columns []string
 	for _, number := range row.Words("prattrs", types.Int2OID) {
-		columns = append(columns, quote(b.attribute(object{"pg_class", table, int(number)}).Name("attname")))
+		columns = append(columns, quote(b.attribute(object{"pg_class", table, int(number)}).Attname))
 	}
 	statement += when(len(columns) > 0, " ("+strings.Join(columns, ", ")+")")
 	if row.IsNull("prqual") {

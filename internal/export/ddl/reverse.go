@@ -200,11 +200,11 @@ func (r *reverser) restoreWhole(o object) {
 
 // rejoinParents links a table to the parents that were not dropped. It has its indexes by now, so they keep their names.
 func (r *reverser) rejoinParents(t *table) {
-	for _, link := range r.With("pg_inherits", "inhrelid", t.OID) {
-		if !r.survives(object{class: "pg_class", oid: link.OID("inhparent")}) {
+	for _, link := range r.ParentLinks(t.OID) {
+		if !r.survives(object{class: "pg_class", oid: link.Inhparent}) {
 			continue
 		}
-		parent := r.Current(link.OID("inhparent"))
+		parent := r.Current(link.Inhparent)
 		if parent == nil {
 			r.leaveOut("the link from table "+t.name+" to its parent, which is gone now", "")
 		} else if !t.IsPartition {

@@ -23,10 +23,10 @@ func (b *builder) createSequence(r *catalog.Relation) (obstacle string) {
 	if identity := b.owner(object{class: "pg_class", oid: r.OID}, 'i'); identity != nil {
 		return b.need(*identity)
 	}
-	row := b.Get("pg_class", r.OID)
+	row := b.ClassForm(r.OID)
 	options, typeOID := b.sequenceOptions(r)
 	typeName, _ := b.typeClause(typeOID, types.NoModifier, 0)
-	name := b.declare(catalog.Relations, row)
+	name := b.declare(catalog.Relations, row.Row)
 	b.unlessRelationExists(r.OID, name)
 	b.before("CREATE %sSEQUENCE %s AS %s %s", persistence(row), name, typeName, options)
 	b.record(object{class: "pg_class", oid: r.OID})
@@ -34,8 +34,8 @@ func (b *builder) createSequence(r *catalog.Relation) (obstacle string) {
 	return ""
 }
 
-func persistence(relation *catalog.Row) string {
-	return when(relation.Char("relpersistence") == 'u', "UNLOGGED ")
+func persistence(relation *catalog.ClassForm) string {
+	return when(relation.Relpersistence == 'u', "UNLOGGED ")
 }
 
 // sequenceOptions returns the settings and type of a sequence.
@@ -52,7 +52,7 @@ func (b *builder) sequenceOptions(r *catalog.Relation) (options string, typeOID 
 func (b *builder) ownedSequences(table types.OID, kind byte) (owned []dependency) {
 	for _, d := range b.dependencies("refobjid", table) {
 		if d.kind == kind && d.on.class == "pg_class" && d.from.class == "pg_class" && d.on.column > 0 && d.from.column == 0 &&
-			catalog.RelationKind(b.Get("pg_class", d.from.oid).Char("relkind")) == catalog.Sequence {
+			b.ClassForm(d.from.oid).Relkind == catalog.Sequence {
 			owned = append(owned, d)
 		}
 	}

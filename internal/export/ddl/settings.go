@@ -11,9 +11,9 @@ import (
 )
 
 // methodClause is "" for the heap, and for what has no access method.
-func (b *builder) methodClause(relation *catalog.Row) string {
+func (b *builder) methodClause(relation *catalog.ClassForm) string {
 	const heapMethod = 2
-	if method := relation.OID("relam"); method != 0 && method != heapMethod {
+	if method := relation.Relam; method != 0 && method != heapMethod {
 		return " USING " + b.name("pg_am", method)
 	}
 	return ""
@@ -34,18 +34,18 @@ var (
 
 // columnSettings returns the statements for what CREATE leaves at its default. A table's come before its rows, which they shape.
 func (b *builder) columnSettings(t *table) (statements []string) {
-	for _, row := range b.With("pg_attribute", "attrelid", t.OID) {
-		c := t.column(row.Name("attname"))
-		if c == nil || row.Int2("attnum") < 1 || b.obstacles[t.object(c.Number)] != "" {
+	for _, row := range b.AttributesOf(t.OID) {
+		c := t.column(row.Attname)
+		if c == nil || row.Attnum < 1 || b.obstacles[t.object(c.Number)] != "" {
 			continue
 		}
-		storage, compression := row.Char("attstorage"), compressions[row.Char("attcompression")]
+		storage, compression := row.Attstorage, compressions[row.Char("attcompression")]
 		for _, setting := range []string{
-			statisticsTarget(row, "attstattarget"),
-			when(storage != b.Get("pg_type", row.OID("atttypid")).Char("typstorage"), " SET STORAGE "+storages[storage]),
+			statisticsTarget(row.Row, "attstattarget"),
+			when(storage != b.TypeForm(row.Atttypid).Typstorage, " SET STORAGE "+storages[storage]),
 			when(compression != "", " SET COMPRESSION "+compression),
 			assignments(" SET", " = ", row.Texts("attoptions")),
-			genericOptions(row, "attfdwoptions"),
+			genericOptions(row.Row, "attfdwoptions"),
 		} {
 			if setting != "" && t.Kind != catalog.View {
 				statements = append(statements, "ALTER TABLE ONLY "+t.name+" ALTER COLUMN "+quote(c.Name)+setting)
@@ -57,7 +57,7 @@ func (b *builder) columnSettings(t *table) (statements []string) {
 
 // placement returns the statement that moves a relation to its tablespace, under that one's guard, or "".
 func (b *builder) placement(o object) string {
-	space := b.Get(o.class, o.oid).OID("reltablespace")
+	space := b.ClassForm(o.oid).Reltablespace
 	if space == 0 {
 		return ""
 	}
@@ -79,26 +79,26 @@ func (b *builder) addStorage(t *table) {
 // addIndexSettings follows the statement that makes an index.
 func (b *builder) addIndexSettings(o object) {
 	b.appendGuarded(&b.script.After, b.placement(o))
-	for _, row := range b.With("pg_attribute", "attrelid", o.oid) {
-		if target := statisticsTarget(row, "attstattarget"); target != "" && row.Count("attstattarget") > 0 && row.Int2("attnum") > 0 {
-			b.after("ALTER INDEX %s ALTER COLUMN %s", b.identity(o), fmt.Sprint(row.Int2("attnum"), target))
+	for _, row := range b.AttributesOf(o.oid) {
+		if target := statisticsTarget(row.Row, "attstattarget"); target != "" && row.Count("attstattarget") > 0 && row.Attnum > 0 {
+			b.after("ALTER INDEX %s ALTER COLUMN %s", b.identity(o), fmt.Sprint(row.Attnum, target))
 		}
 	}
 }
 
 // addTableSettings comes after the rows, which a policy would keep out.
 func (b *builder) addTableSettings(t *table) {
-	row := b.Get("pg_class", t.OID)
+	row := b.ClassForm(t.OID)
 	settings := options{}
-	settings.add(row.Bool("relrowsecurity"), "ENABLE ROW LEVEL SECURITY")
-	settings.add(row.Bool("relforcerowsecurity"), "FORCE ROW LEVEL SECURITY")
+	settings.add(row.Relrowsecurity, "ENABLE ROW LEVEL SECURITY")
+	settings.add(row.Relforcerowsecurity, "FORCE ROW LEVEL SECURITY")
 	if t.Kind == catalog.OrdinaryTable || t.Kind == catalog.PartitionedTable {
-		settings.add(row.Char("relreplident") == 'f', "REPLICA IDENTITY FULL")
-		settings.add(row.Char("relreplident") == 'n', "REPLICA IDENTITY NOTHING")
+		settings.add(row.Relreplident == 'f', "REPLICA IDENTITY FULL")
+		settings.add(row.Relreplident == 'n', "REPLICA IDENTITY NOTHING")
 	}
-	for _, index := range b.With("pg_index", "indrelid", t.OID) {
-		if oid := index.OID("indexrelid"); index.Bool("indisreplident") && b.hasIndex(oid) {
-			settings.add(true, "REPLICA IDENTITY USING INDEX "+quote(b.Get("pg_class", oid).Name("relname")))
+	for _, index := range b.IndexesOn(t.OID) {
+		if oid := index.Indexrelid; index.Indisreplident && b.hasIndex(oid) {
+			settings.add(true, "REPLICA IDENTITY USING INDEX "+quote(b.ClassForm(oid).Relname))
 		}
 	}
 	for _, setting := range settings.items {
@@ -127,13 +127,13 @@ func (b *builder) addComment(o object) {
 	}
 	relation := o.oid
 	if o.class == "pg_type" {
-		relation = b.Get(o.class, o.oid).OID("typrelid")
+		relation = b.TypeForm(o.oid).Typrelid
 	} else if o.class != "pg_class" {
 		return
 	}
 	for _, row := range b.With("pg_description", "objoid", relation) {
 		if column := b.subjectOf("pg_description", row); column.class == "pg_class" && column.column != 0 && b.has(column) {
-			b.after("COMMENT ON COLUMN %s.%s IS %s", b.identity(o), quote(b.attribute(column).Name("attname")), deparse.Literal(row.Text("description")))
+			b.after("COMMENT ON COLUMN %s.%s IS %s", b.identity(o), quote(b.attribute(column).Attname), deparse.Literal(row.Text("description")))
 		}
 	}
 }
@@ -143,8 +143,8 @@ const publicSchema types.OID = 2200
 
 // addPublicSchema changes in the one that every database has only what was changed in this one.
 func (b *builder) addPublicSchema() {
-	row := b.Find("pg_namespace", "oid", publicSchema)
-	if row == nil || row.Name("nspname") != "public" {
+	row := b.FindNamespaceForm(publicSchema)
+	if row == nil || row.Nspname != "public" {
 		return
 	}
 	o := object{class: "pg_namespace", oid: publicSchema}
@@ -153,7 +153,7 @@ func (b *builder) addPublicSchema() {
 	if b.Release().Has(version.DatabaseOwnsPublic) {
 		firstOwner = databaseOwner
 	}
-	owner := row.OID("nspowner")
+	owner := row.Nspowner
 	if owner != firstOwner {
 		b.addOwner(o)
 	}

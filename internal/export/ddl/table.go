@@ -17,7 +17,7 @@ type table struct {
 	columns []*column
 	// parents has those that the script creates too.
 	parents     []*table
-	constraints []*catalog.Row
+	constraints []*catalog.ConstraintForm
 	// guard is that of a table which is only referred to, and so may exist already.
 	guard string
 }
@@ -51,20 +51,20 @@ func (b *builder) liveColumns(r *catalog.Relation) []*catalog.Column {
 }
 
 func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
-	row := b.Get("pg_class", r.OID)
-	t := &table{Relation: r, constraints: sorted(b.With("pg_constraint", "conrelid", r.OID), "conname")}
+	row := b.ClassForm(r.OID)
+	t := &table{Relation: r, constraints: byName(b.ConstraintsOn(r.OID))}
 	key, obstacle := b.partitionKey(t)
 	server := ""
 	if r.Kind == catalog.ForeignTable {
 		server, obstacle = b.serverClause(r.OID)
 	}
-	if method := row.OID("relam"); method != 0 {
+	if method := row.Relam; method != 0 {
 		obstacle = cmp.Or(obstacle, b.need(object{class: "pg_am", oid: method}))
 	}
 	if obstacle != "" {
 		return obstacle
 	}
-	t.name, t.parents = b.declare(catalog.Relations, row), b.parentsOf(r)
+	t.name, t.parents = b.declare(catalog.Relations, row.Row), b.parentsOf(r)
 	b.addColumns(t)
 	if !b.chosen[r.OID] || b.surviving != nil {
 		b.unlessRelationExists(r.OID, t.name)
@@ -108,7 +108,7 @@ func (b *builder) createTable(r *catalog.Relation) (obstacle string) {
 	for _, d := range b.ownedSequences(t.OID, 'i') {
 		b.record(d.from)
 	}
-	b.addOfType(t, row.OID("reloftype"))
+	b.addOfType(t, row.Reloftype)
 	b.addRows(t)
 	return ""
 }
@@ -121,7 +121,7 @@ func (b *builder) markInherited(t *table) {
 			lines += "UPDATE pg_attribute SET attislocal = false WHERE attrelid = " + table + " AND attname = " + deparse.Literal(c.Name) + ";\n"
 		}
 		if row := t.notNullConstraint(c); row != nil && c.notNull != "" && t.inheritsConstraint(row) {
-			lines += "UPDATE pg_constraint SET conislocal = false WHERE conrelid = " + table + " AND conname = " + deparse.Literal(row.Name("conname")) + ";\n"
+			lines += "UPDATE pg_constraint SET conislocal = false WHERE conrelid = " + table + " AND conname = " + deparse.Literal(row.Conname) + ";\n"
 		}
 	}
 	if lines != "" {
@@ -164,11 +164,11 @@ func (b *builder) partitionKey(t *table) (key, obstacle string) {
 
 // parentsOf creates the chosen parents. A table stands alone without the others.
 func (b *builder) parentsOf(r *catalog.Relation) (parents []*table) {
-	links := b.With("pg_inherits", "inhrelid", r.OID)
-	slices.SortFunc(links, func(a, b *catalog.Row) int { return cmp.Compare(a.Int4("inhseqno"), b.Int4("inhseqno")) })
+	links := b.ParentLinks(r.OID)
+	slices.SortFunc(links, func(a, b *catalog.InheritsForm) int { return cmp.Compare(a.Inhseqno, b.Inhseqno) })
 	for _, link := range links {
-		parent := object{class: "pg_class", oid: link.OID("inhparent")}
-		if b.chosen[parent.oid] && !link.Bool("inhdetachpending") && b.need(parent) == "" && b.tables[parent.oid] != nil {
+		parent := object{class: "pg_class", oid: link.Inhparent}
+		if b.chosen[parent.oid] && !link.Inhdetachpending && b.need(parent) == "" && b.tables[parent.oid] != nil {
 			parents = append(parents, b.tables[parent.oid])
 		} else if !b.survives(parent) {
 			b.leaveOut("the link from table "+r.QualifiedName()+" to its parent", b.describe(parent))
@@ -218,10 +218,10 @@ func (b *builder) storageOptions(keyword string, relation types.OID) string {
 			options = append(options, prefix+quote(name)+" = "+deparse.Literal(value))
 		}
 	}
-	row := b.Get("pg_class", relation)
-	add("", row)
-	if toast := b.Find("pg_class", "oid", row.OID("reltoastrelid")); toast != nil {
-		add("toast.", toast)
+	row := b.ClassForm(relation)
+	add("", row.Row)
+	if toast := b.FindClassForm(row.Reltoastrelid); toast != nil {
+		add("toast.", toast.Row)
 	}
 	return when(len(options) > 0, keyword+" ("+strings.Join(options, ", ")+")")
 }
@@ -274,11 +274,11 @@ func (b *builder) orderByReferences() {
 			return
 		}
 		delete(waiting, table)
-		for _, key := range b.With("pg_constraint", "conrelid", table) {
-			if key.Char("contype") != 'f' {
+		for _, key := range b.ConstraintsOn(table) {
+			if key.Contype != 'f' {
 				continue
 			}
-			family, err := b.relation(key.OID("confrelid")).Family()
+			family, err := b.relation(key.Confrelid).Family()
 			b.Fail(err)
 			for _, referred := range family {
 				visit(referred.OID)

@@ -20,19 +20,19 @@ func (b *builder) createType(o object) (obstacle string) {
 		}
 		return obstacle
 	}
-	switch row := b.Get(o.class, o.oid); row.Char("typtype") {
+	switch row := b.TypeForm(o.oid); row.Typtype {
 	case 'e':
-		b.createEnum(o, row)
+		b.createEnum(o, row.Row)
 	case 'd':
 		obstacle = b.createDomain(o, row)
 	case 'c':
 		obstacle = b.createComposite(o, row)
 	case 'r':
-		obstacle = b.createRange(o, row)
+		obstacle = b.createRange(o, row.Row)
 	case 'b':
 		obstacle = b.createBaseType(o, row)
 	default:
-		b.createShell(o, row)
+		b.createShell(o, row.Row)
 	}
 	if obstacle == "" {
 		b.record(o)
@@ -48,22 +48,22 @@ func (b *builder) createShell(o object, row *catalog.Row) (name string) {
 	return name
 }
 
-func (b *builder) createBaseType(o object, row *catalog.Row) (obstacle string) {
-	name := b.createShell(o, row)
+func (b *builder) createBaseType(o object, row *catalog.TypeForm) (obstacle string) {
+	name := b.createShell(o, row.Row)
 	if obstacle = b.needAll(o); obstacle != "" {
 		return obstacle
 	}
-	opts := options{b: b, row: row}
+	opts := options{b: b, row: row.Row}
 	opts.functions("INPUT", "typinput", "OUTPUT", "typoutput", "RECEIVE", "typreceive", "SEND", "typsend",
 		"TYPMOD_IN", "typmodin", "TYPMOD_OUT", "typmodout", "ANALYZE", "typanalyze", "SUBSCRIPT", "typsubscript")
 	alignments := map[byte]string{'c': "char", 's': "int2", 'i': "int4", 'd': "double"}
-	opts.items = append(opts.items, fmt.Sprint("INTERNALLENGTH = ", row.Int2("typlen")), "ALIGNMENT = "+alignments[row.Char("typalign")],
-		"STORAGE = "+storages[row.Char("typstorage")], "CATEGORY = "+deparse.Literal(string(row.Char("typcategory"))),
-		"DELIMITER = "+deparse.Literal(string(row.Char("typdelim"))))
-	opts.add(row.Bool("typbyval"), "PASSEDBYVALUE")
-	opts.add(row.Bool("typispreferred"), "PREFERRED = true")
-	opts.add(row.OID("typcollation") != 0, "COLLATABLE = true")
-	opts.add(row.OID("typelem") != 0, "ELEMENT = "+b.typeOf(row.OID("typelem")))
+	opts.items = append(opts.items, fmt.Sprint("INTERNALLENGTH = ", row.Typlen), "ALIGNMENT = "+alignments[row.Typalign],
+		"STORAGE = "+storages[row.Typstorage], "CATEGORY = "+deparse.Literal(string(row.Typcategory)),
+		"DELIMITER = "+deparse.Literal(string(row.Typdelim)))
+	opts.add(row.Typbyval, "PASSEDBYVALUE")
+	opts.add(row.Typispreferred, "PREFERRED = true")
+	opts.add(row.Typcollation != 0, "COLLATABLE = true")
+	opts.add(row.Typelem != 0, "ELEMENT = "+b.typeOf(row.Typelem))
 	opts.add(!row.IsNull("typdefault"), "DEFAULT = "+deparse.Literal(row.Text("typdefault")))
 	b.before("CREATE TYPE %s %s", name, list(opts.items))
 	return ""
@@ -75,7 +75,7 @@ func (b *builder) typeClause(oid types.OID, modifier int32, collation types.OID)
 		return "", obstacle
 	}
 	text, obstacle = b.printed(b.printer.FormatType(oid, &modifier))
-	if collation != 0 && collation != b.Get("pg_type", oid).OID("typcollation") {
+	if collation != 0 && collation != b.TypeForm(oid).Typcollation {
 		text += " COLLATE " + b.collationName(collation)
 	}
 	return text, obstacle
@@ -119,17 +119,17 @@ func (b *builder) createEnum(o object, row *catalog.Row) {
 	b.before("CREATE TYPE %s AS ENUM %s", name, list(labels))
 }
 
-func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
-	base, obstacle := b.typeClause(row.OID("typbasetype"), row.Int4("typtypmod"), row.OID("typcollation"))
+func (b *builder) createDomain(o object, row *catalog.TypeForm) (obstacle string) {
+	base, obstacle := b.typeClause(row.Typbasetype, row.Typtypmod, row.Typcollation)
 	if obstacle != "" {
 		return obstacle
 	}
-	name := b.declare(catalog.Types, row)
-	b.unlessTypeExists(o, name, "t.typtype = 'd' AND "+b.isType("t.typbasetype, t.typtypmod", row.OID("typbasetype"), row.Int4("typtypmod")))
-	notNull := when(row.Bool("typnotnull"), " NOT NULL")
-	for _, c := range b.With("pg_constraint", "contypid", o.oid) {
-		if c.Char("contype") == 'n' && c.Name("conname") != row.Name("typname")+"_not_null" {
-			notNull = " CONSTRAINT " + quote(c.Name("conname")) + notNull
+	name := b.declare(catalog.Types, row.Row)
+	b.unlessTypeExists(o, name, "t.typtype = 'd' AND "+b.isType("t.typbasetype, t.typtypmod", row.Typbasetype, row.Typtypmod))
+	notNull := when(row.Typnotnull, " NOT NULL")
+	for _, c := range b.ConstraintsOnDomain(o.oid) {
+		if c.Contype == 'n' && c.Conname != row.Typname+"_not_null" {
+			notNull = " CONSTRAINT " + quote(c.Conname) + notNull
 		}
 	}
 	b.before("CREATE DOMAIN %s AS %s%s", name, base, notNull)
@@ -141,13 +141,13 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 			b.before("ALTER DOMAIN %s SET DEFAULT %s", name, text)
 		}
 	}
-	for _, c := range sorted(b.With("pg_constraint", "contypid", o.oid), "conname") {
-		if c.Char("contype") != 'c' {
+	for _, c := range byName(b.ConstraintsOnDomain(o.oid)) {
+		if c.Contype != 'c' {
 			continue
 		}
 		// The rows may break one that was never validated.
 		add := b.after
-		if c.Bool("convalidated") {
+		if c.Convalidated {
 			add = b.before
 		}
 		if text, usable := b.constraint(c); usable {
@@ -158,9 +158,9 @@ func (b *builder) createDomain(o object, row *catalog.Row) (obstacle string) {
 	return ""
 }
 
-func (b *builder) createComposite(o object, row *catalog.Row) (obstacle string) {
+func (b *builder) createComposite(o object, row *catalog.TypeForm) (obstacle string) {
 	var fields []string
-	columns := b.liveColumns(b.relation(row.OID("typrelid")))
+	columns := b.liveColumns(b.relation(row.Typrelid))
 	for _, c := range columns {
 		text, obstacle := b.typeClause(c.Type.OID, c.Modifier, c.Collation)
 		if obstacle != "" {
@@ -168,7 +168,7 @@ func (b *builder) createComposite(o object, row *catalog.Row) (obstacle string) 
 		}
 		fields = append(fields, quote(c.Name)+" "+text)
 	}
-	name := b.declare(catalog.Types, row)
+	name := b.declare(catalog.Types, row.Row)
 	b.unlessTypeExists(o, name, b.hasFields(columns))
 	b.before("CREATE TYPE %s AS %s", name, list(fields))
 	return ""
@@ -185,7 +185,7 @@ func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 	}
 	options := []string{"subtype = " + subtype, "subtype_opclass = " + b.nameOf(catalog.OperatorClasses, r.OID("rngsubopc"))}
 	if multirange := r.OID("rngmultitypid"); multirange != 0 {
-		options = append(options, "multirange_type_name = "+b.declare(catalog.Types, b.Get("pg_type", multirange)))
+		options = append(options, "multirange_type_name = "+b.declare(catalog.Types, b.TypeForm(multirange).Row))
 	}
 	if collation := r.OID("rngcollation"); collation != 0 {
 		options = append(options, "collation = "+b.collationName(collation))

@@ -25,13 +25,13 @@ func (b *builder) viewRule(relation types.OID) *object {
 
 // createView leaves a materialized one empty, for refreshViews.
 func (b *builder) createView(r *catalog.Relation) (obstacle string) {
-	o, row := object{class: "pg_class", oid: r.OID}, b.Get("pg_class", r.OID)
+	o, row := object{class: "pg_class", oid: r.OID}, b.ClassForm(r.OID)
 	query, obstacle := b.printed(b.printer.ViewDefinition(r.OID))
 	rule := b.viewRule(r.OID)
 	if obstacle != "" || rule == nil {
 		return cmp.Or(obstacle, lostEntry)
 	}
-	t := &table{Relation: r, name: b.declare(catalog.Relations, row)}
+	t := &table{Relation: r, name: b.declare(catalog.Relations, row.Row)}
 	// An exported view must be new, as a table must.
 	exists := relationExists(t.name)
 	if b.chosen[r.OID] && b.surviving == nil {
@@ -73,7 +73,7 @@ func (b *builder) nullColumns(r *catalog.Relation) string {
 
 // refreshViews fills the materialized ones, each after those that it reads.
 func (b *builder) refreshViews() {
-	isUnfilled := func(o object) bool { return b.isView(o) && !b.Get(o.class, o.oid).Bool("relispopulated") }
+	isUnfilled := func(o object) bool { return b.isView(o) && !b.ClassForm(o.oid).Relispopulated }
 	for _, t := range b.views {
 		b.guard = t.guard
 		switch {

@@ -51,7 +51,7 @@ func (w *writer) constant(n node, alwaysCast bool) string {
 	if needsType || alwaysCast {
 		text += "::" + w.modifiedType(w.typeOf(n), modifierOf(n))
 	}
-	return text + w.collateClause(collationOf(n), w.Get("pg_type", w.typeOf(n)).OID("typcollation"))
+	return text + w.collateClause(collationOf(n), w.TypeForm(w.typeOf(n)).Typcollation)
 }
 
 // collateClause names a collation, unless it is the one that would apply anyway.

@@ -8,13 +8,13 @@ import (
 // ConstraintDefinition is pg_get_constraintdef.
 func (p Printer) ConstraintDefinition(oid types.OID) (string, error) {
 	return p.run(func(w *writer) string {
-		c := w.Find("pg_constraint", "oid", oid)
+		c := w.FindConstraintForm(oid)
 		if c == nil {
 			return w.absent()
 		}
-		enforced := c.Bool("conenforced")
-		return w.constraint(c) + when(c.Bool("condeferrable"), " DEFERRABLE") + when(c.Bool("condeferred"), " INITIALLY DEFERRED") +
-			when(!enforced, " NOT ENFORCED") + when(enforced && !c.Bool("convalidated"), " NOT VALID")
+		enforced := c.Conenforced
+		return w.constraint(c) + when(c.Condeferrable, " DEFERRABLE") + when(c.Condeferred, " INITIALLY DEFERRED") +
+			when(!enforced, " NOT ENFORCED") + when(enforced && !c.Convalidated, " NOT VALID")
 	})
 }
 
@@ -28,35 +28,35 @@ func (w *writer) columnList(c *catalog.Row, tableColumn, numbersColumn, lastPref
 	})
 }
 
-func (w *writer) constraint(c *catalog.Row) string {
-	onTable, noInherit := c.OID("conrelid") != 0, when(c.Bool("connoinherit"), " NO INHERIT")
-	switch c.Char("contype") {
+func (w *writer) constraint(c *catalog.ConstraintForm) string {
+	onTable, noInherit := c.Conrelid != 0, when(c.Connoinherit, " NO INHERIT")
+	switch c.Contype {
 	case 'c':
 		if onTable {
-			w.enterTable(w.relation(c.OID("conrelid")))
+			w.enterTable(w.relation(c.Conrelid))
 		}
 		return "CHECK (" + w.bare(c.Tree("conbin")) + ")" + noInherit
 	case 'n':
 		if !onTable {
 			return "NOT NULL"
 		}
-		return "NOT NULL " + w.columnList(c, "conrelid", "conkey", "") + noInherit
+		return "NOT NULL " + w.columnList(c.Row, "conrelid", "conkey", "") + noInherit
 	case 'f':
 		return w.foreignKey(c)
 	case 't':
 		return "TRIGGER"
 	case 'p', 'u', 'x':
-		if index := w.indexParts(c.OID("conindid")); index != nil {
+		if index := w.indexParts(c.Conindid); index != nil {
 			return w.indexConstraint(c, index)
 		}
 	}
 	return w.malformed()
 }
 
-func (w *writer) indexConstraint(c *catalog.Row, index *indexParts) string {
-	if kind := c.Char("contype"); kind != 'x' {
+func (w *writer) indexConstraint(c *catalog.ConstraintForm, index *indexParts) string {
+	if kind := c.Contype; kind != 'x' {
 		return when(kind == 'p', "PRIMARY KEY ") + when(kind == 'u', "UNIQUE ") + when(kind == 'u' && index.nullsNotDistinct, "NULLS NOT DISTINCT ") +
-			"(" + w.columnList(c, "conrelid", "conkey", "") + when(c.Bool("conperiod"), " WITHOUT OVERLAPS") + ")" + index.included()
+			"(" + w.columnList(c.Row, "conrelid", "conkey", "") + when(c.Conperiod, " WITHOUT OVERLAPS") + ")" + index.included()
 	}
 	operators := c.Words("conexclop", types.OidOID)
 	if len(operators) != len(index.modifiers) {
@@ -73,11 +73,11 @@ var (
 	actionWords = map[byte]string{'r': "RESTRICT", 'c': "CASCADE", 'n': "SET NULL", 'd': "SET DEFAULT"}
 )
 
-func (w *writer) foreignKey(c *catalog.Row) string {
-	period := when(c.Bool("conperiod"), "PERIOD ")
-	onUpdate, onDelete := actionWords[c.Char("confupdtype")], actionWords[c.Char("confdeltype")]
-	cleared := w.columnList(c, "conrelid", "confdelsetcols", "")
-	return "FOREIGN KEY (" + w.columnList(c, "conrelid", "conkey", period) + ") REFERENCES " + w.shortName(catalog.Relations, c.OID("confrelid")) +
-		"(" + w.columnList(c, "confrelid", "confkey", period) + ")" + matchWords[c.Char("confmatchtype")] +
+func (w *writer) foreignKey(c *catalog.ConstraintForm) string {
+	period := when(c.Conperiod, "PERIOD ")
+	onUpdate, onDelete := actionWords[c.Confupdtype], actionWords[c.Confdeltype]
+	cleared := w.columnList(c.Row, "conrelid", "confdelsetcols", "")
+	return "FOREIGN KEY (" + w.columnList(c.Row, "conrelid", "conkey", period) + ") REFERENCES " + w.shortName(catalog.Relations, c.Confrelid) +
+		"(" + w.columnList(c.Row, "confrelid", "confkey", period) + ")" + matchWords[c.Confmatchtype] +
 		when(onUpdate != "", " ON UPDATE "+onUpdate) + when(onDelete != "", " ON DELETE "+onDelete) + when(cleared != "", " ("+cleared+")")
 }

@@ -97,14 +97,14 @@ func (w *writer) describerOf(class string, column int) func(*catalog.Row, types.
 var relationNouns = map[catalog.RelationKind]string{catalog.PartitionedTable: "table", catalog.PartitionedIndex: "index", catalog.ToastTable: "toast table"}
 
 func (w *writer) describeRelation(oid types.OID, column int) string {
-	kind := catalog.RelationKind(w.Get("pg_class", oid).Char("relkind"))
+	kind := w.ClassForm(oid).Relkind
 	text := cmp.Or(relationNouns[kind], kind.String()) + " " + w.shortName(catalog.Relations, oid)
 	if column == 0 {
 		return text
 	}
-	for _, attribute := range w.With("pg_attribute", "attrelid", oid) {
-		if attribute.Int2("attnum") == column {
-			return "column " + attribute.Name("attname") + " of " + text
+	for _, attribute := range w.AttributesOf(oid) {
+		if attribute.Attnum == column {
+			return "column " + attribute.Attname + " of " + text
 		}
 	}
 	return w.absent()

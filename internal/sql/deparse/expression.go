@@ -139,13 +139,13 @@ func (w *writer) rowOperator(n node) string {
 
 func (w *writer) quantified(n node) string {
 	value, array := n.Field("args").Item(0), n.Field("args").Item(1)
-	arrayType := w.Get("pg_type", w.typeOf(array))
+	arrayType := w.TypeForm(w.typeOf(array))
 	for range maxDomainDepth {
-		if base := arrayType.OID("typbasetype"); base != 0 {
-			arrayType = w.Get("pg_type", base)
+		if base := arrayType.Typbasetype; base != 0 {
+			arrayType = w.TypeForm(base)
 		}
 	}
-	text := w.operand(value, n, true, w.typed) + " " + w.operatorName(oidOf(n, "opno"), w.typeOf(value), arrayType.OID("typelem"))
+	text := w.operand(value, n, true, w.typed) + " " + w.operatorName(oidOf(n, "opno"), w.typeOf(value), arrayType.Typelem)
 	if n.Field("useOr").IsTrue() {
 		text += " ANY ("
 	} else {

@@ -47,7 +47,7 @@ func (w *writer) typeOf(n node) types.OID {
 		return oidOf(n, fields[0])
 	case n.Word == "SUBLINK" && intOf(n, "subLinkType") == arrayLink:
 		element := w.typeOf(firstTarget(n))
-		if array := w.Get("pg_type", element).OID("typarray"); array != 0 {
+		if array := w.TypeForm(element).Typarray; array != 0 {
 			return array
 		}
 		return element

@@ -20,7 +20,7 @@ func (w *writer) fieldsOfType(oid types.OID) []string {
 	if w.Fail(err); err != nil {
 		return nil
 	}
-	return w.columnNames(w.relation(w.Get("pg_type", t.Base().OID).OID("typrelid")))
+	return w.columnNames(w.relation(w.TypeForm(t.Base().OID).Typrelid))
 }
 
 // fieldsOf returns the names of a row's fields, or nil if they are unknown.

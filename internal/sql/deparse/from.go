@@ -38,7 +38,7 @@ func (w *writer) fromItem(item node) string {
 	switch t.kind {
 	case relationEntry:
 		oid := oidOf(t.node, "relid")
-		return when(!t.Field("inh").IsTrue(), "ONLY ") + w.shortName(catalog.Relations, oid) + w.alias(t, w.Get("pg_class", oid).Name("relname")) +
+		return when(!t.Field("inh").IsTrue(), "ONLY ") + w.shortName(catalog.Relations, oid) + w.alias(t, w.ClassForm(oid).Relname) +
 			w.sample(t.Field("tablesample"))
 	case subqueryEntry:
 		return lateral + "(" + w.query(t.Field("subquery"), heading{visible: true}) + ")" + w.alias(t, "")
@@ -134,7 +134,7 @@ func (w *writer) forgetLostColumns(t *table) {
 	names := t.own
 	for _, f := range t.Field("functions").Items {
 		count := max(min(intOf(f, "funccolcount"), len(names)), 0)
-		if relation := w.Get("pg_type", w.typeOf(f.Field("funcexpr"))).OID("typrelid"); relation != 0 {
+		if relation := w.TypeForm(w.typeOf(f.Field("funcexpr"))).Typrelid; relation != 0 {
 			for i, name := range w.columnNames(w.relation(relation)) {
 				if name == "" && i < count {
 					names[i] = ""
@@ -150,7 +150,7 @@ func (w *writer) columnDefinitions(f node, names []string) string {
 	for i := range definitions {
 		oid, collation := oidAt(f.Field("funccoltypes"), i), oidAt(f.Field("funccolcollations"), i)
 		definitions[i] = w.quote(names[i]) + " " + w.modifiedType(oid, int32(f.Field("funccoltypmods").Item(i).Int())) +
-			w.collateClause(collation, w.Get("pg_type", oid).OID("typcollation"))
+			w.collateClause(collation, w.TypeForm(oid).Typcollation)
 	}
 	return "(" + strings.Join(definitions, ", ") + ")"
 }

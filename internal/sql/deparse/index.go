@@ -42,7 +42,7 @@ func (w *writer) isDefaultClass(class *catalog.Row, keyType types.OID) bool {
 		if input == t.OID {
 			return 2
 		}
-		if row := w.Get("pg_type", input); row.Bool("typispreferred") && row.Char("typcategory") == t.Category {
+		if row := w.TypeForm(input); row.Typispreferred && row.Typcategory == t.Category {
 			return 1
 		}
 		return 0
@@ -91,12 +91,12 @@ func (w *writer) indexParts(oid types.OID) *indexParts {
 		return nil
 	}
 	trees, err := index.Trees()
-	row := w.Find("pg_index", "indexrelid", oid)
+	row := w.FindIndexForm(oid)
 	if w.Fail(err); w.Failed() {
 		return nil
 	}
 	w.enterTable(index.Table)
-	parts := &indexParts{Index: index, nullsNotDistinct: row.Bool("indnullsnotdistinct"), predicate: w.bare(trees.Predicate)}
+	parts := &indexParts{Index: index, nullsNotDistinct: row.Indnullsnotdistinct, predicate: w.bare(trees.Predicate)}
 	for i, number := range row.Vector("indkey", 2) {
 		var expression node
 		if i < len(trees.Expressions) {
@@ -105,8 +105,8 @@ func (w *writer) indexParts(oid types.OID) *indexParts {
 		parts.columns = append(parts.columns, w.keyColumn(index.Table, int(number), expression))
 	}
 	classOptions := map[int][]string{}
-	for _, attribute := range w.With("pg_attribute", "attrelid", oid) {
-		classOptions[attribute.Int2("attnum")-1] = attribute.Texts("attoptions")
+	for _, attribute := range w.AttributesOf(oid) {
+		classOptions[attribute.Attnum-1] = attribute.Texts("attoptions")
 	}
 	collations := row.Vector("indcollation", 4)
 	for i, key := range index.Keys {
@@ -136,7 +136,7 @@ func (w *writer) indexBody(p *indexParts) string {
 	for i := range keys {
 		keys[i] = p.columns[i].text + p.modifiers[i]
 	}
-	options := w.options(w.Get("pg_class", p.OID).Texts("reloptions"))
+	options := w.options(w.ClassForm(p.OID).Texts("reloptions"))
 	return "USING " + w.quote(w.Get("pg_am", p.Method).Name("amname")) + " (" + strings.Join(keys, ", ") + ")" + p.included() +
 		when(p.nullsNotDistinct, " NULLS NOT DISTINCT") + when(options != "", " WITH ("+options+")")
 }

@@ -42,7 +42,7 @@ func (w *writer) subjectName(table types.OID) string {
 	if w.Pretty {
 		return w.shortName(catalog.Relations, table)
 	}
-	return w.qualifiedName(catalog.Relations, w.Get("pg_class", table))
+	return w.qualifiedName(catalog.Relations, w.ClassForm(table).Row)
 }
 
 // relation returns a relation that must exist, or fails and returns nil.
@@ -87,7 +87,7 @@ func (p Printer) FormatType(oid types.OID, modifier *int32) (string, error) {
 		switch {
 		case oid == 0:
 			return "-"
-		case w.Find("pg_type", "oid", oid) == nil:
+		case w.FindTypeForm(oid) == nil:
 			return "???"
 		case modifier == nil:
 			return w.typeName(oid)
@@ -107,7 +107,7 @@ func (w *writer) modifiedType(oid types.OID, modifier int32) string {
 		case types.BoolOID, types.Int2OID, types.Int4OID, types.Int8OID, types.Float4OID, types.Float8OID:
 			return t.String()
 		}
-		if modifier >= 0 && t.Kind == types.Opaque && w.Get("pg_type", t.OID).OID("typmodout") != 0 {
+		if modifier >= 0 && t.Kind == types.Opaque && w.TypeForm(t.OID).Typmodout != 0 {
 			return w.refuse("a modifier of type %s", t.Name)
 		}
 		return t.SQLName(modifier)
@@ -115,9 +115,9 @@ func (w *writer) modifiedType(oid types.OID, modifier int32) string {
 }
 
 func (w *writer) spellType(oid types.OID, spell func(*types.Type) string) string {
-	row, brackets := w.Get("pg_type", oid), ""
-	if row.OID("typelem") != 0 && row.Int2("typlen") == types.VarlenaLength && row.Char("typstorage") != 'p' {
-		oid, brackets = row.OID("typelem"), "[]"
+	row, brackets := w.TypeForm(oid), ""
+	if row.Typelem != 0 && row.Typlen == types.VarlenaLength && row.Typstorage != 'p' {
+		oid, brackets = row.Typelem, "[]"
 	}
 	t, err := w.DB.Type(oid)
 	if w.Fail(err); err != nil {

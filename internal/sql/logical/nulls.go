@@ -84,8 +84,8 @@ func (facts Facts) targetNeverNull(q *Select, target *expr.Expr) bool {
 // notNullsAreValid is false if one was added as NOT VALID, which sets attnotnull over rows that break it.
 func notNullsAreValid(relation *catalog.Relation) bool {
 	reader := catalog.Reader{DB: relation.Database()}
-	isInvalid := func(row *catalog.Row) bool { return row.Char("contype") == 'n' && !row.Bool("convalidated") }
-	return !slices.ContainsFunc(reader.With("pg_constraint", "conrelid", relation.OID), isInvalid) && reader.Err() == nil
+	isInvalid := func(row *catalog.ConstraintForm) bool { return row.Contype == 'n' && !row.Convalidated }
+	return !slices.ContainsFunc(reader.ConstraintsOn(relation.OID), isInvalid) && reader.Err() == nil
 }
 
 // IsComparison reports whether e is one of PostgreSQL's own B-tree operators over values that have no

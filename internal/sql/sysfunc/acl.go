@@ -59,14 +59,18 @@ var predefinedGrants = map[string][]types.Grant{
 // heldOn returns what a role may do with an object.
 func (c *call) heldOn(who grantee, class string, object *catalog.Row) (held holding) {
 	if class == "pg_type" {
-		object = c.governingType(object)
+		object = c.governingType(catalog.AsTypeForm(object)).Row
 	}
 	columns := aclColumns[class]
 	ownerColumn, aclColumn := columns.prefix+"owner", columns.prefix+"acl"
 	if class == "pg_database" {
 		ownerColumn = "datdba"
 	}
-	if class == "pg_class" && catalog.RelationKind(object.Char("relkind")) == catalog.Sequence {
+	var relation *catalog.ClassForm
+	if class == "pg_class" {
+		relation = catalog.AsClassForm(object)
+	}
+	if relation != nil && relation.Relkind == catalog.Sequence {
 		columns.kind = 's'
 	}
 	owner, grants := object.OID(ownerColumn), object.Grants(aclColumn)
@@ -81,31 +85,31 @@ func (c *call) heldOn(who grantee, class string, object *catalog.Row) (held hold
 	if slices.Contains(who, owner) {
 		held.grantable = ^uint16(0)
 	}
-	if class == "pg_class" && isSystemTable(object) {
+	if relation != nil && isSystemTable(relation) {
 		held.privileges &^= types.NewGrant(0, 0, "awdDU").Privileges
 	}
 	return held
 }
 
 // governingType returns the type whose ACL counts for another: an array's element, or a multirange's range.
-func (c *call) governingType(t *catalog.Row) *catalog.Row {
+func (c *call) governingType(t *catalog.TypeForm) *catalog.TypeForm {
 	const arraySubscriptHandler = 6179
-	if t.OID("typelem") != 0 && t.OID("typsubscript") == arraySubscriptHandler {
-		t = c.Get("pg_type", t.OID("typelem"))
+	if t.Typelem != 0 && t.OID("typsubscript") == arraySubscriptHandler {
+		t = c.TypeForm(t.Typelem)
 	}
 	// The release that brought MAINTAIN also took their own ACLs from multiranges.
-	if t.Char("typtype") == 'm' && c.Release().Has(version.MaintainPrivilege) {
-		for _, link := range c.With("pg_range", "rngmultitypid", t.OID("oid")) {
-			t = c.Get("pg_type", link.OID("rngtypid"))
+	if t.Typtype == 'm' && c.Release().Has(version.MaintainPrivilege) {
+		for _, link := range c.With("pg_range", "rngmultitypid", t.Oid) {
+			t = c.TypeForm(link.OID("rngtypid"))
 		}
 	}
 	return t
 }
 
 // isSystemTable reports whether only a superuser may change a relation's rows, whatever is granted.
-func isSystemTable(class *catalog.Row) bool {
+func isSystemTable(class *catalog.ClassForm) bool {
 	const firstUnpinnedObjectID, toastSchema = 12000, 99
-	return catalog.RelationKind(class.Char("relkind")) != catalog.View && (class.OID("oid") < firstUnpinnedObjectID || class.OID("relnamespace") == toastSchema)
+	return class.Relkind != catalog.View && (class.OID("oid") < firstUnpinnedObjectID || class.Relnamespace == toastSchema)
 }
 
 // isMember is pg_has_role for an ordinary role.

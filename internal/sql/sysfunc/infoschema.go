@@ -134,7 +134,7 @@ func (c *call) beneathDomain(ofColumn, ofDomain string) value {
 }
 
 func indexPosition(c *call) value {
-	if index := c.Find("pg_index", "indexrelid", c.oid(0)); index != nil {
+	if index := c.FindIndexForm(c.oid(0)); index != nil {
 		if at := slices.Index(index.Vector("indkey", 2), uint32(c.args[1].Word)); at >= 0 {
 			return number(at + 1)
 		}

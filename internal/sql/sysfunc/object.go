@@ -102,14 +102,14 @@ func isPublishable(c *call) value {
 		return null
 	}
 	isTable := r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable
-	return boolean(isTable && !catalog.IsBuiltin(r.OID) && c.Get("pg_class", r.OID).Char("relpersistence") == 'p')
+	return boolean(isTable && !catalog.IsBuiltin(r.OID) && c.ClassForm(r.OID).Relpersistence == 'p')
 }
 
 // attribute returns the row of the column that an argument gives. It is nil for an unknown number, and an unknown name fails too.
-func (c *call) attribute(table *catalog.Relation, arg int) *catalog.Row {
-	columns := c.With("pg_attribute", "attrelid", table.OID)
+func (c *call) attribute(table *catalog.Relation, arg int) *catalog.AttributeForm {
+	columns := c.AttributesOf(table.OID)
 	for _, column := range columns {
-		if c.isName(arg) && column.Name("attname") == c.text(arg) || !c.isName(arg) && int64(column.Int2("attnum")) == c.args[arg].Word {
+		if c.isName(arg) && column.Attname == c.text(arg) || !c.isName(arg) && int64(column.Attnum) == c.args[arg].Word {
 			return column
 		}
 	}
@@ -130,7 +130,7 @@ func serialSequence(c *call) value {
 	}
 	for _, link := range c.With("pg_depend", "refobjid", table.OID) {
 		owned := link.Char("deptype") == 'a' || link.Char("deptype") == 'i'
-		if owned && link.OID("refclassid") == classCatalog && link.OID("classid") == classCatalog && int(link.Int4("refobjsubid")) == column.Int2("attnum") {
+		if owned && link.OID("refclassid") == classCatalog && link.OID("classid") == classCatalog && int(link.Int4("refobjsubid")) == column.Attnum {
 			if sequence := c.relation(link.OID("objid")); sequence != nil && sequence.Kind == catalog.Sequence {
 				return text(types.QuoteIdentifierIn(c.Release(), sequence.Schema()) + "." + types.QuoteIdentifierIn(c.Release(), sequence.Name))
 			}

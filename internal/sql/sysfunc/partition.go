@@ -55,11 +55,11 @@ func partitionTree(c *call) (rows [][]value) {
 			parentOID = number(parent.OID)
 		}
 		rows = append(rows, []value{number(member.OID), parentOID, boolean(!isPartitioned(member)), number(levels[member])})
-		links := c.With("pg_inherits", "inhparent", member.OID)
-		slices.SortFunc(links, func(a, b *catalog.Row) int { return cmp.Compare(a.OID("inhrelid"), b.OID("inhrelid")) })
+		links := c.ChildLinks(member.OID)
+		slices.SortFunc(links, func(a, b *catalog.InheritsForm) int { return cmp.Compare(a.Inhrelid, b.Inhrelid) })
 		for _, link := range links {
-			child := c.relation(link.OID("inhrelid"))
-			if _, seen := levels[child]; child != nil && !seen && !link.Bool("inhdetachpending") {
+			child := c.relation(link.Inhrelid)
+			if _, seen := levels[child]; child != nil && !seen && !link.Inhdetachpending {
 				members, levels[child] = append(members, child), levels[member]+1
 			}
 		}

@@ -140,16 +140,16 @@ func (c *call) hasPrivilege(name string, objectArg int) value {
 	switch {
 	case object == nil && (who != nil || kind.catalog == "pg_class" || !c.Release().Has(version.UncheckedPrivileges)):
 		return null
-	case name == "sequence" && catalog.RelationKind(object.Char("relkind")) != catalog.Sequence:
-		return c.fail(sqlstate.Errorf(sqlstate.WrongObjectType, `"%s" is not a sequence`, object.Name("relname")))
+	case name == "sequence" && catalog.AsClassForm(object).Relkind != catalog.Sequence:
+		return c.fail(sqlstate.Errorf(sqlstate.WrongObjectType, `"%s" is not a sequence`, catalog.Relations.NameOf(object)))
 	}
 	if who == nil {
 		return boolean(slices.ContainsFunc(asked, func(p privilege) bool { return p.name != "RULE" }))
 	}
 	held := c.heldOn(who, kind.catalog, object)
 	if name == "any_column" {
-		for _, column := range c.With("pg_attribute", "attrelid", object.OID("oid")) {
-			if column.Int2("attnum") > 0 && !column.Bool("attisdropped") {
+		for _, column := range c.AttributesOf(object.OID("oid")) {
+			if column.Attnum > 0 && !column.Attisdropped {
 				held.add(who, column.Grants("attacl"))
 			}
 		}
@@ -160,18 +160,18 @@ func (c *call) hasPrivilege(name string, objectArg int) value {
 func (c *call) hasColumnPrivilege(tableArg int) value {
 	who := c.grantee(tableArg)
 	table, columnArg := c.relation(c.relationArgument(tableArg)), tableArg+1
-	var column *catalog.Row
+	var column *catalog.AttributeForm
 	if table != nil {
 		column = c.attribute(table, columnArg)
 	}
 	asked := c.askedPrivileges(columnPrivileges, "GRANT")
 	switch {
-	case column == nil || column.Bool("attisdropped"):
+	case column == nil || column.Attisdropped:
 		return null
 	case who == nil:
 		return boolean(true)
 	}
-	held := c.heldOn(who, "pg_class", c.Get("pg_class", table.OID))
+	held := c.heldOn(who, "pg_class", c.ClassForm(table.OID).Row)
 	held.add(who, column.Grants("attacl"))
 	return boolean(held.hasAny(asked))
 }

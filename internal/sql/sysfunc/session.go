@@ -57,7 +57,7 @@ func (c *call) schemas(implicit bool) (names []value) {
 	})
 	for _, schema := range c.path {
 		if schema != catalog.SystemSchema || listed || implicit {
-			names = append(names, text(c.Get("pg_namespace", schema).Name("nspname")))
+			names = append(names, text(c.NamespaceForm(schema).Nspname))
 		}
 	}
 	return names

@@ -130,9 +130,9 @@ func (c *call) relationsSize(database string) (total int64) {
 		return 0
 	}
 	other := catalog.Reader{DB: db}
-	for _, class := range other.All("pg_class") {
+	for _, class := range other.ClassForms() {
 		r, err := db.Relation(class.OID("oid"))
-		if c.Fail(err); r != nil && !class.Bool("relisshared") {
+		if c.Fail(err); r != nil && !class.Relisshared {
 			total += c.forksSize(r)
 		}
 	}
