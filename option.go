@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -100,7 +100,7 @@ func WithConfigFile(path string) Option {
 // or more. The default is half of the machine's or the cgroup's.
 func WithMemoryLimit(bytes int64) Option {
 	return Option{func(o *image.Options) error {
-		if bytes < conn.MinMemoryLimit {
+		if bytes < guc.MinMemoryLimit {
 			return sqlstate.Errorf(sqlstate.InvalidParameterValue, "a memory limit of %d bytes is below 1 MB", bytes).
 				WithHint("Give it in bytes, such as 512 << 20.")
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 )
 
 // repositoryFlags settle what a repository leaves open.
@@ -52,8 +52,8 @@ func (f *repositoryFlags) setCacheSize(text string) (err error) {
 
 // parseSize wants a unit: a bare number is kilobytes to PostgreSQL, and bytes to most other programs.
 func parseSize(text string) (int64, error) {
-	bytes, valid := conn.ParseMemory(text)
-	if !valid || bytes < conn.MinMemoryLimit || !strings.ContainsAny(text, "BbKkMmGgTt") {
+	bytes, valid := guc.ParseMemory(text)
+	if !valid || bytes < guc.MinMemoryLimit || !strings.ContainsAny(text, "BbKkMmGgTt") {
 		return 0, errors.New("give a size of at least 1MB with its unit, such as 512MB or 2GB")
 	}
 	return bytes, nil

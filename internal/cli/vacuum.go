@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/vacuum"
 	"github.com/pgsift/pgsift/memctx"
@@ -78,7 +79,7 @@ func (f *vacuumFlags) setOldestXmin(text string) error {
 }
 
 func (f *vacuumFlags) setWorkMem(text string) error {
-	bytes, valid := conn.ParseMemory(text)
+	bytes, valid := guc.ParseMemory(text)
 	if !valid || bytes < minMaintenanceMem || bytes > maxMaintenanceMem {
 		return errors.New("give a size from 64kB to 2TB, such as 256MB")
 	}

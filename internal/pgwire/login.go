@@ -17,6 +17,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 )
 
 // What a first packet may have in place of a protocol version.
@@ -182,7 +183,7 @@ func (c *session) connect(parameters map[string]string) error {
 				return err
 			}
 		default:
-			assignments = append(assignments, conn.Assignment{Name: name, Value: value})
+			assignments = append(assignments, guc.Assignment{Name: name, Value: value})
 		}
 	}
 	if c.conn, err = c.server.engine.Accept(database, parameters["user"], assignments); err != nil {
@@ -192,7 +193,7 @@ func (c *session) connect(parameters map[string]string) error {
 }
 
 // splitOptions reads what PGOPTIONS holds: "-c name=value" and "--name=value".
-func splitOptions(options string) (assignments []conn.Assignment, err error) {
+func splitOptions(options string) (assignments []guc.Assignment, err error) {
 	for words := splitWords(options); len(words) > 0; words = words[1:] {
 		setting := words[0]
 		switch {
@@ -209,7 +210,7 @@ func splitOptions(options string) (assignments []conn.Assignment, err error) {
 			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "invalid command-line argument for server process: %s", words[0]).
 				WithHint("Give each option as -c name=value.")
 		}
-		assignments = append(assignments, conn.Assignment{Name: strings.ReplaceAll(name, "-", "_"), Value: value})
+		assignments = append(assignments, guc.Assignment{Name: strings.ReplaceAll(name, "-", "_"), Value: value})
 	}
 	return assignments, nil
 }

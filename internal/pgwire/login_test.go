@@ -19,7 +19,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/pgtest"
-	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 )
 
 // Resolve binds nothing, and none of these is a name to look up.
@@ -49,7 +49,7 @@ func TestAddressesThatNeedProtection(t *testing.T) {
 
 func FuzzSplitOptions(f *testing.F) {
 	const usual = `-c a=1  -cb=x\ y --c-d=\\`
-	if got, err := splitOptions(usual); err != nil || !slices.Equal(got, []conn.Assignment{{Name: "a", Value: "1"}, {Name: "b", Value: "x y"}, {Name: "c_d", Value: `\`}}) {
+	if got, err := splitOptions(usual); err != nil || !slices.Equal(got, []guc.Assignment{{Name: "a", Value: "1"}, {Name: "b", Value: "x y"}, {Name: "c_d", Value: `\`}}) {
 		f.Errorf("got %q (%v)", got, err)
 	}
 	for _, seed := range []string{usual, "-c", `\`, "-", "--="} {

@@ -14,6 +14,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/bind"
 	"github.com/pgsift/pgsift/internal/sql/expr"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/parse"
 	"github.com/pgsift/pgsift/internal/sql/plan"
 	"github.com/pgsift/pgsift/internal/sql/query"
@@ -61,8 +62,7 @@ type Conn struct {
 	choosesEncoding bool
 
 	// initial is what RESET restores, and reported what the client last heard of.
-	settings, initial, reported *settings
-	generations                 uint64
+	settings, initial, reported *guc.Settings
 	env                         query.Env
 	inbox                       inbox
 	routines                    *routine.Runtime
@@ -84,12 +84,9 @@ type Conn struct {
 // that is the only user database, or else postgres.
 func (e *Engine) Connect(database string) (*Conn, error) { return e.connect(database, "", false, nil) }
 
-// Assignment is a value for a parameter, as UTF-8.
-type Assignment struct{ Name, Value string }
-
 // Accept is Connect for a client of the wire protocol, which has a user and settings of
 // its own from the start, and reads the server's encoding unless it chooses another.
-func (e *Engine) Accept(database, user string, options []Assignment) (*Conn, error) {
+func (e *Engine) Accept(database, user string, options []guc.Assignment) (*Conn, error) {
 	return e.connect(database, user, true, options)
 }
 
@@ -106,7 +103,7 @@ func CheckNoReplication(value string) error {
 	return nil
 }
 
-func (e *Engine) connect(database, user string, choosesEncoding bool, options []Assignment) (*Conn, error) {
+func (e *Engine) connect(database, user string, choosesEncoding bool, options []guc.Assignment) (*Conn, error) {
 	c := &Conn{
 		engine: e, processID: e.connections.Add(1), choosesEncoding: choosesEncoding,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
@@ -157,24 +154,14 @@ func (c *Conn) chooseRole(name string) types.OID {
 func (c *Conn) ProcessID() int32 { return c.processID }
 
 // Link returns how text converts between the database and the client.
-func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.style.Client) }
+func (c *Conn) Link() transfer.Link { return transfer.NewLink(c.db.Codec(), c.settings.Style.Client) }
 
 // SearchPath returns the schemas in which the connection looks for names. Call it under source.Guard.
-func (c *Conn) SearchPath() (catalog.Path, error) { return c.searchPathIn(c.db, c.settings) }
+func (c *Conn) SearchPath() (catalog.Path, error) { return c.settings.PathIn(c.db) }
 
 // SearchPathIn is SearchPath for the database at another moment.
 func (c *Conn) SearchPathIn(db *catalog.Database) (catalog.Path, error) {
-	return c.searchPathIn(db, c.settings)
-}
-
-func (c *Conn) searchPathIn(db *catalog.Database, s *settings) (catalog.Path, error) {
-	names, _ := bind.SplitIdentifiers(s.searchPath, ',') // SET has checked it.
-	for i, name := range names {
-		if name == "$user" {
-			names[i] = c.user
-		}
-	}
-	return db.SearchPath(names)
+	return c.settings.PathIn(db)
 }
 
 // Yield lets other queries have the running one's cores. A Sink calls it before it may block.
@@ -202,7 +189,7 @@ func (c *Conn) Exec(ctx context.Context, sql string, sink Sink) error {
 	for _, node := range nodes {
 		c.begin()
 		c.transaction.several = c.transaction.several || len(nodes) > 1
-		generation := c.settings.generation
+		generation := c.settings.Generation
 		p, err := c.execOne(ctx, nil, node, sink)
 		if err != nil {
 			return err
@@ -242,7 +229,7 @@ type statement struct {
 
 // execute gives work its time limit, and ends its result with the tag that it returns, unless that is "".
 func (c *Conn) execute(ctx context.Context, sink Sink, work func(statement) (tag string, err error)) (ended bool, err error) {
-	if timeout := c.settings.statementTimeout; timeout > 0 {
+	if timeout := c.settings.StatementTimeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(timeout)*time.Millisecond)
 		defer cancel()
@@ -296,7 +283,7 @@ func (c *Conn) guard(work func() error) error {
 
 // environment returns what a query needs of the connection, as it is now.
 func (c *Conn) environment() (*query.Env, error) {
-	if c.env.Generation != c.settings.generation {
+	if c.env.Generation != c.settings.Generation {
 		env, err := c.newEnvironment(c.settings, c.transaction.now)
 		if err != nil {
 			return nil, err
@@ -322,23 +309,23 @@ func (c *Conn) BindEnv() (bind.Env, error) {
 }
 
 // newEnvironment returns what a query needs under some settings, but for its Losses.
-func (c *Conn) newEnvironment(under *settings, now int64) (query.Env, error) {
-	db := under.db
-	path, err := c.searchPathIn(db, under)
-	style, e := under.style, c.engine
+func (c *Conn) newEnvironment(under *guc.Settings, now int64) (query.Env, error) {
+	db := under.DB
+	path, err := under.PathIn(db)
+	style, e := under.Style, c.engine
 	style.Names, style.Datetime.Now = bind.ObjectNames{DB: db, Path: path}, now
 	style.Pool = e.pool
 	if db.RanOnMusl() {
 		style.Monetary, style.Numeric = "C", "C"
 	}
 	at := func(moment string) (*catalog.Database, catalog.Path, error) {
-		return under.beside(moment, style.Datetime.Now)
+		return c.beside(under, moment, style.Datetime.Now)
 	}
-	planning := under.Settings
+	planning := under.Planning
 	planning.WorkMem = workMemWithin(e.pool.Stats().Limit(), planning)
 	return query.Env{
 		Bind:     bind.Env{DB: db, At: at, Path: path, Style: &style, Session: session{c, under}, Tables: e.tables, Routines: c.routines},
-		Settings: planning, Generation: under.generation, BatchRows: int(under.batchRows),
+		Settings: planning, Generation: under.Generation, BatchRows: int(under.BatchRows),
 		Cluster: db.Cluster(), Cores: &e.cores, Pool: e.pool, Temp: e.temp, Warn: c.warnOnce,
 	}, err
 }
@@ -351,8 +338,8 @@ func workMemWithin(limit int64, s plan.Settings) int64 {
 }
 
 // lossesUnder returns where a statement counts what it skips, or nil if it skips nothing.
-func (c *Conn) lossesUnder(under *settings) *heap.Losses {
-	if !under.Salvage && under.Rows == heap.Live {
+func (c *Conn) lossesUnder(under *guc.Settings) *heap.Losses {
+	if !under.Planning.Salvage && under.Planning.Rows == heap.Live {
 		return nil
 	}
 	return c.engine.losses.ForStatement(c.warnOfLoss)
@@ -361,7 +348,7 @@ func (c *Conn) lossesUnder(under *settings) *heap.Losses {
 // parse returns the statements of a text, as the cluster's own server would read them.
 func (c *Conn) parse(sql string) ([]*pg.Node, error) { return c.parseUnder(c.settings, sql) }
 
-func (c *Conn) parseUnder(under *settings, sql string) ([]*pg.Node, error) {
+func (c *Conn) parseUnder(under *guc.Settings, sql string) ([]*pg.Node, error) {
 	footprint, err := parse.Footprint(sql)
 	if err != nil {
 		return nil, err
@@ -371,7 +358,7 @@ func (c *Conn) parseUnder(under *settings, sql string) ([]*pg.Node, error) {
 	if err := budget.Add(footprint); err != nil {
 		return nil, err
 	}
-	if err := under.checkSpelling(sql); err != nil {
+	if err := under.CheckSpelling(sql); err != nil {
 		return nil, err
 	}
 	sql, err = parse.ForRelease(sql, c.engine.cluster.Source.Control().Release)

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/value/transfer"
 )
 
@@ -40,7 +41,7 @@ func (c *Conn) copyOptions(list []*pg.Node, names []string) (o copyout.Options, 
 		return o, atOption(given["format"], invalidCopyOption("COPY format %q not recognized", formatName))
 	}
 	o = copyout.Defaults(format)
-	o.Encoding = c.settings.style.Client
+	o.Encoding = c.settings.Style.Client
 	for _, node := range list {
 		if err := applyCopyOption(&o, node.GetDefElem(), names); err != nil {
 			return o, err
@@ -80,7 +81,7 @@ func applyCopyOption(o *copyout.Options, option *pg.DefElem, names []string) (er
 	case "force_quote":
 		o.ForceQuote, err = quotedColumns(option.GetArg(), names)
 	case "encoding":
-		o.Encoding, err = encodingNamed(text)
+		o.Encoding, err = guc.EncodingNamed(text)
 	case "freeze", "default", "force_not_null", "force_null", "on_error", "reject_limit":
 		return invalidCopyOption("COPY %s cannot be used with COPY TO", upper)
 	default:

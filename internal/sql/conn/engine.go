@@ -16,6 +16,7 @@ import (
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/sql/exec"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/logical"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -28,8 +29,6 @@ const (
 	defaultIdleTimeout = 5 * time.Second
 	// retainByWorkMem is the pool_retain that follows work_mem.
 	retainByWorkMem = -1
-	// MinMemoryLimit is the lowest cap on memory, in bytes.
-	MinMemoryLimit = 1 << 20
 )
 
 // TuneCollector sets Go's collector for a process that runs an Engine, unless
@@ -52,8 +51,8 @@ type Engine struct {
 	zoneinfo     string
 	defaultLimit int64
 	tables       map[string]*logical.TableFunction
-	presets      []Assignment
-	environment  []Assignment
+	presets      []guc.Assignment
+	environment  []guc.Assignment
 	losses       heap.Losses
 	connections  atomic.Int32
 	moments      moments
@@ -109,11 +108,13 @@ func (e *Engine) LimitMemory(bytes int64) {
 func (e *Engine) SpillTo(folder *spill.Folder) { e.temp = folder }
 
 // Preset gives every connection a setting to start with. Call it before Connect, which checks it.
-func (e *Engine) Preset(name, value string) { e.presets = append(e.presets, Assignment{name, value}) }
+func (e *Engine) Preset(name, value string) {
+	e.presets = append(e.presets, guc.Assignment{Name: name, Value: value})
+}
 
 // PresetOwn is Preset for the connections of Connect alone. A client of the wire protocol sends its own.
 func (e *Engine) PresetOwn(name, value string) {
-	e.environment = append(e.environment, Assignment{name, value})
+	e.environment = append(e.environment, guc.Assignment{Name: name, Value: value})
 }
 
 // Losses returns what all connections' queries have skipped as damaged.

@@ -6,7 +6,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/demo"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
-	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -28,10 +28,10 @@ func TestClientsStayUnderTheOperatorsMemoryLimit(t *testing.T) {
 			t.Errorf("after %s the limit is %d, want %d MB", after, got, megabytes)
 		}
 	}
-	if _, err := engine.Accept("", "", []conn.Assignment{{Name: "PGSIFT.memory_limit", Value: "65MB"}}); !sqlstate.Is(err, sqlstate.InvalidParameterValue) {
+	if _, err := engine.Accept("", "", []guc.Assignment{{Name: "PGSIFT.memory_limit", Value: "65MB"}}); !sqlstate.Is(err, sqlstate.InvalidParameterValue) {
 		t.Errorf("a higher limit at login gave %v", err)
 	}
-	client, err := engine.Accept("", "", []conn.Assignment{{Name: "pgsift.memory_limit", Value: "32MB"}})
+	client, err := engine.Accept("", "", []guc.Assignment{{Name: "pgsift.memory_limit", Value: "32MB"}})
 	if err != nil {
 		t.Fatal(err)
 	}

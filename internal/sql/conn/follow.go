@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/query"
 )
 
@@ -20,12 +21,12 @@ var styleNames = []string{
 // pin is what a portal that outlasts a statement keeps of the one that opened it.
 type pin struct {
 	// settings is nil until then. It is what the portal's rows are being computed under.
-	settings *settings
+	settings *guc.Settings
 	// path gave the query's names their meaning, and now is its transaction's start.
 	path catalog.Path
 	now  int64
 	// held is nil, or the settings at the commit, when PostgreSQL computes the rest of a cursor WITH HOLD.
-	held *settings
+	held *guc.Settings
 	// begun is set once a row has been asked for. A rewind leaves it, as it leaves a sort's rows in PostgreSQL.
 	begun bool
 }
@@ -55,7 +56,7 @@ func (s statement) follow(p *Portal) error {
 	}
 	stable := p.Statement.query.Stable()
 	changed := slices.IndexFunc(styleNames, func(name string) bool {
-		return parameters()[name].get(was) != parameters()[name].get(wanted)
+		return guc.Parameters()[name].Get(was) != guc.Parameters()[name].Get(wanted)
 	})
 	if changed < 0 && !stable.AnySetting || !stable.InList && !stable.Elsewhere {
 		p.followed = wanted
@@ -65,9 +66,9 @@ func (s statement) follow(p *Portal) error {
 		return errChangedSetting(changed)
 	}
 	// The planner's settings stay, so that the rows come in the same order.
-	p.pin.settings, p.followed = wanted.copy(), wanted
-	p.pin.settings.Settings = was.Settings
-	p.pin.settings.db, p.pin.settings.until = was.db, was.until
+	p.pin.settings, p.followed = wanted.Copy(), wanted
+	p.pin.settings.Planning = was.Planning
+	p.pin.settings.DB, p.pin.settings.Until = was.DB, was.Until
 	p.release()
 	return nil
 }
@@ -75,7 +76,7 @@ func (s statement) follow(p *Portal) error {
 func errChangedSetting(index int) error {
 	name := "a setting"
 	if index >= 0 {
-		name = parameters()[styleNames[index]].name
+		name = guc.Parameters()[styleNames[index]].Name
 	}
 	return sqlstate.Unsupported("going on with this cursor after a change of %s", name).
 		WithDetail("PostgreSQL's plan would decide which of its rows follow the old value.").

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/query"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -34,7 +35,7 @@ type Portal struct {
 	unchecked bool
 	pin       pin
 	// followed is the latest settings that the portal is known to be right for.
-	followed *settings
+	followed *guc.Settings
 	// A cursor WITH HOLD outlives its transaction once that has committed.
 	withHold, committed bool
 	scrolling           scrolling

@@ -58,7 +58,7 @@ func (c *Conn) Prepare(name, sql string, params []uint32) error {
 		if err != nil {
 			return err
 		}
-		p.SQL, p.declared, p.generation = sql, slices.Clone(params), c.settings.generation
+		p.SQL, p.declared, p.generation = sql, slices.Clone(params), c.settings.Generation
 		return c.keep(name, p)
 	})
 }
@@ -68,7 +68,7 @@ var mayNameAMoment = regexp.MustCompile(`(?i)now|ago|today|tomorrow|yesterday|\\
 
 // stillMeans reports whether parsing and binding a text would only make p again.
 func (c *Conn) stillMeans(p *Prepared, sql string) bool {
-	if p == nil || p.SQL != sql || p.generation != c.settings.generation || c.transaction.failed {
+	if p == nil || p.SQL != sql || p.generation != c.settings.Generation || c.transaction.failed {
 		return false
 	}
 	p.timeless = p.timeless || !mayNameAMoment.MatchString(sql)

@@ -52,12 +52,12 @@ func (h host) Enter(caller *query.Env, def *catalog.Definition) (*query.Env, err
 	if len(def.Config) > 0 || def.SecurityDefiner {
 		s.settings = new(*s.settings)
 		for _, clause := range def.Config {
-			if err := s.settings.applyClause(clause); err != nil {
+			if err := s.settings.ApplyClause(clause); err != nil {
 				return nil, err
 			}
 		}
 		asUser := *s.settings
-		asUser.searchPath = strings.ReplaceAll(asUser.searchPath, `"$user"`, types.QuoteIdentifier(s.user))
+		asUser.SearchPath = strings.ReplaceAll(asUser.SearchPath, `"$user"`, types.QuoteIdentifier(s.user))
 		own, err := h.conn.newEnvironment(&asUser, caller.Bind.Style.Datetime.Now)
 		if err != nil {
 			return nil, err
@@ -66,26 +66,6 @@ func (h host) Enter(caller *query.Env, def *catalog.Definition) (*query.Env, err
 	}
 	env.Bind.Session, env.Bind.Lookup, env.MayStop = s, nil, true
 	return &env, nil
-}
-
-// tuningPrefixes begin the names of settings that change no answer. pgsift does not know them all.
-var tuningPrefixes = []string{"enable_", "jit", "log_", "geqo", "max_parallel", "min_parallel", "parallel_", "temp_", "vacuum_", "force_parallel", "pgsift."}
-
-// applyClause follows a function's SET clause, which is name=value.
-func (s *settings) applyClause(clause string) error {
-	name, text, _ := strings.Cut(clause, "=")
-	name = strings.ToLower(name)
-	if slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && (parameters()[name] == nil || strings.Contains(name, ".")) {
-		return nil
-	}
-	p, err := s.findWritable(name)
-	if err == nil {
-		err = p.set(s, text)
-	}
-	if err != nil {
-		return sqlstate.Unsupported("the function's SET %s = %q", name, text).WithDetail("%s", sqlstate.From(err).Message)
-	}
-	return nil
 }
 
 func (h host) Parse(env *query.Env, sql string) ([]*pg.Node, error) {
@@ -107,7 +87,7 @@ var messageLevels = []string{"debug", "log", "notice", "warning", "error", "info
 
 func (h host) Notify(env *query.Env, notice *sqlstate.Error) {
 	least := "notice"
-	if set := sessionOf(env).settings.others["client_min_messages"]; set != "" && set != "info" {
+	if set := sessionOf(env).settings.MessageLevel(); set != "" && set != "info" {
 		least = strings.TrimRight(set, "12345")
 	}
 	if slices.Index(messageLevels, strings.ToLower(notice.Raised.Severity)) >= slices.Index(messageLevels, least) {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 )
 
@@ -31,7 +32,7 @@ type inbox struct {
 
 // request is a call of set_config.
 type request struct {
-	parameter *parameter
+	parameter *guc.Parameter
 	value     string
 	local     bool
 }
@@ -82,7 +83,7 @@ func (c *Conn) deliverWarnings(sink Sink) {
 }
 
 func (c *Conn) warn(sink Sink, warning *sqlstate.Error) {
-	if warning.Raised != nil || c.settings.others["client_min_messages"] != "error" {
+	if warning.Raised != nil || c.settings.MessageLevel() != "error" {
 		sink.Warn(sqlstate.From(c.db.Codec().Error(warning)))
 	}
 }
@@ -109,7 +110,7 @@ func (c *Conn) applyRequests() error {
 // session is a connection as the functions of one statement see it.
 type session struct {
 	conn     *Conn
-	settings *settings
+	settings *guc.Settings
 }
 
 func (s session) User() string { return s.conn.User() }
@@ -121,40 +122,40 @@ func (s session) ProcessID() int32 { return s.conn.processID }
 func (s session) Descriptors() *sysfunc.Descriptors { return &s.conn.transaction.descriptors }
 
 // current returns a copy of the settings with what the statement has asked for so far.
-func (s session) current() *settings {
+func (s session) current() *guc.Settings {
 	in, copied := &s.conn.inbox, *s.settings
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, r := range in.requests {
-		_ = r.parameter.set(&copied, r.value) // SetSetting has checked it.
+		_ = r.parameter.Set(&copied, r.value) // SetSetting has checked it.
 	}
 	return &copied
 }
 
 func (s session) Setting(name string) (string, error) {
 	current := s.current()
-	p, err := current.findParameter(name, false)
+	p, err := current.FindParameter(name, false)
 	if err != nil {
 		return "", err
 	}
-	shown := p.value(current)
-	return shown.text, shown.doubt
+	shown := p.Value(current)
+	return shown.Text, shown.Doubt
 }
 
 func (s session) Settings() []sysfunc.Setting {
 	var all []sysfunc.Setting
 	current := s.current()
-	for _, key := range slices.Sorted(maps.Keys(parameters())) {
-		p := parameters()[key]
-		shown := func(v value) *string {
-			if v.doubt != nil {
+	for _, key := range slices.Sorted(maps.Keys(guc.Parameters())) {
+		p := guc.Parameters()[key]
+		shown := func(v guc.Value) *string {
+			if v.Doubt != nil {
 				return nil
 			}
-			return new(p.quantity.InBase(v.text))
+			return new(p.Quantity.InBase(v.Text))
 		}
 		all = append(all, sysfunc.Setting{
-			Name: p.name, Value: shown(p.value(current)), Initial: shown(p.initial(s.conn)),
-			Unit: p.quantity.BaseUnit(), Description: p.description, Type: p.kind, ReadOnly: p.set == nil,
+			Name: p.Name, Value: shown(p.Value(current)), Initial: shown(p.Initial(s.conn.initial)),
+			Unit: p.Quantity.BaseUnit(), Description: p.Description, Type: p.Kind, ReadOnly: p.IsReadOnly(),
 		})
 	}
 	return all
@@ -162,21 +163,21 @@ func (s session) Settings() []sysfunc.Setting {
 
 func (s session) SetSetting(name, text string, local bool) (string, error) {
 	current := s.current()
-	p, err := current.findWritable(name)
+	p, err := current.FindWritable(name)
 	if err == nil {
-		err = p.set(current, text)
+		err = p.Set(current, text)
 	}
 	if err == nil {
 		// The result shows all of a DateStyle, of which the text may have given half.
-		err = p.value(current).doubt
+		err = p.Value(current).Doubt
 	}
 	if err != nil {
 		return "", err
 	}
-	in, shown := &s.conn.inbox, p.get(current)
+	in, shown := &s.conn.inbox, p.Get(current)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.requests = slices.DeleteFunc(in.requests, func(r request) bool { return r.parameter.name == p.name && (r.local || !local) })
+	in.requests = slices.DeleteFunc(in.requests, func(r request) bool { return r.parameter.Name == p.Name && (r.local || !local) })
 	in.requests = append(in.requests, request{p, shown, local})
 	in.hasRequests.Store(true)
 	return shown, nil

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
@@ -23,7 +24,7 @@ func (s statement) set(n *pg.VariableSetStmt) (tag string, err error) {
 		return "RESET", nil
 	default:
 	}
-	p, err := s.settings.findWritable(n.GetName())
+	p, err := s.settings.FindWritable(n.GetName())
 	if err != nil {
 		return "", err
 	}
@@ -34,11 +35,11 @@ func (s statement) set(n *pg.VariableSetStmt) (tag string, err error) {
 	case pg.VariableSetKind_VAR_SET_VALUE:
 		return "SET", s.setFromLiterals(p, n.GetArgs(), n.GetIsLocal())
 	case pg.VariableSetKind_VAR_SET_CURRENT:
-		return "SET", s.assignParameter(p, p.value(s.settings), n.GetIsLocal())
+		return "SET", s.assignParameter(p, p.Value(s.settings), n.GetIsLocal())
 	case pg.VariableSetKind_VAR_RESET:
-		return "RESET", s.assignParameter(p, p.initial(s.Conn), false)
+		return "RESET", s.assignParameter(p, p.Initial(s.initial), false)
 	default:
-		return "SET", s.assignParameter(p, p.initial(s.Conn), n.GetIsLocal())
+		return "SET", s.assignParameter(p, p.Initial(s.initial), n.GetIsLocal())
 	}
 }
 
@@ -62,20 +63,20 @@ func (s statement) setTransaction(n *pg.VariableSetStmt) error {
 	return sqlstate.Unsupported("SET %s", n.GetName())
 }
 
-func (c *Conn) setFromLiterals(p *parameter, args []*pg.Node, local bool) error {
-	if len(args) > 1 && p.name != "search_path" && p.name != "DateStyle" {
-		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "SET %s takes only one argument", p.name)
+func (c *Conn) setFromLiterals(p *guc.Parameter, args []*pg.Node, local bool) error {
+	if len(args) > 1 && p.Name != "search_path" && p.Name != "DateStyle" {
+		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "SET %s takes only one argument", p.Name)
 	}
 	var values []string
 	for _, arg := range args {
 		switch literal := arg.GetAConst(); {
-		case p.name == "TimeZone" && offsetInHours(arg.GetTypeCast()) != "":
+		case p.Name == "TimeZone" && offsetInHours(arg.GetTypeCast()) != "":
 			values = append(values, offsetInHours(arg.GetTypeCast()))
 		case literal == nil:
-			return sqlstate.Unsupported("this form of value for %s", p.name).WithHint("Give a quoted string or a number.")
+			return sqlstate.Unsupported("this form of value for %s", p.Name).WithHint("Give a quoted string or a number.")
 		case literal.GetIval() != nil:
 			values = append(values, strconv.Itoa(int(literal.GetIval().GetIval())))
-		case p.name == "search_path":
+		case p.Name == "search_path":
 			values = append(values, types.QuoteIdentifier(literal.GetSval().GetSval()))
 		default:
 			values = append(values, literal.GetSval().GetSval()+literal.GetFval().GetFval())
@@ -96,27 +97,27 @@ func offsetInHours(interval *pg.TypeCast) string {
 	return ""
 }
 
-func (c *Conn) setParameter(p *parameter, text string, local bool) error {
-	return c.assignParameter(p, value{text: text}, local)
+func (c *Conn) setParameter(p *guc.Parameter, text string, local bool) error {
+	return c.assignParameter(p, guc.Value{Text: text}, local)
 }
 
 // assignParameter changes a setting, until the transaction ends if local is set. An error changes nothing.
-func (c *Conn) assignParameter(p *parameter, v value, local bool) error {
-	t, changed := &c.transaction, c.settings.copy()
-	if err := p.assign(changed, v); err != nil {
+func (c *Conn) assignParameter(p *guc.Parameter, v guc.Value, local bool) error {
+	t, changed := &c.transaction, c.settings.Copy()
+	if err := p.Assign(changed, v); err != nil {
 		return err
 	}
 	switch {
-	case local || p.perTransaction:
+	case local || p.PerTransaction:
 		// Plans outlast a transaction only if its BEGIN changed nothing.
-		if p.get(changed) == p.get(c.settings) && p.perTransaction {
+		if p.Get(changed) == p.Get(c.settings) && p.PerTransaction {
 			return nil
 		}
 	case t.onCommit == c.settings:
 		t.onCommit = changed
 	default:
-		lasting := t.onCommit.copy()
-		if err := p.assign(lasting, p.value(changed)); err != nil {
+		lasting := t.onCommit.Copy()
+		if err := p.Assign(lasting, p.Value(changed)); err != nil {
 			return err
 		}
 		t.onCommit = lasting
@@ -126,8 +127,8 @@ func (c *Conn) assignParameter(p *parameter, v value, local bool) error {
 }
 
 func (c *Conn) resetAll() {
-	reset := c.initial.copy()
-	reset.isolation = c.settings.isolationLevel()
+	reset := c.initial.Copy()
+	reset.Isolation = c.settings.IsolationLevel()
 	c.transaction.onCommit = c.initial
 	c.use(reset)
 }
@@ -136,33 +137,33 @@ func (c *Conn) showColumns(name string) ([]Column, error) {
 	if name == "all" {
 		return c.textColumns(types.TextOID, "name", "setting", "description")
 	}
-	p, err := c.settings.findParameter(name, false)
+	p, err := c.settings.FindParameter(name, false)
 	if err != nil {
 		return nil, err
 	}
-	return c.textColumns(types.TextOID, p.name)
+	return c.textColumns(types.TextOID, p.Name)
 }
 
 func (c *Conn) show(name string) (producer, error) {
 	if name != "all" {
-		p, err := c.settings.findParameter(name, false)
+		p, err := c.settings.FindParameter(name, false)
 		if err != nil {
 			return nil, err
 		}
-		shown := p.value(c.settings)
-		if shown.doubt != nil {
-			return nil, shown.doubt
+		shown := p.Value(c.settings)
+		if shown.Doubt != nil {
+			return nil, shown.Doubt
 		}
-		return newTextRows(1, [][]string{{shown.text}}), nil
+		return newTextRows(1, [][]string{{shown.Text}}), nil
 	}
 	var rows [][]string
-	for _, key := range slices.Sorted(maps.Keys(parameters())) {
-		p := parameters()[key]
-		shown := p.value(c.settings)
-		if shown.doubt != nil {
-			shown.text = "(unknown)"
+	for _, key := range slices.Sorted(maps.Keys(guc.Parameters())) {
+		p := guc.Parameters()[key]
+		shown := p.Value(c.settings)
+		if shown.Doubt != nil {
+			shown.Text = "(unknown)"
 		}
-		rows = append(rows, []string{p.name, shown.text, p.description})
+		rows = append(rows, []string{p.Name, shown.Text, p.Description})
 	}
 	return newTextRows(3, rows), nil
 }

@@ -1,89 +1,39 @@
 package conn
 
 import (
-	"cmp"
-	"runtime"
+	"slices"
+	"time"
 
-	"github.com/pgsift/pgsift/internal/catalog"
-	"github.com/pgsift/pgsift/internal/sql/plan"
-	"github.com/pgsift/pgsift/internal/storage/moment"
-	"github.com/pgsift/pgsift/internal/value/batch"
-	"github.com/pgsift/pgsift/internal/value/datetime"
-	"github.com/pgsift/pgsift/internal/value/encoding"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 
-// settings is the values of a connection's parameters. Once in use it never
-// changes, so savepoints, cursors and workers may keep a pointer to it.
-type settings struct {
-	plan.Settings
-	style      types.Style
-	searchPath string
-	// db is the connection's database at the moment until.
-	db        *catalog.Database
-	until     moment.Moment
-	batchRows int64
-	spelling  spellingDoubts
-	// Only SHOW depends on lc_messages.
-	messagesLocaleDoubt error
-	searchConfigDoubt   error
-	// statementTimeout is in milliseconds.
-	statementTimeout int64
-	// memoryLimit is 0 unless a client of the wire protocol has set one.
-	memoryLimit int64
-	// isolation is "" in a transaction that has defaultIsolation.
-	isolation, defaultIsolation string
-	// others has the parameters that were set and that queries do not read, as SHOW
-	// prints them. It is replaced, never changed.
-	others map[string]string
-
-	conn       *Conn
-	generation uint64
+// startSettings finds the settings that the connection starts with, and that RESET restores.
+func (c *Conn) startSettings(role types.OID, options []guc.Assignment) error {
+	own, err := c.engine.clusterSettings(login{c.db, role})
+	if err != nil {
+		return err
+	}
+	for _, warning := range own.warnings {
+		c.warnOnce(warning)
+	}
+	if !c.choosesEncoding {
+		options = c.engine.environment
+	}
+	c.initial, err = guc.Start(guc.Origin{
+		Host: settingsHost{c}, DB: c.db, Zoneinfo: c.engine.zoneinfo, Inherited: own.settings, Options: slices.Concat(c.engine.presets, options), Warn: c.warnOnce,
+	})
+	return err
 }
 
-// copy returns settings to change. Only the connection's own goroutine calls it.
-func (s *settings) copy() *settings {
-	copied := *s
-	s.conn.generations++
-	copied.generation = s.conn.generations
-	return &copied
-}
-
-func (s *settings) isolationLevel() string { return cmp.Or(s.isolation, s.defaultIsolation) }
-
-func (s *settings) claim() claim { return claim{s.WorkMem, s.memoryLimit} }
+func claimOf(s *guc.Settings) claim { return claim{s.Planning.WorkMem, s.MemoryLimit} }
 
 // use replaces the connection's settings.
-func (c *Conn) use(s *settings) {
-	if c.settings == nil || c.settings.claim() != s.claim() {
-		c.engine.configure(func() { c.engine.claims[c] = s.claim() })
+func (c *Conn) use(s *guc.Settings) {
+	if c.settings == nil || claimOf(c.settings) != claimOf(s) {
+		c.engine.configure(func() { c.engine.claims[c] = claimOf(s) })
 	}
-	c.settings, c.db = s, s.db
-}
-
-func (c *Conn) builtinSettings() *settings {
-	release := c.engine.cluster.Source.Control().Release
-	s := &settings{
-		Settings: plan.Settings{
-			EnableSeqScan: true, EnableBitmapScan: true, EnableIndexScan: true, EnableIndexOnlyScan: true, EnableTIDScan: true, EnableSort: true,
-			EnableHashJoin: true, EnableMergeJoin: true, EnableNestLoop: true,
-			WorkMem: 64 << 20, MaxWorkers: int64(runtime.GOMAXPROCS(0) - 1), ParallelSetupCost: 1000,
-		},
-		style: types.Style{
-			ExtraFloatDigits: types.DefaultFloatDigits(release), Encoding: c.db.Codec(),
-			Client: encoding.UTF8, Monetary: "C", Numeric: "C", Release: release,
-			Datetime: datetime.Style{Zoneinfo: c.engine.zoneinfo, Locale: "C", Release: release},
-		},
-		db:               c.db,
-		searchPath:       `"$user", public`,
-		batchRows:        batch.Capacity,
-		defaultIsolation: "read committed",
-		conn:             c,
-	}
-	if c.choosesEncoding {
-		s.style.Client = c.db.Codec()
-	}
-	return s
+	c.settings, c.db = s, s.DB
 }
 
 // reportedNames has the parameters whose values the protocol tells a client unasked.
@@ -100,10 +50,50 @@ func (c *Conn) Report(tell func(name, value string)) {
 		return
 	}
 	for _, name := range reportedNames {
-		p := parameters()[name]
-		if value := p.get(c.settings); c.reported == nil || value != p.get(c.reported) {
-			tell(p.name, value)
+		p := guc.Parameters()[name]
+		if value := p.Get(c.settings); c.reported == nil || value != p.Get(c.reported) {
+			tell(p.Name, value)
 		}
 	}
 	c.reported = c.settings
+}
+
+// settingsHost implements guc.Host.
+type settingsHost struct{ *Conn }
+
+func (h settingsHost) User() string     { return h.user }
+func (h settingsHost) IsClient() bool   { return h.choosesEncoding }
+func (h settingsHost) HasStarted() bool { return h.settings != nil }
+
+func (h settingsHost) HasQueried() bool {
+	return h.transaction.queried || len(h.transaction.savepoints) > 0
+}
+
+func (h settingsHost) Pool(p guc.PoolParameter) (current, original int64) {
+	e := h.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch p {
+	case guc.MemoryLimit:
+		return e.limit, e.defaultLimit
+	case guc.Retain:
+		return e.retention(), retainByWorkMem
+	default:
+		return e.idleTimeout.Milliseconds(), defaultIdleTimeout.Milliseconds()
+	}
+}
+
+func (h settingsHost) SetPool(p guc.PoolParameter, value int64) {
+	e := h.engine
+	e.configure(func() {
+		switch p {
+		case guc.MemoryLimit:
+			e.limit = value
+		case guc.Retain:
+			e.retain = max(value, retainByWorkMem)
+		default:
+			e.idleTimeout = time.Duration(value) * time.Millisecond
+			e.pool.SetIdleTimeout(e.idleTimeout)
+		}
+	})
 }

@@ -41,7 +41,7 @@ func (c *Conn) storeFor(p *Portal) rowstore.Config {
 	for i, column := range p.Columns {
 		columns[i] = column.Type
 	}
-	return rowstore.Config{Columns: columns, WorkMem: c.settings.WorkMem, Temp: c.engine.temp}
+	return rowstore.Config{Columns: columns, WorkMem: c.settings.Planning.WorkMem, Temp: c.engine.temp}
 }
 
 // store keeps some rows as those of a portal.

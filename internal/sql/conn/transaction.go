@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/sql/sysfunc"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
@@ -20,14 +21,14 @@ type transaction struct {
 	failed, queried      bool
 	now                  int64
 	// onRollback and onCommit are the settings that hold afterwards.
-	onRollback, onCommit *settings
+	onRollback, onCommit *guc.Settings
 	savepoints           []savepoint
 	descriptors          sysfunc.Descriptors
 }
 
 type savepoint struct {
 	name               string
-	settings, onCommit *settings
+	settings, onCommit *guc.Settings
 	portalsMade        uint64
 }
 
@@ -93,9 +94,9 @@ func (c *Conn) finish(commit bool) {
 	if commit {
 		after = c.transaction.onCommit
 	}
-	if after.isolation != "" {
-		after = after.copy()
-		after.isolation = ""
+	if after.Isolation != "" {
+		after = after.Copy()
+		after.Isolation = ""
 	}
 	c.dropPortals(func(p *Portal) bool {
 		if commit && p.withHold && !p.committed {
@@ -166,7 +167,7 @@ func (c *Conn) setModes(prefix string, modes []*pg.Node, local bool) error {
 		if mode.GetDefname() == "transaction_read_only" {
 			continue
 		}
-		p, err := c.settings.findWritable(prefix + mode.GetDefname())
+		p, err := c.settings.FindWritable(prefix + mode.GetDefname())
 		if err == nil {
 			err = c.setFromLiterals(p, []*pg.Node{mode.GetArg()}, local)
 		}
@@ -184,13 +185,13 @@ func (s statement) endBlock(command string, chain bool) error {
 	case !s.transaction.block:
 		s.warn(s.sink, sqlstate.Errorf(sqlstate.NoActiveSQLTransaction, "there is no transaction in progress"))
 	}
-	isolation := s.settings.isolationLevel()
+	isolation := s.settings.IsolationLevel()
 	if s.finish(command == "COMMIT"); !chain {
 		return nil
 	}
 	s.begin()
 	s.transaction.block = true
-	return s.setParameter(parameters()["transaction_isolation"], isolation, true)
+	return s.setParameter(guc.Parameters()["transaction_isolation"], isolation, true)
 }
 
 func (c *Conn) addSavepoint(name string) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/pgsift/pgsift/internal/pgtest"
 	"github.com/pgsift/pgsift/internal/pgtest/differential"
 	"github.com/pgsift/pgsift/internal/sql/conn"
+	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/image"
 )
 
@@ -77,7 +78,7 @@ func TestSeveralMoments(t *testing.T) {
 		t.Fatal(err)
 	}
 	engine := differential.EngineOn(t, src)
-	connect := func(t *testing.T, database string, options ...conn.Assignment) *conn.Conn {
+	connect := func(t *testing.T, database string, options ...guc.Assignment) *conn.Conn {
 		c, err := engine.Accept(database, "", options)
 		if err != nil {
 			t.Fatal(err)
@@ -131,6 +132,6 @@ func TestSeveralMoments(t *testing.T) {
 		runtime.GC()
 		wantAnswer(t, c, "SELECT count(*) FROM orders", "3000")
 		wantAnswer(t, c, "RESET pgsift.until; SELECT count(*) FROM orders", "2990")
-		wantAnswer(t, connect(t, "gone", conn.Assignment{Name: "pgsift.until", Value: "point:Then"}), "SELECT current_database()", "gone")
+		wantAnswer(t, connect(t, "gone", guc.Assignment{Name: "pgsift.until", Value: "point:Then"}), "SELECT current_database()", "gone")
 	})
 }

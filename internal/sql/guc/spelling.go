@@ -1,4 +1,4 @@
-package conn
+package guc
 
 import (
 	"slices"
@@ -10,8 +10,8 @@ import (
 // spellingDoubts has the errors for the cluster's settings that would have a statement read otherwise than pgsift's grammar does.
 type spellingDoubts struct{ conformingStrings, nullEquals error }
 
-// checkSpelling refuses a text whose meaning depends on a setting that is not followed.
-func (s *settings) checkSpelling(sql string) error {
+// CheckSpelling refuses a text whose meaning depends on a setting that is not followed.
+func (s *Settings) CheckSpelling(sql string) error {
 	if s.spelling == (spellingDoubts{}) {
 		return nil
 	}

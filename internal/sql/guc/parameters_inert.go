@@ -1,4 +1,4 @@
-package conn
+package guc
 
 import (
 	"maps"
@@ -11,11 +11,11 @@ import (
 
 // inertParameters returns those of PostgreSQL's parameters that clients and scripts
 // often set and that change no query here, with their defaults.
-func inertParameters() []parameter {
+func inertParameters() []Parameter {
 	messages := inertChoice("client_min_messages", "notice", "debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "warning", "error")
 	// The cluster's setting must not hide the warnings of a loss.
 	messages.fromCluster = false
-	all := []parameter{
+	all := []Parameter{
 		messages,
 		inertChoice("xmloption", "content", "document"),
 		inertChoice("plan_cache_mode", "auto", "force_generic_plan", "force_custom_plan"),
@@ -39,7 +39,7 @@ func inertParameters() []parameter {
 		all = append(all, inertSwitch(name, "off"))
 	}
 	deferrable := inertSwitch("transaction_deferrable", "off")
-	deferrable.perTransaction, deferrable.fromCluster = true, false
+	deferrable.PerTransaction, deferrable.fromCluster = true, false
 	all = append(all, deferrable)
 	for name := range strings.FieldsSeq("lock_timeout idle_in_transaction_session_timeout idle_session_timeout transaction_timeout client_connection_check_interval") {
 		all = append(all, inertNumber(name, conffile.Duration, "0"))
@@ -65,16 +65,16 @@ func inertParameters() []parameter {
 }
 
 // inert makes a parameter that only keeps its value. shown turns what SET is given into what SHOW prints.
-func inert(name, kind, initial string, shown func(text string) (string, error)) parameter {
-	return parameter{
-		name: name, description: "Accepted, with no effect on results.", kind: kind, fromCluster: true,
-		get: func(s *settings) string {
+func inert(name, kind, initial string, shown func(text string) (string, error)) Parameter {
+	return Parameter{
+		Name: name, Description: "Accepted, with no effect on results.", Kind: kind, fromCluster: true,
+		Get: func(s *Settings) string {
 			if value, found := s.others[name]; found {
 				return value
 			}
 			return initial
 		},
-		set: func(s *settings, text string) (err error) {
+		Set: func(s *Settings, text string) (err error) {
 			changed := map[string]string{}
 			maps.Copy(changed, s.others)
 			changed[name], err = shown(text)
@@ -102,27 +102,27 @@ func checkKeptSettings(values map[string]string) error {
 	return nil
 }
 
-func inertText(name, initial string) parameter {
+func inertText(name, initial string) Parameter {
 	return inert(name, "string", initial, func(text string) (string, error) { return text, nil })
 }
 
 // inertChoice makes a parameter whose default is the first choice.
-func inertChoice(name string, choices ...string) parameter {
+func inertChoice(name string, choices ...string) Parameter {
 	return inert(name, "enum", choices[0], func(text string) (string, error) { return parseChoice(name, text, choices...) })
 }
 
-func inertSwitch(name, initial string) parameter {
+func inertSwitch(name, initial string) Parameter {
 	return inert(name, "bool", initial, func(text string) (string, error) {
 		on, err := parseSwitch(name, text)
 		return onOrOff(on), err
 	})
 }
 
-func inertNumber(name string, q conffile.Quantity, initial string) parameter {
+func inertNumber(name string, q conffile.Quantity, initial string) Parameter {
 	p := inert(name, "integer", initial, func(text string) (string, error) {
 		value, err := bounded{name: name, Quantity: q, most: math.MaxInt32 * q.Base}.read(text)
 		return q.Format(value), err
 	})
-	p.quantity = q
+	p.Quantity = q
 	return p
 }

@@ -1,4 +1,4 @@
-package conn
+package guc
 
 import (
 	"strconv"
@@ -9,21 +9,21 @@ import (
 )
 
 // searchParameters returns those of text search and pg_trgm, which their functions read by name.
-func searchParameters() []parameter {
+func searchParameters() []Parameter {
 	config := inertText("default_text_search_config", "pg_catalog.simple")
-	config.description = "The configuration of to_tsvector and its kin, where none is named."
-	keep := config.set
-	config.set = func(s *settings, text string) (err error) {
+	config.Description = "The configuration of to_tsvector and its kin, where none is named."
+	keep := config.Set
+	config.Set = func(s *Settings, text string) (err error) {
 		// As on a server, a value that a connection starts with is checked only when it is used.
-		if s.conn.settings != nil {
+		if s.host.HasStarted() {
 			if text, err = s.qualifiedSearchConfig(text); err != nil {
 				return err
 			}
 		}
 		return keep(s, text)
 	}
-	return []parameter{
-		perSite(doubtable(config, func(s *settings) *error { return &s.searchConfigDoubt })),
+	return []Parameter{
+		perSite(doubtable(config, func(s *Settings) *error { return &s.searchConfigDoubt })),
 		threshold("pg_trgm.similarity_threshold", "0.3", "%"),
 		threshold("pg_trgm.word_similarity_threshold", "0.6", "<%"),
 		threshold("pg_trgm.strict_word_similarity_threshold", "0.5", "<<%"),
@@ -31,22 +31,22 @@ func searchParameters() []parameter {
 }
 
 // qualifiedSearchConfig returns a configuration's name with its schema, so that a later search path does not change it.
-func (s *settings) qualifiedSearchConfig(name string) (string, error) {
-	path, err := s.conn.searchPathIn(s.db, s)
+func (s *Settings) qualifiedSearchConfig(name string) (string, error) {
+	path, err := s.PathIn(s.DB)
 	if err != nil {
 		return "", err
 	}
-	oid, err := bind.ObjectNames{DB: s.db, Path: path}.Resolve(types.RegConfigOID, name)
+	oid, err := bind.ObjectNames{DB: s.DB, Path: path}.Resolve(types.RegConfigOID, name)
 	if sqlstate.Is(err, sqlstate.UndefinedObject) || sqlstate.Is(err, sqlstate.InvalidSchemaName) {
 		return "", invalidValue("default_text_search_config", name).WithHint("SELECT cfgname FROM pg_ts_config lists the configurations.")
 	}
 	if err != nil {
 		return "", err
 	}
-	return bind.ObjectNames{DB: s.db}.NameOf(types.RegConfigOID, oid)
+	return bind.ObjectNames{DB: s.DB}.NameOf(types.RegConfigOID, oid)
 }
 
-func threshold(name, initial, operator string) parameter {
+func threshold(name, initial, operator string) Parameter {
 	p := inert(name, "real", initial, func(text string) (string, error) {
 		value, err := parseCost(name, text)
 		if err != nil || value > 1 {
@@ -58,6 +58,6 @@ func threshold(name, initial, operator string) parameter {
 		}
 		return formatCost(value), nil
 	})
-	p.description = "The least similarity for which " + operator + " is true."
+	p.Description = "The least similarity for which " + operator + " is true."
 	return p
 }

@@ -1,4 +1,4 @@
-package conn
+package guc
 
 import (
 	"strings"
