@@ -47,7 +47,7 @@ demo:
 	scripts/make-demo
 
 soak: test-tools
-	go test ./internal/verify -run FindsAll -rounds 100 -timeout 0
+	go test ./internal/job/verify -run FindsAll -rounds 100 -timeout 0
 
 bench: build test-tools
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0

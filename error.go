@@ -1,6 +1,9 @@
 package pgsift
 
-import "github.com/pgsift/pgsift/internal/base/sqlstate"
+import (
+	"github.com/pgsift/pgsift/internal/base/optionname"
+	"github.com/pgsift/pgsift/internal/base/sqlstate"
+)
 
 // Error is a failure or a warning, as PostgreSQL would report it.
 type Error struct {
@@ -12,7 +15,14 @@ func newError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{report: *sqlstate.From(err)}
+	return reportOf(sqlstate.From(err))
+}
+
+// reportOf names options as this package does.
+func reportOf(e *sqlstate.Error) *Error {
+	report := *e
+	report.Detail, report.Hint = optionname.InGo(e.Detail), optionname.InGo(e.Hint)
+	return &Error{report: report}
 }
 
 // Error returns the message and the SQLSTATE.

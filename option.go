@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/image"
@@ -36,10 +37,10 @@ func applyOptions(options []Option) (image.Options, error) {
 func logWarning(warning *sqlstate.Error) {
 	attributes := []any{slog.String("sqlstate", string(warning.Code))}
 	if warning.Detail != "" {
-		attributes = append(attributes, slog.String("detail", warning.Detail))
+		attributes = append(attributes, slog.String("detail", optionname.InGo(warning.Detail)))
 	}
 	if warning.Hint != "" {
-		attributes = append(attributes, slog.String("hint", warning.Hint))
+		attributes = append(attributes, slog.String("hint", optionname.InGo(warning.Hint)))
 	}
 	slog.Warn("pgsift: "+warning.Message, attributes...)
 }
@@ -142,5 +143,5 @@ func WithWarnings(warn func(*Error)) Option {
 	if warn == nil {
 		return Option{}
 	}
-	return option(func(o *image.Options) { o.Warn = func(w *sqlstate.Error) { warn(&Error{report: *w}) } })
+	return option(func(o *image.Options) { o.Warn = func(w *sqlstate.Error) { warn(reportOf(w)) } })
 }

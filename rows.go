@@ -6,9 +6,9 @@ import (
 	"database/sql/driver"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/epoch"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -155,9 +155,6 @@ func (r *rows) Warn(warning *sqlstate.Error) { r.connection.cluster.warn(warning
 
 type converter func(types.Datum) (driver.Value, error)
 
-// epoch is where PostgreSQL counts dates and times from, in Unix seconds.
-const epoch = 946_684_800
-
 // converterOf returns what gives a type's values as the Go type that can hold them, or else as text.
 func (r *rows) converterOf(t *types.Type, style *types.Style) (converter, error) {
 	printer, err := r.connection.conn.Link().Printer(t, style, false)
@@ -176,9 +173,9 @@ func (r *rows) converterOf(t *types.Type, style *types.Style) (converter, error)
 			}
 			return append([]byte{}, d.Bytes...), nil
 		case kind == types.Date && datetime.FiniteDate(d.Word):
-			return time.Unix(epoch+d.Word*24*60*60, 0).UTC(), nil
+			return epoch.Date(d.Word), nil
 		case (kind == types.Timestamp || kind == types.TimestampTZ) && datetime.FiniteTimestamp(d.Word):
-			return time.Unix(epoch+d.Word/1e6, d.Word%1e6*1e3).UTC(), nil
+			return epoch.Timestamp(d.Word), nil
 		}
 		if text, err = printer(text[:0], d); err == nil {
 			err = r.charge(len(text))

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/churn"
+	"github.com/pgsift/pgsift/internal/job/churn"
 	"github.com/pgsift/pgsift/internal/pgtest"
 )
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/collation"
 	"github.com/pgsift/pgsift/internal/value/types"
@@ -19,7 +20,7 @@ func (d *Database) In(other *Cluster) (*Database, error) {
 	}
 	if found.encoding != d.encoding {
 		return nil, sqlstate.Unsupported("one connection to database %q in the encodings %s and %s", d.Name, d.Encoding(), found.Encoding()).
-			WithHint("Start pgsift at that moment, with --until.")
+			WithHint("Start pgsift at that moment, with " + optionname.Until + ".")
 	}
 	return found, nil
 }

@@ -17,13 +17,11 @@ import (
 	"github.com/pgsift/pgsift/internal/base/spelling"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/relmap"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/types"
 	"github.com/pgsift/pgsift/memctx"
 )
-
-// firstUserOID is the first OID that initdb does not use.
-const firstUserOID = 16384
 
 const defaultDatabase = "postgres"
 
@@ -162,4 +160,4 @@ func (c *Cluster) Database(name string) (*Database, error) {
 }
 
 // IsBuiltin reports whether initdb made an object.
-func IsBuiltin(oid types.OID) bool { return oid < firstUserOID }
+func IsBuiltin(oid types.OID) bool { return oid < transam.FirstNormalObjectID }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -43,7 +44,7 @@ func (r *Relation) checkStrays() error {
 	}
 	return sqlstate.Corrupt("the end of the WAL is lost: no record and no catalog accounts for the file %q", src.Path(at.SegmentName(src.Control().Release, 0))).
 		WithDetail("The WAL stops where a segment is missing. The file of %s is empty, as after a DROP or a TRUNCATE in that segment.", r.describe()).
-		WithHint("Give --wal-archive the folders that hold more of the WAL. " + source.SalvageHint)
+		WithHint("Give " + optionname.WALArchive + " the folders that hold more of the WAL. " + source.SalvageHint)
 }
 
 // isFromBefore reports whether a file was written by WAL from before the end that is at hand. A later page cannot be read.

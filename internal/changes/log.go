@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
@@ -41,7 +42,7 @@ type Log struct {
 func Open(place *image.Place, filter Filter, options Options) (*Log, error) {
 	earliest := filter.Since
 	if len(filter.XIDs) > 0 {
-		earliest = moment.Moment{BeforeXID: slices.MinFunc(filter.XIDs, heappage.CompareXIDs)}
+		earliest = moment.Moment{BeforeXID: slices.MinFunc(filter.XIDs, transam.Compare)}
 	}
 	wal, err := place.WAL(earliest)
 	if err != nil {
@@ -81,7 +82,7 @@ func (l *Log) findCommits() (err error) {
 		return err
 	}
 	if l.from > l.to && l.filter.Until.IsSet() {
-		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "--since is later than --until").WithHint("Swap them.")
+		return sqlstate.Errorf(sqlstate.InvalidParameterValue, "--since is later than "+optionname.Until).WithHint("Swap them.")
 	}
 	for _, xid := range l.filter.XIDs {
 		end, err := l.commitOf(xid)
@@ -126,7 +127,7 @@ func (l *Log) commitOf(xid uint32) (walindex.End, error) {
 	}
 	return end, sqlstate.Errorf(sqlstate.InvalidParameterValue, "the WAL at hand has no commit of transaction %d", xid).
 		WithDetail("It reaches from %s to %s.", index.From, index.To).
-		WithHint(`"pgsift history" lists the transactions that it has. Give --wal-archive the folders that hold more.`)
+		WithHint(`"pgsift history" lists the transactions that it has. Give ` + optionname.WALArchive + ` the folders that hold more.`)
 }
 
 // Commits returns the transactions that Filter.XIDs stand for, in the order of their commits.

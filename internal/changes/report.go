@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -59,7 +60,7 @@ var causes = [...]string{
 	unknownTable: "no catalog at hand says which table that was",
 }
 
-const earlierHint = "Give -D a backup from before it, and --wal-archive the WAL since."
+const earlierHint = "Give " + optionname.Source + " a backup from before it, and " + optionname.WALArchive + " the WAL since."
 
 type lossKey struct {
 	file  walrecord.File

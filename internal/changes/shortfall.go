@@ -3,12 +3,13 @@ package changes
 import (
 	"errors"
 
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/base/optionname"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
 )
 
-const moreWALHint = "Give --wal-archive a folder that has it, or keep clear of it with --since or --until."
+const moreWALHint = "Give " + optionname.WALArchive + " a folder that has it, or keep clear of it with --since or " + optionname.Until + "."
 
 // noteShortfalls reports what a stretch that has been read may lack.
 func (p *pass) noteShortfalls(s stretch) error {
@@ -62,7 +63,7 @@ func (p *pass) noteIfPartial(t *transaction) error {
 		}
 	}
 	first, err := p.firstXIDAfter(start)
-	if err == nil && heappage.XIDPrecedes(t.end.XID, first) {
+	if err == nil && transam.Precedes(t.end.XID, first) {
 		p.report.add(warningf("transaction %d may have changed more: it began before %s, in WAL that is not at hand", t.end.XID, start).
 			WithHint(moreWALHint))
 	}

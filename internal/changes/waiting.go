@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/value/spill"
 	"github.com/pgsift/pgsift/memctx"
@@ -153,7 +154,7 @@ func (w *waitingRoom) spillLargest() error {
 
 func spillError(err error) error {
 	return sqlstate.Errorf(sqlstate.IOError, "could not keep a large transaction's changes in a temporary file: %v", err).
-		WithHint("Give --temp-dir a folder with more room.")
+		WithHint("Give " + optionname.TempDir + " a folder with more room.")
 }
 
 func (w *waitingRoom) freePieces(q *queue) {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pgsift/pgsift/internal/churn"
+	"github.com/pgsift/pgsift/internal/job/churn"
 	"github.com/pgsift/pgsift/internal/pgtest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgsift/pgsift/internal/churn"
+	"github.com/pgsift/pgsift/internal/job/churn"
 )
 
 const barWidth = 10

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/export"
-	"github.com/pgsift/pgsift/internal/undo"
+	"github.com/pgsift/pgsift/internal/job/export"
+	"github.com/pgsift/pgsift/internal/job/undo"
 )
 
 func newCompletionCommand() *cobra.Command {

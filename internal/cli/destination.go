@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/export"
-	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/job/export"
+	"github.com/pgsift/pgsift/internal/job/export/outfile"
 	"github.com/pgsift/pgsift/internal/storage/image"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/diff"
+	"github.com/pgsift/pgsift/internal/job/diff"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/jsonb"

@@ -13,7 +13,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/cli/screen"
-	"github.com/pgsift/pgsift/internal/export"
+	"github.com/pgsift/pgsift/internal/job/export"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )

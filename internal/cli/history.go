@@ -16,9 +16,9 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/job/history"
 	"github.com/pgsift/pgsift/internal/storage/image"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/value/datetime"
@@ -128,7 +128,7 @@ func (f *historyFlags) start() moment.Moment {
 	if f.since.IsSet() || len(f.filter.XIDs) == 0 {
 		return f.since
 	}
-	return moment.Moment{BeforeXID: slices.MinFunc(f.filter.XIDs, heappage.CompareXIDs)}
+	return moment.Moment{BeforeXID: slices.MinFunc(f.filter.XIDs, transam.Compare)}
 }
 
 func (f *historyFlags) run(place *image.Place) error {

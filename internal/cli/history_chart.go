@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/job/history"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/job/history"
 )
 
 func TestTheAccidentStandsOut(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
-	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/job/history"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 

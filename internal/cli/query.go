@@ -14,7 +14,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/job/export/outfile"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 )
 

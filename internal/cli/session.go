@@ -12,7 +12,7 @@ import (
 	"github.com/pgsift/pgsift/internal/cli/output"
 	"github.com/pgsift/pgsift/internal/cli/screen"
 	"github.com/pgsift/pgsift/internal/cli/script"
-	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/job/export/outfile"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 )
 

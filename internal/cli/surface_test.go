@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pgsift/pgsift/internal/churn"
-	"github.com/pgsift/pgsift/internal/history"
+	"github.com/pgsift/pgsift/internal/job/churn"
+	"github.com/pgsift/pgsift/internal/job/history"
+	"github.com/pgsift/pgsift/internal/job/vacuum"
 	"github.com/pgsift/pgsift/internal/storage/cache"
 	"github.com/pgsift/pgsift/internal/storage/repository/reach"
-	"github.com/pgsift/pgsift/internal/vacuum"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/surface.txt")

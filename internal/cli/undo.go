@@ -14,10 +14,10 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/changes"
 	"github.com/pgsift/pgsift/internal/cli/screen"
-	"github.com/pgsift/pgsift/internal/export/outfile"
+	"github.com/pgsift/pgsift/internal/job/export/outfile"
+	"github.com/pgsift/pgsift/internal/job/undo"
 	"github.com/pgsift/pgsift/internal/sql/changeout"
 	"github.com/pgsift/pgsift/internal/storage/image"
-	"github.com/pgsift/pgsift/internal/undo"
 	"github.com/pgsift/pgsift/memctx"
 )
 

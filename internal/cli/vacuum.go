@@ -13,10 +13,11 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/output"
+	"github.com/pgsift/pgsift/internal/format/transam"
+	"github.com/pgsift/pgsift/internal/job/vacuum"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/sql/guc"
 	"github.com/pgsift/pgsift/internal/storage/source"
-	"github.com/pgsift/pgsift/internal/vacuum"
 	"github.com/pgsift/pgsift/memctx"
 )
 
@@ -70,9 +71,8 @@ named as in SQL, and includes its partitions. The default is every user table.`,
 
 // setOldestXmin also takes an xid8, whose high half counts wraparounds.
 func (f *vacuumFlags) setOldestXmin(text string) error {
-	const firstNormalXID = 3
 	xid, err := strconv.ParseUint(text, 10, 64)
-	if f.options.OldestXmin = uint32(xid); err != nil || f.options.OldestXmin < firstNormalXID {
+	if f.options.OldestXmin = uint32(xid); err != nil || !transam.IsNormal(f.options.OldestXmin) {
 		return errors.New("give a transaction id, which is a number from 3")
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pgsift/pgsift/internal/format/page"
-	"github.com/pgsift/pgsift/internal/vacuum"
+	"github.com/pgsift/pgsift/internal/job/vacuum"
 )
 
 const progressInterval = 250 * time.Millisecond

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/job/vacuum"
 	"github.com/pgsift/pgsift/internal/pgtest"
-	"github.com/pgsift/pgsift/internal/vacuum"
 )
 
 // The counts are checked against a real VACUUM in package vacuum.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgsift/pgsift/internal/vacuum"
+	"github.com/pgsift/pgsift/internal/job/vacuum"
 	"github.com/pgsift/pgsift/internal/value/types"
 )
 

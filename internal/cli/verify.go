@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgsift/pgsift/internal/cli/output"
-	"github.com/pgsift/pgsift/internal/verify"
+	"github.com/pgsift/pgsift/internal/job/verify"
 )
 
 type verifyFlags struct {

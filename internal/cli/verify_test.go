@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgsift/pgsift/internal/job/verify"
 	"github.com/pgsift/pgsift/internal/pgtest"
-	"github.com/pgsift/pgsift/internal/verify"
 )
 
 func largestFile(t *testing.T, dir string, isWanted func(path string) bool) (largest string, size int64) {

@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/catalog"},
 	{"internal/changes"},
 	{"internal/sql"},
-	{"internal/vacuum", "internal/churn", "internal/demo", "internal/diff", "internal/export", "internal/history", "internal/pgwire", "internal/split", "internal/undo", "internal/verify"},
+	{"internal/job", "internal/pgwire", "internal/demo"},
 	{"."},
 	{"internal/cli", "cmd", "scripts"},
 	{"internal/pgtest", "internal/layout", "bench"},
@@ -38,7 +38,7 @@ var layers = [][]string{
 var restricted = map[string][]string{
 	"unsafe": {
 		"memctx", "internal/base/simd", "internal/radixtree", "internal/value/collation", "internal/value/spill",
-		"internal/value/tuplesort", "internal/storage/mapped", "internal/access/heap", "internal/export/parquetout",
+		"internal/value/tuplesort", "internal/storage/mapped", "internal/access/heap", "internal/job/export/parquetout",
 	},
 	"C": {"internal/value/collation", "internal/value/libm"},
 }

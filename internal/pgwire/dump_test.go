@@ -17,7 +17,7 @@ var dumpComments = regexp.MustCompile(`(?m)^(-- Dumped|\\(un)?restrict).*$`)
 func TestParallelDumpRestores(t *testing.T) {
 	t.Parallel()
 	pgtest.Majors(t, pgtest.OldestMajor, pgtest.DefaultMajor, func(t *testing.T, major int) {
-		c := differential.Build(t, differential.ReadFile(t, "../export/testdata/objects.sql")+`
+		c := differential.Build(t, differential.ReadFile(t, "../job/export/testdata/objects.sql")+`
 			CREATE TABLE filled AS SELECT g, md5(g::text) FROM generate_series(1, 2000) g;
 			SELECT lo_put(90002, 70000, 'after a hole'), lo_from_bytea(90003, convert_to(repeat(md5('a'), 3000), 'UTF8'));`, pgtest.Major(major))
 		run := func(cmd *exec.Cmd) string {

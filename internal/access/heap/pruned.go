@@ -3,6 +3,7 @@ package heap
 import (
 	"bytes"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/page"
 )
@@ -67,5 +68,5 @@ func (r *Reader) notePruned() {
 	})
 	r.options.Losses.Add(sqlstate.Errorf(sqlstate.Warning, "pruning has already taken %d or more dead rows of %s", max(count.rows, r.table.unreached(), 1), r.pages.Owner()).
 		WithDetail("Each was deleted, replaced by an UPDATE, or rolled back, and neither the page nor the WAL at hand has it.").
-		WithHint("Read a backup as of the moment before, with --before-xid or --until."))
+		WithHint("Read a backup as of the moment before, with " + optionname.BeforeXID + " or " + optionname.Until + "."))
 }

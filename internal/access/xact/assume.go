@@ -7,6 +7,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -82,7 +83,7 @@ func (j *Judge) salvagedStatus(xid uint32, recorded slru.Status, failure error) 
 func (j *Judge) mayBeUnflushed(xid uint32) bool {
 	control := j.log.src.Control()
 	oldest := cmp.Or(control.OldestActiveXID, control.NextXID)
-	return j.log.src.Salvage().HasLostWAL() && (oldest == 0 || !heappage.XIDPrecedes(xid, oldest))
+	return j.log.src.Salvage().HasLostWAL() && (oldest == 0 || !transam.Precedes(xid, oldest))
 }
 
 func (l *Log) readLogged() outcomes {
@@ -143,7 +144,7 @@ func (j *Judge) salvagedUpdater(t heappage.Tuple, failure error) uint32 {
 	case &next[0] == &t[0]:
 		// A delete shares a row only with locks of its own transaction.
 		j.doubt = failure
-		return frozenXID
+		return transam.FrozenTransactionID
 	}
 	return next.Xmin()
 }

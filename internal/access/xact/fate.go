@@ -4,6 +4,7 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -26,7 +27,7 @@ const (
 func (j *Judge) SurelyLive(t heappage.Tuple) bool {
 	const hinted = heappage.XminCommitted | heappage.XmaxInvalid
 	mask := t.Infomask()
-	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || heappage.XIDPrecedes(t.Xmin(), j.settled))
+	return mask&hinted == hinted && (mask&heappage.XminInvalid != 0 || transam.Precedes(t.Xmin(), j.settled))
 }
 
 // Fate returns what became of a tuple. A hint is believed before the commit
@@ -104,7 +105,7 @@ func (j *Judge) Updater(t heappage.Tuple) (uint32, error) {
 
 // BeforeHorizon reports whether a transaction is older than every one that may still commit.
 func (j *Judge) BeforeHorizon(xid uint32) bool {
-	return xid < firstNormalXID || heappage.XIDPrecedes(xid, j.horizon)
+	return !transam.IsNormal(xid) || transam.Precedes(xid, j.horizon)
 }
 
 // ChunkVisible reports whether a TOAST chunk counts. Its owner has already

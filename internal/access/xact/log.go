@@ -9,16 +9,9 @@ import (
 	"sync"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
-)
-
-const (
-	// frozenXID is always committed.
-	frozenXID = 2
-	// firstNormalXID follows the invalid xid and the two that are always committed.
-	firstNormalXID = 3
 )
 
 // Log is a cluster's record of its transactions. It is safe for many goroutines.
@@ -67,7 +60,7 @@ func OpenLog(src source.Source) (*Log, error) {
 			continue
 		}
 		l.prepared[uint32(xid)] = true
-		if heappage.XIDPrecedes(uint32(xid), l.horizon) {
+		if transam.Precedes(uint32(xid), l.horizon) {
 			l.horizon = uint32(xid)
 		}
 	}
@@ -147,7 +140,7 @@ func (j *Judge) read(open *openSegment, at slru.Place, size int) ([]byte, error)
 }
 
 func (j *Judge) checkAssigned(xid uint32) error {
-	if xid < firstNormalXID || heappage.XIDPrecedes(xid, j.nextXID) {
+	if !transam.IsNormal(xid) || transam.Precedes(xid, j.nextXID) {
 		return nil
 	}
 	return sqlstate.Corrupt("transaction %d is not older than the cluster's next one, %d, so the page and pg_control are from different moments", xid, j.nextXID)
@@ -169,7 +162,7 @@ func (j *Judge) checkHint(xid uint32) error {
 }
 
 func (j *Judge) disproveHint(xid uint32) error {
-	if err := j.checkAssigned(xid); err != nil || xid < firstNormalXID || heappage.XIDPrecedes(xid, j.settled) {
+	if err := j.checkAssigned(xid); err != nil || !transam.IsNormal(xid) || transam.Precedes(xid, j.settled) {
 		return err
 	}
 	if status, err := j.storedStatus(xid); err != nil || status != slru.InProgress {
@@ -182,7 +175,7 @@ func (j *Judge) status(xid uint32) (slru.Status, error) {
 	switch {
 	case xid == 0:
 		return slru.Aborted, nil
-	case xid < firstNormalXID:
+	case !transam.IsNormal(xid):
 		return slru.Committed, nil
 	}
 	status, err := j.recordedStatus(xid)

@@ -2,8 +2,8 @@ package xact
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 )
 
 // maxMembers is well above the most transactions that can share a row: the most backends.
@@ -54,7 +54,7 @@ func (j *Judge) memberRange(multi uint32) (first, end uint64, err error) {
 	if j.isForeign() {
 		return 0, 0, errForeign
 	}
-	if multi == 0 || !heappage.XIDPrecedes(multi, control.NextMulti) {
+	if multi == 0 || !transam.Precedes(multi, control.NextMulti) {
 		return 0, 0, sqlstate.Corrupt("multixact %d has not been created", multi)
 	}
 	if first, err = j.firstMember(multi); err != nil {

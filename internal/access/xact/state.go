@@ -3,6 +3,7 @@ package xact
 import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/tid"
 )
 
@@ -62,7 +63,7 @@ func (j *Judge) Owns(row, chunk heappage.Tuple) bool {
 	}
 	// What is left is a value that passed on to the row's next version. One that took
 	// over the id was written after the row ended, and one that gave it up ended before the row began.
-	later := heappage.XIDPrecedes(rowEnd, chunk.Xmin()) && heappage.XIDPrecedes(chunk.Xmin(), j.nextXID)
-	earlier := chunkEnd != 0 && heappage.XIDPrecedes(chunkEnd, row.Xmin()) && row.Infomask()&heappage.XminFrozen != heappage.XminFrozen
+	later := transam.Precedes(rowEnd, chunk.Xmin()) && transam.Precedes(chunk.Xmin(), j.nextXID)
+	earlier := chunkEnd != 0 && transam.Precedes(chunkEnd, row.Xmin()) && row.Infomask()&heappage.XminFrozen != heappage.XminFrozen
 	return !later && !earlier
 }

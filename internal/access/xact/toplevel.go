@@ -3,6 +3,7 @@ package xact
 import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 )
 
 // A row names the subtransaction that removed it, and no one file says for certain whose that was. The
@@ -28,7 +29,7 @@ func (j *Judge) RemovedBy(t heappage.Tuple) (uint32, error) {
 			return 0, err
 		}
 		// A parent is always the older, so this ends.
-		if parent < firstNormalXID || !heappage.XIDPrecedes(parent, top) || !heappage.XIDPrecedes(parent, remover) {
+		if !transam.IsNormal(parent) || !transam.Precedes(parent, top) || !transam.Precedes(parent, remover) {
 			j.lastRemover, j.lastTopLevel = remover, top
 			return top, nil
 		}
@@ -76,7 +77,7 @@ func (l *Log) findSharers() map[uint32]uint32 {
 }
 
 func (j *Judge) noteConflict(oldest map[uint32]uint32, older, newer member) {
-	if heappage.XIDPrecedes(newer.xid, older.xid) {
+	if transam.Precedes(newer.xid, older.xid) {
 		older, newer = newer, older
 	}
 	if older.xid == newer.xid || !slru.Conflict(older.mode, newer.mode) {
@@ -85,7 +86,7 @@ func (j *Judge) noteConflict(oldest map[uint32]uint32, older, newer member) {
 	if status, err := j.storedStatus(older.xid); err != nil || status != slru.Committed {
 		return
 	}
-	if known, found := oldest[newer.xid]; !found || heappage.XIDPrecedes(older.xid, known) {
+	if known, found := oldest[newer.xid]; !found || transam.Precedes(older.xid, known) {
 		oldest[newer.xid] = older.xid
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/slot"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/twophase"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -89,10 +90,10 @@ type Horizon struct {
 }
 
 func (h *Horizon) lowerTo(xid uint32, kind, name string) {
-	if xid < firstNormalXID {
+	if !transam.IsNormal(xid) {
 		return
 	}
-	if heappage.XIDPrecedes(xid, h.XID) {
+	if transam.Precedes(xid, h.XID) {
 		*h = Horizon{XID: xid}
 	}
 	if holder := fmt.Sprintf("%s %q", kind, name); xid == h.XID && !slices.Contains(h.HeldBy, holder) {
@@ -111,7 +112,7 @@ func (h *Holds) Horizon(scope Scope) Horizon {
 	}
 	if deferred := horizon.XID - scope.Deferred; scope.Deferred > 0 {
 		holders := horizon.HeldBy
-		horizon.lowerTo(max(deferred, firstNormalXID), "the setting", "vacuum_defer_cleanup_age")
+		horizon.lowerTo(max(deferred, transam.FirstNormalTransactionID), "the setting", "vacuum_defer_cleanup_age")
 		horizon.HeldBy = append(holders, horizon.HeldBy...)
 	}
 	for _, s := range h.slots {
@@ -139,7 +140,7 @@ func (h *Holds) Locks(scope Scope, relation uint32) bool {
 // finds under a horizon. A horizon that the cluster has not reached holds nothing back.
 func (h *Holds) NewJudge(horizon uint32) Judge {
 	j := h.log.NewJudge()
-	if j.horizon, j.open = j.nextXID, h.open; heappage.XIDPrecedes(horizon, j.nextXID) {
+	if j.horizon, j.open = j.nextXID, h.open; transam.Precedes(horizon, j.nextXID) {
 		j.horizon = horizon
 	}
 	return j
@@ -157,11 +158,11 @@ func (j *Judge) mayCommit(xid uint32) bool {
 // depends on began, or 0 if there is none. Multixacts age apart, and are left out.
 func (j *Judge) UnfrozenAge(t heappage.Tuple) (age int32) {
 	mask := t.Infomask()
-	if xmin := t.Xmin(); mask&heappage.XminInvalid == 0 && xmin >= firstNormalXID {
-		age = int32(j.nextXID - xmin)
+	if xmin := t.Xmin(); mask&heappage.XminInvalid == 0 && transam.IsNormal(xmin) {
+		age = transam.Age(xmin, j.nextXID)
 	}
-	if mask&(heappage.XmaxInvalid|heappage.XmaxIsMulti) == 0 && t.Xmax() >= firstNormalXID {
-		age = max(age, int32(j.nextXID-t.Xmax()))
+	if mask&(heappage.XmaxInvalid|heappage.XmaxIsMulti) == 0 && transam.IsNormal(t.Xmax()) {
+		age = max(age, transam.Age(t.Xmax(), j.nextXID))
 	}
 	return age
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/tid"
 )
@@ -46,7 +47,7 @@ func (j *Judge) Use(pages *source.Relation) { j.pages, j.cleared, j.hinted = pag
 // checkNotWiped is for a transaction that has no outcome in pg_xact.
 func (j *Judge) checkNotWiped(xid uint32) error {
 	// The outcomes of later ones come from the WAL.
-	if j.cleared.has(xid) || !heappage.XIDPrecedes(xid, j.settled) {
+	if j.cleared.has(xid) || !transam.Precedes(xid, j.settled) {
 		return nil
 	}
 	zeros := j.blankAround(xid)
@@ -95,7 +96,7 @@ func (l *Log) findHintAmong(zeros blank, pages *source.Relation) uint32 {
 func (l *Log) searchHeap(zeros blank, pages *source.Relation) uint32 {
 	for _, t := range tuplesIn(pages) {
 		for _, xid := range l.committedByHints(t.Tuple) {
-			if xid >= firstNormalXID && zeros.has(xid) {
+			if transam.IsNormal(xid) && zeros.has(xid) {
 				return xid
 			}
 		}

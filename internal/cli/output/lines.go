@@ -2,7 +2,7 @@ package output
 
 import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/export"
+	"github.com/pgsift/pgsift/internal/job/export"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/sql/copyout"
 	"github.com/pgsift/pgsift/internal/value/batch"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/cli/screen"
-	"github.com/pgsift/pgsift/internal/export"
-	"github.com/pgsift/pgsift/internal/export/arrowout"
+	"github.com/pgsift/pgsift/internal/job/export"
+	"github.com/pgsift/pgsift/internal/job/export/arrowout"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"

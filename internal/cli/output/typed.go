@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/export"
-	"github.com/pgsift/pgsift/internal/export/tabular"
+	"github.com/pgsift/pgsift/internal/job/export"
+	"github.com/pgsift/pgsift/internal/job/export/tabular"
 	"github.com/pgsift/pgsift/internal/sql/conn"
 	"github.com/pgsift/pgsift/internal/value/batch"
 	"github.com/pgsift/pgsift/internal/value/types"

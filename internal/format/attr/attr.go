@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 )
 
+// Layout: access/tupmacs.h.
+
 // Lengths of the attributes that have no fixed one.
 const (
 	Varlena = -1

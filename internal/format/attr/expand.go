@@ -2,6 +2,8 @@ package attr
 
 import "github.com/pierrec/lz4/v4"
 
+// Layout: access/toast_compression.h.
+
 // ExpandPGLZ reports whether headerless pglz data expands to exactly fill out.
 func ExpandPGLZ(out, input []byte) bool { return expandPGLZ(out, input) }
 

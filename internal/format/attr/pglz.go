@@ -1,5 +1,7 @@
 package attr
 
+// Layout: common/pg_lzcompress.h.
+
 // expandPGLZ reports whether input expands to exactly fill out.
 //
 // The input is groups of eight items, each group led by a byte whose bits, low

@@ -8,17 +8,19 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: varatt.h and access/heaptoast.h.
+
 // ChunkSize is the length of every TOAST chunk but a value's last.
-const ChunkSize = 1996
+const ChunkSize = 1996 // TOAST_MAX_CHUNK_SIZE
 
 const (
 	externalHeader = 0x01
-	externalSize   = 18
-	onDiskTag      = 18
-	sizeMask       = 1<<30 - 1
+	externalSize   = 18        // TOAST_POINTER_SIZE
+	onDiskTag      = 18        // VARTAG_ONDISK
+	sizeMask       = 1<<30 - 1 // VARLENA_EXTSIZE_MASK
 
-	methodPGLZ = 0
-	methodLZ4  = 1
+	methodPGLZ = 0 // TOAST_PGLZ_COMPRESSION_ID
+	methodLZ4  = 1 // TOAST_LZ4_COMPRESSION_ID
 	// Neither method can expand one byte into more than this many.
 	maxExpansion = 256
 )

@@ -9,10 +9,12 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: access/xlogbackup.h.
+
 // The files' names within a data directory.
 const (
-	LabelFile     = "backup_label"
-	TablespaceMap = "tablespace_map"
+	LabelFile     = "backup_label"   // BACKUP_LABEL_FILE
+	TablespaceMap = "tablespace_map" // TABLESPACE_MAP
 	ManifestFile  = "backup_manifest"
 )
 

@@ -7,11 +7,13 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 )
 
+// Layout: backup/basebackup_incremental.h.
+
 // IncrementPrefix starts the name of a file that has only the pages that changed since the earlier backup.
 const IncrementPrefix = "INCREMENTAL."
 
 const (
-	incrementalMagic = 0xd3ae1f0d
+	incrementalMagic = 0xd3ae1f0d // INCREMENTAL_MAGIC
 	// The magic, the count of pages and the truncation length come before the block numbers.
 	incrementFixedBytes = 12
 	blockNumberBytes    = 4

@@ -14,6 +14,8 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: common/parse_manifest.h.
+
 // Manifest is a backup_manifest. That is JSON with a file to a line, and may list millions,
 // so a line is decoded only when its file is asked for.
 type Manifest struct {

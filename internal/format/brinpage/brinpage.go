@@ -11,38 +11,41 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
-// MetaBlock is where the metapage lies. The range map follows it.
-const MetaBlock = 0
+// Layout: access/brin_page.h and access/brin_tuple.h.
 
+// MetaBlock is where the metapage lies. The range map follows it.
+const MetaBlock = 0 // BRIN_METAPAGE_BLKNO
+
+// The metapage, the special space and the types of page.
 const (
-	metaMagic        = 0xA8109CFA
-	metaVersion      = 1
+	MetaMagic        = 0xA8109CFA // BRIN_META_MAGIC
+	metaVersion      = 1          // BRIN_CURRENT_VERSION
 	maxPagesPerRange = 131072
-	specialSize      = 8
-	rangesPerMapPage = (page.Size - page.HeaderSize - specialSize) / page.TIDSize
+	SpecialSize      = 8                                                          // BrinSpecialSpace
+	RangesPerMapPage = (page.Size - page.HeaderSize - SpecialSize) / page.TIDSize // REVMAP_PAGE_MAXITEMS
 )
 
 // The types of page.
 const (
-	typeMeta    = 0xF091
-	typeMap     = 0xF092
-	typeRegular = 0xF093
+	TypeMeta    = 0xF091 // BRIN_PAGETYPE_META
+	TypeMap     = 0xF092 // BRIN_PAGETYPE_REVMAP
+	TypeRegular = 0xF093 // BRIN_PAGETYPE_REGULAR
 )
 
 // A summary starts with its range's first block and a byte of these bits.
 const (
-	headerSize = 5
+	headerSize = 5 // SizeOfBrinTuple
 
-	dataOffsetMask  = 0x1F
-	flagEmptyRange  = 0x20
-	flagPlaceholder = 0x40
-	flagNulls       = 0x80
+	dataOffsetMask  = 0x1F // BRIN_OFFSET_MASK
+	flagEmptyRange  = 0x20 // BRIN_EMPTY_RANGE_MASK
+	flagPlaceholder = 0x40 // BRIN_PLACEHOLDER_MASK
+	flagNulls       = 0x80 // BRIN_NULLS_MASK
 )
 
 var errSummary = sqlstate.Corrupt("a range's summary is invalid")
 
 func checkType(p *page.Page, want uint16) error {
-	if special := p.Special(); len(special) != specialSize || binary.LittleEndian.Uint16(special[specialSize-2:]) != want {
+	if special := p.Special(); len(special) != SpecialSize || binary.LittleEndian.Uint16(special[SpecialSize-2:]) != want {
 		return sqlstate.Corrupt("the page is not a BRIN page of type %#x", want)
 	}
 	return nil
@@ -57,7 +60,7 @@ type Meta struct {
 // DecodeMeta reads the metapage.
 func DecodeMeta(p *page.Page) (Meta, error) {
 	word := func(i int) uint32 { return binary.LittleEndian.Uint32(p[page.HeaderSize+4*i:]) }
-	if checkType(p, typeMeta) != nil || word(0) != metaMagic || word(1) != metaVersion || word(2) == 0 || word(2) > maxPagesPerRange {
+	if checkType(p, TypeMeta) != nil || word(0) != MetaMagic || word(1) != metaVersion || word(2) == 0 || word(2) > maxPagesPerRange {
 		return Meta{}, sqlstate.Corrupt("the page is not a BRIN metapage")
 	}
 	return Meta{PagesPerRange: word(2), lastMapBlock: word(3)}, nil
@@ -65,14 +68,14 @@ func DecodeMeta(p *page.Page) (Meta, error) {
 
 // MapBlock returns the page of the range map that covers a range, unless the map ends before it.
 func (m Meta) MapBlock(rangeNumber uint32) (block uint32, found bool) {
-	block = MetaBlock + 1 + rangeNumber/rangesPerMapPage
+	block = MetaBlock + 1 + rangeNumber/RangesPerMapPage
 	return block, block <= m.lastMapBlock
 }
 
 // Locate returns where a range's summary lies, if it has one. The page is the range's MapBlock.
 func Locate(p *page.Page, rangeNumber uint32) (at tid.TID, found bool, err error) {
-	at = page.LoadTID(p[page.HeaderSize+rangeNumber%rangesPerMapPage*page.TIDSize:])
-	return at, at.Offset() != 0, checkType(p, typeMap)
+	at = page.LoadTID(p[page.HeaderSize+rangeNumber%RangesPerMapPage*page.TIDSize:])
+	return at, at.Offset() != 0, checkType(p, TypeMap)
 }
 
 // Summary reads one range's summary, column by column.
@@ -91,7 +94,7 @@ type Summary struct {
 
 // SummaryAt returns the summary at a line, which must be that of the range starting at heapBlock.
 func SummaryAt(p *page.Page, line int, heapBlock uint32, columns int) (Summary, error) {
-	if err := checkType(p, typeRegular); err != nil {
+	if err := checkType(p, TypeRegular); err != nil {
 		return Summary{}, err
 	}
 	var tuple []byte

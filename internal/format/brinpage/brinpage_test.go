@@ -11,13 +11,13 @@ import (
 
 // pageWith returns a regular page whose only line is a tuple.
 func pageWith(tuple []byte) *page.Page {
-	const start, special = 32, page.Size - specialSize
+	const start, special = 32, page.Size - SpecialSize
 	le, p := binary.LittleEndian, new(page.Page)
 	size := copy(p[start:special], tuple)
 	le.PutUint16(p[12:], page.HeaderSize+4)
 	le.PutUint16(p[16:], special)
 	le.PutUint32(p[page.HeaderSize:], uint32(start|int(page.Normal)<<15|size<<17))
-	le.PutUint16(p[page.Size-2:], typeRegular)
+	le.PutUint16(p[page.Size-2:], TypeRegular)
 	return p
 }
 

@@ -12,37 +12,42 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/nbtree.h.
+
+// The metapage, the special space and its btpo_flags.
 const (
 	// MetaBlock is where the metapage lies. As a link, it means that there is no page.
-	MetaBlock = 0
+	MetaBlock = 0 // BTREE_METAPAGE
 	// HighKeyLine is the line of the upper bound, on every page but a level's rightmost.
-	HighKeyLine = 1
+	HighKeyLine = 1 // P_HIKEY
 
-	metaMagic   = 0x053162
-	specialSize = 16
+	MetaMagic   = 0x053162 // BTREE_MAGIC
+	SpecialSize = 16       // BTPageOpaqueData
 )
 
 // Bits of btpo_flags.
 const (
-	flagLeaf            = 0x01
-	flagDeleted         = 0x04
-	flagMeta            = 0x08
-	flagHalfDead        = 0x10
-	flagHasGarbage      = 0x40
-	flagIncompleteSplit = 0x80
+	FlagLeaf            = 0x01  // BTP_LEAF
+	FlagRoot            = 0x02  // BTP_ROOT
+	FlagDeleted         = 0x04  // BTP_DELETED
+	FlagMeta            = 0x08  // BTP_META
+	FlagHalfDead        = 0x10  // BTP_HALF_DEAD
+	flagHasGarbage      = 0x40  // BTP_HAS_GARBAGE
+	FlagIncompleteSplit = 0x80  // BTP_INCOMPLETE_SPLIT
+	FlagHasFullXID      = 0x100 // BTP_HAS_FULLXID
 )
 
 // Bits of t_tid's offset, in a tuple whose method bit is set.
 const (
-	countMask  = 0x0FFF
-	hasHeapTID = 0x1000
-	isPosting  = 0x2000
+	CountMask  = 0x0FFF // BT_OFFSET_MASK
+	hasHeapTID = 0x1000 // BT_PIVOT_HEAP_TID_ATTR
+	IsPosting  = 0x2000 // BT_IS_POSTING
 )
 
 // Root returns the block at which searches start, or MetaBlock if the index is empty.
 func Root(meta *page.Page) (uint32, error) {
 	word := func(i int) uint32 { return binary.LittleEndian.Uint32(meta[page.HeaderSize+4*i:]) }
-	if word(0) != metaMagic || word(1) < 2 || word(1) > 4 {
+	if word(0) != MetaMagic || word(1) < 2 || word(1) > 4 {
 		return 0, sqlstate.Corrupt("the page is not a B-tree metapage")
 	}
 	return word(2), nil
@@ -59,7 +64,7 @@ type Meta struct {
 func DecodeMeta(meta *page.Page) (Meta, error) {
 	word := func(i int) uint32 { return binary.LittleEndian.Uint32(meta[page.HeaderSize+4*i:]) }
 	root, err := Root(meta)
-	if special := meta.Special(); err == nil && (len(special) != specialSize || special[12]&flagMeta == 0) {
+	if special := meta.Special(); err == nil && (len(special) != SpecialSize || special[12]&FlagMeta == 0) {
 		err = sqlstate.Corrupt("the page is not a B-tree metapage")
 	}
 	return Meta{Root: root, Level: word(3), FastRoot: word(4), FastLevel: word(5), HeapKeySpace: word(1) >= 4}, err
@@ -80,11 +85,11 @@ type Node struct {
 // Decode reads a page's header and links. It works in place, since to copy a Node that was just written stalls the processor.
 func (n *Node) Decode(p *page.Page) error {
 	special := p.Special()
-	if len(special) != specialSize {
+	if len(special) != SpecialSize {
 		return sqlstate.Corrupt("the page is not a B-tree page")
 	}
 	flags := binary.LittleEndian.Uint16(special[12:])
-	n.Page, n.Gone, n.First, n.Last = p, flags&(flagDeleted|flagHalfDead) != 0, 1, 0
+	n.Page, n.Gone, n.First, n.Last = p, flags&(FlagDeleted|FlagHalfDead) != 0, 1, 0
 	n.Left, n.Right, n.Level = binary.LittleEndian.Uint32(special), binary.LittleEndian.Uint32(special[4:]), binary.LittleEndian.Uint32(special[8:])
 	if n.Gone {
 		return nil
@@ -93,21 +98,21 @@ func (n *Node) Decode(p *page.Page) error {
 		n.First = HighKeyLine + 1
 	}
 	n.Last = p.Lines()
-	isLeaf := flags&flagLeaf != 0
-	if flags&flagMeta != 0 || isLeaf != (n.Level == 0) || n.Last < n.First-1 || !isLeaf && n.Last < n.First {
+	isLeaf := flags&FlagLeaf != 0
+	if flags&FlagMeta != 0 || isLeaf != (n.Level == 0) || n.Last < n.First-1 || !isLeaf && n.Last < n.First {
 		return sqlstate.Corrupt("the B-tree page's flags, level and contents disagree")
 	}
 	return nil
 }
 
 // IsDeleted tells a Gone page that has been unlinked from one that is half dead.
-func (n *Node) IsDeleted() bool { return n.Page.Special()[12]&flagDeleted != 0 }
+func (n *Node) IsDeleted() bool { return n.Page.Special()[12]&FlagDeleted != 0 }
 
 // HasGarbage reports whether some entries may be marked dead, as only a leaf's can be.
 func (n *Node) HasGarbage() bool { return n.Page.Special()[12]&flagHasGarbage != 0 }
 
 // IsSplitIncomplete reports whether the page's right sibling has no downlink yet.
-func (n *Node) IsSplitIncomplete() bool { return n.Page.Special()[12]&flagIncompleteSplit != 0 }
+func (n *Node) IsSplitIncomplete() bool { return n.Page.Special()[12]&FlagIncompleteSplit != 0 }
 
 // IsSoundPivot reports whether a pivot other than minus infinity has a count of keys that truncation could have left.
 func IsSoundPivot(t indextuple.Tuple, keyColumns int, heapKeySpace bool) bool {
@@ -115,8 +120,8 @@ func IsSoundPivot(t indextuple.Tuple, keyColumns int, heapKeySpace bool) bool {
 		return !heapKeySpace
 	}
 	offset := t.TID().Offset()
-	count := int(offset & countMask)
-	return offset&isPosting == 0 && count >= 1 && count <= keyColumns && (offset&hasHeapTID == 0 || count == keyColumns)
+	count := int(offset & CountMask)
+	return offset&IsPosting == 0 && count >= 1 && count <= keyColumns && (offset&hasHeapTID == 0 || count == keyColumns)
 }
 
 // PivotTID returns the heap TID that ends a pivot's key, or 0 if that was truncated.
@@ -130,8 +135,8 @@ func PivotTID(t indextuple.Tuple) tid.TID {
 // KeyCount returns how many of the index's key columns a tuple has. A pivot may
 // lack the last ones, which then stand for minus infinity.
 func KeyCount(t indextuple.Tuple, keyColumns int) int {
-	if offset := t.TID().Offset(); t.HasMethodBit() && offset&isPosting == 0 {
-		return min(int(offset&countMask), keyColumns)
+	if offset := t.TID().Offset(); t.HasMethodBit() && offset&IsPosting == 0 {
+		return min(int(offset&CountMask), keyColumns)
 	}
 	return keyColumns
 }
@@ -206,15 +211,15 @@ func TIDCount(t indextuple.Tuple) int {
 	if !t.HasMethodBit() {
 		return 1
 	}
-	return int(t.TID().Offset() & countMask)
+	return int(t.TID().Offset() & CountMask)
 }
 
 // postingList returns where the ascending TIDs lie in a leaf's tuple whose method bit is set.
 func postingList(t indextuple.Tuple) (start, end int, valid bool) {
 	header := t.TID()
 	start = int(header.Block())
-	end = start + int(header.Offset()&countMask)*page.TIDSize
-	return start, end, header.Offset()&isPosting != 0 && start >= indextuple.HeaderSize && end <= len(t)
+	end = start + int(header.Offset()&CountMask)*page.TIDSize
+	return start, end, header.Offset()&IsPosting != 0 && start >= indextuple.HeaderSize && end <= len(t)
 }
 
 func invalidLine(line int) error {

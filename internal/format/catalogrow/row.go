@@ -15,6 +15,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: the CATALOG definitions of catalog/pg_*.h.
+
 // Layout is a catalog's columns.
 type Layout struct {
 	columns []version.Column

@@ -17,31 +17,33 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: catalog/pg_control.h.
+
 // Path is the file's name within a data directory.
-const Path = "global/pg_control"
+const Path = "global/pg_control" // XLOG_CONTROL_FILE
 
 // State is what the server was doing when it last wrote the file.
 type State uint32
 
 const (
 	// ShutDown is the only state in which the files are whole without their WAL.
-	ShutDown State = 1
+	ShutDown State = 1 // DB_SHUTDOWNED
 	// ShutDownInRecovery is a stopped standby, which may not have written its pages.
-	ShutDownInRecovery State = 2
-	inArchiveRecovery  State = 5
+	ShutDownInRecovery State = 2 // DB_SHUTDOWNED_IN_RECOVERY
+	inArchiveRecovery  State = 5 // DB_IN_ARCHIVE_RECOVERY
 	// InProduction is a primary that is running, or has crashed.
-	InProduction State = 6
+	InProduction State = 6 // DB_IN_PRODUCTION
 )
 
 // FollowsWAL reports whether the server was replaying another's WAL, as a standby does.
 func (s State) FollowsWAL() bool { return s == ShutDownInRecovery || s == inArchiveRecovery }
 
 // WALPageSize is the size of a page of WAL in the standard build.
-const WALPageSize = 8192
+const WALPageSize = 8192 // XLOG_BLCKSZ
 
 const (
-	minWALSegment = 1 << 20
-	maxWALSegment = 1 << 30
+	minWALSegment = 1 << 20 // WalSegMinSize
+	maxWALSegment = 1 << 30 // WalSegMaxSize
 )
 
 var stateNames = [...]string{
@@ -93,20 +95,20 @@ type File struct {
 
 // The offsets of the fields that every release has in one place.
 const (
-	systemIdentifierAt = 0
-	catalogVersionAt   = 12
+	systemIdentifierAt = 0  // system_identifier
+	catalogVersionAt   = 12 // catalog_version_no
 	stateAt            = 16
 	timeAt             = 24
-	checkpointAt       = 32
+	checkpointAt       = 32 // checkPoint
 )
 
 // The offsets of the fields that follow checkPointCopy, from its end.
 const (
-	minRecoveryPointAt    = 8
+	minRecoveryPointAt    = 8 // minRecoveryPoint
 	minRecoveryPointTLIAt = 16
 	backupStartPointAt    = 24
 	backupEndPointAt      = 32
-	walLevelAt            = 44
+	walLevelAt            = 44 // wal_level
 )
 
 type fields []byte
@@ -221,7 +223,7 @@ func check(data fields, release *version.Release) error {
 
 const (
 	// dataChecksumsOn is PG_DATA_CHECKSUM_VERSION. While they are being turned on or off, not every page has one.
-	dataChecksumsOn = 1
+	dataChecksumsOn = 1       // PG_DATA_CHECKSUM_VERSION
 	floatFormat     = 1234567 // FLOATFORMAT_VALUE
 	otherBuildHint  = "Start the specially built server that wrote this cluster on a copy."
 )

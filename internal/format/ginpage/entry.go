@@ -10,21 +10,23 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/ginblock.h.
+
 // Category tells a key from the placeholders that stand in for one.
 type Category uint8
 
 // The categories, in the order in which they sort within a column.
 const (
-	Value     Category = iota
-	NullKey            // such as a NULL element of an array
-	EmptyItem          // a row's value that has no keys
-	NullItem           // a row's value that is NULL
+	Value     Category = iota // GIN_CAT_NORM_KEY
+	NullKey                   // GIN_CAT_NULL_KEY, such as a NULL element of an array
+	EmptyItem                 // GIN_CAT_EMPTY_ITEM: a row's value that has no keys
+	NullItem                  // GIN_CAT_NULL_ITEM: a row's value that is NULL
 )
 
 // What t_tid holds in a leaf of the entry tree.
 const (
-	treeMarker     = 0xFFFF  // in place of the count: the block is a posting tree's root
-	listCompressed = 1 << 31 // beside the list's offset within the tuple
+	treeMarker     = 0xFFFF  // GIN_TREE_POSTING: in place of the count: the block is a posting tree's root
+	listCompressed = 1 << 31 // GIN_ITUP_COMPRESSED: beside the list's offset within the tuple
 )
 
 var (

@@ -43,7 +43,7 @@ func randomTIDs(random *rand.Rand, count, deltaBits int) (tids []tid.TID) {
 
 func leafPage(data []byte, count int, flags uint16) *page.Page {
 	p := new(page.Page)
-	le.PutUint16(p[12:], uint16(dataStart+copy(p[dataStart:dataEnd], data)))
+	le.PutUint16(p[12:], uint16(DataStart+copy(p[DataStart:dataEnd], data)))
 	le.PutUint16(p[14:], dataEnd)
 	le.PutUint16(p[16:], dataEnd)
 	le.PutUint16(p[18:], page.Size|4)
@@ -64,7 +64,7 @@ func TestPostingsInBothForms(t *testing.T) {
 		for run := range slices.Chunk(want, 1+random.IntN(150)) {
 			segments = storeSegment(segments, run)
 		}
-		for _, p := range []*page.Page{leafPage(plain, len(want), flagData|flagLeaf), leafPage(segments, 0, flagData|flagLeaf|flagCompressed)} {
+		for _, p := range []*page.Page{leafPage(plain, len(want), FlagData|FlagLeaf), leafPage(segments, 0, FlagData|FlagLeaf|FlagCompressed)} {
 			n, err := Decode(p, PostingTree)
 			var got []tid.TID
 			for part, parts := 0, 1+random.IntN(9); part < parts && err == nil; part++ {
@@ -140,9 +140,9 @@ func FuzzEntry(f *testing.F) {
 }
 
 func FuzzPostingPage(f *testing.F) {
-	f.Add(storeSegment(nil, []tid.TID{1, 2, 1 << 30}), uint16(0), uint16(flagData|flagLeaf|flagCompressed))
-	f.Add(storeTID(nil, 1), uint16(1), uint16(flagData|flagLeaf))
-	f.Add([]byte{0, 0, 5, 0}, uint16(815), uint16(flagData))
+	f.Add(storeSegment(nil, []tid.TID{1, 2, 1 << 30}), uint16(0), uint16(FlagData|FlagLeaf|FlagCompressed))
+	f.Add(storeTID(nil, 1), uint16(1), uint16(FlagData|FlagLeaf))
+	f.Add([]byte{0, 0, 5, 0}, uint16(815), uint16(FlagData))
 	f.Fuzz(func(t *testing.T, data []byte, count, flags uint16) {
 		n, err := Decode(leafPage(data, int(count), flags), PostingTree)
 		if err != nil {

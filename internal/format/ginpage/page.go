@@ -10,27 +10,32 @@ import (
 	"github.com/pgsift/pgsift/internal/format/page"
 )
 
+// Layout: access/ginblock.h.
+
+// The special space, the metapage and the flags of a page.
 const (
 	// MetaBlock is where the metapage lies.
-	MetaBlock = 0
+	MetaBlock = 0 // GIN_METAPAGE_BLKNO
 	// RootBlock is where the root of the entry tree always lies.
-	RootBlock = 1
+	RootBlock = 1 // GIN_ROOT_BLKNO
 	// NoBlock is a link that leads nowhere.
-	NoBlock = math.MaxUint32
+	NoBlock = math.MaxUint32 // InvalidBlockNumber
 
-	specialSize   = 8
-	versionOffset = page.HeaderSize + 48
-	newestVersion = 2
+	SpecialSize   = 8                    // GinPageOpaqueData
+	versionOffset = page.HeaderSize + 48 // ginVersion
+	newestVersion = 2                    // GIN_CURRENT_VERSION
 )
 
 // Bits of a page's flags.
 const (
-	flagData       = 0x01
-	flagLeaf       = 0x02
-	flagDeleted    = 0x04
-	flagMeta       = 0x08
-	flagList       = 0x10
-	flagCompressed = 0x80
+	FlagData            = 0x01 // GIN_DATA
+	FlagLeaf            = 0x02 // GIN_LEAF
+	FlagDeleted         = 0x04 // GIN_DELETED
+	FlagMeta            = 0x08 // GIN_META
+	FlagList            = 0x10 // GIN_LIST
+	FlagListFullRow     = 0x20 // GIN_LIST_FULLROW
+	FlagIncompleteSplit = 0x40 // GIN_INCOMPLETE_SPLIT
+	FlagCompressed      = 0x80 // GIN_COMPRESSED
 )
 
 // Kind is the structure that a page belongs to.
@@ -39,9 +44,9 @@ type Kind uint8
 // The kinds of page.
 const (
 	EntryTree   Kind = 0
-	PostingTree Kind = flagData
-	PendingList Kind = flagList
-	meta        Kind = flagMeta
+	PostingTree Kind = FlagData
+	PendingList Kind = FlagList
+	meta        Kind = FlagMeta
 )
 
 // Node is a page with its flags and link decoded.
@@ -60,21 +65,21 @@ type Node struct {
 // Decode reads a page that must be of the given kind.
 func Decode(p *page.Page, kind Kind) (Node, error) {
 	special := p.Special()
-	if len(special) != specialSize {
+	if len(special) != SpecialSize {
 		return Node{}, sqlstate.Corrupt("the page is not a GIN page")
 	}
 	flags := binary.LittleEndian.Uint16(special[6:])
 	n := Node{
 		Page:       p,
 		Right:      binary.LittleEndian.Uint32(special),
-		Leaf:       flags&flagLeaf != 0,
-		Deleted:    flags&flagDeleted != 0,
-		compressed: flags&flagCompressed != 0,
+		Leaf:       flags&FlagLeaf != 0,
+		Deleted:    flags&FlagDeleted != 0,
+		compressed: flags&FlagCompressed != 0,
 		count:      int(binary.LittleEndian.Uint16(special[4:])),
 	}
 	switch {
 	case kind == PostingTree && n.Deleted && n.Right != NoBlock:
-	case n.Deleted || Kind(flags&(flagData|flagMeta|flagList)) != kind:
+	case n.Deleted || Kind(flags&(FlagData|FlagMeta|FlagList)) != kind:
 		return Node{}, sqlstate.Corrupt("a link leads to the wrong kind of GIN page, with flags %#x", flags)
 	case kind == EntryTree && p.Lines() == 0 && (!n.Leaf || n.Right != NoBlock):
 		return Node{}, sqlstate.Corrupt("a page of the entry tree is empty")

@@ -8,6 +8,8 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/ginblock.h.
+
 // SegmentSize returns the size, with padding, of the segment that data starts with.
 func SegmentSize(data []byte) (int, error) {
 	_, size, err := cutSegment(data)

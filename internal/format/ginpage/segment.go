@@ -10,10 +10,12 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: GinPostingList in access/ginblock.h.
+
 // A segment is a plain TID, a byte count, and the differences between TIDs as
 // varints. For those, a TID is packed with only offsetBits for its offset.
 const (
-	segmentHeaderSize = page.TIDSize + 2
+	segmentHeaderSize = page.TIDSize + 2 // GinPostingList
 	offsetBits        = 11
 	offsetMask        = 1<<offsetBits - 1
 	packedBits        = 32 + offsetBits

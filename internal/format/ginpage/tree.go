@@ -5,22 +5,24 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/ginblock.h.
+
 // A posting tree's page has no line pointers: its items follow its upper bound.
 const (
-	dataStart = page.HeaderSize + 8
-	dataEnd   = page.Size - specialSize
-	// downlinkSize is that of a child's block number and its upper bound.
-	downlinkSize = 4 + page.TIDSize
+	DataStart = page.HeaderSize + 8 // GinDataPageGetData
+	dataEnd   = page.Size - SpecialSize
+	// DownlinkSize is that of a child's block number and its upper bound.
+	DownlinkSize = 4 + page.TIDSize // PostingItem
 )
 
 func (n *Node) fitsItsItems() bool {
 	switch {
 	case !n.Leaf:
-		return n.count > 0 && dataStart+n.count*downlinkSize <= dataEnd
+		return n.count > 0 && DataStart+n.count*DownlinkSize <= dataEnd
 	case n.compressed:
-		return n.Page.Lower() >= dataStart && n.Page.Lower() <= dataEnd
+		return n.Page.Lower() >= DataStart && n.Page.Lower() <= dataEnd
 	}
-	return dataStart+n.count*page.TIDSize <= dataEnd
+	return DataStart+n.count*page.TIDSize <= dataEnd
 }
 
 // Children returns the number of downlinks on a posting tree's inner page.
@@ -28,17 +30,17 @@ func (n *Node) Children() int { return n.count }
 
 // ChildAt returns one of those downlinks, counting from 0.
 func (n *Node) ChildAt(i int) uint32 {
-	return page.LoadTID(n.Page[dataStart+i*downlinkSize:]).Block()
+	return page.LoadTID(n.Page[DataStart+i*DownlinkSize:]).Block()
 }
 
 // AppendTIDs appends one of so many nearly equal parts of a posting tree's leaf.
 func (n *Node) AppendTIDs(dst []tid.TID, part, parts int) ([]tid.TID, error) {
 	if !n.compressed {
 		first, end := n.count*part/parts, n.count*(part+1)/parts
-		return appendPlain(dst, n.Page[dataStart+first*page.TIDSize:dataStart+end*page.TIDSize]), nil
+		return appendPlain(dst, n.Page[DataStart+first*page.TIDSize:DataStart+end*page.TIDSize]), nil
 	}
 	// A segment belongs to the part in which it starts.
-	data := n.Page[dataStart:n.Page.Lower()]
+	data := n.Page[DataStart:n.Page.Lower()]
 	first, end := len(data)*part/parts, len(data)*(part+1)/parts
 	for at := 0; at < end; {
 		segment, size, err := cutSegment(data[at:])
@@ -58,7 +60,7 @@ func (n *Node) EstimateTIDs() (float64, error) {
 	if !n.compressed {
 		return float64(n.count), nil
 	}
-	data := n.Page[dataStart:n.Page.Lower()]
+	data := n.Page[DataStart:n.Page.Lower()]
 	if len(data) == 0 {
 		return 0, nil
 	}

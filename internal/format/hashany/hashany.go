@@ -7,6 +7,8 @@ import (
 	"math/bits"
 )
 
+// Layout: hash_bytes in common/hashfn.h.
+
 const (
 	origin    = 0x9E3779B9 + 3923095
 	blockSize = 12

@@ -1,7 +1,9 @@
 package heappage
 
+// Layout: storage/fsm_internals.h.
+
 // slotsPerFSMPage is how many heap pages, or lower pages of the map, one page of the free space map covers.
-const slotsPerFSMPage = 4069
+const slotsPerFSMPage = 4069 // SlotsPerFSMPage
 
 // FreeSpaceLeaf returns the block of the free space map that has a heap block's entry. The map
 // is a tree of three levels, in which each page is stored just before those below it.

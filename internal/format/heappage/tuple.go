@@ -8,18 +8,20 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: HeapTupleHeaderData in access/htup_details.h.
+
 const (
 	// MinTupleSize is the size of an aligned header.
-	MinTupleSize = 24
+	MinTupleSize = 24 // MinHeapTupleSize
 	// MaxLines is the most line pointers that a heap page can have.
-	MaxLines = 291
+	MaxLines = 291 // MaxHeapTuplesPerPage
 	// MaxSpecialSize is the special space of a sequence's page. A table's page has none.
 	MaxSpecialSize = 8
 
 	// InfomaskOffset is where the first field that every reader needs lies.
-	InfomaskOffset = 18
+	InfomaskOffset = 18 // t_infomask2
 
-	bitmapOffset = 23
+	bitmapOffset = 23 // t_bits
 )
 
 // Infomask is a tuple's t_infomask.
@@ -27,20 +29,20 @@ type Infomask uint16
 
 // The bits are named as in htup_details.h.
 const (
-	HasNull       Infomask = 0x0001
-	HasExternal   Infomask = 0x0004
-	HasOIDOld     Infomask = 0x0008
-	XmaxKeyShare  Infomask = 0x0010
-	XmaxExclusive Infomask = 0x0040
-	XmaxLockOnly  Infomask = 0x0080
-	XminCommitted Infomask = 0x0100
-	XminInvalid   Infomask = 0x0200
-	XminFrozen             = XminCommitted | XminInvalid
-	XmaxCommitted Infomask = 0x0400
-	XmaxInvalid   Infomask = 0x0800
-	XmaxIsMulti   Infomask = 0x1000
-	Updated       Infomask = 0x2000
-	Moved         Infomask = 0xC000
+	HasNull       Infomask = 0x0001                      // HEAP_HASNULL
+	HasExternal   Infomask = 0x0004                      // HEAP_HASEXTERNAL
+	HasOIDOld     Infomask = 0x0008                      // HEAP_HASOID_OLD
+	XmaxKeyShare  Infomask = 0x0010                      // HEAP_XMAX_KEYSHR_LOCK
+	XmaxExclusive Infomask = 0x0040                      // HEAP_XMAX_EXCL_LOCK
+	XmaxLockOnly  Infomask = 0x0080                      // HEAP_XMAX_LOCK_ONLY
+	XminCommitted Infomask = 0x0100                      // HEAP_XMIN_COMMITTED
+	XminInvalid   Infomask = 0x0200                      // HEAP_XMIN_INVALID
+	XminFrozen             = XminCommitted | XminInvalid // HEAP_XMIN_FROZEN
+	XmaxCommitted Infomask = 0x0400                      // HEAP_XMAX_COMMITTED
+	XmaxInvalid   Infomask = 0x0800                      // HEAP_XMAX_INVALID
+	XmaxIsMulti   Infomask = 0x1000                      // HEAP_XMAX_IS_MULTI
+	Updated       Infomask = 0x2000                      // HEAP_UPDATED
+	Moved         Infomask = 0xC000                      // HEAP_MOVED
 )
 
 // LockedOnly reports whether xmax only locked the tuple. An exclusive lock on
@@ -51,9 +53,10 @@ func (m Infomask) LockedOnly() bool {
 
 // Bits of t_infomask2.
 const (
-	attributeCountMask = 0x07FF
-	hotUpdated         = 0x4000
-	heapOnly           = 0x8000
+	AttributeCountMask = 0x07FF // HEAP_NATTS_MASK
+	KeysUpdated        = 0x2000 // HEAP_KEYS_UPDATED
+	HotUpdated         = 0x4000 // HEAP_HOT_UPDATED
+	heapOnly           = 0x8000 // HEAP_ONLY_TUPLE
 )
 
 // Tuple is a whole heap tuple, of at least MinTupleSize bytes.
@@ -78,7 +81,7 @@ func (t Tuple) infomask2() uint16 { return binary.LittleEndian.Uint16(t[Infomask
 func (t Tuple) Infomask() Infomask { return Infomask(binary.LittleEndian.Uint16(t[20:])) }
 
 // Attributes returns the number of columns that the table had when the tuple was written.
-func (t Tuple) Attributes() int { return int(t.infomask2() & attributeCountMask) }
+func (t Tuple) Attributes() int { return int(t.infomask2() & AttributeCountMask) }
 
 // IsHeapOnly reports whether no index entry points at this tuple.
 func (t Tuple) IsHeapOnly() bool { return t.infomask2()&heapOnly != 0 }
@@ -86,11 +89,11 @@ func (t Tuple) IsHeapOnly() bool { return t.infomask2()&heapOnly != 0 }
 // IsHotUpdated reports whether Next may lead to a heap-only version on the same page.
 func (t Tuple) IsHotUpdated() bool {
 	mask := t.Infomask()
-	return t.infomask2()&hotUpdated != 0 && mask&XmaxInvalid == 0 && mask&XminFrozen != XminInvalid
+	return t.infomask2()&HotUpdated != 0 && mask&XmaxInvalid == 0 && mask&XminFrozen != XminInvalid
 }
 
 // HasHotUpdatedBit is IsHotUpdated without regard to what became of the update.
-func (t Tuple) HasHotUpdatedBit() bool { return t.infomask2()&hotUpdated != 0 }
+func (t Tuple) HasHotUpdatedBit() bool { return t.infomask2()&HotUpdated != 0 }
 
 // HeaderSize returns what DataOffset should be, by the tuple's flags.
 func (t Tuple) HeaderSize() int {
@@ -143,7 +146,7 @@ func (t Tuple) IsPlainThrough(index int) bool {
 func (t Tuple) Holds(count int) bool {
 	// One load covers t_infomask2 (from bit 16), t_infomask (32) and t_hoff (48).
 	fields := binary.LittleEndian.Uint64(t[InfomaskOffset-2:])
-	attributes, start := fields>>16&attributeCountMask, fields>>48&0xFF
+	attributes, start := fields>>16&AttributeCountMask, fields>>48&0xFF
 	// The bitmap has a bit for each attribute, and is there only if HasNull, the lowest flag, is set.
 	return attributes >= uint64(count) && start%8 == 0 && start <= uint64(len(t)) && start*8 >= bitmapOffset*8+attributes&-(fields>>32&1)
 }

@@ -2,6 +2,8 @@ package heappage
 
 import "github.com/pgsift/pgsift/internal/format/page"
 
+// Layout: access/visibilitymapdefs.h.
+
 // BlocksPerMapPage is the number of heap blocks that one page of the visibility map covers.
 const BlocksPerMapPage = (page.Size - page.HeaderSize) * 4
 
@@ -21,8 +23,8 @@ func LastMarked(mapPage *page.Page) int {
 
 // The bits that the map has for each block.
 const (
-	AllVisible = 0x01
-	AllFrozen  = 0x02
+	AllVisible = 0x01 // VISIBILITYMAP_ALL_VISIBLE
+	AllFrozen  = 0x02 // VISIBILITYMAP_ALL_FROZEN
 )
 
 // Marks returns those that a page of the map has for the nth of its blocks.

@@ -2,6 +2,8 @@ package indextuple
 
 import "github.com/pgsift/pgsift/internal/format/attr"
 
+// Layout: access/itup.h.
+
 // Plain is the one form of an index's tuples that have no NULL, if all its values have fixed lengths.
 type Plain struct {
 	// size is 0 if some value has no fixed length.

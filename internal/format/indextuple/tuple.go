@@ -10,15 +10,17 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/itup.h.
+
 // HeaderSize is the size of t_tid and t_info.
-const HeaderSize = 8
+const HeaderSize = 8 // IndexTupleData
 
 // Bits of t_info.
 const (
-	sizeMask     = 0x1FFF
-	methodBit    = 0x2000
-	hasVarWidths = 0x4000
-	hasNulls     = 0x8000
+	SizeMask     = 0x1FFF // INDEX_SIZE_MASK
+	MethodBit    = 0x2000 // INDEX_AM_RESERVED_BIT
+	hasVarWidths = 0x4000 // INDEX_VAR_MASK
+	hasNulls     = 0x8000 // INDEX_NULL_MASK
 )
 
 // Tuple is a whole index tuple, of at least HeaderSize bytes.
@@ -39,10 +41,10 @@ func (t Tuple) TID() tid.TID { return page.LoadTID(t) }
 func (t Tuple) info() uint16 { return binary.LittleEndian.Uint16(t[6:]) }
 
 // Size returns the length that the tuple gives for itself.
-func (t Tuple) Size() int { return int(t.info() & sizeMask) }
+func (t Tuple) Size() int { return int(t.info() & SizeMask) }
 
 // HasMethodBit reports whether the bit reserved for the access method is set.
-func (t Tuple) HasMethodBit() bool { return t.info()&methodBit != 0 }
+func (t Tuple) HasMethodBit() bool { return t.info()&MethodBit != 0 }
 
 // HasNulls reports whether a null bitmap follows the header.
 func (t Tuple) HasNulls() bool { return t.info()&hasNulls != 0 }

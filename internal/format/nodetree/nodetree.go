@@ -12,6 +12,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/attr"
 )
 
+// Layout: nodes/primnodes.h and nodes/parsenodes.h.
+
 // Node is a structure, a list or a word. The zero Node stands for a null pointer or an empty list.
 type Node struct {
 	// Word is a structure's tag, or the word itself, with its escapes.

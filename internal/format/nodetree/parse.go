@@ -6,6 +6,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: nodeToString in nodes/nodes.h.
+
 // maxDepth is above what a server with its default stack can store.
 const maxDepth = 10000
 

@@ -9,19 +9,22 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: storage/bufpage.h, storage/itemid.h and storage/checksum_impl.h.
+
 // Sizes of the standard build, which is the only one that pgsift reads.
 const (
-	Size       = 8192
-	HeaderSize = 24
+	Size       = 8192 // BLCKSZ
+	HeaderSize = 24   // SizeOfPageHeaderData
 	// SegmentBlocks is the number of pages in each full file of a relation.
-	SegmentBlocks = 1 << 17
+	SegmentBlocks = 1 << 17 // RELSEG_SIZE
 )
 
+// Fields of PageHeaderData.
 const (
-	checksumOffset = 8
-	flagAllVisible = 0x4
-	knownFlags     = 0x7
-	layoutVersion  = 4
+	checksumOffset = 8   // pd_checksum
+	FlagAllVisible = 0x4 // PD_ALL_VISIBLE
+	knownFlags     = 0x7 // PD_VALID_FLAG_BITS
+	LayoutVersion  = 4   // PG_PAGE_LAYOUT_VERSION
 )
 
 // Page is one block of a relation. It may be mapped from a file: never write to it.
@@ -50,7 +53,7 @@ func (p *Page) Hole() []byte { return p[p.Lower():p.upper()] }
 func (p *Page) IsNew() bool { return p.upper() == 0 }
 
 // AllVisible reports whether VACUUM found every tuple on this heap page live.
-func (p *Page) AllVisible() bool { return p[10]&flagAllVisible != 0 }
+func (p *Page) AllVisible() bool { return p[10]&FlagAllVisible != 0 }
 
 // Special returns the access method's own space at the page's end.
 func (p *Page) Special() []byte { return p[p.uint16At(16):] }
@@ -98,10 +101,10 @@ type LineState uint8
 
 // The states, in the order of their stored values.
 const (
-	Unused LineState = iota
-	Normal
-	Redirect
-	Dead
+	Unused   LineState = iota // LP_UNUSED
+	Normal                    // LP_NORMAL
+	Redirect                  // LP_REDIRECT
+	Dead                      // LP_DEAD
 )
 
 // State returns what the line pointer is used for.
@@ -128,7 +131,7 @@ func (p *Page) Verify(block uint32, checksums bool) error {
 		}
 	}
 	special := p.uint16At(16)
-	if p.uint16At(10)&^knownFlags != 0 || p.uint16At(18) != Size|layoutVersion ||
+	if p.uint16At(10)&^knownFlags != 0 || p.uint16At(18) != Size|LayoutVersion ||
 		p.Lower() < HeaderSize || p.Lower() > p.upper() || p.upper() > special || special > Size || special%8 != 0 {
 		return sqlstate.Corrupt("the page header is invalid")
 	}

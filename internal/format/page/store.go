@@ -7,6 +7,8 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: storage/bufpage.h.
+
 // StoreTID writes a TID in the form that LoadTID reads.
 func StoreTID(stored []byte, t tid.TID) {
 	binary.LittleEndian.PutUint32(stored, bits.RotateLeft32(t.Block(), 16))

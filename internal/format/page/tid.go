@@ -8,11 +8,13 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: storage/itemptr.h.
+
 // NoBlock is InvalidBlockNumber.
-const NoBlock = 0xFFFFFFFF
+const NoBlock = 0xFFFFFFFF // InvalidBlockNumber
 
 // TIDSize is the stored size of a TID.
-const TIDSize = 6
+const TIDSize = 6 // ItemPointerData
 
 // LoadTID decodes a stored TID: the block's high half, its low half, and the offset.
 func LoadTID(stored []byte) tid.TID {

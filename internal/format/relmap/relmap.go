@@ -10,10 +10,12 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
-// FileName is the map's name in global and in each database's folder.
-const FileName = "pg_filenode.map"
+// Layout: RelMapFile in utils/cache/relmapper.c.
 
-const magic = 0x592717
+// FileName is the map's name in global and in each database's folder.
+const FileName = "pg_filenode.map" // RELMAPPER_FILENAME
+
+const magic = 0x592717 // RELMAPPER_FILEMAGIC
 
 // Decode returns the file number of each mapped relation, by its OID.
 func Decode(data []byte, release *version.Release) (map[uint32]uint32, error) {

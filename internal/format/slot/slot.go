@@ -9,15 +9,17 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: ReplicationSlotPersistentData in replication/slot.h.
+
 const (
 	// Folder has a folder for each slot.
-	Folder = "pg_replslot"
+	Folder = "pg_replslot" // PG_REPLSLOT_DIR
 	// FileName is the state file's name in a slot's folder.
 	FileName = "state"
 )
 
 const (
-	magic = 0x1051CA1
+	magic = 0x1051CA1 // SLOT_MAGIC
 	// The oldest format says where a slot was invalidated, and the later ones say why.
 	oldestFormat, newestFormat = 2, 5
 
@@ -28,8 +30,8 @@ const (
 	databaseAt    = 80
 	persistencyAt = 84
 	xminAt        = 88
-	catalogXminAt = 92
-	restartAt     = 96
+	catalogXminAt = 92 // catalog_xmin
+	restartAt     = 96 // restart_lsn
 	invalidatedAt = 104
 	minBytes      = 112
 )

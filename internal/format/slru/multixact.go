@@ -7,6 +7,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: access/multixact.h and access/transam/multixact.c.
+
 // MultiLayout locates the entries of pg_multixact (access/multixact_internal.h). An offset is a member's
 // position among all members: either 32 bits that wrap around, or 64.
 type MultiLayout struct{ isWide bool }
@@ -63,8 +65,8 @@ func (m MultiLayout) OffsetPlace(multi uint32) Place {
 // MemberPlaces returns a member's mode byte and its four-byte xid. Members are
 // stored in fours: the modes, then the xids.
 func (m MultiLayout) MemberPlaces(offset uint64) (mode, xid Place) {
-	const groupSize = 4 + 4*4
-	const groupsPerPage = page.Size / groupSize
+	const groupSize = 4 + 4*4                   // MULTIXACT_MEMBERGROUP_SIZE
+	const groupsPerPage = page.Size / groupSize // MULTIXACT_MEMBERGROUPS_PER_PAGE
 	group, inGroup := offset/4, offset%4
 	pageNumber, start := group/groupsPerPage, group%groupsPerPage*groupSize
 	mode, xid = place(MultiMembers, pageNumber, start+inGroup), place(MultiMembers, pageNumber, start+4+4*inGroup)
@@ -78,7 +80,7 @@ func IsUpdate(mode byte) bool { return mode == 4 || mode == 5 }
 // Conflict reports whether two transactions cannot hold a row in these modes at once.
 func Conflict(one, other byte) bool {
 	// The locks rise from FOR KEY SHARE to FOR UPDATE, and the two kinds of update take the last two.
-	const strongest = 3
+	const strongest = 3 // MultiXactStatusForUpdate
 	strength := func(mode byte) byte {
 		if IsUpdate(mode) {
 			return mode - 2

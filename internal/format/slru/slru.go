@@ -8,7 +8,9 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
-const pagesPerSegment = 32
+// Layout: access/slru.h and access/clog.h.
+
+const pagesPerSegment = 32 // SLRU_PAGES_PER_SEGMENT
 
 // Area is a folder of segments.
 type Area string
@@ -64,14 +66,14 @@ type Status uint8
 
 // The statuses, in the order of their stored values.
 const (
-	InProgress Status = iota
-	Committed
-	Aborted
-	SubCommitted
+	InProgress   Status = iota // TRANSACTION_STATUS_IN_PROGRESS
+	Committed                  // TRANSACTION_STATUS_COMMITTED
+	Aborted                    // TRANSACTION_STATUS_ABORTED
+	SubCommitted               // TRANSACTION_STATUS_SUB_COMMITTED
 )
 
 // XIDsPerPage is how many transactions a page of the commit log covers.
-const XIDsPerPage = page.Size * 4
+const XIDsPerPage = page.Size * 4 // CLOG_XACTS_PER_PAGE
 
 // StatusPlace returns the byte that holds a transaction's status.
 func StatusPlace(xid uint32) Place {

@@ -10,24 +10,26 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: xl_xact_prepare in access/xact.h.
+
 // Folder has a file for each prepared transaction, named by its xid in hexadecimal.
-const Folder = "pg_twophase"
+const Folder = "pg_twophase" // TWOPHASE_DIR
 
 const (
 	magicWithoutOrigin = 0x57F94533
-	magicWithOrigin    = 0x57F94534
+	magicWithOrigin    = 0x57F94534 // TWOPHASE_MAGIC
 
-	lengthAt          = 4
+	lengthAt          = 4 // total_len
 	xidAt             = 8
 	databaseAt        = 12
-	subtransactionsAt = 28
+	subtransactionsAt = 28 // nsubxacts
 	checksumBytes     = 4
 
 	recordHeaderBytes = 8
-	endRecord         = 0
-	lockRecord        = 1
-	lockTagBytes      = 16
-	relationLock      = 0
+	endRecord         = 0  // TWOPHASE_RM_END_ID
+	lockRecord        = 1  // TWOPHASE_RM_LOCK_ID
+	lockTagBytes      = 16 // LOCKTAG
+	relationLock      = 0  // LOCKTAG_RELATION
 )
 
 // skippedLists returns the size of an element of each list that follows the

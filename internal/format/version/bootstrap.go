@@ -7,6 +7,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/attr"
 )
 
+// Layout: catalog/pg_class.h, pg_attribute.h and pg_database.h.
+
 // Column is a column of a catalog.
 type Column struct {
 	Name string

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 )
 
+// Layout: catalog/pg_*.h.
+
 // RenamedColumns has the newest name of each catalog column that an older release calls otherwise.
 var RenamedColumns = map[string]string{"daticulocale": "datlocale", "colliculocale": "colllocale"}
 

@@ -1,5 +1,7 @@
 package version
 
+// Layout: ControlFileData and CheckPoint in catalog/pg_control.h.
+
 // CheckpointLayout has the offsets of the fields of a CheckPoint (catalog/pg_control.h), which
 // is both a record's body and a part of pg_control. Each starts with redo and ThisTimeLineID.
 type CheckpointLayout struct {

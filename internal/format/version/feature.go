@@ -113,14 +113,3 @@ const (
 
 // Has reports whether the release behaves in the newer way. A nil Release is the newest.
 func (r *Release) Has(f Feature) bool { return r == nil || r.Major >= int(f) }
-
-// laterKeywords has the words that need quotes as names only from some release on.
-var laterKeywords = map[string]Feature{
-	"normalize":  13,
-	"json_array": 16, "json_arrayagg": 16, "json_object": 16, "json_objectagg": 16, "system_user": 16,
-	"json": 17, "json_exists": 17, "json_query": 17, "json_scalar": 17, "json_serialize": 17, "json_table": 17, "json_value": 17,
-	"merge_action": 17,
-}
-
-// IsPlainName reports whether a keyword of the newest release is still an ordinary name in this one.
-func (r *Release) IsPlainName(keyword string) bool { return !r.Has(laterKeywords[keyword]) }

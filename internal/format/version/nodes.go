@@ -1,5 +1,7 @@
 package version
 
+// Layout: nodes/primnodes.h and nodes/parsenodes.h.
+
 // olderNodeTags has the tags of stored trees that older releases spell
 // otherwise. No release uses one of them for anything else.
 var olderNodeTags = map[string]string{
@@ -60,29 +62,6 @@ func (r *Release) NodeNumber(field string, stored int64) int64 {
 	}
 	return stored
 }
-
-// keywordSince gives the release that made each of the newer keywords.
-var keywordSince = map[string]int{
-	"call": 11, "groups": 11, "include": 11, "others": 11, "procedures": 11, "routine": 11, "routines": 11, "ties": 11,
-	"stored": 12, "support": 12,
-	"expression": 13, "nfc": 13, "nfd": 13, "nfkc": 13, "nfkd": 13, "normalize": 13, "normalized": 13, "uescape": 13,
-	"asensitive": 14, "atomic": 14, "breadth": 14, "compression": 14, "depth": 14, "finalize": 14, "return": 14,
-	"matched": 15, "merge": 15, "parameter": 15,
-	"absent": 16, "format": 16, "indent": 16, "json": 16, "json_array": 16, "json_arrayagg": 16, "json_object": 16,
-	"json_objectagg": 16, "keys": 16, "scalar": 16, "system_user": 16,
-	"conditional": 17, "empty": 17, "error": 17, "json_exists": 17, "json_query": 17, "json_scalar": 17,
-	"json_serialize": 17, "json_table": 17, "json_value": 17, "keep": 17, "merge_action": 17, "nested": 17, "omit": 17,
-	"path": 17, "plan": 17, "quotes": 17, "source": 17, "string": 17, "target": 17, "unconditional": 17,
-	"enforced": 18, "objects": 18, "period": 18, "virtual": 18,
-}
-
-// LacksKeyword reports whether a word that is a keyword in some release is none in this one.
-func (r *Release) LacksKeyword(word string) bool {
-	return r.Major < keywordSince[word] || word == "recheck" && r.Major >= 18
-}
-
-// NewestKeywords are the keywords that pgsift's grammar is too old for. All are unreserved.
-var NewestKeywords = []string{"enforced", "objects", "period", "virtual"}
 
 // The features that change what a catalog function answers.
 const (

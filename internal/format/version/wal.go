@@ -1,5 +1,7 @@
 package version
 
+// Layout: access/xlog_internal.h, access/xlogrecord.h and the managers' *xlog.h.
+
 // WAL holds the facts of a release's write-ahead log, and of the files of its transactions.
 type WAL struct {
 	// ImageApply, ImagePGLZ, ImageLZ4 and ImageZstd are the flags of a page image.

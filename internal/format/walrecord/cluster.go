@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+// Layout: catalog/pg_control.h, catalog/storage_xlog.h, commands/dbcommands_xlog.h, commands/tablespace.h and utils/relmapper.h.
+
 // Checkpoint is the state of the cluster's counters at a checkpoint.
 type Checkpoint struct {
 	// Redo is where replay from this checkpoint starts.
@@ -64,12 +66,18 @@ type FileTruncation struct {
 	Main, Visibility, FreeSpace bool
 }
 
-// FileTruncation decodes a FileTruncate record.
+const (
+	smgrTruncateHeap = 1 << 0 // SMGR_TRUNCATE_HEAP
+	smgrTruncateVM   = 1 << 1 // SMGR_TRUNCATE_VM
+	smgrTruncateFSM  = 1 << 2 // SMGR_TRUNCATE_FSM
+)
+
+// FileTruncation decodes a FileTruncate record, an xl_smgr_truncate.
 func (r *Record) FileTruncation() (FileTruncation, error) {
 	c := Read(r.Main)
 	t := FileTruncation{Blocks: c.Uint32(), File: c.file()}
 	forks := c.Uint32()
-	t.Main, t.Visibility, t.FreeSpace = forks&1 != 0, forks&2 != 0, forks&4 != 0
+	t.Main, t.Visibility, t.FreeSpace = forks&smgrTruncateHeap != 0, forks&smgrTruncateVM != 0, forks&smgrTruncateFSM != 0
 	return t, c.Err()
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
+// Layout: XLogRecord in access/xlogrecord.h.
+
 // LSN is a position in the write-ahead log.
 type LSN uint64
 
@@ -36,11 +38,11 @@ func ParseLSN(text string) (LSN, error) {
 
 const (
 	// HeaderSize is the size of the header that starts each record.
-	HeaderSize = 24
+	HeaderSize = 24 // SizeOfXLogRecord
 	// MaxLength is the size of the longest record that PostgreSQL can read back.
 	MaxLength = 1 << 30
 
-	crcOffset = 20
+	crcOffset = 20 // xl_crc
 )
 
 // Header is what starts each record, less the link and the checksum that only prove it sound.

@@ -5,14 +5,13 @@ import (
 	"iter"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/heappage"
 )
 
-// A heap page's bits in the visibility map.
-const (
-	allFrozen = 0x02 // VISIBILITYMAP_ALL_FROZEN
-	// MapBits has both of a heap page's bits in the visibility map.
-	MapBits = 0x03 // VISIBILITYMAP_VALID_BITS
-)
+// Layout: access/heapam_xlog.h.
+
+// MapBits has both of a heap page's bits in the visibility map.
+const MapBits = heappage.AllVisible | heappage.AllFrozen // VISIBILITYMAP_VALID_BITS
 
 // RowChange is what a heap record does to rows: it ends or locks an old one,
 // adds new ones, or, as an update, both.
@@ -100,7 +99,7 @@ func (r *Record) RowChange() (RowChange, error) {
 		h.OldMapBits, h.NewMapBits = bitsIf(xlhUpdateOldAllVisibleCleared, MapBits), bitsIf(xlhUpdateNewAllVisibleCleared, MapBits)
 		h.hasPrefix, h.hasSuffix = flags&xlhUpdatePrefixFromOld != 0, flags&xlhUpdateSuffixFromOld != 0
 	default:
-		h.OldMapBits = bitsIf(xlhLockAllFrozenCleared, allFrozen)
+		h.OldMapBits = bitsIf(xlhLockAllFrozenCleared, heappage.AllFrozen)
 	}
 	return h, c.Err()
 }

@@ -5,6 +5,7 @@ package walrecord
 // xl_heap_insert and xl_heap_multi_insert
 const (
 	xlhInsertAllVisibleCleared = 1 << 0 // XLH_INSERT_ALL_VISIBLE_CLEARED
+	xlhInsertIsSpeculative     = 1 << 2 // XLH_INSERT_IS_SPECULATIVE
 	xlhInsertAllFrozenSet      = 1 << 5 // XLH_INSERT_ALL_FROZEN_SET
 )
 

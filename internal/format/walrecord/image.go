@@ -11,8 +11,10 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: XLogRecordBlockImageHeader in access/xlogrecord.h.
+
 const (
-	imageHasHole = 0x01
+	imageHasHole = 0x01 // BKPIMAGE_HAS_HOLE
 	// maxZstdWindow bounds what a corrupt frame can make the decoder allocate.
 	maxZstdWindow = 1 << 20
 )

@@ -9,6 +9,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/version"
 )
 
+// Layout: XLogRecordBlockHeader in access/xlogrecord.h.
+
 // File names the storage of a relation. Database is 0 for a shared catalog.
 type File struct{ Tablespace, Database, Number uint32 }
 
@@ -25,10 +27,10 @@ type Fork uint8
 
 // The forks, in the order of their stored values.
 const (
-	MainFork Fork = iota
-	FreeSpaceFork
-	VisibilityFork
-	InitFork
+	MainFork       Fork = iota // MAIN_FORKNUM
+	FreeSpaceFork              // FSM_FORKNUM
+	VisibilityFork             // VISIBILITYMAP_FORKNUM
+	InitFork                   // INIT_FORKNUM
 )
 
 // Block is a record's reference to a page.
@@ -69,17 +71,17 @@ type Record struct {
 }
 
 const (
-	maxBlockID    = 32
-	idTopLevelXID = 252
-	idOrigin      = 253
-	idLongMain    = 254
-	idShortMain   = 255
+	maxBlockID    = 32  // XLR_MAX_BLOCK_ID
+	idTopLevelXID = 252 // XLR_BLOCK_ID_TOPLEVEL_XID
+	idOrigin      = 253 // XLR_BLOCK_ID_ORIGIN
+	idLongMain    = 254 // XLR_BLOCK_ID_DATA_LONG
+	idShortMain   = 255 // XLR_BLOCK_ID_DATA_SHORT
 
-	forkMask      = 0x0F
-	blockHasImage = 0x10
-	blockHasData  = 0x20
-	blockWillInit = 0x40
-	blockSameFile = 0x80
+	forkMask      = 0x0F // BKPBLOCK_FORK_MASK
+	blockHasImage = 0x10 // BKPBLOCK_HAS_IMAGE
+	blockHasData  = 0x20 // BKPBLOCK_HAS_DATA
+	blockWillInit = 0x40 // BKPBLOCK_WILL_INIT
+	blockSameFile = 0x80 // BKPBLOCK_SAME_REL
 )
 
 // Decode decodes a whole record, without checking its CRC. It reuses r.Blocks,

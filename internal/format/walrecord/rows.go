@@ -6,11 +6,12 @@ import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 )
 
+// Layout: access/heapam_xlog.h.
+
 // IsSpeculative reports whether a record is the HeapInsert of an ON CONFLICT clause, which counts only
 // once a HeapConfirm follows.
 func (r *Record) IsSpeculative() bool {
-	const flagsAt, xlhInsertIsSpeculative = 2, 1 << 2
-	return r.Kind == HeapInsert && len(r.Main) > flagsAt && r.Main[flagsAt]&xlhInsertIsSpeculative != 0
+	return r.Kind == HeapInsert && len(r.Main) > xlHeapInsertFlagsAt && r.Main[xlHeapInsertFlagsAt]&xlhInsertIsSpeculative != 0
 }
 
 // ConfirmedLine decodes a HeapConfirm record.

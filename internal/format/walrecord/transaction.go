@@ -6,28 +6,25 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/simd"
+	"github.com/pgsift/pgsift/internal/format/epoch"
 )
+
+// Layout: xl_xact_commit and xl_xact_abort in access/xact.h.
 
 // The optional parts of a commit or an abort, in the order that they are stored.
 const (
-	hasDatabase        = 1 << 0
-	hasSubtransactions = 1 << 1
-	hasFiles           = 1 << 2
-	hasStatistics      = 1 << 8
-	hasInvalidations   = 1 << 3
-	hasPreparedXID     = 1 << 4
+	hasDatabase        = 1 << 0 // XACT_XINFO_HAS_DBINFO
+	hasSubtransactions = 1 << 1 // XACT_XINFO_HAS_SUBXACTS
+	hasFiles           = 1 << 2 // XACT_XINFO_HAS_RELFILELOCATORS
+	hasStatistics      = 1 << 8 // XACT_XINFO_HAS_DROPPED_STATS
+	hasInvalidations   = 1 << 3 // XACT_XINFO_HAS_INVALS
+	hasPreparedXID     = 1 << 4 // XACT_XINFO_HAS_TWOPHASE
 
-	fileBytes         = 12
-	invalidationBytes = 16
-
-	// epochSeconds is the Unix time of 2000-01-01, from which timestamps count.
-	epochSeconds = 946684800
+	fileBytes         = 12 // RelFileLocator
+	invalidationBytes = 16 // SharedInvalidationMessage
 )
 
-func (c *Cursor) timestamp() time.Time {
-	micros := int64(c.uint64())
-	return time.Unix(epochSeconds+micros/1e6, micros%1e6*1e3).UTC()
-}
+func (c *Cursor) timestamp() time.Time { return epoch.Timestamp(int64(c.uint64())) }
 
 // TransactionEnd is a commit or an abort. A savepoint that is rolled back has
 // an abort of its own.

@@ -95,7 +95,7 @@ func arrayJSONBConverter(t *types.Type, site *Site) (jsonbConverter, error) {
 	parse, parseErr := parsingJSONBConverter(t, site)
 	array := newJSONBContainer(site)
 	var reader types.ArrayReader
-	next := func(int) ([]byte, jsonb.Value, error) {
+	var next jsonb.Child = func(int) ([]byte, jsonb.Value, error) {
 		if !reader.Next() {
 			return nil, jsonb.Value{}, reader.Err()
 		}

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/changes"
 	"github.com/pgsift/pgsift/internal/sql/bind"
@@ -184,7 +185,7 @@ func (c *Condition) Check() (warnings []*sqlstate.Error, _ error) {
 		}
 		if c.fit.bound[m.tableID] {
 			warnings = append(warnings, sqlstate.Errorf(sqlstate.Warning, "some changes of %s were not tested, and are left out", m.name).
-				WithDetail("At the time, %s.", m.problem.Message).WithHint("Ask for them with --since or --until, and the names of that time."))
+				WithDetail("At the time, %s.", m.problem.Message).WithHint("Ask for them with --since or "+optionname.Until+", and the names of that time."))
 		}
 	}
 	return warnings, nil

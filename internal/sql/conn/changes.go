@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/changes"
@@ -30,7 +31,7 @@ func (s session) Changes(db *catalog.Database, path catalog.Path) (*expr.Set, er
 	at, isImage := image.Of(db.Cluster().Source)
 	if !isImage {
 		return nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "this cluster has no WAL to read changes from").
-			WithHint("Give a backup or a data directory with -D.")
+			WithHint("Give a backup or a data directory with " + optionname.Source + ".")
 	}
 	e := s.conn.engine
 	function := changeout.Function{

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/catalog"
 	"github.com/pgsift/pgsift/internal/format/conffile"
@@ -88,7 +89,7 @@ func (c *starter) startInDoubt(p *Parameter, doubt *sqlstate.Error) {
 }
 
 func (c *starter) unknownSetting(p *Parameter, why string) *sqlstate.Error {
-	return source.UnknownSetting(p.Name, why).WithHint("%s Or give the server's postgresql.conf with --config FILE.", c.setAdvice(p))
+	return source.UnknownSetting(p.Name, why).WithHint("%s Or give the server's postgresql.conf with "+optionname.Config+" FILE.", c.setAdvice(p))
 }
 
 // setAdvice says how to give a parameter a value.

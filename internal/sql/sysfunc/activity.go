@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -24,7 +25,9 @@ func (r *registry) addActivity() {
 			}, "pg_stat_get_"+name+"(oid)")
 		}
 	}
-	r.add(func(c *call) value { return age(c, c.DB.Cluster().Source.Control().NextXID, firstNormalXID) }, "age(xid)")
+	r.add(func(c *call) value {
+		return age(c, c.DB.Cluster().Source.Control().NextXID, transam.FirstNormalTransactionID)
+	}, "age(xid)")
 	r.add(func(c *call) value { return age(c, max(c.DB.Cluster().Source.Control().NextMulti, 1), 1) }, "mxid_age(xid)")
 	r.sets["pg_get_replication_slots()"] = func(c *call) [][]value {
 		c.requireEmpty("pg_replslot", "replication slots")
@@ -32,14 +35,12 @@ func (r *registry) addActivity() {
 	}
 }
 
-const firstNormalXID = 3
-
 // age counts from an ID up to the next one to be handed out. Those below first stand for the infinite past.
 func age(c *call, next uint32, first int64) value {
 	if c.args[0].Word < first {
 		return number(math.MaxInt32)
 	}
-	return number(int32(next - uint32(c.args[0].Word)))
+	return number(transam.Age(uint32(c.args[0].Word), next))
 }
 
 func (c *call) requireEmpty(folder, contents string) {

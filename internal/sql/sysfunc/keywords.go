@@ -21,11 +21,6 @@ var keywordCategories = map[pg.KeywordKind]struct {
 	pg.KeywordKind_RESERVED_KEYWORD:       {'R', "reserved"},
 }
 
-// labelsNeedingAS has the keywords that cannot name a result column without AS.
-var labelsNeedingAS = strings.Fields(`array as char character create day except fetch filter for from grant group having hour
-	intersect into isnull limit minute month notnull offset on order over overlaps precision returning second to union
-	varying where window with within without year`)
-
 // keywords asks the grammar's scanner which of its tokens' names are keywords, and corrects those for the cluster's release.
 func keywords(c *call) (rows [][]value) {
 	words := slices.Clone(version.NewestKeywords)
@@ -49,7 +44,7 @@ func keywords(c *call) (rows [][]value) {
 			kind = pg.KeywordKind_UNRESERVED_KEYWORD
 		}
 		bare, label := true, "can be bare label"
-		if slices.Contains(labelsNeedingAS, word) {
+		if slices.Contains(version.LabelsNeedingAS, word) {
 			bare, label = false, "requires AS"
 		}
 		category := keywordCategories[kind]

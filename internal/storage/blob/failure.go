@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -64,13 +65,13 @@ func (f *failure) explain(url, accessHint string) *sqlstate.Error {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "file %q is missing", url).WithHint("Check the path. Letter case counts.")
 	case archived:
 		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "%q is in an archive tier, where it cannot be read", url).
-			WithHint("Restore or rehydrate the backup's objects with the vendor's tools, or choose a newer backup with --backup.")
+			WithHint("Restore or rehydrate the backup's objects with the vendor's tools, or choose a newer backup with " + optionname.Backup + ".")
 	case changed:
 		return sqlstate.Errorf(sqlstate.ObjectInUse, "%q changed while pgsift was reading it", url).
 			WithHint("Wait for whatever is writing there to finish, and run the command again.")
 	case tooShort:
 		return sqlstate.Errorf(sqlstate.IOError, "%q is cut short: %s", url, f.reason).
-			WithHint("Copy it again from the original, or choose another backup with --backup.")
+			WithHint("Copy it again from the original, or choose another backup with " + optionname.Backup + ".")
 	case rangeIgnored:
 		return sqlstate.Errorf(sqlstate.IOError, "the server of %q did not send the range of bytes that was asked for", url).
 			WithHint("Use an endpoint that honors Range headers, with no proxy that drops them.")

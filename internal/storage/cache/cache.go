@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -30,8 +31,8 @@ const (
 	diskShare  = 4
 	blindLimit = 10 << 30
 
-	folderHint = "Name a folder that you can write to with --cache-dir."
-	roomHint   = `Name a folder with more room with --cache-dir, or empty this one with "pgsift cache clear".`
+	folderHint = "Name a folder that you can write to with " + optionname.CacheDir + "."
+	roomHint   = `Name a folder with more room with ` + optionname.CacheDir + `, or empty this one with "pgsift cache clear".`
 )
 
 // Options says where the cache is. Any field may be left out.
@@ -102,7 +103,7 @@ func makePrivate(dir string) error {
 	}
 	if !isPrivateFolder(info) {
 		return sqlstate.Errorf(sqlstate.InsufficientPrivilege, "the cache folder %q is not private to this user", dir).
-			WithHint("Remove it, or give another --cache-dir.")
+			WithHint("Remove it, or give another " + optionname.CacheDir + ".")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/storage/mapped"
@@ -175,7 +176,7 @@ func (d *Directory) explainMissingControl(missing error) error {
 	}
 	return sqlstate.From(missing).
 		WithDetail("It has %s: pg_upgrade renames that when the new cluster takes over the old one's files.", renamed).
-		WithHint("Give -D the new cluster. If that has never been started, a copy of this directory can be read once its pg_control.old is renamed pg_control.")
+		WithHint("Give " + optionname.Source + " the new cluster. If that has never been started, a copy of this directory can be read once its pg_control.old is renamed pg_control.")
 }
 
 // CheckUnchanged implements source.Files.

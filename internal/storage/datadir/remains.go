@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
@@ -38,8 +39,7 @@ func openDatabase(folder string) (source.Files, error) {
 	}
 	oid := filepath.Base(absolute)
 	if number, err := strconv.ParseUint(oid, 10, 32); err != nil || number == 0 || strconv.FormatUint(number, 10) != oid {
-		const firstUserOID = "16384"
-		oid = firstUserOID
+		oid = strconv.Itoa(transam.FirstNormalObjectID)
 	}
 	files := source.Renamed(WatchedFolder(folder, func(string) bool { return true }), func(name string) (string, bool) {
 		if name == "PG_VERSION" || name == "" {

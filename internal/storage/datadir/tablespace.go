@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -74,9 +75,9 @@ func unknownTablespace(old string, links map[string]*tablespace) error {
 		targets = append(targets, t.target)
 	}
 	if slices.Sort(targets); len(targets) == 0 {
-		return unknown.WithHint("Its files have no link in %s, so leave out --tablespace-mapping.", source.TablespacesFolder)
+		return unknown.WithHint("Its files have no link in %s, so leave out "+optionname.TablespaceMapping+".", source.TablespacesFolder)
 	}
-	return unknown.WithHint("In --tablespace-mapping OLD=NEW, OLD is %s.", listFolders(targets))
+	return unknown.WithHint("In "+optionname.TablespaceMapping+" OLD=NEW, OLD is %s.", listFolders(targets))
 }
 
 // TablespaceLocation implements source.Files.
@@ -109,7 +110,7 @@ func lacksVersionFolder(location string) bool {
 	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), "PG_") })
 }
 
-const mappingHint = "Say where this cluster's own copy of the tablespace is with --tablespace-mapping %s=NEW"
+const mappingHint = "Say where this cluster's own copy of the tablespace is with " + optionname.TablespaceMapping + " %s=NEW"
 
 // check decides, on first use, whether the tablespace is there, and no server is using it.
 func (t *tablespace) check() error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -97,7 +98,7 @@ func offer(backups []repository.Backup) string {
 	if len(labels) == 0 {
 		return `"pgsift backups" says what is the matter with each.`
 	}
-	return fmt.Sprintf(`Choose one with --backup: %s. "pgsift backups" lists them all.`, strings.Join(labels, ", "))
+	return fmt.Sprintf(`Choose one with `+optionname.Backup+`: %s. "pgsift backups" lists them all.`, strings.Join(labels, ", "))
 }
 
 // candidates returns the backups from which a position or a time, either of which may be zero, might be reached, in the order to try
@@ -153,5 +154,5 @@ func noSuchLine(name string, timeline uint32, lines Lines, backups []repository.
 	}
 	maps.DeleteFunc(reached, func(_ uint32, isReached bool) bool { return !isReached })
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "no backup of %s leads to timeline %d", name, timeline).
-		WithHint("Choose one of these with --timeline: %s.", strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(reached))), "[]"))
+		WithHint("Choose one of these with "+optionname.Timeline+": %s.", strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(reached))), "[]"))
 }

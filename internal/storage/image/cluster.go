@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -121,7 +122,7 @@ func (c *cluster) openLog() (*overlay.Start, *wal.Log, error) {
 	}
 	if c.control.WALSegmentSize == 0 {
 		return nil, nil, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "%q has neither pg_control nor a checkpoint in its own WAL, so no WAL leads on from its files", c.path).
-			WithHint("Leave out --wal-archive and any target.")
+			WithHint("Leave out " + optionname.WALArchive + " and any target.")
 	}
 	start, err := overlay.ReadStart(c.files, c.control)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/blob"
@@ -33,7 +34,7 @@ func locate(path string, options Options) (*cluster, *Repository, error) {
 	case !errors.Is(err, errNoRepository):
 		return nil, r, err
 	case isChosen:
-		return nil, nil, sqlstate.From(notRecognised(path)).WithDetail("--stanza, --backup and --repo-config choose within a repository.")
+		return nil, nil, sqlstate.From(notRecognised(path)).WithDetail(optionname.Stanza + ", " + optionname.Backup + " and " + optionname.RepoConfig + " choose within a repository.")
 	}
 	// Its error says what the path is instead.
 	c, err := openLocal(path, options)
@@ -41,7 +42,7 @@ func locate(path string, options Options) (*cluster, *Repository, error) {
 }
 
 func mappingDoesNotApply(kind, place string) error {
-	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "--tablespace-mapping does not apply to %s", kind).
+	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "a mapping of tablespaces does not apply to %s", kind).
 		WithHint("Leave it out: each tablespace is read from %s.", place)
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/value/spill"
@@ -61,6 +62,8 @@ func checkOutside(dir, purpose, flag, path string, archives []string) error {
 // from path. Its Veto refuses one inside the source, when the first file is needed.
 func TempFolder(path string, options Options) *spill.Folder {
 	folder := spill.NewFolder(options.TempDir)
-	folder.Veto = func(dir string) error { return checkOutside(dir, "temporary", "--temp-dir", path, options.Archives) }
+	folder.Veto = func(dir string) error {
+		return checkOutside(dir, "temporary", optionname.TempDir, path, options.Archives)
+	}
 	return folder
 }

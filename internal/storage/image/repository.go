@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/cache"
@@ -53,7 +54,7 @@ func (o Options) openStore(location string, settings blob.Settings) (*store, err
 
 // cache returns the cache's options for reading a path.
 func (o Options) cache(path string) cache.Options {
-	veto := func(dir string) error { return checkOutside(dir, "cache", "--cache-dir", path, o.Archives) }
+	veto := func(dir string) error { return checkOutside(dir, "cache", optionname.CacheDir, path, o.Archives) }
 	return cache.Options{Dir: o.CacheDir, Limit: o.CacheSize, Veto: veto}
 }
 
@@ -114,7 +115,7 @@ func (o Options) configured(path string) (*repository.Configured, error) {
 			return configured, err
 		}
 	}
-	const hint = "Give the repository with -D, or the tool's configuration file with --repo-config."
+	const hint = "Give the repository with " + optionname.Source + ", or the tool's configuration file with " + optionname.RepoConfig + "."
 	if o.RepositoryConfig != "" {
 		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q names no repository of pgBackRest, WAL-G or Barman", o.RepositoryConfig).WithHint(hint)
 	}

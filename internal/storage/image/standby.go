@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -61,7 +62,7 @@ func (o Options) recoveryTarget(files source.Files, settings []conffile.Setting)
 	if err != nil {
 		target.Doubt = sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the server's recovery target cannot be followed: %v", err).
 			WithDetail("The server did not stop cleanly, so only its target says how far it had got.").
-			WithHint("Give the moment with --until, --until-lsn or --before-xid.")
+			WithHint("Give the moment with " + optionname.Until + ", " + optionname.UntilLSN + " or " + optionname.BeforeXID + ".")
 	}
 	return target
 }

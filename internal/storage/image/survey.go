@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/datadir"
@@ -51,7 +52,7 @@ func (c *cluster) survey(options Options) (report *reach.Report, err error) {
 	}
 	b := repository.Backup{Label: filepath.Base(absolute), Kind: repository.Full, SystemID: c.control.SystemID, Timeline: log.TimelineAt(redo + 1), Start: redo}
 	if first == math.MaxUint64 {
-		b.Unusable = "it lacks the WAL that makes it consistent; give that with --wal-archive"
+		b.Unusable = "it lacks the WAL that makes it consistent; give that with " + optionname.WALArchive
 		return reach.New(absolute, []repository.Backup{b}), nil
 	}
 	b.Stop = first

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
+	"github.com/pgsift/pgsift/internal/format/epoch"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/datetime"
 )
@@ -40,7 +42,7 @@ func (o Options) Style(files source.Files) (datetime.Style, error) {
 				setting.Unknown = fmt.Sprintf("pgsift cannot follow its value, %q.", setting.Value)
 			}
 			if setting.Unknown != "" {
-				*p.doubt = source.UnknownSetting(p.name, setting.Unknown).WithHint("%s, or give the server's postgresql.conf with --config FILE.", p.advice)
+				*p.doubt = source.UnknownSetting(p.name, setting.Unknown).WithHint("%s, or give the server's postgresql.conf with "+optionname.Config+" FILE.", p.advice)
 			}
 		}
 		if p.given == "" {
@@ -99,9 +101,7 @@ func ParseTime(text string, style *datetime.Style) (time.Time, error) {
 		return time.Time{}, sqlstate.Errorf(sqlstate.InvalidDatetimeFormat, "%.80q is not a date and time", text).
 			WithHint(`Write it as "2026-03-02 14:05", "2026-03-02T14:05:30Z", "yesterday 14:05 Europe/Paris" or "20 minutes ago".`)
 	}
-	const microseconds = int64(time.Second / time.Microsecond)
-	epoch := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
-	return time.Unix(epoch.Unix()+stamp/microseconds, stamp%microseconds*int64(time.Microsecond)).UTC(), nil
+	return epoch.Timestamp(stamp), nil
 }
 
 // TimePrinter spells moments so that ParseTime reads them back: in the style's zone or, if that is not known, in UTC.

@@ -1,8 +1,9 @@
 package image
 
 import (
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/moment"
 	"github.com/pgsift/pgsift/internal/storage/overlay"
@@ -73,7 +74,7 @@ func (w *WAL) Position(at moment.Moment) (position walrecord.LSN, err error) {
 func (w *WAL) lacks(format string, args ...any) error {
 	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, format, args...).
 		WithDetail("The WAL at hand covers %s to %s.", w.Index.From, w.Index.To).
-		WithHint(`"pgsift history" lists what it has. Give the folders that hold more of it to --wal-archive.`)
+		WithHint(`"pgsift history" lists what it has. Give the folders that hold more of it to ` + optionname.WALArchive + `.`)
 }
 
 func (p *Place) clusterBefore(since moment.Moment) (*cluster, error) {
@@ -96,4 +97,4 @@ func (p *Place) clusterBefore(since moment.Moment) (*cluster, error) {
 }
 
 // precedes reports whether a transaction wrote nothing before the copy's replay starts.
-func (c *cluster) precedes(xid uint32) bool { return !heappage.XIDPrecedes(xid, c.control.NextXID) }
+func (c *cluster) precedes(xid uint32) bool { return !transam.Precedes(xid, c.control.NextXID) }

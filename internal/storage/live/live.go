@@ -21,13 +21,12 @@ import (
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/relmap"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/value/spill"
 )
 
 const (
-	// firstNormalObjectID is above the numbers of the files that initdb makes.
-	firstNormalObjectID = 16384
 	// controlAttempts is how often pg_control is read, since the server overwrites it in place.
 	controlAttempts = 10
 )
@@ -118,7 +117,7 @@ func (s *snapshot) copyCatalogs(folder string, cluster *control.File) error {
 	}
 	return s.copyFolder(folder, func(name string) bool {
 		number, isRelation := leadingNumber(name)
-		return isRelation && (number < firstNormalObjectID || isMapped[number]) && !strings.Contains(name, string(source.FreeSpaceFork))
+		return isRelation && (number < transam.FirstNormalObjectID || isMapped[number]) && !strings.Contains(name, string(source.FreeSpaceFork))
 	})
 }
 

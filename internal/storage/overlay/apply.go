@@ -1,25 +1,24 @@
 package overlay
 
 import (
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/redo"
 )
 
-// firstNormalXID follows the three that are never handed out.
-const firstNormalXID = 3
-
 // raise moves a counter that wraps around up to a value, if it is behind.
 func raise(counter *uint32, to uint32) {
-	if int32(*counter-to) < 0 {
+	if transam.Precedes(*counter, to) {
 		*counter = to
 	}
 }
 
 func (o *Overlay) noteXID(xid uint32) {
-	if xid >= firstNormalXID {
-		raise(&o.control.NextXID, max(xid+1, firstNormalXID))
+	if transam.IsNormal(xid) {
+		raise(&o.control.NextXID, transam.Next(xid))
 	}
 }
 
@@ -71,7 +70,7 @@ func (o *Overlay) endTransactions(from, to walrecord.LSN) error {
 func (o *Overlay) apply(r *walrecord.Record) (err error) {
 	if redo.Replays(r) == redo.Unknown {
 		return sqlstate.Unsupported("replaying the WAL record at %s, %s,", r.Start, r.Kind).
-			WithHint("An extension may have written it. Stop before it with --until-lsn, or recover a copy with PostgreSQL.")
+			WithHint("An extension may have written it. Stop before it with " + optionname.UntilLSN + ", or recover a copy with PostgreSQL.")
 	}
 	switch r.Kind {
 	case walrecord.ParameterChange:

@@ -7,14 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/wal"
 )
 
-const moreWALHint = "Give the folders that hold more of the WAL to --wal-archive: the server's archive, and a copy of its pg_wal."
+const moreWALHint = "Give the folders that hold more of the WAL to " + optionname.WALArchive + ": the server's archive, and a copy of its pg_wal."
 
 func refuse(format string, args ...any) *sqlstate.Error {
 	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, format, args...)
@@ -88,7 +90,7 @@ func (p *pass) concludeAtEnd() error {
 		p.crash = crashEnd{}
 	}
 	switch {
-	case target.xid() != 0 && int32(target.xid()-p.control.NextXID) < 0:
+	case target.xid() != 0 && transam.Precedes(target.xid(), p.control.NextXID):
 		return refuse("transaction %d neither commits nor aborts in the WAL", target.xid()).
 			WithDetail("It was still open or prepared where the WAL ends, or a crash ended it. %s", p.available()).
 			WithHint("%s Without a target, pgsift reads to the end, and none of its changes show.", moreWALHint)
@@ -125,7 +127,7 @@ func (p *pass) findLoss(end wal.End, resumes walrecord.LSN) *sqlstate.Error {
 	case p.crashedAfter():
 		return loss.WithDetail(crashedLater)
 	}
-	return loss.WithDetail("%s", p.available()).WithHint("%s To stop there, give --until-lsn %s.", loss.Hint, end.At)
+	return loss.WithDetail("%s", p.available()).WithHint("%s To stop there, give "+optionname.UntilLSN+" %s.", loss.Hint, end.At)
 }
 
 const crashedLater = "The cluster crashed after that, so its files may hold later changes, and not every one shows."
@@ -240,9 +242,9 @@ func (p *pass) findWALHint(end wal.End) string {
 	packed := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "pg_wal.tar") })
 	switch {
 	case packed >= 0:
-		return fmt.Sprintf("Unpack %q into a folder of its own, and give that to --wal-archive.", files.Path(names[packed]))
+		return fmt.Sprintf("Unpack %q into a folder of its own, and give that to "+optionname.WALArchive+".", files.Path(names[packed]))
 	case source.IsMissing(err) && slices.Contains(names, "pg_wal"):
-		return "Its pg_wal is a link that leads nowhere. Give the folder that holds that WAL to --wal-archive."
+		return "Its pg_wal is a link that leads nowhere. Give the folder that holds that WAL to " + optionname.WALArchive + "."
 	}
 	return p.moreWALHint(end)
 }
@@ -252,13 +254,13 @@ func (p *pass) targetTooEarly() error {
 	switch {
 	case p.crash.lostWAL:
 		return early.WithDetail("Their pg_wal is lost, so only the second checkpoint after theirs, or the end of the WAL, shows that the replay has passed them. %s", p.available()).
-			WithHint("Put back the pg_wal that belongs with these files, or give -D a base backup.")
+			WithHint("Put back the pg_wal that belongs with these files, or give " + optionname.Source + " a base backup.")
 	case p.start.crashed:
 		return early.WithDetail("A crashed cluster or a snapshot may hold any change in its own pg_wal. %s", p.available()).
-			WithHint("Give -D a backup from before the target, and give this cluster's pg_wal to --wal-archive.")
+			WithHint("Give " + optionname.Source + " a backup from before the target, and give this cluster's pg_wal to " + optionname.WALArchive + ".")
 	case p.consistent.at == p.read.at:
 		return early.WithDetail("%s", p.available()).
-			WithHint("Files cannot be wound back. Give -D a backup from before the target, and give the WAL since then to --wal-archive.")
+			WithHint("Files cannot be wound back. Give " + optionname.Source + " a backup from before the target, and give the WAL since then to " + optionname.WALArchive + ".")
 	}
 	return early.WithDetail("%s", p.available()).WithHint("Use an earlier backup, or a later target.")
 }
@@ -306,7 +308,7 @@ func (o *Overlay) Describe(showTime func(time.Time) string) string {
 		text += fmt.Sprintf("; the last commit is transaction %d, at %s", o.lastCommit.XID, showTime(o.lastCommit.Time))
 	}
 	if o.heldBack {
-		text += "; that is what this standby had applied, and there is more in its WAL: a target, or its pg_wal as --wal-archive, reads on"
+		text += "; that is what this standby had applied, and there is more in its WAL: a target, or its pg_wal as " + optionname.WALArchive + ", reads on"
 	}
 	return text
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
@@ -181,12 +182,12 @@ func (p *pass) checkLevel() error {
 	}
 	if p.start.control.Reset && p.reached == p.start.redo {
 		return refuse("pg_resetwal has been run on %q, so no WAL leads on from its files", p.Path("")).
-			WithHint("Leave out --wal-archive and any target, or use a copy that it was not run on, or a backup taken after the server was started again.")
+			WithHint("Leave out " + optionname.WALArchive + " and any target, or use a copy that it was not run on, or a backup taken after the server was started again.")
 	}
 	refusal := sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL from %s on was written with wal_level=minimal", p.reached).
 		WithDetail("Such WAL leaves out bulk loads and new tables, so it can only repair the very files that it was written for.")
 	if !p.isConsistent() {
-		return refusal.WithHint("Leave out --wal-archive and any target, or use a backup taken with a higher wal_level.")
+		return refusal.WithHint("Leave out " + optionname.WALArchive + " and any target, or use a backup taken with a higher wal_level.")
 	}
 	return refusal.WithHint("Stop before it, or use a backup taken after wal_level was raised again. %s", p.available())
 }

@@ -3,6 +3,7 @@ package overlay
 import (
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/page"
@@ -54,7 +55,7 @@ func (b *Base) Past(until Target) (*Past, error) {
 	case x.To == 0 && x.End.IsLoss():
 		return nil, x.End.Refusal()
 	case x.To == 0:
-		return nil, refuse("there is no WAL to read for %q", b.files.Path("")).WithHint("Give --wal-archive the server's archive, or a copy of its pg_wal.")
+		return nil, refuse("there is no WAL to read for %q", b.files.Path("")).WithHint("Give " + optionname.WALArchive + " the server's archive, or a copy of its pg_wal.")
 	}
 	t := &Past{Index: x, Redo: b.start.redo, IsCutShort: isCutShort, base: b}
 	if err := source.Guard(t.findConsistent); err != nil {
@@ -100,7 +101,7 @@ func outOfReach(format string, args ...any) *sqlstate.Error {
 // IsOutOfReach reports whether err says that neither the files nor the WAL have something as it was then.
 func IsOutOfReach(err error) bool { return sqlstate.Is(err, sqlstate.SnapshotTooOld) }
 
-const earlierHint = "Give -D a backup from before then, or give more of the WAL to --wal-archive."
+const earlierHint = "Give " + optionname.Source + " a backup from before then, or give more of the WAL to " + optionname.WALArchive + "."
 
 func unreachable(file walrecord.File, block uint32, at walrecord.LSN, reason string) error {
 	return outOfReach("block %d of file %s cannot be had as it was at %s: %s", block, file, at, reason).WithHint(earlierHint)

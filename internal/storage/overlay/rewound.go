@@ -5,10 +5,10 @@ import (
 	"path"
 	"sync"
 
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/relmap"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
@@ -51,7 +51,7 @@ func (o *Overlay) commit(own walindex.End) error {
 	for _, xids := range [][]uint32{own.Subtransactions, {own.XID}} {
 		for _, xid := range xids {
 			// One that has not begun yet may have no page in pg_xact.
-			if xid == 0 || !heappage.XIDPrecedes(xid, o.control.NextXID) {
+			if xid == 0 || !transam.Precedes(xid, o.control.NextXID) {
 				continue
 			}
 			if err := o.status.set(walindex.OutcomeOf(xid, slru.Committed)); err != nil {
@@ -80,7 +80,7 @@ func (r *rewound) rewindStatus(before, through walrecord.LSN) error {
 	}
 	r.reached = before
 	for outcomes := range r.index.Outcomes(before, through) {
-		if lowest := outcomes.Lowest(); r.oldestOpen == 0 || heappage.XIDPrecedes(lowest, r.oldestOpen) {
+		if lowest := outcomes.Lowest(); r.oldestOpen == 0 || transam.Precedes(lowest, r.oldestOpen) {
 			r.oldestOpen = lowest
 		}
 		if err := r.status.unset(outcomes); err != nil {
@@ -89,7 +89,7 @@ func (r *rewound) rewindStatus(before, through walrecord.LSN) error {
 	}
 	// Their outcomes come from the WAL, so the lack of them is no sign of a wiped pg_xact.
 	settled := cmp.Or(r.control.OldestActiveXID, r.base.start.control.NextXID)
-	if r.oldestOpen != 0 && heappage.XIDPrecedes(r.oldestOpen, settled) {
+	if r.oldestOpen != 0 && transam.Precedes(r.oldestOpen, settled) {
 		r.control.OldestActiveXID = r.oldestOpen
 	}
 	return nil

@@ -3,6 +3,7 @@ package overlay
 import (
 	"math"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -75,7 +76,7 @@ func (s *Start) followLabel(files source.Files, text string) error {
 	case s.control.Reset:
 		return refuse("pg_resetwal has been run on the backup in %q", files.Path("")).
 			WithDetail("It removed the WAL that makes the files consistent, and rewrote pg_control.").
-			WithHint("Use a copy of the backup that it was not run on. If some WAL is missing from that, give the archive to --wal-archive.")
+			WithHint("Use a copy of the backup that it was not run on. If some WAL is missing from that, give the archive to " + optionname.WALArchive + ".")
 	case label.FromStandby && !s.control.State.FollowsWAL():
 		return source.InFile(files, backup.LabelFile, sqlstate.Corrupt("it is a standby's, but pg_control says %q", s.control.State))
 	}
@@ -108,7 +109,7 @@ func (s *Start) checkMinimumIsOn(log *wal.Log) error {
 	}
 	return refuse("the files in %q had been recovered to %s on timeline %d, but the WAL at hand leads there on timeline %d",
 		log.Files().Path(""), position, timeline, log.TimelineAt(position)).
-		WithHint("Give --wal-archive the WAL of the server that they followed, with %08X.history.", timeline)
+		WithHint("Give "+optionname.WALArchive+" the WAL of the server that they followed, with %08X.history.", timeline)
 }
 
 func (s *Start) choose(log *wal.Log) (*wal.Log, error) {

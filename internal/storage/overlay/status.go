@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
-	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/slru"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/source"
 	"github.com/pgsift/pgsift/internal/storage/walindex"
@@ -129,7 +129,7 @@ func (s *status) of(xid uint32) (_ slru.Status, known bool) {
 // hasEnded reports whether a transaction has an outcome, or is too old to have a status.
 func (s *status) hasEnded(xid, next uint32) bool {
 	outcome, known := s.of(xid)
-	return xid < firstNormalXID || heappage.XIDPrecedes(xid, next) && (!known || outcome != slru.InProgress)
+	return !transam.IsNormal(xid) || transam.Precedes(xid, next) && (!known || outcome != slru.InProgress)
 }
 
 func (s *status) putWord(place slru.Place, word uint32) error {

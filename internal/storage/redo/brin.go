@@ -1,38 +1,34 @@
 package redo
 
 import (
+	"github.com/pgsift/pgsift/internal/format/brinpage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/brin_xlog.h.
+
 const (
-	brinSpecialSize = 8
-	brinTypeAt      = 6
+	brinTypeAt = 6
 
-	brinMetaPage    = 0xF091
-	brinMapPage     = 0xF092
-	brinSummaryPage = 0xF093
-
-	brinMagic       = 0xA8109CFA
-	brinLastMapAt   = page.HeaderSize + 12
-	brinRangesInMap = (page.Size - page.HeaderSize - brinSpecialSize) / page.TIDSize
+	brinLastMapAt = page.HeaderSize + 12 // lastRevmapPage
 )
 
 func (c *change) brin() {
 	pageType := c.p.Special()[brinTypeAt:]
 	switch c.part() {
 	case part{walrecord.BRINCreate, 0}:
-		put16(pageType, brinMetaPage)
+		put16(pageType, brinpage.TypeMeta)
 		pagesPerRange, version := c.main.Uint32(), c.main.Uint16()
-		put32(c.p[page.HeaderSize:], brinMagic)
+		put32(c.p[page.HeaderSize:], brinpage.MetaMagic)
 		put32(c.p[page.HeaderSize+4:], uint32(version))
 		put32(c.p[page.HeaderSize+8:], pagesPerRange)
 		c.setLastMapPage(0)
 	case part{walrecord.BRINExtendMap, 0}:
 		c.setLastMapPage(c.main.Uint32())
 	case part{walrecord.BRINExtendMap, 1}:
-		put16(pageType, brinMapPage)
+		put16(pageType, brinpage.TypeMap)
 	case part{walrecord.BRINInsert, 0}, part{walrecord.BRINInsert, 1}:
 		c.addSummary()
 	case part{walrecord.BRINUpdate, 0}, part{walrecord.BRINUpdate, 1}:
@@ -66,7 +62,7 @@ func (c *change) addSummary() {
 		c.mapRange(heapBlock, pagesPerRange, tid.New(c.numberOf(0), line))
 		return
 	}
-	put16(c.p.Special()[brinTypeAt:], brinSummaryPage)
+	put16(c.p.Special()[brinTypeAt:], brinpage.TypeRegular)
 	copy(c.allot(int(line), len(c.block.Data)), c.block.Data)
 }
 
@@ -82,5 +78,5 @@ func (c *change) mapRange(heapBlock, pagesPerRange uint32, summary tid.TID) {
 		c.fail("its ranges have no pages")
 		return
 	}
-	page.StoreTID(c.p[page.HeaderSize+heapBlock/pagesPerRange%brinRangesInMap*page.TIDSize:], summary)
+	page.StoreTID(c.p[page.HeaderSize+heapBlock/pagesPerRange%brinpage.RangesPerMapPage*page.TIDSize:], summary)
 }

@@ -12,24 +12,14 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/nbtxlog.h.
+
 // The special space of a B-tree page.
 const (
-	btreeLeftAt      = 0
-	btreeRightAt     = 4
-	btreeLevelAt     = 8
-	btreeFlagsAt     = 12
-	btreeSpecialSize = 16
-)
-
-// A B-tree page's flags.
-const (
-	btreeLeaf            = 0x001
-	btreeRoot            = 0x002
-	btreeDeleted         = 0x004
-	btreeMeta            = 0x008
-	btreeHalfDead        = 0x010
-	btreeIncompleteSplit = 0x080
-	btreeHasFullXID      = 0x100
+	btreeLeftAt  = 0  // btpo_prev
+	btreeRightAt = 4  // btpo_next
+	btreeLevelAt = 8  // btpo_level
+	btreeFlagsAt = 12 // btpo_flags
 )
 
 // part is a kind of record with the ID of one of its pages.
@@ -56,10 +46,10 @@ func (c *change) btree() {
 	case part{walrecord.BTreeInsertUpper, 1}, part{walrecord.BTreeInsertMeta, 1}, part{walrecord.BTreeNewRoot, 1},
 		part{walrecord.BTreeSplitLeft, 3}, part{walrecord.BTreeSplitRight, 3}:
 		// The page is the child whose right half now has a link from above.
-		changeBits(c.p.Special()[btreeFlagsAt:], btreeIncompleteSplit, 0)
+		changeBits(c.p.Special()[btreeFlagsAt:], btreepage.FlagIncompleteSplit, 0)
 	case part{walrecord.BTreeNewRoot, 0}:
 		c.main.Skip(4)
-		c.setNode(0, 0, c.main.Uint32(), btreeRoot)
+		c.setNode(0, 0, c.main.Uint32(), btreepage.FlagRoot)
 		c.addStacked()
 	case part{walrecord.BTreeInsertMeta, 2}, part{walrecord.BTreeNewRoot, 2}, part{walrecord.BTreeUnlinkMeta, 4},
 		part{walrecord.BTreeMetaCleanup, 0}:
@@ -85,7 +75,7 @@ func (c *change) btree() {
 
 func (c *change) setNode(left, right, level uint32, flags int) {
 	if level == 0 {
-		flags |= btreeLeaf
+		flags |= btreepage.FlagLeaf
 	}
 	special := c.p.Special()
 	clear(special)
@@ -173,7 +163,7 @@ func (c *change) keepLeftHalf() {
 		}
 	}
 	c.checkCopy(&old)
-	c.setNode(get32(before.Special()[btreeLeftAt:]), c.numberOf(1), level, btreeIncompleteSplit)
+	c.setNode(get32(before.Special()[btreeLeftAt:]), c.numberOf(1), level, btreepage.FlagIncompleteSplit)
 }
 
 // deduplicate merges runs of entries, each given by its first line and its length, into posting lists.
@@ -257,13 +247,13 @@ func (c *change) removeEntries(removed walrecord.Shorts) {
 // makeHalfDead reads a leaf's siblings, and the top of the branch that is deleted
 // with it, which it keeps in place of a high key.
 func (c *change) makeHalfDead() {
-	c.setNode(c.main.Uint32(), c.main.Uint32(), 0, btreeHalfDead)
+	c.setNode(c.main.Uint32(), c.main.Uint32(), 0, btreepage.FlagHalfDead)
 	link := c.allot(btreepage.HighKeyLine, indextuple.HeaderSize)
 	top := c.main.Uint32()
 	putBlockID(link, top)
 	put16(link[infoAt:], indextuple.HeaderSize)
 	if c.facts.BTree.MarksPivots {
-		changeBits(link[infoAt:], 0, methodBit)
+		changeBits(link[infoAt:], 0, indextuple.MethodBit)
 	} else if top != noBlock {
 		page.StoreTID(link, tid.New(top, btreepage.HighKeyLine))
 	}
@@ -290,7 +280,7 @@ func (c *change) unlink() {
 			c.markDeletedInPlaceOfLevel(left, right, c.record.Block(leaf) == nil)
 			return
 		}
-		c.setNode(left, right, level, btreeDeleted|btreeHasFullXID)
+		c.setNode(left, right, level, btreepage.FlagDeleted|btreepage.FlagHasFullXID)
 		c.setContents(page.HeaderSize, reusableAfter)
 	case leftSibling:
 		put32(c.p.Special()[btreeRightAt:], right)
@@ -305,19 +295,19 @@ func (c *change) unlink() {
 func (c *change) markDeletedInPlaceOfLevel(left, right uint32, isLeaf bool) {
 	const halfDeadBytes = 12
 	c.main.Skip(halfDeadBytes)
-	flags := btreeDeleted
+	flags := btreepage.FlagDeleted
 	if isLeaf {
-		flags |= btreeLeaf
+		flags |= btreepage.FlagLeaf
 	}
 	c.setNode(left, right, c.main.Uint32(), flags)
 }
 
 // makeBTreeMeta turns an xl_btree_metadata into a BTMetaPageData.
 func (c *change) makeBTreeMeta() {
-	const magic, versionAt, rootAt, cleanupAt, heapTuplesAt, allEqualImageAt, size = 0x053162, 4, 8, 24, 32, 40, 48
+	const versionAt, rootAt, cleanupAt, heapTuplesAt, allEqualImageAt, size = 4, 8, 24, 32, 40, 48
 	facts := &c.facts.BTree
 	var meta [size]byte
-	put32(meta[:], magic)
+	put32(meta[:], btreepage.MetaMagic)
 	put32(meta[versionAt:], facts.MetaVersion)
 	if facts.MetaVersion == 0 {
 		put32(meta[versionAt:], c.data.Uint32())
@@ -335,5 +325,5 @@ func (c *change) makeBTreeMeta() {
 		meta[allEqualImageAt] = c.data.Byte()
 	}
 	c.setContents(page.HeaderSize, meta[:facts.MetaBytes])
-	put16(c.p.Special()[btreeFlagsAt:], btreeMeta)
+	put16(c.p.Special()[btreeFlagsAt:], btreepage.FlagMeta)
 }

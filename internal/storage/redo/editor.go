@@ -11,20 +11,21 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
+// Layout: PageHeaderData in storage/bufpage.h.
+
 // Where the fields of a page's header lie.
 const (
-	flagsAt   = 10
-	lowerAt   = 12
-	upperAt   = 14
-	specialAt = 16
-	layoutAt  = 18
+	flagsAt   = 10 // pd_flags
+	lowerAt   = 12 // pd_lower
+	upperAt   = 14 // pd_upper
+	specialAt = 16 // pd_special
+	layoutAt  = 18 // pd_pagesize_version
 )
 
 const (
-	layoutVersion = 4
-	lineSize      = 4
+	lineSize = 4 // ItemIdData
 	// fileNameSize is the size of a walrecord.File as it is stored.
-	fileNameSize = 12
+	fileNameSize = 12 // RelFileLocator
 	noBlock      = page.NoBlock
 )
 
@@ -81,7 +82,7 @@ func (e *editor) special() int { return get16(e.p[specialAt:]) }
 func (e *editor) reset(specialSize int) {
 	*e.p = page.Page{}
 	put16(e.p[specialAt:], page.Size-specialSize)
-	put16(e.p[layoutAt:], page.Size|layoutVersion)
+	put16(e.p[layoutAt:], page.Size|page.LayoutVersion)
 	e.empty()
 }
 

@@ -10,33 +10,18 @@ import (
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/ginxlog.h.
+
 // The special space of a GIN page, which starts with the link to the right.
 const (
-	ginCountAt     = 4
-	ginFlagsAt     = 6
-	ginSpecialSize = 8
-)
-
-// A GIN page's flags.
-const (
-	ginData            = 0x01
-	ginLeaf            = 0x02
-	ginDeleted         = 0x04
-	ginMeta            = 0x08
-	ginList            = 0x10
-	ginWholeRows       = 0x20
-	ginIncompleteSplit = 0x40
-	ginCompressed      = 0x80
+	ginCountAt = 4 // maxoff
+	ginFlagsAt = 6
 )
 
 const (
-	ginMetaSize = 56
+	ginMetaSize = 56 // GinMetaPageData
 	// ginMetaAt is where a GINUpdateMeta record has the metapage's contents.
 	ginMetaAt = 16
-	// ginDataAt is where a posting tree's page has its contents, after its right bound.
-	ginDataAt = page.HeaderSize + 8
-	// ginLinkSize is the size of an item of a posting tree's inner page: a child and its bound.
-	ginLinkSize = 4 + page.TIDSize
 )
 
 // gin has no case for the halves of a split or for a vacuumed page of keys, which are always images.
@@ -49,21 +34,21 @@ func (c *change) gin() {
 	case part{walrecord.GINCreateIndex, 0}:
 		c.makeEmptyGINMeta()
 	case part{walrecord.GINCreateIndex, 1}:
-		put16(special[ginFlagsAt:], ginLeaf)
+		put16(special[ginFlagsAt:], ginpage.FlagLeaf)
 	case part{walrecord.GINCreateTree, 0}:
-		put16(special[ginFlagsAt:], ginData|ginLeaf|ginCompressed)
-		c.setContents(ginDataAt, c.main.Bytes(int(c.main.Uint32())))
+		put16(special[ginFlagsAt:], ginpage.FlagData|ginpage.FlagLeaf|ginpage.FlagCompressed)
+		c.setContents(ginpage.DataStart, c.main.Bytes(int(c.main.Uint32())))
 	case part{walrecord.GINInsert, 0}:
 		c.ginInsert()
 	case part{walrecord.GINInsert, 1}, part{walrecord.GINSplit, 3}:
-		changeBits(special[ginFlagsAt:], ginIncompleteSplit, 0)
+		changeBits(special[ginFlagsAt:], ginpage.FlagIncompleteSplit, 0)
 	case part{walrecord.GINVacuumLeaf, 0}:
 		c.editSegments()
 	case part{walrecord.GINDeletePage, 0}:
-		changeBits(special[ginFlagsAt:], 0, ginDeleted)
+		changeBits(special[ginFlagsAt:], 0, ginpage.FlagDeleted)
 	case part{walrecord.GINDeletePage, 1}:
 		if links, at := c.ginLinks(c.main.Short()); c.err == nil {
-			c.setGINLinks(slices.Delete(links, at, at+ginLinkSize))
+			c.setGINLinks(slices.Delete(links, at, at+ginpage.DownlinkSize))
 		}
 	case part{walrecord.GINDeletePage, 2}:
 		c.main.Skip(4)
@@ -82,21 +67,21 @@ func (c *change) gin() {
 	case part{walrecord.GINInsertListPage, 0}:
 		right := c.main.Uint32()
 		put32(special, right)
-		put16(special[ginFlagsAt:], ginList)
+		put16(special[ginFlagsAt:], ginpage.FlagList)
 		if c.addPending(c.main.Uint32(), right == noBlock); right == noBlock {
-			changeBits(special[ginFlagsAt:], 0, ginWholeRows)
+			changeBits(special[ginFlagsAt:], 0, ginpage.FlagListFullRow)
 		}
 	case part{walrecord.GINDeleteListPages, 0}:
 		c.makeGINMeta()
 	case part{walrecord.GINDeleteListPages, c.block.ID}:
-		put16(special[ginFlagsAt:], ginDeleted)
+		put16(special[ginFlagsAt:], ginpage.FlagDeleted)
 	default:
 		c.unexpected()
 	}
 }
 
 func (c *change) makeGINMeta() {
-	put16(c.p.Special()[ginFlagsAt:], ginMeta)
+	put16(c.p.Special()[ginFlagsAt:], ginpage.FlagMeta)
 	c.setContents(page.HeaderSize, c.main.Bytes(ginMetaSize))
 }
 
@@ -107,7 +92,7 @@ func (c *change) makeEmptyGINMeta() {
 	put32(meta[headAt:], noBlock)
 	put32(meta[tailAt:], noBlock)
 	put32(meta[ginVersionAt:], ginCurrentVersion)
-	put16(c.p.Special()[ginFlagsAt:], ginMeta)
+	put16(c.p.Special()[ginFlagsAt:], ginpage.FlagMeta)
 	c.setContents(page.HeaderSize, meta[:])
 }
 
@@ -125,24 +110,24 @@ func (c *change) addPending(tuples uint32, endsRow bool) {
 // half of a child that split, and the item that led to that child now leads to the right half.
 func (c *change) ginInsert() {
 	flags := c.main.Short()
-	if flags&(ginData|ginLeaf) == ginData|ginLeaf {
+	if flags&(ginpage.FlagData|ginpage.FlagLeaf) == ginpage.FlagData|ginpage.FlagLeaf {
 		c.editSegments()
 		return
 	}
 	var rightHalf uint32
-	if flags&ginLeaf == 0 {
+	if flags&ginpage.FlagLeaf == 0 {
 		c.main.Skip(4)
 		rightHalf = bits.RotateLeft32(c.main.Uint32(), 16)
 	}
 	line := c.data.Short()
-	if flags&ginData != 0 {
+	if flags&ginpage.FlagData != 0 {
 		if links, at := c.ginLinks(line); c.err == nil {
 			putBlockID(links[at:], rightHalf)
-			c.setGINLinks(slices.Insert(links, at, c.data.Bytes(ginLinkSize)...))
+			c.setGINLinks(slices.Insert(links, at, c.data.Bytes(ginpage.DownlinkSize)...))
 		}
 		return
 	}
-	if flags&ginLeaf == 0 {
+	if flags&ginpage.FlagLeaf == 0 {
 		page.StoreTID(c.indexTuple(line), tid.New(rightHalf, 0))
 	}
 	if replaces := byte(c.data.Uint16()) != 0; replaces {
@@ -153,11 +138,11 @@ func (c *change) ginInsert() {
 
 // ginContents returns that many bytes of a posting tree's page.
 func (c *change) ginContents(size int) []byte {
-	if size < 0 || ginDataAt+size > c.special() {
+	if size < 0 || ginpage.DataStart+size > c.special() {
 		c.fail("the size of a posting tree's page is invalid")
 		return nil
 	}
-	return c.p[ginDataAt:][:size:size]
+	return c.p[ginpage.DataStart:][:size:size]
 }
 
 func (c *change) ginCount() int { return get16(c.p.Special()[ginCountAt:]) }
@@ -167,25 +152,25 @@ func (c *change) ginLinks(item int) (links []byte, at int) {
 	if item < 1 || item > c.ginCount() {
 		c.fail("a link that it changes is not there")
 	}
-	return c.ginContents(c.ginCount() * ginLinkSize), (item - 1) * ginLinkSize
+	return c.ginContents(c.ginCount() * ginpage.DownlinkSize), (item - 1) * ginpage.DownlinkSize
 }
 
 func (c *change) setGINLinks(links []byte) {
-	c.setContents(ginDataAt, links)
-	put16(c.p.Special()[ginCountAt:], len(links)/ginLinkSize)
+	c.setContents(ginpage.DataStart, links)
+	put16(c.p.Special()[ginCountAt:], len(links)/ginpage.DownlinkSize)
 }
 
 // leafSegments returns the compressed TIDs of a posting tree's leaf. A leaf from
 // before PostgreSQL 9.4 is converted by its first change, into a single segment.
 func (c *change) leafSegments() []byte {
 	special := c.p.Special()
-	if get16(special[ginFlagsAt:])&ginCompressed != 0 {
-		return c.ginContents(c.p.Lower() - ginDataAt)
+	if get16(special[ginFlagsAt:])&ginpage.FlagCompressed != 0 {
+		return c.ginContents(c.p.Lower() - ginpage.DataStart)
 	}
 	segment, err := ginpage.AppendMerged(nil, nil, c.ginContents(c.ginCount()*page.TIDSize))
 	c.check(err)
 	put16(special[ginCountAt:], 0)
-	changeBits(special[ginFlagsAt:], 0, ginCompressed)
+	changeBits(special[ginFlagsAt:], 0, ginpage.FlagCompressed)
 	return segment
 }
 
@@ -198,7 +183,7 @@ func (c *change) nextSegment(from *walrecord.Cursor) []byte {
 
 // editSegments follows a list of edits, which number the leaf's segments as they were before any of them.
 func (c *change) editSegments() {
-	const remove, insert, replace, addTIDs = 1, 2, 3, 4
+	const remove, insert, replace, addTIDs = 1, 2, 3, 4 // GIN_SEGMENT_DELETE, GIN_SEGMENT_INSERT, GIN_SEGMENT_REPLACE and GIN_SEGMENT_ADDITEMS
 	old, passed := walrecord.Read(c.leafSegments()), 0
 	edited := make([]byte, 0, page.Size)
 	for edits := c.data.Short(); edits > 0 && c.err == nil; edits-- {
@@ -223,5 +208,5 @@ func (c *change) editSegments() {
 			c.unexpected()
 		}
 	}
-	c.setContents(ginDataAt, append(edited, old.Rest()...))
+	c.setContents(ginpage.DataStart, append(edited, old.Rest()...))
 }

@@ -3,32 +3,31 @@ package redo
 import (
 	"github.com/pgsift/pgsift/internal/format/heappage"
 	"github.com/pgsift/pgsift/internal/format/page"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/heapam_xlog.h and access/htup_details.h.
+
 // Where the fields of a heap tuple's header lie.
 const (
-	xmaxAt      = 4
-	commandAt   = 8
-	nextAt      = 12
+	xmaxAt      = 4  // t_xmax
+	commandAt   = 8  // t_cid
+	nextAt      = 12 // t_ctid
 	infomask2At = heappage.InfomaskOffset
-	infomaskAt  = 20
+	infomaskAt  = 20 // t_infomask
 	bitmapAt    = infomask2At + walrecord.TailHeaderSize
 )
 
 const (
-	pageAllVisible = 0x04
-
-	comboCommand = 0x0020
-	keysUpdated  = 0x2000
-	hotUpdated   = 0x4000
+	comboCommand = 0x0020 // HEAP_COMBOCID
 	// holderBits describe xmax, and go when it changes.
 	holderBits = int(heappage.XmaxCommitted | heappage.XmaxInvalid | heappage.XmaxIsMulti | heappage.XmaxLockOnly |
 		heappage.XmaxExclusive | heappage.XmaxKeyShare | heappage.Moved)
 
 	// movedLine, in no block, is the successor of a row that went to another partition.
-	movedLine = 0xFFFD
+	movedLine = 0xFFFD // MovedPartitionsOffsetNumber
 )
 
 // loggedLockBits has the infomask bit for each of the low bits of a RowChange's LockBits: XLHL_XMAX_IS_MULTI,
@@ -44,7 +43,7 @@ func (c *change) heap() {
 	case kind.CleansUp():
 		c.cleanUp()
 	case kind == walrecord.HeapVisible:
-		c.p[flagsAt] |= pageAllVisible
+		c.p[flagsAt] |= page.FlagAllVisible
 	case kind == walrecord.HeapConfirm:
 		line := c.main.Short()
 		page.StoreTID(c.tuple(line)[nextAt:], c.place(line))
@@ -90,9 +89,9 @@ func (c *change) changeRows() {
 	case c.block != rows.Old && c.block != rows.New:
 		c.unexpected()
 	case rows.Frozen:
-		c.p[flagsAt] |= pageAllVisible
+		c.p[flagsAt] |= page.FlagAllVisible
 	case lost == walrecord.MapBits:
-		c.p[flagsAt] &^= pageAllVisible
+		c.p[flagsAt] &^= page.FlagAllVisible
 	}
 }
 
@@ -104,7 +103,7 @@ func (c *change) changeOldRow(rows *walrecord.RowChange) {
 		held |= int(rows.LockBits>>i&1) * int(bit)
 	}
 	changeBits(t[infomaskAt:], holderBits, held)
-	changeBits(t[infomask2At:], keysUpdated, int(rows.LockBits>>len(loggedLockBits)&1)*keysUpdated)
+	changeBits(t[infomask2At:], heappage.KeysUpdated, int(rows.LockBits>>len(loggedLockBits)&1)*heappage.KeysUpdated)
 	if rows.Retracted {
 		// With no xmin it is dead to everyone at once.
 		put32(t, 0)
@@ -128,9 +127,9 @@ func (c *change) changeOldRow(rows *walrecord.RowChange) {
 		next = tid.New(rows.New.Number, uint16(rows.NewLine(0)))
 	}
 	if kind == walrecord.HeapHotUpdate {
-		hot = hotUpdated
+		hot = heappage.HotUpdated
 	}
-	changeBits(t[infomask2At:], hotUpdated, hot)
+	changeBits(t[infomask2At:], heappage.HotUpdated, hot)
 	page.StoreTID(t[nextAt:], next)
 }
 
@@ -194,18 +193,18 @@ func (c *change) cleanUp() {
 		freeze(c.tuple(line), header)
 	}
 	if c.record.MapBitsSet() != 0 {
-		c.p[flagsAt] |= pageAllVisible
+		c.p[flagsAt] |= page.FlagAllVisible
 	}
 }
 
 func freeze(t heappage.Tuple, header walrecord.Freeze) {
-	const moveCommitted, moveAborted, frozenXID = 0x02, 0x04, 2
+	const moveCommitted, moveAborted = 0x02, 0x04 // XLH_FREEZE_XVAC and XLH_INVALID_XVAC
 	put32(t[xmaxAt:], header.Xmax)
 	put16(t[infomask2At:], int(header.Infomask2))
 	put16(t[infomaskAt:], int(header.Infomask))
 	if header.Flags&moveAborted != 0 {
 		put32(t[commandAt:], 0)
 	} else if header.Flags&moveCommitted != 0 {
-		put32(t[commandAt:], frozenXID)
+		put32(t[commandAt:], transam.FrozenTransactionID)
 	}
 }

@@ -3,27 +3,26 @@ package redo
 import (
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/format/btreepage"
 	"github.com/pgsift/pgsift/internal/format/indextuple"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/tid"
 )
 
+// Layout: access/itup.h and access/nbtree.h.
+
 // Parts of an index tuple's header.
 const (
-	infoAt    = page.TIDSize
-	sizeMask  = 0x1FFF
-	methodBit = 0x2000
-	// With methodBit, the line of a B-tree tuple's TID has these.
-	isPosting = 0x2000
-	countMask = 0x0FFF
+	infoAt = page.TIDSize // t_info
+	// With indextuple.MethodBit, the line of a B-tree tuple's TID has these.
 )
 
 // nextTuple reads an index tuple from the block's data. The result has a header even if it fails.
 func (c *change) nextTuple() []byte {
 	ahead := c.data
 	ahead.Skip(infoAt)
-	if tuple := c.data.Bytes(ahead.Short() & sizeMask); len(tuple) >= indextuple.HeaderSize {
+	if tuple := c.data.Bytes(ahead.Short() & indextuple.SizeMask); len(tuple) >= indextuple.HeaderSize {
 		return tuple
 	}
 	c.fail("an index entry in the record is invalid")
@@ -35,12 +34,12 @@ func (e *editor) indexTuple(line int) []byte { return e.item(line, indextuple.He
 // entry takes a tuple of a B-tree leaf apart, into its header and key, and its stored TIDs.
 func (e *editor) entry(line int) (key, tids []byte) {
 	t := e.indexTuple(line)
-	if get16(t[infoAt:])&methodBit == 0 {
+	if get16(t[infoAt:])&indextuple.MethodBit == 0 {
 		return t, t[:page.TIDSize]
 	}
 	header := page.LoadTID(t)
-	start, count := int(header.Block()), int(header.Offset()&countMask)
-	if header.Offset()&isPosting == 0 || start < indextuple.HeaderSize || count == 0 || start+count*page.TIDSize > len(t) {
+	start, count := int(header.Block()), int(header.Offset()&btreepage.CountMask)
+	if header.Offset()&btreepage.IsPosting == 0 || start < indextuple.HeaderSize || count == 0 || start+count*page.TIDSize > len(t) {
 		e.fail("a posting list is invalid")
 		return t, t[:page.TIDSize]
 	}
@@ -52,13 +51,13 @@ func joinEntry(key, tids []byte) []byte {
 	if len(tids) == page.TIDSize {
 		t := slices.Clone(key)
 		copy(t, tids)
-		changeBits(t[infoAt:], sizeMask|methodBit, len(t))
+		changeBits(t[infoAt:], indextuple.SizeMask|indextuple.MethodBit, len(t))
 		return t
 	}
 	t := make([]byte, aligned(len(key)+len(tids)))
 	copy(t[copy(t, key):], tids)
-	page.StoreTID(t, tid.New(uint32(len(key)), uint16(len(tids)/page.TIDSize|isPosting)))
-	changeBits(t[infoAt:], sizeMask, len(t)|methodBit)
+	page.StoreTID(t, tid.New(uint32(len(key)), uint16(len(tids)/page.TIDSize|btreepage.IsPosting)))
+	changeBits(t[infoAt:], indextuple.SizeMask, len(t)|indextuple.MethodBit)
 	return t
 }
 

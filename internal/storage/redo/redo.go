@@ -11,6 +11,9 @@ import (
 	"cmp"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/brinpage"
+	"github.com/pgsift/pgsift/internal/format/btreepage"
+	"github.com/pgsift/pgsift/internal/format/ginpage"
 	"github.com/pgsift/pgsift/internal/format/page"
 	"github.com/pgsift/pgsift/internal/format/version"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -120,15 +123,15 @@ func (c *change) edit() error {
 			c.heap()
 		}
 	case walrecord.BTreeManager:
-		if c.open(btreeSpecialSize) {
+		if c.open(btreepage.SpecialSize) {
 			c.btree()
 		}
 	case walrecord.GINManager:
-		if c.open(ginSpecialSize) {
+		if c.open(ginpage.SpecialSize) {
 			c.gin()
 		}
 	case walrecord.BRINManager:
-		if c.open(brinSpecialSize) {
+		if c.open(brinpage.SpecialSize) {
 			c.brin()
 		}
 	case walrecord.SequenceManager:
@@ -170,7 +173,7 @@ func (c *change) numberOf(id uint8) uint32 {
 
 const (
 	sequenceSpecialSize = 8
-	sequenceMagic       = 0x1717
+	sequenceMagic       = 0x1717 // SEQ_MAGIC
 )
 
 // sequence makes a sequence's page, from the whole tuple that follows the file's name.

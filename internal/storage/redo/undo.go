@@ -73,7 +73,7 @@ func (u *Undo) Apply(p *page.Page) bool {
 			e.setLine(line, page.Dead, 0, 0)
 		case u.ended[line]:
 			changeBits(t[infomaskAt:], holderBits, int(heappage.XmaxInvalid))
-			changeBits(t[infomask2At:], hotUpdated|keysUpdated, 0)
+			changeBits(t[infomask2At:], heappage.HotUpdated|heappage.KeysUpdated, 0)
 		}
 	}
 	return !u.anyLost
@@ -98,7 +98,7 @@ func ForgetOutcomes(p *page.Page, isOpen func(xid uint32) bool) {
 		}
 		if t.Infomask()&heappage.XminCommitted != 0 && isOpen(t.Xmin()) {
 			changeBits(t[infomaskAt:], int(heappage.XminFrozen), 0)
-			p[flagsAt] &^= pageAllVisible
+			p[flagsAt] &^= page.FlagAllVisible
 		}
 		if t.Infomask()&(heappage.XmaxCommitted|heappage.XmaxIsMulti) == heappage.XmaxCommitted && isOpen(t.Xmax()) {
 			changeBits(t[infomaskAt:], int(heappage.XmaxCommitted), 0)

@@ -8,6 +8,8 @@ import (
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
+// Layout: xl_heap_visible in access/heapam_xlog.h.
+
 // mapPlace returns where a heap block's two bits lie in its page of the map.
 func mapPlace(heapBlock uint32) (offset, shift uint32) {
 	index := heapBlock % heappage.BlocksPerMapPage

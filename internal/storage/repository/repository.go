@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/blob"
@@ -184,7 +185,7 @@ func Lost(err error) error {
 	return sqlstate.Errorf(sqlstate.IOError, "the backup is not whole: %v", err).WithHint(lostHint)
 }
 
-const lostHint = `It may have expired while it was being read. List the others with "pgsift backups", and choose one with --backup.`
+const lostHint = `It may have expired while it was being read. List the others with "pgsift backups", and choose one with ` + optionname.Backup + `.`
 
 // IsLost reports whether Lost made an error.
 func IsLost(err error) bool { return err != nil && sqlstate.From(err).Hint == lostHint }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/conffile"
 )
@@ -182,7 +183,7 @@ func (c *configReader) add(name string, text []byte) error {
 func (c *configReader) leaveGap(why string) {
 	c.settings = append(c.settings, conffile.Setting{Unknown: why})
 	c.warnings = append(c.warnings, sqlstate.Errorf(sqlstate.Warning, "a part of the server's configuration is not read").
-		WithDetail("%s", why).WithHint("If it sets search_path or IntervalStyle, SET those yourself, or give all of it with --config."))
+		WithDetail("%s", why).WithHint("If it sets search_path or IntervalStyle, SET those yourself, or give all of it with "+optionname.Config+"."))
 }
 
 func (c *configReader) include(from string, directive conffile.Setting) (err error) {

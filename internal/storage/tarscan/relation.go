@@ -7,9 +7,6 @@ import (
 	"sync"
 )
 
-// FirstUserFile is the lowest file number that initdb does not use.
-const FirstUserFile = 16384
-
 // relationName matches a relation's file: a session's prefix, the number, the fork and the segment.
 var relationName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|/)(?:global|[0-9]+)/(?:INCREMENTAL\.)?(t[0-9]+_)?([0-9]+)(_vm|_init|_fsm)?(?:\.[0-9]+)?$`)

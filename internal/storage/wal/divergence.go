@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
-const splitRemedy = "Two servers wrote this timeline, as when both are promoted. Give --wal-archive the WAL of only one of them."
+const splitRemedy = "Two servers wrote this timeline, as when both are promoted. Give " + optionname.WALArchive + " the WAL of only one of them."
 
 // divergence is the place from which two copies of a segment hold different records, all of them
 // sound. Two servers then wrote the same timeline, and nothing says which of them the user means.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -32,9 +33,9 @@ type End struct {
 func (e End) IsLoss() bool { return e.Remedy != "" }
 
 const (
-	decodeRemedy = "Decrypt or unpack that file into a folder, or find a sound copy of it, and give that folder to --wal-archive. " +
+	decodeRemedy = "Decrypt or unpack that file into a folder, or find a sound copy of it, and give that folder to " + optionname.WALArchive + ". " +
 		"pgsift reads gzip, lz4, zstd, bzip2, xz, snappy and brotli."
-	copyRemedy = "Find a sound copy of that segment, in the server's archive or a standby's pg_wal, and give its folder to --wal-archive."
+	copyRemedy = "Find a sound copy of that segment, in the server's archive or a standby's pg_wal, and give its folder to " + optionname.WALArchive + "."
 )
 
 // End describes the place at which Next last returned nil. Resume may add to it.

@@ -3,6 +3,7 @@ package wal
 import (
 	"cmp"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
@@ -61,7 +62,7 @@ func (f *Finder) At(at walrecord.LSN) (*walrecord.Record, error) {
 		return nil, f.failure
 	}
 	return nil, sqlstate.Errorf(sqlstate.ObjectInUse, "WAL segment %s has changed since pgsift indexed it", f.log.segmentName(at)).
-		WithHint("A running server reuses the files in its pg_wal. Copy that folder, and give --wal-archive the copy. " +
+		WithHint("A running server reuses the files in its pg_wal. Copy that folder, and give " + optionname.WALArchive + " the copy. " +
 			`If nothing writes there, the disk has damaged it: run "pgsift cache clear", and try again.`)
 }
 

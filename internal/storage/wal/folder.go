@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/compressed"
@@ -134,4 +135,4 @@ func (s *stock) checkEnds(ends ...*file) (foreign error) {
 	return foreign
 }
 
-const archiveHint = "Give --wal-archive a folder of files with names such as 000000010000000000000042: an archive, or a copy of pg_wal. Unpack a pg_wal.tar first."
+const archiveHint = "Give " + optionname.WALArchive + " a folder of files with names such as 000000010000000000000042: an archive, or a copy of pg_wal. Unpack a pg_wal.tar first."

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -82,7 +83,7 @@ func (s *stock) checkOwner(f *file, first []byte) error {
 	if id := walPage(first).systemID(); id != s.control.SystemID {
 		return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the WAL in %q is another cluster's", f.path()).
 			WithDetail("Its system identifier is %d, and that of %q is %d.", id, s.files.Path(""), s.control.SystemID).
-			WithHint("Give --wal-archive the WAL of the server that this backup was taken from. initdb and pg_upgrade each make a new cluster.")
+			WithHint("Give " + optionname.WALArchive + " the WAL of the server that this backup was taken from. initdb and pg_upgrade each make a new cluster.")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -43,7 +43,7 @@ func (p *Parents) Of(xid uint32) (uint32, error) {
 		if i >= 0 && xid <= p.spans[i].last {
 			return p.spans[i].parent, nil
 		}
-		if p.from == 0 || p.oldest != 0 && !heappage.XIDPrecedes(xid, p.oldest) {
+		if p.from == 0 || p.oldest != 0 && !transam.Precedes(xid, p.oldest) {
 			return 0, nil
 		}
 		if err := p.readEarlier(); err != nil {
@@ -57,7 +57,7 @@ func (p *Parents) readEarlier() error {
 	_, err := p.log.WalkBetween(from, p.from, func(r *walrecord.Record) error {
 		if r.Kind.IsCheckpoint() {
 			checkpoint, err := r.Checkpoint()
-			if next := checkpoint.NextXID; checkpoint.Redo >= from && (p.oldest == 0 || heappage.XIDPrecedes(next, p.oldest)) {
+			if next := checkpoint.NextXID; checkpoint.Redo >= from && (p.oldest == 0 || transam.Precedes(next, p.oldest)) {
 				p.oldest = next
 			}
 			return p.log.Damage(r.Start, err)

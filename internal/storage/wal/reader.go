@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
@@ -77,7 +78,7 @@ func (l *Log) Damage(at walrecord.LSN, err error) error {
 		return err
 	}
 	return sqlstate.Corrupt("the WAL record at %s, in segment %s, cannot be replayed: %v", at, l.segmentName(at), err).
-		WithHint("Stop before it with --until-lsn, or use another copy of the backup and its WAL.")
+		WithHint("Stop before it with " + optionname.UntilLSN + ", or use another copy of the backup and its WAL.")
 }
 
 func (r *Reader) readLinked() ([]byte, flaw) {

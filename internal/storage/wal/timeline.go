@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -63,7 +64,7 @@ func (l *Log) Newest(timeline uint32, position walrecord.LSN) (*Log, error) {
 	}
 	if l.wanted != 0 && l.wanted != timeline {
 		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "timeline %d does not lead on from %q, which is on timeline %d at %s", l.wanted, l.files.Path(""), timeline, position).
-			WithHint("Leave out --timeline, use a backup from before that timeline's fork, or give --wal-archive the folder that has %08X.history.", l.wanted)
+			WithHint("Leave out "+optionname.Timeline+", use a backup from before that timeline's fork, or give "+optionname.WALArchive+" the folder that has %08X.history.", l.wanted)
 	}
 	line, err := l.lineOf(timeline)
 	return &Log{stock: l.stock, line: line}, err
@@ -121,7 +122,7 @@ func (l *Log) WarnOfOtherLines(from walrecord.LSN, warn func(*sqlstate.Error)) {
 		goesOn := func(f *file) bool { return f.timeline == parent.Timeline && uint64(f.start) >= parent.End }
 		if child := l.line[i+1].Timeline; l.wanted == 0 && parent.End > uint64(from) && l.findWritten(goesOn) != nil {
 			warn(sqlstate.Errorf(sqlstate.Warning, "following timeline %d from %s, although timeline %d goes on too", child, walrecord.LSN(parent.End), parent.Timeline).
-				WithHint("To stay on that one, give --timeline %d.", parent.Timeline))
+				WithHint("To stay on that one, give "+optionname.Timeline+" %d.", parent.Timeline))
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"sort"
 
-	"github.com/pgsift/pgsift/internal/format/heappage"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 )
 
@@ -107,23 +107,20 @@ func (p *part) isWithin(from, to walrecord.LSN) bool { return from <= p.First &&
 // xidRange is the lowest and highest of some normal xids, or zeros.
 type xidRange struct{ Lowest, Highest uint32 }
 
-// firstNormalXID follows the three that are never handed out.
-const firstNormalXID = 3
-
 func (r *xidRange) add(xid uint32) {
 	switch {
-	case xid < firstNormalXID:
+	case !transam.IsNormal(xid):
 	case r.Highest == 0:
 		r.Lowest, r.Highest = xid, xid
-	case heappage.XIDPrecedes(r.Highest, xid):
+	case transam.Precedes(r.Highest, xid):
 		r.Highest = xid
-	case heappage.XIDPrecedes(xid, r.Lowest):
+	case transam.Precedes(xid, r.Lowest):
 		r.Lowest = xid
 	}
 }
 
 func (r xidRange) overlaps(other xidRange) bool {
-	return r.Highest != 0 && other.Highest != 0 && !heappage.XIDPrecedes(r.Highest, other.Lowest) && !heappage.XIDPrecedes(other.Highest, r.Lowest)
+	return r.Highest != 0 && other.Highest != 0 && !transam.Precedes(r.Highest, other.Lowest) && !transam.Precedes(other.Highest, r.Lowest)
 }
 
 // mark is a place from which the records can be read, with the xids of those up to the next.

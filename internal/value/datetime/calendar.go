@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/epoch"
 )
 
 // Lengths of time, in microseconds.
@@ -28,7 +29,7 @@ const (
 	// zoneSlack is the most days by which a zone's offset can move a date.
 	zoneSlack = 7
 
-	unixEpochDate = -10957
+	unixEpochDate = -epoch.UnixDays
 	// firstDate is Julian day 0, 4714-11-24 BC. The ends are exclusive.
 	firstDate        = -2451545
 	endDate          = 2145031949

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -108,10 +109,10 @@ func (f *Folder) failure(action string, cause error) error {
 	if withPath, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = withPath.Err
 	}
-	code, hint := sqlstate.IOError, "Name a folder that you can write to with --temp-dir."
+	code, hint := sqlstate.IOError, "Name a folder that you can write to with "+optionname.TempDir+"."
 	switch {
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT), errors.Is(cause, syscall.EFBIG):
-		code, hint = sqlstate.DiskFull, "Name a folder with more room with --temp-dir, or raise work_mem."
+		code, hint = sqlstate.DiskFull, "Name a folder with more room with "+optionname.TempDir+", or raise work_mem."
 	case errors.Is(cause, fs.ErrNotExist), errors.Is(cause, syscall.ENOTDIR):
 		code = sqlstate.UndefinedFile
 	case errors.Is(cause, fs.ErrPermission), errors.Is(cause, syscall.EROFS):

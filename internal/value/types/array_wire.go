@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/memctx"
 )
-
-// firstUserOID is the lowest OID that can differ between clusters.
-const firstUserOID = 10000
 
 func (t *Type) arraySender(s *Style) (Printer, error) {
 	send, err := t.Element.Sender(s)
@@ -40,7 +38,7 @@ func (t *Type) arraySender(s *Style) (Printer, error) {
 
 // checkSentType compares the type that a client gave a nested value. Only built-in OIDs mean the same everywhere.
 func (t *Type) checkSentType(sent uint32) error {
-	if OID(sent) != t.OID && sent < firstUserOID && t.OID < firstUserOID {
+	if OID(sent) != t.OID && sent < transam.FirstGenbkiObjectID && t.OID < transam.FirstGenbkiObjectID {
 		return sqlstate.Errorf(sqlstate.DatatypeMismatch, "binary data has type %d instead of expected %d (%s)", sent, t.OID, t)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package types
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -150,7 +149,7 @@ func (t *Type) unsupported() error {
 // QuoteIdentifier returns name as quote_ident does: in double quotes, unless it reads back the same without them.
 func QuoteIdentifier(name string) string {
 	plain := name != "" && !isDigit(name[0]) && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
-	if _, keyword := slices.BinarySearch(keywords, name); plain && !keyword {
+	if plain && !version.IsRestrictedKeyword(name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
@@ -163,20 +162,3 @@ func QuoteIdentifierIn(release *version.Release, name string) string {
 	}
 	return QuoteIdentifier(name)
 }
-
-// keywords lists, in order, the keywords that cannot be used as every kind of name.
-var keywords = strings.Fields(`
-	all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both case
-	cast char character check coalesce collate collation column concurrently constraint create cross
-	current_catalog current_date current_role current_schema current_time current_timestamp current_user dec
-	decimal default deferrable desc distinct do else end except exists extract false fetch float for foreign
-	freeze from full grant greatest group grouping having ilike in initially inner inout int integer intersect
-	interval into is isnull join json json_array json_arrayagg json_exists json_object json_objectagg json_query
-	json_scalar json_serialize json_table json_value lateral leading least left like limit localtime
-	localtimestamp merge_action national natural nchar none normalize not notnull null nullif numeric offset on
-	only or order out outer overlaps overlay placing position precision primary real references returning right
-	row select session_user setof similar smallint some substring symmetric system_user table tablesample then
-	time timestamp to trailing treat trim true union unique user using values varchar variadic verbose when where
-	window with xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot
-	xmlserialize xmltable
-`)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -135,7 +136,7 @@ func Configuration(file, stanza string, getenv func(name string) string) (*repos
 		variables[name] = expand(settings, settings[name])
 		if !filepath.IsAbs(variables[name]) {
 			return nil, sqlstate.Unsupported("the %s of server %q in %q, which is not a path on this host", name, stanza, main).
-				WithHint("Give the server's folder or URL with -D instead.")
+				WithHint("Give the server's folder or URL with " + optionname.Source + " instead.")
 		}
 		variables[name] = filepath.Clean(variables[name])
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -143,7 +144,7 @@ func serverWithin(ctx context.Context, place repository.Place) (*server, error) 
 		names = append(names, s.name())
 	}
 	if len(servers) == 1 {
-		return nil, sqlstate.From(err).WithDetail("It may be another server's. If it is %s that you want, say so with --stanza.", names[0])
+		return nil, sqlstate.From(err).WithDetail("It may be another server's. If it is %s that you want, say so with "+optionname.Stanza+".", names[0])
 	}
 	return nil, noSuchServer(place, names)
 }
@@ -158,5 +159,5 @@ func chooseServer(where, chosen string, names []string) error {
 	if chosen != "" {
 		problem = sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q has no Barman server %q", where, chosen)
 	}
-	return problem.WithHint("Choose one with --stanza: %s.", strings.Join(names, ", "))
+	return problem.WithHint("Choose one with "+optionname.Stanza+": %s.", strings.Join(names, ", "))
 }

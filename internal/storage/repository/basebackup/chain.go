@@ -10,13 +10,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
 
-const chainHint = "An incremental backup needs each earlier one, back to a full backup. Put them back, or choose another with --backup."
+const chainHint = "An incremental backup needs each earlier one, back to a full backup. Put them back, or choose another with " + optionname.Backup + "."
 
 // chain is an incremental backup as pg_combinebackup would write it. Its links lead from that backup to a full one.
 type chain struct{ links []*link }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/blob"
@@ -176,7 +177,7 @@ func (c *collection) Files(ctx context.Context, label string) (repository.Tree, 
 // Unusable is the error for asking for the files of a backup that cannot give them.
 func Unusable(name, reason string) error {
 	return sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "the backup %q cannot be read: %s", name, reason).
-		WithHint("List the others with \"pgsift backups\", and choose one with --backup.")
+		WithHint("List the others with \"pgsift backups\", and choose one with " + optionname.Backup + ".")
 }
 
 func (c *collection) Archive(context.Context, string) (repository.Archive, error) { return nil, nil }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -112,7 +113,7 @@ func (d *decrypter) fill() error {
 // withUsersPassphrase opens an info file if it is encrypted. A place does not say which
 // of the user's repositories it is, so the passphrase of each is tried.
 func withUsersPassphrase(where string, variable func(string) string) unlock {
-	const hint = "Set PGBACKREST_REPO1_CIPHER_PASS to its repo-cipher-pass, or name pgBackRest's configuration file with --repo-config."
+	const hint = "Set PGBACKREST_REPO1_CIPHER_PASS to its repo-cipher-pass, or name pgBackRest's configuration file with " + optionname.RepoConfig + "."
 	return func(stored []byte) ([]byte, error) {
 		if !bytes.HasPrefix(stored, []byte(cipherMagic)) {
 			return stored, nil

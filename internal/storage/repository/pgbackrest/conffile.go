@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/source"
 )
@@ -60,7 +61,7 @@ func configFiles(file string, getenv func(string) string) ([]configFile, error) 
 func configError(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return sqlstate.Errorf(sqlstate.UndefinedFile, "the configuration %q does not exist", path).
-			WithHint("Check --repo-config, and the variables PGBACKREST_CONFIG and PGBACKREST_CONFIG_INCLUDE_PATH.")
+			WithHint("Check " + optionname.RepoConfig + ", and the variables PGBACKREST_CONFIG and PGBACKREST_CONFIG_INCLUDE_PATH.")
 	}
 	return source.FileError(path, err)
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -142,7 +143,7 @@ func (o *options) choose(numbers []int) error {
 	if host == "" {
 		return nil
 	}
-	hint := fmt.Sprintf("Run pgsift on that host, or name the repository with -D in place of the configuration, as in -D sftp://%s@%s%s.",
+	hint := fmt.Sprintf("Run pgsift on that host, or name the repository with "+optionname.Source+" in place of the configuration, as in "+optionname.Source+" sftp://%s@%s%s.",
 		cmp.Or(o.get("host-user"), "pgbackrest"), host, o.path())
 	if len(numbers) > 1 {
 		hint += fmt.Sprintf(" PGBACKREST_REPO chooses another of these: %s.", choices)

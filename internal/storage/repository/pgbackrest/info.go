@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 )
@@ -19,7 +20,7 @@ const (
 	// repositoryFormat is the only backrest-format that is known.
 	repositoryFormat = "5"
 
-	verifyHint = "Check the repository with \"pgbackrest verify\", or choose another backup with --backup."
+	verifyHint = "Check the repository with \"pgbackrest verify\", or choose another backup with " + optionname.Backup + "."
 )
 
 // info is an info file or a manifest, by section. Its entries point into the text, and are decoded only when they are asked for.

@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -103,13 +104,13 @@ func openNamed(ctx context.Context, place repository.Place, folder string) (*sta
 	if place.Stanza != "" && place.Stanza != path.Base(folder) {
 		return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q is in pgBackRest stanza %q, not %q",
 			place.Store.URL(place.Key), path.Base(folder), place.Stanza).
-			WithHint("Leave out --stanza, or give -D the repository's root.")
+			WithHint("Leave out " + optionname.Stanza + ", or give " + optionname.Source + " the repository's root.")
 	}
 	found, err := openStanza(ctx, place, folder)
 	if blob.IsMissing(err) {
 		return nil, sqlstate.Errorf(sqlstate.IOError, "%q is part of a pgBackRest repository, but %q is missing",
 			place.Store.URL(place.Key), place.Store.URL(path.Join(folder, backupInfo))).
-			WithHint("Give -D the whole repository: the folder that has \"backup\" and \"archive\".")
+			WithHint("Give " + optionname.Source + " the whole repository: the folder that has \"backup\" and \"archive\".")
 	}
 	return found, err
 }
@@ -130,7 +131,7 @@ func chooseStanza(ctx context.Context, place repository.Place, folder string) (*
 	switch {
 	case place.Stanza != "":
 		return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "the pgBackRest repository %q has no stanza %q", where, place.Stanza).
-			WithHint("Choose one with --stanza: %s.", strings.Join(names, ", "))
+			WithHint("Choose one with "+optionname.Stanza+": %s.", strings.Join(names, ", "))
 	case len(names) > 1:
 		return nil, severalStanzas(where, names)
 	}
@@ -139,7 +140,7 @@ func chooseStanza(ctx context.Context, place repository.Place, folder string) (*
 
 func severalStanzas(where string, names []string) error {
 	return sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q has several pgBackRest stanzas: %s", where, strings.Join(names, ", ")).
-		WithHint("Choose one with --stanza, as in --stanza %s.", names[0])
+		WithHint("Choose one with "+optionname.Stanza+", as in "+optionname.Stanza+" %s.", names[0])
 }
 
 // listStanzas returns the folders that have a backup.info. Anyone may call a folder "backup".

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
 	"github.com/pgsift/pgsift/internal/storage/blob"
@@ -234,7 +235,7 @@ func (s *stanza) Files(ctx context.Context, label string) (repository.Tree, erro
 func (s *stanza) usable(label string) (backupEntry, error) {
 	if why := s.unusable(label); why != "" {
 		return backupEntry{}, sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, "backup %q of %s cannot be read: %s", label, s.Describe(), why).
-			WithHint("List the others with \"pgsift backups\", and choose one with --backup.")
+			WithHint("List the others with \"pgsift backups\", and choose one with " + optionname.Backup + ".")
 	}
 	return s.current[label], nil
 }

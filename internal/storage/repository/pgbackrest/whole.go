@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -150,7 +151,7 @@ func (f *wholeFile) hold(ctx context.Context) (io.ReaderAt, error) {
 	err = f.unpack(ctx, plain)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = sqlstate.Errorf(sqlstate.DiskFull, "could not unpack %q to a temporary file: %v", f.name, cause.Err).
-			WithHint("Make room, or choose another disk with --temp-dir.")
+			WithHint("Make room, or choose another disk with " + optionname.TempDir + ".")
 	}
 	return plain, err
 }

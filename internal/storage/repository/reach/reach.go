@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/control"
 	"github.com/pgsift/pgsift/internal/format/walrecord"
@@ -51,7 +52,7 @@ type Cluster struct {
 func (r *Report) Add(c Cluster) error {
 	for _, b := range c.Backups {
 		if !c.Leads(b, c.Followed) {
-			r.mark(b, Abandoned, fmt.Sprintf("timeline %d does not go through it; give --timeline %d", c.Followed, b.Timeline))
+			r.mark(b, Abandoned, fmt.Sprintf("timeline %d does not go through it; give "+optionname.Timeline+" %d", c.Followed, b.Timeline))
 		}
 	}
 	var shown []*wal.Log

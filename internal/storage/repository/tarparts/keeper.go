@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/format/transam"
 	"github.com/pgsift/pgsift/internal/storage/tarscan"
 )
 
@@ -75,7 +76,7 @@ func (k *keeper) keeps(m *member, isIndexed bool) bool {
 		return true
 	case !readable:
 		return false
-	case isRelation && (number < tarscan.FirstUserFile || m.size <= k.smallRelation):
+	case isRelation && (number < transam.FirstNormalObjectID || m.size <= k.smallRelation):
 		return true
 	case !isRelation && m.size <= maxSmallFile:
 		return true

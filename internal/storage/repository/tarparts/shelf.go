@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 )
 
@@ -154,5 +155,5 @@ func (e shelfError) report() error {
 		code = sqlstate.DiskFull
 	}
 	return sqlstate.Errorf(code, "could not keep an unpacked file: %v", e.error).
-		WithHint("Check the disk that holds pgsift's temporary files, or name another with --temp-dir.")
+		WithHint("Check the disk that holds pgsift's temporary files, or name another with " + optionname.TempDir + ".")
 }

@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -60,7 +61,7 @@ func readConfig(file string) (map[string]string, error) {
 	}
 	text, err := os.ReadFile(file)
 	if err != nil {
-		return nil, sqlstate.From(source.FileError(file, err)).WithHint("Give a configuration file that you may read with --repo-config, or the repository with -D.")
+		return nil, sqlstate.From(source.FileError(file, err)).WithHint("Give a configuration file that you may read with " + optionname.RepoConfig + ", or the repository with " + optionname.Source + ".")
 	}
 	upper := bytes.ToUpper(text)
 	if !bytes.Contains(upper, []byte("WALG_")) && !bytes.Contains(upper, []byte("WALE_")) && !strings.Contains(filepath.Base(file), "walg") {
@@ -128,7 +129,7 @@ func (s settings) locate(c *repository.Configured) error {
 		c.Settings.SFTP = blob.SFTPSettings{Password: s("SSH_PASSWORD"), KeyFile: s("SSH_PRIVATE_KEY_PATH")}
 	case s.prefix("SWIFT") != "" || s.prefix("OSS") != "":
 		return sqlstate.Unsupported("reading Swift or Alibaba's OSS by its own protocol").
-			WithHint("Give its S3 interface with -D s3://BUCKET/PATH and AWS_ENDPOINT_URL.")
+			WithHint("Give its S3 interface with " + optionname.Source + " s3://BUCKET/PATH and AWS_ENDPOINT_URL.")
 	}
 	return nil
 }

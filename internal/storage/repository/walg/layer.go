@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/format/backup"
 	"github.com/pgsift/pgsift/internal/format/control"
@@ -23,7 +24,7 @@ const (
 	tablespaceMap = "tablespace_map"
 	// labelPart and controlPart start the names of the parts that are written last, and override the others.
 	labelPart, controlPart = "backup_label.tar", "pg_control.tar"
-	otherBackupHint        = "Copy the backup again from the original, or choose another with --backup."
+	otherBackupHint        = "Copy the backup again from the original, or choose another with " + optionname.Backup + "."
 )
 
 // description is what a backup's list says of a file.

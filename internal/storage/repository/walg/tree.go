@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/repository"
 	"github.com/pgsift/pgsift/internal/storage/source"
@@ -29,7 +30,7 @@ func (p *prefix) Files(ctx context.Context, label string) (repository.Tree, erro
 	if err != nil {
 		return nil, err
 	}
-	const hint = "List the backups with \"pgsift backups\", and choose one with --backup."
+	const hint = "List the backups with \"pgsift backups\", and choose one with " + optionname.Backup + "."
 	if entries[label] == nil {
 		return nil, sqlstate.Errorf(sqlstate.UndefinedObject, "%s has no backup %q", p.Describe(), label).WithHint(hint)
 	}

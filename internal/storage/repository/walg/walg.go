@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pgsift/pgsift/internal/base/optionname"
 	"github.com/pgsift/pgsift/internal/base/sqlstate"
 	"github.com/pgsift/pgsift/internal/storage/blob"
 	"github.com/pgsift/pgsift/internal/storage/repository"
@@ -54,7 +55,7 @@ func Format(_ context.Context, place repository.Place) (repository.Repository, s
 	root := parent(backups)
 	if place.Stanza != "" && !isOwnStanza(place.Stanza) && place.Stanza != path.Base(root) {
 		return nil, "", sqlstate.Errorf(sqlstate.InvalidParameterValue, "%q is WAL-G's, and has no stanza %q", place.Store.URL(root), place.Stanza).
-			WithHint("Leave out --stanza.")
+			WithHint("Leave out " + optionname.Stanza + ".")
 	}
 	return &prefix{place: place, backups: backups, wal: path.Join(root, walFolder), keys: newKeys(place.Variable)}, label, nil
 }
