@@ -5,6 +5,20 @@
 // several. It finishes as a Store, which never changes, so any number of
 // goroutines can read it without locks.
 //
+//	builder := tidstore.NewBuilder(mem)
+//	err := builder.Set(7, []uint16{2, 9})
+//	store, err := builder.Finish()
+//
+// # Invariants
+//
+//   - The set is exact. Unlike a bitmap it has no budget: a caller watches [Builder.Bytes], and works in rounds.
+//   - TIDs come out in ascending order.
+//
+// # Why
+//
+// VACUUM once kept its dead TIDs in a sorted array, at six bytes each, and made a binary search of it for
+// every index entry. A radix tree of bitmaps is several times smaller, and a probe touches two or three cache lines.
+//
 // # Structure
 //
 // Blocks are taken in groups of 64, which are the keys of an adaptive radix tree.

@@ -5,6 +5,8 @@
 // of up to 63 bits lies in its slot. A longer one lies in a bump context, unless
 // it replaces another: a key that is set twice may well be set again, so that
 // value goes where it can be freed.
+//
+// Keys come out in ascending order. One goroutine at a time may change a tree, and any number may read one that is not changing.
 package radixtree
 
 import (

@@ -1,7 +1,3 @@
-// Package btree searches PostgreSQL's B-tree indexes. One algorithm serves
-// points, ranges, lists and skip scans, in both directions: look at the next
-// entry, then either take the whole run of entries that match as it does, or
-// jump to the first place where one could.
 package btree
 
 import (

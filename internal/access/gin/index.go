@@ -1,6 +1,3 @@
-// Package gin searches PostgreSQL's GIN indexes. An operator class turns a
-// condition into a Query: ANDs and ORs over probes, each of which yields the
-// TIDs filed under a set of keys. The caller combines those as bitmaps.
 package gin
 
 import (

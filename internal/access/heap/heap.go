@@ -1,5 +1,3 @@
-// Package heap reads tables: it finds the live tuples of pages, in sequence or
-// by TID, and decodes their columns into vectors.
 package heap
 
 import (

@@ -1,5 +1,3 @@
-// Package xact decides what became of each tuple. It is the only place that
-// interprets hint bits, the commit log and multixacts.
 package xact
 
 import (

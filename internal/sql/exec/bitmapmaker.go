@@ -15,11 +15,7 @@ import (
 )
 
 // bitmapMaker makes one participant's bitmap for each relation, reusing the last one's memory.
-//
-// In a shared relation, each participant first reads its share of every index
-// into private bitmaps. After a barrier it takes partitions of the table's
-// blocks from all of those, and from there on needs nobody else: AND, OR and
-// the heap scan all stay within a partition.
+// The package comment says how several share a relation.
 type bitmapMaker struct {
 	scan *scan
 	mem  *memctx.Context

@@ -1,8 +1,3 @@
-// Package exec runs plans. Operators pull batches from their inputs; each has a
-// fixed set of output vectors, and all its state belongs to one participant.
-//
-// A parallel plan gives every participant its own copy of a pipeline. They share
-// only counters that hand out morsels, the joins' tables, and two barriers for each bitmap.
 package exec
 
 import (

@@ -1,7 +1,3 @@
-// Package plan decides how to run a bound query: which indexes to use, in which
-// order to test conditions, and on how many cores. A plan never changes while it runs.
-//
-// Costs are microseconds of one core in this engine, not PostgreSQL's units.
 package plan
 
 import (

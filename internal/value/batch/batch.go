@@ -1,5 +1,3 @@
-// Package batch holds rows as typed column vectors, with a list of the
-// positions that are still selected. It is what operators pass to each other.
 package batch
 
 import "slices"

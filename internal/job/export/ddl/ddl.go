@@ -325,7 +325,7 @@ func (b *builder) declare(kind catalog.ObjectKind, row *catalog.Row) string {
 	return b.nameIn(kind, row)
 }
 
-// sorted orders rows by a name column, so that a script does not depend on where they lie.
+// byName orders constraints, so that a script does not depend on where they lie.
 func byName(constraints []*catalog.ConstraintForm) []*catalog.ConstraintForm {
 	slices.SortStableFunc(constraints, func(a, b *catalog.ConstraintForm) int { return strings.Compare(a.Conname, b.Conname) })
 	return constraints
