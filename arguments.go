@@ -34,7 +34,8 @@ func (*connection) CheckNamedValue(arg *driver.NamedValue) (err error) {
 			return err
 		}
 	}
-	if arg.Value = elements; slice.IsNil() {
+	arg.Value = elements
+	if slice.IsNil() {
 		arg.Value = nil
 	}
 	return nil

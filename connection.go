@@ -148,7 +148,8 @@ func (s *statement) start(ctx context.Context, args []driver.NamedValue, discard
 	if err != nil {
 		return nil, err
 	}
-	if c.open++; r.more {
+	c.open++
+	if r.more {
 		if err := r.fill(); err != nil {
 			_ = r.Close() // It never fails.
 			return nil, err

@@ -106,7 +106,8 @@ func TestResultsStreamSideBySide(t *testing.T) {
 	for rows.Next() {
 		read++
 	}
-	if requireCode(t, rows.Err(), "08003"); read == want {
+	requireCode(t, rows.Err(), "08003")
+	if read == want {
 		t.Error("the whole result was held in memory")
 	}
 }
@@ -153,7 +154,8 @@ func TestMoments(t *testing.T) {
 		_, db := open(t, base, archive, c.option, pgsift.WithTempDir(t.TempDir()), pgsift.WithWarnings(func(w *pgsift.Error) { warnings = append(warnings, w.SQLState()) }))
 		var got int
 		_, err := db.Exec("COMMIT")
-		if must(t, errors.Join(err, db.QueryRow("SELECT count(*) FROM t").Scan(&got))); got != c.want || fmt.Sprint(warnings) != "[25P01]" {
+		must(t, errors.Join(err, db.QueryRow("SELECT count(*) FROM t").Scan(&got)))
+		if got != c.want || fmt.Sprint(warnings) != "[25P01]" {
 			t.Errorf("moment %d has %d rows and the warnings %v, want %d", i, got, warnings, c.want)
 		}
 	}
@@ -177,7 +179,8 @@ func TestPlaceOptions(t *testing.T) {
 func TestMemoryLimitOption(t *testing.T) {
 	_, db := open(t, backup, pgsift.WithMemoryLimit(48<<20))
 	var limit string
-	if must(t, db.QueryRow("SHOW pgsift.memory_limit").Scan(&limit)); limit != "48MB" {
+	must(t, db.QueryRow("SHOW pgsift.memory_limit").Scan(&limit))
+	if limit != "48MB" {
 		t.Errorf("the limit is %s", limit)
 	}
 	_, err := pgsift.Open(backup, pgsift.WithMemoryLimit(512))
@@ -205,7 +208,8 @@ func TestConfigFileOption(t *testing.T) {
 	must(t, os.WriteFile(config, []byte("timezone = 'Asia/Tokyo'"), 0o600))
 	_, db := open(t, backup, pgsift.WithConfigFile(config))
 	var zone string
-	if must(t, db.QueryRow("SHOW TimeZone").Scan(&zone)); zone != "Asia/Tokyo" {
+	must(t, db.QueryRow("SHOW TimeZone").Scan(&zone))
+	if zone != "Asia/Tokyo" {
 		t.Errorf("the zone is %s", zone)
 	}
 }

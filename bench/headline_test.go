@@ -69,7 +69,8 @@ func checkAnswers(b *testing.B, sql string, urls ...string) {
 		cmd := exec.Command(pgtest.Program(b, pgtest.DefaultMajor, "psql"), "--no-psqlrc", "--csv", "--set=ON_ERROR_STOP=1", url)
 		cmd.Stdin = strings.NewReader(sql)
 		out, err := cmd.CombinedOutput()
-		if answers = append(answers, string(out)); err != nil || len(out) == 0 || string(out) != answers[0] {
+		answers = append(answers, string(out))
+		if err != nil || len(out) == 0 || string(out) != answers[0] {
 			b.Fatalf("%s (%v) gave\n%.500s\nand the first server\n%.500s", sql, err, out, answers[0])
 		}
 	}

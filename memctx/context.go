@@ -120,7 +120,8 @@ func (c *Context) Delete() {
 	if c.deleted {
 		return
 	}
-	if c.Reset(); c.deleted {
+	c.Reset()
+	if c.deleted {
 		return // by one of its own callbacks
 	}
 	if c.current != nil {

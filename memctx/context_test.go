@@ -16,7 +16,8 @@ import (
 func newRoot(tb testing.TB, kind Kind, options ...Option) *Context {
 	root := NewPool(options...).NewContext("test", kind)
 	tb.Cleanup(func() {
-		if root.Delete(); root.pool.Stats().Used() != 0 || root.Bytes() != 0 {
+		root.Delete()
+		if root.pool.Stats().Used() != 0 || root.Bytes() != 0 {
 			tb.Errorf("the pool has %d bytes in use and the root %d", root.pool.Stats().Used(), root.Bytes())
 		}
 	})
@@ -110,10 +111,12 @@ func TestTreeAccounting(t *testing.T) {
 	if middle.Bytes() != size || root.Bytes() != 3*size {
 		t.Errorf("middle has %d bytes and the root %d", middle.Bytes(), root.Bytes())
 	}
-	if middle.Delete(); root.Bytes() != 2*size {
+	middle.Delete()
+	if root.Bytes() != 2*size {
 		t.Errorf("the root has %d bytes after a deletion", root.Bytes())
 	}
-	if root.Reset(); root.Bytes() != 0 || root.PeakBytes() != 3*size {
+	root.Reset()
+	if root.Bytes() != 0 || root.PeakBytes() != 3*size {
 		t.Errorf("the root has %d bytes and a peak of %d after a reset", root.Bytes(), root.PeakBytes())
 	}
 }

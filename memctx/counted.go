@@ -60,7 +60,8 @@ func (c *Context) allocSlab(n int) ([]byte, error) {
 	block := s.holed[len(s.holed)-1]
 	last := len(block.holes) - 1
 	chunk := block.bytes[block.holes[last]:]
-	if block.holes = block.holes[:last]; last == 0 {
+	block.holes = block.holes[:last]
+	if last == 0 {
 		s.holed = s.holed[:len(s.holed)-1]
 	}
 	block.live++
@@ -112,9 +113,11 @@ func (c *Context) freeCounted(chunk []byte) {
 		return // not a live chunk of this context
 	}
 	poison(chunk, freedPattern)
-	if block.live--; block.live > 0 {
+	block.live--
+	if block.live > 0 {
 		if c.kind == Slab {
-			if block.holes = append(block.holes, int32(offset)); len(block.holes) == 1 {
+			block.holes = append(block.holes, int32(offset))
+			if len(block.holes) == 1 {
 				s.holed = append(s.holed, block)
 			}
 		}
@@ -123,7 +126,8 @@ func (c *Context) freeCounted(chunk []byte) {
 	if len(block.holes) > 0 {
 		s.holed = slices.DeleteFunc(s.holed, func(b *countedBlock) bool { return b == block })
 	}
-	if block.next, block.holes = 0, block.holes[:0]; block != s.current {
+	block.next, block.holes = 0, block.holes[:0]
+	if block != s.current {
 		c.dropCounted(at)
 	}
 }

@@ -97,7 +97,8 @@ func TestEachBlockIsTrimmedWhenIdle(t *testing.T) {
 		checkAfter := func(wait time.Duration, held int64) {
 			t.Helper()
 			time.Sleep(wait)
-			if synctest.Wait(); c.pool.Stats().Held() != held {
+			synctest.Wait()
+			if c.pool.Stats().Held() != held {
 				t.Errorf("%d bytes are held, want %d", c.pool.Stats().Held(), held)
 			}
 		}

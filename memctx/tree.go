@@ -16,7 +16,8 @@ type siblings struct {
 func (s *siblings) link(c *Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.older = s.newest.Swap(c); c.older != nil {
+	c.older = s.newest.Swap(c)
+	if c.older != nil {
 		c.older.newer = c
 	}
 }

@@ -62,7 +62,8 @@ func TestListingWhileContextsComeAndGo(t *testing.T) {
 			t.Fatalf("%d contexts are listed", len(listed))
 		}
 	}
-	if workers.Wait(); len(pool.Contexts()) != 0 {
+	workers.Wait()
+	if len(pool.Contexts()) != 0 {
 		t.Error("deleted contexts are listed")
 	}
 }
@@ -74,10 +75,12 @@ func TestAShorterIdleTimeoutAppliesToKeptBlocks(t *testing.T) {
 		mustAlloc(t, c, 100)
 		c.Delete()
 		pool.SetIdleTimeout(time.Minute)
-		if time.Sleep(time.Second); pool.Stats().Held() == 0 {
+		time.Sleep(time.Second)
+		if pool.Stats().Held() == 0 {
 			t.Error("the block was trimmed early")
 		}
-		if time.Sleep(time.Minute); pool.Stats().Held() != 0 {
+		time.Sleep(time.Minute)
+		if pool.Stats().Held() != 0 {
 			t.Error("the block outstayed the timeout")
 		}
 	})

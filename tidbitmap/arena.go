@@ -125,7 +125,8 @@ func (a *arena) refill(size uint32) error {
 	}
 	// Coalescing waits until memory matters, and until enough was freed to pay for it.
 	if a.footprint*wordBytes >= a.budget && a.freedLately >= a.footprint/8 {
-		if a.coalesce(); a.reopenFreed(size) {
+		a.coalesce()
+		if a.reopenFreed(size) {
 			return nil
 		}
 	}

@@ -116,7 +116,8 @@ func leadingEntries(dst []entry, tids []tid.TID) int {
 	tids = tids[:min(len(tids), len(dst))]
 	dst = dst[:len(tids)]
 	for i, t := range tids {
-		if t ^= start; t >= 1<<entryBits || !validOffset(t) {
+		t ^= start
+		if t >= 1<<entryBits || !validOffset(t) {
 			return i
 		}
 		dst[i] = entry(t)
@@ -127,7 +128,8 @@ func leadingEntries(dst []entry, tids []tid.TID) int {
 // addToRun may overwrite entries.
 func (b *Bitmap) addToRun(r *run, entries []entry, recheck bool) error {
 	if r[lossy] != 0 {
-		if entries = b.pageSet(r[lossy]).dropEntries(entries); len(entries) == 0 {
+		entries = b.pageSet(r[lossy]).dropEntries(entries)
+		if len(entries) == 0 {
 			return nil
 		}
 	}

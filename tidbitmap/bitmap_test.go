@@ -102,7 +102,8 @@ func TestMemoryStaysNearTheBudget(t *testing.T) {
 			mem := newContext(t)
 			bitmap := tidbitmap.New(mem, budget)
 			for leaf := range slices.Chunk(tids, leafTIDs) {
-				if must(t, bitmap.AddBatch(leaf, false)); bitmap.Bytes() > budget {
+				must(t, bitmap.AddBatch(leaf, false))
+				if bitmap.Bytes() > budget {
 					t.Fatalf("%s: %d bytes on a budget of %d", name, bitmap.Bytes(), budget)
 				}
 			}

@@ -33,7 +33,8 @@ func (m *matcher) keepShared(entries, other []entry) (kept uint32) {
 		m.blank.erase(other)
 	} else {
 		for _, e := range entries {
-			if entries[kept] = e; slices.Contains(other, e) {
+			entries[kept] = e
+			if slices.Contains(other, e) {
 				kept++
 			}
 		}

@@ -68,7 +68,8 @@ func (m model) intersect(other model) {
 			shared = page.offsets != modelPage{}.offsets
 		}
 		page.recheck = page.recheck || theirs.recheck
-		if m[block] = page; !shared {
+		m[block] = page
+		if !shared {
 			delete(m, block)
 		}
 	}
@@ -113,7 +114,8 @@ func readWith(t *testing.T, bitmap *tidbitmap.Bitmap, pageRoom, offsetRoom int) 
 			}
 			m[page.Block], previous, rest = got, int64(page.Block), rest[page.Count:]
 		}
-		if spare = len(rest); n == pageRoom {
+		spare = len(rest)
+		if n == pageRoom {
 			spare = -1
 		}
 	}

@@ -187,7 +187,8 @@ func TestFailureAtThePoolCapLosesAndLeaksNothing(t *testing.T) {
 		got := read(t, s.Bitmap)
 		for block, page := range before {
 			both := model{block: got[block]}
-			if both.union(model{block: page}); both[block] != got[block] {
+			both.union(model{block: page})
+			if both[block] != got[block] {
 				t.Fatalf("seed %d: block %d went from %+v to %+v", seed, block, page, got[block])
 			}
 		}
@@ -196,7 +197,8 @@ func TestFailureAtThePoolCapLosesAndLeaksNothing(t *testing.T) {
 		clear(s.want)
 		must(t, s.addRandom(random))
 		s.check(t, random)
-		if mem.Delete(); pool.Stats().Used() != 0 {
+		mem.Delete()
+		if pool.Stats().Used() != 0 {
 			t.Fatalf("seed %d: %d bytes leaked", seed, pool.Stats().Used())
 		}
 	}

@@ -79,7 +79,8 @@ func (b *Bitmap) addEntries(r *run, entries []entry) error {
 		return nil
 	}
 	for {
-		if entries = entries[b.grid(r).add(entries):]; len(entries) == 0 {
+		entries = entries[b.grid(r).add(entries):]
+		if len(entries) == 0 {
 			return nil
 		}
 		if err := b.widen(r, widthOfEntries(entries)); err != nil {

@@ -151,7 +151,8 @@ func (b *Builder) publish() error {
 
 // encode leaves encoded nil for a group that needs no leaf.
 func (b *Builder) encode() {
-	if b.encoded = nil; b.open.size() > maxEmbedded {
+	b.encoded = nil
+	if b.open.size() > maxEmbedded {
 		b.encoded = b.encoder.encode(&b.open)
 	}
 }

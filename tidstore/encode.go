@@ -35,7 +35,8 @@ func (e *encoder) encode(g *group) leaf {
 		numbers = g.appendRow(numbers, firstOf(left))
 		numbers[row] = uint16(len(numbers) - rows)
 	}
-	if e.numbers = numbers; format == list {
+	e.numbers = numbers
+	if format == list {
 		body := e.start(g, list, len(numbers))[:len(numbers)]
 		for i, n := range numbers {
 			body[i] = byte(n)

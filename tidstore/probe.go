@@ -35,7 +35,8 @@ func (s *Store) ContainsEach(tids []tid.TID, found []bool) (count int) {
 		batch := tids[first:min(first+probeBatch, len(tids))]
 		values, answers := buffer[:len(batch)], found[first:first+len(batch)]
 		// Looking up is a short loop of its own, so that its cache misses overlap.
-		if lookUp(s.tree, batch, values); !isLarge {
+		lookUp(s.tree, batch, values)
+		if !isLarge {
 			count += probe(batch, values, answers)
 			continue
 		}
@@ -55,8 +56,10 @@ func (s *Store) ContainsEach(tids []tid.TID, found []bool) (count int) {
 func probe(tids []tid.TID, values []radixtree.Value, found []bool) (count int) {
 	for done := 0; done < len(tids); done++ {
 		quick, hits := probeQuickly(tids[done:], values[done:], found[done:])
-		if done, count = done+quick, count+hits; done < len(tids) {
-			if found[done] = holds(values[done], tids[done]); found[done] {
+		done, count = done+quick, count+hits
+		if done < len(tids) {
+			found[done] = holds(values[done], tids[done])
+			if found[done] {
 				count++
 			}
 		}
@@ -68,7 +71,8 @@ func lookUp(tree *radixtree.Tree, tids []tid.TID, values []radixtree.Value) {
 	values = values[:len(tids)]
 	for i, t := range tids {
 		var ok bool
-		if values[i], ok = tree.Peek(uint64(t >> keyShift)); !ok {
+		values[i], ok = tree.Peek(uint64(t >> keyShift))
+		if !ok {
 			values[i] = tree.Get(uint64(t >> keyShift))
 		}
 	}

@@ -27,7 +27,8 @@ func (s *Store) Batches() iter.Seq[[]tid.TID] {
 	return func(yield func([]tid.TID) bool) {
 		var batch []tid.TID
 		for key, value := range s.tree.All() {
-			if batch = appendGroup(batch, key, value); len(batch) >= minBatch {
+			batch = appendGroup(batch, key, value)
+			if len(batch) >= minBatch {
 				if !yield(batch) {
 					return
 				}

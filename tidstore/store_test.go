@@ -102,7 +102,8 @@ func TestGroupsOfEqualRows(t *testing.T) {
 	for key := range uint32(100) {
 		row := randomOffsets(random, 1+random.IntN(20), 1<<random.IntN(9))
 		for block := key * groupBlocks; block < (key+1)*groupBlocks; block++ {
-			if m[block] = row; random.IntN(2*groupBlocks) == 0 {
+			m[block] = row
+			if random.IntN(2*groupBlocks) == 0 {
 				m[block] = row[1:]
 			}
 			must(t, b.Set(block, m[block]))
@@ -147,7 +148,8 @@ func TestBlocksAreReplacedAndRemovedInAnyOrder(t *testing.T) {
 			must(t, b.Set(block, m[block]))
 		}
 		store := finish(t, b)
-		if m.check(t, store); store.Bytes() > 200<<10 {
+		m.check(t, store)
+		if store.Bytes() > 200<<10 {
 			t.Errorf("seed %d: replaced leaves have grown to %d bytes", seed, store.Bytes())
 		}
 	}
@@ -191,7 +193,8 @@ func TestBadOffsetsAreRefusedAndChangeNothing(t *testing.T) {
 				for i := range length {
 					offsets = append(offsets, uint16(7*i))
 				}
-				if offsets[at] = wrong; b.Set(7, offsets) == nil || b.Set(8, offsets) == nil {
+				offsets[at] = wrong
+				if b.Set(7, offsets) == nil || b.Set(8, offsets) == nil {
 					t.Fatalf("%v was accepted", offsets)
 				}
 			}
@@ -228,7 +231,8 @@ func TestSizeAndLifetime(t *testing.T) {
 		t.Errorf("the store has %d bytes, and its context %d", store.Bytes(), mem.Bytes())
 	}
 	mem.Reset()
-	if (model{}).check(t, store); store.Contains(tid.New(0, 1)) || store.Bytes() != 0 {
+	(model{}).check(t, store)
+	if store.Contains(tid.New(0, 1)) || store.Bytes() != 0 {
 		t.Error("the store outlived its context")
 	}
 }

@@ -19,7 +19,8 @@ func (i *Index) openBRIN() (*brin.Index, error) {
 	for n, key := range i.Keys {
 		column := &columns[n]
 		// Later columns' values cannot be found without stepping over this one's.
-		if column.Stored = summaryLayout(key.Class, stored[n].Layout); column.Stored == nil {
+		column.Stored = summaryLayout(key.Class, stored[n].Layout)
+		if column.Stored == nil {
 			break
 		}
 		if strings.HasSuffix(key.Class.Name, "_minmax_ops") {

@@ -49,7 +49,8 @@ func (r *Relation) attributes() ([]*Column, error) {
 		if c.Number > len(columns) || columns[c.Number-1] != nil || c.Align == 0 || c.Length == 0 || c.Length < attr.CString {
 			return sqlstate.Corrupt("column %d of relation %q is described wrongly, or twice", c.Number, r.Name)
 		}
-		if columns[c.Number-1] = c; a.Bool("atthasmissing") {
+		columns[c.Number-1] = c
+		if a.Bool("atthasmissing") {
 			c.missing, err = a.detoasted("attmissingval")
 		}
 		return err

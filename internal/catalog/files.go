@@ -46,7 +46,8 @@ func (r *Relation) SequenceValue() (last int64, called bool, err error) {
 	found := false
 	err = table.scan(func(state *row) error {
 		// Reading the third column proves that the tuple holds the first.
-		if called = state.Bool("is_called"); state.Err() == nil && !state.IsNull("last_value") {
+		called = state.Bool("is_called")
+		if state.Err() == nil && !state.IsNull("last_value") {
 			last, found = int64(binary.LittleEndian.Uint64(state.tuple[state.tuple.DataOffset():])), true
 		}
 		return nil

@@ -60,8 +60,10 @@ func (d *Database) ginColumn(key *IndexKey, stored *Column) (gin.Column, error) 
 		return gin.Column{}, nil
 	}
 	column.Compare, err = column.Type.Comparer(order)
-	if column.Ordered = err == nil && (order == nil || order.Descendable()); !column.Ordered {
-		if column.Compare, _ = column.Type.Comparer(collation.C); column.Compare == nil {
+	column.Ordered = err == nil && (order == nil || order.Descendable())
+	if !column.Ordered {
+		column.Compare, _ = column.Type.Comparer(collation.C)
+		if column.Compare == nil {
 			return gin.Column{}, nil
 		}
 	}

@@ -246,7 +246,8 @@ func (i *Index) BTree() (*btree.Index, error) {
 		for n, key := range i.Keys {
 			column := btree.Column{Layout: stored[n].Layout, Type: key.valueType(stored[n]), Descending: key.Descending, NullsFirst: key.NullsFirst}
 			var ordered bool
-			if column.Compare, ordered = key.comparer(i.db, column.Type); ordered && tree.Ordered == n {
+			column.Compare, ordered = key.comparer(i.db, column.Type)
+			if ordered && tree.Ordered == n {
 				tree.Ordered++
 			}
 			tree.Columns = append(tree.Columns, column)

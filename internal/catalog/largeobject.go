@@ -105,7 +105,8 @@ var largeObjectRows = sync.Pool{New: func() any { return new(pageReader) }}
 
 // ReadAt fills a buffer from an offset. A page that was never written reads as zeros.
 func (o *LargeObject) ReadAt(into []byte, offset int64) error {
-	if clear(into); len(into) == 0 {
+	clear(into)
+	if len(into) == 0 {
 		return nil
 	}
 	end := offset + int64(len(into))

@@ -27,7 +27,8 @@ func (r *Relation) PartitionTree() (*PartitionTree, error) {
 }
 
 func (r *Relation) partitionsAt(depth int) (tree *PartitionTree, err error) {
-	if tree = (&PartitionTree{Relation: r}); r.Kind != PartitionedTable {
+	tree = (&PartitionTree{Relation: r})
+	if r.Kind != PartitionedTable {
 		return tree, nil
 	}
 	if depth == maxPartitionDepth {
@@ -45,7 +46,8 @@ func (r *Relation) partitionsAt(depth int) (tree *PartitionTree, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if child.Bound, err = partition.Bound(); child.Bound == nil {
+		child.Bound, err = partition.Bound()
+		if child.Bound == nil {
 			return nil, cmp.Or(err, r.db.lacks(pgClass, partition.OID))
 		}
 		tree.Children, tree.Divided = append(tree.Children, child), tree.Divided || child.Partitioning != nil

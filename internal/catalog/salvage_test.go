@@ -58,7 +58,8 @@ func (v *victim) testSalvage(t *testing.T) {
 		"a minor catalog":   {"pg_db_role_setting", removed, counts, "", "pg_db_role_setting"},
 	} {
 		files := maps.Clone(whole)
-		if files[v.nameOf(c.relation)] = c.edit(bytes.Clone(files[v.nameOf(c.relation)])); files[v.nameOf(c.relation)] == nil {
+		files[v.nameOf(c.relation)] = c.edit(bytes.Clone(files[v.nameOf(c.relation)]))
+		if files[v.nameOf(c.relation)] == nil {
 			delete(files, v.nameOf(c.relation))
 		}
 		if _, _, err := files.ask(c.sql, false); !source.IsDamage(err) {

@@ -106,7 +106,8 @@ func (g *grouped) each(key uint32, visit func(*row) error) error {
 		if m.key != key {
 			continue
 		}
-		if r.table = g.table; g.lent[i] {
+		r.table = g.table
+		if g.lent[i] {
 			r.table = g.table.lender()
 		}
 		p, err := r.table.pages.Page(m.at.Block())

@@ -121,7 +121,8 @@ type statsReader struct {
 }
 
 func (r *statsReader) take(size int) []byte {
-	if r.bad = r.bad || size < 0 || size > len(r.rest); r.bad {
+	r.bad = r.bad || size < 0 || size > len(r.rest)
+	if r.bad {
 		return nil
 	}
 	taken := r.rest[:size:size]
@@ -165,7 +166,8 @@ func decodeDistinctCounts(stored []byte) (counts []DistinctCount) {
 	r, items := openStats(stored, statsNDistinctMagic)
 	for range items {
 		count := DistinctCount{Count: r.figure(math.MaxFloat64)}
-		if count.Columns = r.columns(r.number(4)); r.bad {
+		count.Columns = r.columns(r.number(4))
+		if r.bad {
 			return nil
 		}
 		counts = append(counts, count)
@@ -214,7 +216,8 @@ func decodeCommonList(stored []byte, columns []*Column) (list CommonList, isSoun
 		item := CommonItem{Values: make([]types.Element, len(columns)), Frequency: r.figure(1), Base: r.figure(1)}
 		for i, isNull := range nulls {
 			at := int(uint16(r.signed(2)))
-			if item.Values[i].Null = isNull != 0 || at >= len(values[i]); !item.Values[i].Null {
+			item.Values[i].Null = isNull != 0 || at >= len(values[i])
+			if !item.Values[i].Null {
 				item.Values[i].Datum = values[i][at]
 			}
 		}

@@ -30,7 +30,8 @@ func (r *Relation) locator() (source.Locator, error) {
 	if at.File == 0 && files == nil {
 		at.File = r.inferFile(at)
 	}
-	if at.File = cmp.Or(at.File, files[uint32(r.OID)]); at.File == 0 {
+	at.File = cmp.Or(at.File, files[uint32(r.OID)])
+	if at.File == 0 {
 		return at, sqlstate.Corrupt("neither pg_class nor a relation map gives the file of relation %d", r.OID).WithHint(source.RestoreHint)
 	}
 	return at, nil

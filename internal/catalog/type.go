@@ -55,7 +55,8 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 		}
 		t.Kind, t.Element, t.Labels, t.Underlying = base.Kind, base.Element, base.Labels, base.Base()
 		t.Fields, t.Bounds, t.Folding, t.Lookup, t.OwnOrder = base.Fields, base.Bounds, base.Folding, base.Lookup, base.OwnOrder
-		if t.UnderlyingModifier = r.Int4("typtypmod"); base.Underlying != nil {
+		t.UnderlyingModifier = r.Int4("typtypmod")
+		if base.Underlying != nil {
 			t.UnderlyingModifier = base.UnderlyingModifier
 		}
 	case r.Char("typtype") == 'e':
@@ -83,7 +84,8 @@ func (d *Database) decodeType(r *row, depth int) (*types.Type, error) {
 }
 
 func (d *Database) decodeBase(t *types.Type, r *row) (err error) {
-	if t.Kind = types.BuiltinKind(t.OID); t.Kind == types.Unsupported && !t.Pseudo && t.Length != types.CStringLength {
+	t.Kind = types.BuiltinKind(t.OID)
+	if t.Kind == types.Unsupported && !t.Pseudo && t.Length != types.CStringLength {
 		t.Kind, err = d.extensionKind(t, r.oid("typinput"))
 	}
 	switch {
@@ -98,7 +100,8 @@ func (d *Database) decodeBase(t *types.Type, r *row) (err error) {
 
 func (d *Database) decodeRange(t *types.Type, isMultirange bool, depth int) error {
 	column := "rngtypid"
-	if t.Kind = types.Range; isMultirange {
+	t.Kind = types.Range
+	if isMultirange {
 		t.Kind, column = types.Multirange, "rngmultitypid"
 	}
 	err := d.eachWith(rangeCatalog, column, t.OID, func(r *row) (err error) {

@@ -104,7 +104,8 @@ func (l *load) end(session int) {
 	default:
 		l.exec(session, "%s", verb)
 	}
-	if l.open[session], l.prepared[session] = "", false; verb == "COMMIT" {
+	l.open[session], l.prepared[session] = "", false
+	if verb == "COMMIT" {
 		l.committed = append(l.committed, xid)
 	}
 }

@@ -79,13 +79,16 @@ func (s *owners) forget(ddl *definitions) {
 // of returns a file's owner, as a transaction saw it at a position.
 func (s *owners) of(file walrecord.File, t *transaction, at walrecord.LSN) (o *owner, err error) {
 	if t.ddl != nil {
-		if o = t.ddl.owners[file]; o != nil {
+		o = t.ddl.owners[file]
+		if o != nil {
 			return o, nil
 		}
 	}
 	slot := &s.recent[file.Number%recentOwners]
-	if o = *slot; o == nil || o.file != file {
-		if o = s.shared[file]; o == nil {
+	o = *slot
+	if o == nil || o.file != file {
+		o = s.shared[file]
+		if o == nil {
 			if o, err = s.find(file, at, nil); err != nil {
 				return nil, err
 			}
@@ -172,7 +175,8 @@ func (s *owners) describe(o *owner, at walrecord.LSN, t *transaction) error {
 func (s *owners) describeUsers(o *owner, relation *catalog.Relation) (err error) {
 	table := relation
 	if relation.Kind == catalog.ToastTable {
-		if table, err = relation.ToastOwner(); table == nil {
+		table, err = relation.ToastOwner()
+		if table == nil {
 			return err
 		}
 	}

@@ -91,7 +91,8 @@ func (c *pages) find(b *walrecord.Block) *frame {
 	}
 	f := c.latest[1]
 	if f == nil || f.id != id {
-		if f = c.frames[id]; f == nil {
+		f = c.frames[id]
+		if f == nil {
 			return nil
 		}
 		f.used = true
@@ -144,7 +145,8 @@ func (c *pages) load(id pageID, at walrecord.LSN, isReplaced bool) (*frame, erro
 	if err != nil || isReplaced {
 		return f, err
 	}
-	if err = c.past.Page(f.page, id.file, id.block, at); overlay.IsOutOfReach(err) {
+	err = c.past.Page(f.page, id.file, id.block, at)
+	if overlay.IsOutOfReach(err) {
 		err = c.sketchFrame(f, at)
 	}
 	return f, err

@@ -134,22 +134,26 @@ func (v *values) find(table *Table, id valueID, pointer attr.Pointer, at walreco
 			return stored, nil
 		}
 	}
-	if v.fetchedBytes += pointer.StoredSize; v.fetchedBytes > viewBytes {
+	v.fetchedBytes += pointer.StoredSize
+	if v.fetchedBytes > viewBytes {
 		v.indexed.close()
 		v.fetchedBytes = 0
 	}
-	if stored, err = v.byIndex(table, pointer, at); !isLoss(err) {
+	stored, err = v.byIndex(table, pointer, at)
+	if !isLoss(err) {
 		return stored, err
 	}
 	wasScanned := v.scanned.tables[table.toastFile] != nil
 	if wasScanned {
-		if stored, err = v.byScan(table, pointer, at); !isLoss(err) {
+		stored, err = v.byScan(table, pointer, at)
+		if !isLoss(err) {
 			return stored, err
 		}
 	}
 	if v.indexed.at != at {
 		v.indexed.close()
-		if stored, err = v.byIndex(table, pointer, at); !isLoss(err) {
+		stored, err = v.byIndex(table, pointer, at)
+		if !isLoss(err) {
 			return stored, err
 		}
 	}

@@ -187,7 +187,8 @@ func (w *waitingRoom) drain(q *queue, commit *Commit, out *outlet) error {
 	if len(q.pieces) > 0 {
 		w.freePieces(q)
 	}
-	if w.extents -= len(q.spilled); w.extents == 0 {
+	w.extents -= len(q.spilled)
+	if w.extents == 0 {
 		w.end = 0
 	}
 	memctx.Free(w.heads, q.head[:cap(q.head)])

@@ -108,7 +108,8 @@ func TestLongResultsArePaged(t *testing.T) {
 	python.Env = program.Env
 	python.Env = append(python.Env, "PATH="+os.Getenv("PATH"), "TERM=xterm", "HOME="+t.TempDir(), "PAGER=head -3 | sed s/^/paged:/")
 	got := pgtest.Output(t, python)
-	if wantParts(t, got, "    42", "paged: long", " after"); strings.Count(got, "paged:") != 3 || strings.Contains(got, "ERROR") {
+	wantParts(t, got, "    42", "paged: long", " after")
+	if strings.Count(got, "paged:") != 3 || strings.Contains(got, "ERROR") {
 		t.Errorf("the terminal shows:\n%s", got)
 	}
 }

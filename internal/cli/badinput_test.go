@@ -102,7 +102,8 @@ func TestBadDirectory(t *testing.T) {
 			path := filepath.Join(copied, name)
 			original, _ := os.ReadFile(path)
 			replace := func(contents []byte) {
-				if must(t, os.RemoveAll(path)); contents != nil {
+				must(t, os.RemoveAll(path))
+				if contents != nil {
 					must(t, os.WriteFile(path, contents, 0o644))
 				}
 			}

@@ -20,7 +20,8 @@ func (f *clusterFlags) newChangeStyles(log *changes.Log, pool *memctx.Pool) chan
 	return func(db *catalog.Database) (style *types.Style, _ error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if style = known[db.OID]; style != nil {
+		style = known[db.OID]
+		if style != nil {
 			return style, nil
 		}
 		end, err := log.End()

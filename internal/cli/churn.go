@@ -85,7 +85,8 @@ With --sweep it compares settings instead, on a scratch copy of a stopped cluste
 }
 
 func (f *churnFlags) setProtocol(name string) error {
-	if f.simple = name == "simple"; !f.simple && name != "prepared" {
+	f.simple = name == "simple"
+	if !f.simple && name != "prepared" {
 		return errors.New("choose prepared or simple")
 	}
 	return nil
@@ -97,7 +98,8 @@ func (f *churnFlags) setDuration(text string) error {
 	if err != nil {
 		duration, err = time.ParseDuration(text + "s")
 	}
-	if f.options.Duration = duration; err != nil || duration < minChurnDuration || duration > maxChurnDuration {
+	f.options.Duration = duration
+	if err != nil || duration < minChurnDuration || duration > maxChurnDuration {
 		return errors.New("give a time from 10ms to 1h, such as 10s")
 	}
 	return nil

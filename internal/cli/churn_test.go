@@ -63,7 +63,8 @@ func TestChurn(t *testing.T) {
 		must(t, cmd.Start())
 		var last string
 		for lines := bufio.NewScanner(messages); lines.Scan(); {
-			if last = lines.Text(); strings.HasPrefix(last, "Round 1 ") {
+			last = lines.Text()
+			if strings.HasPrefix(last, "Round 1 ") {
 				must(t, cmd.Process.Signal(syscall.SIGTERM))
 			}
 		}

@@ -130,7 +130,8 @@ func (f *clusterFlags) settle(directoryGiven bool) error {
 	case f.namesRepository():
 		return nil
 	}
-	if f.directory = cmp.Or(f.directory, os.Getenv("PGDATA")); f.directory == "" {
+	f.directory = cmp.Or(f.directory, os.Getenv("PGDATA"))
+	if f.directory == "" {
 		return errors.New("no data directory: give -D DIR, set PGDATA, or try --demo")
 	}
 	return nil

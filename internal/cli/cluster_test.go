@@ -22,7 +22,8 @@ func TestQueryBeforeADelete(t *testing.T) {
 
 	for i, flag := range []string{"--until", "--until", "--until-lsn", "--before-xid"} {
 		got := run(t, append(query, flag, *moment[i])...)
-		if wantParts(t, got.stderr, "NOTICE:", "the last commit is", ":30\n"); got.stdout != "1\n2\n" {
+		wantParts(t, got.stderr, "NOTICE:", "the last commit is", ":30\n")
+		if got.stdout != "1\n2\n" {
 			t.Errorf("%s %s gave %+v", flag, *moment[i], got)
 		}
 	}
@@ -46,7 +47,8 @@ func TestOneClusterAndOneDatabase(t *testing.T) {
 		{"query", "-D", "a", "-D", "b"}, {"ls", "--pgdata=a", "-Da"}, {"history", "-D", "a", "-D", "b"}, {"serve", "--demo", "-d", "shop", "-d", "postgres"},
 	} {
 		got := run(t, args...)
-		if wantParts(t, got.stderr, "given twice"); got.status != statusUsage {
+		wantParts(t, got.stderr, "given twice")
+		if got.status != statusUsage {
 			t.Errorf("%q gave %+v", args, got)
 		}
 	}

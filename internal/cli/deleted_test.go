@@ -34,7 +34,8 @@ func TestPrunedRowsAreInTheWALOrALoss(t *testing.T) {
 		{"all", "hot", "2\n", "taken 2 or more dead rows"},
 	} {
 		got := count(c.rows, c.table)
-		if wantParts(t, got.stderr, c.taken, "1 loss"); got.status != statusLosses || got.stdout != c.found {
+		wantParts(t, got.stderr, c.taken, "1 loss")
+		if got.status != statusLosses || got.stdout != c.found {
 			t.Errorf("%s rows of %s: %+v", c.rows, c.table, got)
 		}
 	}

@@ -99,7 +99,8 @@ func (d *describer) columns() (rows [][]string) {
 
 func (d *describer) bound() string {
 	parent, err := d.relation.Parent()
-	if d.Fail(err); parent == nil {
+	d.Fail(err)
+	if parent == nil {
 		return ""
 	}
 	tree, err := d.relation.BoundTree()

@@ -30,7 +30,8 @@ func (f *destinationFlags) addTo(cmd *cobra.Command, outputHelp string) {
 func (f *destinationFlags) addFileFlags(cmd *cobra.Command, outputHelp string) {
 	flags := cmd.Flags()
 	flags.FuncP("output", "o", outputHelp, func(path string) error {
-		if f.path = path; path == "" {
+		f.path = path
+		if path == "" {
 			return errors.New("the path is empty")
 		}
 		return nil

@@ -34,7 +34,8 @@ func TestRowsKeptElsewhere(t *testing.T) {
 		} {
 			query(c.database, "SELECT count(*) FROM "+c.table).wantError(t, "0A000", c.reason, "HINT")
 			salvaged := query(c.database, "SELECT count(*) FROM "+c.table, "--salvage")
-			if salvaged.wantStatus(t, statusLosses, c.reason); salvaged.stdout != c.salvaged {
+			salvaged.wantStatus(t, statusLosses, c.reason)
+			if salvaged.stdout != c.salvaged {
 				t.Errorf("%s: salvaged %q rows, want %q", c.table, salvaged.stdout, c.salvaged)
 			}
 			for _, format := range []string{"csv", "sql"} {
@@ -66,7 +67,8 @@ func TestRowsKeptElsewhere(t *testing.T) {
 		target.Script(t, "postgres", differential.ReadFile(t, out+"/recent.sql"))
 		got, err := target.Connect(t, "postgres").CopyOut(`COPY (SELECT (SELECT sum(v) FROM ONLY plain), (SELECT sum(v) FROM ONLY readings),
 			(SELECT count(*) FROM pg_class WHERE oid > 16383 AND relkind = 'r')) TO STDOUT`)
-		if must(t, err); string(got) != "3\t310\t3\n" {
+		must(t, err)
+		if string(got) != "3\t310\t3\n" {
 			t.Errorf("the script loaded %q", got)
 		}
 	})
@@ -90,7 +92,8 @@ func TestTablesInATemplate(t *testing.T) {
 	server.Script(t, "template1", "CREATE TABLE notes AS SELECT 5 AS id")
 	dir, out := server.Stop(t), t.TempDir()
 	listed := run(t, "ls", "-D", dir).stdout
-	if wantParts(t, listed, "Database template1", "notes"); strings.Contains(listed, "template0") {
+	wantParts(t, listed, "Database template1", "notes")
+	if strings.Contains(listed, "template0") {
 		t.Errorf("an empty template is listed:\n%s", listed)
 	}
 	run(t, "query", "-D", dir, "--format", "copy", "-c", "TABLE notes").wantOutput(t, "5\n")
@@ -114,7 +117,8 @@ func TestUnloggedTablesAreNamed(t *testing.T) {
 	crashed := server.Crash(t)
 	const named = "unlogged table public.scratch is empty"
 	counted := run(t, "query", "-D", crashed, "--format", "copy", "-c", "SELECT count(*) FROM scratch")
-	if counted.wantStatus(t, statusDone, named); counted.stdout != "0\n" {
+	counted.wantStatus(t, statusDone, named)
+	if counted.stdout != "0\n" {
 		t.Errorf("it has %q rows", counted.stdout)
 	}
 	run(t, "export", "-D", crashed, "-o", t.TempDir()).wantStatus(t, statusDone, named, "unlogged sequence public.scratch_id_seq")

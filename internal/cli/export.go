@@ -65,14 +65,16 @@ Formats:
 }
 
 func (f *exportFlags) setFormat(name string) error {
-	if f.format = export.Format(strings.ToLower(name)); !slices.Contains(export.Formats, f.format) {
+	f.format = export.Format(strings.ToLower(name))
+	if !slices.Contains(export.Formats, f.format) {
 		return errors.New("choose sql, csv, jsonl, parquet, arrow or xlsx")
 	}
 	return nil
 }
 
 func (f *exportFlags) setCompression(name string) error {
-	if f.compression = export.Compression(strings.ToLower(name)); f.compression != export.Gzip && f.compression != export.Zstd {
+	f.compression = export.Compression(strings.ToLower(name))
+	if f.compression != export.Gzip && f.compression != export.Zstd {
 		return errors.New("choose gzip or zstd")
 	}
 	return nil

@@ -23,7 +23,8 @@ func asUsage(err error) error {
 // setNotEmpty refuses an empty value, as from an unset shell variable.
 func setNotEmpty(value *string) func(string) error {
 	return func(text string) error {
-		if *value = strings.TrimSpace(text); *value == "" {
+		*value = strings.TrimSpace(text)
+		if *value == "" {
 			return errors.New("the value is empty")
 		}
 		return nil

@@ -73,7 +73,8 @@ func sizeText(size int64) string {
 func (i indexReport) text() string {
 	columns := make([]string, len(i.Columns))
 	for n, name := range i.Columns {
-		if columns[n] = types.QuoteIdentifier(name); name == "" {
+		columns[n] = types.QuoteIdentifier(name)
+		if name == "" {
 			columns[n] = "<expression>"
 		}
 	}

@@ -50,7 +50,8 @@ func (p *pager) fits() bool {
 	}
 	rows := 1 // The prompt needs one.
 	for line := range bytes.Lines(p.held.Bytes()) {
-		if rows += max(runewidth.StringWidth(string(line))-1, 0)/width + 1; rows > height {
+		rows += max(runewidth.StringWidth(string(line))-1, 0)/width + 1
+		if rows > height {
 			return false
 		}
 	}
@@ -77,7 +78,8 @@ func (p *pager) start() {
 func (p *pager) Write(text []byte) (int, error) {
 	size := len(text)
 	if p.to == nil {
-		if p.held.Write(text); p.fits() {
+		p.held.Write(text)
+		if p.fits() {
 			return size, nil
 		}
 		p.start()

@@ -30,7 +30,8 @@ func runPrompt(s *session) (err error) {
 	fmt.Println(`pgsift reads this cluster and never changes it. Type \? for help, \q to quit.`)
 	var splitter script.Splitter
 	for {
-		if words.shown = time.Now(); splitter.Pending() == '=' {
+		words.shown = time.Now()
+		if splitter.Pending() == '=' {
 			words.earlier = ""
 		}
 		line, err := editor.Prompt(promptText(s.conn.Database().Name, splitter.Pending()))

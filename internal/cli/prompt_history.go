@@ -59,7 +59,8 @@ func (h *promptHistory) addLine(line string, pending byte) {
 
 func (h *promptHistory) endEntry() {
 	entry := strings.TrimSpace(h.entry)
-	if h.entry = ""; entry == "" {
+	h.entry = ""
+	if entry == "" {
 		return
 	}
 	h.editor.AppendHistory(entry)

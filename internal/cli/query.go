@@ -89,7 +89,8 @@ func (f *queryFlags) addInput(isFile bool) func(string) error {
 }
 
 func (f *queryFlags) setFormat(name string) error {
-	if f.format = output.Format(strings.ToLower(name)); !slices.Contains(output.Formats, f.format) {
+	f.format = output.Format(strings.ToLower(name))
+	if !slices.Contains(output.Formats, f.format) {
 		return errors.New("choose table, csv, jsonl, copy, parquet, arrow or xlsx")
 	}
 	return nil

@@ -35,7 +35,8 @@ func TestScriptStopsAtTheFirstError(t *testing.T) {
 		"SELECT 1;\nSELECT 'open;\nSELECT 2;":       "script.sql:2: ERROR:  42601: unterminated quoted string",
 	} {
 		got := run(t, "query", "--demo", "--format=copy", "-f", writeScript(t, text), "-c", "SELECT 3")
-		if got.wantError(t, want); got.stdout != "1\n" {
+		got.wantError(t, want)
+		if got.stdout != "1\n" {
 			t.Errorf("%q printed %q", text, got.stdout)
 		}
 	}
@@ -56,7 +57,8 @@ func TestWrongUsage(t *testing.T) {
 		"ls -D x --tablespace-mapping /only": "OLD=NEW",
 	} {
 		got := run(t, strings.Fields(args)...)
-		if wantParts(t, got.stderr, want, "--help"); got.status != statusUsage || got.stdout != "" {
+		wantParts(t, got.stderr, want, "--help")
+		if got.status != statusUsage || got.stdout != "" {
 			t.Errorf("%s: %+v", args, got)
 		}
 	}

@@ -40,7 +40,8 @@ func (s *session) redirect(path string) (err error) {
 		s.redirected.Discard()
 	}
 	s.redirected = nil
-	if s.out.Redirect(nil); err != nil || path == "" {
+	s.out.Redirect(nil)
+	if err != nil || path == "" {
 		return err
 	}
 	if s.redirected, err = s.createFile(atHome(path)); err == nil {
@@ -67,7 +68,8 @@ func cutCopy(text string) (source string, target []string) {
 		case c == ')':
 			depth--
 		case depth == 0 && i > 0 && strings.IndexByte(" \t)\"", text[i-1]) >= 0:
-			if target = copyTarget().FindStringSubmatch(text[i:]); target != nil {
+			target = copyTarget().FindStringSubmatch(text[i:])
+			if target != nil {
 				return text[:i], target[1:]
 			}
 		}

@@ -88,7 +88,8 @@ func (s *session) report(name string, item script.Item, err error) {
 		return
 	}
 	e, severity := sqlstate.From(errors.Join(err, s.out.Abandon())), "ERROR"
-	if s.pager.finish(); e.Message == errPagerQuit.Message {
+	s.pager.finish()
+	if e.Message == errPagerQuit.Message {
 		return
 	}
 	if strings.HasPrefix(string(e.Code), syntaxOrNameClass) && e.Hint == "" && strings.ContainsAny(item.SQL, lookalikes) {

@@ -72,7 +72,8 @@ named as in SQL, and includes its partitions. The default is every user table.`,
 // setOldestXmin also takes an xid8, whose high half counts wraparounds.
 func (f *vacuumFlags) setOldestXmin(text string) error {
 	xid, err := strconv.ParseUint(text, 10, 64)
-	if f.options.OldestXmin = uint32(xid); err != nil || !transam.IsNormal(f.options.OldestXmin) {
+	f.options.OldestXmin = uint32(xid)
+	if err != nil || !transam.IsNormal(f.options.OldestXmin) {
 		return errors.New("give a transaction id, which is a number from 3")
 	}
 	return nil
@@ -108,7 +109,8 @@ func (f *vacuumFlags) run(engine *conn.Engine, tables []tableName) error {
 		report, err = vacuum.Run(ctx, mem, c.Database(), f.options)
 		return err
 	})
-	switch stop(); {
+	stop()
+	switch {
 	case errors.Is(err, context.Canceled):
 		return sqlstate.Errorf(sqlstate.QueryCanceled, "canceling the report due to user request")
 	case errors.Is(err, memctx.ErrLimit):

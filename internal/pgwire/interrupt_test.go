@@ -77,7 +77,8 @@ func (s *store) testInterruptions(t *testing.T) {
 		server.start(t, stalled, huge)
 		server.start(t, busy, endless)
 		server.dial(t)
-		if server.stop(); !released() {
+		server.stop()
+		if !released() {
 			t.Error("memory is in use after the server has stopped")
 		}
 		requireFatal(t, idle.Frontend(), sqlstate.AdminShutdown)

@@ -29,7 +29,8 @@ type lingering struct {
 }
 
 func (l *lingering) Read(p []byte) (int, error) {
-	switch l.reads++; {
+	l.reads++
+	switch {
 	case l.pauses > 0:
 		l.pauses--
 	case l.reads%readsPerSleep == 0 || !l.allowed.Load():

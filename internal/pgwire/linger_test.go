@@ -62,7 +62,8 @@ func TestAwaiterSeesWaitingBytesAndTakesNone(t *testing.T) {
 			t.Errorf("after %q, that more is waiting should be %v", got[:i+1], want)
 		}
 	}
-	if must(t, socket.Close()); await() {
+	must(t, socket.Close())
+	if await() {
 		t.Error("a closed socket has something to read")
 	}
 }

@@ -134,7 +134,8 @@ func (c *session) acceptDirectTLS(first []byte) error {
 	if secured.Handshake() != nil {
 		return io.EOF
 	}
-	if c.stream = secured; secured.ConnectionState().NegotiatedProtocol == "" {
+	c.stream = secured
+	if secured.ConnectionState().NegotiatedProtocol == "" {
 		return violation("received direct SSL connection request without ALPN protocol negotiation extension")
 	}
 	return nil

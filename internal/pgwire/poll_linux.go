@@ -34,7 +34,8 @@ func awaiter(socket net.Conn) func() bool {
 	raw, readable := descriptorOf(socket), false
 	spin := func(fd uintptr) {
 		for start := time.Now(); ; unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) {
-			if readable = hasEvent(fd, unix.POLLIN); readable || time.Since(start) > lingerTime {
+			readable = hasEvent(fd, unix.POLLIN)
+			if readable || time.Since(start) > lingerTime {
 				return
 			}
 		}

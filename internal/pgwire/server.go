@@ -152,7 +152,8 @@ func (s *Server) leaveLogin(c *session) {
 func (s *Server) forget(c *session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.leaveLogin(c); c.conn != nil {
+	s.leaveLogin(c)
+	if c.conn != nil {
 		delete(s.sessions, c.conn.ProcessID())
 	}
 }

@@ -119,7 +119,8 @@ func (c *session) converse() error {
 		}
 		// A cancellation is meant for the message that it found running.
 		if c.ctx.Err() != nil {
-			if c.renewContext(); c.server.stopping.Load() {
+			c.renewContext()
+			if c.server.stopping.Load() {
 				break
 			}
 		}

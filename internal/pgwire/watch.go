@@ -39,7 +39,8 @@ func (s *Server) watch(ctx context.Context) {
 			counted++
 		})
 		s.uncrowded.Store(active <= runtime.GOMAXPROCS(0))
-		if quiet++; active > 0 || counted != clients {
+		quiet++
+		if active > 0 || counted != clients {
 			quiet, clients = 0, counted
 		}
 		if quiet == quietTicks {

@@ -9,7 +9,8 @@ func (t *Tree) insert(n node, shift uint, key uint64, value Value) (node, error)
 	var slot *uint64
 	var old uint64
 	if n != 0 {
-		if slot = n.find(digit); slot != nil {
+		slot = n.find(digit)
+		if slot != nil {
 			old = *slot
 		}
 	}
@@ -32,7 +33,8 @@ func (t *Tree) insert(n node, shift uint, key uint64, value Value) (node, error)
 		}
 		return n, err
 	}
-	if roomy.add(digit, child); shift == 0 && roomy.kind() == direct256 {
+	roomy.add(digit, child)
+	if shift == 0 && roomy.kind() == direct256 {
 		t.finger, t.fingerDigits = roomy, key>>digitBits
 	}
 	return roomy, nil

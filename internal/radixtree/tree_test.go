@@ -59,7 +59,8 @@ func (m *modelled) check() {
 	keys := slices.Sorted(maps.Keys(m.model))
 	var walked, probes []uint64
 	for key, value := range m.tree.All() {
-		if walked = append(walked, key); !m.model[key].is(value) {
+		walked = append(walked, key)
+		if !m.model[key].is(value) {
 			m.Fatalf("key %#x has the wrong value", key)
 		}
 		probes = append(probes, key, key+1, key^1<<m.random.IntN(64))
@@ -103,7 +104,8 @@ func TestAgainstAMap(t *testing.T) {
 			for left, key := range slices.Backward(keys) {
 				m.tree.Delete(key)
 				m.tree.Delete(key)
-				if delete(m.model, key); left < 64 || left%100 == 0 {
+				delete(m.model, key)
+				if left < 64 || left%100 == 0 {
 					m.check()
 				}
 			}
@@ -136,7 +138,8 @@ func TestReplacingValuesDoesNotLeak(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if m.check(); m.mem.Bytes() > 64<<10 {
+	m.check()
+	if m.mem.Bytes() > 64<<10 {
 		t.Errorf("10 keys take %d bytes", m.mem.Bytes())
 	}
 }
@@ -166,12 +169,14 @@ func TestATreeIsEmptyOnceItsMemoryIsGone(t *testing.T) {
 		}
 	}
 	for key := range m.tree.All() {
-		if m.mem.Reset(); key > 0 {
+		m.mem.Reset()
+		if key > 0 {
 			t.Fatal("the walk went on")
 		}
 	}
 	clear(m.model)
-	if m.check(); m.set(1) == nil {
+	m.check()
+	if m.set(1) == nil {
 		t.Error("a key was added")
 	}
 }

@@ -229,7 +229,8 @@ func TestAgainstServer(t *testing.T) {
 			if err == nil {
 				continue
 			}
-			if noticed++; !sqlstate.Is(err, sqlstate.DataCorrupted) || !strings.Contains(err.Error(), file) {
+			noticed++
+			if !sqlstate.Is(err, sqlstate.DataCorrupted) || !strings.Contains(err.Error(), file) {
 				t.Errorf("the error does not name the damage's place: %v", err)
 			}
 		}

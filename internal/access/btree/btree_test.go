@@ -183,7 +183,8 @@ func checkSearches(t *testing.T, whole *btree.Index, model []entry) {
 			}
 		}
 		slices.Sort(shared)
-		if slices.Sort(want); !slices.Equal(shared, want) {
+		slices.Sort(want)
+		if !slices.Equal(shared, want) {
 			t.Fatalf("round %d: the shares have %d TIDs, want %d", round, len(shared), len(want))
 		}
 	}

@@ -177,7 +177,8 @@ func (c *Checker) Page(block uint32) (isLive bool, _ error) {
 	}
 	var n btreepage.Node
 	err = n.Decode(p)
-	if n.Gone = n.Gone || err == nil && c.isDoomed(&n); err == nil && !n.Gone {
+	n.Gone = n.Gone || err == nil && c.isDoomed(&n)
+	if err == nil && !n.Gone {
 		err = c.checkNode(block, &n)
 	}
 	if err != nil {
@@ -458,7 +459,8 @@ func (c *Checker) CheckLinks(livePages int64) error {
 			if n.Gone {
 				continue
 			}
-			if reached++; isFirst && n.Level > 0 {
+			reached++
+			if isFirst && n.Level > 0 {
 				leftmost, _ = n.Child(n.First) // Page has read it.
 			}
 			if isFirst && !c.isLeftEnd(&n) {

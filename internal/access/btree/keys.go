@@ -86,7 +86,8 @@ func (s *Scan) ReadKeys(first, end int) (int, error) {
 		} else {
 			size += n
 		}
-		if first, e.count = first+count, e.count-count; e.count == 0 {
+		first, e.count = first+count, e.count-count
+		if e.count == 0 {
 			k.next++
 		}
 	}
@@ -105,7 +106,8 @@ func (s *Scan) decodeKeys(tuple indextuple.Tuple, rows batch.Rows) (size int, _ 
 			}
 			targets[0].Vector.Fill(value, rows)
 		}
-		if size += len(stored); err != nil {
+		size += len(stored)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -179,7 +179,8 @@ func (s *Scan) descend() (err error) {
 		case s.node.Gone:
 			return sqlstate.Corrupt("the last page of a level is deleted")
 		case level == 0:
-			if s.line = line; s.backward {
+			s.line = line
+			if s.backward {
 				s.line--
 			}
 			return s.err
@@ -187,7 +188,8 @@ func (s *Scan) descend() (err error) {
 			if next, err = s.node.Child(line - 1); err != nil {
 				return err
 			}
-			if level--; level == 0 {
+			level--
+			if level == 0 {
 				s.via = downlink{s.node, s.block, line - 1}
 				place = s.guessBetween(&s.goal, &s.via).place
 				s.prefetchLeaf(next, place)
@@ -230,7 +232,8 @@ func (s *Scan) stepToSibling() error {
 	}
 	s.prefetchSibling()
 	back := s.node.Left
-	if s.line = s.node.First; s.backward {
+	s.line = s.node.First
+	if s.backward {
 		s.line, back = s.node.Last, s.node.Right
 	}
 	// A split updates both links in one WAL record, so in a whole image they agree.

@@ -71,7 +71,8 @@ func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
 	var only wordRange
 	if a.byWord && len(wanted.Ranges) == 1 && !wanted.Null {
 		r := &wanted.Ranges[0]
-		if only = (wordRange{r.Low.Side, r.High.Side, r.Low.Value.Word, r.High.Value.Word}); only == a.only && reversed == a.reversed && null == a.null {
+		only = (wordRange{r.Low.Side, r.High.Side, r.Low.Value.Word, r.High.Value.Word})
+		if only == a.only && reversed == a.reversed && null == a.null {
 			return
 		}
 	}
@@ -240,7 +241,8 @@ func (g *goal) preferSuccessor(a *axis) {
 	if !a.byWord || m.rank != isValue || m.value.Word == math.MaxInt64 || m.value.Word == math.MinInt64 {
 		return
 	}
-	if g.after = false; a.reversed {
+	g.after = false
+	if a.reversed {
 		m.value.Word--
 	} else {
 		m.value.Word++

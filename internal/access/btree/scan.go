@@ -93,7 +93,8 @@ func (s *Scan) position() (err error) {
 		return err
 	}
 	s.done = false
-	if s.goal.marks, s.goal.after = s.goal.marks[:0], false; s.steering > 0 {
+	s.goal.marks, s.goal.after = s.goal.marks[:0], false
+	if s.steering > 0 {
 		from := &s.axes[0].stretches[0].from
 		s.goal.aimAtMatch(s.axes[:s.steering], nil, &from.mark, from.after)
 	}

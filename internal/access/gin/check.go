@@ -195,7 +195,8 @@ func (c *Checker) chain(block uint32, kind ginpage.Kind) (blocks []uint32, _ err
 		if err != nil {
 			return nil, err
 		}
-		if blocks = append(blocks, block); len(blocks) > int(c.Index.Pages.Blocks()) {
+		blocks = append(blocks, block)
+		if len(blocks) > int(c.Index.Pages.Blocks()) {
 			return nil, c.Index.damage(block, errLoop)
 		}
 		block = n.Right

@@ -69,7 +69,8 @@ func (s *Scan) findRun() error {
 		return err
 	}
 	if passed := s.probe.passed(s.stretches, &k); passed > 0 {
-		if s.stretches, s.sought = s.stretches[passed:], false; len(s.stretches) == 0 {
+		s.stretches, s.sought = s.stretches[passed:], false
+		if len(s.stretches) == 0 {
 			return nil
 		}
 	}

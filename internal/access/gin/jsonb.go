@@ -158,7 +158,8 @@ func hashNumber(number []byte) uint32 {
 			power--
 			continue
 		}
-		if digits = binary.LittleEndian.AppendUint16(digits, digit); digit != 0 {
+		digits = binary.LittleEndian.AppendUint16(digits, digit)
+		if digit != 0 {
 			significant = len(digits)
 		}
 	}

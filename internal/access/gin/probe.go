@@ -81,7 +81,8 @@ func (p *Probe) readKey(t indextuple.Tuple, k *key) error {
 	if err := stored.Open(t, len(p.index.Columns)); err != nil {
 		return err
 	}
-	if k.column, k.category = stored.Column, stored.Category; k.column != p.column || k.category != ginpage.Value {
+	k.column, k.category = stored.Column, stored.Category
+	if k.column != p.column || k.category != ginpage.Value {
 		return nil
 	}
 	column := &p.index.Columns[k.column]

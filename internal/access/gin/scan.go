@@ -94,7 +94,8 @@ func (s *Scan) Next() ([]tid.TID, error) {
 // step reads a page that the scan should come to only once.
 func (s *Scan) step(block uint32, kind ginpage.Kind) (ginpage.Node, error) {
 	s.work.Pages++
-	if s.steps++; s.steps > int64(s.index.Pages.Blocks()) {
+	s.steps++
+	if s.steps > int64(s.index.Pages.Blocks()) {
 		return ginpage.Node{}, s.index.damage(block, errLoop)
 	}
 	return s.index.node(block, kind)
@@ -115,7 +116,8 @@ func (s *Scan) readPostingPage() error {
 		s.tree = n.Right
 		s.tids, err = n.AppendTIDs(s.tids, s.share.Part, s.share.Parts)
 	default:
-		if s.tree = n.ChildAt(0); s.tree == ginpage.NoBlock {
+		s.tree = n.ChildAt(0)
+		if s.tree == ginpage.NoBlock {
 			err = sqlstate.Corrupt("a posting tree's downlink leads nowhere")
 		}
 	}
@@ -126,7 +128,8 @@ func (s *Scan) readPostingPage() error {
 func (s *Scan) readPendingPage() error {
 	block := s.pending
 	n, err := s.step(block, ginpage.PendingList)
-	if s.pending = n.Right; err != nil || !s.share.Owns(block) {
+	s.pending = n.Right
+	if err != nil || !s.share.Owns(block) {
 		return err
 	}
 	var k key

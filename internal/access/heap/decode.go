@@ -168,7 +168,8 @@ func (d *Decoder) walk(t heappage.Tuple, row uint16, mem *memctx.Context) error 
 		start := -1
 		for index <= f.index {
 			// The rare forms of value take the long way, one at a time.
-			if index, start, offset = stepOver(t, bitmap, columns[:f.index+1], index, offset); index <= f.index {
+			index, start, offset = stepOver(t, bitmap, columns[:f.index+1], index, offset)
+			if index <= f.index {
 				start, offset = columns[index].Span(t, offset)
 				index++
 			}
@@ -222,7 +223,8 @@ func (f *field) setMissing(row uint16) {
 func (d *Decoder) load(f *field, stored []byte, row uint16, toast Toast, mem *memctx.Context) (err error) {
 	if f.column.Length == attr.Varlena {
 		form, body := attr.Open(stored)
-		if stored = body; form != attr.Plain {
+		stored = body
+		if form != attr.Plain {
 			if stored, err = Detoast(form, body, toast, mem); err != nil {
 				return err
 			}

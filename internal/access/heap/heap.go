@@ -136,7 +136,8 @@ func (r *Reader) readPage(out *Tuples, block uint32) error {
 			if err != nil {
 				return r.pages.Damage(block, AtLine(n, err))
 			}
-			if r.verdicts.note(tuple, fate == xact.Live); fate == xact.Live {
+			r.verdicts.note(tuple, fate == xact.Live)
+			if fate == xact.Live {
 				out.add(tuple, block, n)
 			}
 		}

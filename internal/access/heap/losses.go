@@ -46,7 +46,8 @@ func (l *Losses) Add(loss error) {
 	if l.seen == nil {
 		l.seen = map[uint64]struct{}{}
 	}
-	if l.count++; l.count <= maxRememberedLosses {
+	l.count++
+	if l.count <= maxRememberedLosses {
 		l.seen[key] = struct{}{}
 	}
 	if l.count <= MaxListedLosses {

@@ -42,7 +42,8 @@ func (t *Table) WithReclaimed(versions Versions, files source.Files, find func()
 	if err != nil {
 		return nil, err
 	}
-	if kept.table = t; found == nil {
+	kept.table = t
+	if found == nil {
 		return t, nil
 	}
 	revived := &Table{

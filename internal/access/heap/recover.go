@@ -30,7 +30,8 @@ func (d *Decoder) decodeCarefully(tuples *Tuples, rows batch.Rows, mem *memctx.C
 				continue
 			}
 			for ; ok && index <= f.index && end <= len(t); index++ {
-				if start = -1; bitmap == nil || attr.Present(bitmap, index) {
+				start = -1
+				if bitmap == nil || attr.Present(bitmap, index) {
 					start, end = d.table.Columns[index].Span(t, end)
 				}
 			}

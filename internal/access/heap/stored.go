@@ -32,10 +32,12 @@ func (t *Table) AppendStored(dst []Stored, tuple heappage.Tuple) ([]Stored, erro
 			s.Size = c.Length
 		case i < tuple.Attributes() && (bitmap == nil || attr.Present(bitmap, i)):
 			var start int
-			if start, offset = c.Span(tuple, offset); offset > len(tuple) {
+			start, offset = c.Span(tuple, offset)
+			if offset > len(tuple) {
 				return nil, errOverrun
 			}
-			if s.Size = offset - start; c.Length == attr.Varlena {
+			s.Size = offset - start
+			if c.Length == attr.Varlena {
 				s, err = storedVarlena(tuple[start:offset])
 			}
 		}

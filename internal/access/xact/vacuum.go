@@ -140,7 +140,8 @@ func (h *Holds) Locks(scope Scope, relation uint32) bool {
 // finds under a horizon. A horizon that the cluster has not reached holds nothing back.
 func (h *Holds) NewJudge(horizon uint32) Judge {
 	j := h.log.NewJudge()
-	if j.horizon, j.open = j.nextXID, h.open; transam.Precedes(horizon, j.nextXID) {
+	j.horizon, j.open = j.nextXID, h.open
+	if transam.Precedes(horizon, j.nextXID) {
 		j.horizon = horizon
 	}
 	return j

@@ -15,7 +15,8 @@ func TestMixEqualsItsPortableTwin(t *testing.T) {
 		_, _ = random.Read(buffer)
 		rows := buffer[size%61:][:size]
 		got.Mix(rows)
-		if mixPortable(&want, rows); got != want {
+		mixPortable(&want, rows)
+		if got != want {
 			t.Fatalf("the lanes differ after %d bytes", size)
 		}
 	}
@@ -31,7 +32,8 @@ func TestPrefetcherEmptiesWhenFull(t *testing.T) {
 	if p.count != 3 {
 		t.Errorf("%d addresses are waiting, want 3", p.count)
 	}
-	if p.Flush(); p.count != 0 {
+	p.Flush()
+	if p.count != 0 {
 		t.Errorf("%d addresses are waiting after Flush", p.count)
 	}
 }
@@ -72,7 +74,8 @@ func TestSieveEqualsItsTwinAndMissesNothing(t *testing.T) {
 		}
 		sieve, twin := NewSieve(literal, anyCase), make([]uint16, len(rows))
 		kept := sieve.Keep(texts, rows, make([]uint16, len(rows)))
-		if twin = twin[:siftPortable(sieve, texts, rows, twin)]; !slices.Equal(kept, twin) {
+		twin = twin[:siftPortable(sieve, texts, rows, twin)]
+		if !slices.Equal(kept, twin) {
 			t.Fatalf("%q keeps %v, but in Go %v", literal, kept, twin)
 		}
 		for _, row := range rows {

@@ -50,7 +50,8 @@ func (w *Writer) Encoded(row []byte) error { return w.CopyData(row) }
 func (w *Writer) newJSONL(columns []conn.Column, style *types.Style) (result, error) {
 	uses := map[string]int{}
 	for _, column := range columns {
-		if uses[column.Name]++; uses[column.Name] == 2 {
+		uses[column.Name]++
+		if uses[column.Name] == 2 {
 			w.warn(sqlstate.Errorf(sqlstate.Warning, "several columns are named %q, and most JSON readers keep only the last",
 				style.Encoding.Display(column.Name)).WithHint("Name them apart with AS."))
 		}

@@ -37,7 +37,8 @@ func (w *Writer) List(headings []Heading, rows [][]string) error {
 	}
 	for _, row := range rows {
 		for i, text := range row {
-			if one.Columns[i].Reset(); text == "" {
+			one.Columns[i].Reset()
+			if text == "" {
 				one.Columns[i].SetNull(0)
 				continue
 			}

@@ -17,7 +17,8 @@ func scanCommand(line string) (name string, args []string, length int) {
 			return `\` + name, args, len(line) - len(rest)
 		}
 		var arg string
-		if arg, rest = scanWord(rest); arg != "" {
+		arg, rest = scanWord(rest)
+		if arg != "" {
 			args = append(args, arg)
 		}
 	}

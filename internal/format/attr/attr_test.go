@@ -47,7 +47,8 @@ func FuzzValue(f *testing.F) {
 func expandByBytes(input []byte) (out []byte) {
 	for len(input) > 0 {
 		flags := input[0]
-		if input = input[1:]; len(input) == 0 {
+		input = input[1:]
+		if len(input) == 0 {
 			return nil
 		}
 		for bit := 0; bit < 8 && len(input) > 0; bit++ {

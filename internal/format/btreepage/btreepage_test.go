@@ -16,7 +16,8 @@ func FuzzNode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, start, end []byte) {
 		var p page.Page
 		copy(p[:], start)
-		if copy(p[max(page.Size-len(end), 0):], end); p.Verify(1, false) != nil {
+		copy(p[max(page.Size-len(end), 0):], end)
+		if p.Verify(1, false) != nil {
 			return
 		}
 		if _, err := Root(&p); err != nil && !sqlstate.Is(err, sqlstate.DataCorrupted) {

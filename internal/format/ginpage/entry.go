@@ -53,7 +53,8 @@ func (k *Key) Open(t indextuple.Tuple, columns int) error {
 		if err != nil || number == nil {
 			return errKey
 		}
-		if k.Column = int(binary.LittleEndian.Uint16(number)) - 1; k.Column < 0 || k.Column >= columns {
+		k.Column = int(binary.LittleEndian.Uint16(number)) - 1
+		if k.Column < 0 || k.Column >= columns {
 			return errKey
 		}
 	}

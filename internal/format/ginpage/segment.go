@@ -75,7 +75,8 @@ func appendSegment(dst []tid.TID, segment []byte) ([]tid.TID, error) {
 			return nil, errSegment
 		}
 		filled := len(dst)
-		if packed = w.decode((*[windowSize]tid.TID)(dst[filled:filled+windowSize]), ends, packed); packed>>packedBits != 0 {
+		packed = w.decode((*[windowSize]tid.TID)(dst[filled:filled+windowSize]), ends, packed)
+		if packed>>packedBits != 0 {
 			return nil, errSegment
 		}
 		dst, deltas = dst[:filled+bits.OnesCount64(ends)], deltas[bits.Len64(ends):]

@@ -11,7 +11,8 @@ func FuzzPage(f *testing.F) {
 	f.Add([]byte("LSN.....\x00\x00\x04\x00\x20\x00\xe0\x1f\x00\x20\x04\x20xid.\xe0\x9f\x40\x00\xff\xff\xff\xff"), uint32(SegmentBlocks))
 	f.Fuzz(func(t *testing.T, start []byte, block uint32) {
 		var p Page
-		if copy(p[:], start); p.Verify(block, false) != nil || p.IsNew() {
+		copy(p[:], start)
+		if p.Verify(block, false) != nil || p.IsNew() {
 			return
 		}
 		if p.Lower()+len(p.Special()) > Size {

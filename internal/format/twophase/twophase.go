@@ -62,7 +62,8 @@ type cursor struct {
 
 func (c *cursor) take(n int64) []byte {
 	padded := (n + 7) &^ 7
-	if c.overran = c.overran || padded > int64(len(c.rest)); c.overran {
+	c.overran = c.overran || padded > int64(len(c.rest))
+	if c.overran {
 		return nil
 	}
 	part := c.rest[:n]

@@ -93,7 +93,8 @@ func (c *Cursor) folder() Folder { return Folder{c.Uint32(), c.Uint32()} }
 // or a DatabaseCopy record, which replaces it with a copy of the template.
 func (r *Record) DatabaseCreation() (created, template Folder, err error) {
 	c := Read(r.Main)
-	if created = c.folder(); r.Kind == DatabaseCopy {
+	created = c.folder()
+	if r.Kind == DatabaseCopy {
 		template = c.folder()
 	}
 	return created, template, c.Err()

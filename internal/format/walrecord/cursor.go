@@ -35,7 +35,8 @@ func (c *Cursor) Rest() []byte { return c.Bytes(c.Len()) }
 
 // Bytes reads n bytes, without copying them. n must not be negative.
 func (c *Cursor) Bytes(n int) []byte {
-	if c.at += n; c.at > len(c.data) {
+	c.at += n
+	if c.at > len(c.data) {
 		return nil
 	}
 	return c.data[c.at-n : c.at : c.at]
@@ -46,7 +47,8 @@ func (c *Cursor) Skip(n int) { c.at += n }
 
 // Byte reads one byte.
 func (c *Cursor) Byte() byte {
-	if c.at++; c.at > len(c.data) {
+	c.at++
+	if c.at > len(c.data) {
 		return 0
 	}
 	return c.data[c.at-1]
@@ -54,7 +56,8 @@ func (c *Cursor) Byte() byte {
 
 // Uint16 reads two bytes.
 func (c *Cursor) Uint16() uint16 {
-	if c.at += 2; c.at > len(c.data) {
+	c.at += 2
+	if c.at > len(c.data) {
 		return 0
 	}
 	return binary.LittleEndian.Uint16(c.data[c.at-2:])
@@ -65,7 +68,8 @@ func (c *Cursor) Short() int { return int(c.Uint16()) }
 
 // Uint32 reads four bytes.
 func (c *Cursor) Uint32() uint32 {
-	if c.at += 4; c.at > len(c.data) {
+	c.at += 4
+	if c.at > len(c.data) {
 		return 0
 	}
 	return binary.LittleEndian.Uint32(c.data[c.at-4:])

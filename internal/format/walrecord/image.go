@@ -60,7 +60,8 @@ func (b *Block) Image(p *page.Page) error {
 	packed := m.stored
 	if m.expand != nil {
 		size := page.Size - int(m.holeLength)
-		if packed = p[:size:size]; !m.expand(packed, m.stored) {
+		packed = p[:size:size]
+		if !m.expand(packed, m.stored) {
 			return sqlstate.Corrupt("a compressed page image in the WAL is corrupt")
 		}
 	}

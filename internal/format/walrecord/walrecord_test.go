@@ -82,7 +82,8 @@ func TestImagesOverwriteTheWholePage(t *testing.T) {
 		if n := testing.AllocsPerRun(10, func() { _ = r.Decode(whole, newest) }); n > 0 {
 			t.Errorf("decoding form %d allocates %v times", i, n)
 		}
-		if whole[len(whole)-1]++; CheckCRC(whole) {
+		whole[len(whole)-1]++
+		if CheckCRC(whole) {
 			t.Errorf("form %d passes its CRC with a byte changed", i)
 		}
 	}
@@ -137,7 +138,8 @@ func FuzzDecode(f *testing.F) {
 		size := len(r.Main)
 		for i := range r.Blocks {
 			b := &r.Blocks[i]
-			if size += len(b.Data) + len(b.image.stored); b.HasImage {
+			size += len(b.Data) + len(b.image.stored)
+			if b.HasImage {
 				_ = b.Image(new(page.Page))
 			}
 			if work, err := r.Cleanup(b.Data); err == nil {

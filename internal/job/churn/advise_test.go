@@ -23,7 +23,8 @@ func TestAdvice(t *testing.T) {
 		"no churn": {glibc, "", 0, 64 * mb, "", "Nothing to gain"},
 	} {
 		r := Report{Allocator: c.allocator, CurrentEnv: map[string]string{tunablesVariable: c.tunables}, ChurnBytes: c.churn, ChurnFaults: float64(c.churn / pageBytes)}
-		if r.advise(c.maxRetain); r.RecommendedEnv[tunablesVariable] != c.want || !strings.Contains(r.Verdict, c.verdict) {
+		r.advise(c.maxRetain)
+		if r.RecommendedEnv[tunablesVariable] != c.want || !strings.Contains(r.Verdict, c.verdict) {
 			t.Errorf("%s: %v: %s", name, r.RecommendedEnv, r.Verdict)
 		}
 	}

@@ -156,7 +156,8 @@ func (s *scratch) serving(ctx context.Context, variable string, work func() erro
 		err = work()
 	}
 	stop()
-	if <-exited; !ready {
+	<-exited
+	if !ready {
 		return startError(log)
 	}
 	return err

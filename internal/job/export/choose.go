@@ -50,7 +50,8 @@ func (j *job) choose() (chosen []*catalog.Relation, err error) {
 			seen[r.OID], chosen = true, append(chosen, r)
 			for _, link := range reader.ChildLinks(r.OID) {
 				child, err := j.db.Relation(link.Inhrelid)
-				if reader.Fail(err); child != nil && !child.IsTemporary && !link.Inhdetachpending {
+				reader.Fail(err)
+				if child != nil && !child.IsTemporary && !link.Inhdetachpending {
 					queue = append(queue, child)
 				}
 			}

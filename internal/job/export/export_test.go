@@ -116,7 +116,8 @@ func TestFiles(t *testing.T) {
 	t.Run("csv is COPY's, in its order", func(t *testing.T) {
 		for _, table := range []string{"large", "integers", "wide", "parted", "childless", "twin"} {
 			want, err := pair.Theirs.CopyOut("COPY (TABLE " + table + ") TO STDOUT (FORMAT csv, HEADER)")
-			if must(t, err); all.read(t, "public."+table+".csv") != string(want) {
+			must(t, err)
+			if all.read(t, "public."+table+".csv") != string(want) {
 				t.Errorf("%s differs", table)
 			}
 		}

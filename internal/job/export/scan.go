@@ -85,7 +85,8 @@ func (j *job) newScans(table *catalog.Relation, parts []*catalog.Relation, colum
 func (j *job) selectList(table *catalog.Relation, columns []*catalog.Column, isEmpty bool) (list []selected, err error) {
 	for _, c := range columns {
 		unknown := unknownPart(c.Type)
-		if list = append(list, selected{c.Name, unknown != nil}); unknown == nil || isEmpty {
+		list = append(list, selected{c.Name, unknown != nil})
+		if unknown == nil || isEmpty {
 			continue
 		}
 		refusal := sqlstate.Unsupported("the type %s, in column %q of %s,", unknown.Name, c.Name, table.QualifiedName())

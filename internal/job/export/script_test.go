@@ -36,7 +36,8 @@ func wantSameRows(t *testing.T, original, loaded *pgtest.Conn) {
 	const settings = "SET search_path = pg_catalog; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 1; SET client_encoding = UTF8;"
 	lines(t, original, settings)
 	result, err := loaded.Query(settings + "SELECT oid::regclass FROM pg_class WHERE oid >= 16384 AND relkind = 'r'")
-	if must(t, err); len(result.Rows) == 0 {
+	must(t, err)
+	if len(result.Rows) == 0 {
 		t.Error("no table was loaded")
 	}
 	for _, row := range result.Rows {
@@ -56,7 +57,8 @@ func (o *outcome) wantLeftOut(t *testing.T, word string, want ...string) {
 			got = append(got, what)
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("left out:\n%s", strings.Join(got, "\n"))
 	}
 }

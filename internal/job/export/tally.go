@@ -26,7 +26,8 @@ func (t *tally) expect(bytes int64) { t.total += bytes }
 func (t *tally) advance(bytes int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.done += bytes; t.done < t.total {
+	t.done += bytes
+	if t.done < t.total {
 		t.progress(t.done, t.total)
 	}
 }

@@ -86,7 +86,8 @@ func TestPartsOfAScript(t *testing.T) {
 			t.Fatalf("psql: %v\n%s", err, out)
 		}
 		wantSameDump(t, c.Oracle, "halves")
-		if wantSameRows(t, c.Oracle.Connect(t, "postgres"), loaded); lines(t, loaded, contents)[0] != "2\t2\t2" {
+		wantSameRows(t, c.Oracle.Connect(t, "postgres"), loaded)
+		if lines(t, loaded, contents)[0] != "2\t2\t2" {
 			t.Errorf("with the data there is %q", lines(t, loaded, contents))
 		}
 	})

@@ -106,7 +106,8 @@ func (w *worker) finishPiece() error {
 	p := w.piece
 	p.rows += w.count
 	close(p.done)
-	if w.tally.advance(p.bytes); !p.isLast {
+	w.tally.advance(p.bytes)
+	if !p.isLast {
 		return nil
 	}
 	return p.finish()
@@ -140,7 +141,8 @@ func (w *worker) flush() error {
 // Begin starts a piece's rows.
 func (w *worker) Begin(columns []conn.Column, style *types.Style) (err error) {
 	options := copyout.Defaults(copyout.CSV)
-	switch w.columns = columns; w.Format {
+	w.columns = columns
+	switch w.Format {
 	case Parquet, Arrow, XLSX:
 		return w.beginGroup(style)
 	case JSONL:
@@ -174,11 +176,13 @@ func (w *worker) beginGroup(style *types.Style) (err error) {
 
 // Rows encodes a batch.
 func (w *worker) Rows(rows *batch.Batch) (err error) {
-	if w.count += int64(len(rows.Rows)); w.group != nil {
+	w.count += int64(len(rows.Rows))
+	if w.group != nil {
 		return w.addToGroup(rows)
 	}
 	if copier, ok := w.encoder.(*copyout.Encoder); ok && len(w.text) < maxHeldTextBytes {
-		if w.text, ok = copier.AppendIntegerRows(w.text, rows); ok {
+		w.text, ok = copier.AppendIntegerRows(w.text, rows)
+		if ok {
 			return nil
 		}
 	}

@@ -46,7 +46,8 @@ func (a *attempt) isSpoiled() bool {
 func (a *attempt) finish() (err error) {
 	defer a.file.Discard()
 	typed := a.typed
-	if a.typed = nil; a.isSpoiled() {
+	a.typed = nil
+	if a.isSpoiled() {
 		return nil
 	}
 	if typed != nil {
@@ -104,7 +105,8 @@ func (j *job) write(parent context.Context, targets []*target) (_ []*target, err
 	workers.Wait()
 	j.tally.finish()
 	for _, a := range attempts {
-		if a.file.Discard(); !a.committed {
+		a.file.Discard()
+		if !a.committed {
 			for column, form := range a.forms {
 				a.unfit[column] = max(form, a.unfit[column])
 			}

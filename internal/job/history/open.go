@@ -188,7 +188,8 @@ func (o *openWork) unpack(upper uint32, taken xidSet, whole *work) {
 			kept = append(kept, start[:len(start)-len(rest)]...)
 		}
 	}
-	if b.packed = kept; len(kept) == 0 {
+	b.packed = kept
+	if len(kept) == 0 {
 		o.budget.used -= bundleBytes + cap(kept)
 		delete(o.bundles, upper)
 	}

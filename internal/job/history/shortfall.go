@@ -25,7 +25,8 @@ func (h *History) findStretches() error {
 	for _, gap := range append(slices.Clip(h.index.Gaps), wal.Gap{From: h.index.To}) {
 		s := stretch{from: from}
 		err := h.index.Walk(from, gap.From, func(r *walrecord.Record) (err error) {
-			if s.firstWhole, err = firstWholeAt(r); s.firstWhole != 0 {
+			s.firstWhole, err = firstWholeAt(r)
+			if s.firstWhole != 0 {
 				return walindex.ErrStop
 			}
 			return h.index.Log().Damage(r.Start, err)

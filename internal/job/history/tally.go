@@ -89,7 +89,8 @@ func (t *tally) count(r *walrecord.Record) (err error) {
 // subjectOf returns whose a file is, unless that is of no interest.
 func (t *tally) subjectOf(file walrecord.File) (s subject, counts bool) {
 	s.database = t.catalogs.database(file.Database)
-	if s.relation = s.ownerOf(file.Number); s.relation == unknown {
+	s.relation = s.ownerOf(file.Number)
+	if s.relation == unknown {
 		s.file = file
 		return s, file.Database != 0
 	}
@@ -199,7 +200,8 @@ func (t *tally) describe(w *work, commit walrecord.LSN) (changes []Change) {
 		if c.Rows() == 0 && c.Event == noEvent || !t.filter.passes(t.catalogs, names, s) {
 			continue
 		}
-		if c.Database = names.name; s.relation != unknown {
+		c.Database = names.name
+		if s.relation != unknown {
 			entry := s.timelineOf(s.relation).at(commit)
 			c.Schema, c.Table = names.schemaName(entry.Schema), names.spell(entry.Name, s.relation)
 		} else if s.file != (walrecord.File{}) {

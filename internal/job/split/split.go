@@ -71,7 +71,8 @@ func newColumn(stored *catalog.Column, asText bool, style *types.Style) (Column,
 	if c.Type == "" {
 		c.Type = "string"
 	}
-	if c.expression += cast; c.IsList && cast != "" {
+	c.expression += cast
+	if c.IsList && cast != "" {
 		c.expression += "[]"
 	}
 	return c, nil

@@ -45,7 +45,8 @@ func (e *keyEnd) holds(lineage []types.OID) bool {
 func readKeyEnd(r *catalog.Reader, row *catalog.Row, tableColumn, keyColumn string) (e keyEnd) {
 	r.ClassForm(row.OID(tableColumn))
 	table, err := r.DB.Relation(row.OID(tableColumn))
-	if r.Fail(err); table == nil {
+	r.Fail(err)
+	if table == nil {
 		return e
 	}
 	e.table = table
@@ -53,7 +54,8 @@ func readKeyEnd(r *catalog.Reader, row *catalog.Row, tableColumn, keyColumn stri
 	r.Fail(err)
 	for _, number := range row.Words(keyColumn, types.Int2OID) {
 		c, err := table.ColumnNumbered(int(number))
-		if r.Fail(err); c != nil {
+		r.Fail(err)
+		if c != nil {
 			e.columns = append(e.columns, c.Name)
 		}
 	}

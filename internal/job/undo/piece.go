@@ -257,7 +257,8 @@ func (p *piece) lines() iter.Seq[[]byte] {
 			} else if p.kind == keyless {
 				line = p.appendCopies(line, v)
 			}
-			if line[len(line)-1] = '\n'; !yield(line) {
+			line[len(line)-1] = '\n'
+			if !yield(line) {
 				return
 			}
 		}

@@ -132,7 +132,8 @@ func checkTwin(t *testing.T, p *pair, w *mix) {
 		}
 		wantSameLines(t, "after the conflicts", contents(t, shop, "public"), damaged)
 		for range 2 {
-			if output, isDone = p.run(t, script[1]); !isDone {
+			output, isDone = p.run(t, script[1])
+			if !isDone {
 				t.Fatalf("from the %s backup:\n%s", name, output)
 			}
 			wantSameLines(t, "from the "+name+" backup", contents(t, shop, "public"), want)

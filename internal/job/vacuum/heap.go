@@ -131,7 +131,8 @@ func (v *heapVacuum) prunePages(ctx context.Context, pruner *pruner, builder *ti
 		if items == 0 {
 			return nil
 		}
-		if found.deadItemPages++; len(v.indexes) == 0 {
+		found.deadItemPages++
+		if len(v.indexes) == 0 {
 			return nil
 		}
 		return builder.Set(block, pruner.deadItems)
@@ -167,7 +168,8 @@ func (v *heapVacuum) summarise() {
 	removed, waiting := f.byFate[xact.Dead], f.byFate[xact.RecentlyDead]
 	h.Live, h.Removable, h.NotRemovable, h.InDoubt = f.byFate[xact.Live].tuples, removed.tuples, waiting.tuples, f.byFate[xact.InDoubt].tuples
 	h.NotRemovableBytes = waiting.bytes + lineBytes*waiting.tuples
-	if h.FreedBytes += removed.bytes + lineBytes*f.freedLines; len(v.indexes) == 0 {
+	h.FreedBytes += removed.bytes + lineBytes*f.freedLines
+	if len(v.indexes) == 0 {
 		// With no index to wait for, the items are freed at once.
 		h.FreedBytes += lineBytes * f.deadItems
 	}

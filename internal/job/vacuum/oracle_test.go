@@ -102,7 +102,8 @@ func (o oracle) number(format string, args ...any) int64 {
 func (o oracle) checkReport(report *Report) {
 	o.Helper()
 	for _, table := range report.Tables {
-		if o.checkHeap(table.Schema, &table.Heap, report.NextXID); table.Toast != nil {
+		o.checkHeap(table.Schema, &table.Heap, report.NextXID)
+		if table.Toast != nil {
 			o.checkHeap("pg_toast", table.Toast, report.NextXID)
 		}
 	}
@@ -116,7 +117,8 @@ func (o oracle) checkHeap(schema string, h *Heap, nextXID uint32) {
 	o.Helper()
 	name := schema + "." + h.Name
 	expect := func(what string, got, want int64) {
-		if o.Helper(); got != want {
+		o.Helper()
+		if got != want {
 			o.Errorf("%s: %s is %d, want %d", name, what, got, want)
 		}
 	}

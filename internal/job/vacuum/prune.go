@@ -85,7 +85,8 @@ func (r *pruner) prune(p *page.Page) error {
 	// What no chain reaches is what a failed update left behind.
 	for _, n := range r.heapOnly {
 		if v := &r.versions[n]; v.loose {
-			if r.byFate[v.fate].add(footprintOf(v.tuple)); v.fate == xact.Dead {
+			r.byFate[v.fate].add(footprintOf(v.tuple))
+			if v.fate == xact.Dead {
 				r.freedLines++
 			}
 		}
@@ -136,7 +137,8 @@ func (r *pruner) sortTuple(n uint16, tuple heappage.Tuple) error {
 	case tuple.IsHotUpdated():
 		r.versions[n], r.roots = version{tuple, fate, false}, append(r.roots, n)
 	default:
-		if r.byFate[fate].add(footprintOf(tuple)); fate == xact.Dead {
+		r.byFate[fate].add(footprintOf(tuple))
+		if fate == xact.Dead {
 			r.deadItems = append(r.deadItems, n)
 		}
 	}
@@ -157,7 +159,8 @@ func (r *pruner) pruneChain(p *page.Page, root uint16) error {
 	for i, n := range r.chain {
 		fate := r.versions[n].fate
 		if i < removed {
-			if fate = xact.Dead; n != root {
+			fate = xact.Dead
+			if n != root {
 				r.freedLines++
 			}
 		}
@@ -175,7 +178,8 @@ func (r *pruner) followChain(p *page.Page, root uint16) error {
 	r.chain = r.chain[:0]
 	n := int(root)
 	if line := p.Line(n); line.State() == page.Redirect {
-		if n = line.Offset(); !r.isLoose(n) {
+		n = line.Offset()
+		if !r.isLoose(n) {
 			return nil
 		}
 	}
@@ -185,7 +189,8 @@ func (r *pruner) followChain(p *page.Page, root uint16) error {
 		if v.fate == xact.Live || v.fate == xact.InDoubt || !v.tuple.IsHotUpdated() {
 			return nil
 		}
-		if n = int(v.tuple.Next().Offset()); !r.isLoose(n) {
+		n = int(v.tuple.Next().Offset())
+		if !r.isLoose(n) {
 			return nil
 		}
 		// The line may have been reused since, by an unrelated row.

@@ -122,7 +122,8 @@ func (d *database) list(withShared bool) error {
 	reader := catalog.Reader{DB: d.db}
 	for _, row := range reader.ClassForms() {
 		r, err := d.db.Relation(row.OID("oid"))
-		if reader.Fail(err); r == nil || !r.HasStorage() || row.Relisshared && !withShared {
+		reader.Fail(err)
+		if r == nil || !r.HasStorage() || row.Relisshared && !withShared {
 			continue
 		}
 		size, _ := r.Size() // To open it says what is wrong.

@@ -112,7 +112,8 @@ func (x *index) eachGINEntry(isFirst bool, newVisitor func() (entryVisitor, erro
 		c := gin.Checker{Index: x.gin, Visit: func(key *gin.Key, rows []tid.TID) { visit(block, hasher.ofGINKey(key), rows) }}
 		for i := int(next.Add(1)) - 1; i < len(blocks) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 			check := c.Leaf
-			if block = blocks[i]; i >= len(leaves) {
+			block = blocks[i]
+			if i >= len(leaves) {
 				check = c.Pending
 			}
 			if err := check(block); err != nil {

@@ -24,7 +24,8 @@ func (d *database) checkForeignKeys() error {
 		from, err := d.db.Relation(row.Conrelid)
 		reader.Fail(err)
 		to, err := d.db.Relation(row.Confrelid)
-		if reader.Fail(err); from == nil || to == nil || from.IsTemporary {
+		reader.Fail(err)
+		if from == nil || to == nil || from.IsTemporary {
 			continue
 		}
 		subject := d.subject("foreign key " + types.QuoteIdentifier(row.Conname) + " of " + from.QualifiedName())
@@ -86,7 +87,8 @@ func (k foreignKey) query() (string, error) {
 		from, err := k.from.ColumnNumbered(int(referring[i]))
 		k.reader.Fail(err)
 		to, err := k.to.ColumnNumbered(int(referred[i]))
-		if k.reader.Fail(err); from == nil || to == nil {
+		k.reader.Fail(err)
+		if from == nil || to == nil {
 			return "", sqlstate.Corrupt("pg_constraint names a column that its table lacks")
 		}
 		value := "f." + types.QuoteIdentifier(from.Name)
@@ -144,7 +146,8 @@ func (*orphans) Warn(*sqlstate.Error)                    {}
 
 func (o *orphans) Rows(b *batch.Batch) error {
 	row := b.Rows[0]
-	if o.count = b.Columns[0].Words[row]; o.count == 0 {
+	o.count = b.Columns[0].Words[row]
+	if o.count == 0 {
 		return nil
 	}
 	var block uint32

@@ -79,7 +79,8 @@ func (s *scanner) checkChunk(first, end uint32) error {
 
 // fault notes damage in the current page.
 func (s *scanner) fault(readable string, err error) {
-	if s.hasDamage.Store(true); s.live != nil {
+	s.hasDamage.Store(true)
+	if s.live != nil {
 		s.noteAt(s.subject, s.block, readable, s.heap.Pages.Damage(s.block, err))
 	}
 }
@@ -166,7 +167,8 @@ func (s *scanner) checkHeader(n int, pointer page.Line) (err error) {
 		return sqlstate.Corrupt("its line pointer leads outside the page's tuples")
 	}
 	word, bit := &s.starts[pointer.Offset()/8/64], uint64(1)<<(pointer.Offset()/8%64)
-	if *word ^= bit; *word&bit == 0 {
+	*word ^= bit
+	if *word&bit == 0 {
 		return sqlstate.Corrupt("its line pointer leads to another line's tuple")
 	}
 	mask := t.Infomask()
@@ -184,7 +186,8 @@ func (s *scanner) checkHeader(n int, pointer page.Line) (err error) {
 	if err := s.checkTransactions(t); err != nil {
 		return err
 	}
-	if l.state = xact.Current; !s.judge.SurelyLive(t) {
+	l.state = xact.Current
+	if !s.judge.SurelyLive(t) {
 		if l.state, err = s.judge.State(t, tid.New(s.block, uint16(n))); err != nil {
 			return err
 		}

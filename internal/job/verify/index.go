@@ -164,7 +164,8 @@ func (x *index) checkRound() error {
 	}
 	var stray *pair
 	for _, s := range subtracters {
-		if s.finish(); s.stray != nil && (stray == nil || s.stray.block < stray.block) {
+		s.finish()
+		if s.stray != nil && (stray == nil || s.stray.block < stray.block) {
 			stray = s.stray
 		}
 	}

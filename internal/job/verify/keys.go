@@ -71,7 +71,8 @@ func (x *index) planKeys() error {
 		if obstacle == nil {
 			obstacle = x.chooseHash(&c, i)
 		}
-		if c.isUnknown = obstacle != nil; c.isUnknown {
+		c.isUnknown = obstacle != nil
+		if c.isUnknown {
 			t.omit(x.subject, fmt.Sprintf("the values of its column %d", i+1), messageOf(obstacle))
 		}
 		x.columns = append(x.columns, c)
@@ -270,7 +271,8 @@ func (k *rowKeyer) add(row tid.TID) {
 	for _, key := range k.keys {
 		sum += pairHash(key, row)
 	}
-	if k.sum = sum; isIndexed && k.unseen != nil {
+	k.sum = sum
+	if isIndexed && k.unseen != nil {
 		word, bit := k.unseenBit(row)
 		*word |= bit
 	}

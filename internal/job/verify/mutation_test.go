@@ -190,7 +190,8 @@ func TestFindsAllThatTheFileToolsFind(t *testing.T) {
 				}
 				restore()
 			}
-			if wantSound(t, check(t, dir, settings{})); found < *rounds {
+			wantSound(t, check(t, dir, settings{}))
+			if found < *rounds {
 				t.Errorf("%s found only %d mutations", tool, found)
 			}
 		})

@@ -115,7 +115,8 @@ func (t *tally) find(f *Finding) {
 	if f.Database == "" && len(listed) < listedFindings {
 		t.causes[f.Backup+f.Cause] = true
 	}
-	if listed = slices.Insert(listed, at, f); len(listed) > listedFindings {
+	listed = slices.Insert(listed, at, f)
+	if len(listed) > listedFindings {
 		listed = listed[:listedFindings]
 		t.unlisted[f.Subject]++
 	}

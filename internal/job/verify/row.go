@@ -121,7 +121,8 @@ func (r *rowReader) read(t heappage.Tuple, isLive bool) (err error) {
 		}
 		c := &r.columns[i]
 		var start int
-		if start, end = c.Span(t, end); end > len(t) {
+		start, end = c.Span(t, end)
+		if end > len(t) {
 			return r.inColumn(i, sqlstate.Corrupt("it runs past the end of the tuple"))
 		}
 		value := []byte(t[start:end])
@@ -130,7 +131,8 @@ func (r *rowReader) read(t heappage.Tuple, isLive bool) (err error) {
 				return r.inColumn(i, err)
 			}
 		}
-		if r.stored[i] = value; isLive && c.check != nil {
+		r.stored[i] = value
+		if isLive && c.check != nil {
 			if err := c.check(value); err != nil {
 				return r.inColumn(i, err)
 			}

@@ -44,7 +44,8 @@ func (s *subtracter) visit(block uint32, key uint64, rows []tid.TID) {
 			continue
 		}
 		s.keys[s.count], s.rows[s.count] = key, row
-		if s.count++; s.count == subtractedAtOnce {
+		s.count++
+		if s.count == subtractedAtOnce {
 			s.flush()
 		}
 	}

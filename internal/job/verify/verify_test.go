@@ -274,7 +274,8 @@ func TestBackupsTakenUnderLoad(t *testing.T) {
 	backUp("tar", "-Ft", "-z", "--manifest-checksums=sha256")
 	for _, s := range []settings{{}, {isQuick: true}} {
 		report := check(t, folder, s)
-		if wantSound(t, report); report.Checked.Backups != 3 || report.Checked.Files < 2000 {
+		wantSound(t, report)
+		if report.Checked.Backups != 3 || report.Checked.Files < 2000 {
 			t.Errorf("only this was checked: %+v", report.Checked)
 		}
 	}

@@ -45,7 +45,8 @@ func (k *rowKeyer) addWords(row tid.TID) bool {
 
 func (k *rowKeyer) addGINWords(stored []byte, row tid.TID) bool {
 	words, areWords := k.ginKeys.AppendWords(k.words[:0], 0, stored)
-	if k.words = words; !areWords {
+	k.words = words
+	if !areWords {
 		return false
 	}
 	if !slices.IsSorted(words) {

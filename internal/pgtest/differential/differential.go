@@ -124,7 +124,8 @@ func Lines(result pgtest.Result) []string {
 	for i, row := range result.Rows {
 		values := make([]string, len(row))
 		for j, value := range row {
-			if values[j] = `\N`; value != nil {
+			values[j] = `\N`
+			if value != nil {
 				values[j] = escaper.Replace(*value)
 			}
 		}

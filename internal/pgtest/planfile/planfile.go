@@ -54,7 +54,8 @@ func checkFile(t *testing.T, c *conn.Conn, path string, printer Printer) {
 		script, want, _ := strings.Cut(written+"\n", separator)
 		script = strings.TrimSpace(script)
 		got := printer(t, c, prepare(t, c, script))
-		if want = strings.TrimSuffix(want, "\n"); got != want && !*update {
+		want = strings.TrimSuffix(want, "\n")
+		if got != want && !*update {
 			t.Errorf("%s\n---- got:\n%s\n---- want (-update rewrites it):\n%s", script, got, want)
 		}
 		cases[i] = script + separator + got

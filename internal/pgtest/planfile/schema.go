@@ -199,7 +199,8 @@ func (s *schema) write() {
 		for i, c := range t.columns {
 			s.addAttribute(t.oid, i+1, c)
 			s.addStatistics(t, i+1, c)
-			if width += max(c.typ.Length, 0); c.typ.Length < 0 {
+			width += max(c.typ.Length, 0)
+			if c.typ.Length < 0 {
 				width += varyingWidth
 			}
 		}

@@ -66,12 +66,14 @@ var versionMark = regexp.MustCompile(`^(\d\d): `)
 // Round returns the steps of the next round, which ends with a transaction prepared.
 func (l *Load) Round() []Step {
 	var steps []Step
-	if l.rounds++; l.rounds > 1 {
+	l.rounds++
+	if l.rounds > 1 {
 		steps = append(steps, Step{SQL: "COMMIT PREPARED 'lasting'"})
 	}
 	text := strings.NewReplacer(":round", strconv.Itoa(l.rounds), ":scratch", l.server.Scratch(), "\n  ", " ").Replace(round)
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "--") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "--") {
 			continue
 		}
 		var step Step

@@ -163,7 +163,8 @@ func (b *binder) placeAggregate(a *expr.Aggregate, withinGroup bool) (*expr.Expr
 		return result, err
 	}
 	slot := level.spare[0]
-	if level.spare = level.spare[1:]; level.lent == nil {
+	level.spare = level.spare[1:]
+	if level.lent == nil {
 		level.lent = map[int]*expr.Expr{}
 	}
 	level.lent[slot] = result

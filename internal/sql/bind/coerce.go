@@ -37,7 +37,8 @@ const stringCategory = 'S'
 
 // findRoute returns how a value converts, and the function if there is one.
 func (b *binder) findRoute(from, to *types.Type, how insistence) (route, types.OID, error) {
-	if from, to = from.Base(), to.Base(); from == to {
+	from, to = from.Base(), to.Base()
+	if from == to {
 		return sameBits, 0, nil
 	}
 	if takesRecords(to, from) {
@@ -230,7 +231,8 @@ func (b *binder) typeLiteral(literal *expr.Expr, to *types.Type, modifier int32)
 	if err != nil {
 		return nil, err
 	}
-	if e.Modifier, e.Position = modifier, literal.Position; literal.Strength == expr.Explicit && to.Collation != 0 {
+	e.Modifier, e.Position = modifier, literal.Position
+	if literal.Strength == expr.Explicit && to.Collation != 0 {
 		e.Collation, e.Strength = literal.Collation, expr.Explicit
 	}
 	return e, nil
@@ -301,7 +303,8 @@ func (b *binder) commonType(list []*types.Type) (chosen, mismatch *types.Type, e
 		return list[0], nil, nil
 	}
 	for _, t := range list {
-		switch t = t.Base(); {
+		t = t.Base()
+		switch {
 		case t == b.unknownType || t == chosen:
 		case chosen == nil:
 			chosen = t

@@ -22,7 +22,8 @@ func ColumnsSpelled(env Env, list string) ([]catalog.LoneColumn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if list = strings.TrimSpace(list); !strings.HasPrefix(list, "(") {
+	list = strings.TrimSpace(list)
+	if !strings.HasPrefix(list, "(") {
 		list = "(" + list + "\n)"
 	}
 	statements, err := parse.Parse("CREATE TABLE t " + list)

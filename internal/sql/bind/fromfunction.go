@@ -204,7 +204,8 @@ func (b *binder) functionItem(f *logical.From, name string, calls []fromCall, or
 			spread = append(spread, len(columns) == 1 && column.Type.Kind == types.Composite)
 		}
 	}
-	if f.Ordinality = ordinality; ordinality {
+	f.Ordinality = ordinality
+	if ordinality {
 		values, names, spread = append(values, wordConstant(b.int8Type, 1)), append(names, "ordinality"), append(spread, false)
 	}
 	if len(f.Calls) == 0 {

@@ -56,7 +56,8 @@ func (w *written) parameters(f *catalog.Function) ([]int, bool) {
 	collects := f.Variadic != nil && !w.packed
 	positions := make([]int, len(w.args))
 	for i, name := range w.names {
-		switch positions[i] = i; {
+		positions[i] = i
+		switch {
 		case name != "":
 			positions[i] = slices.Index(f.ArgNames, name)
 			if collects || positions[i] < 0 || slices.Contains(positions[:i], positions[i]) {

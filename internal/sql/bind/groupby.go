@@ -140,7 +140,8 @@ func (b *binder) groupKey(s *logical.Select, term *pg.Node) (key *expr.Expr, err
 	hidden := false
 	if name := words(term.GetColumnRef().GetFields()); len(name) == 1 {
 		c, err := b.findAt(b.scope, name[0])
-		if hidden = c != nil; err != nil {
+		hidden = c != nil
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -32,12 +32,14 @@ func SplitIdentifiers(text string, separator byte) (names []string, valid bool) 
 			if end < 0 {
 				end = len(text)
 			}
-			if name, text = lowerASCII(text[:end]), text[end:]; name == "" {
+			name, text = lowerASCII(text[:end]), text[end:]
+			if name == "" {
 				return nil, false
 			}
 		}
 		names = append(names, clipIdentifier(name))
-		if text = strings.TrimLeft(text, spaces); text == "" {
+		text = strings.TrimLeft(text, spaces)
+		if text == "" {
 			break
 		}
 		if text[0] != separator || len(text) == 1 {

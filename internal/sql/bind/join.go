@@ -51,7 +51,8 @@ func (b *binder) join(f *logical.From, n *pg.JoinExpr) ([]*entry, error) {
 		entries = append(entries, &entry{name: alias.GetAliasname(), from: f, names: shared, column: whole.column, joined: true})
 	}
 	for _, in := range level.entries {
-		if in.joined = true; in.name != "" {
+		in.joined = true
+		if in.name != "" {
 			entries = append(entries, in)
 		}
 	}

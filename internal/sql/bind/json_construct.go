@@ -337,7 +337,8 @@ func (b *binder) jsonSerialize(n *pg.JsonSerializeExpr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out.t = cmp.Or(out.t, b.textType); out.t.OID != types.ByteaOID && out.t.Category != stringCategory {
+	out.t = cmp.Or(out.t, b.textType)
+	if out.t.OID != types.ByteaOID && out.t.Category != stringCategory {
 		return nil, sqlstate.Errorf(sqlstate.DatatypeMismatch, "cannot use type %s in RETURNING clause of JSON_SERIALIZE()", typeName(out.t)).
 			WithHint("Try returning a string type or bytea.")
 	}

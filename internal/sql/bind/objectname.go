@@ -26,12 +26,14 @@ func (o ObjectNames) NameOf(regType, object types.OID) (name string, err error) 
 	case types.RegTypeOID:
 		name, err = o.typeName(object)
 	case types.RegNamespaceOID:
-		if name, err = o.DB.SchemaName(object); name != "" {
+		name, err = o.DB.SchemaName(object)
+		if name != "" {
 			name = o.quote(name)
 		}
 	case types.RegRoleOID:
 		var roles map[types.OID]string
-		if roles, err = o.DB.Roles(); roles[object] != "" {
+		roles, err = o.DB.Roles()
+		if roles[object] != "" {
 			name = o.quote(roles[object])
 		}
 	default:

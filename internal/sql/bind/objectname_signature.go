@@ -57,7 +57,8 @@ func (o ObjectNames) schemaObjectName(k namedKind, oid types.OID) (string, error
 		name = o.quote(name)
 	}
 	name, err := o.qualify(k.SchemaOf(object), name, found)
-	if r.Fail(err); k.signed {
+	r.Fail(err)
+	if k.signed {
 		var list []string
 		for _, argument := range k.arguments(object) {
 			written := "NONE"
@@ -87,7 +88,8 @@ func (b *binder) resolveSchemaObject(k namedKind, text string) (types.OID, error
 	found := slices.DeleteFunc(k.visible(r, path, last), func(object *catalog.Row) bool {
 		return k.signed && !slices.Equal(k.arguments(object), wanted)
 	})
-	switch err = r.Err(); {
+	err = r.Err()
+	switch {
 	case err != nil:
 		return 0, err
 	case len(found) == 1:

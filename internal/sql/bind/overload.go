@@ -47,7 +47,8 @@ func (b *binder) choose(candidates []candidate, given []*types.Type) ([]candidat
 	left = b.withMost(left, bases, func(given, taken *types.Type) bool {
 		return given == taken || taken.Preferred && taken.Category == given.Category
 	})
-	if left = b.byLiteralCategories(left, bases); len(left) == 1 {
+	left = b.byLiteralCategories(left, bases)
+	if len(left) == 1 {
 		return left, nil
 	}
 	// As a last resort, literals are taken to be of the other arguments' one type.

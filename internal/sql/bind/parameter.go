@@ -53,7 +53,8 @@ func (b *binder) typeParameter(untyped *expr.Expr, to *types.Type) (*expr.Expr, 
 	if err != nil {
 		return nil, err
 	}
-	if e.Slot, e.Position = parameter.Slot, untyped.Position; untyped.Strength == expr.Explicit && to.Collation != 0 {
+	e.Slot, e.Position = parameter.Slot, untyped.Position
+	if untyped.Strength == expr.Explicit && to.Collation != 0 {
 		e.Collation, e.Strength = untyped.Collation, expr.Explicit
 	}
 	return e, nil

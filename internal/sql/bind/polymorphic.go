@@ -51,7 +51,8 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 		case standsForArray(generic) && element.Kind == types.AnyArray:
 			return d, false, sqlstate.Unsupported("an array function on a column of type anyarray").WithHint("Cast it first: ::text::text[].")
 		case standsForArray(generic):
-			if element = element.Element; element == nil {
+			element = element.Element
+			if element == nil {
 				return d, false, nil
 			}
 			if !isCompatibleFamily(generic) {
@@ -76,7 +77,8 @@ func (b *binder) deduce(declared, given []*types.Type) (d deduction, fits bool, 
 		if typed := b.withoutUnknown(compatibles); len(typed) > 0 {
 			compatibles = typed
 		}
-		if d.compatible, err = b.commonTypeIfAny(compatibles); d.compatible == nil {
+		d.compatible, err = b.commonTypeIfAny(compatibles)
+		if d.compatible == nil {
 			return d, false, err
 		}
 	}

@@ -33,7 +33,8 @@ func (b *binder) applySyntax(call *expr.Call, t *types.Type, args ...*expr.Expr)
 	if err != nil {
 		return nil, err
 	}
-	if e.Call = call; len(args) > 0 {
+	e.Call = call
+	if len(args) > 0 {
 		e.Position = args[0].Position
 	}
 	return e.WithArgs(args), nil
@@ -114,7 +115,8 @@ func (b *binder) fieldAt(e *expr.Expr, index int) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if value.Modifier = f.Modifier; f.Collation != 0 {
+	value.Modifier = f.Modifier
+	if f.Collation != 0 {
 		value.Collation, err = b.DB.Collation(f.Collation)
 	}
 	// Only a constant can have the type of a literal.

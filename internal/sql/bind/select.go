@@ -169,7 +169,8 @@ func checkPlain(e *expr.Expr, place string) error {
 }
 
 func (b *binder) limits(s *logical.Select, n *pg.SelectStmt) (err error) {
-	if s.WithTies = n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES; s.WithTies && n.GetLimitCount().GetAConst().GetIsnull() {
+	s.WithTies = n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES
+	if s.WithTies && n.GetLimitCount().GetAConst().GetIsnull() {
 		return sqlstate.Errorf(sqlstate.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
 	}
 	if s.Offset, err = b.rowCount("OFFSET", n.GetLimitOffset()); err == nil {

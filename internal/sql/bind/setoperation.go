@@ -70,7 +70,8 @@ func (b *binder) combine(f *logical.From, kind pg.SetOperation, all bool, arms [
 func (b *binder) setColumn(construct string, set *logical.SetOperation, i int) (*expr.Expr, error) {
 	pair := make([]*expr.Expr, len(set.Arms))
 	for side, arm := range set.Arms {
-		if pair[side] = arm.Query.Targets[i]; pair[side].Type != b.unknownType {
+		pair[side] = arm.Query.Targets[i]
+		if pair[side].Type != b.unknownType {
 			pair[side] = b.Define(arm.Outputs+i, pair[side])
 		}
 	}

@@ -28,7 +28,8 @@ func storeQueries(t *testing.T, files ...string) string {
 	count := 0
 	for _, file := range files {
 		for line := range strings.Lines(differential.ReadFile(t, file)) {
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, "SELECT") || strings.HasPrefix(line, "WITH") || strings.HasPrefix(line, "(") {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "SELECT") || strings.HasPrefix(line, "WITH") || strings.HasPrefix(line, "(") {
 				count++
 				fmt.Fprintf(&script, "CALL stored.store('q%d', $stored$%s$stored$);\n", count, line)
 			}

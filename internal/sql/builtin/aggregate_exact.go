@@ -130,7 +130,8 @@ func (a *exactAccumulator) AddToGroup(args []*batch.Vector, rows batch.Rows, gro
 
 // add puts all rows in the group only, if groups is nil.
 func (a *exactAccumulator) add(v *batch.Vector, rows batch.Rows, groups []int32, only int32) error {
-	if rows = a.notNull(v, rows); len(rows) == 0 {
+	rows = a.notNull(v, rows)
+	if len(rows) == 0 {
 		return nil
 	}
 	if groups == nil {
@@ -180,7 +181,8 @@ func (s *exactSums) addAll(coefficients []int64, scale int, rows batch.Rows, gro
 		return
 	}
 	for len(rows) > 0 {
-		if rows = s.addEvident(coefficients, int32(scale), rows, groups); len(rows) > 0 {
+		rows = s.addEvident(coefficients, int32(scale), rows, groups)
+		if len(rows) > 0 {
 			s.add(groups[rows[0]], numeric.Decimal(coefficients[rows[0]], int32(scale)))
 			rows = rows[1:]
 		}
@@ -214,7 +216,8 @@ func (a *exactAccumulator) addNumbers(v *batch.Vector, rows batch.Rows, groups [
 		group, sum := groupOf(groups, rows[0]), numeric.Number{}
 		for ; len(rows) > 0 && groupOf(groups, rows[0]) == group; rows = rows[1:] {
 			n := v.Number(rows[0])
-			if sum = sum.Add(n); a.statistic.spread {
+			sum = sum.Add(n)
+			if a.statistic.spread {
 				a.squares.add(only+group, n.MulExact(n))
 			}
 		}
@@ -254,7 +257,8 @@ func (a *exactAccumulator) Results(first, n int, out *batch.Vector, mem *memctx.
 		if out.Words != nil {
 			// The sum of narrow integers is a bigint.
 			var fits bool
-			if out.Words[i], fits = result.Int64(); !fits {
+			out.Words[i], fits = result.Int64()
+			if !fits {
 				return int8Width.outOfRange
 			}
 			continue

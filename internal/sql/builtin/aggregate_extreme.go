@@ -135,7 +135,8 @@ func (a *bytesExtremeAccumulator) addDecimals(v *batch.Vector, d *numeric.Decima
 		return err
 	}
 	flip := uint64(1 << 63)
-	if a.scale = d.Scale; a.replaces&Less != 0 {
+	a.scale = d.Scale
+	if a.replaces&Less != 0 {
 		flip = ^flip
 	}
 	for _, row := range rows {

@@ -77,7 +77,8 @@ func mostCommon(values valueLog, compare types.Comparer) types.Element {
 		if value := values.next(); count == 0 || compare(value.Datum, current.Datum) != 0 {
 			current, count = value, 0
 		}
-		if count++; count > bestCount {
+		count++
+		if count > bestCount {
 			best, bestCount = current, count
 		}
 	}
@@ -96,7 +97,8 @@ func continuousPercentile(between func(low, high types.Datum, part float64) (typ
 	return func(values valueLog, count int, fraction float64) (result types.Element, err error) {
 		whole, part := math.Modf(fraction * float64(count-1))
 		values.skip(int(whole))
-		if result = values.next(); part > 0 {
+		result = values.next()
+		if part > 0 {
 			result.Datum, err = between(result.Datum, values.next().Datum, part)
 		}
 		return result, err
@@ -130,7 +132,8 @@ func percentileAggregate(find percentile) Aggregate {
 			for i := 0; i < len(items) && count > 0 && err == nil; i++ {
 				items[i], err = find.at(values, count, items[i])
 			}
-			if result.Null = count == 0; err == nil && count > 0 {
+			result.Null = count == 0
+			if err == nil && count > 0 {
 				result.Bytes, err = site.Result.AppendArray(nil, dims, items, site.Style.Pool)
 			}
 			return result, err

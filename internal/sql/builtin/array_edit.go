@@ -190,10 +190,12 @@ func prepareArrayFill(site *Site) (Kernel, error) {
 		}
 		value, dims, count := args[0].Element(row), make([]types.Dimension, len(lengths.elements)), min(int64(len(lengths.elements)), 1)
 		for i, length := range lengths.elements {
-			if dims[i] = (types.Dimension{Length: int32(length.Word), Lower: 1}); len(args) > 2 {
+			dims[i] = (types.Dimension{Length: int32(length.Word), Lower: 1})
+			if len(args) > 2 {
 				dims[i].Lower = int32(lowers.elements[i].Word)
 			}
-			if count *= length.Word; length.Word < 0 || count > maxFilledElements || count*int64(len(value.Bytes)) > maxValueSize {
+			count *= length.Word
+			if length.Word < 0 || count > maxFilledElements || count*int64(len(value.Bytes)) > maxValueSize {
 				return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxFilledElements)
 			}
 		}

@@ -43,7 +43,8 @@ func newElementFinder(site *Site) (elementFinder, error) {
 		wanted = appendKey(wanted[:0], value)
 		for i := range elements {
 			if !elements[i].Null {
-				if key = appendKey(key[:0], elements[i].Datum); bytes.Equal(key, wanted) {
+				key = appendKey(key[:0], elements[i].Datum)
+				if bytes.Equal(key, wanted) {
 					return i
 				}
 			}

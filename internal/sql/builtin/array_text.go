@@ -41,7 +41,8 @@ func prepareArrayToString(site *Site) (Kernel, error) {
 			} else {
 				dst, err = printElement(dst, reader.Element.Datum)
 			}
-			if separator = args[1].Bytes[row]; len(dst) > maxValueSize {
+			separator = args[1].Bytes[row]
+			if len(dst) > maxValueSize {
 				err = errValueTooLarge
 			}
 		}

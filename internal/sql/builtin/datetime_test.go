@@ -129,7 +129,8 @@ func (b *datetimeBench) checkFunction(random *rand.Rand, signature string, f Fun
 			b.must(err)
 			call.Args[i].Set(0, datum)
 			literals[i] = "'" + text + "'::" + typeName
-			if call.Args[i].Reset(); name == "overlaps" && random.IntN(6) == 0 {
+			call.Args[i].Reset()
+			if name == "overlaps" && random.IntN(6) == 0 {
 				call.Args[i].SetNull(0)
 				literals[i] = "null::" + typeName
 			}

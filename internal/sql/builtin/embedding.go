@@ -92,7 +92,8 @@ func (e embeddings) addArithmetic() {
 					return dst, err
 				}
 				for i, x := range p.A {
-					switch p.A[i] = e.width.Round(operate(x, p.B[i])); {
+					p.A[i] = e.width.Round(operate(x, p.B[i]))
+					switch {
 					case infinite(float64(p.A[i])):
 						return dst, errFloatOverflow
 					case name == "mul" && p.A[i] == 0 && x != 0 && p.B[i] != 0:

@@ -44,7 +44,8 @@ func unsignedZero(x float64) float64 {
 
 func sinCosDegrees(x float64) (sin, cos float64) {
 	sinSign, cosSign := 1.0, 1.0
-	if x = math.Mod(x, 360); x < 0 {
+	x = math.Mod(x, 360)
+	if x < 0 {
 		x, sinSign = -x, -1
 	}
 	if x > 180 {

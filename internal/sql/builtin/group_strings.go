@@ -72,11 +72,13 @@ func (s *groupStrings) enlarge(mem *memctx.Context, place []uint32, need int, ol
 		if err != nil {
 			return err
 		}
-		if s.pages = append(s.pages, page); !own {
+		s.pages = append(s.pages, page)
+		if !own {
 			s.shared, s.used = uint32(len(s.pages)), 0
 		}
 	}
-	if place[placeCapacity] = capacity; own {
+	place[placeCapacity] = capacity
+	if own {
 		place[placePage], place[placeOffset] = uint32(len(s.pages)), 0
 	} else {
 		place[placePage], place[placeOffset] = s.shared, s.used

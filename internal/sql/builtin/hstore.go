@@ -100,7 +100,8 @@ func appendHStoreJSON(dst, store []byte, style *types.Style) ([]byte, error) {
 		}
 		pair := hstore.At(store, i)
 		dst = jsonb.AppendQuoted(dst, pair.Key)
-		if dst = append(dst, ": "...); pair.Value == nil {
+		dst = append(dst, ": "...)
+		if pair.Value == nil {
 			dst = append(dst, "null"...)
 		} else {
 			dst = jsonb.AppendQuoted(dst, pair.Value)

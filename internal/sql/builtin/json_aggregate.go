@@ -63,13 +63,16 @@ func (a *jsonAccumulator) init() error {
 func (a *jsonAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) (err error) {
 	for _, row := range rows {
 		group, null := groupOf(groups, row), args[len(args)-1].IsNull(row)
-		if a.text = a.text[:0]; len(a.values.get(group)) > 0 {
-			if a.text = append(a.text, ", "...); a.ownLine && !null {
+		a.text = a.text[:0]
+		if len(a.values.get(group)) > 0 {
+			a.text = append(a.text, ", "...)
+			if a.ownLine && !null {
 				a.text = append(a.text, "\n "...)
 			}
 		}
 		if null && a.skipsNulls {
-			if a.text = a.text[:0]; len(args) == 2 && args[0].IsNull(row) {
+			a.text = a.text[:0]
+			if len(args) == 2 && args[0].IsNull(row) {
 				return nullKeyError(a.site)
 			}
 		} else if a.text, err = a.item(a.text, args, row); err != nil {
@@ -134,7 +137,8 @@ func (a *uniqueKeysAccumulator) Grow(n int) error {
 
 func (a *uniqueKeysAccumulator) Add(args []*batch.Vector, rows batch.Rows, groups []int32) (err error) {
 	for _, row := range rows {
-		switch a.text, err = a.list.append(a.text[:0], args[0], row); {
+		a.text, err = a.list.append(a.text[:0], args[0], row)
+		switch {
 		case errors.Is(err, errNullJSONKey):
 			// For json, a key that came twice before this row is the earlier fault.
 			return cmp.Or(a.list.check(a.keys.values.get(groupOf(groups, row))), err)

@@ -22,7 +22,8 @@ func (r *registry) addJSONEdits() {
 // editByFlag takes a NULL value for JSON's null.
 func editByFlag(ifFalse, ifTrue jsonb.Action) editChooser {
 	return func(args []*batch.Vector, row uint16) (edit jsonb.Edit, _ bool, err error) {
-		if edit.Action = ifFalse; flagged(args, 3, row) {
+		edit.Action = ifFalse
+		if flagged(args, 3, row) {
 			edit.Action = ifTrue
 		}
 		if !args[2].IsNull(row) {
@@ -75,7 +76,8 @@ func jsonbEditor(choose editChooser) Function {
 			}
 			path = path[:len(steps.elements)]
 			for i, step := range steps.elements {
-				if path[i] = step.Bytes; step.Null {
+				path[i] = step.Bytes
+				if step.Null {
 					path[i] = nil
 				}
 			}

@@ -65,7 +65,8 @@ func loadPath(path []jsonb.Step, steps *arrayArgument, array []byte, pool *memct
 		path, err = memctx.Grow(pool, path, len(steps.elements))
 	}
 	for i := 0; i < len(steps.elements) && err == nil; i++ {
-		if path = append(path, jsonb.PathStep(steps.elements[i].Bytes)); steps.elements[i].Null {
+		path = append(path, jsonb.PathStep(steps.elements[i].Bytes))
+		if steps.elements[i].Null {
 			err = errNull
 		}
 	}

@@ -46,7 +46,8 @@ func newRecordFiller(site *Site) (f *recordFiller, err error) {
 
 // load returns the document's text, which is nil for NULL, and the record to start from.
 func (f *recordFiller) load(args []types.Element) (text []byte, base types.Element, err error) {
-	if base.Null = true; f.document > 0 {
+	base.Null = true
+	if f.document > 0 {
 		base = args[0]
 	}
 	if !args[f.document].Null {
@@ -141,7 +142,8 @@ func (f *recordFiller) convert(t *types.Type, modifier int32, text []byte, base 
 	case kind == jsonb.Null:
 		return types.Element{Null: true}, nil
 	case kind == jsonb.String:
-		if text, err = f.reader.Unquote(text); t.Kind == types.JSON || t.Kind == types.JSONB {
+		text, err = f.reader.Unquote(text)
+		if t.Kind == types.JSON || t.Kind == types.JSONB {
 			text = jsonb.AppendQuoted(nil, text)
 		}
 	case t.Kind == types.Composite:

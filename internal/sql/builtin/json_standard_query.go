@@ -325,7 +325,8 @@ func (q *jsonQuerier) fromScalar(v jsonb.Value, moment jsonpath.Moment) (value t
 	default:
 		text = append(text, strconv.FormatBool(v.Kind() == jsonb.True)[0])
 	}
-	if q.text = text; err != nil {
+	q.text = text
+	if err != nil {
 		return value, err
 	}
 	return q.parse(text)

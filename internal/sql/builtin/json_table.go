@@ -94,7 +94,8 @@ func (g *jsonTableRows) open(s *pathScan, document jsonb.Value) error {
 		return err
 	}
 	s.taken, s.turn = 0, -1
-	if s.items, err = path.Query(document, g.passed.Variables, !g.FailsOnError); jsonpath.IsMismatch(err) && !g.FailsOnError {
+	s.items, err = path.Query(document, g.passed.Variables, !g.FailsOnError)
+	if jsonpath.IsMismatch(err) && !g.FailsOnError {
 		s.items, err = nil, nil
 	}
 	return err
@@ -105,7 +106,8 @@ func (g *jsonTableRows) advance(s *pathScan) (bool, error) {
 	for {
 		switch {
 		case s.turn == len(s.nested):
-			if s.turn = -1; !s.hasNested {
+			s.turn = -1
+			if !s.hasNested {
 				return true, nil
 			}
 		case s.turn >= 0:

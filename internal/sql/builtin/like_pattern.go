@@ -100,7 +100,8 @@ func (p *likePattern) cutPrefix(text []byte, s *likeSegment) (after []byte, ok b
 
 func (p *likePattern) cutSuffix(text []byte, s *likeSegment) (before []byte, ok bool) {
 	for i := len(s.rest) - 1; i >= 0; i-- {
-		if text, ok = p.charset.cutSuffix(text, s.rest[i]); !ok || len(text) == 0 {
+		text, ok = p.charset.cutSuffix(text, s.rest[i])
+		if !ok || len(text) == 0 {
 			return nil, false
 		}
 		text = text[:p.charset.previous(text, len(text))]
@@ -114,7 +115,8 @@ func (p *likePattern) cutLeftmost(text []byte, s *likeSegment) (after []byte, ok
 		if start < 0 {
 			return nil, false
 		}
-		if after, ok = p.cutPrefix(text[start:], s); ok || start == len(text) {
+		after, ok = p.cutPrefix(text[start:], s)
+		if ok || start == len(text) {
 			return after, ok
 		}
 		text = text[p.charset.next(text, start):]

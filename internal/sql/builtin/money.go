@@ -84,7 +84,8 @@ func exactMoney(combine func(a, b numeric.Number) numeric.Number) Function {
 }
 
 func roundedMoney(cents float64) (int64, error) {
-	if cents = math.RoundToEven(cents); cents >= math.MinInt64 && cents < -math.MinInt64 {
+	cents = math.RoundToEven(cents)
+	if cents >= math.MinInt64 && cents < -math.MinInt64 {
 		return int64(cents), nil
 	}
 	return 0, errMoneyRange

@@ -132,7 +132,8 @@ func (o *oracle) loadTypes() {
 			Name: row[0], OID: types.OID(number(row[1])), Length: number(row[2]), Align: number(row[3]),
 			Collation: types.OID(number(row[4])), ArrayOID: types.OID(number(row[5])), Element: o.types[row[6]],
 		}
-		if t.Kind = types.BuiltinKind(t.OID); t.Element != nil {
+		t.Kind = types.BuiltinKind(t.OID)
+		if t.Element != nil {
 			t.Kind = types.Array
 		}
 		o.types[t.Name] = t
@@ -174,7 +175,8 @@ func (o *oracle) calls(proc oracleProc) (calls []oracleCall) {
 		for _, arg := range proc.args {
 			site.Args = append(site.Args, actual(arg))
 		}
-		if site.Outputs = []*types.Type{site.Result}; len(proc.outputs) > 1 {
+		site.Outputs = []*types.Type{site.Result}
+		if len(proc.outputs) > 1 {
 			site.Outputs = nil
 			for _, name := range proc.outputs {
 				site.Outputs = append(site.Outputs, actual(name))

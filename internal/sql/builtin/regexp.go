@@ -110,7 +110,8 @@ func (s *regexpSite) find(from int, groups bool) (spans []regex.Span, next int, 
 	if from > len(s.text) {
 		return nil, from, nil
 	}
-	if spans, err = s.Find(from, groups); spans == nil || err != nil {
+	spans, err = s.Find(from, groups)
+	if spans == nil || err != nil {
 		return nil, from, err
 	}
 	switch match := spans[0]; {

@@ -200,7 +200,8 @@ func (c *regexpCall) matches(args []types.Element) (pieces, error) {
 	var buffer []byte
 	return func() (piece types.Element, ok bool, err error) {
 		piece.Datum, err = c.match(buffer[:0])
-		if buffer = piece.Bytes; !c.global {
+		buffer = piece.Bytes
+		if !c.global {
 			c.from = len(c.text) + 1
 		}
 		if errors.Is(err, errNull) {
@@ -221,7 +222,8 @@ func (c *regexpCall) pieces(args []types.Element) (pieces, error) {
 				return piece, true, err
 			}
 			match, isNew := spans[0], spans[0].End > lastEnd
-			if lastEnd = match.End; isNew && match.Start < len(c.text) {
+			lastEnd = match.End
+			if isNew && match.Start < len(c.text) {
 				piece.Bytes, start = c.text[start:match.Start], match.End
 				return piece, true, nil
 			}

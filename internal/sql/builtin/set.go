@@ -66,7 +66,8 @@ func countingSet(start func(*Site, *integerSeries, []types.Element) error) SetFu
 }
 
 func (s *integerSeries) span(first, last, step int64) error {
-	switch s.next, s.step = first, step; {
+	s.next, s.step = first, step
+	switch {
 	case step > 0:
 		s.more, s.done = uint64(last-first)/uint64(step), first > last
 	case step < 0:
@@ -83,7 +84,8 @@ func (s *integerSeries) Next(out []*batch.Vector, first, limit int, _ *memctx.Co
 	if s.done {
 		return 0, nil
 	}
-	if s.done = s.more < uint64(limit); s.done {
+	s.done = s.more < uint64(limit)
+	if s.done {
 		limit = int(s.more) + 1
 	}
 	words, next := out[0].Words[first:first+limit], s.next
@@ -117,12 +119,14 @@ func numericSeries(*Site) (Generator, error) {
 		start: func(args []types.Element) error {
 			values := [...]numeric.Number{2: numeric.Int(1)}
 			for i, arg := range args {
-				if values[i] = numeric.Load(arg.Bytes); !values[i].IsFinite() {
+				values[i] = numeric.Load(arg.Bytes)
+				if !values[i].IsFinite() {
 					return sqlstate.Errorf(sqlstate.InvalidParameterValue, "%s cannot be %s",
 						[...]string{"start value", "stop value", "step size"}[i], [...]string{"infinity", "NaN"}[boolWord(values[i].IsNaN())])
 				}
 			}
-			if next, last, step = values[0], values[1], values[2]; step.Sign() == 0 {
+			next, last, step = values[0], values[1], values[2]
+			if step.Sign() == 0 {
 				return errZeroStep
 			}
 			return nil
@@ -159,7 +163,8 @@ func timestampSeries(site *Site) (Generator, error) {
 				zone = named.Whole()
 			}
 			next, last, step = args[0].Word, args[1].Word, datetime.LoadInterval(args[2].Bytes)
-			switch direction = datetime.CompareIntervals(step, datetime.Interval{}); {
+			direction = datetime.CompareIntervals(step, datetime.Interval{})
+			switch {
 			case direction == 0:
 				return errZeroStep
 			case !step.Finite():

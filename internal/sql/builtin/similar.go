@@ -52,12 +52,14 @@ func (cs charset) appendSimilar(dst, pattern, escape []byte) ([]byte, error) {
 			}
 			dst, char, after, separators = append(dst, separators[0]...), nil, after[1:], separators[1:]
 		case bytes.Equal(char, escape):
-			if char, after = cs.split(after, 1); len(char) > 0 {
+			char, after = cs.split(after, 1)
+			if len(char) > 0 {
 				dst = append(dst, '\\')
 			}
 		case char[0] == '[':
 			char = plainBracket().Find(rest)
-			if after = rest[len(char):]; char == nil || len(escape) > 0 && bytes.Contains(char, escape) {
+			after = rest[len(char):]
+			if char == nil || len(escape) > 0 && bytes.Contains(char, escape) {
 				return nil, sqlstate.Unsupported(`the SIMILAR TO pattern "%s"`, pattern).WithHint("Use a regular expression, with ~.")
 			}
 		case similarSpellings[char[0]] != "":

@@ -53,7 +53,8 @@ func (cs charset) appendUnescaped(dst, text []byte) (_ []byte, err error) {
 			continue
 		}
 		var code, second int64
-		switch code, text = cutUnicodeEscape(text); {
+		code, text = cutUnicodeEscape(text)
+		switch {
 		case code < 0:
 			return nil, sqlstate.Errorf(sqlstate.SyntaxError, "invalid Unicode escape").
 				WithHint(`Unicode escapes must be \XXXX, \+XXXXXX, \uXXXX, or \UXXXXXXXX.`)
@@ -61,7 +62,8 @@ func (cs charset) appendUnescaped(dst, text []byte) (_ []byte, err error) {
 			return nil, sqlstate.Errorf(sqlstate.InvalidParameterValue, "invalid Unicode code point: %04X", code)
 		case utf16.IsSurrogate(rune(code)):
 			second, text = cutUnicodeEscape(text)
-			if code = int64(utf16.DecodeRune(rune(code), rune(second))); code == utf8.RuneError {
+			code = int64(utf16.DecodeRune(rune(code), rune(second)))
+			if code == utf8.RuneError {
 				return nil, errSurrogatePair
 			}
 		}
@@ -93,7 +95,8 @@ func identifiersOf(text []byte, strict bool) (names []types.Element, _ error) {
 			break
 		}
 		name, err := collation.C.AppendLower(bytes.ReplaceAll(parts[quoted], []byte(`""`), []byte(`"`)), parts[bare])
-		if names = append(names, types.Element{Datum: types.Datum{Bytes: name}}); len(parts[dot]) == 0 {
+		names = append(names, types.Element{Datum: types.Datum{Bytes: name}})
+		if len(parts[dot]) == 0 {
 			if strict && len(rest) > 0 {
 				break
 			}

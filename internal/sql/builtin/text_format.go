@@ -95,7 +95,8 @@ func prepareFormat(site *Site) (Kernel, error) {
 		for more := true; more && f.err == nil; {
 			var literal []byte
 			literal, f.rest, more = bytes.Cut(f.rest, []byte("%"))
-			if dst, f.err = site.Style.Append(dst, literal); more && f.err == nil {
+			dst, f.err = site.Style.Append(dst, literal)
+			if more && f.err == nil {
 				dst = f.appendSpecified(dst)
 			}
 		}
@@ -123,7 +124,8 @@ func (f *formatter) take(b byte) bool {
 func (f *formatter) number() int64 {
 	n := int64(-1)
 	for ; len(f.rest) > 0 && f.rest[0]-'0' <= 9 && f.err == nil; f.rest = f.rest[1:] {
-		if n = 10*max(n, 0) + int64(f.rest[0]-'0'); n > math.MaxInt32 {
+		n = 10*max(n, 0) + int64(f.rest[0]-'0')
+		if n > math.MaxInt32 {
 			f.fail(errFormatNumber)
 		}
 	}
@@ -146,10 +148,12 @@ func (f *formatter) position() int {
 
 // argument prints the argument at a position, or the next for 0, into f.text.
 func (f *formatter) argument(position int) (isNull bool) {
-	if f.used++; position > 0 {
+	f.used++
+	if position > 0 {
 		f.used = position
 	}
-	if f.text = f.text[:0]; f.used >= len(f.args) {
+	f.text = f.text[:0]
+	if f.used >= len(f.args) {
 		f.fail(badFormat("too few arguments for format()"))
 	}
 	if f.err != nil || f.args[f.used].Null {
@@ -179,7 +183,8 @@ func (f *formatter) appendSpecified(dst []byte) []byte {
 	}
 	width, widthPosition := int64(0), -1
 	if f.take('*') {
-		if widthPosition = f.position(); widthPosition == 0 && f.number() >= 0 {
+		widthPosition = f.position()
+		if widthPosition == 0 && f.number() >= 0 {
 			f.fail(badFormat(`width argument position must be ended by "$"`))
 		}
 	} else {
@@ -190,7 +195,8 @@ func (f *formatter) appendSpecified(dst []byte) []byte {
 		f.fail(badFormat(`unrecognized format() type specifier "` + string(letter) + `"`).WithHint(`For a single "%%" use "%%%%".`))
 	}
 	if widthPosition >= 0 {
-		if width = f.widthArgument(widthPosition); width < 0 {
+		width = f.widthArgument(widthPosition)
+		if width < 0 {
 			width, side = -width, rightSide
 		}
 	}

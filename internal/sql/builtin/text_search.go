@@ -60,7 +60,8 @@ func (cs charset) splitPart(text, separator []byte, field int64) ([]byte, error)
 	for rest, more := text, true; more; {
 		var part []byte
 		part, rest, more = cs.cut(rest, separator)
-		if field--; field == 0 {
+		field--
+		if field == 0 {
 			return part, nil
 		}
 	}

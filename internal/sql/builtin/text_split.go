@@ -52,7 +52,8 @@ func byElements(site *Site, f func(dst []byte, args []types.Element) (types.Datu
 	return func(c *Call) error {
 		for _, row := range c.Rows {
 			for i, v := range c.Args {
-				if args[i] = (types.Element{Null: v.IsNull(row)}); !args[i].Null {
+				args[i] = (types.Element{Null: v.IsNull(row)})
+				if !args[i].Null {
 					args[i].Datum = v.Datum(row)
 				}
 			}
@@ -81,7 +82,8 @@ func pieceArray(prepare func(*Site) (splitter, error)) Function {
 			for err == nil {
 				var piece types.Element
 				var ok bool
-				if piece, ok, err = next(); !ok && err == nil {
+				piece, ok, err = next()
+				if !ok && err == nil {
 					result.Bytes, err = array.FinishList()
 					break
 				}

@@ -149,7 +149,8 @@ func (m *meter) checkFunctions(t *testing.T) {
 		for _, sql := range statements {
 			ran = m.check(t, sql, noSink) || ran
 		}
-		if calls += len(statements); len(statements) > 0 && !ran {
+		calls += len(statements)
+		if len(statements) > 0 && !ran {
 			t.Errorf("%s could not be called as %s", r.signature, statements[0])
 		}
 	}

@@ -97,7 +97,8 @@ func (c *Conn) lock(n *pg.LockStmt) error {
 }
 
 func (c *Conn) discard(own *Portal, target pg.DiscardMode) (tag string, err error) {
-	if tag = strings.ReplaceAll(target.String(), "_", " "); target != pg.DiscardMode_DISCARD_ALL {
+	tag = strings.ReplaceAll(target.String(), "_", " ")
+	if target != pg.DiscardMode_DISCARD_ALL {
 		return tag, nil
 	}
 	if c.transaction.actsAsBlock() {

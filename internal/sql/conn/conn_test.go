@@ -82,7 +82,8 @@ func TestConnections(t *testing.T) {
 		requireRows(t, pair, "SHOW work_mem", "64MB")
 		pair.Run(t, "SET max_parallel_workers_per_gather = 0;"+sort+";"+sort)
 		misses, held := figure("misses"), figure("held_bytes")
-		if pair.Run(t, sort); figure("misses") != misses || held < 8<<20 {
+		pair.Run(t, sort)
+		if figure("misses") != misses || held < 8<<20 {
 			t.Errorf("a repeated sort took new memory: %d misses after %d, holding %d", figure("misses"), misses, held)
 		}
 		requireRows(t, pair, "SET pgsift.pool_retain = '1MB'; SHOW pgsift.pool_retain", "1MB")

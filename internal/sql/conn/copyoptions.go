@@ -75,7 +75,8 @@ func applyCopyOption(o *copyout.Options, option *pg.DefElem, names []string) (er
 		o.Null = text
 	case "header":
 		var valid bool
-		if o.Header, valid = conffile.ParseBool(cmp.Or(text, "on")); !valid {
+		o.Header, valid = conffile.ParseBool(cmp.Or(text, "on"))
+		if !valid {
 			return sqlstate.Errorf(sqlstate.SyntaxError, "header requires a Boolean value")
 		}
 	case "force_quote":

@@ -114,7 +114,8 @@ func (s statement) move(n *pg.FetchStmt) (tag string, err error) {
 			count = 1
 		}
 	case n.GetDirection() == pg.FetchDirection_FETCH_BACKWARD && steps == -allRows:
-		if count = p.position; count > 0 && !p.atEnd {
+		count = p.position
+		if count > 0 && !p.atEnd {
 			count--
 		}
 		err = p.rewind()
@@ -143,7 +144,8 @@ func (s statement) seek(p *Portal, n *pg.FetchStmt) (count int64, err error) {
 	case !relative && steps == 0:
 		return 0, p.rewind()
 	case !relative:
-		if steps -= p.position; steps <= 0 {
+		steps -= p.position
+		if steps <= 0 {
 			return 0, p.backwardError()
 		}
 	case steps == 0 && (p.position == 0 || p.atEnd), steps < 0 && p.position == 0 && p.scrolling != noScroll:

@@ -67,12 +67,14 @@ func explainOptions(list []*pg.Node) (options explain.Options, analyze bool, err
 		name, value := option.GetDefname(), strings.ToLower(optionText(option))
 		switch name {
 		case "format":
-			if options.JSON = value == "json"; !options.JSON && value != "text" {
+			options.JSON = value == "json"
+			if !options.JSON && value != "text" {
 				return options, false, sqlstate.Unsupported("the EXPLAIN format %q", value).WithHint("Use TEXT or JSON.")
 			}
 		case "analyze", "verbose", "costs", "timing", "summary", "buffers", "settings", "wal", "memory":
 			var valid bool
-			if given[name], valid = conffile.ParseBool(cmp.Or(value, "on")); !valid {
+			given[name], valid = conffile.ParseBool(cmp.Or(value, "on"))
+			if !valid {
 				return options, false, sqlstate.Errorf(sqlstate.SyntaxError, "%s requires a Boolean value", name)
 			}
 		default:

@@ -88,7 +88,8 @@ func (c *Conn) parseArguments(statement *Prepared, values []Value) ([]types.Elem
 	env, err := c.environment()
 	args := make([]types.Element, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
-		if args[i].Null = values[i].Data == nil; !args[i].Null {
+		args[i].Null = values[i].Data == nil
+		if !args[i].Null {
 			args[i].Datum, err = c.Link().Parse(statement.Params[i], values[i].Data, env.Bind.Style, values[i].Binary)
 		}
 	}

@@ -72,7 +72,8 @@ func (s statement) running(p *Portal, most int64, work func() (int64, error)) (i
 	sound := false
 	// A fault in a mapped page unwinds through here too.
 	defer func() {
-		if s.Yield(); !sound {
+		s.Yield()
+		if !sound {
 			p.abandon()
 		}
 		s.reading = nil
@@ -110,7 +111,8 @@ func (s statement) advance(p *Portal, most int64, visit visitor) (count int64, e
 			}
 		}
 		s.deliverWarnings(s.sink)
-		if p.atEnd = p.pending == nil; p.atEnd {
+		p.atEnd = p.pending == nil
+		if p.atEnd {
 			p.finish()
 			break
 		}

@@ -186,7 +186,8 @@ func (s statement) endBlock(command string, chain bool) error {
 		s.warn(s.sink, sqlstate.Errorf(sqlstate.NoActiveSQLTransaction, "there is no transaction in progress"))
 	}
 	isolation := s.settings.IsolationLevel()
-	if s.finish(command == "COMMIT"); !chain {
+	s.finish(command == "COMMIT")
+	if !chain {
 		return nil
 	}
 	s.begin()

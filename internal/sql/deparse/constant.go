@@ -10,15 +10,18 @@ import (
 // constantText returns what a constant's type prints for it.
 func (w *writer) constantText(n node) (text string, null bool) {
 	oid, stored, err := n.Constant()
-	if w.Fail(err); stored == nil || types.OID(oid) == types.UnknownOID {
+	w.Fail(err)
+	if stored == nil || types.OID(oid) == types.UnknownOID {
 		return string(stored), stored == nil
 	}
 	t, value, err := w.DB.Constant(n)
-	if w.Fail(err); err != nil {
+	w.Fail(err)
+	if err != nil {
 		return "", true
 	}
 	show, err := t.Printer(w.Style.ForResult())
-	if w.Fail(err); err != nil {
+	w.Fail(err)
+	if err != nil {
 		return "", true
 	}
 	printed, err := show(nil, value.Datum)

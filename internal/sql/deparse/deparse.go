@@ -82,7 +82,8 @@ func (w *writer) absent() string {
 // descend counts a step into a tree, which ascend ends, and reports whether to go on.
 func (w *writer) descend() bool {
 	w.depth++
-	if w.nodes++; w.depth > maxDepth || w.nodes > maxNodes {
+	w.nodes++
+	if w.depth > maxDepth || w.nodes > maxNodes {
 		w.Fail(sqlstate.Errorf(sqlstate.StatementTooComplex, "a stored expression is too deep or too large to print"))
 	}
 	return !w.Failed()
@@ -133,7 +134,8 @@ func (p Printer) Expression(tree nodetree.Node, relation types.OID) (string, err
 			return w.bare(tree)
 		}
 		table, err := p.DB.Relation(relation)
-		if w.Fail(err); table == nil {
+		w.Fail(err)
+		if table == nil {
 			return w.absent()
 		}
 		w.enterTable(table)

@@ -39,7 +39,8 @@ func (p Printer) Description(class, oid types.OID, column int) (string, error) {
 			return w.absent()
 		}
 		relation, err := w.DB.Relation(class)
-		if w.Fail(err); relation == nil || relation.SchemaOID != catalog.SystemSchema || column != 0 && relation.Name != "pg_class" {
+		w.Fail(err)
+		if relation == nil || relation.SchemaOID != catalog.SystemSchema || column != 0 && relation.Name != "pg_class" {
 			return w.refuse("a description of an object of class %d", class)
 		}
 		describe := w.describerOf(relation.Name, column)

@@ -17,7 +17,8 @@ func (w *writer) fieldSelection(n node) string {
 
 func (w *writer) fieldsOfType(oid types.OID) []string {
 	t, err := w.DB.Type(oid)
-	if w.Fail(err); err != nil {
+	w.Fail(err)
+	if err != nil {
 		return nil
 	}
 	return w.columnNames(w.relation(w.TypeForm(t.Base().OID).Typrelid))
@@ -50,7 +51,8 @@ func (w *writer) fieldsOfColumn(v node) []string {
 	}
 	source := t.Field("subquery")
 	if t.kind == cteEntry {
-		if s = s.up(intOf(t.node, "ctelevelsup")); s == nil {
+		s = s.up(intOf(t.node, "ctelevelsup"))
+		if s == nil {
 			return nil
 		}
 		for _, cte := range s.query.Field("cteList").Items {

@@ -34,7 +34,8 @@ func (w *writer) classClause(class, keyType types.OID) string {
 // isDefaultClass reports whether a class that accepts a type beats the other default classes that do.
 func (w *writer) isDefaultClass(class *catalog.Row, keyType types.OID) bool {
 	t, err := w.DB.Type(keyType)
-	if w.Fail(err); err != nil || !class.Bool("opcdefault") {
+	w.Fail(err)
+	if err != nil || !class.Bool("opcdefault") {
 		return false
 	}
 	t = t.Base()
@@ -87,12 +88,14 @@ type indexParts struct {
 // indexParts returns nil if there is no such index.
 func (w *writer) indexParts(oid types.OID) *indexParts {
 	index, err := w.DB.Index(oid)
-	if w.Fail(err); index == nil {
+	w.Fail(err)
+	if index == nil {
 		return nil
 	}
 	trees, err := index.Trees()
 	row := w.FindIndexForm(oid)
-	if w.Fail(err); w.Failed() {
+	w.Fail(err)
+	if w.Failed() {
 		return nil
 	}
 	w.enterTable(index.Table)

@@ -48,7 +48,8 @@ func (w *writer) subjectName(table types.OID) string {
 // relation returns a relation that must exist, or fails and returns nil.
 func (w *writer) relation(oid types.OID) *catalog.Relation {
 	relation, err := w.DB.Relation(oid)
-	if w.Fail(err); relation == nil {
+	w.Fail(err)
+	if relation == nil {
 		w.malformed()
 	}
 	return relation
@@ -120,7 +121,8 @@ func (w *writer) spellType(oid types.OID, spell func(*types.Type) string) string
 		oid, brackets = row.Typelem, "[]"
 	}
 	t, err := w.DB.Type(oid)
-	if w.Fail(err); err != nil {
+	w.Fail(err)
+	if err != nil {
 		return ""
 	}
 	name := spell(t)
@@ -160,7 +162,8 @@ func (w *writer) findsAlone(chosen overload, namesakes []overload, actual []type
 
 func (w *writer) function(oid types.OID) *catalog.Function {
 	f, err := w.DB.Function(oid)
-	if w.Fail(err); err != nil {
+	w.Fail(err)
+	if err != nil {
 		return &catalog.Function{Result: &types.Type{}}
 	}
 	return f
@@ -178,7 +181,8 @@ func (w *writer) functionName(oid types.OID, args []node) string {
 	describe := func(f *catalog.Function) overload { return overload{f.OID, f.Schema, f.Args, len(f.Defaults)} }
 	chosen := w.function(oid)
 	functions, err := w.DB.FunctionsNamed(chosen.Name)
-	if w.Fail(err); w.Failed() {
+	w.Fail(err)
+	if w.Failed() {
 		return ""
 	}
 	var namesakes []overload
@@ -201,7 +205,8 @@ func (w *writer) operatorName(oid types.OID, actual ...types.OID) string {
 	var chosen overload
 	var namesakes []overload
 	for _, o := range operators {
-		if namesakes = append(namesakes, overload{oid: o.OID, schema: o.Schema, args: o.Args}); o.OID == oid {
+		namesakes = append(namesakes, overload{oid: o.OID, schema: o.Schema, args: o.Args})
+		if o.OID == oid {
 			chosen = namesakes[len(namesakes)-1]
 		}
 	}

@@ -20,11 +20,13 @@ func keyCollation(key catalog.PartitionKey) types.OID {
 func (p Printer) PartitionKeyDefinition(oid types.OID) (string, error) {
 	return p.run(func(w *writer) string {
 		table, err := w.DB.Relation(oid)
-		if w.Fail(err); table == nil {
+		w.Fail(err)
+		if table == nil {
 			return w.absent()
 		}
 		partitioning, err := table.Partitioning()
-		if w.Fail(err); partitioning == nil {
+		w.Fail(err)
+		if partitioning == nil {
 			return w.absent()
 		}
 		w.enterTable(table)

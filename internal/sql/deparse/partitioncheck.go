@@ -25,7 +25,8 @@ func (p Printer) PartitionConstraint(oid types.OID) (string, error) {
 		var conditions []string
 		for partition != nil && partition.IsPartition && partition.Kind != catalog.OrdinaryIndex && partition.Kind != catalog.PartitionedIndex && w.descend() {
 			parent, err := partition.Parent()
-			if w.Fail(err); parent == nil {
+			w.Fail(err)
+			if parent == nil {
 				return w.refuse("the constraint of a partition that is being detached")
 			}
 			conditions, partition = slices.Concat(w.boundConditions(parent, partition), conditions), parent
@@ -67,14 +68,16 @@ type bound struct {
 
 func (w *writer) boundKeys(table *catalog.Relation) (keys []boundKey) {
 	partitioning, err := table.Partitioning()
-	if w.Fail(err); partitioning == nil || err != nil {
+	w.Fail(err)
+	if partitioning == nil || err != nil {
 		return nil
 	}
 	w.enterTable(table)
 	for _, key := range partitioning.Keys {
 		column := w.keyColumn(table, key.Column, key.Expression)
 		t, err := w.DB.Type(column.typ)
-		if w.Fail(err); err != nil {
+		w.Fail(err)
+		if err != nil {
 			return nil
 		}
 		if t.Kind == types.Composite {
@@ -97,7 +100,8 @@ func (w *writer) boundOf(partition *catalog.Relation, keys int) bound {
 	decoded, err := partition.Bound()
 	w.Fail(err)
 	tree, err := partition.BoundTree()
-	if w.Fail(err); w.Failed() || decoded == nil ||
+	w.Fail(err)
+	if w.Failed() || decoded == nil ||
 		decoded.Strategy == catalog.ByRange && !decoded.IsDefault && (len(decoded.Lower) != keys || len(decoded.Upper) != keys) {
 		w.malformed()
 		return bound{PartitionBound: &catalog.PartitionBound{}}
@@ -155,7 +159,8 @@ func (w *writer) comparison(k boundKey, strategy int, v boundValue) string {
 // order returns how a key's values compare.
 func (w *writer) order(k boundKey) types.Comparer {
 	compare, err := k.typ.Comparer(k.Collation)
-	if w.Fail(err); err != nil || !catalog.IsBuiltin(k.Class.OID) || strings.HasSuffix(k.Class.Name, "_pattern_ops") {
+	w.Fail(err)
+	if err != nil || !catalog.IsBuiltin(k.Class.OID) || strings.HasSuffix(k.Class.Name, "_pattern_ops") {
 		w.refuse("the constraint of a partition under the operator class %s", k.Class.Name)
 		return func(_, _ types.Datum) int { return 0 }
 	}
@@ -220,7 +225,8 @@ func (w *writer) defaultConditions(table *catalog.Relation, keys []boundKey) []s
 	var ranges []string
 	for _, partition := range partitions {
 		b := w.boundOf(partition, len(keys))
-		if values = append(values, b.values...); b.lower == nil {
+		values = append(values, b.values...)
+		if b.lower == nil {
 			continue
 		}
 		conditions := w.rangeConditions(keys, b)

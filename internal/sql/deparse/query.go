@@ -145,7 +145,8 @@ func (w *writer) setOperation(n node, h heading) string {
 	} else {
 		text = w.setOperation(left, h) + w.line() + word(n)
 	}
-	if h.visible = false; right.Word != "RANGETBLREF" {
+	h.visible = false
+	if right.Word != "RANGETBLREF" {
 		return text + nested(right, h)
 	}
 	return text + w.line() + w.setOperation(right, h)

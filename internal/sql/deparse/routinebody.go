@@ -124,7 +124,8 @@ func splitNames(list string) []string {
 	for i := range len(list) {
 		switch c := list[i]; {
 		case c == '"':
-			if quoted = !quoted; quoted && i > 0 && list[i-1] == '"' {
+			quoted = !quoted
+			if quoted && i > 0 && list[i-1] == '"' {
 				names[len(names)-1] += `"`
 			}
 		case c == ',' && !quoted:

@@ -103,7 +103,8 @@ func (w *writer) enterQuery(query node, h heading) {
 			}
 		}
 		w.forgetLostColumns(t)
-		if name = cmp.Or(entry.Field("alias").Field("aliasname").Text(), name); name != "" {
+		name = cmp.Or(entry.Field("alias").Field("aliasname").Text(), name)
+		if name != "" {
 			t.name = w.numbered(name, s.isTaken)
 		}
 		if t.kind != groupEntry {
@@ -190,7 +191,8 @@ func (w *writer) sidesByVariables(join node, each func(side *table, position, nu
 // nameUsingColumns gives each USING column one name in the join and in both of its inputs, even if those were renamed since.
 func (w *writer) nameUsingColumns(item node, above []string, exclusive bool) {
 	t := w.tableOf(item)
-	if t.joinedBy = above; item.Word != "JOINEXPR" {
+	t.joinedBy = above
+	if item.Word != "JOINEXPR" {
 		return
 	}
 	t.join = item
@@ -201,7 +203,8 @@ func (w *writer) nameUsingColumns(item node, above []string, exclusive bool) {
 	}
 	for i, name := range using {
 		if t.columns[i] == "" {
-			if t.columns[i] = w.freeColumnName(t, i, name); exclusive {
+			t.columns[i] = w.freeColumnName(t, i, name)
+			if exclusive {
 				w.scope.merged = append(w.scope.merged, t.columns[i])
 			}
 		}
@@ -254,7 +257,8 @@ func (w *writer) locate(v node) (s *scope, t *table, number int) {
 		} else {
 			t, number = w.table(s, intOf(v, "varno")), intOf(v, "varattno")
 		}
-		if v = t.Field("joinaliasvars").Item(number - 1); t.name != "" || v.Word != "VAR" {
+		v = t.Field("joinaliasvars").Item(number - 1)
+		if t.name != "" || v.Word != "VAR" {
 			return s, t, number
 		}
 	}

@@ -154,7 +154,8 @@ func (t *term) loadWhole(rows batch.Rows) {
 }
 
 func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
-	switch t = new(term); {
+	t = new(term)
+	switch {
 	case e.IsConst():
 		value := numeric.Int(e.Value.Word)
 		if !e.Type.Kind.InWord() {
@@ -169,7 +170,8 @@ func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
 		f.operations++
 		t.apply, t.exact = e.Call.Implementation.Arithmetic, e.Call.Implementation.Exact
 		t.left, err = c.addTerm(f, e.Args[0])
-		if t.right = t.left; err == nil && len(e.Args) > 1 {
+		t.right = t.left
+		if err == nil && len(e.Args) > 1 {
 			t.right, err = c.addTerm(f, e.Args[1])
 		}
 	default:
@@ -177,7 +179,8 @@ func (c *Compiler) addTerm(f *formula, e *expr.Expr) (t *term, err error) {
 		p, err = c.operand(e)
 		t.input, f.inputs = p.Out, append(f.inputs, p)
 	}
-	if f.terms = append(f.terms, t); err == nil {
+	f.terms = append(f.terms, t)
+	if err == nil {
 		t.room, err = batch.NewDecimals(c.mem, c.capacity)
 	}
 	return t, err
@@ -197,7 +200,8 @@ func (t *term) compute(rows batch.Rows) error {
 		if err != nil {
 			return err
 		}
-		if t.values[i] = n; !n.IsSmall() {
+		t.values[i] = n
+		if !n.IsSmall() {
 			// PostgreSQL stores each step, and so fails at one that is too large for that.
 			if _, err := n.AppendStored(nil); err != nil {
 				return err
@@ -235,7 +239,8 @@ func (c *Compiler) storeTerm(out *batch.Vector, rows batch.Rows, t *term, buffer
 	}
 	start := 0
 	for i, row := range rows {
-		if out.Bytes[row], start = all[start:ends[i]:ends[i]], ends[i]; t.nulls>>i&1 != 0 {
+		out.Bytes[row], start = all[start:ends[i]:ends[i]], ends[i]
+		if t.nulls>>i&1 != 0 {
 			out.SetNull(row)
 		}
 	}

@@ -258,7 +258,8 @@ func (c *Compiler) applying(out *batch.Vector, e *expr.Expr) (runner, error) {
 			}
 		}
 		out.Reset()
-		if call.Rows = rows; strict {
+		call.Rows = rows
+		if strict {
 			call.Rows = dropNulls(call.Args, rows, out, &present)
 		}
 		if len(call.Rows) == 0 {
@@ -299,7 +300,8 @@ func dropNulls(args []*batch.Vector, rows batch.Rows, out *batch.Vector, buffer 
 
 // kernel returns a node's kernel, and whether a NULL argument makes its result NULL.
 func (c *Compiler) kernel(e *expr.Expr) (kernel builtin.Kernel, strict bool, err error) {
-	switch strict = true; e.Op {
+	strict = true
+	switch e.Op {
 	case expr.Function:
 		kernel, err = c.prepare(e.Call, expr.Types(e.Args), constants(e.Args), e.Type)
 		strict = e.Call.Function.Strict

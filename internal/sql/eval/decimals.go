@@ -11,7 +11,8 @@ import (
 // constantDecimals returns a constant for every row, or nil if it does not fit.
 func (c *Compiler) constantDecimals(value numeric.Number) (*numeric.Decimals, error) {
 	d, err := batch.NewDecimals(c.mem, c.capacity)
-	if d.Scale = min(value.Scale(), numeric.MaxDecimalScale); err != nil || !d.Set(0, value) {
+	d.Scale = min(value.Scale(), numeric.MaxDecimalScale)
+	if err != nil || !d.Set(0, value) {
 		return nil, err
 	}
 	for row := range d.Coefficients {

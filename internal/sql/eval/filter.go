@@ -43,10 +43,12 @@ func (c *Compiler) bounded(e *expr.Expr) (tested *expr.Expr, outcomes builtin.Ou
 	if e.Op != expr.Function {
 		return nil, 0, nil
 	}
-	if outcomes = e.Call.Implementation.WordComparison | e.Call.Implementation.BytesComparison; outcomes == 0 {
+	outcomes = e.Call.Implementation.WordComparison | e.Call.Implementation.BytesComparison
+	if outcomes == 0 {
 		return nil, 0, nil
 	}
-	if bound = c.fixed(e.Args[1]); bound != nil {
+	bound = c.fixed(e.Args[1])
+	if bound != nil {
 		return e.Args[0], outcomes, bound
 	}
 	return e.Args[1], expr.Mirror(outcomes), c.fixed(e.Args[0])

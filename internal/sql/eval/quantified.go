@@ -100,7 +100,8 @@ func (q *quantifier) indexingRepeats(plain builtin.Kernel, t *types.Type, test *
 				return err
 			}
 		}
-		if seen += len(call.Rows); seen < fewestRows {
+		seen += len(call.Rows)
+		if seen < fewestRows {
 			return plain(call)
 		}
 		if lookUp == nil {
@@ -123,7 +124,8 @@ func (q *quantifier) constantwise(compare []builtin.Kernel, pairs *builtin.Call,
 	return func(call *builtin.Call) error {
 		open, pairs.Args[0] = open[:0], call.Args[0]
 		for _, row := range call.Rows {
-			if sawNull[row] = listHasNull; call.Args[0].IsNull(row) {
+			sawNull[row] = listHasNull
+			if call.Args[0].IsNull(row) {
 				call.Out.SetNull(row)
 			} else {
 				open = append(open, row)
@@ -200,7 +202,8 @@ func (b *pairBatch) add(values *batch.Vector, row uint16, elements *types.ArrayR
 		at := uint16(len(b.owners))
 		b.pairs.Args[0].Set(at, values.Datum(row))
 		b.pairs.Args[1].Set(at, types.Datum{Word: elements.Element.Word, Bytes: elements.Element.Bytes})
-		if b.owners = append(b.owners, row); len(b.owners) == cap(b.owners) {
+		b.owners = append(b.owners, row)
+		if len(b.owners) == cap(b.owners) {
 			if err := b.flush(); err != nil {
 				return err
 			}

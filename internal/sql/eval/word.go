@@ -60,7 +60,8 @@ func (c *Compiler) CompileWord(e *expr.Expr) *Word {
 	default:
 		return nil
 	}
-	if w.left, w.right = operand(e.Args[0]), operand(e.Args[1]); w.left == nil || w.right == nil {
+	w.left, w.right = operand(e.Args[0]), operand(e.Args[1])
+	if w.left == nil || w.right == nil {
 		return nil
 	}
 	return w

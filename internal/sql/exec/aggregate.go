@@ -34,7 +34,8 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 	if n.Strategy == plan.Streamed {
 		return c.newStreamedDistinct(n, who)
 	}
-	if c.noteOnlyDecimals(n); who.team != nil {
+	c.noteOnlyDecimals(n)
+	if who.team != nil {
 		return c.newSharedAggregate(n, who)
 	}
 	inputs, err := c.feeders(n.Input, who)
@@ -128,7 +129,8 @@ func (d *streamedDistinct) Next(ctx context.Context) (batch.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.sealed = rows == nil; d.sealed {
+	d.sealed = rows == nil
+	if d.sealed {
 		return noRows, d.Seal(ctx, 0)
 	}
 	if err := d.Add(ctx, 0, &batch.Batch{Columns: d.input.columns(), Rows: rows}); err != nil {

@@ -71,7 +71,8 @@ func (m *bitmapMaker) more(root *plan.Bitmap) (*tidbitmap.Bitmap, error) {
 	if m.shared == nil || m.partition < 0 {
 		return nil, nil
 	}
-	if m.partition = int(m.shared.nextPartition.Add(1)) - 1; m.partition >= m.scan.who.team.partitions {
+	m.partition = int(m.shared.nextPartition.Add(1)) - 1
+	if m.partition >= m.scan.who.team.partitions {
 		m.finishTaking()
 		return nil, nil
 	}

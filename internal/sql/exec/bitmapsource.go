@@ -38,7 +38,8 @@ func (s *scan) newBitmapSource(shared *sharedLeaf) (*bitmapSource, error) {
 	}
 	s.counters.MemoryBytes = s.bitmaps.mem.PeakBytes()
 	// Most partitions have no match. Only a shared one may have more bitmaps to come.
-	if s.more = shared != nil || !bitmap.IsEmpty(); !s.more {
+	s.more = shared != nil || !bitmap.IsEmpty()
+	if !s.more {
 		return &s.fromBitmap, nil
 	}
 	if source.claimed != nil {
@@ -100,7 +101,8 @@ func (b *bitmapSource) fill(out *heap.Tuples) (found, error) {
 func (b *bitmapSource) refill() bool {
 	s := b.scan
 	for len(b.pages) == 0 || b.claimed != nil && !b.claim() {
-		if b.pages, b.offsets = s.pages[:b.iterator.Next(s.pages[:b.stride], s.offsets[:])], s.offsets[:]; len(b.pages) == 0 {
+		b.pages, b.offsets = s.pages[:b.iterator.Next(s.pages[:b.stride], s.offsets[:])], s.offsets[:]
+		if len(b.pages) == 0 {
 			return false
 		}
 	}
@@ -108,7 +110,8 @@ func (b *bitmapSource) refill() bool {
 	lossy := 0
 	for _, page := range b.pages {
 		if page.Recheck {
-			if b.recheck = true; page.Lossy {
+			b.recheck = true
+			if page.Lossy {
 				lossy++
 			}
 		}

@@ -90,7 +90,8 @@ func (r *renewed[P]) next() (rows batch.Rows, err error) {
 	if err == nil && !r.begun && r.fill != nil {
 		err = r.fill(r.current)
 	}
-	if r.begun = true; err != nil {
+	r.begun = true
+	if err != nil {
 		return nil, err
 	}
 	rows, err = r.current.Next(r.cursor.ctx)

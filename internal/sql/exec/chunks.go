@@ -49,12 +49,14 @@ func (c *chunks) next() (rows batch.Rows, err error) {
 	if c.cut {
 		return nil, nil
 	}
-	if rows, c.rest = c.rest, nil; rows == nil {
+	rows, c.rest = c.rest, nil
+	if rows == nil {
 		rows, err = c.operator.next()
 		c.ended = rows == nil
 	}
 	missing := max(c.size-c.given, 0)
-	if c.given += len(rows); err != nil || len(rows) == 0 || len(rows) < missing {
+	c.given += len(rows)
+	if err != nil || len(rows) == 0 || len(rows) < missing {
 		return rows, err
 	}
 	if missing > 0 {
@@ -68,7 +70,8 @@ func (c *chunks) next() (rows batch.Rows, err error) {
 		err = cmp.Or(err, failure)
 		return !bytes.Equal(key, c.last)
 	})
-	if c.cut = end < len(rows); c.cut {
+	c.cut = end < len(rows)
+	if c.cut {
 		c.rest = rows[end:]
 	}
 	return rows[:end], err

@@ -63,11 +63,13 @@ func (e *encoded) next() (_ batch.Rows, err error) {
 	// That much is still in the cache when it is packed.
 	const textBytes = 32 << 10
 	if len(e.pending) == 0 {
-		if e.pending, err = e.input.next(); len(e.pending) == 0 || err != nil {
+		e.pending, err = e.input.next()
+		if len(e.pending) == 0 || err != nil {
 			return e.pending, err
 		}
 	}
-	if e.text = e.text[:0]; cap(e.text) > parcelBytes {
+	e.text = e.text[:0]
+	if cap(e.text) > parcelBytes {
 		e.text = nil
 	}
 	columns, lines, n := e.input.columns(), e.output[0].Bytes, 0

@@ -105,7 +105,8 @@ func (e *expand) next() (_ batch.Rows, err error) {
 		return nil, e.failure
 	}
 	if len(e.pending) == 0 {
-		if e.pending, err = e.input.next(); len(e.pending) == 0 || err != nil {
+		e.pending, err = e.input.next()
+		if len(e.pending) == 0 || err != nil {
 			return e.pending, err
 		}
 	}

@@ -70,7 +70,8 @@ func watch(t *testing.T, dir string, cold bool) (*watchedFiles, *differential.Pa
 func testReadAhead(t *testing.T, cluster *differential.Cluster) {
 	const sql = "SELECT count(*) FROM churned WHERE b = 5 AND a > 0"
 	files, pair := watch(t, cluster.Dir, false)
-	if pair.Run(t, sql); files.pagesAhead != 0 {
+	pair.Run(t, sql)
+	if files.pagesAhead != 0 {
 		t.Errorf("%d pages were asked for ahead on a warm cache", files.pagesAhead)
 	}
 	files, pair = watch(t, cluster.Dir, true)
@@ -79,7 +80,8 @@ func testReadAhead(t *testing.T, cluster *differential.Cluster) {
 	if first < rows*9/10 || first > 2*rows {
 		t.Errorf("%d pages were asked for ahead of %d scattered rows", first, rows)
 	}
-	if pair.Run(t, sql); files.pagesAhead != first {
+	pair.Run(t, sql)
+	if files.pagesAhead != first {
 		t.Error("pages that had been read were asked for again")
 	}
 }

@@ -154,7 +154,8 @@ func (j *hashJoin) next() (batch.Rows, error) {
 		if err := t.filling.do(func() error { return t.fill(j.cursor) }); err != nil {
 			return nil, err
 		}
-		if j.begun = true; j.again {
+		j.begun = true
+		if j.again {
 			j.prober.Rewind()
 		}
 	}

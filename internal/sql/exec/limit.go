@@ -46,7 +46,8 @@ func (l *limit) next() (batch.Rows, error) {
 		if err == nil {
 			l.toSkip, l.toGive, err = plan.RowCounts(counts[0], counts[1])
 		}
-		if l.started = true; err != nil {
+		l.started = true
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +59,8 @@ func (l *limit) next() (batch.Rows, error) {
 	rows, l.toSkip = rows[skipped:], l.toSkip-skipped
 	if l.toGive != plan.NoLimit {
 		given := int(min(l.toGive, int64(len(rows))))
-		if l.toGive -= int64(given); l.toGive == 0 && l.ties != nil {
+		l.toGive -= int64(given)
+		if l.toGive == 0 && l.ties != nil {
 			more, err := l.tied(rows, given)
 			if err != nil {
 				return nil, err

@@ -64,7 +64,8 @@ func (l *loop) next() (_ batch.Rows, err error) {
 		return nil, l.failure
 	}
 	if len(l.pending) == 0 {
-		if l.pending, err = l.outer.next(); len(l.pending) == 0 || err != nil {
+		l.pending, err = l.outer.next()
+		if len(l.pending) == 0 || err != nil {
 			return l.pending, err
 		}
 	}
@@ -83,7 +84,8 @@ func (l *loop) next() (_ batch.Rows, err error) {
 	l.reset()
 	padded := l.output[len(l.cells):]
 	if rows == nil {
-		if l.pending, l.running = l.pending[1:], false; l.matched || l.kind == hashjoin.Inner {
+		l.pending, l.running = l.pending[1:], false
+		if l.matched || l.kind == hashjoin.Inner {
 			return noRows, nil
 		}
 		rows = batch.First(1)

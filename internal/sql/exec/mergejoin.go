@@ -59,7 +59,8 @@ func (m *mergeJoin) rewind() {
 
 func (m *mergeJoin) next() (_ batch.Rows, err error) {
 	if len(m.pending) == 0 {
-		if m.pending, err = m.outer.next(); len(m.pending) == 0 || err != nil {
+		m.pending, err = m.outer.next()
+		if len(m.pending) == 0 || err != nil {
 			return m.pending, err
 		}
 	}
@@ -126,7 +127,8 @@ func (m *mergeJoin) pair(row uint16) {
 
 func (m *mergeJoin) readInner() error {
 	rows, err := m.cursor.pull(m.inner)
-	if m.exhausted = rows == nil; m.exhausted || err != nil {
+	m.exhausted = rows == nil
+	if m.exhausted || err != nil {
 		return err
 	}
 	if passed := m.start - 1; passed > 0 {

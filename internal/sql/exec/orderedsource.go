@@ -38,7 +38,8 @@ func (s *scan) newOrderedSource(shared *sharedLeaf) (*orderedSource, error) {
 		s.reader.Approach(0, blocks)
 	}
 	search := ordered.Search
-	if search.Targets = o.targets; shared != nil {
+	search.Targets = o.targets
+	if shared != nil {
 		search.Claims = &shared.nextLeaf
 	}
 	return o, plan.InIndex(ordered.Index, s.btree.Start(ordered.Tree, search))
@@ -89,7 +90,8 @@ func (o *orderedSource) passOver(out *heap.Tuples) error {
 
 func (o *orderedSource) readIndex(out *heap.Tuples) (batch.Rows, error) {
 	most := o.stride
-	if o.stride = min(2*most, batch.Capacity); o.shared != nil {
+	o.stride = min(2*most, batch.Capacity)
+	if o.shared != nil {
 		o.scan.who.progress.read(o.shared.nextMorsel.Add(1) - 1)
 	}
 	return o.liveEntries(out, most)

@@ -42,7 +42,8 @@ type candidates struct {
 }
 
 func (c *Cursor) newCandidates(s *subquery, mem *memctx.Context, inside participant) (some candidates, err error) {
-	if some.rows = s.root; s.node.Nested.Correlated == 0 {
+	some.rows = s.root
+	if s.node.Nested.Correlated == 0 {
 		some.store = c.newStore(s.plan.Types)
 		reader, err := c.newReader(some.store)
 		if err != nil {
@@ -126,7 +127,8 @@ func (q *quantifier) fill() error {
 	}
 	q.failure = q.cursor.drain(q.root, func(b *batch.Batch) error {
 		b = &batch.Batch{Columns: b.Columns[:len(q.plan.Types)], Rows: b.Rows}
-		if q.hasRows = true; q.present != nil {
+		q.hasRows = true
+		if q.present != nil {
 			if err := q.index(b); err != nil || len(q.plan.Keys) == 1 {
 				return err
 			}
@@ -149,7 +151,8 @@ func (q *quantifier) index(b *batch.Batch) error {
 	if err != nil || len(whole) == len(b.Rows) {
 		return err
 	}
-	if q.hasNull = true; q.withNulls.store == nil {
+	q.hasNull = true
+	if q.withNulls.store == nil {
 		return nil
 	}
 	return q.withNulls.store.Add(&batch.Batch{Columns: b.Columns, Rows: b.Rows.AppendExcept(nil, whole)})
@@ -235,7 +238,8 @@ func (q *quantifier) search(among *candidates) (result types.Element, err error)
 			result.Null = result.Null || single && seen == 0
 			return result, err
 		}
-		if seen += len(rows); single && seen > 1 {
+		seen += len(rows)
+		if single && seen > 1 {
 			return result, errSeveralRows
 		}
 		among.compiler.NextBatch()

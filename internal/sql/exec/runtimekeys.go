@@ -53,7 +53,8 @@ func (k *runtimeKeys) Value(i int) (types.Element, error) {
 
 // leaves returns leaves that live until it is called again.
 func (k *runtimeKeys) leaves(filters []scanFilter) ([]*plan.Leaf, error) {
-	if k.mem.Reset(); k.compiler != nil {
+	k.mem.Reset()
+	if k.compiler != nil {
 		k.compiler.NextBatch()
 	}
 	k.joined = k.joined[:0]

@@ -172,7 +172,8 @@ func (s *scan) addStages() (err error) {
 	}
 	s.filters = make([]scanFilter, len(n.Filters))
 	for i, use := range n.Filters {
-		if s.filters[i] = (scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)}); use.Column >= 0 {
+		s.filters[i] = (scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)})
+		if use.Column >= 0 {
 			place := at
 			if use.First {
 				place, first = first, first+1
@@ -258,7 +259,8 @@ func (s *scan) open() (mine bool, err error) {
 	s.leaf = s.leaves[s.index]
 	var shared *sharedLeaf
 	if s.who.teamSize() > 1 {
-		if shared = &s.divided.leaves[s.index]; !s.leaf.Shared {
+		shared = &s.divided.leaves[s.index]
+		if !s.leaf.Shared {
 			if shared.claimed.Swap(true) {
 				return false, nil
 			}
@@ -268,7 +270,8 @@ func (s *scan) open() (mine bool, err error) {
 	}
 	shown := s.leaf
 	if len(s.counted) == len(s.leaves) {
-		if shown = s.counted[s.index]; shown != s.leaf && shown.Bitmap != nil && s.leaf.Bitmap != nil {
+		shown = s.counted[s.index]
+		if shown != s.leaf && shown.Bitmap != nil && s.leaf.Bitmap != nil {
 			s.leaf.Bitmap.Step = shown.Bitmap.Step
 		}
 	}
@@ -304,7 +307,8 @@ func (s *scan) leave() batch.Rows {
 func (s *scan) fill() error {
 	s.tuples.Count = 0
 	filled, err := s.source.fill(&s.tuples)
-	if s.recheck, s.more = filled.recheck, filled.more; err != nil || len(filled.rows) == 0 {
+	s.recheck, s.more = filled.recheck, filled.more
+	if err != nil || len(filled.rows) == 0 {
 		return err
 	}
 	for i := range s.filters {
@@ -350,7 +354,8 @@ func (s *scan) runStages() (batch.Rows, error) {
 			continue
 		}
 		rows := st.pending
-		if st.pending = nil; s.recheck && st.filter == nil || !s.isIdle(st) {
+		st.pending = nil
+		if s.recheck && st.filter == nil || !s.isIdle(st) {
 			var err error
 			if rows, err = s.runStage(st, rows); err != nil || s.depth == len(s.stages)-1 {
 				return rows, err
@@ -401,7 +406,8 @@ func (s *scan) ready(st *stage) (err error) {
 	if st.mem == nil {
 		st.mem = s.mem.NewChild("detoasted values", memctx.Bump)
 	}
-	if st.mem.Reset(); st.test == nil && st.condition != nil {
+	st.mem.Reset()
+	if st.test == nil && st.condition != nil {
 		st.test, err = s.compiler.CompileFilter(st.condition)
 	}
 	return err

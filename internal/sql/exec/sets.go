@@ -85,8 +85,10 @@ func (s *setOp) rewind() {
 
 func (s *setOp) next() (_ batch.Rows, err error) {
 	rows := s.pending
-	if s.given++; len(rows) == 0 {
-		if rows, err = s.operator.next(); rows == nil || err != nil {
+	s.given++
+	if len(rows) == 0 {
+		rows, err = s.operator.next()
+		if rows == nil || err != nil {
 			return nil, err
 		}
 		s.given = 0

@@ -108,7 +108,8 @@ func (c *Cursor) newWindow(n *plan.Window, who participant) (operator, error) {
 		r.resume = func() bool { return atMark }
 		pull = func() (batch.Rows, error) {
 			rows, err := input.next()
-			if atMark = rows != nil && len(rows) == 0; atMark {
+			atMark = rows != nil && len(rows) == 0
+			if atMark {
 				return nil, err
 			}
 			return rows, err

@@ -106,7 +106,8 @@ func (s *subquery) forget() {
 	s.root.rewind()
 	s.asked, s.calls = nil, 0
 	s.kept.Reset()
-	if s.answers = s.answers[:0]; s.some != nil {
+	s.answers = s.answers[:0]
+	if s.some != nil {
 		s.some.forget()
 	}
 }
@@ -120,7 +121,8 @@ func (s *subquery) take(args []*batch.Vector, row uint16) {
 func (s *subquery) eachRow(call *builtin.Call) (err error) {
 	// A lone row, as in a look-up by key, is spared the table. One that comes again soon earns it.
 	const fewestRemembered = 2
-	if s.calls += len(call.Rows); s.node.Nested.Volatile || s.calls < fewestRemembered {
+	s.calls += len(call.Rows)
+	if s.node.Nested.Volatile || s.calls < fewestRemembered {
 		for i := 0; i < len(call.Rows) && err == nil; i++ {
 			_, err = s.answerRow(call, call.Rows[i], call.Mem)
 		}
@@ -201,7 +203,8 @@ func cloned(value types.Element, mem *memctx.Context) (_ types.Element, err erro
 
 // run returns the result for the values in the cells. It lives until the next run.
 func (s *subquery) run() (types.Element, error) {
-	if s.mem.Reset(); s.node.Nested.Correlated > 0 {
+	s.mem.Reset()
+	if s.node.Nested.Correlated > 0 {
 		s.root.rewind()
 	}
 	switch s.node.Nested.Kind {

@@ -125,7 +125,8 @@ func (s *dividedSharedScan) next() (batch.Rows, error) {
 	s.progress.read(s.divided.morsels)
 	s.divided.morsels++
 	inMemory, onDisk := s.reader.Take(&s.divided.Position)
-	if s.hasRest = onDisk; inMemory || onDisk {
+	s.hasRest = onDisk
+	if inMemory || onDisk {
 		return noRows, nil
 	}
 	return s.extend()
@@ -169,7 +170,8 @@ func (c *Cursor) newRecursion(n *plan.Recursion, who participant) (_ operator, e
 func (r *recursion) rewind() {
 	r.seed.rewind()
 	r.collected.reset()
-	if r.current = r.seed; r.seen != nil {
+	r.current = r.seed
+	if r.seen != nil {
 		r.seen.Reset()
 	}
 }
@@ -183,7 +185,8 @@ func (r *recursion) next() (batch.Rows, error) {
 	if len(rows) == 0 || err != nil {
 		return rows, err
 	}
-	if r.show(r.current.columns()); r.seen != nil {
+	r.show(r.current.columns())
+	if r.seen != nil {
 		r.kept = r.kept[:0]
 		err := r.seen.EachLoaded(r.output, rows, func(loaded batch.Rows) error {
 			fresh, err := r.seen.Add(loaded)

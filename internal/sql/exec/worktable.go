@@ -34,7 +34,8 @@ func (c *Cursor) newWorkTable(columns []*types.Type) (_ *workTable, err error) {
 func (w *workTable) isEmpty() bool { return !w.isLone && w.store.Rows() == 0 }
 
 func (w *workTable) reset() {
-	if w.isLone = false; w.store.Rows() > 0 {
+	w.isLone = false
+	if w.store.Rows() > 0 {
 		w.store.Reset()
 	}
 }
@@ -58,7 +59,8 @@ func (w *workTable) add(columns []*batch.Vector, rows batch.Rows) error {
 func copyWords(to, from []*batch.Vector, row uint16) {
 	for i, v := range to {
 		v.Reset()
-		if v.Words[0] = from[i].Words[row]; from[i].IsNull(row) {
+		v.Words[0] = from[i].Words[row]
+		if from[i].IsNull(row) {
 			v.SetNull(0)
 		}
 	}
@@ -89,7 +91,8 @@ func (s *workScan) rewind() { s.isBegun = false }
 
 func (s *workScan) next() (batch.Rows, error) {
 	isFirst := !s.isBegun
-	switch s.isBegun = true; {
+	s.isBegun = true
+	switch {
 	case !s.table.isLone:
 		if isFirst {
 			s.reader.Rewind()

@@ -18,7 +18,8 @@ var joinNames = [...]string{
 func width(columns []*types.Type) (bytes int) {
 	const varying = 32
 	for _, t := range columns {
-		if bytes += max(t.Length, 0); t.Length < 0 {
+		bytes += max(t.Length, 0)
+		if t.Length < 0 {
 			bytes += varying
 		}
 	}
@@ -84,7 +85,8 @@ func named(it *item, field, name string) *item {
 }
 
 func asJoin(it *item, method string, kind hashjoin.Kind) *item {
-	if it.identity = []property{{name: "Join Type", text: joinNames[kind]}}; kind != hashjoin.Inner {
+	it.identity = []property{{name: "Join Type", text: joinNames[kind]}}
+	if kind != hashjoin.Inner {
 		it.title = method + " " + joinNames[kind] + " Join"
 	}
 	return it

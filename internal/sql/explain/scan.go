@@ -116,7 +116,8 @@ func (d *describer) nameRelation(it *item, relation *catalog.Relation, alias str
 	if d.Verbose {
 		name, it.identity = relation.QualifiedName(), append(it.identity, property{name: "Schema", text: relation.Schema()})
 	}
-	if it.title += " on " + name; alias != "" {
+	it.title += " on " + name
+	if alias != "" {
 		it.title, it.identity = it.title+" "+types.QuoteIdentifier(alias), append(it.identity, property{name: "Alias", text: alias})
 	}
 }

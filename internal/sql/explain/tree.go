@@ -219,7 +219,8 @@ func (d *describer) sort(n *plan.Sort) *item {
 	for _, key := range n.Keys {
 		keys.list = append(keys.list, key.Format(d.Style))
 	}
-	if it.details = []property{keys}; n.Presorted > 0 {
+	it.details = []property{keys}
+	if n.Presorted > 0 {
 		it.kind, it.title = "Incremental Sort", "Incremental Sort"
 		it.details = append(it.details, property{name: "Presorted Key", list: keys.list[:n.Presorted]})
 	}
@@ -270,7 +271,8 @@ func (d *describer) participants(step *plan.Step) (each []*exec.Counters, total 
 		if c == nil || *c == (exec.Counters{}) {
 			continue
 		}
-		if loops += int(max(c.Runs, 1)); total == nil {
+		loops += int(max(c.Runs, 1))
+		if total == nil {
 			total = new(*c)
 			continue
 		}

@@ -35,7 +35,8 @@ func (a *aggregator) init(t *Table, aggregate *Aggregate, mem, state *memctx.Con
 
 // prepare makes an accumulator with no groups.
 func (a *aggregator) prepare(state *memctx.Context) (err error) {
-	if a.accumulator, err = a.Implementation.Prepare(a.Site, state); a.held != nil {
+	a.accumulator, err = a.Implementation.Prepare(a.Site, state)
+	if a.held != nil {
 		a.held.released = false
 	} else if a.Filter < 0 {
 		a.byGroup, _ = a.accumulator.(builtin.GroupAdder)

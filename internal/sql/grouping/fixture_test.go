@@ -81,7 +81,8 @@ func randomRows(t testing.TB, random *rand.Rand, n int, columns []*types.Type, c
 		for c, column := range columns {
 			var err error
 			value := &rows[r][c]
-			if value.Null = random.IntN(20) == 0; !value.Null {
+			value.Null = random.IntN(20) == 0
+			if !value.Null {
 				value.Datum, err = column.Parse(spell(random, column, random.IntN(counts[c])), types.NoModifier, style)
 			}
 			check(t, err)
@@ -212,7 +213,8 @@ func run(ctx context.Context, t testing.TB, pool *memctx.Pool, config Config, pa
 		var output batch.Rows
 		reader := readers[0]
 		readers = readers[1:]
-		if output, err = reader.Next(ctx); output != nil {
+		output, err = reader.Next(ctx)
+		if output != nil {
 			readers = append(readers, reader)
 		}
 		for _, at := range output {

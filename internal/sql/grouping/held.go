@@ -151,7 +151,8 @@ func (h *heldRows) merge(ctx context.Context, other *heldRows, groups []int32) e
 // release gives the rows to the accumulator, and frees them. A small sorter is kept for a Restart.
 func (h *heldRows) release(ctx context.Context, to builtin.Accumulator) (err error) {
 	defer func() {
-		if h.released = true; err != nil || h.distinct != nil || h.numbers != nil || !h.sorted.Restart() {
+		h.released = true
+		if err != nil || h.distinct != nil || h.numbers != nil || !h.sorted.Restart() {
 			h.close()
 		}
 	}()

@@ -75,7 +75,8 @@ func (t *Table) arrangeOutput(ctx context.Context) error {
 	if t.whole == nil || t.runs == nil || len(t.sets) == 1 && !t.config.rollsUp() {
 		return nil
 	}
-	if t.wholeGoesLast = !t.config.merges(); t.wholeGoesLast {
+	t.wholeGoesLast = !t.config.merges()
+	if t.wholeGoesLast {
 		return nil
 	}
 	s := t.whole

@@ -92,12 +92,14 @@ func (m *model) aggregate(a Aggregate, rows []row, out *batch.Vector) types.Elem
 	keys := slices.Clone(a.Order)
 	var args []*batch.Vector
 	for _, column := range a.Args {
-		if args = append(args, m.vectors[column]); a.Distinct {
+		args = append(args, m.vectors[column])
+		if a.Distinct {
 			keys = append(keys, tuplesort.Key{Column: column})
 		}
 	}
 	order := m.order(keys)
-	if slices.SortStableFunc(rows, order); a.Distinct {
+	slices.SortStableFunc(rows, order)
+	if a.Distinct {
 		rows = slices.CompactFunc(rows, func(x, y row) bool { return order(x, y) == 0 })
 	}
 	m.mem.Reset()
@@ -107,7 +109,8 @@ func (m *model) aggregate(a Aggregate, rows []row, out *batch.Vector) types.Elem
 	for _, r := range rows {
 		for i, column := range a.Args {
 			args[i].Reset()
-			if args[i].Set(0, r[column].Datum); r[column].Null {
+			args[i].Set(0, r[column].Datum)
+			if r[column].Null {
 				args[i].SetNull(0)
 			}
 		}
@@ -232,7 +235,8 @@ func TestTablesLargerThanTheCache(t *testing.T) {
 			// Here the partitions soon fill their memory, and the set takes groups again.
 			config.WorkMem = 16 << 20
 			again, _, err := run(t.Context(), t, memctx.NewPool(), config, participants, slices.Concat(rows, rows, rows, rows, rows), 1)
-			if check(t, err); len(again) != len(got) {
+			check(t, err)
+			if len(again) != len(got) {
 				t.Errorf("five times the rows gave %d groups, not %d", len(again), len(got))
 			}
 		}
@@ -245,7 +249,8 @@ func TestManyWordKeys(t *testing.T) {
 		// Each of these differs from the last only in a NULL, whose word is 0 too.
 		rows := make([]row, n+1)
 		for i := range rows {
-			if rows[i] = make(row, n); i < n {
+			rows[i] = make(row, n)
+			if i < n {
 				rows[i][i].Null = true
 			}
 		}

@@ -113,7 +113,8 @@ func (t *Table) keepOverflow(o *overflow) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.files = append(t.files, written.file); t.runs == nil {
+	t.files = append(t.files, written.file)
+	if t.runs == nil {
 		t.runs = make([][]spill.Run, len(written.partitions))
 	}
 	for i, run := range written.partitions {

@@ -144,7 +144,8 @@ func (r *Reader) nextDeeper() (_ spill.Run, found bool) {
 		last := &r.rounds[len(r.rounds)-1]
 		for len(last.partitions) > 0 {
 			run := last.partitions[0]
-			if last.partitions = last.partitions[1:]; run.Rows > 0 {
+			last.partitions = last.partitions[1:]
+			if run.Rows > 0 {
 				return run, true
 			}
 		}

@@ -51,7 +51,8 @@ type groupSet struct {
 func (t *Table) newSet(depth int) (_ *groupSet, err error) {
 	s := &groupSet{table: t, mem: t.mem.NewChild("group set", memctx.Bump), aggregators: make([]aggregator, len(t.config.Aggregates))}
 	s.state, s.overflow = s.mem.NewChild("group state", memctx.General), newOverflow(depth)
-	if s.workMem = t.config.WorkMem; t.config.Sorted {
+	s.workMem = t.config.WorkMem
+	if t.config.Sorted {
 		s.workMem = math.MaxInt64
 	}
 	for i := range s.aggregators {
@@ -151,7 +152,8 @@ func (s *groupSet) findGroups(rows batch.Rows) (missing batch.Rows, err error) {
 			s.missing[:batch.Capacity][n] = row
 			n += batch.Bit(numbers[row] == keytable.Missing)
 		}
-		if missing = s.missing[:n]; n == 0 || !s.mayDouble() {
+		missing = s.missing[:n]
+		if n == 0 || !s.mayDouble() {
 			return missing, nil
 		}
 		if err := s.grow(0); err != nil {

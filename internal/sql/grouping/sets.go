@@ -159,7 +159,8 @@ func (r *rollup) finish(ctx context.Context, into *groupSet) error {
 	sets := into.table.config.Sets
 	if r.detail != nil {
 		err := r.spread(ctx, into)
-		if r.detail.close(); err != nil {
+		r.detail.close()
+		if err != nil {
 			return err
 		}
 	}

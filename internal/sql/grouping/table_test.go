@@ -51,7 +51,8 @@ func TestMemoryIsBounded(t *testing.T) {
 		config := Config{Columns: columns, WorkMem: smallWorkMem, Aggregates: []Aggregate{count.distinct()}}
 		lines, stats, err := run(t.Context(), t, memctx.NewPool(), config, 1, rows, 1)
 		check(t, err)
-		if requireLines(t, lines, []string{"200000|"}); stats.MemoryBytes > limit || stats.DiskBytes == 0 {
+		requireLines(t, lines, []string{"200000|"})
+		if stats.MemoryBytes > limit || stats.DiskBytes == 0 {
 			t.Errorf("count(DISTINCT %s): %+v", column.Name, stats)
 		}
 		config.Keys, config.Aggregates = make([]*collation.Collation, 1), []Aggregate{count}

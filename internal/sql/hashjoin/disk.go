@@ -61,7 +61,8 @@ func (p *Prober) startDisk(ctx context.Context) error {
 	if err == nil && t.meeting != nil {
 		runs, err = p.takeOverRuns(ctx, runs)
 	}
-	if t.diskBytes.Add(d.file.Size()); err == nil && runs != nil {
+	t.diskBytes.Add(d.file.Size())
+	if err == nil && runs != nil {
 		p.addTasks(runs, t.runs, 1)
 	}
 	return err
@@ -100,7 +101,8 @@ func (p *Prober) loadBlock(ctx context.Context) (err error) {
 		}
 	}
 	d := p.disk
-	if p.block = nil; d.unread > 0 {
+	p.block = nil
+	if d.unread > 0 {
 		err = p.fillBlock(ctx)
 	} else if found, err := p.startTask(ctx); !found || err != nil {
 		return err
@@ -192,14 +194,16 @@ func (p *Prober) readspilled() (batch.Rows, error) {
 		}
 	}
 	rows, err := d.probe.Read(d.probeColumns)
-	if d.first, d.count = d.first+d.count, len(rows); rows == nil || err != nil {
+	d.first, d.count = d.first+d.count, len(rows)
+	if rows == nil || err != nil {
 		return nil, err
 	}
 	// tested is free for this, since a join that filters the probe side does not use it.
 	undecided := p.tested[:0]
 	for _, row := range rows {
 		at := d.first + int(row)
-		if p.matched[row] = d.matched[at/64]&(1<<(at%64)) != 0; !p.matched[row] {
+		p.matched[row] = d.matched[at/64]&(1<<(at%64)) != 0
+		if !p.matched[row] {
 			undecided = append(undecided, row)
 		}
 	}

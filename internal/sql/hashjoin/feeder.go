@@ -37,7 +37,8 @@ func (f *Feeder) Add(ctx context.Context, b *batch.Batch) error {
 		return err
 	}
 	t := f.table
-	if f.added += int64(len(b.Rows)); !f.stages {
+	f.added += int64(len(b.Rows))
+	if !f.stages {
 		return f.locked(func() error { return t.add(ctx, f.reducer.reduced, rows) })
 	}
 	if err := f.staged.add(f.reducer.reduced, rows); err != nil || f.staged.rows.Bytes() < stagedBytes {
@@ -60,7 +61,8 @@ func (f *Feeder) locked(add func() error) error {
 	t := f.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.added, f.added = t.added+f.added, 0; t.failure == nil {
+	t.added, f.added = t.added+f.added, 0
+	if t.failure == nil {
 		t.failure = add()
 	}
 	f.stages = t.failure == nil && t.feeders > 1 && !t.spilled() && t.added > 4*batch.Capacity && t.config.WorkMem > 16*stagedBytes

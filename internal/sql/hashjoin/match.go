@@ -86,7 +86,8 @@ func (p *Prober) pair(outer bool) (n int) {
 			probeRows[n], buildRows[n] = row, head
 			n++
 		}
-		if heads[row] = head; head == noRow {
+		heads[row] = head
+		if head == noRow {
 			p.pending = p.pending[1:]
 		}
 	}

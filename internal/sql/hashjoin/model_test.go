@@ -110,7 +110,8 @@ func (s *scenario) expected() (pairs []pairOf) {
 		matched := false
 		for _, b := range byKey[fmt.Sprint(row)] {
 			if s.passes(p, b) {
-				if matched, marked[b] = true, true; kind <= Full {
+				matched, marked[b] = true, true
+				if kind <= Full {
 					pairs = append(pairs, pairOf{p, b})
 				}
 			}
@@ -265,7 +266,8 @@ func randomScenario(random *rand.Rand, kind Kind) *scenario {
 		for range n {
 			row := make(modelRow, len(keys))
 			for k := range row {
-				if row[k] = random.IntN(min(shape.values, 2+shape.values*(1-k))); random.IntN(min(shape.values*5, 500)) == 0 {
+				row[k] = random.IntN(min(shape.values, 2+shape.values*(1-k)))
+				if random.IntN(min(shape.values*5, 500)) == 0 {
 					row[k] = null
 				}
 			}

@@ -156,7 +156,8 @@ func (p *Prober) startBlock(ctx context.Context) (err error) {
 		p.stage = finished
 		return err
 	}
-	if p.stage = probing; p.kind.MarksBuild() {
+	p.stage = probing
+	if p.kind.MarksBuild() {
 		p.marked, err = memctx.Extend(p.mem, p.marked[:0], p.block.rows.Len()+1)
 	}
 	return err
@@ -224,7 +225,8 @@ func (p *Prober) widestRepeated() (size int) {
 func (p *Prober) sweep() batch.Rows {
 	n, wanted, limit := 0, p.kind == RightSemi, rowsWithin(p.block.rows.Widest())
 	for n < limit && p.swept < p.block.rows.Len() {
-		if p.swept++; p.marked[p.swept] == wanted {
+		p.swept++
+		if p.marked[p.swept] == wanted {
 			p.buildRows[n] = uint32(p.swept)
 			n++
 		}

@@ -178,7 +178,8 @@ func (f *RuntimeFilter) CanTest() bool { return f.bitmap != nil || f.bloom != ni
 
 // Keep returns, in the memory of kept, the rows whose key may have been added. hashes is scratch. Both have room for a batch.
 func (f *RuntimeFilter) Keep(key *batch.Vector, rows, kept batch.Rows, hashes []int64) batch.Rows {
-	if rows = key.NotNull(rows, kept); f.bitmap == nil {
+	rows = key.NotNull(rows, kept)
+	if f.bitmap == nil {
 		hashKeys(f.seed, key, rows, hashes)
 		return f.bloom.keep(kept, rows, hashes)
 	}

@@ -69,7 +69,8 @@ func (c *Config) newSide(input []*types.Type, used []bool, keepsUnmatched bool) 
 	if plain {
 		s.keyers, s.columns[keyColumn] = nil, input[0]
 	}
-	if s.paired = c.hasPairedKey(); s.paired {
+	s.paired = c.hasPairedKey()
+	if s.paired {
 		s.keyers, s.columns[keyColumn] = nil, wordKey
 	}
 	for i, t := range input {

@@ -20,7 +20,8 @@ type meeting struct {
 
 // Share says that the probe side is divided among some Probers, each of which runs once and to its end.
 func (t *Table) Share(probers int) {
-	if t.probers = probers; probers > 1 && t.config.Kind.MarksBuild() {
+	t.probers = probers
+	if probers > 1 && t.config.Kind.MarksBuild() {
 		t.meeting = &meeting{absent: probers}
 	}
 }
@@ -33,7 +34,8 @@ func (m *meeting) leaveMarks(marked []bool) []bool {
 		marked[row] = marked[row] || isMarked
 	}
 	m.marked = marked
-	if m.absent--; m.absent > 0 {
+	m.absent--
+	if m.absent > 0 {
 		return nil
 	}
 	return marked
@@ -44,7 +46,8 @@ func (m *meeting) leaveRuns(runs []spill.Run) []spill.Run {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.runs = append(m.runs, runs...)
-	if m.absent--; m.absent > 0 {
+	m.absent--
+	if m.absent > 0 {
 		return nil
 	}
 	return m.runs

@@ -44,7 +44,8 @@ func New(names []string, columns []*types.Type, style *types.Style) (*Encoder, e
 // AppendRow appends one row of a batch, as UTF-8.
 func (e *Encoder) AppendRow(dst []byte, columns []*batch.Vector, row uint16) (_ []byte, err error) {
 	for i, column := range columns[:len(e.values)] {
-		if e.values[i].Null = column.IsNull(row); !e.values[i].Null {
+		e.values[i].Null = column.IsNull(row)
+		if !e.values[i].Null {
 			e.values[i].Datum = column.Datum(row)
 		}
 	}

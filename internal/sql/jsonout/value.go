@@ -37,7 +37,8 @@ func newJSONObject(fields []types.Field, style *types.Style) (_ *jsonObject, err
 func (o *jsonObject) append(dst []byte, values []types.Element) (_ []byte, err error) {
 	dst = append(dst, '{')
 	for i, printer := range o.printers {
-		switch dst = append(dst, o.keys[i]...); {
+		dst = append(dst, o.keys[i]...)
+		switch {
 		case printer == nil:
 		case values[i].Null:
 			dst = append(dst, "null"...)

@@ -122,7 +122,8 @@ func (l *linker) linkInSlots(rows, places []uint32) {
 }
 
 func (l *linker) link(s *slot, row uint32) {
-	if l.Next[row] = s[2]; s[2] != Absent && !l.repeats {
+	l.Next[row] = s[2]
+	if s[2] != Absent && !l.repeats {
 		l.repeats = true
 	}
 	s.set(l.Tags[row], row)

@@ -119,7 +119,8 @@ func (t *Table) arrange(rows batch.Rows) error {
 
 func (t *Table) arrangePacked(rows batch.Rows) (err error) {
 	isWithin, hasGrown := !t.anyLong && t.pack(t.loaded, 0, rows), t.hasGrown
-	if t.hasGrown = false; isWithin && !hasGrown {
+	t.hasGrown = false
+	if isWithin && !hasGrown {
 		return nil
 	}
 	fields := t.snugFields(rows)
@@ -136,7 +137,8 @@ func (t *Table) arrangePacked(rows batch.Rows) (err error) {
 		loosen(fields)
 		err = t.index.UseSlots(t.capacity)
 	}
-	if t.fields = fields; err != nil {
+	t.fields = fields
+	if err != nil {
 		return err
 	}
 	t.reindex()

@@ -150,7 +150,8 @@ func (t *Table) Reset() {
 
 // Reserve makes room for at least so many keys, and for twice as many as before.
 func (t *Table) Reserve(keys int) (err error) {
-	if t.capacity = max(keys, 2*t.capacity, firstCapacity); t.capacity > MaxKeys {
+	t.capacity = max(keys, 2*t.capacity, firstCapacity)
+	if t.capacity > MaxKeys {
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "too many distinct values in memory").WithHint("Lower work_mem.")
 	}
 	for i := range t.stored {

@@ -38,7 +38,8 @@ func newSource(random *rand.Rand) *source {
 }
 
 func (s *source) next(random *rand.Rand) types.Element {
-	if s.low += s.drift; random.IntN(5000) == 0 {
+	s.low += s.drift
+	if random.IntN(5000) == 0 {
 		s.low, s.repeated = random.Int64(), s.repeated+1
 	}
 	word := s.low + random.Int64N(s.size)
@@ -88,7 +89,8 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			forms[fmt.Sprint(table.hashed, table.IsArray())]++
 		}
 		for key, number := range model {
-			if table.Read([]int32{number}, vectors); describe(vectors, 0) != key {
+			table.Read([]int32{number}, vectors)
+			if describe(vectors, 0) != key {
 				t.Fatalf("seed %d: key %d is %s, want %s", seed, number, describe(vectors, 0), key)
 			}
 		}
@@ -115,7 +117,8 @@ func checkBatch(t *testing.T, table *Table, vectors []*batch.Vector, rows batch.
 				want = Missing
 			case !known:
 				// Only a shared hash may change the order of a batch's new numbers.
-				if want = int32(len(model)); table.hashMask != -1 {
+				want = int32(len(model))
+				if table.hashMask != -1 {
 					want = got
 				}
 				model[key], wantFresh = want, append(wantFresh, row)
@@ -146,7 +149,8 @@ func TestLinkAgreesWithAMap(t *testing.T) {
 				model[c.Tags[row+1]] = append(model[c.Tags[row+1]], uint32(row+1))
 			}
 		}
-		if must(t, index.UseSlots(len(model)*3/5)); seed%2 == 0 {
+		must(t, index.UseSlots(len(model)*3/5))
+		if seed%2 == 0 {
 			must(t, index.UseArray(-77, rows))
 		}
 		unique, err := index.Link(t.Context(), c, 1+int(seed%4))

@@ -76,7 +76,8 @@ func groupingError(e *expr.Expr, format string, args ...any) error {
 func (b *Builder) mask(q *Select, keys []*expr.Expr, call *expr.Expr) (*expr.Expr, error) {
 	positions := make([]int, len(call.Args))
 	for i, arg := range call.Args {
-		if positions[i] = expr.Index(keys, arg); positions[i] < 0 {
+		positions[i] = expr.Index(keys, arg)
+		if positions[i] < 0 {
 			return nil, groupingError(arg, "arguments to GROUPING must be grouping expressions of the associated query level")
 		}
 	}

@@ -153,7 +153,8 @@ func (t *table) armsOf(either *expr.Expr) []*expr.Expr {
 	if len(groups) > 1 {
 		arms = make([]*expr.Expr, len(groups))
 		for i, group := range groups {
-			if arms[i] = group[0]; len(group) > 1 {
+			arms[i] = group[0]
+			if len(group) > 1 {
 				arms[i] = either.WithArgs(group)
 			}
 		}

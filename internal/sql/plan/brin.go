@@ -16,7 +16,8 @@ func (t *table) brinPaths(index *catalog.Index, conditions []*expr.Expr) ([]*pat
 	for i, column := range summaries.Columns {
 		m := match{keys: keyset.All()}
 		if key := t.indexKey(index, i, column.Type, column.Compare); key != nil {
-			if m = t.match(conditions, key); len(m.used) > 0 {
+			m = t.match(conditions, key)
+			if len(m.used) > 0 {
 				// Whoever built the index expected the column to follow the table's order.
 				clustered := 0.8
 				if d := t.distribution(key.slot); d.IsKnown() {

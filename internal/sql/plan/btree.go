@@ -99,7 +99,8 @@ func (t *table) estimateBTree(index *catalog.Index, s *btreeSearch) (found, cost
 	found, prefixes, descents, reached, spanned := 1.0, 1.0, 1.0, 1.0, 1.0
 	last, unique := 0, index.Unique
 	for i, wanted := range s.wanted {
-		if unique = unique && s.isPinned(i); !wanted.IsAll() {
+		unique = unique && s.isPinned(i)
+		if !wanted.IsAll() {
 			last = i
 		}
 	}
@@ -108,7 +109,8 @@ func (t *table) estimateBTree(index *catalog.Index, s *btreeSearch) (found, cost
 		if !wanted.IsAll() {
 			share = t.share(wanted, s.keys[i])
 		}
-		if found *= share; i >= s.tree.Ordered {
+		found *= share
+		if i >= s.tree.Ordered {
 			continue
 		}
 		if !wanted.IsAll() {

@@ -63,7 +63,8 @@ func (s *statement) groupCount(keys []*expr.Expr, rows float64) float64 {
 		together, covered := stats.DistinctTogether(t.from.Relation, t.numbers)
 		together = max(together, 1)
 		for i, position := range t.positions {
-			if counted[position] = true; !slices.Contains(covered, t.numbers[i]) && slices.Index(t.numbers, t.numbers[i]) == i {
+			counted[position] = true
+			if !slices.Contains(covered, t.numbers[i]) && slices.Index(t.numbers, t.numbers[i]) == i {
 				together *= cmp.Or(s.distinctValues(keys[position]), defaultDistinct)
 			}
 		}
@@ -129,7 +130,8 @@ func (s *statement) shareByKey(t tableColumns, own, others []*expr.Expr) (share 
 		for i, position := range t.positions {
 			pairs[position].Parent = t.numbers[i]
 		}
-		if positions = stats.Referring(child.from.Relation, t.from.Relation, pairs); positions != nil {
+		positions = stats.Referring(child.from.Relation, t.from.Relation, pairs)
+		if positions != nil {
 			_, column := s.sourceOf(others[positions[0]])
 			return (1 - stats.Over(child.from.Members, column).NullShare()) / size, positions
 		}

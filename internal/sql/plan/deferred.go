@@ -45,14 +45,17 @@ func (p *planner) sortThenFetch(source Node, targets []*expr.Expr, keys []expr.S
 // addTID makes a scan with one leaf give ctid too, and returns that column. After a failure it returns nil.
 func (s *statement) addTID(scan *Scan) *expr.Expr {
 	ctid, err := scan.Relation.Column("ctid")
-	if s.fail(err); err != nil {
+	s.fail(err)
+	if err != nil {
 		return nil
 	}
 	leaf, place := scan.Leaves[0], expr.New(expr.Column, ctid.Type)
-	if place.Name = ctid.Name; leaf.Ordered != nil {
+	place.Name = ctid.Name
+	if leaf.Ordered != nil {
 		leaf.Ordered.Covering = nil
 	}
-	if place.Slot = slices.Index(leaf.Columns, ctid.Number); place.Slot < 0 {
+	place.Slot = slices.Index(leaf.Columns, ctid.Number)
+	if place.Slot < 0 {
 		place.Slot = len(leaf.Columns)
 		scan.Columns, leaf.Columns = append(scan.Columns, ctid), append(leaf.Columns, ctid.Number)
 	}

@@ -104,7 +104,8 @@ func (t *table) ginBitmap(index *catalog.Index, inverted *gin.Index, query gin.Q
 		if err != nil {
 			return nil, 0, err
 		}
-		if b.Children = append(b.Children, child); query.All && i > 0 {
+		b.Children = append(b.Children, child)
+		if query.All && i > 0 {
 			share = min(share, partShare)
 		} else {
 			share = min(share+partShare, 1)

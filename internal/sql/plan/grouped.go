@@ -34,7 +34,8 @@ func groupingSets(q *logical.Select, wanted []int) (sets []grouping.Set, labels 
 // maskOf returns the value of GROUPING: a bit for each key, set if it is not in the set.
 func maskOf(keys, set []int) (mask int64) {
 	for _, key := range keys {
-		if mask <<= 1; !slices.Contains(set, key) {
+		mask <<= 1
+		if !slices.Contains(set, key) {
 			mask++
 		}
 	}
@@ -75,7 +76,8 @@ func (p *planner) groups(q *logical.Select, wanted []int) rows {
 	if keys == 0 {
 		orders = extremes(calls, config.Aggregates)
 	}
-	if config.Sorted = p.required != nil; q.Sets == nil && keys > 1 && keys <= mostComparedKeys {
+	config.Sorted = p.required != nil
+	if q.Sets == nil && keys > 1 && keys <= mostComparedKeys {
 		config.Dependent = p.dependentKeys(q.GroupBy)
 	}
 	p.anyOrder = !config.Sorted && p.isDivisible(inputs[:keys], config)
@@ -177,7 +179,8 @@ func (s *statement) aggregate(input Node, keys []*expr.Expr, config grouping.Con
 		config.Keys = append(config.Keys, s.orderCollation(key))
 		a.Cost += below.Rows * hashKeyCost
 	}
-	if a.Rows = s.groupCount(keys, below.Rows); config.Sets != nil {
+	a.Rows = s.groupCount(keys, below.Rows)
+	if config.Sets != nil {
 		a.Cost += a.Rows * float64(len(config.Sets)*len(keys)) * hashKeyCost
 		a.Rows = 0
 	}

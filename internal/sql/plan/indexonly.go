@@ -43,7 +43,8 @@ func (t *table) covering(index *catalog.Index, conditions []*expr.Expr, proven [
 	}
 	columns := make([]int, len(t.columns))
 	for slot := range columns {
-		if columns[slot] = -1; slices.Contains(read, slot) {
+		columns[slot] = -1
+		if slices.Contains(read, slot) {
 			columns[slot] = t.storedColumn(index, slot)
 		}
 	}
@@ -76,13 +77,15 @@ func (t *table) indexOnlyInstead(best *Leaf, conditions []*expr.Expr) *Leaf {
 		}
 		proven := marks(s.proven, len(conditions))
 		ordered := &OrderedScan{Index: index, Tree: s.tree, Search: btree.Search{Keys: s.wanted}, Limit: NoLimit, AnyOrder: true}
-		if ordered.Covering = t.covering(index, conditions, proven); ordered.Covering == nil {
+		ordered.Covering = t.covering(index, conditions, proven)
+		if ordered.Covering == nil {
 			continue
 		}
 		found, cost := t.estimateBTree(index, &s)
 		cost += t.indexOnlyCost(ordered, found) + t.testCost(proven, found*t.rows, best.Rows)
 		// That of decoding is added to every leaf.
-		if cost -= best.Rows * t.decodeCost(t.scan.Wanted); cost < best.Cost {
+		cost -= best.Rows * t.decodeCost(t.scan.Wanted)
+		if cost < best.Cost {
 			ordered.Conditions, ordered.IsDense = pick(conditions, s.used), found*t.rows >= t.pages
 			best = &Leaf{Step: Step{best.Rows, cost}, Relation: t.relation, Table: t.heap, Columns: best.Columns, Ordered: ordered, Proven: proven}
 		}

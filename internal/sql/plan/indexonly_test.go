@@ -61,7 +61,8 @@ func TestIndexOnlyScans(t *testing.T) {
 	for _, workers := range []string{"SET max_parallel_workers_per_gather = 0", "SET max_parallel_workers_per_gather = 3; SET parallel_setup_cost = 0", "SET pgsift.batch_size = 7"} {
 		pair.Run(t, forced+workers)
 		for _, sql := range coveredQueries {
-			if pair.Check(t, sql); !strings.Contains(plan(sql), "Index Only Scan") {
+			pair.Check(t, sql)
+			if !strings.Contains(plan(sql), "Index Only Scan") {
 				t.Errorf("%s; %s:\n%s", workers, sql, plan(sql))
 			}
 		}
@@ -77,7 +78,8 @@ func TestIndexOnlyScans(t *testing.T) {
 		"SELECT id, note FROM c ORDER BY id OFFSET 10001 LIMIT 4", "SELECT id, note FROM c WHERE id < 13500 ORDER BY id DESC OFFSET 1500 LIMIT 2",
 		"SELECT id, note FROM c WHERE id > 30000 ORDER BY id OFFSET 1000 LIMIT 2",
 	} {
-		if pair.Check(t, sql); !strings.Contains(plan(sql), "Rows Skipped") {
+		pair.Check(t, sql)
+		if !strings.Contains(plan(sql), "Rows Skipped") {
 			t.Errorf("%s:\n%s", sql, plan(sql))
 		}
 	}

@@ -69,7 +69,8 @@ func (j *joiner) search() *joinTree {
 			if len(c.conditions) == 0 {
 				continue
 			}
-			if j.estimateHash(c, j.reader(left.part), j.reader(right.part)); best[set] == nil || c.Cost < best[set].Estimate().Cost {
+			j.estimateHash(c, j.reader(left.part), j.reader(right.part))
+			if best[set] == nil || c.Cost < best[set].Estimate().Cost {
 				best[set] = &joinTree{&part{rows: rows{Node: &c.Step}, units: left.units | right.units}, [2]*joinTree{left, right}}
 			}
 		}

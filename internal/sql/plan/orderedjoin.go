@@ -82,7 +82,8 @@ func (p *planner) scanInOrder(alone *part, read []int, keys []expr.SortKey, shar
 		return r, 0
 	}
 	ordered := scan.Leaves[0].Ordered
-	if given = len(keys); ordered.Ties != nil {
+	given = len(keys)
+	if ordered.Ties != nil {
 		given = len(ordered.Ties.Keys)
 	}
 	ordered.Limit, ordered.Ties = NoLimit, nil
@@ -111,7 +112,8 @@ func (j *joiner) nextInOrder() (next *candidate) {
 			next = c
 		}
 	}
-	if next.looped = true; j.EnableMergeJoin {
+	next.looped = true
+	if j.EnableMergeJoin {
 		j.considerMerge(next)
 	}
 	j.loopsUnwanted = j.loopsUnwanted || next.looped && !j.EnableNestLoop

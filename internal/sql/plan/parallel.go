@@ -100,7 +100,8 @@ func (p *parallelizer) beneath(node Node, r reader) {
 			p.collect(&n.Input, n.Cost-n.Input.Estimate().Cost)
 			return
 		}
-		if r.inOrder = true; n.Strategy == Hashed {
+		r.inOrder = true
+		if n.Strategy == Hashed {
 			r.share = 1
 		}
 	case *Sort:
@@ -114,7 +115,8 @@ func (p *parallelizer) beneath(node Node, r reader) {
 		p.read(&n.Probe, r)
 		return
 	case *Limit:
-		if r.inOrder = true; n.Count != NoLimit {
+		r.inOrder = true
+		if n.Count != NoLimit {
 			r.share *= min(float64(n.Offset+n.Count)/max(n.Input.Estimate().Rows, 1), 1)
 		}
 	case *Window, *Unique, *MergeJoin:
@@ -178,7 +180,8 @@ func streamedInput(node Node) Node {
 func groupedSort(node Node) (sort *Sort, keys int) {
 	switch n := node.(type) {
 	case *Window:
-		if sort, _ = n.Input.(*Sort); n.Divisible {
+		sort, _ = n.Input.(*Sort)
+		if n.Divisible {
 			return sort, len(n.Config.Partition)
 		}
 	case *Unique:
@@ -287,7 +290,8 @@ func (p *parallelizer) divide(node Node, r reader, participants int) {
 	case *Append:
 		n.Whole = make([]bool, len(n.Inputs))
 		for i, input := range n.Inputs {
-			if n.Whole[i] = !p.pipeline(input).divisible; n.Whole[i] {
+			n.Whole[i] = !p.pipeline(input).divisible
+			if n.Whole[i] {
 				p.beneath(input, r)
 			} else {
 				p.divide(input, r, participants)

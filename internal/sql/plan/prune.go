@@ -21,7 +21,8 @@ func (t *table) members() []*catalog.Relation {
 		return s.Members // Reading them all gives the same rows.
 	}
 	pruned := map[*catalog.Relation]bool{}
-	if t.prune(tree, pruned); len(pruned) == 0 {
+	t.prune(tree, pruned)
+	if len(pruned) == 0 {
 		return s.Members
 	}
 	return slices.DeleteFunc(slices.Clone(s.Members), func(r *catalog.Relation) bool { return pruned[r] })
@@ -55,7 +56,8 @@ func (t *table) partitionKey(table *catalog.Relation, k catalog.PartitionKey) *s
 	key := &searchKey{slot: -1, typ: k.Class.Input, order: order}
 	var own *types.Type
 	if k.Column == 0 {
-		if key.value = t.storedKey(table, k); key.value == nil {
+		key.value = t.storedKey(table, k)
+		if key.value == nil {
 			return nil
 		}
 		own = key.value.Type
@@ -118,7 +120,8 @@ func firstKeyOf(bound *catalog.PartitionBound, compare types.Comparer) keyset.Se
 	}
 	sets := make([]keyset.Set, len(bound.Values))
 	for i, value := range bound.Values {
-		if sets[i].Null = value.Null; !value.Null {
+		sets[i].Null = value.Null
+		if !value.Null {
 			sets[i] = keyset.Point(value.Datum)
 		}
 	}

@@ -37,7 +37,8 @@ func (s *statement) unlimited() *planner { return &planner{statement: s, limit: 
 
 // mayPlanMore counts a query level, and reports whether planning goes on.
 func (s *statement) mayPlanMore() bool {
-	if s.queries++; s.queries > logical.MaxQueries {
+	s.queries++
+	if s.queries > logical.MaxQueries {
 		s.fail(logical.ErrTooManyQueries)
 	}
 	s.fail(s.ctx.Err())
@@ -98,7 +99,8 @@ func (p *planner) blocking(q *logical.Select) Node {
 	if sets {
 		// As in PostgreSQL, sets are expanded after the sort if it does not need them, and so keep their own order.
 		keys := sortKeys(q, targets)
-		if sorted = !q.Distinct && !slices.ContainsFunc(keys, func(k expr.SortKey) bool { return k.Expr.Has(expr.SetCall) }); sorted && len(keys) > 0 {
+		sorted = !q.Distinct && !slices.ContainsFunc(keys, func(k expr.SortKey) bool { return k.Expr.Has(expr.SetCall) })
+		if sorted && len(keys) > 0 {
 			input = p.unlimited().sortRows(input, p.own(targets...), keys, q.DistinctOn)
 		}
 		input, targets = p.sets(input, targets)

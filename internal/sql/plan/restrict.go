@@ -61,7 +61,8 @@ func unlabeled(e *expr.Expr) *expr.Expr {
 
 // slotOf returns the column that e is, under whichever label, or -1.
 func slotOf(e *expr.Expr) int {
-	if e = unlabeled(e); e.Op != expr.Column {
+	e = unlabeled(e)
+	if e.Op != expr.Column {
 		return -1
 	}
 	return e.Slot
@@ -149,7 +150,8 @@ func every(n int, key *searchKey, arm func(int) restriction) restriction {
 	exact := true
 	for i := range n {
 		r := arm(i)
-		if exact = exact && r.exact; r.found {
+		exact = exact && r.exact
+		if r.found {
 			sets = append(sets, r.keys)
 		}
 	}
@@ -297,7 +299,8 @@ func (p *planner) bracket(key, kind types.Kind, value types.Datum) (low, high ty
 		word /= day
 	default:
 		// Local times are out of order around a change of the clocks, by a day at most.
-		if slack = 2 * day; kind == types.TimestampTZ {
+		slack = 2 * day
+		if kind == types.TimestampTZ {
 			word, err = zone.ToTimestamp(word)
 		}
 		if key == types.Date {

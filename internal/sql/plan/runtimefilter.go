@@ -126,7 +126,8 @@ func (s *statement) addRuntimeFilter(join *HashJoin, position int, reruns bool) 
 // conditions then see so few rows that a bitmap of a good part of the table no longer pays.
 func (s *statement) preferFilter(scan *Scan, use *ScanFilter) {
 	leaf := scan.Leaves[0]
-	if use.First = steppingCost(leaf.Table, leaf.Columns[use.Column]) == 0; !use.First {
+	use.First = steppingCost(leaf.Table, leaf.Columns[use.Column]) == 0
+	if !use.First {
 		return
 	}
 	if len(scan.Leaves) > 1 || scan.Keys != nil || leaf.Bitmap == nil || !s.EnableSeqScan {

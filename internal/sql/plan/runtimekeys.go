@@ -146,7 +146,8 @@ func (a *Access) Leaves(mem *memctx.Context, values KeyValues, joined [][]types.
 		}
 	}
 	leaves, err := a.choose(mem, values, joined)
-	if a.choices++; a.choices > 1 && a.fixed == nil && !isSearched && err == nil {
+	a.choices++
+	if a.choices > 1 && a.fixed == nil && !isSearched && err == nil {
 		a.fixed = a.scan.fixedPath(leaves).clone()
 	}
 	return leaves, err

@@ -53,7 +53,8 @@ func (p *planner) scan(f *logical.From, conditions []*expr.Expr, wanted []int, o
 	s.stored.bind = p.bound.TableExpression
 	slots := union(wanted, p.own(conditions...))
 	for position, slot := range slots {
-		if s.Columns = append(s.Columns, f.Columns[slot]); slices.Contains(wanted, slot) {
+		s.Columns = append(s.Columns, f.Columns[slot])
+		if slices.Contains(wanted, slot) {
 			s.Wanted = append(s.Wanted, position)
 		}
 	}
@@ -107,7 +108,8 @@ func (p *planner) leavesOf(t *table, orders []wantedOrder) ([]*Leaf, error) {
 		return nil, nil
 	}
 	t.mentioned = expr.Slots(conditions...)
-	if p.restrictions = nil; len(s.Members) > 1 {
+	p.restrictions = nil
+	if len(s.Members) > 1 {
 		p.restrictions = map[restrictionKey]restriction{}
 	}
 	for _, condition := range conditions {
@@ -172,7 +174,8 @@ func (t *table) open(relation *catalog.Relation, withIndexes bool) (err error) {
 	}
 	blocks := t.heap.Pages.Blocks()
 	t.pages = max(float64(blocks), 1)
-	if t.rows = t.pages * defaultRowsPerPage; relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
+	t.rows = t.pages * defaultRowsPerPage
+	if relation.EstimatedRows > 0 && relation.EstimatedPages > 0 && !math.IsInf(relation.EstimatedRows, 0) {
 		t.rows = t.pages * relation.EstimatedRows / float64(relation.EstimatedPages)
 	}
 	if !withIndexes || !t.EnableBitmapScan && !t.EnableIndexScan {
@@ -257,7 +260,8 @@ func (t *table) matchOf(conditions []*expr.Expr, key *searchKey) match {
 	sets := make([]keyset.Set, 0, 4)
 	for i, condition := range conditions {
 		if r := t.restrict(condition, key); r.found {
-			if m.used, sets = append(m.used, i), append(sets, r.keys); r.exact {
+			m.used, sets = append(m.used, i), append(sets, r.keys)
+			if r.exact {
 				m.proven = append(m.proven, i)
 			}
 		}

@@ -33,7 +33,8 @@ func (s *statement) setOperation(f *logical.From, conditions []*expr.Expr, wante
 		node = appended(expr.Types(columns), arm(0), arm(1))
 	default:
 		// With no columns there is no key to group by, and an aggregate would make a row of none.
-		if node = appended(expr.Types(columns), arm(0), arm(1)); len(columns) == 0 {
+		node = appended(expr.Types(columns), arm(0), arm(1))
+		if len(columns) == 0 {
 			node = &Limit{Step: *node.Estimate(), Input: node, Count: 1}
 		} else {
 			node = s.aggregate(node, columns, grouping.Config{Columns: expr.Types(columns)})

@@ -164,10 +164,12 @@ func (s *statement) local(e *expr.Expr, slots []int) *expr.Expr {
 		switch n.Op {
 		case expr.Column:
 			placed := *n
-			if placed.Slot = slices.Index(slots, n.Slot); placed.Slot >= 0 {
+			placed.Slot = slices.Index(slots, n.Slot)
+			if placed.Slot >= 0 {
 				return &placed
 			}
-			if placed.Op, placed.Slot = expr.Param, n.Slot; !s.isParam(n.Slot) {
+			placed.Op, placed.Slot = expr.Param, n.Slot
+			if !s.isParam(n.Slot) {
 				s.fail(sqlstate.Errorf(sqlstate.InternalError, "the plan has lost the column %s", n.Format(s.Style)))
 			}
 			return &placed

@@ -237,7 +237,8 @@ func (p *planner) sourceInOrder(items []*logical.From, conditions []*expr.Expr, 
 	if p.err == nil {
 		given = j.lead(keys, p.required.share)
 	}
-	if p.required.unmet = given == 0; p.required.unmet {
+	p.required.unmet = given == 0
+	if p.required.unmet {
 		return rows{oneRow(), wanted}
 	}
 	input := j.joinAll((*joiner).nextInOrder)

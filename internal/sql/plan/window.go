@@ -93,7 +93,8 @@ func (s *statement) window(input rows, carried []int, calls []*expr.Expr, sorted
 	for i := range keys {
 		keys[i].Expr = projection.Exprs[positions[i]]
 	}
-	if w.Config.Columns = expr.Types(columns); len(keys) > 0 && !sorted {
+	w.Config.Columns = expr.Types(columns)
+	if len(keys) > 0 && !sorted {
 		w.Input = s.unlimited().sort(projection, projection.Exprs, keys)
 	} else {
 		w.Input = projection

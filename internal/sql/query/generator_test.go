@@ -60,7 +60,8 @@ func (g *generator) from(depth int, outer []string) (string, []string) {
 		}
 		right, more := g.table(depth, visible)
 		on := g.column(tables) + " = " + g.column(more)
-		if tables = append(tables, more...); g.IntN(3) == 0 {
+		tables = append(tables, more...)
+		if g.IntN(3) == 0 {
 			on += g.one(" AND ", " AND ", " AND ", " OR ") + g.condition(depth-1, slices.Concat(outer, tables))
 		}
 		text = fmt.Sprintf("%s %s %s ON %s", text, kind, right, on)

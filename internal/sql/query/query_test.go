@@ -24,7 +24,8 @@ func TestAgainstServer(t *testing.T) {
 		pair := cluster.Connect(t, "postgres")
 		for _, settings := range plans {
 			pair.Run(t, settings)
-			if pair.CheckFile(t, "testdata/joins.queries"); t.Failed() {
+			pair.CheckFile(t, "testdata/joins.queries")
+			if t.Failed() {
 				t.Fatalf("under %s", settings)
 			}
 		}

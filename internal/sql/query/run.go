@@ -55,7 +55,8 @@ func (s *Statement) StartEncoding(ctx context.Context, env *Env, args []types.El
 	if err != nil {
 		return nil, err
 	}
-	if started = true; !r.IsEncoded {
+	started = true
+	if !r.IsEncoded {
 		r.columns = r.columns[:len(s.Columns)]
 	}
 	return r, nil

@@ -16,7 +16,8 @@ func (r *rewriter) rowCount(e *expr.Expr) int64 {
 	if e == nil {
 		return -1
 	}
-	if e = r.Fold(e); !e.IsConst() {
+	e = r.Fold(e)
+	if !e.IsConst() {
 		return -1
 	}
 	return max(e.Value.Word, -1)

@@ -32,7 +32,8 @@ func (p *printer) line(depth int, text string) {
 
 // clause writes some expressions, and then the subqueries in them.
 func (p *printer) clause(depth int, name string, list ...*expr.Expr) {
-	if list = slices.DeleteFunc(slices.Clone(list), func(e *expr.Expr) bool { return e == nil }); len(list) == 0 && name != "SELECT" {
+	list = slices.DeleteFunc(slices.Clone(list), func(e *expr.Expr) bool { return e == nil })
+	if len(list) == 0 && name != "SELECT" {
 		return
 	}
 	p.line(depth, name+" "+format(list...))

@@ -41,7 +41,8 @@ func pushConditions(q *logical.Select) (changed bool) {
 func Push(f *logical.From, conditions []*expr.Expr) (_ *logical.From, above []*expr.Expr) {
 	for _, e := range conditions {
 		var whole bool
-		if f, whole = push(f, e); !whole {
+		f, whole = push(f, e)
+		if !whole {
 			above = append(above, e)
 		}
 	}
@@ -57,7 +58,8 @@ func push(f *logical.From, condition *expr.Expr) (_ *logical.From, whole bool) {
 	pushed := new(*f)
 	switch {
 	case f.Query != nil:
-		if pushed.Query = withCondition(f, condition); pushed.Query == nil {
+		pushed.Query = withCondition(f, condition)
+		if pushed.Query == nil {
 			return f, false
 		}
 		whole = true

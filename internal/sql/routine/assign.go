@@ -126,7 +126,8 @@ func (f *frame) assign(to *target, v value) error {
 
 func (f *frame) assignPiece(to *variable, from *piece) (err error) {
 	var v value
-	switch err = from.load(&v); {
+	err = from.load(&v)
+	switch {
 	case err != nil:
 		return err
 	case to.loose || v.Null || !v.fits(to.typed):

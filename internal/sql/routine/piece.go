@@ -176,7 +176,8 @@ func (v *version) compute(result *value) error {
 	if err := v.loadFields(); err != nil {
 		return err
 	}
-	if result.typed = v.result; v.word != nil {
+	result.typed = v.result
+	if v.word != nil {
 		if n, known := v.word.Compute(); known {
 			result.Word, result.Bytes, result.Null = n, nil, false
 			return nil

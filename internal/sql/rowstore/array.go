@@ -194,7 +194,8 @@ func (a *Array) Reserve(rows int) {
 	for i := range a.columns {
 		c := &a.columns[i]
 		words, _ := memctx.Lengthen(a.mem, c.words, max(rows+1, len(c.words)))
-		if c.words = words[:len(c.words)]; c.data != nil {
+		c.words = words[:len(c.words)]
+		if c.data != nil {
 			data, _ := memctx.Lengthen(a.mem, c.data, max(len(c.data)/max(a.rows, 1)*rows+rows, len(c.data)))
 			c.data = data[:len(c.data)]
 		}

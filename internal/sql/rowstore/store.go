@@ -56,7 +56,8 @@ func (s *Store) Rows() int64 { return s.rows }
 // Add copies a batch to the end. What readers have returned stays valid.
 func (s *Store) Add(b *batch.Batch) error {
 	rows, err := s.keep(b.Columns, b.Rows)
-	if s.rows += int64(len(b.Rows)); err != nil || len(rows) == 0 {
+	s.rows += int64(len(b.Rows))
+	if err != nil || len(rows) == 0 {
 		return err
 	}
 	if s.file == nil {

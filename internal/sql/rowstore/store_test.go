@@ -70,7 +70,8 @@ func TestReadersInterleaveWithAdd(t *testing.T) {
 				must(t, store.Add(numbered(input, store.Rows(), random.IntN(batch.Capacity+1)>>random.IntN(8))))
 			default:
 				rows, err := readers[i].Next()
-				if must(t, err); rows == nil && read[i] != store.Rows() {
+				must(t, err)
+				if rows == nil && read[i] != store.Rows() {
 					t.Fatalf("the end came after %d rows of %d", read[i], store.Rows())
 				}
 				for _, row := range rows {

@@ -42,7 +42,8 @@ func Largest(members []*catalog.Relation) (largest *catalog.Relation, rows float
 // Over returns what is known of a column in all of a table's members.
 func Over(members []*catalog.Relation, column *catalog.Column) (c Column) {
 	largest, rows := Largest(members)
-	if c.Rows = rows; largest == nil {
+	c.Rows = rows
+	if largest == nil {
 		return c
 	}
 	own, _ := largest.Column(column.Name) // A failure shows when it is read.

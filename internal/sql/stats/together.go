@@ -76,7 +76,8 @@ func byCommonList(lists []catalog.CommonList, restrictions []Restriction) (share
 	}
 	unlisted := 1.0
 	for i, item := range best.Items {
-		if unlisted -= item.Frequency; passes[i] {
+		unlisted -= item.Frequency
+		if passes[i] {
 			share, independent = share+item.Frequency, independent-item.Base
 		}
 	}

@@ -31,7 +31,8 @@ func (m *measurer) use(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.column = -1; column != nil {
+	m.column = -1
+	if column != nil {
 		m.column = column.Number - 1
 	}
 	m.table, err = relation.DetachedHeap()
@@ -45,7 +46,8 @@ func (m *measurer) measure(c *call) value {
 			return c.fail(err)
 		}
 	}
-	switch m.values, err = m.table.AppendStored(m.values[:0], c.args[0].Bytes); {
+	m.values, err = m.table.AppendStored(m.values[:0], c.args[0].Bytes)
+	switch {
 	case err != nil:
 		return c.fail(err)
 	case m.column < 0:

@@ -55,7 +55,8 @@ func octetLength(c *call) value {
 		return number(1 << 30)
 	}
 	length := maxLength(t, modifier)
-	if length.Word *= int64(c.DB.Codec().MaxLength()); length.Word != int64(int32(length.Word)) {
+	length.Word *= int64(c.DB.Codec().MaxLength())
+	if length.Word != int64(int32(length.Word)) {
 		return c.fail(sqlstate.Errorf(sqlstate.NumericValueOutOfRange, "integer out of range"))
 	}
 	return length

@@ -51,7 +51,8 @@ func partitionTree(c *call) (rows [][]value) {
 	for i := 0; i < len(members); i++ {
 		member, parentOID := members[i], null
 		parent, err := member.Parent()
-		if c.Fail(err); parent != nil {
+		c.Fail(err)
+		if parent != nil {
 			parentOID = number(parent.OID)
 		}
 		rows = append(rows, []value{number(member.OID), parentOID, boolean(!isPartitioned(member)), number(levels[member])})

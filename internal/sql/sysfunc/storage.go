@@ -72,7 +72,8 @@ func (c *call) indexesSize(r *catalog.Relation) (total int64) {
 
 func (c *call) tableSize(r *catalog.Relation) int64 {
 	toast, err := r.Toast()
-	if c.Fail(err); toast == nil {
+	c.Fail(err)
+	if toast == nil {
 		return c.forksSize(r)
 	}
 	return c.forksSize(r) + c.forksSize(toast) + c.indexesSize(toast)
@@ -84,7 +85,8 @@ func file(c *call, r *catalog.Relation) value {
 		return null
 	}
 	fileNumber, path, err := r.File()
-	if c.Fail(err); c.site.Result.Kind.InWord() {
+	c.Fail(err)
+	if c.site.Result.Kind.InWord() {
 		return number(fileNumber)
 	}
 	return text(path)
@@ -126,13 +128,15 @@ func databaseSize(c *call) value {
 // relationsSize adds up the relations that belong to one database.
 func (c *call) relationsSize(database string) (total int64) {
 	db, err := c.DB.Cluster().Database(database)
-	if c.Fail(err); err != nil {
+	c.Fail(err)
+	if err != nil {
 		return 0
 	}
 	other := catalog.Reader{DB: db}
 	for _, class := range other.ClassForms() {
 		r, err := db.Relation(class.OID("oid"))
-		if c.Fail(err); r != nil && !class.Relisshared {
+		c.Fail(err)
+		if r != nil && !class.Relisshared {
 			total += c.forksSize(r)
 		}
 	}
@@ -162,7 +166,8 @@ func sequenceValue(c *call) value {
 		return null
 	}
 	last, called, err := r.SequenceValue()
-	if c.Fail(err); !called {
+	c.Fail(err)
+	if !called {
 		return null
 	}
 	return number(last)

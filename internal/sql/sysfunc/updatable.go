@@ -102,7 +102,8 @@ func (c *call) foreignCommands(r *catalog.Relation) int {
 	server := c.Get("pg_foreign_server", table.OID("ftserver"))
 	wrapper := c.Get("pg_foreign_data_wrapper", server.OID("srvfdw"))
 	handler, _, err := c.DB.FunctionName(wrapper.OID("fdwhandler"))
-	switch c.Fail(err); handler {
+	c.Fail(err)
+	switch handler {
 	case "":
 		c.Fail(sqlstate.Errorf(sqlstate.ObjectNotInPrerequisiteState, `foreign-data wrapper "%s" has no handler`, wrapper.Name("fdwname")))
 	case "file_fdw_handler":

@@ -95,7 +95,8 @@ func (a *aggregate) wipe(s *slate, groups int) (err error) {
 
 // advance moves a slate on to an empty group.
 func (a *aggregate) advance(s *slate) error {
-	if s.group[0]++; int(s.group[0]) < s.groups && s.mem.Bytes() < slateBytes {
+	s.group[0]++
+	if int(s.group[0]) < s.groups && s.mem.Bytes() < slateBytes {
 		return nil
 	}
 	s.group[0] = 0
@@ -155,7 +156,8 @@ func (a *aggregate) over(ctx context.Context, frame span) (err error) {
 	if err := a.add(ctx, &a.tail, span{a.end, frame.end}, a.inTail); err != nil {
 		return err
 	}
-	if a.end = frame.end; frame.start == a.middle {
+	a.end = frame.end
+	if frame.start == a.middle {
 		return a.finish(&a.tail)
 	}
 	if err := a.advance(&a.merged); err != nil {

@@ -150,11 +150,13 @@ func (c *cursor) moveByValue(at *place) (err error) {
 		switch value := c.buffer.element(c.key.Column, c.row); {
 		case value.Null && current.Null:
 		case value.Null || current.Null:
-			if order = 1; value.Null == c.key.NullsFirst {
+			order = 1
+			if value.Null == c.key.NullsFirst {
 				order = -1
 			}
 		default:
-			if order, err = c.compare(value.Datum, current.Datum); c.key.Descending {
+			order, err = c.compare(value.Datum, current.Datum)
+			if c.key.Descending {
 				order = -order
 			}
 		}

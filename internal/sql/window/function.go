@@ -90,7 +90,8 @@ func tiles(w *Window, args []int) function {
 			if arg.Null {
 				return null, nil
 			}
-			if count, first = int(arg.Word), at.row; count <= 0 {
+			count, first = int(arg.Word), at.row
+			if count <= 0 {
 				return null, sqlstate.Errorf(sqlstate.InvalidArgumentForNtileFunction, "argument of ntile must be greater than zero")
 			}
 		}
@@ -165,7 +166,8 @@ func nthValue(w *Window, args []int) function {
 			if n.Null {
 				return null, nil
 			}
-			if skip = int(n.Word - 1); skip < 0 {
+			skip = int(n.Word - 1)
+			if skip < 0 {
 				return null, sqlstate.Errorf(sqlstate.InvalidArgumentForNthValueFunction, "argument of nth_value must be greater than zero")
 			}
 		}

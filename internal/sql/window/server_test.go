@@ -102,7 +102,8 @@ func (c *trial) chooseWindow() {
 		var err error
 		b.Offset, err = typeOf[choices[0][0]].Parse(offset, types.NoModifier, &c.style)
 		c.must(err)
-		if offset = "'" + offset + "'"; choices[0] == "i" {
+		offset = "'" + offset + "'"
+		if choices[0] == "i" {
 			offset += "::int8"
 		}
 		return []string{"unbounded preceding", offset + " preceding", "current row", offset + " following", "unbounded following"}[kind]

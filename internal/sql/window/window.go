@@ -155,7 +155,8 @@ func (w *Window) await(ctx context.Context) (int, error) {
 	for b, next := w.buffer, w.latest.row+1; ; {
 		ready := b.end
 		if !w.exhausted {
-			if ready -= w.reach.ahead; w.reach.peers {
+			ready -= w.reach.ahead
+			if w.reach.peers {
 				ready = min(ready, b.lastPeers)
 			}
 			ready = max(ready, b.lastPartition)
@@ -168,7 +169,8 @@ func (w *Window) await(ctx context.Context) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if w.exhausted = rows == nil; len(rows) == 0 {
+		w.exhausted = rows == nil
+		if len(rows) == 0 {
 			continue
 		}
 		if b.fileSize == nil && b.array.Bytes() > max(w.config.WorkMem/2, leastInFile) {

@@ -28,7 +28,8 @@ func sumOfSums(t testing.TB, pool *memctx.Pool, frame Frame) (total int64, err e
 	sum, left := Call{Signature: "sum(int4)", Site: &builtin.Site{Args: columns, Result: typeOf['i']}, Args: []int{0}, Filter: -1}, manyRows
 	sum.Aggregate, _ = builtin.LookupAggregate(sum.Signature)
 	w, err := New(mem, Config{Columns: columns, Frame: frame, Calls: []Call{sum}, Temp: spill.NewFolder(t.TempDir())}, input, func() (batch.Rows, error) {
-		if left -= batch.Capacity; left < 0 {
+		left -= batch.Capacity
+		if left < 0 {
 			return nil, nil
 		}
 		return batch.First(batch.Capacity), nil

@@ -76,7 +76,8 @@ func findClustersNear(root string, isCluster func(folder string) bool) (found []
 				}
 			}
 		}
-		if level = below; len(found) > 0 {
+		level = below
+		if len(found) > 0 {
 			return found
 		}
 	}

@@ -74,7 +74,8 @@ func unknownTablespace(old string, links map[string]*tablespace) error {
 	for _, t := range links {
 		targets = append(targets, t.target)
 	}
-	if slices.Sort(targets); len(targets) == 0 {
+	slices.Sort(targets)
+	if len(targets) == 0 {
 		return unknown.WithHint("Its files have no link in %s, so leave out "+optionname.TablespaceMapping+".", source.TablespacesFolder)
 	}
 	return unknown.WithHint("In "+optionname.TablespaceMapping+" OLD=NEW, OLD is %s.", listFolders(targets))

@@ -164,7 +164,8 @@ func TestProgressForeseesTheBytesOfASparseScan(t *testing.T) {
 	var isOpen bool
 	m := &model{data: make([]byte, blocks*page.Size), badOffset: -1}
 	f := open(t, NewDemand(t.Context()), m, Options{Progress: func(_ string, done, total int64) {
-		if isOpen = done != total; isOpen && total > 0 {
+		isOpen = done != total
+		if isOpen && total > 0 {
 			totals = append(totals, total)
 		}
 	}}).Pager.(*file)

@@ -151,7 +151,8 @@ func testArchives(t *testing.T, s *scene) {
 		// The first archive has only half-written and recycled copies.
 		early := slices.Concat(data[:len(data)/3], read(t, paths[0])[len(data)/3:])
 		must(t, os.WriteFile(filepath.Join(stale, name), [][]byte{early, read(t, paths[0])}[i%2], 0o600))
-		if name += suffix; i == len(paths)-1 {
+		name += suffix
+		if i == len(paths)-1 {
 			name += ".partial"
 		}
 		must(t, os.WriteFile(filepath.Join(packed, name), compress(t, suffix, data), 0o600))

@@ -87,7 +87,8 @@ func wantWarning(t *testing.T, dir string, archives []string, phrase string) {
 	var warnings string
 	src, err := image.Open(dir, image.Options{Archives: archives, Warn: func(w *sqlstate.Error) { warnings += w.Message + "\n" }})
 	must(t, err)
-	if must(t, src.Close()); !strings.Contains(warnings, phrase) {
+	must(t, src.Close())
+	if !strings.Contains(warnings, phrase) {
 		t.Errorf("%q is not among the warnings:\n%s", phrase, warnings)
 	}
 }

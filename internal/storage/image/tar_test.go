@@ -60,16 +60,19 @@ func TestTarFormat(t *testing.T) {
 					tasks[task] = true
 				}
 			}}
-			if wantRows(t, backup, options, smallQuery, "5050"); largestIn(t, options.CacheDir) >= bigBytes || len(tasks) == 0 {
+			wantRows(t, backup, options, smallQuery, "5050")
+			if largestIn(t, options.CacheDir) >= bigBytes || len(tasks) == 0 {
 				t.Errorf("a table that was not asked for was unpacked, or there was no progress: %v", tasks)
 			}
 			wantRows(t, backup, options, bigQuery, "700")
 			clear(tasks)
-			if wantRows(t, backup, options, "SELECT count(*) FROM parted", "1000"); len(tasks) > 20 {
+			wantRows(t, backup, options, "SELECT count(*) FROM parted", "1000")
+			if len(tasks) > 20 {
 				t.Errorf("40 partitions were unpacked in %d goes", len(tasks))
 			}
 			clear(tasks)
-			if wantRows(t, backup, options, bigQuery, "700"); len(tasks) > 0 {
+			wantRows(t, backup, options, bigQuery, "700")
+			if len(tasks) > 0 {
 				t.Errorf("the cache was not reused: %v", tasks)
 			}
 

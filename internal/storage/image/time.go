@@ -83,7 +83,8 @@ func parseStamp(text string, style *datetime.Style) (int64, error) {
 	}
 	stamp, err := datetime.ParseTimestampTZ(text, noModifier, style)
 	if err != nil && !isDoubt(err, style) && strings.Contains(text, ":") {
-		if stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style); stamp > style.Now {
+		stamp, err = datetime.ParseTimestampTZ("today "+text, noModifier, style)
+		if stamp > style.Now {
 			return datetime.ParseTimestampTZ("yesterday "+text, noModifier, style)
 		}
 	}

@@ -44,7 +44,8 @@ func (p *pass) findOwnEnd() (err error) {
 	if !p.start.crashed {
 		return nil
 	}
-	if p.crash, err = p.start.findCrashEnd(p.log, p.reached); p.crash.at > p.reached {
+	p.crash, err = p.start.findCrashEnd(p.log, p.reached)
+	if p.crash.at > p.reached {
 		p.consistent = moment{}
 	} else if p.isConsistent() && !p.log.HasArchives() {
 		p.consistent = p.read
@@ -147,7 +148,8 @@ func (p *pass) narrowToOwnEnd() error {
 	if p.crash, err = p.start.findCrashEnd(p.log, from); err != nil {
 		return err
 	}
-	if p.consistent = p.read; p.crash.at < p.reached {
+	p.consistent = p.read
+	if p.crash.at < p.reached {
 		p.consistent = moment{at: p.crash.at}
 	}
 	hasGrown, err := p.base.chain.HasGrown()

@@ -151,7 +151,8 @@ func (o *Overlay) RelationSize(l source.Locator) (int64, error) {
 func (o *Overlay) Relation(l source.Locator) (r *source.Relation, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if r = o.relations[l]; r == nil {
+	r = o.relations[l]
+	if r == nil {
 		r, err = o.open(l, false)
 		o.relations[l] = r
 	}

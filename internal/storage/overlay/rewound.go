@@ -130,7 +130,8 @@ func (r *rewound) rewindMaps(through walrecord.LSN) error {
 func (r *rewound) Relation(l source.Locator) (pages *source.Relation, err error) {
 	r.opening.Lock()
 	defer r.opening.Unlock()
-	if pages = r.relations[l]; pages == nil {
+	pages = r.relations[l]
+	if pages == nil {
 		pages, err = r.open(l, false)
 		r.relations[l] = pages
 	}

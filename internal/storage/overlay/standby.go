@@ -68,7 +68,8 @@ func (h hold) find(x *walindex.Index, from, consistent walrecord.LSN) (stop walr
 		return consistent, nil
 	}
 	if h.target != nil {
-		if stop, err = h.target.find(x, from); stop != 0 {
+		stop, err = h.target.find(x, from)
+		if stop != 0 {
 			stop = max(stop, consistent)
 		}
 	}

@@ -42,7 +42,8 @@ func (s *status) segment(which slru.Segment) (*statusSegment, error) {
 	if s.last != nil && s.last.Segment == which {
 		return s.last, nil
 	}
-	if s.last = s.segments[which]; s.last != nil {
+	s.last = s.segments[which]
+	if s.last != nil {
 		return s.last, nil
 	}
 	stored, err := s.files.ReadFile(which.Path())

@@ -68,7 +68,8 @@ func (c *change) addSummary() {
 
 // removeSummary leaves the other summaries at their lines, since the map points at them.
 func (c *change) removeSummary(line int) {
-	if c.vacate(line); line == c.p.Lines() && c.err == nil {
+	c.vacate(line)
+	if line == c.p.Lines() && c.err == nil {
 		c.setLines(line - 1)
 	}
 }

@@ -188,7 +188,8 @@ func (c *change) deduplicate() {
 		c.add(joinEntry(key, merged))
 		runs = runs[4:]
 	}
-	if c.checkCopy(&old); runs.Len() > 0 {
+	c.checkCopy(&old)
+	if runs.Len() > 0 {
 		c.fail("the entries to merge are not there")
 	}
 }

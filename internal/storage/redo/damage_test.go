@@ -25,7 +25,8 @@ func newVandal(seed int) *vandal {
 
 // damage changes a few bytes, favouring the start, where the counts and lengths are.
 func (v *vandal) damage(data []byte) []byte {
-	if data = slices.Clone(data); len(data) == 0 {
+	data = slices.Clone(data)
+	if len(data) == 0 {
 		return data
 	}
 	for range 1 + v.random.IntN(3) {
@@ -38,7 +39,8 @@ func (v *vandal) damage(data []byte) []byte {
 func (v *vandal) try(release *version.Release, before *page.Page, sound *walrecord.Record, block int) {
 	const samplesOfEachPart, attempts = 20, 40
 	key := part{sound.Kind, sound.Blocks[block].ID}
-	if v.tried[key]++; v.tried[key] > samplesOfEachPart {
+	v.tried[key]++
+	if v.tried[key] > samplesOfEachPart {
 		return
 	}
 	for range attempts {
@@ -70,7 +72,8 @@ func (v *vandal) try(release *version.Release, before *page.Page, sound *walreco
 // frame returns a record that has one block, of ID id, and no CRC.
 func frame(kind walrecord.Kind, id, flags byte, main, data []byte) []byte {
 	main, data = main[:min(len(main), 0xFF)], data[:min(len(data), 0xFFFF)]
-	if flags &= 0x43; len(data) > 0 {
+	flags &= 0x43
+	if len(data) > 0 {
 		flags |= 0x20
 	}
 	header := make([]byte, walrecord.HeaderSize)

@@ -201,7 +201,8 @@ func (e *editor) vacate(line int) {
 
 // remove takes out a line and its item, and renumbers those after it.
 func (e *editor) remove(line int) {
-	if e.vacate(line); e.err == nil {
+	e.vacate(line)
+	if e.err == nil {
 		at := page.LineOffset(line)
 		copy(e.p[at:], e.p[at+lineSize:e.p.Lower()])
 		e.setLines(e.p.Lines() - 1)

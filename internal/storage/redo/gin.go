@@ -68,7 +68,8 @@ func (c *change) gin() {
 		right := c.main.Uint32()
 		put32(special, right)
 		put16(special[ginFlagsAt:], ginpage.FlagList)
-		if c.addPending(c.main.Uint32(), right == noBlock); right == noBlock {
+		c.addPending(c.main.Uint32(), right == noBlock)
+		if right == noBlock {
 			changeBits(special[ginFlagsAt:], 0, ginpage.FlagListFullRow)
 		}
 	case part{walrecord.GINDeleteListPages, 0}:

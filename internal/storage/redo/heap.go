@@ -49,7 +49,8 @@ func (c *change) heap() {
 		page.StoreTID(c.tuple(line)[nextAt:], c.place(line))
 	case kind == walrecord.HeapInPlace:
 		values := c.valuesOf(c.tuple(c.main.Short()))
-		if copy(values, c.block.Data); len(values) != len(c.block.Data) {
+		copy(values, c.block.Data)
+		if len(values) != len(c.block.Data) {
 			c.fail("the row's length differs")
 		}
 	default:

@@ -130,7 +130,8 @@ func (c *cursor) read(at walrecord.LSN) ([]byte, flaw) {
 			if problem := c.join(offset, length); problem != noFlaw {
 				return nil, problem
 			}
-			if whole = c.joined; len(whole) < length {
+			whole = c.joined
+			if len(whole) < length {
 				at = c.pageAt
 				continue
 			}

@@ -127,7 +127,8 @@ func (s *stock) addArchive(archive source.Files) error {
 func (s *stock) checkEnds(ends ...*file) (foreign error) {
 	for _, f := range ends {
 		if head, err := f.head(); err == nil && isFirstPage(head) {
-			if foreign = s.checkOwner(f, head); foreign == nil {
+			foreign = s.checkOwner(f, head)
+			if foreign == nil {
 				break
 			}
 		}

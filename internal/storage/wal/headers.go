@@ -27,7 +27,8 @@ func (l *Log) WalkHeaders(from walrecord.LSN, gap func(Gap)) (end End, err error
 		}
 		// A record may fill whole segments, so only a missing file is a gap.
 		for ; at < l.segmentOf(first) && !noted; at += l.SegmentSize() {
-			if noted = !l.hasFileAt(at); noted {
+			noted = !l.hasFileAt(at)
+			if noted {
 				name := SegmentName(l.TimelineAt(at+1), at, uint32(l.SegmentSize()))
 				gap(Gap{From: at, To: first, Reason: fmt.Sprintf("segment %s is missing", name)})
 			}

@@ -101,7 +101,8 @@ func (k *Kept) NewReaderWithin(from, to walrecord.LSN) *Reader {
 	for which, c := range k.segments[start] {
 		r.choose(start, which)
 		for at := from; at < to && r.turnTo(at) == noFlaw; at += pageSize {
-			if r.next = r.firstRecord(); r.next != 0 {
+			r.next = r.firstRecord()
+			if r.next != 0 {
 				c.mapped().ReadAhead()
 				return r
 			}

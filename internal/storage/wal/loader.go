@@ -119,7 +119,8 @@ func (l *load) check(log *Log, f *file) {
 
 // soundAfter returns how far the records after one are known to pass their CRCs.
 func (l *load) soundAfter(r *walrecord.Record) walrecord.LSN {
-	if l.checking.Wait(); l.soundFrom == r.Start || l.soundFrom == r.End {
+	l.checking.Wait()
+	if l.soundFrom == r.Start || l.soundFrom == r.End {
 		return l.soundTo
 	}
 	return 0

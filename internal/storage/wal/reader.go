@@ -44,7 +44,8 @@ func (r *Reader) Close() { r.loader.running.Wait() }
 func (r *Reader) Next() (*walrecord.Record, error) {
 	whole, problem := r.readLinked()
 	if problem != noFlaw {
-		if whole = r.tryOtherCopies(problem); whole == nil {
+		whole = r.tryOtherCopies(problem)
+		if whole == nil {
 			return nil, r.failure
 		}
 	}

@@ -106,7 +106,8 @@ func writeRecords(magic uint16, sizes ...int) (segment []byte) {
 		}
 		for previous = uint64(fuzzStart + len(segment)); ; turn(len(record)) {
 			n := min(len(record), pageSize-len(segment)%pageSize)
-			if segment, record = append(segment, record[:n]...), record[n:]; len(record) == 0 {
+			segment, record = append(segment, record[:n]...), record[n:]
+			if len(record) == 0 {
 				break
 			}
 		}

@@ -78,7 +78,8 @@ func (r *Reader) Walk(visit func(*walrecord.Record) error, gap func(Gap)) error 
 			err = visit(record)
 		} else if err == nil {
 			var resumed walrecord.LSN
-			if resumed, err = r.Resume(); resumed == 0 {
+			resumed, err = r.Resume()
+			if resumed == 0 {
 				return err
 			}
 			gap(Gap{From: r.end.At, To: resumed, Reason: r.end.Reason})

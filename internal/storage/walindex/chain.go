@@ -65,7 +65,8 @@ func (c *Chain) advance() error {
 	p := get()
 	if p == nil || !c.leadsTo(p) {
 		var err error
-		if p, err = c.readOn(); p == nil {
+		p, err = c.readOn()
+		if p == nil {
 			s.rest()
 			return err
 		}
@@ -159,7 +160,8 @@ func (s *Store) All(enough func(x *Index, from walrecord.LSN) (bool, error)) (*I
 	for err == nil && found.At != 0 {
 		c.next, c.previous, c.broken, c.resumed = found.At, 0, nil, nil
 		var isEnough bool
-		if isEnough, err = c.extendUntil(enough); isEnough || err != nil {
+		isEnough, err = c.extendUntil(enough)
+		if isEnough || err != nil {
 			found = Resumption{}
 			break
 		}

@@ -60,7 +60,8 @@ func (v *Vector) Decimals(rows Rows, scratch *numeric.Decimals) *numeric.Decimal
 	}
 	if v.Words != nil {
 		copyRows(scratch.Coefficients, v.Words, rows)
-		if scratch.Scale = 0; !scratch.Measure(rows) {
+		scratch.Scale = 0
+		if !scratch.Measure(rows) {
 			return nil
 		}
 		return scratch

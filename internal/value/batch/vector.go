@@ -111,7 +111,8 @@ func (v *Vector) Element(row uint16) types.Element {
 
 // Load is Element for a loop that fills a list, where a copy of the result would stall the processor.
 func (v *Vector) Load(row uint16, into *types.Element) {
-	if into.Null = v.IsNull(row); into.Null {
+	into.Null = v.IsNull(row)
+	if into.Null {
 		into.Word, into.Bytes = 0, nil
 	} else if v.Words != nil {
 		into.Word, into.Bytes = v.Words[row], nil

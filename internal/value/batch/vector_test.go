@@ -36,7 +36,8 @@ func TestVectorAgainstModel(t *testing.T) {
 				if random.IntN(2) == 0 {
 					continue
 				}
-				if rows = append(rows, row); random.IntN(4) < round%3 {
+				rows = append(rows, row)
+				if random.IntN(4) < round%3 {
 					source.SetNull(row)
 					continue
 				}

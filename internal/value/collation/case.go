@@ -155,8 +155,10 @@ func appendASCIICase(dst, text []byte, to letterCase) []byte {
 		if b-first <= 'Z'-'A' {
 			b ^= caseBit
 		}
-		if dst = append(dst, b); to == titleCase {
-			if first = 'a'; asciiHas(Alnum, rune(b)) {
+		dst = append(dst, b)
+		if to == titleCase {
+			first = 'a'
+			if asciiHas(Alnum, rune(b)) {
 				first = 'A'
 			}
 		}

@@ -71,7 +71,8 @@ func (c *Collation) runeOf(char rune) (r rune, known bool, err error) {
 	case e.IsUTF8() || char < utf8.RuneSelf:
 		return char, true, nil
 	case c.spec.Provider == Libc && e.MaxLength() == 1:
-		if r, known = e.Rune([]byte{byte(char)}); known {
+		r, known = e.Rune([]byte{byte(char)})
+		if known {
 			return r, true, nil
 		}
 	}

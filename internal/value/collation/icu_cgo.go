@@ -86,7 +86,8 @@ func openICU(spec Spec) (best hostLocale, err error) {
 			continue
 		}
 		var locale *icuLocale
-		switch locale, err = newICULocale(&icuLibrary{handle: library, major: major}, spec); {
+		locale, err = newICULocale(&icuLibrary{handle: library, major: major}, spec)
+		switch {
 		case err != nil:
 		case locale.collatorVersion == spec.Version:
 			return locale, nil
@@ -141,7 +142,8 @@ func newICULocale(library *icuLibrary, spec Spec) (*icuLocale, error) {
 		return nil, library.err
 	}
 	var status C.int
-	if l.collator = C.icu_open(open, terminated(l.name), &status); status > 0 {
+	l.collator = C.icu_open(open, terminated(l.name), &status)
+	if status > 0 {
 		return nil, fmt.Errorf("this host's ICU %d cannot open locale %q", library.major, l.name)
 	}
 	// The recorded version is the locale's own, whatever rules are added to it.
@@ -152,7 +154,8 @@ func newICULocale(library *icuLibrary, spec Spec) (*icuLocale, error) {
 		var length C.int32_t
 		standard := C.icu_rules(getRules, l.collator, &length)
 		rules := appendUTF16(append([]C.unit{}, unsafe.Slice(standard, length)...), l.appendUTF8(nil, []byte(spec.Rules)))
-		if l.collator = C.icu_open_rules(openRules, &rules[0], C.int32_t(len(rules)), &status); status > 0 {
+		l.collator = C.icu_open_rules(openRules, &rules[0], C.int32_t(len(rules)), &status)
+		if status > 0 {
 			return nil, fmt.Errorf("this host's ICU %d does not take its rules", library.major)
 		}
 	}
@@ -219,7 +222,8 @@ func (l *icuLocale) appendCased(dst, text []byte, to letterCase) ([]byte, error)
 	source, length := unsafe.SliceData(units), C.int32_t(len(units))
 	var status C.int
 	cased := appendSized(make([]C.unit, 0, len(units)+1), func(room []C.unit) int {
-		if status = 0; to == titleCase {
+		status = 0
+		if to == titleCase {
 			return int(C.icu_title(l.caseText[to], &room[0], C.int32_t(len(room)), source, length, name, &status))
 		}
 		return int(C.icu_case(l.caseText[to], &room[0], C.int32_t(len(room)), source, length, name, &status))

@@ -80,7 +80,8 @@ func appendSized[T any](dst []T, fill func(room []T) int) []T {
 	for size := 0; ; {
 		dst = slices.Grow(dst, size+1)
 		room := dst[len(dst):cap(dst)]
-		if size = fill(room); size < len(room) {
+		size = fill(room)
+		if size < len(room) {
 			return dst[:len(dst)+size]
 		}
 	}

@@ -79,7 +79,8 @@ func (z *Zone) Add(v int64, span Interval) (int64, error) {
 		}
 	}
 	var c checked
-	if v = c.add(v, span.Micros); c.failed {
+	v = c.add(v, span.Micros)
+	if c.failed {
 		return 0, errTimestampRange
 	}
 	return checkTimestamp(v)

@@ -200,7 +200,8 @@ func (r *reader) readJoinedDate(text string) error {
 func (r *reader) assignDate(a, b, c string) error {
 	order := r.order
 	var month, day string
-	if r.month = monthNamed(a); r.month != 0 {
+	r.month = monthNamed(a)
+	if r.month != 0 {
 		a, b = b, a
 	} else {
 		r.month = monthNamed(b)
@@ -282,7 +283,8 @@ func (r *reader) finish(input tokens) (written, error) {
 		if r.clock.hours > 12 {
 			return written{}, errFieldRange
 		}
-		if r.clock.hours %= 12; r.meridiem == "pm" {
+		r.clock.hours %= 12
+		if r.meridiem == "pm" {
 			r.clock.hours += 12
 		}
 		if !r.clock.withinDay() {

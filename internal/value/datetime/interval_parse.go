@@ -131,7 +131,8 @@ func splitTerms(input tokens, style *Style) ([]term, error) {
 				return nil, errSpelling
 			}
 			word := input.next().text
-			if t.unit = unitNamed(word); t.unit == 0 {
+			t.unit = unitNamed(word)
+			if t.unit == 0 {
 				return nil, strayWord(word)
 			} else if t.unit == unitQuarter || t.unit > unitMillennium {
 				return nil, errSyntax
@@ -183,7 +184,8 @@ func (s *intervalSum) readTerms(text string, typmod int32, style *Style) error {
 			if t.unit == 0 {
 				t.unit = implied
 			}
-			if err, implied = s.addNumber(t), t.unit; implied == unitHour {
+			err, implied = s.addNumber(t), t.unit
+			if implied == unitHour {
 				implied = unitDay
 			}
 		}

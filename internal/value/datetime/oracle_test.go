@@ -115,7 +115,8 @@ func (o *oracle) compare(t *testing.T, c codec, level strictness, spellings []st
 			continue
 		}
 		t.Errorf("%s in %s, %s, %s: got %q, want %q", expressions[i], o.style.TimeZoneName(), o.style.DateStyleName(), o.style.IntervalStyleName(), got, want)
-		if failures++; failures == 10 {
+		failures++
+		if failures == 10 {
 			return
 		}
 	}

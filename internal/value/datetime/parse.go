@@ -102,7 +102,8 @@ func parseInstant(text string, s *Style, zoned bool) (int64, error) {
 
 // specialWord returns what to compare with words such as "infinity", which stand alone.
 func specialWord(text string) string {
-	if text = trimSpace(text); len(text) > len("-infinity") {
+	text = trimSpace(text)
+	if len(text) > len("-infinity") {
 		return ""
 	}
 	return lowerASCII(text)

@@ -90,7 +90,8 @@ func testOffsetChanges(t *testing.T, o *oracle) {
 		for _, year := range []int64{-500, 1880, 1941, 2010, 2036, 2040, 9000} {
 			at, more := civil{year, 1, 1}.date()*secondsPerDay, true
 			for n := 0; n < 5 && more; n++ {
-				if at, more = zone.nextChange(at); !more {
+				at, more = zone.nextChange(at)
+				if !more {
 					break
 				}
 				for _, side := range []int64{at - 1, at} {

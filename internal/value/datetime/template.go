@@ -39,7 +39,8 @@ func (s *Style) CompileTemplate(text string) (Template, error) {
 		name := patternAt(text)
 		if name == "" {
 			next.quoted = strings.HasPrefix(text, `"`)
-			if next.literal, text = cutLiteral(text); next.literal != "" {
+			next.literal, text = cutLiteral(text)
+			if next.literal != "" {
 				t.steps = append(t.steps, next)
 			}
 			continue

@@ -108,7 +108,8 @@ type gathered struct {
 }
 
 func (g *gathered) follow(c calendar) error {
-	if g.calendar = cmp.Or(g.calendar, c); c != 0 && c != g.calendar {
+	g.calendar = cmp.Or(g.calendar, c)
+	if c != 0 && c != g.calendar {
 		return badFormat("invalid combination of date conventions").WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template.")
 	}
 	return nil
@@ -128,7 +129,8 @@ func (g *gathered) adjust(field *step, length int) {
 	value := &g.values[meaning.slot]
 	switch meaning.slot {
 	case scannedYear:
-		if g.yearDigits = meaning.width; meaning.width < len("YYYY") && length < len("YYYY") {
+		g.yearDigits = meaning.width
+		if meaning.width < len("YYYY") && length < len("YYYY") {
 			*value = yearNear2020(*value)
 		}
 	case scannedWeekday:
@@ -138,7 +140,8 @@ func (g *gathered) adjust(field *step, length int) {
 	case scannedMillis:
 		*value = scaledUp(*value, 3-length)
 	case scannedMicros:
-		if *value = scaledUp(*value, maxPrecision-length); strings.HasPrefix(field.name, "FF") {
+		*value = scaledUp(*value, maxPrecision-length)
+		if strings.HasPrefix(field.name, "FF") {
 			g.precision = int32(meaning.width)
 		}
 	}

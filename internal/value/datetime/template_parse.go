@@ -116,7 +116,8 @@ func isSeparator(c byte) bool {
 func (s *templateScanner) skipLiteral(literal *step) error {
 	if s.isStandard {
 		rest, found := strings.CutPrefix(s.rest, literal.literal)
-		if s.rest = rest; !found {
+		s.rest = rest
+		if !found {
 			return badFormat(`unmatched format character "%s"`, literal.literal)
 		}
 		return nil
@@ -201,7 +202,8 @@ func (s *templateScanner) readZone(field *step, isFixed bool) error {
 	const longestAbbreviation = 10
 	word := run(lowerASCII(s.rest[:min(len(s.rest), longestAbbreviation)]), letters)
 	for n := word; n > 0 && field.name == "TZ"; n-- {
-		if s.zone = s.style.abbreviatedZone(s.rest[:n]); s.zone != nil {
+		s.zone = s.style.abbreviatedZone(s.rest[:n])
+		if s.zone != nil {
 			s.skip(n)
 			s.zoneSign = 0
 			return s.zone.Check()

@@ -96,7 +96,8 @@ func tokenize(list tokens, text string, maxLength int) (tokens, error) {
 		return nil, errSpelling
 	}
 	for text = lowerASCII(text); ; {
-		if text = strings.TrimLeft(text, spaces+",@"); text == "" {
+		text = strings.TrimLeft(text, spaces+",@")
+		if text == "" {
 			break
 		}
 		kind, length := firstToken(text)

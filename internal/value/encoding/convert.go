@@ -39,7 +39,8 @@ func (e *Encoding) ToUTF8(dst, src []byte) ([]byte, error) {
 	}
 	for t := e.table(); ; {
 		plain := ASCIIPrefix(src)
-		if dst, src = append(dst, src[:plain]...), src[plain:]; len(src) == 0 {
+		dst, src = append(dst, src[:plain]...), src[plain:]
+		if len(src) == 0 {
 			return dst, nil
 		}
 		char := src[:e.Next(src, 0)]
@@ -61,7 +62,8 @@ func (e *Encoding) FromUTF8(dst, src []byte) ([]byte, error) {
 	}
 	for t := e.table(); ; {
 		plain := ASCIIPrefix(src)
-		if dst, src = append(dst, src[:plain]...), src[plain:]; len(src) == 0 {
+		dst, src = append(dst, src[:plain]...), src[plain:]
+		if len(src) == 0 {
 			return dst, nil
 		}
 		converted, size := t.encode(src)

@@ -215,8 +215,10 @@ func (e *Encoding) Index(text, wanted []byte) int {
 		return found
 	}
 	for start := 0; found > start; {
-		if start = e.Next(text, start); start > found {
-			if found = bytes.Index(text[start:], wanted); found >= 0 {
+		start = e.Next(text, start)
+		if start > found {
+			found = bytes.Index(text[start:], wanted)
+			if found >= 0 {
 				found += start
 			}
 		}

@@ -123,7 +123,8 @@ func correctDecoding(t *testing.T, lines, continuing, code, got, want string) (_
 	t.Helper()
 	text, err := hex.DecodeString(want)
 	if err != nil {
-		if text = []byte("\uFFFD"); strings.Contains(got, " ") {
+		text = []byte("\uFFFD")
+		if strings.Contains(got, " ") {
 			t.Fatalf("%x: got %s, want %s", code, got, want)
 		}
 	}

@@ -91,7 +91,8 @@ func (t *table) encode(text []byte) (code string, size int) {
 	_, size = utf8.DecodeRune(text)
 	if t.hasPairs {
 		_, accent := utf8.DecodeRune(text[size:])
-		if code = t.toCode[string(text[:size+accent])]; code != "" {
+		code = t.toCode[string(text[:size+accent])]
+		if code != "" {
 			return code, size + accent
 		}
 	}

@@ -116,7 +116,8 @@ func Append(dst []byte, pairs []Pair) []byte {
 	for _, p := range pairs {
 		end += uint32(len(p.Key))
 		dst, first = le.AppendUint32(dst, end|first), 0
-		if end += uint32(len(p.Value)); p.Value == nil {
+		end += uint32(len(p.Value))
+		if p.Value == nil {
 			dst = le.AppendUint32(dst, end|nullEntry)
 		} else {
 			dst = le.AppendUint32(dst, end)

@@ -15,7 +15,8 @@ func AppendText(dst, stored []byte) []byte {
 			dst = append(dst, ", "...)
 		}
 		p := At(stored, i)
-		if dst = append(appendQuoted(dst, p.Key), "=>"...); p.Value == nil {
+		dst = append(appendQuoted(dst, p.Key), "=>"...)
+		if p.Value == nil {
 			dst = append(dst, "NULL"...)
 		} else {
 			dst = appendQuoted(dst, p.Value)
@@ -43,12 +44,14 @@ func Parse(text string) ([]byte, error) {
 		var p Pair
 		var found bool
 		p.Key, rest = cutString(rest, "=")
-		if rest, found = strings.CutPrefix(rest, "=>"); !found || p.Key == nil {
+		rest, found = strings.CutPrefix(rest, "=>")
+		if !found || p.Key == nil {
 			return nil, syntaxError(text)
 		}
 		rest = strings.TrimLeft(rest, spaces)
 		quoted := strings.HasPrefix(rest, `"`)
-		if p.Value, rest = cutString(rest, ","); p.Value == nil || rest != "" && rest[0] != ',' {
+		p.Value, rest = cutString(rest, ",")
+		if p.Value == nil || rest != "" && rest[0] != ',' {
 			return nil, syntaxError(text)
 		}
 		if !quoted && len(p.Value) == len("null") && strings.EqualFold(string(p.Value), "null") {
@@ -75,7 +78,8 @@ func cutString(text, stop string) (value []byte, rest string) {
 	}
 	for ; rest != "" && strings.IndexByte(stop, rest[0]) < 0; rest = rest[1:] {
 		if rest[0] == '\\' {
-			if rest = rest[1:]; rest == "" {
+			rest = rest[1:]
+			if rest == "" {
 				return nil, ""
 			}
 		}

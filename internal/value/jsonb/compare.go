@@ -94,7 +94,8 @@ func appendValueKey(dst []byte, v Value, depth int) (key []byte, ok bool) {
 	dst = binary.AppendUvarint(dst, uint64(v.Len()))
 	children := v.Children()
 	for children.Next() {
-		if dst, ok = appendValueKey(appendCounted(dst, children.Key), children.Value, depth+1); !ok {
+		dst, ok = appendValueKey(appendCounted(dst, children.Key), children.Value, depth+1)
+		if !ok {
 			return dst, false
 		}
 	}

@@ -42,7 +42,8 @@ func contains(whole, part Value, depth int) (bool, error) {
 			found, err = anyElementContains(whole, wanted.Value, depth+1)
 		} else {
 			var field Value
-			if field, found, err = whole.Field(wanted.Key); found {
+			field, found, err = whole.Field(wanted.Key)
+			if found {
 				found, err = contains(field, wanted.Value, depth+1)
 			}
 		}

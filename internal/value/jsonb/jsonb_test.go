@@ -36,7 +36,8 @@ func randomDocument(random *rand.Rand, depth int) string {
 	}
 	children, object := make([]string, random.IntN(4)), random.IntN(2) == 0
 	for i := range children {
-		if children[i] = randomDocument(random, depth-1); object {
+		children[i] = randomDocument(random, depth-1)
+		if object {
 			children[i] = fmt.Sprintf(`"%c":%s`, 'a'+random.IntN(2), children[i])
 		}
 	}

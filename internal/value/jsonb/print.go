@@ -196,11 +196,13 @@ func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := needsEscape.Span(text)
-		if dst = append(dst, text[:plain]...); plain == len(text) {
+		dst = append(dst, text[:plain]...)
+		if plain == len(text) {
 			return append(dst, '"')
 		}
 		c := text[plain]
-		if dst, text = append(dst, '\\', escapes[c]), text[plain+1:]; escapes[c] == 'u' {
+		dst, text = append(dst, '\\', escapes[c]), text[plain+1:]
+		if escapes[c] == 'u' {
 			dst = append(dst, '0', '0', hexDigits[c>>4], hexDigits[c&0xF])
 		}
 	}

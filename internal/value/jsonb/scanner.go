@@ -74,7 +74,8 @@ func (s *scanner) takeText(text string) bool {
 }
 
 func (s *scanner) end() error {
-	if s.peek(); s.at < len(s.text) {
+	s.peek()
+	if s.at < len(s.text) {
 		return s.expected("end of input")
 	}
 	return nil
@@ -247,7 +248,8 @@ func (s *scanner) escape() (rune, error) {
 				return 0, err
 			}
 		}
-		if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r == utf8.RuneError {
 			return 0, invalidJSON("Unicode low surrogate must follow a high surrogate.")
 		}
 	}

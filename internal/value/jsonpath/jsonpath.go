@@ -118,13 +118,15 @@ func (p *printer) write(text string) {
 }
 
 func (p *printer) take(text []byte, full error) {
-	if p.text = text; full != nil {
+	p.text = text
+	if full != nil {
 		p.full, p.damaged = full, true
 	}
 }
 
 func (p *printer) bytes(at, n int) []byte {
-	if p.budget -= n; p.damaged || p.budget < 0 || at+n > len(p.items) {
+	p.budget -= n
+	if p.damaged || p.budget < 0 || at+n > len(p.items) {
 		p.damaged = true
 		return nil
 	}
@@ -162,7 +164,8 @@ func storedOp(o op, release *version.Release) uint32 {
 
 // path prints an item and the steps after it. With enclose, an operator goes in parentheses.
 func (p *printer) path(at int, enclose bool) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.damaged = true
 	}
 	for continued := false; !p.damaged; continued, enclose = true, true {
@@ -178,7 +181,8 @@ func (p *printer) path(at int, enclose bool) {
 		} else {
 			p.item(t, at, link+wordSize)
 		}
-		if at += next; next == 0 {
+		at += next
+		if next == 0 {
 			break
 		}
 	}
@@ -258,7 +262,8 @@ func (p *printer) levels(first, last int) {
 		}
 		return strconv.Itoa(level)
 	}
-	switch p.write("**"); {
+	p.write("**")
+	switch {
 	case first == last:
 		p.write("{" + name(first) + "}")
 	case first != 0 || last != math.MaxUint32:

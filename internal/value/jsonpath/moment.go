@@ -124,7 +124,8 @@ func (p *Path) datetimeMethod(n *node, v jsonb.Value) (jsonb.Value, error) {
 	precision := []int32{-1}
 	if n.op >= opTime && n.args[0] != nil {
 		var fits bool
-		if precision, fits = integerArguments(n); !fits {
+		precision, fits = integerArguments(n)
+		if !fits {
 			return v, mismatchf(sqlstate.InvalidSQLJSONDatetimeArgument, "time precision of a jsonpath item method is out of range for type integer")
 		}
 	}
@@ -187,7 +188,8 @@ func scanMoment(template datetime.Template, text string) (m Moment, _ error) {
 	if err != nil || !m.Kind.has(datetime.Zoned) {
 		return m, err
 	}
-	if m.East = read.Zone.OnDate(read.Date, read.Clock).East; m.Kind == TimestampTZ {
+	m.East = read.Zone.OnDate(read.Date, read.Clock).East
+	if m.Kind == TimestampTZ {
 		m.Value, err = read.Zone.ToTimestampTZ(m.Value)
 	}
 	return m, err
@@ -245,7 +247,8 @@ func (p *Path) orderMoments(a, b Moment) (int, error) {
 	sides := [...]Moment{a, b}
 	for i, m := range sides {
 		var err error
-		switch sides[i], err = p.convert(m, a.Kind|b.Kind); {
+		sides[i], err = p.convert(m, a.Kind|b.Kind)
+		switch {
 		case sqlstate.IsDataException(err) && m.Value < 0:
 			sides[i].Value = math.MinInt64 + 1
 		case sqlstate.IsDataException(err):

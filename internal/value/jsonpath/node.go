@@ -147,10 +147,12 @@ type decoder struct {
 
 func (d *decoder) decode(at int) *node {
 	t, link := d.typeAt(at), (at+wordSize)&^(wordSize-1)
-	if d.nodes++; d.nodes > maxNodes {
+	d.nodes++
+	if d.nodes > maxNodes {
 		d.err = errTooLong
 	}
-	if d.damaged = d.damaged || t.shape == unknown; d.damaged || d.err != nil {
+	d.damaged = d.damaged || t.shape == unknown
+	if d.damaged || d.err != nil {
 		return nil
 	}
 	n, data, links := &node{op: opOf(d.items[at], d.release)}, link+wordSize, 0

@@ -32,7 +32,8 @@ type parser struct {
 // Parse returns the stored form of a path, which is in a database's encoding.
 func Parse(text string, release *version.Release, e *encoding.Encoding) ([]byte, error) {
 	p := parser{lexer: lexer{rest: text, release: release, encoding: e}}
-	if p.advance(); p.kind == endToken && p.err == nil {
+	p.advance()
+	if p.kind == endToken && p.err == nil {
 		return nil, sqlstate.Errorf(sqlstate.InvalidTextRepresentation, `invalid input syntax for type jsonpath: "%s"`, text)
 	}
 	header := uint32(formatVersion)
@@ -51,7 +52,8 @@ func Parse(text string, release *version.Release, e *encoding.Encoding) ([]byte,
 }
 
 func (p *parser) count() {
-	if p.nodes++; p.nodes > maxNodes {
+	p.nodes++
+	if p.nodes > maxNodes {
 		p.fail(errTooLong)
 	}
 }
@@ -131,7 +133,8 @@ func (p *parser) test() *node {
 	}
 	switch {
 	case p.take("starts"):
-		if p.expect("with"); p.kind == variableToken {
+		p.expect("with")
+		if p.kind == variableToken {
 			return p.node(opStartsWith, p.as(false, left), p.holding(opVariable, p.takeText(variableToken)))
 		}
 		return p.node(opStartsWith, p.as(false, left), p.holding(opString, p.takeText(stringToken)))
@@ -212,7 +215,8 @@ func (p *parser) unknownTest(n *node) *node {
 	if !p.take("is") {
 		return n
 	}
-	if p.expect("unknown"); p.is(".") || p.is("[") || p.is("?") {
+	p.expect("unknown")
+	if p.is(".") || p.is("[") || p.is("?") {
 		p.syntaxError()
 	}
 	return p.node(opIsUnknown, p.as(true, n))
@@ -242,9 +246,11 @@ func (p *parser) member() *node {
 		return p.node(opEveryMember)
 	case p.take("**"):
 		n := p.node(opDescent)
-		if n.words = []int{0, math.MaxUint32}; p.take("{") {
+		n.words = []int{0, math.MaxUint32}
+		if p.take("{") {
 			n.words[0] = p.level()
-			if n.words[1] = n.words[0]; p.take("to") {
+			n.words[1] = n.words[0]
+			if p.take("to") {
 				n.words[1] = p.level()
 			}
 			p.expect("}")
@@ -280,7 +286,8 @@ func (p *parser) methodArguments(o op) []*node {
 	case o != opDecimal:
 		args[0] = p.integer(false)
 	default:
-		if args[0] = p.integer(true); p.take(",") {
+		args[0] = p.integer(true)
+		if p.take(",") {
 			args[1] = p.integer(true)
 		}
 	}
@@ -322,7 +329,8 @@ func (p *parser) elements() *node {
 	if !p.take("*") {
 		p.subscripts++
 		for n.op = opSubscripts; len(n.args) == 0 || p.take(","); {
-			if n.args = append(n.args, p.as(false, p.sum()), nil); p.take("to") {
+			n.args = append(n.args, p.as(false, p.sum()), nil)
+			if p.take("to") {
 				n.args[len(n.args)-1] = p.as(false, p.sum())
 			}
 		}

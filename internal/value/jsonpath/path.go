@@ -213,7 +213,8 @@ func (p *Path) own(v jsonb.Value, err error) (jsonb.Value, error) {
 	}
 	start := len(p.made)
 	p.made = append(p.made, stored...)
-	switch stored = p.made[start:len(p.made):len(p.made)]; v.Kind() {
+	stored = p.made[start:len(p.made):len(p.made)]
+	switch v.Kind() {
 	case jsonb.Number:
 		return jsonb.NumberValue(stored), nil
 	case jsonb.String:

@@ -36,7 +36,8 @@ func (p *Path) absorb(t truth, err error) (truth, error) {
 
 func (p *Path) test(n *node, v jsonb.Value) (truth, error) {
 	defer func(outside bool) { p.silent = outside }(p.silent)
-	switch p.silent = true; {
+	p.silent = true
+	switch {
 	case !n.op.isPredicate():
 		return isUnknown, sqlstate.Corrupt("value of type jsonpath is damaged")
 	case n.op == opExists:
@@ -76,7 +77,8 @@ func (p *Path) testPairs(n *node, v jsonb.Value) (truth, error) {
 		decisive = isTrue
 	}
 	for _, a := range left {
-		if p.steps += len(right); p.steps > maxSteps {
+		p.steps += len(right)
+		if p.steps > maxSteps {
 			return isUnknown, errTooMuch
 		}
 		for _, b := range right {

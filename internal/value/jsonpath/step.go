@@ -17,7 +17,8 @@ func (o op) unwraps() bool {
 
 // apply runs the path from a node on, for one item.
 func (p *Path) apply(n *node, v jsonb.Value, unwrap bool, g goal) error {
-	if p.steps++; p.steps > maxSteps {
+	p.steps++
+	if p.steps > maxSteps {
 		return errTooMuch
 	}
 	switch {
@@ -43,7 +44,8 @@ func (p *Path) apply(n *node, v jsonb.Value, unwrap bool, g goal) error {
 		outer := p.current
 		p.current = v
 		passed, err := p.test(n.args[0], v)
-		if p.current = outer; passed != isTrue || err != nil {
+		p.current = outer
+		if passed != isTrue || err != nil {
 			return err
 		}
 		return p.proceed(n, v, g)
@@ -69,7 +71,8 @@ func (p *Path) variable(name string) (v jsonb.Value, in base, err error) {
 		if passed.Name != name {
 			continue
 		}
-		if v, err = passed.Value, passed.Err; passed.Moment.Kind != 0 {
+		v, err = passed.Value, passed.Err
+		if passed.Moment.Kind != 0 {
 			v, err = p.item(passed.Moment)
 		}
 		return v, base{v, int64(i + 1)}, err
@@ -118,7 +121,8 @@ func (p *Path) access(n *node, v jsonb.Value, g goal) error {
 }
 
 func (p *Path) descend(n *node, v jsonb.Value, level int, g goal) error {
-	if p.steps++; p.steps > maxSteps || level > jsonb.MaxDepth {
+	p.steps++
+	if p.steps > maxSteps || level > jsonb.MaxDepth {
 		return errTooMuch
 	}
 	first, last := n.words[0], n.words[1]

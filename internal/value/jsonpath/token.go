@@ -89,7 +89,8 @@ func (l *lexer) advance() {
 	case pair[0]-'0' <= 9:
 		l.readNumber()
 	case wordLength(pair) > 0:
-		if l.cut(wordToken, wordLength(l.rest)); strings.HasPrefix(l.rest, "/*") {
+		l.cut(wordToken, wordLength(l.rest))
+		if strings.HasPrefix(l.rest, "/*") {
 			l.fail(sqlstate.Unsupported("a comment right after a word in a jsonpath").WithHint("Put a space before it."))
 		}
 	case slices.Contains([]string{"&&", "||", "**", "<=", "==", "<>", "!=", ">="}, pair):
@@ -161,7 +162,8 @@ func (l *lexer) readEscape(text string) (character rune, length int, err error) 
 	if strings.HasPrefix(text[length:], `\u`) {
 		low, more, err = l.readCharacter(text[length+1:])
 	}
-	if character = utf16.DecodeRune(character, low); err == nil && character == unicode.ReplacementChar {
+	character = utf16.DecodeRune(character, low)
+	if err == nil && character == unicode.ReplacementChar {
 		err = sqlstate.Errorf(sqlstate.InvalidTextRepresentation, "invalid input syntax for type jsonpath").WithDetail("A Unicode surrogate lacks its other half.")
 	}
 	return character, length + 1 + more, err
@@ -177,7 +179,8 @@ func (l *lexer) readString(kind tokenKind) {
 		}
 		if c == '\\' && i+1 < len(l.rest) {
 			i++
-			switch c = l.rest[i]; c {
+			c = l.rest[i]
+			switch c {
 			case '\n':
 				l.fail(sqlstate.Errorf(sqlstate.SyntaxError, "unexpected end after backslash in jsonpath input"))
 				return

@@ -108,11 +108,13 @@ func AppendQueryText(dst, stored []byte) []byte {
 }
 
 func (l *level) appendBounds(dst []byte) []byte {
-	if dst = append(dst, '{'); l.low != 0 || l.high == 0 {
+	dst = append(dst, '{')
+	if l.low != 0 || l.high == 0 {
 		dst = strconv.AppendInt(dst, int64(l.low), 10)
 	}
 	if l.low != l.high {
-		if dst = append(dst, ','); l.high != noMaximum {
+		dst = append(dst, ',')
+		if l.high != noMaximum {
 			dst = strconv.AppendInt(dst, int64(l.high), 10)
 		}
 	}
@@ -147,7 +149,8 @@ func ParseQuery(text string) ([]byte, error) {
 
 func parseLevel(written string) (l level, err error) {
 	labels, bounds, counted := strings.Cut(written, "{")
-	if l.high = noMaximum; counted {
+	l.high = noMaximum
+	if counted {
 		inner, closed := strings.CutSuffix(bounds, "}")
 		low, high, isRange := strings.Cut(inner, ",")
 		if !isRange {
@@ -207,7 +210,8 @@ func (q Query) Matches(path []byte) (bool, error) {
 				if err != nil {
 					return false, err
 				}
-				if run++; !fits {
+				run++
+				if !fits {
 					run = 0
 				}
 			}

@@ -80,7 +80,8 @@ func Compare(a, b []byte) int {
 func Parse(text string, isCIDR bool) ([]byte, error) {
 	name := "inet"
 	if isCIDR {
-		if name = "cidr"; strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0X") {
+		name = "cidr"
+		if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0X") {
 			return nil, sqlstate.Unsupported("a cidr in hexadecimal")
 		}
 	}
@@ -123,7 +124,8 @@ func parseDotted(text string, isCIDR bool) netip.Prefix {
 	bits := 32
 	if hasMask {
 		n, err := strconv.ParseUint(mask, 10, 8)
-		if bits = int(n); err != nil {
+		bits = int(n)
+		if err != nil {
 			return netip.Prefix{}
 		}
 	} else if isCIDR {

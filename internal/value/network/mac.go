@@ -55,7 +55,8 @@ func ParseMAC(text string) (address []byte) {
 
 // ParseMAC8 reads a macaddr8, or returns nil.
 func ParseMAC8(text string) []byte {
-	if text = strings.Trim(text, spaces); !mac8Groups().MatchString(text) {
+	text = strings.Trim(text, spaces)
+	if !mac8Groups().MatchString(text) {
 		return nil
 	}
 	return Widen(decodeDigits(text))

@@ -118,7 +118,8 @@ func (n Number) appendNarrow(dst []byte, padded uint64) []byte {
 	}
 	leading, trailing := bits.TrailingZeros64(digits)/16, bits.LeadingZeros64(digits)/16
 	weight := 3 - leading - (n.Scale()+baseDigits-1)/baseDigits
-	if header |= uint16(weight & shortWeightMask); n.isNegative() {
+	header |= uint16(weight & shortWeightMask)
+	if n.isNegative() {
 		header |= shortNegative
 	}
 	dst = binary.LittleEndian.AppendUint16(dst, header)
@@ -140,7 +141,8 @@ func (d *Decimals) Sum(a, b *Decimals, sign int64, rows []uint16) bool {
 	d.Scale = max(a.Scale, b.Scale)
 	aFactor, aBits := a.factorTo(d.Scale)
 	bFactor, bBits := b.factorTo(d.Scale)
-	if d.Bits = max(aBits, bBits) + 1; d.Bits > MaxDecimalBits {
+	d.Bits = max(aBits, bBits) + 1
+	if d.Bits > MaxDecimalBits {
 		return false
 	}
 	bFactor *= sign
@@ -154,7 +156,8 @@ func (d *Decimals) Sum(a, b *Decimals, sign int64, rows []uint16) bool {
 
 // Product is Sum for a * b.
 func (d *Decimals) Product(a, b *Decimals, rows []uint16) bool {
-	if d.Scale, d.Bits = a.Scale+b.Scale, a.Bits+b.Bits; d.Scale > MaxDecimalScale || d.Bits > MaxDecimalBits {
+	d.Scale, d.Bits = a.Scale+b.Scale, a.Bits+b.Bits
+	if d.Scale > MaxDecimalScale || d.Bits > MaxDecimalBits {
 		return false
 	}
 	out := d.Coefficients

@@ -56,7 +56,8 @@ func Decimal(coefficient int64, scale int32) Number {
 
 // Parts is the inverse of Decimal. It fails for a large or special value.
 func (n Number) Parts() (coefficient int64, scale int32, ok bool) {
-	if coefficient = int64(n.small.low); n.isNegative() {
+	coefficient = int64(n.small.low)
+	if n.isNegative() {
 		coefficient = -coefficient
 	}
 	return coefficient, int32(n.form), n.big == nil && n.small.high == 0 && n.IsFinite() && coefficient < 0 == n.isNegative()
@@ -110,7 +111,8 @@ func coefficientShift(weight, count, scale int) int { return (weight+1-count)*ba
 
 func loadWide(stored []byte) Number {
 	var v view
-	switch v.decode(stored); {
+	v.decode(stored)
+	switch {
 	case v.class != finite:
 		return special(v.class)
 	case v.count() == 0:
@@ -188,7 +190,8 @@ func (n Number) Sign() int {
 func (n Number) shifted(places int) *big.Int {
 	coefficient := n.big
 	if coefficient == nil {
-		if coefficient = n.small.toBig(); n.isNegative() {
+		coefficient = n.small.toBig()
+		if n.isNegative() {
 			coefficient.Neg(coefficient)
 		}
 	}

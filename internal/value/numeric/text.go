@@ -153,7 +153,8 @@ func lowerASCII(r rune) rune {
 }
 
 func cutSign(text string) (rest string, negative bool) {
-	if rest, negative = strings.CutPrefix(text, "-"); negative {
+	rest, negative = strings.CutPrefix(text, "-")
+	if negative {
 		return rest, true
 	}
 	return strings.TrimPrefix(text, "+"), false

@@ -67,7 +67,8 @@ func (w wide) shifted(places int) (_ wide, fits bool) {
 }
 
 func (w wide) divided(by uint64) (quotient wide, rest uint64) {
-	if rest = w.high; rest >= by {
+	rest = w.high
+	if rest >= by {
 		quotient.high, rest = w.high/by, w.high%by
 	}
 	quotient.low, rest = bits.Div64(rest, w.low, by)

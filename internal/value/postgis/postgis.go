@@ -60,7 +60,8 @@ type converter struct {
 }
 
 func (c *converter) take(n int) []byte {
-	if c.damaged = c.damaged || n > len(c.rest); c.damaged {
+	c.damaged = c.damaged || n > len(c.rest)
+	if c.damaged {
 		return nil
 	}
 	taken := c.rest[:n]
@@ -113,7 +114,8 @@ func (c *converter) shape(srid uint32, depth int) {
 		return
 	}
 	const littleEndian = 1
-	if c.out = append(c.out, littleEndian); srid == 0 {
+	c.out = append(c.out, littleEndian)
+	if srid == 0 {
 		c.write(shapeTypes[kind].wkb | c.dimensions)
 	} else {
 		c.write(shapeTypes[kind].wkb | c.dimensions | wkbSRID)
@@ -126,7 +128,8 @@ func (c *converter) shape(srid uint32, depth int) {
 			c.out = binary.LittleEndian.AppendUint64(c.out, emptyCoordinate)
 		}
 	case triangle:
-		if c.write(min(count, 1)); count == 0 {
+		c.write(min(count, 1))
+		if count == 0 {
 			break
 		}
 		fallthrough

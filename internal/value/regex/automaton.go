@@ -73,7 +73,8 @@ func (re *Regexp) run(n *node, start, limit int, found func(end int) bool) {
 		if at < len(re.text) {
 			char, end = re.charAt(at)
 		}
-		if s = re.follow(a, s, char, at); s.accepted && !found(at) {
+		s = re.follow(a, s, char, at)
+		if s.accepted && !found(at) {
 			break
 		}
 		at = end
@@ -109,7 +110,8 @@ func (re *Regexp) follow(a *automaton, from *state, char rune, at int) *state {
 }
 
 func (re *Regexp) step(a *automaton, from *state, char rune, at int) *state {
-	if a.visit++; a.visit == 0 {
+	a.visit++
+	if a.visit == 0 {
 		clear(a.visited)
 		a.visit++
 	}
@@ -118,7 +120,8 @@ func (re *Regexp) step(a *automaton, from *state, char rune, at int) *state {
 	accepted, after := false, re.sideOf(char)
 	for len(stack) > 0 {
 		pc := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; a.visited[pc] == a.visit {
+		stack = stack[:len(stack)-1]
+		if a.visited[pc] == a.visit {
 			continue
 		}
 		a.visited[pc] = a.visit
@@ -142,7 +145,8 @@ func (re *Regexp) step(a *automaton, from *state, char rune, at int) *state {
 }
 
 func (re *Regexp) intern(a *automaton, threads []int32, last side, accepted bool) *state {
-	if a.key = append(a.key[:0], byte(last)); accepted {
+	a.key = append(a.key[:0], byte(last))
+	if accepted {
 		a.key[0] += byte(elsewhere) + 1
 	}
 	for _, pc := range threads {
@@ -152,7 +156,8 @@ func (re *Regexp) intern(a *automaton, threads []int32, last side, accepted bool
 		return s
 	}
 	// A state with many threads counts as several.
-	if re.states += 1 + len(threads)/utf8.RuneSelf; re.states > maxStates {
+	re.states += 1 + len(threads)/utf8.RuneSelf
+	if re.states > maxStates {
 		re.states = 0
 		for _, other := range re.automata {
 			clear(other.states)

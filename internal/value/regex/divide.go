@@ -73,7 +73,8 @@ func (re *Regexp) divideRepeat(n *node, span Span) bool {
 	for attempts := []attempt{{span, span}}; len(attempts) > 0; {
 		count := len(attempts)
 		last := &attempts[count-1]
-		if last.End = re.end(atom, last.Start, last.untried, rising); last.End < 0 {
+		last.End = re.end(atom, last.Start, last.untried, rising)
+		if last.End < 0 {
 			attempts = attempts[:count-1]
 			continue
 		}
@@ -100,7 +101,8 @@ func (re *Regexp) divideEach(atom *node, repetitions []attempt) bool {
 		repetitions = repetitions[len(repetitions)-1:]
 	}
 	for _, repetition := range repetitions {
-		if re.forget(atom); !re.divide(atom, repetition.Span) {
+		re.forget(atom)
+		if !re.divide(atom, repetition.Span) {
 			return false
 		}
 	}
@@ -122,7 +124,8 @@ func (re *Regexp) repeatsGroup(n *node, span Span) bool {
 			var a, b rune
 			a, original = re.charAt(original)
 			b, at = re.charAt(at)
-			if re.spend(1); a != b && (!re.ignoreCase || re.lower(a) != re.lower(b)) {
+			re.spend(1)
+			if a != b && (!re.ignoreCase || re.lower(a) != re.lower(b)) {
 				return false
 			}
 		}

@@ -129,7 +129,8 @@ func (p *parser) pattern() *node {
 }
 
 func (p *parser) leadingOptions() {
-	if p.literal = p.take("***="); p.literal {
+	p.literal = p.take("***=")
+	if p.literal {
 		return
 	}
 	p.take("***:")
@@ -142,7 +143,8 @@ func (p *parser) leadingOptions() {
 	}
 	for !p.take(")") && p.err == nil {
 		known, err := p.Set(p.next())
-		if p.fail(err); !known {
+		p.fail(err)
+		if !known {
 			p.invalid(badOption)
 		}
 	}
@@ -202,7 +204,8 @@ func (p *parser) constraint() *node {
 		return nil
 	}
 	p.lookDepth++
-	if n.children = []*node{p.parenthesized()}; n.kind == behindNode {
+	n.children = []*node{p.parenthesized()}
+	if n.kind == behindNode {
 		n.children[0] = afterAnything(n.children[0])
 	}
 	p.lookDepth--
@@ -210,11 +213,13 @@ func (p *parser) constraint() *node {
 }
 
 func (p *parser) parenthesized() *node {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail(errTooComplex)
 	}
 	inner := p.choice()
-	if p.depth--; !p.take(")") {
+	p.depth--
+	if !p.take(")") {
 		p.invalid(badParentheses)
 	}
 	return inner
@@ -301,7 +306,8 @@ func (p *parser) opensBound() bool {
 	if !p.take("{") {
 		return false
 	}
-	if p.skipSpace(); isDigit(p.peek()) || p.err != nil {
+	p.skipSpace()
+	if isDigit(p.peek()) || p.err != nil {
 		return true
 	}
 	p.rest = whole
@@ -310,7 +316,8 @@ func (p *parser) opensBound() bool {
 
 func (p *parser) bound() (n int) {
 	for ; isDigit(p.peek()); p.skipSpace() {
-		if n = 10*n + int(p.next()-'0'); n > maxBound {
+		n = 10*n + int(p.next()-'0')
+		if n > maxBound {
 			p.invalid(badCount)
 		}
 	}

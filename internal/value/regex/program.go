@@ -9,7 +9,8 @@ type instruction struct {
 
 // emit adds a node's instructions, given the one that follows them, and returns their first.
 func (re *Regexp) emit(a *automaton, n *node, next int32) int32 {
-	if re.instructions++; re.instructions > maxInstructions {
+	re.instructions++
+	if re.instructions > maxInstructions {
 		re.fail(errTooComplex)
 		return next
 	}

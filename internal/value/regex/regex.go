@@ -110,10 +110,12 @@ func Compile(pattern []byte, options Options, c *collation.Collation, e *encodin
 		char, at = re.charAt(at)
 		p.rest = append(p.rest, char)
 	}
-	if re.root = p.pattern(); p.err != nil {
+	re.root = p.pattern()
+	if p.err != nil {
 		return nil, p.err
 	}
-	if re.search, re.text = afterAnything(re.root), nil; re.search != re.root {
+	re.search, re.text = afterAnything(re.root), nil
+	if re.search != re.root {
 		re.literal = requiredLiteral(re.root)
 	}
 	re.ignoreCase, re.usesWords, re.spans = p.ignoreCase, p.usesWords, make([]Span, len(p.closed)+1)
@@ -145,7 +147,8 @@ func (re *Regexp) account() {
 
 // Use sets the text that Matches and Find search.
 func (re *Regexp) Use(text []byte) {
-	if re.text = text; len(re.behind) > 0 {
+	re.text = text
+	if len(re.behind) > 0 {
 		clear(re.behind)
 	}
 }
@@ -180,7 +183,8 @@ func (re *Regexp) Find(from int, groups bool) ([]Span, error) {
 			for i := range re.spans {
 				re.spans[i] = unset
 			}
-			if re.spans[0] = (Span{start, end}); !groups && !re.root.refers || re.divide(re.root, re.spans[0]) {
+			re.spans[0] = (Span{start, end})
+			if !groups && !re.root.refers || re.divide(re.root, re.spans[0]) {
 				return re.spans, re.err
 			}
 		}
@@ -216,7 +220,8 @@ func (re *Regexp) fail(err error) {
 }
 
 func (re *Regexp) spend(steps int) {
-	if re.steps -= steps; re.steps < 0 {
+	re.steps -= steps
+	if re.steps < 0 {
 		re.fail(errTooComplex)
 	}
 }

@@ -37,7 +37,8 @@ func (c *Codec) Layout(bounds []int, columns []*batch.Vector, rows batch.Rows) (
 	}
 	end := 0
 	for i, size := range sizes {
-		if size += c.valuesAt; size > maxRowBytes {
+		size += c.valuesAt
+		if size > maxRowBytes {
 			return nil, sqlstate.Errorf(sqlstate.ProgramLimitExceeded,
 				"row of %d bytes is too large to sort or group; the limit is %d", size, maxRowBytes)
 		}

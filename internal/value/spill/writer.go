@@ -152,7 +152,8 @@ type buffer struct {
 
 // resize discards the contents. A buffer that grew for one row shrinks again.
 func (b *buffer) resize(size int) (err error) {
-	if size = max(size, BlockBytes); size == len(b.bytes) {
+	size = max(size, BlockBytes)
+	if size == len(b.bytes) {
 		return nil
 	}
 	if b.mem == nil {

@@ -103,7 +103,8 @@ func appendTree(dst, stored []byte, i, least int) []byte {
 	case it.operator == not:
 		return appendTree(append(dst, '!'), stored, i+1, own)
 	}
-	switch dst = appendTree(dst, stored, it.left, own); {
+	dst = appendTree(dst, stored, it.left, own)
+	switch {
 	case it.operator == and:
 		return appendTree(append(dst, " & "...), stored, i+1, own)
 	case it.operator == or:
@@ -118,7 +119,8 @@ func appendTree(dst, stored []byte, i, least int) []byte {
 }
 
 func (it *item) appendOperand(dst []byte) []byte {
-	if dst = appendQuoted(dst, it.text); it.prefix || it.weights != 0 {
+	dst = appendQuoted(dst, it.text)
+	if it.prefix || it.weights != 0 {
 		dst = append(dst, ':')
 	}
 	if it.prefix {
@@ -181,7 +183,8 @@ func AppendQueryKey(dst, stored []byte) []byte {
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(stored)))
 	for i := range Len(stored) {
 		it := itemAt(stored, i)
-		if dst = append(dst, byte(it.operator)); it.operator == phrase {
+		dst = append(dst, byte(it.operator))
+		if it.operator == phrase {
 			dst = binary.LittleEndian.AppendUint16(dst, uint16(it.distance))
 		}
 		dst = append(append(dst, it.text...), 0)

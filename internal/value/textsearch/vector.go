@@ -56,10 +56,12 @@ func lexemeAt(stored []byte, i int) lexeme {
 	if word&1 == 0 {
 		return l
 	}
-	if start = end + end%2 + 2; start > len(data) {
+	start = end + end%2 + 2
+	if start > len(data) {
 		return lexeme{}
 	}
-	if end = start + 2*int(binary.LittleEndian.Uint16(data[start-2:])); end > len(data) {
+	end = start + 2*int(binary.LittleEndian.Uint16(data[start-2:]))
+	if end > len(data) {
 		return lexeme{}
 	}
 	l.positions = data[start:end]
@@ -75,7 +77,8 @@ func SoundVector(stored []byte) bool {
 	room := len(stored)
 	for i := range Len(stored) {
 		l := lexemeAt(stored, i)
-		if room -= len(l.text) + len(l.positions); l.text == nil || room < 0 {
+		room -= len(l.text) + len(l.positions)
+		if l.text == nil || room < 0 {
 			return false
 		}
 	}
@@ -106,7 +109,8 @@ func AppendVectorText(dst, stored []byte) []byte {
 		dst = appendQuoted(dst, l.text)
 		for j := range l.count() {
 			place, weight := l.position(j)
-			if dst, separator = strconv.AppendInt(append(dst, separator), int64(place), 10), ','; weight > 0 {
+			dst, separator = strconv.AppendInt(append(dst, separator), int64(place), 10), ','
+			if weight > 0 {
 				dst = append(dst, weightLetters[weight])
 			}
 		}
@@ -159,7 +163,8 @@ func cutLexeme(text, stops string) (word []byte, rest string) {
 	for ; rest != ""; rest = rest[1:] {
 		switch c := rest[0]; {
 		case c == '\\', quoted && strings.HasPrefix(rest, "''"):
-			if rest = rest[1:]; rest == "" {
+			rest = rest[1:]
+			if rest == "" {
 				return nil, ""
 			}
 		case quoted && c == '\'':
@@ -199,7 +204,8 @@ func ParseVector(text string) ([]byte, error) {
 	var builder VectorBuilder
 	for rest := strings.TrimLeft(text, spaces); rest != ""; rest = strings.TrimLeft(rest, spaces) {
 		var word []byte
-		if word, rest = cutLexeme(rest, ""); len(word) == 0 {
+		word, rest = cutLexeme(rest, "")
+		if len(word) == 0 {
 			return nil, syntaxError("tsvector", text)
 		}
 		if len(word) >= maxLexeme {

@@ -97,7 +97,8 @@ func (w *workload) sortOnce(b *testing.B, pool *memctx.Pool) Stats {
 	}
 	for given, reader := 0, must(s.NewReader()); ; {
 		rows := must(reader.Next(b.Context()))
-		if given += len(rows); rows == nil {
+		given += len(rows)
+		if rows == nil {
 			if given == 0 {
 				b.Fatal("no rows")
 			}

@@ -87,7 +87,8 @@ func appendReaders(inputs []cursor, mem *memctx.Context, runs []spill.Run) []cur
 // groupSize returns how many of the first runs to merge. Two are merged however wide their rows.
 func groupSize(runs []spill.Run, budget int64) int {
 	for n := range runs {
-		if budget -= bufferBytes(runs[n : n+1]); budget < 0 && n >= 2 {
+		budget -= bufferBytes(runs[n : n+1])
+		if budget < 0 && n >= 2 {
 			return n
 		}
 	}

@@ -44,7 +44,8 @@ func (m *merger) next(ctx context.Context) (_ entry, err error) {
 			return entry{}, err
 		}
 	}
-	if m.given++; m.given == 1 {
+	m.given++
+	if m.given == 1 {
 		m.losers[0], err = m.build(1)
 		return m.losers[0].entry, err
 	}

@@ -290,7 +290,8 @@ func TestAgainstModel(t *testing.T) {
 			config := randomConfig(random, n, temp)
 			rows := randomRows(random, config.Columns, n)
 			if random.IntN(4) == 0 {
-				if rows = modelSort(config, rows); random.IntN(2) == 0 {
+				rows = modelSort(config, rows)
+				if random.IntN(2) == 0 {
 					slices.Reverse(rows)
 				}
 			}

@@ -122,7 +122,8 @@ func (w *morsels) rank(positions, low, high []int, pivotRun int) (sum int) {
 	middle := (low[pivotRun] + high[pivotRun]) / 2
 	pivot := contender{w.runs[pivotRun][middle], pivotRun}
 	for i, run := range w.runs {
-		if positions[i] = middle; i != pivotRun {
+		positions[i] = middle
+		if i != pivotRun {
 			run = run[low[i]:high[i]]
 			positions[i] = low[i] + sort.Search(len(run), func(at int) bool { return w.beats(pivot, contender{run[at], i}) })
 		}

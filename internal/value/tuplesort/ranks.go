@@ -21,13 +21,15 @@ func (s *sorting) byRanks(entries []entry, keys []sortKey) bool {
 		text := keys[0].field.Bytes(s.row(e.row))
 		number, found := numbers[string(text)]
 		if !found {
-			if size += bytesPerValue + len(text); size > mostRankedBytes || len(samples) > len(entries)/rowsPerValue {
+			size += bytesPerValue + len(text)
+			if size > mostRankedBytes || len(samples) > len(entries)/rowsPerValue {
 				return false
 			}
 			number = uint64(len(samples))
 			numbers[string(text)], samples = number, append(samples, entry{number, e.row})
 		}
-		if entries[i].prefix = number; s.interrupted(1) {
+		entries[i].prefix = number
+		if s.interrupted(1) {
 			return true
 		}
 	}

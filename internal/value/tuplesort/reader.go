@@ -110,7 +110,8 @@ func (r *Reader) advance(ctx context.Context) (err error) {
 	failures, rest := make([]error, len(taken)), r.buffer[:size]
 	for i, m := range taken {
 		into := rest[:m.rows]
-		if rest = rest[m.rows:]; len(rest) == 0 {
+		rest = rest[m.rows:]
+		if len(rest) == 0 {
 			failures[i] = r.sorter.morsels.merge(ctx, r.mem, m, into)
 			break
 		}
@@ -133,7 +134,8 @@ func (r *Reader) claim(ctx context.Context) (taken []morsel, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.morsels == nil && s.merger == nil && s.failure == nil && s.wanted > 0 {
-		if s.failure = s.startMerge(ctx); s.merger != nil {
+		s.failure = s.startMerge(ctx)
+		if s.merger != nil {
 			r.merger, r.batchMem = s.merger, r.mem.NewChild("merged rows", memctx.Bump)
 		}
 	}
@@ -203,7 +205,8 @@ func (r *Reader) gatherFromMemory() {
 	for _, e := range entries {
 		row := order.row(e.row)
 		r.rows = append(r.rows, row)
-		if size += len(row); size >= maxBatchBytes {
+		size += len(row)
+		if size >= maxBatchBytes {
 			break
 		}
 	}

@@ -85,7 +85,8 @@ func parseRows(result pgtest.Result) (columns []*types.Type, rows []modelRow) {
 	for _, texts := range result.Rows {
 		row := make(modelRow, len(texts))
 		for c, text := range texts {
-			if row[c].Null = text == nil; text != nil {
+			row[c].Null = text == nil
+			if text != nil {
 				row[c].Datum = must(columns[c].Parse(*text, types.NoModifier, &types.Style{}))
 			}
 		}

@@ -75,7 +75,8 @@ type position struct {
 }
 
 func (s *sorting) interrupted(work int) bool {
-	if s.unpolled += work; s.unpolled >= pollRows && s.err == nil {
+	s.unpolled += work
+	if s.unpolled >= pollRows && s.err == nil {
 		s.unpolled, s.err = 0, s.ctx.Err()
 	}
 	return s.err != nil
@@ -155,7 +156,8 @@ func (s *sorting) separateNulls(entries []entry, key *sortKey) (nulls, values []
 		}
 	}
 	copy(entries[len(early):], late)
-	if late = entries[len(early):]; nullsFirst {
+	late = entries[len(early):]
+	if nullsFirst {
 		return early, late
 	}
 	return late, early
@@ -191,7 +193,8 @@ func (s *sorting) setPrefixes(entries []entry, key *sortKey) {
 	head := s.codec.HeadBytes()
 	for i, e := range entries {
 		row := e.row.bytes(head)
-		if entries[i].prefix = uint64(key.field.Word(row)) ^ midpoint ^ key.flip; key.field.IsNull(row) {
+		entries[i].prefix = uint64(key.field.Word(row)) ^ midpoint ^ key.flip
+		if key.field.IsNull(row) {
 			entries[i].prefix = key.nullPrefix
 		}
 	}

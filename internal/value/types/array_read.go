@@ -84,7 +84,8 @@ func (r *ArrayReader) Open(t *Type, array []byte) error {
 			Length: int32(le.Uint32(array[arrayHeader+4*i:])),
 			Lower:  int32(le.Uint32(array[arrayHeader+4*(rank+i):])),
 		}
-		if count *= int(d.Length); d.Length < 0 || count > maxArrayLength || d.Upper() > math.MaxInt32 {
+		count *= int(d.Length)
+		if d.Length < 0 || count > maxArrayLength || d.Upper() > math.MaxInt32 {
 			return errArrayHeader
 		}
 		r.dims[i] = d
@@ -145,7 +146,8 @@ func (r *ArrayReader) Next() bool {
 	}
 	index := r.index
 	r.index++
-	if r.Element.Null = r.present != nil && r.present[index/8]&(1<<(index%8)) == 0; r.Element.Null {
+	r.Element.Null = r.present != nil && r.present[index/8]&(1<<(index%8)) == 0
+	if r.Element.Null {
 		r.Element.Datum = Datum{}
 		return true
 	}

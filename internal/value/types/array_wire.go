@@ -56,7 +56,8 @@ func (t *Type) receiveArray(binary []byte, typmod int32, s *Style) (Datum, error
 	dims, count := make([]Dimension, rank), min(int(rank), 1)
 	for i := range dims {
 		dims[i] = Dimension{Length: int32(m.word()), Lower: int32(m.word())}
-		if count *= int(dims[i].Length); dims[i].Length < 0 || count > len(binary) {
+		count *= int(dims[i].Length)
+		if dims[i].Length < 0 || count > len(binary) {
 			return Datum{}, t.invalidBinary()
 		}
 	}

@@ -103,7 +103,8 @@ func parseBytea(text string) ([]byte, error) {
 func parseByteaHex(digits string) ([]byte, error) {
 	parsed := make([]byte, 0, len(digits)/2)
 	for {
-		if digits = strings.TrimLeft(digits, " \t\n\r"); digits == "" {
+		digits = strings.TrimLeft(digits, " \t\n\r")
+		if digits == "" {
 			return parsed, nil
 		}
 		value, ok := hexByte(digits)

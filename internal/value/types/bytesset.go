@@ -38,7 +38,8 @@ func (t *Type) NewBytesSet(members []Element) *BytesSet {
 	for _, member := range members {
 		value := member.Bytes
 		bit := headBit(value)
-		if s.heads[bit/64] |= 1 << (bit % 64); s.padded {
+		s.heads[bit/64] |= 1 << (bit % 64)
+		if s.padded {
 			value = TrimPadding(value)
 		}
 		if s.many != nil {

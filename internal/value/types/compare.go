@@ -70,7 +70,8 @@ func (t *Type) collatedComparer(c *collation.Collation) (Comparer, error) {
 func TrimPadding(text []byte) []byte {
 	for len(text) >= 8 {
 		spaces := bits.LeadingZeros64(binary.LittleEndian.Uint64(text[len(text)-8:])^eightSpaces) / 8
-		if text = text[:len(text)-spaces]; spaces < 8 {
+		text = text[:len(text)-spaces]
+		if spaces < 8 {
 			return text
 		}
 	}

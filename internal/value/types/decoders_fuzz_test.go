@@ -71,7 +71,8 @@ func fuzzDecoders(f *testing.F, seed func(t *Type, text string, d Datum, s *Styl
 	var listed []byte
 	for _, path := range []string{"testdata/samples.txt", "testdata/extensions.txt"} {
 		text, err := os.ReadFile(path)
-		if listed = append(listed, text...); err != nil {
+		listed = append(listed, text...)
+		if err != nil {
 			f.Fatal(err)
 		}
 	}

@@ -98,7 +98,8 @@ func (t *Type) parseFloat(text string) (Datum, error) {
 	if !special {
 		var number string
 		var zero bool
-		if number, rest, zero = cutFloat(unsigned); number == "" {
+		number, rest, zero = cutFloat(unsigned)
+		if number == "" {
 			return Datum{}, t.invalidInput(text)
 		}
 		var err error
@@ -117,7 +118,8 @@ func (t *Type) parseFloat(text string) (Datum, error) {
 }
 
 func cutSpecialFloat(text string) (value float64, rest string, found bool) {
-	if rest, found = cutWord(text, "inf"); found {
+	rest, found = cutWord(text, "inf")
+	if found {
 		rest, _ = cutWord(rest, "inity")
 		return math.Inf(1), rest, true
 	}

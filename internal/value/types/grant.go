@@ -119,7 +119,8 @@ func (t *Type) parseGrant(text string, _ int32, s *Style) (_ Datum, err error) {
 
 // cutRole splits off a role's name, which it returns in double quotes, unless it is empty.
 func cutRole(text string) (name, rest string) {
-	if rest = strings.TrimLeft(text, wordCharacters); len(rest) < len(text) {
+	rest = strings.TrimLeft(text, wordCharacters)
+	if len(rest) < len(text) {
 		return `"` + text[:len(text)-len(rest)] + `"`, rest
 	}
 	for closed := true; closed && strings.HasPrefix(rest, `"`); {

@@ -46,7 +46,8 @@ func (t *Type) parseMoney(text string, _ int32, s *Style) (Datum, error) {
 	digits, decimals := "0", -1
 	for rest = skipSymbol(rest); rest != ""; rest = rest[1:] {
 		if c := rest[0]; isDigit(c) && decimals < centDigits {
-			if digits = strings.TrimPrefix(digits, "00") + rest[:1]; decimals >= 0 {
+			digits = strings.TrimPrefix(digits, "00") + rest[:1]
+			if decimals >= 0 {
 				decimals++
 			}
 		} else if c == '.' && decimals < 0 {
@@ -63,7 +64,8 @@ func (t *Type) parseMoney(text string, _ int32, s *Style) (Datum, error) {
 		cents++
 	}
 	rest = strings.TrimLeft(rest, "0123456789")
-	switch negative = negative || strings.Contains(rest, "-"); {
+	negative = negative || strings.Contains(rest, "-")
+	switch {
 	case err != nil || cents > 1<<63 || cents == 1<<63 && !negative:
 		return Datum{}, t.outOfRange(text)
 	case strings.Trim(rest, spaces+")-+$") != "":

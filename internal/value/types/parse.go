@@ -156,7 +156,8 @@ func cutWord(text, word string) (rest string, found bool) {
 // cutSign removes leading white space and a sign.
 func cutSign(text string) (rest string, negative bool) {
 	rest = trimLeadingSpaces(text)
-	if rest, negative = strings.CutPrefix(rest, "-"); !negative {
+	rest, negative = strings.CutPrefix(rest, "-")
+	if !negative {
 		rest = strings.TrimPrefix(rest, "+")
 	}
 	return rest, negative

@@ -69,7 +69,8 @@ func (o SpanOrder) Append(dst []Span, s Span) ([]Span, error) {
 		return dst, sqlstate.Errorf(sqlstate.DataException, "range lower bound must be less than or equal to range upper bound")
 	}
 	for _, b := range s.bounds() {
-		if b.Inclusive = b.Inclusive && !b.Infinite; o.Compare(s.Lower, s.Upper) > 0 {
+		b.Inclusive = b.Inclusive && !b.Infinite
+		if o.Compare(s.Lower, s.Upper) > 0 {
 			return dst, nil
 		}
 	}

@@ -15,7 +15,8 @@ func (t *Type) spanPrinter(s *Style) (spanWriter, error) {
 	return func(dst []byte, span Span) (_ []byte, err error) {
 		before := [...]byte{"(["[BoolDatum(span.Lower.Inclusive).Word], ','}
 		for i, b := range span.bounds() {
-			if dst = append(dst, before[i]); !b.Infinite && err == nil {
+			dst = append(dst, before[i])
+			if !b.Infinite && err == nil {
 				dst, err = s.appendField(dst, printer, b.Datum, &rangeSyntax)
 			}
 		}
@@ -80,7 +81,8 @@ func (p *spanParser) malformed(detail string) {
 
 // take skips white space, and then one of marks if it is there. It returns that, or 0.
 func (p *spanParser) take(marks string) (mark byte) {
-	if p.rest = strings.TrimLeft(p.rest, spaces); p.rest != "" && strings.IndexByte(marks, p.rest[0]) >= 0 {
+	p.rest = strings.TrimLeft(p.rest, spaces)
+	if p.rest != "" && strings.IndexByte(marks, p.rest[0]) >= 0 {
 		mark, p.rest = p.rest[0], p.rest[1:]
 	}
 	return mark
@@ -99,7 +101,8 @@ func (p *spanParser) span() {
 		texts[i], p.rest = cutField(p.rest, ",)]")
 		b.Infinite, marks[i+1] = len(p.rest) == before, p.take([...]string{",", ")]"}[i])
 	}
-	if s.Lower.Inclusive, s.Upper.Inclusive = marks[0] == '[', marks[2] == ']'; min(marks[0], marks[1], marks[2]) == 0 {
+	s.Lower.Inclusive, s.Upper.Inclusive = marks[0] == '[', marks[2] == ']'
+	if min(marks[0], marks[1], marks[2]) == 0 {
 		p.malformed("A range is two bounds and a comma, in brackets or parentheses.")
 	}
 	for i, b := range s.bounds() {
@@ -140,7 +143,8 @@ func (t *Type) parseMultirange(text string, _ int32, s *Style) (Datum, error) {
 	}
 	for mark := p.take("}"); mark != '}' && p.err == nil; {
 		p.span()
-		if mark = p.take(",}"); mark == 0 {
+		mark = p.take(",}")
+		if mark == 0 {
 			p.malformed("Expected comma or end of multirange.")
 		}
 	}

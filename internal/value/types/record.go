@@ -65,7 +65,8 @@ func (r *recordReader) open(t *Type, record []byte) error {
 			bitmapEnd += (r.stored + 7) / 8
 		}
 		if bitmapEnd <= start && start <= len(record) {
-			if r.data = record[start:]; hasNulls {
+			r.data = record[start:]
+			if hasNulls {
 				r.present = record[recordBitmapAt:bitmapEnd]
 			}
 			return nil
@@ -91,7 +92,8 @@ func (r *recordReader) next() bool {
 		return true
 	}
 	start, end := f.Layout.Span(r.data, r.at)
-	if r.at = end; end > len(r.data) {
+	r.at = end
+	if end > len(r.data) {
 		r.err = r.recordType.damaged()
 	} else if !f.Dropped {
 		r.element.Null = false
@@ -112,7 +114,8 @@ func (t *Type) layout() attr.Layout {
 func (t *Type) loadNested(value []byte) (_ Datum, err error) {
 	if t.storedSize() == 0 {
 		var form attr.Form
-		switch form, value = attr.Open(value); form {
+		form, value = attr.Open(value)
+		switch form {
 		case attr.Compressed:
 			if value, err = attr.DecompressOnHeap(value); err != nil {
 				return Datum{}, err
@@ -167,7 +170,8 @@ func (t *Type) AppendRecord(dst []byte, fields []Element) ([]byte, error) {
 			continue
 		}
 		dst[start+recordBitmapAt+i/8] |= 1 << (i % 8)
-		if dst = t.Fields[i].Type.appendNested(dst, data, value.Datum); len(dst)-start > maxArrayBytes {
+		dst = t.Fields[i].Type.appendNested(dst, data, value.Datum)
+		if len(dst)-start > maxArrayBytes {
 			return dst[:start], sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "row size exceeds the maximum allowed (%d)", maxArrayBytes)
 		}
 	}

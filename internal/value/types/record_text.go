@@ -24,7 +24,8 @@ func (t *Type) recordPrinter(s *Style) (Printer, error) {
 			if !first {
 				dst = append(dst, ',')
 			}
-			if first = false; !r.element.Null {
+			first = false
+			if !r.element.Null {
 				if dst, err = s.appendField(dst, printer, r.element.Datum, &recordSyntax); err != nil {
 					return dst, err
 				}
@@ -92,14 +93,16 @@ func (t *Type) parseRecord(text string, _ int32, s *Style) (Datum, error) {
 		if f.Dropped {
 			continue
 		}
-		if rest, found = strings.CutPrefix(rest, separator); !found {
+		rest, found = strings.CutPrefix(rest, separator)
+		if !found {
 			return malformed("Too few columns.")
 		}
 		field, after := cutField(rest, ",)")
 		if after == "" {
 			return malformed("Unexpected end of input.")
 		}
-		if values[i].Null = len(after) == len(rest); !values[i].Null {
+		values[i].Null = len(after) == len(rest)
+		if !values[i].Null {
 			var err error
 			if values[i].Datum, err = f.Type.Parse(field, f.Modifier, s); err != nil {
 				return Datum{}, err
@@ -107,7 +110,8 @@ func (t *Type) parseRecord(text string, _ int32, s *Style) (Datum, error) {
 		}
 		rest, separator = after, ","
 	}
-	if rest, found = strings.CutPrefix(rest, ")"); !found {
+	rest, found = strings.CutPrefix(rest, ")")
+	if !found {
 		return malformed("Too many columns.")
 	}
 	if !isBlank(rest) {

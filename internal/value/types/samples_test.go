@@ -76,7 +76,8 @@ func randomJSON(random *rand.Rand, depth int) string {
 		children = make([]string, random.IntN(100))
 	}
 	for i := range children {
-		if children[i] = randomJSON(random, depth-1); object {
+		children[i] = randomJSON(random, depth-1)
+		if object {
 			children[i] = fmt.Sprintf(`"%x":%s`, random.IntN(2*len(children)), children[i])
 		}
 	}

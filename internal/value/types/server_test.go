@@ -58,7 +58,8 @@ func newOracle(t *testing.T, options ...pgtest.Option) *oracle {
 		} else if typ.Name == "mood" {
 			typ.Kind, typ.Labels = Enum, NewLabels(labels)
 		} else if typ.Length == VarlenaLength {
-			if typ.Element = byOID[o.number(row[4])]; typ.Element != nil && typ.Element.Kind != Unsupported {
+			typ.Element = byOID[o.number(row[4])]
+			if typ.Element != nil && typ.Element.Kind != Unsupported {
 				typ.Kind = Array
 			}
 		}
@@ -142,7 +143,8 @@ func (o *oracle) verify(c *claims) {
 	for i, row := range o.query("select attempt(" + textArray(c.expressions) + ")") {
 		if row[0] != c.outcomes[i] {
 			o.Errorf("%.200q: got %.200q, want %.200q", c.expressions[i], c.outcomes[i], row[0])
-			if failures++; failures == maxReported {
+			failures++
+			if failures == maxReported {
 				o.FailNow()
 			}
 		}

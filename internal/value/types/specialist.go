@@ -141,7 +141,8 @@ func appendXML(dst, stored []byte) []byte {
 	if parts != nil {
 		stored = stored[len(parts[0]):]
 		if xmlVersion, standalone := parts[1][1:len(parts[1])-1], parts[2]; string(xmlVersion) != "1.0" || standalone != nil {
-			if dst = append(append(dst, `<?xml version="`...), xmlVersion...); standalone != nil {
+			dst = append(append(dst, `<?xml version="`...), xmlVersion...)
+			if standalone != nil {
 				dst = append(append(dst, `" standalone="`...), standalone[1:len(standalone)-1]...)
 			}
 			return append(append(dst, `"?>`...), stored...)

@@ -44,7 +44,8 @@ func (t *Type) statisticsPrinter(s *Style) (Printer, error) {
 				}
 				dst = strconv.AppendInt(append(dst, separator...), int64(int16(le.Uint16(columns[at:]))), 10)
 			}
-			if dst = append(dst, `": `...); t.OID == dependenciesOID {
+			dst = append(dst, `": `...)
+			if t.OID == dependenciesOID {
 				dst = strconv.AppendFloat(dst, figure, 'f', 6, 64)
 			} else {
 				dst = strconv.AppendInt(dst, int64(int32(figure)), 10)

@@ -44,7 +44,8 @@ func (t *Type) parseLSN(text string) (Datum, error) {
 	high, low, _ := strings.Cut(text, "/")
 	for _, half := range []string{high, low} {
 		n, err := strconv.ParseUint(half, 16, 32)
-		if position = position<<32 | n; err != nil || len(half) > 8 {
+		position = position<<32 | n
+		if err != nil || len(half) > 8 {
 			return Datum{}, t.invalidInput(text)
 		}
 	}
@@ -77,7 +78,8 @@ func appendSnapshot(dst, stored []byte) []byte {
 		if i > 2 {
 			dst = append(dst, ',')
 		}
-		if dst = strconv.AppendUint(dst, binary.LittleEndian.Uint64(rest), 10); i < 2 {
+		dst = strconv.AppendUint(dst, binary.LittleEndian.Uint64(rest), 10)
+		if i < 2 {
 			dst = append(dst, ':')
 		}
 	}

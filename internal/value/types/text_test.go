@@ -30,7 +30,8 @@ func TestInputAndOutput(t *testing.T) {
 	for _, encoding := range []string{"UTF8", "SQL_ASCII"} {
 		t.Run(encoding, func(t *testing.T) {
 			o := newOracle(t, pgtest.InitDB("--encoding="+encoding))
-			if o.style.ByteaEscape = !o.style.Encoding.IsUTF8(); o.style.ByteaEscape {
+			o.style.ByteaEscape = !o.style.Encoding.IsUTF8()
+			if o.style.ByteaEscape {
 				o.query("set bytea_output = escape; set client_encoding = SQL_ASCII")
 			}
 			random := rand.New(rand.NewPCG(1, uint64(len(encoding))))

@@ -92,7 +92,8 @@ func (b *builder) add(vector *batch.Vector, rows batch.Rows) error {
 	var value types.Element
 	for _, row := range rows {
 		add := b.addScalar
-		if vector.Load(row, &value); b.IsList() {
+		vector.Load(row, &value)
+		if b.IsList() {
 			add = b.addList
 		}
 		if err := add(&value); err != nil {
@@ -119,7 +120,8 @@ func (b *builder) addWords(words []int64, rows batch.Rows) {
 }
 
 func (b *builder) addList(value *types.Element) (err error) {
-	if b.listValid.add(!value.Null); !value.Null {
+	b.listValid.add(!value.Null)
+	if !value.Null {
 		var elements *types.ArrayReader
 		if elements, err = b.OpenList(value.Bytes); err != nil {
 			return err

@@ -67,7 +67,8 @@ func (b *builder) addIndexes(t *table) {
 	slices.SortFunc(rows, func(a, b *catalog.IndexForm) int { return cmp.Compare(a.Indexrelid, b.Indexrelid) })
 	for _, row := range rows {
 		o := object{class: "pg_class", oid: row.Indexrelid}
-		if b.obstacles[o] = b.describe(o); !b.addIndex(t, o, row) {
+		b.obstacles[o] = b.describe(o)
+		if !b.addIndex(t, o, row) {
 			continue
 		}
 		b.obstacles[o] = ""
@@ -107,7 +108,8 @@ func (b *builder) addIndex(t *table, o object, row *catalog.IndexForm) (added bo
 		return usable
 	}
 	text, refusal := b.printed(b.printer.IndexDefinition(o.oid, 0))
-	if obstacle = cmp.Or(obstacle, refusal); obstacle != "" {
+	obstacle = cmp.Or(obstacle, refusal)
+	if obstacle != "" {
 		b.leaveOut(b.describe(o), obstacle)
 		return false
 	}

@@ -302,7 +302,8 @@ func (b *builder) printed(text string, err error) (_, obstacle string) {
 
 func (b *builder) relation(oid types.OID) *catalog.Relation {
 	r, err := b.DB.Relation(oid)
-	if b.Fail(err); r == nil {
+	b.Fail(err)
+	if r == nil {
 		b.ClassForm(oid) // This fails with the right words.
 	}
 	return r

@@ -200,7 +200,8 @@ func (b *builder) leadsTo(start object, passes func(object) bool) bool {
 			return true
 		}
 		for _, next := range b.mentionedBy(o) {
-			if next.column = 0; !seen[next] && !catalog.IsBuiltin(next.oid) {
+			next.column = 0
+			if !seen[next] && !catalog.IsBuiltin(next.oid) {
 				seen[next], queue = true, append(queue, next)
 			}
 		}

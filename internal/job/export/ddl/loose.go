@@ -125,7 +125,8 @@ func (b *builder) isOrphanedClone(t *table, o object) bool {
 func (b *builder) addAttachments(t *table) {
 	for _, o := range b.attachments(t) {
 		statement, obstacle := b.partDefinition(o)
-		if obstacle = cmp.Or(obstacle, b.needAll(o)); obstacle != "" {
+		obstacle = cmp.Or(obstacle, b.needAll(o))
+		if obstacle != "" {
 			b.leaveOut(b.describe(o), obstacle)
 			continue
 		}

@@ -67,7 +67,8 @@ func (b *builder) create(o object) (obstacle string) {
 	if origin := b.owner(o, 'i'); origin != nil {
 		return b.need(*origin)
 	}
-	if obstacle = b.needAll(o); obstacle != "" {
+	obstacle = b.needAll(o)
+	if obstacle != "" {
 		return obstacle
 	}
 	statement, obstacle := define(o, b.Get(o.class, o.oid))
@@ -178,7 +179,8 @@ func (b *builder) createRelation(o object) (obstacle string) {
 
 func (b *builder) createExtension(o object) (obstacle string) {
 	row := b.Get(o.class, o.oid)
-	if obstacle = b.needAll(o); obstacle == "" {
+	obstacle = b.needAll(o)
+	if obstacle == "" {
 		schema := b.NamespaceForm(row.OID("extnamespace")).Nspname
 		b.before("CREATE EXTENSION IF NOT EXISTS %s WITH SCHEMA %s", quote(row.Name("extname")), quote(schema))
 	}
@@ -234,7 +236,8 @@ func (b *builder) needAll(o object) (obstacle string) {
 // describe names an object for people.
 func (b *builder) describe(o object) string {
 	class, err := b.DB.VisibleRelation(catalog.Path{catalog.SystemSchema}, o.class)
-	if b.Fail(err); class != nil {
+	b.Fail(err)
+	if class != nil {
 		if text, err := b.printer.Description(class.OID, o.oid, o.column); err == nil {
 			return text
 		}

@@ -30,7 +30,8 @@ func (r *reverser) alterationOf(o object, change string) *alteration {
 		return nil
 	}
 	c, err := table.ColumnNumbered(o.column)
-	if r.Fail(err); c == nil {
+	r.Fail(err)
+	if c == nil {
 		return nil
 	}
 	return &alteration{
@@ -52,7 +53,8 @@ func (r *reverser) retype(columns []object) {
 		}
 		name := a.Name
 		current, err := r.Current(o.oid).ColumnNumbered(o.column)
-		if r.Fail(err); current != nil && current.Type != nil {
+		r.Fail(err)
+		if current != nil && current.Type != nil {
 			name = current.Name
 		}
 		clause, obstacle := r.typeClause(a.Type.OID, a.Modifier, a.Collation)
@@ -89,7 +91,8 @@ func (r *reverser) restoreColumns(columns []object) {
 		t := &table{Relation: a.Table, name: a.table}
 		clause, obstacle := r.typeClause(a.Type.OID, a.Modifier, a.Collation)
 		expression, lacking := r.expression(t, &column{Column: a.Column})
-		if obstacle = cmp.Or(obstacle, lacking); obstacle != "" {
+		obstacle = cmp.Or(obstacle, lacking)
+		if obstacle != "" {
 			r.leaveOut("the drop of "+r.describe(o), obstacle)
 			continue
 		}

@@ -160,7 +160,8 @@ func (b *builder) addPublicSchema() {
 	// A change of owner carries the first one's privileges over.
 	initial, _ := b.initialGrants(o)
 	for i := range initial {
-		if initial[i].Grantor = owner; initial[i].Grantee == firstOwner {
+		initial[i].Grantor = owner
+		if initial[i].Grantee == firstOwner {
 			initial[i].Grantee = owner
 		}
 	}

@@ -253,7 +253,8 @@ func (b *builder) entrance(t *table) *table {
 	for t.IsPartition && len(t.parents) > 0 {
 		t = t.parents[0]
 		partitioning, err := t.Partitioning()
-		if b.Fail(err); partitioning != nil && partitioning.Strategy == catalog.ByHash {
+		b.Fail(err)
+		if partitioning != nil && partitioning.Strategy == catalog.ByHash {
 			entrance = t
 		}
 	}

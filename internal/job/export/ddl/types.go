@@ -50,7 +50,8 @@ func (b *builder) createShell(o object, row *catalog.Row) (name string) {
 
 func (b *builder) createBaseType(o object, row *catalog.TypeForm) (obstacle string) {
 	name := b.createShell(o, row.Row)
-	if obstacle = b.needAll(o); obstacle != "" {
+	obstacle = b.needAll(o)
+	if obstacle != "" {
 		return obstacle
 	}
 	opts := options{b: b, row: row.Row}
@@ -71,7 +72,8 @@ func (b *builder) createBaseType(o object, row *catalog.TypeForm) (obstacle stri
 
 // typeClause asks for a type and a collation, and names them as a column's definition does.
 func (b *builder) typeClause(oid types.OID, modifier int32, collation types.OID) (text, obstacle string) {
-	if obstacle = b.need(object{class: "pg_type", oid: oid}); obstacle != "" {
+	obstacle = b.need(object{class: "pg_type", oid: oid})
+	if obstacle != "" {
 		return "", obstacle
 	}
 	text, obstacle = b.printed(b.printer.FormatType(oid, &modifier))
@@ -180,7 +182,8 @@ func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
 		return b.describe(o)
 	}
 	subtype, obstacle := b.typeClause(r.OID("rngsubtype"), types.NoModifier, 0)
-	if obstacle = cmp.Or(obstacle, b.need(object{class: "pg_opclass", oid: r.OID("rngsubopc")})); obstacle != "" {
+	obstacle = cmp.Or(obstacle, b.need(object{class: "pg_opclass", oid: r.OID("rngsubopc")}))
+	if obstacle != "" {
 		return obstacle
 	}
 	options := []string{"subtype = " + subtype, "subtype_opclass = " + b.nameOf(catalog.OperatorClasses, r.OID("rngsubopc"))}

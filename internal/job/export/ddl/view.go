@@ -43,7 +43,8 @@ func (b *builder) createView(r *catalog.Relation) (obstacle string) {
 	if isCircular {
 		b.write(o, exists, "CREATE VIEW "+t.name+" AS SELECT "+b.nullColumns(r))
 	}
-	if obstacle = cmp.Or(b.needAll(*rule), b.needAll(o)); obstacle != "" {
+	obstacle = cmp.Or(b.needAll(*rule), b.needAll(o))
+	if obstacle != "" {
 		return obstacle
 	}
 	statement := relationKeywords[r.Kind] + " " + t.name + b.methodClause(row) + b.storageOptions(" WITH", r.OID) + " AS\n" +

@@ -106,7 +106,8 @@ func (r Rules) Create(path string) (_ *File, err error) {
 		return nil, err
 	}
 	f := &File{path: path, force: r.Force}
-	if f.file = createUnnamed(filepath.Dir(path)); f.file == nil {
+	f.file = createUnnamed(filepath.Dir(path))
+	if f.file == nil {
 		f.temporary = temporaryName(path)
 		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode); err != nil {
 			return nil, failure(path, err)
@@ -149,7 +150,8 @@ func (f *File) Write(data []byte) (int, error) {
 	if err != nil {
 		return n, failure(f.path, err)
 	}
-	if f.size += int64(n); f.size-f.started >= writebackBytes {
+	f.size += int64(n)
+	if f.size-f.started >= writebackBytes {
 		startWriteback(f.file, f.started, f.size-f.started)
 		f.started = f.size
 	}

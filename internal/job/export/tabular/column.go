@@ -188,7 +188,8 @@ func (c *Column) Moment(word int64) (int64, error) {
 
 // Text returns a value of a kind after Binary. That is the stored bytes, or else the end of scratch, to which it appends.
 func (c *Column) Text(scratch []byte, d types.Datum) (text, extended []byte, err error) {
-	if text = d.Bytes; c.printer != nil {
+	text = d.Bytes
+	if c.printer != nil {
 		start := len(scratch)
 		if scratch, err = c.printer(scratch, d); err != nil {
 			return nil, nil, err

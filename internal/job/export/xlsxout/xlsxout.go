@@ -163,7 +163,8 @@ func (g *group) IsFull() bool { return len(g.text) >= groupBytes }
 
 // Flush implements tabular.Group.
 func (g *group) Flush() error {
-	if g.rows += g.count; g.rows > maxRows {
+	g.rows += g.count
+	if g.rows > maxRows {
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a sheet holds at most %d rows below its headings, and there are more", maxRows-1).
 			WithHint("Choose fewer with WHERE or LIMIT. " + otherFormats)
 	}

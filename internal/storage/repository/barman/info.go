@@ -62,7 +62,8 @@ func decodeInfo(id, text string) *info {
 	fields := map[string]string{}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		name, value, _ := strings.Cut(line, "=")
-		if value = strings.TrimSpace(value); value != "None" {
+		value = strings.TrimSpace(value)
+		if value != "None" {
 			fields[strings.TrimSpace(name)] = value
 		}
 	}

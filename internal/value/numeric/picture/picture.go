@@ -145,7 +145,8 @@ func (notation role) allows(other part) bool {
 
 func (p *Picture) addDigit(isZero bool) {
 	if p.hasPoint {
-		if p.decimals++; isZero {
+		p.decimals++
+		if isZero {
 			p.keptDecimals = p.decimals
 		}
 		return
@@ -153,7 +154,8 @@ func (p *Picture) addDigit(isZero bool) {
 	if isZero && p.firstZero < 0 {
 		p.firstZero = p.whole
 	}
-	if p.whole++; p.notation.role == shift {
+	p.whole++
+	if p.notation.role == shift {
 		p.shifted++
 	}
 }

@@ -74,7 +74,8 @@ func (r *reader) takeSign(signs string) bool {
 	if !r.take(signs) {
 		return false
 	}
-	if r.sign = whole[0]; r.sign == '<' {
+	r.sign = whole[0]
+	if r.sign == '<' {
 		r.sign = '-'
 	}
 	return true
@@ -89,18 +90,21 @@ func (r *reader) skipDecoration() {
 
 // place reads what stands at a digit or the point: perhaps a space and a sign, and then one character.
 func (r *reader) place(isDigit bool) {
-	if r.take(" "); isDigit && r.sign == 0 && !r.inDigits && !r.takeSign("+-") && r.Picture.sign == brackets {
+	r.take(" ")
+	if isDigit && r.sign == 0 && !r.inDigits && !r.takeSign("+-") && r.Picture.sign == brackets {
 		r.takeSign("<")
 	}
 	if len(r.rest) == 0 {
 		return
 	}
 	char, fits := r.rest[0], true
-	switch r.rest = r.rest[1:]; {
+	r.rest = r.rest[1:]
+	switch {
 	case char-'0' <= 9 && r.afterPoint && r.decimals == r.Picture.decimals:
 		return
 	case char-'0' <= 9:
-		if r.digits, r.inDigits = append(r.digits, char), true; r.afterPoint {
+		r.digits, r.inDigits = append(r.digits, char), true
+		if r.afterPoint {
 			r.decimals++
 		}
 	case char == '.' && r.hasPoint && !r.afterPoint:

@@ -35,7 +35,8 @@ func (p *Picture) appendDigits(dst, number []byte) ([]byte, error) {
 			}
 			// The zero that FM puts before a bare point does not count.
 			inDigits = places[at] != blank && places[at] != '.' && (at != first || !p.hidesZero(number))
-			if at++; at == len(places) && (first < at || p.sign == trailingSign) {
+			at++
+			if at == len(places) && (first < at || p.sign == trailingSign) {
 				dst = append(dst, closing...)
 			}
 		case comma:
@@ -81,7 +82,8 @@ func (p *Picture) places(number []byte) (places []byte, first int) {
 			places, first = append(places, blank), at+1
 		}
 	}
-	if places = append(places, whole...); p.hasPoint {
+	places = append(places, whole...)
+	if p.hasPoint {
 		places = append(places, '.')
 	}
 	shown := p.decimals

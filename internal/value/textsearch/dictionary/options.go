@@ -22,7 +22,8 @@ func ParseOptions(text string) (options []Option, _ error) {
 		after, assigns := strings.CutPrefix(strings.TrimLeft(after, spaces), "=")
 		after = strings.TrimLeft(after, spaces)
 		var value string
-		if closed = closed && assigns && after != ""; closed {
+		closed = closed && assigns && after != ""
+		if closed {
 			value, rest, closed = cutOptionValue(after)
 		}
 		if !closed {

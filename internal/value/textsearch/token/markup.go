@@ -68,7 +68,8 @@ func (p *Parser) attributes(at int) (end int, lost bool) {
 		case '>':
 			return at + 1, false
 		case '\'', '"':
-			if at, lost = p.quoted(at); at == none {
+			at, lost = p.quoted(at)
+			if at == none {
 				return none, lost
 			}
 		default:
