@@ -6,7 +6,9 @@ package mapped
 
 import (
 	"os"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -112,7 +114,30 @@ func (f *File) Close() error {
 	if _, isOpen := all.LoadAndDelete(f); !isOpen {
 		return nil
 	}
+	f.emptyPageTables()
 	return unix.Munmap(f.Bytes)
+}
+
+// emptyPageTables does on all cores what munmap would on one. That is a fifth of a command that reads a large table once.
+func (f *File) emptyPageTables() {
+	const pieceBytes = 8 << 20
+	if len(f.Bytes) < 2*pieceBytes {
+		return
+	}
+	var next atomic.Int64
+	var emptying sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(f.Bytes)/pieceBytes) {
+		emptying.Go(func() {
+			for {
+				start := int(next.Add(1)-1) * pieceBytes
+				if start >= len(f.Bytes) {
+					return
+				}
+				_ = unix.Madvise(f.Bytes[start:min(start+pieceBytes, len(f.Bytes))], unix.MADV_DONTNEED) // munmap does what is left.
+			}
+		})
+	}
+	emptying.Wait()
 }
 
 func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
