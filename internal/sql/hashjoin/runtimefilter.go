@@ -14,7 +14,7 @@ import (
 const (
 	// Word keys get a bit each if they span at most bitsPerKey times their number, or
 	// sparseBitsPerKey times while the bits stay in the processor's cache.
-	bitsPerKey, sparseBitsPerKey, cachedBits = 64, 4096, 1 << 23
+	bitsPerKey, sparseBitsPerKey, cachedBits = 128, 4096, 1 << 23
 	// keysPerBloomWord lets about one in a hundred of the absent keys pass.
 	keysPerBloomWord = 4
 	// maxListedBytes bounds the keys that are copied for an index search.
