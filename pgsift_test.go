@@ -163,6 +163,10 @@ func TestMoments(t *testing.T) {
 		_, err := pgsift.Open(base, options...)
 		requireCode(t, err, "22023")
 	}
+	_, err = pgsift.Open(base, pgsift.BeforeXID(uint32(xid)))
+	if failure, is := errors.AsType[*pgsift.Error](err); !is || !strings.Contains(failure.Hint(), "WithWALArchive") || strings.Contains(failure.Hint(), "--") {
+		t.Errorf("the hint of %#v does not name the package's option", err)
+	}
 }
 
 func TestPlaceOptions(t *testing.T) {

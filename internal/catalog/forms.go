@@ -248,3 +248,8 @@ func (r *Reader) ParentLinks(child types.OID) []*InheritsForm {
 func (r *Reader) ChildLinks(parent types.OID) []*InheritsForm {
 	return slice.Map(r.With("pg_inherits", "inhparent", parent), AsInheritsForm)
 }
+
+// ConstraintsNamed returns those that have a name, on any table or domain.
+func (r *Reader) ConstraintsNamed(name string) []*ConstraintForm {
+	return slice.Map(r.Named("pg_constraint", "conname", name), AsConstraintForm)
+}

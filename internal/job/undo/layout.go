@@ -158,7 +158,7 @@ func keyFields(table *shape, index *catalog.Index) (fields []field, err error) {
 		if slices.ContainsFunc(fields, func(other field) bool { return other.Column == f.Column }) {
 			continue
 		}
-		for _, member := range reader.With("pg_amop", "amopfamily", key.Class.Family) {
+		for _, member := range reader.FamilyOperators(key.Class.Family) {
 			isOwn := member.OID("amoplefttype") == key.Class.Input.OID && member.OID("amoprighttype") == key.Class.Input.OID
 			if isOwn && catalog.Strategy(member.Int2("amopstrategy")) == catalog.EqualStrategy {
 				f.equals, err = operatorName(reader.DB, member.OID("amopopr"))

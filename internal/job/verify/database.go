@@ -121,7 +121,7 @@ func (d *database) omit(s Subject, what, reason string) {
 func (d *database) list(withShared bool) error {
 	reader := catalog.Reader{DB: d.db}
 	for _, row := range reader.ClassForms() {
-		r, err := d.db.Relation(row.OID("oid"))
+		r, err := d.db.Relation(row.Oid)
 		reader.Fail(err)
 		if r == nil || !r.HasStorage() || row.Relisshared && !withShared {
 			continue

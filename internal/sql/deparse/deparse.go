@@ -159,7 +159,7 @@ func (p Printer) ViewDefinition(view types.OID) (string, error) {
 }
 
 func (w *writer) view(oid types.OID) string {
-	for _, rule := range w.With("pg_rewrite", "ev_class", oid) {
+	for _, rule := range w.RulesOn(oid) {
 		if rule.Name("rulename") == "_RETURN" {
 			return w.query(rule.Tree("ev_action").Item(0), heading{names: w.columnNames(w.relation(oid)), visible: true})
 		}

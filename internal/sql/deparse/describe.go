@@ -73,7 +73,7 @@ func (w *writer) describerOf(class string, column int) func(*catalog.Row, types.
 				if o.method == "" {
 					return o.noun + " " + w.shortName(o.kind, oid)
 				}
-				return o.noun + " " + w.shortName(o.kind, oid) + " for access method " + w.Get("pg_am", object.OID(o.method)).Name("amname")
+				return o.noun + " " + w.shortName(o.kind, oid) + " for access method " + w.AccessMethodName(object.OID(o.method))
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func (w *writer) keyColumn(table *catalog.Relation, number int, expression node)
 
 // classClause names an operator class, unless it is the one that a key of some type would get anyway.
 func (w *writer) classClause(class, keyType types.OID) string {
-	if keyType != 0 && w.isDefaultClass(w.Get("pg_opclass", class), keyType) {
+	if keyType != 0 && w.isDefaultClass(w.OperatorClassRow(class), keyType) {
 		return ""
 	}
 	return " " + w.shortName(catalog.OperatorClasses, class)
@@ -58,7 +58,7 @@ func (w *writer) isDefaultClass(class *catalog.Row, keyType types.OID) bool {
 	}
 	own := class.OID("opcintype")
 	return !slices.ContainsFunc(accepted, func(input types.OID) bool {
-		return input != own && fitness(input) >= fitness(own) && slices.ContainsFunc(w.With("pg_opclass", "opcintype", input), func(rival *catalog.Row) bool {
+		return input != own && fitness(input) >= fitness(own) && slices.ContainsFunc(w.OperatorClassesFor(input), func(rival *catalog.Row) bool {
 			return rival.Bool("opcdefault") && rival.OID("opcmethod") == class.OID("opcmethod")
 		})
 	})
@@ -140,7 +140,7 @@ func (w *writer) indexBody(p *indexParts) string {
 		keys[i] = p.columns[i].text + p.modifiers[i]
 	}
 	options := w.options(w.ClassForm(p.OID).Texts("reloptions"))
-	return "USING " + w.quote(w.Get("pg_am", p.Method).Name("amname")) + " (" + strings.Join(keys, ", ") + ")" + p.included() +
+	return "USING " + w.quote(w.AccessMethodName(p.Method)) + " (" + strings.Join(keys, ", ") + ")" + p.included() +
 		when(p.nullsNotDistinct, " NULLS NOT DISTINCT") + when(options != "", " WITH ("+options+")")
 }
 
@@ -187,7 +187,7 @@ func (p Printer) StatisticsColumns(oid types.OID) (string, error) {
 
 func (p Printer) statistics(oid types.OID, show func(w *writer, object *catalog.Row, keys []string) string) (string, error) {
 	return p.run(func(w *writer) string {
-		object := w.Find("pg_statistic_ext", "oid", oid)
+		object := w.FindStatisticsObject(oid)
 		if object == nil {
 			return w.absent()
 		}

@@ -53,7 +53,7 @@ func (w *writer) sortKeys(keys, targets node, byPosition bool) string {
 			text = w.outputKey(target)
 		}
 		nullsFirst, operator := key.Field("nulls_first").IsTrue(), oidOf(key, "sortop")
-		if name := w.Get("pg_operator", operator).Name("oprname"); name == "<" || name == ">" {
+		if name := w.OperatorName(operator); name == "<" || name == ">" {
 			return text + direction(name == ">", nullsFirst)
 		}
 		t := w.typeOf(target.Field("expr"))

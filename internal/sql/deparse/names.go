@@ -199,7 +199,7 @@ func (w *writer) functionName(oid types.OID, args []node) string {
 }
 
 func (w *writer) operatorName(oid types.OID, actual ...types.OID) string {
-	name := w.Get("pg_operator", oid).Name("oprname")
+	name := w.OperatorName(oid)
 	operators, err := w.DB.OperatorsNamed(name)
 	w.Fail(err)
 	var chosen overload

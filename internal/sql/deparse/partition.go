@@ -68,7 +68,7 @@ func (w *writer) checkUnchanged(n node) (isConstant bool) {
 			return false
 		}
 	case n.Word == "FUNCEXPR" || n.Word == "OPEXPR":
-		f, args := w.Get("pg_proc", max(oidOf(n, "funcid"), oidOf(n, "opfuncid"))), n.Field("args").Items
+		f, args := w.RoutineRow(max(oidOf(n, "funcid"), oidOf(n, "opfuncid"))), n.Field("args").Items
 		variables := slices.DeleteFunc(slices.Clone(args), w.checkUnchanged)
 		if len(variables) > 0 && f.OID("prolang") != sqlLanguage && f.Int2("pronargs") == len(args) && f.Name("proname") != "booleq" && f.Name("proname") != "boolne" {
 			return false

@@ -144,7 +144,7 @@ func notNull(keys []boundKey) (conditions []string) {
 }
 
 func (w *writer) keyOperator(k boundKey, strategy int) string {
-	for _, member := range w.With("pg_amop", "amopfamily", k.Class.Family) {
+	for _, member := range w.FamilyOperators(k.Class.Family) {
 		if input := k.Class.Input.OID; member.Int2("amopstrategy") == strategy && member.OID("amoplefttype") == input && member.OID("amoprighttype") == input {
 			return w.operatorName(member.OID("amopopr"), k.operandType, k.typ.OID)
 		}

@@ -50,7 +50,7 @@ func (w *writer) parameter(p parameter) string {
 
 func (p Printer) routine(oid types.OID, show func(w *writer, f *catalog.Row) string) (string, error) {
 	return p.run(func(w *writer) string {
-		f := w.Find("pg_proc", "oid", oid)
+		f := w.FindRoutine(oid)
 		if f == nil {
 			return w.absent()
 		}
@@ -74,7 +74,7 @@ func (w *writer) signature(f *catalog.Row, withDefaults bool) string {
 			}
 		}
 	}
-	aggregate := w.Find("pg_aggregate", "aggfnoid", f.OID("oid"))
+	aggregate := w.FindAggregate(f.OID("oid"))
 	if aggregate == nil || aggregate.Char("aggkind") == 'n' {
 		return strings.Join(texts, ", ")
 	}

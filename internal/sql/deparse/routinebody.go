@@ -68,7 +68,7 @@ func (p Printer) FunctionDefinition(oid types.OID) (string, error) {
 		if noun == "function" {
 			text += " RETURNS " + w.result(f) + "\n"
 		}
-		language := w.Get("pg_language", f.OID("prolang")).Name("lanname")
+		language := w.LanguageName(f.OID("prolang"))
 		traits := w.traits(f, language == "c" || language == "internal")
 		text += " LANGUAGE " + w.quote(language) + "\n" + when(traits != "", traits+"\n") + joined(f.Texts("proconfig"), "", w.setting)
 		if !f.IsNull("prosqlbody") {

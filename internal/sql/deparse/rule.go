@@ -20,7 +20,7 @@ var eventWords = map[byte]string{'1': "SELECT", '2': "UPDATE", '3': "INSERT", '4
 // RuleDefinition is pg_get_ruledef.
 func (p Printer) RuleDefinition(oid types.OID) (string, error) {
 	return p.run(func(w *writer) string {
-		rule := w.Find("pg_rewrite", "oid", oid)
+		rule := w.FindRule(oid)
 		if rule == nil {
 			return w.absent()
 		}

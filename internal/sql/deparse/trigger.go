@@ -21,7 +21,7 @@ const (
 // TriggerDefinition is pg_get_triggerdef.
 func (p Printer) TriggerDefinition(oid types.OID) (string, error) {
 	return p.run(func(w *writer) string {
-		t := w.Find("pg_trigger", "oid", oid)
+		t := w.FindTrigger(oid)
 		if t == nil {
 			return w.absent()
 		}

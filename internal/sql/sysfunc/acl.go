@@ -99,7 +99,7 @@ func (c *call) governingType(t *catalog.TypeForm) *catalog.TypeForm {
 	}
 	// The release that brought MAINTAIN also took their own ACLs from multiranges.
 	if t.Typtype == 'm' && c.Release().Has(version.MaintainPrivilege) {
-		for _, link := range c.With("pg_range", "rngmultitypid", t.Oid) {
+		for _, link := range c.RangesOfMultirange(t.Oid) {
 			t = c.TypeForm(link.OID("rngtypid"))
 		}
 	}
@@ -109,7 +109,7 @@ func (c *call) governingType(t *catalog.TypeForm) *catalog.TypeForm {
 // isSystemTable reports whether only a superuser may change a relation's rows, whatever is granted.
 func isSystemTable(class *catalog.ClassForm) bool {
 	const firstUnpinnedObjectID, toastSchema = 12000, 99
-	return class.Relkind != catalog.View && (class.OID("oid") < firstUnpinnedObjectID || class.Relnamespace == toastSchema)
+	return class.Relkind != catalog.View && (class.Oid < firstUnpinnedObjectID || class.Relnamespace == toastSchema)
 }
 
 // isMember is pg_has_role for an ordinary role.
@@ -119,7 +119,7 @@ func (c *call) isMember(member, role types.OID, p privilege) bool {
 		return member == role || slices.Contains(c.RolesOf(member, kind), role)
 	}
 	held := c.RolesOf(member, catalog.ByAnyGrant)
-	return member != role && slices.ContainsFunc(c.With("pg_auth_members", "roleid", role), func(grant *catalog.Row) bool {
+	return member != role && slices.ContainsFunc(c.MembersOf(role), func(grant *catalog.Row) bool {
 		return grant.Bool("admin_option") && slices.Contains(held, grant.OID("member"))
 	})
 }

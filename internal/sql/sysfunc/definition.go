@@ -78,7 +78,7 @@ func expression(c *call) value {
 }
 
 func statisticsExpressions(c *call) value {
-	object := c.Find("pg_statistic_ext", "oid", c.oid(0))
+	object := c.FindStatisticsObject(c.oid(0))
 	if object == nil || object.IsNull("stxexprs") {
 		return null
 	}

@@ -65,7 +65,7 @@ func lookUp(c *call) value {
 }
 
 func userName(c *call) value {
-	if role := c.Find("pg_authid", "oid", c.oid(0)); role != nil {
+	if role := c.FindRole(c.oid(0)); role != nil {
 		return text(role.Name("rolname"))
 	}
 	return text(fmt.Sprintf("unknown (OID=%d)", c.oid(0)))
@@ -128,7 +128,7 @@ func serialSequence(c *call) value {
 	if column == nil {
 		return null
 	}
-	for _, link := range c.With("pg_depend", "refobjid", table.OID) {
+	for _, link := range c.DependenciesOn(table.OID) {
 		owned := link.Char("deptype") == 'a' || link.Char("deptype") == 'i'
 		if owned && link.OID("refclassid") == classCatalog && link.OID("classid") == classCatalog && int(link.Int4("refobjsubid")) == column.Attnum {
 			if sequence := c.relation(link.OID("objid")); sequence != nil && sequence.Kind == catalog.Sequence {

@@ -99,7 +99,7 @@ func databaseSize(c *call) value {
 		return c.fail(sqlstate.Errorf(sqlstate.UndefinedObject, "database with OID %d does not exist", c.oid(0)))
 	}
 	files, total := c.DB.Cluster().Source, int64(0)
-	for _, tablespace := range c.All("pg_tablespace") {
+	for _, tablespace := range c.Tablespaces() {
 		at := source.Locator{Tablespace: tablespace.Uint32("oid"), Database: database.Uint32("oid")}
 		if at.Tablespace == source.GlobalTablespace {
 			continue
@@ -134,7 +134,7 @@ func (c *call) relationsSize(database string) (total int64) {
 	}
 	other := catalog.Reader{DB: db}
 	for _, class := range other.ClassForms() {
-		r, err := db.Relation(class.OID("oid"))
+		r, err := db.Relation(class.Oid)
 		c.Fail(err)
 		if r != nil && !class.Relisshared {
 			total += c.forksSize(r)
@@ -147,7 +147,7 @@ func (c *call) relationsSize(database string) (total int64) {
 func tablespaceLocation(c *call) value {
 	oid := uint32(c.oid(0))
 	if oid == 0 {
-		oid = c.Get("pg_database", c.DB.OID).Uint32("dattablespace")
+		oid = c.DatabaseRow(c.DB.OID).Uint32("dattablespace")
 	}
 	if oid == source.DefaultTablespace || oid == source.GlobalTablespace {
 		return text("")

@@ -39,7 +39,7 @@ func (c *call) commands(oid types.OID, columns []int64, byTriggers bool, depth i
 	case r.Kind == catalog.OrdinaryTable || r.Kind == catalog.PartitionedTable:
 		return canChange
 	}
-	for _, rule := range c.With("pg_rewrite", "ev_class", oid) {
+	for _, rule := range c.RulesOn(oid) {
 		if rule.Bool("is_instead") && rule.Tree("ev_qual").IsNil() {
 			allowed |= map[byte]int{'2': canUpdate, '3': canInsert, '4': canDelete}[rule.Char("ev_type")]
 		}
@@ -47,7 +47,7 @@ func (c *call) commands(oid types.OID, columns []int64, byTriggers bool, depth i
 			c.lastView, c.lastQuery = oid, rule.Tree("ev_action").Item(0)
 		}
 	}
-	for _, trigger := range c.With("pg_trigger", "tgrelid", oid) {
+	for _, trigger := range c.TriggersOn(oid) {
 		const insteadOf = 64
 		for event, command := range map[int]int{4: canInsert, 8: canDelete, 16: canUpdate} {
 			if byTriggers && trigger.Int2("tgtype")&(insteadOf|event) == insteadOf|event {
@@ -95,12 +95,12 @@ func simpleView(query nodetree.Node, columns []int64) (base types.OID, baseColum
 
 // foreignCommands answers for the two wrappers that come with PostgreSQL.
 func (c *call) foreignCommands(r *catalog.Relation) int {
-	table := c.Find("pg_foreign_table", "ftrelid", r.OID)
+	table := c.FindForeignTable(r.OID)
 	if table == nil {
 		return 0
 	}
-	server := c.Get("pg_foreign_server", table.OID("ftserver"))
-	wrapper := c.Get("pg_foreign_data_wrapper", server.OID("srvfdw"))
+	server := c.ForeignServerRow(table.OID("ftserver"))
+	wrapper := c.WrapperRow(server.OID("srvfdw"))
 	handler, _, err := c.DB.FunctionName(wrapper.OID("fdwhandler"))
 	c.Fail(err)
 	switch handler {

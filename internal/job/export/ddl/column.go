@@ -58,7 +58,7 @@ func (b *builder) columnType(t *table, c *catalog.Column) string {
 
 // expression returns a column's default or generation expression, or "" if it has none.
 func (b *builder) expression(t *table, c *column) (text, obstacle string) {
-	for _, row := range b.With("pg_attrdef", "adrelid", t.OID) {
+	for _, row := range b.DefaultsOf(t.OID) {
 		if row.Int2("adnum") == c.Number {
 			text, refusal := b.printed(b.printer.Default(t.Relation, c.Column))
 			// Some releases record what a generated column mentions under the column itself.
@@ -99,7 +99,7 @@ func (b *builder) notNull(t *table, c *column) string {
 
 func (b *builder) hasDefaultName(t *table, c *column, notNull *catalog.ConstraintForm) bool {
 	name := notNull.Conname
-	return name == t.Name+"_"+c.Name+"_not_null" && len(b.Named("pg_constraint", "conname", name)) == 1
+	return name == t.Name+"_"+c.Name+"_not_null" && len(b.ConstraintsNamed(name)) == 1
 }
 
 // notNullConstraint returns nil in the releases where NOT NULL is only a flag.

@@ -10,7 +10,7 @@ import (
 
 // constraint returns the clause that adds a constraint, or lists it as left out.
 func (b *builder) constraint(c *catalog.ConstraintForm, obstacles ...string) (text string, usable bool) {
-	o := object{class: "pg_constraint", oid: c.OID("oid")}
+	o := object{class: "pg_constraint", oid: c.Oid}
 	obstacle := cmp.Or(obstacles...)
 	if obstacle == "" {
 		text, obstacle = b.printed(b.printer.ConstraintDefinition(o.oid))
@@ -36,7 +36,7 @@ func (t *table) inheritsConstraint(c *catalog.ConstraintForm) bool {
 func (b *builder) addChecks(t *table) {
 	for _, c := range t.columns {
 		if row := t.notNullConstraint(c); row != nil && c.notNull != "" && row.Conislocal {
-			b.record(object{class: "pg_constraint", oid: row.OID("oid")})
+			b.record(object{class: "pg_constraint", oid: row.Oid})
 		}
 		if !c.NotNull || c.notNull != "" {
 			continue
@@ -57,7 +57,7 @@ func (b *builder) addChecks(t *table) {
 func (b *builder) addConstraint(t *table, c *catalog.ConstraintForm, obstacles ...string) {
 	if text, usable := b.constraint(c, obstacles...); usable {
 		b.after("ALTER TABLE %s ADD %s", t.name, text)
-		b.record(object{class: "pg_constraint", oid: c.OID("oid")})
+		b.record(object{class: "pg_constraint", oid: c.Oid})
 	}
 }
 

@@ -46,7 +46,7 @@ func (b *builder) dependentsOf(relation object) (dependents []object) {
 		mentioned = append(mentioned, object{class: "pg_type", oid: rowType}, object{class: "pg_type", oid: array})
 	}
 	for _, o := range mentioned {
-		for _, d := range b.dependencies("refobjid", o.oid) {
+		for _, d := range b.dependencies(b.DependenciesOn(o.oid)) {
 			if d.kind != 'n' || d.on.class != o.class {
 				continue
 			}
@@ -71,7 +71,7 @@ func (b *builder) isCovered(o object) bool {
 	if o.class == "pg_class" {
 		return isInScript(o.oid)
 	}
-	return slices.ContainsFunc(b.dependencies("objid", o.oid), func(d dependency) bool {
+	return slices.ContainsFunc(b.dependencies(b.DependenciesOf(o.oid)), func(d dependency) bool {
 		return d.from == o && (d.kind == 'a' || d.kind == 'i') && d.on.class == "pg_class" && isInScript(d.on.oid)
 	})
 }

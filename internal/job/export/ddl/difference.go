@@ -211,7 +211,7 @@ func (b *builder) leadsTo(start object, passes func(object) bool) bool {
 
 // mentionedBy returns what an object depends on. A view depends on what its rule does.
 func (b *builder) mentionedBy(o object) (mentioned []object) {
-	for _, d := range b.dependencies("objid", o.oid) {
+	for _, d := range b.dependencies(b.DependenciesOf(o.oid)) {
 		if d.from.class == o.class {
 			mentioned = append(mentioned, d.on)
 		}

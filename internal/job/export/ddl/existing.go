@@ -88,7 +88,7 @@ func (b *builder) unlessCollationExists(o object, row *catalog.Row) {
 
 // collationOID returns what to_regcollation would give, which the oldest releases lack.
 func (b *builder) collationOID(oid types.OID) string {
-	row := b.Get("pg_collation", oid)
+	row := b.CollationRow(oid)
 	schema := b.NamespaceForm(row.OID("collnamespace")).Nspname
 	return "(SELECT max(oid) FROM pg_collation WHERE collname = " + deparse.Literal(row.Name("collname")) + " AND collnamespace = to_regnamespace(" +
 		deparse.Literal(quote(schema)) + ")\n    AND collencoding IN (-1, pg_char_to_encoding(getdatabaseencoding())))"
@@ -117,7 +117,7 @@ func (b *builder) isRangeLike(r *catalog.Row) string {
 		collation = b.collationOID(oid)
 	}
 	return "EXISTS (SELECT FROM pg_range JOIN pg_opclass o ON o.oid = rngsubopc WHERE rngtypid = t.oid AND rngcanonical = 0 AND rngcollation = " + collation +
-		"\n    AND opcname = " + deparse.Literal(b.Get("pg_opclass", r.OID("rngsubopc")).Name("opcname")) +
+		"\n    AND opcname = " + deparse.Literal(b.OperatorClassName(r.OID("rngsubopc"))) +
 		" AND " + b.isType("rngsubtype, -1", r.OID("rngsubtype"), types.NoModifier) + ")"
 }
 

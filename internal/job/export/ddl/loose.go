@@ -30,7 +30,7 @@ var (
 
 // standsAlone reports whether a user made an object, rather than an extension or another object.
 func (b *builder) standsAlone(o object) bool {
-	return !slices.ContainsFunc(b.dependencies("objid", o.oid), func(d dependency) bool {
+	return !slices.ContainsFunc(b.dependencies(b.DependenciesOf(o.oid)), func(d dependency) bool {
 		return d.from == o && (d.kind == 'e' || d.kind == 'i' || d.kind == 'P')
 	})
 }
@@ -89,10 +89,10 @@ func (b *builder) needOrList(o object) {
 // listClusterObjects names what no script has.
 func (b *builder) listClusterObjects() {
 	b.leaveOut("roles, tablespaces and the database's own settings, which belong to the cluster", "")
-	if len(b.All("pg_seclabel")) > 0 {
+	if len(b.SecurityLabels()) > 0 {
 		b.leaveOut("security labels", "")
 	}
-	for _, row := range b.With("pg_subscription", "subdbid", b.DB.OID) {
+	for _, row := range b.SubscriptionsIn(b.DB.OID) {
 		if b.Everything {
 			b.leaveOut("subscription "+quote(row.Name("subname")), "")
 		}
@@ -139,12 +139,12 @@ func (b *builder) addAttachments(t *table) {
 		}
 	}
 	// A partition's copy of a trigger may fire otherwise than its original.
-	for _, row := range b.With("pg_trigger", "tgrelid", t.OID) {
+	for _, row := range b.TriggersOn(t.OID) {
 		parent := row.OID("tgparentid")
 		if parent == 0 || len(t.parents) == 0 || row.OID("tgconstrrelid") != 0 {
 			continue
 		}
-		if enabled := row.Char("tgenabled"); enabled != b.Get("pg_trigger", parent).Char("tgenabled") {
+		if enabled := row.Char("tgenabled"); enabled != b.TriggerRow(parent).Char("tgenabled") {
 			b.after("ALTER TABLE %s %s TRIGGER %s", t.name, cmp.Or(firingVerbs[enabled], "ENABLE"), quote(row.Name("tgname")))
 		}
 	}

@@ -200,9 +200,9 @@ func (b *builder) className(oid types.OID) string {
 	return b.classNames[oid]
 }
 
-// dependencies returns the rows of pg_depend that have an OID in objid or refobjid. OIDs of different catalogs may be equal.
-func (b *builder) dependencies(column string, oid types.OID) (found []dependency) {
-	for _, row := range b.With("pg_depend", column, oid) {
+// dependencies decodes some rows of pg_depend. OIDs of different catalogs may be equal.
+func (b *builder) dependencies(rows []*catalog.Row) (found []dependency) {
+	for _, row := range rows {
 		found = append(found, dependency{
 			from: object{b.className(row.OID("classid")), row.OID("objid"), int(row.Int4("objsubid"))},
 			on:   object{b.className(row.OID("refclassid")), row.OID("refobjid"), int(row.Int4("refobjsubid"))},
@@ -214,7 +214,7 @@ func (b *builder) dependencies(column string, oid types.OID) (found []dependency
 
 // owner returns what an object belongs to by a kind of dependency, or nil.
 func (b *builder) owner(o object, kind byte) *object {
-	for _, d := range b.dependencies("objid", o.oid) {
+	for _, d := range b.dependencies(b.DependenciesOf(o.oid)) {
 		if d.from == o && d.kind == kind {
 			return &d.on
 		}
@@ -224,7 +224,7 @@ func (b *builder) owner(o object, kind byte) *object {
 
 // needAll asks for everything that an object's definition mentions, and returns the first obstacle.
 func (b *builder) needAll(o object) (obstacle string) {
-	for _, d := range b.dependencies("objid", o.oid) {
+	for _, d := range b.dependencies(b.DependenciesOf(o.oid)) {
 		// The other kinds lead to what the object is a part of, such as a partitioned index.
 		if d.from == o && (d.kind == 'n' || d.kind == 'a') && obstacle == "" {
 			obstacle = b.need(d.on)

@@ -180,7 +180,7 @@ func (b *builder) partExists(o, holder object) string {
 		name := deparse.Literal(b.attribute(holder).Attname)
 		test = "adnum = (SELECT attnum FROM pg_attribute WHERE attrelid = adrelid AND attname = " + name + ")"
 	case "pg_publication_rel":
-		name := deparse.Literal(b.Get("pg_publication", row.OID("prpubid")).Name("pubname"))
+		name := deparse.Literal(b.PublicationName(row.OID("prpubid")))
 		test = "prpubid = (SELECT oid FROM pg_publication WHERE pubname = " + name + ")"
 	default:
 		test = class.name + " = " + deparse.Literal(row.Name(class.name))

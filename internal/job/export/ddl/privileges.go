@@ -42,7 +42,7 @@ func (b *builder) canActAs(role types.OID) string {
 }
 
 func (b *builder) tablespaceExists(space types.OID) string {
-	name := b.Get("pg_tablespace", space).Name("spcname")
+	name := b.TablespaceName(space)
 	return b.sharedGuard(fmt.Sprint("has_tablespace_", space), "EXISTS (SELECT FROM pg_tablespace WHERE spcname = "+deparse.Literal(name)+")",
 		"tablespace "+quote(name)+" does not exist, so the default one has its tables and indexes")
 }
@@ -51,7 +51,7 @@ func (b *builder) roleName(role types.OID) string {
 	if role == 0 {
 		return "PUBLIC"
 	}
-	return quote(b.Get("pg_authid", role).Name("rolname"))
+	return quote(b.RoleName(role))
 }
 
 // addOwner leaves alone what follows another's owner, or has none that can be changed.
@@ -105,7 +105,7 @@ func (b *builder) addPrivileges(o object) {
 
 // initialGrants returns what initdb or an extension gave an object.
 func (b *builder) initialGrants(o object) (grants []types.Grant, found bool) {
-	for _, row := range b.With("pg_init_privs", "objoid", o.oid) {
+	for _, row := range b.InitialPrivilegesOn(o.oid) {
 		if b.subjectOf("pg_init_privs", row) == o {
 			return row.Grants("initprivs"), true
 		}
@@ -202,7 +202,7 @@ var defaultSubjects = map[byte]struct {
 
 // addDefaultPrivileges comes after every object, none of which is to get them.
 func (b *builder) addDefaultPrivileges() {
-	for _, row := range b.All("pg_default_acl") {
+	for _, row := range b.DefaultPrivileges() {
 		role, schema, subject := row.OID("defaclrole"), row.OID("defaclnamespace"), defaultSubjects[row.Char("defaclobjtype")]
 		if !b.Everything && !slices.Contains(b.Schemas, schema) {
 			continue

@@ -144,7 +144,7 @@ func (r *reverser) finishColumn(o object, a *alteration) {
 			r.after("ALTER SEQUENCE %s OWNED BY %s.%s", name, a.table, quote(a.Name))
 		}
 	}
-	for _, row := range r.With("pg_description", "objoid", o.oid) {
+	for _, row := range r.CommentsOn(o.oid) {
 		if r.subjectOf("pg_description", row) == o {
 			r.after("COMMENT ON COLUMN %s.%s IS %s", a.table, quote(a.Name), deparse.Literal(row.Text("description")))
 		}

@@ -25,7 +25,7 @@ func (b *builder) defineServer(o object, row *catalog.Row) (statement, obstacle 
 }
 
 func (b *builder) addUserMappings(server types.OID) {
-	for _, row := range b.With("pg_user_mapping", "umserver", server) {
+	for _, row := range b.UserMappingsOf(server) {
 		role := row.OID("umuser")
 		b.afterIf(b.roleExists(role), "CREATE USER MAPPING FOR "+b.roleName(role)+" SERVER "+b.name("pg_foreign_server", server)+genericOptions(row, "umoptions"))
 	}
@@ -33,7 +33,7 @@ func (b *builder) addUserMappings(server types.OID) {
 
 // serverClause ends the statement of a foreign table.
 func (b *builder) serverClause(table types.OID) (clause, obstacle string) {
-	row := b.Find("pg_foreign_table", "ftrelid", table)
+	row := b.FindForeignTable(table)
 	if row == nil {
 		row = b.Lacking("pg_foreign_table", table)
 	}
@@ -57,11 +57,11 @@ func (b *builder) definePublication(o object, row *catalog.Row) (statement, obst
 	opts.add(row.Has("pubviaroot") && row.Bool("pubviaroot"), "publish_via_partition_root = true")
 	opts.add(row.Has("pubgencols") && row.Char("pubgencols") == 's', "publish_generated_columns = stored")
 	statement = "CREATE PUBLICATION " + b.identity(o) + when(len(targets) > 0, " FOR "+strings.Join(targets, ", ")) + " WITH (" + strings.Join(opts.items, ", ") + ")"
-	for _, member := range b.With("pg_publication_rel", "prpubid", o.oid) {
+	for _, member := range b.PublishedTables(o.oid) {
 		text, refusal := b.publishedTable(member)
 		statement, obstacle = statement+";\n"+text, cmp.Or(obstacle, refusal, b.need(object{class: "pg_class", oid: member.OID("prrelid")}))
 	}
-	for _, d := range b.dependencies("refobjid", o.oid) {
+	for _, d := range b.dependencies(b.DependenciesOn(o.oid)) {
 		if d.on == o && d.from.class == "pg_publication_namespace" {
 			schema := b.Get(d.from.class, d.from.oid).OID("pnnspid")
 			statement += ";\nALTER PUBLICATION " + b.identity(o) + " ADD TABLES IN SCHEMA " + b.name("pg_namespace", schema)

@@ -30,7 +30,7 @@ func (b *builder) aggregateArguments(oid types.OID) string {
 }
 
 func (b *builder) defineAggregate(o object, function *catalog.Row) string {
-	row := b.Find("pg_aggregate", "aggfnoid", o.oid)
+	row := b.FindAggregate(o.oid)
 	if row == nil {
 		row = b.Lacking("pg_aggregate", o.oid)
 	}
@@ -61,7 +61,7 @@ func (b *builder) defineAggregate(o object, function *catalog.Row) string {
 func (o *options) operators(pairs ...string) {
 	for i := 0; i < len(pairs); i += 2 {
 		if oid := o.row.OID(pairs[i+1]); oid != 0 {
-			o.b.need(object{class: "pg_namespace", oid: o.b.Get("pg_operator", oid).OID("oprnamespace")})
+			o.b.need(object{class: "pg_namespace", oid: o.b.OperatorRow(oid).OID("oprnamespace")})
 			o.items = append(o.items, pairs[i]+" = OPERATOR("+o.b.name("pg_operator", oid)+")")
 		}
 	}
@@ -83,7 +83,7 @@ func (b *builder) defineOperator(o object, row *catalog.Row) (statement, obstacl
 
 // members returns the operators and functions of a family that depend on an operator class, or else on the family itself.
 func (b *builder) members(holder object) (items []string, obstacle string) {
-	for _, d := range b.dependencies("refobjid", holder.oid) {
+	for _, d := range b.dependencies(b.DependenciesOn(holder.oid)) {
 		if d.on != holder || d.from.class != "pg_amop" && d.from.class != "pg_amproc" {
 			continue
 		}

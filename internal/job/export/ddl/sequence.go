@@ -40,7 +40,7 @@ func persistence(relation *catalog.ClassForm) string {
 
 // sequenceOptions returns the settings and type of a sequence.
 func (b *builder) sequenceOptions(r *catalog.Relation) (options string, typeOID types.OID) {
-	s := b.Find("pg_sequence", "seqrelid", r.OID)
+	s := b.FindSequence(r.OID)
 	if s == nil {
 		return "", types.Int8OID
 	}
@@ -50,7 +50,7 @@ func (b *builder) sequenceOptions(r *catalog.Relation) (options string, typeOID 
 
 // ownedSequences returns the sequences that depend on a table's columns in one way, by column number.
 func (b *builder) ownedSequences(table types.OID, kind byte) (owned []dependency) {
-	for _, d := range b.dependencies("refobjid", table) {
+	for _, d := range b.dependencies(b.DependenciesOn(table)) {
 		if d.kind == kind && d.on.class == "pg_class" && d.from.class == "pg_class" && d.on.column > 0 && d.from.column == 0 &&
 			b.ClassForm(d.from.oid).Relkind == catalog.Sequence {
 			owned = append(owned, d)
@@ -113,7 +113,7 @@ func (b *builder) sequenceValue(r *catalog.Relation) (last int64, called bool, e
 // unlessAhead returns the clauses that keep a sequence which exists from being set back, when it would give its values out again.
 func (b *builder) unlessAhead(s sequence, last int64, called bool) string {
 	behind := "<"
-	if row := b.Find("pg_sequence", "seqrelid", s.OID); row != nil && row.Int8("seqincrement") < 0 {
+	if row := b.FindSequence(s.OID); row != nil && row.Int8("seqincrement") < 0 {
 		behind = ">"
 	}
 	return fmt.Sprintf(" FROM %s\n    WHERE last_value %s%s %d%s", s.QualifiedName(), behind, when(called, "="), last, when(s.guard != "", " OR :'"+s.guard+"'"))

@@ -61,7 +61,7 @@ func (b *builder) placement(o object) string {
 	if space == 0 {
 		return ""
 	}
-	name := quote(b.Get("pg_tablespace", space).Name("spcname"))
+	name := quote(b.TablespaceName(space))
 	return under(b.tablespaceExists(space), "ALTER "+b.kindOfObject(o).keyword+" "+b.identity(o)+" SET TABLESPACE "+name+";\n")
 }
 
@@ -111,7 +111,7 @@ func (b *builder) commentOn(o object) *catalog.Row {
 	if o.class == "pg_largeobject_metadata" {
 		o.class = "pg_largeobject"
 	}
-	for _, row := range b.With("pg_description", "objoid", o.oid) {
+	for _, row := range b.CommentsOn(o.oid) {
 		if b.subjectOf("pg_description", row) == o {
 			return row
 		}
@@ -131,7 +131,7 @@ func (b *builder) addComment(o object) {
 	} else if o.class != "pg_class" {
 		return
 	}
-	for _, row := range b.With("pg_description", "objoid", relation) {
+	for _, row := range b.CommentsOn(relation) {
 		if column := b.subjectOf("pg_description", row); column.class == "pg_class" && column.column != 0 && b.has(column) {
 			b.after("COMMENT ON COLUMN %s.%s IS %s", b.identity(o), quote(b.attribute(column).Attname), deparse.Literal(row.Text("description")))
 		}

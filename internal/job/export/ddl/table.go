@@ -147,7 +147,7 @@ func (b *builder) partitionKey(t *table) (key, obstacle string) {
 		return "", ""
 	}
 	columns := b.liveColumns(t.Relation)
-	for _, d := range b.dependencies("objid", t.OID) {
+	for _, d := range b.dependencies(b.DependenciesOf(t.OID)) {
 		if d.from == t.object(0) && d.on.class != "pg_class" && d.on.class != "pg_am" {
 			obstacle = cmp.Or(obstacle, b.need(d.on))
 		}

@@ -110,7 +110,7 @@ func (b *builder) createCollation(o object) {
 }
 
 func (b *builder) createEnum(o object, row *catalog.Row) {
-	members := b.With("pg_enum", "enumtypid", row.OID("oid"))
+	members := b.LabelsOf(row.OID("oid"))
 	slices.SortFunc(members, func(a, b *catalog.Row) int { return cmp.Compare(a.Float4("enumsortorder"), b.Float4("enumsortorder")) })
 	var labels []string
 	for _, member := range members {
@@ -154,7 +154,7 @@ func (b *builder) createDomain(o object, row *catalog.TypeForm) (obstacle string
 		}
 		if text, usable := b.constraint(c); usable {
 			add("ALTER DOMAIN %s ADD %s", name, text)
-			b.record(object{class: "pg_constraint", oid: c.OID("oid")})
+			b.record(object{class: "pg_constraint", oid: c.Oid})
 		}
 	}
 	return ""
@@ -177,7 +177,7 @@ func (b *builder) createComposite(o object, row *catalog.TypeForm) (obstacle str
 }
 
 func (b *builder) createRange(o object, row *catalog.Row) (obstacle string) {
-	r := b.Find("pg_range", "rngtypid", o.oid)
+	r := b.FindRange(o.oid)
 	if r == nil {
 		return b.describe(o)
 	}

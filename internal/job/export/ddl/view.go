@@ -15,7 +15,7 @@ func (b *builder) isView(o object) bool {
 
 // viewRule returns the rule that defines a relation, or nil if that is no view.
 func (b *builder) viewRule(relation types.OID) *object {
-	for _, row := range b.With("pg_rewrite", "ev_class", relation) {
+	for _, row := range b.RulesOn(relation) {
 		if row.Name("rulename") == "_RETURN" {
 			return &object{class: "pg_rewrite", oid: row.OID("oid")}
 		}
