@@ -39,7 +39,8 @@ test: test-tools
 lint:
 	go vet $(PACKAGES)
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$(scripts/install-lint)" run $(PACKAGES)
-	linter="$$(scripts/install-lint)" && cd bench/tpch && go vet . && GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$linter" run .
+	linter="$$(scripts/install-lint)" && for module in bench/tpch bench/tidbench/stores; do \
+		(cd $$module && go vet . && GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint-results" "$$linter" run .) || exit; done
 	bin="$$(scripts/install-python)" && cd integrations/spark && "$$bin/ruff" check --no-cache . && "$$bin/ruff" format --no-cache --check . && \
 		"$$bin/mypy" --cache-dir="$(CURDIR)/.cache/mypy" pgsift_spark tests/*.py
 

@@ -7,7 +7,7 @@ replace github.com/pgsift/pgsift => ../../..
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.30.0
 	github.com/pgsift/pgsift v0.0.0-00010101000000-000000000000
-	golang.org/x/sys v0.50.0
+	golang.org/x/sys v0.51.0
 )
 
 require (

@@ -112,11 +112,12 @@ func (v *Vector) Element(row uint16) types.Element {
 // Load is Element for a loop that fills a list, where a copy of the result would stall the processor.
 func (v *Vector) Load(row uint16, into *types.Element) {
 	into.Null = v.IsNull(row)
-	if into.Null {
+	switch {
+	case into.Null:
 		into.Word, into.Bytes = 0, nil
-	} else if v.Words != nil {
+	case v.Words != nil:
 		into.Word, into.Bytes = v.Words[row], nil
-	} else {
+	default:
 		into.Word, into.Bytes = 0, v.Bytes[row]
 	}
 }
