@@ -69,8 +69,9 @@ func newManualWorld(t *testing.T) *manualWorld {
 	tableFile := conn.Value(t, "SELECT pg_relation_filepath('lone')")
 	toastFile := conn.Value(t, "SELECT pg_relation_filepath(reltoastrelid) FROM pg_class WHERE relname = 'lone'")
 	tool.Run(t, "check")
-	stopped := pgtest.Copy(t, server.Stop(t))
-	server.Restart(t)
+	stopped := server.Stop(t)
+	// What the examples write to the live server must not reach the repository.
+	server = pgtest.StartCopy(t, stopped, pgtest.Config("archive_mode=off"))
 
 	root, err := pgtest.ModuleRoot()
 	must(t, err)

@@ -22,6 +22,8 @@ func TestREADME(t *testing.T) {
 	for _, cell := range regexp.MustCompile("\\| `(pgsift .*?)` \\|").FindAllStringSubmatch(string(page), -1) {
 		script += strings.ReplaceAll(cell[1], `\|`, "|") + "\n"
 	}
+	// The live server's directory is no cluster that will not start.
+	script = strings.ReplaceAll(script, "/var/lib/postgresql/data", "/backups/sunday")
 	script = serveCommand.ReplaceAllString(script, serveAndAsk)
 	shop := startLiveShop(t)
 	for _, program := range filepath.SplitList(cmp.Or(os.Getenv("PGSIFT_TEST_PROGRAMS"), command(t).Path)) {
