@@ -7,6 +7,10 @@
 // value goes where it can be freed.
 //
 // Keys come out in ascending order. One goroutine at a time may change a tree, and any number may read one that is not changing.
+//
+//	tree := radixtree.New(mem)
+//	err := tree.SetWord(0x1234, 7) // two levels: 0x12, then 0x34
+//	word := tree.Get(0x1234).Word()
 package radixtree
 
 import (

@@ -1,5 +1,11 @@
 // Package brin searches PostgreSQL's block range indexes by their minimums and
 // maximums. A search rules ranges out: every row of the others needs a recheck.
+//
+//	blocks      0–127    128–255    256–383
+//	summary     1..40    35..90     none
+//	a = 50      skip     read       read
+//
+// A range that has no summary is always read.
 package brin
 
 import (

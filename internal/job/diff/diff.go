@@ -4,6 +4,9 @@
 // both moments. A tuple that both have in the same place drops out at once. What is left is sorted by its key and
 // its text, so that equal rows cancel and the two versions of an updated row meet. A table whose file has been
 // replaced, or whose changes the WAL at hand may lack, is read whole in the same way.
+//
+//	at the first moment    (0,1) id 1 a    (0,2) id 2 b
+//	at the second          (0,1) id 1 a    (0,3) id 2 c    gives one update, of id 2
 package diff
 
 import (

@@ -6,6 +6,8 @@
 // It runs in stages, the newest first. A transaction that wrote the catalogs is a stage of its own, and the
 // transactions between two such share one, in which each row's changes are netted. Every stage is written for the
 // schema at the end of the WAL, as the stages before it leave that.
+//
+// Say that a transaction changed a total from 10 to 0. If the row still has 0, the script sets 10. If it has 10, it is undone already. Any other value is a conflict.
 package undo
 
 import (

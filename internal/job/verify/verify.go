@@ -7,6 +7,8 @@
 // up, for each index and each run of 64 blocks, a hash of every (key, row). One pass over each index takes its entries'
 // hashes off again. Only a run whose sum is not zero is read a second time, to name the rows. So nothing is sorted or
 // probed, and a table that is too large for the store's share of memory is taken in rounds.
+//
+// If a run has the rows r1 and r2, and its index has only r1, the run's sum is left at the hash of r2.
 package verify
 
 import (

@@ -3,6 +3,8 @@
 //
 // AND, OR, CASE and COALESCE narrow the rows as they go, so an operand is never
 // computed, and never fails, for a row that does not need it.
+//
+// In a <> 0 AND 10 / a > 2, with a = 0, 5, 2, the division sees only the last two rows, and the last passes.
 package eval
 
 import (

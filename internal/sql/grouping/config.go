@@ -6,6 +6,13 @@
 // Large ones are divided like the rows, and each reader then groups one partition at a time, with no lock.
 //
 // With one participant, or in an exchange, an aggregate that depends on order sees each group's rows in input order, and the output's order is the same in every run.
+//
+// Two participants count by one key:
+//
+//	participant 0   a:2 b:1 ─┐  partition 0   a:2+1
+//	participant 1   a:1 c:4 ─┘  partition 1   b:1 c:4
+//
+// A key has one partition, whoever saw it, so each group comes out exactly once.
 package grouping
 
 import (

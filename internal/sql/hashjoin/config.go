@@ -8,6 +8,12 @@
 // key. Each Prober then divides its input in the same way, and joins one pair of
 // partitions at a time. A pair that is too large is divided again, and one that
 // cannot be, because it has a single key, is joined one block of the build side at a time.
+//
+//	build rows   1:a  2:b  3:a
+//	index        a → 1 → 3,  b → 2
+//	probe a      gives the pairs with rows 1 and 3
+//
+// A sealed Table is only read, so any number of Probers share it with no lock. A NULL key matches nothing, unless its Key has NullsMatch.
 package hashjoin
 
 import (

@@ -6,6 +6,8 @@
 //
 // No rule may make a call see a row that PostgreSQL would keep from it, unless the call cannot fail: see mayFail.
 // None changes how often a volatile call is made for the rows that are kept.
+//
+// Each rule's comment shows a query before and after it, and pgsift.rules_off turns it off by name.
 package rewrite
 
 import (

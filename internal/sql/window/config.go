@@ -4,6 +4,9 @@
 // Rows wait in memory until all that their results depend on has arrived, and stay
 // until no later row needs them. Ranks, running aggregates and frames of a few rows
 // so need little memory; the other functions hold one partition, which past WorkMem moves to a mapped file.
+//
+// For sum(x) OVER (ROWS 1 PRECEDING), a row's result is known when it arrives, and only the row before is kept. For
+// sum(x) OVER (), none is known until the partition ends. Either way, rows come out in the order in which they came in.
 package window
 
 import (

@@ -4,6 +4,9 @@
 // A Base has the files and the index of the WAL, and shows any number of moments. For each, it applies
 // at once what concerns transactions and the whole cluster. A page that the WAL changes is
 // rebuilt when it is first read; any other is read from its file as usual.
+//
+// So a moment's cost follows the transactions before it and the pages that are read, not the cluster's size. Take a backup at 0/100, and a DELETE
+// at 0/180 that commits at 0/200. At 0/1C0 its page is rebuilt with the row's xmax set, but that transaction has no outcome, and the row is live.
 package overlay
 
 import (

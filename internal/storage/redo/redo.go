@@ -5,6 +5,9 @@
 //
 // Pages come out as PostgreSQL's recovery makes them, down to where each tuple
 // lies, but for hints that only help a server to write. Checksums are left stale.
+//
+// For example, an UPDATE that moves a row from block 3 to block 9 is one record. On block 3 it sets the old row's xmax and
+// link; on block 9 it adds the new row. A scan that reads only block 9 never rebuilds block 3.
 package redo
 
 import (

@@ -7,6 +7,11 @@
 // mapped or lie in an arena, and a record is read again from its segment when it is needed.
 //
 // A range has the records that start from its first position up to its second. Use an Index under source.Guard.
+//
+//	block 7 of a table    0/100 image   0/180 insert   0/2A0 delete
+//	the page at 0/200     the image, and then the insert
+//
+// An image does not cut the list, so an earlier moment still finds what came before it.
 package walindex
 
 import (
