@@ -6,8 +6,9 @@ import (
 )
 
 // A Relation, a Column or a Type is what a query needs, and exists only if the engine can describe it. The forms here are
-// the rows as they stand, for those who print or check a schema. Like PostgreSQL's Form_pg_class and its kin, a form has the
-// columns of fixed width under their own names; the others are read from its Row. They follow catalog/pg_*.h.
+// the rows as they stand, for those who print or check a schema. Like PostgreSQL's Form_pg_class and its kin, a form has
+// columns of fixed width under their own names, as far as code uses them; the others are read from its Row.
+// They follow catalog/pg_*.h.
 
 // ClassForm is a row of pg_class.
 type ClassForm struct {

@@ -71,7 +71,7 @@ func (a *axis) prepare(column *Column, wanted keyset.Set, backward bool) {
 	var only wordRange
 	if a.byWord && len(wanted.Ranges) == 1 && !wanted.Null {
 		r := &wanted.Ranges[0]
-		only = (wordRange{r.Low.Side, r.High.Side, r.Low.Value.Word, r.High.Value.Word})
+		only = wordRange{r.Low.Side, r.High.Side, r.Low.Value.Word, r.High.Value.Word}
 		if only == a.only && reversed == a.reversed && null == a.null {
 			return
 		}

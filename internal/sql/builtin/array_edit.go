@@ -190,7 +190,7 @@ func prepareArrayFill(site *Site) (Kernel, error) {
 		}
 		value, dims, count := args[0].Element(row), make([]types.Dimension, len(lengths.elements)), min(int64(len(lengths.elements)), 1)
 		for i, length := range lengths.elements {
-			dims[i] = (types.Dimension{Length: int32(length.Word), Lower: 1})
+			dims[i] = types.Dimension{Length: int32(length.Word), Lower: 1}
 			if len(args) > 2 {
 				dims[i].Lower = int32(lowers.elements[i].Word)
 			}

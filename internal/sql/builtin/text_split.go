@@ -52,7 +52,7 @@ func byElements(site *Site, f func(dst []byte, args []types.Element) (types.Datu
 	return func(c *Call) error {
 		for _, row := range c.Rows {
 			for i, v := range c.Args {
-				args[i] = (types.Element{Null: v.IsNull(row)})
+				args[i] = types.Element{Null: v.IsNull(row)}
 				if !args[i].Null {
 					args[i].Datum = v.Datum(row)
 				}

@@ -66,7 +66,7 @@ func (c *Cursor) newAggregate(n *plan.Aggregate, who participant) (operator, err
 }
 
 func (c *Cursor) newSharedAggregate(n *plan.Aggregate, who participant) (operator, error) {
-	return c.newSharedSink(n, n.Input, who, func(feeders []*progress) (*sharedSink, error) {
+	return c.newSharedSink(n, n.Input, who, n.Exchanged, func(feeders []*progress) (*sharedSink, error) {
 		config := n.Config.In(c.ctx)
 		if n.Exchanged && max(len(feeders), who.teamSize()) > 1 {
 			config.Place = func(participant int) uint64 { return uint64(feeders[participant].latest()) }

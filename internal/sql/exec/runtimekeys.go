@@ -17,13 +17,12 @@ type runtimeKeys struct {
 	programs []eval.Program
 	compiler *eval.Compiler
 	mem      *memctx.Context
-	pool     *memctx.Pool
 	joined   [][]types.Datum
 }
 
 func (s *scan) newRuntimeKeys(who participant) (_ *runtimeKeys, err error) {
 	c, values := s.cursor, s.node.Keys.Values
-	k := &runtimeKeys{pool: c.Style.Pool, access: s.node.NewAccess(c.ctx, c.Style, who.teamSize()), params: make([]*types.Element, len(values))}
+	k := &runtimeKeys{access: s.node.NewAccess(c.ctx, c.Style, who.teamSize()), params: make([]*types.Element, len(values))}
 	k.mem = s.mem.NewChild("scan keys", memctx.Bump)
 	for i, value := range values {
 		if value.Op == expr.Param {
@@ -59,7 +58,7 @@ func (k *runtimeKeys) leaves(filters []scanFilter) ([]*plan.Leaf, error) {
 	}
 	k.joined = k.joined[:0]
 	for _, f := range filters {
-		k.joined = append(k.joined, f.keys.Keys(k.pool, f.SearchedKeys))
+		k.joined = append(k.joined, f.keys.Keys(k.mem.Pool(), f.SearchedKeys))
 	}
 	return k.access.Leaves(k.mem, k, k.joined)
 }

@@ -172,7 +172,7 @@ func (s *scan) addStages() (err error) {
 	}
 	s.filters = make([]scanFilter, len(n.Filters))
 	for i, use := range n.Filters {
-		s.filters[i] = (scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)})
+		s.filters[i] = scanFilter{ScanFilter: use, keys: s.who.keysOf(use.RuntimeFilter)}
 		if use.Column >= 0 {
 			place := at
 			if use.First {

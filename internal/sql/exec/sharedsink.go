@@ -32,11 +32,13 @@ type sinkScan struct {
 }
 
 // newSharedSink calls create for the team's first participant, with the progress of each that will feed it.
-func (c *Cursor) newSharedSink(node, input plan.Node, who participant, create func(feeders []*progress) (*sharedSink, error)) (operator, error) {
+// keepsOrder is as for placedFeeders.
+func (c *Cursor) newSharedSink(
+	node, input plan.Node, who participant, keepsOrder bool, create func(feeders []*progress) (*sharedSink, error),
+) (operator, error) {
 	shared := who.team.sinks[node]
 	if shared == nil {
-		aggregate, _ := node.(*plan.Aggregate)
-		inputs, progresses, err := c.placedFeeders(input, who.alone(), aggregate != nil && aggregate.Exchanged)
+		inputs, progresses, err := c.placedFeeders(input, who.alone(), keepsOrder)
 		if err != nil {
 			return nil, err
 		}

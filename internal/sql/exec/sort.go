@@ -56,7 +56,7 @@ func (c *Cursor) newSort(n *plan.Sort, who participant) (operator, error) {
 }
 
 func (c *Cursor) newSharedSort(n *plan.Sort, who participant) (operator, error) {
-	return c.newSharedSink(n, n.Input, who, func(feeders []*progress) (*sharedSink, error) {
+	return c.newSharedSink(n, n.Input, who, false, func(feeders []*progress) (*sharedSink, error) {
 		sorter, err := tuplesort.New(c.Mem, n.Config, len(feeders))
 		if err != nil {
 			return nil, err

@@ -183,7 +183,7 @@ func (re *Regexp) Find(from int, groups bool) ([]Span, error) {
 			for i := range re.spans {
 				re.spans[i] = unset
 			}
-			re.spans[0] = (Span{start, end})
+			re.spans[0] = Span{start, end}
 			if !groups && !re.root.refers || re.divide(re.root, re.spans[0]) {
 				return re.spans, re.err
 			}

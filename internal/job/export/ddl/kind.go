@@ -121,8 +121,10 @@ func (b *builder) identity(o object) string {
 	case "pg_largeobject_metadata":
 		return fmt.Sprint(o.oid)
 	case "pg_constraint", "pg_trigger", "pg_policy", "pg_rewrite":
-		if o.class == "pg_constraint" && catalog.AsConstraintForm(row).Contypid != 0 {
-			return b.name(o.class, o.oid) + " ON DOMAIN " + b.name("pg_type", catalog.AsConstraintForm(row).Contypid)
+		if o.class == "pg_constraint" {
+			if domain := catalog.AsConstraintForm(row).Contypid; domain != 0 {
+				return b.name(o.class, o.oid) + " ON DOMAIN " + b.name("pg_type", domain)
+			}
 		}
 		return b.name(o.class, o.oid) + " ON " + b.name("pg_class", row.OID(partClasses[o.class].table))
 	}
